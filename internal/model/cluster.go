@@ -1,0 +1,185 @@
+package model
+
+// API groups of Flux and Flux Operator.
+const (
+	KustomizeGroup = "kustomize.toolkit.fluxcd.io"
+	HelmGroup      = "helm.toolkit.fluxcd.io"
+	SourceGroup    = "source.toolkit.fluxcd.io"
+	OperatorGroup  = "fluxcd.controlplane.io"
+)
+
+// Cluster is everything that Flux would apply to one API server.
+type Cluster struct {
+	Name string
+	// Path is the entry point's folder in the repository.
+	Path string
+	// Remote marks a cluster that another one reaches through spec.kubeConfig.
+	Remote bool
+	Kube   Version
+	Flux   Flux
+	// CRDCount is the largest of what the config, the snapshot and the render say.
+	CRDCount int
+	// Objects includes hooks, also those that never run.
+	Objects []*Object
+	// Externals exist outside Git. Rules read them and do not judge them.
+	Externals []*Object
+	// Owners are those whose objects land here. With spec.kubeConfig, an owner's own Object is
+	// not among Objects.
+	Owners []*Owner
+	// Gaps are what could not be rendered or known.
+	Gaps []Verdict
+	// Live is nil without a snapshot.
+	Live *Snapshot
+}
+
+// Complete reports whether every owner was rendered, so that a missing object is truly missing.
+func (c *Cluster) Complete() bool {
+	for _, owner := range c.Owners {
+		if !owner.Rendered {
+			return false
+		}
+	}
+	return true
+}
+
+// Version is a version of Kubernetes or Flux, and how gitlint came by it.
+type Version struct {
+	Major, Minor, Patch int
+	// Text has no leading "v".
+	Text   string
+	Origin VersionOrigin
+}
+
+// VersionOrigin says where a version was read.
+type VersionOrigin string
+
+// The origins of a version. Assumed means the newest known one.
+const (
+	FromFlag       VersionOrigin = "flag"
+	FromConfig     VersionOrigin = "config"
+	FromSnapshot   VersionOrigin = "snapshot"
+	FromRepository VersionOrigin = "repository"
+	Assumed        VersionOrigin = "assumed"
+)
+
+// AtLeast compares with major.minor.patch.
+func (v Version) AtLeast(major, minor, patch int) bool {
+	if v.Major != major {
+		return v.Major > major
+	}
+	if v.Minor != minor {
+		return v.Minor > minor
+	}
+	return v.Patch >= patch
+}
+
+// Flux is a cluster's Flux version and the controllers' settings that change what is applied.
+type Flux struct {
+	Version
+	StrictSubstitution bool
+	// Gates holds the feature gates that the controllers' arguments set.
+	Gates map[string]bool
+	// OverrideManagers holds each controller's --override-manager values, by the controller's name.
+	OverrideManagers map[string][]string
+}
+
+// Owner is a Kustomization, HelmRelease or ResourceSet, with what it applies.
+type Owner struct {
+	Ref
+	// Object is never nil. For a root that Git does not hold, gitlint makes it up.
+	Object    *Object
+	Synthetic bool
+	// Rendered is false where a gap says why the owner's objects are missing.
+	Rendered  bool
+	Suspended bool
+	Objects   []*Object
+	DependsOn []Dependency
+	// Source is the GitRepository, OCIRepository, HelmRepository… that it reads, if Git holds that.
+	Source *Object
+	// Variables are those of a Kustomization's postBuild, by name.
+	Variables map[string]Variable
+	// IdlePatches are the patches whose target selects nothing.
+	IdlePatches []IdlePatch
+	// Secrets are the Secret values that flow into this owner's objects.
+	Secrets []string
+	// Release is set for each HelmRelease, rendered or not.
+	Release *Release
+}
+
+// Dependency is one entry of spec.dependsOn.
+type Dependency struct {
+	Ref
+	Path Path
+	// Found is nil where no such owner was rendered.
+	Found *Owner
+}
+
+// Variable is a postBuild variable and the field that defines it.
+type Variable struct {
+	Value string
+	// Holder is the Kustomization, ConfigMap or Secret. It is nil for a stand-in or a placeholder.
+	Holder *Object
+	Path   Path
+}
+
+// IdlePatch is a patch whose target selects nothing.
+type IdlePatch struct {
+	// At is the patch's target: its name where it has one.
+	At Place
+	// Target spells the selector, such as "kind=Job name=sync".
+	Target string
+	// Hook is a hook that the target would select if post-renderers reached hooks.
+	Hook *Object
+}
+
+// Release is what helm-controller would make of a HelmRelease.
+type Release struct {
+	Name, Namespace, StorageNamespace string
+	Chart                             Chart
+	// Values are valuesFrom and spec.values as Flux composes them, without the chart's defaults.
+	Values map[string]any
+	// Layers are the sources of values, lowest priority first.
+	Layers []ValuesLayer
+	// ValuesUnknown is true where a layer is encrypted or made outside Git.
+	ValuesUnknown bool
+	// PostRenderersReachHooks follows from the Flux version and postRenderStrategy.
+	PostRenderersReachHooks bool
+	// RecordBytes is the size of Helm's encoded release record. It is exact above 85% of 1 MiB,
+	// and an upper bound below.
+	RecordBytes int
+}
+
+// Chart names the chart of a release.
+type Chart struct {
+	// Version is the chart's own, without what Flux appends.
+	Name, Version string
+	// Digest changes with the chart's content, dependencies and values files included.
+	Digest string
+	// Dir is the chart's folder if it is in the repository.
+	Dir string
+	// PickedAt is the field that picks the chart's version, or its path in Git.
+	PickedAt Place
+	// Wanted is the version or range asked for; Floating is true where it can move with no commit.
+	Wanted   string
+	Floating bool
+	// Revisioned is true under reconcileStrategy Revision, which StrategyAt sets.
+	Revisioned bool
+	StrategyAt Place
+}
+
+// ValuesLayer is one source of a release's values. Exactly one of File and Holder is set, unless
+// it is a values file outside the repository.
+type ValuesLayer struct {
+	// File is an entry of valuesFiles, as a path in the repository.
+	File string
+	// Holder and Path are the field with the values: spec.values of the HelmRelease, or a key of a
+	// ConfigMap or Secret.
+	Holder *Object
+	Path   Path
+	// TargetPath is set where the text is one value, put at this --set path.
+	TargetPath string
+	// Text is the layer's YAML, empty for spec.values.
+	Text string
+	// Values is what the layer contributes.
+	Values map[string]any
+}

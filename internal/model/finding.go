@@ -1,0 +1,176 @@
+package model
+
+// Severity is "error", "warning", "info" or "off".
+type Severity string
+
+// The severities. Off is for the config only.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+	Off     Severity = "off"
+)
+
+// Rank orders severities; an error ranks highest.
+func (s Severity) Rank() int {
+	switch s {
+	case Error:
+		return 3
+	case Warning:
+		return 2
+	case Info:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// Rules that Go reports, because they are about the run and not about the cluster.
+const (
+	RenderFailed = "render-failed"
+	NotRendered  = "not-rendered"
+	InputUnknown = "input-unknown"
+	IgnoreUnused = "ignore-unused"
+	Conftest     = "conftest"
+)
+
+// Rule is an entry of the catalogue.
+type Rule struct {
+	Name        string   `json:"name"`
+	Category    string   `json:"category"`
+	Severity    Severity `json:"severity"`
+	Title       string   `json:"title"`
+	Description string   `json:"description"`
+	// Options holds each option's default.
+	Options map[string]any `json:"options,omitempty"`
+	Fixable bool           `json:"fixable"`
+	// Page is the Markdown that `gitlint explain` prints.
+	Page string `json:"-"`
+}
+
+// Place names a field, never a line; the provenance stage finds the line.
+type Place struct {
+	Object *Object
+	// Path may name a field that the object lacks.
+	Path Path
+	// Values, on a HelmRelease, names a key of its values in whichever layer sets it.
+	Values Path
+	// File is used instead of Object's own files: Path then leads from that file's top, unless
+	// Line is already known.
+	File         string
+	Line, Column int
+	// Text narrows the place to its first occurrence inside the field.
+	Text string
+	// Label says what a related place is.
+	Label string
+	// InBase marks an Object of the base revision.
+	InBase bool
+}
+
+// Verdict is a finding before it has a line.
+type Verdict struct {
+	Rule     string
+	Severity Severity
+	Message  string
+	// Help says what to change.
+	Help string
+	// Subject is the object that the finding is about; At is what to change.
+	Subject *Object
+	At      Place
+	Related []Place
+	// Key tells apart one rule's findings on one field. It is part of the fingerprint.
+	Key string
+	// Cause is shared by the gaps that one step would close, such as one unreachable host.
+	Cause  string
+	Remedy *Remedy
+}
+
+// Remedy is how the rendered object should look for the finding to go.
+type Remedy struct {
+	// Set lists fields of At.Object, or values keys where At.Values is used.
+	Set []Setting
+	// Flag is an argument that the container at At.Path lacks, such as "--port". FlagValue is used
+	// where no value has been chosen yet.
+	Flag, FlagValue string
+	// Guess marks sizes that are starting points.
+	Guess bool
+}
+
+// Setting is a value for a field.
+type Setting struct {
+	Path  Path
+	Value any
+}
+
+// Position is a place in a repository file. Lines and columns count from 1, columns in code points.
+type Position struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+	// EndColumn is one past the end, on the same line.
+	EndColumn int `json:"endColumn,omitempty"`
+}
+
+// Finding is what a report shows.
+type Finding struct {
+	Rule        string    `json:"rule"`
+	Severity    Severity  `json:"severity"`
+	Message     string    `json:"message"`
+	Clusters    []string  `json:"clusters"`
+	Object      *Ref      `json:"object,omitempty"`
+	Owner       *Ref      `json:"owner,omitempty"`
+	Field       string    `json:"field,omitempty"`
+	Location    Position  `json:"location"`
+	Related     []Related `json:"related,omitempty"`
+	Template    *Template `json:"template,omitempty"`
+	Fix         *Fix      `json:"fix,omitempty"`
+	Cause       string    `json:"cause,omitempty"`
+	Fingerprint string    `json:"fingerprint"`
+	// Reason is set on a suppressed finding.
+	Reason string `json:"reason,omitempty"`
+	// HookEvents are those of the object, if it is a hook.
+	HookEvents []string `json:"hookEvents,omitempty"`
+	// Excerpt is the source line, empty where it may hold a Secret's value.
+	Excerpt string `json:"-"`
+}
+
+// Related is another place that takes part in a finding.
+type Related struct {
+	Label    string   `json:"label"`
+	Location Position `json:"location"`
+}
+
+// Template is the chart file that made an object.
+type Template struct {
+	Chart   string `json:"chart"`
+	Version string `json:"version"`
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+}
+
+// Report is the result of a run.
+type Report struct {
+	Findings   []Finding
+	Suppressed []Finding
+	Coverage   Coverage
+	// Fixed lists the findings that --fix removed.
+	Fixed []Finding
+	// Notes are about the run, such as a cache that could not be written.
+	Notes []string
+}
+
+// Coverage says how much was checked.
+type Coverage struct {
+	Clusters       int   `json:"clusters"`
+	Kustomizations Tally `json:"kustomizations"`
+	HelmReleases   Tally `json:"helmReleases"`
+	ResourceSets   Tally `json:"resourceSets,omitzero"`
+	Objects        int   `json:"objects"`
+	Hooks          int   `json:"hooks"`
+}
+
+// Tally counts the owners of one kind.
+type Tally struct {
+	Rendered int `json:"rendered"`
+	Total    int `json:"total"`
+}

@@ -1,0 +1,103 @@
+package model
+
+import (
+	"maps"
+	"slices"
+)
+
+// Field returns what lies under the keys, or nil.
+func Field(value any, keys ...string) any {
+	for _, key := range keys {
+		fields, _ := value.(map[string]any)
+		value = fields[key]
+	}
+	return value
+}
+
+// Text returns the string under the keys, or "".
+func Text(value any, keys ...string) string {
+	text, _ := Field(value, keys...).(string)
+	return text
+}
+
+// Map returns the mapping under the keys, or nil.
+func Map(value any, keys ...string) map[string]any {
+	fields, _ := Field(value, keys...).(map[string]any)
+	return fields
+}
+
+// List returns the list under the keys, or nil.
+func List(value any, keys ...string) []any {
+	items, _ := Field(value, keys...).([]any)
+	return items
+}
+
+// Clone copies every map and list of a value.
+func Clone[T any](value T) T {
+	cloned, _ := clone(value).(T)
+	return cloned
+}
+
+func clone(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(v))
+		for key, item := range v {
+			fields[key] = clone(item)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = clone(item)
+		}
+		return items
+	}
+	return value
+}
+
+// Set returns root with value at path. It copies what lies along the path and shares the rest, so
+// root is unchanged. Missing parents are made; an index past the end appends.
+func Set(root map[string]any, path Path, value any) map[string]any {
+	changed, _ := set(root, path, value).(map[string]any)
+	return changed
+}
+
+func set(parent any, path Path, value any) any {
+	if len(path) == 0 {
+		return value
+	}
+	if index, isIndex := path[0].(int); isIndex {
+		items, _ := parent.([]any)
+		items = slices.Clone(items)
+		if index >= len(items) {
+			return append(items, set(nil, path[1:], value))
+		}
+		items[index] = set(items[index], path[1:], value)
+		return items
+	}
+	key, _ := path[0].(string)
+	old, _ := parent.(map[string]any)
+	fields := make(map[string]any, len(old)+1)
+	maps.Copy(fields, old)
+	fields[key] = set(old[key], path[1:], value)
+	return fields
+}
+
+// WalkLeaves visits each value that is neither a map nor a list, in the order of the keys.
+func WalkLeaves(value any, visit func(Path, any)) { walkLeaves(value, nil, visit) }
+
+func walkLeaves(value any, path Path, visit func(Path, any)) {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			walkLeaves(v[key], path.With(key), visit)
+		}
+	case []any:
+		for i, item := range v {
+			walkLeaves(item, path.With(i), visit)
+		}
+	default:
+		visit(path, value)
+	}
+}

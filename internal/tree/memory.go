@@ -1,0 +1,88 @@
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Memory holds files by name.
+func Memory(files map[string][]byte) Tree {
+	return Index(slices.Collect(maps.Keys(files)), func(name string) ([]byte, error) { return files[name], nil })
+}
+
+// Index is a tree of the named files, whose content read supplies on demand.
+func Index(names []string, read func(name string) ([]byte, error)) Tree {
+	t := &index{read: read, files: map[string]bool{}, listings: map[string][]Entry{".": nil}}
+	for _, name := range names {
+		if t.files[name] || name == "." || !fs.ValidPath(name) {
+			continue
+		}
+		t.files[name] = true
+		for isDir, known := false, false; !known; name, isDir = path.Dir(name), true {
+			parent := path.Dir(name)
+			_, known = t.listings[parent]
+			t.listings[parent] = append(t.listings[parent], Entry{Name: path.Base(name), IsDir: isDir})
+		}
+	}
+	for _, entries := range t.listings {
+		slices.SortFunc(entries, byName)
+	}
+	return t
+}
+
+type index struct {
+	read     func(string) ([]byte, error)
+	files    map[string]bool
+	listings map[string][]Entry
+}
+
+func (t *index) Read(name string) ([]byte, error) {
+	if !t.files[name] {
+		return nil, notExist(name)
+	}
+	return t.read(name)
+}
+
+func (t *index) List(dir string) ([]Entry, error) {
+	entries, found := t.listings[dir]
+	if !found {
+		return nil, notExist(dir)
+	}
+	return entries, nil
+}
+
+// Overlay shows the files of top over those of base.
+func Overlay(base, top Tree) Tree { return overlay{base: base, top: top} }
+
+type overlay struct{ base, top Tree }
+
+func (o overlay) Read(name string) ([]byte, error) {
+	data, err := o.top.Read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return o.base.Read(name)
+	}
+	return data, err
+}
+
+func (o overlay) List(dir string) ([]Entry, error) {
+	upper, err := o.top.List(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return o.base.List(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	lower, err := o.base.List(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	entries := slices.Concat(upper, lower)
+	slices.SortStableFunc(entries, byName)
+	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Name == b.Name }), nil
+}
+
+func byName(a, b Entry) int { return strings.Compare(a.Name, b.Name) }

@@ -1,0 +1,103 @@
+// Package tree reads a folder, a commit or an archive as Flux's artifact shows it: regular files and
+// folders only. No path leads out of a tree, by ".." or by a symbolic link.
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// MaxFileBytes bounds one file.
+const MaxFileBytes = 32 << 20
+
+// ErrTooLarge refuses a file above MaxFileBytes.
+var ErrTooLarge error = &model.LimitError{What: "the file's size", Limit: "32 MiB"}
+
+// Tree is a read-only set of files, safe for concurrent use. Names are clean, slash-separated and
+// relative; "." is the top. What is missing gives fs.ErrNotExist. Results must not be changed.
+type Tree interface {
+	Read(name string) ([]byte, error)
+	// List is sorted by name.
+	List(dir string) ([]Entry, error)
+}
+
+// Entry is a file or a folder.
+type Entry struct {
+	Name  string
+	IsDir bool
+}
+
+// Kind says what a name is.
+type Kind string
+
+// The kinds of name.
+const (
+	Missing Kind = ""
+	File    Kind = "file"
+	Folder  Kind = "folder"
+)
+
+// Stat looks a name up in its parent's listing, so it is case-sensitive on every system.
+func Stat(t Tree, name string) (Kind, error) {
+	if name == "." {
+		return Folder, nil
+	}
+	if !fs.ValidPath(name) {
+		return Missing, nil
+	}
+	entries, err := t.List(path.Dir(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Missing, nil
+	}
+	if err != nil {
+		return Missing, err
+	}
+	at, found := slices.BinarySearchFunc(entries, path.Base(name), func(e Entry, base string) int { return strings.Compare(e.Name, base) })
+	switch {
+	case !found:
+		return Missing, nil
+	case entries[at].IsDir:
+		return Folder, nil
+	default:
+		return File, nil
+	}
+}
+
+// Walk visits everything below dir in lexical order. For a folder, visit may return fs.SkipDir.
+func Walk(t Tree, dir string, visit func(name string, isDir bool) error) error {
+	entries, err := t.List(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name)
+		err := visit(name, entry.IsDir)
+		if err == nil && entry.IsDir {
+			err = Walk(t, name, visit)
+		}
+		if err != nil && !errors.Is(err, fs.SkipDir) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Clean turns a path as Flux objects spell it into a name. As in Flux, ".." cannot climb out.
+func Clean(fluxPath string) string {
+	if name := path.Clean("/" + fluxPath)[1:]; name != "" {
+		return name
+	}
+	return "."
+}
+
+// Within reports whether name is dir or lies below it.
+func Within(name, dir string) bool {
+	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+func notExist(name string) error { return &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist} }
