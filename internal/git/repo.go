@@ -1,0 +1,163 @@
+// Package git reads the user's own repository through the git program. It never writes in the
+// repository and never opens a connection.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Repo is a Git work tree. It is safe for concurrent use.
+type Repo struct {
+	// Root is the top of the work tree, with symbolic links resolved.
+	Root string
+
+	env     []string
+	objects objectReader
+}
+
+// Open finds the work tree that holds dir. It returns nil where git is missing or finds none;
+// Require says why.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	repo, err := Require(ctx, dir)
+	if _, refused := errors.AsType[*commandError](err); refused || errors.Is(err, exec.ErrNotFound) {
+		return nil, nil
+	}
+	return repo, err
+}
+
+// Require is Open for a caller that cannot do without Git.
+func Require(ctx context.Context, dir string) (*Repo, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	repo := &Repo{Root: dir, env: environment(os.Environ(), dir)}
+	out, err := repo.run(ctx, "rev-parse", "--absolute-git-dir", "--show-toplevel")
+	if err != nil {
+		return nil, err
+	}
+	gitDir, root, _ := strings.Cut(strings.TrimSuffix(out, "\n"), "\n")
+	repo.Root = filepath.Clean(root)
+	if index := hookIndex(os.Getenv("GIT_INDEX_FILE"), gitDir); index != "" {
+		repo.env = append(repo.env, "GIT_INDEX_FILE="+index)
+	}
+	return repo, nil
+}
+
+// Close ends the process that reads objects. It does nothing for a nil Repo.
+func (r *Repo) Close() error {
+	if r == nil {
+		return nil
+	}
+	return r.objects.close()
+}
+
+// Remotes lists the URLs of every remote, as configured and as insteadOf rewrites them.
+func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
+	configured, err := r.run(ctx, "config", "--null", "--get-regexp", `^remote\..*\.(push)?url$`)
+	if exitCode(err) == 1 {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	rewritten, err := r.run(ctx, "remote", "--verbose")
+	if err != nil {
+		return nil, err
+	}
+	var urls []string
+	for _, entry := range split(configured, "\x00") {
+		_, url, _ := strings.Cut(entry, "\n")
+		urls = append(urls, url)
+	}
+	for _, line := range split(rewritten, "\n") {
+		_, rest, _ := strings.Cut(line, "\t")
+		if url, _, found := strings.Cut(rest, " (fetch)"); found {
+			urls = append(urls, url)
+		}
+	}
+	slices.Sort(urls)
+	return slices.Compact(urls), nil
+}
+
+// Tags lists the names of the tags.
+func (r *Repo) Tags(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/tags")
+	return split(out, "\n"), err
+}
+
+// Untracked lists the files that the next commit would leave out, ignored ones apart.
+func (r *Repo) Untracked(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	// A nested repository is listed as a folder.
+	return slices.DeleteFunc(split(out, "\x00"), func(name string) bool { return strings.HasSuffix(name, "/") }), err
+}
+
+// Tracked lists the files that the next commit would hold.
+func (r *Repo) Tracked(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "ls-files", "-z", "--cached")
+	return slices.Compact(split(out, "\x00")), err
+}
+
+func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	// A file system monitor would start a daemon, which writes in .git.
+	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor=false"}, args)...)
+	cmd.Dir, cmd.Env = r.Root, r.env
+	return cmd
+}
+
+func (r *Repo) run(ctx context.Context, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := r.command(ctx, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err == nil {
+		return string(out), nil
+	}
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", &commandError{command: args[0], code: exit.ExitCode(), stderr: stderr.String()}
+	}
+	return "", fmt.Errorf("run git: %w", err)
+}
+
+// commandError says that git ran and refused.
+type commandError struct {
+	command, stderr string
+	code            int
+}
+
+func (e *commandError) Error() string {
+	text := strings.Join(strings.Fields(strings.TrimPrefix(e.stderr, "fatal: ")), " ")
+	if text == "" {
+		text = fmt.Sprintf("exit status %d", e.code)
+	}
+	return fmt.Sprintf("git %s: %s", e.command, text)
+}
+
+func exitCode(err error) int {
+	if failed, ok := errors.AsType[*commandError](err); ok {
+		return failed.code
+	}
+	return 0
+}
+
+func split(text, terminator string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, terminator), terminator)
+}

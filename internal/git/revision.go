@@ -1,0 +1,184 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// NoCommit is the base of a repository's first commit. Its tree is empty.
+const NoCommit = ""
+
+// Resolve finds the commit that rev names.
+func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, found bool, err error) {
+	// No ref starts with a dash or a caret; git would read an option or an exclusion.
+	if rev == "" || strings.ContainsAny(rev[:1], "-^") || strings.Contains(rev, "\x00") {
+		return "", false, nil
+	}
+	out, err := r.run(ctx, "rev-parse", "--quiet", "--verify", rev+"^{commit}")
+	if exitCode(err) != 0 {
+		return "", false, nil
+	}
+	return strings.TrimSpace(out), err == nil, err
+}
+
+// MergeBase finds where HEAD and ref parted. Before the first commit, "HEAD" gives NoCommit.
+// Where the clone lacks the base, the error names the command that gets it.
+func (r *Repo) MergeBase(ctx context.Context, ref string) (string, error) {
+	head, born, err := r.Resolve(ctx, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	if !born {
+		return NoCommit, r.checkUnborn(ctx, ref)
+	}
+	if ref == "HEAD" {
+		return head, nil
+	}
+	target, found, err := r.Resolve(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	if !found {
+		return "", r.unknownBase(ctx, ref)
+	}
+	out, err := r.run(ctx, "merge-base", target, head)
+	if exitCode(err) != 1 {
+		return strings.TrimSpace(out), err
+	}
+	if ancestor, err := r.descendsFrom(head, target); ancestor || err != nil {
+		return target, err
+	}
+	return "", r.unrelatedBase(ctx, ref)
+}
+
+// checkUnborn tells a branch without commits from a HEAD whose commit is lost.
+func (r *Repo) checkUnborn(ctx context.Context, ref string) error {
+	if _, err := r.run(ctx, "rev-parse", "--quiet", "--verify", "HEAD"); exitCode(err) != 1 {
+		return errors.Join(errors.New("the commit that HEAD names cannot be read; see `git fsck`"), err)
+	}
+	if ref != "HEAD" && ref != "@" {
+		return fmt.Errorf("this branch has no commit yet, so it shares no history with the base %q; use --base HEAD", ref)
+	}
+	return nil
+}
+
+// descendsFrom reads the commits themselves, because they still name the parents that a shallow
+// clone hides. So a pull request's merge commit and its base are enough, each fetched at depth 1.
+func (r *Repo) descendsFrom(head, ancestor string) (bool, error) {
+	seen := map[string]bool{head: true}
+	for queue := []string{head}; len(queue) > 0; queue = queue[1:] {
+		commit, err := r.objects.read(r, queue[0])
+		if errors.Is(err, errObjectMissing) {
+			continue
+		}
+		if err != nil {
+			return false, err
+		}
+		header, _, _ := strings.Cut(string(commit), "\n\n")
+		for line := range strings.SplitSeq(header, "\n") {
+			if parent, ok := strings.CutPrefix(line, "parent "); ok && !seen[parent] {
+				if parent == ancestor {
+					return true, nil
+				}
+				seen[parent] = true
+				queue = append(queue, parent)
+			}
+		}
+	}
+	return false, nil
+}
+
+// clone is what decides which fetch repairs a missing base.
+type clone struct {
+	shallow bool
+	remotes []string
+}
+
+func (r *Repo) describe(ctx context.Context) (clone, error) {
+	shallow, err := r.run(ctx, "rev-parse", "--is-shallow-repository")
+	if err != nil {
+		return clone{}, err
+	}
+	remotes, err := r.run(ctx, "remote")
+	return clone{shallow: strings.TrimSpace(shallow) == "true", remotes: split(remotes, "\n")}, err
+}
+
+func (r *Repo) unknownBase(ctx context.Context, ref string) error {
+	if ref == "" || strings.ContainsAny(ref[:1], "-^") || strings.Contains(ref, "..") {
+		return fmt.Errorf("the base %q is not the name of a branch, tag or commit", ref)
+	}
+	c, err := r.describe(ctx)
+	if err != nil {
+		return err
+	}
+	tracking := c.defaultRemote() + "/" + ref
+	_, found, err := r.Resolve(ctx, "refs/remotes/"+tracking)
+	if err != nil {
+		return err
+	}
+	if found {
+		return fmt.Errorf("the base %q is not in this clone, but %q is: use --base %s", ref, tracking, quote(tracking))
+	}
+	return fmt.Errorf("the base %q is not in this clone; check the name, or get it with: %s", ref, c.fetchFor(ref))
+}
+
+func (r *Repo) unrelatedBase(ctx context.Context, ref string) error {
+	c, err := r.describe(ctx)
+	if err != nil {
+		return err
+	}
+	if !c.shallow {
+		return fmt.Errorf("the base %q and HEAD have no commit in common", ref)
+	}
+	return fmt.Errorf("this clone is too shallow to show where HEAD left the base %q; get the history with: git fetch --unshallow %s",
+		ref, quote(c.defaultRemote()))
+}
+
+func (c clone) defaultRemote() string {
+	if len(c.remotes) == 0 || slices.Contains(c.remotes, "origin") {
+		return "origin"
+	}
+	return c.remotes[0]
+}
+
+// fetchFor spells a fetch after which ref resolves, also in a clone of a single branch.
+func (c clone) fetchFor(ref string) string {
+	command := "git fetch "
+	if c.shallow {
+		command += "--unshallow "
+	}
+	name := ref
+	if at := strings.IndexAny(ref, "~^"); at >= 0 {
+		name = ref[:at]
+	}
+	name = strings.TrimPrefix(name, "refs/remotes/")
+	remote := c.defaultRemote()
+	for _, known := range slices.Concat(c.remotes, []string{remote}) {
+		if branch, ok := strings.CutPrefix(name, known+"/"); ok {
+			return command + quote(known) + " " + quote("+refs/heads/"+branch+":refs/remotes/"+name)
+		}
+	}
+	switch {
+	case name == "HEAD" || name == "@":
+		return command + quote(remote)
+	case regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`).MatchString(name):
+		return command + quote(remote) + " " + name
+	case strings.HasPrefix(name, "refs/"):
+		return command + quote(remote) + " " + quote(name+":"+name)
+	default:
+		// The name may be a branch's or a tag's.
+		return command + "--tags " + quote(remote) + " " + quote(name+":"+name)
+	}
+}
+
+// quote makes a word safe to paste into a shell.
+func quote(word string) string {
+	if regexp.MustCompile(`^[\w+:/.@-]+$`).MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
