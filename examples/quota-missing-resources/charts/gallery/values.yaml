@@ -1,0 +1,4 @@
+replicas: 2
+resources: {}
+assets:
+  resources: {}
