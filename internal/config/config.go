@@ -1,0 +1,78 @@
+// Package config reads .gitlint.yaml. It is strict: what it does not understand is an error that
+// names the line, because a setting that silently does nothing looks like a check that passed.
+package config
+
+import (
+	"time"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// FileName is the config's name at the repository's root.
+const FileName = ".gitlint.yaml"
+
+// Version is the newest format. A file without a version is read as version 1.
+const Version = 1
+
+// Config is a parsed config. The zero value stands for no config.
+//
+// Its paths are clean, slash-separated and relative to the root. All but a cluster's Path may
+// start with one "../", which leads into a sibling folder of the root.
+type Config struct {
+	File     string
+	Clusters []Cluster
+	// Sources maps "Kind/namespace/name" of a Flux source to a folder.
+	Sources map[string]string
+	// Mirrors maps a URL prefix to its replacement.
+	Mirrors  map[string]string
+	Rules    map[string]Rule
+	Ignore   []Waiver
+	Policies []string
+	// PathLines has the line of each path above, for errors about what it names.
+	PathLines map[string]int
+}
+
+// Cluster is an entry point and what Git cannot tell about it.
+type Cluster struct {
+	// Name is the last part of Path unless the config gives one.
+	Name, Path string
+	// KubeVersion and FluxVersion are as written, without a leading "v": "1.30" or "1.30.2".
+	KubeVersion, FluxVersion string
+	CRDs                     int
+	Variables                map[string]string
+	Externals                []string
+	Live                     string
+	Line                     int
+}
+
+// Rule overrides a rule's defaults.
+type Rule struct {
+	// Severity is empty where only options are set.
+	Severity model.Severity
+	// Options holds JSON values, with numbers as int64 or float64.
+	Options map[string]any
+
+	line        int
+	optionLines map[string]int
+}
+
+// Waiver sets findings aside. An empty Object, File or Cluster matches all.
+type Waiver struct {
+	Rule string
+	// Object is a pattern for "Kind/namespace/name" of a finding's object or of its owner.
+	Object string
+	// File is a pattern for the file that a finding points at.
+	File    string
+	Cluster string
+	Reason  string
+	// Until is the start of the last day on which the waiver holds, in UTC. Zero means for ever.
+	Until        time.Time
+	Line, Column int
+
+	ruleLine int
+}
+
+// Expired reports whether the waiver's last day is over.
+func (w Waiver) Expired(now time.Time) bool {
+	return !w.Until.IsZero() && !now.Before(w.Until.AddDate(0, 0, 1))
+}

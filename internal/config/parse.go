@@ -1,0 +1,98 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const maxBytes = 1 << 20
+
+// Parse reads a config. Each line of its error is "name:line: cause".
+func Parse(name string, data []byte) (*Config, error) {
+	r := &reader{file: name, paths: map[string]int{}}
+	c := &Config{File: name, PathLines: r.paths}
+	if top := r.document(data); top != nil {
+		r.config(top, c)
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// document returns the one document that is not empty, if any.
+func (r *reader) document(data []byte) *yaml.Node {
+	if len(data) > maxBytes {
+		r.fail(1, "the file is above gitlint's limit of 1 MiB")
+		return nil
+	}
+	var top *yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF):
+			return top
+		case err != nil:
+			r.syntax(data, err)
+			return nil
+		case len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null":
+		case top != nil:
+			r.fail(document.Content[0].Line, "a second document; the config is one mapping")
+			return nil
+		default:
+			top = document.Content[0]
+		}
+	}
+}
+
+func (r *reader) syntax(_ []byte, err error) {
+	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if m := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(cause); m != nil {
+		if n, err := strconv.Atoi(m[1]); err == nil {
+			line, cause = n, m[2]
+		}
+	}
+	r.fail(line, "%s", cause)
+}
+
+func (r *reader) config(top *yaml.Node, c *Config) {
+	entries := r.entries(top, "the config", 0)
+	if !r.knownVersion(entries) {
+		return
+	}
+	r.read(entries, fields{
+		"version":  func(*yaml.Node) {},
+		"clusters": func(n *yaml.Node) { c.Clusters = r.clusters(n) },
+		"sources":  func(n *yaml.Node) { c.Sources = r.sources(n) },
+		"mirrors":  func(n *yaml.Node) { c.Mirrors = r.mirrors(n) },
+		"rules":    func(n *yaml.Node) { c.Rules = r.rules(n) },
+		"ignore":   func(n *yaml.Node) { c.Ignore = r.waivers(n) },
+		"policies": func(n *yaml.Node) { c.Policies = r.pathList(n, "policies") },
+	})
+}
+
+// knownVersion comes first, since a newer format's keys are not misspellings.
+func (r *reader) knownVersion(entries []entry) bool {
+	for _, e := range entries {
+		if e.key != "version" {
+			continue
+		}
+		switch n, err := strconv.Atoi(r.text(e.value, "version")); {
+		case err != nil || n < 1:
+			r.fail(e.line, "version must be %d", Version)
+			return false
+		case n > Version:
+			r.fail(e.line, "version %d needs a newer gitlint; this one reads version %d", n, Version)
+			return false
+		}
+	}
+	return true
+}
