@@ -1,0 +1,130 @@
+package yamlpos
+
+import (
+	"bytes"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	maxDepth = 500
+	tooDeep  = "the YAML's depth is above gitlint's limit of 500 levels"
+
+	maxAliasGrowth = 250_000
+	growsTooMuch   = "the YAML's alias growth is above gitlint's limit of 250,000 values"
+	// bytesPerValue lets long text count as several values.
+	bytesPerValue = 128
+)
+
+// CheckLimits refuses YAML that is nested too deeply or that its aliases would blow up. It parses
+// only files that a quick scan cannot clear, and leaves syntax errors to Check.
+func CheckLimits(data []byte) *Problem {
+	if bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
+		text, _ := decode(data)
+		data = []byte(text)
+	}
+	if aliased := mayHold(data, '&') && mayHold(data, '*'); !aliased && depthBound(data) <= maxDepth {
+		return nil
+	}
+	text, _ := decode(data)
+	documents, err := parseDocuments(text)
+	if problem := checkLimits(text, documents); problem != nil || err == nil {
+		return problem
+	}
+	if problem := syntaxProblem(text); problem.Limit {
+		return problem
+	}
+	return nil
+}
+
+// mayHold reports whether the indicator of an anchor or an alias starts a word.
+func mayHold(data []byte, indicator byte) bool {
+	for at := 0; ; at++ {
+		skip := bytes.IndexByte(data[at:], indicator)
+		if at += skip; skip < 0 || at+1 == len(data) {
+			return false
+		}
+		if inName(data[at+1]) && (at == 0 || !inName(data[at-1])) {
+			return true
+		}
+	}
+}
+
+func inName(c byte) bool {
+	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_' || c == '-'
+}
+
+// depthBound is never below the true depth. A column holds at most a mapping and a list, and so
+// does a bracket. A bracket stays open once a quote, comment or tag could hide its end.
+func depthBound(data []byte) int {
+	var run, indent, open, pinned, brackets int
+	for _, c := range data {
+		switch c {
+		case ' ', '-', '?', ':':
+			run++
+			indent = max(indent, run)
+			continue
+		case '[', '{':
+			open++
+			brackets = max(brackets, open)
+		case ']', '}':
+			open = max(open-1, pinned)
+		case '"', '\'', '#', '!':
+			pinned = open
+		}
+		run = 0
+	}
+	return 2 * (indent + brackets + 1)
+}
+
+// extent is the size and depth of a node with its aliases expanded.
+type extent struct{ size, depth int }
+
+type gauge struct {
+	text     string
+	anchored map[*yaml.Node]extent
+	growth   int
+}
+
+func checkLimits(text string, documents []*yaml.Node) *Problem {
+	g := gauge{text: text, anchored: map[*yaml.Node]extent{}}
+	for _, document := range documents {
+		if _, problem := g.measure(document, 0); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
+
+func (g *gauge) measure(node *yaml.Node, above int) (extent, *Problem) {
+	total := extent{size: 1 + len(node.Value)/bytesPerValue}
+	if node.Kind == yaml.AliasNode {
+		var finished bool
+		if total, finished = g.anchored[node.Alias]; !finished {
+			return total, problemAt(g.text, node, "invalid YAML: an alias lies inside its own anchor")
+		}
+		if g.growth += total.size; g.growth > maxAliasGrowth {
+			return total, g.refuse(node, growsTooMuch)
+		}
+	}
+	if above+total.depth > maxDepth {
+		return total, g.refuse(node, tooDeep)
+	}
+	for _, child := range node.Content {
+		part, problem := g.measure(child, above+1)
+		if problem != nil {
+			return total, problem
+		}
+		total = extent{size: total.size + part.size, depth: max(total.depth, part.depth+1)}
+	}
+	if node.Anchor != "" {
+		g.anchored[node] = total
+	}
+	return total, nil
+}
+
+func (g *gauge) refuse(node *yaml.Node, message string) *Problem {
+	problem := problemAt(g.text, node, message)
+	problem.Limit = true
+	return problem
+}
