@@ -1,0 +1,195 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pmezard/go-difflib/difflib"
+
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// Changes compares a base with the work tree, reading only what it is asked about. Unlike
+// `git diff` it sees untracked files, runs no filter and refreshes no index. Line endings are no
+// change, since a checkout may convert them. It is safe for concurrent use.
+type Changes struct {
+	base, work tree.Tree
+	files      sync.Map
+	removed    func() ([]string, error)
+}
+
+// FileChange is how one file differs.
+type FileChange struct {
+	// Name is empty for a removed file, and OldName for a new one. They differ after a rename.
+	Name, OldName string
+	Hunks         []Hunk
+}
+
+// Hunk is a run of changed lines. Lines count from 1; where nothing was added, Line follows the gap.
+type Hunk struct {
+	Line, OldLine  int
+	Added, Removed []string
+}
+
+// Compare prepares to compare two trees.
+func Compare(base, work tree.Tree) *Changes {
+	c := &Changes{base: base, work: work}
+	c.removed = sync.OnceValues(func() ([]string, error) { return only(base, work) })
+	return c
+}
+
+// File says how a file of either tree changed. It returns nil for one that did not.
+func (c *Changes) File(name string) (*FileChange, error) {
+	entry, _ := c.files.LoadOrStore(name, sync.OnceValues(func() (*FileChange, error) { return c.compare(name) }))
+	get, _ := entry.(func() (*FileChange, error))
+	return get()
+}
+
+// Under lists the changed files in or at a path, by name.
+func (c *Changes) Under(dir string) ([]*FileChange, error) {
+	names := map[string]bool{dir: true}
+	for _, side := range []tree.Tree{c.base, c.work} {
+		err := tree.Walk(side, dir, func(name string, isDir bool) error {
+			if !isDir {
+				names[name] = true
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	var changes []*FileChange
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		change, err := c.File(name)
+		if err != nil {
+			return nil, err
+		}
+		if change != nil {
+			changes = append(changes, change)
+		}
+	}
+	return changes, nil
+}
+
+// Adds reports whether the change wrote this line of the new file.
+func (f *FileChange) Adds(line int) bool {
+	return f != nil && slices.ContainsFunc(f.Hunks, func(h Hunk) bool { return h.Line <= line && line < h.Line+len(h.Added) })
+}
+
+// Follow finds a line of the old file in the new one. A line that was replaced or removed gives
+// what stands there now, and kept is false.
+func (f *FileChange) Follow(oldLine int) (line int, kept bool) {
+	line = oldLine
+	if f == nil {
+		return line, true
+	}
+	for _, hunk := range f.Hunks {
+		switch {
+		case oldLine < hunk.OldLine:
+			return line, true
+		case oldLine < hunk.OldLine+len(hunk.Removed):
+			return hunk.Line + max(0, min(oldLine-hunk.OldLine, len(hunk.Added)-1)), false
+		}
+		line += len(hunk.Added) - len(hunk.Removed)
+	}
+	return line, true
+}
+
+func (c *Changes) compare(name string) (*FileChange, error) {
+	before, inBase, err := readLines(c.base, name)
+	if err != nil {
+		return nil, err
+	}
+	after, inWork, err := readLines(c.work, name)
+	if err != nil || inBase == inWork && slices.Equal(before, after) {
+		return nil, err
+	}
+	change := &FileChange{Name: name, OldName: name}
+	if !inWork {
+		change.Name = ""
+	}
+	if !inBase {
+		if change.OldName, before, err = c.origin(name, after); err != nil {
+			return nil, err
+		}
+	}
+	change.Hunks = hunks(before, after)
+	return change, nil
+}
+
+// origin finds the removed file that a new one was made from: as for Git, half of it must be the same.
+func (c *Changes) origin(name string, lines []string) (oldName string, oldLines []string, err error) {
+	removed, err := c.removed()
+	if err != nil {
+		return "", nil, err
+	}
+	best := 0.0
+	for _, candidate := range removed {
+		if path.Ext(candidate) != path.Ext(name) {
+			continue
+		}
+		before, _, err := readLines(c.base, candidate)
+		if err != nil {
+			return "", nil, err
+		}
+		if score := similarity(before, lines); score >= 0.5 && score > best {
+			best, oldName, oldLines = score, candidate, before
+		}
+	}
+	return oldName, oldLines, nil
+}
+
+func similarity(a, b []string) float64 {
+	counts := map[string]int{}
+	for _, line := range a {
+		counts[line]++
+	}
+	shared := 0
+	for _, line := range b {
+		if counts[line]--; counts[line] >= 0 {
+			shared++
+		}
+	}
+	return float64(shared) / float64(max(len(a), len(b), 1))
+}
+
+func hunks(before, after []string) []Hunk {
+	var found []Hunk
+	for _, op := range difflib.NewMatcher(before, after).GetOpCodes() {
+		if op.Tag != 'e' {
+			found = append(found, Hunk{Line: op.J1 + 1, OldLine: op.I1 + 1, Added: after[op.J1:op.J2], Removed: before[op.I1:op.I2]})
+		}
+	}
+	return found
+}
+
+// readLines gives no lines for a file above the size limit, which no render reads either.
+func readLines(files tree.Tree, name string) (lines []string, found bool, err error) {
+	data, err := files.Read(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, false, nil
+	case errors.Is(err, tree.ErrTooLarge):
+		return nil, true, nil
+	}
+	return split(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n"), true, err
+}
+
+// only lists the files that one tree has and the other lacks.
+func only(one, other tree.Tree) ([]string, error) {
+	var names []string
+	err := tree.Walk(one, ".", func(name string, isDir bool) error {
+		kind, err := tree.Stat(other, name)
+		if !isDir && kind != tree.File {
+			names = append(names, name)
+		}
+		return err
+	})
+	return names, err
+}
