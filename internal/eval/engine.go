@@ -1,0 +1,146 @@
+// Package eval runs the built-in rules and the user's policies on a rendered cluster.
+package eval
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Policy is one of the user's .rego or data files.
+type Policy struct {
+	// Name is shown in errors.
+	Name string
+	Data []byte
+}
+
+// Request is one cluster to judge.
+type Request struct {
+	Cluster  *model.Cluster
+	Workshop model.Workshop
+	// Base and BaseWorkshop are nil without a base revision.
+	Base         *model.Cluster
+	BaseWorkshop model.Workshop
+	// Rules are the config's settings, by the rule's name.
+	Rules map[string]config.Rule
+}
+
+// Engine holds the rules. It is safe for concurrent use.
+type Engine struct {
+	rules   []rule
+	builtin func() (*program, error)
+}
+
+// New reads the rules' metadata. They are compiled on first use.
+func New(_ []Policy) (*Engine, error) {
+	builtin, err := builtinRules()
+	if err != nil {
+		return nil, err
+	}
+	run, err := runRules()
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{rules: slices.Concat(builtin, run), builtin: sync.OnceValues(compileBuiltin)}, nil
+}
+
+// Rules returns the catalogue, by category and name.
+func (e *Engine) Rules() []model.Rule {
+	rules := make([]model.Rule, len(e.rules))
+	for i, r := range e.rules {
+		rules[i] = r.Rule
+	}
+	slices.SortFunc(rules, func(a, b model.Rule) int {
+		return cmp.Or(cmp.Compare(a.Category, b.Category), cmp.Compare(a.Name, b.Name))
+	})
+	return rules
+}
+
+// Compile compiles the rules, once.
+func (e *Engine) Compile(_ context.Context) error {
+	_, err := e.builtin()
+	return err
+}
+
+// Evaluate runs every rule that is not switched off, and returns the verdicts in a fixed order.
+func (e *Engine) Evaluate(ctx context.Context, request Request) ([]model.Verdict, error) {
+	source := e.source(request)
+	in, err := input.Build(ctx, source)
+	if err != nil {
+		return nil, fmt.Errorf("cluster %s: %w", request.Cluster.Name, err)
+	}
+	builtin, err := e.builtin()
+	if err != nil {
+		return nil, err
+	}
+	run := builtin.on(regoValue(in))
+	var verdicts []model.Verdict
+	for _, r := range e.rules {
+		if r.findings == nil || source.Off[r.Name] {
+			continue
+		}
+		found, err := run.verdicts(ctx, r, source)
+		if err != nil {
+			return nil, fmt.Errorf("rule %s on cluster %s: %w", r.Name, request.Cluster.Name, err)
+		}
+		verdicts = append(verdicts, found...)
+	}
+	for i := range verdicts {
+		verdicts[i].Severity = cmp.Or(request.Rules[verdicts[i].Rule].Severity, verdicts[i].Severity)
+	}
+	slices.SortStableFunc(verdicts, compareVerdicts)
+	return verdicts, nil
+}
+
+func (e *Engine) source(request Request) *input.Source {
+	source := &input.Source{
+		Cluster: request.Cluster, Workshop: request.Workshop, Facts: input.NewFacts(request.Cluster),
+		Base: request.Base, BaseWorkshop: request.BaseWorkshop, BaseFacts: input.NewFacts(request.Base),
+		Options: map[string]map[string]any{}, Off: map[string]bool{},
+	}
+	for _, r := range e.rules {
+		setting := request.Rules[r.Name]
+		options := map[string]any{}
+		maps.Copy(options, r.Options)
+		maps.Copy(options, setting.Options)
+		source.Options[r.Name] = options
+		source.Off[r.Name] = cmp.Or(setting.Severity, r.Severity) == model.Off
+	}
+	return source
+}
+
+func (s *session) verdicts(ctx context.Context, r rule, source *input.Source) ([]model.Verdict, error) {
+	value, err := s.value(ctx, r.findings)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := decodeFindings(value)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.file, err)
+	}
+	var verdicts []model.Verdict
+	for _, f := range findings {
+		verdict, err := f.verdict(r, source)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", r.file, err)
+		}
+		if judgeable(verdict, source.Facts) {
+			verdicts = append(verdicts, verdict)
+		}
+	}
+	return verdicts, nil
+}
+
+func compareVerdicts(a, b model.Verdict) int {
+	if order := cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Subject.Key, b.Subject.Key)); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.At.Path.String(), b.At.Path.String()), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Message, b.Message))
+}

@@ -1,0 +1,187 @@
+package eval
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// finding is a member of a rule's `findings` set.
+type finding struct {
+	Object   string         `json:"object"`
+	Path     model.Path     `json:"path"`
+	Values   model.Path     `json:"values"`
+	Text     string         `json:"text"`
+	Message  string         `json:"message"`
+	Severity model.Severity `json:"severity"`
+	Help     string         `json:"help"`
+	Key      string         `json:"key"`
+	// Base marks an Object that only the base revision has.
+	Base    bool          `json:"base"`
+	At      *input.Place  `json:"at"`
+	Related []input.Place `json:"related"`
+	Fix     *struct {
+		Set []struct {
+			Path  model.Path `json:"path"`
+			Value any        `json:"value"`
+		} `json:"set"`
+		Flag      string `json:"flag"`
+		FlagValue string `json:"flag_value"`
+		Guess     bool   `json:"guess"`
+	} `json:"fix"`
+}
+
+func decodeFindings(value ast.Value) ([]finding, error) {
+	if value == nil {
+		return nil, nil
+	}
+	native, err := ast.JSON(value)
+	if err != nil {
+		return nil, err
+	}
+	if _, isList := native.([]any); !isList {
+		return nil, errors.New("findings is not a set; write `findings contains {…} if {…}`")
+	}
+	data, err := json.Marshal(native)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	var findings []finding
+	if err := decoder.Decode(&findings); err != nil {
+		return nil, fmt.Errorf("a finding is malformed: %w", err)
+	}
+	return findings, nil
+}
+
+// verdict resolves a finding's keys to objects.
+func (f *finding) verdict(r rule, source *input.Source) (model.Verdict, error) {
+	verdict := model.Verdict{Rule: r.Name, Severity: cmp.Or(f.Severity, r.Severity), Message: f.Message, Help: f.Help, Key: f.Key}
+	switch {
+	case f.Object == "" || f.Message == "":
+		return verdict, errors.New(`a finding needs an "object" and a "message"`)
+	case f.Severity != "" && f.Severity.Rank() == 0:
+		return verdict, errors.New(`a finding's "severity" is not error, warning or info`)
+	}
+	var err error
+	own := input.Place{Object: f.Object, Path: f.Path, Values: f.Values, Text: f.Text, Base: f.Base}
+	if verdict.At, err = resolvePlace(own, source); err != nil {
+		return verdict, err
+	}
+	verdict.Subject = verdict.At.Object
+	if f.At != nil {
+		if verdict.At, err = resolvePlace(f.withObject(*f.At), source); err != nil {
+			return verdict, err
+		}
+	}
+	for _, related := range f.Related {
+		place, err := resolvePlace(f.withObject(related), source)
+		if err != nil {
+			return verdict, err
+		}
+		verdict.Related = append(verdict.Related, place)
+	}
+	verdict.Remedy, err = f.remedy()
+	return verdict, err
+}
+
+// withObject lets a place that names neither an object nor a file mean the finding's own object.
+func (f *finding) withObject(place input.Place) input.Place {
+	if place.Object == "" && place.File == "" {
+		place.Object, place.Base = f.Object, place.Base || f.Base
+	}
+	return place
+}
+
+func (f *finding) remedy() (*model.Remedy, error) {
+	if f.Fix == nil {
+		return nil, nil
+	}
+	remedy := &model.Remedy{Flag: f.Fix.Flag, FlagValue: f.Fix.FlagValue, Guess: f.Fix.Guess}
+	for _, setting := range f.Fix.Set {
+		path, err := resolvePath(setting.Path)
+		if err != nil {
+			return nil, err
+		}
+		remedy.Set = append(remedy.Set, model.Setting{Path: path, Value: manifestValue(setting.Value)})
+	}
+	return remedy, nil
+}
+
+func resolvePlace(at input.Place, source *input.Source) (model.Place, error) {
+	place := model.Place{File: at.File, Line: at.Line, Column: at.Column, Text: at.Text, Label: at.Label}
+	if at.Object != "" {
+		if !at.Base {
+			place.Object = source.Facts.Object(at.Object)
+		}
+		if place.Object == nil && source.BaseFacts != nil {
+			place.Object, place.InBase = source.BaseFacts.Object(at.Object), true
+		}
+		if place.Object == nil {
+			return place, fmt.Errorf("a finding names %q, which is no key of input.objects or input.owners", at.Object)
+		}
+	}
+	var pathErr, valuesErr error
+	place.Path, pathErr = resolvePath(at.Path)
+	place.Values, valuesErr = resolvePath(at.Values)
+	return place, cmp.Or(pathErr, valuesErr)
+}
+
+// resolvePath turns JSON's numbers back into list indexes.
+func resolvePath(steps model.Path) (model.Path, error) {
+	var path model.Path
+	for _, step := range steps {
+		switch s := manifestValue(step).(type) {
+		case string:
+			path = append(path, s)
+		case int64:
+			path = append(path, int(s))
+		default:
+			return nil, errors.New("a step of a finding's path is neither a key nor a list index")
+		}
+	}
+	return path, nil
+}
+
+// manifestValue gives whole numbers the type that they have in a manifest.
+func manifestValue(value any) any {
+	switch v := value.(type) {
+	case float64:
+		if v == math.Trunc(v) && math.Abs(v) < math.MaxInt64 {
+			return int64(v)
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = manifestValue(item)
+		}
+	case map[string]any:
+		for key, item := range v {
+			v[key] = manifestValue(item)
+		}
+	}
+	return value
+}
+
+// judgeable is false where a finding is about something outside Git, or rests on a placeholder.
+// Only a single value counts as a placeholder's field: a container with one unknown variable can
+// still lack resources.
+func judgeable(verdict model.Verdict, facts *input.Facts) bool {
+	if facts.IsExternal(verdict.Subject) {
+		return false
+	}
+	if verdict.At.Object == nil || verdict.At.File != "" || verdict.At.Text != "" {
+		return true
+	}
+	value, _ := verdict.At.Path.Get(verdict.At.Object.Manifest)
+	text, _ := value.(string)
+	return !model.IsUnknown(text)
+}

@@ -1,0 +1,91 @@
+// Package input prepares the facts that the rules decide on.
+//
+// A field reaches Rego under its json tag. A nil list or map is an empty one; a nil pointer, and a
+// zero field tagged omitempty or omitzero, is absent. Doc comments become the schema's descriptions.
+package input
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Input is what a rule sees as `input`. The sections' keys share one level.
+type Input struct {
+	Core
+	Admission
+	Hooks
+	Ports
+	Wiring
+	Changes
+	Live
+}
+
+// Source is what the sections are built from.
+type Source struct {
+	Cluster  *model.Cluster
+	Workshop model.Workshop
+	Facts    *Facts
+	// Base, BaseWorkshop and BaseFacts are nil without a base revision.
+	Base         *model.Cluster
+	BaseWorkshop model.Workshop
+	BaseFacts    *Facts
+	// Options holds each rule's options by the rule's name: the config's over the defaults.
+	Options map[string]map[string]any
+	// Off holds the rules that are switched off, so that a section can skip their costly facts.
+	Off map[string]bool
+}
+
+// Place names a field. A rule can use it as a finding's `at`.
+type Place struct {
+	// Object is a key of input.objects or input.owners.
+	Object string     `json:"object,omitempty"`
+	Path   model.Path `json:"path,omitempty"`
+	// Values names a key of a HelmRelease's values.
+	Values model.Path `json:"values,omitempty"`
+	// File is a path in the repository, from whose top Path then leads.
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+	// Text narrows the place to its first occurrence in the field.
+	Text string `json:"text,omitempty"`
+	// Base marks an object of the base revision.
+	Base bool `json:"base,omitempty"`
+	// Label says what a related place is.
+	Label string `json:"label,omitempty"`
+}
+
+// Place converts a place for Rego.
+func (s *Source) Place(at model.Place) Place {
+	facts := s.Facts
+	if at.InBase {
+		facts = s.BaseFacts
+	}
+	return Place{
+		Object: facts.Key(at.Object), Path: at.Path, Values: at.Values, File: at.File,
+		Line: at.Line, Column: at.Column, Text: at.Text, Base: at.InBase, Label: at.Label,
+	}
+}
+
+// Build prepares every section.
+func Build(ctx context.Context, source *Source) (*Input, error) {
+	in := &Input{Core: buildCore(source), Admission: buildAdmission(source)}
+	var err error
+	if in.Hooks, err = buildHooks(ctx, source); err != nil {
+		return nil, fmt.Errorf("read hooks: %w", err)
+	}
+	if in.Ports, err = buildPorts(ctx, source); err != nil {
+		return nil, fmt.Errorf("read ports: %w", err)
+	}
+	if in.Wiring, err = buildWiring(ctx, source); err != nil {
+		return nil, fmt.Errorf("read Flux objects: %w", err)
+	}
+	if in.Changes, err = buildChanges(ctx, source); err != nil {
+		return nil, fmt.Errorf("compare with the base: %w", err)
+	}
+	if in.Live, err = buildLive(ctx, source); err != nil {
+		return nil, fmt.Errorf("compare with the snapshot: %w", err)
+	}
+	return in, nil
+}

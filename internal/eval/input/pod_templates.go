@@ -1,0 +1,70 @@
+package input
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// PodTemplatePaths finds the pod templates of an object. Each path leads to the mapping that holds
+// metadata and spec, so it is empty for a Pod.
+func PodTemplatePaths(ref model.Ref, manifest map[string]any) []model.Path {
+	group := ref.Group()
+	switch group + "/" + ref.Kind {
+	case "/Pod":
+		return []model.Path{{}}
+	case "/ReplicationController", "apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "apps/ReplicaSet", "batch/Job":
+		return []model.Path{model.PathOf("spec", "template")}
+	case "batch/CronJob":
+		return []model.Path{model.PathOf("spec", "jobTemplate", "spec", "template")}
+	}
+	if ref.Namespace == "" || !strings.Contains(group, ".") || describesOtherObjects(group) {
+		return nil
+	}
+	return embeddedTemplates(model.Field(manifest, "spec"), model.PathOf("spec"))
+}
+
+// describesOtherObjects is true for groups whose pod specs are values, patterns or patches.
+func describesOtherObjects(group string) bool {
+	return slices.ContainsFunc([]string{
+		"fluxcd.io", "fluxcd.controlplane.io", "kyverno.io", "gatekeeper.sh", "crossplane.io", "kro.run",
+		"helm.cattle.io", "karmada.io", "open-cluster-management.io",
+	}, func(suffix string) bool { return group == suffix || strings.HasSuffix(group, "."+suffix) })
+}
+
+const maxTemplateDepth = 8
+
+func embeddedTemplates(value any, path model.Path) []model.Path {
+	if len(path) > maxTemplateDepth {
+		return nil
+	}
+	var found []model.Path
+	switch v := value.(type) {
+	case []any:
+		for i, item := range v {
+			found = append(found, embeddedTemplates(item, path.With(i))...)
+		}
+	case map[string]any:
+		if v["apiVersion"] != nil && v["kind"] != nil { // A whole manifest may be meant for any cluster.
+			return nil
+		}
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if isPodTemplate(key, v[key]) {
+				found = append(found, path.With(key))
+			} else if key != "values" && key != "valuesObject" {
+				found = append(found, embeddedTemplates(v[key], path.With(key))...)
+			}
+		}
+	}
+	return found
+}
+
+// isPodTemplate tells a whole template from one that an operator merges into its own, where a
+// container needs no image.
+func isPodTemplate(key string, value any) bool {
+	containers := model.List(value, "spec", "containers")
+	return len(containers) > 0 && strings.Contains(strings.ToLower(key), "template") &&
+		!slices.ContainsFunc(containers, func(container any) bool { return model.Text(container, "image") == "" })
+}

@@ -1,0 +1,140 @@
+package eval
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// regoValue converts the input. Manifests, and the maps and structs above them, are converted only
+// as far as a rule reads them. The result is not safe for concurrent use.
+func regoValue(in any) ast.Value {
+	fields, _ := lazyValue(reflect.ValueOf(in)).(map[string]any)
+	return ast.LazyObject(fields)
+}
+
+// lazyValue returns what ast.LazyObject takes: a map[string]any, or a finished ast.Value.
+func lazyValue(v reflect.Value) any {
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		if !v.IsNil() {
+			return lazyValue(v.Elem())
+		}
+	case reflect.Struct:
+		fields := make(map[string]any, v.NumField())
+		for _, field := range fieldsOf(v.Type()) {
+			if value := v.FieldByIndex(field.index); !field.absent(value) {
+				fields[field.name] = lazyValue(value)
+			}
+		}
+		return fields
+	case reflect.Map:
+		if manifest, isManifest := reflect.TypeAssert[map[string]any](v); isManifest {
+			return manifest
+		}
+		fields := make(map[string]any, v.Len())
+		for key, value := range v.Seq2() {
+			fields[key.String()] = lazyValue(value)
+		}
+		return fields
+	default:
+	}
+	return termOf(v).Value
+}
+
+// termOf converts at once. Lists need that, because OPA hashes their items.
+func termOf(v reflect.Value) *ast.Term {
+	switch {
+	case v.Kind() == reflect.String:
+		return ast.InternedTerm(v.String())
+	case v.Kind() == reflect.Bool:
+		return ast.InternedTerm(v.Bool())
+	case v.CanInt():
+		return ast.InternedTerm(int(v.Int()))
+	case v.CanUint():
+		return ast.UIntNumberTerm(v.Uint())
+	case v.CanFloat():
+		return numberTerm(v.Float())
+	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
+		items := make([]*ast.Term, v.Len())
+		for i := range items {
+			items[i] = termOf(v.Index(i))
+		}
+		return ast.ArrayTerm(items...)
+	case v.Kind() == reflect.Struct || v.Kind() == reflect.Map:
+		return ast.ObjectTerm(pairsOf(v)...)
+	case (v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface) && !v.IsNil():
+		return termOf(v.Elem())
+	}
+	return ast.NullTerm()
+}
+
+func pairsOf(v reflect.Value) [][2]*ast.Term {
+	if v.Kind() == reflect.Map {
+		pairs := make([][2]*ast.Term, 0, v.Len())
+		for key, value := range v.Seq2() {
+			pairs = append(pairs, ast.Item(termOf(key), termOf(value)))
+		}
+		return pairs
+	}
+	fields := fieldsOf(v.Type())
+	pairs := make([][2]*ast.Term, 0, len(fields))
+	for _, field := range fields {
+		if value := v.FieldByIndex(field.index); !field.absent(value) {
+			pairs = append(pairs, ast.Item(field.key, termOf(value)))
+		}
+	}
+	return pairs
+}
+
+// numberTerm spells whole numbers without an exponent, so that they print well and index lists.
+func numberTerm(number float64) *ast.Term {
+	if number == math.Trunc(number) && math.Abs(number) < math.MaxInt64 {
+		return ast.InternedTerm(int(number))
+	}
+	return ast.FloatNumberTerm(number)
+}
+
+// inputField is a field of one of the input's structs, as Rego sees it.
+type inputField struct {
+	name     string
+	key      *ast.Term
+	index    []int
+	optional bool
+}
+
+func (f inputField) absent(value reflect.Value) bool {
+	if !f.optional {
+		return false
+	}
+	return value.IsZero() || (value.Kind() == reflect.Slice || value.Kind() == reflect.Map) && value.Len() == 0
+}
+
+var inputFields sync.Map
+
+func fieldsOf(structType reflect.Type) []inputField {
+	cached, _ := inputFields.Load(structType)
+	if fields, found := cached.([]inputField); found {
+		return fields
+	}
+	var fields []inputField
+	for field := range structType.Fields() {
+		name, flags, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
+		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
+			for _, inner := range fieldsOf(field.Type) {
+				inner.index = slices.Concat(field.Index, inner.index)
+				fields = append(fields, inner)
+			}
+		case name != "" && name != "-":
+			optional := strings.Contains(flags, "omit") || field.Type.Kind() == reflect.Pointer
+			fields = append(fields, inputField{name: name, key: ast.StringTerm(name), index: field.Index, optional: optional})
+		}
+	}
+	inputFields.Store(structType, fields)
+	return fields
+}
