@@ -1,0 +1,153 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// The sentences that the formats share. They are not yet escaped.
+
+func place(p model.Position) string {
+	switch {
+	case p.Line <= 0:
+		return fileOf(p)
+	case p.Column <= 0:
+		return fmt.Sprintf("%s:%d", fileOf(p), p.Line)
+	default:
+		return fmt.Sprintf("%s:%d:%d", fileOf(p), p.Line, p.Column)
+	}
+}
+
+func fileOf(p model.Position) string {
+	if p.File == "" {
+		return "."
+	}
+	return p.File
+}
+
+// subject is "Job team/sync, pre-upgrade hook of HelmRelease team/shop (shop 1.2.0, templates/sync.yaml)".
+func subject(f model.Finding) string {
+	if f.Object == nil {
+		return ""
+	}
+	text := f.Object.String()
+	owned := f.Owner != nil && f.Owner.ID() != f.Object.ID()
+	switch {
+	case owned && len(f.HookEvents) > 0:
+		text += fmt.Sprintf(", %s hook of %s", strings.Join(f.HookEvents, " and "), f.Owner)
+	case owned:
+		text += ", from " + f.Owner.String()
+	}
+	if t := f.Template; t != nil {
+		text += fmt.Sprintf(" (%s, %s)", strings.TrimSpace(t.Chart+" "+t.Version), place(model.Position{File: t.File, Line: t.Line}))
+	}
+	return text
+}
+
+func clusterList(clusters []string) string {
+	switch len(clusters) {
+	case 0:
+		return ""
+	case 1:
+		return "cluster: " + clusters[0]
+	default:
+		return "clusters: " + strings.Join(clusters, ", ")
+	}
+}
+
+func advice(f model.Finding) string {
+	switch {
+	case f.Fix == nil || f.Fix.Description == "":
+		return ""
+	case len(f.Fix.Edits) > 0:
+		return "fix: " + f.Fix.Description + " (gitlint --fix)"
+	default:
+		return "fix: " + f.Fix.Description
+	}
+}
+
+// details are the lines that follow a finding's message.
+func details(f model.Finding) []string {
+	lines := []string{subject(f), clusterList(f.Clusters)}
+	for _, related := range f.Related {
+		lines = append(lines, strings.TrimSuffix("see "+place(related.Location)+": "+related.Label, ": "))
+	}
+	return withoutEmpty(append(lines, advice(f)))
+}
+
+// sharedDetails follow a group of gaps, each said once.
+func sharedDetails(group []model.Finding) []string {
+	var clusters, help []string
+	for _, f := range group {
+		clusters, help = append(clusters, f.Clusters...), append(help, advice(f))
+	}
+	slices.Sort(clusters)
+	slices.Sort(help)
+	cause := fmt.Sprintf("these %d have one cause (%s)", len(group), group[0].Cause)
+	return withoutEmpty(append([]string{cause, clusterList(slices.Compact(clusters))}, slices.Compact(help)...))
+}
+
+func withoutEmpty(lines []string) []string {
+	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func tally(findings []model.Finding) map[model.Severity]int {
+	counts := map[model.Severity]int{}
+	for _, f := range findings {
+		counts[f.Severity]++
+	}
+	return counts
+}
+
+// totals is "1 error, 0 warnings".
+func totals(r *model.Report) string {
+	counts := tally(r.Findings)
+	text := count(counts[model.Error], "error") + ", " + count(counts[model.Warning], "warning")
+	if n := counts[model.Info]; n > 0 {
+		text += fmt.Sprintf(", %d info", n)
+	}
+	if n := len(r.Fixed); n > 0 {
+		text += fmt.Sprintf(", %d fixed", n)
+	}
+	if n := len(r.Suppressed); n > 0 {
+		text += fmt.Sprintf(", %d set aside", n)
+	}
+	return text
+}
+
+// Coverage is "2 clusters, 14 of 14 Kustomizations, 31 of 31 HelmReleases, 12 hooks".
+func Coverage(c model.Coverage) string {
+	of := func(t model.Tally, kind string) string { return fmt.Sprintf("%d of %s", t.Rendered, count(t.Total, kind)) }
+	parts := []string{count(c.Clusters, "cluster"), of(c.Kustomizations, "Kustomization"), of(c.HelmReleases, "HelmRelease")}
+	if c.ResourceSets.Total > 0 {
+		parts = append(parts, of(c.ResourceSets, "ResourceSet"))
+	}
+	return strings.Join(append(parts, count(c.Hooks, "hook")), ", ")
+}
+
+func checked(r *model.Report) string { return "Checked " + Coverage(r.Coverage) + "." }
+
+// identities gives each finding a fingerprint that is unique in the whole report, for the readers
+// that know nothing of clusters.
+func identities(findings []model.Finding) []string {
+	seen := map[string]bool{}
+	ids := make([]string, len(findings))
+	for i, f := range findings {
+		ids[i] = f.Fingerprint
+		if seen[f.Fingerprint] && len(f.Clusters) > 0 {
+			ids[i] += "@" + f.Clusters[0]
+		}
+		seen[f.Fingerprint] = true
+	}
+	return ids
+}

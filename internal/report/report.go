@@ -1,0 +1,95 @@
+// Package report writes a run's result in each of gitlint's formats.
+//
+// Messages, names and source lines come from a repository that may be hostile. Every format keeps
+// them as text: they cannot move a terminal's cursor, give a CI runner a command or add markup.
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Options is what a format needs besides the report.
+type Options struct {
+	// Rules is the catalogue, and Version gitlint's own.
+	Rules   []model.Rule
+	Version string
+	Color   bool
+	// FailOn is the lowest severity that blocks. With model.Off nothing does.
+	FailOn model.Severity
+	// MarkdownBytes bounds the Markdown report. Zero means DefaultMarkdownBytes.
+	MarkdownBytes int
+}
+
+// Blocks reports whether a finding fails the run.
+func (o Options) Blocks(f model.Finding) bool {
+	return o.FailOn != model.Off && f.Severity.Rank() >= cmp.Or(o.FailOn, model.Error).Rank()
+}
+
+// Formats lists the names that Write takes.
+func Formats() []string {
+	return []string{"text", "json", "github", "sarif", "gitlab", "junit", "markdown"}
+}
+
+// Write writes the report in one format.
+func Write(w io.Writer, format string, r *model.Report, o Options) error {
+	var out bytes.Buffer
+	var err error
+	switch format {
+	case "text":
+		writeText(&out, r, o)
+	case "json":
+		err = JSON(&out, jsonReportOf(r))
+	case "github":
+		writeGitHub(&out, r)
+	case "sarif":
+		err = JSON(&out, sarifOf(r, o))
+	case "gitlab":
+		err = JSON(&out, gitLabIssues(r))
+	case "junit":
+		err = writeJUnit(&out, r, o)
+	case "markdown":
+		writeMarkdown(&out, r, o)
+	default:
+		return fmt.Errorf("unknown format %q", format)
+	}
+	if err == nil {
+		_, err = out.WriteTo(w)
+	}
+	if err != nil {
+		return fmt.Errorf("write the %s report: %w", format, err)
+	}
+	return nil
+}
+
+// worstFirst orders findings for the formats that may be cut short. Gaps that share a cause come
+// last within a severity, so that one unreachable host does not crowd out all else.
+func worstFirst(findings []model.Finding) []model.Finding {
+	sorted := slices.Clone(findings)
+	slices.SortStableFunc(sorted, func(a, b model.Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(a.Cause, b.Cause))
+	})
+	return sorted
+}
+
+// groupByCause gathers the gaps that one step would close at the place of the first of them.
+// Any other finding is a group of one.
+func groupByCause(findings []model.Finding) [][]model.Finding {
+	var groups [][]model.Finding
+	index := map[[3]string]int{}
+	for _, f := range findings {
+		key := [3]string{f.Rule, string(f.Severity), f.Cause}
+		if at, found := index[key]; found && f.Cause != "" {
+			groups[at] = append(groups[at], f)
+			continue
+		}
+		index[key] = len(groups)
+		groups = append(groups, []model.Finding{f})
+	}
+	return groups
+}

@@ -1,0 +1,96 @@
+// Package triage decides which findings are shown: it applies waivers, the baseline and the base
+// revision, joins what several clusters share, and puts the result in a stable order.
+package triage
+
+import (
+	"time"
+
+	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// The reasons of suppressed findings. A waiver's own reason follows ReasonWaived.
+const (
+	ReasonWaived   = "waived: "
+	ReasonBaseline = "in the baseline"
+	ReasonBase     = "already in the base revision"
+)
+
+// Known names a finding in one cluster.
+type Known struct{ Cluster, Fingerprint string }
+
+// Input is what a run found, and what may set it aside.
+type Input struct {
+	// Findings have one cluster each.
+	Findings []model.Finding
+	// InBase has the base revision's findings. It is nil exactly when there is no base.
+	InBase map[Known]model.Severity
+	// BaseRepo, if set, lets an idle waiver that the base already had be set aside.
+	BaseRepo tree.Tree
+	Baseline *Baseline
+	Config   *config.Config
+	Rules    []model.Rule
+	Repo     tree.Tree
+	// Files are those that the run read, where waiver comments are looked for.
+	Files []string
+	// Partial marks a run that left out clusters or objects, whose findings a waiver may be for.
+	Partial bool
+	// Live is true where the rules about the running cluster had a snapshot.
+	Live bool
+	Now  time.Time
+}
+
+// Apply splits findings into those to show and those set aside. In the result, a fingerprint is
+// unique within each cluster.
+func Apply(in Input) (kept, suppressed []model.Finding, err error) {
+	if in.Config == nil {
+		in.Config = &config.Config{}
+	}
+	waivers, err := gatherWaivers(in)
+	if err != nil {
+		return nil, nil, err
+	}
+	judged := make([]model.Finding, 0, len(in.Findings))
+	for _, f := range in.Findings {
+		f.Reason = in.reason(f, waivers)
+		judged = append(judged, f)
+	}
+	judged = append(judged, in.unused(waivers)...)
+
+	kept, suppressed = []model.Finding{}, []model.Finding{}
+	for _, f := range merge(judged) {
+		if f.Reason == "" {
+			kept = append(kept, f)
+		} else {
+			suppressed = append(suppressed, f)
+		}
+	}
+	return kept, suppressed, nil
+}
+
+// reason says why a finding is set aside. Waivers come first, so that they count as used.
+func (in Input) reason(f model.Finding, waivers *waiverSet) string {
+	if reason := waivers.waive(f); reason != "" {
+		return ReasonWaived + reason
+	}
+	known := Known{clusterOf(f), f.Fingerprint}
+	// A finding that got worse is new; one that got milder is not.
+	if before, found := in.InBase[known]; found && before.Rank() >= f.Severity.Rank() {
+		return ReasonBase
+	}
+	if in.InBase != nil && f.Rule == model.NotRendered {
+		return "" // The change touches something unchecked, which no baseline can have accepted.
+	}
+	if in.Baseline.has(known, f.Severity) {
+		return ReasonBaseline
+	}
+	return ""
+}
+
+func clusterOf(f model.Finding) string {
+	if len(f.Clusters) == 0 {
+		return ""
+	}
+	return f.Clusters[0]
+}

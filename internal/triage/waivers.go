@@ -1,0 +1,145 @@
+package triage
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// waiver is one rule's waiver, from the config or from a comment.
+type waiver struct {
+	config.Waiver
+	at      model.Position
+	excerpt string
+	// defect says why the waiver waives nothing.
+	defect string
+	used   bool
+}
+
+type ruleAt struct {
+	rule, file string
+	line       int
+}
+
+type waiverSet struct {
+	all      []*waiver
+	inConfig map[string][]*waiver
+	// inComments is keyed by the line that is waived.
+	inComments map[ruleAt][]*waiver
+}
+
+func gatherWaivers(in Input) (*waiverSet, error) {
+	set := &waiverSet{inConfig: map[string][]*waiver{}, inComments: map[ruleAt][]*waiver{}}
+	for _, entry := range in.Config.Ignore {
+		w := &waiver{Waiver: entry, at: model.Position{File: in.Config.File, Line: entry.Line, Column: entry.Column}}
+		if set.add(w, in.Now) {
+			set.inConfig[w.Rule] = append(set.inConfig[w.Rule], w)
+		}
+	}
+	found := map[ruleAt]bool{}
+	for _, f := range in.Findings {
+		found[ruleAt{f.Rule, f.Location.File, f.Location.Line}] = true
+	}
+	for _, file := range in.commentedFiles() {
+		data, err := in.Repo.Read(file)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, tree.ErrTooLarge) {
+			continue // A deleted file has no comments, and a refused one is a finding already.
+		} else if err != nil {
+			return nil, fmt.Errorf("look for waivers: %w", err)
+		}
+		for _, c := range scanComments(data) {
+			set.addComment(in, file, c, found)
+		}
+	}
+	return set, nil
+}
+
+// add reports whether the waiver is in force.
+func (s *waiverSet) add(w *waiver, now time.Time) bool {
+	if w.defect == "" && w.Expired(now) {
+		w.defect = fmt.Sprintf("the waiver of %s expired on %s", w.Rule, w.Until.Format(time.DateOnly))
+	}
+	s.all = append(s.all, w)
+	return w.defect == ""
+}
+
+func (s *waiverSet) addComment(in Input, file string, c comment, found map[ruleAt]bool) {
+	for _, rule := range c.rules {
+		w := &waiver{
+			Waiver:  config.Waiver{Rule: rule, Reason: c.reason, Until: c.until},
+			at:      model.Position{File: file, Line: c.line, Column: c.column, EndColumn: c.endColumn},
+			excerpt: c.excerpt,
+			defect:  c.defect,
+		}
+		if _, known := in.rule(rule); !known && rule != "" {
+			w.defect = "the waiver names an " + config.UnknownRule(rule, in.Rules)
+		}
+		// A comment that is meant for its own line must not hide the next line's finding too.
+		key := ruleAt{rule, file, c.line}
+		if !found[key] {
+			key.line = c.next
+		}
+		if s.add(w, in.Now) {
+			s.inComments[key] = append(s.inComments[key], w)
+		}
+	}
+}
+
+// commentedFiles leaves out prose, where a waiver is only ever quoted.
+func (in Input) commentedFiles() []string {
+	if in.Repo == nil {
+		return nil
+	}
+	files := slices.Clone(in.Files)
+	for _, f := range in.Findings {
+		if kind, err := tree.Stat(in.Repo, f.Location.File); err == nil && kind == tree.File {
+			files = append(files, f.Location.File)
+		}
+	}
+	slices.Sort(files)
+	return slices.DeleteFunc(slices.Compact(files), func(file string) bool {
+		return strings.EqualFold(path.Ext(file), ".md") || file == in.Config.File
+	})
+}
+
+// waive marks every waiver that matches as used, and returns the first one's reason.
+func (s *waiverSet) waive(f model.Finding) string {
+	reason := ""
+	for _, w := range slices.Concat(s.inComments[ruleAt{f.Rule, f.Location.File, f.Location.Line}], s.inConfig[f.Rule]) {
+		if !w.covers(f) {
+			continue
+		}
+		w.used = true
+		if reason == "" {
+			reason = w.Reason
+		}
+	}
+	return reason
+}
+
+func (w *waiver) covers(f model.Finding) bool {
+	return (matches(w.Object, id(f.Object)) || matches(w.Object, id(f.Owner))) &&
+		matches(w.File, f.Location.File) && matches(w.Cluster, clusterOf(f))
+}
+
+func matches(pattern, name string) bool {
+	return pattern == "" || pattern == name || doublestar.MatchUnvalidated(pattern, name)
+}
+
+func (in Input) rule(name string) (model.Rule, bool) {
+	at := slices.IndexFunc(in.Rules, func(rule model.Rule) bool { return rule.Name == name })
+	if at < 0 {
+		return model.Rule{}, false
+	}
+	return in.Rules[at], true
+}
