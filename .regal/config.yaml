@@ -1,5 +1,4 @@
 rules:
-      level: ignore
   performance:
     # Tests build their input in helper functions.
     with-outside-test-context:
