@@ -1,0 +1,134 @@
+package diff
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// JSON writes the result for programs.
+func (r *Result) JSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
+
+// Text writes the result for a terminal.
+func (r *Result) Text(w io.Writer, color bool) error {
+	var out strings.Builder
+	line := func(style, text string) {
+		if text = visible(text); color && style != "" {
+			text = "\x1b[" + style + "m" + text + "\x1b[0m"
+		}
+		out.WriteString(text + "\n")
+	}
+	styles := map[byte]string{'+': "32", '-': "31", '@': "36"}
+	shown := shownIn{}
+	for _, cluster := range r.Clusters {
+		for _, object := range cluster.Objects {
+			line("1", fmt.Sprintf("%s: %s", cluster.title(plain), object.title(plain)))
+			if earlier := shown.before(cluster, object); earlier != "" {
+				line("", "  as in "+earlier)
+			} else {
+				for text := range strings.Lines(object.Diff) {
+					line(styles[text[0]], strings.TrimSuffix(text, "\n"))
+				}
+			}
+			line("", "")
+		}
+	}
+	for _, gap := range r.NotRendered {
+		line("33", gap.describe(plain))
+	}
+	line("", r.summary())
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// shownIn remembers the cluster under which a difference was printed, so that it is printed once.
+type shownIn map[[2]string]string
+
+func (s shownIn) before(cluster Cluster, object Object) string {
+	key := [2]string{object.Object.ID(), object.Diff}
+	if s[key] == "" {
+		s[key] = cluster.Name
+		return ""
+	}
+	return s[key]
+}
+
+// A quoter marks text that comes from the repository.
+type quoter func(string) string
+
+func plain(text string) string { return text }
+
+func (c Cluster) title(quote quoter) string {
+	if c.Change == Added || c.Change == Removed {
+		return fmt.Sprintf("%s (cluster %s)", quote(c.Name), c.Change)
+	}
+	return quote(c.Name)
+}
+
+func (o Object) title(quote quoter) string {
+	title := quote(o.Object.String()) + " " + string(o.Change)
+	switch {
+	case o.Owner == nil:
+		return title
+	case len(o.HookEvents) > 0:
+		return fmt.Sprintf("%s (%s hook of %s)", title, quote(strings.Join(o.HookEvents, ", ")), quote(o.Owner.String()))
+	default:
+		return fmt.Sprintf("%s (%s)", title, quote(o.Owner.String()))
+	}
+}
+
+func (g Gap) describe(quote quoter) string {
+	subject := g.Location.File
+	if g.Object != nil {
+		subject = g.Object.String()
+	}
+	when := map[string]string{"base": "in the base", "head": "after the change", "both": "before or after the change"}[g.Revision]
+	return fmt.Sprintf("Not compared: %s in %s was not rendered %s: %s",
+		quote(subject), quote(strings.Join(g.Clusters, ", ")), when, quote(g.Message))
+}
+
+func (r *Result) summary() string {
+	counts, differing := map[Change]int{}, 0
+	for _, cluster := range r.Clusters {
+		differing += min(len(cluster.Objects), 1)
+		for _, object := range cluster.Objects {
+			counts[object.Change]++
+		}
+	}
+	text := fmt.Sprintf("%d changed, %d added, %d removed, in %d of %s.",
+		counts[Changed], counts[Added], counts[Removed], differing, count(len(r.Clusters), "cluster"))
+	if differing == 0 {
+		text = fmt.Sprintf("No rendered object differs in %s.", count(len(r.Clusters), "cluster"))
+	}
+	if len(r.NotRendered) > 0 {
+		text += fmt.Sprintf(" The comparison is incomplete: %s not rendered.", count(len(r.NotRendered), "part"))
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// visible spells out what would steer a terminal, break the line or reorder it.
+func visible(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r != '\t' && (unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
