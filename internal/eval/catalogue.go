@@ -19,7 +19,7 @@ type rule struct {
 	model.Rule
 	// findings is nil for a rule that Go reports.
 	findings ast.Ref
-	// file is where the rule is written.
+	// file is where the rule is written, for errors.
 	file string
 }
 

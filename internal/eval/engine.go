@@ -19,6 +19,8 @@ type Policy struct {
 	// Name is shown in errors.
 	Name string
 	Data []byte
+	// Dir is the policy folder with which Name begins. A data file's place in `data` is counted from it.
+	Dir string
 }
 
 // Request is one cluster to judge.
@@ -34,12 +36,16 @@ type Request struct {
 
 // Engine holds the rules. It is safe for concurrent use.
 type Engine struct {
-	rules   []rule
-	builtin func() (*program, error)
+	// shipped are the built-in rules, and own the user's.
+	shipped, own []rule
+	builtin      func() (*program, error)
+	user         func() (*userPolicies, error)
+	hasPolicies  bool
+	limits       limits
 }
 
-// New reads the rules' metadata. They are compiled on first use.
-func New(_ []Policy) (*Engine, error) {
+// New reads the rules' metadata and parses the user's policies. All are compiled on first use.
+func New(policies []Policy) (*Engine, error) {
 	builtin, err := builtinRules()
 	if err != nil {
 		return nil, err
@@ -48,14 +54,26 @@ func New(_ []Policy) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{rules: slices.Concat(builtin, run), builtin: sync.OnceValues(compileBuiltin)}, nil
+	modules, err := parsePolicies(policies, false)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		shipped: slices.Concat(builtin, run), builtin: sync.OnceValues(compileBuiltin),
+		user:        sync.OnceValues(func() (*userPolicies, error) { return compileUser(policies, modules) }),
+		hasPolicies: len(modules) > 0, limits: defaultLimits,
+	}
+	if e.own, err = ownRules(modules, e.shipped); err != nil {
+		return nil, err
+	}
+	return e, nil
 }
 
 // Rules returns the catalogue, by category and name.
 func (e *Engine) Rules() []model.Rule {
-	rules := make([]model.Rule, len(e.rules))
-	for i, r := range e.rules {
-		rules[i] = r.Rule
+	var rules []model.Rule
+	for _, r := range slices.Concat(e.shipped, e.own) {
+		rules = append(rules, r.Rule)
 	}
 	slices.SortFunc(rules, func(a, b model.Rule) int {
 		return cmp.Or(cmp.Compare(a.Category, b.Category), cmp.Compare(a.Name, b.Name))
@@ -66,6 +84,9 @@ func (e *Engine) Rules() []model.Rule {
 // Compile compiles the rules, once.
 func (e *Engine) Compile(_ context.Context) error {
 	_, err := e.builtin()
+	if err == nil && e.hasPolicies {
+		_, err = e.user()
+	}
 	return err
 }
 
@@ -80,17 +101,17 @@ func (e *Engine) Evaluate(ctx context.Context, request Request) ([]model.Verdict
 	if err != nil {
 		return nil, err
 	}
-	run := builtin.on(regoValue(in))
-	var verdicts []model.Verdict
-	for _, r := range e.rules {
-		if r.findings == nil || source.Off[r.Name] {
-			continue
-		}
-		found, err := run.verdicts(ctx, r, source)
+	value := regoValue(in)
+	verdicts, err := builtin.on(value).allVerdicts(ctx, e.shipped, source)
+	if err != nil {
+		return nil, err
+	}
+	if e.hasPolicies {
+		more, err := e.userVerdicts(ctx, value, source)
 		if err != nil {
-			return nil, fmt.Errorf("rule %s on cluster %s: %w", r.Name, request.Cluster.Name, err)
+			return nil, err
 		}
-		verdicts = append(verdicts, found...)
+		verdicts = append(verdicts, more...)
 	}
 	for i := range verdicts {
 		verdicts[i].Severity = cmp.Or(request.Rules[verdicts[i].Rule].Severity, verdicts[i].Severity)
@@ -105,7 +126,7 @@ func (e *Engine) source(request Request) *input.Source {
 		Base: request.Base, BaseWorkshop: request.BaseWorkshop, BaseFacts: input.NewFacts(request.Base),
 		Options: map[string]map[string]any{}, Off: map[string]bool{},
 	}
-	for _, r := range e.rules {
+	for _, r := range slices.Concat(e.shipped, e.own) {
 		setting := request.Rules[r.Name]
 		options := map[string]any{}
 		maps.Copy(options, r.Options)
@@ -116,6 +137,21 @@ func (e *Engine) source(request Request) *input.Source {
 	return source
 }
 
+func (s *session) allVerdicts(ctx context.Context, rules []rule, source *input.Source) ([]model.Verdict, error) {
+	var verdicts []model.Verdict
+	for _, r := range rules {
+		if r.findings == nil || source.Off[r.Name] {
+			continue
+		}
+		found, err := s.verdicts(ctx, r, source)
+		if err != nil {
+			return nil, fmt.Errorf("%w (rule %s, cluster %s)", locate(err, r.file), r.Name, source.Cluster.Name)
+		}
+		verdicts = append(verdicts, found...)
+	}
+	return verdicts, nil
+}
+
 func (s *session) verdicts(ctx context.Context, r rule, source *input.Source) ([]model.Verdict, error) {
 	value, err := s.value(ctx, r.findings)
 	if err != nil {
@@ -123,13 +159,13 @@ func (s *session) verdicts(ctx context.Context, r rule, source *input.Source) ([
 	}
 	findings, err := decodeFindings(value)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.file, err)
+		return nil, err
 	}
 	var verdicts []model.Verdict
 	for _, f := range findings {
 		verdict, err := f.verdict(r, source)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", r.file, err)
+			return nil, err
 		}
 		if judgeable(verdict, source.Facts) {
 			verdicts = append(verdicts, verdict)

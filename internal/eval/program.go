@@ -21,6 +21,8 @@ import (
 type program struct {
 	compiler *ast.Compiler
 	store    storage.Store
+	// functions are those that Rego lacks.
+	functions map[string]*topdown.Builtin
 }
 
 // bundle is parsed Rego with its data.
@@ -85,6 +87,8 @@ type session struct {
 	cache topdown.VirtualCache
 	// lenient makes a built-in function's error an undefined value.
 	lenient bool
+	with    []*ast.With
+	tracer  topdown.QueryTracer
 }
 
 func (p *program) on(input ast.Value) *session {
@@ -103,13 +107,18 @@ func (s *session) value(ctx context.Context, document ast.Ref) (ast.Value, error
 
 	const result = ast.Var("result")
 	var value ast.Value
-	err = topdown.NewQuery(ast.NewBody(ast.Equality.Expr(ast.NewTerm(document), ast.NewTerm(result)))).
+	query := ast.Equality.Expr(ast.NewTerm(document), ast.NewTerm(result))
+	query.With = s.with
+	run := topdown.NewQuery(ast.NewBody(query)).WithBuiltins(s.functions).
 		WithCompiler(s.compiler).WithStore(s.store).WithTransaction(txn).WithInput(s.input).
-		WithVirtualCache(s.cache).WithCancel(cancel).WithStrictBuiltinErrors(!s.lenient).
-		Iter(ctx, func(found topdown.QueryResult) error {
-			value = found[result].Value
-			return nil
-		})
+		WithVirtualCache(s.cache).WithCancel(cancel).WithStrictBuiltinErrors(!s.lenient)
+	if s.tracer != nil {
+		run = run.WithQueryTracer(s.tracer)
+	}
+	err = run.Iter(ctx, func(found topdown.QueryResult) error {
+		value = found[result].Value
+		return nil
+	})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

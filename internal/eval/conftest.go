@@ -1,0 +1,218 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// conftest holds the deny, violation and warn rules of the user's policies.
+type conftest struct {
+	checks []*check
+	// readsFile is true where a policy asks for data.conftest.file.
+	readsFile bool
+}
+
+// check is all definitions of one name in one package.
+type check struct {
+	namespace string
+	// suffix is what an exception calls the check.
+	suffix              string
+	severity            model.Severity
+	document, exception ast.Ref
+	// definitions are the rules' positions, as file:line.
+	definitions []string
+}
+
+func findConftest(modules map[string]*ast.Module) (*conftest, error) {
+	checkName := regexp.MustCompile(`^(deny|violation|warn)((?:_[a-zA-Z0-9]+)*)$`)
+	found := &conftest{readsFile: dataRoots(modules)["conftest"]}
+	byDocument := map[string]*check{}
+	for _, file := range slices.Sorted(maps.Keys(modules)) {
+		steps := packageSteps(modules[file])
+		for _, r := range modules[file].Rules {
+			name := checkName.FindStringSubmatch(ruleName(r))
+			if name == nil || steps[0] == "gitlint" || len(r.Head.Args) > 0 {
+				continue
+			}
+			if len(r.Head.Ref()) > 1 && r.Head.Value != nil && ast.Boolean(true).Equal(r.Head.Value.Value) {
+				return nil, fmt.Errorf("%s: this makes %s an object, which never fails; write `%[2]s contains msg if`", position(r.Location), name[0])
+			}
+			document := dataRef(steps...).Append(ast.StringTerm(name[0]))
+			c := byDocument[document.String()]
+			if c == nil {
+				c = &check{
+					namespace: strings.Join(steps, "."), suffix: strings.TrimPrefix(name[2], "_"), severity: model.Error,
+					document: document, exception: dataRef(steps...).Append(ast.StringTerm("exception")),
+				}
+				if name[1] == "warn" {
+					c.severity = model.Warning
+				}
+				byDocument[document.String()] = c
+				found.checks = append(found.checks, c)
+			}
+			c.definitions = append(c.definitions, position(r.Location))
+		}
+	}
+	return found, nil
+}
+
+// chosen returns the checks in the packages that the option `namespaces` lists.
+func (c *conftest) chosen(options map[string]any) []*check {
+	namespaces := model.List(options, "namespaces")
+	return slices.DeleteFunc(slices.Clone(c.checks), func(one *check) bool {
+		return !slices.Contains(namespaces, any(one.namespace)) && !slices.Contains(namespaces, "*")
+	})
+}
+
+func (u *userPolicies) conftestVerdicts(ctx context.Context, source *input.Source, hasOwnRules bool) ([]model.Verdict, error) {
+	options := source.Options[model.Conftest]
+	checks := u.conftest.chosen(options)
+	if len(checks) == 0 {
+		return nil, u.conftest.idle(hasOwnRules)
+	}
+	var verdicts []model.Verdict
+	for _, object := range source.Cluster.Objects {
+		if !input.Applied(object) {
+			continue
+		}
+		run := u.on(ast.LazyObject(object.Manifest))
+		run.lenient = options["ignore_builtin_errors"] == true
+		if u.conftest.readsFile {
+			run.with = []*ast.With{fileOf(object)}
+		}
+		for _, c := range checks {
+			found, err := c.verdicts(ctx, run, object)
+			if err != nil {
+				return nil, fmt.Errorf("%w (on %s in cluster %s)%s", locate(err, c.definitions[0]), object.Ref, source.Cluster.Name, builtinHint(err))
+			}
+			verdicts = append(verdicts, found...)
+		}
+	}
+	return verdicts, nil
+}
+
+// idle is the error for policies of which none would run, which must not look like a pass.
+func (c *conftest) idle(hasOwnRules bool) error {
+	switch {
+	case hasOwnRules:
+		return nil
+	case len(c.checks) == 0:
+		return errors.New("the policies define no rule: no package under gitlint.rules, and no deny, violation or warn")
+	}
+	first := c.checks[0]
+	return fmt.Errorf("%s: no policy would run; list the package %q under rules.conftest.namespaces in .gitlint.yaml", first.definitions[0], first.namespace)
+}
+
+func builtinHint(err error) string {
+	if failure, isEval := errors.AsType[*topdown.Error](err); isEval && (failure.Code == topdown.BuiltinErr || failure.Code == topdown.TypeErr) {
+		return "; conftest hides such errors, and so does rules.conftest.ignore_builtin_errors"
+	}
+	return ""
+}
+
+func fileOf(object *model.Object) *ast.With {
+	file := cmp.Or(object.File, object.Template)
+	return &ast.With{
+		Target: ast.NewTerm(dataRef("conftest", "file")),
+		Value: ast.ObjectTerm(
+			ast.Item(ast.StringTerm("name"), ast.StringTerm(path.Base(file))),
+			ast.Item(ast.StringTerm("dir"), ast.StringTerm(path.Dir(file))),
+		),
+	}
+}
+
+func (c *check) verdicts(ctx context.Context, run *session, object *model.Object) ([]model.Verdict, error) {
+	value, err := run.value(ctx, c.document)
+	results := members(value)
+	if err != nil || len(results) == 0 {
+		return nil, err
+	}
+	if lifted, err := c.lifted(ctx, run); lifted || err != nil {
+		return nil, err
+	}
+	// A second, traced run tells which definition gave which result.
+	origins := &originTracer{check: c, of: map[string]int{}}
+	traced := *run
+	traced.cache, traced.tracer = topdown.NewVirtualCache(), origins
+	if _, err := traced.value(ctx, c.document); err != nil {
+		return nil, err
+	}
+	var verdicts []model.Verdict
+	for _, result := range results {
+		message, err := conftestMessage(result)
+		if err != nil {
+			return nil, err
+		}
+		if origin := origins.of[result.String()]; message != "" {
+			verdicts = append(verdicts, model.Verdict{
+				Rule: model.Conftest, Severity: c.severity, Message: message, Subject: object, At: model.Place{Object: object},
+				Help: "see the policy at " + c.definitions[origin], Key: fmt.Sprint(c.document, "#", origin),
+			})
+		}
+	}
+	return verdicts, nil
+}
+
+func (c *check) lifted(ctx context.Context, run *session) (bool, error) {
+	exceptions, err := run.value(ctx, c.exception)
+	return slices.ContainsFunc(members(exceptions), func(names *ast.Term) bool {
+		return slices.ContainsFunc(members(names.Value), ast.StringTerm(c.suffix).Equal)
+	}), err
+}
+
+// members lists a set or an array. Anything else has none.
+func members(value ast.Value) []*ast.Term {
+	var terms []*ast.Term
+	if collection, ok := value.(interface{ Foreach(func(*ast.Term)) }); ok {
+		collection.Foreach(func(term *ast.Term) { terms = append(terms, term) })
+	}
+	return terms
+}
+
+// conftestMessage is empty for a result that conftest passes over.
+func conftestMessage(result *ast.Term) (string, error) {
+	if fields, isObject := result.Value.(ast.Object); isObject {
+		result = fields.Get(ast.StringTerm("msg"))
+		if result == nil || ast.ValueName(result.Value) != "string" {
+			return "", errors.New(`a result is an object without a string "msg"`)
+		}
+	}
+	message, _ := result.Value.(ast.String)
+	return string(message), nil
+}
+
+// originTracer notes, for each result of a check, the first definition that gives it.
+type originTracer struct {
+	check *check
+	of    map[string]int
+}
+
+func (*originTracer) Enabled() bool { return true }
+
+func (*originTracer) Config() topdown.TraceConfig { return topdown.TraceConfig{} }
+
+func (t *originTracer) TraceEvent(event topdown.Event) {
+	r, isRule := event.Node.(*ast.Rule)
+	if !isRule || event.Op != topdown.ExitOp || r.Head.Key == nil {
+		return
+	}
+	if origin := slices.Index(t.check.definitions, position(r.Location)); origin >= 0 {
+		result := event.Plug(r.Head.Key).String()
+		if earlier, seen := t.of[result]; !seen || origin < earlier {
+			t.of[result] = origin
+		}
+	}
+}

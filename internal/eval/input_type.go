@@ -1,0 +1,84 @@
+package eval
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/types"
+
+	"github.com/gitlint/gitlint/internal/eval/input"
+)
+
+// typedInput is the package that stands in for `input` while rules are checked against its schema.
+const typedInput = "gitlint_typed_input"
+
+// checkInputUse reports each use of `input` in a package under gitlint that the input's schema rules
+// out. OPA's own schema check takes the values of a map such as input.objects for anything at all,
+// so the type is handed over as the result of a function that is never called.
+func checkInputUse(modules map[string]*ast.Module) error {
+	declaration := &ast.Builtin{
+		Name: typedInput + "_of", Decl: types.NewFunction(nil, regoType(reflect.TypeFor[input.Input](), nil)),
+	}
+	stub, err := ast.ParseModule(typedInput, "package "+typedInput+"\nvalue := "+declaration.Name+"()")
+	if err != nil {
+		return err
+	}
+	modules = maps.Clone(modules)
+	modules[typedInput] = stub
+	compiler := sandboxCompiler(declaration).WithOnlyStagesUpTo(ast.StageCheckTypes).
+		WithStageAfterID(ast.StageResolveRefs, ast.CompilerStageDefinition{Name: "TypeInput", MetricName: "type_input", Stage: redirectInput})
+	if compiler.Compile(modules); compiler.Failed() {
+		return explain(compiler.Errors)
+	}
+	return nil
+}
+
+func redirectInput(compiler *ast.Compiler) *ast.Error {
+	for _, module := range compiler.Modules {
+		if packageSteps(module)[0] != "gitlint" {
+			continue
+		}
+		for _, r := range module.Rules {
+			ast.WalkTerms(r, func(term *ast.Term) bool {
+				if ref, isRef := term.Value.(ast.Ref); isRef && ref.HasPrefix(ast.InputRootRef) {
+					root := dataRef(typedInput, "value")
+					root[0] = ast.VarTerm("data").SetLocation(term.Location)
+					term.Value = root.Concat(ref[1:])
+				}
+				return false
+			})
+		}
+	}
+	return nil
+}
+
+// regoType follows the conversion in value.go. A struct that holds itself is anything from there on.
+func regoType(t reflect.Type, parents []reflect.Type) types.Type {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return regoType(t.Elem(), parents)
+	case reflect.Interface:
+		return types.A
+	case reflect.String:
+		return types.S
+	case reflect.Bool:
+		return types.B
+	case reflect.Slice, reflect.Array:
+		return types.NewArray(nil, regoType(t.Elem(), parents))
+	case reflect.Map:
+		return types.NewObject(nil, types.NewDynamicProperty(types.S, regoType(t.Elem(), parents)))
+	case reflect.Struct:
+		if slices.Contains(parents, t) {
+			return types.A
+		}
+		var properties []*types.StaticProperty
+		for _, field := range fieldsOf(t) {
+			properties = append(properties, types.NewStaticProperty(field.name, regoType(t.FieldByIndex(field.index).Type, append(parents, t))))
+		}
+		return types.NewObject(properties, nil)
+	default:
+		return types.N
+	}
+}

@@ -1,0 +1,84 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// userPolicies are the user's own rules and conftest policies, compiled apart from the built-in rules.
+type userPolicies struct {
+	*program
+	conftest *conftest
+}
+
+// userBundle joins the user's modules with their data, and with gitlint's helpers if they use them.
+func userBundle(files []Policy, modules map[string]*ast.Module) (*bundle, error) {
+	data, err := loadData(files, modules)
+	if err != nil {
+		return nil, err
+	}
+	loaded := &bundle{modules: maps.Clone(modules), data: data}
+	if !slices.ContainsFunc(slices.Collect(maps.Values(modules)), func(m *ast.Module) bool { return packageSteps(m)[0] == "gitlint" }) {
+		return loaded, nil
+	}
+	helpers, err := loadBuiltin("gitlint/lib", false)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(loaded.modules, helpers.modules)
+	return loaded, nil
+}
+
+func compileUser(files []Policy, modules map[string]*ast.Module) (*userPolicies, error) {
+	loaded, err := userBundle(files, modules)
+	if err != nil {
+		return nil, err
+	}
+	compiler := sandboxCompiler()
+	if compiler.Compile(loaded.modules); compiler.Failed() {
+		return nil, explain(compiler.Errors)
+	}
+	if hasHelpers := len(loaded.modules) > len(modules); hasHelpers {
+		if err := checkInputUse(loaded.modules); err != nil {
+			return nil, err
+		}
+	}
+	checks, err := findConftest(modules)
+	if err != nil {
+		return nil, err
+	}
+	return &userPolicies{program: &program{compiler: compiler, store: loaded.store(), functions: parserBuiltins(files)}, conftest: checks}, nil
+}
+
+// userVerdicts runs the user's policies within the limits, and lets no Secret's value out.
+func (e *Engine) userVerdicts(ctx context.Context, in ast.Value, source *input.Source) ([]model.Verdict, error) {
+	user, err := e.user()
+	if err != nil {
+		return nil, err
+	}
+	limited, stop := e.limits.enforce(ctx)
+	defer stop()
+	verdicts, err := user.on(in).allVerdicts(limited, e.own, source)
+	if err == nil && !source.Off[model.Conftest] {
+		var more []model.Verdict
+		more, err = user.conftestVerdicts(limited, source, len(e.own) > 0)
+		verdicts = append(verdicts, more...)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		return nil, errors.New(model.Redact(fmt.Sprint(err), clusterSecrets(source.Cluster, source.Base)))
+	case len(verdicts) > 0:
+		redactVerdicts(verdicts, clusterSecrets(source.Cluster, source.Base))
+	}
+	return verdicts, nil
+}
