@@ -1,0 +1,137 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/cache"
+)
+
+const helmLoginHelp = "log in with `helm repo add NAME URL --username … --password-stdin`; gitlint reads Helm's repositories.yaml"
+
+// ChartRequest names a chart in a Helm repository.
+type ChartRequest struct {
+	URL string
+	// OCI is for a repository of type oci, and Insecure lets it use plain HTTP.
+	OCI, Insecure bool
+	// Version is a version or a range; empty means the newest.
+	Name, Version string
+}
+
+// Chart gets the version of a chart that Flux would choose.
+func (c *Client) Chart(ctx context.Context, chart ChartRequest) (*Archive, error) {
+	chart.URL, chart.Version = strings.TrimRight(chart.URL, "/"), cmp.Or(chart.Version, "*")
+	if hasScheme := strings.HasPrefix(chart.URL, "oci://"); hasScheme != chart.OCI {
+		return nil, about(chart.describe(chart.URL), missing("a HelmRepository has type oci if, and only if, its URL begins with oci://"))
+	}
+	if chart.OCI {
+		return c.registryChart(ctx, chart)
+	}
+	from := c.mirrored(chart.URL)
+	return c.archive(ctx, request{
+		what: chart.describe(describe(chart.URL, from)),
+		key:  chartKey(from, chart.Name, chart.Version),
+		download: func(ctx context.Context, reuse bool) (record, error) {
+			return c.downloadChart(ctx, from, chart, reuse)
+		},
+	})
+}
+
+func (r ChartRequest) describe(repository string) string {
+	if r.Version == "*" {
+		return fmt.Sprintf("chart %s from %s", r.Name, repository)
+	}
+	return fmt.Sprintf("chart %s %s from %s", r.Name, r.Version, repository)
+}
+
+func chartKey(repository, name, version string) cache.Key {
+	return cache.KeyOf("chart", repository, name, version)
+}
+
+func (c *Client) downloadChart(ctx context.Context, from string, chart ChartRequest, reuse bool) (record, error) {
+	repository, err := parseWebURL(from)
+	if err != nil {
+		return record{}, err
+	}
+	login, err := c.helmLoginFor(repository)
+	if err != nil {
+		return record{}, err
+	}
+	charts, err := c.indexes.do(ctx, from, func() (*index, error) { return c.downloadIndex(ctx, repository, login) })
+	if err != nil {
+		return record{}, err
+	}
+	chosen, err := charts.pick(chart.Name, chart.Version)
+	if err != nil {
+		return record{}, err
+	}
+	exactKey := chartKey(from, chart.Name, chosen.version)
+	found, known := c.recall(exactKey)
+	if !reuse || !known || chosen.digest != "" && chosen.digest != found.Digest {
+		if found, err = c.downloadPackage(ctx, repository, login, chosen); err != nil {
+			return record{}, err
+		}
+		// Whoever pins the version that a range gave needs no download.
+		found.Pinned = isFullVersion(chosen.version)
+		if err := c.remember(exactKey, found); err != nil {
+			return record{}, err
+		}
+	}
+	found.Pinned = isFullVersion(chart.Version)
+	return found, nil
+}
+
+func (c *Client) downloadIndex(ctx context.Context, repository *url.URL, login *helmLogin) (*index, error) {
+	header := http.Header{"Accept-Encoding": {"gzip"}}
+	data, err := get(ctx, c.withLogin(login, nil), repository.JoinPath("index.yaml"), header, helmLoginHelp)
+	if absent, ok := errors.AsType[*Error](err); ok && absent.Missing {
+		// Hosts hide private repositories this way, and Flux may have a login.
+		return nil, failed("%s for index.yaml", absent.Message).withHelp("check the URL; if the repository is private, " + helmLoginHelp)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parseIndex(data)
+}
+
+func (c *Client) downloadPackage(ctx context.Context, repository *url.URL, login *helmLogin, chosen *indexEntry) (record, error) {
+	found := record{Version: chosen.version}
+	link, err := url.Parse(chosen.link)
+	switch {
+	case err != nil || chosen.link == "":
+		return record{}, missing("the index gives no usable URL for version %s", chosen.version)
+	case link.Scheme == "oci":
+		return record{}, missing("the index points to %s, and Flux follows no oci:// link from an index", chosen.link).
+			withHelp("use a HelmRepository of type oci, or an OCIRepository")
+	case link.IsAbs():
+		found.Link, found.Via = chosen.link, c.mirrored(chosen.link)
+		if link, err = parseWebURL(found.Via); err != nil {
+			return record{}, about(found.Via, err)
+		}
+	default:
+		link = repository.JoinPath("/").ResolveReference(link)
+		link.RawQuery = repository.RawQuery
+	}
+	through, err := c.forPackage(login, link, found.Via != found.Link)
+	if err != nil {
+		return record{}, err
+	}
+	data, err := get(ctx, through, link, nil, helmLoginHelp)
+	if err != nil {
+		return record{}, err
+	}
+	if got := digestOf(data); chosen.digest != "" && got != chosen.digest {
+		return record{}, wrongDigest(got, chosen.digest)
+	}
+	// Without this, a proxy's login page would stay in the cache as a pinned chart.
+	if !isGzip(data) {
+		return record{}, failed("%s sent something other than a chart archive", link.Host)
+	}
+	found.Digest = c.keep(data)
+	return found, nil
+}

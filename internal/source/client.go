@@ -1,0 +1,74 @@
+// Package source gets charts, OCI artifacts, Git checkouts and single files. It makes gitlint's only
+// downloads, chooses versions as Flux's source-controller does, and keeps what it got in the cache.
+package source
+
+import (
+	"net/http"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"oras.land/oras-go/v2/registry/remote/auth"
+
+	"github.com/gitlint/gitlint/internal/cache"
+)
+
+// Options configure a Client.
+type Options struct {
+	Cache *cache.Store
+	// Offline makes no connection, and takes what the cache has however old it is.
+	Offline bool
+	// Refresh asks again about every range, branch and moving tag.
+	Refresh bool
+	// Mirrors maps URL prefixes to the prefixes that stand in for them.
+	Mirrors map[string]string
+	// Getenv finds credentials and proxies. It defaults to os.Getenv.
+	Getenv func(string) string
+	// Progress is told of each download. It may be called from several goroutines.
+	Progress func(string)
+}
+
+// Client gets sources. It is safe for concurrent use, and does equal requests once.
+type Client struct {
+	options Options
+	timing  timing
+	now     func() time.Time
+	slots   chan struct{}
+	hosts   hosts
+
+	records   flights[cache.Key, record]
+	repairs   flights[cache.Key, record]
+	indexes   flights[string, *index]
+	tags      flights[string, []string]
+	refs      flights[[2]string, map[string]string]
+	commits   flights[cache.Key, record]
+	checkouts flights[string, checkoutFiles]
+	// unstored holds, by digest, the blobs that the cache did not take.
+	unstored sync.Map
+
+	web        func() http.RoundTripper
+	helmLogins func() ([]*helmLogin, error)
+	// registries speak TLS and plain HTTP.
+	registries [2]func() *auth.Client
+	// brokenLogins names a registry login file that could not be used.
+	brokenLogins atomic.Pointer[string]
+}
+
+// New makes a Client. It reads no file and opens no connection.
+func New(options Options) *Client {
+	if options.Getenv == nil {
+		options.Getenv = os.Getenv
+	}
+	if options.Progress == nil {
+		options.Progress = func(string) {}
+	}
+	c := &Client{options: options, timing: defaultTiming(), now: time.Now, slots: make(chan struct{}, maxParallel)}
+	c.web = sync.OnceValue(func() http.RoundTripper { return c.newTransport(nil) })
+	c.helmLogins = sync.OnceValues(c.readHelmLogins)
+	c.registries = [2]func() *auth.Client{
+		sync.OnceValue(func() *auth.Client { return c.newRegistryClient(false) }),
+		sync.OnceValue(func() *auth.Client { return c.newRegistryClient(true) }),
+	}
+	return c
+}

@@ -1,0 +1,162 @@
+package source
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"sigs.k8s.io/yaml"
+)
+
+// helmLogin is an entry of Helm's repositories.yaml.
+type helmLogin struct {
+	URL                string `json:"url"`
+	Username           string `json:"username"`
+	Password           string `json:"password"`
+	CertFile           string `json:"certFile"`
+	KeyFile            string `json:"keyFile"`
+	CAFile             string `json:"caFile"`
+	SkipTLSVerify      bool   `json:"insecure_skip_tls_verify"`
+	PassCredentialsAll bool   `json:"pass_credentials_all"`
+
+	location  *url.URL
+	transport func() (http.RoundTripper, error)
+}
+
+func (c *Client) home() string {
+	return cmp.Or(c.options.Getenv("HOME"), c.options.Getenv("USERPROFILE"))
+}
+
+// under joins a path to dir, unless dir is unset: a relative path would lie in the repository.
+func under(dir string, names ...string) string {
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, filepath.Join(names...))
+}
+
+func (c *Client) helmConfigDir() string {
+	getenv := c.options.Getenv
+	system := under(c.home(), ".config")
+	switch runtime.GOOS {
+	case "darwin":
+		system = under(c.home(), "Library", "Preferences")
+	case "windows":
+		system = getenv("APPDATA")
+	}
+	return cmp.Or(getenv("HELM_CONFIG_HOME"), under(cmp.Or(getenv("XDG_CONFIG_HOME"), system), "helm"))
+}
+
+func (c *Client) readHelmLogins() ([]*helmLogin, error) {
+	name := cmp.Or(c.options.Getenv("HELM_REPOSITORY_CONFIG"), under(c.helmConfigDir(), "repositories.yaml"))
+	data, err := os.ReadFile(name)
+	if name == "" || errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var file struct {
+		Repositories []*helmLogin `json:"repositories"`
+	}
+	if err != nil || yaml.Unmarshal(data, &file) != nil {
+		return nil, unreadableLogins(name)
+	}
+	var logins []*helmLogin
+	for _, login := range file.Repositories {
+		if login == nil {
+			continue
+		}
+		if login.location, err = parseWebURL(login.URL); err == nil {
+			login.transport = sync.OnceValues(func() (http.RoundTripper, error) { return c.transportFor(login) })
+			logins = append(logins, login)
+		}
+	}
+	return logins, nil
+}
+
+// unreadableLogins leaves out the parser's words, which may quote a password.
+func unreadableLogins(file string) *Error {
+	return &Error{Message: "cannot read the logins in " + file, Cause: "logins:" + file, Help: "repair or remove that file"}
+}
+
+// helmLoginFor finds the entry whose URL is the longest prefix of location, or else one without a
+// login. Mirrors are applied before, so a mirror gets its own login and never the original's.
+func (c *Client) helmLoginFor(location *url.URL) (*helmLogin, error) {
+	logins, err := c.helmLogins()
+	best := &helmLogin{location: location, transport: func() (http.RoundTripper, error) { return c.web(), nil }}
+	longest := -1
+	for _, login := range logins {
+		prefix := path.Join("/", login.location.Path)
+		_, within := cutPathPrefix("."+path.Join("/", location.Path), "."+prefix)
+		better := len(prefix) > longest || len(prefix) == longest && best.Username == ""
+		if within && better && origin(login.location) == origin(location) {
+			best, longest = login, len(prefix)
+		}
+	}
+	return best, err
+}
+
+func (c *Client) transportFor(login *helmLogin) (http.RoundTripper, error) {
+	if login.CAFile == "" && login.CertFile == "" && !login.SkipTLSVerify {
+		return c.web(), nil
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: login.SkipTLSVerify}
+	if login.CAFile != "" {
+		config.RootCAs = x509.NewCertPool()
+		if pem, err := os.ReadFile(login.CAFile); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, failed("cannot read a certificate from %s, the caFile in Helm's repositories.yaml", login.CAFile)
+		}
+	}
+	if login.CertFile != "" {
+		certificate, err := tls.LoadX509KeyPair(login.CertFile, login.KeyFile)
+		if err != nil {
+			return nil, failed("cannot use the certFile and keyFile in Helm's repositories.yaml: %v", err)
+		}
+		config.Certificates = []tls.Certificate{certificate}
+	}
+	return c.newTransport(config), nil
+}
+
+// forPackage chooses the login for a link in the index of login's repository.
+func (c *Client) forPackage(login *helmLogin, link *url.URL, mirrored bool) (http.RoundTripper, error) {
+	if origin(link) == origin(login.location) || login.PassCredentialsAll && !mirrored {
+		return c.withLogin(login, link), nil
+	}
+	own, err := c.helmLoginFor(link)
+	return c.withLogin(own, nil), err
+}
+
+// withLogin sends a login to one origin: that of to, or else the login's own.
+func (c *Client) withLogin(login *helmLogin, to *url.URL) http.RoundTripper {
+	return loginTransport{login: login, origin: origin(cmp.Or(to, login.location)), others: c.web()}
+}
+
+// loginTransport decides at each hop, because net/http lets a header follow a redirect to a
+// subdomain or to another port.
+type loginTransport struct {
+	login  *helmLogin
+	origin string
+	others http.RoundTripper
+}
+
+func (t loginTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if origin(request.URL) != t.origin {
+		return t.others.RoundTrip(request)
+	}
+	own, err := t.login.transport()
+	if err != nil {
+		return nil, err
+	}
+	if t.login.Username != "" || t.login.Password != "" {
+		request = request.Clone(request.Context())
+		request.SetBasicAuth(t.login.Username, t.login.Password)
+	}
+	return own.RoundTrip(request)
+}

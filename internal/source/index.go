@@ -1,0 +1,190 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// index is a Helm repository's index.yaml. Real ones reach tens of megabytes, of which a run needs
+// a few entries, so it is only cut into pieces until one is asked for.
+type index struct {
+	// blocks holds each chart's lines, if the index is laid out as Helm writes it.
+	blocks map[string][]byte
+	// whole parses any index. It is slow for YAML.
+	whole func() (map[string]json.RawMessage, error)
+}
+
+// listing is one version of a chart, not yet decoded.
+type listing struct {
+	version string
+	text    []byte
+}
+
+type indexEntry struct {
+	version, link, digest string
+	created               time.Time
+}
+
+// errIrregular means that a piece of the index cannot be read apart from the rest.
+var errIrregular = errors.New("the index has an entry that cannot be read")
+
+func parseIndex(data []byte) (*index, error) {
+	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	i := &index{blocks: chartBlocks(data), whole: sync.OnceValues(func() (map[string]json.RawMessage, error) { return parseWhole(data) })}
+	if i.blocks != nil {
+		return i, nil
+	}
+	_, err := i.whole()
+	return i, err
+}
+
+func parseWhole(data []byte) (map[string]json.RawMessage, error) {
+	var file struct {
+		APIVersion string                     `json:"apiVersion"`
+		Entries    map[string]json.RawMessage `json:"entries"`
+	}
+	err := json.Unmarshal(data, &file)
+	if _, notJSON := errors.AsType[*json.SyntaxError](err); notJSON {
+		if len(data) > maxIrregularIndexBytes {
+			return nil, tooLarge("the size of an index that is neither JSON nor YAML as Helm writes it", maxIrregularIndexBytes)
+		}
+		err = yaml.Unmarshal(data, &file)
+	}
+	if err != nil || file.APIVersion == "" {
+		return nil, failed("index.yaml is not a Helm repository's index").withHelp("check the URL, and whether a proxy or a login page answers in its place")
+	}
+	return file.Entries, nil
+}
+
+// pick chooses a chart's entry as source-controller does.
+func (i *index) pick(name, constraint string) (*indexEntry, error) {
+	if i.blocks != nil {
+		block, found := i.blocks[name]
+		if !found {
+			return nil, noSuchChart(name, slices.Sorted(maps.Keys(i.blocks)))
+		}
+		if listings, regular := blockListings(block); regular {
+			if entry, err := pickListing(listings, constraint); !errors.Is(err, errIrregular) {
+				return entry, err
+			}
+		}
+	}
+	charts, err := i.whole()
+	if err != nil {
+		return nil, err
+	}
+	list, found := charts[name]
+	if !found {
+		return nil, noSuchChart(name, slices.Sorted(maps.Keys(charts)))
+	}
+	listings, err := jsonListings(list)
+	if err != nil {
+		return nil, err
+	}
+	return pickListing(listings, constraint)
+}
+
+func noSuchChart(name string, names []string) error {
+	err := missing("the repository has no such chart")
+	if near := model.Nearest(name, names); near != "" {
+		err.Message += "; did you mean " + near + "?"
+	}
+	return err
+}
+
+func jsonListings(list json.RawMessage) ([]listing, error) {
+	var items []json.RawMessage
+	if json.Unmarshal(list, &items) != nil {
+		return nil, errIrregular
+	}
+	listings := make([]listing, len(items))
+	for at, item := range items {
+		var head struct {
+			Version string `json:"version"`
+		}
+		if err := decodeListing(item, &head); err != nil {
+			return nil, err
+		}
+		listings[at] = listing{version: head.Version, text: item}
+	}
+	return listings, nil
+}
+
+// pickListing decodes only the best candidates, and goes on to the next if they prove invalid.
+func pickListing(listings []listing, constraint string) (*indexEntry, error) {
+	byVersion := map[string][]listing{}
+	for _, l := range listings {
+		byVersion[l.version] = append(byVersion[l.version], l)
+	}
+	for {
+		best := []string{constraint}
+		if byVersion[constraint] == nil {
+			var err error
+			if best, err = highest(constraint, slices.Sorted(maps.Keys(byVersion))); err != nil {
+				return nil, err
+			}
+		}
+		var newest *indexEntry
+		for _, version := range best {
+			for _, l := range byVersion[version] {
+				entry, valid, err := l.decode()
+				if err != nil {
+					return nil, err
+				}
+				if valid && (newest == nil || version != constraint && entry.created.After(newest.created)) {
+					newest = entry
+				}
+			}
+			delete(byVersion, version)
+		}
+		if newest != nil {
+			return newest, nil
+		}
+	}
+}
+
+func (l listing) decode() (entry *indexEntry, valid bool, err error) {
+	var metadata helmchart.Metadata
+	var file struct {
+		URLs    []string  `json:"urls"`
+		Digest  string    `json:"digest"`
+		Created time.Time `json:"created"`
+	}
+	if err := cmp.Or(decodeListing(l.text, &metadata), decodeListing(l.text, &file)); err != nil {
+		return nil, false, err
+	}
+	if metadata.Version != l.version {
+		return nil, false, errIrregular
+	}
+	entry = &indexEntry{version: l.version, created: file.Created}
+	if len(file.URLs) > 0 {
+		entry.link = file.URLs[0]
+	}
+	if sum, err := hex.DecodeString(strings.TrimPrefix(file.Digest, "sha256:")); err == nil && len(sum) == 32 {
+		entry.digest = "sha256:" + hex.EncodeToString(sum)
+	}
+	metadata.APIVersion = cmp.Or(metadata.APIVersion, helmchart.APIVersionV1)
+	// Artifactory strips aliases from its index, and Flux forgives the twins that this makes.
+	invalid := metadata.Validate()
+	return entry, invalid == nil || strings.Contains(invalid.Error(), "more than one dependency with name or alias"), nil
+}
+
+func decodeListing(text []byte, into any) error {
+	if json.Unmarshal(text, into) != nil && yaml.Unmarshal(text, into) != nil {
+		return errIrregular
+	}
+	return nil
+}

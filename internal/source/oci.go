@@ -1,0 +1,241 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/registry/remote"
+
+	"github.com/gitlint/gitlint/internal/cache"
+)
+
+const (
+	chartMediaType       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	legacyChartMediaType = "application/tar+gzip"
+)
+
+// OCIRequest holds the fields of an OCIRepository.
+type OCIRequest struct {
+	URL      string
+	Insecure bool
+	// Digest wins over SemVer, and SemVer over Tag, which defaults to "latest".
+	Tag, SemVer, SemVerFilter, Digest string
+	// MediaType selects the layer; empty means the first.
+	MediaType string
+}
+
+// OCI gets the layer of an artifact that Flux would choose.
+func (c *Client) OCI(ctx context.Context, artifact OCIRequest) (*Archive, error) {
+	from, shown := c.registryURL(strings.TrimRight(artifact.URL, "/"), artifact.Insecure)
+	if !strings.HasPrefix(artifact.URL, "oci://") {
+		return nil, about(shown, missing("the URL of an OCIRepository must begin with oci://"))
+	}
+	var mediaTypes []string
+	if artifact.MediaType != "" {
+		mediaTypes = []string{artifact.MediaType}
+	}
+	if artifact.Digest != "" || artifact.SemVer == "" {
+		reference := cmp.Or(artifact.Digest, artifact.Tag, "latest")
+		return c.archive(ctx, c.layerRequest(fmt.Sprintf("artifact %s from %s", reference, shown), from, reference, mediaTypes))
+	}
+	return c.archive(ctx, request{
+		what: fmt.Sprintf("artifact %s from %s", artifact.SemVer, shown),
+		key:  cache.KeyOf("oci-range", from, artifact.SemVer, artifact.SemVerFilter, artifact.MediaType),
+		download: func(ctx context.Context, reuse bool) (record, error) {
+			tag, err := c.tagInRange(ctx, from, artifact)
+			if err != nil {
+				return record{}, err
+			}
+			return c.follow(ctx, c.layerRequest("", from, tag, mediaTypes), reuse)
+		},
+	})
+}
+
+func (c *Client) tagInRange(ctx context.Context, from string, artifact OCIRequest) (string, error) {
+	filter, err := regexp.Compile(artifact.SemVerFilter)
+	if err != nil {
+		return "", missing("semverFilter is not a regular expression: %v", err)
+	}
+	tags, err := c.listTags(ctx, from)
+	if err != nil {
+		return "", err
+	}
+	var versions []string
+	for _, tag := range tags {
+		if !filter.MatchString(tag) {
+			continue
+		}
+		if artifact.MediaType == chartMediaType {
+			tag = versionOfTag(tag)
+		}
+		versions = append(versions, tag)
+	}
+	best, err := highest(artifact.SemVer, versions)
+	if err != nil {
+		return "", err
+	}
+	return tagOfVersion(best[0]), nil
+}
+
+// A tag cannot hold "+", so Helm writes "_".
+func tagOfVersion(version string) string { return strings.ReplaceAll(version, "+", "_") }
+func versionOfTag(tag string) string     { return strings.ReplaceAll(tag, "_", "+") }
+
+func (c *Client) registryChart(ctx context.Context, chart ChartRequest) (*Archive, error) {
+	from, shown := c.registryURL(chart.URL+"/"+chart.Name, chart.Insecure)
+	exact := func(version string) request {
+		return c.layerRequest(chart.describe(shown), from, tagOfVersion(version), []string{chartMediaType, legacyChartMediaType})
+	}
+	r := exact(chart.Version)
+	if !isFullVersion(chart.Version) {
+		r.key = cache.KeyOf("oci-chart-range", from, chart.Version)
+		r.download = func(ctx context.Context, reuse bool) (record, error) {
+			version, err := c.chartVersionInRange(ctx, from, chart.Version)
+			if err != nil {
+				return record{}, err
+			}
+			return c.follow(ctx, exact(version), reuse)
+		}
+	}
+	archive, err := c.archive(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	archive.Version = versionOfTag(archive.Version)
+	return archive, nil
+}
+
+func (c *Client) chartVersionInRange(ctx context.Context, from, constraint string) (string, error) {
+	tags, err := c.listTags(ctx, from)
+	if err != nil {
+		return "", err
+	}
+	var versions []string
+	for _, tag := range tags {
+		// Helm's client lists only strict versions, so a range never sees v1.2.3.
+		if !strings.HasPrefix(tag, "v") && isFullVersion(versionOfTag(tag)) {
+			versions = append(versions, versionOfTag(tag))
+		}
+	}
+	return PickVersion(constraint, versions)
+}
+
+// follow gets what a range has led to. That is pinned, and remembered as such; the range is not.
+func (c *Client) follow(ctx context.Context, exact request, reuse bool) (record, error) {
+	found, known := c.recall(exact.key)
+	if !known || !reuse {
+		var err error
+		if found, err = exact.download(ctx, reuse); err != nil {
+			return record{}, err
+		}
+		if err := c.remember(exact.key, found); err != nil {
+			return record{}, err
+		}
+	}
+	found.Pinned = false
+	return found, nil
+}
+
+// layerRequest asks for the first layer, at a tag or digest, that has one of mediaTypes, if any.
+func (c *Client) layerRequest(what, from, reference string, mediaTypes []string) request {
+	r := request{what: what, key: cache.KeyOf(append([]string{"oci", from, reference}, mediaTypes...)...)}
+	r.download = func(ctx context.Context, reuse bool) (record, error) {
+		repository, err := c.openRepository(from)
+		if err != nil {
+			return record{}, err
+		}
+		layers, manifestDigest, err := c.layersAt(ctx, repository, reference)
+		if err != nil {
+			return record{}, err
+		}
+		at := slices.IndexFunc(layers, func(l ocispec.Descriptor) bool { return mediaTypes == nil || slices.Contains(mediaTypes, l.MediaType) })
+		if at < 0 && mediaTypes == nil {
+			return record{}, missing("the artifact has no layers")
+		} else if at < 0 {
+			return record{}, missing("the artifact has no layer of type %s", mediaTypes[0])
+		}
+		found := record{Digest: layers[at].Digest.String(), ManifestDigest: manifestDigest, Pinned: true}
+		if !strings.Contains(reference, ":") {
+			found.Version, found.Pinned = reference, isFullVersion(versionOfTag(reference))
+		}
+		if !reuse || !c.hasBlob(found.Digest) {
+			found.Digest, err = c.downloadLayer(ctx, repository, layers[at])
+		}
+		return found, err
+	}
+	return r
+}
+
+// layersAt reads a manifest. Of an index it takes linux/amd64, as Flux's client does.
+func (c *Client) layersAt(ctx context.Context, repository *remote.Repository, reference string) (layers []ocispec.Descriptor, manifestDigest string, err error) {
+	type manifest struct {
+		Layers    []ocispec.Descriptor `json:"layers"`
+		Manifests []ocispec.Descriptor `json:"manifests"`
+	}
+	for range 3 {
+		if _, err := repository.ParseReference(reference); err != nil || strings.Contains(reference, "/") {
+			return nil, "", missing("%q is neither a valid tag nor a digest", reference)
+		}
+		descriptor, body, err := repository.FetchReference(ctx, reference)
+		if err != nil {
+			return nil, "", c.registryError(err, repository, "the registry has no "+reference+" in that repository")
+		}
+		data, err := readVerified(body, descriptor.Digest, maxManifestBytes)
+		if err != nil {
+			return nil, "", err
+		}
+		var content manifest
+		if json.Unmarshal(data, &content) != nil {
+			return nil, "", failed("%s sent something other than a manifest", repository.Reference.Registry)
+		}
+		manifestDigest = cmp.Or(manifestDigest, descriptor.Digest.String())
+		at := slices.IndexFunc(content.Manifests, func(d ocispec.Descriptor) bool {
+			return d.Platform == nil || d.Platform.OS == "linux" && d.Platform.Architecture == "amd64"
+		})
+		if at < 0 {
+			return content.Layers, manifestDigest, nil
+		}
+		reference = content.Manifests[at].Digest.String()
+	}
+	return nil, "", tooMany("nested image indexes", 2)
+}
+
+func (c *Client) downloadLayer(ctx context.Context, repository *remote.Repository, layer ocispec.Descriptor) (string, error) {
+	if layer.Size > maxDownloadBytes {
+		return "", tooLarge("the download's size", maxDownloadBytes)
+	}
+	if layer.Digest.Validate() != nil {
+		return "", failed("the manifest gives its layer no valid digest")
+	}
+	_, body, err := repository.Blobs().FetchReference(ctx, layer.Digest.String())
+	if err != nil {
+		return "", c.registryError(err, repository, "the registry lacks the artifact's layer")
+	}
+	data, err := readVerified(body, layer.Digest, maxDownloadBytes)
+	if err != nil {
+		return "", err
+	}
+	return c.keep(data), nil
+}
+
+func readVerified(body io.ReadCloser, want digest.Digest, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(body, limit+1))
+	if err = cmp.Or(err, body.Close(), want.Validate()); err != nil {
+		return nil, err
+	}
+	if int64(len(data)) > limit {
+		return nil, tooLarge("the download's size", limit)
+	}
+	if got := want.Algorithm().FromBytes(data); got != want {
+		return nil, wrongDigest(got.String(), want.String())
+	}
+	return data, nil
+}

@@ -1,0 +1,160 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/gitlint/gitlint/internal/cache"
+)
+
+// record is the cached answer to a request; the bytes are a blob under their digest. Records, blobs
+// and their keys are the format of cache.Downloads: fields may be added, but none may change.
+//
+// A key holds the URL after mirrors were applied, so what a mirror served never passes for the
+// original's.
+type record struct {
+	Digest         string `json:"digest"`
+	Version        string `json:"version,omitempty"`
+	ManifestDigest string `json:"manifestDigest,omitempty"`
+	// Pinned answers do not age.
+	Pinned  bool      `json:"pinned,omitempty"`
+	Checked time.Time `json:"checked"`
+	// Link is an index's absolute URL for a chart, and Via is what the mirrors made of it.
+	Link string `json:"link,omitempty"`
+	Via  string `json:"via,omitempty"`
+
+	Commit     string      `json:"commit,omitempty"`
+	Committed  int64       `json:"committed,omitempty"`
+	Submodules []submodule `json:"submodules,omitempty"`
+}
+
+// request is one thing to get.
+type request struct {
+	// what names it in messages.
+	what string
+	key  cache.Key
+	// download asks the source, and keeps the blob. With reuse, a blob that the cache has will do.
+	download func(ctx context.Context, reuse bool) (record, error)
+}
+
+// Archive is a packaged chart or a layer of an OCI artifact.
+type Archive struct {
+	// Version is the chart's version or the artifact's tag.
+	Version string
+	// Digest is "sha256:…" of the bytes.
+	Digest string
+	// ManifestDigest is set for what comes from a registry.
+	ManifestDigest string
+
+	client  *Client
+	request request
+}
+
+// Bytes reads the archive. If the cache has lost it meanwhile, it is downloaded again.
+func (a *Archive) Bytes(ctx context.Context) ([]byte, error) {
+	return a.client.content(ctx, a.request, a.Digest)
+}
+
+func (c *Client) archive(ctx context.Context, r request) (*Archive, error) {
+	found, err := c.resolve(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return &Archive{Version: found.Version, Digest: found.Digest, ManifestDigest: found.ManifestDigest, client: c, request: r}, nil
+}
+
+// resolve answers from the cache if it may, without reading the blob.
+func (c *Client) resolve(ctx context.Context, r request) (record, error) {
+	return c.records.do(ctx, r.key, func() (record, error) {
+		if found, ok := c.recall(r.key); ok && c.isFresh(found) {
+			return found, nil
+		}
+		return c.download(ctx, r, true)
+	})
+}
+
+func (c *Client) download(ctx context.Context, r request, reuse bool) (record, error) {
+	if c.options.Offline {
+		return record{}, notCached(redact(r.what))
+	}
+	c.options.Progress("fetching " + redact(r.what))
+	found, err := r.download(ctx, reuse)
+	if err != nil {
+		return record{}, about(r.what, err)
+	}
+	return found, c.remember(r.key, found)
+}
+
+func (c *Client) content(ctx context.Context, r request, digest string) ([]byte, error) {
+	if data, ok := c.blob(digest); ok {
+		return data, nil
+	}
+	_, err := c.repairs.do(ctx, r.key, func() (record, error) { return c.download(ctx, r, false) })
+	if err != nil {
+		return nil, err
+	}
+	if data, ok := c.blob(digest); ok {
+		return data, nil
+	}
+	return nil, about(r.what, failed("it changed, or left the cache, during this run").withHelp("run gitlint again"))
+}
+
+func (c *Client) isFresh(r record) bool {
+	age := c.now().Sub(r.Checked)
+	return r.Pinned || c.options.Offline || !c.options.Refresh && age >= 0 && age < freshFor
+}
+
+// recall finds a record whose blob is at hand, and came by the way that today's mirrors lead.
+func (c *Client) recall(key cache.Key) (record, bool) {
+	var found record
+	data, ok := c.options.Cache.Get(cache.Downloads, key)
+	if !ok || json.Unmarshal(data, &found) != nil {
+		return record{}, false
+	}
+	return found, c.mirrored(found.Link) == found.Via && c.hasBlob(found.Digest)
+}
+
+func (c *Client) remember(key cache.Key, r record) error {
+	r.Checked = c.now().UTC()
+	data, err := json.Marshal(r)
+	if err != nil {
+		return fmt.Errorf("encode a cache record: %w", err)
+	}
+	c.options.Cache.Put(cache.Downloads, key, data)
+	return nil
+}
+
+func blobKey(digest string) cache.Key { return cache.KeyOf("blob", digest) }
+
+func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+// keep stores a blob and returns its digest.
+func (c *Client) keep(data []byte) string {
+	digest := digestOf(data)
+	store := c.options.Cache
+	store.Put(cache.Downloads, blobKey(digest), data)
+	if store.WriteError() != nil || !store.Has(cache.Downloads, blobKey(digest)) {
+		c.unstored.Store(digest, data)
+	}
+	return digest
+}
+
+func (c *Client) blob(digest string) ([]byte, bool) {
+	if held, ok := c.unstored.Load(digest); ok {
+		data, ok := held.([]byte)
+		return data, ok
+	}
+	return c.options.Cache.Get(cache.Downloads, blobKey(digest))
+}
+
+func (c *Client) hasBlob(digest string) bool {
+	// A refresh prepares for offline runs, which could not repair a damaged blob.
+	if _, held := c.unstored.Load(digest); held || c.options.Refresh {
+		_, sound := c.blob(digest)
+		return sound
+	}
+	return c.options.Cache.Has(cache.Downloads, blobKey(digest))
+}

@@ -1,0 +1,204 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// transport reads each response whole before it returns it. So one place bounds the size and the
+// time of a download, and tries again when it breaks off.
+type transport struct {
+	client *Client
+	base   http.RoundTripper
+}
+
+func (c *Client) newTransport(config *tls.Config) http.RoundTripper {
+	getenv := c.options.Getenv
+	proxy := (&httpproxy.Config{
+		HTTPProxy:  cmp.Or(getenv("HTTP_PROXY"), getenv("http_proxy")),
+		HTTPSProxy: cmp.Or(getenv("HTTPS_PROXY"), getenv("https_proxy")),
+		NoProxy:    cmp.Or(getenv("NO_PROXY"), getenv("no_proxy")),
+	}).ProxyFunc()
+	return &transport{client: c, base: &http.Transport{
+		Proxy:               func(r *http.Request) (*url.URL, error) { return proxy(r.URL) },
+		TLSClientConfig:     config,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: maxParallel,
+		IdleConnTimeout:     c.timing.stall,
+		TLSHandshakeTimeout: 2 * c.timing.stall,
+		// Some servers call a .tgz gzip-encoded; unpacking it would change its digest.
+		DisableCompression: true,
+	}}
+}
+
+func (t *transport) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	if scheme := request.URL.Scheme; scheme != "http" && scheme != "https" {
+		return nil, failed("the scheme %q is not supported here", scheme)
+	}
+	var final error
+	err = t.client.persist(request.Context(), origin(request.URL), func() (passing *fault) {
+		response, passing, final = t.attempt(request)
+		return passing
+	})
+	if err = cmp.Or(err, final); err != nil {
+		return nil, err
+	}
+	return response, nil
+}
+
+// attempt gives a response, a fault that may pass, or an error that will not.
+func (t *transport) attempt(original *http.Request) (*http.Response, *fault, error) {
+	timing, host := t.client.timing, original.URL.Host
+	ctx, stop := context.WithTimeoutCause(original.Context(), timing.whole, fmt.Errorf("the download took more than %s", timing.whole))
+	defer stop()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(timing.stall, func() { cancel(fmt.Errorf("the download stalled for %s", timing.stall)) })
+	defer watchdog.Stop()
+
+	request, err := renew(ctx, original)
+	if err != nil {
+		return nil, nil, err
+	}
+	response, err := t.base.RoundTrip(request)
+	if err != nil {
+		if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+			return nil, nil, unreachable(host, untrusted.Err.Error()).withHelp("to trust another authority, name its certificate in SSL_CERT_FILE")
+		}
+		if ctx.Err() == nil && !neverConnected(err) {
+			return nil, &fault{err: unreachable(host, reason(err)), attempts: attemptsIfBusy}, nil
+		}
+		return nil, &fault{err: unreachable(host, reason(cmp.Or(context.Cause(ctx), err))), attempts: attemptsIfSilent, silent: true}, nil
+	}
+	data, err := readBody(response, func() { watchdog.Reset(timing.stall) })
+	switch {
+	case isPassing(response.StatusCode):
+		return nil, &fault{err: statusError(host, response.StatusCode, ""), attempts: attemptsIfBusy, after: retryAfter(response.Header, t.client.now())}, nil
+	case errors.Is(err, errAboveLimit):
+		return nil, nil, tooLarge("the download's size", maxDownloadBytes)
+	case err != nil && ctx.Err() != nil:
+		return nil, &fault{err: unreachable(host, context.Cause(ctx).Error()), attempts: attemptsIfSilent}, nil
+	case err != nil:
+		return nil, &fault{err: unreachable(host, "the download broke off: "+reason(err)), attempts: attemptsIfBusy}, nil
+	}
+	response.Request, response.Body = original, wholeBody{bytes.NewBuffer(data)}
+	return response, nil, nil
+}
+
+func renew(ctx context.Context, original *http.Request) (request *http.Request, err error) {
+	request = original.Clone(ctx)
+	request.Header.Set("User-Agent", "gitlint")
+	request.Header.Del("Referer") // It would tell the target of a redirect the original's query.
+	if original.GetBody != nil {
+		request.Body, err = original.GetBody()
+	}
+	return request, err
+}
+
+type wholeBody struct{ *bytes.Buffer }
+
+func (wholeBody) Close() error { return nil }
+
+func readBody(response *http.Response, headway func()) (data []byte, err error) {
+	defer func() { err = cmp.Or(err, response.Body.Close()) }()
+	if response.Request.Method == http.MethodHead {
+		return nil, nil
+	}
+	if response.ContentLength > maxDownloadBytes {
+		return nil, errAboveLimit
+	}
+	var body io.Reader = &headwayReader{reader: response.Body, headway: headway}
+	if response.Request.Header.Get("Accept-Encoding") == "gzip" && response.Header.Get("Content-Encoding") == "gzip" {
+		if body, err = gzip.NewReader(body); err != nil {
+			return nil, err
+		}
+	} else if response.ContentLength >= 0 {
+		data = make([]byte, response.ContentLength)
+		_, err = io.ReadFull(body, data)
+		return data, err
+	}
+	return io.ReadAll(&boundedReader{reader: body, left: maxDownloadBytes})
+}
+
+// headwayReader reports every few kilobytes, so that a trickle counts as a stall.
+type headwayReader struct {
+	reader  io.Reader
+	headway func()
+	since   int
+}
+
+func (r *headwayReader) Read(p []byte) (int, error) {
+	n, err := r.reader.Read(p)
+	if r.since += n; r.since >= 4<<10 {
+		r.since = 0
+		r.headway()
+	}
+	return n, err
+}
+
+var errAboveLimit = errors.New("above the limit")
+
+// boundedReader fails where io.LimitReader would pretend that the input ends.
+type boundedReader struct {
+	reader io.Reader
+	left   int64
+}
+
+func (r *boundedReader) Read(p []byte) (int, error) {
+	n, err := r.reader.Read(p)
+	if r.left -= int64(n); r.left < 0 {
+		return 0, errAboveLimit
+	}
+	return n, err
+}
+
+func isPassing(status int) bool {
+	return status == http.StatusTooManyRequests || status == http.StatusRequestTimeout ||
+		status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+}
+
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if when, err := http.ParseTime(value); err == nil {
+		return min(when.Sub(now), 24*time.Hour)
+	}
+	return 0
+}
+
+func neverConnected(err error) bool {
+	operation, ok := errors.AsType[*net.OpError](err)
+	return ok && (operation.Op == "dial" || operation.Op == "proxyconnect")
+}
+
+// reason is the innermost cause. The outer ones hold port numbers that differ from run to run.
+func reason(err error) string {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		if lookup.IsNotFound {
+			return "no such host"
+		}
+		return "its name could not be looked up"
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return "the connection was closed early"
+	}
+	return err.Error()
+}
