@@ -127,7 +127,9 @@ func totals(r *model.Report) string {
 
 // Coverage is "2 clusters, 14 of 14 Kustomizations, 31 of 31 HelmReleases, 12 hooks".
 func Coverage(c model.Coverage) string {
-	of := func(t model.Tally, kind string) string { return fmt.Sprintf("%d of %s", t.Rendered, count(t.Total, kind)) }
+	of := func(t model.Tally, kind string) string {
+		return fmt.Sprintf("%d of %s", t.Rendered, count(t.Total, kind))
+	}
 	parts := []string{count(c.Clusters, "cluster"), of(c.Kustomizations, "Kustomization"), of(c.HelmReleases, "HelmRelease")}
 	if c.ResourceSets.Total > 0 {
 		parts = append(parts, of(c.ResourceSets, "ResourceSet"))

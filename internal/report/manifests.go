@@ -1,0 +1,132 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+type manifestList struct {
+	APIVersion string           `json:"apiVersion"`
+	Kind       string           `json:"kind"`
+	Items      []map[string]any `json:"items"`
+}
+
+// Manifests writes the clusters' objects as a "json" List or as a stream of "yaml" documents.
+func Manifests(w io.Writer, format string, clusters []*model.Cluster, showSecrets bool) error {
+	list := manifestList{APIVersion: "v1", Kind: "List", Items: []map[string]any{}}
+	for _, cluster := range clusters {
+		for _, object := range cluster.Objects {
+			manifest := object.Manifest
+			if !showSecrets {
+				manifest = masked(manifest)
+			}
+			if format == "json" {
+				list.Items = append(list.Items, manifest)
+			} else if err := writeDocument(w, origin(cluster, object), manifest); err != nil {
+				return fmt.Errorf("print %s: %w", object.Ref, err)
+			}
+		}
+	}
+	if format == "json" {
+		return JSON(w, list)
+	}
+	return nil
+}
+
+func masked(manifest map[string]any) map[string]any {
+	if !model.RefOf(manifest).Is("", "Secret") {
+		return manifest
+	}
+	manifest = maps.Clone(manifest)
+	for _, field := range []string{"data", "stringData"} {
+		if values, isMap := manifest[field].(map[string]any); isMap {
+			hidden := make(map[string]any, len(values))
+			for key := range values {
+				hidden[key] = model.Masked
+			}
+			manifest[field] = hidden
+		} else if manifest[field] != nil {
+			manifest[field] = model.Masked
+		}
+	}
+	// A Secret that was exported from a cluster repeats its data here.
+	lastApplied := model.PathOf("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+	if _, found := lastApplied.Get(manifest); found {
+		return model.Set(manifest, lastApplied, model.Masked)
+	}
+	return manifest
+}
+
+func origin(cluster *model.Cluster, object *model.Object) string {
+	parts := []string{"cluster " + cluster.Name}
+	if object.Owner != nil && !object.Owner.Synthetic {
+		parts = append(parts, object.Owner.String())
+	}
+	return inline(strings.Join(withoutEmpty(append(parts, object.Template, object.File)), ", "))
+}
+
+func writeDocument(w io.Writer, comment string, manifest map[string]any) error {
+	var document bytes.Buffer
+	encoder := yaml.NewEncoder(&document)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(quoteRisky(manifest)); err != nil {
+		return err
+	}
+	if err := encoder.Close(); err != nil {
+		return err
+	}
+	// Only double-quoted strings still hold the sequence, and there an escape means the same.
+	_, err := fmt.Fprintf(w, "---\n# %s\n%s", comment, strings.ReplaceAll(document.String(), runnerCommand, `##\x5B`))
+	return err
+}
+
+// quoted is a string that is written on one line, in double quotes.
+type quoted string
+
+// MarshalYAML implements yaml.Marshaler.
+func (q quoted) MarshalYAML() (any, error) {
+	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: string(q)}, nil
+}
+
+// quoteRisky marks the strings that a CI runner would read as commands, and those that YAML would
+// not read back the same from a block.
+func quoteRisky(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		fields := make(map[any]any, len(v))
+		for key, item := range v {
+			fields[quoteRisky(key)] = quoteRisky(item)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = quoteRisky(item)
+		}
+		return items
+	case string:
+		if risky(v) {
+			return quoted(v)
+		}
+	}
+	return value
+}
+
+func risky(text string) bool {
+	if text == "<<" || strings.Contains(text, runnerCommand) || strings.IndexAny(text, " \t\n") == 0 {
+		return true
+	}
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.ContainsAny(line, "\u0085\u2028\u2029") {
+			return true
+		}
+	}
+	return false
+}
