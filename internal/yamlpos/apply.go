@@ -1,0 +1,158 @@
+package yamlpos
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Apply makes edits to one file and leaves every other byte as it is. Each edit of a field is proved
+// by parsing the result. A field that an alias or a merge key brings in is changed at its anchor.
+func Apply(data []byte, edits []model.Edit) ([]byte, error) {
+	text, stored := decode(data)
+	if !bytes.Equal(stored.encode(text), data) {
+		return nil, errors.New("the file is not valid UTF-16")
+	}
+	fields := slices.DeleteFunc(slices.Clone(edits), isTextEdit)
+	text, err := replaceTexts(text, edits)
+	if err != nil || len(fields) == 0 {
+		return stored.encode(text), err
+	}
+	file, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	regions, err := file.editRegions(fields)
+	if err != nil {
+		return nil, err
+	}
+	var edited strings.Builder
+	done := 0
+	for _, region := range regions {
+		edited.WriteString(text[done:region.start] + region.text)
+		done = region.end
+	}
+	return stored.encode(edited.String() + text[done:]), nil
+}
+
+func isTextEdit(edit model.Edit) bool { return edit.Action == model.ReplaceText }
+
+// replaceTexts works from the end, so that one edit does not move the next.
+func replaceTexts(text string, edits []model.Edit) (string, error) {
+	edits = slices.DeleteFunc(slices.Clone(edits), func(edit model.Edit) bool { return !isTextEdit(edit) })
+	slices.SortStableFunc(edits, func(a, b model.Edit) int { return cmp.Or(b.Line-a.Line, b.Column-a.Column) })
+	index, limit := indexLines(text), len(text)
+	for _, edit := range slices.CompactFunc(edits, model.Edit.Equal) {
+		start := index.offset(edit.Line, edit.Column)
+		if start+len(edit.Old) > limit || !strings.HasPrefix(text[start:], edit.Old) {
+			return "", errNoPlace
+		}
+		text, limit = splice{start, start + len(edit.Old), edit.Value}.apply(text), start
+	}
+	return text, nil
+}
+
+// editRegions edits each document by itself, so that the cost does not grow with the file.
+func (f *File) editRegions(edits []model.Edit) ([]splice, error) {
+	byDocument := map[int][]model.Edit{}
+	for _, edit := range edits {
+		if len(edit.At) == 0 || edit.At[0].Index < 0 || edit.At[0].Index >= len(f.documents) {
+			return nil, errNoPlace
+		}
+		byDocument[edit.At[0].Index] = append(byDocument[edit.At[0].Index], edit)
+	}
+	var regions []splice
+	for _, index := range slices.Sorted(maps.Keys(byDocument)) {
+		start, end := f.documentStart(index), f.documentStart(index+1)
+		text, err := editFirstDocument(f.lines.text[start:end], byDocument[index])
+		if err != nil {
+			return nil, err
+		}
+		regions = append(regions, splice{start, end, text})
+	}
+	return regions, nil
+}
+
+// documentStart is the offset of the "---" that opens a document.
+func (f *File) documentStart(index int) int {
+	if index == 0 {
+		return 0
+	}
+	if index == len(f.documents) {
+		return len(f.lines.text)
+	}
+	// An empty document is placed at whatever follows it.
+	top := f.documents[index]
+	line := top.yaml.Line
+	if top.isAbsent() && top.yaml.Column == 1 {
+		line--
+	}
+	for line > 1 && !opensDocument(f.yamlLines.line(line)) {
+		line--
+	}
+	return f.yamlLines.offset(line, 1)
+}
+
+func opensDocument(line string) bool {
+	return strings.HasPrefix(line, "---") && (len(line) == 3 || isSpace(line[3]) || line[3] >= 0x80)
+}
+
+func editFirstDocument(text string, edits []model.Edit) (string, error) {
+	file, err := parse(text)
+	if err != nil {
+		return "", err
+	}
+	for _, edit := range edits {
+		value, err := parseValue(edit.Value)
+		if err != nil {
+			return "", err
+		}
+		steps := slices.Concat([]model.Step{{Kind: model.DocumentStep}}, edit.At[1:])
+		if file, _, err = file.edit(steps, edit.Action, value); err != nil {
+			return "", err
+		}
+	}
+	return file.lines.text, nil
+}
+
+// Preview returns the lines that Apply would change for edits of fields. The hunks name no file.
+func (f *File) Preview(edits []model.Edit) ([]model.Hunk, error) {
+	regions, err := f.editRegions(edits)
+	if err != nil {
+		return nil, err
+	}
+	var hunks []model.Hunk
+	for _, region := range regions {
+		line, _ := f.lines.position(region.start)
+		hunks = append(hunks, compare(Lines([]byte(f.lines.text[region.start:region.end])), Lines([]byte(region.text)), line)...)
+	}
+	return hunks, nil
+}
+
+// Compare returns the lines in which two versions of a file differ. The hunks name no file.
+func Compare(before, after []byte) []model.Hunk { return compare(Lines(before), Lines(after), 1) }
+
+func compare(before, after []string, line int) []model.Hunk {
+	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
+		before, after, line = before[1:], after[1:], line+1
+	}
+	for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
+		before, after = before[:len(before)-1], after[:len(after)-1]
+	}
+	var hunks []model.Hunk
+	for _, run := range difflib.NewMatcher(before, after).GetOpCodes() {
+		if run.Tag != 'e' {
+			// Empty sides are nil, which is what a cached finding holds.
+			removed, added := slices.Concat(before[run.I1:run.I2]), slices.Concat(after[run.J1:run.J2])
+			hunks = append(hunks, model.Hunk{Line: line + run.I1, Removed: removed, Added: added})
+		}
+	}
+	return hunks
+}
