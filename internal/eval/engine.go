@@ -30,6 +30,8 @@ type Request struct {
 	// Base and BaseWorkshop are nil without a base revision.
 	Base         *model.Cluster
 	BaseWorkshop model.Workshop
+	// History may be nil even then.
+	History model.History
 	// Rules are the config's settings, by the rule's name.
 	Rules map[string]config.Rule
 }
@@ -123,7 +125,7 @@ func (e *Engine) Evaluate(ctx context.Context, request Request) ([]model.Verdict
 func (e *Engine) source(request Request) *input.Source {
 	source := &input.Source{
 		Cluster: request.Cluster, Workshop: request.Workshop, Facts: input.NewFacts(request.Cluster),
-		Base: request.Base, BaseWorkshop: request.BaseWorkshop, BaseFacts: input.NewFacts(request.Base),
+		Base: request.Base, BaseWorkshop: request.BaseWorkshop, BaseFacts: input.NewFacts(request.Base), History: request.History,
 		Options: map[string]map[string]any{}, Off: map[string]bool{},
 	}
 	for _, r := range slices.Concat(e.shipped, e.own) {

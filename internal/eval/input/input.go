@@ -31,6 +31,8 @@ type Source struct {
 	Base         *model.Cluster
 	BaseWorkshop model.Workshop
 	BaseFacts    *Facts
+	// History is nil where the lines of the change are not known.
+	History model.History
 	// Options holds each rule's options by the rule's name: the config's over the defaults.
 	Options map[string]map[string]any
 	// Off holds the rules that are switched off, so that a section can skip their costly facts.
