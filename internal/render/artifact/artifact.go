@@ -1,0 +1,142 @@
+// Package artifact builds what source-controller and source-watcher hand to the other controllers.
+package artifact
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
+
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// Artifact is the content of a Flux source.
+type Artifact struct {
+	tree.Tree
+	// Origin maps a name to its path in the repository that is being linted, or to "".
+	Origin func(name string) string
+	// Unfiltered, if set, still has the files that ignore rules removed.
+	Unfiltered tree.Tree
+}
+
+// InRepository is the folder base of the repository's own tree.
+func InRepository(repo tree.Tree, base string) *Artifact {
+	return &Artifact{Tree: subtree{repo, base}, Origin: func(name string) string { return path.Join(base, name) }}
+}
+
+// Foreign is a tree whose files the author cannot change here.
+func Foreign(files tree.Tree) *Artifact {
+	return &Artifact{Tree: files, Origin: func(string) string { return "" }}
+}
+
+type subtree struct {
+	whole tree.Tree
+	base  string
+}
+
+func (s subtree) Read(name string) ([]byte, error) {
+	if !fs.ValidPath(name) {
+		return nil, missing(name)
+	}
+	return s.whole.Read(path.Join(s.base, name))
+}
+
+func (s subtree) List(dir string) ([]tree.Entry, error) {
+	if !fs.ValidPath(dir) {
+		return nil, missing(dir)
+	}
+	return s.whole.List(path.Join(s.base, dir))
+}
+
+// Filter applies a source's ignore rules: its .sourceignore files, then spec.ignore, and
+// spec.sparseCheckout.
+func (a *Artifact) Filter(ignore string, sparse []string) (*Artifact, error) {
+	var patterns []gitignore.Pattern
+	var load func(dir string) error
+	load = func(dir string) error {
+		data, err := a.Read(path.Join(dir, sourceignore.IgnoreFile))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), segments(dir))...)
+		entries, err := a.List(dir)
+		if errors.Is(err, fs.ErrPermission) {
+			return nil // It is reported if a build needs the folder.
+		}
+		for _, entry := range entries {
+			if err == nil && entry.IsDir {
+				err = load(path.Join(dir, entry.Name))
+			}
+		}
+		return err
+	}
+	if err := load("."); err != nil {
+		return nil, err
+	}
+	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil)...)
+	matcher := sourceignore.NewDefaultMatcher(nil, nil)
+	if len(patterns) > 0 {
+		matcher = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
+	}
+	return &Artifact{Tree: &filtered{whole: a.Tree, matcher: matcher, sparse: sparse}, Origin: a.Origin, Unfiltered: a.Tree}, nil
+}
+
+type filtered struct {
+	whole    tree.Tree
+	matcher  gitignore.Matcher
+	sparse   []string
+	listings sync.Map
+}
+
+func (f *filtered) Read(name string) ([]byte, error) {
+	if !f.keeps(name, false) {
+		return nil, missing(name)
+	}
+	return f.whole.Read(name)
+}
+
+func (f *filtered) List(dir string) ([]tree.Entry, error) {
+	if known, found := f.listings.Load(dir); found {
+		entries, _ := known.([]tree.Entry)
+		return entries, nil
+	}
+	all, err := f.whole.List(dir)
+	if err != nil {
+		return nil, err
+	}
+	var entries []tree.Entry
+	for _, entry := range all {
+		name := path.Join(dir, entry.Name)
+		if f.keeps(name, entry.IsDir) || entry.IsDir && f.holdsKept(name) {
+			entries = append(entries, entry)
+		}
+	}
+	f.listings.Store(dir, entries)
+	return entries, nil
+}
+
+// holdsKept looks into an ignored folder, since Flux, unlike Git, lets a later rule bring a file back.
+func (f *filtered) holdsKept(dir string) bool {
+	entries, err := f.List(dir)
+	return err != nil || len(entries) > 0
+}
+
+func (f *filtered) keeps(name string, isDir bool) bool {
+	inSparse := func(dir string) bool { return tree.Within(name, tree.Clean(dir)) }
+	return (len(f.sparse) == 0 || slices.ContainsFunc(f.sparse, inSparse)) && !f.matcher.Match(segments(name), isDir)
+}
+
+func segments(name string) []string {
+	if name == "." {
+		return nil
+	}
+	return strings.Split(name, "/")
+}
+
+func missing(name string) error { return &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist} }

@@ -1,0 +1,162 @@
+package helm
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/yamlpos"
+)
+
+const (
+	hookAnnotation = "helm.sh/hook"
+	// maxOutputBytes bounds what one release renders.
+	maxOutputBytes = 64 << 20
+	// Smaller CRDs are quicker to parse than to look up.
+	largeCRD = 4 << 10
+)
+
+// document is a parsed manifest, shared and read only.
+type document struct {
+	fields       map[string]any
+	schemaDigest string
+}
+
+// crdSpec is the part of a CRD's text from "spec:" on. It is most of a chart's output, and is the
+// same for every release.
+type crdSpec struct {
+	document
+	// compressed is its size in a release record, or 0 until that is needed.
+	compressed lazySize
+}
+
+// parse reads a text as the post-renderers do, or, if loose, as Helm does without them.
+func (j *job) parse(text string, loose bool) ([]document, error) {
+	if known, found := j.documents[text]; found {
+		return known, nil
+	}
+	if head, spec := j.splitCRD(text); spec != nil {
+		if fields, err := manifest.Parse(head); err == nil && manifest.IsCRD(fields) {
+			known := len(fields)
+			if maps.Copy(fields, spec.fields); len(fields) == known+len(spec.fields) {
+				return []document{{fields, spec.schemaDigest}}, nil
+			}
+		}
+	}
+	fields, err := parseText(text, loose)
+	if err != nil {
+		return nil, err
+	}
+	var documents []document
+	for _, item := range manifest.Flatten(fields) {
+		parsed := document{fields: item}
+		if !j.wholeCRDs() {
+			parsed.fields, parsed.schemaDigest = manifest.WithoutSchemas(item)
+		}
+		documents = append(documents, parsed)
+	}
+	if j.documents == nil {
+		j.documents = map[string][]document{}
+	}
+	j.documents[text] = documents
+	return documents, nil
+}
+
+// wholeCRDs is true also where a patch may reach into a schema.
+func (j *job) wholeCRDs() bool {
+	return j.KeepSchemas || anyText(j.PostRenderers, func(text string) bool {
+		return strings.Contains(text, "CustomResourceDefinition") || strings.Contains(text, "schema")
+	})
+}
+
+func parseText(text string, loose bool) (fields map[string]any, err error) {
+	if problem := yamlpos.CheckLimits([]byte(text)); problem != nil {
+		return nil, &manifest.Failure{Message: "its output: " + problem.Message, Unchecked: true}
+	}
+	if loose {
+		fields, err = manifest.ParseLoosely([]byte(text))
+	} else {
+		fields, err = manifest.Parse(text)
+	}
+	if err == nil {
+		return fields, nil
+	}
+	if problem := yamlpos.Check([]byte(text)); problem != nil {
+		return nil, fmt.Errorf("its output is refused at line %d of the document: %s", problem.Line, problem.Message)
+	}
+	if strings.Contains(err.Error(), "unsupported type") {
+		return nil, fmt.Errorf("its output has a key that is not a string, which Flux's post-renderer refuses")
+	}
+	return nil, fmt.Errorf("its output is not a Kubernetes object")
+}
+
+// splitCRD gives nil unless the text is a large CRD whose spec parses by itself.
+func (j *job) splitCRD(text string) (head string, spec *crdSpec) {
+	at := strings.Index(text, "\nspec:")
+	if len(text) < largeCRD || at < 0 || !strings.Contains(text[:at], "CustomResourceDefinition") || j.wholeCRDs() {
+		return "", nil
+	}
+	key := cache.KeyOf(text[at:])
+	if known, found := j.crds.Get(key); found {
+		return text[:at+1], known
+	}
+	fields, err := parseText(text[at:], false)
+	if err != nil || fields["kind"] != nil || fields["apiVersion"] != nil {
+		return "", nil
+	}
+	fields["kind"], fields["apiVersion"] = "CustomResourceDefinition", "apiextensions.k8s.io/v1"
+	spec = &crdSpec{}
+	spec.fields, spec.schemaDigest = manifest.WithoutSchemas(fields)
+	delete(spec.fields, "kind")
+	delete(spec.fields, "apiVersion")
+	j.crds.Put(key, spec, largeCRD)
+	return text[:at+1], spec
+}
+
+// crdFolder reads crds/, which is neither templated nor post-rendered.
+func (j *job) crdFolder() ([]Object, error) {
+	if j.SkipCRDs {
+		return nil, nil
+	}
+	var objects []Object
+	seen := map[string]bool{}
+	for _, file := range j.chart.CRDObjects() {
+		name := inChart(file.Filename)
+		for _, text := range manifest.Split(string(file.File.Data)) {
+			documents, err := j.parse(text, true)
+			if err != nil {
+				return nil, inTemplate(name, err)
+			}
+			for _, crd := range documents {
+				if id := model.RefOf(crd.fields).Name; manifest.IsCRD(crd.fields) && !seen[id] {
+					seen[id] = true
+					object := Object{Body: withMetadata(crd.fields, "labels", j.originLabels()), SchemaDigest: crd.schemaDigest, Template: name, StableName: id, FromCRDFolder: true}
+					objects = append(objects, j.trimmed(object))
+				}
+			}
+		}
+	}
+	return objects, nil
+}
+
+func (j *job) trimmed(object Object) Object {
+	if !j.KeepSchemas && object.SchemaDigest == "" {
+		object.Body, object.SchemaDigest = manifest.WithoutSchemas(object.Body)
+	}
+	return object
+}
+
+// inChart drops the top chart's name from a path of Helm's.
+func inChart(name string) string {
+	_, inside, _ := strings.Cut(strings.ReplaceAll(name, `\`, "/"), "/")
+	return inside
+}
+
+func inTemplate(name string, err error) *manifest.Failure {
+	failure := *manifest.FailureOf(err)
+	failure.File = name
+	return &failure
+}

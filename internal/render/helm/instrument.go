@@ -1,0 +1,297 @@
+package helm
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Functions that instrument adds to templates. They print nothing.
+const (
+	// funcTick starts each loop and definition, and fails once the render is stopped.
+	funcTick = "gitlintTick"
+	// funcPhase is funcTick for a block that can tell an install from an upgrade.
+	funcPhase = "gitlintPhase"
+	// funcFile starts each file.
+	funcFile = "gitlintFile"
+	// funcText instruments the text that tpl is about to run.
+	funcText = "gitlintText"
+)
+
+type guardedFile struct {
+	file         *common.File
+	readsAllAPIs bool
+}
+
+// guardTemplates swaps each template of the job's chart for its instrumented form.
+func (j *job) guardTemplates() {
+	needed := j.neededTemplates()
+	eachPart(j.chart, "", func(part *chart.Chart, prefix string) {
+		var templates []*common.File
+		for _, file := range part.Templates {
+			if needed != nil && !needed[prefix+file.Name] {
+				continue
+			}
+			var guarded guardedFile
+			if data, replaced := j.Templates[prefix+file.Name]; replaced {
+				guarded = guardFile(&common.File{Name: file.Name, Data: data})
+			} else if known, found := j.loaded.guarded.Load(file); found {
+				guarded, _ = known.(guardedFile)
+			} else {
+				guarded = guardFile(file)
+				j.loaded.guarded.Store(file, guarded)
+			}
+			templates, j.readsAllAPIs = append(templates, guarded.file), j.readsAllAPIs || guarded.readsAllAPIs
+		}
+		part.Templates = templates
+		j.readsAllAPIs = j.readsAllAPIs || anyText(part.Values, readsAllAPIs)
+	})
+	j.readsAllAPIs = j.readsAllAPIs || anyText(j.Values, readsAllAPIs)
+}
+
+func guardFile(file *common.File) guardedFile {
+	text := instrument(string(file.Data))
+	if !isPartial(file.Name) {
+		text = fmt.Sprintf("{{%s %q}}", funcFile, file.Name) + text
+	}
+	return guardedFile{&common.File{Name: file.Name, Data: []byte(text)}, readsAllAPIs(text)}
+}
+
+func isPartial(name string) bool { return strings.HasPrefix(path.Base(name), "_") }
+
+// neededTemplates is nil for all. Under Only, it has that template, those that define something,
+// and those whose names any of these mention.
+func (j *job) neededTemplates() map[string]bool {
+	if j.Only == "" {
+		return nil
+	}
+	needed, others := map[string]bool{}, []string{}
+	var text bytes.Buffer
+	eachPart(j.chart, "", func(part *chart.Chart, prefix string) {
+		for _, file := range part.Templates {
+			if name := prefix + file.Name; name == j.Only || isPartial(name) || bytes.Contains(file.Data, []byte(`define "`)) {
+				needed[name] = true
+				text.Write(file.Data)
+			} else {
+				others = append(others, name)
+			}
+		}
+	})
+	for _, name := range others {
+		needed[name] = bytes.Contains(text.Bytes(), []byte(path.Base(name)+`"`))
+	}
+	return needed
+}
+
+func readsAllAPIs(text string) bool {
+	return strings.Count(text, "APIVersions") > strings.Count(text, "APIVersions.Has")
+}
+
+func anyText(value any, test func(string) bool) bool {
+	found := false
+	var walk func(any)
+	walk = func(value any) {
+		if text, isText := value.(string); isText {
+			found = found || test(text)
+		}
+		for _, item := range model.List(value) {
+			walk(item)
+		}
+		for _, item := range model.Map(value) {
+			walk(item)
+		}
+	}
+	walk(value)
+	return found
+}
+
+// phaseWords matches a use of .Release other than its name, namespace and service. Passing it on
+// whole counts where it is printed.
+var phaseWords = regexp.MustCompile(`IsUpgrade|IsInstall|\.Revision\b|"Revision"|to(Yaml|Json) \$?\.Release\b[^.]|\.Release *\|`)
+
+type action struct {
+	// start and end enclose the whole action, and code is what stands between its delimiters.
+	start, end int
+	code       string
+	trimsAfter bool
+}
+
+// instrument adds calls that let a render be stopped and observed. It keeps every line's number
+// and leaves the output as it was.
+func instrument(text string) string {
+	actions := scanActions(text)
+	var out strings.Builder
+	out.Grow(len(text) + len(text)/8)
+	outside, depth, defining := false, 0, false
+	position := 0
+	for i, a := range actions {
+		out.WriteString(text[position:a.start])
+		out.WriteString(guardTpl(text[a.start:a.end]))
+		position = a.end
+		keyword, call := firstWord(a.code), ""
+		switch keyword {
+		case "define":
+			call, defining = funcTick, true
+			if blockReadsPhase(actions[i:]) {
+				call = funcPhase
+			}
+		case "range", "block":
+			call = funcTick
+		}
+		outside = outside || !defining && mayReadPhase(a.code)
+		if depth += nesting(keyword); depth <= 0 {
+			defining = false
+		}
+		// An empty definition does not replace an earlier one, so it must stay empty.
+		if call != "" && (keyword == "range" || !isEmptyBlock(text, actions[i:])) {
+			out.WriteString("{{" + call + map[bool]string{true: " -}}", false: "}}"}[a.trimsAfter])
+		}
+	}
+	out.WriteString(text[position:])
+	if outside {
+		return "{{" + funcPhase + "}}" + out.String()
+	}
+	return out.String()
+}
+
+func mayReadPhase(code string) bool {
+	return (strings.Contains(code, "Re") || strings.Contains(code, "Is")) && phaseWords.MatchString(code+" ")
+}
+
+func nesting(keyword string) int {
+	switch keyword {
+	case "define", "block", "range", "if", "with":
+		return 1
+	case "end":
+		return -1
+	}
+	return 0
+}
+
+func blockReadsPhase(actions []action) bool {
+	depth := 0
+	for _, a := range actions {
+		if mayReadPhase(a.code) {
+			return true
+		}
+		if depth += nesting(firstWord(a.code)); depth == 0 {
+			break
+		}
+	}
+	return false
+}
+
+func isEmptyBlock(text string, actions []action) bool {
+	for i := 1; i < len(actions) && strings.TrimSpace(text[actions[i-1].end:actions[i].start]) == ""; i++ {
+		if actions[i].code != "" {
+			return firstWord(actions[i].code) == "end"
+		}
+	}
+	return false
+}
+
+func firstWord(code string) string {
+	end := 0
+	for end < len(code) && isWordByte(code[end]) {
+		end++
+	}
+	return code[:end]
+}
+
+func isWordByte(b byte) bool {
+	return b == '_' || b >= 0x80 || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
+}
+
+// scanActions finds each {{…}}. A comment's code is empty.
+func scanActions(text string) []action {
+	var actions []action
+	for position := 0; ; {
+		offset := strings.Index(text[position:], "{{")
+		if offset < 0 {
+			return actions
+		}
+		a := action{start: position + offset}
+		from := a.start + 2
+		if len(text) > from+1 && text[from] == '-' && isSpace(text[from+1]) {
+			from += 2
+		}
+		if strings.HasPrefix(text[from:], "/*") {
+			length := strings.Index(text[from:], "*/")
+			if length < 0 {
+				return actions
+			}
+			from += length + 2
+		}
+		to := from
+		for to < len(text) && !strings.HasPrefix(text[to:], "}}") {
+			to = skipToken(text, to)
+		}
+		if to >= len(text) {
+			return actions // Helm reports the unclosed action.
+		}
+		a.end, a.trimsAfter = to+2, to-from >= 2 && text[to-1] == '-' && isSpace(text[to-2])
+		if a.trimsAfter {
+			to--
+		}
+		a.code, position = strings.TrimSpace(text[from:to]), a.end
+		actions = append(actions, a)
+	}
+}
+
+func isSpace(b byte) bool { return b == ' ' || b == '\t' || b == '\r' || b == '\n' }
+
+// skipToken steps over one byte, or over a whole quoted literal.
+func skipToken(text string, at int) int {
+	quote := text[at]
+	if quote != '"' && quote != '`' && quote != '\'' {
+		return at + 1
+	}
+	for at++; at < len(text) && text[at] != quote; at++ {
+		if text[at] == '\\' && quote != '`' {
+			at++
+		}
+	}
+	return min(at+1, len(text))
+}
+
+// guardTpl turns `tpl X` into `tpl (gitlintText X)`.
+func guardTpl(code string) string {
+	if !strings.Contains(code, "tpl") || strings.HasPrefix(strings.TrimLeft(code, "{- \t\r\n"), "/*") {
+		return code
+	}
+	for at := 1; at+4 < len(code); at = skipToken(code, at) {
+		before := code[at-1]
+		if !strings.HasPrefix(code[at:], "tpl") || !isSpace(code[at+3]) || isWordByte(before) || before == '.' || before == '$' {
+			continue
+		}
+		from := at + 4
+		for from < len(code) && isSpace(code[from]) {
+			from++
+		}
+		if to := operandEnd(code, from); to > from && code[from] != '-' {
+			code = code[:from] + "(" + funcText + " " + code[from:to] + ")" + code[to:]
+		}
+	}
+	return code
+}
+
+func operandEnd(code string, at int) int {
+	for depth := 0; at < len(code); at = skipToken(code, at) {
+		switch b := code[at]; {
+		case b == '(':
+			depth++
+		case b == ')' && depth > 0:
+			depth--
+		case depth == 0 && (isSpace(b) || b == ')' || b == '|' || b == '}'):
+			return at
+		}
+	}
+	return 0
+}

@@ -1,0 +1,97 @@
+package helm
+
+import (
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+)
+
+// Below this size nobody needs the exact one: 85% of the 1 MiB that a Secret may hold.
+const exactRecordAbove = 85 * (1 << 20) / 100
+
+// The record's other fields: names, dates and status.
+const recordOverhead = 1024
+
+type lazySize struct {
+	once sync.Once
+	size int
+}
+
+// recordBytes is the size of the release as Helm stores it: JSON, gzip, base64. Compressing takes
+// as long as rendering, so it first tries two upper bounds.
+func (j *job) recordBytes(texts []string) int {
+	encoded := func(size int) int { return base64.StdEncoding.EncodedLen(size + recordOverhead) }
+	chartSize, outputSize := len(j.loaded.chart.Schema), 0
+	for _, file := range slices.Concat(j.loaded.chart.Raw, j.loaded.chart.Templates, j.loaded.chart.Files) {
+		chartSize += len(file.Name) + len(file.Data)
+	}
+	for _, text := range texts {
+		outputSize += len(text)
+	}
+	valuesSize := compressedSize(j.Values, gzip.NoCompression)
+	if bound := encoded(encoded(chartSize) + valuesSize + outputSize); bound < exactRecordAbove {
+		return bound
+	}
+	var others []string
+	size := j.loaded.recordSize() + valuesSize
+	for _, text := range texts {
+		if head, spec := j.splitCRD(text); spec != nil {
+			spec.compressed.once.Do(func() { spec.compressed.size = compressedSize(text[len(head):], gzip.BestSpeed) })
+			text, size = head, size+spec.compressed.size
+		}
+		others = append(others, text)
+	}
+	if bound := encoded(size + compressedSize(others, gzip.BestSpeed)); bound < exactRecordAbove {
+		return bound
+	}
+	record := struct {
+		Chart    *chart.Chart   `json:"chart"`
+		Config   map[string]any `json:"config"`
+		Manifest string         `json:"manifest"`
+	}{j.loaded.chart, j.Values, commentLine.ReplaceAllString(strings.Join(texts, "---\n"), "")}
+	return encoded(compressedSize(record, gzip.BestCompression))
+}
+
+// The post-renderers drop comments.
+var commentLine = regexp.MustCompile(`(?m)^#.*\n`)
+
+func quickRecordSize(c *chart.Chart) int { return compressedSize(c, gzip.BestSpeed) }
+
+type counter int
+
+func (c *counter) Write(data []byte) (int, error) {
+	*c += counter(len(data))
+	return len(data), nil
+}
+
+// Compressors are large, and most of their cost is in making them.
+var fastWriters = sync.Pool{New: func() any {
+	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) //nolint:errcheck // The level is valid.
+	return writer
+}}
+
+//nolint:errcheck // The levels are valid, a counter cannot fail, and values that came from YAML encode.
+func compressedSize(value any, level int) int {
+	var size counter
+	var writer *gzip.Writer
+	switch level {
+	case gzip.NoCompression:
+		json.NewEncoder(&size).Encode(value)
+		return int(size)
+	case gzip.BestSpeed:
+		writer, _ = fastWriters.Get().(*gzip.Writer)
+		defer fastWriters.Put(writer)
+		writer.Reset(&size)
+	default:
+		writer, _ = gzip.NewWriterLevel(&size, level)
+	}
+	json.NewEncoder(writer).Encode(value)
+	writer.Close()
+	return int(size)
+}

@@ -1,0 +1,189 @@
+// Package helm renders a release with Helm's engine, as helm-controller would install and upgrade it.
+package helm
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/kustomize"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/memo"
+)
+
+// Options are the settings of a Renderer.
+type Options struct {
+	Memo  *memo.Store
+	Slots memo.Slots
+	// File gets a values schema's remote $ref.
+	File    func(ctx context.Context, url string) ([]byte, error)
+	Timeout time.Duration
+	// KeepSchemas keeps CRDs whole.
+	KeepSchemas bool
+}
+
+// Renderer renders and remembers. It is safe for concurrent use.
+type Renderer struct {
+	Options
+	charts  *memo.LRU[string, *loaded]
+	crds    *memo.LRU[cache.Key, *crdSpec]
+	loading singleflight.Group
+	// alone is held by each render, and exclusively by one that is suspected of filling the memory.
+	alone sync.RWMutex
+}
+
+// New makes a Renderer.
+func New(options Options) *Renderer {
+	return &Renderer{Options: options, charts: memo.NewLRU[string, *loaded](96 << 20), crds: memo.NewLRU[cache.Key, *crdSpec](8 << 20)}
+}
+
+// Strategy says which objects the post-renderers get.
+type Strategy string
+
+// The strategies, named as in spec.postRenderStrategy.
+const (
+	Combined Strategy = "combined"
+	Separate Strategy = "separate"
+	NoHooks  Strategy = "nohooks"
+)
+
+// Request is all that a render depends on. Every field that JSON encodes is part of its key.
+type Request struct {
+	Chart *Chart `json:"-"`
+	// ValuesFiles, unless empty, replace the chart's values.yaml.
+	ValuesFiles []ValuesFile
+	// VersionSuffix is what Flux puts after "+" in the chart's version.
+	VersionSuffix string
+	// Tag is the artifact's, which must agree with the chart's version.
+	Tag string
+
+	Name, Namespace string
+	// Owner is the HelmRelease.
+	Owner  model.Ref
+	Values map[string]any `json:"-"`
+	// ValuesUnknown forgives keys that the schema requires.
+	ValuesUnknown bool
+
+	KubeVersion, HelmVersion string
+	APIs                     APIs `json:"-"`
+	// Existing are objects that lookup finds.
+	Existing []map[string]any
+
+	PostRenderers       []any
+	Labels, Annotations map[string]string
+	Strategy            Strategy
+	SkipSchema          bool
+	SkipCRDs            bool
+
+	InstallOnly bool
+	// Only renders one template, and Templates replaces some.
+	Only      string
+	Templates map[string][]byte
+}
+
+// ValuesFile is an entry of valuesFiles: a file of the chart, unless Outside gives its content.
+type ValuesFile struct {
+	Name     string
+	Optional bool
+	Outside  bool
+	Data     []byte
+}
+
+// APIs is what the cluster serves.
+type APIs interface {
+	Has(api string) bool
+	All() []string
+}
+
+// Result is a rendered release. A Failure's File is a name in the chart.
+type Result struct {
+	ChartName, ChartVersion string
+	Objects                 []Object
+	// Idle has paths in the HelmRelease.
+	Idle        []IdlePatch
+	RecordBytes int
+	Failure     *manifest.Failure
+	// Unknown lists what the render had to go without.
+	Unknown []Unknown
+	// Unserved are the APIs that the chart asked for in vain.
+	Unserved []string
+	// Stopped is true where a limit on time or memory ended the render.
+	Stopped bool
+}
+
+// Transient implements memo.Transient.
+func (r *Result) Transient() bool { return r.Stopped }
+
+// Unknown is an input that could not be had.
+type Unknown struct {
+	Severity      model.Severity
+	Message, Help string
+}
+
+// Object is one manifest of a release, without a default namespace.
+type Object struct {
+	Body                               manifest.Body
+	SchemaDigest, Template, StableName string
+	Phase                              model.Phase
+	FromCRDFolder                      bool
+	// Hook lacks Runs and Skipped, which do not depend on the render.
+	Hook *model.Hook
+	// Patches are the fields of the HelmRelease whose patches selected the object.
+	Patches []model.Path
+}
+
+// IdlePatch is a post-renderer's patch that selects nothing.
+type IdlePatch struct {
+	kustomize.IdlePatch
+	// Hook is a hook that it would select, if it reached hooks.
+	Hook model.Ref
+}
+
+const (
+	askAPI     = "api "
+	askAllAPIs = "apis "
+	askFile    = "url "
+)
+
+// Render renders a release. A failure of the chart is part of the result.
+func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error) {
+	settings, err := json.Marshal(request)
+	if err != nil {
+		return nil, fmt.Errorf("encode the release: %w", err)
+	}
+	key := cache.KeyOf("helm", request.Chart.Digest, string(settings), manifest.Digest(request.Values), fmt.Sprint(r.KeepSchemas))
+	answer := func(question string) string {
+		if api, asked := strings.CutPrefix(question, askAPI); asked {
+			return fmt.Sprint(request.APIs.Has(api))
+		}
+		if url, asked := strings.CutPrefix(question, askFile); asked {
+			data, err := r.File(ctx, url)
+			return cache.KeyOf(string(data), fmt.Sprint(err)).String()
+		}
+		return cache.KeyOf(request.APIs.All()...).String()
+	}
+	return memo.Do(r.Memo, key, answer, func(recorder *memo.Recorder) (*Result, error) {
+		if err := r.Slots.Take(ctx); err != nil {
+			return nil, err
+		}
+		defer r.Slots.Free()
+		chart, err := r.load(ctx, request.Chart)
+		if err != nil {
+			return nil, err
+		}
+		if chart.failure != nil {
+			return &Result{Failure: chart.failure}, nil
+		}
+		result := r.bounded(ctx, func(guard *guard) *Result {
+			return (&job{Renderer: r, Request: request, loaded: chart, recorder: recorder, guard: guard}).render(ctx)
+		})
+		return result, ctx.Err()
+	})
+}

@@ -1,0 +1,192 @@
+package helm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+)
+
+const schemaURL = "file:///values.schema.json"
+
+// compiledSchema is a values schema, with the remote references that it needed.
+type compiledSchema struct {
+	once             sync.Once
+	schema           *jsonschema.Schema
+	err              error
+	fetched, skipped []string
+}
+
+// validate checks the values of a chart and its enabled subcharts, as Helm does, but reads no file
+// and downloads only through the cache.
+func (j *job) validate(ctx context.Context, c *chart.Chart, values map[string]any, at model.Path) error {
+	if len(c.Schema) > 0 {
+		shared, _ := j.loaded.schemas.LoadOrStore(&c.Schema[0], &compiledSchema{})
+		compiled, _ := shared.(*compiledSchema)
+		compiled.once.Do(func() { compiled.compile(c.Schema, func(url string) ([]byte, error) { return j.File(ctx, url) }) })
+		for _, url := range compiled.fetched {
+			j.recorder.Ask(askFile + url)
+		}
+		if len(compiled.skipped) > 0 {
+			j.result.Unknown = append(j.result.Unknown, Unknown{
+				model.Info, fmt.Sprintf("a part of the chart's values schema is at %s, which is not at hand, so it was not checked", compiled.skipped[0]),
+				"run `gitlint fetch` with a network",
+			})
+		}
+		if err := j.check(compiled, values, at); err != nil {
+			return err
+		}
+	}
+	for _, subchart := range c.Dependencies() {
+		if own := model.Map(values, subchart.Name()); own != nil {
+			if err := j.validate(ctx, subchart, own, at.With(subchart.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (j *job) check(compiled *compiledSchema, values map[string]any, at model.Path) error {
+	partial := len(compiled.skipped) > 0
+	if compiled.err != nil {
+		if partial {
+			return nil
+		}
+		return &manifest.Failure{File: "values.schema.json", Message: "the chart's values schema is not valid: " + manifest.Shorten(compiled.err.Error())}
+	}
+	invalid, isInvalid := errors.AsType[*jsonschema.ValidationError](compiled.schema.Validate(values))
+	if !isInvalid {
+		return nil
+	}
+	faults := j.faults(invalid, values, partial)
+	if len(faults) == 0 {
+		return nil
+	}
+	slices.SortFunc(faults, func(a, b fault) int { return strings.Compare(a.path.String()+a.text, b.path.String()+b.text) })
+	key := at.With(faults[0].path...)
+	text := fmt.Sprintf("the values break the chart's schema at %s: %s", key, faults[0].text)
+	if len(key) == 0 {
+		text = "the values break the chart's schema: " + faults[0].text
+	}
+	if len(faults) > 1 {
+		text += fmt.Sprintf(" (and %d more)", len(faults)-1)
+	}
+	return &manifest.Failure{Message: manifest.Shorten(text), Values: key, Path: model.PathOf("spec", "values")}
+}
+
+type fault struct {
+	path model.Path
+	text string
+}
+
+// faults lists the innermost errors, less those that a placeholder or a skipped reference may cause.
+func (j *job) faults(invalid *jsonschema.ValidationError, values map[string]any, partial bool) []fault {
+	path := instancePath(values, invalid.InstanceLocation)
+	value, _ := path.Get(values)
+	switch errorKind := invalid.ErrorKind.(type) {
+	case *kind.OneOf, *kind.AnyOf, *kind.Not, *kind.FalseSchema:
+		if partial || j.ValuesUnknown || model.IsUnknown(value) {
+			return nil
+		}
+	case *kind.Required, *kind.MinLength, *kind.MinItems, *kind.MinProperties:
+		if j.ValuesUnknown {
+			return nil
+		}
+	case *kind.AdditionalProperties:
+		slices.Sort(errorKind.Properties)
+		path = path.With(errorKind.Properties[0])
+	}
+	if len(invalid.Causes) == 0 {
+		if text, isText := value.(string); isText && model.IsUnknown(text) {
+			return nil
+		}
+		return []fault{{path, invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English))}}
+	}
+	var all []fault
+	for _, cause := range invalid.Causes {
+		all = append(all, j.faults(cause, values, partial)...)
+	}
+	return all
+}
+
+func instancePath(values map[string]any, location []string) model.Path {
+	path := model.Path{}
+	for _, token := range location {
+		parent, _ := path.Get(values)
+		if index, err := strconv.Atoi(token); err == nil && model.List(parent) != nil {
+			path = append(path, index)
+		} else {
+			path = append(path, token)
+		}
+	}
+	return path
+}
+
+type schemaLoader func(url string) (any, error)
+
+func (l schemaLoader) Load(url string) (any, error) { return l(url) }
+
+func (c *compiledSchema) compile(text []byte, download func(url string) ([]byte, error)) {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		c.err = err
+		return
+	}
+	documents := []any{document}
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(schemaLoader(func(address string) (any, error) {
+		switch scheme, _, _ := strings.Cut(address, ":"); scheme {
+		case "urn":
+			return true, nil
+		case "http", "https":
+			c.fetched = append(c.fetched, address)
+			if data, err := download(address); err == nil {
+				if remote, err := jsonschema.UnmarshalJSON(bytes.NewReader(data)); err == nil {
+					documents = append(documents, remote)
+					return remote, nil
+				}
+			}
+			c.skipped = append(c.skipped, address)
+			return acceptAll(documents), nil
+		}
+		return nil, errors.New("helm-controller has no such file")
+	}))
+	if c.err = compiler.AddResource(schemaURL, document); c.err == nil {
+		c.schema, c.err = compiler.Compile(schemaURL)
+	}
+	slices.Sort(c.fetched)
+	slices.Sort(c.skipped)
+}
+
+// acceptAll is a schema that accepts anything, at each fragment that a reference may ask for.
+func acceptAll(documents []any) any {
+	schema := map[string]any{}
+	model.WalkLeaves(documents, func(path model.Path, value any) {
+		address, pointer, found := strings.Cut(model.Text(value), "#/")
+		if !found || address == "" || path[len(path)-1] != "$ref" {
+			return
+		}
+		if plain, err := url.PathUnescape(pointer); err == nil {
+			pointer = plain
+		}
+		if at := model.PathOf(strings.Split(pointer, "/")...); model.Field(schema, strings.Split(pointer, "/")...) == nil {
+			schema = model.Set(schema, at, map[string]any{})
+		}
+	})
+	return schema
+}

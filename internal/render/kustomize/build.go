@@ -1,0 +1,266 @@
+// Package kustomize builds a Flux Kustomization's path with kustomize's library.
+package kustomize
+
+import (
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/artifact"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/memo"
+	"github.com/gitlint/gitlint/internal/source"
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+const originAnnotation = "config.kubernetes.io/origin"
+
+// specFields are the fields of a Flux Kustomization that take part in the build.
+var specFields = []string{
+	"targetNamespace", "namePrefix", "nameSuffix", "patches", "patchesStrategicMerge", "patchesJson6902",
+	"images", "components", "ignoreMissingComponents", "buildMetadata",
+}
+
+// Remote gets remote bases.
+type Remote interface {
+	Git(context.Context, source.GitRequest) (*source.Checkout, error)
+	File(ctx context.Context, url string) ([]byte, error)
+}
+
+// Builder builds and remembers. It is safe for concurrent use.
+type Builder struct {
+	Memo    *memo.Store
+	Slots   memo.Slots
+	Remote  Remote
+	Timeout time.Duration
+	// KeepSchemas keeps CRDs whole.
+	KeepSchemas bool
+}
+
+// Request is one build.
+type Request struct {
+	Artifact *artifact.Artifact
+	Dir      string
+	// Spec is the Flux Kustomization's, or nil.
+	Spec map[string]any
+	// Only, if set, builds these files of Dir and ignores its kustomization file.
+	Only []string
+}
+
+// Result is a build's output before substitution. Names are those in the artifact.
+type Result struct {
+	Objects []Object
+	// Files were read by the build.
+	Files   []string
+	Idle    []IdlePatch
+	Failure *manifest.Failure
+	// TimedOut keeps the result out of the disk cache.
+	TimedOut bool
+}
+
+// Transient implements memo.Transient.
+func (r *Result) Transient() bool { return r.TimedOut }
+
+// Object is one built manifest.
+type Object struct {
+	Body         manifest.Body
+	SchemaDigest string
+	// File declared the object. For a generated one it is the kustomization file.
+	File      string
+	Generated bool
+	// Writers is filled by Trace only.
+	Writers []Writer
+}
+
+// Build runs kustomize as kustomize-controller does. A failure of the build is part of the result.
+func (b *Builder) Build(ctx context.Context, request Request) (*Result, error) {
+	return b.remembered(ctx, request, "build", (*job).build)
+}
+
+func (b *Builder) remembered(ctx context.Context, request Request, purpose string, work func(*job) *Result) (*Result, error) {
+	spec := map[string]any{}
+	for _, field := range specFields {
+		if value := request.Spec[field]; value != nil {
+			spec[field] = value
+		}
+	}
+	request.Spec = spec
+	key := cache.KeyOf("kustomize", purpose, request.Artifact.Origin("."), request.Dir, manifest.Digest(spec),
+		strings.Join(request.Only, "\x00"), strconv.FormatBool(b.KeepSchemas))
+	world := &world{ctx: ctx, artifact: request.Artifact, remote: b.Remote}
+	return memo.Do(b.Memo, key, world.answer, func(recorder *memo.Recorder) (*Result, error) {
+		if err := b.Slots.Take(ctx); err != nil {
+			return nil, err
+		}
+		defer b.Slots.Free()
+		j := &job{Request: request, keepSchemas: b.KeepSchemas, files: newMounts(world, recorder, b.Timeout)}
+		result := work(j)
+		result.Files, result.TimedOut = j.files.artifactFiles(), j.files.timedOut || j.noScratch
+		return result, ctx.Err()
+	})
+}
+
+// job is one build, with the further runs that explain it.
+type job struct {
+	Request
+	keepSchemas bool
+	files       *mounts
+	// top is the kustomization file that Flux would write.
+	top *kustomization
+	// userOrigins is true where the repository asks for origin annotations itself.
+	userOrigins bool
+	noScratch   bool
+}
+
+func (j *job) build() *Result {
+	built, objects, failure := j.output(nil)
+	if failure != nil {
+		return &Result{Failure: failure}
+	}
+	return &Result{Objects: objects, Idle: j.idlePatches(built)}
+}
+
+func (j *job) output(change patchChange) (resmap.ResMap, []Object, *manifest.Failure) {
+	if failure := j.prepare(); failure != nil {
+		return nil, nil, failure
+	}
+	built, err := j.run(change)
+	if err != nil {
+		return nil, nil, j.diagnose(err)
+	}
+	var objects []Object
+	for _, res := range built.Resources() {
+		object, err := j.object(res)
+		if err != nil {
+			return nil, nil, j.diagnose(err)
+		}
+		if !model.RefOf(object.Body).Is("kustomize.config.k8s.io", "Kustomization") {
+			objects = append(objects, object)
+		}
+	}
+	return built, objects, nil
+}
+
+func (j *job) run(change patchChange) (built resmap.ResMap, err error) {
+	work := func() (err error) {
+		j.files.begin(change)
+		options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
+		built, err = krusty.MakeKustomizer(options).Run(j.files, filepath.FromSlash(j.top.dir))
+		return err
+	}
+	if !j.files.ownSchema {
+		err = manifest.InKustomize(work)
+		if !errors.Is(j.files.stopped, errOwnSchema) {
+			return built, err
+		}
+		j.files.ownSchema = true
+	}
+	err = manifest.WithOwnSchema(work)
+	return built, err
+}
+
+func (j *job) object(res *resource.Resource) (Object, error) {
+	fields, err := manifest.FromNode(&res.RNode)
+	if err != nil {
+		return Object{}, err
+	}
+	var object Object
+	origin := model.Text(fields, "metadata", "annotations", originAnnotation)
+	if !j.userOrigins {
+		manifest.TakeAnnotation(fields, originAnnotation)
+	}
+	if parsed, err := manifest.Parse(origin); err == nil && parsed != nil {
+		file := model.Text(parsed, "path")
+		if file == "" {
+			file, object.Generated = model.Text(parsed, "configuredIn"), true
+		}
+		object.File = path.Join(j.top.dir, filepath.ToSlash(file))
+	} else {
+		object.File = j.declaringFile(model.RefOf(fields)) // A patch has replaced all annotations.
+	}
+	object.File = artifactName(object.File)
+	if object.Body = fields; !j.keepSchemas {
+		object.Body, object.SchemaDigest = manifest.WithoutSchemas(fields)
+	}
+	return object, nil
+}
+
+func (j *job) declaringFile(ref model.Ref) string {
+	var files []string
+	var refs []model.Ref
+	for _, k := range j.files.inOrder(j.top, nil) {
+		for _, entry := range k.Resources {
+			for _, declared := range j.declarations(path.Join(k.dir, entry)) {
+				files, refs = append(files, path.Join(k.dir, entry)), append(refs, declared)
+			}
+		}
+	}
+	if at := closest(ref, refs); at >= 0 {
+		return files[at]
+	}
+	return ""
+}
+
+func (j *job) declarations(file string) []model.Ref {
+	if refs, found := j.files.declared[file]; found {
+		return refs
+	}
+	var refs []model.Ref
+	if j.files.kind(file) == tree.File {
+		if data, err := j.files.read(file); err == nil {
+			refs = declaredIn(string(data))
+		}
+	}
+	j.files.declared[file] = refs
+	return refs
+}
+
+// declaredIn lists the objects of a text that has been built, skipping what does not parse.
+func declaredIn(text string) []model.Ref {
+	var refs []model.Ref
+	for _, document := range manifest.Split(text) {
+		if fields, err := manifest.ParseLoosely([]byte(document)); err == nil {
+			for _, item := range manifest.Flatten(fields) {
+				refs = append(refs, model.RefOf(item))
+			}
+		}
+	}
+	return refs
+}
+
+// closest picks the declaration that became ref, which may have gained a prefix, a suffix or
+// another namespace on the way. It gives -1 if none has the kind.
+func closest(ref model.Ref, declared []model.Ref) int {
+	scores := make([]int, len(declared))
+	for i, candidate := range declared {
+		if candidate.Kind != ref.Kind {
+			continue
+		}
+		scores[i] = 1
+		if strings.Contains(ref.Name, candidate.Name) {
+			scores[i] += 4 * len(candidate.Name)
+		}
+		if candidate.Namespace == ref.Namespace {
+			scores[i]++
+		}
+		if candidate.Group() == ref.Group() {
+			scores[i]++
+		}
+	}
+	if len(scores) == 0 || slices.Max(scores) == 0 {
+		return -1
+	}
+	return slices.Index(scores, slices.Max(scores))
+}

@@ -1,0 +1,196 @@
+package kustomize
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/memo"
+	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/yamlpos"
+)
+
+const artifactMount = "/artifact"
+
+var errOwnSchema = errors.New("the build sets its own OpenAPI schema")
+
+// mounts is the file system that kustomize sees: the artifact, and each remote base beside it.
+// Nothing else exists in it, and it notes what the build reads.
+type mounts struct {
+	// kustomize only reads; the embedded file system is empty and fills the interface.
+	filesys.FileSystem
+	world    *world
+	recorder *memo.Recorder
+	timeout  time.Duration
+	deadline time.Time
+
+	remotes map[string]tree.Tree
+	top     *kustomization
+	// kustomizations are by folder.
+	kustomizations map[string]*kustomization
+	// awaited has every path that a kustomization names.
+	awaited        map[string]bool
+	declared       map[string][]model.Ref
+	readFiles      map[string]bool
+	ownSchema      bool
+	timedOut       bool
+
+	// These belong to one run of kustomize.
+	change   patchChange
+	stopped  error
+	lastRead string
+}
+
+func newMounts(w *world, recorder *memo.Recorder, timeout time.Duration) *mounts {
+	return &mounts{
+		FileSystem: filesys.MakeFsInMemory(), world: w, recorder: recorder, timeout: timeout,
+		remotes: map[string]tree.Tree{}, kustomizations: map[string]*kustomization{},
+		declared: map[string][]model.Ref{}, readFiles: map[string]bool{}, awaited: map[string]bool{},
+	}
+}
+
+func (m *mounts) begin(change patchChange) {
+	m.change, m.stopped, m.lastRead, m.deadline = change, nil, "", time.Now().Add(m.timeout)
+}
+
+// artifactName is a mounted path's name in the artifact, or "" if it lies elsewhere.
+func artifactName(mounted string) string {
+	if !tree.Within(mounted, artifactMount) {
+		return ""
+	}
+	return tree.Clean(mounted[len(artifactMount):])
+}
+
+func (m *mounts) remote(mounted string) (tree.Tree, string) {
+	mount, rest, _ := strings.Cut(strings.TrimPrefix(mounted, "/"), "/")
+	return m.remotes["/"+mount], tree.Clean(rest)
+}
+
+func (m *mounts) kind(mounted string) tree.Kind {
+	var kind tree.Kind
+	var err error
+	if name := artifactName(mounted); name != "" {
+		m.recorder.Ask(askKind + name)
+		kind, err = tree.Stat(m.world.artifact, name)
+	} else if files, name := m.remote(mounted); files != nil {
+		kind, err = tree.Stat(files, name)
+	}
+	if err != nil {
+		m.stop(manifest.FailureOf(err))
+	}
+	return kind
+}
+
+func (m *mounts) list(mounted string) []tree.Entry {
+	m.recorder.Ask(askList + artifactName(mounted))
+	entries, err := m.world.artifact.List(artifactName(mounted))
+	if err != nil {
+		m.stop(manifest.FailureOf(err))
+	}
+	return entries
+}
+
+func (m *mounts) read(mounted string) ([]byte, error) {
+	files, name := m.remote(mounted)
+	if inArtifact := artifactName(mounted); inArtifact != "" {
+		files, name = m.world.artifact, inArtifact
+		m.recorder.Ask(askContent + name)
+	}
+	if files == nil {
+		return nil, fs.ErrNotExist
+	}
+	data, err := files.Read(name)
+	if err != nil || m.readFiles[mounted] {
+		return data, err
+	}
+	if problem := yamlpos.CheckLimits(data); problem != nil {
+		return nil, problemIn(mounted, problem)
+	}
+	m.readFiles[mounted] = true
+	return data, nil
+}
+
+func (m *mounts) kustomizationIn(dir string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if file := path.Join(dir, name); m.kind(file) == tree.File {
+			return file
+		}
+	}
+	return ""
+}
+
+func (m *mounts) artifactFiles() []string {
+	var names []string
+	for _, mounted := range slices.Sorted(maps.Keys(m.readFiles)) {
+		if name := artifactName(mounted); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// stop keeps the first fault, since kustomize swallows some errors and buries the others.
+func (m *mounts) stop(err error) {
+	if m.stopped == nil {
+		m.stopped = err
+	}
+}
+
+// CleanedAbs implements filesys.FileSystem.
+func (m *mounts) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
+	mounted := path.Clean(filepath.ToSlash(name))
+	switch m.kind(mounted) {
+	case tree.Folder:
+		return filesys.ConfirmedDir(filepath.FromSlash(mounted)), "", nil
+	case tree.File:
+		return filesys.ConfirmedDir(filepath.FromSlash(path.Dir(mounted))), path.Base(mounted), nil
+	default:
+		return "", "", fmt.Errorf("%s: %w", mounted, fs.ErrNotExist)
+	}
+}
+
+// ReadFile implements filesys.FileSystem.
+func (m *mounts) ReadFile(name string) ([]byte, error) {
+	if m.timeout > 0 && time.Now().After(m.deadline) {
+		m.timedOut = true
+		m.stop(&manifest.Failure{Unchecked: true, Message: fmt.Sprintf("the build passed the time limit of %s", m.timeout), Help: "raise --render-timeout if the build is only slow"})
+	}
+	if err := m.world.ctx.Err(); err != nil {
+		m.stop(err)
+	}
+	if m.stopped != nil {
+		return nil, m.stopped
+	}
+	mounted := path.Clean(filepath.ToSlash(name))
+	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(mounted))
+	if mounted == m.top.file {
+		return m.serve(m.top)
+	}
+	switch kind := m.kind(mounted); {
+	case kind == tree.Folder:
+		return nil, fmt.Errorf("%s is a directory", mounted)
+	case kind == tree.Missing, isKustomization && m.top.generated && path.Dir(mounted) == m.top.dir:
+		return nil, fmt.Errorf("%s: %w", mounted, fs.ErrNotExist)
+	}
+	data, err := m.read(mounted)
+	if err != nil {
+		m.stop(m.blame(mounted, err))
+		return nil, err
+	}
+	m.lastRead = mounted
+	if isKustomization {
+		return m.serveNested(mounted, data)
+	}
+	return data, nil
+}

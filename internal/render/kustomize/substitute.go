@@ -1,0 +1,136 @@
+package kustomize
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
+	"github.com/fluxcd/pkg/envsubst/parse"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+)
+
+const substituteMarker = model.KustomizeGroup + "/substitute"
+
+// Variables is what postBuild can see.
+type Variables struct {
+	Values map[string]string
+	// Open is true where a source that gitlint cannot read may define more.
+	Open bool
+}
+
+// Placeholder stands for a variable whose value Git does not hold. It is a valid name and label.
+func Placeholder(variable string) string {
+	return model.UnknownMarker + "-" + strings.Trim(strings.ToLower(strings.ReplaceAll(variable, "_", "-")), "-")
+}
+
+// Substitute replaces the variables of one object as kustomize-controller does: as text, in the
+// object's YAML. An undefined variable becomes empty and is marked, whether or not Flux is strict.
+// Flux's own wrapper cannot say which variables it met. A failure's Path is a field of the object.
+func Substitute(fields map[string]any, variables Variables) (map[string]any, []model.VariableUse, *manifest.Failure) {
+	if !hasDollar(fields) || model.Text(fields, "metadata", "labels", substituteMarker) == "disabled" ||
+		model.Text(fields, "metadata", "annotations", substituteMarker) == "disabled" {
+		return fields, nil, nil
+	}
+	scan := scanner{Variables: variables, placeholders: map[string]bool{}}
+	scan.value(fields, nil)
+	text, err := yaml.Marshal(fields)
+	if err != nil {
+		return nil, nil, manifest.FailureOf(err)
+	}
+	replaced, err := envsubst.Eval(string(text), func(name string) (string, bool) {
+		if scan.placeholders[name] {
+			return Placeholder(name), true
+		}
+		return variables.Values[name], true
+	})
+	if err != nil {
+		return nil, nil, &manifest.Failure{
+			Path: scan.unparsable, Message: "Flux cannot read a ${…} expression here: " + err.Error(),
+			Help: "write $${ to keep it as it is, or annotate the object with " + substituteMarker + ": disabled",
+		}
+	}
+	result, err := manifest.ParseLoosely([]byte(replaced))
+	if err != nil {
+		failure := &manifest.Failure{Message: "the object is not valid YAML once its variables are replaced", Help: "a value with YAML's own characters needs quotes inside the value"}
+		if len(scan.uses) > 0 {
+			failure.Path = scan.uses[0].Path
+		}
+		return nil, nil, failure
+	}
+	return result, scan.uses, nil
+}
+
+func hasDollar(value any) bool {
+	switch v := value.(type) {
+	case string:
+		return strings.Contains(v, "${") || strings.Contains(v, "$$")
+	case []any:
+		return slices.ContainsFunc(v, hasDollar)
+	case map[string]any:
+		for key, item := range v {
+			if hasDollar(key) || hasDollar(item) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+type scanner struct {
+	Variables
+	uses         []model.VariableUse
+	placeholders map[string]bool
+	unparsable   model.Path
+}
+
+func (s *scanner) value(value any, path model.Path) {
+	switch v := value.(type) {
+	case string:
+		if !strings.Contains(v, "${") {
+			return
+		}
+		if parsed, err := parse.Parse(v); err == nil {
+			s.node(parsed.Root, model.VariableUse{Path: path, Raw: v}, map[string]bool{})
+		} else if s.unparsable == nil {
+			s.unparsable = path
+		}
+	case []any:
+		for i, item := range v {
+			s.value(item, path.With(i))
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			s.value(key, path.With(key))
+			s.value(v[key], path.With(key))
+		}
+	}
+}
+
+func (s *scanner) node(node parse.Node, use model.VariableUse, seen map[string]bool) {
+	switch n := node.(type) {
+	case *parse.ListNode:
+		for _, child := range n.Nodes {
+			s.node(child, use, seen)
+		}
+	case *parse.FuncNode:
+		_, defined := s.Values[n.Param]
+		hasDefault := slices.Contains([]string{"-", "+", "=", "?"}, strings.TrimPrefix(n.Name, ":"))
+		lacking := !defined && !hasDefault
+		if lacking && s.Open {
+			s.placeholders[n.Param] = true
+		}
+		if key := fmt.Sprint(n.Param, lacking); !seen[key] {
+			seen[key] = true
+			use.Name, use.Undefined = n.Param, lacking && !s.Open
+			s.uses = append(s.uses, use)
+		}
+		for _, argument := range n.Args {
+			s.node(argument, use, seen)
+		}
+	}
+}

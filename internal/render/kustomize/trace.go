@@ -1,0 +1,141 @@
+package kustomize
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+)
+
+// kustomize restores annotations with this prefix after a JSON patch has replaced them all.
+const tracePrefix = "internal.config.kubernetes.io/gitlint-"
+
+// Writer is a model.Writer within one build. With InFlux, Path is a field of the Flux object.
+// Otherwise an empty File lies outside the artifact.
+type Writer struct {
+	Kind     model.WriterKind
+	File     string
+	InFlux   bool
+	Path     model.Path
+	Declared model.Ref
+}
+
+// Trace builds again to learn each object's writers. Before each patch it puts one with the same
+// target that leaves a mark, so that kustomize itself says what the patch selects. The objects are
+// in Build's order, without their bodies.
+func (b *Builder) Trace(ctx context.Context, request Request) (*Result, error) {
+	return b.remembered(ctx, request, "trace", func(j *job) *Result {
+		_, objects, failure := j.output(j.marked)
+		for i, object := range objects {
+			objects[i] = Object{Writers: j.writers(object)}
+		}
+		return &Result{Objects: objects, Failure: failure}
+	})
+}
+
+func markOf(p patch, document int) string {
+	return fmt.Sprintf("%s%.12s-%d", tracePrefix, cache.KeyOf(p.id()), document)
+}
+
+func (j *job) marked(p patch) []types.Patch {
+	if p.Target != nil {
+		pointer := "/metadata/annotations/" + strings.ReplaceAll(markOf(p, 0), "/", "~1")
+		return []types.Patch{{Target: p.Target, Patch: fmt.Sprintf(`[{"op":"add","path":%q,"value":"x"}]`, pointer)}, p.Patch}
+	}
+	var patches []types.Patch
+	for i, ref := range j.patchDocuments(p) {
+		namespace := ""
+		if ref.Namespace != "" {
+			namespace = fmt.Sprintf(`"namespace":%q,`, ref.Namespace)
+		}
+		patches = append(patches, types.Patch{Patch: fmt.Sprintf(`{"apiVersion":%q,"kind":%q,"metadata":{"name":%q,%s"annotations":{%q:"x"}}}`,
+			ref.APIVersion, ref.Kind, ref.Name, namespace, markOf(p, i))})
+	}
+	return append(patches, p.Patch)
+}
+
+func (j *job) patchDocuments(p patch) []model.Ref {
+	if p.path != nil {
+		return j.declarations(path.Join(p.in.dir, *p.path))
+	}
+	return declaredIn(p.text)
+}
+
+func (j *job) writers(object Object) []Writer {
+	ref, file := model.RefOf(object.Body), path.Join(artifactMount, object.File)
+	var writers []Writer
+	if !object.Generated {
+		writer := Writer{Kind: model.WriterResource, File: object.File}
+		if declared := j.declarations(file); closest(ref, declared) >= 0 {
+			writer.Declared = declared[closest(ref, declared)]
+		}
+		writers = append(writers, writer)
+	}
+	holds := func(name string) bool {
+		return name == file || object.File == "" && artifactName(name) == "" || j.generatesOrMerges(name, object)
+	}
+	for _, k := range j.files.inOrder(j.top, holds) {
+		if field := generatorOf(k, ref); field != nil {
+			writers = append(writers, Writer{Kind: model.WriterGenerator, File: artifactName(k.file), Path: field})
+		}
+		for _, p := range k.patches() {
+			writers = append(writers, j.patchWriters(p, object.Body)...)
+		}
+		if !k.generated {
+			writers = append(writers, Writer{Kind: model.WriterSettings, File: artifactName(k.file)})
+		}
+	}
+	return append(writers, Writer{Kind: model.WriterSettings, InFlux: true, Path: model.PathOf("spec")})
+}
+
+// generatesOrMerges finds the base's generator too, where an overlay's has merged into its object.
+func (j *job) generatesOrMerges(file string, object Object) bool {
+	k := j.files.kustomizations[path.Dir(file)]
+	return object.Generated && k != nil && k.file == file && generatorOf(k, model.RefOf(object.Body)) != nil
+}
+
+func generatorOf(k *kustomization, ref model.Ref) model.Path {
+	var declared []model.Ref
+	list := "configMapGenerator"
+	if ref.Kind == "Secret" {
+		list = "secretGenerator"
+		for _, generator := range k.SecretGenerator {
+			declared = append(declared, model.Ref{Kind: "Secret", Name: generator.Name, Namespace: generator.Namespace})
+		}
+	} else {
+		for _, generator := range k.ConfigMapGenerator {
+			declared = append(declared, model.Ref{Kind: "ConfigMap", Name: generator.Name, Namespace: generator.Namespace})
+		}
+	}
+	if at := closest(ref, declared); at >= 0 && strings.Contains(ref.Name, declared[at].Name) {
+		return model.Path{list, at}
+	}
+	return nil
+}
+
+func (j *job) patchWriters(p patch, body manifest.Body) []Writer {
+	documents := []model.Ref{{}}
+	if p.Target == nil {
+		documents = j.patchDocuments(p)
+	}
+	var writers []Writer
+	for i, declared := range documents {
+		if model.Field(map[string]any(body), "metadata", "annotations", markOf(p, i)) == nil {
+			continue
+		}
+		writer := Writer{Kind: model.WriterPatch, Declared: declared}
+		if p.path != nil {
+			writer.File = artifactName(path.Join(p.in.dir, *p.path))
+		} else if writer.Path, writer.InFlux = p.in.inFlux(p.textField()); !writer.InFlux {
+			writer.File = artifactName(p.in.file)
+		}
+		writers = append(writers, writer)
+	}
+	return writers
+}

@@ -1,0 +1,71 @@
+package manifest
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/source"
+)
+
+// Failure says why something was not rendered. It is a result like any other, and is cached.
+type Failure struct {
+	Message, Help string
+	// Unchecked is true where gitlint could not do the work, and false where Flux would fail too.
+	Unchecked bool
+	// Cause groups the failures that one step would mend.
+	Cause string
+	// File is a name in the artifact or the chart. Without Line, Path leads from its top.
+	File         string
+	Line, Column int
+	// Path without File is a field of the Flux object.
+	Path model.Path
+	// Values is the values key at fault.
+	Values model.Path
+	// holder is the object of Path, where that is not the one being rendered. It is not cached.
+	holder *model.Object
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// At returns the failure, placed at a field of an object unless it has a place already.
+func (f *Failure) At(holder *model.Object, path ...any) *Failure {
+	if f.holder != nil || f.File != "" {
+		return f
+	}
+	placed := *f
+	placed.holder = holder
+	if placed.Path == nil {
+		placed.Path = path
+	}
+	return &placed
+}
+
+// Holder is the object that At named, or nil.
+func (f *Failure) Holder() *model.Object { return f.holder }
+
+// FailureOf classifies an error. Only what is known to fail in Flux too should be left to the
+// default, which blames the repository.
+func FailureOf(err error) *Failure {
+	if failure, is := errors.AsType[*Failure](err); is {
+		return failure
+	}
+	if download, is := errors.AsType[*source.Error](err); is {
+		return &Failure{Message: download.Message, Help: download.Help, Cause: download.Cause, Unchecked: !download.Missing}
+	}
+	_, isLimit := errors.AsType[*model.LimitError](err)
+	return &Failure{Message: Shorten(err.Error()), Unchecked: isLimit || errors.Is(err, fs.ErrPermission)}
+}
+
+const maxMessage = 600
+
+// Shorten cuts a library's message to a length that people read. It cuts between words, so that no
+// part of a Secret's value escapes redaction.
+func Shorten(message string) string {
+	message = strings.TrimSpace(message)
+	if len(message) <= maxMessage {
+		return message
+	}
+	return message[:max(strings.LastIndexAny(message[:maxMessage], " \n"), 0)] + " …"
+}

@@ -1,0 +1,71 @@
+package manifest
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+const (
+	ciphertextPrefix = "ENC[AES256_GCM,"
+	// Encrypted is the placeholder for a value that SOPS has encrypted.
+	Encrypted = model.UnknownMarker + "-encrypted"
+)
+
+// Signed reports whether SOPS has signed the whole manifest.
+func Signed(fields map[string]any) bool { return model.Text(fields, "sops", "mac") != "" }
+
+// Decrypt stands in for SOPS: it returns the manifest with a placeholder for each encrypted value.
+// A Secret's single keys may be SOPS documents, or lines of an encrypted env file.
+func Decrypt(fields map[string]any) (plain map[string]any, encrypted bool) {
+	if Signed(fields) {
+		return withoutCiphertext(fields), true
+	}
+	if model.Text(fields, "kind") != "Secret" {
+		return fields, false
+	}
+	data := map[string]any{}
+	for key, entry := range Data(fields) {
+		if entry.Path[0] != "data" {
+			continue
+		}
+		text, changed := decryptText(entry.Text)
+		encrypted = encrypted || changed
+		if !strings.HasPrefix(key, "sops_") {
+			data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+		}
+	}
+	if !encrypted {
+		return fields, false
+	}
+	return model.Set(fields, model.PathOf("data"), data), true
+}
+
+func decryptText(text string) (plain string, encrypted bool) {
+	if !strings.Contains(text, ciphertextPrefix) {
+		return text, false
+	}
+	document, err := ParseLoosely([]byte(text))
+	// SOPS keeps a file of no known format under the one key "data".
+	if err != nil || !Signed(document) || len(document) == 2 && model.Text(document, "data") != "" {
+		return Encrypted, true
+	}
+	data, err := json.Marshal(withoutCiphertext(document))
+	if err != nil {
+		return Encrypted, true
+	}
+	return string(data), true
+}
+
+func withoutCiphertext(fields map[string]any) map[string]any {
+	plain := model.Clone(fields)
+	delete(plain, "sops")
+	model.WalkLeaves(plain, func(path model.Path, value any) {
+		if text, _ := value.(string); strings.HasPrefix(text, ciphertextPrefix) {
+			plain = model.Set(plain, path, Encrypted)
+		}
+	})
+	return plain
+}

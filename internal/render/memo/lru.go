@@ -1,0 +1,57 @@
+package memo
+
+import (
+	"container/list"
+	"sync"
+)
+
+// LRU keeps the most recently used values within a budget of bytes. It is safe for concurrent use.
+type LRU[K comparable, V any] struct {
+	mu           sync.Mutex
+	budget, used int
+	order        list.List
+	items        map[K]*list.Element
+}
+
+type lruItem[K comparable, V any] struct {
+	key   K
+	value V
+	size  int
+}
+
+// NewLRU makes an empty LRU.
+func NewLRU[K comparable, V any](budget int) *LRU[K, V] {
+	return &LRU[K, V]{budget: budget, items: map[K]*list.Element{}}
+}
+
+// Get returns a value and marks it as used.
+func (l *LRU[K, V]) Get(key K) (value V, found bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	element, found := l.items[key]
+	if !found {
+		return value, false
+	}
+	l.order.MoveToFront(element)
+	item, _ := element.Value.(lruItem[K, V])
+	return item.value, true
+}
+
+// Put adds a value. The newest value stays even if it alone passes the budget.
+func (l *LRU[K, V]) Put(key K, value V, size int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if element, found := l.items[key]; found {
+		l.remove(element)
+	}
+	l.items[key] = l.order.PushFront(lruItem[K, V]{key, value, size})
+	for l.used += size; l.used > l.budget && l.order.Len() > 1; {
+		l.remove(l.order.Back())
+	}
+}
+
+func (l *LRU[K, V]) remove(element *list.Element) {
+	item, _ := l.order.Remove(element).(lruItem[K, V])
+	delete(l.items, item.key)
+	l.used -= item.size
+}

@@ -1,0 +1,169 @@
+// Package memo remembers pure computations, in memory and on disk.
+//
+// A computation has a key, for the inputs that are known beforehand, and asks questions for the
+// rest: a file's digest, whether an API is served. A result is reused only if each of its questions
+// still has the same answer.
+package memo
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/gitlint/gitlint/internal/cache"
+)
+
+const (
+	memoryBudget = 96 << 20
+	// A decoded result takes about this many times the room of its encoding.
+	decodedGrowth = 6
+)
+
+// Store holds results. It is safe for concurrent use.
+type Store struct {
+	disk    *cache.Store
+	recent  *LRU[cache.Key, *entry]
+	flights singleflight.Group
+}
+
+// New makes a store over a disk cache, which may be nil.
+func New(disk *cache.Store) *Store {
+	return &Store{disk: disk, recent: NewLRU[cache.Key, *entry](memoryBudget)}
+}
+
+// Transient is implemented by results that may hold for this run only, such as a time-out.
+type Transient interface{ Transient() bool }
+
+// Observation is a question that a computation asked, and the answer that it got.
+type Observation struct{ Question, Answer string }
+
+// Recorder collects a computation's observations. It is safe for concurrent use.
+type Recorder struct {
+	answer func(string) string
+	mu     sync.Mutex
+	seen   map[string]string
+	list   []Observation
+}
+
+// NewRecorder makes a recorder for a computation that is not remembered by itself.
+func NewRecorder(answer func(question string) string) *Recorder {
+	return &Recorder{answer: answer, seen: map[string]string{}}
+}
+
+// Ask answers a question and notes that the result depends on it.
+func (r *Recorder) Ask(question string) string {
+	r.mu.Lock()
+	answer, found := r.seen[question]
+	r.mu.Unlock()
+	if found {
+		return answer
+	}
+	answer = r.answer(question)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, found := r.seen[question]; !found {
+		r.seen[question] = answer
+		r.list = append(r.list, Observation{question, answer})
+	}
+	return answer
+}
+
+type entry struct {
+	observations []Observation
+	value        func() (any, error)
+}
+
+// Do returns the remembered result, or computes it. The result is shared and must not be changed.
+// Errors are not remembered.
+func Do[T any](s *Store, key cache.Key, answer func(question string) string, compute func(*Recorder) (*T, error)) (*T, error) {
+	for {
+		var computed bool
+		shared, err, _ := s.flights.Do(string(key[:]), func() (any, error) {
+			if known := lookUp[T](s, key); known != nil {
+				return known, nil
+			}
+			computed = true
+			return remember(s, key, answer, compute)
+		})
+		if err != nil && computed {
+			return nil, err
+		}
+		found, _ := shared.(*entry)
+		if err != nil {
+			continue // Another caller's error may stem from its own inputs.
+		}
+		if !computed {
+			if next, stale := found.successor(key, answer); stale {
+				key = next
+				continue
+			}
+		}
+		value, err := found.value()
+		result, _ := value.(*T)
+		return result, err
+	}
+}
+
+// successor gives the key of the result for today's answers, so that results for several states
+// of the repository stay side by side.
+func (e *entry) successor(key cache.Key, answer func(string) string) (next cache.Key, stale bool) {
+	parts := make([]string, 0, len(e.observations)+1)
+	for _, seen := range e.observations {
+		now := answer(seen.Question)
+		parts = append(parts, now)
+		stale = stale || now != seen.Answer
+	}
+	if !stale {
+		return key, false
+	}
+	return cache.KeyOf(append(parts, key.String())...), true
+}
+
+func lookUp[T any](s *Store, key cache.Key) *entry {
+	if known, found := s.recent.Get(key); found {
+		return known
+	}
+	data, found := s.disk.Get(cache.Results, key)
+	if !found {
+		return nil
+	}
+	decoder, known := gob.NewDecoder(bytes.NewReader(data)), &entry{}
+	if decoder.Decode(&known.observations) != nil {
+		return nil // A damaged entry is a miss.
+	}
+	known.value = sync.OnceValues(func() (any, error) {
+		value := new(T)
+		if err := decoder.Decode(value); err != nil {
+			return nil, fmt.Errorf("read a cached result: %w", err)
+		}
+		return value, nil
+	})
+	s.recent.Put(key, known, len(data)*decodedGrowth)
+	return known
+}
+
+func remember[T any](s *Store, key cache.Key, answer func(string) string, compute func(*Recorder) (*T, error)) (*entry, error) {
+	recorder := NewRecorder(answer)
+	value, err := compute(recorder)
+	if err != nil {
+		return nil, err
+	}
+	recorder.mu.Lock()
+	made := &entry{observations: recorder.list, value: func() (any, error) { return value, nil }}
+	recorder.mu.Unlock()
+	var data bytes.Buffer
+	encoder := gob.NewEncoder(&data)
+	for _, part := range []any{made.observations, value} {
+		if err := encoder.Encode(part); err != nil {
+			return nil, fmt.Errorf("encode a result for the cache: %w", err)
+		}
+	}
+	if transient, can := any(value).(Transient); !can || !transient.Transient() {
+		s.disk.Put(cache.Results, key, data.Bytes())
+	}
+	s.recent.Put(key, made, data.Len()*decodedGrowth)
+	return made, nil
+}
