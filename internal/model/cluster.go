@@ -15,8 +15,12 @@ type Cluster struct {
 	Path string
 	// Remote marks a cluster that another one reaches through spec.kubeConfig.
 	Remote bool
-	Kube   Version
-	Flux   Flux
+	// Hub is the cluster that holds a remote one's Flux objects.
+	Hub *Cluster
+	// Fragment marks a folder that no cluster reads, rendered by itself.
+	Fragment bool
+	Kube     Version
+	Flux     Flux
 	// CRDCount is the largest of what the config, the snapshot and the render say.
 	CRDCount int
 	// Objects includes hooks, also those that never run.
@@ -39,7 +43,7 @@ func (c *Cluster) Complete() bool {
 			return false
 		}
 	}
-	return true
+	return !c.Fragment
 }
 
 // Version is a version of Kubernetes or Flux, and how gitlint came by it.
@@ -100,6 +104,10 @@ type Owner struct {
 	Variables map[string]Variable
 	// IdlePatches are the patches whose target selects nothing.
 	IdlePatches []IdlePatch
+	// MatchedPatches are the targets, in kustomization files, of the patches that select something.
+	MatchedPatches []Place
+	// Files are the repository's files that were read to render it.
+	Files []string
 	// Secrets are the Secret values that flow into this owner's objects.
 	Secrets []string
 	// Release is set for each HelmRelease, rendered or not.

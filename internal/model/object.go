@@ -77,6 +77,8 @@ type Object struct {
 	File string
 	// Encrypted marks an object that SOPS has signed. Its encrypted values are placeholders.
 	Encrypted bool
+	// CipherDigest changes with an encrypted object's ciphertext.
+	CipherDigest string
 	// Variables lists each ${NAME} that substitution met in the object.
 	Variables []VariableUse
 }
