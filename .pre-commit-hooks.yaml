@@ -1,0 +1,23 @@
+# The file names only tell `gitlint pre-commit` whether this is a commit or `run --all-files`.
+# always_run covers a commit that only deletes files, or only touches a chart's other files.
+- id: gitlint-flux
+  name: gitlint (Flux)
+  description: Render the Flux repository and block a commit that adds a fault. Builds gitlint with Go.
+  entry: gitlint pre-commit
+  language: golang
+  files: \.ya?ml$
+  always_run: true
+  require_serial: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
+
+- id: gitlint-flux-system
+  name: gitlint (Flux)
+  description: Render the Flux repository and block a commit that adds a fault. Uses the gitlint on PATH.
+  entry: gitlint pre-commit
+  language: system
+  files: \.ya?ml$
+  always_run: true
+  require_serial: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
