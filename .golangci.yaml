@@ -1,0 +1,140 @@
+version: "2"
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gochecknoinits
+    - gocritic
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # A package imports its own subpackages and lower layers; stages never import each other.
+    # Tests may import anything. A "lax" rule refuses what it denies, unless it allows it by name.
+    depguard:
+      rules:
+        model:
+          files: ["**/internal/model/*.go", "!$test"]
+          allow: [$gostd]
+        foundations:
+          list-mode: lax
+          files: ["**/internal/cache/**", "**/internal/git/**", "**/internal/kube/**", "**/internal/tree/**", "**/internal/yamlpos/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/, desc: a foundation imports only model and tree}
+          allow:
+            - github.com/gitlint/gitlint/internal/model
+            - github.com/gitlint/gitlint/internal/tree
+        inputs:
+          list-mode: lax
+          files: ["**/internal/config/**", "**/internal/source/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/, desc: config and source import only the foundations}
+          allow:
+            - github.com/gitlint/gitlint/internal/model
+            - github.com/gitlint/gitlint/internal/cache
+            - github.com/gitlint/gitlint/internal/git
+            - github.com/gitlint/gitlint/internal/kube
+            - github.com/gitlint/gitlint/internal/tree
+            - github.com/gitlint/gitlint/internal/yamlpos
+        stages:
+          list-mode: lax
+          files:
+            - "**/internal/diff/**"
+            - "**/internal/discover/**"
+            - "**/internal/eval/**"
+            - "**/internal/fix/**"
+            - "**/internal/live/**"
+            - "**/internal/provenance/**"
+            - "**/internal/render/**"
+            - "**/internal/report/**"
+            - "**/internal/triage/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/lint, desc: lint wires the stages and is above them}
+        stage-diff:
+          list-mode: lax
+          files: ["$all", "!**/internal/diff/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/diff, desc: stages never import each other}
+        stage-discover:
+          list-mode: lax
+          files: ["$all", "!**/internal/discover/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/discover, desc: stages never import each other}
+        stage-eval:
+          list-mode: lax
+          files: ["$all", "!**/internal/eval/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/eval, desc: stages never import each other}
+        stage-fix:
+          list-mode: lax
+          files: ["$all", "!**/internal/fix/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/fix, desc: stages never import each other}
+        stage-live:
+          list-mode: lax
+          files: ["$all", "!**/internal/live/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/live, desc: stages never import each other}
+        stage-provenance:
+          list-mode: lax
+          files: ["$all", "!**/internal/provenance/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/provenance, desc: stages never import each other}
+        stage-render:
+          list-mode: lax
+          files: ["$all", "!**/internal/render/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/render, desc: stages never import each other}
+        stage-report:
+          list-mode: lax
+          files: ["$all", "!**/internal/report/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/report, desc: stages never import each other}
+        stage-triage:
+          list-mode: lax
+          files: ["$all", "!**/internal/triage/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/triage, desc: stages never import each other}
+        cli:
+          list-mode: lax
+          files: ["**/internal/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/cli, desc: only the main package imports cli}
+        opa:
+          list-mode: lax
+          files: ["$all", "!**/internal/eval/**", "!$test"]
+          deny:
+            - {pkg: github.com/open-policy-agent/opa, desc: only eval runs Rego}
+        engines:
+          list-mode: lax
+          files: ["$all", "!**/internal/render/**", "!**/internal/source/**", "!$test"]
+          deny:
+            - {pkg: helm.sh/helm, desc: only render and source use Helm}
+            - {pkg: sigs.k8s.io/kustomize/api, desc: only render runs kustomize}
+        cluster:
+          list-mode: lax
+          files: ["$all", "!**/internal/live/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go/rest, desc: only live talks to a cluster}
+            - {pkg: k8s.io/client-go/tools/clientcmd, desc: only live talks to a cluster}
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+run:
+  timeout: 30m
