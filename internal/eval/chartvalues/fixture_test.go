@@ -1,0 +1,81 @@
+package chartvalues_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitlint/gitlint/internal/eval/chartvalues"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// workshop runs one template over the defaults and the values, and counts what it is asked.
+type workshop struct {
+	model.Workshop
+	content        model.ChartContent
+	loads, renders int
+	failure        error
+}
+
+func (w *workshop) Chart(context.Context, *model.Owner) (*model.ChartContent, error) {
+	w.loads++
+	return &w.content, nil
+}
+
+func (w *workshop) Vary(_ context.Context, _ *model.Owner, change model.Variation) ([]*model.Object, error) {
+	w.renders++
+	if w.failure != nil {
+		return nil, w.failure
+	}
+	parsed, err := template.New("").Funcs(sprig.TxtFuncMap()).Parse(string(w.content.Parts[0].Templates["templates/all.yaml"]))
+	if err != nil {
+		return nil, err
+	}
+	var out strings.Builder
+	if err := parsed.Execute(&out, map[string]any{"Values": overlay(w.content.Defaults, change.Values)}); err != nil {
+		return nil, fmt.Errorf("%w: %w", model.ErrRefused, err)
+	}
+	return []*model.Object{{Manifest: map[string]any{"text": out.String()}}}, nil
+}
+
+func overlay(defaults, values map[string]any) map[string]any {
+	merged := model.Clone(defaults)
+	for key, value := range values {
+		if below, over := model.Map(defaults, key), model.Map(value); below != nil && over != nil {
+			value = overlay(below, over)
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+type release struct {
+	defaults, schema, template, values string
+	conditions                         []string
+	subcharts                          []model.ChartPart
+	layers                             []model.ValuesLayer
+}
+
+func (r release) inspect(t *testing.T) (*chartvalues.Inspector, *workshop) {
+	t.Helper()
+	top := model.ChartPart{
+		Enabled: true, Schema: []byte(r.schema), Conditions: r.conditions,
+		Templates: map[string][]byte{"templates/all.yaml": []byte(r.template)},
+	}
+	w := &workshop{content: model.ChartContent{Defaults: parse(t, r.defaults), Parts: append([]model.ChartPart{top}, r.subcharts...)}}
+	return chartvalues.Inspect(w, &model.Owner{Release: &model.Release{Values: parse(t, r.values), Layers: r.layers}}), w
+}
+
+func parse(t *testing.T, text string) map[string]any {
+	t.Helper()
+	values := map[string]any{}
+	if err := yaml.Unmarshal([]byte("{"+text+"}"), &values); err != nil {
+		t.Fatal(err)
+	}
+	return values
+}

@@ -1,0 +1,76 @@
+// Package chartvalues finds values that do not do what their author meant. It narrows the suspects
+// down by reading the chart, and proves the rest by rendering again.
+package chartvalues
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Inspector answers questions about one release's values. It asks the workshop for nothing until
+// a question needs it. It is not safe for concurrent use.
+type Inspector struct {
+	workshop model.Workshop
+	owner    *model.Owner
+
+	chart    *model.ChartContent
+	scanned  *usage
+	baseline []*model.Object
+	rendered bool
+}
+
+// Inspect prepares to inspect a HelmRelease that was rendered.
+func Inspect(workshop model.Workshop, owner *model.Owner) *Inspector {
+	return &Inspector{workshop: workshop, owner: owner}
+}
+
+func (in *Inspector) loadChart(ctx context.Context) error {
+	if in.chart != nil {
+		return nil
+	}
+	chart, err := in.workshop.Chart(ctx, in.owner)
+	if err != nil {
+		return fmt.Errorf("read the chart of %s: %w", in.owner, err)
+	}
+	in.chart = chart
+	return nil
+}
+
+// usage parses every template, so callers try the defaults and the schema first.
+func (in *Inspector) usage() *usage {
+	if in.scanned == nil {
+		in.scanned = scanChart(in.chart, in.owner.Release.Values)
+	}
+	return in.scanned
+}
+
+// unchangedBy reports whether these values give what the release's own do. A chart that refuses
+// them has noticed the difference.
+func (in *Inspector) unchangedBy(ctx context.Context, values map[string]any) (bool, error) {
+	varied, err := in.render(ctx, values)
+	if err == nil && !in.rendered {
+		in.baseline, err = in.render(ctx, in.owner.Release.Values)
+		in.rendered = err == nil
+	}
+	if errors.Is(err, model.ErrRefused) {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("render %s with other values: %w", in.owner, err)
+	}
+	return slices.EqualFunc(in.baseline, varied, sameObject), nil
+}
+
+// render leaves the post-renderers out: they are slow, and a value that one overrides is still read.
+func (in *Inspector) render(ctx context.Context, values map[string]any) ([]*model.Object, error) {
+	return in.workshop.Vary(ctx, in.owner, model.Variation{Values: values, SkipPostRenderers: true})
+}
+
+func sameObject(a, b *model.Object) bool {
+	return a.Phase == b.Phase && a.SchemaDigest == b.SchemaDigest && reflect.DeepEqual(a.Manifest, b.Manifest)
+}

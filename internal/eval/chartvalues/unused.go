@@ -1,0 +1,186 @@
+package chartvalues
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// maxProbes bounds the renders that one question about one release may cost. What is still
+// unproved after that goes unreported.
+const maxProbes = 16
+
+// UnusedKey is a supplied key that the chart does not know, and whose removal changes nothing.
+type UnusedKey struct {
+	Path model.Path
+	// Meant is the chart's key that is spelt much like it, or has its name at another depth.
+	Meant model.Path
+}
+
+// Unused lists the release's unused keys, each at its outermost unknown level.
+func (in *Inspector) Unused(ctx context.Context) ([]UnusedKey, error) {
+	values := in.owner.Release.Values
+	if _, hasGlobal := values["global"]; len(values) == 0 || len(values) == 1 && hasGlobal {
+		return nil, nil
+	}
+	if err := in.loadChart(ctx); err != nil {
+		return nil, err
+	}
+	probes := maxProbes
+	unused, err := in.prove(ctx, in.suspects(level{supplied: values, defaults: in.chart.Defaults}), &probes)
+	for i, key := range unused {
+		if key.Meant == nil {
+			unused[i].Meant = sameNameNearby(in.chart.Defaults, key.Path)
+		}
+	}
+	return unused, err
+}
+
+// prove removes all suspects at once, and halves them only where that changes the output.
+func (in *Inspector) prove(ctx context.Context, suspects []UnusedKey, probes *int) ([]UnusedKey, error) {
+	if len(suspects) == 0 || *probes == 0 {
+		return nil, nil
+	}
+	*probes--
+	values := model.Clone(in.owner.Release.Values)
+	for _, suspect := range suspects {
+		parent, _ := suspect.Path[:len(suspect.Path)-1].Get(values)
+		delete(model.Map(parent), lastKey(suspect.Path))
+	}
+	switch unchanged, err := in.unchangedBy(ctx, values); {
+	case unchanged:
+		return suspects, nil
+	case err != nil || len(suspects) == 1:
+		return nil, err
+	}
+	first, err := in.prove(ctx, suspects[:len(suspects)/2], probes)
+	if err != nil {
+		return nil, err
+	}
+	second, err := in.prove(ctx, suspects[len(suspects)/2:], probes)
+	return slices.Concat(first, second), err
+}
+
+// level is one mapping of the supplied values, with what the chart declares for it.
+type level struct {
+	path               model.Path
+	supplied, defaults map[string]any
+	schema             schema
+}
+
+func (in *Inspector) suspects(at level) []UnusedKey {
+	part, isChart := partAt(in.chart, at.path)
+	if isChart && !part.Enabled {
+		return nil
+	}
+	at.schema = at.schema.with(part.Schema)
+
+	var suspects []UnusedKey
+	for _, key := range slices.Sorted(maps.Keys(at.supplied)) {
+		value := at.supplied[key]
+		// A null asks for the key to be absent, and gets that.
+		if value == nil || isChart && (key == "global" || key == "tags") {
+			continue
+		}
+		below := level{path: at.path.With(key), supplied: model.Map(value), defaults: model.Map(at.defaults, key)}
+		var inSchema bool
+		below.schema, inSchema = at.schema.property(key)
+		_, inDefaults := at.defaults[key]
+		_, isSubchart := partAt(in.chart, below.path)
+		switch {
+		case len(below.defaults) > 0 || isSubchart:
+			suspects = append(suspects, in.suspects(below)...)
+		case inDefaults || inSchema || at.schema.open:
+			// What lies below a key with an empty default is free-form.
+		default:
+			if suspect, unknown := in.unknownToTemplates(at, key); unknown {
+				suspects = append(suspects, suspect)
+			}
+		}
+	}
+	return suspects
+}
+
+// unknownToTemplates spares the keys that a branch not taken could read, which no render would show.
+func (in *Inspector) unknownToTemplates(at level, key string) (UnusedKey, bool) {
+	usage := in.usage()
+	parent, freeForm := usage.at(at.path)
+	if parent.child(key) != nil || (freeForm || usage.root.handedOn) && usage.names[key] {
+		return UnusedKey{}, false
+	}
+	siblings := slices.AppendSeq(at.schema.names(), maps.Keys(at.defaults))
+	if parent != nil {
+		siblings = slices.AppendSeq(siblings, maps.Keys(parent.children))
+	}
+	suspect := UnusedKey{Path: at.path.With(key)}
+	if nearest := misspelt(key, siblings); nearest != "" {
+		suspect.Meant = at.path.With(nearest)
+		return suspect, true
+	}
+	return suspect, !freeForm && (len(at.path) > 0 || !holdsAnchor(at.supplied, key))
+}
+
+// misspelt is model.Nearest without the matches that a short word has with any other.
+func misspelt(key string, candidates []string) string {
+	nearest := model.Nearest(key, candidates)
+	if len(key) <= 4 && !strings.HasPrefix(strings.ToLower(nearest), strings.ToLower(key)) {
+		return ""
+	}
+	return nearest
+}
+
+// holdsAnchor recognises a top-level key that exists for its YAML anchor. Anchors are expanded by
+// now, so it goes by the usual prefixes, and by the same mapping or list standing elsewhere.
+func holdsAnchor(values map[string]any, key string) bool {
+	if strings.HasPrefix(key, "x-") || strings.HasPrefix(key, ".") || strings.HasPrefix(key, "_") {
+		return true
+	}
+	if len(model.Map(values, key))+len(model.List(values, key)) == 0 {
+		return false
+	}
+	for other, value := range values {
+		if other != key && holds(value, values[key]) {
+			return true
+		}
+	}
+	return false
+}
+
+func holds(value, wanted any) bool {
+	if reflect.DeepEqual(value, wanted) {
+		return true
+	}
+	inside := slices.AppendSeq(slices.Clone(model.List(value)), maps.Values(model.Map(value)))
+	return slices.ContainsFunc(inside, func(item any) bool { return holds(item, wanted) })
+}
+
+// sameNameNearby finds a key that was indented one level too far, or not far enough. Several
+// candidates are no hint.
+func sameNameNearby(defaults map[string]any, path model.Path) model.Path {
+	key, parent := lastKey(path), path[:len(path)-1]
+	var candidates []model.Path
+	if len(parent) > 0 {
+		candidates = append(candidates, parent[:len(parent)-1].With(key))
+	}
+	siblings, _ := parent.Get(defaults)
+	for sibling := range model.Map(siblings) {
+		candidates = append(candidates, parent.With(sibling, key))
+	}
+	candidates = slices.DeleteFunc(candidates, func(candidate model.Path) bool {
+		_, found := candidate.Get(defaults)
+		return !found
+	})
+	if len(candidates) != 1 {
+		return nil
+	}
+	return candidates[0]
+}
+
+func lastKey(path model.Path) string {
+	key, _ := path[len(path)-1].(string)
+	return key
+}

@@ -1,0 +1,145 @@
+package chartvalues_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+func subchart(key, template string, enabled bool) []model.ChartPart {
+	return []model.ChartPart{{ValuesKey: []string{key}, Enabled: enabled, Templates: map[string][]byte{"templates/a.yaml": []byte(template)}}}
+}
+
+func TestUnused(t *testing.T) {
+	const job = `{{ $job := .Values.job }}{{ toJson $job.resources }}`
+	tests := map[string]struct {
+		release release
+		want    string
+		renders int
+	}{
+		"misspelt": {
+			release{defaults: `job: {resources: {}}`, template: job, values: `job: {resource: {cpu: 1}}`},
+			"job.resource>job.resources", 2,
+		},
+		"not indented far enough": {
+			release{defaults: `job: {resources: {}}`, template: job, values: `resources: {cpu: 1}`},
+			"resources>job.resources", 2,
+		},
+		"indented too far": {
+			release{defaults: `replicas: 1, job: {resources: {}}`, template: job + `{{ .Values.replicas }}`, values: `job: {replicas: 2}`},
+			"job.replicas>replicas", 2,
+		},
+		"several in one probe": {
+			release{defaults: `size: 1`, template: `{{ .Values.size }}`, values: `colour: 1, flavour: 2, tint: 3`},
+			"colour> flavour> tint>", 2,
+		},
+		"one of two is read through a computed name": {
+			release{template: `{{ index .Values (print "col" "our") }}`, values: `colour: 1, flavour: 2`},
+			"flavour>", 4,
+		},
+		"the chart refuses to go without it": {
+			release{template: `{{ if not (index .Values (print "col" "our")) }}{{ fail "no" }}{{ end }}`, values: `colour: 1`},
+			"", 1,
+		},
+		"misspelt in a mapping that a helper gets": {
+			release{
+				defaults: `image: {repository: a}`, values: `image: {repositry: b}`,
+				template: `{{ define "i" }}{{ .repository }}{{ end }}{{ template "i" .Values.image }}`,
+			},
+			"image.repositry>image.repository", 2,
+		},
+		"in an enabled subchart": {
+			release{defaults: `db: {replicas: 1}`, values: `db: {replica: 2, global: {a: b}}`, subcharts: subchart("db", `{{ .Values.replicas }}`, true)},
+			"db.replica>db.replicas", 2,
+		},
+		"a subchart's key at the top": {
+			release{values: `tolerations: [a]`, subcharts: subchart("db", `{{ .Values.tolerations }}`, true)},
+			"tolerations>", 2,
+		},
+		"declared but never read": {release{defaults: `size: 1`, values: `size: 2`}, "", 0},
+		"below an empty default":  {release{defaults: `labels: {}`, values: `labels: {team: a}`}, "", 0},
+		"null":                    {release{values: `colour: null`}, "", 0},
+		"in a disabled subchart":  {release{values: `db: {replica: 2}`, subcharts: subchart("db", "", false)}, "", 0},
+		"a subchart's condition":  {release{values: `useDatabase: true`, conditions: []string{"useDatabase"}}, "", 0},
+		"anchors":                 {release{defaults: `pod: {}`, values: `x-size: 1, shared: {a: b}, pod: {labels: {a: b}}`}, "", 0},
+		"read by another value":   {release{defaults: `host: ""`, values: `domain: a, host: "{{ .Values.domain }}"`}, "", 0},
+		"named by the schema": {
+			release{schema: `{"allOf": [{"$ref": "#/$defs/a"}], "$defs": {"a": {"$ref": "#", "properties": {"colour": {}}}}}`, values: `colour: red`}, "", 0,
+		},
+		"described by the schema": {
+			release{defaults: `pools: {main: 1}`, schema: `{"properties": {"pools": {"additionalProperties": {"type": "integer"}}}}`, values: `pools: {spare: 2}`}, "", 0,
+		},
+		"the schema lies elsewhere": {release{schema: `{"$ref": "https://example.test/s.json"}`, values: `colour: red`}, "", 0},
+		"read in a branch not taken": {
+			release{
+				defaults: `ingress: {enabled: false}`, values: `ingress: {class: a, tls-name: b}`,
+				template: `{{ with .Values.ingress }}{{ if .enabled }}{{ .class }}{{ index . "tls-name" }}{{ end }}{{ end }}`,
+			}, "", 0,
+		},
+		"printed whole in a branch not taken": {
+			release{
+				defaults: `resources: {limits: {cpu: 1}}`, values: `resources: {limits: {memory: 1Gi}}`,
+				template: `{{ if .Values.enabled }}{{ with .Values.resources | default dict }}{{ toJson . }}{{ end }}{{ end }}`,
+			}, "", 0,
+		},
+		"read from a copy of the values": {
+			release{
+				defaults: `pod: {labels: {a: b}}`, values: `colour: red, pod: {labels: {team: c}}`,
+				template: `{{ $v := deepCopy .Values }}{{ if $v.enabled }}{{ $v.colour }}{{ toJson $v.pod.labels }}{{ end }}`,
+			}, "", 0,
+		},
+		"read by a library": {
+			release{values: `colour: red`, subcharts: []model.ChartPart{{
+				ValuesKey: []string{"common"}, Enabled: true,
+				Templates: map[string][]byte{"charts/common/templates/_a.tpl": []byte(`{{ define "a" }}{{ .context.Values.colour }}{{ end }}`)},
+			}}}, "", 0,
+		},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			inspector, workshop := test.release.inspect(t)
+			unused, err := inspector.Unused(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			var got []string
+			for _, key := range unused {
+				got = append(got, key.Path.String()+">"+key.Meant.String())
+			}
+			if strings.Join(got, " ") != test.want || workshop.renders != test.renders {
+				t.Errorf("got %q in %d renders, want %q in %d", got, workshop.renders, test.want, test.renders)
+			}
+		})
+	}
+}
+
+func TestGlobalAloneNeedsNoChart(t *testing.T) {
+	inspector, workshop := release{values: `global: {region: eu}`}.inspect(t)
+	unused, err := inspector.Unused(t.Context())
+	if err != nil || len(unused) > 0 || workshop.loads+workshop.renders > 0 {
+		t.Errorf("got %v, %v after %d loads and %d renders", unused, err, workshop.loads, workshop.renders)
+	}
+}
+
+func TestProbesAreBounded(t *testing.T) {
+	var values []string
+	for i := range 200 {
+		values = append(values, fmt.Sprintf("key%d: %d", i, i))
+	}
+	inspector, workshop := release{template: `{{ toJson .Values }}`, values: strings.Join(values, ", ")}.inspect(t)
+	unused, err := inspector.Unused(t.Context())
+	if err != nil || len(unused) > 0 || workshop.renders != 17 {
+		t.Errorf("got %v, %v after %d renders", unused, err, workshop.renders)
+	}
+}
+
+func TestAFailedRenderIsNoProof(t *testing.T) {
+	inspector, workshop := release{values: `colour: red`}.inspect(t)
+	workshop.failure = errors.New("interrupted")
+	if unused, err := inspector.Unused(t.Context()); len(unused) > 0 || !errors.Is(err, workshop.failure) {
+		t.Errorf("got %v, %v", unused, err)
+	}
+}
