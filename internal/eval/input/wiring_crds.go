@@ -1,0 +1,62 @@
+package input
+
+import (
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// EarlyResource is a custom resource that its Kustomization applies before its CRD can exist.
+type EarlyResource struct {
+	Object string `json:"object"`
+	// Owner is the Kustomization. Provider brings the CRD.
+	Owner    OwnerName `json:"owner"`
+	Provider OwnerName `json:"provider"`
+	// Beside is true where Owner applies Provider itself, and not through another Kustomization.
+	Beside bool `json:"beside"`
+	// MayBeUnrendered is true where something else, which was not rendered, could bring the CRD.
+	MayBeUnrendered bool `json:"may_be_unrendered"`
+}
+
+func earlyResources(facts *Facts) []EarlyResource {
+	definitions := map[objectName][]*model.Object{}
+	for _, crd := range facts.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
+		defines := objectName{group: model.Text(crd.Manifest, "spec", "group"), kind: model.Text(crd.Manifest, "spec", "names", "kind")}
+		if !isFluxGroup(defines.group) {
+			definitions[defines] = append(definitions[defines], crd)
+		}
+	}
+	unrendered := indexOwners(facts.Cluster.Owners).unrendered
+	var early []EarlyResource
+	for _, owner := range facts.Cluster.Owners {
+		if owner.Kind != "Kustomization" {
+			continue
+		}
+		// Whatever the Kustomization has yet to create cannot help it.
+		hidden := facts.Cluster.Fragment || slices.ContainsFunc(unrendered, func(other *model.Owner) bool { return !isBelow(other, owner) })
+		for _, object := range owner.Objects {
+			provider := laterProvider(definitions[objectName{group: object.Group(), kind: object.Kind}], owner)
+			if provider != nil && howWritten(object) != writesNever {
+				early = append(early, EarlyResource{
+					Object: facts.Key(object), Owner: facts.ownerName(owner), Provider: facts.ownerName(provider),
+					Beside: provider.Object.Owner == owner, MayBeUnrendered: hidden,
+				})
+			}
+		}
+	}
+	return early
+}
+
+// laterProvider is nil unless each copy of a CRD comes from something that owner must create first.
+func laterProvider(crds []*model.Object, owner *model.Owner) *model.Owner {
+	var provider *model.Owner
+	for _, crd := range crds {
+		if !isBelow(crd.Owner, owner) || isBelow(owner, crd.Owner) {
+			return nil
+		}
+		if provider == nil || crd.Owner.Object.Owner == owner {
+			provider = crd.Owner
+		}
+	}
+	return provider
+}

@@ -1,0 +1,31 @@
+# METADATA
+# title: A custom resource is applied before its CRD
+# description: The resource fails its dry run, so the release that would bring its CRD is never created.
+# entrypoint: true
+# custom:
+#   severity: error
+package gitlint.rules.wiring["crd-not-ordered"]
+
+import data.gitlint.lib
+
+findings contains finding if {
+	some early in input.early_resources
+	not early.may_be_unrendered
+
+	kind := input.objects[early.object].kind
+	cause := $"the CRD for {kind} comes from {lib.named(early.provider)}, which {lib.named(early.owner)} has yet to create"
+
+	finding := {
+		"object": early.object,
+		"path": ["kind"],
+		"severity": _severity(early),
+		"message": $"{cause}; on a cluster without that CRD the dry run fails, and neither is ever applied",
+		"help": $"move the {kind} to a Kustomization that depends on the one that brings the CRD",
+		"related": [{"object": early.provider.key, "path": ["metadata", "name"], "label": "brings the CRD"}],
+	}
+}
+
+_severity(early) := "error" if {
+	early.beside
+	early.provider.kind == "HelmRelease"
+} else := "warning"

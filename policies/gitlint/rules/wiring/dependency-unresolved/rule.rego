@@ -1,0 +1,75 @@
+# METADATA
+# title: dependsOn names nothing, or forms a cycle
+# description: The Kustomization or release waits for ever, and nothing of it is applied.
+# entrypoint: true
+# custom:
+#   severity: error
+#   fixable: true
+package gitlint.rules.wiring["dependency-unresolved"]
+
+import data.gitlint.lib
+
+findings contains finding if {
+	some missing in input.missing_dependencies
+	not missing.may_be_unrendered
+
+	problem := $"{lib.named(missing.owner)} depends on {lib.named(missing)}, which does not exist, so it waits for ever"
+	advice := _advice(missing)
+
+	finding := object.union(object.remove(advice, ["hint"]), {
+		"object": missing.owner.key,
+		"path": missing.path,
+		"message": $"{problem}{advice.hint}",
+	})
+}
+
+findings contains finding if {
+	some cycle in input.dependency_cycles
+
+	first := cycle.steps[0]
+	chain := concat(", which ", [_link(step) | some step in cycle.steps])
+	outcome := _outcome({step.why | some step in cycle.steps})
+
+	finding := {
+		"object": first.from.key,
+		"path": first.path,
+		"key": "cycle",
+		"severity": outcome.severity,
+		"message": $"{lib.named(first.from)} {chain}, so {outcome.text}",
+		"help": "remove one link of the cycle",
+		"related": [{"object": step.from.key, "path": step.path, "label": _link(step)} |
+			some step in array.slice(cycle.steps, 1, count(cycle.steps))
+		],
+	}
+}
+
+_link(step) := $"{_verbs[step.why]} {lib.named(step.to)}"
+
+_verbs := {"dependsOn": "depends on", "health": "waits for the health of", "creation": "is created by"}
+
+_outcome(reasons) := {"severity": "warning", "text": "a new cluster never gets past it"} if {
+	"creation" in reasons
+} else := {"severity": "error", "text": "it waits for ever"}
+
+_advice(missing) := advice if {
+	[other] := [namesake |
+		some namesake in missing.namesakes
+		namesake.kind == missing.kind
+		namesake != missing.owner
+	]
+
+	advice := {
+		"hint": $"; did you mean {lib.named(other)}?",
+		"help": $"set the entry's namespace to {other.namespace}",
+		"fix": {"set": [{"path": array.concat(array.slice(missing.path, 0, 3), ["namespace"]), "value": other.namespace}]},
+	}
+} else := advice if {
+	[other] := array.slice([namesake | some namesake in missing.namesakes; namesake.kind != missing.kind], 0, 1)
+
+	advice := {
+		"hint": $"; {lib.named(other)} has that name, but another kind",
+		"help": $"name a {missing.kind}: dependsOn looks at no other kind",
+	}
+} else := {"hint": $"; did you mean {missing.nearest}?", "help": "correct the name"} if {
+	missing.nearest
+} else := {"hint": "", "help": "correct or remove the entry; if the target is made outside Git, list it under externals"}

@@ -1,0 +1,27 @@
+# METADATA
+# title: A value has no effect
+# description: The chart does not know the key, so the setting is silently ignored.
+# entrypoint: true
+# custom:
+#   severity: warning
+package gitlint.rules.wiring["values-key-unused"]
+
+findings contains finding if {
+	some unused in input.unused_values
+
+	release := input.owners[unused.release].release
+	problem := $"chart {release.chart} {release.chart_version} never reads {unused.key}, so the setting has no effect"
+	advice := _advice(unused)
+
+	finding := {
+		"object": unused.release,
+		"values": unused.values,
+		"key": unused.key,
+		"message": $"{problem}{advice.hint}",
+		"help": advice.help,
+	}
+}
+
+_advice(unused) := {"hint": $"; did you mean {unused.meant}?", "help": $"write {unused.meant}, or remove the key"} if {
+	unused.meant
+} else := {"hint": "", "help": "remove the key, or look up its name in this version's values.yaml"}

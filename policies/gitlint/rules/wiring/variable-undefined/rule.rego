@@ -1,0 +1,41 @@
+# METADATA
+# title: A substituted variable has no value
+# description: Flux refuses the build, or replaces the expression with nothing.
+# entrypoint: true
+# custom:
+#   severity: error
+package gitlint.rules.wiring["variable-undefined"]
+
+import data.gitlint.lib
+
+findings contains finding if {
+	some use in input.undefined_variables
+
+	expression := concat("", ["${", use.name, "}"])
+
+	finding := {
+		"object": use.object,
+		"path": use.path,
+		"text": use.text,
+		"key": use.name,
+		"severity": _severity,
+		"message": $"{expression} has no value in {lib.named(use.owner)}, so {_flux} {_outcome}{_hint(use)}",
+		"help": $"define it in spec.postBuild, or write ${expression} if it is not meant for Flux",
+	}
+}
+
+default _severity := "warning"
+
+_severity := "error" if input.cluster.strict_substitution
+
+default _outcome := "silently replaces it with nothing"
+
+_outcome := "applies nothing of that Kustomization" if input.cluster.strict_substitution
+
+_flux := $"Flux {input.cluster.flux.text} (assumed; set fluxVersion if yours is older)" if {
+	input.cluster.flux.origin == "assumed"
+} else := $"Flux {input.cluster.flux.text}"
+
+_hint(use) := $"; did you mean {use.nearest}?" if {
+	use.nearest
+} else := ""
