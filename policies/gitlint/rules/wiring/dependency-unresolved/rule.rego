@@ -72,4 +72,4 @@ _advice(missing) := advice if {
 	}
 } else := {"hint": $"; did you mean {missing.nearest}?", "help": "correct the name"} if {
 	missing.nearest
-} else := {"hint": "", "help": "correct or remove the entry; if the target is made outside Git, list it under externals"}
+} else := {"hint": "", "help": "correct or remove the entry, or list a target made outside Git under externals"}
