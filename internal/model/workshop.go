@@ -14,6 +14,12 @@ type Workshop interface {
 	Chart(ctx context.Context, owner *Owner) (*ChartContent, error)
 }
 
+// Memory is a Workshop that also keeps results across clusters and runs.
+type Memory interface {
+	// Remember returns what compute gave for an equal key, which must hold all that compute reads.
+	Remember(key []string, compute func() ([]byte, error)) ([]byte, error)
+}
+
 // ErrRefused marks a variation that the chart's templates or its post-renderers do not accept.
 const ErrRefused = constantError("the chart refuses the variation")
 
@@ -37,6 +43,8 @@ type Variation struct {
 type ChartContent struct {
 	// Defaults are the values of the chart and its enabled subcharts, each under its alias.
 	Defaults map[string]any
+	// Shipped is what Defaults would be without valuesFiles. It is nil for a release that has none.
+	Shipped map[string]any
 	// Parts has the top chart first, then each subchart, enabled or not.
 	Parts []ChartPart
 }

@@ -43,22 +43,39 @@ func (w *workshop) Vary(_ context.Context, _ *model.Owner, change model.Variatio
 	return []*model.Object{{Manifest: map[string]any{"text": out.String()}}}, nil
 }
 
+// remembering is a workshop with a memory.
+type remembering struct {
+	*workshop
+	results map[string][]byte
+}
+
+func (r remembering) Remember(key []string, compute func() ([]byte, error)) (result []byte, err error) {
+	name := fmt.Sprintf("%q", key)
+	if r.results[name] == nil {
+		r.results[name], err = compute()
+	}
+	return r.results[name], err
+}
+
 func overlay(defaults, values map[string]any) map[string]any {
 	merged := model.Clone(defaults)
 	for key, value := range values {
 		if below, over := model.Map(defaults, key), model.Map(value); below != nil && over != nil {
 			value = overlay(below, over)
 		}
-		merged[key] = value
+		if merged[key] = value; value == nil {
+			delete(merged, key)
+		}
 	}
 	return merged
 }
 
 type release struct {
 	defaults, schema, template, values string
-	conditions                         []string
-	subcharts                          []model.ChartPart
-	layers                             []model.ValuesLayer
+	// file is an entry of valuesFiles.
+	file       string
+	conditions []string
+	subcharts  []model.ChartPart
 }
 
 func (r release) inspect(t *testing.T) (*chartvalues.Inspector, *workshop) {
@@ -68,7 +85,12 @@ func (r release) inspect(t *testing.T) (*chartvalues.Inspector, *workshop) {
 		Templates: map[string][]byte{"templates/all.yaml": []byte(r.template)},
 	}
 	w := &workshop{content: model.ChartContent{Defaults: parse(t, r.defaults), Parts: append([]model.ChartPart{top}, r.subcharts...)}}
-	return chartvalues.Inspect(w, &model.Owner{Release: &model.Release{Values: parse(t, r.values), Layers: r.layers}}), w
+	release := &model.Release{Values: parse(t, r.values)}
+	if r.file != "" {
+		release.Layers = []model.ValuesLayer{{File: "prod.yaml", Values: parse(t, r.file)}}
+		w.content.Shipped, w.content.Defaults = w.content.Defaults, parse(t, r.file)
+	}
+	return chartvalues.Inspect(w, &model.Owner{Release: release}), w
 }
 
 func parse(t *testing.T, text string) map[string]any {

@@ -4,10 +4,13 @@ package chartvalues
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/fluxcd/pkg/chartutil"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -17,6 +20,8 @@ import (
 type Inspector struct {
 	workshop model.Workshop
 	owner    *model.Owner
+	// fromFiles is what the repository's valuesFiles set; supplied has the release's values over that.
+	fromFiles, supplied map[string]any
 
 	chart    *model.ChartContent
 	scanned  *usage
@@ -26,25 +31,54 @@ type Inspector struct {
 
 // Inspect prepares to inspect a HelmRelease that was rendered.
 func Inspect(workshop model.Workshop, owner *model.Owner) *Inspector {
-	return &Inspector{workshop: workshop, owner: owner}
+	in := &Inspector{workshop: workshop, owner: owner}
+	for _, layer := range owner.Release.Layers {
+		if layer.File != "" {
+			in.fromFiles = chartutil.MergeMaps(in.fromFiles, layer.Values)
+		}
+	}
+	in.supplied = chartutil.MergeMaps(in.fromFiles, owner.Release.Values)
+	return in
 }
 
-func (in *Inspector) loadChart(ctx context.Context) error {
-	if in.chart != nil {
-		return nil
+// study answers a question that needs only the chart and the supplied values. Loading a chart costs
+// far more than the rest of a warm run, so the answer is remembered where the workshop can do that.
+func study[T any](ctx context.Context, in *Inspector, question string, answer func() T) (result T, err error) {
+	compute := func() ([]byte, error) {
+		if in.chart == nil {
+			chart, err := in.workshop.Chart(ctx, in.owner)
+			if err != nil {
+				return nil, fmt.Errorf("read the chart of %s: %w", in.owner, err)
+			}
+			in.chart = chart
+		}
+		return json.Marshal(answer())
 	}
-	chart, err := in.workshop.Chart(ctx, in.owner)
+	var data []byte
+	if memory, remembers := in.workshop.(model.Memory); remembers {
+		data, err = memory.Remember([]string{question, in.owner.Release.Chart.Digest, fmt.Sprintf("%#v", in.supplied)}, compute)
+	} else {
+		data, err = compute()
+	}
 	if err != nil {
-		return fmt.Errorf("read the chart of %s: %w", in.owner, err)
+		return result, err
 	}
-	in.chart = chart
-	return nil
+	err = json.Unmarshal(data, &result)
+	return result, err
+}
+
+// declared is what the chart's own values.yaml files hold.
+func (in *Inspector) declared() map[string]any {
+	if in.chart.Shipped != nil {
+		return in.chart.Shipped
+	}
+	return in.chart.Defaults
 }
 
 // usage parses every template, so callers try the defaults and the schema first.
 func (in *Inspector) usage() *usage {
 	if in.scanned == nil {
-		in.scanned = scanChart(in.chart, in.owner.Release.Values)
+		in.scanned = scanChart(in.chart, in.supplied)
 	}
 	return in.scanned
 }

@@ -12,14 +12,25 @@ import (
 // output is that of "true", and not that of false. A chart that prints or compares the text fails
 // the first test, and one that ignores the key fails the second.
 func (in *Inspector) QuotedFalse(ctx context.Context) ([]model.Path, error) {
-	candidates := falseTexts(in.owner.Release)
-	if len(candidates) == 0 {
+	texts := in.falseTexts()
+	if len(texts) == 0 {
 		return nil, nil
 	}
-	if err := in.loadChart(ctx); err != nil {
+	switches, err := study(ctx, in, "switches", func() map[string]bool {
+		switches := map[string]bool{}
+		for _, path := range texts {
+			switches[path.String()] = in.maybeSwitch(path)
+		}
+		return switches
+	})
+	if err != nil {
 		return nil, err
 	}
-	candidates = slices.DeleteFunc(candidates, func(path model.Path) bool { return !in.maybeSwitch(path) })
+	candidates := slices.DeleteFunc(texts, func(path model.Path) bool {
+		// An item of a values file's list cannot be overridden by itself.
+		_, inRelease := path.Get(in.owner.Release.Values)
+		return !switches[path.String()] || !inRelease && slices.ContainsFunc(path, isIndex)
+	})
 
 	var switchedOn []model.Path
 	for _, path := range candidates[:min(len(candidates), maxProbes/2)] {
@@ -41,31 +52,14 @@ func (in *Inspector) QuotedFalse(ctx context.Context) ([]model.Path, error) {
 	return switchedOn, nil
 }
 
-func falseTexts(release *model.Release) []model.Path {
+func (in *Inspector) falseTexts() []model.Path {
 	var paths []model.Path
-	model.WalkLeaves(release.Values, func(path model.Path, leaf any) {
-		if isFalseText(leaf) {
+	model.WalkLeaves(in.supplied, func(path model.Path, leaf any) {
+		if text, _ := leaf.(string); strings.EqualFold(text, "false") {
 			paths = append(paths, path)
 		}
 	})
-	// Values files become the chart's defaults. An item of a list cannot be overridden by itself.
-	for _, layer := range release.Layers {
-		if layer.File == "" {
-			continue
-		}
-		model.WalkLeaves(layer.Values, func(path model.Path, leaf any) {
-			if _, overridden := path.Get(release.Values); isFalseText(leaf) && !overridden && !slices.ContainsFunc(path, isIndex) &&
-				!slices.ContainsFunc(paths, func(seen model.Path) bool { return slices.Equal(seen, path) }) {
-				paths = append(paths, path)
-			}
-		})
-	}
 	return paths
-}
-
-func isFalseText(value any) bool {
-	text, _ := value.(string)
-	return strings.EqualFold(text, "false")
 }
 
 func isIndex(step any) bool {
@@ -75,7 +69,7 @@ func isIndex(step any) bool {
 
 // maybeSwitch leaves out labels, annotations and environment variables, where text is right.
 func (in *Inspector) maybeSwitch(path model.Path) bool {
-	standard, _ := path.Get(in.chart.Defaults)
+	standard, _ := path.Get(in.declared())
 	if _, isBool := standard.(bool); isBool {
 		return true
 	}

@@ -5,12 +5,11 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/eval/chartvalues"
-	"github.com/gitlint/gitlint/internal/model"
 )
 
 func TestQuotedFalse(t *testing.T) {
 	const toggle = `{{ if .Values.debug }}on{{ end }}`
-	file := []model.ValuesLayer{{File: "prod.yaml", Values: map[string]any{"debug": "false"}}}
+	const file = `debug: "false"`
 	tests := map[string]struct {
 		release release
 		want    string
@@ -21,8 +20,8 @@ func TestQuotedFalse(t *testing.T) {
 		"in a list": {
 			release{template: `{{ range .Values.jobs }}{{ if .enabled }}on{{ end }}{{ end }}`, values: `jobs: [{enabled: "false"}]`}, "[jobs[0].enabled]", 3,
 		},
-		"in a values file":          {release{defaults: `debug: "false"`, template: toggle, layers: file}, "[debug]", 3},
-		"overridden in the release": {release{defaults: `debug: "false"`, template: toggle, layers: file, values: `debug: true`}, "[]", 0},
+		"in a values file":          {release{template: toggle, file: file}, "[debug]", 3},
+		"overridden in the release": {release{template: toggle, file: file, values: `debug: true`}, "[]", 0},
 		"a real false":              {release{defaults: `debug: true`, template: toggle, values: `debug: false`}, "[]", 0},
 		"printed":                   {release{defaults: `debug: true`, template: `{{ .Values.debug }}`, values: `debug: "false"`}, "[]", 2},
 		"quoted to get it printed":  {release{template: `{{ with .Values.debug }}--debug={{ . }}{{ end }}`, values: `debug: "false"`}, "[]", 2},

@@ -23,21 +23,24 @@ type UnusedKey struct {
 
 // Unused lists the release's unused keys, each at its outermost unknown level.
 func (in *Inspector) Unused(ctx context.Context) ([]UnusedKey, error) {
-	values := in.owner.Release.Values
-	if _, hasGlobal := values["global"]; len(values) == 0 || len(values) == 1 && hasGlobal {
+	if _, hasGlobal := in.supplied["global"]; len(in.supplied) == 0 || len(in.supplied) == 1 && hasGlobal {
 		return nil, nil
 	}
-	if err := in.loadChart(ctx); err != nil {
+	suspects, err := study(ctx, in, "unknown keys", func() []UnusedKey {
+		declared := in.declared()
+		suspects := in.suspects(level{supplied: in.supplied, defaults: declared})
+		for i, key := range suspects {
+			if key.Meant == nil {
+				suspects[i].Meant = sameNameNearby(declared, key.Path)
+			}
+		}
+		return suspects
+	})
+	if err != nil {
 		return nil, err
 	}
 	probes := maxProbes
-	unused, err := in.prove(ctx, in.suspects(level{supplied: values, defaults: in.chart.Defaults}), &probes)
-	for i, key := range unused {
-		if key.Meant == nil {
-			unused[i].Meant = sameNameNearby(in.chart.Defaults, key.Path)
-		}
-	}
-	return unused, err
+	return in.prove(ctx, suspects, &probes)
 }
 
 // prove removes all suspects at once, and halves them only where that changes the output.
@@ -46,12 +49,7 @@ func (in *Inspector) prove(ctx context.Context, suspects []UnusedKey, probes *in
 		return nil, nil
 	}
 	*probes--
-	values := model.Clone(in.owner.Release.Values)
-	for _, suspect := range suspects {
-		parent, _ := suspect.Path[:len(suspect.Path)-1].Get(values)
-		delete(model.Map(parent), lastKey(suspect.Path))
-	}
-	switch unchanged, err := in.unchangedBy(ctx, values); {
+	switch unchanged, err := in.unchangedBy(ctx, in.without(suspects)); {
 	case unchanged:
 		return suspects, nil
 	case err != nil || len(suspects) == 1:
@@ -63,6 +61,21 @@ func (in *Inspector) prove(ctx context.Context, suspects []UnusedKey, probes *in
 	}
 	second, err := in.prove(ctx, suspects[len(suspects)/2:], probes)
 	return slices.Concat(first, second), err
+}
+
+// without is the release's values less some keys. Only a null takes away a key of a values file.
+func (in *Inspector) without(keys []UnusedKey) map[string]any {
+	values := map[string]any{}
+	maps.Copy(values, model.Clone(in.owner.Release.Values))
+	for _, key := range keys {
+		if _, inFile := key.Path.Get(in.fromFiles); inFile {
+			values = model.Set(values, key.Path, nil)
+			continue
+		}
+		parent, _ := key.Path[:len(key.Path)-1].Get(values)
+		delete(model.Map(parent), lastKey(key.Path))
+	}
+	return values
 }
 
 // level is one mapping of the supplied values, with what the chart declares for it.
@@ -83,7 +96,7 @@ func (in *Inspector) suspects(at level) []UnusedKey {
 	for _, key := range slices.Sorted(maps.Keys(at.supplied)) {
 		value := at.supplied[key]
 		// A null asks for the key to be absent, and gets that.
-		if value == nil || isChart && (key == "global" || key == "tags") {
+		if value == nil || isChart && (key == "global" || key == "tags") || model.IsUnknown(key) {
 			continue
 		}
 		below := level{path: at.path.With(key), supplied: model.Map(value), defaults: model.Map(at.defaults, key)}
@@ -99,6 +112,8 @@ func (in *Inspector) suspects(at level) []UnusedKey {
 		default:
 			if suspect, unknown := in.unknownToTemplates(at, key); unknown {
 				suspects = append(suspects, suspect)
+			} else if read, freeForm := in.usage().at(below.path); read != nil && len(read.children) > 0 && !freeForm {
+				suspects = append(suspects, in.suspects(below)...)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gitlint/gitlint/internal/eval/chartvalues"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -58,6 +59,18 @@ func TestUnused(t *testing.T) {
 		"a subchart's key at the top": {
 			release{values: `tolerations: [a]`, subcharts: subchart("db", `{{ .Values.tolerations }}`, true)},
 			"tolerations>", 2,
+		},
+		"below a key that only the templates know": {
+			release{template: `{{ if .Values.backup }}{{ .Values.backup.schedule }}{{ end }}`, values: `backup: {schedule: a, shedule: b}`},
+			"backup.shedule>backup.schedule", 2,
+		},
+		"in a values file": {
+			release{defaults: `size: 1, spare: 1`, template: `{{ .Values.size }}`, file: `sizes: 2, spare: 2`},
+			"sizes>size", 2,
+		},
+		"in a values file, read through a computed name": {
+			release{template: `{{ index .Values (print "col" "our") }}`, file: `colour: 1`},
+			"", 2,
 		},
 		"declared but never read": {release{defaults: `size: 1`, values: `size: 2`}, "", 0},
 		"below an empty default":  {release{defaults: `labels: {}`, values: `labels: {team: a}`}, "", 0},
@@ -121,6 +134,26 @@ func TestGlobalAloneNeedsNoChart(t *testing.T) {
 	unused, err := inspector.Unused(t.Context())
 	if err != nil || len(unused) > 0 || workshop.loads+workshop.renders > 0 {
 		t.Errorf("got %v, %v after %d loads and %d renders", unused, err, workshop.loads, workshop.renders)
+	}
+}
+
+func TestAChartIsLoadedOnceForEqualValues(t *testing.T) {
+	_, plain := release{defaults: `size: 1`, template: `{{ .Values.size }}`}.inspect(t)
+	memory := remembering{plain, map[string][]byte{}}
+	for i, step := range []struct {
+		digest, values, want string
+		loads                int
+	}{
+		{"a", `sizes: 2`, "[{sizes size}]", 1},
+		{"a", `sizes: 2`, "[{sizes size}]", 1},
+		{"a", `size: 2`, "[]", 2},
+		{"b", `size: 2`, "[]", 3},
+	} {
+		owner := &model.Owner{Release: &model.Release{Chart: model.Chart{Digest: step.digest}, Values: parse(t, step.values)}}
+		unused, err := chartvalues.Inspect(memory, owner).Unused(t.Context())
+		if err != nil || fmt.Sprint(unused) != step.want || plain.loads != step.loads {
+			t.Errorf("step %d: got %v, %v after %d loads", i, unused, err, plain.loads)
+		}
 	}
 }
 

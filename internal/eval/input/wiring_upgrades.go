@@ -1,6 +1,7 @@
 package input
 
 import (
+	"path"
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -35,7 +36,7 @@ type RevisionStrategy struct {
 	At Place `json:"at"`
 	// FollowsBranch is false for a source that names a tag or a commit.
 	FollowsBranch bool `json:"follows_branch"`
-	// Shared is true where the source is known to hold more than this chart.
+	// Shared is true where the source holds more than this chart.
 	Shared bool `json:"shared"`
 }
 
@@ -67,12 +68,19 @@ func upgradeCauses(source *Source) []UpgradeCauses {
 		}
 		if chart.Revisioned && (chart.Dir != "" || owner.Source != nil && owner.Source.Kind == "GitRepository") {
 			causes.Revision = &RevisionStrategy{
-				At: source.Place(chart.StrategyAt), FollowsBranch: followsBranch(owner.Source), Shared: chart.Dir != "" || shared[owner.Source],
+				At: source.Place(chart.StrategyAt), FollowsBranch: followsBranch(owner.Source),
+				Shared: chart.Dir != "" || shared[owner.Source] || !isWholeSource(owner),
 			}
 		}
 		all = append(all, causes)
 	}
 	return all
+}
+
+// isWholeSource reports whether a release's chart lies at the top of its Git repository.
+func isWholeSource(owner *model.Owner) bool {
+	folder, named := model.Field(owner.Object.Manifest, "spec", "chart", "spec", "chart").(string)
+	return named && path.Join("/", folder) == "/"
 }
 
 // sourcesWithSeveralUses finds the sources that a Kustomization, or several charts, are read from.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxcd/pkg/chartutil"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
@@ -33,6 +34,15 @@ func (r *Renderer) Content(ctx context.Context, request Request) (*model.ChartCo
 	enabled := map[string]bool{}
 	eachPart(resolved, "", func(_ *chart.Chart, prefix string) { enabled[prefix] = true })
 	content := &model.ChartContent{Defaults: defaults}
+	if len(request.ValuesFiles) > 0 {
+		request.ValuesFiles, request.Values = nil, chartutil.MergeMaps(resolved.Values, request.Values)
+		if resolved, err = resolve(l, request); err != nil {
+			return nil, err
+		}
+		if content.Shipped, err = util.MergeValues(resolved, nil); err != nil {
+			return nil, err
+		}
+	}
 	eachAlias(l.chart, model.ChartPart{}, "", func(c *chart.Chart, part model.ChartPart, names string) {
 		part.Enabled, part.Dir, part.Schema, part.Templates = enabled[part.Prefix], request.Chart.Folders[names], c.Schema, map[string][]byte{}
 		for _, file := range c.Templates {
