@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 
 const maxBytes = 1 << 20
@@ -32,6 +32,10 @@ func (r *reader) document(data []byte) *yaml.Node {
 		r.fail(1, "the file is above gitlint's limit of 1 MiB")
 		return nil
 	}
+	if problem := yamlpos.Check(data); problem != nil {
+		r.fail(problem.Line, "%s", problem.Message)
+		return nil
+	}
 	var top *yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
@@ -41,7 +45,7 @@ func (r *reader) document(data []byte) *yaml.Node {
 		case errors.Is(err, io.EOF):
 			return top
 		case err != nil:
-			r.syntax(data, err)
+			r.fail(1, "%v", err)
 			return nil
 		case len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null":
 		case top != nil:
@@ -51,16 +55,6 @@ func (r *reader) document(data []byte) *yaml.Node {
 			top = document.Content[0]
 		}
 	}
-}
-
-func (r *reader) syntax(_ []byte, err error) {
-	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if m := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(cause); m != nil {
-		if n, err := strconv.Atoi(m[1]); err == nil {
-			line, cause = n, m[2]
-		}
-	}
-	r.fail(line, "%s", cause)
 }
 
 func (r *reader) config(top *yaml.Node, c *Config) {

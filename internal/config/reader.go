@@ -86,23 +86,19 @@ func (r *reader) entries(node *yaml.Node, what string, depth int) []entry {
 		return nil
 	}
 	var own, merged []entry
-	seen := map[string]int{}
+	seen := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		if pair[0].ShortTag() == "!!merge" {
 			merged = append(merged, r.merged(pair[1], depth+1)...)
 			continue
 		}
-		key, line := r.text(pair[0], "a key"), pair[0].Line
-		if first, repeated := seen[key]; repeated {
-			r.fail(line, "key %q is repeated; it is first set on line %d", key, first)
-			continue
-		}
-		seen[key] = line
-		own = append(own, entry{key, line, pair[1]})
+		key := r.text(pair[0], "a key")
+		seen[key] = true
+		own = append(own, entry{key, pair[0].Line, pair[1]})
 	}
 	for _, e := range merged {
-		if _, set := seen[e.key]; !set {
-			seen[e.key] = e.line
+		if !seen[e.key] {
+			seen[e.key] = true
 			own = append(own, e)
 		}
 	}
