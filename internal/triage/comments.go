@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 
 const marker = "gitlint:ignore"
@@ -47,11 +49,9 @@ func scanComments(data []byte) []comment {
 		return nil
 	}
 	var comments []comment
-	number := 0
-	for line := range strings.Lines(string(data)) {
-		number++
-		if c, found := parseComment(strings.TrimRight(line, " \t\r\n")); found {
-			c.line, c.next = number, number+1
+	for i, line := range yamlpos.Lines(data) {
+		if c, found := parseComment(strings.TrimRight(line, " \t")); found {
+			c.line, c.next = i+1, i+2
 			comments = append(comments, c)
 		}
 	}
