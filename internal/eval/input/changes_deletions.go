@@ -1,0 +1,125 @@
+package input
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Deletion is an object of the base that no guard of the base keeps.
+type Deletion struct {
+	// Object is the object's key in the base; a finding about it needs "base": true.
+	Object    string `json:"object"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Owner applied the object in the base.
+	Owner OwnerName `json:"owner"`
+	// Cause is "left" where Trigger no longer applies the object, "owner" where Trigger, which leads
+	// to the object, itself leaves its owner, and "identity" where Trigger is uninstalled first.
+	Cause   string    `json:"cause"`
+	Trigger OwnerName `json:"trigger"`
+	// Identity is what changes in that release, such as "release name".
+	Identity string `json:"identity,omitempty"`
+	// At is what the change removed or altered.
+	At Place `json:"at"`
+	// NewOwner applies the object after the change.
+	NewOwner *OwnerName `json:"new_owner"`
+	// Shared is true where NewOwner applied it in the base as well.
+	Shared bool `json:"shared"`
+	// Postponed is true where the deletion waits for a suspended owner.
+	Postponed bool `json:"postponed"`
+	// DeletesClaims is true for a StatefulSet whose claims go with it.
+	DeletesClaims bool `json:"deletes_claims"`
+}
+
+func (c *comparison) deletions() []Deletion {
+	var deletions []Deletion
+	for _, object := range c.Base.Objects {
+		deletion := c.deletionOf(object)
+		if deletion == nil {
+			continue
+		}
+		deletion.Object, deletion.Owner = c.BaseFacts.Key(object), c.BaseFacts.ownerName(object.Owner)
+		deletion.Kind, deletion.Namespace, deletion.Name = object.Kind, object.Namespace, object.Name
+		deletion.DeletesClaims = hasClaimTemplates(object) &&
+			model.Text(object.Manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
+		if now := c.Facts.Find(object.Group(), object.Kind, object.Namespace, object.Name); now != nil && inInventory(now) {
+			deletion.NewOwner = new(c.Facts.ownerName(now.Owner))
+			deletion.Shared = now.Owner.ID() != object.Owner.ID() && c.before.tracks(now.Owner, object)
+		}
+		deletions = append(deletions, *deletion)
+	}
+	return deletions
+}
+
+// deletionOf says why Flux deletes an object of the base, or returns nil.
+func (c *comparison) deletionOf(object *model.Object) *Deletion {
+	if !inInventory(object) || guardedFromPruning(object) || model.IsUnknown(object.ID()) {
+		return nil
+	}
+	before := object.Owner
+	if deletion := c.deletionWith(before); deletion != nil {
+		return deletion
+	}
+	after := c.after.owners[before.ID()]
+	if after == nil {
+		return nil
+	}
+	deletion := &Deletion{Trigger: c.BaseFacts.ownerName(before), Postponed: after.Suspended}
+	if reinstall := c.reinstalledBy(before, after); reinstall != nil {
+		deletion.Cause, deletion.Identity, deletion.At = "identity", reinstall.what, reinstall.at
+		return deletion
+	}
+	obscured := !after.Rendered || valuesObscured(before, after) || c.after.unnamed[[2]string{after.ID(), object.Kind}]
+	// The new revision can reach an owner before its own new spec does, so either spec may prune.
+	if obscured || c.after.tracks(after, object) || !prunes(before) && !prunes(after) {
+		return nil
+	}
+	deletion.Cause = "left"
+	deletion.At = c.Place(model.Place{Object: object, Path: model.PathOf("metadata", "name"), InBase: true})
+	return deletion
+}
+
+// deletionWith says why an owner is deleted together with its objects, or returns nil.
+func (c *comparison) deletionWith(owner *model.Owner) *Deletion {
+	// A root, which applies itself or has no owner, is only ever deleted by hand.
+	if slices.Contains(owner.Object.Lineage(), owner) || !finalizes(owner) {
+		return nil
+	}
+	deletion := c.deletionOf(owner.Object)
+	if deletion != nil && deletion.Cause == "left" {
+		deletion.Cause, deletion.Trigger = "owner", c.BaseFacts.ownerName(owner)
+	}
+	return deletion
+}
+
+func (r revisionIndex) tracks(owner *model.Owner, object *model.Object) bool {
+	return slices.ContainsFunc(r.applies[nameOf(object)], func(other *model.Owner) bool { return other.ID() == owner.ID() })
+}
+
+func guardedFromPruning(object *model.Object) bool {
+	if object.Owner.Release != nil {
+		policy := model.Text(object.Manifest, "metadata", "annotations", "helm.sh/resource-policy")
+		return strings.EqualFold(strings.TrimSpace(policy), "keep")
+	}
+	group := object.Owner.Group()
+	return hasMarker(object, group+"/prune", "disabled") || hasMarker(object, group+"/reconcile", "disabled") ||
+		hasMarker(object, group+"/ssa", "Ignore")
+}
+
+// prunes reports whether an owner deletes what it no longer applies.
+func prunes(owner *model.Owner) bool {
+	return owner.Kind != "Kustomization" || model.Field(owner.Object.Manifest, "spec", "prune") == true
+}
+
+// finalizes reports whether an owner deletes its objects when it is deleted.
+func finalizes(owner *model.Owner) bool {
+	policy := model.Text(owner.Object.Manifest, "spec", "deletionPolicy")
+	return !owner.Suspended && policy != "Orphan" && (prunes(owner) || policy == "Delete" || policy == "WaitForTermination")
+}
+
+func hasClaimTemplates(object *model.Object) bool {
+	return object.Is("apps", "StatefulSet") && len(model.List(object.Manifest, "spec", "volumeClaimTemplates")) > 0
+}

@@ -1,0 +1,64 @@
+# METADATA
+# title: Flux will delete an object that holds data
+# description: A claim, Namespace or CRD leaves an owner that prunes, and its data goes with it.
+# entrypoint: true
+# custom:
+#   severity: error
+#   options: {kinds: [PersistentVolumeClaim, Namespace, CustomResourceDefinition]}
+package gitlint.rules.changes["prune-destroys-data"]
+
+import data.gitlint.lib
+
+findings contains finding if {
+	some deletion in input.deletions
+	_holds_data(deletion)
+
+	loss := object.get(_losses, deletion.kind, "its data")
+
+	finding := {
+		"object": deletion.object,
+		"base": true,
+		"at": deletion.at,
+		"severity": _severity(deletion),
+		"message": $"{_cause(deletion)}, so Flux {_verb(deletion)} {lib.named(deletion)} and {loss}{_race(deletion)}",
+		"help": $"first merge the annotation {_guards[deletion.owner.kind]} by itself; waive this if the data is to go",
+	}
+}
+
+_holds_data(deletion) if deletion.kind in input.options["prune-destroys-data"].kinds
+
+_holds_data(deletion) if deletion.deletes_claims
+
+_losses := {
+	"Namespace": "everything in it",
+	"CustomResourceDefinition": "all objects of its kind",
+	"StatefulSet": "its claims",
+}
+
+_guards := {
+	"Kustomization": "kustomize.toolkit.fluxcd.io/prune: disabled",
+	"HelmRelease": "helm.sh/resource-policy: keep",
+	"ResourceSet": "fluxcd.controlplane.io/prune: disabled",
+}
+
+_severity(deletion) := "error" if {
+	not deletion.shared
+	not deletion.postponed
+} else := "warning"
+
+_cause(deletion) := $"{lib.named(deletion.trigger)} no longer applies this object" if deletion.cause == "left"
+
+_cause(deletion) := $"{lib.named(deletion.trigger)} is removed, renamed or moved" if deletion.cause == "owner"
+
+_cause(deletion) := $"a new {deletion.identity} uninstalls {lib.named(deletion.trigger)}" if {
+	deletion.cause == "identity"
+}
+
+_verb(deletion) := "will, once resumed, delete" if {
+	deletion.postponed
+} else := "deletes"
+
+_race(deletion) := $", unless {lib.named(deletion.new_owner)} happens to apply it first" if {
+	deletion.cause != "identity"
+	deletion.new_owner.key != deletion.owner.key
+} else := ""
