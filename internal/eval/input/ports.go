@@ -1,10 +1,64 @@
 package input
 
-import "context"
+import (
+	"context"
+	"fmt"
+
+	"github.com/gitlint/gitlint/internal/eval/input/listen"
+	"github.com/gitlint/gitlint/internal/eval/input/process"
+)
 
 // Ports holds the facts about ports.
-type Ports struct{}
+type Ports struct {
+	// HostListeners lists the ports that are held on nodes: by the node itself, by pods on the host
+	// network, and as a hostPort.
+	HostListeners []*HostListener `json:"host_listeners"`
+	// WebhookRoutes lists each webhook and APIService whose Service is rendered.
+	WebhookRoutes []WebhookRoute `json:"webhook_routes"`
+}
 
-func buildPorts(_ context.Context, _ *Source) (Ports, error) {
-	return Ports{}, nil
+// portReader reads each container's listeners at most once.
+type portReader struct {
+	facts   *Facts
+	servers []listen.Server
+	// called holds the pods behind a webhook's Service.
+	called  map[*Pod]bool
+	results map[*Container]listen.Result
+	// byLabel indexes the pods that a Service can select.
+	byLabel map[podLabel][]*Pod
+}
+
+func buildPorts(_ context.Context, source *Source) (Ports, error) {
+	servers, err := listen.Servers(source.Options["webhook-port-unset"]["servers"])
+	if err != nil {
+		return Ports{}, fmt.Errorf("option servers of rule webhook-port-unset: %w", err)
+	}
+	nodePorts, err := listen.NodePorts(source.Options["host-port-conflict"]["nodePorts"])
+	if err != nil {
+		return Ports{}, fmt.Errorf("option nodePorts of rule host-port-conflict: %w", err)
+	}
+	reader := &portReader{facts: source.Facts, servers: servers, called: map[*Pod]bool{}, results: map[*Container]listen.Result{}}
+	routes := reader.webhookRoutes()
+	return Ports{WebhookRoutes: routes, HostListeners: reader.hostListeners(nodePorts)}, nil
+}
+
+func (r *portReader) listeners(container *Container) listen.Result {
+	result, done := r.results[container]
+	if !done {
+		result = listen.Read(listen.Container{
+			Container: r.facts.processOf(container), Typed: container.Spec, BehindWebhook: r.called[container.Pod],
+		}, r.servers)
+		r.results[container] = result
+	}
+	return result
+}
+
+// processOf gives a container the ConfigMaps and Secrets of its namespace.
+func (f *Facts) processOf(container *Container) process.Container {
+	return process.Container{Pod: container.Pod.Raw, Spec: container.Raw, Find: func(kind, name string) map[string]any {
+		if object := f.Find("", kind, container.Pod.Namespace, name); object != nil {
+			return object.Manifest
+		}
+		return nil
+	}}
 }

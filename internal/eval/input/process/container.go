@@ -32,8 +32,6 @@ type Variable struct {
 	Value string
 	// Path leads from the container to the field that sets the variable.
 	Path model.Path
-	// Secret marks a value that holds text from a Secret.
-	Secret bool
 }
 
 // Environment is what the pod's spec sets.
@@ -54,15 +52,15 @@ func (c Container) Environment() Environment {
 		data, found := c.data(kind, model.Text(ref, "name"))
 		env.Partial = env.Partial || !found
 		for key, value := range data {
-			env.Variables[model.Text(source, "prefix")+key] = Variable{value, model.Path{"envFrom", i}, kind == "Secret"}
+			env.Variables[model.Text(source, "prefix")+key] = Variable{value, model.Path{"envFrom", i}}
 		}
 	}
 	for i, entry := range model.List(c.Spec, "env") {
 		variable := Variable{Path: model.Path{"env", i, "value"}}
 		if from := model.Map(entry, "valueFrom"); from != nil {
-			variable = Variable{c.valueFrom(from), model.Path{"env", i, "valueFrom"}, from["secretKeyRef"] != nil}
+			variable = Variable{c.valueFrom(from), model.Path{"env", i, "valueFrom"}}
 		} else {
-			variable.Value, variable.Secret = env.expand(model.Text(entry, "value"))
+			variable.Value = env.expand(model.Text(entry, "value"))
 		}
 		env.Variables[model.Text(entry, "name")] = variable
 	}
@@ -85,25 +83,25 @@ func (c Container) valueFrom(from map[string]any) string {
 const maxWord = 256 << 10
 
 // expand replaces $(NAME) as the kubelet does: "$$" is one "$", and an unknown name stays as it is.
-func (e Environment) expand(text string) (expanded string, secret bool) {
+func (e Environment) expand(text string) string {
 	var out strings.Builder
 	for out.Len() < maxWord {
 		before, rest, found := strings.Cut(text, "$")
 		out.WriteString(before)
 		if !found {
-			return out.String(), secret
+			return out.String()
 		}
 		if name, after, closed := cutReference(rest); closed {
 			if variable, set := e.Variables[name]; set {
 				out.WriteString(variable.Value)
-				text, secret = after, secret || variable.Secret
+				text = after
 				continue
 			}
 		}
 		out.WriteByte('$')
 		text = strings.TrimPrefix(rest, "$")
 	}
-	return Unknown, secret
+	return Unknown
 }
 
 func cutReference(text string) (name, rest string, found bool) {

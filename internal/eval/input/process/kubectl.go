@@ -14,9 +14,8 @@ type Work string
 // The kinds of work.
 const (
 	ClientSideApply Work = "client-side-apply"
-	ServerSideApply Work = "server-side-apply"
-	// PlainPatchApply is a client-side apply that is told not to load the cluster's schema.
-	PlainPatchApply Work = "plain-patch-apply"
+	// SchemalessApply is a server-side apply, or a client-side one with --openapi-patch=false.
+	SchemalessApply Work = "schemaless-apply"
 	ListCRDs        Work = "list-crds"
 	Helm            Work = "helm"
 	// UnreadableKubectl is kubectl with a verb that only the running container knows.
@@ -120,12 +119,10 @@ func callOf(command Command) (Call, bool) {
 
 func applyWork(args []string) Work {
 	switch {
-	case hasOption(args, "--server-side") && !slices.Contains(args, "--server-side=false"):
-		return ServerSideApply
 	case slices.Contains(args, "--dry-run=client") || slices.Contains(args, "view-last-applied") || slices.Contains(args, "--help"):
 		return OtherKubectl
-	case slices.Contains(args, "--openapi-patch=false"):
-		return PlainPatchApply
+	case hasOption(args, "--server-side") && !slices.Contains(args, "--server-side=false"), slices.Contains(args, "--openapi-patch=false"):
+		return SchemalessApply
 	default:
 		return ClientSideApply
 	}

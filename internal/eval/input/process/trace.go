@@ -35,8 +35,6 @@ type Argument struct {
 	Value string
 	// Path leads from the container to the item.
 	Path model.Path
-	// Secret marks a value that holds text from a Secret.
-	Secret bool
 }
 
 // Arguments returns command and args, with $(NAME) expanded.
@@ -44,8 +42,7 @@ func (c Container) Arguments(env Environment) []Argument {
 	var arguments []Argument
 	for _, field := range []string{"command", "args"} {
 		for i, item := range model.List(c.Spec, field) {
-			value, secret := env.expand(fmt.Sprint(item))
-			arguments = append(arguments, Argument{value, model.Path{field, i}, secret})
+			arguments = append(arguments, Argument{env.expand(fmt.Sprint(item)), model.Path{field, i}})
 		}
 	}
 	return arguments

@@ -1,0 +1,121 @@
+package listen
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// The roles that rules tell apart. A table may name others.
+const (
+	Serving = "serving"
+	Metrics = "metrics"
+	Health  = "health"
+	Debug   = "debug"
+)
+
+func plain(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r == '_' || r == '.' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// roleOf guesses from the name of a flag, variable or port.
+func roleOf(name string) string {
+	switch name = plain(name); {
+	case containsAny(name, "metric", "prom", "diagnostic", "telemetry", "monitor"):
+		return Metrics
+	case containsAny(name, "health", "probe", "readiness", "ready", "liveness"):
+		return Health
+	case containsAny(name, "pprof", "debug", "profil"):
+		return Debug
+	default:
+		return Serving
+	}
+}
+
+// opensPort tells a listener's setting from a client's, such as --redis-port or --server=db:5432.
+// It errs towards no, since a wrong listener becomes a wrong conflict.
+func (s settings) opensPort(candidate setting) bool {
+	name := plain(candidate.name)
+	if containsAny(name, "advertise", "upstream", "target", "remote", "envoy", "sidecar") {
+		return false
+	}
+	if strings.Contains(candidate.value, ":") {
+		address, _, _ := parseAddress(candidate.value)
+		return containsAny(name, "listen", "bind") || name == "httpendpoint" ||
+			address == "" && containsAny(name, "addr", "endpoint", "webhook") ||
+			candidate.isFlag() && slices.Contains([]string{"metricsaddr", "healthaddr", "healthzaddr", "healthprobeaddr"}, name)
+	}
+	prefix, isPort := strings.CutSuffix(name, "port")
+	if prefix == "" && isPort {
+		host, hasHost := s.first("--host", "HOST")
+		return !hasHost || NormalAddress(host.value) == ""
+	}
+	if !isPort {
+		return strings.HasSuffix(name, "listen")
+	}
+	return strings.HasSuffix(prefix, "listen") || strings.HasSuffix(prefix, "bind") ||
+		slices.Contains(strings.Fields("secure webhook webhookserver metrics health healthz healthprobe healthcheck probe"), prefix) ||
+		candidate.isFlag() && slices.Contains(strings.Fields("http https insecure telemetry"), prefix)
+}
+
+// boundAddress finds the address of a listener whose port is a setting of its own, as in
+// "--metrics-port=9141 --metrics-bind-address=127.0.0.1".
+func (s settings) boundAddress(port setting) string {
+	for _, other := range s.all {
+		name := plain(other.name)
+		if other.isFlag() && roleOf(name) == roleOf(port.name) && containsAny(name, "bind", "listen") && containsAny(name, "addr", "host") {
+			if _, _, hasPort := parseAddress(other.value); !hasPort {
+				return NormalAddress(other.value)
+			}
+		}
+	}
+	return ""
+}
+
+// mayConfigure reports whether any setting could move or switch off a listener of this role.
+func (s settings) mayConfigure(role string) bool {
+	return s.hiddenFlags || slices.ContainsFunc(s.all, func(candidate setting) bool {
+		name := plain(candidate.name)
+		switch {
+		case candidate.isFlag() && (name == "config" || name == "configfile"):
+			return true
+		case roleOf(name) != role:
+			return false
+		case containsAny(name, "enable", "disable") && (role != Serving || strings.Contains(name, "webhook")):
+			return strings.Contains(name, "disable") == (candidate.value == "true")
+		case role == Serving:
+			return s.opensPort(candidate) || strings.Contains(name, "webhook") && containsAny(name, "port", "addr")
+		default:
+			return containsAny(name, "port", "addr", "listen", "bind")
+		}
+	})
+}
+
+// looksLikeControllerRuntime goes by what kubebuilder's scaffolding leaves in a container.
+func looksLikeControllerRuntime(s settings, container map[string]any) bool {
+	return mountsWebhookCertificate(container) || len(s.words) > 0 && s.words[0] == "/manager" ||
+		slices.ContainsFunc(model.List(container, "ports"), func(port any) bool {
+			return model.Text(port, "name") == "webhook-server" && model.Field(port, "containerPort") == int64(9443)
+		}) ||
+		slices.ContainsFunc(s.all, func(flag setting) bool {
+			name := plain(flag.name)
+			return flag.isFlag() && (strings.HasPrefix(name, "zap") || strings.HasPrefix(name, "healthprobebindaddr") ||
+				slices.Contains([]string{"leaderelect", "enableleaderelection", "metricsbindaddress", "metricsaddr"}, name))
+		})
+}
+
+func mountsWebhookCertificate(container map[string]any) bool {
+	return slices.ContainsFunc(model.List(container, "volumeMounts"), func(mount any) bool {
+		return strings.Contains(model.Text(mount, "mountPath"), "k8s-webhook-server")
+	})
+}

@@ -1,0 +1,95 @@
+package listen
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Placement is what decides the nodes of a pod.
+type Placement struct {
+	Namespace string
+	Labels    map[string]string
+	Spec      *corev1.PodSpec
+}
+
+// Apart reports whether two pods can never share a node. A placeholder in a selector could
+// part them, so it counts as doing so.
+func Apart(a, b Placement) bool {
+	if a.repels(b) || b.repels(a) {
+		return true
+	}
+	for _, first := range a.terms() {
+		for _, second := range b.terms() {
+			if satisfiable(slices.Concat(first, second)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// terms lists the alternatives that a node can meet, each a list of requirements.
+func (p Placement) terms() [][]corev1.NodeSelectorRequirement {
+	const nameField = "metadata.name"
+	var always []corev1.NodeSelectorRequirement
+	require := func(key, value string) {
+		always = append(always, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}})
+	}
+	for key, value := range p.Spec.NodeSelector {
+		require(key, value)
+	}
+	if p.Spec.NodeName != "" {
+		require(nameField, p.Spec.NodeName)
+	}
+	var terms [][]corev1.NodeSelectorRequirement
+	if affinity := p.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+			terms = append(terms, slices.Concat(always, term.MatchExpressions, term.MatchFields))
+		}
+	}
+	if len(terms) == 0 {
+		terms = append(terms, always)
+	}
+	return terms
+}
+
+// satisfiable reports whether some node could meet all the requirements.
+func satisfiable(requirements []corev1.NodeSelectorRequirement) bool {
+	for _, requirement := range requirements {
+		allowed := slices.Clone(requirement.Values)
+		for _, other := range requirements {
+			if other.Key != requirement.Key {
+				continue
+			}
+			if other.Operator == corev1.NodeSelectorOpDoesNotExist && requirement.Operator != other.Operator && requirement.Operator != corev1.NodeSelectorOpNotIn {
+				return false
+			}
+			allowed = slices.DeleteFunc(allowed, func(value string) bool {
+				listed := slices.Contains(other.Values, value)
+				return model.IsUnknown(value) || other.Operator == corev1.NodeSelectorOpIn && !listed || other.Operator == corev1.NodeSelectorOpNotIn && listed
+			})
+		}
+		if requirement.Operator == corev1.NodeSelectorOpIn && len(allowed) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// repels reports whether a required anti-affinity keeps p off the nodes of other.
+func (p Placement) repels(other Placement) bool {
+	if p.Spec.Affinity == nil || p.Spec.Affinity.PodAntiAffinity == nil {
+		return false
+	}
+	return slices.ContainsFunc(p.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
+		inScope := term.NamespaceSelector != nil || slices.Contains(term.Namespaces, other.Namespace) ||
+			len(term.Namespaces) == 0 && p.Namespace == other.Namespace
+		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+		return inScope && err == nil && selector.Matches(labels.Set(other.Labels))
+	})
+}

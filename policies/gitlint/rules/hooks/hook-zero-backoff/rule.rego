@@ -1,0 +1,39 @@
+# METADATA
+# title: A hook Job has no retry
+# description: One evicted or failed pod fails the hook, and with it the Helm action.
+# entrypoint: true
+# custom:
+#   severity: error
+#   fixable: true
+package gitlint.rules.hooks["hook-zero-backoff"]
+
+findings contains finding if {
+	some job in input.hook_jobs
+	setting := _setting(job)
+	[severity, outcome] := _outcome([action |
+		some action in ["install", "upgrade"]
+		strings.any_suffix_match(job.runs, action)
+		not input.release_actions[job.owner][action].retried
+	])
+
+	finding := {
+		"object": job.object,
+		"path": ["spec", "backoffLimit"],
+		"severity": severity,
+		"message": $"hook Job has {setting}, so one failed pod fails {outcome}",
+		"help": "set backoffLimit to 3, if the hook is safe to run twice",
+		"fix": {"set": [{"path": ["spec", "backoffLimit"], "value": 3}]},
+	}
+}
+
+_setting(job) := "backoffLimit 0" if job.backoff_limit == 0
+
+# The Job controller compares restarts with >=, and failed pods with >.
+_setting(job) := "backoffLimit 1 with restartPolicy OnFailure" if {
+	job.backoff_limit == 1
+	job.restart_policy == "OnFailure"
+}
+
+_outcome(unretried) := ["error", $"the {concat(" or ", unretried)}, which Flux does not retry"] if {
+	unretried != []
+} else := ["warning", "the whole Helm action"]

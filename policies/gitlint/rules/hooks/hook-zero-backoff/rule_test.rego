@@ -1,0 +1,40 @@
+package gitlint.rules.hooks["hook-zero-backoff_test"]
+
+import data.gitlint.rules.hooks["hook-zero-backoff"] as rule
+
+test_no_retry if {
+	some finding in _findings({"backoff_limit": 0, "runs": ["pre-install", "post-upgrade"]}, [])
+
+	finding.severity == "error"
+	endswith(finding.message, "fails the install or upgrade, which Flux does not retry")
+	finding.fix.set == [{"path": ["spec", "backoffLimit"], "value": 3}]
+}
+
+test_one_restart_is_no_retry if _severities({"backoff_limit": 1, "restart_policy": "OnFailure"}, []) == ["error"]
+
+test_silent_with_a_retry if {
+	_severities({"backoff_limit": 1}, []) == []
+	_severities({"backoff_limit": 2, "restart_policy": "OnFailure"}, []) == []
+}
+
+test_silent_when_unset if _severities({"restart_policy": "OnFailure"}, []) == []
+
+test_warns_where_flux_retries_each_action_of_the_hook if {
+	_severities({"backoff_limit": 0}, ["upgrade"]) == ["warning"]
+	_severities({"backoff_limit": 0}, ["install"]) == ["error"]
+	_severities({"backoff_limit": 0, "runs": ["pre-install", "pre-upgrade"]}, ["upgrade"]) == ["error"]
+}
+
+test_warns_on_other_events if {
+	_severities({"backoff_limit": 0, "runs": ["pre-delete", "post-rollback", "test"]}, []) == ["warning"]
+}
+
+_severities(job, retried) := [finding.severity | some finding in _findings(job, retried)]
+
+_findings(job, retried) := found if {
+	usual := {"object": "job", "owner": "release", "runs": ["pre-upgrade"], "restart_policy": "Never"}
+	found := rule.findings with input as {
+		"hook_jobs": [object.union(usual, job)],
+		"release_actions": {"release": {action: {"retried": action in retried} | some action in ["install", "upgrade"]}},
+	}
+}

@@ -1,0 +1,61 @@
+# METADATA
+# title: Two listeners want one port of the node
+# description: The one that starts second crashes, or its pod is never scheduled.
+# entrypoint: true
+# custom:
+#   severity: error
+#   options: {nodePorts: []}
+package gitlint.rules.ports["host-port-conflict"]
+
+import data.gitlint.lib
+
+findings contains finding if {
+	some listener in input.host_listeners
+
+	# "error" sorts before "warning", and the rivals are in order of weight.
+	[severity, index] := min({[_severity(listener, input.host_listeners[i]), i] | some i in listener.rivals})
+	rival := input.host_listeners[index]
+	container := input.containers[listener.container]
+	port := $"{listener.protocol} port {listener.port}{object.get(_origins, listener.source, "")}"
+
+	finding := {
+		"object": container.object,
+		"path": listener.path,
+		"key": $"{listener.port}/{listener.protocol}",
+		"severity": severity,
+		"message": $`container "{container.name}" wants the node's {port}, {_clash(listener, rival)}`,
+		"help": "move one of the two to a port that is free on the nodes",
+		"related": [{"object": key, "path": rival.path, "label": "the other listener"} | key := _pod(rival).object],
+	}
+}
+
+_origins := {"default": " by default", "guess": " (if it keeps controller-runtime's default)"}
+
+_pod(listener) := input.pods[input.containers[listener.container].pod]
+
+# Undefined where both declare the port and either can go to another node: the scheduler parts them.
+_severity(listener, rival) := "error" if {
+	_always_meet(listener, rival)
+	not "guess" in {listener.source, rival.source}
+} else := "warning" if {
+	_always_meet(listener, rival)
+} else := "warning" if {
+	false in {listener.declared, rival.declared}
+}
+
+_always_meet(_, rival) if rival.source == "node"
+
+_always_meet(listener, rival) if _same_pod(listener, rival)
+
+_always_meet(listener, rival) if "DaemonSet" in {_pod(listener).kind, _pod(rival).kind}
+
+_same_pod(listener, rival) if input.containers[listener.container].pod == input.containers[rival.container].pod
+
+_clash(listener, rival) := $"which {rival.server} holds on every node, so it cannot listen there" if {
+	rival.source == "node"
+} else := $`and so does container "{input.containers[rival.container].name}" of the same pod, so it cannot start` if {
+	_same_pod(listener, rival)
+} else := $"which {lib.named(_pod(rival))} claims too, so the later pod stays Pending" if {
+	listener.declared
+	rival.declared
+} else := $"and so does {lib.named(_pod(rival))}, so on a node with both the later one crashes"

@@ -1,0 +1,60 @@
+package gitlint.rules.ports["host-port-conflict_test"]
+
+import data.gitlint.rules.ports["host-port-conflict"] as rule
+
+_kubelet := {"source": "node", "server": "the kubelet", "declared": false, "rivals": []}
+
+_agent := {"source": "declared", "declared": true, "container": 0, "path": ["a"], "rivals": []}
+
+_other := object.union(_agent, {"container": 1})
+
+_sidecar := object.union(_agent, {"container": 2})
+
+test_kubelet if {
+	some finding in _findings([_kubelet], {})
+
+	finding.severity == "error"
+	contains(finding.message, "TCP port 9100, which the kubelet holds")
+	finding.related == []
+}
+
+test_daemon_set if {
+	some finding in _findings([_agent], {})
+
+	finding.severity == "error"
+	contains(finding.message, "and so does DaemonSet team/agent")
+	finding.related == [{"object": "agent", "path": ["a"], "label": "the other listener"}]
+}
+
+test_daemon_set_leaves_no_node_for_a_declared_port if {
+	some finding in _findings([_agent], {"declared": true})
+
+	finding.severity == "error"
+	endswith(finding.message, "stays Pending")
+}
+
+test_within_one_pod if _severities([_sidecar], {"declared": true}) == ["error"]
+
+test_deployments_may_meet if _severities([_other], {}) == ["warning"]
+
+test_silent_where_deployments_both_declare_it if _severities([_other], {"declared": true}) == []
+
+test_silent_without_a_rival if _severities([], {}) == []
+
+test_one_finding_names_the_worst_rival if _severities([_other, _sidecar], {}) == ["error"]
+
+test_a_guess_only_warns if _severities([_agent], {"source": "guess", "declared": true}) == ["warning"]
+
+_severities(rivals, changes) := [finding.severity | some finding in _findings(rivals, changes)]
+
+_findings(rivals, changes) := found if {
+	usual := {"port": 9100, "protocol": "TCP", "source": "flag", "declared": false, "container": 3, "path": ["w"]}
+	listener := object.union_n([usual, {"rivals": [i | some i, _ in rivals]}, changes])
+	found := rule.findings with input as {
+		"host_listeners": array.concat(rivals, [listener]),
+		"containers": [{"object": "any", "name": "app", "pod": pod} | some pod in [0, 1, 2, 2]],
+		"pods": [{"object": name, "kind": kind, "namespace": "team", "name": name} |
+			some [kind, name] in [["DaemonSet", "agent"], ["Deployment", "other"], ["Deployment", "webhook"]]
+		],
+	}
+}

@@ -1,0 +1,48 @@
+package gitlint.rules.ports["webhook-port-unset_test"]
+
+import data.gitlint.rules.ports["webhook-port-unset"] as rule
+
+test_known_server if {
+	some finding in _findings({})
+
+	finding.severity == "error"
+	contains(finding.message, "binds the node's port 8080 for metrics, because --metrics-bind-address is not set")
+	finding.fix == {"flag": "--metrics-bind-address", "flag_value": ":28080"}
+}
+
+test_a_container_port_sets_nothing if {
+	some finding in _findings({"role": "serving", "port": 9443, "setting": "--webhookServerPort", "intended": 9555})
+
+	contains(finding.message, "port 9443 for serving, not its containerPort 9555")
+	finding.fix == {"flag": "--webhookServerPort", "flag_value": "9555"}
+}
+
+test_unknown_server_warns_without_a_fix if {
+	some finding in _findings({"source": "guess"})
+
+	finding.severity == "warning"
+	not finding.fix
+}
+
+test_no_fix_without_a_flag if {
+	some finding in _findings({"setting": ""})
+
+	contains(finding.message, "because no flag or variable moves it")
+	not finding.fix
+}
+
+test_silent_on_other_sources[source] if {
+	some source in ["flag", "env", "declared", "probe", "node"]
+
+	_findings({"source": source}) == set()
+}
+
+test_silent_on_node_agents if _findings({"node_agent": true}) == set()
+
+_findings(changes) := found if {
+	usual := {"container": 0, "port": 8080, "role": "metrics", "source": "default", "setting": "--metrics-bind-address"}
+	found := rule.findings with input as {
+		"containers": [{"object": "webhook", "name": "server", "path": ["c"]}],
+		"host_listeners": [object.union(usual, changes)],
+	}
+}
