@@ -63,6 +63,8 @@ type ChartPart struct {
 	// Templates are named as Object.Template is, helpers included.
 	Templates map[string][]byte
 	Schema    []byte
+	// ValuesText is its values.yaml.
+	ValuesText []byte
 }
 
 // WriterKind says how a writer's text relates to the object.

@@ -1,6 +1,8 @@
 package chartvalues
 
 import (
+	"context"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -21,6 +23,17 @@ func Repeated(text string) []RepeatedKey {
 		return nil
 	}
 	return repeatedIn(document.Content[0], nil)
+}
+
+// RepeatedDefaults lists the repeated keys of the chart's own values.yaml, unless valuesFiles replace it.
+func (in *Inspector) RepeatedDefaults(ctx context.Context) ([]RepeatedKey, error) {
+	text, err := study(ctx, in, "repeated defaults", func() string {
+		if text := string(in.chart.Parts[0].ValuesText); in.chart.Shipped == nil && len(Repeated(text)) > 0 {
+			return text
+		}
+		return ""
+	})
+	return Repeated(text), err
 }
 
 func repeatedIn(node *yaml.Node, path model.Path) []RepeatedKey {

@@ -42,6 +42,16 @@ func TestQuotedFalse(t *testing.T) {
 	}
 }
 
+func TestRepeatedDefaults(t *testing.T) {
+	for file, want := range map[string]string{"": "[{a 2 1 1}]", "a: 3": "[]"} {
+		inspector, workshop := release{file: file}.inspect(t)
+		workshop.content.Parts[0].ValuesText = []byte("a: 1\na: 2\n")
+		if got, err := inspector.RepeatedDefaults(t.Context()); err != nil || fmt.Sprint(got) != want {
+			t.Errorf("with the values file %q: got %v, %v, want %s", file, got, err, want)
+		}
+	}
+}
+
 func TestRepeated(t *testing.T) {
 	tests := map[string]struct{ text, want string }{
 		"at the top":         {"a: 1\nb: 2\na: 3\n", "[{a 3 1 1}]"},

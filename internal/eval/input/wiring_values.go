@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"path"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
@@ -56,34 +57,21 @@ func (w *Wiring) inspectValues(ctx context.Context, source *Source) error {
 }
 
 func (w *Wiring) inspectRelease(ctx context.Context, source *Source, owner *model.Owner) error {
-	keyAt := func(path model.Path) ValuesKey {
-		return ValuesKey{Release: source.Facts.Key(owner.Object), Values: path, Key: path.String()}
-	}
 	wantSuspect := !source.Off["values-suspect"]
-	for _, layer := range owner.Release.Layers {
-		if !wantSuspect || layer.TargetPath != "" || layer.File == "" && layer.Holder == nil || source.Facts.IsExternal(layer.Holder) {
-			continue
-		}
-		for _, key := range chartvalues.Repeated(layer.Text) {
-			at := Place{File: layer.File, Line: key.Line, Column: key.Column}
-			if layer.Holder != nil {
-				at = Place{Object: source.Facts.Key(layer.Holder), Path: layer.Path.With(key.Path...)}
+	if wantSuspect {
+		for _, layer := range owner.Release.Layers {
+			if layer.TargetPath == "" && (layer.File != "" || layer.Holder != nil) && !source.Facts.IsExternal(layer.Holder) {
+				w.addRepeated(source.Facts, owner, layer, chartvalues.Repeated(layer.Text))
 			}
-			w.RepeatedValues = append(w.RepeatedValues, RepeatedValue{ValuesKey: keyAt(key.Path), At: at, LinesApart: key.Line - key.FirstLine})
 		}
 	}
 	if !owner.Rendered || source.Workshop == nil {
 		return nil
 	}
-
 	inspector := chartvalues.Inspect(source.Workshop, owner)
 	if wantSuspect {
-		paths, err := inspector.QuotedFalse(ctx)
-		if err != nil {
+		if err := w.addSuspects(ctx, source.Facts, owner, inspector); err != nil {
 			return err
-		}
-		for _, path := range paths {
-			w.QuotedFalseValues = append(w.QuotedFalseValues, keyAt(path))
 		}
 	}
 	if source.Off["values-key-unused"] {
@@ -91,7 +79,37 @@ func (w *Wiring) inspectRelease(ctx context.Context, source *Source, owner *mode
 	}
 	unused, err := inspector.Unused(ctx)
 	for _, key := range unused {
-		w.UnusedValues = append(w.UnusedValues, UnusedValue{ValuesKey: keyAt(key.Path), Meant: key.Meant.String()})
+		w.UnusedValues = append(w.UnusedValues, UnusedValue{ValuesKey: valuesKey(source.Facts, owner, key.Path), Meant: key.Meant.String()})
 	}
 	return err
+}
+
+// addSuspects adds those that only the chart can show.
+func (w *Wiring) addSuspects(ctx context.Context, facts *Facts, owner *model.Owner, inspector *chartvalues.Inspector) error {
+	if dir := owner.Release.Chart.Dir; dir != "" {
+		repeated, err := inspector.RepeatedDefaults(ctx)
+		if err != nil {
+			return err
+		}
+		w.addRepeated(facts, owner, model.ValuesLayer{File: path.Join(dir, "values.yaml")}, repeated)
+	}
+	quoted, err := inspector.QuotedFalse(ctx)
+	for _, key := range quoted {
+		w.QuotedFalseValues = append(w.QuotedFalseValues, valuesKey(facts, owner, key))
+	}
+	return err
+}
+
+func (w *Wiring) addRepeated(facts *Facts, owner *model.Owner, layer model.ValuesLayer, keys []chartvalues.RepeatedKey) {
+	for _, key := range keys {
+		at := Place{File: layer.File, Line: key.Line, Column: key.Column}
+		if layer.Holder != nil {
+			at = Place{Object: facts.Key(layer.Holder), Path: layer.Path.With(key.Path...)}
+		}
+		w.RepeatedValues = append(w.RepeatedValues, RepeatedValue{ValuesKey: valuesKey(facts, owner, key.Path), At: at, LinesApart: key.Line - key.FirstLine})
+	}
+}
+
+func valuesKey(facts *Facts, owner *model.Owner, key model.Path) ValuesKey {
+	return ValuesKey{Release: facts.Key(owner.Object), Values: key, Key: key.String()}
 }
