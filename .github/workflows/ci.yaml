@@ -12,6 +12,10 @@ permissions:
 
 jobs:
   check:
+    strategy:
+      fail-fast: false
+      matrix:
+        checks: [scripts rego lint test, race]
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
@@ -22,7 +26,7 @@ jobs:
         with:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
-      - run: bash .ci/run
+      - run: bash .ci/run ${{ matrix.checks }}
 
   # The action itself, built from this checkout, on each system that has a release.
   action:
