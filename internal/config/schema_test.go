@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,5 +60,15 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		if keys := strings.Join(slices.Sorted(maps.Keys(part.Properties)), ", "); keys != listed {
 			t.Errorf("the schema has %s; the parser has %s", keys, listed)
 		}
+	}
+}
+
+func TestManualsExampleParses(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/config.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c := mustParse(t, regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(string(manual))[1]); len(c.Clusters) != 1 {
+		t.Errorf("got %+v", c)
 	}
 }
