@@ -1,6 +1,8 @@
 package input
 
 import (
+	"math"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -66,3 +68,12 @@ func resourceListOf(amounts map[string]Amount) corev1.ResourceList {
 	}
 	return list
 }
+
+func amountNamed(amounts map[string]Amount, name string) *Amount {
+	if amount, set := amounts[name]; set {
+		return &amount
+	}
+	return nil
+}
+
+func (a Amount) thousandths() float64 { return math.Round(a.Value * 1000) }

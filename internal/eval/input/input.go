@@ -72,8 +72,11 @@ func (s *Source) Place(at model.Place) Place {
 
 // Build prepares every section.
 func Build(ctx context.Context, source *Source) (*Input, error) {
-	in := &Input{Core: buildCore(source), Admission: buildAdmission(source)}
+	in := &Input{Core: buildCore(source)}
 	var err error
+	if in.Admission, err = buildAdmission(source); err != nil {
+		return nil, fmt.Errorf("check admission: %w", err)
+	}
 	if in.Hooks, err = buildHooks(ctx, source); err != nil {
 		return nil, fmt.Errorf("read hooks: %w", err)
 	}

@@ -1,0 +1,123 @@
+package input
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	security "k8s.io/pod-security-admission/api"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// BadLabel is a label that the API server refuses.
+type BadLabel struct {
+	Object string `json:"object"`
+	// Path leads to the first place in the object that has the label.
+	Path  model.Path `json:"path"`
+	Key   string     `json:"key"`
+	Value string     `json:"value"`
+	// Fault is "key", "not-text", "too-long", "characters", "pod-security", or "job-name" for a Job
+	// whose name is too long for the label that its pods get.
+	Fault string `json:"fault"`
+}
+
+type labelReader struct {
+	facts *Facts
+	// A cluster repeats a few keys and values many times, and validating them is slow.
+	goodKeys, goodValues map[string]bool
+	bad                  []BadLabel
+}
+
+func (f *Facts) badLabels() []BadLabel {
+	r := &labelReader{facts: f, goodKeys: map[string]bool{}, goodValues: map[string]bool{}}
+	for _, object := range f.Cluster.Objects {
+		if Applied(object) {
+			r.read(object)
+		}
+	}
+	return r.bad
+}
+
+func (r *labelReader) read(object *model.Object) {
+	var found []BadLabel
+	for i, path := range r.facts.labelPaths(object) {
+		labels, _ := path.Get(object.Manifest)
+		for key, value := range model.Map(labels) {
+			fault := r.faultOf(object, key, value)
+			// Flux rewrites an object's own labels, and what is not text may not survive that.
+			if fault == "" || fault == "not-text" && i == 0 {
+				continue
+			}
+			label := BadLabel{Object: r.facts.Key(object), Path: path.With(key), Key: key, Value: fmt.Sprint(value), Fault: fault}
+			if !slices.ContainsFunc(found, func(other BadLabel) bool { return other.Key == key && other.Value == label.Value }) {
+				found = append(found, label)
+			}
+		}
+	}
+	if object.Is("batch", "Job") && len(object.Name) > validation.LabelValueMaxLength &&
+		model.Field(object.Manifest, "spec", "manualSelector") != true && !r.facts.unsettled(object, object.Name) {
+		found = append(found, BadLabel{
+			Object: r.facts.Key(object), Path: model.PathOf("metadata", "name"), Key: "job-name", Value: object.Name, Fault: "job-name",
+		})
+	}
+	slices.SortStableFunc(found, func(a, b BadLabel) int { return strings.Compare(a.Key, b.Key) })
+	r.bad = append(r.bad, found...)
+}
+
+// labelPaths lists the mappings that are validated as labels, the object's own first.
+func (f *Facts) labelPaths(object *model.Object) []model.Path {
+	paths := []model.Path{{"metadata", "labels"}}
+	for _, pod := range f.PodsOf(object) {
+		if template := pod.Path[:len(pod.Path)-1]; len(template) > 0 {
+			paths = append(paths, template.With("metadata", "labels"))
+		}
+		paths = append(paths, pod.Path.With("nodeSelector"))
+	}
+	switch group := object.Group(); {
+	case object.Is("", "Service"):
+		paths = append(paths, model.PathOf("spec", "selector"))
+	case object.Is("batch", "CronJob"):
+		paths = append(paths, model.PathOf("spec", "jobTemplate", "metadata", "labels"))
+	case group == "apps" || group == "policy":
+		paths = append(paths, model.PathOf("spec", "selector", "matchLabels"))
+		for i := range model.List(object.Manifest, "spec", "volumeClaimTemplates") {
+			paths = append(paths, model.Path{"spec", "volumeClaimTemplates", i, "metadata", "labels"})
+		}
+	}
+	return paths
+}
+
+func (r *labelReader) faultOf(object *model.Object, key string, value any) string {
+	text, isText := value.(string)
+	switch {
+	case !passes(r.goodKeys, key, validation.IsQualifiedName) && !r.facts.unsettled(object, key):
+		return "key"
+	case value == nil || r.facts.unsettled(object, value):
+		return ""
+	case !isText:
+		return "not-text"
+	case len(text) > validation.LabelValueMaxLength:
+		return "too-long"
+	case !passes(r.goodValues, text, validation.IsValidLabelValue):
+		return "characters"
+	case object.Is("", "Namespace") && !isSecurityLabelValid(key, text):
+		return "pod-security"
+	}
+	return ""
+}
+
+func passes(known map[string]bool, text string, validate func(string) []string) bool {
+	good, seen := known[text]
+	if !seen {
+		good = len(validate(text)) == 0
+		known[text] = good
+	}
+	return good
+}
+
+func isSecurityLabelValid(key, value string) bool {
+	_, problems := security.PolicyToEvaluate(map[string]string{key: value}, security.Policy{})
+	return len(problems) == 0
+}
