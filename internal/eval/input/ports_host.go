@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/gitlint/gitlint/internal/eval/input/listen"
 	"github.com/gitlint/gitlint/internal/eval/input/process"
 	"github.com/gitlint/gitlint/internal/model"
@@ -188,7 +190,41 @@ func (l *HostListener) meets(other *HostListener) bool {
 		})
 	}
 	otherPod := other.container.Pod
-	return pod == otherPod || !takeTurns(pod.Workload, otherPod.Workload) && !listen.Apart(pod.placement(), otherPod.placement())
+	if pod == otherPod {
+		return true
+	}
+	parted := !bothClaim && claimOnePort(pod, otherPod)
+	return !parted && !takeTurns(pod.Workload, otherPod.Workload) && !listen.Apart(pod.placement(), otherPod.placement())
+}
+
+// claimOnePort reports whether the scheduler keeps two pods apart for some port that both declare.
+func claimOnePort(a, b *Pod) bool {
+	for mine := range a.claimedPorts {
+		for theirs := range b.claimedPorts {
+			if mine.HostPort == theirs.HostPort && mine.Protocol == theirs.Protocol && listen.Overlap(mine.HostIP, theirs.HostIP) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// claimedPorts yields the pod's host ports with the API server's defaults.
+func (p *Pod) claimedPorts(yield func(corev1.ContainerPort) bool) {
+	for _, container := range p.Containers {
+		for _, port := range container.Spec.Ports {
+			if p.HostNetwork {
+				port.HostPort = port.ContainerPort
+			}
+			if port.HostPort <= 0 || container.Role == RoleInit {
+				continue
+			}
+			port.Protocol, port.HostIP = cmp.Or(port.Protocol, corev1.ProtocolTCP), listen.NormalAddress(port.HostIP)
+			if !yield(port) {
+				return
+			}
+		}
+	}
 }
 
 // takeTurns reports whether two workloads never run at once: the hooks of one release, or what

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -101,11 +103,12 @@ func (s settings) mayConfigure(role string) bool {
 	})
 }
 
-// looksLikeControllerRuntime goes by what kubebuilder's scaffolding leaves in a container.
-func looksLikeControllerRuntime(s settings, container map[string]any) bool {
-	return mountsWebhookCertificate(container) || len(s.words) > 0 && s.words[0] == "/manager" ||
-		slices.ContainsFunc(model.List(container, "ports"), func(port any) bool {
-			return model.Text(port, "name") == "webhook-server" && model.Field(port, "containerPort") == int64(9443)
+// looksLikeControllerRuntime goes by what kubebuilder's scaffolding leaves in a container, and by
+// a webhook on the library's port that nothing sets.
+func looksLikeControllerRuntime(s settings, c Container) bool {
+	return mountsWebhookCertificate(c.Spec) || len(s.words) > 0 && s.words[0] == "/manager" ||
+		slices.ContainsFunc(c.Typed.Ports, func(port corev1.ContainerPort) bool {
+			return port.ContainerPort == 9443 && (port.Name == "webhook-server" || c.BehindWebhook && !s.mayConfigure(Serving))
 		}) ||
 		slices.ContainsFunc(s.all, func(flag setting) bool {
 			name := plain(flag.name)

@@ -79,7 +79,7 @@ func Read(c Container, servers []Server) Result {
 	if r.Server != nil {
 		claimed = r.addKnown(s, c.Image())
 	}
-	runtime := r.Server == nil && (looksLikeControllerRuntime(s, c.Spec) || c.BehindWebhook && declaresTCP(c.Typed.Ports, 9443))
+	runtime := r.Server == nil && looksLikeControllerRuntime(s, c)
 	r.addSet(s, claimed, runtime)
 	if runtime {
 		r.addControllerRuntime(s, c)

@@ -20,7 +20,7 @@ type Placement struct {
 // Apart reports whether two pods can never share a node. A placeholder in a selector could
 // part them, so it counts as doing so.
 func Apart(a, b Placement) bool {
-	if a.repels(b) || b.repels(a) {
+	if a.repels(b) || b.repels(a) || a.onWindows() != b.onWindows() {
 		return true
 	}
 	for _, first := range a.terms() {
@@ -32,6 +32,9 @@ func Apart(a, b Placement) bool {
 	}
 	return true
 }
+
+// onWindows parts a Windows pod from one that names no system, whose Linux image could not run there.
+func (p Placement) onWindows() bool { return p.Spec.NodeSelector[corev1.LabelOSStable] == "windows" }
 
 // terms lists the alternatives that a node can meet, each a list of requirements.
 func (p Placement) terms() [][]corev1.NodeSelectorRequirement {

@@ -50,10 +50,7 @@ func (s settings) first(names ...string) (setting, bool) {
 
 func readSettings(c process.Container) settings {
 	env, trace := c.Environment(), c.Trace()
-	s := settings{hiddenFlags: trace.Partial, hiddenEnv: env.Partial}
-	if len(trace.Commands) > 0 { // A start script ends with the server.
-		s.words = trace.Commands[len(trace.Commands)-1].Words
-	}
+	s := settings{words: trace.Main().Words, hiddenFlags: trace.Partial, hiddenEnv: env.Partial}
 	arguments := c.Arguments(env)
 	for i := 1; i < len(s.words); i++ {
 		word := s.words[i]

@@ -42,7 +42,8 @@ func (c Container) Calls() []Call {
 			calls = append(calls, call)
 		}
 	}
-	if trace.Partial && isKubectlImage(c.Image()) {
+	// Where calls show, what is hidden is most often a library of the image that the script sources.
+	if trace.Partial && len(calls) == 0 && isKubectlImage(c.Image()) {
 		calls = append(calls, Call{UnreadableScript, "kubectl"})
 	}
 	return calls

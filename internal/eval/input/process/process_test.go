@@ -111,6 +111,7 @@ func TestWorkOfContainers(t *testing.T) {
 		"containers: [{image: bitnami/kubectl, args: [sh, -c, sleep 1]}]":                                                                                 "",
 		"containers: [{image: bitnami/kubectl, command: [sleep, '1']}]":                                                                                   "",
 		"containers: [{image: bitnami/kubectl, command: [/baked.sh]}]":                                                                                    UnreadableScript,
+		"containers: [{image: bitnami/kubectl, command: [bash, -c, '. /opt/liblog.sh; kubectl get pods']}]":                                               OtherKubectl,
 		"containers: [{image: bitnami/kubectl}]":                                                                                                          UnreadableKubectl,
 		"containers: [{image: 'host:5000/kubectl/app', args: [apply]}]":                                                                                   "",
 		"containers: [{image: openpolicyagent/gatekeeper-crds, args: [apply, -f, crds]}]":                                                                 ClientSideApply,

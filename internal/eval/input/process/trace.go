@@ -27,6 +27,17 @@ type Trace struct {
 	Partial bool
 }
 
+// Main is the command that the container is for: a start script ends with it, but for the shell's
+// own housekeeping. It has no words where there is none.
+func (t Trace) Main() Command {
+	for _, command := range slices.Backward(t.Commands) {
+		if program := command.Program(); !onlyPrints(program) && !oneOf(program, "tee cat tail sed awk wait sleep kill exit true false test [") {
+			return command
+		}
+	}
+	return Command{}
+}
+
 // Entrypoint is the first word of a command whose program only the image knows.
 const Entrypoint = "(entrypoint)"
 

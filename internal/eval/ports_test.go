@@ -1,0 +1,175 @@
+package eval_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/eval"
+	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+const (
+	kedaImage    = "image: ghcr.io/kedacore/keda-admission-webhooks:2.11.1, "
+	admitWebhook = `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: w},
+		webhooks: [{name: w, clientConfig: {service: {name: admit, namespace: ns}}}]}`
+)
+
+func onHost(kind, name, pod, container string) string {
+	return podWorkload(kind, name, fmt.Sprintf("hostNetwork: true, containers: [{name: a, %s}], %s", container, pod))
+}
+
+func admitService(ports string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: Service, metadata: {name: admit, namespace: ns}, spec: {selector: {app: admit}, ports: [%s]}}`, ports)
+}
+
+func TestWebhookPortUnset(t *testing.T) {
+	const (
+		at    = " admit spec.template.spec.containers[0]"
+		moved = "args: [--port=1, --health-probe-bind-address=:2"
+	)
+	server := func(container string) func(*wiring) {
+		return released("", onHost("Deployment", "admit", "", container), admitService("{port: 443}"), admitWebhook)
+	}
+	runWiringCases(t, "webhook-port-unset", map[string]wiringCase{
+		"each listener":         {server(kedaImage), "error" + at + "; error" + at + "; error" + at},
+		"only a containerPort":  {server(kedaImage + moved + "], ports: [{name: metrics, containerPort: 3}]"), "error" + at},
+		"set to the same port":  {server(kedaImage + moved + ", --metrics-bind-address=:8080]"), ""},
+		"switched off":          {server(kedaImage + moved + ", --metrics-bind-address=0]"), ""},
+		"the pod network":       {released("", podWorkload("Deployment", "admit", "containers: [{name: a, "+kedaImage+"}]")), ""},
+		"a DaemonSet":           {released("", onHost("DaemonSet", "admit", "", kedaImage+moved+"]")), "error" + at},
+		"an unknown server":     {server("image: own, args: [--webhook-port=1, --leader-elect]"), "warning" + at},
+		"no sign of the kind":   {server("image: own, ports: [{containerPort: 8443}]"), ""},
+		"no webhook":            {released("", onHost("Deployment", "admit", "", "image: own, args: [--leader-elect]")), ""},
+		"made for the node":     {released("", onHost("DaemonSet", "admit", "", "image: quay.io/prometheus/node-exporter")), ""},
+		"an unreadable setting": {server(kedaImage + moved + ", " + model.UnknownMarker + "]"), ""},
+	})
+}
+
+func TestHostPortConflict(t *testing.T) {
+	const (
+		declared   = "ports: [{containerPort: 9100}]"
+		flagged    = "args: [--metrics-port=9100]"
+		atDeclared = " b spec.template.spec.containers[0].ports[0].containerPort"
+		atFlag     = " b spec.template.spec.containers[0].args[0]"
+	)
+	pair := func(kind, pod, container, otherPod, other string) func(*wiring) {
+		return released("", onHost(kind, "a", pod, container), onHost("Deployment", "b", otherPod, other))
+	}
+	alone := func(container string) func(*wiring) { return released("", onHost("Deployment", "b", "", container)) }
+	runWiringCases(t, "host-port-conflict", map[string]wiringCase{
+		"the kubelet":                {alone("args: [--secure-port=10250]"), "error" + atFlag},
+		"kube-proxy":                 {alone("ports: [{containerPort: 10249}]"), "error" + atDeclared},
+		"kube-proxy itself":          {alone("image: registry.k8s.io/kube-proxy, ports: [{containerPort: 10256}]"), ""},
+		"a client of the kubelet":    {alone("args: [--kubelet-port=10250]"), ""},
+		"the pod network":            {released("", podWorkload("Deployment", "b", "containers: [{name: a, ports: [{containerPort: 10250}]}]")), ""},
+		"a DaemonSet":                {pair("DaemonSet", "", declared, "", declared), "error" + atDeclared},
+		"a DaemonSet's default":      {pair("DaemonSet", "", "image: prom/node-exporter", "", flagged), "error" + atFlag},
+		"both declare it":            {pair("StatefulSet", "", declared, "", declared), ""},
+		"both declare another":       {pair("Deployment", "", flagged+", ports: [{containerPort: 1}]", "", flagged+", ports: [{containerPort: 1}]"), ""},
+		"one does not declare it":    {pair("Deployment", "", declared, "", flagged), "warning" + atFlag},
+		"another protocol":           {pair("DaemonSet", "", "ports: [{containerPort: 9100, protocol: UDP}]", "", flagged), ""},
+		"other addresses":            {pair("DaemonSet", "", `args: ["--listen=10.0.0.1:1"]`, "", `args: ["--listen=127.0.0.1:1"]`), ""},
+		"loopback and all addresses": {pair("DaemonSet", "", `args: ["--listen=:1"]`, "", `args: ["--listen=127.0.0.1:1"]`), "error" + atFlag},
+		"disjoint selectors":         {pair("DaemonSet", "nodeSelector: {pool: a}", declared, "nodeSelector: {pool: b}", flagged), ""},
+		"unrelated selectors":        {pair("DaemonSet", "nodeSelector: {pool: a}", declared, "nodeSelector: {zone: b}", flagged), "error" + atFlag},
+		"a hostPort": {
+			released("", onHost("DaemonSet", "a", "", declared), podWorkload("Deployment", "b", "containers: [{name: a, ports: [{containerPort: 80, hostPort: 9100}]}]")),
+			"error b spec.template.spec.containers[0].ports[0].hostPort",
+		},
+		"a sidecar": {
+			released("", onHost("Deployment", "b", "initContainers: [{name: s, restartPolicy: Always, "+declared+"}]", declared)), "error" + atDeclared,
+		},
+		"an init container":      {released("", onHost("Deployment", "b", "initContainers: [{name: s, "+declared+"}]", declared)), ""},
+		"two roles of a program": {alone(kedaImage + "args: [--port=1, --health-probe-bind-address=:1]"), "error b spec.template.spec.containers[0].args[1]"},
+		"a probe of a sidecar": {
+			released("", podWorkload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, livenessProbe: {httpGet: {port: 9100}}}, {name: s, "+flagged+"}]")), "",
+		},
+	})
+}
+
+func TestWebhookServiceMismatch(t *testing.T) {
+	const (
+		target = " admit spec.ports[0].targetPort"
+		https  = "ports: [{name: https, containerPort: 8443}]"
+	)
+	route := func(caller, ports, container string) func(*wiring) {
+		return released("", caller, admitService(ports), podWorkload("Deployment", "admit", "containers: [{name: a, "+container+"}]"))
+	}
+	to := func(port, container string) func(*wiring) {
+		return route(admitWebhook, "{port: 443, targetPort: "+port+"}", container)
+	}
+	runWiringCases(t, "webhook-service-mismatch", map[string]wiringCase{
+		"the default port":  {route(admitWebhook, "{port: 8443}", https), "error w webhooks[0].clientConfig.service.port"},
+		"a stated port":     {route(strings.Replace(admitWebhook, "namespace: ns", "namespace: ns, port: 8443", 1), "{port: 8443}", https), ""},
+		"no targetPort":     {route(admitWebhook, "{port: 443}", https), "error admit spec.ports[0].port"},
+		"a URL":             {route(strings.Replace(admitWebhook, "service: {name: admit, namespace: ns}", "url: x", 1), "{port: 1}", https), ""},
+		"no Service in Git": {released("", admitWebhook), ""},
+		"no pods in Git":    {released("", admitWebhook, admitService("{port: 443}")), ""},
+		"an APIService": {
+			route(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: w}, spec: {service: {name: admit, namespace: ns, port: 1}}}`, "{port: 8443}", https),
+			"error w spec.service.port",
+		},
+		"a conversion webhook": {
+			route(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: w},
+				spec: {conversion: {strategy: Webhook, webhook: {clientConfig: {service: {name: admit, namespace: ns}}}}}}`, "{port: 8443}", https),
+			"error w spec.conversion.webhook.clientConfig.service.port",
+		},
+		"another number":              {to("9443", https), "error" + target},
+		"another name":                {to("webhook", https), "error" + target},
+		"another name, and a script":  {to("webhook", "command: [/start.sh], "+https), "error" + target},
+		"the name":                    {to("https", https), ""},
+		"a flag":                      {to("9443", "args: [--webhook-port=9443], "+https), ""},
+		"a flag against the name":     {to("https", "args: [--webhook-port=9443], "+https), "error" + target},
+		"a default against the name":  {to("https", kedaImage+https), "error" + target},
+		"a known server's default":    {to("9443", kedaImage), ""},
+		"the number in some argument": {to("9443", "args: [serve, tls/9443], "+https), ""},
+		"only a metrics port":         {to("9443", "ports: [{name: metrics, containerPort: 8080}]"), "warning" + target},
+		"no port at all":              {to("9443", "image: own"), ""},
+		"a placeholder":               {to("9443", kedaImage+"args: [--port="+model.UnknownMarker+"]"), ""},
+	})
+}
+
+func TestUsersExtendThePortTables(t *testing.T) {
+	engine, err := wiringEngine()
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := evaltest.Object(t, `{servers: [{name: ours, images: [team/own], listeners: [{role: serving, port: 2020, flags: [--addr]}]}],
+		nodePorts: [{name: the log agent, port: 2020}]}`).Manifest
+	verdicts, err := engine.Evaluate(t.Context(), eval.Request{
+		Cluster: evaltest.Cluster(t, onHost("Deployment", "admit", "", "image: mirror.test/team/own:1")),
+		Rules:   map[string]config.Rule{"webhook-port-unset": {Options: options}, "host-port-conflict": {Options: options}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(verdicts) != 2 || !strings.Contains(verdicts[0].Message, "the log agent") || verdicts[1].Remedy.FlagValue != ":22020" {
+		t.Errorf("got %+v", verdicts)
+	}
+}
+
+// BenchmarkHooksAndPorts has 1,000 objects, each of which these rules must read.
+func BenchmarkHooksAndPorts(b *testing.B) {
+	var documents []string
+	for i := range 200 {
+		named := strings.NewReplacer("admit", fmt.Sprint("admit-", i), "name: w}", fmt.Sprintf("name: w-%d}", i)).Replace
+		documents = append(documents, named(admitWebhook), named(admitService("{port: 443, targetPort: 9443}")),
+			named(onHost("Deployment", "admit", "", "args: [--secure-port=9443], ports: [{containerPort: 9443}]")),
+			named(hookObject("ServiceAccount", "admit", "pre-install")),
+			named(hookJob("admit", "pre-install", "", `serviceAccountName: admit,
+				containers: [{name: a, command: [sh, -c, "kubectl apply -f x"], resources: {limits: {memory: 1Gi}}}]`)))
+	}
+	request := eval.Request{Cluster: evaltest.Cluster(b, documents...)}
+	engine, err := wiringEngine()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		if verdicts, err := engine.Evaluate(b.Context(), request); err != nil || len(verdicts) > 0 {
+			b.Fatal(len(verdicts), err)
+		}
+	}
+}
