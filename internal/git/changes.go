@@ -20,7 +20,8 @@ import (
 type Changes struct {
 	base, work tree.Tree
 	files      sync.Map
-	removed    func() ([]string, error)
+	// removed and added list the files that only one tree has.
+	removed, added func() ([]textFile, error)
 }
 
 // FileChange is how one file differs.
@@ -39,7 +40,8 @@ type Hunk struct {
 // Compare prepares to compare two trees.
 func Compare(base, work tree.Tree) *Changes {
 	c := &Changes{base: base, work: work}
-	c.removed = sync.OnceValues(func() ([]string, error) { return only(base, work) })
+	c.removed = sync.OnceValues(func() ([]textFile, error) { return only(base, work) })
+	c.added = sync.OnceValues(func() ([]textFile, error) { return only(work, base) })
 	return c
 }
 
@@ -48,6 +50,24 @@ func (c *Changes) File(name string) (*FileChange, error) {
 	entry, _ := c.files.LoadOrStore(name, sync.OnceValues(func() (*FileChange, error) { return c.compare(name) }))
 	get, _ := entry.(func() (*FileChange, error))
 	return get()
+}
+
+// Successor is File for a name of the base. It follows a rename.
+func (c *Changes) Successor(oldName string) (*FileChange, error) {
+	own, err := c.File(oldName)
+	if err != nil || own == nil || own.Name != "" {
+		return own, err
+	}
+	before, _, err := readLines(c.base, oldName)
+	if err != nil {
+		return nil, err
+	}
+	renamed, err := closest(oldName, before, c.added)
+	if err != nil || renamed.name == "" {
+		return own, err
+	}
+	after, err := renamed.lines()
+	return &FileChange{Name: renamed.name, OldName: oldName, Hunks: hunks(before, after)}, err
 }
 
 // Under lists the changed files in or at a path, by name.
@@ -80,6 +100,16 @@ func (c *Changes) Under(dir string) ([]*FileChange, error) {
 // Adds reports whether the change wrote this line of the new file.
 func (f *FileChange) Adds(line int) bool {
 	return f != nil && slices.ContainsFunc(f.Hunks, func(h Hunk) bool { return h.Line <= line && line < h.Line+len(h.Added) })
+}
+
+// Removing returns the hunk that removes a line of the old file, if Follow says that one does.
+func (f *FileChange) Removing(oldLine int) Hunk {
+	for _, hunk := range f.Hunks {
+		if hunk.OldLine <= oldLine && oldLine < hunk.OldLine+len(hunk.Removed) {
+			return hunk
+		}
+	}
+	return Hunk{}
 }
 
 // Follow finds a line of the old file in the new one. A line that was replaced or removed gives
@@ -115,7 +145,11 @@ func (c *Changes) compare(name string) (*FileChange, error) {
 		change.Name = ""
 	}
 	if !inBase {
-		if change.OldName, before, err = c.origin(name, after); err != nil {
+		origin, err := closest(name, after, c.removed)
+		if change.OldName = origin.name; err == nil && origin.name != "" {
+			before, err = origin.lines()
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -123,29 +157,40 @@ func (c *Changes) compare(name string) (*FileChange, error) {
 	return change, nil
 }
 
-// origin finds the removed file that a new one was made from: as for Git, half of it must be the same.
-func (c *Changes) origin(name string, lines []string) (oldName string, oldLines []string, err error) {
-	removed, err := c.removed()
-	if err != nil {
-		return "", nil, err
-	}
-	best := 0.0
-	for _, candidate := range removed {
-		if path.Ext(candidate) != path.Ext(name) {
+// closest finds the candidate that is a file under another name: as for Git, half of it must be the
+// same. Of equals, it takes the one whose path ends most alike.
+func closest(name string, lines []string, candidates func() ([]textFile, error)) (textFile, error) {
+	files, err := candidates()
+	var best textFile
+	bestScore := 0.0
+	for _, file := range files {
+		if path.Ext(file.name) != path.Ext(name) {
 			continue
 		}
-		before, _, err := readLines(c.base, candidate)
+		other, err := file.lines()
 		if err != nil {
-			return "", nil, err
+			return best, err
 		}
-		if score := similarity(before, lines); score >= 0.5 && score > best {
-			best, oldName, oldLines = score, candidate, before
+		score := similarity(other, lines)
+		if score >= 0.5 && (score > bestScore || score == bestScore && sharedEnd(name, file.name) > sharedEnd(name, best.name)) {
+			best, bestScore = file, score
 		}
 	}
-	return oldName, oldLines, nil
+	return best, err
+}
+
+func sharedEnd(a, b string) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[len(a)-1-n] == b[len(b)-1-n] {
+		n++
+	}
+	return n
 }
 
 func similarity(a, b []string) float64 {
+	if 2*min(len(a), len(b)) < max(len(a), len(b)) {
+		return 0
+	}
 	counts := map[string]int{}
 	for _, line := range a {
 		counts[line]++
@@ -181,15 +226,24 @@ func readLines(files tree.Tree, name string) (lines []string, found bool, err er
 	return split(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n"), true, err
 }
 
+// textFile is read once, on demand.
+type textFile struct {
+	name  string
+	lines func() ([]string, error)
+}
+
 // only lists the files that one tree has and the other lacks.
-func only(one, other tree.Tree) ([]string, error) {
-	var names []string
+func only(one, other tree.Tree) ([]textFile, error) {
+	var files []textFile
 	err := tree.Walk(one, ".", func(name string, isDir bool) error {
 		kind, err := tree.Stat(other, name)
 		if !isDir && kind != tree.File {
-			names = append(names, name)
+			files = append(files, textFile{name, sync.OnceValues(func() ([]string, error) {
+				lines, _, err := readLines(one, name)
+				return lines, err
+			})})
 		}
 		return err
 	})
-	return names, err
+	return files, err
 }

@@ -53,3 +53,22 @@ func TestFollow(t *testing.T) {
 		}
 	}
 }
+
+func TestRenamesOfEqualFiles(t *testing.T) {
+	changes := Compare(
+		memory(map[string]string{"old/api/k.yaml": "1\n2\n", "old/web/k.yaml": "1\n2\n", "old/gone.yaml": "x\n"}),
+		memory(map[string]string{"new/api/k.yaml": "1\n2\n", "new/web/k.yaml": "1\n2\n"}),
+	)
+	for old, want := range map[string]string{"old/api/k.yaml": "new/api/k.yaml", "old/web/k.yaml": "new/web/k.yaml", "old/gone.yaml": ""} {
+		change, err := changes.Successor(old)
+		must(t, err)
+		if change.Name != want {
+			t.Errorf("%s became %q, want %q", old, change.Name, want)
+		}
+	}
+	change, err := changes.File("new/web/k.yaml")
+	must(t, err)
+	if change.OldName != "old/web/k.yaml" {
+		t.Errorf("it came from %q", change.OldName)
+	}
+}
