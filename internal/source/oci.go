@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/registry/remote"
@@ -121,7 +122,7 @@ func (c *Client) chartVersionInRange(ctx context.Context, from, constraint strin
 	var versions []string
 	for _, tag := range tags {
 		// Helm's client lists only strict versions, so a range never sees v1.2.3.
-		if !strings.HasPrefix(tag, "v") && isFullVersion(versionOfTag(tag)) {
+		if _, err := semver.StrictNewVersion(versionOfTag(tag)); err == nil {
 			versions = append(versions, versionOfTag(tag))
 		}
 	}

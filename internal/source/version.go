@@ -22,10 +22,11 @@ func PickVersion(constraint string, candidates []string) (string, error) {
 	return best[0], nil
 }
 
-// parseVersion takes what Flux takes for a version: three numbers, perhaps after a "v".
+// parseVersion takes what Flux takes for a version: three numbers, perhaps after a "v" and with
+// leading zeros, as in v2025.02.03.
 func parseVersion(text string) (*semver.Version, bool) {
-	version, err := semver.StrictNewVersion(strings.TrimPrefix(text, "v"))
-	return version, err == nil
+	version, err := semver.NewVersion(text)
+	return version, err == nil && strings.Count(text, ".") >= 2
 }
 
 func isFullVersion(text string) bool {
