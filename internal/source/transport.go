@@ -50,7 +50,7 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 	}
 	var final error
 	err = t.client.persist(request.Context(), origin(request.URL), func() (passing *fault) {
-		response, passing, final = t.attempt(request)
+		response, passing, final = t.attempt(request) //nolint:bodyclose // The body is in memory, and is the caller's.
 		return passing
 	})
 	if err = cmp.Or(err, final); err != nil {
