@@ -122,6 +122,8 @@ type VariableUse struct {
 	// Undefined is true where the variable has neither a value nor a default, and no source that
 	// gitlint cannot read could define it.
 	Undefined bool
+	// Placeholder is true where such a source could, and a placeholder took its place.
+	Placeholder bool
 }
 
 // UnknownMarker is part of each placeholder for a value that Git does not hold.

@@ -153,7 +153,9 @@ func (s *standIns) cryptoFuncs() template.FuncMap {
 		}
 		return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content}))
 	}
-	pair := func(...any) certificate { return certificate{block("CERTIFICATE", 800), block("RSA PRIVATE KEY", 1190)} }
+	pair := func(...any) certificate {
+		return certificate{block("CERTIFICATE", 800), block("RSA PRIVATE KEY", 1190)}
+	}
 	hash := func(text string) string { return "$2a$10$" + cache.KeyOf(text).String()[:53] }
 	return template.FuncMap{
 		"genCA": pair, "genCAWithKey": pair, "genSelfSignedCert": pair, "genSelfSignedCertWithKey": pair,

@@ -63,8 +63,10 @@ type Request struct {
 type Result struct {
 	Objects []Object
 	// Files were read by the build.
-	Files   []string
-	Idle    []IdlePatch
+	Files []string
+	Idle  []IdlePatch
+	// Matched are the other targets in kustomization files.
+	Matched []IdlePatch
 	Failure *manifest.Failure
 	// TimedOut keeps the result out of the disk cache.
 	TimedOut bool
@@ -129,7 +131,8 @@ func (j *job) build() *Result {
 	if failure != nil {
 		return &Result{Failure: failure}
 	}
-	return &Result{Objects: objects, Idle: j.idlePatches(built)}
+	idle := j.idlePatches(built)
+	return &Result{Objects: objects, Idle: idle, Matched: j.matchedPatches(idle)}
 }
 
 func (j *job) output(change patchChange) (resmap.ResMap, []Object, *manifest.Failure) {

@@ -40,11 +40,11 @@ type mounts struct {
 	// kustomizations are by folder.
 	kustomizations map[string]*kustomization
 	// awaited has every path that a kustomization names.
-	awaited        map[string]bool
-	declared       map[string][]model.Ref
-	readFiles      map[string]bool
-	ownSchema      bool
-	timedOut       bool
+	awaited   map[string]bool
+	declared  map[string][]model.Ref
+	readFiles map[string]bool
+	ownSchema bool
+	timedOut  bool
 
 	// These belong to one run of kustomize.
 	change   patchChange

@@ -150,6 +150,13 @@ func (j *job) idlePatches(built resmap.ResMap) []IdlePatch {
 	return nil
 }
 
+func (j *job) matchedPatches(idle []IdlePatch) []IdlePatch {
+	targeted := slices.DeleteFunc(j.allPatches(), func(p patch) bool { return p.Target == nil })
+	return slices.DeleteFunc(describeIdle(targeted), func(p IdlePatch) bool {
+		return p.File == "" || slices.ContainsFunc(idle, func(other IdlePatch) bool { return other.File == p.File && slices.Equal(other.Path, p.Path) })
+	})
+}
+
 func selects(built resmap.ResMap, target types.Selector, renames bool) bool {
 	if renames && target.Name != "" {
 		target.Name = ".*(?:" + target.Name + ").*"

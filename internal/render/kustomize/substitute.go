@@ -126,7 +126,7 @@ func (s *scanner) node(node parse.Node, use model.VariableUse, seen map[string]b
 		}
 		if key := fmt.Sprint(n.Param, lacking); !seen[key] {
 			seen[key] = true
-			use.Name, use.Undefined = n.Param, lacking && !s.Open
+			use.Name, use.Undefined, use.Placeholder = n.Param, lacking && !s.Open, lacking && s.Open
 			s.uses = append(s.uses, use)
 		}
 		for _, argument := range n.Args {

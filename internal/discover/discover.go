@@ -1,0 +1,152 @@
+// Package discover finds a repository's clusters without rendering it.
+package discover
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// Cluster is an entry point.
+type Cluster struct {
+	Name, Path string
+	// Base is the folder at which its Flux paths start: the root, except in a repository that holds
+	// a Flux repository in a subfolder.
+	Base string
+	// Declared is the root Kustomization or FluxInstance, if it lies outside Path.
+	Declared *model.Object
+	// Fragment marks a folder that is no cluster. Only, if set, picks files in it.
+	Fragment bool
+	Only     []string
+}
+
+// Layout is what a look at a repository's YAML shows.
+type Layout struct {
+	repo tree.Tree
+	*scan
+}
+
+// Read scans a repository. Hidden folders are left out, unless one of the paths leads into them.
+func Read(repo tree.Tree, paths []string) (*Layout, error) {
+	found, err := scanTree(repo, paths)
+	return &Layout{repo: repo, scan: found}, err
+}
+
+// Clusters lists the stated clusters and those that the repository shows, by path.
+func (l *Layout) Clusters(stated []Cluster) []Cluster {
+	clusters := slices.Clone(stated)
+	for i := range clusters {
+		clusters[i].Base = l.baseOf(clusters[i].Path)
+	}
+	for _, root := range l.roots() {
+		at := slices.IndexFunc(clusters, func(c Cluster) bool { return c.Path == root.Path })
+		if at < 0 {
+			clusters = append(clusters, root)
+		} else if at < len(stated) {
+			clusters[at].Base, clusters[at].Declared = root.Base, root.Declared
+		}
+	}
+	for _, dir := range l.orphans(clusters) {
+		clusters = append(clusters, Cluster{Path: dir, Base: l.baseOf(dir)})
+	}
+	slices.SortStableFunc(clusters, func(a, b Cluster) int { return cmp.Compare(a.Path, b.Path) })
+	name(clusters)
+	return clusters
+}
+
+// roots are the paths of bootstrap Kustomizations and FluxInstances.
+func (l *Layout) roots() []Cluster {
+	var roots []Cluster
+	for _, d := range l.declarations {
+		base, found := l.resolve(d)
+		if !d.isRoot || !found {
+			continue
+		}
+		root := Cluster{Path: path.Join(base, d.path), Base: base}
+		if !tree.Within(d.file, root.Path) {
+			// Overlays take a shared root and give it their own path, and so does whatever applies it.
+			if len(l.referrers[d.file]) > 0 && !d.isInstance || len(l.tops(d.file)) > 1 {
+				continue
+			}
+			root.Declared = d.object()
+		}
+		roots = append(roots, root)
+	}
+	return roots
+}
+
+// resolve finds the folder above a declaration in which its path exists. One in which the path
+// holds the declaration wins.
+func (l *Layout) resolve(d declaration) (base string, found bool) {
+	if d.path == "." && d.isRoot && path.Base(path.Dir(d.file)) == d.ref.Namespace {
+		return path.Dir(path.Dir(d.file)), true
+	}
+	for _, dir := range ancestors(path.Dir(d.file)) {
+		if l.folders[path.Join(dir, d.path)] {
+			if tree.Within(d.file, path.Join(dir, d.path)) {
+				return dir, true
+			}
+			base, found = cmp.Or(base, dir), true
+		}
+	}
+	return base, found
+}
+
+// baseOf is the folder above a cluster in which most of its Kustomizations' paths exist.
+func (l *Layout) baseOf(dir string) string {
+	best, most := ".", 0
+	for _, base := range ancestors(path.Dir(dir)) {
+		count := 0
+		for _, d := range l.declarations {
+			if tree.Within(d.file, dir) && d.path != "." && l.folders[path.Join(base, d.path)] {
+				count++
+			}
+		}
+		if count > most {
+			best, most = base, count
+		}
+	}
+	return best
+}
+
+// ancestors lists a folder and those above it, from the top.
+func ancestors(dir string) []string {
+	dirs := []string{dir}
+	for dir != "." {
+		dir = path.Dir(dir)
+		dirs = append(dirs, dir)
+	}
+	slices.Reverse(dirs)
+	return dirs
+}
+
+// name calls each cluster after its folder, with as many parents as make the name unique.
+func name(clusters []Cluster) {
+	suffix := func(c Cluster, length int) string {
+		segments := strings.Split(c.Path, "/")
+		return strings.Join(segments[max(len(segments)-length, 0):], "/")
+	}
+	names := make([]string, len(clusters))
+	for i, c := range clusters {
+		names[i] = c.Name
+		for length := 1; names[i] == ""; length++ {
+			candidate := suffix(c, length)
+			clashes := slices.ContainsFunc(clusters, func(other Cluster) bool {
+				return other.Name == candidate || other.Name == "" && other.Path != c.Path && suffix(other, length) == candidate
+			})
+			switch {
+			case !clashes:
+				names[i] = candidate
+			case candidate == c.Path:
+				names[i] = "./" + candidate
+			}
+		}
+	}
+	for i := range clusters {
+		clusters[i].Name = names[i]
+	}
+}

@@ -1,0 +1,92 @@
+package render
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/gitlint/gitlint/internal/kube"
+)
+
+// apiSet is what one cluster serves.
+type apiSet struct {
+	mu sync.Mutex
+	// builtIn is sorted.
+	builtIn []string
+	// providers has, for each API of a CRD, the owners that bring it.
+	providers map[string][]objectKey
+}
+
+// apisOf may be called by a task, for a remote cluster that has no site yet.
+func (w *walk) apisOf(site string) *apiSet {
+	w.apisMu.Lock()
+	defer w.apisMu.Unlock()
+	if w.apis[site] == nil {
+		builtIn := kube.APIs(w.Kube.Minor)
+		if site == w.Name && w.Live != nil && len(w.Live.APIs) > 0 {
+			builtIn = slices.Sorted(slices.Values(w.Live.APIs))
+		}
+		w.apis[site] = &apiSet{builtIn: builtIn, providers: map[string][]objectKey{}}
+	}
+	return w.apis[site]
+}
+
+func (s *apiSet) add(provider objectKey, apis []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, api := range apis {
+		if !slices.Contains(s.providers[api], provider) {
+			s.providers[api] = append(s.providers[api], provider)
+		}
+	}
+}
+
+// apiView is the set as one release sees it before its install: without its own CRDs. It notes the
+// answers that further CRDs would change.
+type apiView struct {
+	set     *apiSet
+	release objectKey
+	missed  []string
+	listed  int
+}
+
+// Has implements helm.APIs.
+func (v *apiView) Has(api string) bool {
+	v.set.mu.Lock()
+	defer v.set.mu.Unlock()
+	served := v.serves(api)
+	if !served && !slices.Contains(v.missed, api) {
+		v.missed = append(v.missed, api)
+	}
+	return served
+}
+
+// All implements helm.APIs.
+func (v *apiView) All() []string {
+	v.set.mu.Lock()
+	defer v.set.mu.Unlock()
+	all := v.list()
+	v.listed = len(all)
+	return all
+}
+
+func (v *apiView) stale() bool {
+	v.set.mu.Lock()
+	defer v.set.mu.Unlock()
+	return slices.ContainsFunc(v.missed, v.serves) || v.listed > 0 && v.listed != len(v.list())
+}
+
+func (v *apiView) serves(api string) bool {
+	_, builtIn := slices.BinarySearch(v.set.builtIn, api)
+	return builtIn || slices.ContainsFunc(v.set.providers[api], func(provider objectKey) bool { return provider != v.release })
+}
+
+func (v *apiView) list() []string {
+	all := slices.Clone(v.set.builtIn)
+	for api := range v.set.providers {
+		if v.serves(api) {
+			all = append(all, api)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}

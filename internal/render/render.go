@@ -1,0 +1,88 @@
+// Package render follows a cluster's Flux objects from its entry point, and collects what they apply.
+package render
+
+import (
+	"context"
+	"time"
+
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/helm"
+	"github.com/gitlint/gitlint/internal/render/kustomize"
+	"github.com/gitlint/gitlint/internal/render/memo"
+	"github.com/gitlint/gitlint/internal/source"
+)
+
+// Options are the settings of a Renderer.
+type Options struct {
+	Cache   *cache.Store
+	Sources *source.Client
+	// Jobs bounds the builds and renders that run at once, and Timeout each of them.
+	Jobs    int
+	Timeout time.Duration
+	// KeepSchemas keeps CRDs whole.
+	KeepSchemas bool
+}
+
+// Renderer shares equal builds and renders between clusters and revisions. It is safe for
+// concurrent use.
+type Renderer struct {
+	sources *source.Client
+	builder *kustomize.Builder
+	helm    *helm.Renderer
+}
+
+// New makes a Renderer.
+func New(options Options) *Renderer {
+	store, slots := memo.New(options.Cache), memo.NewSlots(options.Jobs)
+	return &Renderer{
+		sources: options.Sources,
+		builder: &kustomize.Builder{Memo: store, Slots: slots, Remote: options.Sources, Timeout: options.Timeout, KeepSchemas: options.KeepSchemas},
+		helm:    helm.New(helm.Options{Memo: store, Slots: slots, File: options.Sources.File, Timeout: options.Timeout, KeepSchemas: options.KeepSchemas}),
+	}
+}
+
+// Entry is where a cluster starts, and what Git cannot tell about it.
+type Entry struct {
+	Name string
+	// Path is the entry point's folder, and Base the folder at which Flux paths start.
+	Path, Base string
+	// Declared is the root Kustomization or FluxInstance, where Path does not apply it itself.
+	Declared *model.Object
+	// Fragment marks a folder that is no cluster. Only, if set, picks files in it.
+	Fragment bool
+	Only     []string
+	// Kube and Flux are zero where they are not stated.
+	Kube, Flux model.Version
+	CRDs       int
+	Variables  map[string]string
+	Externals  []*model.Object
+	Live       *model.Snapshot
+	// InstallOnly skips the render for an upgrade.
+	InstallOnly bool
+}
+
+// Result is an entry's own cluster, then those that it reaches through spec.kubeConfig.
+type Result struct {
+	Clusters []*model.Cluster
+	Workshop model.Workshop
+}
+
+// A pass is repeated where it decided without something that it found later.
+const maxPasses = 5
+
+// Cluster renders one entry. What fails is a gap of the result; the error is for an interrupt or a
+// fault of gitlint's own.
+func (r *Renderer) Cluster(ctx context.Context, repo *Repository, entry Entry) (*Result, error) {
+	w := newWalk(r, repo, entry)
+	for round := 1; ; round++ {
+		p := w.newPass()
+		if err := p.run(ctx); err != nil {
+			return nil, err
+		}
+		if w.learnFrom(p) || round == maxPasses {
+			w.previous = nil
+			return &Result{Clusters: p.finish(), Workshop: &workshop{Renderer: r, recipes: p.recipes}}, nil
+		}
+	}
+}

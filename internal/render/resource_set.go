@@ -1,0 +1,126 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/resourceset"
+)
+
+type resourceSetSpec struct {
+	InputsFrom []struct {
+		Name     string                `json:"name"`
+		Selector *metav1.LabelSelector `json:"selector"`
+	} `json:"inputsFrom"`
+	CommonMetadata struct {
+		Labels      map[string]string `json:"labels"`
+		Annotations map[string]string `json:"annotations"`
+	} `json:"commonMetadata"`
+}
+
+func (t *task) renderResourceSet(ctx context.Context) error {
+	spec, err := decodeSpec[resourceSetSpec](t.object)
+	if err != nil {
+		return err
+	}
+	fields := model.Map(t.object.Manifest, "spec")
+	providers, err := t.providers(spec)
+	if err != nil {
+		return err
+	}
+	inputs, err := resourceset.Inputs(fields, providers)
+	if err != nil {
+		return err
+	}
+	if len(inputs) == 0 && len(spec.InputsFrom) == 0 {
+		inputs = []map[string]any{{}}
+	}
+	var made []resourceset.Object
+	err = t.helm.RunTemplates(ctx, "<<", ">>", func(run func(string, map[string]any) (string, error)) (err error) {
+		made, err = resourceset.Render(fields, inputs, run)
+		return err
+	})
+	if err != nil {
+		failure := *manifest.FailureOf(err)
+		failure.Unchecked = failure.Unchecked || model.IsUnknown(fields["inputs"])
+		return &failure
+	}
+	owned := map[string]string{"resourceset." + model.OperatorGroup + "/name": t.object.Name, "resourceset." + model.OperatorGroup + "/namespace": t.object.Namespace}
+	maps.Copy(owned, spec.CommonMetadata.Labels)
+	t.recipe.patches = map[*model.Object][]model.Path{}
+	for _, item := range made {
+		ref := model.RefOf(item.Fields)
+		object := &model.Object{Ref: ref, StableName: ref.Name, Owner: t.owner, Manifest: manifest.WithMetadata(item.Fields, owned, spec.CommonMetadata.Annotations)}
+		t.owner.Objects, t.recipe.patches[object] = append(t.owner.Objects, object), []model.Path{item.Path}
+	}
+	return nil
+}
+
+// providers are the ResourceSet itself, then those that inputsFrom picks.
+func (t *task) providers(spec resourceSetSpec) ([]resourceset.Provider, error) {
+	var providers []resourceset.Provider
+	if inline := model.List(t.object.Manifest, "spec", "inputs"); len(inline) > 0 {
+		own := resourceset.Provider{Ref: t.object.Ref}
+		for _, set := range inline {
+			own.Sets = append(own.Sets, model.Map(set))
+		}
+		providers = append(providers, own)
+	}
+	var picked []*model.Object
+	for i, from := range spec.InputsFrom {
+		selector, err := metav1.LabelSelectorAsSelector(from.Selector)
+		if err != nil {
+			return nil, &manifest.Failure{Path: model.Path{"spec", "inputsFrom", i}, Message: "the selector is not valid: " + err.Error()}
+		}
+		found, err := t.ask(waitForSource, func(s *site) []*model.Object {
+			return slices.DeleteFunc(s.ofKind("ResourceSetInputProvider", t.object.Namespace), func(o *model.Object) bool {
+				return o.Name != from.Name && !selector.Matches(labelsOf(o))
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+		found = withStandIns(found)
+		// Something on the cluster may make the providers that a selector picks.
+		if len(found) == 0 || slices.ContainsFunc(found, func(o *model.Object) bool { return model.Text(o.Manifest, "spec", "type") != "Static" }) {
+			return nil, &manifest.Failure{
+				Unchecked: true, Cause: "input providers", Path: model.Path{"spec", "inputsFrom", i},
+				Message: fmt.Sprintf("its inputs come from %s, which only the cluster can answer", cmp.Or(from.Name, "a selector")),
+				Help:    "waive this finding, or list a provider of that name with `type: Static` under the cluster's `externals` in .gitlint.yaml",
+			}
+		}
+		picked = append(picked, found...)
+	}
+	slices.SortFunc(picked, func(a, b *model.Object) int { return strings.Compare(a.Name, b.Name) })
+	for _, provider := range slices.Compact(picked) {
+		// The operator derives the ID from the object's UID.
+		set := model.Set(model.Map(provider.Manifest, "spec", "defaultValues"), model.PathOf("id"), model.UnknownMarker+"-"+provider.Name)
+		providers = append(providers, resourceset.Provider{Ref: provider.Ref, Sets: []map[string]any{set}})
+		t.inherit(provider)
+	}
+	return providers, nil
+}
+
+func labelsOf(object *model.Object) labels.Set {
+	set := labels.Set{}
+	for name, value := range model.Map(object.Manifest, "metadata", "labels") {
+		set[name] = model.Text(value)
+	}
+	return set
+}
+
+// withStandIns drops each provider for which the config lists an external of the same name.
+func withStandIns(providers []*model.Object) []*model.Object {
+	return slices.DeleteFunc(slices.Clone(providers), func(provider *model.Object) bool {
+		return provider.Owner != nil && slices.ContainsFunc(providers, func(other *model.Object) bool { return other.Owner == nil && other.Name == provider.Name })
+	})
+}

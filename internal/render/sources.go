@@ -1,0 +1,261 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/artifact"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/source"
+)
+
+// Sources can include each other.
+const maxSourceDepth = 10
+
+// reference is a field that names a source.
+type reference struct {
+	key    objectKey
+	holder *model.Object
+	path   model.Path
+	// wanted is the path that will be read from the source, if there is one.
+	wanted string
+	depth  int
+}
+
+func sourceKey(holder *model.Object, at model.Path) objectKey {
+	fields, _ := at.Get(holder.Manifest)
+	return objectKey{model.SourceGroup, model.Text(fields, "kind"), cmp.Or(model.Text(fields, "namespace"), holder.Namespace), model.Text(fields, "name")}
+}
+
+func referenceAt(holder *model.Object, at model.Path) reference {
+	return reference{key: sourceKey(holder, at), holder: holder, path: at}
+}
+
+// open gives the artifact of the source that a field names.
+func (t *task) open(ctx context.Context, holder *model.Object, at model.Path, wanted string) (*artifact.Artifact, error) {
+	ref := referenceAt(holder, at)
+	ref.wanted = wanted
+	return t.artifact(ctx, ref)
+}
+
+// declaration finds a source, and gives nil where Git does not hold it.
+func (t *task) declaration(ref reference) (*model.Object, error) {
+	if ref.key.name == "" || ref.key.kind == "" {
+		failure := &manifest.Failure{Unchecked: t.Fragment, Message: ref.path.String() + " needs a kind and a name"}
+		return nil, failure.At(ref.holder, ref.path...)
+	}
+	if err := needKnown(ref.holder, ref.path); err != nil {
+		return nil, err
+	}
+	patience := waitForSource
+	if _, mapped := t.repo.Folders[ref.key.ref().ID()]; mapped || t.isHome(ref.key) {
+		patience = waitForAll - 1 // It is known without its declaration.
+	}
+	object, err := t.find(patience, ref.key)
+	if ref.depth == 0 && t.owner.Source == nil {
+		t.owner.Source = object
+	}
+	if object != nil {
+		t.inherit(object)
+	}
+	return object, err
+}
+
+func (t *task) isHome(key objectKey) bool { return slices.Contains(t.homes, key) }
+
+func (ref reference) missing() error {
+	return &missingSource{key: ref.key, holder: ref.holder, path: ref.path.With("name")}
+}
+
+func (t *task) artifact(ctx context.Context, ref reference) (*artifact.Artifact, error) {
+	if ref.depth > maxSourceDepth {
+		return nil, (&manifest.Failure{Message: "its sources include each other in a cycle"}).At(ref.holder, ref.path...)
+	}
+	folder, mapped := t.repo.Folders[ref.key.ref().ID()]
+	if ref.key.kind == "ExternalArtifact" && !mapped {
+		return t.generated(ctx, ref)
+	}
+	object, err := t.declaration(ref)
+	if err != nil {
+		return nil, err
+	}
+	var files *artifact.Artifact
+	var id string
+	switch {
+	case mapped && folder.Outside != nil:
+		files, id = artifact.Foreign(folder.Outside), "beside "+folder.Path
+	case mapped:
+		files, id = artifact.InRepository(t.repo.Tree, folder.Path), "here "+folder.Path
+	case t.isHome(ref.key) || object == nil && t.isUndeclaredHome(ref):
+		files, id = t.workTree()
+	case object == nil:
+		return nil, ref.missing()
+	default:
+		if files, id, err = t.download(ctx, object); err != nil {
+			return nil, sourceFailure(err, object, ref)
+		}
+	}
+	return t.filtered(ctx, files, id, object, ref)
+}
+
+func (t *task) workTree() (files *artifact.Artifact, id string) {
+	return artifact.InRepository(t.repo.Tree, t.Base), "here " + t.Base
+}
+
+// isUndeclaredHome recognises the source that Terraform or an operator made for this repository.
+func (t *task) isUndeclaredHome(ref reference) bool {
+	if !t.root.Synthetic || ref.key.kind != "GitRepository" && ref.key.kind != "OCIRepository" {
+		return false
+	}
+	return ref.key.name == fluxNamespace && (ref.key.namespace == fluxNamespace || t.Fragment) ||
+		ref.key.kind == "GitRepository" && ref.wanted != "" && ref.wanted != "." && t.inRepository(ref.wanted) && len(t.home.byKind["GitRepository"]) == 0
+}
+
+// sourceFailure points at the source where that is at fault, and else at the reference to it.
+func sourceFailure(err error, object *model.Object, ref reference) error {
+	failure := *manifest.FailureOf(err)
+	if failure.Holder() != nil {
+		return &failure
+	}
+	failure.Message = object.String() + ": " + failure.Message
+	if failure.Unchecked || object.Owner == nil {
+		return failure.At(ref.holder, ref.path.With("name")...)
+	}
+	return failure.At(object, "spec", "ref")
+}
+
+// filtered applies the source's ignore rules and includes.
+func (t *task) filtered(ctx context.Context, files *artifact.Artifact, id string, object *model.Object, ref reference) (*artifact.Artifact, error) {
+	spec := model.Map(manifestOf(object), "spec")
+	var sparse []string
+	for _, dir := range model.List(spec, "sparseCheckout") {
+		sparse = append(sparse, model.Text(dir))
+	}
+	ignore := model.Text(spec, "ignore")
+	result, err := t.repo.artifacts.get(fmt.Sprintf("%s %q %q", id, ignore, sparse), func() (*artifact.Artifact, error) { return files.Filter(ignore, sparse) })
+	if err != nil {
+		return nil, err
+	}
+	for i, include := range model.List(spec, "include") {
+		name := model.Text(include, "repository", "name")
+		inner := reference{key: objectKey{model.SourceGroup, "GitRepository", object.Namespace, name}, holder: object, path: model.Path{"spec", "include", i, "repository"}, depth: ref.depth + 1}
+		other, err := t.artifact(ctx, inner)
+		if err != nil {
+			return nil, err
+		}
+		if result, err = result.Include(other, model.Text(include, "fromPath"), cmp.Or(model.Text(include, "toPath"), name)); err != nil {
+			return nil, manifest.FailureOf(fmt.Errorf("the include of %s: %w", name, err)).At(object, "spec", "include", i)
+		}
+	}
+	return result, nil
+}
+
+// download gets a source's files, and an ID that is equal for equal files.
+func (t *task) download(ctx context.Context, object *model.Object) (files *artifact.Artifact, id string, err error) {
+	if err := needKnown(object, model.PathOf("spec", "url"), model.PathOf("spec", "ref")); err != nil {
+		return nil, "", err
+	}
+	switch object.Kind {
+	case "GitRepository":
+		return t.checkOut(ctx, object)
+	case "OCIRepository":
+		archive, err := t.pull(ctx, object)
+		if err != nil {
+			return nil, "", err
+		}
+		files, err := t.repo.artifacts.get(archive.Digest, func() (*artifact.Artifact, error) {
+			data, err := archive.Bytes(ctx)
+			if err != nil {
+				return nil, err
+			}
+			content, err := source.Unpack(data)
+			return artifact.Foreign(content), err
+		})
+		return files, archive.Digest, err
+	case "Bucket":
+		return nil, "", &manifest.Failure{
+			Unchecked: true, Cause: "source " + object.ID(), Message: "gitlint does not read buckets",
+			Help: fmt.Sprintf("map it to a folder in .gitlint.yaml: sources: {%s: FOLDER}", object.ID()),
+		}
+	default:
+		return nil, "", (&manifest.Failure{Message: "a " + object.Kind + " has no files to build from"}).At(t.object, "spec", "sourceRef", "kind")
+	}
+}
+
+func (t *task) pull(ctx context.Context, object *model.Object) (*source.Archive, error) {
+	spec, err := decodeSpec[sourcev1.OCIRepositorySpec](object)
+	if err != nil {
+		return nil, err
+	}
+	request := source.OCIRequest{URL: spec.URL, Insecure: spec.Insecure}
+	if ref := spec.Reference; ref != nil {
+		request.Tag, request.SemVer, request.SemVerFilter, request.Digest = ref.Tag, ref.SemVer, ref.SemverFilter, ref.Digest
+	}
+	if spec.LayerSelector != nil {
+		request.MediaType = spec.LayerSelector.MediaType
+	}
+	return t.sources.OCI(ctx, request)
+}
+
+func (t *task) checkOut(ctx context.Context, object *model.Object) (files *artifact.Artifact, id string, err error) {
+	spec, err := decodeSpec[sourcev1.GitRepositorySpec](object)
+	if err != nil {
+		return nil, "", err
+	}
+	request := source.GitRequest{URL: spec.URL, Submodules: spec.RecurseSubmodules}
+	if ref := spec.Reference; ref != nil {
+		request.Branch, request.Tag, request.SemVer, request.Name, request.Commit = ref.Branch, ref.Tag, ref.SemVer, ref.Name, ref.Commit
+	}
+	own, homeBranch, err := t.isThisRepository(spec.URL)
+	if err != nil {
+		return nil, "", err
+	}
+	branch := branchOf(model.Map(object.Manifest, "spec", "ref"))
+	if own && !isPinned(object) && (branch == homeBranch || branch == "" || homeBranch == "" && (branch == "main" || branch == "master")) {
+		files, id = t.workTree()
+		return files, id, nil
+	}
+	var checkout *source.Checkout
+	if own && t.repo.Revision != nil {
+		checkout, err = t.repo.Revision(ctx, request)
+	}
+	if checkout == nil && err == nil {
+		if request == (source.GitRequest{URL: spec.URL, Submodules: spec.RecurseSubmodules}) {
+			request.Branch = "master" // source-controller's default.
+		}
+		checkout, err = t.sources.Git(ctx, request)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return artifact.Foreign(checkout.Tree), fmt.Sprint(checkout.Commit, spec.RecurseSubmodules), nil
+}
+
+func branchOf(ref map[string]any) string {
+	return strings.TrimPrefix(cmp.Or(model.Text(ref, "name"), model.Text(ref, "branch")), "refs/heads/")
+}
+
+// isThisRepository also gives the branch that the entry point follows, if that is known.
+func (t *task) isThisRepository(url string) (own bool, homeBranch string, err error) {
+	var urls []string
+	if t.repo.Remotes != nil {
+		if urls, err = t.repo.Remotes(); err != nil {
+			return false, "", err
+		}
+	}
+	if sync := model.Map(manifestOf(t.assumedInstance), "spec", "sync"); model.Text(sync, "kind") == "GitRepository" {
+		urls, homeBranch = append(slices.Clip(urls), model.Text(sync, "url")), strings.TrimPrefix(model.Text(sync, "ref"), "refs/heads/")
+	}
+	for _, key := range t.homes {
+		if home := t.sites[0].index[key]; home != nil && key.kind == "GitRepository" {
+			urls, homeBranch = append(slices.Clip(urls), model.Text(home.Manifest, "spec", "url")), branchOf(model.Map(home.Manifest, "spec", "ref"))
+		}
+	}
+	return slices.ContainsFunc(urls, func(known string) bool { return repositoryID(known) == repositoryID(url) }), homeBranch, nil
+}

@@ -1,0 +1,144 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v4/pkg/chart/common"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/helm"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/yamlpos"
+)
+
+const standInHelp = "list a stand-in for it under the cluster's `externals` in .gitlint.yaml"
+
+// composeValues fills in the release's values and their layers.
+func (t *task) composeValues(ctx context.Context, references []helmv2.ValuesReference) error {
+	release, stored := t.owner.Release, helm.Stored{}
+	var known []helmv2.ValuesReference
+	for i, reference := range references {
+		at := model.Path{"spec", "valuesFrom", i}
+		text, found, err := t.readValuesReference(ctx, reference, at)
+		if err != nil {
+			return err
+		}
+		if found {
+			// Each entry gets an object of its own, since a placeholder depends on the entry.
+			reference.Name = fmt.Sprint(i)
+			stored[reference.Kind+"/"+reference.Name], known = map[string]string{reference.GetValuesKey(): text}, append(known, reference)
+		}
+	}
+	inline, at := model.Field(t.object.Manifest, "spec", "values"), model.PathOf("spec", "values")
+	if model.Map(inline) != nil {
+		release.Layers = append(release.Layers, model.ValuesLayer{Holder: t.object, Path: at, Values: model.Map(inline)})
+	} else if inline != nil && !model.IsUnknown(inline) {
+		return &manifest.Failure{Path: at, Message: "spec.values is not a mapping"}
+	}
+	if t.object.Encrypted && model.IsUnknown(inline) {
+		release.ValuesUnknown = true
+		t.unknown(model.Info, at, t.object.ID(), "some values of "+t.object.String()+" are encrypted, so placeholders stand for them", "")
+	}
+	var err error
+	if release.Values, err = helm.ComposeValues(ctx, stored, model.Map(inline), known...); err != nil {
+		return &manifest.Failure{Path: model.PathOf("spec", "valuesFrom"), Message: "the values of valuesFrom do not fit together: " + manifest.Shorten(err.Error())}
+	}
+	return nil
+}
+
+// readValuesReference gives the text of one entry of valuesFrom, and adds its layer.
+func (t *task) readValuesReference(ctx context.Context, reference helmv2.ValuesReference, at model.Path) (text string, found bool, err error) {
+	from, err := t.readInput(reference.Kind, reference.Name, reference.Optional, at)
+	if err != nil || !from.expected {
+		return "", false, err
+	}
+	ref, key := model.Ref{Kind: reference.Kind, Namespace: t.object.Namespace, Name: reference.Name}, reference.GetValuesKey()
+	entry, found := from.data[key]
+	switch {
+	case from.object == nil:
+		t.owner.Release.ValuesUnknown = true
+		t.unknown(model.Warning, at.With("name"), ref.ID(), fmt.Sprintf("%s %s, so %s is checked without its values", ref, from.origin, t.object), standInHelp)
+		return model.UnknownMarker, reference.TargetPath != "", nil
+	case !found && reference.Optional:
+		return "", false, nil
+	case !found:
+		return "", false, &manifest.Failure{Path: at.With(cmp.Or(keyField(reference), "name")), Message: fmt.Sprintf("%s has no key %s", ref, key), Help: keysHelp(from)}
+	case strings.Contains(entry.Text, manifest.Encrypted):
+		t.owner.Release.ValuesUnknown = true
+		t.unknown(model.Info, at.With("name"), ref.ID(), fmt.Sprintf("%s is encrypted, so %s is checked without its values", ref, t.object), standInHelp)
+		if entry.Text == manifest.Encrypted && reference.TargetPath == "" {
+			return "", false, nil
+		}
+	}
+	return entry.Text, true, t.addLayer(ctx, reference, from.object, entry, at)
+}
+
+func keyField(reference helmv2.ValuesReference) string {
+	if reference.ValuesKey == "" {
+		return ""
+	}
+	return "valuesKey"
+}
+
+func keysHelp(from input) string {
+	var keys []string
+	for key := range from.data {
+		keys = append(keys, key)
+	}
+	if keys == nil {
+		return ""
+	}
+	return "set valuesKey to one of its keys: " + listed(keys)
+}
+
+func (t *task) addLayer(ctx context.Context, reference helmv2.ValuesReference, holder *model.Object, entry manifest.Entry, at model.Path) error {
+	layer := model.ValuesLayer{Holder: holder, Path: entry.Path, TargetPath: reference.TargetPath, Text: entry.Text}
+	if holder.Kind == "Secret" {
+		t.noteSecret(entry.Text)
+	}
+	if reference.TargetPath == "" {
+		var failure *manifest.Failure
+		if layer.Values, failure = readValues([]byte(entry.Text)); failure != nil {
+			if failure.Line > 0 {
+				failure.Message = fmt.Sprintf("line %d: %s", failure.Line, failure.Message)
+			}
+			failure.Message, failure.Line, failure.Column = fmt.Sprintf("the values in %s are not valid: %s", holder, failure.Message), 0, 0
+			failure.Unchecked = failure.Unchecked || model.IsUnknown(entry.Text)
+			return failure.At(holder, entry.Path...)
+		}
+	} else {
+		var err error
+		stored := helm.Stored{reference.Kind + "/" + reference.Name: {reference.GetValuesKey(): entry.Text}}
+		if layer.Values, err = helm.ComposeValues(ctx, stored, nil, reference); err != nil {
+			// Flux's message quotes parts of the value.
+			return &manifest.Failure{
+				Path: at.With("targetPath"), Message: fmt.Sprintf("the key %s of %s cannot be set at %s", reference.GetValuesKey(), holder, reference.TargetPath),
+				Help: "the value is read as `helm --set` reads it: escape commas, put it in quotes, or set `literal: true`",
+			}
+		}
+	}
+	if holder.Kind == "Secret" {
+		t.noteSecret(layer.Values)
+	}
+	t.owner.Release.Layers = append(t.owner.Release.Layers, layer)
+	return nil
+}
+
+// readValues parses values as Helm does. A failure has the line in the text, and quotes nothing.
+func readValues(data []byte) (map[string]any, *manifest.Failure) {
+	problem := yamlpos.CheckLimits(data)
+	if problem == nil {
+		values, err := common.ReadValues(data)
+		if err == nil {
+			return values, nil
+		}
+		if problem = yamlpos.Check(data); problem == nil {
+			return nil, &manifest.Failure{Message: "they are not a mapping"}
+		}
+	}
+	return nil, &manifest.Failure{Message: problem.Message, Line: problem.Line, Column: problem.Column, Unchecked: problem.Limit}
+}

@@ -1,0 +1,135 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/kustomize"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+)
+
+var variableName = regexp.MustCompile(`^[_A-Za-z][_A-Za-z0-9]*$`)
+
+// substitution is a Kustomization's postBuild.
+type substitution struct {
+	kustomize.Variables
+	enabled bool
+	// guessed is true where the Kustomization is made up, and may well substitute nothing.
+	guessed bool
+	// unread are the sources whose keys are not known, and encrypted those whose values are not.
+	unread    []variableSource
+	encrypted map[string]variableSource
+	used      map[string]bool
+	// placeheld is true once a placeholder has taken the place of a variable with no known source.
+	placeheld bool
+}
+
+type variableSource struct {
+	ref model.Ref
+	at  model.Path
+	input
+}
+
+func (t *task) loadVariables(postBuild *kustomizev1.PostBuild) (*substitution, error) {
+	s := &substitution{encrypted: map[string]variableSource{}, used: map[string]bool{}}
+	if postBuild == nil {
+		if s.guessed = t.owner.Synthetic && (t.Fragment || len(t.Variables) > 0); !s.guessed {
+			return s, nil
+		}
+		postBuild, s.Open = &kustomizev1.PostBuild{}, true
+	}
+	variables := map[string]model.Variable{}
+	for i, reference := range postBuild.SubstituteFrom {
+		from := variableSource{ref: model.Ref{Kind: reference.Kind, Namespace: t.object.Namespace, Name: reference.Name}, at: model.Path{"spec", "postBuild", "substituteFrom", i}}
+		var err error
+		if from.input, err = t.readInput(reference.Kind, reference.Name, reference.Optional, from.at); err != nil {
+			return nil, err
+		}
+		s.take(from, variables)
+	}
+	for name, value := range postBuild.Substitute {
+		variables[name] = model.Variable{Value: value, Holder: t.object, Path: model.PathOf("spec", "postBuild", "substitute", name)}
+		delete(s.encrypted, name)
+	}
+	for name, value := range t.Variables {
+		if known, found := variables[name]; !found && s.Open || model.IsUnknown(known.Value) {
+			variables[name] = model.Variable{Value: value}
+			delete(s.encrypted, name)
+		}
+	}
+	s.Values, s.enabled = map[string]string{}, len(variables) > 0 || s.Open || postBuild.SubstituteStrategy == "Always"
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		variable := variables[name]
+		if !variableName.MatchString(name) && variable.Holder != nil {
+			failure := &manifest.Failure{Message: fmt.Sprintf("%q is not a valid name for a variable, which fails the build even if nothing uses it", name), Help: "use letters, digits and _ only"}
+			return nil, failure.At(variable.Holder, variable.Path...)
+		}
+		s.Values[name] = strings.ReplaceAll(variable.Value, "\n", "")
+	}
+	t.owner.Variables = variables
+	return s, nil
+}
+
+func (s *substitution) take(from variableSource, variables map[string]model.Variable) {
+	if from.object == nil {
+		s.unread, s.Open = append(s.unread, from), true
+	}
+	for name, entry := range from.data {
+		variables[name] = model.Variable{Value: entry.Text, Holder: from.object, Path: entry.Path}
+		if delete(s.encrypted, name); strings.Contains(entry.Text, manifest.Encrypted) {
+			variables[name], s.encrypted[name] = model.Variable{Value: kustomize.Placeholder(name), Holder: from.object, Path: entry.Path}, from
+		}
+	}
+}
+
+func (s *substitution) apply(fields map[string]any) (map[string]any, []model.VariableUse, *manifest.Failure) {
+	if !s.enabled {
+		return fields, nil, nil
+	}
+	substituted, uses, failure := kustomize.Substitute(fields, s.Variables)
+	if failure != nil && s.guessed {
+		return fields, nil, nil
+	}
+	for _, use := range uses {
+		s.used[use.Name] = true
+		s.placeheld = s.placeheld || use.Placeholder
+	}
+	return substituted, uses, failure
+}
+
+// report notes the Secret values and the unknown ones among the variables that were used.
+func (s *substitution) report(t *task) {
+	const help = "give stand-ins under the cluster's `variables` or `externals` in .gitlint.yaml"
+	var undefined []string
+	encrypted := map[model.Ref][]string{}
+	for name := range s.used {
+		variable, defined := t.owner.Variables[name]
+		switch from, isEncrypted := s.encrypted[name]; {
+		case isEncrypted:
+			encrypted[from.ref] = append(encrypted[from.ref], name)
+		case !defined:
+			undefined = append(undefined, name)
+		case variable.Holder != nil && variable.Holder.Kind == "Secret":
+			t.noteSecret(s.Values[name])
+		case variable.Holder != nil:
+			t.inherit(variable.Holder)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.encrypted)) {
+		if from := s.encrypted[name]; encrypted[from.ref] != nil {
+			t.unknown(model.Info, from.at.With("name"), from.ref.ID(), fmt.Sprintf("%s is encrypted, so placeholders stand for %s", from.ref, listed(encrypted[from.ref])), help)
+			delete(encrypted, from.ref)
+		}
+	}
+	for _, from := range s.unread {
+		if undefined != nil && (from.expected || s.placeheld) {
+			t.unknown(model.Warning, from.at.With("name"), from.ref.ID(), fmt.Sprintf("%s %s, so placeholders or defaults stand for %s", from.ref, from.origin, listed(undefined)), help)
+		}
+	}
+}

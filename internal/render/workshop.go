@@ -1,0 +1,188 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/helm"
+	"github.com/gitlint/gitlint/internal/render/kustomize"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+)
+
+// recipe is how an owner was rendered.
+type recipe struct {
+	build *kustomize.Request
+	// indexes has each object's place in the build's output.
+	indexes map[*model.Object]int
+
+	release  *helm.Request
+	declared *helmv2.HelmRelease
+	// chartSpec is the field with the chart's name and values files.
+	chartSpec model.Place
+	// patches has the owner's fields that shaped each object: a post-renderer, or a template.
+	patches map[*model.Object][]model.Path
+}
+
+// workshop implements model.Workshop.
+type workshop struct {
+	*Renderer
+	recipes map[*model.Owner]*recipe
+}
+
+var errNotRendered = errors.New("the release was not rendered")
+
+// Writers implements model.Workshop.
+func (w *workshop) Writers(ctx context.Context, object *model.Object) ([]model.Writer, error) {
+	owner := object.Owner
+	r := w.recipes[owner]
+	switch {
+	case r == nil && object.File != "":
+		return []model.Writer{{Kind: model.WriterResource, File: object.File, Declared: object.Ref}}, nil
+	case r == nil:
+		return nil, nil
+	case r.build != nil:
+		return w.traced(ctx, r, object)
+	case owner.Release == nil:
+		return []model.Writer{{Kind: model.WriterResource, Holder: owner.Object, Path: r.patches[object][0], Declared: object.Ref}}, nil
+	}
+	var writers []model.Writer
+	for _, field := range r.patches[object] {
+		writers = append(writers, model.Writer{Kind: model.WriterPatch, Holder: owner.Object, Path: field})
+	}
+	if object.FromCRDFolder || object.Hook != nil && !owner.Release.PostRenderersReachHooks {
+		return writers, nil
+	}
+	for i, renderer := range r.release.PostRenderers {
+		if model.Field(renderer, "kustomize", "images") != nil {
+			writers = append(writers, model.Writer{Kind: model.WriterSettings, Holder: owner.Object, Path: model.Path{"spec", "postRenderers", i, "kustomize"}})
+		}
+	}
+	if r.declared.Spec.CommonMetadata != nil {
+		writers = append(writers, model.Writer{Kind: model.WriterSettings, Holder: owner.Object, Path: model.PathOf("spec")})
+	}
+	return writers, nil
+}
+
+func (w *workshop) traced(ctx context.Context, r *recipe, object *model.Object) ([]model.Writer, error) {
+	trace, err := w.builder.Trace(ctx, *r.build)
+	if err != nil {
+		return nil, err
+	}
+	index, built := r.indexes[object]
+	if !built || index >= len(trace.Objects) {
+		// The marks of a trace can trip a build that passes without them.
+		return []model.Writer{{Kind: model.WriterResource, File: object.File, Declared: object.Ref}}, nil
+	}
+	var writers []model.Writer
+	for _, found := range trace.Objects[index].Writers {
+		writer := model.Writer{Kind: found.Kind, Path: found.Path, Declared: found.Declared}
+		switch {
+		case found.InFlux && object.Owner.Synthetic:
+			continue
+		case found.InFlux:
+			writer.Holder = object.Owner.Object
+		case found.File != "":
+			writer.File = r.build.Artifact.Origin(found.File)
+		}
+		writers = append(writers, writer)
+	}
+	return writers, nil
+}
+
+// Vary implements model.Workshop.
+func (w *workshop) Vary(ctx context.Context, owner *model.Owner, change model.Variation) ([]*model.Object, error) {
+	r := w.recipes[owner]
+	if r == nil || r.release == nil {
+		return nil, errNotRendered
+	}
+	request := *r.release
+	request.SkipSchema, request.Templates = true, change.Templates
+	if change.SkipPostRenderers {
+		request.PostRenderers = nil
+	}
+	if change.For != nil {
+		narrowed, err := w.narrowed(ctx, request, change.For)
+		if err != nil {
+			return nil, err
+		}
+		request = narrowed
+	}
+	if change.Values != nil {
+		request.Values = model.Map(likeOriginal(change.Values, r.release.Values))
+	}
+	result, err := w.helm.Render(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if result.Failure != nil {
+		return nil, fmt.Errorf("%w: %w", model.ErrRefused, result.Failure)
+	}
+	objects := releaseObjects(owner, r.declared, result)
+	for _, object := range objects {
+		if object.Key = object.ID(); change.For != nil && request.InstallOnly && !r.release.InstallOnly {
+			object.Phase = change.For.Phase
+		}
+	}
+	return objects, nil
+}
+
+// narrowed limits a request to one object's template and phase, if that still gives the object.
+// One template can change the values that another reads.
+func (w *workshop) narrowed(ctx context.Context, request helm.Request, object *model.Object) (helm.Request, error) {
+	narrow := request
+	narrow.Only, narrow.SkipCRDs, narrow.InstallOnly = object.Template, true, request.InstallOnly || object.Phase != model.Upgrade
+	check := narrow
+	check.Templates, check.PostRenderers = nil, w.recipes[object.Owner].release.PostRenderers
+	result, err := w.helm.Render(ctx, check)
+	if err != nil {
+		return request, err
+	}
+	wanted := manifest.Digest(object.Manifest["spec"])
+	if slices.ContainsFunc(result.Objects, func(made helm.Object) bool {
+		return model.RefOf(made.Body).Name == object.Name && manifest.Digest(made.Body["spec"]) == wanted
+	}) {
+		return narrow, nil
+	}
+	return request, nil
+}
+
+// likeOriginal makes changed whole numbers floats, as they are once they have passed through a
+// HelmRelease. Templates print the two differently.
+func likeOriginal(value, original any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(v))
+		for key, item := range v {
+			fields[key] = likeOriginal(item, model.Field(original, key))
+		}
+		return fields
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			before, _ := model.Path{i}.Get(original)
+			items[i] = likeOriginal(item, before)
+		}
+		return items
+	case int:
+		return likeOriginal(int64(v), original)
+	case int64:
+		if original != any(v) {
+			return float64(v)
+		}
+	}
+	return value
+}
+
+// Chart implements model.Workshop.
+func (w *workshop) Chart(ctx context.Context, owner *model.Owner) (*model.ChartContent, error) {
+	r := w.recipes[owner]
+	if r == nil || r.release == nil {
+		return nil, errNotRendered
+	}
+	return w.helm.Content(ctx, *r.release)
+}
