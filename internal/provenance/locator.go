@@ -4,66 +4,152 @@ package provenance
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
-	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 
 // Locator places findings in one tree. It is safe for concurrent use.
-type Locator struct{ repo tree.Tree }
+type Locator struct{ files *files }
 
 // New makes a Locator.
-func New(repo tree.Tree) *Locator { return &Locator{repo: repo} }
+func New(repo tree.Tree) *Locator { return &Locator{files: &files{repo: repo}} }
 
 // Locate turns one cluster's verdicts into findings, one each and in order, without fingerprints.
+// A verdict that it cannot place exactly gets the nearest place that it can.
 func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, workshop model.Workshop, verdicts []model.Verdict) ([]model.Finding, error) {
-	findings := make([]model.Finding, len(verdicts))
-	for i, v := range verdicts {
-		finding := model.Finding{Rule: v.Rule, Severity: v.Severity, Message: v.Message, Cause: v.Cause, Clusters: []string{cluster.Name}}
-		if subject := cmp.Or(v.Subject, v.At.Object); subject != nil {
-			finding.Object = &subject.Ref
-			if subject.Owner != nil {
-				finding.Owner = &subject.Owner.Ref
-			}
-			if subject.Template != "" {
-				chart := subject.Owner.Release.Chart
-				finding.Template = &model.Template{Chart: chart.Name, Version: chart.Version, File: subject.Template}
-			}
+	// One owner's verdicts share a chart and its renders.
+	var owners []*model.Owner
+	byOwner := map[*model.Owner][]int{}
+	for i, verdict := range verdicts {
+		var owner *model.Owner
+		if verdict.At.Object != nil {
+			owner = verdict.At.Object.Owner
 		}
-		if v.Help != "" {
-			finding.Fix = &model.Fix{Description: v.Help}
+		if byOwner[owner] == nil {
+			owners = append(owners, owner)
 		}
-		var err error
-		if finding.Location, err = l.Position(ctx, workshop, v.At); err != nil {
-			return nil, err
-		}
-		findings[i] = finding
+		byOwner[owner] = append(byOwner[owner], i)
 	}
-	return findings, nil
+	findings := make([]model.Finding, len(verdicts))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, owner := range owners {
+		group.Go(func() error {
+			t := l.tracer(ctx, workshop, cluster)
+			for _, i := range byOwner[owner] {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				findings[i] = t.finding(verdicts[i])
+			}
+			return ctx.Err()
+		})
+	}
+	return findings, group.Wait()
 }
 
 // Position finds a place's line without probing any chart.
-func (l *Locator) Position(ctx context.Context, _ model.Workshop, at model.Place) (model.Position, error) {
-	for at.File == "" && at.Object != nil && at.Object.Template != "" {
-		at = model.Place{Object: at.Object.Owner.Object}
+func (l *Locator) Position(ctx context.Context, workshop model.Workshop, at model.Place) (model.Position, error) {
+	t := l.tracer(ctx, workshop, &model.Cluster{})
+	return t.position(t.place(at), at.Text), ctx.Err()
+}
+
+// answer is where a finding points, and what to do there.
+type answer struct {
+	spot spot
+	// text narrows the spot.
+	text     string
+	fix      model.Fix
+	template *model.Template
+	related  []model.Related
+	// hidden is set where an edit lies next to a Secret's values.
+	hidden bool
+}
+
+func (t *tracer) finding(v model.Verdict) model.Finding {
+	a := t.answer(v)
+	finding := model.Finding{
+		Rule: v.Rule, Severity: v.Severity, Message: v.Message, Cause: v.Cause, Clusters: []string{t.cluster.Name},
+		Field: fieldName(v.At), Location: t.position(a.spot, a.text), Template: a.template,
 	}
-	position := model.Position{File: at.File, Line: max(at.Line, 1), Column: max(at.Column, 1)}
-	if at.File != "" || at.Object == nil {
-		return position, ctx.Err()
+	if subject := cmp.Or(v.Subject, v.At.Object); subject != nil {
+		describeSubject(&finding, subject)
 	}
-	position.File = at.Object.File
-	if data, err := l.repo.Read(position.File); err == nil {
-		if file, err := yamlpos.Parse(data); err == nil {
-			if i := slices.IndexFunc(file.Documents(), func(n *yamlpos.Node) bool {
-				return n.Get("kind").Text() == at.Object.Kind && n.Get("metadata", "name").Text() == at.Object.Name
-			}); i >= 0 {
-				node, _ := file.Documents()[i].Find(at.Path)
-				span := node.Span()
-				position.Line, position.Column, position.EndColumn = span.Line, span.Column, span.EndColumn
-			}
+	if t.shows(a.spot, finding.Location.Line) {
+		finding.Excerpt = t.files.get(a.spot.file).line(finding.Location.Line)
+	}
+	for _, place := range v.Related {
+		a.related = append(a.related, model.Related{Label: place.Label, Location: t.position(t.place(place), place.Text)})
+	}
+	for _, related := range append(a.related, t.partialVariables(a.spot)...) {
+		if related.Location.Line > 0 && related.Location != finding.Location && !slices.Contains(finding.Related, related) {
+			finding.Related = append(finding.Related, related)
 		}
 	}
-	return position, ctx.Err()
+	if t.preview(&a); a.fix.Description != "" || a.fix.ValuesKey != "" {
+		finding.Fix = &a.fix
+	}
+	return finding
+}
+
+func describeSubject(finding *model.Finding, subject *model.Object) {
+	object := subject.Ref
+	finding.Object = &object
+	if subject.Hook != nil {
+		finding.HookEvents = subject.Hook.Events
+	}
+	if subject.Owner == nil {
+		return
+	}
+	owner := subject.Owner.Ref
+	finding.Owner = &owner
+	if finding.Template == nil && isCharts(subject) {
+		finding.Template = templateOf(subject)
+	}
+}
+
+func isCharts(object *model.Object) bool {
+	return object != nil && object.Template != "" && object.Owner != nil && object.Owner.Release != nil
+}
+
+func templateOf(object *model.Object) *model.Template {
+	chart := object.Owner.Release.Chart
+	return &model.Template{Chart: chart.Name, Version: chart.Version, File: object.Template}
+}
+
+func fieldName(at model.Place) string {
+	switch {
+	case at.Object == nil || at.File != "":
+		return at.Path.String()
+	case len(at.Values) > 0:
+		return model.PathOf("spec", "values").With(at.Values...).String()
+	}
+	return at.Path.In(at.Object.Manifest)
+}
+
+func (t *tracer) answer(v model.Verdict) answer {
+	a := answer{spot: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
+	switch object := v.At.Object; {
+	case object == nil || v.At.File != "" || v.At.InBase:
+	case len(v.At.Values) > 0:
+		a.fix.ValuesKey = v.At.Values.String()
+		if v.Remedy != nil {
+			t.editValues(&a, t.releaseOf(object), object, nil, v.Remedy.Set)
+		}
+	case isCharts(object) && t.isForeign(object, t.lastChanged(object, v.At.Path)):
+		t.answerForChart(&a, v)
+	case v.Remedy != nil:
+		t.editFields(&a, v)
+	}
+	return a
+}
+
+func (t *tracer) isForeign(object *model.Object, field model.Path) bool {
+	_, foreign := t.lastWriter(object, field)
+	return foreign
 }

@@ -1,0 +1,86 @@
+package provenance
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/yamlpos"
+)
+
+// These read text and not YAML, since many findings point into files that do not parse.
+var (
+	secretKind    = regexp.MustCompile(`kind\\?["']?\s*:\s*\\?["']?Secret\b`)
+	topSecretKind = regexp.MustCompile(`(?m)^["']?kind["']?\s*:\s*["']?Secret\b`)
+	secretFields  = regexp.MustCompile(`\b(stringData|secretGenerator|SecretGenerator)\b|path["']?\s*:\s*["']?/data\b`)
+	dataField     = regexp.MustCompile(`\bdata\\?["']?\s*:`)
+)
+
+var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+
+func mayHoldSecret(text string) bool {
+	return secretFields.MatchString(text) || topSecretKind.MatchString(text) || secretKind.MatchString(text) && dataField.MatchString(text)
+}
+
+// shows reports whether a line at a spot can be printed without giving away a Secret's value.
+func (t *tracer) shows(s spot, line int) bool {
+	f := t.files.get(s.file)
+	switch {
+	case s.secret || t.feedsSecret(s.file):
+		return false
+	case len(s.via) > 0 && !s.indirect:
+		// The field is known to be another object's, but a line may hold several objects.
+		return !mayHoldSecret(f.line(line))
+	}
+	return !mayHoldSecret(documentAround(f.lines(), line))
+}
+
+// documentAround is the text between the markers around a line. A marker's own line may hold content.
+func documentAround(lines []string, line int) string {
+	isMarker := func(text string) bool { return strings.HasPrefix(text, "---") && !strings.HasPrefix(text, "----") }
+	start := min(max(line-1, 0), len(lines))
+	end := min(start+1, len(lines))
+	for start > 0 && (start == len(lines) || !isMarker(lines[start])) {
+		start--
+	}
+	for end < len(lines) && !isMarker(lines[end]) {
+		end++
+	}
+	return strings.Join(lines[start:end], "\n")
+}
+
+// feedsSecret reports whether a secretGenerator may read a file.
+func (t *tracer) feedsSecret(name string) bool {
+	if feeds, known := t.feeds[name]; known {
+		return feeds
+	}
+	var readers []string
+	for dir := name; dir != "." && dir != "/" && dir != ""; {
+		dir = path.Dir(dir)
+		for _, base := range kustomizationNames {
+			readers = append(readers, path.Join(dir, base))
+		}
+	}
+	for _, owner := range t.cluster.Owners {
+		if slices.Contains(owner.Files, name) {
+			readers = append(readers, owner.Files...)
+		}
+	}
+	t.feeds[name] = strings.Contains(path.Base(name), ".env") || slices.ContainsFunc(readers, func(reader string) bool {
+		return slices.Contains(kustomizationNames, path.Base(reader)) && generatesSecretFrom(t.files.get(reader), path.Base(name))
+	})
+	return t.feeds[name]
+}
+
+func generatesSecretFrom(kustomization *file, base string) bool {
+	if !bytes.Contains(kustomization.data, []byte("secretGenerator")) {
+		return false
+	}
+	if generators := document(kustomization.yaml(), 0).Get("secretGenerator"); generators != nil {
+		_, found := generators.SpanOf(base)
+		return found
+	}
+	return slices.ContainsFunc(yamlpos.Lines(kustomization.data), func(line string) bool { return strings.Contains(line, base) })
+}

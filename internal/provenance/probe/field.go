@@ -1,0 +1,170 @@
+package probe
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// maxSwitches bounds the keys that are tried one at a time.
+const maxSwitches = 6
+
+// Field finds the key that controls a field, or the part of it that holds text.
+func (c *Chart) Field(ctx context.Context, object *model.Object, path model.Path, text string) Control {
+	return c.control(ctx, object, []any{"field", path, text}, func(s *search) Control { return s.locate(s.target(path, nil, text)) })
+}
+
+func (s *search) target(path model.Path, like any, text string) target {
+	now, _ := path.Get(s.object.Manifest)
+	if like == nil {
+		like = now
+	}
+	return target{path: path, now: now, like: like, text: text}
+}
+
+func (s *search) locate(t target) Control {
+	planted, below := t, 0
+	if isCollection(t.now) || t.now == nil {
+		// A mapping is controlled by the key whose entries turn up in it.
+		planted, below = target{path: t.path.With("gitlintProbe")}, 1
+	}
+	var control Control
+	accept := func(found trial) bool {
+		control = Control{Outcome: Found, Key: found.key, Text: found.inside}
+		if found.key[len(found.key)-1] == "gitlintProbe" {
+			control.Key = found.key[:len(found.key)-1]
+		}
+		return len(control.Key) > 0
+	}
+	if t.now == nil && s.find(t, accept) || model.List(t.now) == nil && (below == 0 || t.now != nil) && s.find(planted, accept) {
+		return control
+	}
+	if key := s.influence(t, false); key != nil {
+		return Control{Outcome: Found, Key: key}
+	}
+	if whole := s.suppliedWhole(t); whole.Outcome == Found {
+		return whole
+	}
+	if isCollection(t.now) {
+		return Control{} // Keys may still control the fields in it.
+	}
+	return s.failed()
+}
+
+func (s *search) find(t target, accept func(trial) bool) bool {
+	look := func(manifest map[string]any) (any, bool) { return s.field(manifest, t.path) }
+	return slices.ContainsFunc(s.batches(t), func(batch func() []trial) bool { return s.sweep(batch(), look, accept) })
+}
+
+// suppliedWhole finds the text or the list among the values that spells the field's list item.
+func (s *search) suppliedWhole(t target) Control {
+	item := t.path[:len(t.path)-len(t.tail())]
+	if model.List(t.now) != nil {
+		item = t.path.With(0)
+	}
+	named := s.target(item.With("name"), nil, "")
+	if model.List(t.now) != nil && named.now == nil {
+		named = s.target(item, nil, "")
+	}
+	var control Control
+	if len(item) == 0 || named.now == nil || isCollection(named.now) {
+		return control
+	}
+	trials := slices.DeleteFunc(s.printedAlike(named), func(candidate trial) bool {
+		return candidate.inside == "" && !slices.ContainsFunc(candidate.key, isIndex)
+	})
+	s.sweep(trials, func(manifest map[string]any) (any, bool) { return s.field(manifest, named.path) }, func(found trial) bool {
+		control = Control{Outcome: Found, Key: found.key, Text: found.inside}
+		if found.inside == "" && found.key[len(found.key)-1] == "name" {
+			control.Key = found.key[:len(found.key)-1]
+		}
+		return true
+	})
+	return control
+}
+
+// influence finds a key that changes the field without being copied into it: a switch, or a number
+// that the template works with. With mustStay, a key that only removes the field does not count.
+func (s *search) influence(t target, mustStay bool) model.Path {
+	for _, change := range s.nudges(t) {
+		value, tells := s.field(s.render([]model.Setting{change}, nil), t.path)
+		if tells && !reflect.DeepEqual(value, t.now) && (value != nil || !mustStay) {
+			return change.Path
+		}
+	}
+	return nil
+}
+
+// nudges changes each key that is printed after the field's key or tested around it.
+func (s *search) nudges(t target) []model.Setting {
+	var keys []model.Path
+	_, isSwitch := t.now.(bool)
+	for _, u := range s.uses {
+		if u.under == t.word() {
+			keys = append(keys, u.key)
+		}
+		if at := slices.Index(t.tail(), any(u.under)); isSwitch && at >= 0 && s.dumped[u.key.String()] {
+			keys = append(keys, u.key.With(t.tail()[at+1:]...))
+		}
+	}
+	for _, guards := range s.switchesNear(t.word() + ":") {
+		keys = append(keys, guards[:min(len(guards), 3)]...)
+	}
+	var changes []model.Setting
+	for _, key := range keys {
+		value, flips := flipped(s.value(key))
+		if number, isNumber := asNumber(s.value(key)); isNumber {
+			value, flips = 2*number+1, true
+		}
+		if flips && s.canSet(key) && !sets(changes, key) && (s.value(key) != nil || !s.dumped[key.String()]) {
+			changes = append(changes, model.Setting{Path: key, Value: value})
+		}
+	}
+	// A switch that is off cannot be what turns a field on, unless the template negates it.
+	slices.SortStableFunc(changes, func(a, b model.Setting) int { return unset(s.value(a.Path)) - unset(s.value(b.Path)) })
+	return changes[:min(len(changes), maxSwitches)]
+}
+
+func unset(value any) int {
+	if value == nil {
+		return 1
+	}
+	return 0
+}
+
+func asNumber(value any) (float64, bool) {
+	switch v := value.(type) {
+	case float64:
+		return v, true
+	case int64:
+		return float64(v), true
+	case int:
+		return float64(v), true
+	}
+	return 0, false
+}
+
+// same compares two values of a field, quantities by what they amount to.
+func same(a, b any) bool {
+	if isCollection(a) || isCollection(b) || a == nil || b == nil {
+		return reflect.DeepEqual(a, b)
+	}
+	first, isFirst := quantity(a)
+	second, isSecond := quantity(b)
+	return spell(a) == spell(b) || isFirst && isSecond && first == second
+}
+
+func quantity(value any) (float64, bool) {
+	text := spell(value)
+	// An exponent can make Kubernetes' parser work for minutes.
+	if len(text) > 32 || strings.ContainsAny(text, "eE") {
+		return 0, false
+	}
+	parsed, err := resource.ParseQuantity(text)
+	return parsed.AsApproximateFloat64(), err == nil
+}

@@ -1,0 +1,30 @@
+package yamlpos
+
+import "regexp"
+
+// sopsMAC is the message authentication code in each of SOPS' formats: YAML, JSON, dotenv and INI.
+var sopsMAC = regexp.MustCompile(`(?m)(^|[\s{,"'])(sops_)?mac["']?\s*[:=]\s*["']?ENC\[`)
+
+// Signed reports whether SOPS has signed a file or one of its documents. Its code covers the plain
+// fields too, so that any edit makes decryption fail.
+func Signed(data []byte) bool {
+	text, _ := decode(data)
+	if sopsMAC.MatchString(text) {
+		return true
+	}
+	if !sopsKey.MatchString(text) {
+		return false
+	}
+	file, err := parse(text)
+	if err != nil {
+		return true
+	}
+	for _, document := range file.documents {
+		if document.Get("sops", "mac") != nil {
+			return true
+		}
+	}
+	return false
+}
+
+var sopsKey = regexp.MustCompile(`\bsops["']?\s*:`)
