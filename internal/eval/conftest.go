@@ -34,6 +34,8 @@ type check struct {
 	document, exception ast.Ref
 	// definitions are the rules' positions, as file:line.
 	definitions []string
+	// combines is true where it takes the input for a list of files.
+	combines bool
 }
 
 func findConftest(modules map[string]*ast.Module) (*conftest, error) {
@@ -64,9 +66,27 @@ func findConftest(modules map[string]*ast.Module) (*conftest, error) {
 				found.checks = append(found.checks, c)
 			}
 			c.definitions = append(c.definitions, position(r.Location))
+			c.combines = c.combines || readsCombinedFiles(modules[file])
 		}
 	}
 	return found, nil
+}
+
+// readsCombinedFiles recognises `input[_].contents`, and `some file in input` with `file.contents`.
+func readsCombinedFiles(module *ast.Module) bool {
+	var iterates, opens bool
+	ast.WalkTerms(module, func(term *ast.Term) bool {
+		switch v := term.Value.(type) {
+		case ast.Call:
+			isMember := v[0].Value.Compare(ast.Member.Ref()) == 0 || v[0].Value.Compare(ast.MemberWithKey.Ref()) == 0
+			iterates = iterates || isMember && v[len(v)-1].String() == "input"
+		case ast.Ref:
+			iterates = iterates || len(v) > 1 && v.HasPrefix(ast.InputRootRef) && !v[1].IsGround()
+			opens = opens || slices.ContainsFunc(v, ast.StringTerm("contents").Equal)
+		}
+		return false
+	})
+	return iterates && opens
 }
 
 // chosen returns the checks in the packages that the option `namespaces` lists.
@@ -82,6 +102,10 @@ func (u *userPolicies) conftestVerdicts(ctx context.Context, source *input.Sourc
 	checks := u.conftest.chosen(options)
 	if len(checks) == 0 {
 		return nil, u.conftest.idle(hasOwnRules)
+	}
+	if i := slices.IndexFunc(checks, func(c *check) bool { return c.combines }); i >= 0 {
+		return nil, fmt.Errorf("%s: this policy is written for conftest's --combine and would never fail here; "+
+			"make it a rule under gitlint.rules, which sees all objects in input.objects", checks[i].definitions[0])
 	}
 	var verdicts []model.Verdict
 	for _, object := range source.Cluster.Objects {

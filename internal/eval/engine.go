@@ -43,6 +43,7 @@ type Engine struct {
 	builtin      func() (*program, error)
 	user         func() (*userPolicies, error)
 	hasPolicies  bool
+	repeatable   bool
 	limits       limits
 }
 
@@ -63,7 +64,7 @@ func New(policies []Policy) (*Engine, error) {
 	e := &Engine{
 		shipped: slices.Concat(builtin, run), builtin: sync.OnceValues(compileBuiltin),
 		user:        sync.OnceValues(func() (*userPolicies, error) { return compileUser(policies, modules) }),
-		hasPolicies: len(modules) > 0, limits: defaultLimits,
+		hasPolicies: len(modules) > 0, repeatable: areRepeatable(modules), limits: defaultLimits,
 	}
 	if e.own, err = ownRules(modules, e.shipped); err != nil {
 		return nil, err
@@ -82,6 +83,10 @@ func (e *Engine) Rules() []model.Rule {
 	})
 	return rules
 }
+
+// Repeatable reports whether equal requests get equal verdicts, so that these may be cached. It is
+// false where a policy reads the clock or draws random numbers.
+func (e *Engine) Repeatable() bool { return e.repeatable }
 
 // Compile compiles the rules, once.
 func (e *Engine) Compile(_ context.Context) error {

@@ -15,10 +15,10 @@ test_blocks_only_what_is_sure[$"{reason} {origin}"] if {
 test_fixes_only_what_means_the_same if {
 	budget := {"kind": "PodDisruptionBudget", "api_version": "policy/v1beta1"}
 
-	_finding({"api_version": "batch/v1beta1"}, "flag", {}).fix.set[0].value == "new/v1"
 	_finding(budget, "flag", {"matchLabels": {"app": "web"}}).fix != null
 	_finding(budget, "flag", {}).fix == null
 	_finding({}, "flag", {}).fix == null
+	_finding({"api_version": "batch/v1beta1"}, "flag", {}).fix.set[0].value == "new/v1"
 }
 
 _finding(fields, origin, selector) := finding if {

@@ -45,6 +45,7 @@ _user(id, each, pods) := {
 
 _found(steady, users, quota) := found if {
 	usage := {"key": "cpu", "hard": _amount(10), "steady": _amount(steady), "users": users}
-	findings := rule.findings with input.quotas as [object.union({"object": "quota", "name": "q", "usage": [usage]}, quota)]
+	quotas := [object.union({"object": "quota", "name": "q", "usage": [usage]}, quota)]
+	findings := rule.findings with input.quotas as quotas
 	found := {[f.object, f.path, object.get(f, "severity", "error")] | some f in findings}
 }

@@ -1,6 +1,6 @@
 # METADATA
 # title: A request is above its limit
-# description: The API server refuses a pod that requests more than its limit, also where a LimitRange supplies that limit.
+# description: The API server refuses a pod that requests more than its limit, even a LimitRange's default one.
 # entrypoint: true
 # custom:
 #   severity: error
