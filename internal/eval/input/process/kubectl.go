@@ -164,6 +164,18 @@ func isKubectlVerb(word string) bool {
 		port-forward proxy replace rollout run scale set taint top uncordon version wait`)
 }
 
+// isCallOf tells a call of a tool from its name in prose, by the verb that follows.
+func isCallOf(program string, args []string) bool {
+	switch toolOf(program) {
+	case "kubectl":
+		return isKubectlVerb(verbOf(args))
+	case "helm":
+		return oneOf(verbOf(args), "install upgrade uninstall rollback template")
+	default:
+		return false
+	}
+}
+
 func verbOf(args []string) string {
 	if operands := operandsFromVerb(args); len(operands) > 0 {
 		return operands[0]

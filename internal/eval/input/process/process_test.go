@@ -74,11 +74,15 @@ var scripts = map[Work][]string{
 		`trap 'kubectl apply -f x' EXIT`,
 		"alias kubectl='kubectl -n a'; kubectl apply -f x",
 		"cp /bin/kubectl /tmp/k; /tmp/k apply -f x",
+		`\kubectl apply -f x`,
+		"echo 'kubectl apply -f x' | sh",
+		"cat <<EOF | sh\nkubectl apply -f x\nEOF",
+		"su app -c 'kubectl apply -f x'",
 		"if then fi (\nkubectl -n a \\\n apply -f x",
 	},
 	SchemalessApply:   {"kubectl apply --server-side --force-conflicts -f x", `F=--server-side=true; kubectl apply $F -f x`, "kubectl apply --openapi-patch=false -f x"},
 	ListCRDs:          {"kubectl get crd -o name | grep x", "kubectl get -ojson customresourcedefinitions.apiextensions.k8s.io", "kubectl describe crds", "for k in crd; do kubectl get $k -o yaml; done"},
-	Helm:              {"helm upgrade --install a b", "/usr/bin/helm3 list"},
+	Helm:              {"helm upgrade --install a b", "/usr/bin/helm3 list", "retry 5 helm upgrade a b"},
 	UnreadableKubectl: {"kubectl $ACTION -f x", "cat list | xargs kubectl", `while read -r line; do kubectl $line; done < f`},
 	OtherKubectl: {
 		"kubectl get crd", "kubectl get crd a.example.test -o json", "kubectl get crd/a.example.test -o json", `kubectl get crd "$name" -o json`,
@@ -178,6 +182,9 @@ func TestEndlessScriptsEnd(t *testing.T) {
 		"a=(x x);" + strings.Repeat(`a+=("${a[@]}");`, 100),
 		strings.Repeat("for i in 1 2 3 4 5 6; do ", 30) + "ls" + strings.Repeat("; done", 30),
 		strings.Repeat("$(", 100_000),
+		strings.Repeat("if ", 100_000),
+		"echo $((" + strings.Repeat("a[", 100_000),
+		"echo $((" + strings.Repeat("1+", 100_000) + "1))",
 	} {
 		if trace := scripted(text).Trace(); !trace.Partial {
 			t.Errorf("%.40q was traced to its end", text)

@@ -1,7 +1,11 @@
 package process
 
 import (
+	"errors"
+	"io"
 	"path"
+	"runtime"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -51,21 +55,26 @@ func (t *tracer) withArguments(arguments []string, run func()) {
 	t.arguments = outer
 }
 
-// maxBrackets keeps the parser, which recurses, far from the end of the stack.
-const maxBrackets = 10_000
+// shallowReader stops the parser, which recurses without a limit, far from the end of the stack.
+type shallowReader struct{ io.Reader }
+
+const maxFrames = 2000
+
+func (r shallowReader) Read(buffer []byte) (int, error) {
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("the script is nested too deeply")
+	}
+	return r.Reader.Read(buffer[:min(len(buffer), 1024)])
+}
 
 func (t *tracer) script(text string) {
 	if t.parsed += len(text); t.parsed > maxParsed {
 		t.trace.Partial = true
 		return
 	}
-	if strings.Count(text, "(")+strings.Count(text, "{") > maxBrackets {
-		t.scan(text)
-		return
-	}
 	// The parser drops NUL bytes, so an unknown part is handed over as a variable that nothing sets.
 	source := strings.NewReplacer(Unknown, "${_unknown_}", "\r\n", "\n").Replace(text)
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(source)}, "")
 	if err != nil {
 		t.scan(text)
 		return
@@ -83,6 +92,8 @@ func (t *tracer) walk(root syntax.Node) {
 			return false
 		case *syntax.Stmt:
 			return t.step(1) && t.statement(node)
+		case *syntax.BinaryArithm, *syntax.BinaryTest: // A long chain is a deep tree.
+			return t.step(1)
 		case *syntax.Assign:
 			t.assign(node)
 		}
@@ -132,28 +143,37 @@ func (t *tracer) call(call *syntax.CallExpr, redirects []*syntax.Redirect, stdin
 	t.run(words, stdin)
 }
 
-// pipeToShell follows "cat FILE | sh" and "envsubst < FILE | sh".
+// pipeToShell follows a script that is piped into a shell.
 func (t *tracer) pipeToShell(pipe *syntax.BinaryCmd) bool {
 	right, isCall := pipe.Y.Cmd.(*syntax.CallExpr)
 	if pipe.Op != syntax.Pipe || !isCall || len(right.Args) == 0 || !isShell(path.Base(right.Args[0].Lit())) {
 		return false
 	}
 	t.walk(pipe.X)
+	t.call(right, pipe.Y.Redirs, t.output(pipe.X))
+	return true
+}
+
+// output is what "echo TEXT", "cat FILE", "cat <<EOF" or "envsubst < FILE" prints.
+func (t *tracer) output(stmt *syntax.Stmt) string {
 	var sources []*syntax.Word
-	if left, ok := pipe.X.Cmd.(*syntax.CallExpr); ok && len(left.Args) > 0 {
-		sources = append(sources, left.Args[1:]...)
-	}
-	for _, redirect := range pipe.X.Redirs {
-		sources = append(sources, redirect.Word)
-	}
-	stdin := Unknown
-	for _, name := range t.fields(sources) {
-		if text, found := t.file(name, true); found {
-			stdin = text
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+		if sources = slices.Clone(call.Args[1:]); call.Args[0].Lit() == "echo" {
+			return strings.Join(t.fields(sources), " ")
 		}
 	}
-	t.call(right, pipe.Y.Redirs, stdin)
-	return true
+	for _, redirect := range stmt.Redirs {
+		if redirect.Hdoc != nil {
+			return t.text(redirect.Hdoc.Parts)
+		}
+		sources = append(sources, redirect.Word)
+	}
+	for _, name := range t.fields(sources) {
+		if text, found := t.file(name, true); found {
+			return text
+		}
+	}
+	return Unknown
 }
 
 // maxItems is how many items of a for loop are followed one by one.
@@ -213,9 +233,12 @@ func (t *tracer) scan(text string) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "print") {
 			continue
 		}
+		if !strings.Contains(line, "kubectl") && !strings.Contains(line, "helm") && !strings.Contains(line, "oc") {
+			continue
+		}
 		for _, match := range scanned().FindAllStringSubmatch(line, -1) {
 			args := strings.Fields(strings.NewReplacer(`"`, " ", "'", " ", ",", " ").Replace(match[2]))
-			if verb := verbOf(args); isKubectlVerb(verb) || match[1] == "helm" && oneOf(verb, "install upgrade uninstall rollback template") {
+			if isCallOf(match[1], args) {
 				t.trace.Commands = append(t.trace.Commands, Command{Words: append([]string{match[1]}, args...)})
 			}
 		}

@@ -104,7 +104,9 @@ func withEntrypoint(image Image, args []string) []string {
 const (
 	maxDepth  = 24
 	maxSteps  = 50_000
-	maxParsed = 4 << 20
+	maxParsed = 2 << 20
+	// maxWrapperWords is how far into a command's arguments a wrapped command may start.
+	maxWrapperWords = 12
 )
 
 // run records one command. stdin is the text on its standard input, if that is known.
@@ -113,6 +115,7 @@ func (t *tracer) run(words []string, stdin string) {
 		return
 	}
 	defer t.leave()
+	words = append([]string{strings.TrimPrefix(words[0], `\`)}, words[1:]...) // \NAME only skips an alias.
 	program, args := path.Base(words[0]), words[1:]
 	switch {
 	case t.functions[words[0]] != nil:
@@ -125,6 +128,8 @@ func (t *tracer) run(words []string, stdin string) {
 	case t.builtin(words[0], args):
 	case isShell(program):
 		t.shell(args, stdin)
+	case oneOf(program, "su runuser") && slices.Contains(args, "-c"):
+		t.shell(args[slices.Index(args, "-c"):], stdin)
 	case isWrapper(program):
 		t.run(unwrap(program, args), stdin)
 	default:
@@ -148,8 +153,8 @@ func (t *tracer) program(words []string) {
 		t.trace.Partial = true
 	}
 	// An unknown wrapper, such as a retry helper of the image, shows by the command that it is given.
-	for i := 1; i+1 < len(words) && toolOf(program) == "" && !onlyPrints(program); i++ {
-		if toolOf(path.Base(words[i])) == "kubectl" && isKubectlVerb(verbOf(words[i+1:])) {
+	for i := 1; i < min(len(words), maxWrapperWords) && toolOf(program) == "" && !onlyPrints(program); i++ {
+		if isCallOf(path.Base(words[i]), words[i+1:]) {
 			t.run(words[i:], "")
 			return
 		}
@@ -253,7 +258,7 @@ func (t *tracer) file(name string, isScript bool) (string, bool) {
 	if text, found := t.files[t.resolve(name)]; found {
 		return text, true
 	}
-	if path.IsAbs(name) && Known(name) {
+	if path.IsAbs(name) && Known(name) || !t.step(len(t.files)/8) {
 		return "", false
 	}
 	for _, candidate := range slices.Sorted(maps.Keys(t.files)) {
