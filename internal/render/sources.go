@@ -89,7 +89,7 @@ func (t *task) artifact(ctx context.Context, ref reference) (*artifact.Artifact,
 	var id string
 	switch {
 	case mapped && folder.Outside != nil:
-		files, id = artifact.Foreign(folder.Outside), "beside "+folder.Path
+		files, id = artifact.Foreign(artifact.InRepository(folder.Outside, folder.Path)), "beside "+ref.key.ref().ID()
 	case mapped:
 		files, id = artifact.InRepository(t.repo.Tree, folder.Path), "here "+folder.Path
 	case t.isHome(ref.key) || object == nil && t.isUndeclaredHome(ref):

@@ -27,6 +27,15 @@ func ParseVersion(text string, origin model.VersionOrigin) model.Version {
 	return version(int(parsed.Major()), int(parsed.Minor()), int(parsed.Patch()), origin)
 }
 
+// ParseFluxVersion takes "2.8" as the newest known 2.8.x, since patch releases differ.
+func ParseFluxVersion(text string, origin model.VersionOrigin) model.Version {
+	parsed := ParseVersion(text, origin)
+	if parsed.Major == 2 && parsed.Minor < len(lastPatches) && strings.Count(text, ".") == 1 {
+		return version(2, parsed.Minor, lastPatches[parsed.Minor], origin)
+	}
+	return parsed
+}
+
 func version(major, minor, patch int, origin model.VersionOrigin) model.Version {
 	return model.Version{Major: major, Minor: minor, Patch: patch, Text: fmt.Sprintf("%d.%d.%d", major, minor, patch), Origin: origin}
 }

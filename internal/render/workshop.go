@@ -8,10 +8,12 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/memo"
 )
 
 // recipe is how an owner was rendered.
@@ -176,6 +178,19 @@ func likeOriginal(value, original any) any {
 		}
 	}
 	return value
+}
+
+// Remember implements model.Memory.
+func (w *workshop) Remember(key []string, compute func() ([]byte, error)) ([]byte, error) {
+	type remembered struct{ Data []byte }
+	result, err := memo.Do(w.builder.Memo, cache.KeyOf(append([]string{"remembered"}, key...)...), nil, func(*memo.Recorder) (*remembered, error) {
+		data, err := compute()
+		return &remembered{data}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result.Data, nil
 }
 
 // Chart implements model.Workshop.

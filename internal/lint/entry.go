@@ -1,0 +1,157 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/discover"
+	"github.com/gitlint/gitlint/internal/live"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render"
+	"github.com/gitlint/gitlint/internal/source"
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// entry adds to a cluster what the flags and the config say about it.
+func (r *Run) entry(cluster discover.Cluster, phase model.Phase) (render.Entry, error) {
+	var stated config.Cluster
+	if at := slices.IndexFunc(r.config.Clusters, func(c config.Cluster) bool { return c.Name == cluster.Name && !cluster.Fragment }); at >= 0 {
+		stated = r.config.Clusters[at]
+	}
+	entry := render.Entry{
+		Name: cluster.Name, Path: cluster.Path, Base: cluster.Base, Declared: cluster.Declared, Fragment: cluster.Fragment, Only: cluster.Only,
+		Kube: cmp.Or(render.ParseVersion(r.options.KubeVersion, model.FromFlag), render.ParseVersion(stated.KubeVersion, model.FromConfig)),
+		Flux: cmp.Or(render.ParseFluxVersion(r.options.FluxVersion, model.FromFlag), render.ParseFluxVersion(stated.FluxVersion, model.FromConfig)),
+		CRDs: stated.CRDs, Variables: stated.Variables, InstallOnly: phase == model.Install,
+	}
+	for _, name := range stated.Externals {
+		externals, err := r.readExternals(name)
+		if err != nil {
+			return entry, r.configError(name, err)
+		}
+		entry.Externals = append(entry.Externals, externals...)
+	}
+	var err error
+	entry.Live, err = r.readSnapshot(stated)
+	return entry, err
+}
+
+// readExternals reads a file, or the YAML files below a folder.
+func (r *Run) readExternals(name string) ([]*model.Object, error) {
+	files, inside, isOutside := r.outside(name)
+	names := []string{inside}
+	if kind, err := tree.Stat(files, inside); err == nil && kind == tree.Folder {
+		names = nil
+		err := tree.Walk(files, inside, func(file string, isDir bool) error {
+			if !isDir && (strings.HasSuffix(file, ".yaml") || strings.HasSuffix(file, ".yml")) {
+				names = append(names, file)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	var externals []*model.Object
+	for _, file := range names {
+		data, err := files.Read(file)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := render.Externals(file, data)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			if !isOutside {
+				object.File = file
+			}
+		}
+		externals = append(externals, objects...)
+	}
+	return externals, nil
+}
+
+func (r *Run) readSnapshot(stated config.Cluster) (*model.Snapshot, error) {
+	if r.options.Live != "" {
+		data, err := readNamed(r.options.Live)
+		if err != nil {
+			return nil, fmt.Errorf("--live: %w", err)
+		}
+		return live.Parse(r.displayName(r.options.Live), data)
+	}
+	if stated.Live == "" {
+		return nil, nil //nolint:nilnil // A snapshot is optional.
+	}
+	files, inside, _ := r.outside(stated.Live)
+	data, err := files.Read(inside)
+	if err != nil {
+		return nil, r.configError(stated.Live, err)
+	}
+	return live.Parse(stated.Live, data)
+}
+
+// repository describes a tree to the renderer.
+func (r *Run) repository(ctx context.Context, repo tree.Tree) (*render.Repository, error) {
+	repository := &render.Repository{Tree: repo, Folders: map[string]render.Folder{}}
+	for id, name := range r.config.Sources {
+		files, inside, isOutside := r.outside(name)
+		if kind, err := tree.Stat(files, inside); err != nil || kind != tree.Folder {
+			return nil, r.configError(name, cmp.Or(err, fmt.Errorf("there is no folder %s", name)))
+		}
+		folder := render.Folder{Path: inside}
+		// An ignored folder, such as another repository's checkout, is in no revision of this one.
+		if work, err := r.workTree(); err != nil {
+			return nil, err
+		} else if kind, err := tree.Stat(work, inside); isOutside || err != nil || kind != tree.Folder {
+			folder.Outside = files
+		}
+		repository.Folders[id] = folder
+	}
+	if r.git != nil {
+		repository.Remotes = sync.OnceValues(func() ([]string, error) { return r.git.Remotes(ctx) })
+		repository.Revision = r.localRevision
+	}
+	return repository, nil
+}
+
+// localRevision finds in the clone what a GitRepository for this repository picks.
+func (r *Run) localRevision(ctx context.Context, request source.GitRequest) (*source.Checkout, error) {
+	branch, isBranch := strings.CutPrefix(request.Name, "refs/heads/")
+	var candidates []string
+	switch {
+	case request.Commit != "":
+		candidates = []string{request.Commit}
+	case request.Name != "" && !isBranch:
+		candidates = []string{request.Name}
+	case request.Name == "" && request.SemVer != "":
+		tags, err := r.git.Tags(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if tag, err := source.PickVersion(request.SemVer, tags); err == nil {
+			candidates = []string{"refs/tags/" + tag}
+		}
+	case request.Name == "" && request.Tag != "":
+		candidates = []string{"refs/tags/" + request.Tag}
+	default:
+		branch = cmp.Or(branch, request.Branch)
+		candidates = []string{"refs/remotes/origin/" + branch, "refs/heads/" + branch}
+	}
+	for _, candidate := range candidates {
+		commit, found, err := r.git.Resolve(ctx, candidate)
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			files, err := r.git.Tree(ctx, commit)
+			return &source.Checkout{Commit: commit, Tree: files}, err
+		}
+	}
+	return nil, nil //nolint:nilnil // It is then fetched.
+}

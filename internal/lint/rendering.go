@@ -1,0 +1,94 @@
+package lint
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/triage"
+)
+
+// Rendering is what Flux would apply. Objects are narrowed to the PATHs; owners are not.
+type Rendering struct {
+	Clusters []*model.Cluster
+	// Report has the gaps and the coverage.
+	Report *model.Report
+}
+
+// Render renders the work tree. The empty phase is an upgrade, with the hooks that only an install has.
+func (r *Run) Render(ctx context.Context, phase model.Phase) (*Rendering, error) {
+	v, err := r.headView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return v.rendering(ctx, phase)
+}
+
+// RenderBase renders the merge base, which may lack the PATHs.
+func (r *Run) RenderBase(ctx context.Context, phase model.Phase) (*Rendering, error) {
+	v, err := r.baseView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rendering, err := v.rendering(ctx, phase)
+	if errors.Is(err, errNothingToLint) {
+		return &Rendering{Report: &model.Report{}}, nil
+	}
+	return rendering, err
+}
+
+func (v *view) rendering(ctx context.Context, phase model.Phase) (*Rendering, error) {
+	type part struct {
+		judgement
+		clusters []*model.Cluster
+	}
+	// `fetch` shows nothing, and should fill the cache for a lint.
+	v.forOutput, v.phase = !v.options.Refresh, phase
+	parts, err := eachRendered(ctx, v, func(ctx context.Context, result *rendered) (p part, err error) {
+		for _, cluster := range result.Clusters {
+			gaps := slices.DeleteFunc(v.gaps(cluster), func(gap model.Verdict) bool { return !result.scope.covers(gap) })
+			findings, err := v.locate(ctx, cluster, result.Workshop, gaps)
+			if err != nil {
+				return p, err
+			}
+			p.add(result, cluster, findings)
+			shown := *cluster
+			shown.Objects = slices.DeleteFunc(inPhase(cluster.Objects, phase), func(object *model.Object) bool { return !result.scope.has(object) })
+			if v.options.Cluster == "" || v.options.Cluster == cluster.Name {
+				p.clusters = append(p.clusters, &shown)
+			}
+		}
+		return p, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	rendering, judgements := &Rendering{}, make([]judgement, len(parts))
+	for i, p := range parts {
+		p.files = nil
+		rendering.Clusters, judgements[i] = append(rendering.Clusters, p.clusters...), p.judgement
+	}
+	rendering.Report, err = v.report(triage.Input{Config: v.config, Rules: v.Rules(), Repo: v.repo, Partial: true, Now: v.options.Now}, judgements)
+	if err != nil {
+		return nil, err
+	}
+	// No rule has run, so waivers cannot be called unused.
+	rendering.Report.Findings = slices.DeleteFunc(rendering.Report.Findings, func(f model.Finding) bool { return f.Rule == model.IgnoreUnused })
+	return rendering, nil
+}
+
+func inPhase(objects []*model.Object, phase model.Phase) []*model.Object {
+	upgraded := map[string]bool{}
+	for _, object := range objects {
+		if object.Phase == model.Upgrade {
+			upgraded[object.ID()] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(objects), func(object *model.Object) bool {
+		if phase != "" {
+			return object.Phase != "" && object.Phase != phase
+		}
+		return object.Phase == model.Install && (object.Hook == nil || upgraded[object.ID()])
+	})
+}

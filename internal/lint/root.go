@@ -1,0 +1,118 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/discover"
+	"github.com/gitlint/gitlint/internal/git"
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// findRoot finds the repository that holds the first PATH, and each PATH's name in it.
+func (r *Run) findRoot(ctx context.Context) error {
+	given := r.options.Paths
+	if len(given) == 0 {
+		given = []string{"."}
+	}
+	full := make([]string, len(given))
+	for i, name := range given {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(r.options.Dir, name)
+		}
+		var err error
+		if full[i], err = filepath.EvalSymlinks(name); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s: there is no such file or folder", given[i])
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", given[i], err)
+		}
+	}
+	dir := full[0]
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	if err := r.openRoot(ctx, dir); err != nil {
+		return err
+	}
+	for i, name := range full {
+		inside, isBelow := nameIn(r.root, name)
+		if !isBelow {
+			return cmp.Or(fmt.Errorf("%s lies outside the repository of %s; lint one repository at a time", given[i], given[0]), r.git.Close())
+		}
+		r.paths = append(r.paths, inside)
+	}
+	return nil
+}
+
+func (r *Run) openRoot(ctx context.Context, dir string) (err error) {
+	open := git.Open
+	if r.options.Base != "" {
+		open = git.Require
+	}
+	if r.git, err = open(ctx, dir); err != nil {
+		return err
+	}
+	if r.git != nil {
+		r.root = r.git.Root
+		return nil
+	}
+	// Commands that take no PATH may run anywhere, and must not read all that lies below.
+	if r.options.Paths == nil && !looksLikeFlux(dir) {
+		r.root = dir
+		return nil
+	}
+	if r.root, err = discover.RootWithoutGit(dir, config.FileName); r.root != "" || err != nil {
+		return err
+	}
+	r.root = dir
+	if start, err := filepath.EvalSymlinks(r.options.Dir); err == nil {
+		if _, isBelow := nameIn(start, dir); isBelow {
+			r.root = start
+		}
+	}
+	return nil
+}
+
+func looksLikeFlux(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && (strings.Contains(dir, "clusters") || slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return entry.Name() == "flux-system" || strings.HasSuffix(entry.Name(), ".yaml") || strings.HasSuffix(entry.Name(), ".yml")
+	}))
+}
+
+func nameIn(root, full string) (name string, isBelow bool) {
+	relative, err := filepath.Rel(root, full)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// withoutIgnored hides what Git ignores, since Flux never sees that. A PATH that is itself ignored
+// is linted all the same.
+func (r *Run) withoutIgnored(ctx context.Context) (tree.Tree, error) {
+	if r.git == nil {
+		return r.disk, nil
+	}
+	ignored, err := r.git.Ignored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return tree.Without(r.disk, slices.DeleteFunc(ignored, func(name string) bool {
+		return slices.ContainsFunc(r.paths, func(given string) bool { return tree.Within(given, name) })
+	})), nil
+}
+
+// outside resolves a path of the config, which may lead into a sibling of the root.
+func (r *Run) outside(name string) (files tree.Tree, inside string, isOutside bool) {
+	if sibling, found := strings.CutPrefix(name, "../"); found {
+		return tree.Dir(filepath.Dir(r.root)), path.Clean(sibling), true
+	}
+	return r.disk, name, false
+}

@@ -1,0 +1,240 @@
+package lint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gitlint/gitlint/internal/discover"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/provenance"
+	"github.com/gitlint/gitlint/internal/render"
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// view is one tree, and what the command line picks in it.
+type view struct {
+	*Run
+	repo       tree.Tree
+	repository *render.Repository
+	locator    *provenance.Locator
+	layout     *discover.Layout
+	// all are the tree's clusters, and picked those that the PATHs and --cluster may concern.
+	all, picked []discover.Cluster
+	// parts are the PATHs that hold no cluster.
+	parts []string
+	// unread are the parts in which there was nothing to render.
+	unread []string
+	// forOutput keeps CRDs whole. phase is Install to skip the upgrade's render.
+	forOutput bool
+	phase     model.Phase
+}
+
+// errNothingToLint is no error in a base revision.
+var errNothingToLint = errors.New("nothing to lint")
+
+// newView discovers a tree's clusters. It passes over what the tree lacks, as a base may.
+func (r *Run) newView(ctx context.Context, repo tree.Tree) (*view, error) {
+	layout, err := discover.Read(repo, r.paths)
+	if err != nil {
+		return nil, err
+	}
+	v := &view{Run: r, repo: repo, layout: layout, locator: provenance.New(repo)}
+	if v.repository, err = r.repository(ctx, repo); err != nil {
+		return nil, err
+	}
+	var stated []discover.Cluster
+	for _, cluster := range r.config.Clusters {
+		if kind, err := tree.Stat(repo, cluster.Path); err != nil {
+			return nil, err
+		} else if kind == tree.Folder {
+			stated = append(stated, discover.Cluster{Name: cluster.Name, Path: cluster.Path})
+		}
+	}
+	v.all = layout.Clusters(stated)
+	v.parts = slices.DeleteFunc(slices.Clone(r.paths), func(name string) bool {
+		return slices.ContainsFunc(v.all, func(c discover.Cluster) bool { return holds(name, c) })
+	})
+	for _, cluster := range v.all {
+		wanted := r.options.Cluster == "" || r.options.Cluster == cluster.Name || strings.HasPrefix(r.options.Cluster, cluster.Name+"/")
+		if wanted && (len(v.parts) > 0 || v.isWhole(cluster)) {
+			v.picked = append(v.picked, cluster)
+		}
+	}
+	return v, nil
+}
+
+// workView is the view of the work tree, or of an edited one, where all that is named must exist.
+func (r *Run) workView(ctx context.Context, repo tree.Tree) (*view, error) {
+	v, err := r.newView(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for _, cluster := range r.config.Clusters {
+		if !slices.ContainsFunc(v.all, func(c discover.Cluster) bool { return c.Name == cluster.Name }) {
+			return nil, r.configError(cluster.Path, fmt.Errorf("there is no folder %s", cluster.Path))
+		}
+	}
+	if r.options.Cluster != "" && len(v.picked) == 0 {
+		var names []string
+		for _, cluster := range v.all {
+			names = append(names, cluster.Name)
+		}
+		return nil, fmt.Errorf("%s holds no cluster called %q; the repository has: %s", strings.Join(r.paths, ", "), r.options.Cluster, strings.Join(names, ", "))
+	}
+	if r.options.Live != "" && len(v.picked) > 1 {
+		return nil, fmt.Errorf("--live is a snapshot of one cluster, and there are %d; pick one with --cluster, or set `live` for each in the config", len(v.picked))
+	}
+	return v, nil
+}
+
+func holds(name string, cluster discover.Cluster) bool {
+	return tree.Within(cluster.Path, name) || cluster.Declared != nil && tree.Within(cluster.Declared.File, name)
+}
+
+// isWhole reports whether a PATH holds the cluster, so that all of it is reported on.
+func (v *view) isWhole(cluster discover.Cluster) bool {
+	return cluster.Fragment || slices.ContainsFunc(v.paths, func(name string) bool { return holds(name, cluster) })
+}
+
+// inShard deals the picked clusters out in turn. Fragments go to the first shard.
+func (v *view) inShard(cluster discover.Cluster) bool {
+	at := slices.IndexFunc(v.picked, func(c discover.Cluster) bool { return c.Name == cluster.Name })
+	return v.options.Shards == 0 || max(at, 0)%v.options.Shards == v.options.Shard-1
+}
+
+// isPartial reports whether the run leaves out a part of the repository.
+func (v *view) isPartial() bool {
+	return len(v.parts) > 0 || len(v.picked) < len(v.all) || v.options.Shards > 1
+}
+
+// rendered is one entry point's clusters: its own, then the remote ones.
+type rendered struct {
+	*render.Result
+	entry discover.Cluster
+	// scope is nil where all of it is reported on.
+	scope *scope
+}
+
+func (v *view) render(ctx context.Context, cluster discover.Cluster) (*rendered, error) {
+	entry, err := v.entry(cluster, v.phase)
+	if err != nil {
+		return nil, err
+	}
+	v.options.Progress("rendering " + cluster.Name)
+	result, err := v.renderer(v.forOutput).Cluster(ctx, v.repository, entry)
+	if err != nil {
+		return nil, fmt.Errorf("render %s: %w", cluster.Name, err)
+	}
+	out := &rendered{Result: result, entry: cluster}
+	if !v.isWhole(cluster) {
+		out.scope, err = newScope(ctx, result, v.parts)
+	}
+	return out, err
+}
+
+// eachRendered renders the clusters that the PATHs concern, then what none of them reads, and hands
+// each to use as soon as it is there, so that only a few are in memory at a time.
+func eachRendered[T any](ctx context.Context, v *view, use func(context.Context, *rendered) (T, error)) ([]T, error) {
+	type outcome struct {
+		value T
+		used  bool
+		read  []string
+	}
+	run := func(clusters []discover.Cluster) ([]outcome, error) {
+		outcomes := make([]outcome, len(clusters))
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(v.options.Jobs)
+		for i, cluster := range clusters {
+			// Only a render shows whether a cluster of another shard reads a part.
+			if !v.inShard(cluster) && (len(v.parts) == 0 || v.options.Shard > 1) {
+				continue
+			}
+			group.Go(func() error {
+				result, err := v.render(ctx, cluster)
+				if err != nil {
+					return err
+				}
+				outcomes[i].read = slices.DeleteFunc(slices.Clone(v.parts), func(part string) bool { return !reads(result.Clusters, part) })
+				if outcomes[i].used = v.inShard(cluster) && (result.scope == nil || len(outcomes[i].read) > 0); outcomes[i].used {
+					outcomes[i].value, err = use(ctx, result)
+				}
+				return err
+			})
+		}
+		return outcomes, group.Wait()
+	}
+	outcomes, err := run(v.picked)
+	if err != nil {
+		return nil, err
+	}
+	var fragments []discover.Cluster
+	var empty []string
+	for _, part := range v.parts {
+		if v.options.Shard > 1 || slices.ContainsFunc(outcomes, func(o outcome) bool { return slices.Contains(o.read, part) }) {
+			continue
+		}
+		found := v.layout.Fragments(part)
+		if fragments = append(fragments, found...); len(found) == 0 || v.options.Cluster != "" {
+			empty = append(empty, part)
+		}
+	}
+	if len(empty) == len(v.paths) || len(empty) > 0 && v.options.Cluster != "" {
+		return nil, fmt.Errorf("%w in %s: no cluster reads it, and it holds no manifests to render by themselves", errNothingToLint, strings.Join(empty, ", "))
+	}
+	v.unread = empty
+	more, err := run(fragments)
+	var values []T
+	for _, o := range slices.Concat(outcomes, more) {
+		if o.used {
+			values = append(values, o.value)
+		}
+	}
+	return values, err
+}
+
+// notes tell of the run itself.
+func (v *view) notes() []string {
+	notes := v.cache.Notes()
+	for _, name := range v.unread {
+		notes = append(notes, name+" was not checked: no cluster reads it, and it holds no manifests")
+	}
+	return notes
+}
+
+// Clusters lists the clusters that the PATHs hold or read. Only the latter takes a render.
+func (r *Run) Clusters(ctx context.Context) ([]discover.Cluster, error) {
+	v, err := r.headView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(v.parts) == 0 {
+		return slices.DeleteFunc(slices.Clone(v.picked), func(c discover.Cluster) bool { return !v.inShard(c) }), nil
+	}
+	return eachRendered(ctx, v, func(_ context.Context, result *rendered) (discover.Cluster, error) { return result.entry, nil })
+}
+
+func (r *Run) headView(ctx context.Context) (*view, error) {
+	repo, err := r.workTree()
+	if err != nil {
+		return nil, err
+	}
+	return r.workView(ctx, repo)
+}
+
+// baseView is the view of the merge base.
+func (r *Run) baseView(ctx context.Context) (*view, error) {
+	commit, err := r.git.MergeBase(ctx, r.options.Base)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := r.git.Tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	return r.newView(ctx, repo)
+}
