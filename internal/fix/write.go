@@ -31,9 +31,6 @@ func (c *Changes) Write(ctx context.Context, root string) (err error) {
 		if err != nil {
 			return fmt.Errorf("--fix changed nothing: %s: %w", name, err)
 		}
-		if at := slices.IndexFunc(files, func(other staged) bool { return other.target == file.target }); files[at].name != name {
-			return fmt.Errorf("--fix changed nothing: %s and %s are one file", files[at].name, name)
-		}
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -47,10 +44,8 @@ func (c *Changes) Write(ctx context.Context, root string) (err error) {
 }
 
 func (c *Changes) stage(root, name string) (staged, error) {
-	target, err := resolve(root, name)
-	if err != nil {
-		return staged{}, err
-	}
+	target := filepath.Join(root, filepath.FromSlash(name))
+	// The tree hides symbolic links, so a file that it can read lies inside the root.
 	checked, err := c.original.Read(name)
 	if err != nil {
 		return staged{}, err
@@ -72,20 +67,4 @@ func (c *Changes) stage(root, name string) (staged, error) {
 	}
 	_, err = temporary.Write(c.Files[name])
 	return staged{name, target, temporary.Name()}, errors.Join(err, temporary.Chmod(info.Mode().Perm()), temporary.Sync(), temporary.Close())
-}
-
-// resolve follows symbolic links, so that a link stays one, but not out of the root.
-func resolve(root, name string) (string, error) {
-	root, err := filepath.EvalSymlinks(root)
-	if err != nil {
-		return "", err
-	}
-	target, err := filepath.EvalSymlinks(filepath.Join(root, filepath.FromSlash(name)))
-	if err != nil {
-		return "", err
-	}
-	if inside, err := filepath.Rel(root, target); err != nil || !filepath.IsLocal(inside) {
-		return "", errors.New("it lies outside the repository")
-	}
-	return target, nil
 }

@@ -130,7 +130,7 @@ func (s *search) mappingsNear(t target) []trial {
 			continue
 		}
 		for i, step := range tail[:max(len(tail)-1, 0)] {
-			if step == u.under && !u.filled || step == u.key[len(u.key)-1] {
+			if step == u.awaited() || step == u.key[len(u.key)-1] {
 				trials = append(trials, trial{key: u.key.With(tail[i+1:]...), like: t.like})
 			}
 		}
@@ -186,7 +186,7 @@ func (s *search) mappingsAnywhere(t target) []trial {
 	var trials []trial
 	tail := t.tail()
 	for _, u := range s.uses {
-		if !s.dumped[u.key.String()] || !u.filled && u.under != "" && !slices.Contains(t.path, any(u.under)) {
+		if !s.dumped[u.key.String()] || u.awaited() != "" && !slices.Contains(t.path, any(u.under)) {
 			continue
 		}
 		for i := range tail {
@@ -200,7 +200,7 @@ func (s *search) mappingsAnywhere(t target) []trial {
 func (s *search) switchesNear(text string) [][]model.Path {
 	var found [][]model.Path
 	for _, p := range s.passages {
-		if !strings.Contains(p.text, text) {
+		if !strings.Contains(p.text, text) && p.under+":" != text {
 			continue
 		}
 		guards := slices.Clone(p.guards)

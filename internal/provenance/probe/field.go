@@ -14,6 +14,8 @@ import (
 // maxSwitches bounds the keys that are tried one at a time.
 const maxSwitches = 6
 
+const plantedKey = "gitlintProbe"
+
 // Field finds the key that controls a field, or the part of it that holds text.
 func (c *Chart) Field(ctx context.Context, object *model.Object, path model.Path, text string) Control {
 	return c.control(ctx, object, []any{"field", path, text}, func(s *search) Control { return s.locate(s.target(path, nil, text)) })
@@ -28,20 +30,19 @@ func (s *search) target(path model.Path, like any, text string) target {
 }
 
 func (s *search) locate(t target) Control {
-	planted, below := t, 0
-	if isCollection(t.now) || t.now == nil {
-		// A mapping is controlled by the key whose entries turn up in it.
-		planted, below = target{path: t.path.With("gitlintProbe")}, 1
-	}
 	var control Control
 	accept := func(found trial) bool {
 		control = Control{Outcome: Found, Key: found.key, Text: found.inside}
-		if found.key[len(found.key)-1] == "gitlintProbe" {
-			control.Key = found.key[:len(found.key)-1]
+		if last := len(found.key) - 1; found.key[last] == plantedKey {
+			control.Key = found.key[:last]
 		}
 		return len(control.Key) > 0
 	}
-	if t.now == nil && s.find(t, accept) || model.List(t.now) == nil && (below == 0 || t.now != nil) && s.find(planted, accept) {
+	// A mapping is controlled by the key whose entries turn up in it. A missing field may be one.
+	if (t.now == nil || model.Map(t.now) != nil) && s.find(target{path: t.path.With(plantedKey)}, accept) {
+		return control
+	}
+	if !isCollection(t.now) && s.find(t, accept) {
 		return control
 	}
 	if key := s.influence(t, false); key != nil {

@@ -58,7 +58,8 @@ func (s *search) sweep(trials []trial, look func(manifest map[string]any) (any, 
 		number++
 	}
 	value, tells := look(s.render(settings, nil))
-	if !tells {
+	// A marker below the field, and not in it, was planted too deep. It may hide the right one.
+	if !tells || isCollection(value) {
 		half := len(trials) / 2
 		return half > 0 && (s.sweep(trials[:half], look, accept) || s.sweep(trials[half:], look, accept))
 	}

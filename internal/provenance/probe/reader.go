@@ -38,11 +38,20 @@ type cursor struct {
 	line string
 }
 
+func (c cursor) awaited() string {
+	if c.filled {
+		return ""
+	}
+	return c.under
+}
+
 // passage is a run of a template's own text.
 type passage struct {
 	file   string
 	offset int
 	text   string
+	// under is the YAML key whose value the passage may be.
+	under string
 	// guards are the keys that the conditions around it test, the innermost last.
 	guards []model.Path
 }
@@ -238,7 +247,7 @@ func (r *reader) text(node *parse.TextNode) {
 		return
 	}
 	if r.file != "" {
-		r.passages = append(r.passages, passage{r.file, int(node.Pos), text, r.guards})
+		r.passages = append(r.passages, passage{r.file, int(node.Pos), text, r.at.awaited(), r.guards})
 	}
 	start := strings.LastIndexByte(last, '\n') + 1
 	if last = last[start:]; start > 0 {
