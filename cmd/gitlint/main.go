@@ -1,0 +1,58 @@
+// Command gitlint renders a Flux repository as Flux would, and reports what will fail.
+package main
+
+import (
+	"context"
+	"io"
+	"log"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
+	"github.com/gitlint/gitlint/internal/cli"
+	"github.com/gitlint/gitlint/internal/lint"
+)
+
+// grace is how long an interrupted run may take to clean up.
+const grace = 5 * time.Second
+
+// stderr is the real stream. It must stay reachable, or its finalizer would close it.
+var stderr = os.Stderr
+
+func main() {
+	silenceLogs()
+	// client-go may need the default transport, and its login plugins prompt on standard error.
+	if cli.CommandName(os.Args[1:]) != "snapshot" {
+		confineEngines()
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		stop() // A second signal ends the process at once.
+		time.Sleep(grace)
+		os.Exit(cli.ExitTrouble)
+	})
+	os.Exit(cli.Run(ctx, os.Args[1:], os.Environ(), os.Stdout, stderr))
+}
+
+// silenceLogs drops what Helm, kustomize and client-go log. It may quote values, Secrets' among
+// them, and it would differ between a cached run and a fresh one.
+func silenceLogs() {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	log.SetOutput(io.Discard)
+	klog.SetLogger(logr.Discard())
+}
+
+// confineEngines keeps kustomize from downloading by itself, and from printing its deprecation
+// warnings, which go straight to os.Stderr.
+func confineEngines() {
+	lint.ConfineLibraries()
+	// Without a null device the warnings show, which is no reason to stop.
+	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = null
+	}
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gitlint/gitlint/internal/lint"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/report"
+)
+
+func fetchCommand() command {
+	return command{
+		name:      "fetch",
+		arguments: "[PATH…]",
+		summary:   "Fill the cache, so that later runs work with --offline",
+		about:     "Version ranges and branches are looked up anew.",
+		setup: func(flags *pflag.FlagSet) action {
+			failOn := failOnFlag(flags)
+			base := flags.String("base", "", "also fetch what the merge base with `REF` needs")
+			return func(ctx context.Context, s *session) error {
+				s.options.Refresh, s.options.Base = true, *base
+				return s.withRun(ctx, s.args, func(run *lint.Run) error { return fetch(ctx, s, run, failOn()) })
+			}
+		},
+	}
+}
+
+// fetch renders, because what one source holds decides which others are needed.
+func fetch(ctx context.Context, s *session, run *lint.Run, failOn model.Severity) error {
+	rendering, err := run.Render(ctx, "")
+	if err != nil {
+		return err
+	}
+	if s.options.Base != "" {
+		if _, err := run.RenderBase(ctx, ""); err != nil {
+			return err
+		}
+	}
+	outcome := s.reportGaps(rendering.Report, failOn)
+	s.stdout.printf("Fetched and rendered %s.\n", report.Coverage(rendering.Report.Coverage))
+	return outcome
+}

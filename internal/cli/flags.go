@@ -1,0 +1,211 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// variablePrefix keeps clear of the commit-message linter's GITLINT_* variables.
+const variablePrefix = "GITLINT_FLUX_"
+
+// fromEnvironment lists the flags that a variable may set. None of them writes or reveals anything.
+func fromEnvironment() []string {
+	return []string{"base", "baseline", "cache-dir", "color", "config", "fail-on", "flux-version", "jobs", "kube-version", "offline", "render-timeout"}
+}
+
+func variableFor(flag string) string {
+	return variablePrefix + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+func newFlagSet() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("gitlint", pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.SetOutput(io.Discard)
+	return flags
+}
+
+func (s *session) declareFlags(c command) (*pflag.FlagSet, action) {
+	flags, run := s.ownFlags(c)
+	flags.AddFlagSet(s.globalFlags())
+	return flags, run
+}
+
+// flagsOf is a command's flags for looking at, not for parsing.
+func flagsOf(c command) *pflag.FlagSet {
+	flags, _ := new(session).declareFlags(c)
+	return flags
+}
+
+func (s *session) ownFlags(c command) (*pflag.FlagSet, action) {
+	flags := newFlagSet()
+	if len(c.formats) > 0 {
+		flags.VarP(newChoice(&s.format, c.formats...), "format", "f", "print as `FORMAT`: "+strings.Join(c.formats, ", "))
+	}
+	return flags, c.setup(flags)
+}
+
+// globalFlags are accepted by every command, so that a script can pass the same ones to each.
+func (s *session) globalFlags() *pflag.FlagSet {
+	flags, o := newFlagSet(), &s.options
+	flags.StringVarP(&o.Dir, "directory", "C", "", "run as if started in `DIR`")
+	flags.StringVar(&o.ConfigFile, "config", "", "read the config from `FILE`, not from "+config.FileName+" at the root")
+	flags.StringVar(&o.Cluster, "cluster", "", "take only the cluster called `NAME`")
+	flags.Var(shard{&o.Shard, &o.Shards}, "shard", "take part `I/N` of the clusters, counting from 1")
+	flags.Var(versionFlag{&o.KubeVersion}, "kube-version", "render for Kubernetes `VERSION`")
+	flags.Var(versionFlag{&o.FluxVersion}, "flux-version", "render as Flux `VERSION` does")
+	flags.StringVar(&o.Live, "live", "", "compare with the cluster snapshot in `FILE`")
+	flags.StringArrayVar(&o.Policies, "policy", nil, "load your own Rego rules from `DIR` (repeatable)")
+	flags.BoolVar(&o.Offline, "offline", false, "open no connection; use only the cache")
+	flags.StringVar(&o.CacheDir, "cache-dir", "", "keep downloads and results in `DIR`")
+	flags.DurationVar(&o.RenderTimeout, "render-timeout", 0, "give up on one render after `DURATION`, such as 90s")
+	flags.IntVarP(&o.Jobs, "jobs", "j", 0, "do `N` things at once (default: one for each core)")
+	flags.Var(newChoice(&s.colorMode, "auto", "always", "never"), "color", "use colour `WHEN`: auto, always, never")
+	flags.BoolVarP(&s.wantsHelp, "help", "h", false, "show this help")
+	flags.BoolVar(&s.wantsVersion, "version", false, "show gitlint's version")
+	return flags
+}
+
+// settle fills in what the flags left open, and makes file names absolute.
+func (s *session) settle(flags *pflag.FlagSet) error {
+	s.formatChosen = flags.Changed("format")
+	for _, name := range fromEnvironment() {
+		flag, value := flags.Lookup(name), s.getenv(variableFor(name))
+		if flag == nil || flag.Changed || value == "" {
+			continue
+		}
+		if name == "base" && flags.Changed("write-baseline") {
+			continue // A baseline lists every finding, whatever base a CI job has set.
+		}
+		if err := flag.Value.Set(value); err != nil {
+			return fmt.Errorf("%s=%s: %w", variableFor(name), value, err)
+		}
+	}
+	o := &s.options
+	if o.Jobs < 0 || o.RenderTimeout < 0 {
+		return s.usagef("--jobs and --render-timeout cannot be negative")
+	}
+	dir, err := filepath.Abs(o.Dir)
+	if err != nil {
+		return fmt.Errorf("find the working directory: %w", err)
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("--directory: there is no folder %s", o.Dir)
+	}
+	o.Dir = dir
+	if home := s.getenv("XDG_CACHE_HOME"); o.CacheDir == "" && filepath.IsAbs(home) {
+		o.CacheDir = filepath.Join(home, "gitlint")
+	}
+	o.ConfigFile, o.CacheDir, o.Live = s.path(o.ConfigFile), s.path(o.CacheDir), s.path(o.Live)
+	for i, policy := range o.Policies {
+		o.Policies[i] = s.path(policy)
+	}
+	return nil
+}
+
+func (s *session) usagef(format string, args ...any) error {
+	help := "gitlint " + s.command.name + " --help"
+	if s.command.name == commands()[0].name {
+		help = "gitlint --help"
+	}
+	return fmt.Errorf("%s\nRun '%s' for usage", fmt.Sprintf(format, args...), help)
+}
+
+func (s *session) flagError(err error, flags *pflag.FlagSet) error {
+	unknown, is := errors.AsType[*pflag.NotExistError](err)
+	if !is || unknown.GetSpecifiedShortnames() != "" {
+		return s.usagef("%v", err)
+	}
+	name := unknown.GetSpecifiedName()
+	for _, other := range commands() {
+		if flagsOf(other).Lookup(name) != nil {
+			return s.usagef("--%s is a flag of %s, not of %s", name, other.name, s.command.name)
+		}
+	}
+	var names []string
+	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	if nearest := model.Nearest(name, names); nearest != "" {
+		return s.usagef("unknown flag --%s; did you mean --%s?", name, nearest)
+	}
+	return s.usagef("unknown flag --%s", name)
+}
+
+// choice is a flag with a fixed set of values, the default first.
+type choice struct {
+	value   *string
+	choices []string
+}
+
+func newChoice(value *string, choices ...string) choice {
+	*value = choices[0]
+	return choice{value, choices}
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return "choice" }
+
+func (c choice) Set(text string) error {
+	if err := checkChoice(text, c.choices); err != nil {
+		return err
+	}
+	*c.value = text
+	return nil
+}
+
+func checkChoice(text string, choices []string) error {
+	if slices.Contains(choices, text) {
+		return nil
+	}
+	return fmt.Errorf("use one of %s", strings.Join(choices, ", "))
+}
+
+// failOnFlag declares --fail-on. What it returns gives the lowest severity that blocks.
+func failOnFlag(flags *pflag.FlagSet) func() model.Severity {
+	var level string
+	flags.Var(newChoice(&level, "error", "warning", "info", "never"), "fail-on", "exit 1 on a finding at or above `LEVEL`: error, warning, info, never")
+	return func() model.Severity {
+		if level == "never" {
+			return model.Off
+		}
+		return model.Severity(level)
+	}
+}
+
+type shard struct{ index, count *int }
+
+func (s shard) String() string { return "" }
+func (s shard) Type() string   { return "shard" }
+
+func (s shard) Set(text string) error {
+	first, second, _ := strings.Cut(text, "/")
+	index, errIndex := strconv.Atoi(first)
+	count, errCount := strconv.Atoi(second)
+	if errIndex != nil || errCount != nil || index < 1 || index > count {
+		return errors.New("write I/N with I from 1 to N, such as 2/4")
+	}
+	*s.index, *s.count = index, count
+	return nil
+}
+
+type versionFlag struct{ value *string }
+
+func (v versionFlag) String() string { return *v.value }
+func (v versionFlag) Type() string   { return "version" }
+
+func (v versionFlag) Set(text string) error {
+	if !config.IsVersion(text) {
+		return errors.New("write MAJOR.MINOR or MAJOR.MINOR.PATCH")
+	}
+	*v.value = strings.TrimPrefix(text, "v")
+	return nil
+}

@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gitlint/gitlint/internal/lint"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/report"
+	"github.com/gitlint/gitlint/internal/triage"
+)
+
+const minMarkdownBytes = 1000
+
+func lintCommand() command {
+	return command{
+		name:      "lint",
+		arguments: "[PATH…]",
+		summary:   "Report what will fail or do harm (the default command)",
+		formats:   report.Formats(),
+		setup:     func(flags *pflag.FlagSet) action { return declareLint(flags).run },
+	}
+}
+
+// linter holds the flags of lint, which pre-commit shares.
+type linter struct {
+	failOn                        func() model.Severity
+	outputs                       outputs
+	base, baseline, writeBaseline string
+	fix                           bool
+	markdownBytes                 int
+}
+
+func declareLint(flags *pflag.FlagSet) *linter {
+	l := &linter{}
+	flags.VarP(&l.outputs, "output", "o", "also write a report to a file, as `FORMAT=FILE` (repeatable)")
+	l.failOn = failOnFlag(flags)
+	flags.StringVar(&l.base, "base", "", "report only what is new since the merge base with `REF`, and judge the change")
+	flags.StringVar(&l.baseline, "baseline", "", "set aside the findings that `FILE` lists")
+	flags.StringVar(&l.writeBaseline, "write-baseline", "", "accept today's findings by listing them in `FILE`")
+	flags.BoolVar(&l.fix, "fix", false, "make the edits that a render has proven")
+	flags.IntVar(&l.markdownBytes, "markdown-limit", report.DefaultMarkdownBytes, "cut the Markdown report between findings, at `BYTES`")
+	return l
+}
+
+func (l *linter) run(ctx context.Context, s *session) error {
+	if err := l.check(s); err != nil {
+		return err
+	}
+	if !s.formatChosen && s.getenv("GITHUB_ACTIONS") == "true" {
+		s.format = "github"
+	}
+	s.options.Base, s.options.Fix = l.base, l.fix
+	if l.writeBaseline == "" { // A new baseline starts from all that is found today.
+		s.options.Baseline = s.path(l.baseline)
+	}
+	err := s.withRun(ctx, s.args, func(run *lint.Run) error {
+		result, err := run.Lint(ctx)
+		if err != nil {
+			return err
+		}
+		return l.publish(s, result, run.Rules())
+	})
+	if err != nil && !errors.Is(err, errBlocked) {
+		return s.withCommandHint(err)
+	}
+	return err
+}
+
+func (l *linter) check(s *session) error {
+	switch {
+	case l.markdownBytes < minMarkdownBytes:
+		return s.usagef("--markdown-limit must be at least %d", minMarkdownBytes)
+	case l.writeBaseline != "" && l.base != "":
+		return s.usagef("--write-baseline lists every finding, so it cannot go with --base")
+	default:
+		return nil
+	}
+}
+
+func (l *linter) publish(s *session, result *model.Report, rules []model.Rule) error {
+	options := report.Options{Rules: rules, Version: version(), FailOn: l.failOn(), MarkdownBytes: l.markdownBytes}
+	onScreen := options
+	onScreen.Color = s.color(s.stdout)
+	if err := report.Write(s.stdout, s.format, result, onScreen); err != nil {
+		return err
+	}
+	s.printNotes(result)
+	for _, o := range l.outputs {
+		var content bytes.Buffer
+		if err := report.Write(&content, o.format, result, options); err != nil {
+			return err
+		}
+		if err := s.writeFile(o.file, content.Bytes()); err != nil {
+			return err
+		}
+	}
+	if l.writeBaseline != "" {
+		return l.accept(s, result.Findings)
+	}
+	return verdict(result, l.failOn())
+}
+
+func (l *linter) accept(s *session, findings []model.Finding) error {
+	data, err := triage.FormatBaseline(findings)
+	if err != nil {
+		return err
+	}
+	if err := s.writeFile(l.writeBaseline, data); err != nil {
+		return err
+	}
+	s.stderr.printf("gitlint: wrote %s; --baseline sets its findings aside\n", l.writeBaseline)
+	if slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Rule == model.NotRendered }) {
+		s.stderr.printf("gitlint: note: the baseline also accepts what was not rendered, and so not checked\n")
+	}
+	return nil
+}
+
+// withCommandHint helps where a misspelt command was taken for a path.
+func (s *session) withCommandHint(err error) error {
+	if len(s.args) == 0 {
+		return err
+	}
+	var names []string
+	for _, c := range commands() {
+		names = append(names, c.name)
+	}
+	_, statErr := os.Stat(s.path(s.args[0]))
+	if nearest := model.Nearest(s.args[0], names); nearest != "" && errors.Is(statErr, fs.ErrNotExist) {
+		return fmt.Errorf("%w\nDid you mean the command 'gitlint %s'?", err, nearest)
+	}
+	return err
+}
+
+type output struct{ format, file string }
+
+// outputs is the value of --output.
+type outputs []output
+
+func (o *outputs) String() string { return "" }
+func (o *outputs) Type() string   { return "output" }
+
+func (o *outputs) Set(text string) error {
+	format, file, _ := strings.Cut(text, "=")
+	if file == "" {
+		return errors.New("write FORMAT=FILE, such as sarif=gitlint.sarif")
+	}
+	if err := checkChoice(format, report.Formats()); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(*o, func(other output) bool { return filepath.Clean(other.file) == filepath.Clean(file) }) {
+		return errors.New("another --output writes that file")
+	}
+	*o = append(*o, output{format, file})
+	return nil
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gitlint/gitlint/internal/lint"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/report"
+)
+
+func renderCommand() command {
+	return command{
+		name:      "render",
+		arguments: "[PATH…]",
+		summary:   "Print what Flux would apply, hooks included",
+		about:     "What could not be rendered goes to standard error, and makes the exit code 1.",
+		formats:   []string{"yaml", "json"},
+		setup: func(flags *pflag.FlagSet) action {
+			phase, failOn := phaseFlag(flags), failOnFlag(flags)
+			showSecrets := flags.Bool("show-secrets", false, "print the data of Secrets")
+			return func(ctx context.Context, s *session) error {
+				return s.withRendering(ctx, s.args, phase(), failOn(), func(r *lint.Rendering) error {
+					return report.Manifests(s.stdout, s.format, r.Clusters, *showSecrets)
+				})
+			}
+		},
+	}
+}
+
+// phaseFlag declares --phase. Without the flag, the phase is empty.
+func phaseFlag(flags *pflag.FlagSet) func() model.Phase {
+	var phase string
+	flags.Var(choice{&phase, []string{string(model.Install), string(model.Upgrade)}}, "phase",
+		"render releases for `PHASE`: install, upgrade (default: upgrade, plus the hooks that only an install has)")
+	return func() model.Phase { return model.Phase(phase) }
+}
+
+// withRendering hands what could be rendered to show, then reports what could not.
+func (s *session) withRendering(ctx context.Context, paths []string, phase model.Phase, failOn model.Severity, show func(*lint.Rendering) error) error {
+	return s.withRun(ctx, paths, func(run *lint.Run) error {
+		rendering, err := run.Render(ctx, phase)
+		if err != nil {
+			return err
+		}
+		if err := show(rendering); err != nil {
+			return err
+		}
+		return s.reportGaps(rendering.Report, failOn)
+	})
+}
