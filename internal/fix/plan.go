@@ -17,51 +17,53 @@ import (
 // maxRounds bounds the passes, of which a further one is needed where two edits compete for a field.
 const maxRounds = 5
 
-// Check lints a tree: every cluster that may read a file which the edits change.
+// Check lints a tree.
 type Check func(ctx context.Context, repo tree.Tree) (*State, error)
 
 // Changes are edits that a check has passed.
 type Changes struct {
 	// Files has the new content of each changed file.
 	Files map[string][]byte
-	// Refused says, by fingerprint, why a finding's edit was not made.
-	Refused map[string]string
+	// Report is that of the tree with the changes. It lists what they fixed, and a finding whose
+	// edit was not made says why.
+	Report *model.Report
 
 	original tree.Tree
 }
 
-// Plan tries the edits of the wanted findings, and keeps those after which the finding is gone and
-// no new one has come. It writes nothing.
-func Plan(ctx context.Context, repo tree.Tree, wanted []model.Finding, check Check) (*Changes, error) {
-	changes := &Changes{Files: map[string][]byte{}, Refused: map[string]string{}, original: repo}
-	if !slices.ContainsFunc(wanted, hasEdits) {
-		return changes, nil
-	}
-	state, err := check(ctx, repo)
+// Plan tries the edits that a tree's findings propose, and keeps those after which the finding is
+// gone and no new one has come. It writes nothing.
+func Plan(ctx context.Context, repo tree.Tree, check Check) (*Changes, error) {
+	first, err := check(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	asked := severities(wanted)
+	files, r := map[string][]byte{}, &round{state: first}
 	for range maxRounds {
-		r := &round{check: check, repo: changes.Tree(), state: state, refused: changes.Refused}
-		candidates := slices.DeleteFunc(slices.Clone(state.Report.Findings), func(f model.Finding) bool {
-			return !hasEdits(f) || !asked.hasAny(f) || changes.Refused[f.Fingerprint] != ""
-		})
-		if err := r.try(ctx, candidates); err != nil {
+		// Refusals are tried again after any progress, or else a second run could change more.
+		r = &round{check: check, repo: tree.Overlay(repo, tree.Memory(maps.Clone(files))), state: r.state, refused: map[occurrence]string{}}
+		if err := r.try(ctx, slices.DeleteFunc(slices.Clone(r.state.Report.Findings), func(f model.Finding) bool { return !hasEdits(f) })); err != nil {
 			return nil, err
 		}
 		if len(r.files) == 0 {
 			break
 		}
-		maps.Copy(changes.Files, r.files)
-		state = r.state
+		maps.Copy(files, r.files)
 	}
-	return changes, nil
+	return &Changes{Files: files, Report: r.report(first.Report), original: repo}, nil
 }
 
-// Tree is the repository with the changes.
-func (c *Changes) Tree() tree.Tree {
-	return tree.Overlay(c.original, tree.Memory(maps.Clone(c.Files)))
+func (r *round) report(first *model.Report) *model.Report {
+	report := *r.state.Report
+	report.Fixed, report.Findings = gone(first, &report), slices.Clone(report.Findings)
+	for i, f := range report.Findings {
+		if reason := r.refused[occurrencesOf(f)[0]]; reason != "" && hasEdits(f) {
+			refused := *f.Fix
+			refused.Description, refused.Edits = refused.Description+"; --fix left it, because "+reason, nil
+			report.Findings[i].Fix = &refused
+		}
+	}
+	return &report
 }
 
 func hasEdits(f model.Finding) bool { return f.Fix != nil && len(f.Fix.Edits) > 0 }
@@ -74,7 +76,7 @@ type round struct {
 	accepted []model.Finding
 	files    map[string][]byte
 	state    *State
-	refused  map[string]string
+	refused  map[occurrence]string
 }
 
 // try checks all candidates in one run, and parts them only where that fails.
@@ -105,7 +107,7 @@ func (r *round) try(ctx context.Context, candidates []model.Finding) error {
 // part first tries the candidates that no objection is about, and then the others, owner by owner.
 func (r *round) part(ctx context.Context, candidates []model.Finding, objections []objection) error {
 	if len(candidates) == 1 {
-		r.refused[candidates[0].Fingerprint] = objections[0].reason
+		r.refused[occurrencesOf(candidates[0])[0]] = objections[0].reason
 		return nil
 	}
 	var first, second []model.Finding

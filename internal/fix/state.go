@@ -15,7 +15,12 @@ type State struct {
 	Report *model.Report
 	// Overdrawn has the containers with a request above its limit, which no setting of the rules makes acceptable.
 	Overdrawn []string
+	// Elsewhere covers the whole repository, where Report covers a part. Its findings are not fixed.
+	Elsewhere *State
 }
+
+// Proposes reports whether any finding has an edit.
+func (s *State) Proposes() bool { return slices.ContainsFunc(s.Report.Findings, hasEdits) }
 
 // occurrence is a finding in one cluster.
 type occurrence struct{ cluster, fingerprint string }
@@ -47,8 +52,8 @@ func (known occurrences) hasAny(f model.Finding) bool {
 	return slices.ContainsFunc(occurrencesOf(f), func(o occurrence) bool { return known[o] != "" })
 }
 
-// Gone lists the findings of one report that a later one has neither kept nor set aside.
-func Gone(before, after *model.Report) []model.Finding {
+// gone lists the findings of one report that a later one has neither kept nor set aside.
+func gone(before, after *model.Report) []model.Finding {
 	left := severities(slices.Concat(after.Findings, after.Suppressed))
 	return slices.DeleteFunc(slices.Clone(before.Findings), left.hasAny)
 }
@@ -64,8 +69,8 @@ func (o objection) isAbout(candidate model.Finding) bool {
 	return same(o.finding.Object, candidate.Object) || same(o.finding.Object, candidate.Owner)
 }
 
-// remarks are the rules that warn of any new limit or edited chart. They describe a fix and do not fault it.
-var remarks = []string{"limit-lowered", "chart-change-not-released"}
+// remarks are the rules that warn of any new limit, edited chart or spent waiver. They describe a fix and do not fault it.
+var remarks = []string{"limit-lowered", "chart-change-not-released", model.IgnoreUnused}
 
 // objections compares the state after the edits of some findings with an earlier one.
 func (s *State) objections(earlier *State, fixed []model.Finding) []objection {
@@ -86,6 +91,9 @@ func (s *State) objections(earlier *State, fixed []model.Finding) []objection {
 	}
 	if unrendered(s.Report.Coverage) > unrendered(earlier.Report.Coverage) {
 		found = append(found, objection{reason: "something would no longer render"})
+	}
+	if s.Elsewhere != nil && earlier.Elsewhere != nil {
+		found = append(found, s.Elsewhere.objections(earlier.Elsewhere, nil)...)
 	}
 	left := severities(slices.Concat(s.Report.Findings, s.Report.Suppressed))
 	for _, f := range fixed {
