@@ -176,6 +176,13 @@ func TestResourcesOutsideContainers(t *testing.T) {
 				"error limitrange-violation small spec.resources.requests.storage: minimum of 1Gi",
 			},
 		},
+		"a pod's own huge pages are no limit to a LimitRange": {
+			objects: []string{
+				teamObject("v1", "LimitRange", "pages", "spec: {limits: [{type: Pod, max: {hugepages-2Mi: 8Mi, memory: 1Gi}}]}"),
+				teamObject("v1", "Pod", "p", "spec: {resources: {limits: {hugepages-2Mi: 4Mi, memory: 1Gi}}, containers: [{name: a}]}"),
+			},
+			want: []string{"error limitrange-violation p spec.resources.limits.hugepages-2Mi: no hugepages-2Mi limit"},
+		},
 		"quantities that do not parse": {
 			objects: []string{teamClaim("data", "10GB"), teamQuota("requests.storage: 1TB")},
 			want: []string{

@@ -95,25 +95,8 @@ func (p *program) on(input ast.Value) *session {
 	return &session{program: p, input: ast.NewTerm(input), cache: topdown.NewVirtualCache()}
 }
 
-// value evaluates a document. It is nil where the document is undefined. Once ctx has ended, the
-// session must not be used again: OPA cannot interrupt every built-in function, so it is left behind.
+// value evaluates a document. It is nil where the document is undefined.
 func (s *session) value(ctx context.Context, document ast.Ref) (ast.Value, error) {
-	var value ast.Value
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = s.query(ctx, document)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
-func (s *session) query(ctx context.Context, document ast.Ref) (ast.Value, error) {
 	txn, err := s.store.NewTransaction(ctx)
 	if err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func areRepeatable(modules map[string]*ast.Module) bool {
 	return repeatable
 }
 
-// limits bounds what the user's policies may spend on one cluster, or on one test.
+// limits bounds what the user's policies may spend on one cluster, or on their tests.
 type limits struct {
 	time time.Duration
 	// heapGrowth is in bytes.
@@ -46,6 +46,31 @@ type limits struct {
 }
 
 var defaultLimits = limits{time: 20 * time.Second, heapGrowth: 1 << 30}
+
+// within runs work under the limits. OPA cannot interrupt every built-in function, so work that does
+// not stop soon after a limit is passed is left behind.
+func within[T any](ctx context.Context, l limits, work func(context.Context) ([]T, error)) ([]T, error) {
+	ctx, stop := l.enforce(ctx)
+	defer stop()
+	var results []T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		results, err = work(ctx)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return results, err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return results, err
+	case <-time.After(2 * time.Second):
+		return nil, context.Cause(ctx)
+	}
+}
 
 // enforce returns a context that ends, with a *model.LimitError as its cause, once a limit is passed.
 func (l limits) enforce(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -24,7 +24,9 @@ func Test(ctx context.Context, policies []Policy, out io.Writer) (passed bool, e
 	if _, err := engine.user(); err != nil {
 		return false, err
 	}
-	results, err := runTests(ctx, policies, engine.limits)
+	results, err := within(ctx, engine.limits, func(ctx context.Context) ([]*tester.Result, error) {
+		return runTests(ctx, policies, engine.limits)
+	})
 	if err != nil {
 		return false, err
 	}
@@ -56,8 +58,6 @@ func runTests(ctx context.Context, files []Policy, bounds limits) ([]*tester.Res
 	if err != nil || len(modules) == 0 {
 		return nil, err
 	}
-	ctx, stop := bounds.enforce(ctx)
-	defer stop()
 	stream, err := tester.NewRunner().SetCompiler(sandboxCompiler().WithEnablePrintStatements(true)).
 		SetModules(loaded.modules).SetStore(loaded.store()).AddCustomBuiltins(testerBuiltins(files)).
 		SetTimeout(bounds.time).CapturePrintOutput(true).RaiseBuiltinErrors(true).RunTests(ctx, nil)

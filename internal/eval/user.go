@@ -64,14 +64,14 @@ func (e *Engine) userVerdicts(ctx context.Context, in ast.Value, source *input.S
 	if err != nil {
 		return nil, err
 	}
-	limited, stop := e.limits.enforce(ctx)
-	defer stop()
-	verdicts, err := user.on(in).allVerdicts(limited, e.own, source)
-	if err == nil && !source.Off[model.Conftest] {
-		var more []model.Verdict
-		more, err = user.conftestVerdicts(limited, source, len(e.own) > 0)
-		verdicts = append(verdicts, more...)
-	}
+	verdicts, err := within(ctx, e.limits, func(ctx context.Context) ([]model.Verdict, error) {
+		own, err := user.on(in).allVerdicts(ctx, e.own, source)
+		if err != nil || source.Off[model.Conftest] {
+			return own, err
+		}
+		more, err := user.conftestVerdicts(ctx, source, len(e.own) > 0)
+		return append(own, more...), err
+	})
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()

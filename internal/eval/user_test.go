@@ -1,10 +1,13 @@
 package eval
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -33,6 +36,8 @@ const policyObjects = `
 {apiVersion: batch/v1, kind: Job, metadata: {name: unused, namespace: team, annotations: {helm.sh/hook: test}}}
 `
 
+var builtinOnce = sync.OnceValues(compileBuiltin)
+
 // judge returns the verdicts of the policies as "severity rule name: message".
 func judge(t *testing.T, files policyFiles, rules map[string]config.Rule, bounds limits) ([]string, error) {
 	t.Helper()
@@ -41,6 +46,7 @@ func judge(t *testing.T, files policyFiles, rules map[string]config.Rule, bounds
 		return nil, err
 	}
 	engine.limits = bounds
+	engine.builtin = builtinOnce
 	engine.shipped = slices.DeleteFunc(engine.shipped, func(r rule) bool { return r.findings != nil })
 	verdicts, err := engine.Evaluate(t.Context(), Request{Cluster: evaltest.Cluster(t, policyObjects), Rules: rules})
 	var lines []string
@@ -179,6 +185,16 @@ func TestPoliciesAreBounded(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 		})
+	}
+}
+
+func TestWorkThatCannotBeInterruptedIsLeftBehind(t *testing.T) {
+	_, err := within(t.Context(), limits{time: time.Millisecond, heapGrowth: 1 << 30}, func(context.Context) ([]int, error) {
+		<-t.Context().Done()
+		return nil, nil
+	})
+	if _, isLimit := errors.AsType[*model.LimitError](err); !isLimit {
+		t.Errorf("got %v", err)
 	}
 }
 

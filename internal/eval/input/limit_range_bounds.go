@@ -60,12 +60,7 @@ func sizedByType(pods []*Pod, claims []volumeClaim) map[corev1.LimitType][]sized
 			add(corev1.LimitTypeContainer, sized{c.holder(), c.Requests, c.Limits, slices.Concat(c.UnknownRequests, c.UnknownLimits)})
 		}
 		if pod.ResourcesKnown {
-			whole, options := &corev1.Pod{Spec: pod.Spec}, podresources.PodResourcesOptions{ExcludeOverhead: true}
-			add(corev1.LimitTypePod, sized{
-				Holder:   pod.holder(),
-				requests: amountsOf(podresources.PodRequests(whole, options), FromContainers),
-				limits:   amountsOf(podresources.PodLimits(whole, options), FromContainers),
-			})
+			add(corev1.LimitTypePod, podTotals(pod))
 		}
 	}
 	for _, claim := range claims {
@@ -74,6 +69,25 @@ func sizedByType(pods []*Pod, claims []volumeClaim) map[corev1.LimitType][]sized
 		}
 	}
 	return holders
+}
+
+// podTotals follows the LimitRanger, which takes only CPU and memory from the pod's own resources.
+func podTotals(pod *Pod) sized {
+	whole, options := &corev1.Pod{Spec: pod.Spec}, podresources.PodResourcesOptions{}
+	total := func(sums corev1.ResourceList, own map[string]Amount) map[string]Amount {
+		amounts := amountsOf(sums, FromContainers)
+		for _, name := range []string{"cpu", "memory"} {
+			if amount, set := own[name]; set {
+				amounts[name] = amount
+			}
+		}
+		return amounts
+	}
+	return sized{
+		Holder:   pod.holder(),
+		requests: total(podresources.AggregateContainerRequests(whole, options), pod.Requests),
+		limits:   total(podresources.AggregateContainerLimits(whole, options), pod.Limits),
+	}
 }
 
 func (r *limitRange) bind(item int, bound string, list corev1.ResourceList, holders []sized) []BoundedResource {
