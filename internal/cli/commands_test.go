@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"os/exec"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+const vendorRelease = `
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: HelmRepository
+metadata: {name: vendor, namespace: shop}
+spec: {interval: 1h, url: "https://charts.example.test"}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: cache, namespace: shop}
+spec:
+  interval: 10m
+  chart: {spec: {chart: redis, version: 3.x, sourceRef: {kind: HelmRepository, name: vendor}}}
+`
+
+func TestRender(t *testing.T) {
+	w := newWorkspace(t, "clean")
+	w.write("apps/secret.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\nstringData: {password: hunter2}\n")
+	w.run("render").exits(ExitClean, "# cluster prod, HelmRelease shop/shop, templates/migrate-hook.yaml", "kind: Secret").lacks("hunter2")
+	w.run("render --show-secrets --phase install").exits(ExitClean, "hunter2")
+
+	w.write("apps/vendor.yaml", vendorRelease)
+	var list struct {
+		Kind  string
+		Items []map[string]any
+	}
+	w.run("render -f json").exits(ExitBlocked, "[not-rendered]", `"shop-migrate"`).decode(&list)
+	if list.Kind != "List" || len(list.Items) == 0 {
+		t.Errorf("got %+v", list)
+	}
+	w.run("render --fail-on never").exits(ExitClean, "[not-rendered]")
+}
+
+func TestList(t *testing.T) {
+	w := newWorkspace(t, "clean")
+	w.run("list clusters").exits(ExitClean, "NAME  PATH\nprod  clusters/prod\n")
+	var images []imageRow
+	w.run("list images -f json").exits(ExitClean).decode(&images)
+	if len(images) == 0 || !strings.HasPrefix(images[0].Image, "registry.example.com/") || !reflect.DeepEqual(images[0].Clusters, []string{"prod"}) {
+		t.Errorf("got %+v", images)
+	}
+
+	w.write("apps/vendor.yaml", vendorRelease)
+	var releases []releaseRow
+	w.run("list releases -f json").exits(ExitBlocked, "[not-rendered]").decode(&releases)
+	if len(releases) != 2 || releases[0] != (releaseRow{"prod", "shop", "cache", "redis", "3.x", false}) || !releases[1].Rendered {
+		t.Errorf("got %+v", releases)
+	}
+	w.run("list releases apps/shop.yaml").exits(ExitClean, "shop").lacks("redis")
+}
+
+func TestFetch(t *testing.T) {
+	w := newWorkspace(t, "hook-undersized")
+	w.run("GITLINT_FLUX_OFFLINE=false fetch --base HEAD").exits(ExitClean, "1 of 1 HelmRelease")
+}
+
+const teamRule = `# METADATA
+# title: Workloads name their team
+# custom: {severity: error}
+package gitlint.rules["team-label"]
+
+findings contains {"object": id, "path": ["metadata"], "message": "no team label"} if {
+	some id, item in input.objects
+	item.manifest.kind == "Deployment"
+	not item.manifest.metadata.labels.team
+}
+`
+
+func TestRulesAndExplain(t *testing.T) {
+	w := newWorkspace(t, "clean")
+	w.write("policy/team.rego", teamRule)
+	var rules []model.Rule
+	w.run("rules -f json --policy policy").exits(ExitClean, "team-label", "hook-undersized", "not-rendered").decode(&rules)
+	for _, rule := range rules {
+		w.run("explain --policy policy "+rule.Name).exits(ExitClean, "# "+rule.Name+"\n", "Default severity: "+string(rule.Severity))
+	}
+	w.dir = t.TempDir() // Neither needs a repository.
+	w.run("rules").exits(ExitClean, "RULE", "hook-undersized")
+	w.run("explain hook-undersized").exits(ExitClean, "## Fix", "minimum")
+}
+
+func TestPolicyTests(t *testing.T) {
+	w := newWorkspace(t, "clean")
+	w.write("policy/team.rego", teamRule)
+	w.write("policy/team_test.rego", `package team_test
+
+test_unlabelled if count(data.gitlint.rules["team-label"].findings) == 1 with input.objects as {"a": {"manifest": {"kind": "Deployment"}}}
+`)
+	w.run("test policy").exits(ExitClean)
+	w.run("--policy policy").exits(ExitBlocked, "no team label [team-label]")
+	w.write(".gitlint.yaml", "policies: [policy]")
+	w.edit("policy/team_test.rego", "== 1", "== 2")
+	w.run("test").exits(ExitBlocked, "test_unlabelled")
+	w.write("policy/team.rego", "package")
+	w.run("test").exits(ExitTrouble, "team.rego")
+}
+
+func TestCompletion(t *testing.T) {
+	w := newWorkspace(t, "clean")
+	for _, shell := range completionCommand().words {
+		w.run("completion "+shell).exits(ExitClean, "--write-baseline", "hook-undersized")
+	}
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip(err)
+	}
+	script := w.run("completion bash").stdout + `COMP_WORDS=(gitlint "$@"); COMP_CWORD=$#; _gitlint; echo "${COMPREPLY[*]}"`
+	for line, want := range map[string]string{
+		"re":                   "render",
+		"--off":                "--offline",
+		"--format s":           "sarif",
+		"--format = s":         "sarif", // As bash splits --format=s.
+		"render -f y":          "yaml",
+		"--cluster test ren":   "render",
+		"list rel":             "releases",
+		"list releases rel":    "",
+		"explain hook-undersi": "hook-undersized",
+		"render --write":       "",
+	} {
+		out, err := exec.CommandContext(t.Context(), "bash", append([]string{"-c", script, "bash"}, strings.Fields(line)...)...).CombinedOutput()
+		if got := strings.TrimSpace(string(out)); err != nil || got != want {
+			t.Errorf("%s: got %q, %v", line, got, err)
+		}
+	}
+}
