@@ -19,6 +19,9 @@ func (r *Run) Lint(ctx context.Context) (*model.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.options.Fix {
+		return r.fix(ctx, repo)
+	}
 	return r.check(ctx, repo)
 }
 
@@ -93,6 +96,9 @@ func (v *view) judge(ctx context.Context, result *rendered, base *view) (judgeme
 	}
 	for _, cluster := range result.Clusters {
 		v.options.Progress("checking " + cluster.Name)
+		if v.observe != nil {
+			v.observe(cluster)
+		}
 		request := eval.Request{Cluster: cluster, Workshop: result.Workshop}
 		if err := v.compare(ctx, &request, before, j.inBase); err != nil {
 			return j, err

@@ -63,6 +63,8 @@ type Run struct {
 	workTree func() (tree.Tree, error)
 	// renderers are those without and with CRD schemas.
 	renderers [2]func() *render.Renderer
+	// observe, if set, sees each cluster that is checked.
+	observe func(*model.Cluster)
 }
 
 // ConfineLibraries keeps the libraries from downloading by themselves. It changes the whole process.
