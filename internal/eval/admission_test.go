@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/eval"
@@ -12,11 +11,9 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-var shippedEngine = sync.OnceValues(func() (*eval.Engine, error) { return eval.New(nil) })
-
 func admissionVerdicts(t *testing.T, request eval.Request) []model.Verdict {
 	t.Helper()
-	engine, err := shippedEngine()
+	engine, err := eval.New(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,10 +1,9 @@
-package eval_test
+package eval
 
 import (
 	"fmt"
 	"testing"
 
-	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -70,34 +69,28 @@ func benchmarkCluster(tb testing.TB, objects int) *model.Cluster {
 
 func BenchmarkNew(b *testing.B) {
 	for b.Loop() {
-		if _, err := eval.New(nil); err != nil {
+		if _, err := New(nil); err != nil {
 			b.Fatal(err)
 		}
 	}
 }
 
-// BenchmarkFirstCluster is what a run pays for the rules before the size of a cluster matters.
-func BenchmarkFirstCluster(b *testing.B) {
-	request := eval.Request{Cluster: benchmarkCluster(b, 10)}
+func BenchmarkCompile(b *testing.B) {
 	for b.Loop() {
-		engine, err := eval.New(nil)
-		if err == nil {
-			_, err = engine.Evaluate(b.Context(), request)
-		}
-		if err != nil {
+		if _, err := compileBuiltin(); err != nil {
 			b.Fatal(err)
 		}
 	}
 }
 
 func BenchmarkEvaluate(b *testing.B) {
-	engine, err := shippedEngine()
+	engine, err := New(nil)
 	if err != nil {
 		b.Fatal(err)
 	}
 	for _, objects := range []int{1000, 10000} {
 		b.Run(fmt.Sprint(objects, " objects"), func(b *testing.B) {
-			request := eval.Request{Cluster: benchmarkCluster(b, objects)}
+			request := Request{Cluster: benchmarkCluster(b, objects)}
 			for b.Loop() {
 				if verdicts, err := engine.Evaluate(b.Context(), request); err != nil || len(verdicts) > 0 {
 					b.Fatal(verdicts, err)

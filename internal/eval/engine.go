@@ -40,7 +40,6 @@ type Request struct {
 type Engine struct {
 	// shipped are the built-in rules, and own the user's.
 	shipped, own []rule
-	builtin      func() (*program, error)
 	user         func() (*userPolicies, error)
 	hasPolicies  bool
 	repeatable   bool
@@ -62,7 +61,7 @@ func New(policies []Policy) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		shipped: slices.Concat(builtin, run), builtin: sync.OnceValues(compileBuiltin),
+		shipped:     slices.Concat(builtin, run),
 		user:        sync.OnceValues(func() (*userPolicies, error) { return compileUser(policies, modules) }),
 		hasPolicies: len(modules) > 0, repeatable: areRepeatable(modules), limits: defaultLimits,
 	}
@@ -90,7 +89,7 @@ func (e *Engine) Repeatable() bool { return e.repeatable }
 
 // Compile compiles the rules, once.
 func (e *Engine) Compile(_ context.Context) error {
-	_, err := e.builtin()
+	_, err := builtinProgram()
 	if err == nil && e.hasPolicies {
 		_, err = e.user()
 	}
@@ -104,7 +103,7 @@ func (e *Engine) Evaluate(ctx context.Context, request Request) ([]model.Verdict
 	if err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", request.Cluster.Name, err)
 	}
-	builtin, err := e.builtin()
+	builtin, err := builtinProgram()
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
@@ -61,6 +62,8 @@ func loadBuiltin(dir string, withTests bool) (*bundle, error) {
 	}
 	return loaded, nil
 }
+
+var builtinProgram = sync.OnceValues(compileBuiltin)
 
 func compileBuiltin() (*program, error) {
 	loaded, err := loadBuiltin("gitlint", false)

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -36,8 +35,6 @@ const policyObjects = `
 {apiVersion: batch/v1, kind: Job, metadata: {name: unused, namespace: team, annotations: {helm.sh/hook: test}}}
 `
 
-var builtinOnce = sync.OnceValues(compileBuiltin)
-
 // judge returns the verdicts of the policies as "severity rule name: message".
 func judge(t *testing.T, files policyFiles, rules map[string]config.Rule, bounds limits) ([]string, error) {
 	t.Helper()
@@ -46,7 +43,6 @@ func judge(t *testing.T, files policyFiles, rules map[string]config.Rule, bounds
 		return nil, err
 	}
 	engine.limits = bounds
-	engine.builtin = builtinOnce
 	engine.shipped = slices.DeleteFunc(engine.shipped, func(r rule) bool { return r.findings != nil })
 	verdicts, err := engine.Evaluate(t.Context(), Request{Cluster: evaltest.Cluster(t, policyObjects), Rules: rules})
 	var lines []string
