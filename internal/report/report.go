@@ -71,10 +71,19 @@ func Write(w io.Writer, format string, r *model.Report, o Options) error {
 // last within a severity, so that one unreachable host does not crowd out all else.
 func worstFirst(findings []model.Finding) []model.Finding {
 	sorted := slices.Clone(findings)
-	slices.SortStableFunc(sorted, func(a, b model.Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(a.Cause, b.Cause))
-	})
+	slices.SortStableFunc(sorted, byWeight)
 	return sorted
+}
+
+// worstLast is for a terminal, where the end of the output is what stays in view.
+func worstLast(findings []model.Finding) []model.Finding {
+	sorted := slices.Clone(findings)
+	slices.SortStableFunc(sorted, func(a, b model.Finding) int { return byWeight(b, a) })
+	return sorted
+}
+
+func byWeight(a, b model.Finding) int {
+	return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(a.Cause, b.Cause))
 }
 
 // groupByCause gathers the gaps that one step would close at the place of the first of them.

@@ -160,8 +160,14 @@ func TestGapsDoNotCrowdOutOtherErrors(t *testing.T) {
 	if got := written(t, "github", r, Options{}); !strings.HasPrefix(got, "::error file=apps/shop.yaml") || !strings.Contains(got, "only the first 10") {
 		t.Errorf("got %.300s", got)
 	}
-	if got := written(t, "text", r, Options{}); strings.Count(got, "run gitlint fetch") != 1 {
-		t.Errorf("the advice must stand once:\n%s", got)
+	got := written(t, "text", r, Options{})
+	if strings.Count(got, "run gitlint fetch") != 1 || strings.Count(got, "\n") > 80 || !strings.Contains(got, "and 297 more: HelmRelease team/app0, team/app1,") {
+		t.Errorf("the gaps must be short, with the advice once:\n%s", got)
+	}
+	for _, f := range r.Findings[:300] {
+		if !regexp.MustCompile(f.Object.Name + `\b`).MatchString(got) {
+			t.Errorf("%s is not named", f.Object)
+		}
 	}
 }
 

@@ -2,7 +2,9 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,8 +25,13 @@ const (
 	cyan   = "36"
 )
 
-// excerptWidth bounds a source line, since minified JSON is valid YAML.
-const excerptWidth = 160
+const (
+	// excerptWidth bounds a source line, since minified JSON is valid YAML.
+	excerptWidth = 160
+	// Above longGroup findings with one cause, most are only named, in lines of listWidth.
+	longGroup = 10
+	listWidth = 110
+)
 
 type textWriter struct {
 	out   *bytes.Buffer
@@ -57,17 +64,46 @@ func Text(findings []model.Finding, color bool) string {
 }
 
 func (t textWriter) findings(findings []model.Finding) {
-	for _, group := range groupByCause(findings) {
-		for _, f := range group {
+	for _, group := range groupByCause(worstLast(findings)) {
+		inFull := len(group)
+		if inFull > longGroup {
+			inFull = longGroup / 2
+		}
+		for _, f := range group[:inFull] {
 			t.headline(f, string(f.Severity), styleOf(f.Severity))
 		}
 		if len(group) > 1 {
-			t.notes("  ", sharedDetails(group))
+			t.notes("  ", withoutEmpty(append([]string{names(group[inFull:])}, sharedDetails(group)...)))
 		} else {
 			t.body(group[0])
 		}
 		t.out.WriteByte('\n')
 	}
+}
+
+// names is "and 3 more: HelmRelease a/b, a/c, Kustomization a/d", in lines of a readable length.
+func names(findings []model.Finding) string {
+	if len(findings) == 0 {
+		return ""
+	}
+	var refs []model.Ref
+	for _, f := range findings {
+		refs = append(refs, *cmp.Or(f.Object, &model.Ref{Name: place(f.Location)}))
+	}
+	slices.SortFunc(refs, func(a, b model.Ref) int { return strings.Compare(a.ID(), b.ID()) })
+	lines, kind := []string{fmt.Sprintf("and %d more:", len(findings))}, ""
+	for _, ref := range slices.Compact(refs) {
+		name := ref.NamespacedName()
+		if ref.Kind != kind {
+			name, kind = ref.String(), ref.Kind
+		}
+		if last := &lines[len(lines)-1]; len(*last)+len(name) < listWidth {
+			*last += " " + name + ","
+		} else {
+			lines = append(lines, name+",")
+		}
+	}
+	return strings.TrimSuffix(strings.Join(lines, "\n"), ",")
 }
 
 func styleOf(severity model.Severity) string {
