@@ -8,7 +8,7 @@
   files: \.ya?ml$
   always_run: true
   require_serial: true
-  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  stages: [pre-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0
 
 - id: gitlint-flux-system
@@ -19,5 +19,5 @@
   files: \.ya?ml$
   always_run: true
   require_serial: true
-  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  stages: [pre-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0

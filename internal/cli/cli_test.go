@@ -114,6 +114,7 @@ func (o outcome) decode(into any) {
 }
 
 func TestMisuseIsExit2AndSaysWhy(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "clean")
 	for line, want := range map[string]string{
 		"--ofline":                          "did you mean --offline?",
@@ -156,6 +157,7 @@ func TestMisuseIsExit2AndSaysWhy(t *testing.T) {
 }
 
 func TestCommandIsTheFirstWordThatIsNoValue(t *testing.T) {
+	t.Parallel()
 	for line, want := range map[string]string{
 		"": "lint", "clusters": "lint", "./render": "lint", "clusters render": "lint", "-- render": "lint",
 		"--cluster test": "lint", "-C test render": "render", "--cluster test render": "render", "--cluster=a render": "render",
@@ -168,6 +170,7 @@ func TestCommandIsTheFirstWordThatIsNoValue(t *testing.T) {
 }
 
 func TestHelpAndVersion(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "clean")
 	for _, c := range commands() {
 		w.run("--help").exits(ExitClean, "  "+c.name+" ")
@@ -180,6 +183,7 @@ func TestHelpAndVersion(t *testing.T) {
 }
 
 func TestManualHasEveryCommandFlagAndVariable(t *testing.T) {
+	t.Parallel()
 	manual := (&workspace{t: t, dir: "../../docs"}).read("commands.md")
 	var wanted []string
 	for _, c := range commands() {
@@ -201,6 +205,7 @@ type fullDisk struct{}
 func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left") }
 
 func TestLostOutputIsNoPass(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "clean")
 	for _, command := range []string{"lint", "render", "rules", "version"} {
 		var stderr strings.Builder
@@ -211,6 +216,7 @@ func TestLostOutputIsNoPass(t *testing.T) {
 }
 
 func TestInterruptIsNoPass(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "clean")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -221,6 +227,7 @@ func TestInterruptIsNoPass(t *testing.T) {
 }
 
 func TestProgressIsOneLineThatOutputErases(t *testing.T) {
+	t.Parallel()
 	var terminal strings.Builder
 	p := &progress{out: &terminal, width: 8}
 	p.show("fetch\na long name")

@@ -24,6 +24,7 @@ spec:
 `
 
 func TestRender(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "clean")
 	w.write("apps/secret.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\nstringData: {password: hunter2}\n")
 	w.run("render").exits(ExitClean, "# cluster prod, HelmRelease shop/shop, templates/migrate-hook.yaml", "kind: Secret").lacks("hunter2")
@@ -42,6 +43,7 @@ func TestRender(t *testing.T) {
 }
 
 func TestList(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "clean")
 	w.run("list clusters").exits(ExitClean, "NAME  PATH\nprod  clusters/prod\n")
 	var images []imageRow
@@ -60,6 +62,7 @@ func TestList(t *testing.T) {
 }
 
 func TestFetch(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "hook-undersized")
 	w.run("GITLINT_FLUX_OFFLINE=false fetch --base HEAD").exits(ExitClean, "1 of 1 HelmRelease")
 }
@@ -77,6 +80,7 @@ findings contains {"object": id, "path": ["metadata"], "message": "no team label
 `
 
 func TestRulesAndExplain(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "clean")
 	w.write("policy/team.rego", teamRule)
 	var rules []model.Rule
@@ -90,6 +94,7 @@ func TestRulesAndExplain(t *testing.T) {
 }
 
 func TestPolicyTests(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "clean")
 	w.write("policy/team.rego", teamRule)
 	w.write("policy/team_test.rego", `package team_test
@@ -106,6 +111,7 @@ test_unlabelled if count(data.gitlint.rules["team-label"].findings) == 1 with in
 }
 
 func TestCompletion(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "clean")
 	for _, shell := range completionCommand().words {
 		w.run("completion "+shell).exits(ExitClean, "--write-baseline", "hook-undersized")

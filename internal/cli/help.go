@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/spf13/pflag"
 )
 
 const helpWidth = 110
@@ -60,11 +62,17 @@ func helpFor(c command) string {
 		fmt.Fprintf(&help, "%s\n\nUsage:\n  gitlint %s [flags]\n", strings.TrimSpace(c.summary+".\n\n"+c.about), usage)
 	}
 	if own, _ := new(session).ownFlags(c); own.HasFlags() {
-		help.WriteString("\nFlags:\n" + own.FlagUsagesWrapped(helpWidth))
+		help.WriteString("\nFlags:\n" + usages(own))
 	}
-	help.WriteString("\nFlags of every command:\n" + new(session).globalFlags().FlagUsagesWrapped(helpWidth))
+	help.WriteString("\nFlags of every command:\n" + usages(new(session).globalFlags()))
 	if isDefault {
 		help.WriteString(exitCodes)
 	}
 	return help.String()
+}
+
+// usages drops what pflag appends to each switch.
+func usages(flags *pflag.FlagSet) string {
+	const noise = "[=true|false]"
+	return strings.ReplaceAll(flags.FlagUsagesWrapped(helpWidth), noise, strings.Repeat(" ", len(noise)))
 }

@@ -15,6 +15,7 @@ import (
 const hookFile = "charts/search/templates/scaling-hook.yaml"
 
 func TestFailOn(t *testing.T) {
+	t.Parallel()
 	if o := newWorkspace(t, "clean").run("").exits(ExitClean, "0 errors, 0 warnings. Checked 1 cluster"); o.stderr != "" {
 		t.Errorf("a clean run says %q", o.stderr)
 	}
@@ -32,6 +33,7 @@ func TestFailOn(t *testing.T) {
 }
 
 func TestDefaultFormatAndColour(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "hook-undersized")
 	w.run("GITHUB_ACTIONS=true").exits(ExitBlocked, "::error file="+hookFile+",line=21,")
 	w.run("GITHUB_ACTIONS=true --format text").lacks("::error")
@@ -43,6 +45,7 @@ func TestDefaultFormatAndColour(t *testing.T) {
 }
 
 func TestEveryFormatInOneRun(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "hook-undersized")
 	line := "clusters"
 	for _, format := range report.Formats() {
@@ -57,6 +60,7 @@ func TestEveryFormatInOneRun(t *testing.T) {
 }
 
 func TestOutputDoesNotFollowALinkInTheRepository(t *testing.T) {
+	t.Parallel()
 	w, outside := newWorkspace(t, "clean"), &workspace{t: t, dir: t.TempDir()}
 	outside.write("report.json", "precious")
 	for link, target := range map[string]string{"report.json": filepath.Join(outside.dir, "report.json"), "out": outside.dir} {
@@ -72,6 +76,7 @@ func TestOutputDoesNotFollowALinkInTheRepository(t *testing.T) {
 }
 
 func TestBaseline(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "hook-undersized")
 	w.run("--write-baseline baseline.json").exits(ExitClean, "wrote baseline.json")
 	first := w.read("baseline.json")
@@ -86,6 +91,7 @@ func TestBaseline(t *testing.T) {
 }
 
 func TestWaiverInAChartsTemplate(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "hook-undersized")
 	w.edit(hookFile, "memory: 256Mi", "memory: 256Mi # gitlint:ignore hook-undersized it has few CRDs")
 	var result struct{ Findings, Suppressed []model.Finding }
@@ -98,6 +104,7 @@ func TestWaiverInAChartsTemplate(t *testing.T) {
 }
 
 func TestShardsAddUp(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "hook-undersized")
 	w.write(".gitlint.yaml", "")
 	for _, file := range []string{"apps.yaml", "namespace.yaml", "flux-system/gotk-sync.yaml"} {
@@ -116,7 +123,24 @@ func TestShardsAddUp(t *testing.T) {
 	}
 }
 
+func TestPreCommitLeavesOutWhatWasNeverAdded(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, "clean")
+	w.write("apps/draft.yaml", "kind: [")
+	w.edit("apps/shop.yaml", "10m", "5m")
+	w.git("add", "apps/shop.yaml")
+	w.run("pre-commit apps/shop.yaml").exits(ExitClean)
+
+	w.write("clusters/prod/more.yaml", strings.ReplaceAll(w.read("clusters/prod/apps.yaml"), "apps", "more"))
+	w.write("more/namespace.yaml", "apiVersion: v1\nkind: Namespace\nmetadata: {name: more}\n")
+	w.git("add", "clusters")
+	w.run("pre-commit").exits(ExitBlocked, "[render-failed]", "never added to Git: apps/draft.yaml, more/")
+	w.git("add", "more")
+	w.run("pre-commit").exits(ExitClean)
+}
+
 func TestPreCommit(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "hook-undersized")
 	w.run("pre-commit").exits(ExitClean, "1 set aside")
 	w.run("pre-commit clusters apps/search.yaml").exits(ExitBlocked, "[hook-undersized]") // As with --all-files.

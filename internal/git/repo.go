@@ -97,11 +97,11 @@ func (r *Repo) Tags(ctx context.Context) ([]string, error) {
 	return split(out, "\n"), err
 }
 
-// Untracked lists the files that the next commit would leave out, ignored ones apart.
+// Untracked lists what the next commit would leave out, ignored files apart. A folder that is left
+// out whole ends in a slash.
 func (r *Repo) Untracked(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	// A nested repository is listed as a folder.
-	return slices.DeleteFunc(split(out, "\x00"), func(name string) bool { return strings.HasSuffix(name, "/") }), err
+	out, err := r.run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+	return split(out, "\x00"), err
 }
 
 // Tracked lists the files that the next commit would hold.

@@ -104,6 +104,9 @@ func (r *Run) withoutIgnored(ctx context.Context) (tree.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, name := range r.options.LeftOut {
+		ignored = append(ignored, path.Clean(name))
+	}
 	return tree.Without(r.disk, slices.DeleteFunc(ignored, func(name string) bool {
 		return slices.ContainsFunc(r.paths, func(given string) bool { return tree.Within(given, name) })
 	})), nil

@@ -26,6 +26,8 @@ const DefaultRenderTimeout = time.Minute
 type Options struct {
 	Dir   string
 	Paths []string
+	// LeftOut names files and folders, from the root, that count as ignored by Git.
+	LeftOut []string
 
 	ConfigFile, CacheDir, Baseline, Live string
 	Policies                             []string
