@@ -61,6 +61,9 @@ func (f *fileScan) readDocument(file string, fields map[string]any) {
 	case d.ref.Is(model.KustomizeGroup, "Kustomization"):
 		source := model.Text(spec, "sourceRef", "name")
 		d.path, d.complete = pattern(model.Text(spec, "path")), source != ""
+		if model.Text(spec, "sourceRef", "kind") == "ExternalArtifact" {
+			d.path = "." // It is a path in what a generator makes.
+		}
 		// `flux bootstrap` names both after their namespace.
 		d.isRoot = source != "" && (d.ref.Name == "flux-system" || d.ref.Name == source && d.ref.Name == d.ref.Namespace && strings.Contains(file, "gotk-sync"))
 	case d.ref.Is(model.OperatorGroup, "FluxInstance"):

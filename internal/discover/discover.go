@@ -36,9 +36,10 @@ func Read(repo tree.Tree, paths []string) (*Layout, error) {
 	return &Layout{repo: repo, scan: found}, err
 }
 
-// Clusters lists the stated clusters and those that the repository shows, by path.
-func (l *Layout) Clusters(stated []Cluster) []Cluster {
-	clusters := slices.Clone(stated)
+// Clusters lists the stated clusters and those that the repository shows, by path. strays are the
+// folders of Flux Kustomizations that look like apps: if nothing applies one, it is dead.
+func (l *Layout) Clusters(stated []Cluster) (clusters []Cluster, strays []string) {
+	clusters = slices.Clone(stated)
 	for i := range clusters {
 		clusters[i].Base = l.baseOf(clusters[i].Path)
 	}
@@ -50,12 +51,13 @@ func (l *Layout) Clusters(stated []Cluster) []Cluster {
 			clusters[at].Base, clusters[at].Declared = root.Base, root.Declared
 		}
 	}
-	for _, dir := range l.orphans(clusters) {
+	orphans, strays := l.orphans(clusters)
+	for _, dir := range orphans {
 		clusters = append(clusters, Cluster{Path: dir, Base: l.baseOf(dir)})
 	}
 	slices.SortStableFunc(clusters, func(a, b Cluster) int { return cmp.Compare(a.Path, b.Path) })
 	name(clusters)
-	return clusters
+	return clusters, strays
 }
 
 // roots are the paths of bootstrap Kustomizations and FluxInstances.

@@ -11,7 +11,7 @@ import (
 )
 
 // orphans are the folders of Flux Kustomizations that nothing applies.
-func (l *Layout) orphans(known []Cluster) []string {
+func (l *Layout) orphans(known []Cluster) (orphans, strays []string) {
 	declared := map[string][]model.Ref{}
 	for _, d := range l.declarations {
 		if len(l.referrers[d.file]) == 0 && (!d.complete || l.patches[d.file]) || d.isInstance && (!d.isRoot || l.hasOwnPath(d)) {
@@ -27,7 +27,52 @@ func (l *Layout) orphans(known []Cluster) []string {
 		return l.kustomizations[top] == "Component" || applied.holds(top) ||
 			slices.ContainsFunc(known, func(c Cluster) bool { return tree.Within(top, c.Path) || tree.Within(c.Path, top) })
 	})
-	return outermost(joinParts(declared))
+	candidates := outermost(joinParts(declared))
+	firm := slices.DeleteFunc(slices.Clone(candidates), func(dir string) bool { return !isNamedCluster(dir) })
+	for _, cluster := range known {
+		firm = append(firm, cluster.Path)
+	}
+	for _, dir := range candidates {
+		if !isNamedCluster(dir) && (l.appliesOnlyItsOwn(dir) || len(firm) > 0 && applied.surrounds(dir, firm)) {
+			strays = append(strays, dir)
+		} else {
+			orphans = append(orphans, dir)
+		}
+	}
+	return orphans, strays
+}
+
+func isNamedCluster(dir string) bool {
+	return slices.ContainsFunc(strings.Split(dir, "/"), func(segment string) bool { return strings.HasSuffix(segment, "clusters") }) ||
+		path.Base(dir) == "cluster"
+}
+
+// appliesOnlyItsOwn recognises an app: Kustomizations beside the subfolders that they apply.
+func (l *Layout) appliesOnlyItsOwn(dir string) bool {
+	own := 0
+	for _, d := range l.declarations {
+		if !tree.Within(d.file, dir) {
+			continue
+		}
+		base, found := l.resolve(d)
+		if target := path.Join(base, d.path); !found || target == dir || !tree.Within(target, dir) {
+			return false
+		}
+		own++
+	}
+	return own > 0 && strings.Contains(dir, "/")
+}
+
+// surrounds reports whether a folder lies in a part of the repository that holds applied folders
+// and no cluster.
+func (s folderSet) surrounds(dir string, clusters []string) bool {
+	for _, above := range ancestors(dir) {
+		inside := func(other string) bool { return tree.Within(other, above) }
+		if !slices.ContainsFunc(clusters, inside) {
+			return above != dir && slices.ContainsFunc(slices.AppendSeq(slices.Clone(s.patterns), maps.Keys(s.exact)), inside)
+		}
+	}
+	return false
 }
 
 func (l *Layout) hasOwnPath(d declaration) bool {

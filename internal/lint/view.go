@@ -29,6 +29,8 @@ type view struct {
 	parts []string
 	// unread are the parts in which there was nothing to render.
 	unread []string
+	// strays are folders of Flux Kustomizations that are no clusters. Those that a cluster reads are dropped.
+	strays []string
 	// forOutput keeps CRDs whole. phase is Install to skip the upgrade's render.
 	forOutput bool
 	phase     model.Phase
@@ -55,7 +57,7 @@ func (r *Run) newView(ctx context.Context, repo tree.Tree) (*view, error) {
 			stated = append(stated, discover.Cluster{Name: cluster.Name, Path: cluster.Path})
 		}
 	}
-	v.all = layout.Clusters(stated)
+	v.all, v.strays = layout.Clusters(stated)
 	v.parts = slices.DeleteFunc(slices.Clone(r.paths), func(name string) bool {
 		return slices.ContainsFunc(v.all, func(c discover.Cluster) bool { return holds(name, c) })
 	})
@@ -159,8 +161,9 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 				if err != nil {
 					return err
 				}
-				outcomes[i].read = slices.DeleteFunc(slices.Clone(v.parts), func(part string) bool { return !reads(result.Clusters, part) })
-				if outcomes[i].used = v.inShard(cluster) && (result.scope == nil || len(outcomes[i].read) > 0); outcomes[i].used {
+				outcomes[i].read = slices.DeleteFunc(slices.Concat(v.parts, v.strays), func(part string) bool { return !reads(result.Clusters, part) })
+				concerned := result.scope == nil || slices.ContainsFunc(v.parts, func(part string) bool { return slices.Contains(outcomes[i].read, part) })
+				if outcomes[i].used = v.inShard(cluster) && concerned; outcomes[i].used {
 					outcomes[i].value, err = use(ctx, result)
 				}
 				return err
@@ -172,10 +175,14 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 	if err != nil {
 		return nil, err
 	}
+	isRead := func(part string) bool {
+		return slices.ContainsFunc(outcomes, func(o outcome) bool { return slices.Contains(o.read, part) })
+	}
+	v.strays = slices.DeleteFunc(v.strays, isRead)
 	var fragments []discover.Cluster
 	var empty []string
 	for _, part := range v.parts {
-		if v.options.Shard > 1 || slices.ContainsFunc(outcomes, func(o outcome) bool { return slices.Contains(o.read, part) }) {
+		if v.options.Shard > 1 || isRead(part) {
 			continue
 		}
 		found := v.layout.Fragments(part)
@@ -203,6 +210,9 @@ func (v *view) notes() []string {
 	for _, name := range v.unread {
 		notes = append(notes, name+" was not checked: no cluster reads it, and it holds no manifests")
 	}
+	if len(v.strays) > 0 && !v.isPartial() && slices.Contains(v.paths, ".") {
+		notes = append(notes, fmt.Sprintf("no cluster applies the Flux Kustomizations in %s, so they were not checked; to check one, name it as PATH", model.Listed(v.strays)))
+	}
 	return notes
 }
 
@@ -215,7 +225,8 @@ func (r *Run) Clusters(ctx context.Context) ([]discover.Cluster, error) {
 	if len(v.parts) == 0 {
 		return slices.DeleteFunc(slices.Clone(v.picked), func(c discover.Cluster) bool { return !v.inShard(c) }), nil
 	}
-	return eachRendered(ctx, v, func(_ context.Context, result *rendered) (discover.Cluster, error) { return result.entry, nil })
+	clusters, err := eachRendered(ctx, v, func(_ context.Context, result *rendered) (discover.Cluster, error) { return result.entry, nil })
+	return slices.DeleteFunc(clusters, func(c discover.Cluster) bool { return c.Fragment }), err
 }
 
 func (r *Run) headView(ctx context.Context) (*view, error) {

@@ -2,8 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -85,14 +83,4 @@ func needKnown(object *model.Object, paths ...model.Path) error {
 		}
 	}
 	return nil
-}
-
-// listed spells names for a message, and cuts a long list short.
-func listed(names []string) string {
-	const shown = 4
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	if len(names) > shown+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

@@ -34,7 +34,7 @@ func (t *task) explainMissingSource() error {
 	}
 	nearest := model.Nearest(missing.key.name, names)
 	if namespaces != nil {
-		failure.Message += "; there is one of that name in " + listed(namespaces)
+		failure.Message += "; there is one of that name in " + model.Listed(namespaces)
 		failure.Help = "set the reference's namespace to " + namespaces[0]
 	} else if nearest != "" {
 		failure.Help = "did you mean " + nearest + "?"

@@ -88,7 +88,7 @@ func (p *pass) selfAmong(objects []*model.Object, current *model.Object, synthet
 		}
 		ownPath := path.Join(p.Base, tree.Clean(withOwnVariables(object)))
 		// Any tenant's Kustomization may have the path "./".
-		if synthetic && ownPath == p.Path && (p.Path != p.Base || object.Name == object.Namespace) {
+		if synthetic && ownPath == p.Path && model.Text(object.Manifest, "spec", "sourceRef", "kind") != "ExternalArtifact" && (p.Path != p.Base || object.Name == object.Namespace) {
 			return object
 		}
 	}

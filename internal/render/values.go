@@ -92,7 +92,7 @@ func keysHelp(from input) string {
 	if keys == nil {
 		return ""
 	}
-	return "set valuesKey to one of its keys: " + listed(keys)
+	return "set valuesKey to one of its keys: " + model.Listed(keys)
 }
 
 func (t *task) addLayer(ctx context.Context, reference helmv2.ValuesReference, holder *model.Object, entry manifest.Entry, at model.Path) error {

@@ -123,13 +123,13 @@ func (s *substitution) report(t *task) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.encrypted)) {
 		if from := s.encrypted[name]; encrypted[from.ref] != nil {
-			t.unknown(model.Info, from.at.With("name"), from.ref.ID(), fmt.Sprintf("%s is encrypted, so placeholders stand for %s", from.ref, listed(encrypted[from.ref])), help)
+			t.unknown(model.Info, from.at.With("name"), from.ref.ID(), fmt.Sprintf("%s is encrypted, so placeholders stand for %s", from.ref, model.Listed(encrypted[from.ref])), help)
 			delete(encrypted, from.ref)
 		}
 	}
 	for _, from := range s.unread {
 		if undefined != nil && (from.expected || s.placeheld) {
-			t.unknown(model.Warning, from.at.With("name"), from.ref.ID(), fmt.Sprintf("%s %s, so placeholders or defaults stand for %s", from.ref, from.origin, listed(undefined)), help)
+			t.unknown(model.Warning, from.at.With("name"), from.ref.ID(), fmt.Sprintf("%s %s, so placeholders or defaults stand for %s", from.ref, from.origin, model.Listed(undefined)), help)
 		}
 	}
 }
