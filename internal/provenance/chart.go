@@ -86,7 +86,7 @@ func verdictOn(control probe.Control, line probe.Line, v model.Verdict) string {
 	switch {
 	case control.Outcome == probe.NotFound && control.Why != "":
 		return "the values key was not found (" + control.Why + ")"
-	case control.Outcome == probe.NotFound:
+	case control.Outcome == probe.NotFound, v.Remedy == nil && slices.Equal(v.At.Path, model.PathOf("metadata", "name")):
 		return ""
 	case v.Remedy != nil && v.Remedy.Flag != "":
 		return "the arguments are hard-coded in " + where + ", and no value adds " + v.Remedy.Flag

@@ -75,6 +75,10 @@ func (f *File) editRegions(edits []model.Edit) ([]splice, error) {
 		if err != nil {
 			return nil, err
 		}
+		// The next document's marker must still start a line.
+		if end < len(f.lines.text) && !strings.HasSuffix(text, f.lines.text[end-1:end]) {
+			return nil, errUnproved
+		}
 		regions = append(regions, splice{start, end, text})
 	}
 	return regions, nil

@@ -53,6 +53,7 @@ func FuzzPositions(f *testing.F) {
 
 func FuzzEdits(f *testing.F) {
 	addSeeds(f)
+	f.Add([]byte("?\n---"), uint16(0))
 	f.Fuzz(func(t *testing.T, data []byte, choice uint16) {
 		file, err := Parse(data)
 		if err != nil || len(file.Documents()) == 0 {

@@ -41,7 +41,7 @@ func (t target) word() string {
 func (s *search) batches(t target) []func() []trial {
 	tried := map[string]bool{}
 	var batches []func() []trial
-	for _, list := range []func(target) []trial{s.printedAlike, s.mappingsNear, s.scalarsNear, s.namesakes, s.mappingsAnywhere, s.anyAlike} {
+	for _, list := range []func(target) []trial{s.printedAlike, s.mappingsNear, s.scalarsNear, s.namesakes, s.unseen, s.mappingsAnywhere, s.anyAlike} {
 		batches = append(batches, func() []trial {
 			return slices.DeleteFunc(list(t), func(candidate trial) bool {
 				id := candidate.key.String()
@@ -164,21 +164,44 @@ func (s *search) namesakes(t target) []trial {
 		return nil
 	}
 	var trials []trial
-	var visit func(value any, key model.Path)
-	visit = func(value any, key model.Path) {
-		fields := model.Map(value)
-		if len(key) > 0 && fields != nil && (fields["name"] == name || key[len(key)-1] == name || fields["image"] != nil && s.isSupplied(key)) {
+	eachMapping(s.values, nil, func(key model.Path, fields map[string]any) {
+		if fields["name"] == name || key[len(key)-1] == name || fields["image"] != nil && s.isSupplied(key) {
 			trials = append(trials, trial{key: key.With(tail...), like: t.like})
 		}
-		for _, inner := range slices.Sorted(maps.Keys(fields)) {
-			visit(fields[inner], key.With(inner))
-		}
-		for i, inner := range model.List(value) {
-			visit(inner, key.With(i))
-		}
-	}
-	visit(s.values, nil)
+	})
 	return trials
+}
+
+// unseen stands in for the part of the templates that could not be read: any empty mapping may
+// take the field, and any mapping that bears the name of one of its keys may hold the rest.
+func (s *search) unseen(t target) []trial {
+	tail := t.tail()
+	if !s.partial || len(tail) == 0 {
+		return nil
+	}
+	var named, empty []trial
+	eachMapping(s.values, nil, func(key model.Path, fields map[string]any) {
+		if at := slices.Index(tail[:len(tail)-1], key[len(key)-1]); at >= 0 {
+			named = append(named, trial{key: key.With(tail[at+1:]...), like: t.like})
+		} else if len(fields) == 0 {
+			empty = append(empty, trial{key: key.With(tail...), like: t.like})
+		}
+	})
+	return append(named, empty...)
+}
+
+// eachMapping visits the mappings below a value, in the order of their keys.
+func eachMapping(value any, key model.Path, visit func(model.Path, map[string]any)) {
+	fields := model.Map(value)
+	if len(key) > 0 && fields != nil {
+		visit(key, fields)
+	}
+	for _, inner := range slices.Sorted(maps.Keys(fields)) {
+		eachMapping(fields[inner], key.With(inner), visit)
+	}
+	for i, inner := range model.List(value) {
+		eachMapping(inner, key.With(i), visit)
+	}
 }
 
 // mappingsAnywhere are all other mappings that may be printed on the way to the field.

@@ -19,8 +19,10 @@ type flow struct {
 	key model.Path
 	// constant is a string or an int.
 	constant any
-	fields   map[string]*flow
-	choices  []*flow
+	// opaque marks text from a file of the chart, which may be a template.
+	opaque  bool
+	fields  map[string]*flow
+	choices []*flow
 }
 
 func anyOf(choices ...*flow) *flow {
@@ -40,7 +42,7 @@ func (f *flow) each(deep bool) []*flow {
 			return
 		}
 		seen[f] = true
-		if f.constant != nil || f.fields != nil || f.key != nil && !keys[f.key.String()] {
+		if f.opaque || f.constant != nil || f.fields != nil || f.key != nil && !keys[f.key.String()] {
 			keys[f.key.String()] = keys[f.key.String()] || f.key != nil
 			all = append(all, f)
 		}

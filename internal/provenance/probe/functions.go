@@ -11,7 +11,7 @@ import (
 )
 
 func (r *reader) pipeline(pipe *parse.PipeNode, dot *flow) *flow {
-	if pipe == nil {
+	if pipe == nil || slices.ContainsFunc(pipe.Cmds, isChecksum) {
 		return nil
 	}
 	var piped []*flow
@@ -27,6 +27,12 @@ func (r *reader) pipeline(pipe *parse.PipeNode, dot *flow) *flow {
 		}
 	}
 	return piped[0]
+}
+
+// isChecksum ends a pipeline whose input, often another whole template, never reaches the output.
+func isChecksum(command *parse.CommandNode) bool {
+	function, isCall := command.Args[0].(*parse.IdentifierNode)
+	return isCall && strings.HasSuffix(function.Ident, "sum")
 }
 
 func (r *reader) operand(node parse.Node, dot *flow) *flow {
@@ -54,6 +60,9 @@ func (r *reader) operand(node parse.Node, dot *flow) *flow {
 
 func (r *reader) follow(from *flow, names []string) *flow {
 	for _, name := range names {
+		if name == "Files" {
+			return &flow{opaque: true}
+		}
 		from = r.child(from, name)
 	}
 	return from
@@ -63,6 +72,9 @@ func (r *reader) child(of *flow, step any) *flow {
 	var found []*flow
 	for _, part := range of.each(false) {
 		r.steps++
+		if part.opaque {
+			found = append(found, part)
+		}
 		if field := part.fields[fmt.Sprint(step)]; field != nil {
 			found = append(found, field)
 		}
@@ -159,12 +171,15 @@ func (r *reader) call(name string, arguments []*flow) *flow {
 		return arguments[count-1]
 	case name == "include" && count == 2:
 		var results []*flow
+		r.partial = r.partial || len(arguments[0].constants()) == 0
 		for _, helper := range arguments[0].constants() {
 			results = append(results, r.include(fmt.Sprint(helper), arguments[1]))
 		}
 		return anyOf(results...)
 	case name == "tpl" && count == 2:
 		return r.tpl(arguments[0], arguments[1])
+	case name == "print":
+		return formatted(append([]*flow{{constant: strings.Repeat("%v", count)}}, arguments...))
 	case name == "printf":
 		return formatted(arguments)
 	case name == "toyaml" || name == "toyamlpretty" || name == "tojson" || name == "toprettyjson" || name == "torawjson":
@@ -198,7 +213,8 @@ func formatted(arguments []*flow) *flow {
 	for _, argument := range arguments {
 		constants := argument.constants()
 		if len(constants) != 1 || len(argument.keys()) > 0 {
-			return anyOf(arguments[1:]...)
+			// The parts' own texts are no name of anything.
+			return anyOf(slices.DeleteFunc(anyOf(arguments[1:]...).each(false), func(part *flow) bool { return part.constant != nil })...)
 		}
 		parts = append(parts, constants[0])
 	}

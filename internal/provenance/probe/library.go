@@ -2,6 +2,7 @@ package probe
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -70,7 +71,10 @@ func (l *library) trees(file string) map[string]*parse.Tree {
 	return l.parsed[file]
 }
 
-func (l *library) definition(name string) *parse.Tree { return l.trees(l.definers[name])[name] }
+// definition finds what include can name: a definition, or a whole file.
+func (l *library) definition(name string) *parse.Tree {
+	return l.trees(cmp.Or(l.definers[name], name))[name]
+}
 
 // parseTrees is nil for text that is no template.
 func parseTrees(name, text string) map[string]*parse.Tree {

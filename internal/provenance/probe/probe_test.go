@@ -196,6 +196,19 @@ func TestTheBoundIsNotTakenForHardCoded(t *testing.T) {
 	}
 }
 
+func TestWhatCannotBeReadIsNotTakenForHardCoded(t *testing.T) {
+	const helpers = `{{ define "size-a" }}{{ with .Values.app.merge }}{{ toYaml . }}{{ end }}{{ end }}`
+	const dynamic = `{{- include (printf "size-%s" .Values.kind) . | nindent 4 }}`
+	for defaults, want := range map[string]string{
+		"{kind: a, app: {merge: {}}}": "app.merge.resources.limits.memory; app.merge.resources.limits.memory=1Gi",
+		"{kind: a, app: {other: 1}}":  "not found",
+	} {
+		if got := summary(newBench(t, dynamic, helpers, defaults, "").raiseLimit()); got != want {
+			t.Errorf("%s: got %q, want %q", defaults, got, want)
+		}
+	}
+}
+
 func TestAFaultIsReportedAndNotRemembered(t *testing.T) {
 	b := newBench(t, "resources: {{ toJson .Values.resources }}", "", "resources: {}", "")
 	b.fault = errors.New("the cache is gone")

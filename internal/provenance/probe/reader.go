@@ -18,7 +18,7 @@ type reading struct {
 	passages []passage
 	// dumped has the keys that may be printed as a whole mapping or list.
 	dumped map[string]bool
-	// partial is true where a file did not parse or the bound was hit.
+	// partial is true where some text could not be followed, such as a file that tpl runs.
 	partial bool
 }
 
@@ -83,7 +83,8 @@ type reader struct {
 func read(library *library, values map[string]any, template string) *reading {
 	r := &reader{library: library, values: values, root: library.valuesKey(template), helpers: map[string]*flow{}, printed: &flow{}}
 	r.dumped = map[string]bool{}
-	top := &flow{fields: map[string]*flow{"Values": {key: r.root}}}
+	top := &flow{fields: map[string]*flow{"Values": {key: r.root}, "Template": {}}}
+	top.fields["Template"].put("BasePath", &flow{constant: library.part(template).Prefix + "templates"})
 	tree := library.trees(template)[template]
 	r.run(tree, top)
 	r.partial = r.partial || tree == nil || r.steps > maxSteps
@@ -118,6 +119,7 @@ func (r *reader) include(name string, dot *flow) *flow {
 // tpl also reads the templates that the values hold.
 func (r *reader) tpl(text, dot *flow) *flow {
 	results := []*flow{text}
+	r.partial = r.partial || slices.ContainsFunc(text.each(false), func(part *flow) bool { return part.opaque })
 	for _, key := range text.keys() {
 		value, _ := key.Get(r.values)
 		model.WalkLeaves(value, func(_ model.Path, leaf any) {
