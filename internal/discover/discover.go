@@ -69,14 +69,16 @@ func (l *Layout) roots() []Cluster {
 			continue
 		}
 		root := Cluster{Path: path.Join(base, d.path), Base: base}
-		if !tree.Within(d.file, root.Path) {
+		if d.complete && !tree.Within(d.file, root.Path) {
 			// Overlays take a shared root and give it their own path, and so does whatever applies it.
 			if len(l.referrers[d.file]) > 0 && !d.isInstance || len(l.tops(d.file)) > 1 {
 				continue
 			}
 			root.Declared = d.object()
 		}
-		roots = append(roots, root)
+		if d.complete || l.patches[d.file] {
+			roots = append(roots, root)
+		}
 	}
 	return roots
 }

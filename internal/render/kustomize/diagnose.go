@@ -229,6 +229,9 @@ func tidy(err error) string {
 		message = message[wrappers[len(wrappers)-1][1]:]
 	}
 	message = strings.Replace(message, "unmarshal errors:\n  ", "", 1)
+	if _, cause, found := strings.Cut(message, ":\n"); found && strings.HasPrefix(message, "Failed to read kustomization file") {
+		message = cause
+	}
 	message = quotedInput.ReplaceAllString(message, "")
 	for pair := range slices.Chunk([]string{artifactMount + "/", "", artifactMount, ".", ".[noGrp]", "", ".[noNs]", "", `\"`, `"`}, 2) {
 		message = strings.ReplaceAll(message, pair[0], pair[1])

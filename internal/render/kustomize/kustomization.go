@@ -156,7 +156,11 @@ func (m *mounts) serve(k *kustomization) ([]byte, error) {
 	if m.change != nil {
 		return json.Marshal(k.withPatches(m.change))
 	}
-	return json.Marshal(k.Kustomization)
+	served := k.Kustomization
+	if served.MetaData == nil && served.CheckEmpty() == nil {
+		served.MetaData = &types.ObjectMeta{Name: "served"} // `resources: []` is not empty, but JSON omits it.
+	}
+	return json.Marshal(served)
 }
 
 func (m *mounts) vet(k *kustomization) *manifest.Failure {
