@@ -7,6 +7,8 @@
 package gitlint.rules.hooks["patch-matches-nothing"]
 
 import data.gitlint.lib
+import data.gitlint.rules.hooks["hook-undersized"] as undersized
+import data.gitlint.rules.hooks["hook-zero-backoff"] as zero_backoff
 
 findings contains object.union({"object": patch.owner, "at": patch.at, "key": patch.target}, _verdict(patch)) if {
 	some patch in input.idle_patches
@@ -14,7 +16,7 @@ findings contains object.union({"object": patch.owner, "at": patch.at, "key": pa
 }
 
 _verdict(patch) := {
-	"severity": "error",
+	"severity": _severity(patch.hook),
 	"message": $"the patch does nothing: it selects only {hook}, and post-renderers do not reach hooks {why}",
 	"help": help,
 } if {
@@ -24,6 +26,16 @@ _verdict(patch) := {
 } else := {
 	"message": $"the patch does nothing: its target ({patch.target}) selects no object that it can change",
 	"help": "correct the target, or remove the patch",
+}
+
+# Where the hook's own fault blocks, the patch is a failed remedy for it and no second fault.
+_severity(hook) := "warning" if {
+	hook in _blocking
+} else := "error"
+
+_blocking contains finding.object if {
+	some finding in (undersized.findings | zero_backoff.findings)
+	finding.severity == "error"
 }
 
 _out_of_reach(owner) := [$"in Flux {flux.text} ({_origins[flux.origin]})", help] if {

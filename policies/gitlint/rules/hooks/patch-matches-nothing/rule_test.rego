@@ -22,6 +22,14 @@ test_says_why_the_hook_is_out_of_reach[why] if {
 	endswith(finding.message, $"hook Job team/sync, and post-renderers do not reach hooks {why}")
 }
 
+test_warns_where_the_hook_has_an_error_of_its_own[severity] if {
+	some severity, want in {"error": "warning", "warning": "error"}
+	own := {{"object": "sync", "severity": severity}}
+	found := _findings({"hook": "sync"}, 6, {}) with data.gitlint.rules.hooks["hook-zero-backoff"].findings as own
+
+	{finding.severity | some finding in found} == {want}
+}
+
 test_a_hook_that_never_runs_is_no_error if {
 	some finding in _findings({"hook": "unused"}, 6, {})
 
