@@ -83,7 +83,18 @@ func TestUpgradeWithoutChange(t *testing.T) {
 			w.apply(w.release(w.root, "shop", `valuesFrom: [{kind: Secret, name: keys}]`), `{apiVersion: v1, kind: Secret, metadata: {name: keys, namespace: `+namespace+`}}`)
 		}
 	}
+	tagged := func(tag string) func(*wiring) {
+		return func(w *wiring) {
+			owner := w.release(w.root, "shop", "")
+			owner.Source = w.apply(w.root, `{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: shop}, spec: {ref: {tag: `+tag+`}}}`)
+			owner.Release.Chart = model.Chart{Wanted: tag, Floating: true, PickedAt: model.Place{Object: owner.Source, Path: model.PathOf("spec")}}
+		}
+	}
 	runWiringCases(t, "upgrade-without-change", map[string]wiringCase{
+		"a range of Git tags":     {revision("semver: 1.x", "a"), "info r0 spec.ref.semver"},
+		"a range of one":          {revision("semver: v1.0.0", "a"), ""},
+		"a tag that moves":        {tagged("main"), "warning shop spec"},
+		"a commit's tag":          {tagged("sha-1a2b3c4"), ""},
 		"a shared branch":         {revision("branch: main", "a", "b"), "warning r0 spec"},
 		"a branch by its name":    {revision("name: refs/heads/main, tag: v1", "a", "b"), "warning r0 spec"},
 		"a tag":                   {revision("branch: main, tag: v1", "a", "b"), ""},

@@ -46,6 +46,9 @@ func (t *tracer) place(at model.Place) spot {
 		return spot{indirect: true}
 	case len(at.Values) > 0:
 		s = t.value(t.releaseOf(at.Object), at.Object, at.Values)
+	case len(at.Path) > 2 && at.Path[0] != "metadata" && (at.Object.Is("", "ConfigMap") || at.Object.Is("", "Secret")):
+		// The rest of the path leads into the YAML that one key holds.
+		s = t.inside(t.definition(t.data(at.Object, at.Path[:2])), 0).below(at.Path[2:])
 	default:
 		s = t.field(at.Object, t.lastChanged(at.Object, at.Path))
 	}

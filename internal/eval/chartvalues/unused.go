@@ -31,7 +31,7 @@ func (in *Inspector) Unused(ctx context.Context) ([]UnusedKey, error) {
 		suspects := in.suspects(level{supplied: in.supplied, defaults: declared})
 		for i, key := range suspects {
 			if key.Meant == nil {
-				suspects[i].Meant = sameNameNearby(declared, key.Path)
+				suspects[i].Meant = guessMeant(declared, in.supplied, key.Path)
 			}
 		}
 		return suspects
@@ -171,28 +171,6 @@ func holds(value, wanted any) bool {
 	}
 	inside := slices.AppendSeq(slices.Clone(model.List(value)), maps.Values(model.Map(value)))
 	return slices.ContainsFunc(inside, func(item any) bool { return holds(item, wanted) })
-}
-
-// sameNameNearby finds a key that was indented one level too far, or not far enough. Several
-// candidates are no hint.
-func sameNameNearby(defaults map[string]any, path model.Path) model.Path {
-	key, parent := lastKey(path), path[:len(path)-1]
-	var candidates []model.Path
-	if len(parent) > 0 {
-		candidates = append(candidates, parent[:len(parent)-1].With(key))
-	}
-	siblings, _ := parent.Get(defaults)
-	for sibling := range model.Map(siblings) {
-		candidates = append(candidates, parent.With(sibling, key))
-	}
-	candidates = slices.DeleteFunc(candidates, func(candidate model.Path) bool {
-		_, found := candidate.Get(defaults)
-		return !found
-	})
-	if len(candidates) != 1 {
-		return nil
-	}
-	return candidates[0]
 }
 
 func lastKey(path model.Path) string {

@@ -33,6 +33,12 @@ func TestUnused(t *testing.T) {
 			release{defaults: `replicas: 1, job: {resources: {}}`, template: job + `{{ .Values.replicas }}`, values: `job: {replicas: 2}`},
 			"job.replicas>replicas", 2,
 		},
+		"another chart's name for it": {release{defaults: `replicaCount: 1, image: a`, values: `replicas: 2`}, "replicas>replicaCount", 2},
+		"two keys have its stem":      {release{defaults: `podLabels: {}, serviceLabels: {}`, values: `labels: {a: b}`}, "labels>", 2},
+		"renamed": {
+			release{defaults: `store: {enabled: true, size: 1}, cache: {enabled: true}`, values: `db: {enabled: true, size: 2}`},
+			"db>store", 2,
+		},
 		"several in one probe": {
 			release{defaults: `size: 1`, template: `{{ .Values.size }}`, values: `colour: 1, flavour: 2, tint: 3`},
 			"colour> flavour> tint>", 2,

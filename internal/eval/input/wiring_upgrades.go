@@ -4,6 +4,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -28,7 +30,9 @@ type UpgradeCauses struct {
 type FloatingVersion struct {
 	// Wanted is the range or tag as written; it is empty where none is.
 	Wanted string `json:"wanted"`
-	At     Place  `json:"at"`
+	// Tag is true where Wanted is a registry's tag that is no version.
+	Tag bool  `json:"tag"`
+	At  Place `json:"at"`
 }
 
 // RevisionStrategy describes the Git source of a chart that is rebuilt for each revision.
@@ -58,13 +62,11 @@ func upgradeCauses(source *Source) []UpgradeCauses {
 		strategy := model.Text(upgrade, "strategy", "name")
 		causes := UpgradeCauses{
 			Release:        source.Facts.Key(owner.Object),
+			Floating:       floatingVersion(source, owner),
 			PreserveValues: upgrade["preserveValues"] == true,
 			OwnValues:      ownValues(source.Facts, owner),
 			Retries:        int(retries),
 			Remediates:     strategy == "RemediateOnFailure" || strategy == "" && !source.Cluster.Flux.Gates["DefaultToRetryOnFailure"],
-		}
-		if chart.Floating && !model.IsUnknown(chart.Wanted) {
-			causes.Floating = &FloatingVersion{Wanted: chart.Wanted, At: source.Place(chart.PickedAt)}
 		}
 		if chart.Revisioned && (chart.Dir != "" || owner.Source != nil && owner.Source.Kind == "GitRepository") {
 			causes.Revision = &RevisionStrategy{
@@ -75,6 +77,27 @@ func upgradeCauses(source *Source) []UpgradeCauses {
 		all = append(all, causes)
 	}
 	return all
+}
+
+func floatingVersion(source *Source, owner *model.Owner) *FloatingVersion {
+	wanted, at := owner.Release.Chart.Wanted, owner.Release.Chart.PickedAt
+	floats, ref := owner.Release.Chart.Floating, map[string]any(nil)
+	if owner.Source != nil {
+		ref = model.Map(owner.Source.Manifest, "spec", "ref")
+		if tags := model.Text(ref, "semver"); owner.Source.Kind == "GitRepository" && tags != "" && ref["commit"] == nil && ref["name"] == nil {
+			wanted, floats = tags, !exactVersion(tags)
+			at = model.Place{Object: owner.Source, Path: model.PathOf("spec", "ref", "semver")}
+		}
+	}
+	if !floats || model.IsUnknown(wanted) {
+		return nil
+	}
+	return &FloatingVersion{Wanted: wanted, Tag: ref["tag"] == wanted && ref["semver"] == nil, At: source.Place(at)}
+}
+
+func exactVersion(version string) bool {
+	_, err := semver.StrictNewVersion(strings.TrimLeft(version, "=v"))
+	return err == nil
 }
 
 // isWholeSource reports whether a release's chart lies at the top of its Git repository.

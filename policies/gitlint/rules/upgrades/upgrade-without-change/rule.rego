@@ -51,7 +51,7 @@ findings contains finding if {
 findings contains finding if {
 	some causes in input.upgrades
 
-	finding := object.union(_floating(causes.floating.wanted), {
+	finding := object.union(_floating(causes.floating), {
 		"object": causes.release,
 		"key": "version",
 		"at": causes.floating.at,
@@ -59,10 +59,15 @@ findings contains finding if {
 	})
 }
 
-_floating(wanted) := {"message": message} if {
-	regex.match(`^\s*(|[*xX](\.[*xX])*(-0)?|latest|>=?\s*v?0(\.0)*(-0)?)\s*$`, wanted)
+_floating(version) := {"message": message} if {
+	regex.match(_any_version, version.wanted)
 	message := "no chart version is pinned, so Flux upgrades to each one that is published, major versions included"
-} else := {
-	"severity": "info",
-	"message": $`the chart version "{wanted}" is not exact, so Flux upgrades when a new one matches, with no commit`,
+} else := {"message": $`the tag "{version.wanted}" moves, so Flux upgrades at each push to it, with no commit`} if {
+	version.tag
+	version.wanted in {"main", "master", "stable", "edge", "dev", "develop", "nightly", "next", "canary"}
+} else := {"severity": "info", "message": message} if {
+	not version.tag
+	message := $`the chart version "{version.wanted}" is a range, so Flux upgrades when a new one matches, with no commit`
 }
+
+_any_version := `^\s*(|[*xX](\.[*xX])*(-0)?|latest|>=?\s*v?0(\.0)*(-0)?)\s*$`

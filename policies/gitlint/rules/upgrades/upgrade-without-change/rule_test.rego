@@ -32,6 +32,15 @@ test_a_range_informs if {
 	}
 }
 
+test_a_moving_tag_warns if {
+	some finding in _findings({"floating": {"wanted": "main", "tag": true, "at": {}}})
+
+	not finding.severity
+	startswith(finding.message, `the tag "main" moves`)
+}
+
+test_silent_on_any_other_tag if _findings({"floating": {"wanted": "sha-1a2b3c4", "tag": true, "at": {}}}) == set()
+
 test_silent_on_a_pinned_release if _findings({"preserve_values": false, "own_values": []}) == set()
 
 _severities(wanted) := [object.get(f, "severity", "warning") |

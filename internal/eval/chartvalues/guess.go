@@ -1,0 +1,63 @@
+package chartvalues
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// guessMeant finds the chart's key for one that is no plain misspelling. It only words the advice,
+// and never makes a key suspect. Several candidates are no hint.
+func guessMeant(declared, supplied map[string]any, path model.Path) model.Path {
+	key, parent := lastKey(path), path[:len(path)-1]
+	value, _ := path.Get(supplied)
+	around, _ := parent.Get(declared)
+
+	var moved, sameStem, sameShape []model.Path
+	if len(parent) > 0 {
+		moved = append(moved, parent[:len(parent)-1].With(key))
+	}
+	for sibling, standard := range model.Map(around) {
+		moved = append(moved, parent.With(sibling, key))
+		if _, taken := parent.With(sibling).Get(supplied); taken {
+			continue
+		}
+		if sharesStem(key, sibling) {
+			sameStem = append(sameStem, parent.With(sibling))
+		}
+		if fitsInto(model.Map(value), model.Map(standard)) {
+			sameShape = append(sameShape, parent.With(sibling))
+		}
+	}
+	moved = slices.DeleteFunc(moved, func(candidate model.Path) bool {
+		_, found := candidate.Get(declared)
+		return !found
+	})
+	for _, candidates := range [][]model.Path{moved, sameStem, sameShape} {
+		if len(candidates) == 1 {
+			return candidates[0]
+		}
+	}
+	return nil
+}
+
+// sharesStem pairs replicas with replicaCount, and annotations with podAnnotations.
+func sharesStem(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	stem := strings.TrimSuffix(strings.ToLower(a), "s")
+	return len(stem) > 4 && strings.Contains(strings.ToLower(b), stem)
+}
+
+// fitsInto reports whether the chart declares each key of a mapping. Too many have `enabled` for
+// that alone to count.
+func fitsInto(supplied, declared map[string]any) bool {
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(supplied)), func(key string) bool { return key == "enabled" })
+	return len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool {
+		_, found := declared[key]
+		return !found
+	})
+}
