@@ -47,11 +47,13 @@ func commands() []command {
 	return []command{
 		lintCommand(),
 		renderCommand(),
+		diffCommand(),
 		listCommand(),
 		fetchCommand(),
 		rulesCommand(),
 		explainCommand(),
 		testCommand(),
+		snapshotCommand(),
 		preCommitCommand(),
 		versionCommand(),
 		completionCommand(),

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -119,8 +118,6 @@ func connection(options Options) (config *rest.Config, namespace string, err err
 	}
 	config.Timeout, config.UserAgent, config.WarningHandler = options.Timeout, "gitlint", rest.NoWarnings{}
 	config.QPS, config.Burst = 50, 300 // As kubectl, so that discovery is not throttled.
-	// Without TLS settings or a dialer, client-go would use http.DefaultTransport, which gitlint closes.
-	config.Dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
 	return config, namespace, nil
 }
 

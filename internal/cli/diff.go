@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gitlint/gitlint/internal/diff"
+	"github.com/gitlint/gitlint/internal/lint"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+func diffCommand() command {
+	return command{
+		name:      "diff",
+		arguments: "--base REF [PATH…]",
+		summary:   "Show how the rendered objects differ from the base's",
+		about:     "The exit code is 0 whether or not they differ, and 1 if the work tree could not be rendered in full.",
+		formats:   []string{"text", "markdown", "json"},
+		setup: func(flags *pflag.FlagSet) action {
+			base := flags.String("base", "", "compare with the merge base of `REF` and HEAD")
+			phase, failOn := phaseFlag(flags), failOnFlag(flags)
+			return func(ctx context.Context, s *session) error {
+				if s.options.Base = *base; *base == "" {
+					return s.usagef("diff needs --base REF")
+				}
+				return s.withRun(ctx, s.args, func(run *lint.Run) error { return s.diff(ctx, run, phase(), failOn()) })
+			}
+		},
+	}
+}
+
+func (s *session) diff(ctx context.Context, run *lint.Run, phase model.Phase, failOn model.Severity) error {
+	base, err := run.RenderBase(ctx, phase)
+	if err != nil {
+		return err
+	}
+	head, err := run.Render(ctx, phase)
+	if err != nil {
+		return err
+	}
+	result, err := diff.Compare(sideOf(base), sideOf(head))
+	if err != nil {
+		return err
+	}
+	switch s.format {
+	case "json":
+		err = result.JSON(s.stdout)
+	case "markdown":
+		err = result.Markdown(s.stdout)
+	default:
+		err = result.Text(s.stdout, s.color(s.stdout))
+	}
+	if err != nil {
+		return err
+	}
+	s.printNotes(head.Report)
+	return verdict(head.Report, failOn)
+}
+
+// sideOf includes the waived gaps, since they leave the comparison just as incomplete.
+func sideOf(rendering *lint.Rendering) diff.Side {
+	return diff.Side{Clusters: rendering.Clusters, Gaps: slices.Concat(rendering.Report.Findings, rendering.Report.Suppressed)}
+}
