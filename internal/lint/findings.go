@@ -13,8 +13,12 @@ import (
 
 // gaps are what a cluster's render and snapshot leave unknown, at the configured severities.
 func (r *Run) gaps(cluster *model.Cluster) []model.Verdict {
+	return r.atConfiguredSeverity(slices.Concat(cluster.Gaps, live.Warnings(cluster, r.options.Now)))
+}
+
+func (r *Run) atConfiguredSeverity(verdicts []model.Verdict) []model.Verdict {
 	var gaps []model.Verdict
-	for _, gap := range slices.Concat(cluster.Gaps, live.Warnings(cluster, r.options.Now)) {
+	for _, gap := range verdicts {
 		if gap.Severity = cmp.Or(r.config.Rules[gap.Rule].Severity, gap.Severity); gap.Severity != model.Off {
 			gaps = append(gaps, gap)
 		}

@@ -31,6 +31,7 @@ type judgement struct {
 	inBase   map[triage.Known]model.Severity
 	coverage model.Coverage
 	files    []string
+	notes    []string
 	live     bool
 }
 
@@ -49,19 +50,23 @@ func (r *Run) check(ctx context.Context, repo tree.Tree) (*model.Report, error) 
 	// The rules compile while the clusters render.
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.engine.Compile(ctx) })
-	var head, base *view
+	var head *view
 	var judgements []judgement
 	group.Go(func() (err error) {
 		if head, err = r.workView(ctx, repo); err != nil {
 			return err
 		}
+		judge := head.judge
 		if r.options.Base != "" {
-			if base, err = r.baseView(ctx); err != nil {
+			g, err := head.openGate(ctx)
+			if err != nil {
 				return err
 			}
-			in.InBase, in.BaseRepo = map[triage.Known]model.Severity{}, base.repo
+			in.InBase, in.BaseRepo = map[triage.Known]model.Severity{}, g.base.repo
+			judge, judgements = g.judge, []judgement{{notes: g.notes()}}
 		}
-		judgements, err = eachRendered(ctx, head, func(ctx context.Context, result *rendered) (judgement, error) { return head.judge(ctx, result, base) })
+		more, err := eachRendered(ctx, head, judge)
+		judgements = append(judgements, more...)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -79,31 +84,24 @@ func (v *view) report(in triage.Input, judgements []judgement) (*model.Report, e
 			in.InBase[known] = severity
 		}
 		addCoverage(&report.Coverage, j.coverage)
+		report.Notes = append(report.Notes, j.notes...)
 	}
 	in.Files = slices.Compact(slices.Sorted(slices.Values(in.Files)))
 	var err error
 	report.Findings, report.Suppressed, err = triage.Apply(in)
-	report.Notes = v.notes()
+	report.Notes = append(report.Notes, v.notes()...)
 	return report, err
 }
 
-// judge evaluates and locates one entry point's clusters. base may be nil.
-func (v *view) judge(ctx context.Context, result *rendered, base *view) (judgement, error) {
-	j := judgement{inBase: map[triage.Known]model.Severity{}}
-	before, err := base.counterpart(ctx, result)
-	if err != nil {
-		return j, err
-	}
+// judge evaluates and locates one entry point's clusters.
+func (v *view) judge(ctx context.Context, result *rendered) (judgement, error) {
+	var j judgement
 	for _, cluster := range result.Clusters {
 		v.options.Progress("checking " + cluster.Name)
 		if v.observe != nil {
 			v.observe(cluster)
 		}
-		request := eval.Request{Cluster: cluster, Workshop: result.Workshop}
-		if err := v.compare(ctx, &request, before, j.inBase); err != nil {
-			return j, err
-		}
-		verdicts, err := v.verdicts(ctx, request)
+		verdicts, err := v.verdicts(ctx, eval.Request{Cluster: cluster, Workshop: result.Workshop})
 		if err != nil {
 			return j, err
 		}

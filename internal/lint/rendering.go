@@ -25,13 +25,17 @@ func (r *Run) Render(ctx context.Context, phase model.Phase) (*Rendering, error)
 	return v.rendering(ctx, phase)
 }
 
-// RenderBase renders the merge base, which may lack the PATHs.
+// RenderBase renders the merge base, which may lack the PATHs. Its clusters have the work tree's names.
 func (r *Run) RenderBase(ctx context.Context, phase model.Phase) (*Rendering, error) {
-	v, err := r.baseView(ctx)
+	v, err := r.headView(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rendering, err := v.rendering(ctx, phase)
+	g, err := v.openGate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rendering, err := g.base.rendering(ctx, phase)
 	if errors.Is(err, errNothingToLint) {
 		return &Rendering{Report: &model.Report{}}, nil
 	}

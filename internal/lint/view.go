@@ -236,16 +236,3 @@ func (r *Run) headView(ctx context.Context) (*view, error) {
 	}
 	return r.workView(ctx, repo)
 }
-
-// baseView is the view of the merge base.
-func (r *Run) baseView(ctx context.Context) (*view, error) {
-	commit, err := r.git.MergeBase(ctx, r.options.Base)
-	if err != nil {
-		return nil, err
-	}
-	repo, err := r.git.Tree(ctx, commit)
-	if err != nil {
-		return nil, err
-	}
-	return r.newView(ctx, repo)
-}

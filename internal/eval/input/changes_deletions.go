@@ -30,6 +30,8 @@ type Deletion struct {
 	Shared bool `json:"shared"`
 	// Postponed is true where the deletion waits for a suspended owner.
 	Postponed bool `json:"postponed"`
+	// Assumed is true in a folder that no cluster reads, whose real owner may not prune.
+	Assumed bool `json:"assumed"`
 	// DeletesClaims is true for a StatefulSet whose claims go with it.
 	DeletesClaims bool `json:"deletes_claims"`
 }
@@ -43,6 +45,7 @@ func (c *comparison) deletions() []Deletion {
 		}
 		deletion.Object, deletion.Owner = c.BaseFacts.Key(object), c.BaseFacts.ownerName(object.Owner)
 		deletion.Kind, deletion.Namespace, deletion.Name = object.Kind, object.Namespace, object.Name
+		deletion.Assumed = c.Cluster.Fragment && deletion.Cause != "identity"
 		deletion.DeletesClaims = hasClaimTemplates(object) &&
 			model.Text(object.Manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
 		if now := c.Facts.Find(object.Group(), object.Kind, object.Namespace, object.Name); now != nil && inInventory(now) {

@@ -44,6 +44,7 @@ _guards := {
 _severity(deletion) := "error" if {
 	not deletion.shared
 	not deletion.postponed
+	not deletion.assumed
 } else := "warning"
 
 _cause(deletion) := $"{lib.named(deletion.trigger)} no longer applies this object" if deletion.cause == "left"

@@ -36,6 +36,7 @@ test_move_to_another_owner_is_a_race if {
 test_warns_where_the_deletion_is_not_certain if {
 	_severities({"postponed": true}) == {"warning"}
 	_severities({"shared": true}) == {"warning"}
+	_severities({"assumed": true}) == {"warning"}
 }
 
 test_silent_on_what_holds_no_data if {

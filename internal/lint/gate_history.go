@@ -1,0 +1,165 @@
+package lint
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/gitlint/gitlint/internal/git"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/provenance"
+	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/yamlpos"
+)
+
+// revision is one cluster as one tree renders it.
+type revision struct {
+	repo     tree.Tree
+	cluster  *model.Cluster
+	workshop model.Workshop
+	locator  *provenance.Locator
+}
+
+// change is what becomes of one cluster between the base and the work tree. It is a model.History.
+type change struct {
+	files      *git.Changes
+	base, head revision
+}
+
+func (r revision) locate(ctx context.Context, verdict model.Verdict) (model.Finding, error) {
+	findings, err := r.locator.Locate(ctx, r.cluster, r.workshop, []model.Verdict{verdict})
+	if err != nil {
+		return model.Finding{}, err
+	}
+	return findings[0], nil
+}
+
+// position probes a chart's values where the field needs that.
+func (r revision) position(ctx context.Context, at model.Place) (model.Position, error) {
+	at.InBase = false
+	finding, err := r.locate(ctx, model.Verdict{Subject: at.Object, At: at})
+	return finding.Location, err
+}
+
+func (r revision) owner(id string) *model.Owner {
+	for cluster := r.cluster; cluster != nil; cluster = cluster.Hub {
+		if at := slices.IndexFunc(cluster.Owners, func(owner *model.Owner) bool { return owner.ID() == id }); at >= 0 {
+			return cluster.Owners[at]
+		}
+	}
+	return nil
+}
+
+// counterpart finds this revision's version of an object of the other, or nil.
+func (r revision) counterpart(object *model.Object) *model.Object {
+	for cluster := r.cluster; cluster != nil && object != nil; cluster = cluster.Hub {
+		if at := slices.IndexFunc(cluster.Objects, func(other *model.Object) bool { return sameObject(object, other) }); at >= 0 {
+			return cluster.Objects[at]
+		}
+	}
+	return nil
+}
+
+func sameObject(a, b *model.Object) bool {
+	return a.Kind == b.Kind && a.Namespace == b.Namespace && (a.Name == b.Name || a.StableName != "" && a.StableName == b.StableName)
+}
+
+// lineStating finds the line that gives a field its quantity. A chart's default has none.
+func (r revision) lineStating(ctx context.Context, at model.Place, quantity string) (*model.Position, error) {
+	position, err := r.position(ctx, at)
+	if err != nil || position.File == "" {
+		return nil, err
+	}
+	data, err := r.repo.Read(position.File)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	lines := yamlpos.Lines(data)
+	if err != nil || position.Line < 1 || position.Line > len(lines) {
+		return nil, err
+	}
+	text := []rune(lines[position.Line-1])
+	if position.Column >= 1 && position.Column < position.EndColumn && position.EndColumn <= len(text)+1 {
+		text = text[position.Column-1 : position.EndColumn-1]
+	}
+	if mentions(quantity, string(text)) == 0 {
+		return nil, nil
+	}
+	return &position, nil
+}
+
+// mentions counts a quantity in lines, in any spelling and outside comments.
+func mentions(quantity string, lines ...string) int {
+	wanted, err := resource.ParseQuantity(quantity)
+	count, words := 0, regexp.MustCompile(`[\w.+]+`)
+	for _, line := range lines {
+		for _, word := range words.FindAllString(withoutComment(line), -1) {
+			if found, wordErr := resource.ParseQuantity(word); err == nil && wordErr == nil && found.Equal(wanted) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func withoutComment(line string) string {
+	text, _, _ := strings.Cut(" "+line, " #")
+	return strings.TrimSpace(text)
+}
+
+// Survivor implements model.History.
+func (c *change) Survivor(ctx context.Context, inBase model.Place, quantity string) (*model.Place, error) {
+	old, err := c.base.lineStating(ctx, inBase, quantity)
+	if old == nil {
+		return nil, err
+	}
+	file, err := c.files.Successor(old.File)
+	switch {
+	case err != nil || file != nil && file.Name == "":
+		return nil, err
+	case file == nil:
+		return &model.Place{File: old.File, Line: old.Line, Column: old.Column}, nil
+	}
+	if line, kept := file.Follow(old.Line); kept {
+		return &model.Place{File: file.Name, Line: line, Column: old.Column}, nil
+	}
+	if line := rewritten(file, old.Line, quantity); line > 0 {
+		return &model.Place{File: file.Name, Line: line}, nil
+	}
+	return nil, nil
+}
+
+// rewritten finds a removed line's quantity again: indented, under another key, or moved in its file.
+func rewritten(file *git.FileChange, oldLine int, quantity string) int {
+	own := file.Removing(oldLine)
+	text := strings.TrimSpace(own.Removed[oldLine-own.OldLine])
+	if mentions(quantity, own.Added...) >= mentions(quantity, own.Removed...) {
+		return own.Line + slices.IndexFunc(own.Added, func(line string) bool { return mentions(quantity, line) > 0 })
+	}
+	for _, hunk := range file.Hunks {
+		at := slices.IndexFunc(hunk.Added, func(line string) bool { return strings.TrimSpace(line) == text })
+		// A hunk that removes something too is more likely another limit's edit than a move.
+		if at >= 0 && len(hunk.Removed) == 0 {
+			return hunk.Line + at
+		}
+	}
+	return 0
+}
+
+// Wrote implements model.History.
+func (c *change) Wrote(ctx context.Context, at model.Place, quantity string) (*model.Place, error) {
+	position, err := c.head.lineStating(ctx, at, quantity)
+	if position == nil {
+		return nil, err
+	}
+	file, err := c.files.File(position.File)
+	if err != nil || !file.Adds(position.Line) {
+		return nil, err
+	}
+	return &model.Place{File: position.File, Line: position.Line, Column: position.Column}, nil
+}

@@ -1,0 +1,118 @@
+package lint
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/yamlpos"
+)
+
+// touches reports whether the change alters anything that an owner is rendered from. It errs
+// towards yes, since the owner itself could not be rendered.
+func (c *change) touches(id string) (bool, error) {
+	before, after := c.base.owner(id), c.head.owner(id)
+	if before == nil || after == nil || !slices.EqualFunc(c.base.inputsOf(before), c.head.inputsOf(after), sameContent) {
+		return true, nil
+	}
+	roots := slices.Concat(before.Files, after.Files)
+	// An artifact or a bucket is often filled from this very repository.
+	spec := model.Map(after.Object.Manifest, "spec")
+	if dir := tree.Clean(model.Text(spec, "path")); dir != "." && model.Text(spec, "sourceRef", "kind") != "GitRepository" {
+		roots = append(roots, dir)
+	}
+	return c.touchesFiles(roots, after.Release == nil)
+}
+
+// inputsOf lists the objects that an owner reads; one that Git does not hold is nil.
+func (r revision) inputsOf(owner *model.Owner) []*model.Object {
+	inputs := []*model.Object{owner.Object, owner.Source}
+	if owner.Release != nil {
+		inputs = append(inputs, owner.Release.Chart.PickedAt.Object)
+	}
+	spec := model.Map(owner.Object.Manifest, "spec")
+	for _, entry := range slices.Concat(model.List(spec, "valuesFrom"), model.List(spec, "postBuild", "substituteFrom")) {
+		ref := model.Ref{Kind: model.Text(entry, "kind"), Namespace: owner.Namespace, Name: model.Text(entry, "name")}
+		inputs = append(inputs, r.counterpart(&model.Object{Ref: ref}))
+	}
+	return inputs
+}
+
+func sameContent(a, b *model.Object) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	// Labels name the owner, which a move changes.
+	content := func(o *model.Object) []any {
+		return []any{o.CipherDigest, o.Manifest["spec"], o.Manifest["data"], o.Manifest["stringData"], o.Manifest["binaryData"]}
+	}
+	return reflect.DeepEqual(content(a), content(b))
+}
+
+// touchesFiles looks for a change in or below the roots. A build stops at its first failure, so
+// follow also looks at what their files refer to.
+func (c *change) touchesFiles(roots []string, follow bool) (bool, error) {
+	var seen []string
+	for ; len(roots) > 0; roots = roots[1:] {
+		root := roots[0]
+		if slices.ContainsFunc(seen, func(dir string) bool { return tree.Within(root, dir) }) {
+			continue
+		}
+		seen = append(seen, root)
+		if changed, err := c.files.Under(root); len(changed) > 0 || err != nil {
+			return true, err
+		}
+		if follow {
+			referred, err := referencesUnder(c.head.repo, root)
+			if err != nil {
+				return false, err
+			}
+			roots = append(roots, referred...)
+		}
+	}
+	return false, nil
+}
+
+// referencesUnder lists the existing paths that kustomizations and Flux objects name, in or below root.
+func referencesUnder(repo tree.Tree, root string) ([]string, error) {
+	var found []string
+	fluxPath := regexp.MustCompile(`\b(?:path|chart):\s*["']?([\w.][\w./@+-]*)`)
+	scan := func(name string, isDir bool) error {
+		if ext := path.Ext(name); isDir || ext != ".yaml" && ext != ".yml" && !isKustomization(name) {
+			return nil
+		}
+		data, err := repo.Read(name)
+		if errors.Is(err, tree.ErrTooLarge) {
+			return nil
+		}
+		var targets []string
+		for _, match := range fluxPath.FindAllSubmatch(data, -1) {
+			targets = append(targets, tree.Clean(string(match[1])))
+		}
+		if isKustomization(name) {
+			for _, line := range yamlpos.Lines(data) {
+				targets = append(targets, pathsIn(name, line)...)
+			}
+		}
+		for _, target := range targets {
+			kind, statErr := tree.Stat(repo, target)
+			if err = errors.Join(err, statErr); kind != tree.Missing && target != "." {
+				found = append(found, target)
+			}
+		}
+		return err
+	}
+	err := tree.Walk(repo, root, scan)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = scan(root, false)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return found, nil
+	}
+	return found, err
+}
