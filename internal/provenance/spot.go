@@ -24,6 +24,8 @@ type spot struct {
 	// textual marks a field that takes strings only.
 	textual bool
 	secret  bool
+	// item is the node that the manifest has as a list item, if there is one.
+	item *yamlpos.Node
 	// via lists the objects that the text was part of when variables were replaced, earliest first.
 	via []*model.Object
 }
@@ -71,7 +73,9 @@ func (t *tracer) position(s spot, text string) model.Position {
 	span := s.span
 	switch {
 	case s.node != nil:
-		span = s.node.Span()
+		if span = s.node.Span(); s.node == s.item {
+			span = s.node.ItemSpan()
+		}
 		if text != "" && len(s.rest) == 0 {
 			if narrowed, found := s.node.SpanOf(text); found {
 				span = narrowed

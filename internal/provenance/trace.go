@@ -113,6 +113,9 @@ func (t *tracer) lastWriter(object *model.Object, field model.Path) (s spot, for
 	}
 	s = t.resolve(h.writers[by.writer], by.path)
 	s.indirect = s.indirect || by.indirect
+	if _, isItem := lastStep(field[:len(field)-len(rest)]).(int); isItem && !by.indirect && len(s.rest) == 0 {
+		s.item = s.node
+	}
 	return s.below(rest).through(object), false
 }
 

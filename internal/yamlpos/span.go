@@ -21,15 +21,21 @@ func (n *Node) Span() Span {
 		return n.file.span(start, end)
 	case n.key != nil:
 		return n.keySpan()
-	case n.yaml.Kind == yaml.MappingNode && n.size() > 0:
-		entry := n.own(model.Step{Kind: model.KeyStep, Key: "name"})
-		if entry == nil {
-			entry = n.at(0)
-		}
-		return n.file.span(entry.keyNode().start(), entry.end())
 	default:
-		return n.file.span(start, end)
+		return n.ItemSpan()
 	}
+}
+
+// ItemSpan is the node's Span as a list item, which the value of a JSON patch is about to become.
+func (n *Node) ItemSpan() Span {
+	if n.yaml.Kind != yaml.MappingNode || n.size() == 0 {
+		return n.file.span(n.start(), n.end())
+	}
+	entry := n.own(model.Step{Kind: model.KeyStep, Key: "name"})
+	if entry == nil {
+		entry = n.at(0)
+	}
+	return n.file.span(entry.keyNode().start(), entry.end())
 }
 
 func (n *Node) keyNode() *Node { return &Node{file: n.file, yaml: n.key, parent: n.parent} }

@@ -111,7 +111,9 @@ func (s *search) keyLine(path model.Path) Line {
 		return s.likeliest(lines, path)
 	}
 	if key == "name" {
-		lines = slices.DeleteFunc(lines, func(line Line) bool { return line.Text[:line.Start] == "  " })
+		lines = slices.DeleteFunc(lines, func(line Line) bool {
+			return line.Text[:line.Start] == "  " || strings.HasPrefix(line.Text, "metadata:")
+		})
 	}
 	if len(lines) == 0 {
 		return Line{}
