@@ -180,7 +180,8 @@ func (s *search) unseen(t target) []trial {
 		return nil
 	}
 	var named, empty []trial
-	eachMapping(s.values, nil, func(key model.Path, fields map[string]any) {
+	root := s.library.valuesKey(s.object.Template)
+	eachMapping(s.value(root), root, func(key model.Path, fields map[string]any) {
 		if at := slices.Index(tail[:len(tail)-1], key[len(key)-1]); at >= 0 {
 			named = append(named, trial{key: key.With(tail[at+1:]...), like: t.like})
 		} else if len(fields) == 0 {
