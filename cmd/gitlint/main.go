@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -24,7 +25,12 @@ const grace = 5 * time.Second
 // stderr is the real stream. It must stay reachable, or its finalizer would close it.
 var stderr = os.Stderr
 
+// The ballast is never touched, so it takes no memory. The collector counts it, and so leaves a run
+// alone for as long as its heap is small.
+const ballastBytes = 48 << 20
+
 func main() {
+	ballast := make([]byte, ballastBytes)
 	silenceLogs()
 	// client-go may need the default transport, and its login plugins prompt on standard error.
 	if cli.CommandName(os.Args[1:]) != "snapshot" {
@@ -36,7 +42,9 @@ func main() {
 		time.Sleep(grace)
 		os.Exit(cli.ExitTrouble)
 	})
-	os.Exit(cli.Run(ctx, os.Args[1:], os.Environ(), os.Stdout, stderr))
+	code := cli.Run(ctx, os.Args[1:], os.Environ(), os.Stdout, stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
 
 // silenceLogs drops what Helm, kustomize and client-go log. It may quote values, Secrets' among

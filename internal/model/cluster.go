@@ -152,8 +152,8 @@ type Release struct {
 	ValuesUnknown bool
 	// PostRenderersReachHooks follows from the Flux version and postRenderStrategy.
 	PostRenderersReachHooks bool
-	// RecordBytes is the size of Helm's encoded release record. It is exact above 85% of 1 MiB,
-	// and an upper bound below.
+	// RecordBytes is the size of Helm's encoded release record. It is exact within 15% of 1 MiB,
+	// a close estimate above, and an upper bound below.
 	RecordBytes int
 }
 

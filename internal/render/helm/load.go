@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"fmt"
 	"path"
@@ -36,9 +37,10 @@ type loaded struct {
 	failure *manifest.Failure
 	size    int
 
-	guarded    sync.Map // *common.File to its guarded form
-	schemas    sync.Map // A schema's first byte to its compiled form
-	recordSize func() int
+	guarded sync.Map // *common.File to its guarded form
+	schemas sync.Map // A schema's first byte to its compiled form
+	// These are the chart's share of a release record, at the fastest and at the usual compression.
+	recordSize, closeRecordSize func() int
 }
 
 // load returns an error only for what may pass, such as a download; a bad chart is a failure.
@@ -94,7 +96,8 @@ func (l *loaded) parse(loose []*archive.BufferedFile, packed map[string][]byte) 
 		return &manifest.Failure{File: "Chart.yaml", Path: model.PathOf("apiVersion"), Message: "helm-controller cannot use a chart of apiVersion " + version}
 	}
 	settle(l.chart)
-	l.recordSize = sync.OnceValue(func() int { return quickRecordSize(l.chart) })
+	l.recordSize = sync.OnceValue(func() int { return compressedSize(l.chart, gzip.BestSpeed) })
+	l.closeRecordSize = sync.OnceValue(func() int { return compressedSize(l.chart, gzip.DefaultCompression) })
 	return nil
 }
 

@@ -12,8 +12,11 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 )
 
-// Below this size nobody needs the exact one: 85% of the 1 MiB that a Secret may hold.
-const exactRecordAbove = 85 * (1 << 20) / 100
+// The exact size matters only near the 1 MiB that a Secret may hold.
+const (
+	exactRecordAbove = 85 * (1 << 20) / 100
+	exactRecordBelow = 115 * (1 << 20) / 100
+)
 
 // The record's other fields: names, dates and status.
 const recordOverhead = 1024
@@ -24,7 +27,7 @@ type lazySize struct {
 }
 
 // recordBytes is the size of the release as Helm stores it: JSON, gzip, base64. Compressing takes
-// as long as rendering, so it first tries two upper bounds.
+// as long as rendering, so it first tries two upper bounds and an estimate.
 func (j *job) recordBytes(texts []string) int {
 	encoded := func(size int) int { return base64.StdEncoding.EncodedLen(size + recordOverhead) }
 	chartSize, outputSize := len(j.loaded.chart.Schema), 0
@@ -54,14 +57,17 @@ func (j *job) recordBytes(texts []string) int {
 		Chart    *chart.Chart   `json:"chart"`
 		Config   map[string]any `json:"config"`
 		Manifest string         `json:"manifest"`
-	}{j.loaded.chart, j.Values, commentLine.ReplaceAllString(strings.Join(texts, "---\n"), "")}
+	}{nil, j.Values, commentLine.ReplaceAllString(strings.Join(texts, "---\n"), "")}
+	estimate := encoded(j.loaded.closeRecordSize() + compressedSize(record, gzip.DefaultCompression))
+	if estimate < exactRecordAbove || estimate > exactRecordBelow {
+		return estimate
+	}
+	record.Chart = j.loaded.chart
 	return encoded(compressedSize(record, gzip.BestCompression))
 }
 
 // The post-renderers drop comments.
 var commentLine = regexp.MustCompile(`(?m)^#.*\n`)
-
-func quickRecordSize(c *chart.Chart) int { return compressedSize(c, gzip.BestSpeed) }
 
 type counter int
 
