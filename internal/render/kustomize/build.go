@@ -108,8 +108,7 @@ func (b *Builder) remembered(ctx context.Context, request Request, purpose strin
 		}
 		defer b.Slots.Free()
 		j := &job{Request: request, keepSchemas: b.KeepSchemas, files: newMounts(world, recorder, b.Timeout)}
-		result := work(j)
-		result.Files, result.TimedOut = j.files.artifactFiles(), j.files.timedOut || j.noScratch
+		result := j.inTime(ctx, work)
 		return result, ctx.Err()
 	})
 }
@@ -157,8 +156,10 @@ func (j *job) output(change patchChange) (resmap.ResMap, []Object, *manifest.Fai
 }
 
 func (j *job) run(change patchChange) (built resmap.ResMap, err error) {
+	boundCopies()
 	work := func() (err error) {
 		j.files.begin(change)
+		defer j.files.clock.stop()
 		options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
 		built, err = krusty.MakeKustomizer(options).Run(j.files, filepath.FromSlash(j.top.dir))
 		return err

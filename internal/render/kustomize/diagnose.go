@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -33,6 +34,9 @@ func (j *job) diagnose(err error) *manifest.Failure {
 	}
 	cause := tidy(err)
 	if p, found := j.failingPatch(cause); found {
+		if strings.Contains(cause, "accumulated size increase of copy") {
+			return p.in.placeAt(manifest.FailureOf(errCopiesTooMuch), p.field)
+		}
 		return p.in.placeAt(&manifest.Failure{Message: "this patch fails: " + cause}, p.field)
 	}
 	failure := &manifest.Failure{Message: cause, Unchecked: strings.Contains(err.Error(), ErrOwnDownload.Error())}
@@ -60,16 +64,16 @@ func (j *job) checkEntries(k *kustomization) *manifest.Failure {
 		return k.placeAt(&manifest.Failure{Message: "Flux runs kustomize without its Helm support", Help: "use a HelmRelease"}, model.Path{"helmCharts", 0})
 	}
 	for _, ref := range k.references() {
-		name := path.Join(k.dir, ref.target())
+		name, shown := path.Join(k.dir, ref.target()), cmp.Or(j.files.written[ref.target()], ref.target())
 		kind, want := j.files.kind(name), tree.File
 		if ref.role == roleComponent || ref.role <= rolePlugin && kind == tree.Folder {
 			want = tree.Folder
 		}
 		switch {
 		case kind != want:
-			return k.placeAt(&manifest.Failure{Message: ref.target() + " " + j.files.whyMissing(name, want)}, ref.field)
+			return k.placeAt(&manifest.Failure{Message: shown + " " + j.files.whyMissing(name, want)}, ref.field)
 		case kind == tree.Folder && j.files.kustomizationIn(name) == "":
-			return k.placeAt(&manifest.Failure{Message: "the folder " + ref.target() + " has no kustomization file"}, ref.field)
+			return k.placeAt(&manifest.Failure{Message: "the folder " + shown + " has no kustomization file"}, ref.field)
 		case kind == tree.File && ref.role != roleData:
 			if failure := j.checkFile(name, ref.role != rolePatch, k.generated); failure != nil {
 				return failure
@@ -126,10 +130,7 @@ func checkObject(node *yaml.Node) *yamlpos.Problem {
 	var check func(*yaml.Node) *yamlpos.Problem
 	check = func(parent *yaml.Node) *yamlpos.Problem {
 		for i, child := range parent.Content {
-			switch tag := child.ShortTag(); {
-			case parent.Kind == yaml.SequenceNode && tag == "!!null":
-				return fault(child, "kustomize refuses an empty list item")
-			case parent.Kind == yaml.MappingNode && i%2 == 0 && tag != "!!str" && tag != "!!merge":
+			if tag := child.ShortTag(); parent.Kind == yaml.MappingNode && i%2 == 0 && tag != "!!str" && tag != "!!merge" {
 				return fault(child, "kustomize refuses a key that is not a string: put it in quotes")
 			}
 			if problem := check(child); problem != nil {
@@ -211,6 +212,7 @@ func (m *mounts) blame(mounted string, err error) *manifest.Failure {
 func problemIn(mounted string, problem *yamlpos.Problem) *manifest.Failure {
 	failure := &manifest.Failure{File: artifactName(mounted), Line: problem.Line, Column: problem.Column, Message: problem.Message, Unchecked: problem.Limit}
 	if failure.File == "" {
+		failure.Line, failure.Column = 0, 0
 		failure.Message = fmt.Sprintf("line %d of %s in a remote base: %s", problem.Line, path.Base(mounted), problem.Message)
 	}
 	return failure
@@ -219,7 +221,9 @@ func problemIn(mounted string, problem *yamlpos.Problem) *manifest.Failure {
 var (
 	buildingDir = regexp.MustCompile(`(?:recursed accumulation of|make target for) path '([^']*)'`)
 	wrapper     = regexp.MustCompile(`(?:(?:accumulation of|merging from|make target for) path '[^']*'|merging resources from '[^']*'|is a directory'|accumulating (?:resources|components)|accumulateDirectory|loader\.New):? "?`)
-	quotedInput = regexp.MustCompile("(?s)( with config: `.*`| ?\\[patch: .*\\]| in object .*|literal sources \\[.*| `[^`]*`|: map\\[.*|\\n.*)")
+	badLiteral  = regexp.MustCompile(`(?s)literal sources \[.*`)
+	badEnvLine  = regexp.MustCompile(`(?s)(invalid utf8 bytes) : .*`)
+	quotedInput = regexp.MustCompile("(?s)( with config: `.*`| ?\\[patch: .*\\]| in object .*| `[^`]*`|: map\\[.*|\\n.*)")
 )
 
 // tidy keeps the innermost cause of a kustomize error, without the input that it quotes.
@@ -232,6 +236,7 @@ func tidy(err error) string {
 	if _, cause, found := strings.Cut(message, ":\n"); found && strings.HasPrefix(message, "Failed to read kustomization file") {
 		message = cause
 	}
+	message = badEnvLine.ReplaceAllString(badLiteral.ReplaceAllString(message, "a generator's literal is not KEY=VALUE"), "$1")
 	message = quotedInput.ReplaceAllString(message, "")
 	for pair := range slices.Chunk([]string{artifactMount + "/", "", artifactMount, ".", ".[noGrp]", "", ".[noNs]", "", `\"`, `"`}, 2) {
 		message = strings.ReplaceAll(message, pair[0], pair[1])

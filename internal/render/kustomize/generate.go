@@ -41,6 +41,9 @@ func (j *job) prepare() *manifest.Failure {
 		if err != nil {
 			return j.files.blame(top.file, err)
 		}
+		if len(own.Resources) == 0 {
+			own.BuildMetadata = []string{types.OriginAnnotations} // So Flux keeps the file from being empty.
+		}
 	}
 	if j.files.stopped != nil {
 		return manifest.FailureOf(j.files.stopped)

@@ -46,7 +46,8 @@ func (k *kustomization) references() []reference {
 	var all []reference
 	list := func(role role, names []string, field ...any) {
 		for i := range names {
-			if !strings.Contains(names[i], "\n") && !strings.HasPrefix(names[i], "{") {
+			// kustomize takes a plugin entry that does not parse for a path, and may then clone it.
+			if role != rolePlugin || !isInline(names[i]) || remoteLike.MatchString(names[i]) {
 				all = append(all, reference{model.Path(field).With(i), &names[i], role})
 			}
 		}
@@ -84,6 +85,10 @@ func (k *kustomization) references() []reference {
 		}
 	}
 	return all
+}
+
+func isInline(entry string) bool {
+	return strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{")
 }
 
 // target is the name without the "KEY=" of a generator's file.
@@ -153,12 +158,13 @@ func (m *mounts) serve(k *kustomization) ([]byte, error) {
 		return nil, m.stopped
 	}
 	k.localised = true
-	if m.change != nil {
-		return json.Marshal(k.withPatches(m.change))
-	}
 	served := k.Kustomization
-	if served.MetaData == nil && served.CheckEmpty() == nil {
-		served.MetaData = &types.ObjectMeta{Name: "served"} // `resources: []` is not empty, but JSON omits it.
+	if m.change != nil {
+		served = k.withPatches(m.change)
+	}
+	// kustomize refuses an empty file, but not "resources: []", which JSON would leave out.
+	if k.CheckEmpty() == nil && served.MetaData == nil {
+		served.MetaData = &types.ObjectMeta{}
 	}
 	return json.Marshal(served)
 }
@@ -168,6 +174,9 @@ func (m *mounts) vet(k *kustomization) *manifest.Failure {
 		local, err := m.localise(k.dir, ref)
 		if err != nil {
 			return k.placeAt(manifest.FailureOf(err), ref.field)
+		}
+		if local != ref.target() {
+			m.written[local] = withoutLogin(ref.target())
 		}
 		*ref.name = strings.TrimSuffix(*ref.name, ref.target()) + local
 		m.awaited[path.Join(k.dir, local)] = true
@@ -185,6 +194,7 @@ func (m *mounts) vet(k *kustomization) *manifest.Failure {
 		}
 	}
 	for i, inline := range slices.Concat(k.Generators, k.Transformers, k.Validators) {
+		m.awaited[path.Join(k.dir, inline)] = true // A folder may have any name.
 		if problem := yamlpos.CheckLimits([]byte(inline)); problem != nil {
 			return k.placeAt(&manifest.Failure{Message: problem.Message, Unchecked: true}, model.Path{"transformers", i})
 		}

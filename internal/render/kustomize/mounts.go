@@ -33,9 +33,11 @@ type mounts struct {
 	world    *world
 	recorder *memo.Recorder
 	timeout  time.Duration
-	deadline time.Time
+	clock    clock
 
 	remotes map[string]tree.Tree
+	// written has each remote entry as its author spelled it, by its local path.
+	written map[string]string
 	top     *kustomization
 	// kustomizations are by folder.
 	kustomizations map[string]*kustomization
@@ -55,13 +57,14 @@ type mounts struct {
 func newMounts(w *world, recorder *memo.Recorder, timeout time.Duration) *mounts {
 	return &mounts{
 		FileSystem: filesys.MakeFsInMemory(), world: w, recorder: recorder, timeout: timeout,
-		remotes: map[string]tree.Tree{}, kustomizations: map[string]*kustomization{},
+		remotes: map[string]tree.Tree{}, written: map[string]string{}, kustomizations: map[string]*kustomization{},
 		declared: map[string][]model.Ref{}, readFiles: map[string]bool{}, awaited: map[string]bool{},
 	}
 }
 
 func (m *mounts) begin(change patchChange) {
-	m.change, m.stopped, m.lastRead, m.deadline = change, nil, "", time.Now().Add(m.timeout)
+	m.change, m.stopped, m.lastRead = change, nil, ""
+	m.clock.start()
 }
 
 // artifactName is a mounted path's name in the artifact, or "" if it lies elsewhere.
@@ -162,9 +165,9 @@ func (m *mounts) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
 
 // ReadFile implements filesys.FileSystem.
 func (m *mounts) ReadFile(name string) ([]byte, error) {
-	if m.timeout > 0 && time.Now().After(m.deadline) {
+	if m.clock.isPast(m.timeout) {
 		m.timedOut = true
-		m.stop(&manifest.Failure{Unchecked: true, Message: fmt.Sprintf("the build passed the time limit of %s", m.timeout), Help: "raise --render-timeout if the build is only slow"})
+		m.stop(tooSlow(m.timeout))
 	}
 	if err := m.world.ctx.Err(); err != nil {
 		m.stop(err)

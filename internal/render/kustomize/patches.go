@@ -53,7 +53,7 @@ func (k *kustomization) patches() []patch {
 	var all []patch
 	for i, entry := range k.PatchesStrategicMerge {
 		p := patch{in: k, field: model.Path{listMerge, i}}
-		if text := string(entry); strings.Contains(text, "\n") || strings.HasPrefix(text, "{") {
+		if text := string(entry); isInline(text) {
 			p.text, p.Patch.Patch = text, text
 		} else {
 			p.path, p.Path = (*string)(&k.PatchesStrategicMerge[i]), text
@@ -81,7 +81,6 @@ type patchChange func(patch) []types.Patch
 func (k *kustomization) withPatches(change patchChange) types.Kustomization {
 	changed := k.Kustomization
 	changed.PatchesStrategicMerge, changed.Patches, changed.PatchesJson6902 = nil, nil, nil
-	changed.MetaData = &types.ObjectMeta{Name: "changed"} // An empty kustomization is refused.
 	for _, p := range k.patches() {
 		for _, entry := range change(p) {
 			switch p.field[0] {

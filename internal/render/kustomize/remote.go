@@ -28,6 +28,7 @@ func (m *mounts) localise(dir string, ref reference) (string, error) {
 	if m.kind(path.Join(dir, name)) != tree.Missing {
 		return "./" + name, nil
 	}
+	defer m.clock.pause()()
 	mount := "/remote-" + cache.KeyOf(name).String()[:12]
 	var inside string
 	var err error

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,12 +43,7 @@ func Substitute(fields map[string]any, variables Variables) (map[string]any, []m
 	if err != nil {
 		return nil, nil, manifest.FailureOf(err)
 	}
-	replaced, err := envsubst.Eval(string(text), func(name string) (string, bool) {
-		if scan.placeholders[name] {
-			return Placeholder(name), true
-		}
-		return variables.Values[name], true
-	})
+	replaced, err := envsubst.Eval(string(text), scan.lookUp)
 	if err != nil {
 		return nil, nil, &manifest.Failure{
 			Path: scan.unparsable, Message: "Flux cannot read a ${…} expression here: " + err.Error(),
@@ -58,7 +54,7 @@ func Substitute(fields map[string]any, variables Variables) (map[string]any, []m
 	if err != nil {
 		failure := &manifest.Failure{Message: "the object is not valid YAML once its variables are replaced", Help: "a value with YAML's own characters needs quotes inside the value"}
 		if len(scan.uses) > 0 {
-			failure.Path = scan.uses[0].Path
+			failure.Path = scan.uses[max(slices.IndexFunc(scan.uses, scan.breaksYAML), 0)].Path
 		}
 		return nil, nil, failure
 	}
@@ -86,6 +82,21 @@ type scanner struct {
 	uses         []model.VariableUse
 	placeholders map[string]bool
 	unparsable   model.Path
+}
+
+func (s *scanner) lookUp(name string) (string, bool) {
+	if s.placeholders[name] {
+		return Placeholder(name), true
+	}
+	return s.Values[name], true
+}
+
+// breaksYAML tries one field by itself.
+func (s *scanner) breaksYAML(use model.VariableUse) bool {
+	text, err := yaml.Marshal(map[string]string{"field": use.Raw})
+	replaced, evalErr := envsubst.Eval(string(text), s.lookUp)
+	_, parseErr := manifest.ParseLoosely([]byte(replaced))
+	return cmp.Or(err, evalErr, parseErr) != nil
 }
 
 func (s *scanner) value(value any, path model.Path) {
