@@ -2,6 +2,7 @@ package helm
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"text/template"
@@ -81,7 +82,8 @@ var boundedFuncs = sync.OnceValue(func() template.FuncMap {
 })
 
 func counted[T any](start, stop, step int, build func() T) (list T, err error) {
-	if items := (float64(stop) - float64(start)) / float64(step); step != 0 && max(items, -items) > maxListItems {
+	if items := (float64(stop) - float64(start)) / float64(step); step != 0 && max(items, -items) > maxListItems ||
+		math.Abs(float64(stop))+math.Abs(float64(step)) >= math.MaxInt { // sprig's counter would wrap around.
 		return list, errListTooLong
 	}
 	return build(), nil

@@ -3,7 +3,9 @@ package helm
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"unsafe"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 )
@@ -15,15 +17,16 @@ type capabilities struct {
 	APIVersions apiVersions
 }
 
-// apiVersions must be a list of strings for templates, so its job is found by its address.
+// apiVersions must be a list of strings for templates, so its job is found by the address of the
+// first string's bytes, which outlives a deepCopy.
 type apiVersions []string
 
-var askers sync.Map // *string to func(string) bool
+var askers sync.Map // *byte to func(string) bool
 
 // Has is what templates call.
 func (v apiVersions) Has(api string) bool {
 	if len(v) > 0 {
-		if asker, found := askers.Load(&v[0]); found {
+		if asker, found := askers.Load(unsafe.StringData(v[0])); found {
 			has, _ := asker.(func(string) bool)
 			return has(api)
 		}
@@ -43,7 +46,8 @@ func (j *job) capabilities() (caps *capabilities, release func(), err error) {
 		caps.APIVersions = slices.Concat(j.APIs.All(), j.ownAPIs)
 	}
 	caps.Capabilities.APIVersions = common.VersionSet(caps.APIVersions)
-	address := &caps.APIVersions[0]
+	caps.APIVersions[0] = strings.Clone(caps.APIVersions[0])
+	address := unsafe.StringData(caps.APIVersions[0])
 	askers.Store(address, j.serves)
 	return caps, func() { askers.Delete(address) }, nil
 }

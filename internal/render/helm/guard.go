@@ -2,7 +2,6 @@ package helm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"runtime/metrics"
@@ -14,21 +13,46 @@ import (
 
 const (
 	maxHeapGrowth = 768 << 20
+	// maxFrames is some thousands of nested calls. Helm bounds only how often one name includes
+	// itself, and a full stack would end the process.
+	maxFrames     = 50_000
 	watchInterval = 10 * time.Millisecond
 	// A stopped template ends at its next loop or call. This covers one slow function.
 	stopGrace = 2 * time.Second
 )
 
-var errStopped = errors.New("the render was stopped")
-
 // guard lets a template be stopped, which text/template does not provide for.
-type guard struct{ stopped atomic.Bool }
+type guard struct {
+	stopped atomic.Bool
+	steps   int
+}
 
-func (g *guard) check() error {
-	if g.stopped.Load() {
-		return errStopped
+// step ends the render's goroutine if it was stopped or is nested too deeply. An error would be
+// wrapped once for each nested call, at a cost that grows with the square of the depth.
+func (g *guard) step() {
+	g.steps++
+	if g.stopped.Load() || g.steps%256 == 0 && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		runtime.Goexit()
 	}
-	return nil
+}
+
+// start runs a render in a goroutine of its own.
+func (g *guard) start(render func(*guard) *Result) <-chan *Result {
+	done := make(chan *Result, 1)
+	go func() {
+		result := &Result{Failure: &manifest.Failure{
+			Unchecked: true, Message: "the nesting of the templates' calls is above gitlint's limit",
+			Help: "look for a template or a tpl text that calls itself",
+		}}
+		defer func() {
+			if cause := recover(); cause != nil {
+				result = &Result{Failure: &manifest.Failure{Unchecked: true, Message: manifest.Shorten(fmt.Sprint("Helm crashed: ", cause))}}
+			}
+			done <- result
+		}()
+		result = render(g)
+	}()
+	return done
 }
 
 // bounded runs a render within the limits on time and memory. Memory can be measured only for the
@@ -48,17 +72,15 @@ func (r *Renderer) bounded(ctx context.Context, render func(*guard) *Result) *Re
 }
 
 func (r *Renderer) watch(ctx context.Context, render func(*guard) *Result) (result *Result, tooLarge bool) {
-	g, done := &guard{}, make(chan *Result, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- &Result{Failure: &manifest.Failure{Unchecked: true, Message: manifest.Shorten(fmt.Sprint("Helm crashed: ", cause))}}
-			}
-		}()
-		done <- render(g)
-	}()
+	if r.runaway.Load() {
+		// Only the end of the process frees that memory, so the run must not linger.
+		failure := &manifest.Failure{Unchecked: true, Cause: "runaway", Message: "skipped, since the templates of another release keep filling the memory"}
+		return &Result{Failure: failure, Stopped: true}, false
+	}
+	g := &guard{}
 	ticker, began, lowest := time.NewTicker(watchInterval), time.Now(), heapBytes()
 	defer ticker.Stop()
+	done := g.start(render)
 	failure := &manifest.Failure{Unchecked: true}
 	for failure.Message == "" {
 		select {
@@ -71,18 +93,25 @@ func (r *Renderer) watch(ctx context.Context, render func(*guard) *Result) (resu
 		switch {
 		case ctx.Err() != nil:
 			failure.Message = "the render was interrupted"
-		case heap-lowest > maxHeapGrowth:
-			tooLarge, failure.Message = true, fmt.Sprintf("the templates' memory is above gitlint's limit of %d MiB", maxHeapGrowth>>20)
+		case heap-lowest > r.maxHeapGrowth:
+			tooLarge, failure.Message = true, fmt.Sprintf("the templates' memory is above gitlint's limit of %d MiB", r.maxHeapGrowth>>20)
 		case r.Timeout > 0 && time.Since(began) > r.Timeout:
 			failure.Message, failure.Help = fmt.Sprintf("the templates passed the time limit of %s", r.Timeout), "look for an endless loop, or raise --render-timeout"
 		}
 	}
 	g.stopped.Store(true)
-	select {
-	case <-done:
-	case <-time.After(stopGrace):
+	// A render that is filling the memory is not left behind while it has time to go on.
+	giveUp := time.Now().Add(stopGrace)
+	if tooLarge {
+		giveUp = giveUp.Add(r.Timeout)
 	}
-	return &Result{Failure: failure, Stopped: true}, tooLarge
+	for len(done) == 0 && time.Now().Before(giveUp) && ctx.Err() == nil {
+		if <-ticker.C; len(done) == 0 && heapBytes() > lowest+3*r.maxHeapGrowth {
+			r.runaway.Store(true)
+			break
+		}
+	}
+	return &Result{Failure: failure, Stopped: true}, tooLarge && len(done) > 0
 }
 
 func heapBytes() uint64 {

@@ -15,7 +15,7 @@ import (
 
 // Functions that instrument adds to templates. They print nothing.
 const (
-	// funcTick starts each loop and definition, and fails once the render is stopped.
+	// funcTick starts each loop and definition, and ends a render that has been stopped.
 	funcTick = "gitlintTick"
 	// funcPhase is funcTick for a block that can tell an install from an upgrade.
 	funcPhase = "gitlintPhase"
@@ -113,8 +113,8 @@ func anyText(value any, test func(string) bool) bool {
 }
 
 // phaseWords matches a use of .Release other than its name, namespace and service. Passing it on
-// whole counts where it is printed.
-var phaseWords = regexp.MustCompile(`IsUpgrade|IsInstall|\.Revision\b|"Revision"|to(Yaml|Json) \$?\.Release\b[^.]|\.Release *\|`)
+// whole counts where it is printed, walked, or read by a computed key.
+var phaseWords = regexp.MustCompile(`IsUpgrade|IsInstall|\.Revision\b|"Revision"|to\w*(Yaml|Json) (\$?\.Release\b[^.]|\$[ )])|\.Release +[|$.(]|\.Release\||range [^.]*\.Release `)
 
 type action struct {
 	// start and end enclose the whole action, and code is what stands between its delimiters.
@@ -162,7 +162,7 @@ func instrument(text string) string {
 }
 
 func mayReadPhase(code string) bool {
-	return (strings.Contains(code, "Re") || strings.Contains(code, "Is")) && phaseWords.MatchString(code+" ")
+	return (strings.Contains(code, "Re") || strings.Contains(code, "Is") || strings.Contains(code+" ", "$ ") || strings.Contains(code, "$)")) && phaseWords.MatchString(code+" ")
 }
 
 func nesting(keyword string) int {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/gitlint/gitlint/internal/kube"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -65,7 +66,7 @@ func (j *job) readOutput(files map[string]string, out *pass) (manifests, hooks [
 		}
 		for _, text := range manifest.Split(files[name]) {
 			documents, apart, err := j.readDocument(text)
-			if err = cmp.Or(err, j.guard.check()); err != nil {
+			if j.guard.step(); err != nil {
 				return nil, nil, inTemplate(inChart(name), err)
 			}
 			if len(documents) > 0 {
@@ -145,7 +146,9 @@ func checkStream(objects []Object) error {
 		ref := model.RefOf(object.Body)
 		var err error
 		id := ref
-		id.Namespace = cmp.Or(id.Namespace, "default")
+		if clusterScoped, _ := kube.Scope(ref.Group(), ref.Kind); clusterScoped || id.Namespace == "default" {
+			id.Namespace = ""
+		}
 		switch earlier, repeated := seen[id]; {
 		case ref.Kind == "":
 			err = errors.New("its output has a document with no kind")
@@ -155,8 +158,8 @@ func checkStream(objects []Object) error {
 			err = fmt.Errorf("its %s has no apiVersion", ref)
 		case repeated:
 			err = fmt.Errorf("%s is also made by %s, which Flux's post-renderer refuses", ref, earlier)
-		case hasEmptyItem(map[string]any(object.Body)):
-			err = fmt.Errorf("its %s has an empty list item, which Flux's post-renderer refuses", ref)
+		case !isMapOrNull(object.Body, "labels") || !isMapOrNull(object.Body, "annotations"):
+			err = fmt.Errorf("the labels or annotations of its %s are not a mapping", ref)
 		}
 		if err != nil {
 			return inTemplate(object.Template, err)
@@ -166,13 +169,10 @@ func checkStream(objects []Object) error {
 	return nil
 }
 
-func hasEmptyItem(value any) bool {
-	for _, item := range model.Map(value) {
-		if hasEmptyItem(item) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(model.List(value), func(item any) bool { return item == nil || hasEmptyItem(item) })
+func isMapOrNull(fields map[string]any, section string) bool {
+	value := model.Field(fields, "metadata", section)
+	_, isMap := value.(map[string]any)
+	return isMap || value == nil
 }
 
 func (j *job) originLabels() map[string]string {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -36,12 +37,18 @@ type Renderer struct {
 	crds    *memo.LRU[cache.Key, *crdSpec]
 	loading singleflight.Group
 	// alone is held by each render, and exclusively by one that is suspected of filling the memory.
-	alone sync.RWMutex
+	alone         sync.RWMutex
+	maxHeapGrowth uint64
+	// runaway is set once a stopped render has gone on filling the memory.
+	runaway atomic.Bool
 }
 
 // New makes a Renderer.
 func New(options Options) *Renderer {
-	return &Renderer{Options: options, charts: memo.NewLRU[string, *loaded](96 << 20), crds: memo.NewLRU[cache.Key, *crdSpec](8 << 20)}
+	return &Renderer{
+		Options: options, maxHeapGrowth: maxHeapGrowth,
+		charts: memo.NewLRU[string, *loaded](96 << 20), crds: memo.NewLRU[cache.Key, *crdSpec](8 << 20),
+	}
 }
 
 // Strategy says which objects the post-renderers get.

@@ -44,10 +44,10 @@ const (
 
 func (s *standIns) all() template.FuncMap {
 	funcs := template.FuncMap{
-		funcTick:  func() (string, error) { return "", s.job.guard.check() },
-		funcPhase: func() (string, error) { s.readPhase = true; return "", s.job.guard.check() },
-		funcFile:  func(name string) (string, error) { s.file = name; return "", s.job.guard.check() },
-		funcText:  func(text string) (string, error) { return instrument(text), s.job.guard.check() },
+		funcTick:  func() string { s.job.guard.step(); return "" },
+		funcPhase: func() string { s.job.guard.step(); s.readPhase = true; return "" },
+		funcFile:  func(name string) string { s.job.guard.step(); s.file = name; return "" },
+		funcText:  func(text string) string { s.job.guard.step(); return instrument(text) },
 		"lookup":  s.lookup,
 
 		"randAlphaNum": s.randomOf(letters + digits),

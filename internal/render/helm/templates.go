@@ -75,8 +75,6 @@ func (w *guardedWriter) Write(data []byte) (int, error) {
 	if *w.budget -= len(data); *w.budget < 0 {
 		return 0, &model.LimitError{What: "the templates' output", Limit: "64 MiB"}
 	}
-	if err := w.guard.check(); err != nil {
-		return 0, err
-	}
+	w.guard.step()
 	return w.text.Write(data)
 }

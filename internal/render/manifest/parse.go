@@ -111,7 +111,9 @@ func convert(node *yaml.Node) (value any, simple bool) {
 			if key.Kind != yaml.ScalarNode || key.ShortTag() != "!!str" {
 				return nil, false
 			}
-			if fields[key.Value], simple = convert(node.Content[i+1]); !simple {
+			item := node.Content[i+1]
+			// In {key: }, kustomize turns the missing value into an empty string.
+			if fields[key.Value], simple = convert(item); !simple || node.Style&yaml.FlowStyle != 0 && item.Value == "" && fields[key.Value] == nil {
 				return nil, false
 			}
 		}

@@ -1,0 +1,153 @@
+package manifest
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/kustomize/kyaml/kio"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/source"
+)
+
+func parsed(t *testing.T, text string) map[string]any {
+	t.Helper()
+	fields, err := ParseLoosely([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fields
+}
+
+func wantJSON(t *testing.T, got any, want string) {
+	t.Helper()
+	if data, err := json.Marshal(got); err != nil || string(data) != want {
+		t.Errorf("got  %s (%v)\nwant %s", data, err, want)
+	}
+}
+
+func TestParseEqualsKustomizes(t *testing.T) {
+	for _, value := range []string{
+		"text", "''", "", "~", "null", "Null", "true", "True", "yes", "off", "'1'", "1", "-0", "+1", "0644", "0o17", "0x1F", "0b11", "08", "1_000", "1:30",
+		"1.0", "1.50", "1e3", "1e30", "-0.0", ".inf", ".nan", "9223372036854775808", "9007199254740993", "2024-01-02", "2024-01-02 03:04:05",
+		"!!str 1", "!!float 1", "!!binary aGk=", "!own x", "[]", "{}", "[~]", "{a: }", "{a}", "{1: a}", "{a: 1, a: 1}", "[&a {b: 1}, {<<: *a, c: 2}]", "|+\n  a\n\n",
+	} {
+		document := "kind: A\nx: " + value
+		var want map[string]any
+		nodes, wantErr := kio.FromBytes([]byte(document))
+		if wantErr == nil {
+			var data []byte
+			if data, wantErr = nodes[0].MarshalJSON(); wantErr == nil {
+				want, wantErr = FromJSON(data)
+			}
+		}
+		if got, err := Parse(document); (err == nil) != (wantErr == nil) || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %#v, %v; want %#v, %v", value, got["x"], err, want["x"], wantErr)
+		}
+	}
+}
+
+func TestParseStream(t *testing.T) {
+	objects, err := ParseStream([]byte("---\n# none\n--- # comment\na: |\n  ---\n---b: yes\n---\n{kind: List, items: [{kind: AList, items: [{c: 1}]}]}\n---\nkind: AllowList\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantJSON(t, objects, `[{"a":"---\n"},{"b":true},{"c":1},{"kind":"AllowList"}]`)
+}
+
+func TestBodySurvivesItsEncoding(t *testing.T) {
+	body := Body(parsed(t, "{a: [null, true, false, -1, 9223372036854775807, 0.5, '', ü, [], {}], '': {b: c}}"))
+	data, err := body.GobEncode()
+	var decoded Body
+	if err = errors.Join(err, decoded.GobDecode(data)); err != nil || !reflect.DeepEqual(decoded, body) {
+		t.Errorf("got %v, %v", decoded, err)
+	}
+	for length := range len(data) {
+		if decoded.GobDecode(data[:length]) == nil {
+			t.Errorf("the first %d bytes decode", length)
+		}
+	}
+}
+
+func TestDigestTellsValuesApart(t *testing.T) {
+	values := append(model.List(parsed(t, "x: [1, '1', 1.5, null, '', false, [], {}, [[]], [a, b], [ab], {a: b}, {ab: ''}]"), "x"), 1.0)
+	seen := map[string]bool{}
+	for _, value := range values {
+		if seen[Digest(value)] {
+			t.Errorf("%#v repeats a digest", value)
+		}
+		seen[Digest(value)] = true
+	}
+}
+
+func TestCRDs(t *testing.T) {
+	const text = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+		spec: {group: a.test, names: {kind: A}, versions: [{name: v1, served: true, schema: one}, {name: v0, served: false}]}}`
+	crd := parsed(t, text)
+	wantJSON(t, ServedAPIs(crd), `["a.test/v1","a.test/v1/A"]`)
+	trimmed, digest := WithoutSchemas(crd)
+	wantJSON(t, model.List(trimmed, "spec", "versions"), `[{"name":"v1","served":true},{"name":"v0","served":false}]`)
+	if _, other := WithoutSchemas(parsed(t, strings.Replace(text, "one", "two", 1))); other == digest || !reflect.DeepEqual(crd, parsed(t, text)) {
+		t.Error("the digest misses a change, or the input was changed")
+	}
+}
+
+func TestDataAsTheServerStoresIt(t *testing.T) {
+	wantJSON(t, Data(parsed(t, "{kind: Secret, data: {a: b25l, b: b25l}, stringData: {b: two}}")),
+		`{"a":{"Text":"one","Path":["data","a"]},"b":{"Text":"two","Path":["stringData","b"]}}`)
+	wantJSON(t, Data(parsed(t, "{kind: ConfigMap, data: {a: b25l}}"))["a"].Text, `"b25l"`)
+}
+
+func TestWithMetadataLeavesItsInputAlone(t *testing.T) {
+	fields := parsed(t, "metadata: {labels: {a: old, b: kept}}")
+	wantJSON(t, WithMetadata(fields, map[string]string{"a": "new"}, map[string]string{"c": "d"}), `{"metadata":{"annotations":{"c":"d"},"labels":{"a":"new","b":"kept"}}}`)
+	wantJSON(t, fields, `{"metadata":{"labels":{"a":"old","b":"kept"}}}`)
+}
+
+func TestDecrypt(t *testing.T) {
+	const cipher = `"ENC[AES256_GCM,data:abc,type:str]"`
+	signed := "\nsops: {mac: " + cipher + "}"
+	plain, encrypted := Decrypt(parsed(t, "spec: {a: ["+cipher+"], b: clear}"+signed))
+	wantJSON(t, []any{plain, encrypted}, `[{"spec":{"a":["gitlint-unknown-encrypted"],"b":"clear"}},true]`)
+	for content, want := range map[string]string{
+		"clear": "clear", cipher: Encrypted, "data: " + cipher + signed: Encrypted, "password: " + cipher + signed: `{"password":"` + Encrypted + `"}`,
+	} {
+		plain, encrypted := Decrypt(parsed(t, "{kind: Secret, data: {key: "+base64.StdEncoding.EncodeToString([]byte(content))+"}}"))
+		if got := Data(plain)["key"].Text; got != want || encrypted == (content == "clear") {
+			t.Errorf("%s: got %q, %t", content, got, encrypted)
+		}
+	}
+}
+
+func TestOnlyWhatFailsInFluxBlamesTheRepository(t *testing.T) {
+	for err, unchecked := range map[error]bool{
+		errors.New("bad"): false, &source.Error{Missing: true}: false,
+		&source.Error{Cause: "offline"}: true, &model.LimitError{}: true, fs.ErrPermission: true,
+	} {
+		if FailureOf(fmt.Errorf("wrapped: %w", err)).Unchecked != unchecked {
+			t.Errorf("%#v: want Unchecked to be %t", err, unchecked)
+		}
+	}
+}
+
+func TestShortenCutsBetweenWords(t *testing.T) {
+	words := strings.Fields(Shorten(strings.Repeat("secret1 ", 200)))
+	if !slices.Equal(slices.Compact(slices.Clone(words)), []string{"secret1", "…"}) || len(words) > maxMessage/8+1 {
+		t.Errorf("got %q", words)
+	}
+}
+
+func TestPanicInKustomizeIsAnError(t *testing.T) {
+	for _, run := range []func(func() error) error{InKustomize, WithOwnSchema, InKustomize} {
+		if err := run(func() error { panic("lost") }); err == nil || !strings.Contains(err.Error(), "lost") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
