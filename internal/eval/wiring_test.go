@@ -95,7 +95,10 @@ func TestCRDNotOrdered(t *testing.T) {
 		"maybe not rendered":        {beside(func(w *wiring, _ *model.Owner) { w.release(w.root, "crds", "").Rendered = false }), ""},
 		"declared as external":      {beside(func(w *wiring, _ *model.Owner) { w.Externals = append(w.Externals, evaltest.Object(t, crd)) }), ""},
 		"from a child":              {with(func(w *wiring, apps *model.Owner) { w.apply(w.kustomization(apps, "crds", ""), crd) }), "warning first kind"},
-		"an unknown CRD":            {with(func(*wiring, *model.Owner) {}), ""},
+		"Helm installed Flux": {beside(func(w *wiring, apps *model.Owner) {
+			w.release(apps, "flux", "").Release.Chart.Name = "flux-instance"
+		}), "warning first kind"},
+		"an unknown CRD": {with(func(*wiring, *model.Owner) {}), ""},
 	})
 }
 

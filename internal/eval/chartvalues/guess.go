@@ -15,9 +15,10 @@ func guessMeant(declared, supplied map[string]any, path model.Path) model.Path {
 	value, _ := path.Get(supplied)
 	around, _ := parent.Get(declared)
 
-	var moved, sameStem, sameShape []model.Path
+	var swapped, moved, sameStem, sameShape []model.Path
 	if len(parent) > 0 {
-		moved = append(moved, parent[:len(parent)-1].With(key))
+		above := parent[:len(parent)-1].With(key)
+		swapped, moved = append(swapped, above.With(lastKey(parent))), append(moved, above)
 	}
 	for sibling, standard := range model.Map(around) {
 		moved = append(moved, parent.With(sibling, key))
@@ -31,11 +32,11 @@ func guessMeant(declared, supplied map[string]any, path model.Path) model.Path {
 			sameShape = append(sameShape, parent.With(sibling))
 		}
 	}
-	moved = slices.DeleteFunc(moved, func(candidate model.Path) bool {
-		_, found := candidate.Get(declared)
-		return !found
-	})
-	for _, candidates := range [][]model.Path{moved, sameStem, sameShape} {
+	for _, candidates := range [][]model.Path{swapped, moved, sameStem, sameShape} {
+		candidates = slices.DeleteFunc(candidates, func(candidate model.Path) bool {
+			_, found := candidate.Get(declared)
+			return !found
+		})
 		if len(candidates) == 1 {
 			return candidates[0]
 		}

@@ -35,6 +35,10 @@ func TestUnused(t *testing.T) {
 		},
 		"another chart's name for it": {release{defaults: `replicaCount: 1, image: a`, values: `replicas: 2`}, "replicas>replicaCount", 2},
 		"two keys have its stem":      {release{defaults: `podLabels: {}, serviceLabels: {}`, values: `labels: {a: b}`}, "labels>", 2},
+		"two levels swapped": {
+			release{defaults: `job: {name: a}, resources: {job: {}}`, values: `job: {resources: {cpu: 1}}`},
+			"job.resources>resources.job", 2,
+		},
 		"renamed": {
 			release{defaults: `store: {enabled: true, size: 1}, cache: {enabled: true}`, values: `db: {enabled: true, size: 2}`},
 			"db>store", 2,

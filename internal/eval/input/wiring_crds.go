@@ -14,6 +14,9 @@ type EarlyResource struct {
 	Provider OwnerName `json:"provider"`
 	// Beside is true where Owner applies Provider itself, and not through another Kustomization.
 	Beside bool `json:"beside"`
+	// BootstrappedByHelm is true where a HelmRelease holds Flux itself. Something outside Flux then
+	// installs charts first, and usually their CRDs too.
+	BootstrappedByHelm bool `json:"bootstrapped_by_helm"`
 	// MayBeUnrendered is true where something else, which was not rendered, could bring the CRD.
 	MayBeUnrendered bool `json:"may_be_unrendered"`
 }
@@ -27,6 +30,9 @@ func earlyResources(facts *Facts) []EarlyResource {
 		}
 	}
 	unrendered := indexOwners(facts.Cluster.Owners).unrendered
+	byHelm := slices.ContainsFunc(facts.Cluster.Owners, func(owner *model.Owner) bool {
+		return owner.Release != nil && slices.Contains([]string{"flux-operator", "flux-instance", "flux2"}, owner.Release.Chart.Name)
+	})
 	var early []EarlyResource
 	for _, owner := range facts.Cluster.Owners {
 		if owner.Kind != "Kustomization" {
@@ -39,7 +45,7 @@ func earlyResources(facts *Facts) []EarlyResource {
 			if provider != nil && howWritten(object) != writesNever {
 				early = append(early, EarlyResource{
 					Object: facts.Key(object), Owner: facts.ownerName(owner), Provider: facts.ownerName(provider),
-					Beside: provider.Object.Owner == owner, MayBeUnrendered: hidden,
+					Beside: provider.Object.Owner == owner, BootstrappedByHelm: byHelm, MayBeUnrendered: hidden,
 				})
 			}
 		}

@@ -20,7 +20,7 @@ findings contains finding if {
 		"path": ["kind"],
 		"severity": _severity(early),
 		"message": $"{cause}; on a cluster without that CRD the dry run fails, and neither is ever applied",
-		"help": $"move the {kind} to a Kustomization that depends on the one that brings the CRD",
+		"help": $"move the {kind} to a Kustomization that depends on the one that brings the CRD{_otherwise(early)}",
 		"related": [{"object": early.provider.key, "path": ["metadata", "name"], "label": "brings the CRD"}],
 	}
 }
@@ -28,4 +28,9 @@ findings contains finding if {
 _severity(early) := "error" if {
 	early.beside
 	early.provider.kind == "HelmRelease"
+	not early.bootstrapped_by_helm
 } else := "warning"
+
+_otherwise(early) := "; if your bootstrap installs the CRD, list it under externals" if {
+	early.bootstrapped_by_helm
+} else := ""

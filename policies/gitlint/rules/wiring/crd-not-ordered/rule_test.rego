@@ -14,6 +14,13 @@ test_a_provider_further_down_warns if {
 	[f.severity | some f in _findings({"provider": {"kind": "Kustomization"}})] == ["warning"]
 }
 
+test_warns_where_a_bootstrap_may_bring_the_crd if {
+	some finding in _findings({"bootstrapped_by_helm": true})
+
+	finding.severity == "warning"
+	endswith(finding.help, "list it under externals")
+}
+
 test_silent_where_the_crd_may_be_unrendered if _findings({"may_be_unrendered": true}) == set()
 
 _findings(change) := found if {
