@@ -35,13 +35,18 @@ type example struct {
 	args        []string
 }
 
-// TestPages lints the bad and the good example of each rule's page.
-func TestPages(t *testing.T) {
+func shippedRules(t *testing.T) []model.Rule {
+	t.Helper()
 	engine, err := eval.New(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, rule := range engine.Rules() {
+	return engine.Rules()
+}
+
+// TestPages lints the bad and the good example of each rule's page.
+func TestPages(t *testing.T) {
+	for _, rule := range shippedRules(t) {
 		t.Run(rule.Name, func(t *testing.T) {
 			bad, good := readPage(t, rule)
 			repo := bad.repository(t)

@@ -187,6 +187,10 @@ func TestResourcesOutsideContainers(t *testing.T) {
 				`error resources-invalid q spec.hard["requests.storage"]: not a quantity`,
 			},
 		},
+		"an absurd exponent": {
+			objects: []string{teamQuota("limits.memory: 1Gi"), sizedDeployment("web", `"1e999999999"`, "")},
+			want:    []string{"error resources-invalid web containers[0].resources.limits.memory: not a quantity"},
+		},
 		"millibytes that make whole bytes": {
 			objects: []string{sizedDeployment("web", "2000m", "")},
 			want:    []string{"error resources-invalid web containers[0].resources.limits.memory: 2000m is 2 bytes"},

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -65,6 +68,9 @@ func (d *decoder) decode(value any, target reflect.Value) bool {
 func (d *decoder) decodeStruct(value any, target reflect.Value) bool {
 	if custom, isCustom := target.Addr().Interface().(json.Unmarshaler); isCustom {
 		data, err := json.Marshal(value)
+		if _, isQuantity := custom.(*resource.Quantity); isQuantity && isAbsurdQuantity(data) {
+			return false
+		}
 		return err == nil && custom.UnmarshalJSON(data) == nil
 	}
 	fields, isMap := value.(map[string]any)
@@ -75,6 +81,13 @@ func (d *decoder) decodeStruct(value any, target reflect.Value) bool {
 		}
 	}
 	return isMap
+}
+
+// isAbsurdQuantity keeps out the likes of 1e999999999, on which Kubernetes' arithmetic runs for hours.
+func isAbsurdQuantity(text []byte) bool {
+	const longest, exponentDigits = 64, 2
+	_, exponent, _ := bytes.Cut(bytes.ToLower(text), []byte("e"))
+	return len(text) > longest || len(bytes.Trim(exponent, `+-" `)) > exponentDigits
 }
 
 func (d *decoder) decodeMap(value any, target reflect.Value) bool {

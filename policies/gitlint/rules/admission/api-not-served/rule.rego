@@ -9,17 +9,20 @@ package gitlint.rules.admission["api-not-served"]
 
 findings contains finding if {
 	some api in input.unserved_apis
+	severity := _severity(api.reason)
 
 	finding := {
 		"object": api.object,
 		"path": ["apiVersion"],
-		"severity": _severity(api.reason),
-		"message": $"{api.api_version} {api.kind} cannot be applied: {_why(api.reason, api)}",
+		"severity": severity,
+		"message": $"{api.api_version} {api.kind} {_outcomes[severity]}: {_why(api.reason, api)}",
 		"help": _help(api),
 		"related": [place | place := api.definition_at],
 		"fix": _fix(api),
 	}
 }
+
+_outcomes := {"error": "cannot be applied", "warning": "may be refused"}
 
 _why("crd", _) := "the CRD that this cluster renders does not serve that version"
 
