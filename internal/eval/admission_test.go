@@ -99,16 +99,16 @@ func TestQuotas(t *testing.T) {
 		},
 		"replicas": {
 			objects: []string{quota, sizedDeployment("web", "512Mi", "replicas: 3")},
-			want:    []string{"error quota-exceeded web spec.replicas: 3 need 1536Mi"},
+			want:    []string{"error quota-exceeded web spec.replicas: 3 pods need 1536Mi"},
 		},
 		"a custom resource's replicas": {
 			objects: []string{quota, sizedWorkload("argoproj.io/v1alpha1", "Rollout", "web", "512Mi", "replicas: 3")},
-			want:    []string{"error quota-exceeded web spec.replicas: 3 need 1536Mi"},
+			want:    []string{"error quota-exceeded web spec.replicas: 3 pods need 1536Mi"},
 		},
 		"an autoscaler's minimum": {
 			objects: []string{quota, sizedDeployment("web", "512Mi", ""), teamObject("autoscaling/v2", "HorizontalPodAutoscaler", "web",
 				"spec: {minReplicas: 4, maxReplicas: 9, scaleTargetRef: {kind: Deployment, name: web}}")},
-			want: []string{"error quota-exceeded web spec.replicas: 4 need 2Gi"},
+			want: []string{"error quota-exceeded web spec.replicas: 4 pods need 2Gi"},
 		},
 		"the total": {
 			objects: []string{quota, full, sizedWorkload("apps/v1", "DaemonSet", "agent", "1Mi", "")},

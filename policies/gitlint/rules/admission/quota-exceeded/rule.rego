@@ -83,7 +83,7 @@ _extras := {
 
 _too_large(user, usage) := [user.path, $"the {user.unit} is refused: it needs {user.each.text}"] if {
 	user.each.value > usage.hard.value
-} else := [["spec", "replicas"], $"some {user.unit}s are refused: {user.count} need {user.total.text}"] if {
+} else := [["spec", "replicas"], $"some replicas never start: {user.count} {user.unit}s need {user.total.text}"] if {
 	user.total.value > usage.hard.value
 }
 
