@@ -71,6 +71,19 @@ func (c *Config) CheckRules(rules []model.Rule) error {
 	return r.err()
 }
 
+// CheckOptions refuses, at its line, each option of a rule that check refuses.
+func (c *Config) CheckOptions(check func(rule, option string, value any) error) error {
+	r := &reader{file: c.File}
+	for name, rule := range c.Rules {
+		for option, value := range rule.Options {
+			if err := check(name, option, value); err != nil {
+				r.fail(rule.optionLines[option], "the option %q of %s: %v", option, name, err)
+			}
+		}
+	}
+	return r.err()
+}
+
 // UnknownRule words the complaint about a name that is not among rules.
 func UnknownRule(name string, rules []model.Rule) string {
 	names := make([]string, len(rules))

@@ -8,6 +8,7 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -148,6 +149,23 @@ func TestUsersExtendThePortTables(t *testing.T) {
 	}
 	if len(verdicts) != 2 || !strings.Contains(verdicts[0].Message, "the log agent") || verdicts[1].Remedy.FlagValue != ":22020" {
 		t.Errorf("got %+v", verdicts)
+	}
+}
+
+func TestBadOptionsAreRefusedAtTheirLine(t *testing.T) {
+	settings, err := config.Parse(".gitlint.yaml", []byte(`version: 1
+rules:
+  hook-undersized: {minimum: lots}
+  webhook-port-unset: {servers: [{image: a}]}
+  host-port-conflict: {nodePorts: [{name: a, port: 1}]}
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `.gitlint.yaml:3: the option "minimum" of hook-undersized: "lots" is not a quantity such as 32Mi
+.gitlint.yaml:4: the option "servers" of webhook-port-unset: unknown field "image"`
+	if got := fmt.Sprint(settings.CheckOptions(input.CheckOption)); got != want {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval"
+	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
@@ -39,7 +40,10 @@ func (r *Run) readSettings() (err error) {
 	if r.engine, err = eval.New(r.policies); err != nil {
 		return err
 	}
-	return r.config.CheckRules(r.engine.Rules())
+	if err := r.config.CheckRules(r.engine.Rules()); err != nil {
+		return err
+	}
+	return r.config.CheckOptions(input.CheckOption)
 }
 
 // readConfig takes the named file, or the one at the root. Without those it takes the nearest above

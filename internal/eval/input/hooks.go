@@ -62,9 +62,9 @@ type HookJob struct {
 func buildHooks(_ context.Context, source *Source) (Hooks, error) {
 	hooks := Hooks{ReleaseActions: releaseActions(source.Facts), PodNeeds: podNeeds(source.Facts), IdlePatches: idlePatches(source)}
 	if option, isSet := source.Options["hook-undersized"]["minimum"]; isSet {
-		var valid bool
-		if hooks.HookMinimum, valid = ParseAmount(option); !valid {
-			return hooks, fmt.Errorf("option minimum of rule hook-undersized is %q, not a quantity such as 32Mi", fmt.Sprint(option))
+		var err error
+		if hooks.HookMinimum, err = hookMinimum(option); err != nil {
+			return hooks, fmt.Errorf("option minimum of rule hook-undersized: %w", err)
 		}
 	}
 	var containers twins[HookContainer]

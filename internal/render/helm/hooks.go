@@ -81,6 +81,9 @@ func (j *job) merge(install, upgrade *pass) []Object {
 		if shared[ref] = found && (install == upgrade || object.Hook == nil || sameHook(object, twin)); !shared[ref] {
 			object.Phase = model.Upgrade
 		}
+		if !found && object.Hook != nil && secondRevision.MatchString(ref.Name) {
+			object.Hook.NameVaries = true
+		}
 		merged = append(merged, j.named(object, upgrade.funcs))
 	}
 	for _, object := range install.objects {
@@ -92,6 +95,9 @@ func (j *job) merge(install, upgrade *pass) []Object {
 	pairRenamed(merged)
 	return merged
 }
+
+// secondRevision tells the revision in the name of a hook that has no install's form to compare with.
+var secondRevision = regexp.MustCompile(`-(r|rev|v)?2$`)
 
 func sameHook(a, b Object) bool {
 	return reflect.DeepEqual(a.Hook, b.Hook) && reflect.DeepEqual(a.Body["spec"], b.Body["spec"])

@@ -87,7 +87,7 @@ func parseTable[T any](text []byte, check func(T) error) ([]T, error) {
 		for errors.Unwrap(err) != nil { // The outer errors only say that YAML became JSON.
 			err = errors.Unwrap(err)
 		}
-		return nil, err
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "json: "))
 	}
 	for i, entry := range entries {
 		if err := check(entry); err != nil {
