@@ -74,7 +74,7 @@ func (s *scope) covers(verdict model.Verdict) bool {
 func (s *scope) count(coverage *model.Coverage, cluster *model.Cluster) {
 	coverage.Clusters++
 	for _, owner := range cluster.Owners {
-		if !s.has(owner.Object) && !s.readers[owner.Object] {
+		if !s.has(owner.Object) && !s.readers[owner.Object] || !owner.Rendered && isDormant(cluster, owner) {
 			continue
 		}
 		tally := map[string]*model.Tally{"Kustomization": &coverage.Kustomizations, "HelmRelease": &coverage.HelmReleases, "ResourceSet": &coverage.ResourceSets}[owner.Kind]
@@ -94,6 +94,13 @@ func (s *scope) count(coverage *model.Coverage, cluster *model.Cluster) {
 			coverage.Hooks++
 		}
 	}
+}
+
+// isDormant recognises a suspended owner that cannot be built. Flux applies nothing of it either.
+func isDormant(cluster *model.Cluster, owner *model.Owner) bool {
+	return slices.ContainsFunc(cluster.Gaps, func(gap model.Verdict) bool {
+		return gap.Subject == owner.Object && gap.Rule == model.NotRendered && gap.Severity == model.Warning
+	})
 }
 
 func addCoverage(sum *model.Coverage, part model.Coverage) {

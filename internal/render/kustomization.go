@@ -27,10 +27,7 @@ func (t *task) renderKustomization(ctx context.Context) error {
 	}
 	request := kustomize.Request{Dir: tree.Clean(spec.Path), Spec: model.Map(t.object.Manifest, "spec")}
 	if isRoot {
-		request.Only = t.Only
-		if request.Dir = strings.TrimPrefix(t.Path, t.Base+"/"); t.Path == t.Base {
-			request.Dir = "."
-		}
+		request.Dir, request.Only = t.dirInBase(), t.Only
 	} else if err := needKnown(t.object, model.PathOf("spec", "path"), model.PathOf("spec", "components")); err != nil {
 		return err
 	}

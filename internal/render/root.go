@@ -24,7 +24,7 @@ const (
 // the entry's path, as a bootstrapped cluster does.
 func (p *pass) renderRoot(ctx context.Context) error {
 	hub := p.sites[0]
-	object, synthetic := p.firstRoot(ctx)
+	object, synthetic, patchFailure := p.firstRoot(ctx)
 	previous := p.previous
 	var t *task
 	var adopted *model.Object
@@ -55,6 +55,9 @@ func (p *pass) renderRoot(ctx context.Context) error {
 			}
 			return o
 		})
+	}
+	if patchFailure != nil {
+		t.fail(patchFailure)
 	}
 	p.root = t.owner
 	p.accept(t)
@@ -106,9 +109,9 @@ func withOwnVariables(root *model.Object) string {
 }
 
 // firstRoot is the declared root, the one that a FluxInstance makes, or else a made-up one.
-func (p *pass) firstRoot(ctx context.Context) (root *model.Object, synthetic bool) {
+func (p *pass) firstRoot(ctx context.Context) (root *model.Object, synthetic bool, failure *manifest.Failure) {
 	if p.Declared != nil && isKustomization(p.Declared.Ref) {
-		return p.Declared, false
+		return p.Declared, false, nil
 	}
 	if p.assumedInstance = p.instance(); p.previous != nil {
 		p.assumedInstance = p.previous.instance()
@@ -119,24 +122,33 @@ func (p *pass) firstRoot(ctx context.Context) (root *model.Object, synthetic boo
 	fields := map[string]any{
 		"apiVersion": model.KustomizeGroup + "/v1", "kind": "Kustomization", "metadata": map[string]any{"name": name, "namespace": namespace},
 		"spec": map[string]any{
-			"interval": "10m", "prune": true, "path": "./" + strings.TrimPrefix(strings.TrimPrefix(p.Path, p.Base+"/"), p.Base),
+			"interval": "10m", "prune": true, "path": "./" + p.dirInBase(),
 			"sourceRef": map[string]any{"kind": cmp.Or(model.Text(instance, "spec", "sync", "kind"), "GitRepository"), "name": name},
 		},
-	}
-	if p.Base == "." {
-		fields = model.Set(fields, model.PathOf("spec", "path"), "./"+p.Path)
 	}
 	// Only the patches for this kind can apply, and the cluster has the objects that the others need.
 	patches := slices.DeleteFunc(slices.Clone(model.List(instance, "spec", "kustomize", "patches")), func(patch any) bool {
 		return model.Text(patch, "target", "kind") != "Kustomization"
 	})
 	if len(patches) > 0 {
-		if patched, failure := kustomize.Patch(ctx, []map[string]any{fields}, map[string]any{"patches": patches}, p.builder.Timeout); failure == nil && len(patched.Objects) == 1 {
+		patched, refusal := kustomize.Patch(ctx, []map[string]any{fields}, map[string]any{"patches": patches}, p.builder.Timeout)
+		if refusal != nil {
+			refusal.Path = model.PathOf("spec", "kustomize", "patches")
+			failure = refusal.At(p.assumedInstance)
+		} else if len(patched.Objects) == 1 {
 			fields = patched.Objects[0].Fields
 		}
 	}
 	ref := model.RefOf(fields)
-	return &model.Object{Ref: ref, Key: ref.ID(), Manifest: fields, File: p.anchor()}, true
+	return &model.Object{Ref: ref, Key: ref.ID(), Manifest: fields, File: p.anchor()}, true, failure
+}
+
+// dirInBase is the entry's folder as a Flux path.
+func (e Entry) dirInBase() string {
+	if e.Path == e.Base {
+		return "."
+	}
+	return strings.TrimPrefix(e.Path, e.Base+"/")
 }
 
 // anchor is the file that findings about a made-up root point at.

@@ -1,0 +1,53 @@
+package render
+
+import (
+	"testing"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/helm"
+)
+
+func TestFluxVersionAndWhatPostRenderersGet(t *testing.T) {
+	t.Parallel()
+	image := func(tag string) model.Version { return fluxOfHelmController("registry.example.test:5000/helm-controller:" + tag) }
+	for _, test := range []struct {
+		got  model.Version
+		want string
+		gets helm.Strategy
+	}{
+		{image("v0.35.0"), "2.0.0", helm.NoHooks},
+		{image("v0.37.4"), "2.2.0", helm.NoHooks},
+		{image("v1.4.5@sha256:0123"), "2.7.0", helm.NoHooks},
+		{image("v1.5.3"), "2.8.0", helm.Combined},
+		{image("v1.5.4"), "2.8.6", helm.NoHooks},
+		{image("v1.6.3"), "2.9.0", helm.Combined},
+		{image("latest"), "", helm.NoHooks},
+		{fluxInRange("2.8.x"), "2.8.8", helm.NoHooks},
+		{fluxInRange("v2.8.2"), "2.8.2", helm.Combined},
+		{fluxInRange("2.x"), "", helm.NoHooks},
+		{ParseFluxVersion("2.8", model.FromFlag), "2.8.8", helm.NoHooks},
+	} {
+		if gets := postRenderStrategy(model.Flux{Version: test.got}, ""); test.got.Text != test.want || gets != test.gets {
+			t.Errorf("got %q with %s, want %q with %s", test.got.Text, gets, test.want, test.gets)
+		}
+	}
+}
+
+func TestSpellingsOfOneRepository(t *testing.T) {
+	t.Parallel()
+	repositories := [][]string{
+		{"https://git.example.test/team/fleet", "ssh://git@git.example.test:22/Team/fleet.git", "git@git.example.test:team/fleet.git", "https://user@git.example.test/team/fleet/"},
+		{"https://git.example.test/team/fleet-apps"},
+		{"https://other.example.test/team/fleet"},
+		{"https://dev.example.test/org/project/_git/fleet", "ssh://git@ssh.dev.example.test/v3/org/project/fleet"},
+	}
+	seen := map[string]bool{}
+	for _, urls := range repositories {
+		for _, url := range urls {
+			if repositoryID(url) != repositoryID(urls[0]) || seen[repositoryID(url)] {
+				t.Errorf("%s is taken as %s", url, repositoryID(url))
+			}
+		}
+		seen[repositoryID(urls[0])] = true
+	}
+}
