@@ -65,7 +65,7 @@ func TestClusters(t *testing.T) {
 			stated: []discover.Cluster{{Name: "main", Path: "clusters/a"}, {Name: "far", Path: "edge"}}, want: "main=clusters/a far=edge",
 		},
 		"a FluxInstance outside its path": {files: files{
-			"setup/flux.yaml": "apiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {name: flux}\nspec: {sync: {path: sites/one}}\n",
+			"setup/flux.yaml":  "apiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {name: flux}\nspec: {sync: {path: sites/one}}\n",
 			"sites/one/a.yaml": configMap,
 		}, want: "one=sites/one<setup/flux.yaml"},
 		"applied folders are no clusters": {files: files{

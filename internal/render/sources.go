@@ -221,6 +221,10 @@ func (t *task) checkOut(ctx context.Context, object *model.Object) (files *artif
 		files, id = t.workTree()
 		return files, id, nil
 	}
+	if scheme, _, _ := strings.Cut(spec.URL, "://"); !own && !slices.Contains([]string{"http", "https", "ssh"}, scheme) {
+		failure := &manifest.Failure{Message: "the API server refuses " + object.String() + ": its URL must start with https://, http:// or ssh://"}
+		return nil, "", failure.At(object, "spec", "url")
+	}
 	var checkout *source.Checkout
 	if own && t.repo.Revision != nil {
 		checkout, err = t.repo.Revision(ctx, request)

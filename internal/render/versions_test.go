@@ -9,7 +9,9 @@ import (
 
 func TestFluxVersionAndWhatPostRenderersGet(t *testing.T) {
 	t.Parallel()
-	image := func(tag string) model.Version { return fluxOfHelmController("registry.example.test:5000/helm-controller:" + tag) }
+	image := func(tag string) model.Version {
+		return fluxOfHelmController("registry.example.test:5000/helm-controller:" + tag)
+	}
 	for _, test := range []struct {
 		got  model.Version
 		want string

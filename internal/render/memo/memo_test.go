@@ -22,8 +22,8 @@ func TestAResultHoldsOnlyWhileItsAnswersDo(t *testing.T) {
 		question, answer, want string
 		runs                   int
 	}{
-		{"link", "a", "", 1}, {"a", "1", "1", 2}, {"unread", "x", "1", 2}, {"link", "b", "", 3}, {"a", "2", "", 3},
-		{"a", "1", "", 3}, {"link", "a", "1", 3}, {"a", "passing", "passing", 4}, {"a", "passing", "passing", 5},
+		{"link", "a", "", 1}, {"a", "1", "1", 2}, {"unread", "x", "1", 2}, {"link", "b", "", 3}, {"b", "2", "2", 4},
+		{"b", "", "", 4}, {"link", "a", "1", 4}, {"a", "passing", "passing", 5}, {"a", "passing", "passing", 6},
 	}
 	for i, step := range steps {
 		world[step.question] = step.answer
