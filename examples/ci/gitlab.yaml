@@ -29,7 +29,7 @@ gitlint:
     # The reports list every finding, or GitLab would show the old ones as fixed.
     - gitlint clusters --fail-on never --output gitlab=gl-code-quality.json --output junit=gitlint.xml >/dev/null
     # The gate blocks on the new ones. A merged-results pipeline is based on the target's tip.
-    - gitlint clusters --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}"
+    - GITLINT_FLUX_BASE="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}" gitlint clusters
   artifacts:
     when: always
     reports:

@@ -60,7 +60,7 @@ func (s *session) globalFlags() *pflag.FlagSet {
 	flags, o := newFlagSet(), &s.options
 	flags.StringVarP(&o.Dir, "directory", "C", "", "run as if started in `DIR`")
 	flags.StringVar(&o.ConfigFile, "config", "", "read the config from `FILE`, not from "+config.FileName+" at the root")
-	flags.StringVar(&o.Cluster, "cluster", "", "take only the cluster called `NAME`")
+	flags.Var(once{&o.Cluster}, "cluster", "take only the cluster called `NAME`")
 	flags.Var(shard{&o.Shard, &o.Shards}, "shard", "take part `I/N` of the clusters, counting from 1")
 	flags.Var(versionFlag{&o.KubeVersion}, "kube-version", "render for Kubernetes `VERSION`")
 	flags.Var(versionFlag{&o.FluxVersion}, "flux-version", "render as Flux `VERSION` does")
@@ -79,6 +79,12 @@ func (s *session) globalFlags() *pflag.FlagSet {
 // settle fills in what the flags left open, and makes file names absolute.
 func (s *session) settle(flags *pflag.FlagSet) error {
 	s.formatChosen = flags.Changed("format")
+	// An unset variable in a CI script must not switch checks off.
+	for _, name := range []string{"base", "live"} {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+			return s.usagef("--%s is empty", name)
+		}
+	}
 	for _, name := range fromEnvironment() {
 		flag, value := flags.Lookup(name), s.getenv(variableFor(name))
 		if flag == nil || flag.Changed || value == "" {
@@ -179,6 +185,20 @@ func failOnFlag(flags *pflag.FlagSet) func() model.Severity {
 		}
 		return model.Severity(level)
 	}
+}
+
+// once is a flag whose second use would otherwise silently replace the first.
+type once struct{ value *string }
+
+func (o once) String() string { return *o.value }
+func (o once) Type() string   { return "name" }
+
+func (o once) Set(text string) error {
+	if *o.value != "" {
+		return errors.New("it can be given only once")
+	}
+	*o.value = text
+	return nil
 }
 
 type shard struct{ index, count *int }

@@ -154,6 +154,9 @@ func (o *outputs) Set(text string) error {
 	if file == "" {
 		return errors.New("write FORMAT=FILE, such as sarif=gitlint.sarif")
 	}
+	if file == "-" {
+		return errors.New("--format chooses what standard output gets")
+	}
 	if err := checkChoice(format, report.Formats()); err != nil {
 		return err
 	}

@@ -32,6 +32,15 @@ func TestFailOn(t *testing.T) {
 	w.run("--fail-on info").exits(ExitBlocked)
 }
 
+func TestConfigEndingInYml(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, "hook-undersized")
+	w.write(".gitlint.yml", "rules: {hook-undersized: warning}")
+	w.run("").exits(ExitTrouble, "two configs")
+	w.git("rm", ".gitlint.yaml")
+	w.run("apps/search.yaml").exits(ExitClean, "1 warning")
+}
+
 func TestDefaultFormatAndColour(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t, "hook-undersized")

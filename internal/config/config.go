@@ -8,8 +8,11 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// FileName is the config's name at the repository's root.
-const FileName = ".gitlint.yaml"
+// The config's name at the repository's root, in its two spellings.
+const (
+	FileName      = ".gitlint.yaml"
+	ShortFileName = ".gitlint.yml"
+)
 
 // Version is the newest format. A file without a version is read as version 1.
 const Version = 1

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval"
@@ -61,13 +62,20 @@ func (r *Run) readConfig() (*config.Config, error) {
 		dirs = append(dirs, dir)
 	}
 	for _, dir := range dirs {
-		name := path.Join(dir, config.FileName)
+		names := slices.DeleteFunc([]string{path.Join(dir, config.FileName), path.Join(dir, config.ShortFileName)}, func(name string) bool {
+			_, err := os.Lstat(filepath.Join(r.root, name))
+			return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+		})
+		if len(names) == 0 {
+			continue
+		}
+		if len(names) > 1 {
+			return nil, fmt.Errorf("there are two configs, %s and %s; keep one", names[0], names[1])
+		}
+		name := names[0]
 		data, err := r.disk.Read(name)
 		if errors.Is(err, fs.ErrNotExist) {
-			if _, err := os.Lstat(filepath.Join(r.root, name)); err == nil {
-				return nil, fmt.Errorf("%s is not a regular file; name the real one with --config", name)
-			}
-			continue
+			return nil, fmt.Errorf("%s is not a regular file; name the real one with --config", name)
 		}
 		if err != nil {
 			return nil, err
