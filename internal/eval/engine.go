@@ -42,7 +42,6 @@ type Engine struct {
 	shipped, own []rule
 	user         func() (*userPolicies, error)
 	hasPolicies  bool
-	repeatable   bool
 	limits       limits
 }
 
@@ -63,7 +62,7 @@ func New(policies []Policy) (*Engine, error) {
 	e := &Engine{
 		shipped:     slices.Concat(builtin, run),
 		user:        sync.OnceValues(func() (*userPolicies, error) { return compileUser(policies, modules) }),
-		hasPolicies: len(modules) > 0, repeatable: areRepeatable(modules), limits: defaultLimits,
+		hasPolicies: len(modules) > 0, limits: defaultLimits,
 	}
 	if e.own, err = ownRules(modules, e.shipped); err != nil {
 		return nil, err
@@ -82,10 +81,6 @@ func (e *Engine) Rules() []model.Rule {
 	})
 	return rules
 }
-
-// Repeatable reports whether equal requests get equal verdicts, so that these may be cached. It is
-// false where a policy reads the clock or draws random numbers.
-func (e *Engine) Repeatable() bool { return e.repeatable }
 
 // Compile compiles the rules, once.
 func (e *Engine) Compile(_ context.Context) error {

@@ -25,19 +25,6 @@ func sandboxCompiler(extra ...*ast.Builtin) *ast.Compiler {
 	return ast.NewCompiler().WithCapabilities(capabilities)
 }
 
-func areRepeatable(modules map[string]*ast.Module) bool {
-	repeatable := true
-	for _, module := range modules {
-		ast.WalkRefs(module, func(ref ast.Ref) bool {
-			if function := ast.BuiltinMap[ref.String()]; function != nil && function.Nondeterministic {
-				repeatable = false
-			}
-			return false
-		})
-	}
-	return repeatable
-}
-
 // limits bounds what the user's policies may spend on one cluster, or on their tests.
 type limits struct {
 	time time.Duration

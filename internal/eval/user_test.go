@@ -206,15 +206,6 @@ func TestPoliciesDoNotShowSecrets(t *testing.T) {
 	}
 }
 
-func TestRepeatable(t *testing.T) {
-	for call, want := range map[string]bool{"time.now_ns()": false, `rand.intn("a", 9)`: false, "time.weekday(0)": true} {
-		engine, err := New(conftestFile(`deny contains "no" if ` + call + " == 1").policies())
-		if err != nil || engine.Repeatable() != want {
-			t.Errorf("%s: want %v (error: %v)", call, want, err)
-		}
-	}
-}
-
 func TestUsersTests(t *testing.T) {
 	for want, tests := range map[string]string{
 		"true 1 passed, 0 failed, 1 skipped":          "test_a if count(deny) == 1 with input as parse_config_file(\"pod.yaml\")\ntodo_test_b if false",

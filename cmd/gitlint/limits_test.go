@@ -1,0 +1,147 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/source/sourcetest"
+)
+
+// refusal is an input above a limit: files for a second Kustomization beside the clean example.
+type refusal struct {
+	name, says string
+	files      func(testing.TB) map[string]string
+}
+
+const otherKustomization = `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: "%s", namespace: flux-system}
+spec: {interval: 10m, prune: true, path: ./other, sourceRef: {kind: GitRepository, name: flux-system}, postBuild: {substitute: {NAME: "%s"}}}
+`
+
+func withManifest(text func() string) func(testing.TB) map[string]string {
+	return func(testing.TB) map[string]string { return map[string]string{"other/object.yaml": text()} }
+}
+
+func release(chart string) string {
+	return "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: other, namespace: flux-system}\n" +
+		"spec: {interval: 10m, chart: {spec: {chart: " + chart + ", sourceRef: {kind: GitRepository, name: flux-system}}}}\n"
+}
+
+const chartFile = "apiVersion: v2\nname: other\nversion: 1.0.0\n"
+
+func withTemplate(text string) func(testing.TB) map[string]string {
+	return func(testing.TB) map[string]string {
+		return map[string]string{"other/release.yaml": release("charts/other"), "charts/other/Chart.yaml": chartFile, "charts/other/templates/a.yaml": text}
+	}
+}
+
+func withArchive(count, size int) func(testing.TB) map[string]string {
+	return func(tb testing.TB) map[string]string {
+		tb.Helper()
+		files, content := map[string]string{"Chart.yaml": chartFile}, strings.Repeat("0", size)
+		for i := range count {
+			files[fmt.Sprint("files/", i)] = content
+		}
+		return map[string]string{"other/release.yaml": release("other.tgz"), "other.tgz": string(sourcetest.Pack(tb, "other/", files))}
+	}
+}
+
+func refusals() []refusal {
+	const object = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: flux-system}\n"
+	return []refusal{
+		{"file size", "32 MiB", withManifest(func() string { return object + "# " + strings.Repeat("a", 33<<20) })},
+		{"YAML depth", "500 levels", withManifest(func() string { return object + "data: " + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000) })},
+		{"alias growth", "alias growth", withManifest(func() string {
+			text := object + "a0: &a0 [x]\n"
+			for i := range 10 {
+				text += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
+			}
+			return text
+		})},
+		{"graph depth", "50 levels", withManifest(func() string { return fmt.Sprintf(otherKustomization, "${NAME}", "${NAME}a") })},
+		{"archive size", "MiB", withArchive(70, 4<<20)},
+		{"files in an archive", "number of", withArchive(100_001, 0)},
+		{"until", "1,000,000 items", withTemplate("{{ range until 2000000000 }}{{ end }}")},
+		{"repeat", "32 MiB", withTemplate(`{{ repeat 2000000000 "abcd" }}`)},
+		{"template memory", "MiB", withTemplate(`{{ $text := repeat 1000000 "abcd" }}{{ range until 100000 }}{{ $text }}{{ end }}`)},
+		{"template time", "time limit", withTemplate("{{ range 1000000 }}{{ range 1000000 }}{{ end }}{{ end }}")},
+	}
+}
+
+func (r refusal) write(tb testing.TB) string {
+	tb.Helper()
+	dir, files := tb.TempDir(), r.files(tb)
+	if err := os.CopyFS(dir, os.DirFS("../../examples/clean")); err != nil {
+		tb.Fatal(err)
+	}
+	files["clusters/prod/other.yaml"] = fmt.Sprintf(otherKustomization, "other", "a")
+	sourcetest.Write(tb, dir, files)
+	return dir
+}
+
+// check runs gitlint under a cap of 3 GiB and two minutes, and gives its peak memory.
+func (r refusal) check(tb testing.TB, dir string) (peakMiB int64) {
+	tb.Helper()
+	ctx, cancel := context.WithTimeout(tb.Context(), 2*time.Minute)
+	defer cancel()
+	program, err := os.Executable()
+	args := []string{"-c", memoryCap() + `exec "$0" "$@"`, program, "--offline", "--format=json", "--cache-dir", tb.TempDir()}
+	if r.says == "time limit" {
+		args = append(args, "--render-timeout=3s")
+	}
+	command := exec.CommandContext(ctx, "sh", args...)
+	command.Dir, command.Env = dir, []string{"BE_GITLINT=1", "PATH=" + os.Getenv("PATH")}
+	out, runErr := command.Output()
+	var report struct {
+		Findings []model.Finding
+		Coverage model.Coverage
+	}
+	if err = errors.Join(err, json.Unmarshal(out, &report)); err != nil || command.ProcessState.ExitCode() != 1 {
+		tb.Fatalf("%v, %v: %.2000s", runErr, err, out)
+	}
+	named := slices.ContainsFunc(report.Findings, func(f model.Finding) bool { return f.Rule == model.NotRendered && strings.Contains(f.Message, r.says) })
+	if !named || report.Coverage.HelmReleases.Rendered != 1 {
+		tb.Fatalf("want a refusal that says %q, and the example's release checked: %.2000s", r.says, out)
+	}
+	usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
+	return usage.Maxrss >> 10
+}
+
+// memoryCap is empty under the race detector, which maps far more than it uses.
+func memoryCap() string {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return ""
+	}
+	return "ulimit -d 3145728; "
+}
+
+func TestEachLimitIsNamedAndTheRestIsChecked(t *testing.T) {
+	for _, r := range refusals() {
+		t.Run(r.name, func(t *testing.T) { r.check(t, r.write(t)) })
+	}
+}
+
+func BenchmarkRefusal(b *testing.B) {
+	for _, r := range refusals() {
+		b.Run(r.name, func(b *testing.B) {
+			dir := r.write(b)
+			for b.Loop() {
+				b.ReportMetric(float64(r.check(b, dir)), "peak-MiB")
+			}
+		})
+	}
+}
