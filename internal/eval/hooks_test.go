@@ -245,11 +245,19 @@ func TestPatchMatchesNothing(t *testing.T) {
 			}
 		}
 	}
+	bootstrap := func(filled string) func(*wiring) {
+		return changed(idleIn(true, "a", "b"), func(w *wiring, _ []*model.Object) {
+			w.Owners[1].Files = []string{"common/gotk-components.yaml"}
+			w.apply(w.Owners[1], hookObject("ConfigMap", "c", "")).File = filled
+		})
+	}
 	runWiringCases(t, "patch-matches-nothing", map[string]wiringCase{
 		"a shared file, idle everywhere":  {idleIn(true, "a", "b"), "warning a patches[0].target.name"},
 		"a shared file that matches":      {idleIn(true, "a"), ""},
 		"a copied patch, idle everywhere": {idleIn(false, "a", "b"), "warning a spec.patches[0].target; warning b spec.patches[0].target"},
 		"a copied patch that matches":     {idleIn(false, "b"), ""},
+		"before the bootstrap":            {bootstrap(""), ""},
+		"after the bootstrap":             {bootstrap("common/gotk-components.yaml"), "warning a patches[0].target.name"},
 		"a hook out of reach": {
 			changed(released("", hookJob("sync", "pre-install", "", "")), func(w *wiring, objects []*model.Object) {
 				release := objects[0].Owner

@@ -2,6 +2,7 @@ package input
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -20,6 +21,9 @@ type IdlePatch struct {
 	// MatchesElsewhere is true where the same patch selects something in another place, or may do so
 	// in an owner that was not rendered.
 	MatchesElsewhere bool `json:"matches_elsewhere"`
+	// AwaitsBootstrap is true where a gotk-*.yaml beside the patch is still empty, so that
+	// `flux bootstrap` may yet write what the patch is for.
+	AwaitsBootstrap bool `json:"awaits_bootstrap"`
 }
 
 func idlePatches(source *Source) []IdlePatch {
@@ -38,11 +42,18 @@ func idlePatches(source *Source) []IdlePatch {
 			}
 			patches = append(patches, IdlePatch{
 				Owner: source.Facts.Key(owner.Object), At: source.Place(patch.At), Target: patch.Target,
-				Hook: source.Facts.Key(patch.Hook), MatchesElsewhere: matching[identity],
+				Hook: source.Facts.Key(patch.Hook), MatchesElsewhere: matching[identity], AwaitsBootstrap: awaitsBootstrap(owner, patch.At.File),
 			})
 		}
 	}
 	return patches
+}
+
+func awaitsBootstrap(owner *model.Owner, kustomization string) bool {
+	return kustomization != "" && slices.ContainsFunc([]string{"gotk-components.yaml", "gotk-sync.yaml"}, func(name string) bool {
+		file := path.Join(path.Dir(kustomization), name)
+		return slices.Contains(owner.Files, file) && !slices.ContainsFunc(owner.Objects, func(object *model.Object) bool { return object.File == file })
+	})
 }
 
 // matchingPatches returns the identities of the patches that some owner has and does not find idle.
@@ -72,13 +83,13 @@ func matchingPatches(owners []*model.Owner) map[string]bool {
 // patchIdentity is the place of a patch in a file. A patch in a Flux object goes by its content,
 // since a parent's patch copies it into each child.
 func patchIdentity(target model.Place) string {
-	path := target.Path
-	if at := slices.Index(path, any("target")); at >= 0 {
-		path = path[:at]
+	field := target.Path
+	if at := slices.Index(field, any("target")); at >= 0 {
+		field = field[:at]
 	}
 	if target.File == "" && target.Object != nil {
-		entry, _ := path.Get(target.Object.Manifest)
+		entry, _ := field.Get(target.Object.Manifest)
 		return fmt.Sprint(entry)
 	}
-	return target.File + ":" + path.String()
+	return target.File + ":" + field.String()
 }

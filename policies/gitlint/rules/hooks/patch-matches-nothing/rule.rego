@@ -13,6 +13,7 @@ import data.gitlint.rules.hooks["hook-zero-backoff"] as zero_backoff
 findings contains object.union({"object": patch.owner, "at": patch.at, "key": patch.target}, _verdict(patch)) if {
 	some patch in input.idle_patches
 	not patch.matches_elsewhere
+	not patch.awaits_bootstrap
 }
 
 _verdict(patch) := {

@@ -41,6 +41,8 @@ test_silent_on_a_patch_that_matches_elsewhere if {
 	_findings({"matches_elsewhere": true, "hook": "sync"}, 6, {}) == set()
 }
 
+test_silent_before_the_bootstrap if _findings({"awaits_bootstrap": true}, 9, {}) == set()
+
 _findings(changes, minor, spec) := found if {
 	usual := {"owner": "shop", "at": {"file": "kustomization.yaml"}, "target": "kind=Job name=sync"}
 	found := rule.findings with input as {
