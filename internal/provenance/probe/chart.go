@@ -77,6 +77,8 @@ type search struct {
 	// whole is set where the object's template cannot be rendered without the others.
 	whole, checked bool
 	left           int
+	// given are the switches that are on while markers are planted.
+	given []model.Setting
 	// cut is why the search cannot be trusted to have seen everything.
 	cut error
 	// fault is a cut that may not come again, such as an interrupt.
@@ -231,6 +233,10 @@ func (s *search) field(manifest map[string]any, path model.Path) (value any, tel
 	}
 	value, _ = aligned.Get(manifest)
 	return value, true
+}
+
+func (s *search) lookAt(path model.Path) func(map[string]any) (any, bool) {
+	return func(manifest map[string]any) (any, bool) { return s.field(manifest, path) }
 }
 
 func (s *search) value(key model.Path) any {

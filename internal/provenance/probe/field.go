@@ -58,8 +58,7 @@ func (s *search) locate(t target) Control {
 }
 
 func (s *search) find(t target, accept func(trial) bool) bool {
-	look := func(manifest map[string]any) (any, bool) { return s.field(manifest, t.path) }
-	return slices.ContainsFunc(s.batches(t), func(batch func() []trial) bool { return s.sweep(batch(), look, accept) })
+	return slices.ContainsFunc(s.batches(t), func(batch func() []trial) bool { return s.sweep(batch(), s.lookAt(t.path), accept) })
 }
 
 // suppliedWhole finds the text or the list among the values that spells the field's list item.
@@ -79,7 +78,7 @@ func (s *search) suppliedWhole(t target) Control {
 	trials := slices.DeleteFunc(s.printedAlike(named), func(candidate trial) bool {
 		return candidate.inside == "" && !slices.ContainsFunc(candidate.key, isIndex)
 	})
-	s.sweep(trials, func(manifest map[string]any) (any, bool) { return s.field(manifest, named.path) }, func(found trial) bool {
+	s.sweep(trials, s.lookAt(named.path), func(found trial) bool {
 		control = Control{Outcome: Found, Key: found.key, Text: found.inside}
 		if found.inside == "" && found.key[len(found.key)-1] == "name" {
 			control.Key = found.key[:len(found.key)-1]

@@ -57,7 +57,7 @@ func (s *search) sweep(trials []trial, look func(manifest map[string]any) (any, 
 		settings[i], numbers[i] = model.Setting{Path: t.key, Value: t.marked(number)}, strconv.Itoa(number)
 		number++
 	}
-	value, tells := look(s.render(settings, nil))
+	value, tells := look(s.render(slices.Concat(s.given, settings), nil))
 	// A marker below the field, and not in it, was planted too deep. It may hide the right one.
 	if !tells || isCollection(value) {
 		half := len(trials) / 2

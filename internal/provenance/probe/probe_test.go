@@ -155,6 +155,10 @@ func TestTheKeyOfALimit(t *testing.T) {
 		"a switch for the whole block": {
 			container: "{{- if .Values.sized }}\n" + inline + "2Gi\n{{- end }}", defaults: "sized: false", want: "sized; sized=true",
 		},
+		"a switch and an empty map": {
+			container: "{{- if .Values.sized }}\nresources: {{ toJson .Values.r }}\n{{- end }}", defaults: "{sized: false, r: {}}",
+			want: "r.limits.memory; sized=true; r.limits.memory=1Gi",
+		},
 		"a key that the chart refuses beside the right one": {
 			container: "{{- if .Values.old.resources }}{{ toYaml .Values.old.resources | fail }}{{ end }}\nresources: {{ toJson .Values.new }}",
 			defaults:  "{old: {}, new: {}}", want: "new.limits.memory; new.limits.memory=1Gi",

@@ -143,38 +143,48 @@ func (p *plan) lost(manifest map[string]any, key, field model.Path) []model.Sett
 
 // trySwitches is for a missing field that the template prints only once a switch is on.
 func (p *plan) trySwitches(t target) bool {
-	if t.now != nil {
-		return false
-	}
-	tail, tried := t.tail(), 0
-	if len(tail) == 0 {
+	if t.now != nil || len(t.tail()) == 0 {
 		return false
 	}
 	var changes []model.Setting
-	for _, guards := range p.switchesNear(spell(tail[0]) + ":") {
-		for _, key := range guards[:min(len(guards), 2)] {
-			if p.value(key) != false || sets(changes, key) || tried >= maxSwitches {
-				continue
+	for _, step := range t.tail() {
+		for _, guards := range p.switchesNear(spell(step) + ":") {
+			for _, key := range guards[:min(len(guards), 3)] {
+				if p.value(key) == false && !sets(changes, key) && len(changes) < maxSwitches {
+					changes = append(changes, model.Setting{Path: key, Value: true})
+				}
 			}
-			changes, tried = append(changes, model.Setting{Path: key, Value: true}), tried+1
 		}
 	}
-	return slices.ContainsFunc(changes, func(change model.Setting) bool {
-		manifest := p.render(append(slices.Clone(p.control.Set), change), nil)
-		if value, _ := p.field(manifest, t.path); value == nil {
-			return false
-		}
+	return slices.ContainsFunc(changes, func(change model.Setting) bool { return p.trySwitch(t, change) })
+}
+
+func (p *plan) trySwitch(t target, change model.Setting) bool {
+	before := p.control.Set
+	p.control.Set = append(slices.Clone(before), change)
+	manifest := p.render(p.control.Set, nil)
+	if value, _ := p.field(manifest, t.path); value != nil {
 		// The chart's own amounts do as well as the remedy's.
 		p.open = slices.DeleteFunc(slices.Clone(p.open), func(wanted model.Setting) bool {
-			before, _ := wanted.Path.Get(p.object.Manifest)
-			after, _ := p.field(manifest, wanted.Path)
-			return before == nil && after != nil
+			was, _ := wanted.Path.Get(p.object.Manifest)
+			now, _ := p.field(manifest, wanted.Path)
+			return was == nil && now != nil
 		})
-		if p.control.Set = append(p.control.Set, change); p.control.Key == nil {
+		if p.control.Key == nil {
 			p.control.Key = change.Path
 		}
 		return true
-	})
+	}
+	if manifest != nil {
+		p.given = append(p.given, change)
+		trials := slices.DeleteFunc(p.mappingsNear(t), func(candidate trial) bool { return !p.canSet(candidate.key) })
+		if p.sweep(trials, p.lookAt(t.path), p.try) {
+			return true
+		}
+		p.given = p.given[:len(p.given)-1]
+	}
+	p.control.Set = before
+	return false
 }
 
 // sharedEnd counts the keys in which two paths end alike.
