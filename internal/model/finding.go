@@ -56,7 +56,7 @@ type Place struct {
 	// Values, on a HelmRelease, names a key of its values in whichever layer sets it.
 	Values Path
 	// File is used instead of Object's own files: Path then leads from that file's top, unless
-	// Line is already known.
+	// Line is already known. Without File, Line counts in the text that the field holds.
 	File         string
 	Line, Column int
 	// Text narrows the place to its first occurrence inside the field.

@@ -75,7 +75,7 @@ func (t *tracer) answerWithKey(a *answer, v model.Verdict, control probe.Control
 		a.fix.Description = joined(v.Help, "the values key is "+a.fix.ValuesKey)
 		return
 	}
-	a.fix.Description = joined(spellValues(control.Key, control.Set), guessed(v.Remedy))
+	a.fix.Description = joined(spellValues(control.Key, control.Set)+proviso(v.Help), guessed(v.Remedy))
 	t.editValues(a, owner.Release, owner.Object, control.Keep, control.Set)
 }
 

@@ -71,6 +71,22 @@ func TestValuesLayers(t *testing.T) {
 	})
 }
 
+func TestBadValuesPointAtTheirLine(t *testing.T) {
+	const bad, from = "a: 1\nb: c: d\ne: 2", "valuesFrom: [{kind: ConfigMap, name: v}]"
+	for want, holder := range map[string]files{
+		"apps/v.yaml: b: c: d": {"apps/v.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: v, namespace: team}\ndata:\n  values.yaml: |\n" + indented("  "+strings.ReplaceAll(bad, "\n", "\n  "))},
+		"apps/values.yaml: b: c: d": {
+			"apps/values.yaml":        bad,
+			"apps/kustomization.yaml": "resources: [release.yaml]\nconfigMapGenerator: [{name: v, namespace: team, files: [values.yaml], options: {disableNameSuffixHash: true}}]",
+		},
+	} {
+		s := stage(t, vendored(web, from).with(holder), "")
+		if got := s.marked(s.locate(s.Clusters[0].Gaps[0]).Location); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestHardCodedFields(t *testing.T) {
 	const picked, inTemplate = "apps/release.yaml: ./chart", "chart/templates/web.yaml: "
 	hook := strings.Replace(web, "namespace: team}", "namespace: team, annotations: {helm.sh/hook: pre-upgrade}}", 1)
@@ -79,7 +95,7 @@ func TestHardCodedFields(t *testing.T) {
 		"a patch":                       {files: vendored(web, ""), flux: "2.6.0", at: picked, says: "hard-coded in templates/web.yaml:17; add a post-renderer"},
 		"a patch that keeps the order":  {files: vendored(web, ""), field: second, value: "1Gi", at: picked, says: "templates/web.yaml:18"},
 		"a patch after the others":      {files: vendored(web, "postRenderers: [{kustomize: {images: [{name: web, newTag: b}]}}]"), at: picked},
-		"a hook on a new Flux":          {files: vendored(hook, ""), flux: "2.9.1", at: picked, says: "reaches hooks on Flux 2.9.1"},
+		"a hook on a new Flux":          {files: vendored(hook, ""), flux: "2.9.1", at: picked, says: "reach hooks on Flux 2.9.1"},
 		"a hook on an assumed Flux":     {files: vendored(hook, ""), at: picked, says: "(assumed"},
 		"a hook on an old Flux":         {files: vendored(hook, ""), flux: "2.8.6", at: picked, says: "no post-renderer can reach a hook on Flux 2.8.6", manual: true},
 		"a hook that is kept apart":     {files: vendored(hook, "postRenderStrategy: nohooks"), at: picked, says: "set spec.postRenderStrategy to combined", manual: true},

@@ -19,13 +19,13 @@ func (t *tracer) advisePostRenderer(a *answer, v model.Verdict, reason string) {
 	case object.Hook != nil && !owner.Release.PostRenderersReachHooks:
 		a.fix.Description = joined(v.Help, reason, t.whyNoPatch(owner))
 	case v.Remedy == nil:
-		a.fix.Description = joined(v.Help, reason, "a post-renderer patch can change it"+t.onThisFlux(object))
+		a.fix.Description = joined(v.Help, reason, "a post-renderer patch can change it", t.onThisFlux(object))
 	default:
-		change := "sets " + spellFields(v.Remedy.Set, object, v.At.Path)
+		change := "sets " + spellFields(v.Remedy.Set, object, v.At.Path) + proviso(v.Help)
 		if len(v.Remedy.Set) == 0 {
 			change = "passes " + v.Remedy.Flag + "=" + v.Remedy.FlagValue
 		}
-		a.fix.Description = joined(reason, "add a post-renderer patch that "+change+t.onThisFlux(object), guessed(v.Remedy))
+		a.fix.Description = joined(reason, "add a post-renderer patch that "+change, t.onThisFlux(object), guessed(v.Remedy))
 		t.addPatch(a, object, wanted(v))
 	}
 }
@@ -35,7 +35,7 @@ func (t *tracer) onThisFlux(object *model.Object) string {
 	if object.Hook == nil {
 		return ""
 	}
-	return ", which reaches hooks on " + t.fluxName()
+	return "post-renderers reach hooks on " + t.fluxName()
 }
 
 func (t *tracer) fluxName() string {
@@ -91,8 +91,17 @@ func namePattern(object *model.Object) string {
 	for end < min(len(name), len(stable))-start && name[len(name)-1-end] == stable[len(stable)-1-end] {
 		end++
 	}
-	return regexp.QuoteMeta(name[:start]) + ".*" + regexp.QuoteMeta(name[len(name)-end:])
+	// A wider pattern could select the chart's other objects.
+	varying := nameWord.ReplaceAllStringFunc(name[start:len(name)-end], func(word string) string {
+		if strings.Trim(word, "0123456789") == "" {
+			return "[0-9]+"
+		}
+		return "[a-z0-9]+"
+	})
+	return name[:start] + varying + name[len(name)-end:]
 }
+
+var nameWord = regexp.MustCompile(`[a-z0-9]+`)
 
 // patchText is a strategic merge patch where that can name each list item, since names outlast a
 // chart's upgrade better than indexes do. Else it is a JSON patch.

@@ -49,6 +49,8 @@ func (t *tracer) place(at model.Place) spot {
 	case len(at.Path) > 2 && at.Path[0] != "metadata" && (at.Object.Is("", "ConfigMap") || at.Object.Is("", "Secret")):
 		// The rest of the path leads into the YAML that one key holds.
 		s = t.inside(t.definition(t.data(at.Object, at.Path[:2])), 0).below(at.Path[2:])
+	case at.Line > 0:
+		return t.lineIn(t.definition(t.data(at.Object, at.Path)), at.Line)
 	default:
 		s = t.field(at.Object, t.lastChanged(at.Object, at.Path))
 	}
@@ -56,6 +58,20 @@ func (t *tracer) place(at model.Place) spot {
 		return s
 	}
 	return t.definition(s)
+}
+
+// lineIn narrows a spot to a line of the text that it holds.
+func (t *tracer) lineIn(s spot, line int) spot {
+	switch {
+	case s.indirect || len(s.rest) > 0 || s.prefix != "" || s.span.Line > 0:
+	case s.node == nil:
+		s.span = t.inFile(model.Place{File: s.file, Line: line}).span
+	default:
+		if span, found := s.node.SpanOfLine(line); found {
+			s.node, s.span = nil, span
+		}
+	}
+	return s.leadsOnly()
 }
 
 func (t *tracer) holds(s spot, text string) bool {

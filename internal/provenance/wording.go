@@ -19,6 +19,14 @@ func guessed(remedy *model.Remedy) string {
 	return "the sizes are starting points"
 }
 
+// proviso is the condition that ends a rule's advice, which holds however the change is made.
+func proviso(help string) string {
+	if at := strings.LastIndex(help, ", if "); at >= 0 {
+		return help[at:]
+	}
+	return ""
+}
+
 func listed(items []string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")

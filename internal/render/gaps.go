@@ -15,7 +15,7 @@ func (t *task) fail(err error) {
 		At: model.Place{Object: t.object, Path: failure.Path, Values: failure.Values},
 	}
 	if holder := failure.Holder(); holder != nil {
-		gap.At.Object = holder
+		gap.At.Object, gap.At.Line = holder, failure.Line
 	}
 	if failure.File != "" {
 		gap.At = model.Place{File: failure.File, Line: failure.Line, Column: failure.Column, Path: failure.Path}

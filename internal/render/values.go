@@ -106,7 +106,7 @@ func (t *task) addLayer(ctx context.Context, reference helmv2.ValuesReference, h
 			if failure.Line > 0 {
 				failure.Message = fmt.Sprintf("line %d: %s", failure.Line, failure.Message)
 			}
-			failure.Message, failure.Line, failure.Column = fmt.Sprintf("the values in %s are not valid: %s", holder, failure.Message), 0, 0
+			failure.Message = fmt.Sprintf("the values in %s are not valid: %s", holder, failure.Message)
 			failure.Unchecked = failure.Unchecked || model.IsUnknown(entry.Text)
 			return failure.At(holder, entry.Path...)
 		}

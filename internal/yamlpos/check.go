@@ -139,6 +139,13 @@ func syntaxProblem(text string) *Problem {
 	} else if inFlow && named < line && indentOf(index.line(line)) <= indentOf(index.line(named)) {
 		line, message = named, "a bracket is not closed"
 	}
+	// The parser takes such a line for text, and fails on a later one.
+	for n := line; n >= max(line-1, 1); n-- {
+		if pasted := index.line(n); strings.Contains(pasted, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(pasted, " -"), "\u00a0") {
+			line, message = n, "a no-break space (U+00A0) stands where a space is needed"
+			break
+		}
+	}
 	column := indentOf(index.line(line)) + 1
 	line, _ = indexLines(text).position(index.offset(line, 1))
 	return &Problem{Line: line, Column: column, Message: "invalid YAML: " + message}

@@ -38,6 +38,8 @@ func TestCheckNamesTheTrueLine(t *testing.T) {
 		{"a: 1\nb: {c: 1\n", 2, "'}'"},
 		{"{\n  \"a\": 1,\n  \"b\": \"x\"\n  \"c\": 3,\n  \"d\": 4\n}\n", 4, "','"},
 		{"a: 1\nb: 2\nc: *hunter2\nd: 1\n", 3, "alias"},
+		{"a:\u00a0 hunter2\nb: 1\n", 1, "no-break space"},
+		{"a: 1\nb:\u00a0hunter2\nc: 1\n", 2, "no-break space"},
 		{"a: 1\nb: @hunter2\n", 2, "quotes"},
 		{"a: 1\nb: \x01\nc: 1\n", 2, "control"},
 		{"a:\n<<<<<<< HEAD\n  b: 1\n=======\n  b: 2\n>>>>>>> x\n", 2, "conflict"},

@@ -63,6 +63,17 @@ func (n *Node) SpanOf(text string) (Span, bool) {
 	return Span{}, false
 }
 
+// SpanOfLine finds a line, counted from 1, of the text that a string holds.
+func (n *Node) SpanOfLine(number int) (Span, bool) {
+	index := indexLines(n.Text())
+	line := index.line(max(number, 1))
+	if number < 1 || strings.TrimSpace(line) == "" {
+		return Span{}, false
+	}
+	start, offsets := index.offset(number, 1), n.offsets()
+	return n.file.span(offsets[start+indentOf(line)], offsets[start+len(line)]), true
+}
+
 func (f *File) span(start, end int) Span {
 	if skip := strings.IndexAny(f.lines.text[start:max(start, end)], "\r\n"); skip >= 0 {
 		end = start + skip
