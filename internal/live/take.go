@@ -63,6 +63,9 @@ func Take(ctx context.Context, options Options) (*model.Snapshot, error) {
 		TakenAt: options.Now.UTC().Truncate(time.Second), Namespace: namespace,
 	}}
 	served, err := t.discover(ctx)
+	if apierrors.IsForbidden(err) { // The client's words for this are "unknown".
+		err = errors.New("this account is not allowed to")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("ask %s for its version and APIs: %w", config.Host, err)
 	}
