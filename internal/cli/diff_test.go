@@ -47,6 +47,23 @@ func TestDiff(t *testing.T) {
 	w.run("diff fleet --base HEAD --fail-on never").exits(ExitClean, "incomplete")
 }
 
+func TestMarkdownDiffOnlyNamesWhatIsRelabelled(t *testing.T) {
+	w := newDiffWorkspace(t)
+	w.edit("fleet/prod/shop.yaml", "team}, data", "team, labels: {helm.sh/chart: shop-1.2.1}}, data")
+	w.run("diff fleet --base HEAD --format markdown").exits(ExitClean, "Only the version labels changed on `ConfigMap team/shop`.").lacks("@@")
+	w.edit("fleet/prod/shop.yaml", "EUR", "CHF")
+	w.run("diff fleet --base HEAD --format markdown").exits(ExitClean, "shop-1.2.1", "CHF").lacks("Only the")
+}
+
+func TestDiffShowsNewCiphertext(t *testing.T) {
+	w := newDiffWorkspace(t)
+	w.edit("fleet/prod/sync.yaml", "  prune: true\n", "  prune: true\n  decryption: {provider: sops}\n")
+	w.edit("fleet/prod/shop.yaml", "hunter1111}", `"ENC[AES256_GCM,data:b2xk,type:str]"}, sops: {mac: "ENC[AES256_GCM,data:bWFj,type:str]"}`)
+	w.git("commit", "--all", "--message", "encrypt")
+	w.edit("fleet/prod/shop.yaml", "b2xk", "bmV3")
+	w.run("diff fleet --base HEAD").exits(ExitClean, "Secret team/shop changed", "the encrypted content changed")
+}
+
 func TestDiffFollowsARenamedCluster(t *testing.T) {
 	w := newDiffWorkspace(t)
 	w.git("mv", "fleet/prod", "fleet/live")

@@ -99,7 +99,7 @@ func compareCluster(base, head *model.Cluster) (Cluster, error) {
 		switch {
 		case old == nil && failedBefore.Hides(now), now == nil && failedAfter.Hides(old):
 			continue
-		case old != nil && now != nil && reflect.DeepEqual(old.Manifest, now.Manifest):
+		case old != nil && now != nil && old.CipherDigest == now.CipherDigest && reflect.DeepEqual(old.Manifest, now.Manifest):
 			continue
 		}
 		object, err := compareObject(old, now)
@@ -138,6 +138,9 @@ func compareObject(old, now *model.Object) (Object, error) {
 	var err error
 	if object.Diff, err = unified(before, after); err != nil {
 		return object, fmt.Errorf("%s: %w", object.Object, err)
+	}
+	if object.Diff == "" && object.Change == Changed && old.CipherDigest != now.CipherDigest {
+		object.Fields, object.Diff = []string{"sops"}, "@@ the encrypted content changed @@\n"
 	}
 	return object, nil
 }

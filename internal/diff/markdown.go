@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -32,7 +33,12 @@ func (r *Result) Markdown(w io.Writer) error {
 	shown := shownIn{}
 	for _, cluster := range r.Clusters {
 		heading := "\n### " + cluster.title(inlineCode) + "\n"
+		var relabelled []string
 		for _, object := range cluster.Objects {
+			if object.onlyRelabelled() {
+				relabelled = append(relabelled, inlineCode(object.Object.String()))
+				continue
+			}
 			body := "\n\n" + codeBlock(object.Diff)
 			if earlier := shown.before(cluster, object); earlier != "" {
 				body = ", as in " + inlineCode(earlier) + "\n"
@@ -41,12 +47,23 @@ func (r *Result) Markdown(w io.Writer) error {
 				heading = ""
 			}
 		}
+		if len(relabelled) > 0 {
+			add(heading + "\nOnly the version labels changed on " + strings.Join(relabelled, ", ") + ".\n")
+		}
 	}
 	if omitted > 0 {
 		fmt.Fprintf(&out, "\n%d more did not fit. `gitlint diff --format text` shows everything.\n", omitted)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// onlyRelabelled is true for most objects after a chart bump, and their diffs would bury the rest.
+// A label on a pod template is not meant, since it restarts the pods.
+func (o Object) onlyRelabelled() bool {
+	return len(o.Fields) > 0 && !slices.ContainsFunc(o.Fields, func(field string) bool {
+		return !slices.Contains([]string{`metadata.labels["helm.sh/chart"]`, `metadata.labels["app.kubernetes.io/version"]`, "metadata.labels.chart"}, field)
+	})
 }
 
 func inlineCode(text string) string {
