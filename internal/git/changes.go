@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"maps"
@@ -43,6 +44,25 @@ func Compare(base, work tree.Tree) *Changes {
 	c.removed = sync.OnceValues(func() ([]textFile, error) { return only(base, work) })
 	c.added = sync.OnceValues(func() ([]textFile, error) { return only(work, base) })
 	return c
+}
+
+// Base is the base with the work tree's line endings in the files that differ in nothing else, so
+// that those render to the same bytes.
+func (c *Changes) Base() tree.Tree { return checkedOut{Tree: c.base, work: c.work} }
+
+type checkedOut struct {
+	tree.Tree
+	work tree.Tree
+}
+
+func (t checkedOut) Read(name string) ([]byte, error) {
+	data, err := t.Tree.Read(name)
+	crlf := []byte("\r\n")
+	if now, workErr := t.work.Read(name); err == nil && workErr == nil && len(now) > len(data) &&
+		bytes.Contains(now, crlf) && bytes.Equal(bytes.ReplaceAll(now, crlf, crlf[1:]), data) {
+		return now, nil
+	}
+	return data, err
 }
 
 // File says how a file of either tree changed. It returns nil for one that did not.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Repo is a Git work tree. It is safe for concurrent use.
@@ -21,6 +22,8 @@ type Repo struct {
 
 	env     []string
 	objects objectReader
+	// submodules holds each *Repo that a tree reads from.
+	submodules sync.Map
 }
 
 // Open finds the work tree that holds dir. It returns nil where git is missing or finds none;
@@ -60,7 +63,12 @@ func (r *Repo) Close() error {
 	if r == nil {
 		return nil
 	}
-	return r.objects.close()
+	err := r.objects.close()
+	for key := range r.submodules.Range {
+		module, _ := key.(*Repo)
+		err = errors.Join(err, module.Close())
+	}
+	return err
 }
 
 // Remotes lists the URLs of every remote, as configured and as insteadOf rewrites them.

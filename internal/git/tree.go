@@ -4,13 +4,21 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
-// Tree shows a commit's regular files. Content is read on demand, until Close.
+// How the modes of a tree's entries begin.
+const regularMode, submoduleMode = "100", "160"
+
+// Tree shows a commit's regular files, with those of the submodules that are checked out.
+// Content is read on demand, until Close.
 func (r *Repo) Tree(ctx context.Context, commit string) (tree.Tree, error) {
 	if commit == NoCommit {
 		return tree.Memory(nil), nil
@@ -25,16 +33,18 @@ func (r *Repo) Tree(ctx context.Context, commit string) (tree.Tree, error) {
 		}
 		return nil, fmt.Errorf("list the files of %s: %w", commit, err)
 	}
-	var names []string
 	contents := map[string]func() ([]byte, error){}
 	for _, entry := range split(out, "\x00") {
 		header, name, _ := strings.Cut(entry, "\t")
-		// Symbolic links have mode 120000, and submodules 160000.
-		if !strings.HasPrefix(header, "100") {
+		id := header[strings.LastIndexByte(header, ' ')+1:]
+		if strings.HasPrefix(header, submoduleMode) {
+			if err := r.addSubmodule(ctx, name, id, contents); err != nil {
+				return nil, fmt.Errorf("submodule %s: %w", name, err)
+			}
+		}
+		if !strings.HasPrefix(header, regularMode) {
 			continue
 		}
-		id := header[strings.LastIndexByte(header, ' ')+1:]
-		names = append(names, name)
 		contents[name] = sync.OnceValues(func() ([]byte, error) {
 			data, err := r.objects.read(r, id)
 			if err != nil {
@@ -43,5 +53,31 @@ func (r *Repo) Tree(ctx context.Context, commit string) (tree.Tree, error) {
 			return data, nil
 		})
 	}
-	return tree.Index(names, func(name string) ([]byte, error) { return contents[name]() }), nil
+	return tree.Index(slices.Collect(maps.Keys(contents)), func(name string) ([]byte, error) { return contents[name]() }), nil
+}
+
+// addSubmodule adds nothing where the submodule is not checked out, or lacks the commit.
+func (r *Repo) addSubmodule(ctx context.Context, dir, commit string, contents map[string]func() ([]byte, error)) error {
+	root := filepath.Join(r.Root, filepath.FromSlash(dir))
+	if _, err := os.Lstat(filepath.Join(root, ".git")); err != nil || !fs.ValidPath(dir) {
+		return nil
+	}
+	module, err := Open(ctx, root)
+	if module == nil || module.Root != root {
+		return err
+	}
+	r.submodules.Store(module, true)
+	if _, found, err := module.Resolve(ctx, commit); !found {
+		return err
+	}
+	files, err := module.Tree(ctx, commit)
+	if err != nil {
+		return err
+	}
+	return tree.Walk(files, ".", func(name string, isDir bool) error {
+		if !isDir {
+			contents[dir+"/"+name] = func() ([]byte, error) { return files.Read(name) }
+		}
+		return nil
+	})
 }
