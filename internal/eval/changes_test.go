@@ -64,6 +64,7 @@ func TestImmutableFields(t *testing.T) {
 		"subjects":               {binding, "ann", "bob", ""},
 		"storage class":          {claim, "fast", "slow", "error spec.storageClassName"},
 		"first storage class":    {with(claim, "storageClassName: fast, ", ""), "spec: {", "spec: {storageClassName: fast, ", "warning spec.storageClassName"},
+		"storage class removed":  {claim, "storageClassName: fast, ", "", "error spec.storageClassName"},
 		"claim shrinks":          {claim, "2Gi", "1Gi", "error " + storage},
 		"claim grows":            {claim, "2Gi", "3Gi", ""},
 		"headless":               {service, "type: ClusterIP", "clusterIP: None", "error spec.clusterIP"},

@@ -38,7 +38,7 @@ func (v *view) openGate(ctx context.Context) (*gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g.base, err = v.runFor(former).newView(ctx, repo); err != nil {
+	if g.base, err = v.runFor(former).newView(ctx, g.files.Base()); err != nil {
 		return nil, err
 	}
 	g.pairClusters(former)

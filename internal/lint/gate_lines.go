@@ -175,20 +175,28 @@ func (c *change) newMetadata(ctx context.Context, verdict model.Verdict) (*model
 type ownerPair struct{ base, head *model.Owner }
 
 // lastingOwners lists the owners above an object that both revisions have, the nearest first.
+// A HelmRelease is the first of its own.
 func (c *change) lastingOwners(object *model.Object) []ownerPair {
 	if object == nil {
 		return nil
 	}
-	var pairs []ownerPair
+	var ids []string
+	if object.Is(model.HelmGroup, "HelmRelease") {
+		ids = append(ids, object.ID())
+	}
 	for _, owner := range object.Lineage() {
-		if pair := (ownerPair{c.base.owner(owner.ID()), c.head.owner(owner.ID())}); pair.base != nil && pair.head != nil {
+		ids = append(ids, owner.ID())
+	}
+	var pairs []ownerPair
+	for _, id := range ids {
+		if pair := (ownerPair{c.base.owner(id), c.head.owner(id)}); pair.base != nil && pair.head != nil {
 			pairs = append(pairs, pair)
 		}
 	}
 	return pairs
 }
 
-// releaseEdit finds the value, template or version that changed a chart's object.
+// releaseEdit finds the value, template or version that changed a release or its object.
 func (c *change) releaseEdit(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
 	owners := c.lastingOwners(verdict.At.Object)
 	if len(owners) == 0 || owners[0].base.Release == nil || !owners[0].base.Rendered || !owners[0].head.Rendered {
@@ -222,7 +230,7 @@ func (c *change) releaseEdit(ctx context.Context, verdict model.Verdict) (*model
 		for i, name := range files {
 			files[i] = path.Join(now.Chart.Dir, name)
 		}
-		return c.editIn(files, nil)
+		return c.editIn(slices.Concat(files, pair.head.Files), nil)
 	}
 	return c.firstChanged(ctx, valuePlaces(keys...)...)
 }
@@ -248,11 +256,9 @@ func changedLeaves(before, after map[string]any) []model.Path {
 
 // restores reports whether a field is as in the base again once one values key is.
 func (c *change) restores(ctx context.Context, pair ownerPair, key model.Path, field model.Place) (bool, error) {
-	wanted := field.Object
-	if !field.InBase {
-		if wanted = c.base.counterpart(wanted); wanted == nil {
-			return false, nil
-		}
+	wanted := c.base.counterpart(field.Object)
+	if wanted == nil || wanted.Template == "" {
+		return false, nil
 	}
 	values := model.Clone(pair.head.Release.Values)
 	if old, had := key.Get(pair.base.Release.Values); had {
@@ -279,7 +285,7 @@ func (c *change) kustomizationEdit(ctx context.Context, verdict model.Verdict) (
 	for object != nil && object.Template != "" {
 		object = object.Owner.Object
 	}
-	owners := c.lastingOwners(object)
+	owners := slices.DeleteFunc(c.lastingOwners(object), func(pair ownerPair) bool { return pair.head.Release != nil })
 	if len(owners) == 0 {
 		return nil, nil
 	}

@@ -122,7 +122,7 @@ func (c checkout) expect(options lint.Options, want ...string) {
 	c.check(err)
 	var got []string
 	for _, f := range report.Findings {
-		if f.Severity == model.Error || f.Rule == model.InputUnknown || regexp.MustCompile(`^(cha|limit-|immutable|prune)`).MatchString(f.Rule) {
+		if f.Severity == model.Error || f.Rule == model.InputUnknown && f.Severity == model.Warning || regexp.MustCompile(`^(cha|limit-|immutable|prune)`).MatchString(f.Rule) {
 			line := strings.Split(c.read(f.Location.File), "\n")[f.Location.Line-1]
 			got = append(got, fmt.Sprintf("%s %s %s: %s: %s", f.Severity, f.Rule, f.Object.Name, f.Location.File, strings.TrimSpace(line)))
 		}
@@ -195,6 +195,11 @@ func TestOnlyNewFindingsBlock(t *testing.T) {
 			put("clusters/prod/all.yaml", `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: a, namespace: flux-system},
   spec: {interval: 1m, path: apps, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}}`),
 			[]string{fault},
+		},
+		"mended build":       {put(webFile, "a: ["), swap(listFile, "  - web.yaml\n", ""), nil},
+		"build stays broken": {put(webFile, "a: ["), swap(shopFile, "EUR", "CHF"), []string{"warning input-unknown apps: clusters/prod/apps.yaml: name: apps"}},
+		"build breaks anew": {
+			put(webFile, "a: ["), swap(listFile, "web.yaml", "none.yaml"), []string{"error render-failed apps: apps/kustomization.yaml: - none.yaml"},
 		},
 		"got worse": {
 			all(oldFault, extend(shopFile, "  upgrade: {remediation: {retries: 3}}\n")), swap(shopFile, "retries: 3", "retries: 0"), []string{fault},
@@ -293,22 +298,34 @@ func TestChangedReleases(t *testing.T) {
 	skips := func(line string) []string { return []string{"error change-skips-hooks shop: " + line} }
 	fromFile := all(hooksOff, extend(shopFile, "  valuesFrom: [{kind: ConfigMap, name: more}]\n"), put("apps/more.yaml", "# Tuning\nretries: 3\n"),
 		extend(listFile, "configMapGenerator: [{name: more, files: [values.yaml=more.yaml], options: {disableNameSuffixHash: true}}]\n"))
+	sealed := all(extend(shopFile, "  valuesFrom: [{kind: Secret, name: sealed}]\n"), swap(listFile, "  - data\n", "  - data\n  - sealed.yaml\n"),
+		extend(appsFile, "  decryption: {provider: sops}\n"), put("apps/sealed.yaml", `apiVersion: v1
+kind: Secret
+metadata: {name: sealed}
+stringData: {values.yaml: "ENC[AES256_GCM,data:b2xk,iv:aXY=,tag:dGFn,type:str]"}
+sops: {mac: "ENC[AES256_GCM,data:bWFj,iv:aXY=,tag:dGFn,type:str]"}
+`))
+	byRevision := swap(shopFile, "      chart: ./charts/shop\n", "      chart: ./charts/shop\n      reconcileStrategy: Revision\n")
 	editTemplate := swap("charts/shop/templates/shop.yaml", "3.1.0", "3.1.1")
 	runGateCases(t, map[string]gateCase{
-		"value":               {hooksOff, swap(shopFile, "EUR", "CHF"), skips("apps/shop.yaml: currency: CHF")},
-		"removed value":       {all(hooksOff, extend(shopFile, "    retries: 3\n")), swap(shopFile, "    retries: 3\n", ""), skips("apps/shop.yaml: uploads: true")},
-		"value in a file":     {fromFile, swap("apps/more.yaml", "3", "4"), skips("apps/more.yaml: retries: 4")},
-		"comment in a file":   {fromFile, swap("apps/more.yaml", "Tuning", "Retries"), nil},
-		"chart":               {hooksOff, newChartVersion, skips("charts/shop/Chart.yaml: version: 1.2.1")},
-		"hooks go off too":    {nil, all(hooksOff, swap(shopFile, "EUR", "CHF")), skips("apps/shop.yaml: currency: CHF")},
-		"hooks come back":     {hooksOff, all(swap(shopFile, off, ""), swap(shopFile, "EUR", "CHF")), nil},
-		"interval":            {hooksOff, swap(shopFile, "10m", "5m"), nil},
-		"unreleased template": {hooksOff, editTemplate, []string{"warning chart-change-not-released shop: charts/shop/Chart.yaml: version: 1.2.0"}},
-		"released template":   {nil, all(editTemplate, newChartVersion), nil},
-		"readme":              {nil, put("charts/shop/README.md", "A fine shop.\n"), nil},
-		"by revision": {
-			swap(shopFile, "      chart: ./charts/shop\n", "      chart: ./charts/shop\n      reconcileStrategy: Revision\n"), editTemplate, nil,
+		"value":                      {hooksOff, swap(shopFile, "EUR", "CHF"), skips("apps/shop.yaml: currency: CHF")},
+		"removed value":              {all(hooksOff, extend(shopFile, "    retries: 3\n")), swap(shopFile, "    retries: 3\n", ""), skips("apps/shop.yaml: uploads: true")},
+		"value in a file":            {fromFile, swap("apps/more.yaml", "3", "4"), skips("apps/more.yaml: retries: 4")},
+		"comment in a file":          {fromFile, swap("apps/more.yaml", "Tuning", "Retries"), nil},
+		"chart":                      {hooksOff, newChartVersion, skips("charts/shop/Chart.yaml: version: 1.2.1")},
+		"hooks go off too":           {nil, all(hooksOff, swap(shopFile, "EUR", "CHF")), skips("apps/shop.yaml: currency: CHF")},
+		"hooks come back":            {hooksOff, all(swap(shopFile, off, ""), swap(shopFile, "EUR", "CHF")), nil},
+		"interval":                   {hooksOff, swap(shopFile, "10m", "5m"), nil},
+		"unreleased template":        {hooksOff, editTemplate, []string{"warning chart-change-not-released shop: charts/shop/Chart.yaml: version: 1.2.0"}},
+		"released template":          {nil, all(editTemplate, newChartVersion), nil},
+		"readme":                     {nil, put("charts/shop/README.md", "A fine shop.\n"), nil},
+		"by revision":                {byRevision, editTemplate, nil},
+		"by revision, without hooks": {all(hooksOff, byRevision), editTemplate, skips("charts/shop/templates/shop.yaml: image: example.test/shop:3.1.1")},
+		"dropped values":             {fromFile, swap(shopFile, "  valuesFrom: [{kind: ConfigMap, name: more}]\n", ""), skips("apps/shop.yaml: uploads: true")},
+		"encrypted values": {
+			all(hooksOff, sealed), swap("apps/sealed.yaml", "b2xk", "bmV3"), []string{"warning change-skips-hooks shop: apps/sealed.yaml: metadata: {name: sealed}"},
 		},
+		"line endings": {fromFile, all(swap("apps/more.yaml", "\n", "\r\n"), swap("charts/shop/templates/shop.yaml", "\n", "\r\n")), nil},
 		"selector from a value": {
 			nil, all(swap(shopFile, "EUR", "CHF"), swap(shopFile, "gold", "silver")), []string{"error immutable-field-changed shop: apps/shop.yaml: tier: silver"},
 		},
@@ -386,4 +403,20 @@ func TestShapesOfHistory(t *testing.T) {
 		c.git("fetch", "-q", "--depth=1", "origin", "main:refs/remotes/origin/main")
 		c.expect(lint.Options{Base: "origin/main"}, mine)
 	})
+}
+
+func TestFirstCommitHasNoBase(t *testing.T) {
+	c := newCheckout(t, oldFault)
+	c.git("checkout", "-q", "--orphan", "first")
+	c.expect(lint.Options{Base: "HEAD"}, "error hook-zero-backoff migrate: apps/shop.yaml: retries: 0")
+}
+
+func TestBaseHasItsSubmodules(t *testing.T) {
+	c := newCheckout(t, oldFault, func(c checkout) {
+		charts := checkout{t, filepath.Join(c.dir, "charts")}
+		charts.git("init", "-q")
+		charts.do(commit)
+	})
+	c.do(swap(webFile, "replicas: 2", "replicas: 3"))
+	c.expect(lint.Options{Base: "HEAD"})
 }

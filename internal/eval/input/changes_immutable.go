@@ -138,8 +138,6 @@ func doubtAbout(field string, before, after *model.Object) string {
 	switch {
 	case field == "spec.storageClassName" && unset(before):
 		return "the claim was given this class by default"
-	case field == "spec.storageClassName" && unset(after):
-		return "the claim keeps its old class"
 	case field == "spec.clusterIP" && unset(before) && model.Text(after.Manifest, "spec", "clusterIP") != "None":
 		return "the Service was given this address"
 	case before.Kind == "Job" && model.Field(before.Manifest, "spec", "ttlSecondsAfterFinished") != nil:

@@ -124,7 +124,7 @@ func (c *comparison) chartChange(before, after *model.Owner) *ChartChange {
 		return nil
 	}
 	change.Released = change.From != change.To || versionFollowsContent(before, after)
-	if now.Dir != "" && (now.Dir == old.Dir || !change.Released) {
+	if now.Dir != "" && (now.Dir == old.Dir && change.From != change.To || !change.Released) {
 		change.At = Place{File: path.Join(now.Dir, "Chart.yaml"), Path: model.PathOf("version")}
 	}
 	return change
