@@ -38,6 +38,7 @@ func TestParseEqualsKustomizes(t *testing.T) {
 		"text", "''", "", "~", "null", "Null", "true", "True", "yes", "off", "'1'", "1", "-0", "+1", "0644", "0o17", "0x1F", "0b11", "08", "1_000", "1:30",
 		"1.0", "1.50", "1e3", "1e30", "-0.0", ".inf", ".nan", "9223372036854775808", "9007199254740993", "2024-01-02", "2024-01-02 03:04:05",
 		"!!str 1", "!!float 1", "!!binary aGk=", "!own x", "[]", "{}", "[~]", "{a: }", "{a}", "{1: a}", "{a: 1, a: 1}", "[&a {b: 1}, {<<: *a, c: 2}]", "|+\n  a\n\n",
+		">-\n  a\n  b\n\n  c\n", ">\n  a\n", ">+\n  a\n\n", ">-\n  a\n    b\n  c\n", "|\n  a\n    b \n",
 	} {
 		document := "kind: A\nx: " + value
 		var want map[string]any

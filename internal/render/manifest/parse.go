@@ -126,7 +126,8 @@ func convert(node *yaml.Node) (value any, simple bool) {
 func convertScalar(node *yaml.Node) (value any, simple bool) {
 	tag := node.ShortTag()
 	if tag == "!!str" {
-		return node.Value, true
+		// kustomize's trip through text can add line breaks to a folded block of several lines.
+		return node.Value, node.Style&yaml.FoldedStyle == 0 || !strings.Contains(strings.TrimSuffix(node.Value, "\n"), "\n")
 	}
 	if node.Style != 0 {
 		return nil, false
