@@ -121,7 +121,8 @@ func (p *pass) accept(t *task) {
 	for _, object := range t.owner.Objects {
 		t.target.add(object, t)
 		key := keyOf(object.Ref)
-		if _, queued := t.target.owners[key]; queued || !isOwner(object) {
+		// Where the declared root has another path than the cluster's folder, Flux follows that too.
+		if known, queued := t.target.owners[key]; queued && (known == nil || !known.Synthetic) || !isOwner(object) {
 			continue
 		}
 		t.target.owners[key] = nil

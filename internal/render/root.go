@@ -90,6 +90,9 @@ func (p *pass) selfAmong(objects []*model.Object, current *model.Object, synthet
 			return object
 		}
 		ownPath := path.Join(p.Base, tree.Clean(withOwnVariables(object)))
+		if synthetic && model.IsUnknown(ownPath) && keyOf(object.Ref) == keyOf(current.Ref) {
+			return object
+		}
 		// Any tenant's Kustomization may have the path "./".
 		if synthetic && ownPath == p.Path && model.Text(object.Manifest, "spec", "sourceRef", "kind") != "ExternalArtifact" && (p.Path != p.Base || object.Name == object.Namespace) {
 			return object
