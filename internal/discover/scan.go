@@ -94,7 +94,7 @@ func (s *scan) list(repo tree.Tree, dir string, paths []string, files *[]string)
 		name := path.Join(dir, entry.Name)
 		named := func(p string) bool { return tree.Within(p, name) }
 		switch extension := path.Ext(name); {
-		case err != nil, strings.HasPrefix(entry.Name, ".") && !slices.ContainsFunc(paths, named):
+		case err != nil, (strings.HasPrefix(entry.Name, ".") || entry.Name == "testdata") && !slices.ContainsFunc(paths, named):
 		case isChart && slices.Contains([]string{"templates", "charts", "crds", "Chart.yaml"}, entry.Name):
 		case entry.IsDir:
 			err = s.list(repo, name, paths, files)

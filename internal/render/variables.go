@@ -22,6 +22,9 @@ type substitution struct {
 	enabled bool
 	// guessed is true where the Kustomization is made up, and may well substitute nothing.
 	guessed bool
+	// onlyIfNamed limits a guess to the objects with a variable in their name or namespace, which
+	// could not be applied as they are.
+	onlyIfNamed bool
 	// unread are the sources whose keys are not known, and encrypted those whose values are not.
 	unread    []variableSource
 	encrypted map[string]variableSource
@@ -39,9 +42,10 @@ type variableSource struct {
 func (t *task) loadVariables(postBuild *kustomizev1.PostBuild) (*substitution, error) {
 	s := &substitution{encrypted: map[string]variableSource{}, used: map[string]bool{}}
 	if postBuild == nil {
-		if s.guessed = t.owner.Synthetic && (t.Fragment || len(t.Variables) > 0); !s.guessed {
+		if s.guessed = t.owner.Synthetic; !s.guessed {
 			return s, nil
 		}
+		s.onlyIfNamed = !t.Fragment && len(t.Variables) == 0
 		postBuild, s.Open = &kustomizev1.PostBuild{}, true
 	}
 	variables := map[string]model.Variable{}
@@ -89,7 +93,7 @@ func (s *substitution) take(from variableSource, variables map[string]model.Vari
 }
 
 func (s *substitution) apply(fields map[string]any) (map[string]any, []model.VariableUse, *manifest.Failure) {
-	if !s.enabled {
+	if !s.enabled || s.onlyIfNamed && !strings.Contains(model.RefOf(fields).NamespacedName(), "${") {
 		return fields, nil, nil
 	}
 	substituted, uses, failure := kustomize.Substitute(fields, s.Variables)
