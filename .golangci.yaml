@@ -15,7 +15,13 @@ linters:
     - unconvert
     - usestdlibvars
     - wastedassign
+  exclusions:
+    rules:
+      # staticcheck does not know that Fatal, called through testing.TB, never returns.
+      - {path: _test\.go, linters: [staticcheck], text: SA5011}
   settings:
+    gocritic:
+      disabled-checks: [appendAssign] # Joining two local slices into a field is fine.
     nolintlint:
       require-explanation: true
       require-specific: true
