@@ -15,6 +15,8 @@ const (
 	hookAnnotation = "helm.sh/hook"
 	// maxOutputBytes bounds what one release renders.
 	maxOutputBytes = 64 << 20
+	// maxDocumentBytes is far above what the API server stores. Parsing takes up to 80 times as much.
+	maxDocumentBytes = 8 << 20
 	// Smaller CRDs are quicker to parse than to look up.
 	largeCRD = 4 << 10
 )
@@ -73,6 +75,9 @@ func (j *job) wholeCRDs() bool {
 }
 
 func parseText(text string, loose bool) (fields map[string]any, err error) {
+	if len(text) > maxDocumentBytes {
+		return nil, &model.LimitError{What: "the size of one document in its output", Limit: "8 MiB"}
+	}
 	if problem := yamlpos.CheckLimits([]byte(text)); problem != nil {
 		return nil, &manifest.Failure{Message: "its output: " + problem.Message, Unchecked: true}
 	}

@@ -18,7 +18,7 @@ const (
 	maxFrames     = 50_000
 	watchInterval = 10 * time.Millisecond
 	// A stopped template ends at its next loop or call. This covers one slow function.
-	stopGrace = 2 * time.Second
+	stopGrace = 4 * time.Second
 )
 
 // guard lets a template be stopped, which text/template does not provide for.
@@ -100,18 +100,16 @@ func (r *Renderer) watch(ctx context.Context, render func(*guard) *Result) (resu
 		}
 	}
 	g.stopped.Store(true)
-	// A render that is filling the memory is not left behind while it has time to go on.
-	giveUp := time.Now().Add(stopGrace)
-	if tooLarge {
-		giveUp = giveUp.Add(r.Timeout)
-	}
-	for len(done) == 0 && time.Now().Before(giveUp) && ctx.Err() == nil {
-		if <-ticker.C; len(done) == 0 && heapBytes() > lowest+3*r.maxHeapGrowth {
-			r.runaway.Store(true)
+	for giveUp := time.Now().Add(stopGrace); len(done) == 0 && time.Now().Before(giveUp) && ctx.Err() == nil; <-ticker.C {
+		if heapBytes() > lowest+3*r.maxHeapGrowth {
 			break
 		}
 	}
-	return &Result{Failure: failure, Stopped: true}, tooLarge && len(done) > 0
+	if tooLarge && len(done) == 0 {
+		r.runaway.Store(true)
+		tooLarge = false
+	}
+	return &Result{Failure: failure, Stopped: true}, tooLarge
 }
 
 func heapBytes() uint64 {

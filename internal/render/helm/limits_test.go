@@ -39,6 +39,7 @@ func excesses() map[string]excess {
 		"printf doubles":   {`{{$t := "a"}}{{range until 60}}{{$t = printf "%s%s" $t $t}}{{end}}`, "length of a text"},
 		"replace squares":  {`{{$t := repeat 99999 "a"}}{{replace "a" $t $t}}`, "length of a text"},
 		"output":           {`{{$t := repeat 1000000 "a"}}{{range until 70}}{{$t}}{{end}}`, "the release's output"},
+		"one document":     {`a: [{{repeat 5000000 "1,"}}]`, "size of one document"},
 		"endless output":   {`{{$t := repeat 1000000 "a"}}{{range until 999999}}{{$t}}{{end}}`, "memory"},
 		"tpl calls itself": {`{{$t := "{{tpl .t .}}"}}{{tpl $t (dict "t" $t)}}`, "nesting"},
 		"ring of includes": {ring.String() + `{{include "0" .}}`, "nesting"},
