@@ -117,6 +117,21 @@ func (tr *trial) checkFindings() {
 	if tr.runJSON(tr.lint(), &second); !reflect.DeepEqual(first, second) {
 		tr.Errorf("a run on the filled cache gives %v, not %v", second, first)
 	}
+	if tr.serves && tr.directives["args"] == nil && isComplete(first.Coverage) {
+		tr.checkOfflineAfterFetch(first)
+	}
+}
+
+func (tr *trial) checkOfflineAfterFetch(online report) {
+	cacheDir := "--cache-dir=" + filepath.Join(tr.root, "fetched")
+	if done := tr.run(append([]string{"fetch"}, tr.lint(cacheDir)...)); done.exit != 0 {
+		tr.Errorf("fetch: exit %d: %s", done.exit, done.stderr)
+	}
+	var offline report
+	before := tr.server.Count("")
+	if tr.runJSON(tr.lint(cacheDir, "--offline"), &offline); !reflect.DeepEqual(offline, online) || tr.server.Count("") != before {
+		tr.Errorf("after a fetch, --offline makes %d requests and gives %v, not %v", tr.server.Count("")-before, offline, online)
+	}
 }
 
 func isComplete(coverage map[string]any) bool {
