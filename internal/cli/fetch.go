@@ -38,6 +38,9 @@ func fetch(ctx context.Context, s *session, run *lint.Run, failOn model.Severity
 			return err
 		}
 	}
+	if err := run.CacheError(); err != nil {
+		return err
+	}
 	outcome := s.reportGaps(rendering.Report, failOn)
 	s.stdout.printf("Fetched and rendered %s.\n", report.Coverage(rendering.Report.Coverage))
 	return outcome

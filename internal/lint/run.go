@@ -104,6 +104,9 @@ func (r *Run) Close() error {
 	return r.git.Close()
 }
 
+// CacheError says why something could not be stored, if that happened.
+func (r *Run) CacheError() error { return r.cache.WriteError() }
+
 // Rules is the catalogue, with the user's own rules.
 func (r *Run) Rules() []model.Rule { return r.engine.Rules() }
 
