@@ -171,9 +171,9 @@ func age(t *testing.T, name string, by time.Duration) {
 
 func TestTrimDropsOldResultsFirst(t *testing.T) {
 	s := OpenIn(t.TempDir(), environment(limitVariable, "4000"))
-	put := func(area Area, name string, days time.Duration) {
+	put := func(area Area, name string, days int) {
 		s.Put(area, KeyOf(name), make([]byte, 1000))
-		age(t, fileOf(s, area, name), days*24*time.Hour)
+		age(t, fileOf(s, area, name), time.Duration(days)*24*time.Hour)
 	}
 	put(Downloads, "download", 9)
 	put(Results, "used", 8)

@@ -6,8 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
-	"net/http/httptest"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -116,9 +116,11 @@ func TestSilentHostCostsItsTimeOnce(t *testing.T) {
 }
 
 func TestClosedPort(t *testing.T) {
-	closed := httptest.NewServer(nil)
-	closed.Close()
-	wantError(t, chartError(t, newMachine(t).online(), ChartRequest{URL: closed.URL, Name: "shop"}), Error{Cause: "unreachable:", Help: "--offline"})
+	// Nothing listens at the near end of a connection, and nothing else can take its port.
+	held, err := net.Dial("tcp", sourcetest.New(t).Host)
+	check(t, err)
+	defer func() { check(t, held.Close()) }()
+	wantError(t, chartError(t, newMachine(t).online(), ChartRequest{URL: "http://" + held.LocalAddr().String(), Name: "shop"}), Error{Cause: "unreachable:", Help: "--offline"})
 }
 
 func TestInterruptedDownloadLeavesNothingBehind(t *testing.T) {

@@ -78,7 +78,7 @@ func (c *counter) Write(data []byte) (int, error) {
 
 // Compressors are large, and most of their cost is in making them.
 var fastWriters = sync.Pool{New: func() any {
-	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) //nolint:errcheck // The level is valid.
+	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed)
 	return writer
 }}
 
