@@ -112,12 +112,6 @@ func (r *Repo) Untracked(ctx context.Context) ([]string, error) {
 	return split(out, "\x00"), err
 }
 
-// Tracked lists the files that the next commit would hold.
-func (r *Repo) Tracked(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, "ls-files", "-z", "--cached")
-	return slices.Compact(split(out, "\x00")), err
-}
-
 func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	// A file system monitor would start a daemon, which writes in .git.
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor=false"}, args)...)

@@ -46,7 +46,7 @@ func must(t *testing.T, err error) {
 
 func (f folder) git(args ...string) string {
 	f.t.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.test"}, args...)...)
+	cmd := exec.Command("git", append([]string{"-c", "maintenance.auto=false", "-c", "user.name=t", "-c", "user.email=t@example.test"}, args...)...)
 	cmd.Dir = f.dir
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG_")
@@ -164,8 +164,8 @@ func TestHookOfALinkedWorktree(t *testing.T) {
 	if got, err := repo.Untracked(t.Context()); !slices.Equal(got, []string{"forgotten.yaml"}) || err != nil {
 		t.Errorf("Untracked = %v, %v", got, err)
 	}
-	if got, err := other.open().Tracked(t.Context()); !slices.Equal(got, []string{"b.yaml"}) || err != nil {
-		t.Errorf("another repository: Tracked = %v, %v", got, err)
+	if got, err := other.open().Staged(t.Context()); len(got) > 0 || err != nil {
+		t.Errorf("another repository was read with the hook's index: Staged = %v, %v", got, err)
 	}
 }
 
@@ -296,6 +296,7 @@ func TestPartialCloneIsNotFilledIn(t *testing.T) {
 	old := f.commit("a", "old")
 	f.commit("a", "new")
 	partial := f.clone("--filter=blob:none")
+	partial.git("config", "maintenance.auto", "false") // The advised fetch would repack in the background.
 	before := partial.contents()
 
 	files, err := partial.open().Tree(t.Context(), old)

@@ -164,6 +164,13 @@ func (c *change) uncompared(gap model.Verdict, stillFails bool) model.Verdict {
 		At:      model.Place{Object: gap.Subject, Path: model.PathOf("metadata", "name"), InBase: true},
 		Message: "the rules about changes have nothing to compare with, since in the base " + gap.Message, Help: gap.Help,
 	}
+	// It may have gone together with an owner above it.
+	for _, above := range gap.Subject.Lineage() {
+		if c.head.owner(above.ID()) != nil {
+			break
+		}
+		warning.At.Object = above.Object
+	}
 	if owner := c.head.owner(gap.Subject.ID()); owner != nil {
 		warning.Subject, warning.At.Object, warning.At.InBase = owner.Object, owner.Object, false
 	}

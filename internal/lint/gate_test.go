@@ -55,7 +55,7 @@ func (c checkout) do(steps ...step) {
 
 func (c checkout) git(args ...string) {
 	c.Helper()
-	cmd := exec.CommandContext(c.Context(), "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.test"}, args...)...)
+	cmd := exec.CommandContext(c.Context(), "git", append([]string{"-c", "maintenance.auto=false", "-c", "user.name=test", "-c", "user.email=test@example.test"}, args...)...)
 	cmd.Dir, cmd.Env = c.dir, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		c.Fatalf("git %v: %v\n%s", args, err, out)
@@ -373,6 +373,14 @@ func TestUnrenderedChangesBlock(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRemovingWhatWasNeverRenderedWarns(t *testing.T) {
+	c := newCheckout(t, swap(shopFile, "name: flux-system, namespace: flux-system", "name: vendor"), extend(shopFile, `---
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: vendor}, spec: {url: "https://git.example.test/vendor"}}
+`), swap(listFile, "  - data\n", ""))
+	c.do(swap(appsFile, "name: apps", "name: loads"), swap(listFile, "  - shop.yaml\n", ""))
+	c.expect(lint.Options{Base: "HEAD"}, "warning input-unknown shop: clusters/prod/apps.yaml: name: loads")
 }
 
 func TestShapesOfHistory(t *testing.T) {
