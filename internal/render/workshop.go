@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
@@ -21,6 +22,9 @@ type recipe struct {
 	build *kustomize.Request
 	// indexes has each object's place in the build's output.
 	indexes map[*model.Object]int
+	// trace is kept, since even a cached one costs a look at every file of the build.
+	trace   *kustomize.Result
+	tracing sync.Mutex
 
 	release  *helm.Request
 	declared *helmv2.HelmRelease
@@ -70,8 +74,17 @@ func (w *workshop) Writers(ctx context.Context, object *model.Object) ([]model.W
 	return writers, nil
 }
 
+func (w *workshop) traceOf(ctx context.Context, r *recipe) (_ *kustomize.Result, err error) {
+	r.tracing.Lock()
+	defer r.tracing.Unlock()
+	if r.trace == nil {
+		r.trace, err = w.builder.Trace(ctx, *r.build)
+	}
+	return r.trace, err
+}
+
 func (w *workshop) traced(ctx context.Context, r *recipe, object *model.Object) ([]model.Writer, error) {
-	trace, err := w.builder.Trace(ctx, *r.build)
+	trace, err := w.traceOf(ctx, r)
 	if err != nil {
 		return nil, err
 	}

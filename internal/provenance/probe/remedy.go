@@ -23,7 +23,7 @@ func (s *search) remedy(at model.Path, wanted []model.Setting) Control {
 		if isCollection(t.like) {
 			break
 		}
-		if !s.find(t, p.try) && !p.trySwitches(t) {
+		if !p.tryOnlyCandidate(t) && !s.find(t, p.try) && !p.trySwitches(t) {
 			break
 		}
 	}
@@ -55,6 +55,15 @@ type plan struct {
 	control    Control
 	// reaches is a key that reaches the first open field, but with which no tried value sets it.
 	reaches *trial
+}
+
+// tryOnlyCandidate saves the markers' render where one mapping is printed in a missing field's place.
+func (p *plan) tryOnlyCandidate(t target) bool {
+	near := p.mappingsNear(t)
+	if t.now != nil || len(near) == 0 || !p.canSet(near[0].key) {
+		return false
+	}
+	return !slices.ContainsFunc(near, func(other trial) bool { return !slices.Equal(other.key, near[0].key) }) && p.try(near[0])
 }
 
 // try takes a key for the first open field, and for the others that the same mapping holds.
