@@ -97,6 +97,7 @@ func TestCRDNotOrdered(t *testing.T) {
 		"from a child":              {with(func(w *wiring, apps *model.Owner) { w.apply(w.kustomization(apps, "crds", ""), crd) }), "warning first kind"},
 		"Helm installed Flux": {beside(func(w *wiring, apps *model.Owner) {
 			w.release(apps, "flux", "").Release.Chart.Name = "flux-instance"
+			w.apply(apps, `{apiVersion: example.test/v1, kind: Widget, metadata: {name: second, namespace: ns}}`)
 		}), "warning first kind"},
 		"an unknown CRD": {with(func(*wiring, *model.Owner) {}), ""},
 	})

@@ -75,7 +75,7 @@ func (s *site) nearMiss(key objectKey) *manifest.Failure {
 				Message: fmt.Sprintf("%s does not exist, because its generator names it %s", key.ref(), other.Name),
 				Help:    "set disableNameSuffixHash on the generator, or add a nameReference for this field under `configurations`",
 			}
-		case other.Name == key.name && isReplicated(other):
+		case other.Name == key.name && (isReplicated(other) || s.isCloned(other)):
 			return nil
 		case other.Name == key.name:
 			namespaces = append(namespaces, other.Namespace)
@@ -118,6 +118,20 @@ func isReplicated(object *model.Object) bool {
 	for annotation := range model.Map(object.Manifest, "metadata", "annotations") {
 		if slices.ContainsFunc([]string{"reflector.", "replicator.", "kubed.", model.OperatorGroup + "/copyFrom"}, func(prefix string) bool { return strings.HasPrefix(annotation, prefix) }) {
 			return true
+		}
+	}
+	return false
+}
+
+// isCloned reports whether a Kyverno policy may copy the object to other namespaces.
+func (s *site) isCloned(object *model.Object) bool {
+	for _, policy := range s.byKind["ClusterPolicy"] {
+		for _, rule := range model.List(policy.Manifest, "spec", "rules") {
+			generate := model.Map(rule, "generate")
+			if model.Text(generate, "cloneList", "namespace") == object.Namespace ||
+				generate["kind"] == object.Kind && generate["name"] == object.Name {
+				return true
+			}
 		}
 	}
 	return false

@@ -53,11 +53,11 @@ func sharesStem(a, b string) bool {
 	return len(stem) > 4 && strings.Contains(strings.ToLower(b), stem)
 }
 
-// fitsInto reports whether the chart declares each key of a mapping. Too many have `enabled` for
-// that alone to count.
+// fitsInto reports whether a mapping sets at least half of a declared one's keys, and no other. Too
+// many have `enabled` for that alone to count.
 func fitsInto(supplied, declared map[string]any) bool {
 	keys := slices.DeleteFunc(slices.Collect(maps.Keys(supplied)), func(key string) bool { return key == "enabled" })
-	return len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool {
+	return len(keys) > 0 && 2*len(supplied) >= len(declared) && !slices.ContainsFunc(keys, func(key string) bool {
 		_, found := declared[key]
 		return !found
 	})

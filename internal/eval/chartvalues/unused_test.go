@@ -39,6 +39,7 @@ func TestUnused(t *testing.T) {
 			release{defaults: `job: {name: a}, resources: {job: {}}`, values: `job: {resources: {cpu: 1}}`},
 			"job.resources>resources.job", 2,
 		},
+		"one key in common": {release{defaults: `service: {port: 1, type: a, name: b}`, values: `metrics: {port: 2}`}, "metrics>", 2},
 		"renamed": {
 			release{defaults: `store: {enabled: true, size: 1}, cache: {enabled: true}`, values: `db: {enabled: true, size: 2}`},
 			"db>store", 2,

@@ -14,6 +14,8 @@ type EarlyResource struct {
 	Provider OwnerName `json:"provider"`
 	// Beside is true where Owner applies Provider itself, and not through another Kustomization.
 	Beside bool `json:"beside"`
+	// Repeat is true where an earlier resource has the same Owner and Provider.
+	Repeat bool `json:"repeat"`
 	// BootstrappedByHelm is true where a HelmRelease holds Flux itself. Something outside Flux then
 	// installs charts first, and usually their CRDs too.
 	BootstrappedByHelm bool `json:"bootstrapped_by_helm"`
@@ -40,13 +42,15 @@ func earlyResources(facts *Facts) []EarlyResource {
 		}
 		// Whatever the Kustomization has yet to create cannot help it.
 		hidden := facts.Cluster.Fragment || slices.ContainsFunc(unrendered, func(other *model.Owner) bool { return !isBelow(other, owner) })
+		seen := map[*model.Owner]bool{}
 		for _, object := range owner.Objects {
 			provider := laterProvider(definitions[objectName{group: object.Group(), kind: object.Kind}], owner)
 			if provider != nil && howWritten(object) != writesNever {
 				early = append(early, EarlyResource{
 					Object: facts.Key(object), Owner: facts.ownerName(owner), Provider: facts.ownerName(provider),
-					Beside: provider.Object.Owner == owner, BootstrappedByHelm: byHelm, MayBeUnrendered: hidden,
+					Beside: provider.Object.Owner == owner, Repeat: seen[provider], BootstrappedByHelm: byHelm, MayBeUnrendered: hidden,
 				})
+				seen[provider] = true
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import data.gitlint.lib
 findings contains finding if {
 	some early in input.early_resources
 	not early.may_be_unrendered
+	not _said_already(early)
 
 	kind := input.objects[early.object].kind
 	cause := $"the CRD for {kind} comes from {lib.named(early.provider)}, which {lib.named(early.owner)} has yet to create"
@@ -23,6 +24,12 @@ findings contains finding if {
 		"help": $"move the {kind} to a Kustomization that depends on the one that brings the CRD{_otherwise(early)}",
 		"related": [{"object": early.provider.key, "path": ["metadata", "name"], "label": "brings the CRD"}],
 	}
+}
+
+# Where the CRDs are probably there, one warning for each release is enough.
+_said_already(early) if {
+	early.bootstrapped_by_helm
+	early.repeat
 }
 
 _severity(early) := "error" if {

@@ -21,6 +21,11 @@ test_warns_where_a_bootstrap_may_bring_the_crd if {
 	endswith(finding.help, "list it under externals")
 }
 
+test_only_the_warning_is_not_repeated if {
+	count(_findings({"repeat": true})) == 1
+	_findings({"repeat": true, "bootstrapped_by_helm": true}) == set()
+}
+
 test_silent_where_the_crd_may_be_unrendered if _findings({"may_be_unrendered": true}) == set()
 
 _findings(change) := found if {
