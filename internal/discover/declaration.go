@@ -66,7 +66,7 @@ func (f *fileScan) readDocument(file string, fields map[string]any) {
 		}
 		// `flux bootstrap` names both after their namespace.
 		d.isRoot = d.ref.Name == "flux-system" && (d.complete || d.path != ".") ||
-			d.ref.Name == source && d.ref.Name == d.ref.Namespace && strings.Contains(file, "gotk-sync")
+			source == d.ref.Name && d.ref.Namespace == d.ref.Name && strings.Contains(file, "gotk-sync")
 	case d.ref.Is(model.OperatorGroup, "FluxInstance"):
 		d.path, d.isInstance = pattern(model.Text(spec, "sync", "path")), true
 		d.complete, d.isRoot = spec["sync"] != nil, spec["sync"] != nil

@@ -192,7 +192,8 @@ func (t *task) chartFromRepository(ctx context.Context, ref reference, request *
 
 // chartFromArtifact is for a chartRef to an OCIRepository or an ExternalArtifact.
 func (t *task) chartFromArtifact(ctx context.Context, ref reference, request *helm.Request) error {
-	digest, err := "", error(nil)
+	var digest string
+	var err error
 	if _, mapped := t.repo.Folders[ref.key.ref().ID()]; ref.key.kind == "OCIRepository" && !mapped {
 		digest, err = t.chartFromRegistry(ctx, ref, request)
 	} else if request.Chart, err = t.chartAtTop(ctx, ref); err == nil {

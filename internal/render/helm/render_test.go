@@ -83,6 +83,13 @@ func TestStableNames(t *testing.T) {
 	}
 }
 
+func TestAHookOfUpgradesAloneShowsItsRevision(t *testing.T) {
+	for name, varies := range map[string]bool{"job-{{.Release.Revision}}": true, "job-s3": false} {
+		template := "{{if .Release.IsUpgrade}}\n" + hook(name, "pre-upgrade", "") + "\n{{end}}"
+		wantEqual(t, render(t, requestFor(t, files{"templates/a.yaml": template})).Objects[0].Hook.NameVaries, varies)
+	}
+}
+
 func TestUpgradeFindsWhatTheInstallMade(t *testing.T) {
 	request := requestFor(t, printing(`{{with lookup "v1" "Secret" "team" "shop"}}{{.data.password | b64dec}} in {{.metadata.namespace}}{{end}}`+
 		` {{len ((lookup "v1" "Secret" "" "").items | default list)}}`,

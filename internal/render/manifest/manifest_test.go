@@ -115,8 +115,8 @@ func TestWithMetadataLeavesItsInputAlone(t *testing.T) {
 func TestDecrypt(t *testing.T) {
 	const cipher = `"ENC[AES256_GCM,data:abc,type:str]"`
 	signed := "\nsops: {mac: " + cipher + "}"
-	plain, encrypted := Decrypt(parsed(t, "spec: {a: ["+cipher+"], b: clear}"+signed))
-	wantJSON(t, []any{plain, encrypted}, `[{"spec":{"a":["gitlint-unknown-encrypted"],"b":"clear"}},true]`)
+	plain, encrypted := Decrypt(parsed(t, "spec: {a: ["+cipher+", "+cipher+"], b: clear}"+signed))
+	wantJSON(t, []any{plain, encrypted}, `[{"spec":{"a":["gitlint-unknown-encrypted-1","gitlint-unknown-encrypted-2"],"b":"clear"}},true]`)
 	for content, want := range map[string]string{
 		"clear": "clear", cipher: Encrypted, "data: " + cipher + signed: Encrypted, "password: " + cipher + signed: `{"password":"` + Encrypted + `"}`,
 	} {

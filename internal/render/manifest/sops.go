@@ -3,6 +3,8 @@ package manifest
 import (
 	"encoding/base64"
 	"encoding/json"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -62,9 +64,16 @@ func decryptText(text string) (plain string, encrypted bool) {
 func withoutCiphertext(fields map[string]any) map[string]any {
 	plain := model.Clone(fields)
 	delete(plain, "sops")
+	inLists := 0
 	model.WalkLeaves(plain, func(path model.Path, value any) {
 		if text, _ := value.(string); strings.HasPrefix(text, ciphertextPrefix) {
-			plain = model.Set(plain, path, Encrypted)
+			placeholder := Encrypted
+			// A chart's schema may want a list's items to differ.
+			if slices.ContainsFunc(path, func(step any) bool { _, isIndex := step.(int); return isIndex }) {
+				inLists++
+				placeholder += "-" + strconv.Itoa(inLists)
+			}
+			plain = model.Set(plain, path, placeholder)
 		}
 	})
 	return plain
