@@ -21,6 +21,10 @@ func TestVariableUndefined(t *testing.T) {
 	runWiringCases(t, "variable-undefined", map[string]wiringCase{
 		"strict":  {script(true), "error script data.b"},
 		"lenient": {script(false), "warning script data.b"},
+		"a folder by itself": {func(w *wiring) {
+			script(true)(w)
+			w.Fragment = true
+		}, "warning script data.b"},
 	})
 }
 

@@ -17,6 +17,8 @@ type UndefinedVariable struct {
 	Text string `json:"text"`
 	// Owner is the Kustomization that substitutes.
 	Owner OwnerName `json:"owner"`
+	// MayBePatched is true in a folder that no cluster reads: whatever applies Owner may add variables.
+	MayBePatched bool `json:"may_be_patched"`
 	// Nearest is a defined variable with much the same name.
 	Nearest string `json:"nearest,omitempty"`
 }
@@ -39,7 +41,7 @@ func undefinedVariables(facts *Facts) []UndefinedVariable {
 				}
 				undefined = append(undefined, UndefinedVariable{
 					Object: facts.Key(object), Path: use.Path, Name: use.Name, Text: text,
-					Owner: facts.ownerName(owner), Nearest: nearest[use.Name],
+					Owner: facts.ownerName(owner), MayBePatched: facts.Cluster.Fragment, Nearest: nearest[use.Name],
 				})
 			}
 		}

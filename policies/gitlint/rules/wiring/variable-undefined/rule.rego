@@ -12,21 +12,27 @@ findings contains finding if {
 	some use in input.undefined_variables
 
 	expression := concat("", ["${", use.name, "}"])
+	problem := $"{expression} has no value in {lib.named(use.owner)}"
 
 	finding := {
 		"object": use.object,
 		"path": use.path,
 		"text": use.text,
 		"key": use.name,
-		"severity": _severity,
-		"message": $"{expression} has no value in {lib.named(use.owner)}, so {_flux} {_outcome}{_hint(use)}",
+		"severity": _severity(use),
+		"message": $"{problem}, so {_flux} {_outcome}{_unless(use)}{_hint(use)}",
 		"help": $"define it in spec.postBuild, or write ${expression} if it is not meant for Flux",
 	}
 }
 
-default _severity := "warning"
+_severity(use) := "error" if {
+	input.cluster.strict_substitution
+	not use.may_be_patched
+} else := "warning"
 
-_severity := "error" if input.cluster.strict_substitution
+_unless(use) := ", unless a parent's patch defines it" if {
+	use.may_be_patched
+} else := ""
 
 default _outcome := "silently replaces it with nothing"
 
