@@ -37,7 +37,7 @@ func subject(f model.Finding) string {
 	owned := f.Owner != nil && f.Owner.ID() != f.Object.ID()
 	switch {
 	case owned && len(f.HookEvents) > 0:
-		text += fmt.Sprintf(", %s hook of %s", strings.Replace(strings.Join(f.HookEvents, " and "), " and ", ", ", max(len(f.HookEvents)-2, 0)), f.Owner)
+		text += fmt.Sprintf(", %s hook of %s", strings.Replace(enumerate(f.HookEvents), " and ", ", ", max(len(f.HookEvents)-2, 0)), f.Owner)
 	case owned:
 		text += ", from " + f.Owner.String()
 	}
@@ -45,6 +45,15 @@ func subject(f model.Finding) string {
 		text += fmt.Sprintf(" (%s, %s)", strings.TrimSpace(t.Chart+" "+t.Version), place(model.Position{File: t.File, Line: t.Line}))
 	}
 	return text
+}
+
+// enumerate is "a, b and c".
+func enumerate(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " and " + words[last]
 }
 
 func clusterList(clusters []string) string {

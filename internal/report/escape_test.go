@@ -65,7 +65,8 @@ func FuzzTextStaysText(f *testing.F) {
 	for _, text := range hostileTexts {
 		f.Add(text)
 	}
-	f.Fuzz(checkStaysText)
+	// Each input is written some hundred times, so long ones would starve the search.
+	f.Fuzz(func(t *testing.T, text string) { checkStaysText(t, text[:min(len(text), 200)]) })
 }
 
 func TestMarkdownEscapes(t *testing.T) {

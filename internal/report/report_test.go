@@ -33,7 +33,7 @@ func sampleReport() *model.Report {
 		Message:    `hook container "sync" runs kubectl with a 256Mi memory limit`,
 		Object:     &model.Ref{APIVersion: "batch/v1", Kind: "Job", Namespace: "team", Name: "shop-sync"},
 		Owner:      &model.Ref{Kind: "HelmRelease", Namespace: "team", Name: "shop"},
-		HookEvents: []string{"pre-upgrade"},
+		HookEvents: []string{"pre-install", "pre-upgrade", "pre-rollback"},
 		Field:      "spec.template.spec.containers[name=sync].resources.limits.memory",
 		Location:   model.Position{File: "apps/shop.yaml", Line: 17, Column: 13, EndColumn: 18},
 		Excerpt:    "    memory: 256Mi",
