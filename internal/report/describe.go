@@ -37,7 +37,7 @@ func subject(f model.Finding) string {
 	owned := f.Owner != nil && f.Owner.ID() != f.Object.ID()
 	switch {
 	case owned && len(f.HookEvents) > 0:
-		text += fmt.Sprintf(", %s hook of %s", strings.Replace(enumerate(f.HookEvents), " and ", ", ", max(len(f.HookEvents)-2, 0)), f.Owner)
+		text += fmt.Sprintf(", %s hook of %s", enumerate(f.HookEvents), f.Owner)
 	case owned:
 		text += ", from " + f.Owner.String()
 	}
