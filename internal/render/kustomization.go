@@ -138,6 +138,7 @@ func (t *task) applied(item kustomize.Object, from *artifact.Artifact, spec kust
 			Help: "set spec.decryption on " + t.object.String(),
 		})
 	}
+	t.checkKind(object)
 	t.checkNamespace(object)
 	return object
 }

@@ -1,0 +1,44 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/kube"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+)
+
+var fluxKinds = map[string][]string{
+	model.KustomizeGroup: {"Kustomization"},
+	model.HelmGroup:      {"HelmRelease"},
+	model.SourceGroup:    {"Bucket", "ExternalArtifact", "GitRepository", "HelmChart", "HelmRepository", "OCIRepository"},
+}
+
+// checkKind refuses a misspelt workload or Flux object, which every rule would pass over.
+func (t *task) checkKind(object *model.Object) {
+	group := object.Group()
+	kinds := fluxKinds[group]
+	if _, builtIn := kube.Scope(group, object.Kind); builtIn || slices.Contains(kinds, object.Kind) {
+		return
+	}
+	// A CRD's group always has a dot.
+	if !strings.Contains(group, ".") {
+		for _, api := range kube.APIs(t.Kube.Minor) {
+			if kind, found := strings.CutPrefix(api, object.APIVersion+"/"); found {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	field, meant := "kind", model.Nearest(object.Kind, kinds)
+	if near := model.Nearest(group, slices.Collect(maps.Keys(fluxKinds))); slices.Contains(fluxKinds[near], object.Kind) {
+		field, meant = "apiVersion", near
+	}
+	if meant != "" {
+		t.refuse(object, &manifest.Failure{
+			Path: model.PathOf(field), Message: fmt.Sprintf("no cluster has the kind %s in %s", object.Kind, object.APIVersion), Help: "did you mean " + meant + "?",
+		})
+	}
+}
