@@ -82,11 +82,15 @@ func (p *pass) wave(ctx context.Context, releases bool, urgency urgency) (advanc
 	if p.fluxNow = p.flux(); p.previous != nil {
 		p.fluxNow = p.previous.flux()
 	}
+	p.builder.Memo.Expect(len(p.done) + len(p.pending))
 	attempts := make([]*task, len(p.pending))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(tasksAtOnce)
 	for i, waiting := range p.pending {
-		if waiting.object.Is(model.HelmGroup, "HelmRelease") == releases {
+		if waiting.object.Is(model.HelmGroup, "HelmRelease") != releases {
+			continue
+		}
+		if attempts[i] = p.reuse(waiting.object, waiting.home); attempts[i] == nil {
 			group.Go(func() (err error) {
 				attempts[i], err = waiting.attempt(ctx, urgency)
 				return err

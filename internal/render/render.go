@@ -81,7 +81,7 @@ func (r *Renderer) Cluster(ctx context.Context, repo *Repository, entry Entry) (
 			return nil, err
 		}
 		if w.learnFrom(p) || round == maxPasses {
-			w.previous = nil
+			w.previous, w.sound = nil, nil
 			return &Result{Clusters: p.finish(), Workshop: &workshop{Renderer: r, recipes: p.recipes}}, nil
 		}
 	}

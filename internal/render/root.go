@@ -24,6 +24,11 @@ const (
 // the entry's path, as a bootstrapped cluster does.
 func (p *pass) renderRoot(ctx context.Context) error {
 	hub := p.sites[0]
+	if earlier := p.previous; earlier != nil && p.sound[earlier.root.Object] != nil {
+		p.root, p.homes, p.assumedInstance, p.recipes = earlier.root, earlier.homes, earlier.assumedInstance, earlier.recipes
+		p.accept(p.reuse(p.root.Object, hub))
+		return nil
+	}
 	object, synthetic, patchFailure := p.firstRoot(ctx)
 	previous := p.previous
 	var t *task

@@ -16,6 +16,8 @@ type walk struct {
 	Entry
 	repo     *Repository
 	previous *pass
+	// sound has the previous pass's tasks that need not be done again, by their objects.
+	sound map[*model.Object]*task
 	// apis has the APIs of each site's CRDs. It only grows, so that passes come to an end.
 	apis   map[string]*apiSet
 	apisMu sync.Mutex
@@ -31,25 +33,39 @@ func newWalk(r *Renderer, repo *Repository, entry Entry) *walk {
 
 // learnFrom reports whether a pass holds up against its own result.
 func (w *walk) learnFrom(p *pass) (settled bool) {
-	settled = manifest.Digest(manifestOf(p.instance())) == manifest.Digest(manifestOf(p.assumedInstance))
+	sameRoot := manifest.Digest(manifestOf(p.instance())) == manifest.Digest(manifestOf(p.assumedInstance))
 	flux := p.flux()
+	w.previous, w.sound, settled = p, map[*model.Object]*task{}, sameRoot
 	for _, t := range p.done {
-		for _, guess := range t.guesses {
-			settled = guess.holds(t.home) && settled
-		}
-		for _, key := range t.required {
-			if at := (siteKey{t.home.name, key}); w.refused[at] == nil && t.home.index[key] == nil {
-				if w.refused[at] = t.home.nearMiss(key); w.refused[at] != nil {
-					settled = false
-				}
-			}
-		}
-		if t.apis != nil && (t.apis.stale() || !sameFlux(t.flux, flux)) {
+		if !w.holdsUp(t, flux) {
 			settled = false
+		} else if sameRoot {
+			w.sound[t.object] = t
 		}
 	}
-	w.previous = p
 	return settled
+}
+
+func (w *walk) holdsUp(t *task, flux model.Flux) bool {
+	holds := t.apis == nil || !t.apis.stale() && sameFlux(t.flux, flux)
+	for _, key := range t.required {
+		if at := (siteKey{t.home.name, key}); t.home.index[key] == nil {
+			if w.refused[at] == nil {
+				w.refused[at] = t.home.nearMiss(key)
+			}
+			holds = holds && w.refused[at] == nil
+		}
+	}
+	return holds && !slices.ContainsFunc(t.guesses, func(g guess) bool { return !g.holds(t.home) })
+}
+
+// reuse takes over the previous pass's task for the very same object, if that held up.
+func (p *pass) reuse(object *model.Object, home *site) *task {
+	t := p.sound[object]
+	if t != nil {
+		t.pass, t.home = p, home
+	}
+	return t
 }
 
 func manifestOf(object *model.Object) map[string]any {

@@ -3,6 +3,7 @@ package artifact
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -95,8 +96,8 @@ type filtered struct {
 }
 
 func (f *filtered) Read(name string) ([]byte, error) {
-	if !f.keeps(name, false) {
-		return nil, missing(name)
+	if kind, err := tree.Stat(f, name); kind != tree.File {
+		return nil, cmp.Or(err, missing(name))
 	}
 	return f.whole.Read(name)
 }

@@ -50,6 +50,13 @@ func (l *LRU[K, V]) Put(key K, value V, size int) {
 	}
 }
 
+// Grow raises the budget, unless it is higher already.
+func (l *LRU[K, V]) Grow(budget int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.budget = max(l.budget, budget)
+}
+
 func (l *LRU[K, V]) remove(element *list.Element) {
 	item, _ := l.order.Remove(element).(lruItem[K, V])
 	delete(l.items, item.key)

@@ -17,7 +17,9 @@ import (
 )
 
 const (
-	memoryBudget = 96 << 20
+	memoryBudget     = 96 << 20
+	maxMemoryBudget  = 512 << 20
+	usualResultBytes = 512 << 10
 	// A decoded result takes about this many times the room of its encoding.
 	decodedGrowth = 6
 )
@@ -33,6 +35,9 @@ type Store struct {
 func New(disk *cache.Store) *Store {
 	return &Store{disk: disk, recent: NewLRU[cache.Key, *entry](memoryBudget)}
 }
+
+// Expect makes room for the results of a large cluster, most of which the next one needs too.
+func (s *Store) Expect(results int) { s.recent.Grow(min(results*usualResultBytes, maxMemoryBudget)) }
 
 // Transient is implemented by results that may hold for this run only, such as a time-out.
 type Transient interface{ Transient() bool }
