@@ -3,6 +3,7 @@ package input
 import (
 	"encoding/base64"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -14,8 +15,10 @@ func differingField(a, b *model.Object) model.Path {
 	// Owners of one kind share a field manager, so each removes what only the other sets.
 	sameManager := a.Owner.Kind == b.Owner.Kind
 	merged := !sameManager && (howWritten(a) == writesMerged || howWritten(b) == writesMerged)
-	if path := firstDifferent(comparableContent(a), comparableContent(b), nil, merged); path != nil {
-		return path
+	if contentA, contentB := comparableContent(a), comparableContent(b); !reflect.DeepEqual(contentA, contentB) {
+		if path := firstDifferent(contentA, contentB, nil, merged); path != nil {
+			return path
+		}
 	}
 	if a.SchemaDigest != b.SchemaDigest {
 		return model.PathOf("spec", "versions")
