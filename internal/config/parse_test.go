@@ -123,7 +123,7 @@ var accepted = []string{
 	"rules: {hook-undersized: {minimum: 1000000, images: [a]}}",
 	"ignore: [{rule: hook-undersized, object: Namespace/team, reason: 1234}]",
 	"mirrors: {'oci://ghcr.example.test/': 'oci://localhost:5000/'}",
-	"policies: [../shared-policies/flux]",
+	"policies: [../common-policies/flux]",
 }
 
 // refused has each config with the start of its error. An editor's schema cannot see those that are beyondSchema.

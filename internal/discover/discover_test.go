@@ -77,8 +77,8 @@ func TestClusters(t *testing.T) {
 			"apps/a/more.yaml": flux("more", "./more"),
 		}, want: "a=clusters/a b=clusters/b"},
 		"a patch sets the root's path": {files: files{
-			"shared/sync.yaml": flux("flux-system", "./clusters/${NAME}"), "clusters/a/kustomization.yaml": "resources: [../../shared/sync.yaml]\npatches: [{path: ../../shared/a.yaml}]",
-			"shared/a.yaml": "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: flux-system}\nspec: {path: ./clusters/a}\n",
+			"common/sync.yaml": flux("flux-system", "./clusters/${NAME}"), "clusters/a/kustomization.yaml": "resources: [../../common/sync.yaml]\npatches: [{path: ../../common/a.yaml}]",
+			"common/a.yaml": "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: flux-system}\nspec: {path: ./clusters/a}\n",
 		}, want: "a=clusters/a"},
 		"one cluster in parts, and siblings": {files: files{
 			"clusters/prod/apps/a.yaml": flux("apps", "./x"), "clusters/prod/infra/a.yaml": flux("infra", "./x"),

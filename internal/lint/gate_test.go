@@ -344,8 +344,8 @@ func TestUnrenderedChangesBlock(t *testing.T) {
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: more}, data: {values.yaml: "retries: 3"}}
 `), swap(listFile, "  - data\n", "  - data\n  - vendor.yaml\n"))
-	remoteBase := all(swap(listFile, "  - web.yaml\n", "  - https://git.example.test/base.yaml\n  - web.yaml\n  - ../shared\n"),
-		put("shared/kustomization.yaml", "resources: [settings.yaml]\n"), put("shared/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n"))
+	remoteBase := all(swap(listFile, "  - web.yaml\n", "  - https://git.example.test/base.yaml\n  - web.yaml\n  - ../common\n"),
+		put("common/kustomization.yaml", "resources: [settings.yaml]\n"), put("common/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n"))
 	for name, test := range map[string]struct {
 		base, change step
 		blocks       bool
@@ -357,7 +357,7 @@ func TestUnrenderedChangesBlock(t *testing.T) {
 		"values in a ConfigMap": {vendored, swap("apps/vendor.yaml", "retries: 3", "retries: 4"), true},
 		"source":                {vendored, swap("apps/vendor.yaml", "charts.example", "mirror.example"), true},
 		"file in the build":     {remoteBase, swap(webFile, "replicas: 2", "replicas: 3"), true},
-		"file of a later base":  {remoteBase, swap("shared/settings.yaml", "name: a", "name: b"), true},
+		"file of a later base":  {remoteBase, swap("common/settings.yaml", "name: a", "name: b"), true},
 		"chart behind it":       {remoteBase, newChartVersion, true},
 		"file outside it":       {remoteBase, put("docs/notes.yaml", "a: b\n"), false},
 	} {
