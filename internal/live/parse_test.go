@@ -1,7 +1,6 @@
 package live
 
 import (
-	"bytes"
 	"os"
 	"reflect"
 	"slices"
@@ -127,7 +126,7 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 		{edited("crds:", "crd:"), `live.yaml:6: unknown key "crd"`},
 		{edited("1.34.3", "new"), "live.yaml:2: kubeVersion"},
 		{edited("1Gi", "much"), `live.yaml:13: Deployment team/web: container "app": memory is not a quantity`},
-		{string(own[:bytes.Index(own, []byte("apis:"))]), "live.yaml:2: apis is missing"},
+		{strings.Split(string(own), "apis:")[0], "live.yaml:2: apis is missing"},
 		{string(own) + "---\n" + pod, "live.yaml:38: nothing may follow"},
 	} {
 		if _, err := Parse("live.yaml", []byte(c.text)); err == nil || !strings.HasPrefix(err.Error(), c.want) {
