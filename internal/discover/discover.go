@@ -55,6 +55,13 @@ func (l *Layout) Clusters(stated []Cluster) (clusters []Cluster, strays []string
 	for _, dir := range orphans {
 		clusters = append(clusters, Cluster{Path: dir, Base: l.baseOf(dir)})
 	}
+	// A catalogue of apps has no cluster that could have dropped them, so each is checked by itself.
+	if len(clusters) == len(orphans) && !slices.ContainsFunc(orphans, isNamedCluster) {
+		for _, dir := range strays {
+			clusters = append(clusters, Cluster{Name: dir, Path: dir, Base: l.baseOf(dir), Fragment: true})
+		}
+		strays = nil
+	}
 	slices.SortStableFunc(clusters, func(a, b Cluster) int { return cmp.Compare(a.Path, b.Path) })
 	name(clusters)
 	return clusters, strays

@@ -91,6 +91,9 @@ func TestClusters(t *testing.T) {
 			"clusters/a/apps.yaml": flux("apps", "./apps/live"), "apps/live/a.yaml": configMap, "apps/dead/flux.yaml": flux("dead", "./gone"),
 			".archive/flux.yaml": flux("old", "./old"), "chart/Chart.yaml": "name: a", "chart/templates/flux.yaml": flux("made", "./x"),
 		}, want: "a=clusters/a", strays: "apps/dead"},
+		"a catalogue of apps": {files: files{
+			"apps/web/flux.yaml": flux("web", "./apps/web/app"), "apps/web/app/a.yaml": configMap,
+		}, want: "apps/web=apps/web"},
 		"the root's file does not parse": {files: files{
 			"clusters/a/flux-system/gotk-sync.yaml": flux("flux-system", "./clusters/a") + "\tprune: true\n",
 		}, want: "a=clusters/a"},

@@ -58,6 +58,9 @@ func (r *Run) newView(ctx context.Context, repo tree.Tree) (*view, error) {
 		}
 	}
 	v.all, v.strays = layout.Clusters(stated)
+	v.strays = slices.DeleteFunc(v.strays, func(dir string) bool {
+		return !slices.ContainsFunc(r.paths, func(name string) bool { return tree.Within(dir, name) })
+	})
 	v.parts = slices.DeleteFunc(slices.Clone(r.paths), func(name string) bool {
 		return slices.ContainsFunc(v.all, func(c discover.Cluster) bool { return holds(name, c) })
 	})
@@ -100,7 +103,7 @@ func holds(name string, cluster discover.Cluster) bool {
 
 // isWhole reports whether a PATH holds the cluster, so that all of it is reported on.
 func (v *view) isWhole(cluster discover.Cluster) bool {
-	return cluster.Fragment || slices.ContainsFunc(v.paths, func(name string) bool { return holds(name, cluster) })
+	return slices.ContainsFunc(v.paths, func(name string) bool { return holds(name, cluster) || cluster.Fragment && tree.Within(name, cluster.Path) })
 }
 
 // inShard deals the picked clusters out in turn. Fragments go to the first shard.
@@ -210,7 +213,7 @@ func (v *view) notes() []string {
 	for _, name := range v.unread {
 		notes = append(notes, name+" was not checked: no cluster reads it, and it holds no manifests")
 	}
-	if len(v.strays) > 0 && !v.isPartial() && slices.Contains(v.paths, ".") {
+	if len(v.strays) > 0 && !v.isPartial() {
 		notes = append(notes, fmt.Sprintf("no cluster applies the Flux Kustomizations in %s, so they were not checked; to check one, name it as PATH", model.Listed(v.strays)))
 	}
 	return notes
