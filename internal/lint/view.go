@@ -103,7 +103,9 @@ func holds(name string, cluster discover.Cluster) bool {
 
 // isWhole reports whether a PATH holds the cluster, so that all of it is reported on.
 func (v *view) isWhole(cluster discover.Cluster) bool {
-	return slices.ContainsFunc(v.paths, func(name string) bool { return holds(name, cluster) || cluster.Fragment && tree.Within(name, cluster.Path) })
+	return slices.ContainsFunc(v.paths, func(name string) bool {
+		return holds(name, cluster) || cluster.Fragment && tree.Within(name, cluster.Path)
+	})
 }
 
 // inShard deals the picked clusters out in turn. Fragments go to the first shard.
