@@ -5,8 +5,8 @@ builds:
   - main: ./cmd/gitlint
     env: [CGO_ENABLED=0]
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
-    flags: [-trimpath]
     # Go stamps the tag into the build info, which is where `gitlint version` reads it.
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
