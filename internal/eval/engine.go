@@ -25,11 +25,11 @@ type Policy struct {
 
 // Request is one cluster to judge.
 type Request struct {
-	Cluster  *model.Cluster
-	Workshop model.Workshop
-	// Base and BaseWorkshop are nil without a base revision.
-	Base         *model.Cluster
-	BaseWorkshop model.Workshop
+	Cluster    *model.Cluster
+	Rerenderer model.Rerenderer
+	// Base and BaseRerenderer are nil without a base revision.
+	Base           *model.Cluster
+	BaseRerenderer model.Rerenderer
 	// History may be nil even then.
 	History model.History
 	// Rules are the config's settings, by the rule's name.
@@ -123,8 +123,8 @@ func (e *Engine) Evaluate(ctx context.Context, request Request) ([]model.Verdict
 
 func (e *Engine) source(request Request) *input.Source {
 	source := &input.Source{
-		Cluster: request.Cluster, Workshop: request.Workshop, Facts: input.NewFacts(request.Cluster),
-		Base: request.Base, BaseWorkshop: request.BaseWorkshop, BaseFacts: input.NewFacts(request.Base), History: request.History,
+		Cluster: request.Cluster, Rerenderer: request.Rerenderer, Facts: input.NewFacts(request.Cluster),
+		Base: request.Base, BaseRerenderer: request.BaseRerenderer, BaseFacts: input.NewFacts(request.Base), History: request.History,
 		Options: map[string]map[string]any{}, Off: map[string]bool{},
 	}
 	for _, r := range slices.Concat(e.shipped, e.own) {

@@ -48,8 +48,8 @@ func distinct(verdicts []model.Verdict) []model.Verdict {
 }
 
 // locate turns a cluster's verdicts into findings that are safe to show.
-func (v *view) locate(ctx context.Context, cluster *model.Cluster, workshop model.Workshop, verdicts []model.Verdict) ([]model.Finding, error) {
-	findings, err := v.locator.Locate(ctx, cluster, workshop, verdicts)
+func (v *view) locate(ctx context.Context, cluster *model.Cluster, rerenderer model.Rerenderer, verdicts []model.Verdict) ([]model.Finding, error) {
+	findings, err := v.locator.Locate(ctx, cluster, rerenderer, verdicts)
 	if err != nil {
 		return nil, err
 	}

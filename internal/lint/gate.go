@@ -31,9 +31,9 @@ func (g *gate) judge(ctx context.Context, result *rendered) (judgement, error) {
 		if g.head.observe != nil {
 			g.head.observe(cluster)
 		}
-		c := &change{files: g.files, head: revision{g.head.repo, cluster, result.Workshop, g.head.locator}}
+		c := &change{files: g.files, head: revision{g.head.repo, cluster, result.Rerenderer, g.head.locator}}
 		if old := clusterNamed(before.Clusters, cluster.Name); old != nil {
-			c.base = revision{g.base.repo, old, before.Workshop, g.base.locator}
+			c.base = revision{g.base.repo, old, before.Rerenderer, g.base.locator}
 		}
 		verdicts, err := g.verdicts(ctx, c, &j)
 		if err != nil {
@@ -70,7 +70,7 @@ func abandoned(before, after []*model.Cluster) []*model.Cluster {
 
 // verdicts judges a cluster with its change, and notes in j what the base already had.
 func (g *gate) verdicts(ctx context.Context, c *change, j *judgement) ([]model.Verdict, error) {
-	request := eval.Request{Cluster: c.head.cluster, Workshop: c.head.workshop}
+	request := eval.Request{Cluster: c.head.cluster, Rerenderer: c.head.rerenderer}
 	if c.base.cluster == nil {
 		return g.head.verdicts(ctx, request)
 	}
@@ -79,7 +79,7 @@ func (g *gate) verdicts(ctx context.Context, c *change, j *judgement) ([]model.V
 		return nil, err
 	}
 	if !idle {
-		request.Base, request.BaseWorkshop, request.History = c.base.cluster, c.base.workshop, c
+		request.Base, request.BaseRerenderer, request.History = c.base.cluster, c.base.rerenderer, c
 	}
 	verdicts, err := g.head.verdicts(ctx, request)
 	if err != nil {
@@ -88,7 +88,7 @@ func (g *gate) verdicts(ctx context.Context, c *change, j *judgement) ([]model.V
 	old := verdicts
 	if !idle {
 		// A policy that the base trips must not block the change that mends it.
-		if old, err = g.base.verdicts(ctx, eval.Request{Cluster: c.base.cluster, Workshop: c.base.workshop}); err != nil {
+		if old, err = g.base.verdicts(ctx, eval.Request{Cluster: c.base.cluster, Rerenderer: c.base.rerenderer}); err != nil {
 			j.notes = append(j.notes, fmt.Sprintf("the rules fail on the base, so its findings count as new: %v", err))
 		}
 	}
@@ -198,6 +198,6 @@ func (g *gate) locate(ctx context.Context, c *change, verdicts []model.Verdict) 
 		finding = finished(finding, model.Verdict{Subject: c.base.counterpart(verdict.Subject)}, oldSecrets)
 		findings = append(findings, finished(finding, verdict, secrets))
 	}
-	located, err := g.head.locate(ctx, c.head.cluster, c.head.workshop, others)
+	located, err := g.head.locate(ctx, c.head.cluster, c.head.rerenderer, others)
 	return append(located, findings...), err
 }

@@ -157,7 +157,7 @@ func (c *change) restores(ctx context.Context, pair ownerPair, key model.Path, f
 		name, _ := key[len(key)-1].(string)
 		delete(model.Map(parent), name)
 	}
-	objects, err := c.head.workshop.Vary(ctx, pair.head, model.Variation{Values: values})
+	objects, err := c.head.rerenderer.Vary(ctx, pair.head, model.Variation{Values: values})
 	if errors.Is(err, model.ErrRefused) {
 		return false, nil
 	}
@@ -215,7 +215,7 @@ func (r revision) writerFiles(ctx context.Context, object *model.Object) ([]stri
 	if object == nil {
 		return nil, nil
 	}
-	writers, err := r.workshop.Writers(ctx, object)
+	writers, err := r.rerenderer.Writers(ctx, object)
 	var files []string
 	for _, writer := range writers {
 		if writer.File != "" {

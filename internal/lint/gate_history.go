@@ -19,10 +19,10 @@ import (
 
 // revision is one cluster as one tree renders it.
 type revision struct {
-	repo     tree.Tree
-	cluster  *model.Cluster
-	workshop model.Workshop
-	locator  *provenance.Locator
+	repo       tree.Tree
+	cluster    *model.Cluster
+	rerenderer model.Rerenderer
+	locator    *provenance.Locator
 }
 
 // change is what becomes of one cluster between the base and the work tree. It is a model.History.
@@ -32,7 +32,7 @@ type change struct {
 }
 
 func (r revision) locate(ctx context.Context, verdict model.Verdict) (model.Finding, error) {
-	findings, err := r.locator.Locate(ctx, r.cluster, r.workshop, []model.Verdict{verdict})
+	findings, err := r.locator.Locate(ctx, r.cluster, r.rerenderer, []model.Verdict{verdict})
 	if err != nil {
 		return model.Finding{}, err
 	}

@@ -101,12 +101,12 @@ func (v *view) judge(ctx context.Context, result *rendered) (judgement, error) {
 		if v.observe != nil {
 			v.observe(cluster)
 		}
-		verdicts, err := v.verdicts(ctx, eval.Request{Cluster: cluster, Workshop: result.Workshop})
+		verdicts, err := v.verdicts(ctx, eval.Request{Cluster: cluster, Rerenderer: result.Rerenderer})
 		if err != nil {
 			return j, err
 		}
 		verdicts = slices.DeleteFunc(verdicts, func(verdict model.Verdict) bool { return !result.scope.covers(verdict) })
-		findings, err := v.locate(ctx, cluster, result.Workshop, verdicts)
+		findings, err := v.locate(ctx, cluster, result.Rerenderer, verdicts)
 		if err != nil {
 			return j, err
 		}

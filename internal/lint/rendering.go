@@ -52,7 +52,7 @@ func (v *view) rendering(ctx context.Context, phase model.Phase) (*Rendering, er
 	parts, err := eachRendered(ctx, v, func(ctx context.Context, result *rendered) (p part, err error) {
 		for _, cluster := range result.Clusters {
 			gaps := slices.DeleteFunc(v.gaps(cluster), func(gap model.Verdict) bool { return !result.scope.covers(gap) })
-			findings, err := v.locate(ctx, cluster, result.Workshop, gaps)
+			findings, err := v.locate(ctx, cluster, result.Rerenderer, gaps)
 			if err != nil {
 				return p, err
 			}

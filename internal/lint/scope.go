@@ -32,7 +32,7 @@ func newScope(ctx context.Context, result *render.Result, parts []string) (*scop
 				if s.objects[object] = whole || s.hasFile(object.File); s.objects[object] || !reading {
 					continue
 				}
-				writers, err := result.Workshop.Writers(ctx, object)
+				writers, err := result.Rerenderer.Writers(ctx, object)
 				if err != nil {
 					return nil, err
 				}

@@ -17,7 +17,7 @@ func (t *tracer) answerForChart(a *answer, v model.Verdict) {
 		return
 	}
 	if t.charts[owner] == nil {
-		t.charts[owner] = probe.New(t.workshop, owner)
+		t.charts[owner] = probe.New(t.rerenderer, owner)
 	}
 	chart := t.charts[owner]
 	own, at, settings := t.beforePatches(v)

@@ -97,7 +97,7 @@ func (s *scene) object(kind string) *model.Object {
 
 func (s *scene) locate(verdict model.Verdict) model.Finding {
 	s.t.Helper()
-	findings, err := provenance.New(s.repo).Locate(s.t.Context(), s.Clusters[0], s.Workshop, []model.Verdict{verdict})
+	findings, err := provenance.New(s.repo).Locate(s.t.Context(), s.Clusters[0], s.Rerenderer, []model.Verdict{verdict})
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -66,7 +66,7 @@ func (t *tracer) history(object *model.Object) *history {
 // owner applies, that only the base revision has, or whose build cannot be traced.
 func (t *tracer) writersOf(object *model.Object) []model.Writer {
 	if object.Owner != nil && !t.inBase {
-		if writers, err := t.workshop.Writers(t.ctx, object); err == nil && len(writers) > 0 {
+		if writers, err := t.rerenderer.Writers(t.ctx, object); err == nil && len(writers) > 0 {
 			return writers
 		}
 	}
@@ -152,7 +152,7 @@ func (t *tracer) unpatched(object *model.Object) *model.Object {
 	if t.inBase || len(model.List(object.Owner.Object.Manifest, "spec", "postRenderers")) == 0 {
 		return object
 	}
-	objects, err := t.workshop.Vary(t.ctx, object.Owner, model.Variation{For: object, SkipPostRenderers: true})
+	objects, err := t.rerenderer.Vary(t.ctx, object.Owner, model.Variation{For: object, SkipPostRenderers: true})
 	at := slices.IndexFunc(objects, func(other *model.Object) bool { return other.Kind == object.Kind && other.Name == object.Name })
 	if err != nil || at < 0 {
 		return object // The patches' own fields are still found.

@@ -21,7 +21,7 @@ func New(repo tree.Tree) *Locator { return &Locator{files: &files{repo: repo}} }
 
 // Locate turns one cluster's verdicts into findings, one each and in order, without fingerprints.
 // A verdict that it cannot place exactly gets the nearest place that it can.
-func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, workshop model.Workshop, verdicts []model.Verdict) ([]model.Finding, error) {
+func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, rerenderer model.Rerenderer, verdicts []model.Verdict) ([]model.Finding, error) {
 	// One owner's verdicts share a chart and its renders.
 	var owners []*model.Owner
 	byOwner := map[*model.Owner][]int{}
@@ -40,7 +40,7 @@ func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, workshop m
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, owner := range owners {
 		group.Go(func() error {
-			t := l.tracer(ctx, workshop, cluster)
+			t := l.tracer(ctx, rerenderer, cluster)
 			for _, i := range byOwner[owner] {
 				if err := ctx.Err(); err != nil {
 					return err
@@ -54,8 +54,8 @@ func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, workshop m
 }
 
 // Position finds a place's line without probing any chart.
-func (l *Locator) Position(ctx context.Context, workshop model.Workshop, at model.Place) (model.Position, error) {
-	t := l.tracer(ctx, workshop, &model.Cluster{})
+func (l *Locator) Position(ctx context.Context, rerenderer model.Rerenderer, at model.Place) (model.Position, error) {
+	t := l.tracer(ctx, rerenderer, &model.Cluster{})
 	return t.position(t.place(at), at.Text), ctx.Err()
 }
 

@@ -15,21 +15,21 @@ const maxHops = 24
 
 // tracer finds the last writers of fields, for one goroutine.
 type tracer struct {
-	ctx       context.Context
-	files     *files
-	workshop  model.Workshop
-	cluster   *model.Cluster
-	charts    map[*model.Owner]*probe.Chart
-	histories map[*model.Object]*history
-	feeds     map[string]bool
-	// inBase is set while tracing an object of the base revision, which the workshop does not know.
+	ctx        context.Context
+	files      *files
+	rerenderer model.Rerenderer
+	cluster    *model.Cluster
+	charts     map[*model.Owner]*probe.Chart
+	histories  map[*model.Object]*history
+	feeds      map[string]bool
+	// inBase is set while tracing an object of the base revision, which the rerenderer does not know.
 	inBase bool
 	hops   int
 }
 
-func (l *Locator) tracer(ctx context.Context, workshop model.Workshop, cluster *model.Cluster) *tracer {
+func (l *Locator) tracer(ctx context.Context, rerenderer model.Rerenderer, cluster *model.Cluster) *tracer {
 	return &tracer{
-		ctx: ctx, files: l.files, workshop: workshop, cluster: cluster,
+		ctx: ctx, files: l.files, rerenderer: rerenderer, cluster: cluster,
 		charts: map[*model.Owner]*probe.Chart{}, histories: map[*model.Object]*history{}, feeds: map[string]bool{},
 	}
 }

@@ -64,8 +64,8 @@ type Entry struct {
 
 // Result is an entry's own cluster, then those that it reaches through spec.kubeConfig.
 type Result struct {
-	Clusters []*model.Cluster
-	Workshop model.Workshop
+	Clusters   []*model.Cluster
+	Rerenderer model.Rerenderer
 }
 
 // A pass is repeated where it decided without something that it found later.
@@ -82,7 +82,7 @@ func (r *Renderer) Cluster(ctx context.Context, repo *Repository, entry Entry) (
 		}
 		if w.learnFrom(p) || round == maxPasses {
 			w.previous, w.sound = nil, nil
-			return &Result{Clusters: p.finish(), Workshop: &workshop{Renderer: r, recipes: p.recipes}}, nil
+			return &Result{Clusters: p.finish(), Rerenderer: &rerenderer{Renderer: r, recipes: p.recipes}}, nil
 		}
 	}
 }

@@ -14,20 +14,20 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// workshop runs one template over the defaults and the values, and counts what it is asked.
-type workshop struct {
-	model.Workshop
+// rerenderer runs one template over the defaults and the values, and counts what it is asked.
+type rerenderer struct {
+	model.Rerenderer
 	content        model.ChartContent
 	loads, renders int
 	failure        error
 }
 
-func (w *workshop) Chart(context.Context, *model.Owner) (*model.ChartContent, error) {
+func (w *rerenderer) Chart(context.Context, *model.Owner) (*model.ChartContent, error) {
 	w.loads++
 	return &w.content, nil
 }
 
-func (w *workshop) Vary(_ context.Context, _ *model.Owner, change model.Variation) ([]*model.Object, error) {
+func (w *rerenderer) Vary(_ context.Context, _ *model.Owner, change model.Variation) ([]*model.Object, error) {
 	w.renders++
 	if w.failure != nil {
 		return nil, w.failure
@@ -43,9 +43,9 @@ func (w *workshop) Vary(_ context.Context, _ *model.Owner, change model.Variatio
 	return []*model.Object{{Manifest: map[string]any{"text": out.String()}}}, nil
 }
 
-// remembering is a workshop with a memory.
+// remembering is a rerenderer with a memory.
 type remembering struct {
-	*workshop
+	*rerenderer
 	results map[string][]byte
 }
 
@@ -78,13 +78,13 @@ type release struct {
 	subcharts  []model.ChartPart
 }
 
-func (r release) inspect(t *testing.T) (*chartvalues.Inspector, *workshop) {
+func (r release) inspect(t *testing.T) (*chartvalues.Inspector, *rerenderer) {
 	t.Helper()
 	top := model.ChartPart{
 		Enabled: true, Schema: []byte(r.schema), Conditions: r.conditions,
 		Templates: map[string][]byte{"templates/all.yaml": []byte(r.template)},
 	}
-	w := &workshop{content: model.ChartContent{Defaults: parse(t, r.defaults), Parts: append([]model.ChartPart{top}, r.subcharts...)}}
+	w := &rerenderer{content: model.ChartContent{Defaults: parse(t, r.defaults), Parts: append([]model.ChartPart{top}, r.subcharts...)}}
 	release := &model.Release{Values: parse(t, r.values)}
 	if r.file != "" {
 		release.Layers = []model.ValuesLayer{{File: "prod.yaml", Values: parse(t, r.file)}}

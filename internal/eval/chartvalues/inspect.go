@@ -15,11 +15,11 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Inspector answers questions about one release's values. It asks the workshop for nothing until
+// Inspector answers questions about one release's values. It asks the rerenderer for nothing until
 // a question needs it. It is not safe for concurrent use.
 type Inspector struct {
-	workshop model.Workshop
-	owner    *model.Owner
+	rerenderer model.Rerenderer
+	owner      *model.Owner
 	// fromFiles is what the repository's valuesFiles set; supplied has the release's values over that.
 	fromFiles, supplied map[string]any
 
@@ -30,8 +30,8 @@ type Inspector struct {
 }
 
 // Inspect prepares to inspect a HelmRelease that was rendered.
-func Inspect(workshop model.Workshop, owner *model.Owner) *Inspector {
-	in := &Inspector{workshop: workshop, owner: owner}
+func Inspect(rerenderer model.Rerenderer, owner *model.Owner) *Inspector {
+	in := &Inspector{rerenderer: rerenderer, owner: owner}
 	for _, layer := range owner.Release.Layers {
 		if layer.File != "" {
 			in.fromFiles = chartutil.MergeMaps(in.fromFiles, layer.Values)
@@ -42,11 +42,11 @@ func Inspect(workshop model.Workshop, owner *model.Owner) *Inspector {
 }
 
 // study answers a question that needs only the chart and the supplied values. Loading a chart costs
-// far more than the rest of a warm run, so the answer is remembered where the workshop can do that.
+// far more than the rest of a warm run, so the answer is remembered where the rerenderer can do that.
 func study[T any](ctx context.Context, in *Inspector, question string, answer func() T) (result T, err error) {
 	compute := func() ([]byte, error) {
 		if in.chart == nil {
-			chart, err := in.workshop.Chart(ctx, in.owner)
+			chart, err := in.rerenderer.Chart(ctx, in.owner)
 			if err != nil {
 				return nil, fmt.Errorf("read the chart of %s: %w", in.owner, err)
 			}
@@ -55,7 +55,7 @@ func study[T any](ctx context.Context, in *Inspector, question string, answer fu
 		return json.Marshal(answer())
 	}
 	var data []byte
-	if memory, remembers := in.workshop.(model.Memory); remembers {
+	if memory, remembers := in.rerenderer.(model.Memory); remembers {
 		data, err = memory.Remember([]string{question, in.owner.Release.Chart.Digest, fmt.Sprintf("%#v", in.supplied)}, compute)
 	} else {
 		data, err = compute()
@@ -102,7 +102,7 @@ func (in *Inspector) unchangedBy(ctx context.Context, values map[string]any) (bo
 
 // render leaves the post-renderers out: they are slow, and a value that one overrides is still read.
 func (in *Inspector) render(ctx context.Context, values map[string]any) ([]*model.Object, error) {
-	return in.workshop.Vary(ctx, in.owner, model.Variation{Values: values, SkipPostRenderers: true})
+	return in.rerenderer.Vary(ctx, in.owner, model.Variation{Values: values, SkipPostRenderers: true})
 }
 
 func sameObject(a, b *model.Object) bool {

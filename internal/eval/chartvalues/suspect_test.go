@@ -30,13 +30,13 @@ func TestQuotedFalse(t *testing.T) {
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
-			inspector, workshop := test.release.inspect(t)
+			inspector, rerenderer := test.release.inspect(t)
 			paths, err := inspector.QuotedFalse(t.Context())
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := fmt.Sprint(paths); got != test.want || workshop.renders != test.renders {
-				t.Errorf("got %s in %d renders, want %s in %d", got, workshop.renders, test.want, test.renders)
+			if got := fmt.Sprint(paths); got != test.want || rerenderer.renders != test.renders {
+				t.Errorf("got %s in %d renders, want %s in %d", got, rerenderer.renders, test.want, test.renders)
 			}
 		})
 	}
@@ -44,8 +44,8 @@ func TestQuotedFalse(t *testing.T) {
 
 func TestRepeatedDefaults(t *testing.T) {
 	for file, want := range map[string]string{"": "[{a 2 1 1}]", "a: 3": "[]"} {
-		inspector, workshop := release{file: file}.inspect(t)
-		workshop.content.Parts[0].ValuesText = []byte("a: 1\na: 2\n")
+		inspector, rerenderer := release{file: file}.inspect(t)
+		rerenderer.content.Parts[0].ValuesText = []byte("a: 1\na: 2\n")
 		if got, err := inspector.RepeatedDefaults(t.Context()); err != nil || fmt.Sprint(got) != want {
 			t.Errorf("with the values file %q: got %v, %v, want %s", file, got, err, want)
 		}

@@ -124,7 +124,7 @@ func TestUnused(t *testing.T) {
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
-			inspector, workshop := test.release.inspect(t)
+			inspector, rerenderer := test.release.inspect(t)
 			unused, err := inspector.Unused(t.Context())
 			if err != nil {
 				t.Fatal(err)
@@ -133,18 +133,18 @@ func TestUnused(t *testing.T) {
 			for _, key := range unused {
 				got = append(got, key.Path.String()+">"+key.Meant.String())
 			}
-			if strings.Join(got, " ") != test.want || workshop.renders != test.renders {
-				t.Errorf("got %q in %d renders, want %q in %d", got, workshop.renders, test.want, test.renders)
+			if strings.Join(got, " ") != test.want || rerenderer.renders != test.renders {
+				t.Errorf("got %q in %d renders, want %q in %d", got, rerenderer.renders, test.want, test.renders)
 			}
 		})
 	}
 }
 
 func TestGlobalAloneNeedsNoChart(t *testing.T) {
-	inspector, workshop := release{values: `global: {region: eu}`}.inspect(t)
+	inspector, rerenderer := release{values: `global: {region: eu}`}.inspect(t)
 	unused, err := inspector.Unused(t.Context())
-	if err != nil || len(unused) > 0 || workshop.loads+workshop.renders > 0 {
-		t.Errorf("got %v, %v after %d loads and %d renders", unused, err, workshop.loads, workshop.renders)
+	if err != nil || len(unused) > 0 || rerenderer.loads+rerenderer.renders > 0 {
+		t.Errorf("got %v, %v after %d loads and %d renders", unused, err, rerenderer.loads, rerenderer.renders)
 	}
 }
 
@@ -173,17 +173,17 @@ func TestProbesAreBounded(t *testing.T) {
 	for i := range 200 {
 		values = append(values, fmt.Sprintf("key%d: %d", i, i))
 	}
-	inspector, workshop := release{template: `{{ toJson .Values }}`, values: strings.Join(values, ", ")}.inspect(t)
+	inspector, rerenderer := release{template: `{{ toJson .Values }}`, values: strings.Join(values, ", ")}.inspect(t)
 	unused, err := inspector.Unused(t.Context())
-	if err != nil || len(unused) > 0 || workshop.renders != 17 {
-		t.Errorf("got %v, %v after %d renders", unused, err, workshop.renders)
+	if err != nil || len(unused) > 0 || rerenderer.renders != 17 {
+		t.Errorf("got %v, %v after %d renders", unused, err, rerenderer.renders)
 	}
 }
 
 func TestAFailedRenderIsNoProof(t *testing.T) {
-	inspector, workshop := release{values: `colour: red`}.inspect(t)
-	workshop.failure = errors.New("interrupted")
-	if unused, err := inspector.Unused(t.Context()); len(unused) > 0 || !errors.Is(err, workshop.failure) {
+	inspector, rerenderer := release{values: `colour: red`}.inspect(t)
+	rerenderer.failure = errors.New("interrupted")
+	if unused, err := inspector.Unused(t.Context()); len(unused) > 0 || !errors.Is(err, rerenderer.failure) {
 		t.Errorf("got %v, %v", unused, err)
 	}
 }

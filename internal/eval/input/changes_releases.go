@@ -75,14 +75,14 @@ func (c *comparison) chartWorksAlike(ctx context.Context, before, after *model.O
 	sameOutput := func(a, b *model.Object) bool {
 		return a.SchemaDigest == b.SchemaDigest && reflect.DeepEqual(a.Manifest, b.Manifest)
 	}
-	if c.Workshop == nil || c.BaseWorkshop == nil || !slices.EqualFunc(before.Objects, after.Objects, sameOutput) {
+	if c.Rerenderer == nil || c.BaseRerenderer == nil || !slices.EqualFunc(before.Objects, after.Objects, sameOutput) {
 		return false, nil
 	}
-	old, err := c.BaseWorkshop.Chart(ctx, before)
+	old, err := c.BaseRerenderer.Chart(ctx, before)
 	if err != nil {
 		return false, err
 	}
-	now, err := c.Workshop.Chart(ctx, after)
+	now, err := c.Rerenderer.Chart(ctx, after)
 	if err != nil {
 		return false, err
 	}

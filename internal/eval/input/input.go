@@ -24,13 +24,13 @@ type Input struct {
 
 // Source is what the sections are built from.
 type Source struct {
-	Cluster  *model.Cluster
-	Workshop model.Workshop
-	Facts    *Facts
-	// Base, BaseWorkshop and BaseFacts are nil without a base revision.
-	Base         *model.Cluster
-	BaseWorkshop model.Workshop
-	BaseFacts    *Facts
+	Cluster    *model.Cluster
+	Rerenderer model.Rerenderer
+	Facts      *Facts
+	// Base, BaseRerenderer and BaseFacts are nil without a base revision.
+	Base           *model.Cluster
+	BaseRerenderer model.Rerenderer
+	BaseFacts      *Facts
 	// History is nil where the lines of the change are not known.
 	History model.History
 	// Options holds each rule's options by the rule's name: the config's over the defaults.

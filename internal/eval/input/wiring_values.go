@@ -65,10 +65,10 @@ func (w *Wiring) inspectRelease(ctx context.Context, source *Source, owner *mode
 			}
 		}
 	}
-	if !owner.Rendered || source.Workshop == nil {
+	if !owner.Rendered || source.Rerenderer == nil {
 		return nil
 	}
-	inspector := chartvalues.Inspect(source.Workshop, owner)
+	inspector := chartvalues.Inspect(source.Rerenderer, owner)
 	if wantSuspect {
 		if err := w.addSuspects(ctx, source.Facts, owner, inspector); err != nil {
 			return err

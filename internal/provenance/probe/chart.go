@@ -18,9 +18,9 @@ const MaxRenders = 40
 
 // Chart probes one release. It is for one goroutine.
 type Chart struct {
-	workshop model.Workshop
-	owner    *model.Owner
-	library  *library
+	rerenderer model.Rerenderer
+	owner      *model.Owner
+	library    *library
 	// values are the chart's defaults under the release's own.
 	values   map[string]any
 	readings map[string]*reading
@@ -28,8 +28,8 @@ type Chart struct {
 }
 
 // New makes a Chart, which loads the release's chart only when it has to.
-func New(workshop model.Workshop, owner *model.Owner) *Chart {
-	return &Chart{workshop: workshop, owner: owner, readings: map[string]*reading{}, renders: map[string][]*model.Object{}}
+func New(rerenderer model.Rerenderer, owner *model.Owner) *Chart {
+	return &Chart{rerenderer: rerenderer, owner: owner, readings: map[string]*reading{}, renders: map[string][]*model.Object{}}
 }
 
 func overlaid(defaults, supplied map[string]any) map[string]any {
@@ -93,7 +93,7 @@ var (
 
 func (c *Chart) search(ctx context.Context, object *model.Object) (*search, error) {
 	if c.library == nil {
-		content, err := c.workshop.Chart(ctx, c.owner)
+		content, err := c.rerenderer.Chart(ctx, c.owner)
 		if err != nil {
 			return nil, fmt.Errorf("load the chart: %w", err)
 		}
@@ -160,7 +160,7 @@ func (s *search) vary(settings []model.Setting, templates map[string][]byte) map
 	id, err := json.Marshal([]any{s.whole, s.object.Template, s.object.Phase, settings, templates})
 	objects, known := s.renders[string(id)]
 	if err == nil && !known {
-		objects, err = s.workshop.Vary(s.ctx, s.owner, change)
+		objects, err = s.rerenderer.Vary(s.ctx, s.owner, change)
 	}
 	if err != nil && !errors.Is(err, model.ErrRefused) {
 		s.cut, s.fault = err, err

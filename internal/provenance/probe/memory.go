@@ -31,7 +31,7 @@ func remembered[T any](ctx context.Context, c *Chart, object *model.Object, ques
 		return result, fmt.Errorf("encode the values: %w", err)
 	}
 	var data []byte
-	if memory, keeps := c.workshop.(model.Memory); keeps {
+	if memory, keeps := c.rerenderer.(model.Memory); keeps {
 		data, err = memory.Remember([]string{"probe", release.Chart.Digest, string(key)}, compute)
 	} else {
 		data, err = compute()

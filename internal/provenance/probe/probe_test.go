@@ -16,7 +16,7 @@ import (
 
 const podTemplate = "templates/pod.yaml"
 
-// bench is a workshop for a chart of one Pod, with Go's own template engine.
+// bench is a rerenderer for a chart of one Pod, with Go's own template engine.
 type bench struct {
 	t        *testing.T
 	content  *model.ChartContent

@@ -34,16 +34,16 @@ type recipe struct {
 	patches map[*model.Object][]model.Path
 }
 
-// workshop implements model.Workshop.
-type workshop struct {
+// rerenderer implements model.Rerenderer.
+type rerenderer struct {
 	*Renderer
 	recipes map[*model.Owner]*recipe
 }
 
 var errNotRendered = errors.New("the release was not rendered")
 
-// Writers implements model.Workshop.
-func (w *workshop) Writers(ctx context.Context, object *model.Object) ([]model.Writer, error) {
+// Writers implements model.Rerenderer.
+func (w *rerenderer) Writers(ctx context.Context, object *model.Object) ([]model.Writer, error) {
 	owner := object.Owner
 	r := w.recipes[owner]
 	switch {
@@ -74,7 +74,7 @@ func (w *workshop) Writers(ctx context.Context, object *model.Object) ([]model.W
 	return writers, nil
 }
 
-func (w *workshop) traceOf(ctx context.Context, r *recipe) (_ *kustomize.Result, err error) {
+func (w *rerenderer) traceOf(ctx context.Context, r *recipe) (_ *kustomize.Result, err error) {
 	r.tracing.Lock()
 	defer r.tracing.Unlock()
 	if r.trace == nil {
@@ -83,7 +83,7 @@ func (w *workshop) traceOf(ctx context.Context, r *recipe) (_ *kustomize.Result,
 	return r.trace, err
 }
 
-func (w *workshop) traced(ctx context.Context, r *recipe, object *model.Object) ([]model.Writer, error) {
+func (w *rerenderer) traced(ctx context.Context, r *recipe, object *model.Object) ([]model.Writer, error) {
 	trace, err := w.traceOf(ctx, r)
 	if err != nil {
 		return nil, err
@@ -109,8 +109,8 @@ func (w *workshop) traced(ctx context.Context, r *recipe, object *model.Object) 
 	return writers, nil
 }
 
-// Vary implements model.Workshop.
-func (w *workshop) Vary(ctx context.Context, owner *model.Owner, change model.Variation) ([]*model.Object, error) {
+// Vary implements model.Rerenderer.
+func (w *rerenderer) Vary(ctx context.Context, owner *model.Owner, change model.Variation) ([]*model.Object, error) {
 	r := w.recipes[owner]
 	if r == nil || r.release == nil {
 		return nil, errNotRendered
@@ -148,7 +148,7 @@ func (w *workshop) Vary(ctx context.Context, owner *model.Owner, change model.Va
 
 // narrowed limits a request to one object's template and phase, if that still gives the object.
 // One template can change the values that another reads.
-func (w *workshop) narrowed(ctx context.Context, request helm.Request, object *model.Object) (helm.Request, error) {
+func (w *rerenderer) narrowed(ctx context.Context, request helm.Request, object *model.Object) (helm.Request, error) {
 	narrow := request
 	narrow.Only, narrow.SkipCRDs, narrow.InstallOnly = object.Template, true, request.InstallOnly || object.Phase != model.Upgrade
 	check := narrow
@@ -194,7 +194,7 @@ func likeOriginal(value, original any) any {
 }
 
 // Remember implements model.Memory.
-func (w *workshop) Remember(key []string, compute func() ([]byte, error)) ([]byte, error) {
+func (w *rerenderer) Remember(key []string, compute func() ([]byte, error)) ([]byte, error) {
 	type remembered struct{ Data []byte }
 	result, err := memo.Do(w.builder.Memo, cache.KeyOf(append([]string{"remembered"}, key...)...), nil, func(*memo.Recorder) (*remembered, error) {
 		data, err := compute()
@@ -206,8 +206,8 @@ func (w *workshop) Remember(key []string, compute func() ([]byte, error)) ([]byt
 	return result.Data, nil
 }
 
-// Chart implements model.Workshop.
-func (w *workshop) Chart(ctx context.Context, owner *model.Owner) (*model.ChartContent, error) {
+// Chart implements model.Rerenderer.
+func (w *rerenderer) Chart(ctx context.Context, owner *model.Owner) (*model.ChartContent, error) {
 	r := w.recipes[owner]
 	if r == nil || r.release == nil {
 		return nil, errNotRendered

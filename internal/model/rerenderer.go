@@ -2,9 +2,9 @@ package model
 
 import "context"
 
-// Workshop renders parts of a cluster again, for the stages that must prove what controls a field.
+// Rerenderer renders parts of a cluster again, for the stages that must prove what controls a field.
 // Its renders are cached like any other, and it is safe for concurrent use.
-type Workshop interface {
+type Rerenderer interface {
 	// Writers lists what shaped an object, first to last. For a chart's object, these are the
 	// post-renderers that selected it; the chart itself is no writer.
 	Writers(ctx context.Context, object *Object) ([]Writer, error)
@@ -14,7 +14,7 @@ type Workshop interface {
 	Chart(ctx context.Context, owner *Owner) (*ChartContent, error)
 }
 
-// Memory is a Workshop that also keeps results across clusters and runs.
+// Memory is a Rerenderer that also keeps results across clusters and runs.
 type Memory interface {
 	// Remember returns what compute gave for an equal key, which must hold all that compute reads.
 	Remember(key []string, compute func() ([]byte, error)) ([]byte, error)
