@@ -99,8 +99,13 @@ func compareCluster(base, head *model.Cluster) (Cluster, error) {
 		switch {
 		case old == nil && failedBefore.Hides(now), now == nil && failedAfter.Hides(old):
 			continue
-		case old != nil && now != nil && old.CipherDigest == now.CipherDigest && reflect.DeepEqual(old.Manifest, now.Manifest):
+		case old != nil && now != nil && old.CipherDigest == now.CipherDigest && old.SchemaDigest == now.SchemaDigest && reflect.DeepEqual(old.Manifest, now.Manifest):
 			continue
+		}
+		old, oldErr := whole(old)
+		now, nowErr := whole(now)
+		if err := cmp.Or(oldErr, nowErr); err != nil {
+			return cluster, err
 		}
 		object, err := compareObject(old, now)
 		if err != nil {
@@ -112,6 +117,16 @@ func compareCluster(base, head *model.Cluster) (Cluster, error) {
 		cluster.Change = Changed
 	}
 	return cluster, nil
+}
+
+// whole returns a CRD with its schemas.
+func whole(object *model.Object) (_ *model.Object, err error) {
+	if object == nil {
+		return nil, nil
+	}
+	copied := *object
+	copied.Manifest, err = object.Whole()
+	return &copied, err
 }
 
 func compareObject(old, now *model.Object) (Object, error) {

@@ -112,7 +112,11 @@ func (u *userPolicies) conftestVerdicts(ctx context.Context, source *input.Sourc
 		if !input.Applied(object) {
 			continue
 		}
-		run := u.on(ast.LazyObject(object.Manifest))
+		manifest, err := object.Whole()
+		if err != nil {
+			return nil, err
+		}
+		run := u.on(ast.LazyObject(manifest))
 		run.lenient = options["ignore_builtin_errors"] == true
 		if u.conftest.readsFile {
 			run.with = []*ast.With{fileOf(object)}

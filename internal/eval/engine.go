@@ -102,13 +102,12 @@ func (e *Engine) Evaluate(ctx context.Context, request Request) ([]model.Verdict
 	if err != nil {
 		return nil, err
 	}
-	value := regoValue(in)
-	verdicts, err := builtin.on(value).allVerdicts(ctx, e.shipped, source)
+	verdicts, err := builtin.on(regoValue(in)).allVerdicts(ctx, e.shipped, source)
 	if err != nil {
 		return nil, err
 	}
 	if e.hasPolicies {
-		more, err := e.userVerdicts(ctx, value, source)
+		more, err := e.userVerdicts(ctx, in, source)
 		if err != nil {
 			return nil, err
 		}

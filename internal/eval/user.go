@@ -59,13 +59,21 @@ func compileUser(files []Policy, modules map[string]*ast.Module) (*userPolicies,
 }
 
 // userVerdicts runs the user's policies within the limits, and lets no Secret's value out.
-func (e *Engine) userVerdicts(ctx context.Context, in ast.Value, source *input.Source) ([]model.Verdict, error) {
+func (e *Engine) userVerdicts(ctx context.Context, in *input.Input, source *input.Source) ([]model.Verdict, error) {
 	user, err := e.user()
 	if err != nil {
 		return nil, err
 	}
+	whole := *in
+	whole.Objects = maps.Clone(in.Objects)
+	for key, item := range whole.Objects {
+		if item.Manifest, err = source.Facts.Object(key).Whole(); err != nil {
+			return nil, err
+		}
+		whole.Objects[key] = item
+	}
 	verdicts, err := within(ctx, e.limits, func(ctx context.Context) ([]model.Verdict, error) {
-		own, err := user.on(in).allVerdicts(ctx, e.own, source)
+		own, err := user.on(regoValue(&whole)).allVerdicts(ctx, e.own, source)
 		if err != nil || source.Off[model.Conftest] {
 			return own, err
 		}

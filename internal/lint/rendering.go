@@ -47,8 +47,7 @@ func (v *view) rendering(ctx context.Context, phase model.Phase) (*Rendering, er
 		judgement
 		clusters []*model.Cluster
 	}
-	// `fetch` shows nothing, and should fill the cache for a lint.
-	v.forOutput, v.phase = !v.options.Refresh, phase
+	v.phase = phase
 	parts, err := eachRendered(ctx, v, func(ctx context.Context, result *rendered) (p part, err error) {
 		for _, cluster := range result.Clusters {
 			gaps := slices.DeleteFunc(v.gaps(cluster), func(gap model.Verdict) bool { return !result.scope.covers(gap) })

@@ -63,8 +63,7 @@ type Run struct {
 	sources  *source.Client
 
 	workTree func() (tree.Tree, error)
-	// renderers are those without and with CRD schemas.
-	renderers [2]func() *render.Renderer
+	renderer *render.Renderer
 	// observe, if set, sees each cluster that is checked.
 	observe func(*model.Cluster)
 }
@@ -90,11 +89,7 @@ func Open(ctx context.Context, options Options) (*Run, error) {
 		Cache: r.cache, Offline: options.Offline, Refresh: options.Refresh, Mirrors: r.config.Mirrors, Getenv: options.Getenv, Progress: options.Progress,
 	})
 	r.workTree = sync.OnceValues(func() (tree.Tree, error) { return r.withoutIgnored(ctx) })
-	for i := range r.renderers {
-		r.renderers[i] = sync.OnceValue(func() *render.Renderer {
-			return render.New(render.Options{Cache: r.cache, Sources: r.sources, Jobs: options.Jobs, Timeout: options.RenderTimeout, KeepSchemas: i == 1})
-		})
-	}
+	r.renderer = render.New(render.Options{Cache: r.cache, Sources: r.sources, Jobs: options.Jobs, Timeout: options.RenderTimeout})
 	return r, nil
 }
 
@@ -112,11 +107,3 @@ func (r *Run) Rules() []model.Rule { return r.engine.Rules() }
 
 // Policies are the user's policy files.
 func (r *Run) Policies() []eval.Policy { return slices.Clone(r.policies) }
-
-// renderer keeps CRD schemas only for output, and for policies that gitlint does not know.
-func (r *Run) renderer(forOutput bool) *render.Renderer {
-	if forOutput || len(r.policies) > 0 {
-		return r.renderers[1]()
-	}
-	return r.renderers[0]()
-}

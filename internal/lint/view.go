@@ -31,9 +31,8 @@ type view struct {
 	unread []string
 	// strays are folders of Flux Kustomizations that are no clusters. Those that a cluster reads are dropped.
 	strays []string
-	// forOutput keeps CRDs whole. phase is Install to skip the upgrade's render.
-	forOutput bool
-	phase     model.Phase
+	// phase is Install to skip the upgrade's render.
+	phase model.Phase
 }
 
 // errNothingToLint is no error in a base revision.
@@ -133,7 +132,7 @@ func (v *view) render(ctx context.Context, cluster discover.Cluster) (*rendered,
 		return nil, err
 	}
 	v.options.Progress("rendering " + cluster.Name)
-	result, err := v.renderer(v.forOutput).Cluster(ctx, v.repository, entry)
+	result, err := v.renderer.Cluster(ctx, v.repository, entry)
 	if err != nil {
 		return nil, fmt.Errorf("render %s: %w", cluster.Name, err)
 	}

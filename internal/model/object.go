@@ -60,8 +60,10 @@ type Object struct {
 	StableName string
 	// Manifest is shared between clusters and must not be changed. Numbers are int64 or float64.
 	Manifest map[string]any
-	// SchemaDigest stands for a CRD's validation schemas where they were left out of Manifest.
+	// SchemaDigest stands for a CRD's validation schemas, which are left out of Manifest. Whole puts
+	// them back, from Schemas.
 	SchemaDigest string
+	Schemas      SchemaLoader `json:"-"`
 	// Owner is nil for an object that no Flux object applies, such as a root that Git does not hold.
 	Owner *Owner
 	// Hook is set on a Helm hook.

@@ -48,9 +48,11 @@ func (t *task) renderKustomization(ctx context.Context) error {
 		return inRepository(built.Failure, request.Artifact)
 	}
 	for i, item := range built.Objects {
-		if object := t.applied(item, request.Artifact, spec, substitution); object != nil {
-			t.owner.Objects, t.recipe.indexes[object] = append(t.owner.Objects, object), i
+		object, err := t.applied(item, built.Schemas, request.Artifact, spec, substitution)
+		if err != nil {
+			return err
 		}
+		t.owner.Objects, t.recipe.indexes[object] = append(t.owner.Objects, object), i
 	}
 	substitution.report(t)
 	t.notePatches(request.Artifact, built)
@@ -107,8 +109,8 @@ func fileAndLine(failure *manifest.Failure) string {
 }
 
 // applied does what kustomize-controller does to an object between the build and the apply.
-func (t *task) applied(item kustomize.Object, from *artifact.Artifact, spec kustomizev1.KustomizationSpec, s *substitution) *model.Object {
-	object := &model.Object{Owner: t.owner, SchemaDigest: item.SchemaDigest}
+func (t *task) applied(item kustomize.Object, schemas model.SchemaLoader, from *artifact.Artifact, spec kustomizev1.KustomizationSpec, s *substitution) (*model.Object, error) {
+	object := &model.Object{Owner: t.owner, SchemaDigest: item.SchemaDigest, Schemas: schemas}
 	if item.File != "" {
 		object.File = from.Origin(item.File)
 	}
@@ -119,6 +121,12 @@ func (t *task) applied(item kustomize.Object, from *artifact.Artifact, spec kust
 	substituted, uses, failure := s.apply(fields)
 	if failure == nil {
 		fields, object.Variables = substituted, uses
+	}
+	if failure == nil && s.enabled && !s.guessed {
+		var err error
+		if failure, err = kustomize.SubstituteSchemas(object, item, s.Variables); err != nil {
+			return nil, err
+		}
 	}
 	object.Manifest = t.withOwnerMetadata(fields, spec.CommonMetadata)
 	object.Ref = model.RefOf(object.Manifest)
@@ -140,7 +148,7 @@ func (t *task) applied(item kustomize.Object, from *artifact.Artifact, spec kust
 	}
 	t.checkKind(object)
 	t.checkNamespace(object)
-	return object
+	return object, nil
 }
 
 // refuse notes an object for which Flux fails the Kustomization. The others are still checked.

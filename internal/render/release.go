@@ -148,7 +148,7 @@ func releaseObjects(owner *model.Owner, declared *helmv2.HelmRelease, result *he
 	objects := make([]*model.Object, len(result.Objects))
 	for i, item := range result.Objects {
 		object := &model.Object{
-			Ref: model.RefOf(item.Body), Manifest: item.Body, Owner: owner, StableName: item.StableName, SchemaDigest: item.SchemaDigest,
+			Ref: model.RefOf(item.Body), Manifest: item.Body, Owner: owner, StableName: item.StableName, SchemaDigest: item.SchemaDigest, Schemas: result.Schemas,
 			Template: item.Template, Phase: item.Phase, FromCRDFolder: item.FromCRDFolder,
 		}
 		if clusterScoped, _ := kube.Scope(object.Group(), object.Kind); clusterScoped {

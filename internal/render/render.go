@@ -20,8 +20,6 @@ type Options struct {
 	// Jobs bounds the builds and renders that run at once, and Timeout each of them.
 	Jobs    int
 	Timeout time.Duration
-	// KeepSchemas keeps CRDs whole.
-	KeepSchemas bool
 }
 
 // Renderer shares equal builds and renders between clusters and revisions. It is safe for
@@ -37,8 +35,8 @@ func New(options Options) *Renderer {
 	store, slots := memo.New(options.Cache), memo.NewSlots(options.Jobs)
 	return &Renderer{
 		sources: options.Sources,
-		builder: &kustomize.Builder{Memo: store, Slots: slots, Remote: options.Sources, Timeout: options.Timeout, KeepSchemas: options.KeepSchemas},
-		helm:    helm.New(helm.Options{Memo: store, Slots: slots, File: options.Sources.File, Timeout: options.Timeout, KeepSchemas: options.KeepSchemas}),
+		builder: &kustomize.Builder{Memo: store, Slots: slots, Remote: options.Sources, Timeout: options.Timeout},
+		helm:    helm.New(helm.Options{Memo: store, Slots: slots, File: options.Sources.File, Timeout: options.Timeout}),
 	}
 }
 

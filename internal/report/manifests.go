@@ -23,7 +23,10 @@ func Manifests(w io.Writer, format string, clusters []*model.Cluster, showSecret
 	list := manifestList{APIVersion: "v1", Kind: "List", Items: []map[string]any{}}
 	for _, cluster := range clusters {
 		for _, object := range cluster.Objects {
-			manifest := object.Manifest
+			manifest, err := object.Whole()
+			if err != nil {
+				return err
+			}
 			if !showSecrets {
 				manifest = masked(manifest)
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/memo"
 	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 
@@ -31,6 +32,7 @@ type document struct {
 // same for every release.
 type crdSpec struct {
 	document
+	schemas memo.Parts
 	// compressed is its size in a release record, or 0 until that is needed.
 	compressed lazySize
 }
@@ -40,10 +42,11 @@ func (j *job) parse(text string, loose bool) ([]document, error) {
 	if known, found := j.documents[text]; found {
 		return known, nil
 	}
-	if head, spec := j.splitCRD(text); spec != nil {
+	if head, spec := j.splitCRD(text, loose); spec != nil {
 		if fields, err := manifest.Parse(head); err == nil && manifest.IsCRD(fields) {
 			known := len(fields)
 			if maps.Copy(fields, spec.fields); len(fields) == known+len(spec.fields) {
+				maps.Copy(j.result.Parts, spec.schemas)
 				return []document{{fields, spec.schemaDigest}}, nil
 			}
 		}
@@ -56,7 +59,7 @@ func (j *job) parse(text string, loose bool) ([]document, error) {
 	for _, item := range manifest.Flatten(fields) {
 		parsed := document{fields: item}
 		if !j.wholeCRDs() {
-			parsed.fields, parsed.schemaDigest = manifest.WithoutSchemas(item)
+			parsed.fields, parsed.schemaDigest = j.withoutSchemas(item)
 		}
 		documents = append(documents, parsed)
 	}
@@ -69,8 +72,8 @@ func (j *job) parse(text string, loose bool) ([]document, error) {
 
 // wholeCRDs is true also where a patch may reach into a schema.
 func (j *job) wholeCRDs() bool {
-	return j.KeepSchemas || anyText(j.PostRenderers, func(text string) bool {
-		return strings.Contains(text, "CustomResourceDefinition") || strings.Contains(text, "schema")
+	return anyText(j.PostRenderers, func(text string) bool {
+		return strings.Contains(text, "CustomResourceDefinition") || strings.Contains(text, "schema") || strings.Contains(text, "versions")
 	})
 }
 
@@ -99,25 +102,25 @@ func parseText(text string, loose bool) (fields map[string]any, err error) {
 }
 
 // splitCRD gives nil unless the text is a large CRD whose spec parses by itself.
-func (j *job) splitCRD(text string) (head string, spec *crdSpec) {
+func (j *job) splitCRD(text string, loose bool) (head string, spec *crdSpec) {
 	at := strings.Index(text, "\nspec:")
 	if len(text) < largeCRD || at < 0 || !strings.Contains(text[:at], "CustomResourceDefinition") || j.wholeCRDs() {
 		return "", nil
 	}
-	key := cache.KeyOf(text[at:])
+	key := cache.KeyOf(text[at:], fmt.Sprint(loose))
 	if known, found := j.crds.Get(key); found {
 		return text[:at+1], known
 	}
-	fields, err := parseText(text[at:], false)
+	fields, err := parseText(text[at:], loose)
 	if err != nil || fields["kind"] != nil || fields["apiVersion"] != nil {
 		return "", nil
 	}
 	fields["kind"], fields["apiVersion"] = "CustomResourceDefinition", "apiextensions.k8s.io/v1"
 	spec = &crdSpec{}
-	spec.fields, spec.schemaDigest = manifest.WithoutSchemas(fields)
+	spec.fields, spec.schemaDigest, spec.schemas = manifest.WithoutSchemas(fields)
 	delete(spec.fields, "kind")
 	delete(spec.fields, "apiVersion")
-	j.crds.Put(key, spec, largeCRD)
+	j.crds.Put(key, spec, largeCRD+len(spec.schemas[spec.schemaDigest]))
 	return text[:at+1], spec
 }
 
@@ -148,10 +151,16 @@ func (j *job) crdFolder() ([]Object, error) {
 }
 
 func (j *job) trimmed(object Object) Object {
-	if !j.KeepSchemas && object.SchemaDigest == "" {
-		object.Body, object.SchemaDigest = manifest.WithoutSchemas(object.Body)
+	if object.SchemaDigest == "" {
+		object.Body, object.SchemaDigest = j.withoutSchemas(object.Body)
 	}
 	return object
+}
+
+func (j *job) withoutSchemas(fields map[string]any) (trimmed map[string]any, digest string) {
+	trimmed, digest, schemas := manifest.WithoutSchemas(fields)
+	maps.Copy(j.result.Parts, schemas)
+	return trimmed, digest
 }
 
 // inChart drops the top chart's name from a path of Helm's.

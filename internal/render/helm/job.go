@@ -50,6 +50,7 @@ type pass struct {
 }
 
 func (j *job) render(ctx context.Context) *Result {
+	j.result.Parts = memo.Parts{}
 	j.result.ChartName, j.result.ChartVersion = j.loaded.chart.Name(), j.loaded.chart.Metadata.Version
 	if err := j.renderPhases(ctx); err != nil {
 		j.result.Failure = manifest.FailureOf(err)

@@ -44,7 +44,7 @@ func (j *job) recordBytes(texts []string) int {
 	var others []string
 	size := j.loaded.recordSize() + valuesSize
 	for _, text := range texts {
-		if head, spec := j.splitCRD(text); spec != nil {
+		if head, spec := j.splitCRD(text, false); spec != nil {
 			spec.compressed.once.Do(func() { spec.compressed.size = compressedSize(text[len(head):], gzip.BestSpeed) })
 			text, size = head, size+spec.compressed.size
 		}

@@ -26,8 +26,6 @@ type Options struct {
 	// File gets a values schema's remote $ref.
 	File    func(ctx context.Context, url string) ([]byte, error)
 	Timeout time.Duration
-	// KeepSchemas keeps CRDs whole.
-	KeepSchemas bool
 }
 
 // Renderer renders and remembers. It is safe for concurrent use.
@@ -47,7 +45,7 @@ type Renderer struct {
 func New(options Options) *Renderer {
 	return &Renderer{
 		Options: options, maxHeapGrowth: maxHeapGrowth,
-		charts: memo.NewLRU[string, *loaded](96 << 20), crds: memo.NewLRU[cache.Key, *crdSpec](8 << 20),
+		charts: memo.NewLRU[string, *loaded](96 << 20), crds: memo.NewLRU[cache.Key, *crdSpec](32 << 20),
 	}
 }
 
@@ -123,6 +121,15 @@ type Result struct {
 	Unserved []string
 	// Stopped is true where a limit on time or memory ended the render.
 	Stopped bool
+	// Parts are the CRDs' schemas until they are stored. Schemas loads them.
+	Parts   memo.Parts
+	Schemas model.SchemaLoader
+}
+
+// TakeParts implements memo.Divisible.
+func (r *Result) TakeParts() (parts memo.Parts) {
+	parts, r.Parts = r.Parts, nil
+	return parts
 }
 
 // Transient implements memo.Transient.
@@ -165,7 +172,19 @@ func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error)
 	if err != nil {
 		return nil, fmt.Errorf("encode the release: %w", err)
 	}
-	key := cache.KeyOf("helm", request.Chart.Digest, string(settings), manifest.Digest(request.Values), fmt.Sprint(r.KeepSchemas))
+	key := cache.KeyOf("helm", request.Chart.Digest, string(settings), manifest.Digest(request.Values))
+	render := r.computation(ctx, request)
+	shared, err := memo.Do(r.Memo, key, render.Answer, render.Compute)
+	if err != nil {
+		return nil, err
+	}
+	result := *shared
+	// Schemas may be loaded after ctx has ended.
+	result.Schemas = manifest.SchemasOf(r.Memo, r.computation(context.WithoutCancel(ctx), request))
+	return &result, nil
+}
+
+func (r *Renderer) computation(ctx context.Context, request Request) memo.Computation[Result] {
 	answer := func(question string) string {
 		if api, asked := strings.CutPrefix(question, askAPI); asked {
 			return fmt.Sprint(request.APIs.Has(api))
@@ -176,7 +195,7 @@ func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error)
 		}
 		return cache.KeyOf(request.APIs.All()...).String()
 	}
-	return memo.Do(r.Memo, key, answer, func(recorder *memo.Recorder) (*Result, error) {
+	return memo.Computation[Result]{Answer: answer, Compute: func(recorder *memo.Recorder) (*Result, error) {
 		if err := r.Slots.Take(ctx); err != nil {
 			return nil, err
 		}
@@ -192,5 +211,5 @@ func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error)
 			return (&job{Renderer: r, Request: request, loaded: chart, recorder: recorder, guard: guard}).render(ctx)
 		})
 		return result, ctx.Err()
-	})
+	}}
 }

@@ -145,14 +145,16 @@ func TestCRDFolder(t *testing.T) {
 	wantEqual(t, fmt.Sprint(names(result), printed(t, result)), "[out]false")
 }
 
-func TestSchemasOfCRDsAreLeftOutUnlessWanted(t *testing.T) {
+func TestSchemasOfCRDsAreLoadedOnDemand(t *testing.T) {
 	for _, schema := range []string{"small", strings.Repeat("large ", largeCRD)} {
-		request, whole := requestFor(t, files{"templates/a.yaml": strings.Replace(widgetCRD, "SCHEMA", schema, 1)}), newRenderer()
-		whole.KeepSchemas = true
-		kept, trimmed := attempt(t, whole, request).Objects[0], render(t, request).Objects[0]
-		want, digest := manifest.WithoutSchemas(kept.Body)
-		if !strings.Contains(asJSON(t, kept.Body), schema) || asJSON(t, trimmed.Body) != asJSON(t, want) || trimmed.SchemaDigest != digest {
-			t.Errorf("got %v", trimmed)
+		for _, file := range []string{"templates/a.yaml", "crds/a.yaml"} {
+			result := render(t, requestFor(t, files{file: strings.Replace(widgetCRD, "SCHEMA", schema, 1)}))
+			crd := model.Object{Manifest: result.Objects[0].Body, SchemaDigest: result.Objects[0].SchemaDigest, Schemas: result.Schemas}
+			whole, err := crd.Whole()
+			if err != nil || strings.Contains(asJSON(t, crd.Manifest), schema) {
+				t.Fatalf("got %v, %v", crd.Manifest, err)
+			}
+			wantEqual(t, model.Text(model.List(whole, "spec", "versions")[0], "schema", "description"), schema)
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -45,8 +44,6 @@ type Builder struct {
 	Slots   memo.Slots
 	Remote  Remote
 	Timeout time.Duration
-	// KeepSchemas keeps CRDs whole.
-	KeepSchemas bool
 }
 
 // Request is one build.
@@ -70,6 +67,15 @@ type Result struct {
 	Failure *manifest.Failure
 	// TimedOut keeps the result out of the disk cache.
 	TimedOut bool
+	// Parts are the CRDs' schemas until they are stored. Schemas loads them.
+	Parts   memo.Parts
+	Schemas model.SchemaLoader
+}
+
+// TakeParts implements memo.Divisible.
+func (r *Result) TakeParts() (parts memo.Parts) {
+	parts, r.Parts = r.Parts, nil
+	return parts
 }
 
 // Transient implements memo.Transient.
@@ -79,6 +85,8 @@ func (r *Result) Transient() bool { return r.TimedOut }
 type Object struct {
 	Body         manifest.Body
 	SchemaDigest string
+	// These say what substitution would meet in the schemas.
+	SchemasHaveDollar, SchemasHaveExpression bool
 	// File declared the object. For a generated one it is the kustomization file.
 	File      string
 	Generated bool
@@ -100,24 +108,35 @@ func (b *Builder) remembered(ctx context.Context, request Request, purpose strin
 	}
 	request.Spec = spec
 	key := cache.KeyOf("kustomize", purpose, request.Artifact.Origin("."), request.Dir, manifest.Digest(spec),
-		strings.Join(request.Only, "\x00"), strconv.FormatBool(b.KeepSchemas))
+		strings.Join(request.Only, "\x00"))
+	build := b.computation(ctx, request, work)
+	shared, err := memo.Do(b.Memo, key, build.Answer, build.Compute)
+	if err != nil {
+		return nil, err
+	}
+	result := *shared
+	// Schemas may be loaded after ctx has ended.
+	result.Schemas = manifest.SchemasOf(b.Memo, b.computation(context.WithoutCancel(ctx), request, work))
+	return &result, nil
+}
+
+func (b *Builder) computation(ctx context.Context, request Request, work func(*job) *Result) memo.Computation[Result] {
 	world := &world{ctx: ctx, artifact: request.Artifact, remote: b.Remote}
-	return memo.Do(b.Memo, key, world.answer, func(recorder *memo.Recorder) (*Result, error) {
+	return memo.Computation[Result]{Answer: world.answer, Compute: func(recorder *memo.Recorder) (*Result, error) {
 		if err := b.Slots.Take(ctx); err != nil {
 			return nil, err
 		}
 		defer b.Slots.Free()
-		j := &job{Request: request, keepSchemas: b.KeepSchemas, files: newMounts(world, recorder, b.Timeout)}
+		j := &job{Request: request, files: newMounts(world, recorder, b.Timeout)}
 		result := j.inTime(ctx, work)
 		return result, ctx.Err()
-	})
+	}}
 }
 
 // job is one build, with the further runs that explain it.
 type job struct {
 	Request
-	keepSchemas bool
-	files       *mounts
+	files *mounts
 	// top is the kustomization file that Flux would write.
 	top *kustomization
 	// userOrigins is true where the repository asks for origin annotations itself.
@@ -131,7 +150,11 @@ func (j *job) build() *Result {
 		return &Result{Failure: failure}
 	}
 	idle := j.idlePatches(built)
-	return &Result{Objects: objects, Idle: idle, Matched: j.matchedPatches(idle)}
+	result := &Result{Objects: objects, Idle: idle, Matched: j.matchedPatches(idle)}
+	for i := range objects {
+		result.setSchemasAside(&objects[i])
+	}
+	return result
 }
 
 func (j *job) output(change patchChange) (resmap.ResMap, []Object, *manifest.Failure) {
@@ -194,10 +217,7 @@ func (j *job) object(res *resource.Resource) (Object, error) {
 	} else {
 		object.File = j.declaringFile(model.RefOf(fields)) // A patch has replaced all annotations.
 	}
-	object.File = artifactName(object.File)
-	if object.Body = fields; !j.keepSchemas {
-		object.Body, object.SchemaDigest = manifest.WithoutSchemas(fields)
-	}
+	object.File, object.Body = artifactName(object.File), fields
 	return object, nil
 }
 

@@ -51,7 +51,7 @@ func Patch(ctx context.Context, objects []map[string]any, settings map[string]an
 	}
 	request := Request{Artifact: artifact.Foreign(tree.Memory(map[string][]byte{"input.yaml": stream})), Dir: ".", Spec: spec}
 	w := &world{ctx: ctx, artifact: request.Artifact}
-	j := &job{Request: request, keepSchemas: true, files: newMounts(w, memo.NewRecorder(w.answer), timeout)}
+	j := &job{Request: request, files: newMounts(w, memo.NewRecorder(w.answer), timeout)}
 	built, marked, failure := j.output(j.marked)
 	if failure != nil {
 		failure.File, failure.Line, failure.Column = "", 0, 0

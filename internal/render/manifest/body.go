@@ -27,6 +27,8 @@ const (
 	tagMap
 )
 
+var errCutShort = errors.New("the stored manifest is cut short")
+
 // GobEncode implements gob.GobEncoder.
 func (b Body) GobEncode() ([]byte, error) { return encode(nil, map[string]any(b)), nil }
 
@@ -35,7 +37,7 @@ func (b *Body) GobDecode(data []byte) error {
 	d := decoder{rest: string(data)}
 	*b, _ = d.value().(map[string]any)
 	if d.short {
-		return errors.New("the stored manifest is cut short")
+		return errCutShort
 	}
 	return nil
 }

@@ -3,7 +3,9 @@ package manifest
 import (
 	"maps"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/memo"
 )
 
 // IsCRD reports whether a manifest is a CustomResourceDefinition.
@@ -11,13 +13,13 @@ func IsCRD(fields map[string]any) bool {
 	return model.Text(fields, "kind") == "CustomResourceDefinition" && model.RefOf(fields).Group() == "apiextensions.k8s.io"
 }
 
-// WithoutSchemas returns a CRD without its validation schemas, and their digest. They are most of
-// a cluster's bytes, and no built-in rule reads them. Other manifests come back unchanged.
-func WithoutSchemas(fields map[string]any) (map[string]any, string) {
+// SplitSchemas returns a CRD without its validation schemas, and the schema of each version. Other
+// manifests come back unchanged.
+func SplitSchemas(fields map[string]any) (trimmed map[string]any, schemas []any) {
 	if !IsCRD(fields) {
-		return fields, ""
+		return fields, nil
 	}
-	var schemas, versions []any
+	var versions []any
 	for _, item := range model.List(fields, "spec", "versions") {
 		version := maps.Clone(model.Map(item))
 		schemas = append(schemas, version["schema"])
@@ -25,9 +27,37 @@ func WithoutSchemas(fields map[string]any) (map[string]any, string) {
 		versions = append(versions, version)
 	}
 	if versions == nil {
-		return fields, ""
+		return fields, nil
 	}
-	return model.Set(fields, model.PathOf("spec", "versions"), versions), Digest(schemas)
+	return model.Set(fields, model.PathOf("spec", "versions"), versions), schemas
+}
+
+// WithoutSchemas is SplitSchemas with the schemas encoded under their digest. They are most of a
+// cluster's bytes, and few are ever read.
+func WithoutSchemas(fields map[string]any) (trimmed map[string]any, digest string, parts memo.Parts) {
+	trimmed, schemas := SplitSchemas(fields)
+	if schemas == nil {
+		return fields, "", nil
+	}
+	data := encode(nil, schemas)
+	digest = cache.KeyOf(string(data)).String()
+	return trimmed, digest, memo.Parts{digest: data}
+}
+
+// SchemasOf loads the schemas that a remembered computation has set aside.
+func SchemasOf[T any](store *memo.Store, from memo.Computation[T]) model.SchemaLoader {
+	return func(digest string) ([]any, error) {
+		data, err := memo.Part(store, digest, from)
+		if err != nil {
+			return nil, err
+		}
+		d := decoder{rest: string(data)}
+		schemas, _ := d.value().([]any)
+		if d.short {
+			return nil, errCutShort
+		}
+		return schemas, nil
+	}
 }
 
 // ServedAPIs lists a CRD's "group/version" and "group/version/Kind" entries.

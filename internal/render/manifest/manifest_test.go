@@ -93,9 +93,9 @@ func TestCRDs(t *testing.T) {
 		spec: {group: a.test, names: {kind: A}, versions: [{name: v1, served: true, schema: one}, {name: v0, served: false}]}}`
 	crd := parsed(t, text)
 	wantJSON(t, ServedAPIs(crd), `["a.test/v1","a.test/v1/A"]`)
-	trimmed, digest := WithoutSchemas(crd)
+	trimmed, digest, _ := WithoutSchemas(crd)
 	wantJSON(t, model.List(trimmed, "spec", "versions"), `[{"name":"v1","served":true},{"name":"v0","served":false}]`)
-	if _, other := WithoutSchemas(parsed(t, strings.Replace(text, "one", "two", 1))); other == digest || !reflect.DeepEqual(crd, parsed(t, text)) {
+	if _, other, _ := WithoutSchemas(parsed(t, strings.Replace(text, "one", "two", 1))); other == digest || !reflect.DeepEqual(crd, parsed(t, text)) {
 		t.Error("the digest misses a change, or the input was changed")
 	}
 }

@@ -28,12 +28,13 @@ const (
 type Store struct {
 	disk    *cache.Store
 	recent  *LRU[cache.Key, *entry]
+	parts   *LRU[string, []byte]
 	flights singleflight.Group
 }
 
 // New makes a store over a disk cache, which may be nil.
 func New(disk *cache.Store) *Store {
-	return &Store{disk: disk, recent: NewLRU[cache.Key, *entry](memoryBudget)}
+	return &Store{disk: disk, recent: NewLRU[cache.Key, *entry](memoryBudget), parts: NewLRU[string, []byte](partsBudget)}
 }
 
 // Expect makes room for the results of a large cluster, most of which the next one needs too.
@@ -156,6 +157,7 @@ func remember[T any](s *Store, key cache.Key, answer func(string) string, comput
 	if err != nil {
 		return nil, err
 	}
+	s.keepParts(value)
 	recorder.mu.Lock()
 	made := &entry{observations: recorder.list, value: func() (any, error) { return value, nil }}
 	recorder.mu.Unlock()
