@@ -59,6 +59,7 @@ linters:
             - "**/internal/discover/**"
             - "**/internal/eval/**"
             - "**/internal/fix/**"
+            - "**/internal/gate/**"
             - "**/internal/live/**"
             - "**/internal/provenance/**"
             - "**/internal/render/**"
@@ -87,6 +88,11 @@ linters:
           files: ["$all", "!**/internal/fix/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
           deny:
             - {pkg: github.com/gitlint/gitlint/internal/fix, desc: stages never import each other}
+        stage-gate:
+          list-mode: lax
+          files: ["$all", "!**/internal/gate/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/gate, desc: stages never import each other}
         stage-live:
           list-mode: lax
           files: ["$all", "!**/internal/live/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]

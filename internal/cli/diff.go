@@ -22,21 +22,21 @@ func diffCommand() command {
 			base := flags.String("base", "", "compare with the merge base of `REF` and HEAD")
 			phase, failOn := phaseFlag(flags), failOnFlag(flags)
 			return func(ctx context.Context, s *session) error {
-				if s.options.Base = *base; *base == "" {
+				if s.selection.Base = *base; *base == "" {
 					return s.usagef("diff needs --base REF")
 				}
-				return s.withRun(ctx, s.args, func(run *lint.Run) error { return s.diff(ctx, run, phase(), failOn()) })
+				return s.withRun(ctx, s.args, func(run *lint.Engine) error { return s.diff(ctx, run, phase(), failOn()) })
 			}
 		},
 	}
 }
 
-func (s *session) diff(ctx context.Context, run *lint.Run, phase model.Phase, failOn model.Severity) error {
-	base, err := run.RenderBase(ctx, phase)
+func (s *session) diff(ctx context.Context, run *lint.Engine, phase model.Phase, failOn model.Severity) error {
+	base, err := run.RenderBase(ctx, s.work, s.selection, phase)
 	if err != nil {
 		return err
 	}
-	head, err := run.Render(ctx, phase)
+	head, err := run.Render(ctx, s.work, s.selection, phase)
 	if err != nil {
 		return err
 	}

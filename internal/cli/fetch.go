@@ -20,21 +20,21 @@ func fetchCommand() command {
 			failOn := failOnFlag(flags)
 			base := flags.String("base", "", "also fetch what the merge base with `REF` needs")
 			return func(ctx context.Context, s *session) error {
-				s.options.Refresh, s.options.Base = true, *base
-				return s.withRun(ctx, s.args, func(run *lint.Run) error { return fetch(ctx, s, run, failOn()) })
+				s.options.Refresh, s.selection.Base = true, *base
+				return s.withRun(ctx, s.args, func(run *lint.Engine) error { return fetch(ctx, s, run, failOn()) })
 			}
 		},
 	}
 }
 
 // fetch renders, because what one source holds decides which others are needed.
-func fetch(ctx context.Context, s *session, run *lint.Run, failOn model.Severity) error {
-	rendering, err := run.Render(ctx, "")
+func fetch(ctx context.Context, s *session, run *lint.Engine, failOn model.Severity) error {
+	rendering, err := run.Render(ctx, s.work, s.selection, "")
 	if err != nil {
 		return err
 	}
-	if s.options.Base != "" {
-		if _, err := run.RenderBase(ctx, ""); err != nil {
+	if s.selection.Base != "" {
+		if _, err := run.RenderBase(ctx, s.work, s.selection, ""); err != nil {
 			return err
 		}
 	}

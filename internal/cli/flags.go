@@ -60,11 +60,11 @@ func (s *session) globalFlags() *pflag.FlagSet {
 	flags, o := newFlagSet(), &s.options
 	flags.StringVarP(&o.Dir, "directory", "C", "", "run as if started in `DIR`")
 	flags.StringVar(&o.ConfigFile, "config", "", "read the config from `FILE`, not from "+config.FileName+" at the root")
-	flags.Var(once{&o.Cluster}, "cluster", "take only the cluster called `NAME`")
-	flags.Var(shard{&o.Shard, &o.Shards}, "shard", "take part `I/N` of the clusters, counting from 1")
+	flags.Var(once{&s.selection.Cluster}, "cluster", "take only the cluster called `NAME`")
+	flags.Var(shard{&s.selection.Shard, &s.selection.Shards}, "shard", "take part `I/N` of the clusters, counting from 1")
 	flags.Var(versionFlag{&o.KubeVersion}, "kube-version", "render for Kubernetes `VERSION`")
 	flags.Var(versionFlag{&o.FluxVersion}, "flux-version", "render as Flux `VERSION` does")
-	flags.StringVar(&o.Live, "live", "", "compare with the cluster snapshot in `FILE`")
+	flags.StringVar(&s.selection.Live, "live", "", "compare with the cluster snapshot in `FILE`")
 	flags.StringArrayVar(&o.Policies, "policy", nil, "load your own Rego rules from `DIR` (repeatable)")
 	flags.BoolVar(&o.Offline, "offline", false, "open no connection; use only the cache")
 	flags.StringVar(&o.CacheDir, "cache-dir", "", "keep downloads and results in `DIR`")
@@ -112,7 +112,7 @@ func (s *session) settle(flags *pflag.FlagSet) error {
 	if home := s.getenv("XDG_CACHE_HOME"); o.CacheDir == "" && filepath.IsAbs(home) {
 		o.CacheDir = filepath.Join(home, "gitlint")
 	}
-	o.ConfigFile, o.CacheDir, o.Live = s.path(o.ConfigFile), s.path(o.CacheDir), s.path(o.Live)
+	o.ConfigFile, o.CacheDir, s.selection.Live = s.path(o.ConfigFile), s.path(o.CacheDir), s.path(s.selection.Live)
 	for i, policy := range o.Policies {
 		o.Policies[i] = s.path(policy)
 	}

@@ -59,12 +59,16 @@ func (l *linter) run(ctx context.Context, s *session) error {
 	if !s.formatChosen && s.getenv("GITHUB_ACTIONS") == "true" {
 		s.format = "github"
 	}
-	s.options.Base, s.options.Fix = l.base, l.fix
+	s.selection.Base = l.base
 	if l.writeBaseline == "" { // A new baseline starts from all that is found today.
-		s.options.Baseline = s.path(l.baseline)
+		s.selection.Baseline = s.path(l.baseline)
 	}
-	err := s.withRun(ctx, s.args, func(run *lint.Run) error {
-		result, err := run.Lint(ctx)
+	err := s.withRun(ctx, s.args, func(run *lint.Engine) error {
+		check := run.Check
+		if l.fix {
+			check = run.Fix
+		}
+		result, err := check(ctx, s.work, s.selection)
 		if err != nil {
 			return err
 		}

@@ -39,8 +39,8 @@ func phaseFlag(flags *pflag.FlagSet) func() model.Phase {
 
 // withRendering hands what could be rendered to show, then reports what could not.
 func (s *session) withRendering(ctx context.Context, paths []string, phase model.Phase, failOn model.Severity, show func(*lint.Rendering) error) error {
-	return s.withRun(ctx, paths, func(run *lint.Run) error {
-		rendering, err := run.Render(ctx, phase)
+	return s.withRun(ctx, paths, func(run *lint.Engine) error {
+		rendering, err := run.Render(ctx, s.work, s.selection, phase)
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/report"
+	"github.com/gitlint/gitlint/internal/tree"
 )
 
 // session is one run of a command.
@@ -22,8 +23,11 @@ type session struct {
 	// args are the words that are not flags.
 	args []string
 	env  []string
-	// options holds the global flags. A command adds its own before it calls withRun.
-	options        lint.Options
+	// options and selection hold the global flags. A command adds its own before it calls withRun.
+	options   lint.Options
+	selection lint.Selection
+	// work is the work tree, which withRun reads.
+	work           tree.Tree
 	stdout, stderr *stream
 	progress       *progress
 
@@ -59,9 +63,9 @@ func (s *session) path(name string) string {
 }
 
 // withRun opens the repository that holds paths, for as long as use takes.
-func (s *session) withRun(ctx context.Context, paths []string, use func(*lint.Run) error) error {
+func (s *session) withRun(ctx context.Context, paths []string, use func(*lint.Engine) error) error {
 	options := s.options
-	options.Paths, options.Now, options.Getenv = paths, time.Now(), s.getenv
+	options.Paths, s.selection.Now, options.Getenv = paths, time.Now(), s.getenv
 	if s.progress.out != nil {
 		options.Progress = s.progress.show
 	}
@@ -69,7 +73,9 @@ func (s *session) withRun(ctx context.Context, paths []string, use func(*lint.Ru
 	if err != nil {
 		return err
 	}
-	err = use(run)
+	if s.work, err = run.WorkTree(ctx); err == nil {
+		err = use(run)
+	}
 	if closeErr := run.Close(); closeErr != nil && (err == nil || errors.Is(err, errBlocked)) {
 		return closeErr
 	}

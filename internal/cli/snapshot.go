@@ -37,7 +37,7 @@ func (s *session) snapshot(ctx context.Context, options live.Options, output str
 		return s.usagef("unexpected argument %q; name the file with --output", s.args[0])
 	case s.options.Offline:
 		return s.usagef("a snapshot needs a connection, which --offline forbids")
-	case s.options.Cluster != "":
+	case s.selection.Cluster != "":
 		return s.usagef("--cluster names a cluster of the repository; choose a running one with --context")
 	case options.PageSize < 0 || options.Timeout < 0:
 		return s.usagef("--chunk-size and --request-timeout cannot be negative")

@@ -11,19 +11,6 @@ import (
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
-// Cluster is an entry point.
-type Cluster struct {
-	Name, Path string
-	// Base is the folder at which its Flux paths start: the root, except in a repository that holds
-	// a Flux repository in a subfolder.
-	Base string
-	// Declared is the root Kustomization or FluxInstance, if it lies outside Path.
-	Declared *model.Object
-	// Fragment marks a folder that is no cluster. Only, if set, picks files in it.
-	Fragment bool
-	Only     []string
-}
-
 // Layout is what a look at a repository's YAML shows.
 type Layout struct {
 	repo tree.Tree
@@ -38,13 +25,13 @@ func Read(repo tree.Tree, paths []string) (*Layout, error) {
 
 // Clusters lists the stated clusters and those that the repository shows, by path. strays are the
 // folders of Flux Kustomizations that look like apps: if nothing applies one, it is dead.
-func (l *Layout) Clusters(stated []Cluster) (clusters []Cluster, strays []string) {
+func (l *Layout) Clusters(stated []model.EntryPoint) (clusters []model.EntryPoint, strays []string) {
 	clusters = slices.Clone(stated)
 	for i := range clusters {
 		clusters[i].Base = l.baseOf(clusters[i].Path)
 	}
 	for _, root := range l.roots() {
-		at := slices.IndexFunc(clusters, func(c Cluster) bool { return c.Path == root.Path })
+		at := slices.IndexFunc(clusters, func(c model.EntryPoint) bool { return c.Path == root.Path })
 		if at < 0 {
 			clusters = append(clusters, root)
 		} else if at < len(stated) {
@@ -53,29 +40,29 @@ func (l *Layout) Clusters(stated []Cluster) (clusters []Cluster, strays []string
 	}
 	orphans, strays := l.orphans(clusters)
 	for _, dir := range orphans {
-		clusters = append(clusters, Cluster{Path: dir, Base: l.baseOf(dir)})
+		clusters = append(clusters, model.EntryPoint{Path: dir, Base: l.baseOf(dir)})
 	}
 	// A catalogue of apps has no cluster that could have dropped them, so each is checked by itself.
 	if len(clusters) == len(orphans) && !slices.ContainsFunc(orphans, isNamedCluster) {
 		for _, dir := range strays {
-			clusters = append(clusters, Cluster{Name: dir, Path: dir, Base: l.baseOf(dir), Fragment: true})
+			clusters = append(clusters, model.EntryPoint{Name: dir, Path: dir, Base: l.baseOf(dir), Fragment: true})
 		}
 		strays = nil
 	}
-	slices.SortStableFunc(clusters, func(a, b Cluster) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(clusters, func(a, b model.EntryPoint) int { return cmp.Compare(a.Path, b.Path) })
 	name(clusters)
 	return clusters, strays
 }
 
 // roots are the paths of bootstrap Kustomizations and FluxInstances.
-func (l *Layout) roots() []Cluster {
-	var roots []Cluster
+func (l *Layout) roots() []model.EntryPoint {
+	var roots []model.EntryPoint
 	for _, d := range l.declarations {
 		base, found := l.resolve(d)
 		if !d.isRoot || !found {
 			continue
 		}
-		root := Cluster{Path: path.Join(base, d.path), Base: base}
+		root := model.EntryPoint{Path: path.Join(base, d.path), Base: base}
 		if d.complete && !tree.Within(d.file, root.Path) {
 			// Overlays take a shared root and give it their own path, and so does whatever applies it.
 			if len(l.referrers[d.file]) > 0 && !d.isInstance || len(l.tops(d.file)) > 1 {
@@ -136,8 +123,8 @@ func ancestors(dir string) []string {
 }
 
 // name calls each cluster after its folder, with as many parents as make the name unique.
-func name(clusters []Cluster) {
-	suffix := func(c Cluster, length int) string {
+func name(clusters []model.EntryPoint) {
+	suffix := func(c model.EntryPoint, length int) string {
 		segments := strings.Split(c.Path, "/")
 		return strings.Join(segments[max(len(segments)-length, 0):], "/")
 	}
@@ -146,7 +133,7 @@ func name(clusters []Cluster) {
 		names[i] = c.Name
 		for length := 1; names[i] == ""; length++ {
 			candidate := suffix(c, length)
-			clashes := slices.ContainsFunc(clusters, func(other Cluster) bool {
+			clashes := slices.ContainsFunc(clusters, func(other model.EntryPoint) bool {
 				return other.Name == candidate || other.Name == "" && other.Path != c.Path && suffix(other, length) == candidate
 			})
 			switch {

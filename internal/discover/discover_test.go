@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/discover"
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/source/sourcetest"
 	"github.com/gitlint/gitlint/internal/tree"
 )
@@ -33,7 +34,7 @@ func read(t *testing.T, texts files) *discover.Layout {
 	return layout
 }
 
-func describe(clusters []discover.Cluster) string {
+func describe(clusters []model.EntryPoint) string {
 	var words []string
 	for _, c := range clusters {
 		word := c.Name + "=" + c.Path
@@ -52,7 +53,7 @@ func TestClusters(t *testing.T) {
 	t.Parallel()
 	tests := map[string]struct {
 		files        files
-		stated       []discover.Cluster
+		stated       []model.EntryPoint
 		want, strays string
 	}{
 		"bootstrapped, with names made unique": {files: files{
@@ -62,7 +63,7 @@ func TestClusters(t *testing.T) {
 		}, want: "dev=clusters/dev eu/prod=clusters/eu/prod us/prod=clusters/us/prod"},
 		"the config names one": {
 			files:  files{"clusters/a/sync.yaml": flux("flux-system", "./clusters/a"), "edge/map.yaml": configMap},
-			stated: []discover.Cluster{{Name: "main", Path: "clusters/a"}, {Name: "far", Path: "edge"}}, want: "main=clusters/a far=edge",
+			stated: []model.EntryPoint{{Name: "main", Path: "clusters/a"}, {Name: "far", Path: "edge"}}, want: "main=clusters/a far=edge",
 		},
 		"a FluxInstance outside its path": {files: files{
 			"setup/flux.yaml":  "apiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {name: flux}\nspec: {sync: {path: sites/one}}\n",

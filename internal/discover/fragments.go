@@ -6,27 +6,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
 // Fragments splits a file or folder that no cluster reads into what can be built by itself: each
 // kustomization that no other includes, and the manifests that belong to none.
-func (l *Layout) Fragments(name string) []Cluster {
+func (l *Layout) Fragments(name string) []model.EntryPoint {
 	if isKustomizationFile(name) && !slices.Contains(l.manifests, name) {
 		name = path.Dir(name)
 	}
-	fragment := func(dir string, only ...string) Cluster {
-		return Cluster{Name: dir, Path: dir, Base: ".", Fragment: true, Only: only}
+	fragment := func(dir string, only ...string) model.EntryPoint {
+		return model.EntryPoint{Name: dir, Path: dir, Base: ".", Fragment: true, Only: only}
 	}
 	if slices.Contains(l.manifests, name) {
 		single := fragment(path.Dir(name), path.Base(name))
 		single.Name = name
-		return []Cluster{single}
+		return []model.EntryPoint{single}
 	}
 	if _, listed := l.kustomizations[name]; listed {
-		return []Cluster{fragment(name)}
+		return []model.EntryPoint{fragment(name)}
 	}
-	var fragments []Cluster
+	var fragments []model.EntryPoint
 	inside := func(dir string) bool { return tree.Within(dir, name) }
 	for _, dir := range slices.Sorted(maps.Keys(l.kustomizations)) {
 		if inside(dir) && l.kustomizations[dir] != "Component" && !slices.ContainsFunc(l.referrers[dir], inside) {
@@ -44,6 +45,6 @@ func (l *Layout) Fragments(name string) []Cluster {
 	for _, dir := range slices.Sorted(maps.Keys(loose)) {
 		fragments = append(fragments, fragment(dir, loose[dir]...))
 	}
-	slices.SortFunc(fragments, func(a, b Cluster) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(fragments, func(a, b model.EntryPoint) int { return strings.Compare(a.Path, b.Path) })
 	return fragments
 }

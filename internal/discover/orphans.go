@@ -11,7 +11,7 @@ import (
 )
 
 // orphans are the folders of Flux Kustomizations that nothing applies.
-func (l *Layout) orphans(known []Cluster) (orphans, strays []string) {
+func (l *Layout) orphans(known []model.EntryPoint) (orphans, strays []string) {
 	declared := map[string][]model.Ref{}
 	for _, d := range l.declarations {
 		if len(l.referrers[d.file]) == 0 && (!d.complete || l.patches[d.file]) || d.isInstance && (!d.isRoot || l.hasOwnPath(d)) {
@@ -25,7 +25,7 @@ func (l *Layout) orphans(known []Cluster) (orphans, strays []string) {
 	applied := l.applied()
 	maps.DeleteFunc(declared, func(top string, _ []model.Ref) bool {
 		return l.kustomizations[top] == "Component" || applied.holds(top) ||
-			slices.ContainsFunc(known, func(c Cluster) bool { return tree.Within(top, c.Path) || tree.Within(c.Path, top) })
+			slices.ContainsFunc(known, func(c model.EntryPoint) bool { return tree.Within(top, c.Path) || tree.Within(c.Path, top) })
 	})
 	candidates := outermost(joinParts(declared))
 	firm := slices.DeleteFunc(slices.Clone(candidates), func(dir string) bool { return !isNamedCluster(dir) })

@@ -50,6 +50,9 @@ func Compare(base, work tree.Tree) *Changes {
 // that those render to the same bytes.
 func (c *Changes) Base() tree.Tree { return checkedOut{Tree: c.base, work: c.work} }
 
+// Work is the tree with the change.
+func (c *Changes) Work() tree.Tree { return c.work }
+
 type checkedOut struct {
 	tree.Tree
 	work tree.Tree

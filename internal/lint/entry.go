@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/gitlint/gitlint/internal/config"
-	"github.com/gitlint/gitlint/internal/discover"
 	"github.com/gitlint/gitlint/internal/live"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
@@ -18,32 +17,32 @@ import (
 )
 
 // entry adds to a cluster what the flags and the config say about it.
-func (r *Run) entry(cluster discover.Cluster, phase model.Phase) (render.Entry, error) {
+func (v *view) entry(cluster model.EntryPoint) (render.Entry, error) {
 	var stated config.Cluster
-	if at := slices.IndexFunc(r.config.Clusters, func(c config.Cluster) bool { return c.Name == cluster.Name && !cluster.Fragment }); at >= 0 {
-		stated = r.config.Clusters[at]
+	if at := slices.IndexFunc(v.config.Clusters, func(c config.Cluster) bool { return c.Name == cluster.Name && !cluster.Fragment }); at >= 0 {
+		stated = v.config.Clusters[at]
 	}
 	entry := render.Entry{
 		Name: cluster.Name, Path: cluster.Path, Base: cluster.Base, Declared: cluster.Declared, Fragment: cluster.Fragment, Only: cluster.Only,
-		Kube: cmp.Or(render.ParseVersion(r.options.KubeVersion, model.FromFlag), render.ParseVersion(stated.KubeVersion, model.FromConfig)),
-		Flux: cmp.Or(render.ParseFluxVersion(r.options.FluxVersion, model.FromFlag), render.ParseFluxVersion(stated.FluxVersion, model.FromConfig)),
-		CRDs: stated.CRDs, Variables: stated.Variables, InstallOnly: phase == model.Install,
+		Kube: cmp.Or(render.ParseVersion(v.options.KubeVersion, model.FromFlag), render.ParseVersion(stated.KubeVersion, model.FromConfig)),
+		Flux: cmp.Or(render.ParseFluxVersion(v.options.FluxVersion, model.FromFlag), render.ParseFluxVersion(stated.FluxVersion, model.FromConfig)),
+		CRDs: stated.CRDs, Variables: stated.Variables, InstallOnly: v.phase == model.Install,
 	}
 	for _, name := range stated.Externals {
-		externals, err := r.readExternals(name)
+		externals, err := v.readExternals(name)
 		if err != nil {
-			return entry, r.configError(name, err)
+			return entry, v.configError(name, err)
 		}
 		entry.Externals = append(entry.Externals, externals...)
 	}
 	var err error
-	entry.Live, err = r.readSnapshot(stated)
+	entry.Live, err = v.readSnapshot(stated)
 	return entry, err
 }
 
 // readExternals reads a file, or the YAML files below a folder.
-func (r *Run) readExternals(name string) ([]*model.Object, error) {
-	files, inside, isOutside := r.outside(name)
+func (e *Engine) readExternals(name string) ([]*model.Object, error) {
+	files, inside, isOutside := e.outside(name)
 	names := []string{inside}
 	if kind, err := tree.Stat(files, inside); err == nil && kind == tree.Folder {
 		names = nil
@@ -77,51 +76,49 @@ func (r *Run) readExternals(name string) ([]*model.Object, error) {
 	return externals, nil
 }
 
-func (r *Run) readSnapshot(stated config.Cluster) (*model.Snapshot, error) {
-	if r.options.Live != "" {
-		data, err := readNamed(r.options.Live)
+func (v *view) readSnapshot(stated config.Cluster) (*model.Snapshot, error) {
+	if v.selection.Live != "" {
+		data, err := readNamed(v.selection.Live)
 		if err != nil {
 			return nil, fmt.Errorf("--live: %w", err)
 		}
-		return live.Parse(r.displayName(r.options.Live), data)
+		return live.Parse(v.displayName(v.selection.Live), data)
 	}
 	if stated.Live == "" {
 		return nil, nil //nolint:nilnil // A snapshot is optional.
 	}
-	files, inside, _ := r.outside(stated.Live)
+	files, inside, _ := v.outside(stated.Live)
 	data, err := files.Read(inside)
 	if err != nil {
-		return nil, r.configError(stated.Live, err)
+		return nil, v.configError(stated.Live, err)
 	}
 	return live.Parse(stated.Live, data)
 }
 
-// repository describes a tree to the renderer.
-func (r *Run) repository(ctx context.Context, repo tree.Tree) (*render.Repository, error) {
+// describe presents a tree to the renderer. work is the tree that is being checked.
+func (e *Engine) describe(ctx context.Context, repo, work tree.Tree) (*render.Repository, error) {
 	repository := &render.Repository{Tree: repo, Folders: map[string]render.Folder{}}
-	for id, name := range r.config.Sources {
-		files, inside, isOutside := r.outside(name)
+	for id, name := range e.config.Sources {
+		files, inside, isOutside := e.outside(name)
 		if kind, err := tree.Stat(files, inside); err != nil || kind != tree.Folder {
-			return nil, r.configError(name, cmp.Or(err, fmt.Errorf("there is no folder %s", name)))
+			return nil, e.configError(name, cmp.Or(err, fmt.Errorf("there is no folder %s", name)))
 		}
 		folder := render.Folder{Path: inside}
 		// An ignored folder, such as another repository's checkout, is in no revision of this one.
-		if work, err := r.workTree(); err != nil {
-			return nil, err
-		} else if kind, err := tree.Stat(work, inside); isOutside || err != nil || kind != tree.Folder {
+		if kind, err := tree.Stat(work, inside); isOutside || err != nil || kind != tree.Folder {
 			folder.Outside = files
 		}
 		repository.Folders[id] = folder
 	}
-	if r.git != nil {
-		repository.Remotes = sync.OnceValues(func() ([]string, error) { return r.git.Remotes(ctx) })
-		repository.Revision = r.localRevision
+	if e.git != nil {
+		repository.Remotes = sync.OnceValues(func() ([]string, error) { return e.git.Remotes(ctx) })
+		repository.Revision = e.localRevision
 	}
 	return repository, nil
 }
 
 // localRevision finds in the clone what a GitRepository for this repository picks.
-func (r *Run) localRevision(ctx context.Context, request source.GitRequest) (*source.Checkout, error) {
+func (e *Engine) localRevision(ctx context.Context, request source.GitRequest) (*source.Checkout, error) {
 	branch, isBranch := strings.CutPrefix(request.Name, "refs/heads/")
 	var candidates []string
 	switch {
@@ -130,7 +127,7 @@ func (r *Run) localRevision(ctx context.Context, request source.GitRequest) (*so
 	case request.Name != "" && !isBranch:
 		candidates = []string{request.Name}
 	case request.Name == "" && request.SemVer != "":
-		tags, err := r.git.Tags(ctx)
+		tags, err := e.git.Tags(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -144,12 +141,12 @@ func (r *Run) localRevision(ctx context.Context, request source.GitRequest) (*so
 		candidates = []string{"refs/remotes/origin/" + branch, "refs/heads/" + branch}
 	}
 	for _, candidate := range candidates {
-		commit, found, err := r.git.Resolve(ctx, candidate)
+		commit, found, err := e.git.Resolve(ctx, candidate)
 		if err != nil {
 			return nil, err
 		}
 		if found {
-			files, err := r.git.Tree(ctx, commit)
+			files, err := e.git.Tree(ctx, commit)
 			return &source.Checkout{Commit: commit, Tree: files}, err
 		}
 	}

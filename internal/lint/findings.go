@@ -2,7 +2,6 @@ package lint
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/live"
@@ -12,14 +11,14 @@ import (
 )
 
 // gaps are what a cluster's render and snapshot leave unknown, at the configured severities.
-func (r *Run) gaps(cluster *model.Cluster) []model.Verdict {
-	return r.atConfiguredSeverity(slices.Concat(cluster.Gaps, live.Warnings(cluster, r.options.Now)))
+func (v *view) gaps(cluster *model.Cluster) []model.Verdict {
+	return v.atConfiguredSeverity(slices.Concat(cluster.Gaps, live.Warnings(cluster, v.selection.Now)))
 }
 
-func (r *Run) atConfiguredSeverity(verdicts []model.Verdict) []model.Verdict {
+func (e *Engine) atConfiguredSeverity(verdicts []model.Verdict) []model.Verdict {
 	var gaps []model.Verdict
 	for _, gap := range verdicts {
-		if gap.Severity = cmp.Or(r.config.Rules[gap.Rule].Severity, gap.Severity); gap.Severity != model.Off {
+		if gap.Severity = cmp.Or(e.config.Rules[gap.Rule].Severity, gap.Severity); gap.Severity != model.Off {
 			gaps = append(gaps, gap)
 		}
 	}
@@ -45,19 +44,6 @@ func distinct(verdicts []model.Verdict) []model.Verdict {
 		}
 	}
 	return kept
-}
-
-// locate turns a cluster's verdicts into findings that are safe to show.
-func (v *view) locate(ctx context.Context, cluster *model.Cluster, rerenderer model.Rerenderer, verdicts []model.Verdict) ([]model.Finding, error) {
-	findings, err := v.locator.Locate(ctx, cluster, rerenderer, verdicts)
-	if err != nil {
-		return nil, err
-	}
-	secrets := secretsOf(cluster)
-	for i := range findings {
-		findings[i] = finished(findings[i], verdicts[i], secrets)
-	}
-	return findings, nil
 }
 
 // flowedSecrets has the Secret values that reached each owner, by the owner's own object.

@@ -11,18 +11,18 @@ import (
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
-// fix makes the edits that a check passes, and reports on the result.
-func (r *Run) fix(ctx context.Context, repo tree.Tree) (*model.Report, error) {
-	others, err := r.everything(ctx, repo)
+// Fix makes the edits that a check passes, and reports on the result.
+func (e *Engine) Fix(ctx context.Context, repo tree.Tree, selection Selection) (*model.Report, error) {
+	others, err := e.everything(ctx, repo, selection)
 	if err != nil {
 		return nil, err
 	}
 	changes, err := fix.Plan(ctx, repo, func(ctx context.Context, edited tree.Tree) (*fix.State, error) {
-		state, err := r.state(ctx, edited)
+		state, err := e.state(ctx, edited, selection)
 		if err != nil || others == nil || edited == repo && !state.Proposes() {
 			return state, err
 		}
-		if state.Elsewhere, err = others.state(ctx, edited); errors.Is(err, errNothingToLint) {
+		if state.Elsewhere, err = e.state(ctx, edited, *others); errors.Is(err, errNothingToLint) {
 			return state, nil
 		}
 		return state, err
@@ -30,21 +30,18 @@ func (r *Run) fix(ctx context.Context, repo tree.Tree) (*model.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return changes.Report, changes.Write(ctx, r.root)
+	return changes.Report, changes.Write(ctx, e.root)
 }
 
-// everything is a run over the whole repository, since an edited file may feed clusters that the
-// command line leaves out. It is nil where that leaves out none.
-func (r *Run) everything(ctx context.Context, repo tree.Tree) (*Run, error) {
-	own, err := r.workView(ctx, repo)
+// everything selects the whole repository, since an edited file may feed clusters that the
+// selection leaves out. It is nil where that leaves out none.
+func (e *Engine) everything(ctx context.Context, repo tree.Tree, selection Selection) (*Selection, error) {
+	own, err := e.workView(ctx, repo, selection)
 	if err != nil {
 		return nil, err
 	}
-	whole := *r
-	whole.paths = []string{"."}
-	whole.options.Cluster, whole.options.Shard, whole.options.Shards = "", 0, 0
-	whole.options.Live, whole.options.Base, whole.options.Baseline = "", "", ""
-	all, err := whole.newView(ctx, repo)
+	whole := Selection{Paths: []string{"."}, Now: selection.Now}
+	all, err := e.newView(ctx, repo, repo, whole, nil)
 	if err != nil || !own.isPartial() && len(all.all) == len(own.all) {
 		return nil, err
 	}
@@ -52,17 +49,15 @@ func (r *Run) everything(ctx context.Context, repo tree.Tree) (*Run, error) {
 }
 
 // state checks a tree, and looks at each cluster's resources on the way.
-func (r *Run) state(ctx context.Context, repo tree.Tree) (*fix.State, error) {
+func (e *Engine) state(ctx context.Context, repo tree.Tree, selection Selection) (*fix.State, error) {
 	var lock sync.Mutex
 	var overdrawn []string
-	observer := *r
-	observer.observe = func(cluster *model.Cluster) {
+	report, err := e.check(ctx, repo, selection, func(cluster *model.Cluster) {
 		found := fix.Overdrawn(cluster)
 		lock.Lock()
 		defer lock.Unlock()
 		overdrawn = append(overdrawn, found...)
-	}
-	report, err := observer.check(ctx, repo)
+	})
 	if err != nil {
 		return nil, err
 	}

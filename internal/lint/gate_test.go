@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/tree"
 )
 
 // checkout is a Git work tree that starts with the files of testdata/gate.txtar.
@@ -104,21 +104,25 @@ func drop(name string) step {
 
 func all(steps ...step) step { return func(c checkout) { c.do(steps...) } }
 
-func (c checkout) lint(options lint.Options) (*model.Report, error) {
-	options.Dir, options.Offline, options.CacheDir = c.dir, true, c.TempDir()
-	options.Now, options.Getenv = time.Now(), func(string) string { return "" }
-	run, err := lint.Open(c.Context(), options)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { c.check(run.Close()) }()
-	return run.Lint(c.Context())
+func (c checkout) open() (*lint.Engine, tree.Tree) {
+	c.Helper()
+	engine, err := lint.Open(c.Context(), lint.Options{Dir: c.dir, Offline: true, CacheDir: c.TempDir(), Getenv: func(string) string { return "" }})
+	c.check(err)
+	c.Cleanup(func() { c.check(engine.Close()) })
+	work, err := engine.WorkTree(c.Context())
+	c.check(err)
+	return engine, work
+}
+
+func (c checkout) lint(selection lint.Selection) (*model.Report, error) {
+	engine, work := c.open()
+	return engine.Check(c.Context(), work, selection)
 }
 
 // expect compares the errors, and the findings of the rules about changes, each with the text of its line.
-func (c checkout) expect(options lint.Options, want ...string) {
+func (c checkout) expect(selection lint.Selection, want ...string) {
 	c.Helper()
-	report, err := c.lint(options)
+	report, err := c.lint(selection)
 	c.check(err)
 	var got []string
 	for _, f := range report.Findings {
@@ -149,7 +153,7 @@ func runGateCases(t *testing.T, cases map[string]gateCase) {
 			}
 			c := newCheckout(t, test.base)
 			c.do(test.change)
-			c.expect(lint.Options{Base: "HEAD"}, test.want...)
+			c.expect(lint.Selection{Base: "HEAD"}, test.want...)
 		})
 	}
 }
@@ -365,7 +369,7 @@ func TestUnrenderedChangesBlock(t *testing.T) {
 			t.Parallel()
 			c := newCheckout(t, test.base)
 			c.do(test.change)
-			report, err := c.lint(lint.Options{Base: "HEAD"})
+			report, err := c.lint(lint.Selection{Base: "HEAD"})
 			c.check(err)
 			isGap := func(f model.Finding) bool { return f.Rule == model.NotRendered }
 			if blocks, setAside := slices.ContainsFunc(report.Findings, isGap), slices.ContainsFunc(report.Suppressed, isGap); blocks != test.blocks || setAside == blocks {
@@ -380,7 +384,7 @@ func TestRemovingWhatWasNeverRenderedWarns(t *testing.T) {
 {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: vendor}, spec: {url: "https://git.example.test/vendor"}}
 `), swap(listFile, "  - data\n", ""))
 	c.do(swap(appsFile, "name: apps", "name: loads"), swap(listFile, "  - shop.yaml\n", ""))
-	c.expect(lint.Options{Base: "HEAD"}, "warning input-unknown shop: clusters/prod/apps.yaml: name: loads")
+	c.expect(lint.Selection{Base: "HEAD"}, "warning input-unknown shop: clusters/prod/apps.yaml: name: loads")
 }
 
 func TestShapesOfHistory(t *testing.T) {
@@ -397,26 +401,26 @@ func TestShapesOfHistory(t *testing.T) {
 		origin.git(append(args, c.dir)...)
 		return c
 	}
-	t.Run("merge commit", func(t *testing.T) { checkout{t, origin.dir}.expect(lint.Options{Base: "main"}, mine) })
+	t.Run("merge commit", func(t *testing.T) { checkout{t, origin.dir}.expect(lint.Selection{Base: "main"}, mine) })
 	t.Run("branch behind its base, in a linked worktree", func(t *testing.T) {
 		c := copyOf(t, "worktree", "add", "-q", "--detach")
 		c.git("checkout", "-q", "--detach", "topic")
-		c.expect(lint.Options{Base: "main"}, mine)
+		c.expect(lint.Selection{Base: "main"}, mine)
 	})
 	t.Run("shallow clone", func(t *testing.T) {
 		c := copyOf(t, "clone", "-q", "--depth=1", "--branch=merge", "file://"+filepath.ToSlash(origin.dir))
-		if _, err := c.lint(lint.Options{Base: "origin/main"}); err == nil || !strings.Contains(err.Error(), "git fetch --unshallow origin") {
+		if _, err := c.lint(lint.Selection{Base: "origin/main"}); err == nil || !strings.Contains(err.Error(), "git fetch --unshallow origin") {
 			t.Errorf("without the base: %v", err)
 		}
 		c.git("fetch", "-q", "--depth=1", "origin", "main:refs/remotes/origin/main")
-		c.expect(lint.Options{Base: "origin/main"}, mine)
+		c.expect(lint.Selection{Base: "origin/main"}, mine)
 	})
 }
 
 func TestFirstCommitHasNoBase(t *testing.T) {
 	c := newCheckout(t, oldFault)
 	c.git("checkout", "-q", "--orphan", "first")
-	c.expect(lint.Options{Base: "HEAD"}, "error hook-zero-backoff migrate: apps/shop.yaml: retries: 0")
+	c.expect(lint.Selection{Base: "HEAD"}, "error hook-zero-backoff migrate: apps/shop.yaml: retries: 0")
 }
 
 func TestBaseHasItsSubmodules(t *testing.T) {
@@ -426,5 +430,5 @@ func TestBaseHasItsSubmodules(t *testing.T) {
 		charts.do(commit)
 	})
 	c.do(swap(webFile, "replicas: 2", "replicas: 3"))
-	c.expect(lint.Options{Base: "HEAD"})
+	c.expect(lint.Selection{Base: "HEAD"})
 }

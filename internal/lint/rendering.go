@@ -5,7 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/gate"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/tree"
 	"github.com/gitlint/gitlint/internal/triage"
 )
 
@@ -16,9 +18,9 @@ type Rendering struct {
 	Report *model.Report
 }
 
-// Render renders the work tree. The empty phase is an upgrade, with the hooks that only an install has.
-func (r *Run) Render(ctx context.Context, phase model.Phase) (*Rendering, error) {
-	v, err := r.headView(ctx)
+// Render renders a tree. The empty phase is an upgrade, with the hooks that only an install has.
+func (e *Engine) Render(ctx context.Context, repo tree.Tree, selection Selection, phase model.Phase) (*Rendering, error) {
+	v, err := e.workView(ctx, repo, selection)
 	if err != nil {
 		return nil, err
 	}
@@ -26,16 +28,16 @@ func (r *Run) Render(ctx context.Context, phase model.Phase) (*Rendering, error)
 }
 
 // RenderBase renders the merge base, which may lack the PATHs. Its clusters have the work tree's names.
-func (r *Run) RenderBase(ctx context.Context, phase model.Phase) (*Rendering, error) {
-	v, err := r.headView(ctx)
+func (e *Engine) RenderBase(ctx context.Context, repo tree.Tree, selection Selection, phase model.Phase) (*Rendering, error) {
+	v, err := e.workView(ctx, repo, selection)
 	if err != nil {
 		return nil, err
 	}
-	g, err := v.openGate(ctx)
+	b, err := v.openBase(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rendering, err := g.base.rendering(ctx, phase)
+	rendering, err := b.rendering(ctx, phase)
 	if errors.Is(err, errNothingToLint) {
 		return &Rendering{Report: &model.Report{}}, nil
 	}
@@ -44,21 +46,21 @@ func (r *Run) RenderBase(ctx context.Context, phase model.Phase) (*Rendering, er
 
 func (v *view) rendering(ctx context.Context, phase model.Phase) (*Rendering, error) {
 	type part struct {
-		judgement
+		outcomes []outcome
 		clusters []*model.Cluster
 	}
 	v.phase = phase
 	parts, err := eachRendered(ctx, v, func(ctx context.Context, result *rendered) (p part, err error) {
 		for _, cluster := range result.Clusters {
 			gaps := slices.DeleteFunc(v.gaps(cluster), func(gap model.Verdict) bool { return !result.scope.covers(gap) })
-			findings, err := v.locate(ctx, cluster, result.Rerenderer, gaps)
+			findings, err := locate(ctx, &gate.Change{Head: v.revision(result, cluster)}, gaps, nil)
 			if err != nil {
 				return p, err
 			}
-			p.add(result, cluster, findings)
+			p.outcomes = append(p.outcomes, outcome{Findings: findings, Coverage: result.scope.coverage(cluster)})
 			shown := *cluster
 			shown.Objects = slices.DeleteFunc(inPhase(cluster.Objects, phase), func(object *model.Object) bool { return !result.scope.has(object) })
-			if v.options.Cluster == "" || v.options.Cluster == cluster.Name {
+			if v.selection.Cluster == "" || v.selection.Cluster == cluster.Name {
 				p.clusters = append(p.clusters, &shown)
 			}
 		}
@@ -67,12 +69,12 @@ func (v *view) rendering(ctx context.Context, phase model.Phase) (*Rendering, er
 	if err != nil {
 		return nil, err
 	}
-	rendering, judgements := &Rendering{}, make([]judgement, len(parts))
-	for i, p := range parts {
-		p.files = nil
-		rendering.Clusters, judgements[i] = append(rendering.Clusters, p.clusters...), p.judgement
+	rendering := &Rendering{}
+	var outcomes []outcome
+	for _, p := range parts {
+		rendering.Clusters, outcomes = append(rendering.Clusters, p.clusters...), append(outcomes, p.outcomes...)
 	}
-	rendering.Report, err = v.report(triage.Input{Config: v.config, Rules: v.Rules(), Repo: v.repo, Partial: true, Now: v.options.Now}, judgements)
+	rendering.Report, err = v.report(triage.Input{Config: v.config, Rules: v.Rules(), Repo: v.repo, Partial: true, Now: v.selection.Now}, outcomes)
 	if err != nil {
 		return nil, err
 	}

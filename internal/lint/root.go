@@ -19,15 +19,15 @@ import (
 )
 
 // findRoot finds the repository that holds the first PATH, and each PATH's name in it.
-func (r *Run) findRoot(ctx context.Context) error {
-	given := r.options.Paths
+func (e *Engine) findRoot(ctx context.Context) error {
+	given := e.options.Paths
 	if len(given) == 0 {
 		given = []string{"."}
 	}
 	full := make([]string, len(given))
 	for i, name := range given {
 		if !filepath.IsAbs(name) {
-			name = filepath.Join(r.options.Dir, name)
+			name = filepath.Join(e.options.Dir, name)
 		}
 		var err error
 		if full[i], err = filepath.EvalSymlinks(name); errors.Is(err, fs.ErrNotExist) {
@@ -40,43 +40,39 @@ func (r *Run) findRoot(ctx context.Context) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
-	if err := r.openRoot(ctx, dir); err != nil {
+	if err := e.openRoot(ctx, dir); err != nil {
 		return err
 	}
 	for i, name := range full {
-		inside, isBelow := nameIn(r.root, name)
+		inside, isBelow := nameIn(e.root, name)
 		if !isBelow {
-			return cmp.Or(fmt.Errorf("%s lies outside the repository of %s; lint one repository at a time", given[i], given[0]), r.git.Close())
+			return cmp.Or(fmt.Errorf("%s lies outside the repository of %s; lint one repository at a time", given[i], given[0]), e.git.Close())
 		}
-		r.paths = append(r.paths, inside)
+		e.paths = append(e.paths, inside)
 	}
 	return nil
 }
 
-func (r *Run) openRoot(ctx context.Context, dir string) (err error) {
-	open := git.Open
-	if r.options.Base != "" {
-		open = git.Require
-	}
-	if r.git, err = open(ctx, dir); err != nil {
+func (e *Engine) openRoot(ctx context.Context, dir string) (err error) {
+	if e.git, err = git.Open(ctx, dir); err != nil {
 		return err
 	}
-	if r.git != nil {
-		r.root = r.git.Root
+	if e.git != nil {
+		e.root = e.git.Root
 		return nil
 	}
 	// Commands that take no PATH may run anywhere, and must not read all that lies below.
-	if r.options.Paths == nil && !looksLikeFlux(dir) {
-		r.root = dir
+	if e.options.Paths == nil && !looksLikeFlux(dir) {
+		e.root = dir
 		return nil
 	}
-	if r.root, err = discover.RootWithoutGit(dir, config.FileName); r.root != "" || err != nil {
+	if e.root, err = discover.RootWithoutGit(dir, config.FileName); e.root != "" || err != nil {
 		return err
 	}
-	r.root = dir
-	if start, err := filepath.EvalSymlinks(r.options.Dir); err == nil {
+	e.root = dir
+	if start, err := filepath.EvalSymlinks(e.options.Dir); err == nil {
 		if _, isBelow := nameIn(start, dir); isBelow {
-			r.root = start
+			e.root = start
 		}
 	}
 	return nil
@@ -94,28 +90,28 @@ func nameIn(root, full string) (name string, isBelow bool) {
 	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
-// withoutIgnored hides what Git ignores, since Flux never sees that. A PATH that is itself ignored
-// is linted all the same.
-func (r *Run) withoutIgnored(ctx context.Context) (tree.Tree, error) {
-	if r.git == nil {
-		return r.disk, nil
+// WorkTree is the repository on the disk. It hides what Git ignores, since Flux never sees that.
+// A PATH that is itself ignored is linted all the same.
+func (e *Engine) WorkTree(ctx context.Context) (tree.Tree, error) {
+	if e.git == nil {
+		return e.disk, nil
 	}
-	ignored, err := r.git.Ignored(ctx)
+	ignored, err := e.git.Ignored(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range r.options.LeftOut {
+	for _, name := range e.options.LeftOut {
 		ignored = append(ignored, path.Clean(name))
 	}
-	return tree.Without(r.disk, slices.DeleteFunc(ignored, func(name string) bool {
-		return slices.ContainsFunc(r.paths, func(given string) bool { return tree.Within(given, name) })
+	return tree.Without(e.disk, slices.DeleteFunc(ignored, func(name string) bool {
+		return slices.ContainsFunc(e.paths, func(given string) bool { return tree.Within(given, name) })
 	})), nil
 }
 
 // outside resolves a path of the config, which may lead into a sibling of the root.
-func (r *Run) outside(name string) (files tree.Tree, inside string, isOutside bool) {
+func (e *Engine) outside(name string) (files tree.Tree, inside string, isOutside bool) {
 	if sibling, found := strings.CutPrefix(name, "../"); found {
-		return tree.Dir(filepath.Dir(r.root)), path.Clean(sibling), true
+		return tree.Dir(filepath.Dir(e.root)), path.Clean(sibling), true
 	}
-	return r.disk, name, false
+	return e.disk, name, false
 }

@@ -70,9 +70,9 @@ func (s *scope) covers(verdict model.Verdict) bool {
 	return s.readers[verdict.Subject] && (verdict.Rule == model.RenderFailed || verdict.Rule == model.NotRendered || verdict.Rule == model.InputUnknown)
 }
 
-// count adds a cluster to the coverage.
-func (s *scope) count(coverage *model.Coverage, cluster *model.Cluster) {
-	coverage.Clusters++
+// coverage counts a cluster's part.
+func (s *scope) coverage(cluster *model.Cluster) model.Coverage {
+	coverage := model.Coverage{Clusters: 1}
 	for _, owner := range cluster.Owners {
 		if !s.has(owner.Object) && !s.readers[owner.Object] || !owner.Rendered && isDormant(cluster, owner) {
 			continue
@@ -94,6 +94,7 @@ func (s *scope) count(coverage *model.Coverage, cluster *model.Cluster) {
 			coverage.Hooks++
 		}
 	}
+	return coverage
 }
 
 // isDormant recognises a suspended owner that cannot be built. Flux applies nothing of it either.

@@ -17,53 +17,53 @@ import (
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
-func (r *Run) readSettings() (err error) {
-	if r.config, err = r.readConfig(); err != nil {
+func (e *Engine) readSettings() (err error) {
+	if e.config, err = e.readConfig(); err != nil {
 		return err
 	}
-	for _, dir := range r.config.Policies {
-		files, inside, _ := r.outside(dir)
+	for _, dir := range e.config.Policies {
+		files, inside, _ := e.outside(dir)
 		policies, err := policiesIn(files, inside, dir)
 		if err != nil {
-			return r.configError(dir, err)
+			return e.configError(dir, err)
 		}
-		r.policies = append(r.policies, policies...)
+		e.policies = append(e.policies, policies...)
 	}
-	for _, dir := range r.options.Policies {
-		policies, err := readPolicies(dir, r.displayName(dir))
+	for _, dir := range e.options.Policies {
+		policies, err := readPolicies(dir, e.displayName(dir))
 		if err != nil {
 			return fmt.Errorf("--policy: %w", err)
 		}
-		r.policies = append(r.policies, slices.DeleteFunc(policies, func(p eval.Policy) bool {
-			return slices.ContainsFunc(r.policies, func(known eval.Policy) bool { return known.Name == p.Name })
+		e.policies = append(e.policies, slices.DeleteFunc(policies, func(p eval.Policy) bool {
+			return slices.ContainsFunc(e.policies, func(known eval.Policy) bool { return known.Name == p.Name })
 		})...)
 	}
-	if r.engine, err = eval.New(r.policies); err != nil {
+	if e.rules, err = eval.New(e.policies); err != nil {
 		return err
 	}
-	if err := r.config.CheckRules(r.engine.Rules()); err != nil {
+	if err := e.config.CheckRules(e.rules.Rules()); err != nil {
 		return err
 	}
-	return r.config.CheckOptions(input.CheckOption)
+	return e.config.CheckOptions(input.CheckOption)
 }
 
 // readConfig takes the named file, or the one at the root. Without those it takes the nearest above
 // the first PATH, for a Flux repository that lies in a subfolder of another.
-func (r *Run) readConfig() (*config.Config, error) {
-	if r.options.ConfigFile != "" {
-		data, err := readNamed(r.options.ConfigFile)
+func (e *Engine) readConfig() (*config.Config, error) {
+	if e.options.ConfigFile != "" {
+		data, err := readNamed(e.options.ConfigFile)
 		if err != nil {
 			return nil, fmt.Errorf("--config: %w", err)
 		}
-		return config.Parse(r.displayName(r.options.ConfigFile), data)
+		return config.Parse(e.displayName(e.options.ConfigFile), data)
 	}
 	dirs := []string{"."}
-	for dir := r.paths[0]; dir != "."; dir = path.Dir(dir) {
+	for dir := e.paths[0]; dir != "."; dir = path.Dir(dir) {
 		dirs = append(dirs, dir)
 	}
 	for _, dir := range dirs {
 		names := slices.DeleteFunc([]string{path.Join(dir, config.FileName), path.Join(dir, config.ShortFileName)}, func(name string) bool {
-			_, err := os.Lstat(filepath.Join(r.root, name))
+			_, err := os.Lstat(filepath.Join(e.root, name))
 			return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 		})
 		if len(names) == 0 {
@@ -73,7 +73,7 @@ func (r *Run) readConfig() (*config.Config, error) {
 			return nil, fmt.Errorf("there are two configs, %s and %s; keep one", names[0], names[1])
 		}
 		name := names[0]
-		data, err := r.disk.Read(name)
+		data, err := e.disk.Read(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s is not a regular file; name the real one with --config", name)
 		}
@@ -123,17 +123,17 @@ func movedTo(c *config.Config, dir string) *config.Config {
 }
 
 // configError blames the line of the config that names a path.
-func (r *Run) configError(name string, err error) error {
+func (e *Engine) configError(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%s does not exist, or is a link", name)
 	}
-	return fmt.Errorf("%s:%d: %w", r.config.File, r.config.PathLines[name], err)
+	return fmt.Errorf("%s:%d: %w", e.config.File, e.config.PathLines[name], err)
 }
 
 // displayName is a file's name in the repository, or else the name that was given.
-func (r *Run) displayName(file string) string {
+func (e *Engine) displayName(file string) string {
 	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		if name, isBelow := nameIn(r.root, resolved); isBelow {
+		if name, isBelow := nameIn(e.root, resolved); isBelow {
 			return name
 		}
 	}

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,15 +17,16 @@ import (
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
-// view is one tree, and what the command line picks in it.
+// view is one tree, and what a selection picks in it.
 type view struct {
-	*Run
+	*Engine
+	selection  Selection
 	repo       tree.Tree
 	repository *render.Repository
 	locator    *provenance.Locator
 	layout     *discover.Layout
 	// all are the tree's clusters, and picked those that the PATHs and --cluster may concern.
-	all, picked []discover.Cluster
+	all, picked []model.EntryPoint
 	// parts are the PATHs that hold no cluster.
 	parts []string
 	// unread are the parts in which there was nothing to render.
@@ -33,38 +35,45 @@ type view struct {
 	strays []string
 	// phase is Install to skip the upgrade's render.
 	phase model.Phase
+	// observe, if set, sees each cluster that is checked.
+	observe func(*model.Cluster)
 }
 
 // errNothingToLint is no error in a base revision.
 var errNothingToLint = errors.New("nothing to lint")
 
-// newView discovers a tree's clusters. It passes over what the tree lacks, as a base may.
-func (r *Run) newView(ctx context.Context, repo tree.Tree) (*view, error) {
-	layout, err := discover.Read(repo, r.paths)
+// newView discovers a tree's clusters. It passes over what the tree lacks, as a base may. former has
+// the folders of the config's clusters, where the tree has them elsewhere.
+func (e *Engine) newView(ctx context.Context, repo, work tree.Tree, selection Selection, former map[string]string) (*view, error) {
+	if len(selection.Paths) == 0 {
+		selection.Paths = e.paths
+	}
+	layout, err := discover.Read(repo, selection.Paths)
 	if err != nil {
 		return nil, err
 	}
-	v := &view{Run: r, repo: repo, layout: layout, locator: provenance.New(repo)}
-	if v.repository, err = r.repository(ctx, repo); err != nil {
+	v := &view{Engine: e, selection: selection, repo: repo, layout: layout, locator: provenance.New(repo)}
+	if v.repository, err = e.describe(ctx, repo, work); err != nil {
 		return nil, err
 	}
-	var stated []discover.Cluster
-	for _, cluster := range r.config.Clusters {
-		if kind, err := tree.Stat(repo, cluster.Path); err != nil {
+	var stated []model.EntryPoint
+	for _, cluster := range e.config.Clusters {
+		dir := cmp.Or(former[cluster.Path], cluster.Path)
+		if kind, err := tree.Stat(repo, dir); err != nil {
 			return nil, err
 		} else if kind == tree.Folder {
-			stated = append(stated, discover.Cluster{Name: cluster.Name, Path: cluster.Path})
+			stated = append(stated, model.EntryPoint{Name: cluster.Name, Path: dir})
 		}
 	}
 	v.all, v.strays = layout.Clusters(stated)
 	v.strays = slices.DeleteFunc(v.strays, func(dir string) bool {
-		return !slices.ContainsFunc(r.paths, func(name string) bool { return tree.Within(dir, name) })
+		return !slices.ContainsFunc(v.selection.Paths, func(name string) bool { return tree.Within(dir, name) })
 	})
-	v.parts = slices.DeleteFunc(slices.Clone(r.paths), func(name string) bool {
-		return slices.ContainsFunc(v.all, func(c discover.Cluster) bool { return holds(name, c) })
+	v.parts = slices.DeleteFunc(slices.Clone(v.selection.Paths), func(name string) bool {
+		return slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return holds(name, c) })
 	})
 	for _, cluster := range v.all {
-		wanted := r.options.Cluster == "" || r.options.Cluster == cluster.Name || strings.HasPrefix(r.options.Cluster, cluster.Name+"/")
+		wanted := v.selection.Cluster == "" || v.selection.Cluster == cluster.Name || strings.HasPrefix(v.selection.Cluster, cluster.Name+"/")
 		if wanted && (len(v.parts) > 0 || v.isWhole(cluster)) {
 			v.picked = append(v.picked, cluster)
 		}
@@ -73,61 +82,61 @@ func (r *Run) newView(ctx context.Context, repo tree.Tree) (*view, error) {
 }
 
 // workView is the view of the work tree, or of an edited one, where all that is named must exist.
-func (r *Run) workView(ctx context.Context, repo tree.Tree) (*view, error) {
-	v, err := r.newView(ctx, repo)
+func (e *Engine) workView(ctx context.Context, repo tree.Tree, selection Selection) (*view, error) {
+	v, err := e.newView(ctx, repo, repo, selection, nil)
 	if err != nil {
 		return nil, err
 	}
-	for _, cluster := range r.config.Clusters {
-		if !slices.ContainsFunc(v.all, func(c discover.Cluster) bool { return c.Name == cluster.Name }) {
-			return nil, r.configError(cluster.Path, fmt.Errorf("there is no folder %s", cluster.Path))
+	for _, cluster := range e.config.Clusters {
+		if !slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return c.Name == cluster.Name }) {
+			return nil, e.configError(cluster.Path, fmt.Errorf("there is no folder %s", cluster.Path))
 		}
 	}
-	if r.options.Cluster != "" && len(v.picked) == 0 {
+	if v.selection.Cluster != "" && len(v.picked) == 0 {
 		var names []string
 		for _, cluster := range v.all {
 			names = append(names, cluster.Name)
 		}
-		return nil, fmt.Errorf("%s holds no cluster called %q; the repository has: %s", strings.Join(r.paths, ", "), r.options.Cluster, strings.Join(names, ", "))
+		return nil, fmt.Errorf("%s holds no cluster called %q; the repository has: %s", strings.Join(v.selection.Paths, ", "), v.selection.Cluster, strings.Join(names, ", "))
 	}
-	if r.options.Live != "" && len(v.picked) > 1 {
+	if v.selection.Live != "" && len(v.picked) > 1 {
 		return nil, fmt.Errorf("--live is a snapshot of one cluster, and there are %d; pick one with --cluster, or set `live` for each in the config", len(v.picked))
 	}
 	return v, nil
 }
 
-func holds(name string, cluster discover.Cluster) bool {
+func holds(name string, cluster model.EntryPoint) bool {
 	return tree.Within(cluster.Path, name) || cluster.Declared != nil && tree.Within(cluster.Declared.File, name)
 }
 
 // isWhole reports whether a PATH holds the cluster, so that all of it is reported on.
-func (v *view) isWhole(cluster discover.Cluster) bool {
-	return slices.ContainsFunc(v.paths, func(name string) bool {
+func (v *view) isWhole(cluster model.EntryPoint) bool {
+	return slices.ContainsFunc(v.selection.Paths, func(name string) bool {
 		return holds(name, cluster) || cluster.Fragment && tree.Within(name, cluster.Path)
 	})
 }
 
 // inShard deals the picked clusters out in turn. Fragments go to the first shard.
-func (v *view) inShard(cluster discover.Cluster) bool {
-	at := slices.IndexFunc(v.picked, func(c discover.Cluster) bool { return c.Name == cluster.Name })
-	return v.options.Shards == 0 || max(at, 0)%v.options.Shards == v.options.Shard-1
+func (v *view) inShard(cluster model.EntryPoint) bool {
+	at := slices.IndexFunc(v.picked, func(c model.EntryPoint) bool { return c.Name == cluster.Name })
+	return v.selection.Shards == 0 || max(at, 0)%v.selection.Shards == v.selection.Shard-1
 }
 
 // isPartial reports whether the run leaves out a part of the repository.
 func (v *view) isPartial() bool {
-	return len(v.parts) > 0 || len(v.picked) < len(v.all) || v.options.Shards > 1
+	return len(v.parts) > 0 || len(v.picked) < len(v.all) || v.selection.Shards > 1
 }
 
 // rendered is one entry point's clusters: its own, then the remote ones.
 type rendered struct {
 	*render.Result
-	entry discover.Cluster
+	entry model.EntryPoint
 	// scope is nil where all of it is reported on.
 	scope *scope
 }
 
-func (v *view) render(ctx context.Context, cluster discover.Cluster) (*rendered, error) {
-	entry, err := v.entry(cluster, v.phase)
+func (v *view) render(ctx context.Context, cluster model.EntryPoint) (*rendered, error) {
+	entry, err := v.entry(cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -151,13 +160,13 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		used  bool
 		read  []string
 	}
-	run := func(clusters []discover.Cluster) ([]outcome, error) {
+	run := func(clusters []model.EntryPoint) ([]outcome, error) {
 		outcomes := make([]outcome, len(clusters))
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(v.options.Jobs)
 		for i, cluster := range clusters {
 			// Only a render shows whether a cluster of another shard reads a part.
-			if !v.inShard(cluster) && (len(v.parts) == 0 || v.options.Shard > 1) {
+			if !v.inShard(cluster) && (len(v.parts) == 0 || v.selection.Shard > 1) {
 				continue
 			}
 			group.Go(func() error {
@@ -183,18 +192,18 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		return slices.ContainsFunc(outcomes, func(o outcome) bool { return slices.Contains(o.read, part) })
 	}
 	v.strays = slices.DeleteFunc(v.strays, isRead)
-	var fragments []discover.Cluster
+	var fragments []model.EntryPoint
 	var empty []string
 	for _, part := range v.parts {
-		if v.options.Shard > 1 || isRead(part) {
+		if v.selection.Shard > 1 || isRead(part) {
 			continue
 		}
 		found := v.layout.Fragments(part)
-		if fragments = append(fragments, found...); len(found) == 0 || v.options.Cluster != "" {
+		if fragments = append(fragments, found...); len(found) == 0 || v.selection.Cluster != "" {
 			empty = append(empty, part)
 		}
 	}
-	if len(empty) == len(v.paths) || len(empty) > 0 && v.options.Cluster != "" {
+	if len(empty) == len(v.selection.Paths) || len(empty) > 0 && v.selection.Cluster != "" {
 		return nil, fmt.Errorf("%w in %s: no cluster reads it, and it holds no manifests to render by themselves", errNothingToLint, strings.Join(empty, ", "))
 	}
 	v.unread = empty
@@ -221,22 +230,14 @@ func (v *view) notes() []string {
 }
 
 // Clusters lists the clusters that the PATHs hold or read. Only the latter takes a render.
-func (r *Run) Clusters(ctx context.Context) ([]discover.Cluster, error) {
-	v, err := r.headView(ctx)
+func (e *Engine) Clusters(ctx context.Context, repo tree.Tree, selection Selection) ([]model.EntryPoint, error) {
+	v, err := e.workView(ctx, repo, selection)
 	if err != nil {
 		return nil, err
 	}
 	if len(v.parts) == 0 {
-		return slices.DeleteFunc(slices.Clone(v.picked), func(c discover.Cluster) bool { return !v.inShard(c) }), nil
+		return slices.DeleteFunc(slices.Clone(v.picked), func(c model.EntryPoint) bool { return !v.inShard(c) }), nil
 	}
-	clusters, err := eachRendered(ctx, v, func(_ context.Context, result *rendered) (discover.Cluster, error) { return result.entry, nil })
-	return slices.DeleteFunc(clusters, func(c discover.Cluster) bool { return c.Fragment }), err
-}
-
-func (r *Run) headView(ctx context.Context) (*view, error) {
-	repo, err := r.workTree()
-	if err != nil {
-		return nil, err
-	}
-	return r.workView(ctx, repo)
+	clusters, err := eachRendered(ctx, v, func(_ context.Context, result *rendered) (model.EntryPoint, error) { return result.entry, nil })
+	return slices.DeleteFunc(clusters, func(c model.EntryPoint) bool { return c.Fragment }), err
 }

@@ -1,4 +1,4 @@
-package lint
+package gate
 
 import (
 	"cmp"
@@ -10,12 +10,12 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// locate places a verdict about the change on the changed line that most likely caused it. The
+// Locate places a verdict about the change on the changed line that most likely caused it. The
 // field's own line stays as a related place.
-func (c *change) locate(ctx context.Context, verdict model.Verdict) (model.Finding, error) {
-	side := c.head
+func (c *Change) Locate(ctx context.Context, verdict model.Verdict) (model.Finding, error) {
+	side := c.Head
 	if verdict.At.InBase {
-		side = c.base
+		side = c.Base
 	}
 	plain := verdict
 	plain.At.InBase = false
@@ -47,7 +47,7 @@ func (c *change) locate(ctx context.Context, verdict model.Verdict) (model.Findi
 
 // moved puts a finding on a line. Where the change only deleted files, that is the path of the
 // nearest owner that is left.
-func (c *change) moved(ctx context.Context, finding model.Finding, verdict model.Verdict, line *model.Position) (model.Finding, error) {
+func (c *Change) moved(ctx context.Context, finding model.Finding, verdict model.Verdict, line *model.Position) (model.Finding, error) {
 	var at model.Place
 	if line != nil {
 		if at = (model.Place{File: line.File, Line: line.Line, Column: max(line.Column, 1)}); line.Column == 0 {
@@ -58,7 +58,7 @@ func (c *change) moved(ctx context.Context, finding model.Finding, verdict model
 	} else {
 		return finding, nil
 	}
-	there, err := c.head.locate(ctx, model.Verdict{Subject: at.Object, At: at})
+	there, err := c.Head.locate(ctx, model.Verdict{Subject: at.Object, At: at})
 	finding.Location, finding.Excerpt = there.Location, there.Excerpt
 	if line != nil && line.EndColumn > 0 {
 		finding.Location = *line
@@ -68,15 +68,15 @@ func (c *change) moved(ctx context.Context, finding model.Finding, verdict model
 
 // inWorkTree says where a position of either revision is now, and whether the change wrote or
 // removed that line. It is nil for a file that is gone.
-func (c *change) inWorkTree(at model.Position, inBase bool) (now *model.Position, changed bool, err error) {
+func (c *Change) inWorkTree(at model.Position, inBase bool) (now *model.Position, changed bool, err error) {
 	if at.File == "" {
 		return nil, false, nil
 	}
 	if !inBase {
-		file, err := c.files.File(at.File)
+		file, err := c.Files.File(at.File)
 		return &at, file.Adds(at.Line), err
 	}
-	file, err := c.files.Successor(at.File)
+	file, err := c.Files.Successor(at.File)
 	switch {
 	case err != nil || file != nil && file.Name == "":
 		return nil, false, err
@@ -102,11 +102,11 @@ func lineOf(file *git.FileChange, hunk git.Hunk, line int) *model.Position {
 }
 
 // firstChanged finds the first of the places whose line the change wrote or removed.
-func (c *change) firstChanged(ctx context.Context, places ...model.Place) (*model.Position, error) {
+func (c *Change) firstChanged(ctx context.Context, places ...model.Place) (*model.Position, error) {
 	for _, at := range places {
-		side := c.head
+		side := c.Head
 		if at.InBase {
-			side = c.base
+			side = c.Base
 		}
 		if at.Object == nil && at.File == "" {
 			continue
@@ -124,9 +124,9 @@ func (c *change) firstChanged(ctx context.Context, places ...model.Place) (*mode
 
 // editIn finds the first added or removed line of the files that is no comment and, if there is a
 // test, passes it.
-func (c *change) editIn(files []string, passes func(file, text string) bool) (*model.Position, error) {
+func (c *Change) editIn(files []string, passes func(file, text string) bool) (*model.Position, error) {
 	for _, name := range files {
-		file, err := c.files.File(name)
+		file, err := c.Files.File(name)
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,4 @@
-package lint
+package gate
 
 import (
 	"errors"
@@ -15,9 +15,9 @@ import (
 
 // touches reports whether the change alters anything that an owner is rendered from. It errs
 // towards yes, since the owner itself could not be rendered.
-func (c *change) touches(id string) (bool, error) {
-	before, after := c.base.owner(id), c.head.owner(id)
-	if before == nil || after == nil || !slices.EqualFunc(c.base.inputsOf(before), c.head.inputsOf(after), sameContent) {
+func (c *Change) touches(id string) (bool, error) {
+	before, after := c.Base.owner(id), c.Head.owner(id)
+	if before == nil || after == nil || !slices.EqualFunc(c.Base.inputsOf(before), c.Head.inputsOf(after), sameContent) {
 		return true, nil
 	}
 	roots := slices.Concat(before.Files, after.Files)
@@ -30,7 +30,7 @@ func (c *change) touches(id string) (bool, error) {
 }
 
 // inputsOf lists the objects that an owner reads; one that Git does not hold is nil.
-func (r revision) inputsOf(owner *model.Owner) []*model.Object {
+func (r Revision) inputsOf(owner *model.Owner) []*model.Object {
 	inputs := []*model.Object{owner.Object, owner.Source}
 	if owner.Release != nil {
 		inputs = append(inputs, owner.Release.Chart.PickedAt.Object)
@@ -38,7 +38,7 @@ func (r revision) inputsOf(owner *model.Owner) []*model.Object {
 	spec := model.Map(owner.Object.Manifest, "spec")
 	for _, entry := range slices.Concat(model.List(spec, "valuesFrom"), model.List(spec, "postBuild", "substituteFrom")) {
 		ref := model.Ref{Kind: model.Text(entry, "kind"), Namespace: owner.Namespace, Name: model.Text(entry, "name")}
-		inputs = append(inputs, r.counterpart(&model.Object{Ref: ref}))
+		inputs = append(inputs, r.Counterpart(&model.Object{Ref: ref}))
 	}
 	return inputs
 }
@@ -56,7 +56,7 @@ func sameContent(a, b *model.Object) bool {
 
 // touchesFiles looks for a change in or below the roots. A build stops at its first failure, so
 // follow also looks at what their files refer to.
-func (c *change) touchesFiles(roots []string, follow bool) (bool, error) {
+func (c *Change) touchesFiles(roots []string, follow bool) (bool, error) {
 	var seen []string
 	for ; len(roots) > 0; roots = roots[1:] {
 		root := roots[0]
@@ -64,11 +64,11 @@ func (c *change) touchesFiles(roots []string, follow bool) (bool, error) {
 			continue
 		}
 		seen = append(seen, root)
-		if changed, err := c.files.Under(root); len(changed) > 0 || err != nil {
+		if changed, err := c.Files.Under(root); len(changed) > 0 || err != nil {
 			return true, err
 		}
 		if follow {
-			referred, err := referencesUnder(c.head.repo, root)
+			referred, err := referencesUnder(c.Head.Repo, root)
 			if err != nil {
 				return false, err
 			}

@@ -1,4 +1,4 @@
-package lint
+package gate
 
 import (
 	"context"
@@ -12,70 +12,16 @@ import (
 
 	"github.com/gitlint/gitlint/internal/git"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/provenance"
-	"github.com/gitlint/gitlint/internal/tree"
 	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 
-// revision is one cluster as one tree renders it.
-type revision struct {
-	repo       tree.Tree
-	cluster    *model.Cluster
-	rerenderer model.Rerenderer
-	locator    *provenance.Locator
-}
-
-// change is what becomes of one cluster between the base and the work tree. It is a model.History.
-type change struct {
-	files      *git.Changes
-	base, head revision
-}
-
-func (r revision) locate(ctx context.Context, verdict model.Verdict) (model.Finding, error) {
-	findings, err := r.locator.Locate(ctx, r.cluster, r.rerenderer, []model.Verdict{verdict})
-	if err != nil {
-		return model.Finding{}, err
-	}
-	return findings[0], nil
-}
-
-// position probes a chart's values where the field needs that.
-func (r revision) position(ctx context.Context, at model.Place) (model.Position, error) {
-	at.InBase = false
-	finding, err := r.locate(ctx, model.Verdict{Subject: at.Object, At: at})
-	return finding.Location, err
-}
-
-func (r revision) owner(id string) *model.Owner {
-	for cluster := r.cluster; cluster != nil; cluster = cluster.Hub {
-		if at := slices.IndexFunc(cluster.Owners, func(owner *model.Owner) bool { return owner.ID() == id }); at >= 0 {
-			return cluster.Owners[at]
-		}
-	}
-	return nil
-}
-
-// counterpart finds this revision's version of an object of the other, or nil.
-func (r revision) counterpart(object *model.Object) *model.Object {
-	for cluster := r.cluster; cluster != nil && object != nil; cluster = cluster.Hub {
-		if at := slices.IndexFunc(cluster.Objects, func(other *model.Object) bool { return sameObject(object, other) }); at >= 0 {
-			return cluster.Objects[at]
-		}
-	}
-	return nil
-}
-
-func sameObject(a, b *model.Object) bool {
-	return a.Kind == b.Kind && a.Namespace == b.Namespace && (a.Name == b.Name || a.StableName != "" && a.StableName == b.StableName)
-}
-
 // lineStating finds the line that gives a field its quantity. A chart's default has none.
-func (r revision) lineStating(ctx context.Context, at model.Place, quantity string) (*model.Position, error) {
+func (r Revision) lineStating(ctx context.Context, at model.Place, quantity string) (*model.Position, error) {
 	position, err := r.position(ctx, at)
 	if err != nil || position.File == "" {
 		return nil, err
 	}
-	data, err := r.repo.Read(position.File)
+	data, err := r.Repo.Read(position.File)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -113,12 +59,12 @@ func withoutComment(line string) string {
 }
 
 // Survivor implements model.History.
-func (c *change) Survivor(ctx context.Context, inBase model.Place, quantity string) (*model.Place, error) {
-	old, err := c.base.lineStating(ctx, inBase, quantity)
+func (c *Change) Survivor(ctx context.Context, inBase model.Place, quantity string) (*model.Place, error) {
+	old, err := c.Base.lineStating(ctx, inBase, quantity)
 	if old == nil {
 		return nil, err
 	}
-	file, err := c.files.Successor(old.File)
+	file, err := c.Files.Successor(old.File)
 	switch {
 	case err != nil || file != nil && file.Name == "":
 		return nil, err
@@ -152,12 +98,12 @@ func rewritten(file *git.FileChange, oldLine int, quantity string) int {
 }
 
 // Wrote implements model.History.
-func (c *change) Wrote(ctx context.Context, at model.Place, quantity string) (*model.Place, error) {
-	position, err := c.head.lineStating(ctx, at, quantity)
+func (c *Change) Wrote(ctx context.Context, at model.Place, quantity string) (*model.Place, error) {
+	position, err := c.Head.lineStating(ctx, at, quantity)
 	if position == nil {
 		return nil, err
 	}
-	file, err := c.files.File(position.File)
+	file, err := c.Files.File(position.File)
 	if err != nil || !file.Adds(position.Line) {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package lint
+package gate
 
 import (
 	"context"
@@ -19,7 +19,7 @@ const maxProbes = 16
 type search func(context.Context, model.Verdict) (*model.Position, error)
 
 // cause tries the searches, from the surest to the vaguest.
-func (c *change) cause(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
+func (c *Change) cause(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
 	for _, find := range []search{c.formerSetting, c.newName, c.releaseEdit, c.kustomizationEdit, c.ownerEdit, c.newMetadata} {
 		if line, err := find(ctx, verdict); line != nil || err != nil {
 			return line, err
@@ -29,19 +29,19 @@ func (c *change) cause(ctx context.Context, verdict model.Verdict) (*model.Posit
 }
 
 // formerSetting finds the line that set the field in the base, if the change removed it.
-func (c *change) formerSetting(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
+func (c *Change) formerSetting(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
 	if verdict.At.InBase {
 		return nil, nil
 	}
 	old := verdict.At
-	old.Object, old.InBase = c.base.counterpart(old.Object), true
+	old.Object, old.InBase = c.Base.Counterpart(old.Object), true
 	return c.firstChanged(ctx, old)
 }
 
 // newName finds where an object that the base lacks gets its identity.
-func (c *change) newName(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
+func (c *Change) newName(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
 	object := verdict.At.Object
-	if verdict.At.InBase || object == nil || c.base.counterpart(object) != nil {
+	if verdict.At.InBase || object == nil || c.Base.Counterpart(object) != nil {
 		return nil, nil
 	}
 	return c.firstChanged(ctx, model.Place{Object: object, Path: model.PathOf("metadata", "name")},
@@ -49,8 +49,8 @@ func (c *change) newName(ctx context.Context, verdict model.Verdict) (*model.Pos
 }
 
 // newMetadata finds a change to the labels or annotations by which a patch may pick the object.
-func (c *change) newMetadata(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
-	old, now := c.base.counterpart(verdict.At.Object), c.head.counterpart(verdict.At.Object)
+func (c *Change) newMetadata(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
+	old, now := c.Base.Counterpart(verdict.At.Object), c.Head.Counterpart(verdict.At.Object)
 	if old == nil || now == nil {
 		return nil, nil
 	}
@@ -66,7 +66,7 @@ type ownerPair struct{ base, head *model.Owner }
 
 // lastingOwners lists the owners above an object that both revisions have, the nearest first.
 // A HelmRelease is the first of its own.
-func (c *change) lastingOwners(object *model.Object) []ownerPair {
+func (c *Change) lastingOwners(object *model.Object) []ownerPair {
 	if object == nil {
 		return nil
 	}
@@ -79,7 +79,7 @@ func (c *change) lastingOwners(object *model.Object) []ownerPair {
 	}
 	var pairs []ownerPair
 	for _, id := range ids {
-		if pair := (ownerPair{c.base.owner(id), c.head.owner(id)}); pair.base != nil && pair.head != nil {
+		if pair := (ownerPair{c.Base.owner(id), c.Head.owner(id)}); pair.base != nil && pair.head != nil {
 			pairs = append(pairs, pair)
 		}
 	}
@@ -87,7 +87,7 @@ func (c *change) lastingOwners(object *model.Object) []ownerPair {
 }
 
 // releaseEdit finds the value, template or version that changed a release or its object.
-func (c *change) releaseEdit(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
+func (c *Change) releaseEdit(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
 	owners := c.lastingOwners(verdict.At.Object)
 	if len(owners) == 0 || owners[0].base.Release == nil || !owners[0].base.Rendered || !owners[0].head.Rendered {
 		return nil, nil
@@ -145,8 +145,8 @@ func changedLeaves(before, after map[string]any) []model.Path {
 }
 
 // restores reports whether a field is as in the base again once one values key is.
-func (c *change) restores(ctx context.Context, pair ownerPair, key model.Path, field model.Place) (bool, error) {
-	wanted := c.base.counterpart(field.Object)
+func (c *Change) restores(ctx context.Context, pair ownerPair, key model.Path, field model.Place) (bool, error) {
+	wanted := c.Base.Counterpart(field.Object)
 	if wanted == nil || wanted.Template == "" {
 		return false, nil
 	}
@@ -157,7 +157,7 @@ func (c *change) restores(ctx context.Context, pair ownerPair, key model.Path, f
 		name, _ := key[len(key)-1].(string)
 		delete(model.Map(parent), name)
 	}
-	objects, err := c.head.rerenderer.Vary(ctx, pair.head, model.Variation{Values: values})
+	objects, err := c.Head.Rerenderer.Vary(ctx, pair.head, model.Variation{Values: values})
 	if errors.Is(err, model.ErrRefused) {
 		return false, nil
 	}
@@ -170,7 +170,7 @@ func (c *change) restores(ctx context.Context, pair ownerPair, key model.Path, f
 
 // kustomizationEdit finds a change to the files that lead to the object or to the setting that it
 // lost: first one that names such a file or its folder, else any in a patch or kustomization of the object.
-func (c *change) kustomizationEdit(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
+func (c *Change) kustomizationEdit(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
 	object := verdict.At.Object
 	for object != nil && object.Template != "" {
 		object = object.Owner.Object
@@ -179,11 +179,11 @@ func (c *change) kustomizationEdit(ctx context.Context, verdict model.Verdict) (
 	if len(owners) == 0 {
 		return nil, nil
 	}
-	before, err := c.base.writerFiles(ctx, c.base.counterpart(object))
+	before, err := c.Base.writerFiles(ctx, c.Base.Counterpart(object))
 	if err != nil {
 		return nil, err
 	}
-	after, err := c.head.writerFiles(ctx, c.head.counterpart(object))
+	after, err := c.Head.writerFiles(ctx, c.Head.Counterpart(object))
 	if err != nil {
 		return nil, err
 	}
@@ -211,11 +211,11 @@ func (c *change) kustomizationEdit(ctx context.Context, verdict model.Verdict) (
 	return c.editIn(shapers, nil)
 }
 
-func (r revision) writerFiles(ctx context.Context, object *model.Object) ([]string, error) {
+func (r Revision) writerFiles(ctx context.Context, object *model.Object) ([]string, error) {
 	if object == nil {
 		return nil, nil
 	}
-	writers, err := r.rerenderer.Writers(ctx, object)
+	writers, err := r.Rerenderer.Writers(ctx, object)
 	var files []string
 	for _, writer := range writers {
 		if writer.File != "" {
@@ -246,7 +246,7 @@ func refersTo(kustomization, line string, files []string) bool {
 }
 
 // ownerEdit finds a change to what an owner above the object builds, or to the variables it uses.
-func (c *change) ownerEdit(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
+func (c *Change) ownerEdit(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
 	var places []model.Place
 	for _, pair := range c.lastingOwners(verdict.At.Object) {
 		for _, use := range verdict.At.Object.Variables {

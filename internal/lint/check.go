@@ -1,0 +1,108 @@
+package lint
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gitlint/gitlint/internal/gate"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/triage"
+)
+
+// Check lints a tree: the work tree, or one with edits laid over it.
+func (e *Engine) Check(ctx context.Context, repo tree.Tree, selection Selection) (*model.Report, error) {
+	return e.check(ctx, repo, selection, nil)
+}
+
+func (e *Engine) check(ctx context.Context, repo tree.Tree, selection Selection, observe func(*model.Cluster)) (*model.Report, error) {
+	in := triage.Input{Config: e.config, Rules: e.Rules(), Repo: repo, Now: selection.Now}
+	if selection.Baseline != "" {
+		data, err := readNamed(selection.Baseline)
+		if err != nil {
+			return nil, fmt.Errorf("--baseline: %w", err)
+		}
+		if in.Baseline, err = triage.ParseBaseline(e.displayName(selection.Baseline), data); err != nil {
+			return nil, err
+		}
+	}
+	// The rules compile while the clusters render.
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return e.rules.Compile(ctx) })
+	var head *view
+	var outcomes []outcome
+	group.Go(func() (err error) {
+		if head, err = e.workView(ctx, repo, selection); err != nil {
+			return err
+		}
+		head.observe = observe
+		var before *base
+		if selection.Base != "" {
+			if before, err = head.openBase(ctx); err != nil {
+				return err
+			}
+			in.InBase, in.BaseRepo = map[triage.Known]model.Severity{}, before.repo
+			outcomes = []outcome{{Notes: before.removalNotes()}}
+		}
+		more, err := eachRendered(ctx, head, func(ctx context.Context, result *rendered) ([]outcome, error) {
+			return head.judgeEntry(ctx, result, before)
+		})
+		outcomes = append(outcomes, slices.Concat(more...)...)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	in.Partial = head.isPartial()
+	return head.report(in, outcomes)
+}
+
+func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error) {
+	report := &model.Report{}
+	for _, o := range outcomes {
+		in.Findings, in.Files, in.Live = append(in.Findings, o.Findings...), append(in.Files, o.Files...), in.Live || o.Live
+		maps.Copy(in.InBase, o.InBase)
+		addCoverage(&report.Coverage, o.Coverage)
+		report.Notes = append(report.Notes, o.Notes...)
+	}
+	in.Files = slices.Compact(slices.Sorted(slices.Values(in.Files)))
+	var err error
+	report.Findings, report.Suppressed, err = triage.Apply(in)
+	report.Notes = append(report.Notes, v.notes()...)
+	return report, err
+}
+
+// judgeEntry judges one entry point's clusters. before is nil without a base.
+func (v *view) judgeEntry(ctx context.Context, result *rendered, before *base) ([]outcome, error) {
+	old, err := before.renderCounterpart(ctx, result.entry)
+	if err != nil {
+		return nil, err
+	}
+	clusters := result.Clusters
+	if old != nil {
+		clusters = slices.Concat(clusters, gate.Abandoned(old.Clusters, clusters))
+	}
+	outcomes := make([]outcome, len(clusters))
+	for i, cluster := range clusters {
+		v.options.Progress("checking " + cluster.Name)
+		if v.observe != nil {
+			v.observe(cluster)
+		}
+		s := subject{Change: &gate.Change{Head: v.revision(result, cluster)}, scope: result.scope}
+		if old != nil {
+			s.Files, s.Base, s.baseScope = before.files, before.revision(old, gate.ClusterNamed(old.Clusters, cluster.Name)), old.scope
+		}
+		if outcomes[i], err = v.judge(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	return outcomes, nil
+}
+
+func (v *view) revision(result *rendered, cluster *model.Cluster) gate.Revision {
+	return gate.Revision{Repo: v.repo, Cluster: cluster, Rerenderer: result.Rerenderer, Locator: v.locator}
+}

@@ -1,0 +1,119 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/eval"
+	"github.com/gitlint/gitlint/internal/gate"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/triage"
+)
+
+// subject is one cluster to judge. Base.Cluster is nil where there is nothing to compare it with.
+type subject struct {
+	*gate.Change
+	scope, baseScope *scope
+}
+
+// outcome is what one cluster adds to a report. It is plain data, and holds no part of the cluster.
+type outcome struct {
+	Findings []model.Finding
+	// InBase has the findings of the base that excuse their like.
+	InBase   map[triage.Known]model.Severity
+	Coverage model.Coverage
+	// Files are those that the cluster was rendered from.
+	Files []string
+	Notes []string
+	// Live is true where the cluster has a snapshot.
+	Live bool
+}
+
+// judge evaluates one cluster, and locates the verdicts.
+func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
+	cluster := s.Head.Cluster
+	o = outcome{Coverage: s.scope.coverage(cluster), Live: cluster.Live != nil}
+	for _, owner := range cluster.Owners {
+		if owner.Rendered {
+			o.Files = append(o.Files, owner.Files...)
+		}
+	}
+	request, idle := eval.Request{Cluster: cluster, Rerenderer: s.Head.Rerenderer}, false
+	if s.Base.Cluster != nil {
+		if idle, err = s.IsIdle(); err != nil {
+			return o, err
+		}
+		if !idle {
+			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
+		}
+	}
+	verdicts, err := v.verdicts(ctx, request)
+	if err != nil {
+		return o, err
+	}
+	if s.Base.Cluster != nil {
+		if verdicts, err = v.compare(ctx, s, verdicts, idle, &o); err != nil {
+			return o, err
+		}
+	}
+	verdicts = slices.DeleteFunc(verdicts, func(verdict model.Verdict) bool {
+		return !s.scope.covers(verdict) && (s.baseScope == nil || !s.baseScope.covers(verdict))
+	})
+	o.Findings, err = locate(ctx, s.Change, verdicts, v.Rules())
+	return o, err
+}
+
+// verdicts are a cluster's gaps and what the rules say about it.
+func (v *view) verdicts(ctx context.Context, request eval.Request) ([]model.Verdict, error) {
+	request.Rules = v.config.Rules
+	verdicts, err := v.rules.Evaluate(ctx, request)
+	return distinct(slices.Concat(v.gaps(request.Cluster), verdicts)), err
+}
+
+// compare notes in o what the base already had, and adds to the verdicts what could not be compared.
+func (v *view) compare(ctx context.Context, s subject, verdicts []model.Verdict, idle bool, o *outcome) (_ []model.Verdict, err error) {
+	old := verdicts
+	if !idle {
+		// A policy that the base trips must not block the change that mends it.
+		if old, err = v.verdicts(ctx, eval.Request{Cluster: s.Base.Cluster, Rerenderer: s.Base.Rerenderer}); err != nil {
+			o.Notes = append(o.Notes, fmt.Sprintf("the rules fail on the base, so its findings count as new: %v", err))
+		}
+	}
+	old, uncompared, err := s.Excuses(old)
+	o.InBase = map[triage.Known]model.Severity{}
+	for _, verdict := range old {
+		known := triage.Known{Cluster: s.Head.Cluster.Name, Fingerprint: triage.Fingerprint(verdict)}
+		if verdict.Severity.Rank() > o.InBase[known].Rank() {
+			o.InBase[known] = verdict.Severity
+		}
+	}
+	return slices.Concat(verdicts, v.atConfiguredSeverity(uncompared)), cmp.Or(err, ctx.Err())
+}
+
+// locate turns verdicts into findings that are safe to show. Those about the change get its lines.
+func locate(ctx context.Context, c *gate.Change, verdicts []model.Verdict, rules []model.Rule) ([]model.Finding, error) {
+	var plain []model.Verdict
+	var changes []model.Finding
+	secrets, oldSecrets := secretsOf(c.Head.Cluster), secretsOf(c.Base.Cluster)
+	for _, verdict := range verdicts {
+		aboutChanges := func(rule model.Rule) bool { return rule.Name == verdict.Rule && rule.Category == "changes" }
+		if c.Base.Cluster == nil || !verdict.At.InBase && !slices.ContainsFunc(rules, aboutChanges) {
+			plain = append(plain, verdict)
+			continue
+		}
+		finding, err := c.Locate(ctx, verdict)
+		if err != nil {
+			return nil, err
+		}
+		// The text can quote either revision.
+		finding = finished(finding, model.Verdict{Subject: c.Base.Counterpart(verdict.Subject)}, oldSecrets)
+		changes = append(changes, finished(finding, verdict, secrets))
+	}
+	findings, err := c.Head.Locator.Locate(ctx, c.Head.Cluster, c.Head.Rerenderer, plain)
+	for i := range findings {
+		findings[i] = finished(findings[i], plain[i], secrets)
+	}
+	return append(findings, changes...), err
+}
