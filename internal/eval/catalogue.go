@@ -10,6 +10,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/policies"
 )
@@ -19,6 +20,10 @@ type rule struct {
 	model.Rule
 	// findings is nil for a rule that Go reports.
 	findings ast.Ref
+	// unjudged is the set of checks that a built-in rule could not make. Most rules define none.
+	unjudged ast.Ref
+	// types names the options that shape facts.
+	types map[string]input.OptionType
 	// file is where the rule is written, for errors.
 	file string
 }
@@ -28,9 +33,11 @@ type metadata struct {
 	Title       string `yaml:"title"`
 	Description string `yaml:"description"`
 	Custom      struct {
-		Severity model.Severity `yaml:"severity"`
-		Fixable  bool           `yaml:"fixable"`
-		Options  map[string]any `yaml:"options"`
+		Severity model.Severity              `yaml:"severity"`
+		Fixable  bool                        `yaml:"fixable"`
+		Options  map[string]any              `yaml:"options"`
+		Types    map[string]input.OptionType `yaml:"types"`
+		Needs    []string                    `yaml:"needs"`
 	} `yaml:"custom"`
 }
 
@@ -79,9 +86,11 @@ func builtinRule(file string) (rule, error) {
 		Rule: model.Rule{
 			Name: name, Category: category, Severity: meta.Custom.Severity, Title: meta.Title,
 			Description: string(bytes.TrimSpace([]byte(meta.Description))), Options: meta.Custom.Options,
-			Fixable: meta.Custom.Fixable, Page: string(page),
+			Fixable: meta.Custom.Fixable, Needs: meta.Custom.Needs, Page: string(page),
 		},
 		findings: dataRef("gitlint", "rules", category, name, "findings"),
+		unjudged: dataRef("gitlint", "rules", category, name, "unjudged"),
+		types:    meta.Custom.Types,
 		file:     file,
 	}, nil
 }

@@ -9,7 +9,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/open-policy-agent/opa/v1/ast"
+
 	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -34,6 +37,8 @@ type Request struct {
 	History model.History
 	// Rules are the config's settings, by the rule's name.
 	Rules map[string]config.Rule
+	// Network is true where the user lets gitlint ask registries about images.
+	Network bool
 }
 
 // Engine holds the rules. It is safe for concurrent use.
@@ -91,65 +96,109 @@ func (e *Engine) Compile(_ context.Context) error {
 	return err
 }
 
-// Evaluate runs every rule that is not switched off, and returns the verdicts in a fixed order.
+// CheckOption refuses a value from which the facts could not be built.
+func (e *Engine) CheckOption(name, option string, value any) error {
+	for _, r := range e.shipped {
+		if check := facts.OptionTypes[r.types[option]]; r.Name == name && check != nil {
+			return check(value)
+		}
+	}
+	return nil
+}
+
+// Result is what the rules say about a cluster.
+type Result struct {
+	// Verdicts are in a fixed order.
+	Verdicts []model.Verdict
+	// Unjudged counts the checks that could not be made.
+	Unjudged int
+}
+
+// Evaluate returns the verdicts of Judge.
 func (e *Engine) Evaluate(ctx context.Context, request Request) ([]model.Verdict, error) {
+	result, err := e.Judge(ctx, request)
+	return result.Verdicts, err
+}
+
+// Judge runs every rule that is not switched off and whose needs are met.
+func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 	source := e.source(request)
-	in, err := input.Build(ctx, source)
+	in, err := gather(ctx, source)
 	if err != nil {
-		return nil, fmt.Errorf("cluster %s: %w", request.Cluster.Name, err)
+		return Result{}, fmt.Errorf("cluster %s: %w", request.Cluster.Name, err)
 	}
 	builtin, err := builtinProgram()
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	verdicts, err := builtin.on(regoValue(in)).allVerdicts(ctx, e.shipped, source)
+	result, err := builtin.on(regoValue(in)).judge(ctx, request.enabled(e.shipped), source)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	if e.hasPolicies {
-		more, err := e.userVerdicts(ctx, in, source)
+		more, err := e.userVerdicts(ctx, request, &in.Input, source)
 		if err != nil {
-			return nil, err
+			return Result{}, err
 		}
-		verdicts = append(verdicts, more...)
+		result.Verdicts = append(result.Verdicts, more...)
 	}
-	for i := range verdicts {
-		verdicts[i].Severity = cmp.Or(request.Rules[verdicts[i].Rule].Severity, verdicts[i].Severity)
+	for i, verdict := range result.Verdicts {
+		result.Verdicts[i].Severity = cmp.Or(request.Rules[verdict.Rule].Severity, verdict.Severity)
 	}
-	slices.SortStableFunc(verdicts, compareVerdicts)
-	return verdicts, nil
+	slices.SortStableFunc(result.Verdicts, compareVerdicts)
+	return result, nil
+}
+
+// enabled leaves out the rules that are switched off, or that need what the request lacks.
+func (request Request) enabled(rules []rule) []rule {
+	given := model.Given{Base: request.Base != nil, Live: request.Cluster.Live != nil, Network: request.Network}
+	return slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
+		return cmp.Or(request.Rules[r.Name].Severity, r.Severity) == model.Off || given.Lacks(r.Rule) != ""
+	})
 }
 
 func (e *Engine) source(request Request) *input.Source {
 	source := &input.Source{
 		Cluster: request.Cluster, Rerenderer: request.Rerenderer, Facts: input.NewFacts(request.Cluster),
 		Base: request.Base, BaseRerenderer: request.BaseRerenderer, BaseFacts: input.NewFacts(request.Base), History: request.History,
-		Options: map[string]map[string]any{}, Off: map[string]bool{},
+		Options: map[string]map[string]any{}, Settings: map[input.OptionType]any{}, Needs: map[string]bool{},
 	}
-	for _, r := range slices.Concat(e.shipped, e.own) {
-		setting := request.Rules[r.Name]
+	rules := slices.Concat(e.shipped, e.own)
+	for _, r := range rules {
 		options := map[string]any{}
 		maps.Copy(options, r.Options)
-		maps.Copy(options, setting.Options)
+		maps.Copy(options, request.Rules[r.Name].Options)
 		source.Options[r.Name] = options
-		source.Off[r.Name] = cmp.Or(setting.Severity, r.Severity) == model.Off
+		for option, kind := range r.types {
+			source.Settings[kind] = options[option]
+		}
+	}
+	for _, r := range request.enabled(rules) {
+		for _, need := range r.Needs {
+			source.Needs[need] = true
+		}
 	}
 	return source
 }
 
-func (s *session) allVerdicts(ctx context.Context, rules []rule, source *input.Source) ([]model.Verdict, error) {
-	var verdicts []model.Verdict
+func (s *session) judge(ctx context.Context, rules []rule, source *input.Source) (Result, error) {
+	var result Result
 	for _, r := range rules {
-		if r.findings == nil || source.Off[r.Name] {
+		if r.findings == nil {
 			continue
 		}
 		found, err := s.verdicts(ctx, r, source)
-		if err != nil {
-			return nil, fmt.Errorf("%w (rule %s, cluster %s)", locate(err, r.file), r.Name, source.Cluster.Name)
+		if err == nil && r.unjudged != nil {
+			var unjudged ast.Value
+			unjudged, err = s.value(ctx, r.unjudged)
+			result.Unjudged += len(members(unjudged))
 		}
-		verdicts = append(verdicts, found...)
+		if err != nil {
+			return Result{}, fmt.Errorf("%w (rule %s, cluster %s)", locate(err, r.file), r.Name, source.Cluster.Name)
+		}
+		result.Verdicts = append(result.Verdicts, found...)
 	}
-	return verdicts, nil
+	return result, nil
 }
 
 func (s *session) verdicts(ctx context.Context, r rule, source *input.Source) ([]model.Verdict, error) {

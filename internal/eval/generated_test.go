@@ -51,7 +51,7 @@ func TestRuleListIsCurrent(t *testing.T) {
 	page.WriteString(ruleListIntroduction)
 	for _, section := range [][2]string{
 		{"hooks", "Hooks"}, {"admission", "Admission"}, {"ports", "Ports"}, {"upgrades", "Upgrades that nobody asked for"},
-		{"wiring", "Wiring"}, {"changes", "Changes, with `--base`"}, {"live", "Against the cluster, with `--live`"}, {"run", "The run itself"},
+		{"wiring", "Wiring"}, {"references", "What must exist"}, {"changes", "Changes, with `--base`"}, {"live", "Against the cluster, with `--live`"}, {"run", "The run itself"},
 	} {
 		fmt.Fprintf(&page, "\n## %s\n\n| Rule | Default | `--fix` | Finds |\n|---|---|---|---|\n", section[1])
 		rules = slices.DeleteFunc(rules, func(r model.Rule) bool {

@@ -7,8 +7,6 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/types"
-
-	"github.com/gitlint/gitlint/internal/eval/input"
 )
 
 // typedInput is the package that stands in for `input` while rules are checked against its schema.
@@ -17,9 +15,9 @@ const typedInput = "gitlint_typed_input"
 // checkInputUse reports each use of `input` in a package under gitlint that the input's schema rules
 // out. OPA's own schema check takes the values of a map such as input.objects for anything at all,
 // so the type is handed over as the result of a function that is never called.
-func checkInputUse(modules map[string]*ast.Module) error {
+func checkInputUse(modules map[string]*ast.Module, inputType types.Type) error {
 	declaration := &ast.Builtin{
-		Name: typedInput + "_of", Decl: types.NewFunction(nil, regoType(reflect.TypeFor[input.Input](), nil)),
+		Name: typedInput + "_of", Decl: types.NewFunction(nil, inputType),
 	}
 	stub, err := ast.ParseModule(typedInput, "package "+typedInput+"\nvalue := "+declaration.Name+"()")
 	if err != nil {

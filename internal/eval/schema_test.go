@@ -41,16 +41,6 @@ func TestInputSchemaIsCurrent(t *testing.T) {
 	checkGenerated(t, "policies/input.schema.json", string(text)+"\n")
 }
 
-func TestBuiltinRulesKeepToTheSchema(t *testing.T) {
-	loaded, err := loadBuiltin("gitlint", false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := checkInputUse(loaded.modules); err != nil {
-		t.Error(err)
-	}
-}
-
 type schemaWriter struct {
 	t           *testing.T
 	definitions map[string]*schema

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -47,7 +48,7 @@ func compileUser(files []Policy, modules map[string]*ast.Module) (*userPolicies,
 		return nil, explain(compiler.Errors)
 	}
 	if hasHelpers := len(loaded.modules) > len(modules); hasHelpers {
-		if err := checkInputUse(loaded.modules); err != nil {
+		if err := checkInputUse(loaded.modules, regoType(reflect.TypeFor[input.Input](), nil)); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +60,7 @@ func compileUser(files []Policy, modules map[string]*ast.Module) (*userPolicies,
 }
 
 // userVerdicts runs the user's policies within the limits, and lets no Secret's value out.
-func (e *Engine) userVerdicts(ctx context.Context, in *input.Input, source *input.Source) ([]model.Verdict, error) {
+func (e *Engine) userVerdicts(ctx context.Context, request Request, in *input.Input, source *input.Source) ([]model.Verdict, error) {
 	user, err := e.user()
 	if err != nil {
 		return nil, err
@@ -73,12 +74,12 @@ func (e *Engine) userVerdicts(ctx context.Context, in *input.Input, source *inpu
 		whole.Objects[key] = item
 	}
 	verdicts, err := within(ctx, e.limits, func(ctx context.Context) ([]model.Verdict, error) {
-		own, err := user.on(regoValue(&whole)).allVerdicts(ctx, e.own, source)
-		if err != nil || source.Off[model.Conftest] {
-			return own, err
+		own, err := user.on(regoValue(&whole)).judge(ctx, request.enabled(e.own), source)
+		if err != nil || request.Rules[model.Conftest].Severity == model.Off {
+			return own.Verdicts, err
 		}
 		more, err := user.conftestVerdicts(ctx, source, len(e.own) > 0)
-		return append(own, more...), err
+		return append(own.Verdicts, more...), err
 	})
 	switch {
 	case ctx.Err() != nil:

@@ -86,6 +86,7 @@ func ownRules(modules map[string]*ast.Module, builtin []rule) ([]rule, error) {
 		taken[r.Name] = "a built-in rule"
 	}
 	var rules []rule
+	needs := keysRead(modules) // Any of them may be a rule's helper.
 	for _, name := range slices.Sorted(maps.Keys(packages)) {
 		r, err := ownRule(packages[name])
 		if err == nil && taken[r.Name] != "" {
@@ -95,6 +96,7 @@ func ownRules(modules map[string]*ast.Module, builtin []rule) ([]rule, error) {
 			return nil, fmt.Errorf("%s: %w", position(packages[name][0].Package.Location), err)
 		}
 		taken[r.Name] = "the rule at " + r.file
+		r.Needs = needs
 		rules = append(rules, r)
 	}
 	return rules, nil

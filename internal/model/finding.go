@@ -44,6 +44,8 @@ type Rule struct {
 	// Options holds each option's default.
 	Options map[string]any `json:"options,omitempty"`
 	Fixable bool           `json:"fixable"`
+	// Needs are the facts that the rule reads, and what of Given it cannot run without.
+	Needs []string `json:"-"`
 	// Page is the Markdown that `gitlint explain` prints.
 	Page string `json:"-"`
 }
@@ -155,6 +157,8 @@ type Report struct {
 	Coverage   Coverage
 	// Fixed lists the findings that --fix removed.
 	Fixed []Finding
+	// Skipped lists the rules that did not run for want of something.
+	Skipped []SkippedRule
 	// Notes are about the run, such as a cache that could not be written.
 	Notes []string
 }
@@ -167,6 +171,8 @@ type Coverage struct {
 	ResourceSets   Tally `json:"resourceSets,omitzero"`
 	Objects        int   `json:"objects"`
 	Hooks          int   `json:"hooks"`
+	// Unjudged counts the checks that could not be made, because their answer is not in what was rendered.
+	Unjudged int `json:"unjudged"`
 }
 
 // Tally counts the owners of one kind.

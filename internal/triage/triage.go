@@ -38,7 +38,9 @@ type Input struct {
 	Partial bool
 	// Live is true where the rules about the running cluster had a snapshot.
 	Live bool
-	Now  time.Time
+	// Network is true where registries were asked about images.
+	Network bool
+	Now     time.Time
 }
 
 // Apply splits findings into those to show and those set aside. In the result, a fingerprint is

@@ -37,7 +37,7 @@ func input(t *testing.T, configText, app string, findings ...model.Finding) Inpu
 		Now:  time.Date(2027, 1, 15, 12, 0, 0, 0, time.UTC),
 		Rules: []model.Rule{
 			{Name: "small"}, {Name: "fragile"}, {Name: model.NotRendered}, {Name: model.IgnoreUnused},
-			{Name: "lowered", Category: "changes"}, {Name: "reverted", Category: "live"},
+			{Name: "lowered", Needs: []string{model.NeedsBase}}, {Name: "reverted", Needs: []string{model.NeedsLive}},
 		},
 	}
 }

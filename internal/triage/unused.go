@@ -53,16 +53,26 @@ func (w *waiver) finding(severity model.Severity) model.Finding {
 // ran reports whether the rule had the chance to fire.
 func (in Input) ran(name string) bool {
 	rule, _ := in.rule(name)
-	switch {
-	case name == model.IgnoreUnused, cmp.Or(in.Config.Rules[name].Severity, rule.Severity) == model.Off:
-		return false
-	case rule.Category == "changes":
-		return in.InBase != nil
-	case rule.Category == "live":
-		return in.Live
-	default:
-		return true
+	return name != model.IgnoreUnused && in.isOn(rule) && in.given().Lacks(rule) == ""
+}
+
+func (in Input) isOn(rule model.Rule) bool {
+	return cmp.Or(in.Config.Rules[rule.Name].Severity, rule.Severity) != model.Off
+}
+
+func (in Input) given() model.Given {
+	return model.Given{Base: in.InBase != nil, Live: in.Live, Network: in.Network}
+}
+
+// Skipped lists the rules that are on, and whose needs the run did not meet.
+func (in Input) Skipped() []model.SkippedRule {
+	var skipped []model.SkippedRule
+	for _, rule := range in.Rules {
+		if need := in.given().Lacks(rule); need != "" && in.isOn(rule) {
+			skipped = append(skipped, model.SkippedRule{Rule: rule.Name, Needs: need})
+		}
 	}
+	return skipped
 }
 
 // nothingCured is true where every finding of the base is still there, so that the change cannot

@@ -62,7 +62,7 @@ func (c *comparison) limitChanges(ctx context.Context) ([]LimitChange, error) {
 }
 
 func (c *comparison) traceLimit(ctx context.Context, change *LimitChange, before, after *Container) error {
-	if c.History == nil || c.Off["limit-lowered"] {
+	if c.History == nil || !c.Needs["limit_changes"] {
 		return nil
 	}
 	old := memoryLimitPlace(c.BaseFacts, before)

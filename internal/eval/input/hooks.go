@@ -61,10 +61,10 @@ type HookJob struct {
 
 func buildHooks(_ context.Context, source *Source) (Hooks, error) {
 	hooks := Hooks{ReleaseActions: releaseActions(source.Facts), PodNeeds: podNeeds(source.Facts), IdlePatches: idlePatches(source)}
-	if option, isSet := source.Options["hook-undersized"]["minimum"]; isSet {
+	if option, isSet := source.Settings[HookMemoryOption]; isSet {
 		var err error
-		if hooks.HookMinimum, err = hookMinimum(option); err != nil {
-			return hooks, fmt.Errorf("option minimum of rule hook-undersized: %w", err)
+		if hooks.HookMinimum, err = HookMinimum(option); err != nil {
+			return hooks, fmt.Errorf("option minimum: %w", err)
 		}
 	}
 	var containers twins[HookContainer]

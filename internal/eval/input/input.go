@@ -1,4 +1,5 @@
-// Package input prepares the facts that the rules decide on.
+// Package input prepares the published facts that the rules decide on. Its keys are frozen; new
+// facts go into a package below eval/facts.
 //
 // A field reaches Rego under its json tag. A nil list or map is an empty one; a nil pointer, and a
 // zero field tagged omitempty or omitzero, is absent. Doc comments become the schema's descriptions.
@@ -7,6 +8,8 @@ package input
 import (
 	"context"
 	"fmt"
+	"reflect"
+	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -35,8 +38,10 @@ type Source struct {
 	History model.History
 	// Options holds each rule's options by the rule's name: the config's over the defaults.
 	Options map[string]map[string]any
-	// Off holds the rules that are switched off, so that a section can skip their costly facts.
-	Off map[string]bool
+	// Settings holds the options that shape facts, by the type that their rule's METADATA gives them.
+	Settings map[OptionType]any
+	// Needs holds the keys of the input and the families of facts that a rule will read.
+	Needs map[string]bool
 }
 
 // Place names a field. A rule can use it as a finding's `at`.
@@ -70,27 +75,48 @@ func (s *Source) Place(at model.Place) Place {
 	}
 }
 
-// Build prepares every section.
+// Build prepares Core, and each other section of which a key is needed.
 func Build(ctx context.Context, source *Source) (*Input, error) {
 	in := &Input{Core: buildCore(source)}
 	var err error
-	if in.Admission, err = buildAdmission(source); err != nil {
-		return nil, fmt.Errorf("check admission: %w", err)
+	if needed[Admission](source) {
+		if in.Admission, err = buildAdmission(source); err != nil {
+			return nil, fmt.Errorf("check admission: %w", err)
+		}
 	}
-	if in.Hooks, err = buildHooks(ctx, source); err != nil {
-		return nil, fmt.Errorf("read hooks: %w", err)
+	if needed[Hooks](source) {
+		if in.Hooks, err = buildHooks(ctx, source); err != nil {
+			return nil, fmt.Errorf("read hooks: %w", err)
+		}
 	}
-	if in.Ports, err = buildPorts(ctx, source); err != nil {
-		return nil, fmt.Errorf("read ports: %w", err)
+	if needed[Ports](source) {
+		if in.Ports, err = buildPorts(ctx, source); err != nil {
+			return nil, fmt.Errorf("read ports: %w", err)
+		}
 	}
-	if in.Wiring, err = buildWiring(ctx, source); err != nil {
-		return nil, fmt.Errorf("read Flux objects: %w", err)
+	if needed[Wiring](source) {
+		if in.Wiring, err = buildWiring(ctx, source); err != nil {
+			return nil, fmt.Errorf("read Flux objects: %w", err)
+		}
 	}
-	if in.Changes, err = buildChanges(ctx, source); err != nil {
-		return nil, fmt.Errorf("compare with the base: %w", err)
+	if needed[Changes](source) {
+		if in.Changes, err = buildChanges(ctx, source); err != nil {
+			return nil, fmt.Errorf("compare with the base: %w", err)
+		}
 	}
-	if in.Live, err = buildLive(ctx, source); err != nil {
-		return nil, fmt.Errorf("compare with the snapshot: %w", err)
+	if needed[Live](source) {
+		if in.Live, err = buildLive(ctx, source); err != nil {
+			return nil, fmt.Errorf("compare with the snapshot: %w", err)
+		}
 	}
 	return in, nil
+}
+
+func needed[Section any](source *Source) bool {
+	for field := range reflect.TypeFor[Section]().Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); source.Needs[key] {
+			return true
+		}
+	}
+	return false
 }

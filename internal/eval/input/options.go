@@ -6,12 +6,23 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/input/listen"
 )
 
+// OptionType is what a rule's METADATA calls an option that shapes facts, under `types`. Go reads
+// the option by its type, and so need not know the rule.
+type OptionType string
+
+// The types of option that shape the published facts.
+const (
+	HookMemoryOption OptionType = "hook-memory"
+	ServersOption    OptionType = "servers"
+	NodePortsOption  OptionType = "node-ports"
+)
+
 // CheckOption refuses a value that Build could not read, so that a bad config fails before any render.
 func CheckOption(rule, option string, value any) error {
 	var err error
 	switch rule + " " + option {
 	case "hook-undersized minimum":
-		_, err = hookMinimum(value)
+		_, err = HookMinimum(value)
 	case "webhook-port-unset servers":
 		_, err = listen.Servers(value)
 	case "host-port-conflict nodePorts":
@@ -20,7 +31,8 @@ func CheckOption(rule, option string, value any) error {
 	return err
 }
 
-func hookMinimum(option any) (Amount, error) {
+// HookMinimum reads an option of the type HookMemoryOption.
+func HookMinimum(option any) (Amount, error) {
 	minimum, valid := ParseAmount(option)
 	if !valid {
 		return minimum, fmt.Errorf("%q is not a quantity such as 32Mi", fmt.Sprint(option))

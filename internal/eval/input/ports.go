@@ -29,13 +29,13 @@ type portReader struct {
 }
 
 func buildPorts(_ context.Context, source *Source) (Ports, error) {
-	servers, err := listen.Servers(source.Options["webhook-port-unset"]["servers"])
+	servers, err := listen.Servers(source.Settings[ServersOption])
 	if err != nil {
-		return Ports{}, fmt.Errorf("option servers of rule webhook-port-unset: %w", err)
+		return Ports{}, fmt.Errorf("option servers: %w", err)
 	}
-	nodePorts, err := listen.NodePorts(source.Options["host-port-conflict"]["nodePorts"])
+	nodePorts, err := listen.NodePorts(source.Settings[NodePortsOption])
 	if err != nil {
-		return Ports{}, fmt.Errorf("option nodePorts of rule host-port-conflict: %w", err)
+		return Ports{}, fmt.Errorf("option nodePorts: %w", err)
 	}
 	reader := &portReader{facts: source.Facts, servers: servers, called: map[*Pod]bool{}, results: map[*Container]listen.Result{}}
 	routes := reader.webhookRoutes()

@@ -57,7 +57,7 @@ func (w *Wiring) inspectValues(ctx context.Context, source *Source) error {
 }
 
 func (w *Wiring) inspectRelease(ctx context.Context, source *Source, owner *model.Owner) error {
-	wantSuspect := !source.Off["values-suspect"]
+	wantSuspect := source.Needs["repeated_values"] || source.Needs["quoted_false_values"]
 	if wantSuspect {
 		for _, layer := range owner.Release.Layers {
 			if layer.TargetPath == "" && (layer.File != "" || layer.Holder != nil) && !source.Facts.IsExternal(layer.Holder) {
@@ -74,7 +74,7 @@ func (w *Wiring) inspectRelease(ctx context.Context, source *Source, owner *mode
 			return err
 		}
 	}
-	if source.Off["values-key-unused"] {
+	if !source.Needs["unused_values"] {
 		return nil
 	}
 	unused, err := inspector.Unused(ctx)

@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
+#   needs: [unserved_apis]
 package gitlint.rules.admission["api-not-served"]
 
 findings contains finding if {

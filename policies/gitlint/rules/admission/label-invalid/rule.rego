@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [bad_labels]
 package gitlint.rules.admission["label-invalid"]
 
 findings contains finding if {

@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
+#   needs: [bounded]
 package gitlint.rules.admission["limitrange-violation"]
 
 import data.gitlint.lib

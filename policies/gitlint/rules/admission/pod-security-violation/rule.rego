@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   options: {exempt_namespaces: [], exempt_runtime_classes: []}
+#   needs: [insecure_pods]
 package gitlint.rules.admission["pod-security-violation"]
 
 findings contains finding if {

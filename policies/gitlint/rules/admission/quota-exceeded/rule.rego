@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [quotas]
 package gitlint.rules.admission["quota-exceeded"]
 
 import data.gitlint.lib

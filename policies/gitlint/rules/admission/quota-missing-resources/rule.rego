@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
+#   needs: [quotas]
 package gitlint.rules.admission["quota-missing-resources"]
 
 import data.gitlint.lib

@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
+#   needs: [odd_quantities, resource_faults]
 package gitlint.rules.admission["resources-invalid"]
 
 import data.gitlint.lib

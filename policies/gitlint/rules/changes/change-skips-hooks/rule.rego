@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [release_changes, base]
 package gitlint.rules.changes["change-skips-hooks"]
 
 import data.gitlint.lib

@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: warning
+#   needs: [release_changes, base]
 package gitlint.rules.changes["chart-change-not-released"]
 
 findings contains finding if {

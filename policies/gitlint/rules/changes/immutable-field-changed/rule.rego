@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [immutable_changes, base]
 package gitlint.rules.changes["immutable-field-changed"]
 
 findings contains finding if {

@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [limit_changes, base]
 package gitlint.rules.changes["limit-lowered"]
 
 import data.gitlint.lib

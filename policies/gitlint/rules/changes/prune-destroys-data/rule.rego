@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   options: {kinds: [PersistentVolumeClaim, Namespace, CustomResourceDefinition]}
+#   needs: [deletions, base]
 package gitlint.rules.changes["prune-destroys-data"]
 
 import data.gitlint.lib

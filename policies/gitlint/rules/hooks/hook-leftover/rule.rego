@@ -5,6 +5,7 @@
 # custom:
 #   severity: warning
 #   fixable: true
+#   needs: [hook_jobs]
 package gitlint.rules.hooks["hook-leftover"]
 
 findings contains finding if {

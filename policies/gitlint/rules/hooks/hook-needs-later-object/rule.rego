@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [pod_needs]
 package gitlint.rules.hooks["hook-needs-later-object"]
 
 findings contains finding if {

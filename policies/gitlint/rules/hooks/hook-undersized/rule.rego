@@ -6,6 +6,8 @@
 #   severity: error
 #   fixable: true
 #   options: {minimum: 32Mi}
+#   types: {minimum: hook-memory}
+#   needs: [hook_containers, hook_minimum]
 package gitlint.rules.hooks["hook-undersized"]
 
 import data.gitlint.lib

@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [pod_needs, release_actions]
 package gitlint.rules.hooks["hook-wait-deadlock"]
 
 findings contains finding if {

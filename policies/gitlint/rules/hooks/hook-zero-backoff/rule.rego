@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
+#   needs: [hook_jobs, release_actions]
 package gitlint.rules.hooks["hook-zero-backoff"]
 
 findings contains finding if {

@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
+#   needs: [release_actions]
 package gitlint.rules.hooks["hooks-disabled"]
 
 import data.gitlint.lib

@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: warning
+#   needs: [hook_containers, hook_jobs, hook_minimum, idle_patches, release_actions]
 package gitlint.rules.hooks["patch-matches-nothing"]
 
 import data.gitlint.lib

@@ -6,6 +6,7 @@
 #   severity: error
 #   fixable: true
 #   options: {people: [kubectl, flux-client-side-apply]}
+#   needs: [live_resources, live]
 package gitlint.rules.live["live-resources-reverted"]
 
 import data.gitlint.lib

@@ -5,6 +5,8 @@
 # custom:
 #   severity: error
 #   options: {nodePorts: []}
+#   types: {nodePorts: node-ports}
+#   needs: [host_listeners]
 package gitlint.rules.ports["host-port-conflict"]
 
 import data.gitlint.lib

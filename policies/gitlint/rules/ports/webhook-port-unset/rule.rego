@@ -6,6 +6,8 @@
 #   severity: error
 #   fixable: true
 #   options: {servers: []}
+#   types: {servers: servers}
+#   needs: [host_listeners]
 package gitlint.rules.ports["webhook-port-unset"]
 
 findings contains object.union(finding, _advice(listener)) if {

@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
+#   needs: [webhook_routes]
 package gitlint.rules.ports["webhook-service-mismatch"]
 
 import data.gitlint.lib

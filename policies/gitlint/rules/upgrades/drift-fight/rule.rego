@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: warning
+#   needs: [autoscaled]
 package gitlint.rules.upgrades["drift-fight"]
 
 import data.gitlint.lib

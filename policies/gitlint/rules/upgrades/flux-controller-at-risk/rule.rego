@@ -5,6 +5,7 @@
 # custom:
 #   severity: warning
 #   fixable: true
+#   needs: [helm_controllers]
 package gitlint.rules.upgrades["flux-controller-at-risk"]
 
 import data.gitlint.lib

@@ -5,6 +5,7 @@
 # custom:
 #   severity: warning
 #   fixable: true
+#   needs: [upgrades]
 package gitlint.rules.upgrades["retries-unbounded"]
 
 _path := ["spec", "upgrade", "remediation", "retries"]

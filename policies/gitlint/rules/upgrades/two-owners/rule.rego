@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [shared_objects, shared_releases]
 package gitlint.rules.upgrades["two-owners"]
 
 import data.gitlint.lib

@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: warning
+#   needs: [upgrades]
 package gitlint.rules.upgrades["upgrade-without-change"]
 
 import data.gitlint.lib

@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [early_resources]
 package gitlint.rules.wiring["crd-not-ordered"]
 
 import data.gitlint.lib

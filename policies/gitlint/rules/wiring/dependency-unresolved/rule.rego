@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
+#   needs: [dependency_cycles, missing_dependencies]
 package gitlint.rules.wiring["dependency-unresolved"]
 
 import data.gitlint.lib

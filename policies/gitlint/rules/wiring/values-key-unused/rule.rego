@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: warning
+#   needs: [unused_values]
 package gitlint.rules.wiring["values-key-unused"]
 
 findings contains finding if {

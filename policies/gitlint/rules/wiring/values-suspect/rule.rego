@@ -5,6 +5,7 @@
 # custom:
 #   severity: warning
 #   fixable: true
+#   needs: [quoted_false_values, repeated_values]
 package gitlint.rules.wiring["values-suspect"]
 
 findings contains finding if {

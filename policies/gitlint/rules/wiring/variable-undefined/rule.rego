@@ -4,6 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
+#   needs: [undefined_variables]
 package gitlint.rules.wiring["variable-undefined"]
 
 import data.gitlint.lib

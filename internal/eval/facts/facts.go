@@ -1,0 +1,39 @@
+// Package facts lists the families of facts that built-in rules read under `input.internal`. They
+// are not published, and may change with any release.
+package facts
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/input/listen"
+)
+
+// Families has each family by its key in `input.internal`, which is also what a rule `needs`.
+var Families = map[string]Family{}
+
+// OptionTypes has the check for each type of option, so that a bad config fails before any render.
+var OptionTypes = map[input.OptionType]func(value any) error{
+	input.HookMemoryOption: parses(input.HookMinimum),
+	input.ServersOption:    parses(listen.Servers),
+	input.NodePortsOption:  parses(listen.NodePorts),
+}
+
+// Family is the facts of one package.
+type Family struct {
+	// Type is that of Build's result, against which the tests check the rules.
+	Type  reflect.Type
+	Build func(context.Context, *input.Source) (any, error)
+}
+
+func family[T any](build func(context.Context, *input.Source) (T, error)) Family {
+	return Family{reflect.TypeFor[T](), func(ctx context.Context, source *input.Source) (any, error) { return build(ctx, source) }}
+}
+
+func parses[T any](parse func(any) (T, error)) func(any) error {
+	return func(value any) error {
+		_, err := parse(value)
+		return err
+	}
+}

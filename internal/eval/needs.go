@@ -1,0 +1,60 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/input"
+)
+
+// builtinInput is what the built-in rules see. The user's rules see only the published part.
+type builtinInput struct {
+	input.Input
+	Internal map[string]any `json:"internal"`
+}
+
+// gather builds the facts that the rules need. All that renders or downloads happens here, so that
+// the rules themselves are a pure function of the result.
+func gather(ctx context.Context, source *input.Source) (*builtinInput, error) {
+	published, err := input.Build(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	in := &builtinInput{Input: *published, Internal: map[string]any{}}
+	for _, name := range slices.Sorted(maps.Keys(facts.Families)) {
+		if !source.Needs[name] {
+			continue
+		}
+		if in.Internal[name], err = facts.Families[name].Build(ctx, source); err != nil {
+			return nil, fmt.Errorf("gather %s: %w", name, err)
+		}
+	}
+	return in, nil
+}
+
+// keysRead lists the published keys of the input that modules may read: all of them, where a module
+// takes the input whole or computes a key.
+func keysRead(modules map[string]*ast.Module) []string {
+	var keys []string
+	for _, field := range fieldsOf(reflect.TypeFor[input.Input]()) {
+		keys = append(keys, field.name)
+	}
+	named, whole := map[string]bool{}, false
+	for _, module := range modules {
+		ast.WalkRefs(module, func(ref ast.Ref) bool {
+			if !ref.HasPrefix(ast.InputRootRef) {
+				return false
+			}
+			key, isNamed := ref[min(1, len(ref)-1)].Value.(ast.String)
+			named[string(key)], whole = true, whole || !isNamed
+			return false
+		})
+	}
+	return slices.DeleteFunc(keys, func(key string) bool { return !whole && !named[key] })
+}

@@ -1,0 +1,149 @@
+package eval
+
+import (
+	"maps"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/types"
+
+	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Each rule is checked against an input that has only Core and what the rule says it needs, so
+// that an undeclared need cannot pass for "nothing found".
+func TestRulesReadOnlyWhatTheyNeed(t *testing.T) {
+	loaded, err := loadBuiltin("gitlint", false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rules, err := builtinRules()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range rules {
+		t.Run(r.Name, func(t *testing.T) {
+			if err := checkInputUse(importedBy(loaded.modules, path.Dir(r.file)), inputFor(t, r)); err != nil {
+				t.Errorf("%v\nthe rule needs only %v", err, r.Needs)
+			}
+			for option, kind := range r.types {
+				if standard, has := r.Options[option]; !has || facts.OptionTypes[kind] == nil || facts.OptionTypes[kind](standard) != nil {
+					t.Errorf("the option %s has no default of the type %s", option, kind)
+				}
+			}
+		})
+	}
+}
+
+// importedBy returns the modules of a folder, and all that they import.
+func importedBy(all map[string]*ast.Module, dir string) map[string]*ast.Module {
+	found := maps.Clone(all)
+	maps.DeleteFunc(found, func(file string, _ *ast.Module) bool { return path.Dir(file) != dir })
+	for size := 0; size != len(found); {
+		size = len(found)
+		for _, module := range maps.Clone(found) {
+			for _, imported := range module.Imports {
+				for file, other := range all {
+					if ref, isRef := imported.Path.Value.(ast.Ref); isRef && ref.HasPrefix(other.Package.Path) {
+						found[file] = other
+					}
+				}
+			}
+		}
+	}
+	return found
+}
+
+func inputFor(t *testing.T, r rule) types.Type {
+	t.Helper()
+	published := regoType(reflect.TypeFor[input.Input](), nil).(*types.Object)
+	keys := regoType(reflect.TypeFor[input.Core](), nil).(*types.Object).StaticProperties()
+	var families []*types.StaticProperty
+	for _, need := range r.Needs {
+		if family, is := facts.Families[need]; is {
+			families = append(families, types.NewStaticProperty(need, regoType(family.Type, nil)))
+		} else if key := published.Select(need); key != nil {
+			keys = append(keys, types.NewStaticProperty(need, key))
+		} else if (model.Given{}).Lacks(model.Rule{Needs: []string{need}}) == "" {
+			t.Errorf("%q is no key of the input, no family of facts and nothing that a run is given", need)
+		}
+	}
+	return types.NewObject(slices.Concat(keys, []*types.StaticProperty{types.NewStaticProperty("internal", types.NewObject(families, nil))}), nil)
+}
+
+func TestOnlyNeededFactsAreBuilt(t *testing.T) {
+	const own = "package gitlint.rules.own\nfindings contains {} if count(input.%s) > 9"
+	for name, test := range map[string]struct {
+		policy, on string
+		want       []string
+	}{
+		"nothing":              {},
+		"one built-in rule":    {on: "quota-exceeded", want: []string{"quotas"}},
+		"a rule without base":  {on: "limit-lowered"},
+		"an own rule":          {policy: strings.Replace(own, "%s", "hook_jobs", 1), want: []string{"hook_jobs"}},
+		"an own rule, by name": {policy: strings.Replace(own, "input.%s", `input["quotas"]`, 1), want: []string{"quotas"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			engine, err := New([]Policy{{Name: "own.rego", Data: []byte(test.policy)}}[:min(len(test.policy), 1)])
+			if err != nil {
+				t.Fatal(err)
+			}
+			request := Request{Cluster: evaltest.Cluster(t, quotaAndPod), Rules: map[string]config.Rule{}}
+			for _, r := range engine.shipped {
+				if r.Name != test.on {
+					request.Rules[r.Name] = config.Rule{Severity: model.Off}
+				}
+			}
+			source := engine.source(request)
+			if got := slices.Sorted(maps.Keys(source.Needs)); !slices.Equal(got, test.want) {
+				t.Errorf("needs %v, want %v", got, test.want)
+			}
+			in, err := gather(t.Context(), source)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if built := len(in.Quotas) > 0; built != slices.Contains(test.want, "quotas") || len(in.Internal) > 0 {
+				t.Errorf("built %d quotas and the families %v", len(in.Quotas), slices.Collect(maps.Keys(in.Internal)))
+			}
+		})
+	}
+}
+
+const quotaAndPod = `
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: all, namespace: team}
+spec: {hard: {pods: "3"}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web, namespace: team}
+spec: {containers: [{name: web, image: web}]}
+`
+
+func TestOwnRulesThatTakeTheInputWholeGetAllOfIt(t *testing.T) {
+	all := len(fieldsOf(reflect.TypeFor[input.Input]()))
+	for _, body := range []string{"x := input", "x := count(input)", "x contains k if input[k]", "import input as all\nx := all.pods", `x := object.get(input, "pods", [])`} {
+		if got := keysRead(map[string]*ast.Module{"a": ast.MustParseModule("package a\n" + body)}); len(got) != all {
+			t.Errorf("%s: reads %v, want all %d keys", body, got, all)
+		}
+	}
+}
+
+func TestOwnRulesCannotReadInternalFacts(t *testing.T) {
+	engine, err := New([]Policy{{Name: "own.rego", Data: []byte("package gitlint.rules.own\nfindings contains {} if input.internal")}})
+	if err == nil {
+		err = engine.Compile(t.Context())
+	}
+	if err == nil || !strings.Contains(err.Error(), "internal") {
+		t.Errorf("got %v, want a refusal that names the key", err)
+	}
+}
