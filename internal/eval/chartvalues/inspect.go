@@ -13,6 +13,7 @@ import (
 	"github.com/fluxcd/pkg/chartutil"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/templates"
 )
 
 // Inspector answers questions about one release's values. It asks the rerenderer for nothing until
@@ -24,7 +25,7 @@ type Inspector struct {
 	fromFiles, supplied map[string]any
 
 	chart    *model.ChartContent
-	scanned  *usage
+	scanned  *templates.Usage
 	baseline []*model.Object
 	rendered bool
 }
@@ -76,9 +77,9 @@ func (in *Inspector) declared() map[string]any {
 }
 
 // usage parses every template, so callers try the defaults and the schema first.
-func (in *Inspector) usage() *usage {
+func (in *Inspector) usage() *templates.Usage {
 	if in.scanned == nil {
-		in.scanned = scanChart(in.chart, in.supplied)
+		in.scanned = templates.UsageOf(in.chart, in.supplied)
 	}
 	return in.scanned
 }

@@ -74,6 +74,6 @@ func (in *Inspector) maybeSwitch(path model.Path) bool {
 		return true
 	}
 	usage := in.usage()
-	read, handedOn := usage.at(path)
-	return read != nil && read.tested || (handedOn || usage.root.handedOn) && lastKey(path) != "value" && usage.testedNames[lastKey(path)]
+	read, handedOn := usage.At(path)
+	return read != nil && read.Tested || (handedOn || usage.Root.HandedOn) && lastKey(path) != "value" && usage.TestedNames[lastKey(path)]
 }

@@ -25,6 +25,7 @@ func TestQuotedFalse(t *testing.T) {
 		"a real false":              {release{defaults: `debug: true`, template: toggle, values: `debug: false`}, "[]", 0},
 		"printed":                   {release{defaults: `debug: true`, template: `{{ .Values.debug }}`, values: `debug: "false"`}, "[]", 2},
 		"quoted to get it printed":  {release{template: `{{ with .Values.debug }}--debug={{ . }}{{ end }}`, values: `debug: "false"`}, "[]", 2},
+		"compared with a word":      {release{template: `{{ if eq .Values.debug "full" }}on{{ end }}`, values: `debug: "false"`}, "[]", 0},
 		"never read":                {release{defaults: `debug: true`, values: `debug: "false"`}, "[]", 3},
 		"an annotation":             {release{template: `{{ toJson .Values.notes }}`, values: `notes: {inject: "false"}`}, "[]", 0},
 	}

@@ -112,7 +112,7 @@ func (in *Inspector) suspects(at level) []UnusedKey {
 		default:
 			if suspect, unknown := in.unknownToTemplates(at, key); unknown {
 				suspects = append(suspects, suspect)
-			} else if read, freeForm := in.usage().at(below.path); read != nil && len(read.children) > 0 && !freeForm {
+			} else if read, freeForm := in.usage().At(below.path); read != nil && len(read.Children) > 0 && !freeForm {
 				suspects = append(suspects, in.suspects(below)...)
 			}
 		}
@@ -123,13 +123,13 @@ func (in *Inspector) suspects(at level) []UnusedKey {
 // unknownToTemplates spares the keys that a branch not taken could read, which no render would show.
 func (in *Inspector) unknownToTemplates(at level, key string) (UnusedKey, bool) {
 	usage := in.usage()
-	parent, freeForm := usage.at(at.path)
-	if parent.child(key) != nil || (freeForm || usage.root.handedOn) && usage.names[key] {
+	parent, freeForm := usage.At(at.path)
+	if parent.Child(key) != nil || (freeForm || usage.Root.HandedOn) && usage.Names[key] {
 		return UnusedKey{}, false
 	}
 	siblings := slices.AppendSeq(at.schema.names(), maps.Keys(at.defaults))
 	if parent != nil {
-		siblings = slices.AppendSeq(siblings, maps.Keys(parent.children))
+		siblings = slices.AppendSeq(siblings, maps.Keys(parent.Children))
 	}
 	suspect := UnusedKey{Path: at.path.With(key)}
 	if nearest := misspelt(key, siblings); nearest != "" {
@@ -176,4 +176,14 @@ func holds(value, wanted any) bool {
 func lastKey(path model.Path) string {
 	key, _ := path[len(path)-1].(string)
 	return key
+}
+
+// partAt finds the chart or subchart whose values lie exactly at keys.
+func partAt(chart *model.ChartContent, keys model.Path) (model.ChartPart, bool) {
+	for _, part := range chart.Parts {
+		if slices.Equal(model.PathOf(part.ValuesKey...), keys) {
+			return part, true
+		}
+	}
+	return model.ChartPart{}, false
 }

@@ -49,11 +49,11 @@ func TestUnused(t *testing.T) {
 			"colour> flavour> tint>", 2,
 		},
 		"one of two is read through a computed name": {
-			release{template: `{{ index .Values (print "col" "our") }}`, values: `colour: 1, flavour: 2`},
+			release{template: `{{ index .Values (lower "COLOUR") }}`, values: `colour: 1, flavour: 2`},
 			"flavour>", 4,
 		},
 		"the chart refuses to go without it": {
-			release{template: `{{ if not (index .Values (print "col" "our")) }}{{ fail "no" }}{{ end }}`, values: `colour: 1`},
+			release{template: `{{ if not (index .Values (lower "COLOUR")) }}{{ fail "no" }}{{ end }}`, values: `colour: 1`},
 			"", 1,
 		},
 		"misspelt in a mapping that a helper gets": {
@@ -80,7 +80,7 @@ func TestUnused(t *testing.T) {
 			"sizes>size", 2,
 		},
 		"in a values file, read through a computed name": {
-			release{template: `{{ index .Values (print "col" "our") }}`, file: `colour: 1`},
+			release{template: `{{ index .Values (lower "COLOUR") }}`, file: `colour: 1`},
 			"", 2,
 		},
 		"declared but never read": {release{defaults: `size: 1`, values: `size: 2`}, "", 0},

@@ -76,10 +76,10 @@ func (s *search) printedAlike(t target) []trial {
 	}
 	var trials []trial
 	walked := map[string]bool{}
-	for _, u := range s.uses {
-		if !walked[u.key.String()] {
-			walked[u.key.String()] = true
-			trials = append(trials, alike(s.value(u.key), u.key, t, true)...)
+	for _, u := range s.Uses {
+		if !walked[u.Key.String()] {
+			walked[u.Key.String()] = true
+			trials = append(trials, alike(s.value(u.Key), u.Key, t, true)...)
 		}
 	}
 	// Of several parts, the one that the release sets is the one to look at; else the last, such as an image's tag.
@@ -125,13 +125,13 @@ func alike(values any, key model.Path, t target, parts bool) []trial {
 func (s *search) mappingsNear(t target) []trial {
 	var trials []trial
 	tail := t.tail()
-	for _, u := range s.uses {
-		if !s.dumped[u.key.String()] {
+	for _, u := range s.Uses {
+		if !s.Dumped[u.Key.String()] {
 			continue
 		}
 		for i, step := range tail[:max(len(tail)-1, 0)] {
-			if step == u.awaited() || step == u.key[len(u.key)-1] {
-				trials = append(trials, trial{key: u.key.With(tail[i+1:]...), like: t.like})
+			if step == u.Awaited() || step == u.Key[len(u.Key)-1] {
+				trials = append(trials, trial{key: u.Key.With(tail[i+1:]...), like: t.like})
 			}
 		}
 	}
@@ -141,15 +141,15 @@ func (s *search) mappingsNear(t target) []trial {
 // scalarsNear are the single values that the template prints after the field's key.
 func (s *search) scalarsNear(t target) []trial {
 	var trials []trial
-	for _, u := range s.uses {
-		value := s.value(u.key)
-		if _, isSwitch := value.(bool); u.under != t.word() || isSwitch || isCollection(value) {
+	for _, u := range s.Uses {
+		value := s.value(u.Key)
+		if _, isSwitch := value.(bool); u.Under != t.word() || isSwitch || isCollection(value) {
 			continue
 		}
 		if value == nil || value == "" {
 			value = t.like
 		}
-		trials = append(trials, trial{key: u.key, like: value})
+		trials = append(trials, trial{key: u.Key, like: value})
 	}
 	return trials
 }
@@ -176,11 +176,11 @@ func (s *search) namesakes(t target) []trial {
 // take the field, and any mapping that bears the name of one of its keys may hold the rest.
 func (s *search) unseen(t target) []trial {
 	tail := t.tail()
-	if !s.partial || len(tail) == 0 {
+	if !s.Partial || len(tail) == 0 {
 		return nil
 	}
 	var named, empty []trial
-	root := s.library.valuesKey(s.object.Template)
+	root := s.library.ValuesKey(s.object.Template)
 	eachMapping(s.value(root), root, func(key model.Path, fields map[string]any) {
 		if at := slices.Index(tail[:len(tail)-1], key[len(key)-1]); at >= 0 {
 			named = append(named, trial{key: key.With(tail[at+1:]...), like: t.like})
@@ -209,12 +209,12 @@ func eachMapping(value any, key model.Path, visit func(model.Path, map[string]an
 func (s *search) mappingsAnywhere(t target) []trial {
 	var trials []trial
 	tail := t.tail()
-	for _, u := range s.uses {
-		if !s.dumped[u.key.String()] || u.awaited() != "" && !slices.Contains(t.path, any(u.under)) {
+	for _, u := range s.Uses {
+		if !s.Dumped[u.Key.String()] || u.Awaited() != "" && !slices.Contains(t.path, any(u.Under)) {
 			continue
 		}
 		for i := range tail {
-			trials = append(trials, trial{key: u.key.With(tail[i:]...), like: t.like})
+			trials = append(trials, trial{key: u.Key.With(tail[i:]...), like: t.like})
 		}
 	}
 	return trials
@@ -223,11 +223,11 @@ func (s *search) mappingsAnywhere(t target) []trial {
 // switchesNear are the keys that decide whether a passage with some text is printed, the innermost first.
 func (s *search) switchesNear(text string) [][]model.Path {
 	var found [][]model.Path
-	for _, p := range s.passages {
-		if !strings.Contains(p.text, text) && p.under+":" != text {
+	for _, p := range s.Passages {
+		if !strings.Contains(p.Text, text) && p.Under+":" != text {
 			continue
 		}
-		guards := slices.Clone(p.guards)
+		guards := slices.Clone(p.Guards)
 		slices.Reverse(guards)
 		found = append(found, guards)
 	}

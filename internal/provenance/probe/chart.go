@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/templates"
 )
 
 // MaxRenders bounds the renders for one finding.
@@ -20,16 +21,16 @@ const MaxRenders = 40
 type Chart struct {
 	rerenderer model.Rerenderer
 	owner      *model.Owner
-	library    *library
+	library    *templates.Library
 	// values are the chart's defaults under the release's own.
 	values   map[string]any
-	readings map[string]*reading
+	readings map[string]*templates.Reading
 	renders  map[string][]*model.Object
 }
 
 // New makes a Chart, which loads the release's chart only when it has to.
 func New(rerenderer model.Rerenderer, owner *model.Owner) *Chart {
-	return &Chart{rerenderer: rerenderer, owner: owner, readings: map[string]*reading{}, renders: map[string][]*model.Object{}}
+	return &Chart{rerenderer: rerenderer, owner: owner, readings: map[string]*templates.Reading{}, renders: map[string][]*model.Object{}}
 }
 
 func overlaid(defaults, supplied map[string]any) map[string]any {
@@ -71,7 +72,7 @@ type Control struct {
 // search is the work for one finding. Its paths are those of the object before the post-renderers.
 type search struct {
 	*Chart
-	*reading
+	*templates.Reading
 	ctx    context.Context
 	object *model.Object
 	// whole is set where the object's template cannot be rendered without the others.
@@ -97,17 +98,17 @@ func (c *Chart) search(ctx context.Context, object *model.Object) (*search, erro
 		if err != nil {
 			return nil, fmt.Errorf("load the chart: %w", err)
 		}
-		c.library, c.values = newLibrary(content.Parts), overlaid(content.Defaults, c.owner.Release.Values)
+		c.library, c.values = templates.NewLibrary(content.Parts), overlaid(content.Defaults, c.owner.Release.Values)
 	}
 	if c.readings[object.Template] == nil {
-		c.readings[object.Template] = read(c.library, c.values, object.Template)
+		c.readings[object.Template] = c.library.Read(object.Template, c.values)
 	}
-	return &search{Chart: c, reading: c.readings[object.Template], ctx: ctx, object: object, left: MaxRenders}, nil
+	return &search{Chart: c, Reading: c.readings[object.Template], ctx: ctx, object: object, left: MaxRenders}, nil
 }
 
 // failed is the answer where no key was found.
 func (s *search) failed() Control {
-	if s.checkAlone(); s.cut == nil && s.partial {
+	if s.checkAlone(); s.cut == nil && s.Partial {
 		s.cut = errUnread
 	}
 	if s.cut != nil {
@@ -134,15 +135,15 @@ func (s *search) checkAlone() (widened bool) {
 
 // render returns the object's manifest under changed values or templates, or nil where the chart
 // refuses them or leaves the object out.
-func (s *search) render(settings []model.Setting, templates map[string][]byte) map[string]any {
-	manifest := s.vary(settings, templates)
+func (s *search) render(settings []model.Setting, files map[string][]byte) map[string]any {
+	manifest := s.vary(settings, files)
 	if manifest == nil && s.checkAlone() {
-		return s.vary(settings, templates)
+		return s.vary(settings, files)
 	}
 	return manifest
 }
 
-func (s *search) vary(settings []model.Setting, templates map[string][]byte) map[string]any {
+func (s *search) vary(settings []model.Setting, files map[string][]byte) map[string]any {
 	// Renders that are already known count too, so that no finding's answer depends on the others.
 	if s.left--; s.left < 0 && s.cut == nil {
 		s.cut = errBound
@@ -150,14 +151,14 @@ func (s *search) vary(settings []model.Setting, templates map[string][]byte) map
 	if s.cut != nil {
 		return nil
 	}
-	change := model.Variation{Templates: templates, SkipPostRenderers: true}
+	change := model.Variation{Templates: files, SkipPostRenderers: true}
 	if !s.whole {
 		change.For = s.object
 	}
 	if len(settings) > 0 {
 		change.Values = s.changed(settings)
 	}
-	id, err := json.Marshal([]any{s.whole, s.object.Template, s.object.Phase, settings, templates})
+	id, err := json.Marshal([]any{s.whole, s.object.Template, s.object.Phase, settings, files})
 	objects, known := s.renders[string(id)]
 	if err == nil && !known {
 		objects, err = s.rerenderer.Vary(s.ctx, s.owner, change)
@@ -248,3 +249,5 @@ func (s *search) isSupplied(key model.Path) bool {
 	_, supplied := key.Get(s.owner.Release.Values)
 	return supplied
 }
+
+func isCollection(value any) bool { return model.Map(value) != nil || model.List(value) != nil }

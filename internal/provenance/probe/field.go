@@ -104,12 +104,12 @@ func (s *search) influence(t target, mustStay bool) model.Path {
 func (s *search) nudges(t target) []model.Setting {
 	var keys []model.Path
 	_, isSwitch := t.now.(bool)
-	for _, u := range s.uses {
-		if u.under == t.word() {
-			keys = append(keys, u.key)
+	for _, u := range s.Uses {
+		if u.Under == t.word() {
+			keys = append(keys, u.Key)
 		}
-		if at := slices.Index(t.tail(), any(u.under)); isSwitch && at >= 0 && s.dumped[u.key.String()] {
-			keys = append(keys, u.key.With(t.tail()[at+1:]...))
+		if at := slices.Index(t.tail(), any(u.Under)); isSwitch && at >= 0 && s.Dumped[u.Key.String()] {
+			keys = append(keys, u.Key.With(t.tail()[at+1:]...))
 		}
 	}
 	for _, guards := range s.switchesNear(t.word() + ":") {
@@ -121,7 +121,7 @@ func (s *search) nudges(t target) []model.Setting {
 		if number, isNumber := asNumber(s.value(key)); isNumber {
 			value, flips = 2*number+1, true
 		}
-		if flips && s.canSet(key) && !sets(changes, key) && (s.value(key) != nil || !s.dumped[key.String()]) {
+		if flips && s.canSet(key) && !sets(changes, key) && (s.value(key) != nil || !s.Dumped[key.String()]) {
 			changes = append(changes, model.Setting{Path: key, Value: value})
 		}
 	}

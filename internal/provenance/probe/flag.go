@@ -89,9 +89,9 @@ func (f flagSearch) port(given any) any {
 // printed lists the keys that the template prints as the flag's value.
 func (f flagSearch) printed() []model.Path {
 	var keys []model.Path
-	for _, u := range f.uses {
-		if strings.Contains(u.line, "-"+f.name()) && !isCollection(f.value(u.key)) {
-			keys = append(keys, u.key)
+	for _, u := range f.Uses {
+		if strings.Contains(u.Line, "-"+f.name()) && !isCollection(f.value(u.Key)) {
+			keys = append(keys, u.Key)
 		}
 	}
 	return keys
@@ -131,9 +131,9 @@ func (f flagSearch) switchings() [][]model.Setting {
 
 // valueAfter is the wanted value as a key must hold it, given what the template prints in front of it.
 func (f flagSearch) valueAfter(key model.Path) any {
-	for _, u := range f.uses {
-		if slices.Equal(u.key, key) && strings.Contains(f.wanted, ":") && strings.Contains(u.line, "-"+f.name()) &&
-			!strings.HasSuffix(u.line, ":") {
+	for _, u := range f.Uses {
+		if slices.Equal(u.Key, key) && strings.Contains(f.wanted, ":") && strings.Contains(u.Line, "-"+f.name()) &&
+			!strings.HasSuffix(u.Line, ":") {
 			return f.wanted
 		}
 	}
@@ -169,12 +169,12 @@ func (f flagSearch) withValue(changes []model.Setting) []model.Setting {
 // argumentKeys are the collections that the template may print among a container's arguments.
 func (f flagSearch) argumentKeys() []model.Path {
 	var keys []model.Path
-	for _, u := range f.uses {
-		name := strings.ToLower(spell(u.key[len(u.key)-1]))
-		likely := u.under == "args" || u.under == "command" || strings.Contains(name, "arg") || strings.Contains(name, "flag")
-		if f.dumped[u.key.String()] && (likely || strings.HasPrefix(strings.TrimSpace(u.line), "- ") && u.under == "") &&
-			!slices.ContainsFunc(keys, func(key model.Path) bool { return slices.Equal(key, u.key) }) {
-			keys = append(keys, u.key)
+	for _, u := range f.Uses {
+		name := strings.ToLower(spell(u.Key[len(u.Key)-1]))
+		likely := u.Under == "args" || u.Under == "command" || strings.Contains(name, "arg") || strings.Contains(name, "flag")
+		if f.Dumped[u.Key.String()] && (likely || strings.HasPrefix(strings.TrimSpace(u.Line), "- ") && u.Under == "") &&
+			!slices.ContainsFunc(keys, func(key model.Path) bool { return slices.Equal(key, u.Key) }) {
+			keys = append(keys, u.Key)
 		}
 	}
 	return keys

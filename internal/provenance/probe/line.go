@@ -61,24 +61,24 @@ func (s *search) line(path model.Path) Line {
 	if line := s.keyLine(model.PathOf("kind")); line.Number > 0 {
 		return line
 	}
-	return Line{Template: object.Template, File: s.library.repositoryFile(object.Template), Number: 1}
+	return Line{Template: object.Template, File: s.library.RepositoryFile(object.Template), Number: 1}
 }
 
 // lines lists the lines of the templates' own text for which find gives a span.
 func (s *search) lines(word string, find func(line string) (start, end int)) []Line {
 	var lines []Line
-	for _, p := range s.passages {
-		if !strings.Contains(p.text, word) {
+	for _, p := range s.Passages {
+		if !strings.Contains(p.Text, word) {
 			continue
 		}
-		text := s.library.text(p.file)
-		start := bytes.LastIndexByte(text[:p.offset], '\n') + 1
-		for number := bytes.Count(text[:start], []byte("\n")) + 1; start < p.offset+len(p.text); number++ {
+		text := s.library.Text(p.File)
+		start := bytes.LastIndexByte(text[:p.Offset], '\n') + 1
+		for number := bytes.Count(text[:start], []byte("\n")) + 1; start < p.Offset+len(p.Text); number++ {
 			whole, _, _ := bytes.Cut(text[start:], []byte("\n"))
-			line := Line{Template: p.file, File: s.library.repositoryFile(p.file), Number: number, Text: strings.TrimSuffix(string(whole), "\r"), offset: start}
+			line := Line{Template: p.File, File: s.library.RepositoryFile(p.File), Number: number, Text: strings.TrimSuffix(string(whole), "\r"), offset: start}
 			line.Start, line.End = find(line.Text)
-			isOwn := line.End > 0 && start+line.Start >= p.offset && start+line.End <= p.offset+len(p.text)
-			if isOwn && !slices.ContainsFunc(lines, func(other Line) bool { return other.Template == p.file && other.Number == number }) {
+			isOwn := line.End > 0 && start+line.Start >= p.Offset && start+line.End <= p.Offset+len(p.Text)
+			if isOwn && !slices.ContainsFunc(lines, func(other Line) bool { return other.Template == p.File && other.Number == number }) {
 				lines = append(lines, line)
 			}
 			start += len(whole) + 1
@@ -162,7 +162,7 @@ func (s *search) renamed(lines []Line) map[string][]byte {
 	for _, i := range order {
 		line := lines[i]
 		if templates[line.Template] == nil {
-			templates[line.Template] = slices.Clone(s.library.text(line.Template))
+			templates[line.Template] = slices.Clone(s.library.Text(line.Template))
 		}
 		templates[line.Template] = slices.Insert(templates[line.Template], line.offset+line.End, []byte(renaming(i))...)
 	}

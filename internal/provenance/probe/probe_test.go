@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/templates"
 )
 
 const podTemplate = "templates/pod.yaml"
@@ -301,14 +302,15 @@ func FuzzReading(f *testing.F) {
 	f.Add("k: {{ range $i, $v := .Values.a }}{{ tpl $v $ }}{{ else }}{{ dig \"a\" 1 (merge . .Values) }}{{ end }}\n- name: {{ printf \"%s\" }}")
 	values := map[string]any{"a": []any{"{{ tpl (first .Values.a) . }}", map[string]any{"b": 1}}}
 	f.Fuzz(func(t *testing.T, text string) {
-		chart := newLibrary([]model.ChartPart{{Enabled: true, Templates: map[string][]byte{podTemplate: []byte(text)}}})
-		found := read(chart, values, podTemplate)
-		for _, p := range found.passages {
-			if !strings.HasPrefix(text[p.offset:], p.text) {
-				t.Fatalf("the passage %q is not at %d", p.text, p.offset)
+		chart := templates.NewLibrary([]model.ChartPart{{Enabled: true, Templates: map[string][]byte{podTemplate: []byte(text)}}})
+		templates.UsageOf(&model.ChartContent{Parts: []model.ChartPart{{Templates: map[string][]byte{podTemplate: []byte(text)}}}}, values)
+		found := chart.Read(podTemplate, values)
+		for _, p := range found.Passages {
+			if !strings.HasPrefix(text[p.Offset:], p.Text) {
+				t.Fatalf("the passage %q is not at %d", p.Text, p.Offset)
 			}
 		}
-		s := &search{Chart: &Chart{library: chart}, reading: found}
+		s := &search{Chart: &Chart{library: chart}, Reading: found}
 		for _, line := range s.lines("name", func(line string) (int, int) { return keySpan(line, "name") }) {
 			if line.Text[line.Start:line.End] != "name" {
 				t.Fatalf("%+v does not mark the key", line)

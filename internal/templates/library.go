@@ -1,4 +1,4 @@
-package probe
+package templates
 
 import (
 	"bytes"
@@ -12,8 +12,8 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// library is a chart's templates, each parsed when it is first needed.
-type library struct {
+// Library is a chart's templates, each parsed when it is first needed.
+type Library struct {
 	parts  []model.ChartPart
 	parsed map[string]map[string]*parse.Tree
 	// definers names the file of each definition.
@@ -22,8 +22,9 @@ type library struct {
 
 var definitionName = regexp.MustCompile(`^define\s+"([^"]+)"`)
 
-func newLibrary(parts []model.ChartPart) *library {
-	l := &library{parts: parts, parsed: map[string]map[string]*parse.Tree{}, definers: map[string]string{}}
+// NewLibrary indexes the definitions of a chart and its enabled subcharts.
+func NewLibrary(parts []model.ChartPart) *Library {
+	l := &Library{parts: parts, parsed: map[string]map[string]*parse.Tree{}, definers: map[string]string{}}
 	// As in Helm, a chart's definitions replace those of its subcharts.
 	for _, part := range slices.Backward(parts) {
 		if !part.Enabled {
@@ -42,7 +43,7 @@ func newLibrary(parts []model.ChartPart) *library {
 	return l
 }
 
-func (l *library) part(file string) model.ChartPart {
+func (l *Library) part(file string) model.ChartPart {
 	for _, part := range l.parts {
 		if _, holds := part.Templates[file]; holds {
 			return part
@@ -51,12 +52,14 @@ func (l *library) part(file string) model.ChartPart {
 	return model.ChartPart{}
 }
 
-func (l *library) text(file string) []byte { return l.part(file).Templates[file] }
+// Text is the content of a template, named as Object.Template is.
+func (l *Library) Text(file string) []byte { return l.part(file).Templates[file] }
 
-func (l *library) valuesKey(file string) model.Path { return model.PathOf(l.part(file).ValuesKey...) }
+// ValuesKey is where the values of a template's own chart lie among the release's.
+func (l *Library) ValuesKey(file string) model.Path { return model.PathOf(l.part(file).ValuesKey...) }
 
-// repositoryFile is empty for a file that is not in the repository.
-func (l *library) repositoryFile(file string) string {
+// RepositoryFile is empty for a file that is not in the repository.
+func (l *Library) RepositoryFile(file string) string {
 	part := l.part(file)
 	if part.Dir == "" {
 		return ""
@@ -64,15 +67,15 @@ func (l *library) repositoryFile(file string) string {
 	return strings.TrimPrefix(part.Dir+"/", "./") + strings.TrimPrefix(file, part.Prefix)
 }
 
-func (l *library) trees(file string) map[string]*parse.Tree {
+func (l *Library) trees(file string) map[string]*parse.Tree {
 	if _, known := l.parsed[file]; !known {
-		l.parsed[file] = parseTrees(file, string(l.text(file)))
+		l.parsed[file] = parseTrees(file, string(l.Text(file)))
 	}
 	return l.parsed[file]
 }
 
 // definition finds what include can name: a definition, or a whole file.
-func (l *library) definition(name string) *parse.Tree {
+func (l *Library) definition(name string) *parse.Tree {
 	return l.trees(cmp.Or(l.definers[name], name))[name]
 }
 

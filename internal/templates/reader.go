@@ -1,4 +1,6 @@
-package probe
+// Package templates reads a chart's templates without running them, to learn what they may do with
+// the values. A reading only proposes keys: it takes a render to prove one.
+package templates
 
 import (
 	"regexp"
@@ -12,48 +14,48 @@ import (
 // maxSteps bounds the reading of one template with its helpers.
 const maxSteps = 400_000
 
-// reading is what a template may do with the values, in any of its branches. It only proposes keys.
-type reading struct {
-	uses     []use
-	passages []passage
-	// dumped has the keys that may be printed as a whole mapping or list.
-	dumped map[string]bool
-	// partial is true where some text could not be followed, such as a file that tpl runs.
-	partial bool
+// Reading is what a template may print, in any of its branches.
+type Reading struct {
+	Uses     []Use
+	Passages []Passage
+	// Dumped has the keys that may be printed as a whole mapping or list.
+	Dumped map[string]bool
+	// Partial is true where some text could not be followed, such as a file that tpl runs.
+	Partial bool
 }
 
-// use is a values key that may be printed.
-type use struct {
-	key model.Path
+// Use is a values key that may be printed.
+type Use struct {
+	Key model.Path
 	cursor
-	guards []model.Path
 }
 
 // cursor says where the output stands.
 type cursor struct {
-	// under is the YAML key that came last, and filled whether it has got a value since.
-	under  string
+	// Under is the YAML key that came last, and filled whether it has got a value since.
+	Under  string
 	filled bool
-	// line is the output's last line so far, without what actions print.
-	line string
+	// Line is the output's last line so far, without what actions print.
+	Line string
 }
 
-func (c cursor) awaited() string {
+// Awaited is the YAML key that still lacks its value, if there is one.
+func (c cursor) Awaited() string {
 	if c.filled {
 		return ""
 	}
-	return c.under
+	return c.Under
 }
 
-// passage is a run of a template's own text.
-type passage struct {
-	file   string
-	offset int
-	text   string
-	// under is the YAML key whose value the passage may be.
-	under string
-	// guards are the keys that the conditions around it test, the innermost last.
-	guards []model.Path
+// Passage is a run of a template's own text.
+type Passage struct {
+	File   string
+	Offset int
+	Text   string
+	// Under is the YAML key whose value the passage may be.
+	Under string
+	// Guards are the keys that the conditions around it test, the innermost last.
+	Guards []model.Path
 }
 
 type variable struct {
@@ -63,11 +65,13 @@ type variable struct {
 
 // reader walks a template as Go would run it, but takes every branch and knows only where values come from.
 type reader struct {
-	reading
-	library *library
+	Reading
+	library *Library
 	values  map[string]any
-	// root is where the template's chart has its values.
-	root model.Path
+	// roots are where the template's chart may have its values.
+	roots []model.Path
+	// usage is nil where only the output matters.
+	usage *Usage
 
 	file      string
 	variables []*variable
@@ -78,17 +82,23 @@ type reader struct {
 	helpers map[string]*flow
 	running []string
 	steps   int
+	// summed is set inside a pipeline that ends in a checksum.
+	summed bool
 }
 
-func read(library *library, values map[string]any, template string) *reading {
-	r := &reader{library: library, values: values, root: library.valuesKey(template), helpers: map[string]*flow{}, printed: &flow{}}
-	r.dumped = map[string]bool{}
-	top := &flow{fields: map[string]*flow{"Values": {key: r.root}, "Template": {}}}
-	top.fields["Template"].put("BasePath", &flow{constant: library.part(template).Prefix + "templates"})
-	tree := library.trees(template)[template]
+func newReader(library *Library, values map[string]any, roots ...model.Path) *reader {
+	return &reader{Reading: Reading{Dumped: map[string]bool{}}, library: library, values: values, roots: roots, helpers: map[string]*flow{}}
+}
+
+// Read follows one template into its helpers, and into the templates that the values hold.
+func (l *Library) Read(template string, values map[string]any) *Reading {
+	r := newReader(l, values, l.ValuesKey(template))
+	top := &flow{fields: map[string]*flow{"Values": {key: r.roots[0]}, "Template": {}}}
+	top.fields["Template"].put("BasePath", &flow{constant: l.part(template).Prefix + "templates"})
+	tree := l.trees(template)[template]
 	r.run(tree, top)
-	r.partial = r.partial || tree == nil || r.steps > maxSteps
-	return &r.reading
+	r.Partial = r.Partial || tree == nil || r.steps > maxSteps
+	return &r.Reading
 }
 
 func (r *reader) run(tree *parse.Tree, dot *flow) *flow {
@@ -119,7 +129,7 @@ func (r *reader) include(name string, dot *flow) *flow {
 // tpl also reads the templates that the values hold.
 func (r *reader) tpl(text, dot *flow) *flow {
 	results := []*flow{text}
-	r.partial = r.partial || slices.ContainsFunc(text.each(false), func(part *flow) bool { return part.opaque })
+	r.Partial = r.Partial || slices.ContainsFunc(text.each(false), func(part *flow) bool { return part.opaque })
 	for _, key := range text.keys() {
 		value, _ := key.Get(r.values)
 		model.WalkLeaves(value, func(_ model.Path, leaf any) {
@@ -147,7 +157,7 @@ func (r *reader) list(list *parse.ListNode, dot *flow) {
 		case *parse.ActionNode:
 			r.action(n.Pipe, dot)
 		case *parse.TemplateNode:
-			r.print(func() *flow { return r.include(n.Name, r.pipeline(n.Pipe, dot)) })
+			r.print(func() *flow { return r.call("include", []*flow{{constant: n.Name}, r.pipeline(n.Pipe, dot)}) })
 		case *parse.IfNode:
 			r.branch(&n.BranchNode, dot)
 		case *parse.WithNode:
@@ -170,12 +180,13 @@ func (r *reader) action(pipe *parse.PipeNode, dot *flow) {
 
 // print notes the keys of a result, apart from those that a helper has noted in their true place.
 func (r *reader) print(evaluate func() *flow) {
-	at, before := r.at, len(r.uses)
+	at, before := r.at, len(r.Uses)
 	result := evaluate()
-	inHelpers := r.uses[before:]
+	r.usage.handOn(result)
+	inHelpers := r.Uses[before:]
 	for _, key := range result.keys() {
-		if !slices.ContainsFunc(inHelpers, func(u use) bool { return slices.Equal(u.key, key) }) {
-			r.uses = append(r.uses, use{key, at, r.guards})
+		if !slices.ContainsFunc(inHelpers, func(u Use) bool { return slices.Equal(u.Key, key) }) {
+			r.Uses = append(r.Uses, Use{key, at})
 		}
 	}
 	r.printed.choices = append(r.printed.choices, result)
@@ -189,14 +200,17 @@ func (r *reader) branch(node *parse.BranchNode, dot *flow) {
 	switch node.NodeType {
 	case parse.NodeWith:
 		inner = tested
+		r.usage.test(tested)
 	case parse.NodeRange:
 		names, items := r.children(tested)
 		inner, bound = items, []*flow{names, items}
+		r.usage.handOn(tested)
 		r.noteDumped(tested)
 		for _, key := range tested.keys() {
-			r.uses = append(r.uses, use{key, at, guards})
+			r.Uses = append(r.Uses, Use{key, at})
 		}
 	default:
+		r.usage.test(tested)
 	}
 	r.bind(node.Pipe, bound...)
 	r.guards, r.at = slices.Concat(guards, tested.keys()), at
@@ -232,7 +246,7 @@ func (r *reader) lookUp(name string) *variable {
 
 func (r *reader) noteDumped(whole *flow) {
 	for _, key := range whole.keys() {
-		r.dumped[key.String()] = true
+		r.Dumped[key.String()] = true
 	}
 }
 
@@ -249,16 +263,16 @@ func (r *reader) text(node *parse.TextNode) {
 		return
 	}
 	if r.file != "" {
-		r.passages = append(r.passages, passage{r.file, int(node.Pos), text, r.at.awaited(), r.guards})
+		r.Passages = append(r.Passages, Passage{r.file, int(node.Pos), text, r.at.Awaited(), r.guards})
 	}
 	start := strings.LastIndexByte(last, '\n') + 1
 	if last = last[start:]; start > 0 {
 		r.at = cursor{filled: true}
 	}
-	r.at.line += last
+	r.at.Line += last
 	if match := flowKey.FindStringSubmatch(last); match != nil {
-		r.at.under, r.at.filled = match[1], false
+		r.at.Under, r.at.filled = match[1], false
 	} else if match := yamlKey.FindStringSubmatch(last); match != nil {
-		r.at.under, r.at.filled = match[2], strings.TrimSpace(match[3]) != ""
+		r.at.Under, r.at.filled = match[2], strings.TrimSpace(match[3]) != ""
 	}
 }

@@ -1,4 +1,4 @@
-package probe
+package templates
 
 import (
 	"fmt"
@@ -20,9 +20,13 @@ type flow struct {
 	// constant is a string or an int.
 	constant any
 	// opaque marks text from a file of the chart, which may be a template.
-	opaque  bool
-	fields  map[string]*flow
-	choices []*flow
+	opaque bool
+	// name is the last field on the way to a value that was lost track of.
+	name string
+	// computed marks a function's result, which depends on its choices and is none of them.
+	computed bool
+	fields   map[string]*flow
+	choices  []*flow
 }
 
 func anyOf(choices ...*flow) *flow {
@@ -30,6 +34,10 @@ func anyOf(choices ...*flow) *flow {
 		return nil
 	}
 	return &flow{choices: choices}
+}
+
+func computedFrom(arguments ...*flow) *flow {
+	return &flow{computed: true, choices: slices.Clone(arguments)}
 }
 
 // each lists the flow and its choices; with deep, also what their dicts hold. `set` can make circles.

@@ -1,4 +1,4 @@
-package probe
+package templates
 
 import (
 	"fmt"
@@ -11,7 +11,13 @@ import (
 )
 
 func (r *reader) pipeline(pipe *parse.PipeNode, dot *flow) *flow {
-	if pipe == nil || slices.ContainsFunc(pipe.Cmds, isChecksum) {
+	if pipe == nil {
+		return nil
+	}
+	if !r.summed && slices.ContainsFunc(pipe.Cmds, isChecksum) {
+		r.summed = true
+		r.pipeline(pipe, dot)
+		r.summed = false
 		return nil
 	}
 	var piped []*flow
@@ -23,6 +29,7 @@ func (r *reader) pipeline(pipe *parse.PipeNode, dot *flow) *flow {
 		if function, isCall := command.Args[0].(*parse.IdentifierNode); isCall {
 			piped = []*flow{r.call(function.Ident, append(arguments, piped...))}
 		} else {
+			r.usage.handOn(append(arguments, piped...)...)
 			piped = []*flow{r.operand(command.Args[0], dot)}
 		}
 	}
@@ -49,6 +56,7 @@ func (r *reader) operand(node parse.Node, dot *flow) *flow {
 	case *parse.PipeNode:
 		return r.pipeline(n, dot)
 	case *parse.StringNode:
+		r.usage.spell(n.Text)
 		return &flow{constant: n.Text}
 	case *parse.NumberNode:
 		return &flow{constant: int(n.Int64)}
@@ -63,36 +71,43 @@ func (r *reader) follow(from *flow, names []string) *flow {
 		if name == "Files" {
 			return &flow{opaque: true}
 		}
-		from = r.child(from, name)
+		if from = r.child(from, name); name == "Values" && len(from.each(false)) == 0 {
+			for _, root := range r.roots {
+				from = anyOf(from, &flow{key: root})
+			}
+		}
 	}
 	return from
 }
 
 func (r *reader) child(of *flow, step any) *flow {
 	var found []*flow
+	name := fmt.Sprint(step)
+	r.usage.spell(name)
 	for _, part := range of.each(false) {
 		r.steps++
 		if part.opaque {
 			found = append(found, part)
 		}
-		if field := part.fields[fmt.Sprint(step)]; field != nil {
+		if field := part.fields[name]; field != nil {
 			found = append(found, field)
 		}
 		switch value, _ := part.key.Get(r.values); {
 		case part.key == nil || value != nil && !isCollection(value):
-		case step == "global" && slices.Equal(part.key, r.root):
+		case step == "global" && slices.ContainsFunc(r.roots, func(root model.Path) bool { return slices.Equal(root, part.key) }):
 			// Helm hands a parent's globals down, so that is where people set them.
 			found = append(found, &flow{key: model.PathOf("global")})
 		case step == "AsMap":
 			found = append(found, part)
 		default:
 			found = append(found, &flow{key: part.key.With(step)})
+			r.usage.reach(part.key.With(step))
 		}
 	}
 	if len(found) == 1 {
 		return found[0]
 	}
-	return anyOf(found...)
+	return &flow{name: name, choices: found}
 }
 
 // children is what a loop over a flow may see: its keys and its values.
@@ -143,10 +158,11 @@ func (r *reader) index(of *flow, steps ...*flow) *flow {
 // call follows the functions that pick from or build collections. Any other may pass on each argument.
 func (r *reader) call(name string, arguments []*flow) *flow {
 	name = strings.ToLower(strings.TrimPrefix(name, "must"))
+	r.usage.call(name, arguments)
 	switch count := len(arguments); {
 	case name == "dict" || name == "list" || name == "tuple":
 		return collection(name == "dict", arguments)
-	case count == 0:
+	case count == 0, r.summed && (name == "include" || name == "tpl"):
 		return nil
 	case name == "index" || name == "get" || name == "haskey":
 		return r.index(arguments[0], arguments[1:]...)
@@ -160,18 +176,22 @@ func (r *reader) call(name string, arguments []*flow) *flow {
 	case (name == "append" || name == "prepend") && count == 2:
 		return anyOf(arguments[0], collection(false, arguments[1:]))
 	case name == "set" && count == 3:
-		arguments[0].put(nameOf(arguments[1], len(r.uses)), arguments[2])
+		arguments[0].put(nameOf(arguments[1], len(r.Uses)), arguments[2])
 		return arguments[0]
 	case strings.HasPrefix(name, "merge") && arguments[0] != nil:
 		arguments[0].choices = append(arguments[0].choices, arguments[1:]...)
 		return arguments[0]
 	case name == "omit" || name == "pick" || name == "unset":
 		return arguments[0]
-	case name == "required" || name == "kindis" || name == "typeis" || name == "indent" || name == "nindent":
+	case name == "required":
 		return arguments[count-1]
+	case name == "kindis" || name == "typeis" || name == "indent" || name == "nindent":
+		return computedFrom(arguments[count-1])
+	case choosers[name]:
+		return anyOf(arguments...)
 	case name == "include" && count == 2:
 		var results []*flow
-		r.partial = r.partial || len(arguments[0].constants()) == 0
+		r.Partial = r.Partial || len(arguments[0].constants()) == 0
 		for _, helper := range arguments[0].constants() {
 			results = append(results, r.include(fmt.Sprint(helper), arguments[1]))
 		}
@@ -185,8 +205,11 @@ func (r *reader) call(name string, arguments []*flow) *flow {
 	case name == "toyaml" || name == "toyamlpretty" || name == "tojson" || name == "toprettyjson" || name == "torawjson":
 		r.noteDumped(arguments[0])
 	}
-	return anyOf(arguments...)
+	return computedFrom(arguments...)
 }
+
+// choosers return one of their arguments.
+var choosers = map[string]bool{"and": true, "or": true, "default": true, "coalesce": true, "required": true, "ternary": true}
 
 func collection(isDict bool, arguments []*flow) *flow {
 	made := &flow{fields: map[string]*flow{}}
@@ -214,7 +237,7 @@ func formatted(arguments []*flow) *flow {
 		constants := argument.constants()
 		if len(constants) != 1 || len(argument.keys()) > 0 {
 			// The parts' own texts are no name of anything.
-			return anyOf(slices.DeleteFunc(anyOf(arguments[1:]...).each(false), func(part *flow) bool { return part.constant != nil })...)
+			return computedFrom(slices.DeleteFunc(anyOf(arguments[1:]...).each(false), func(part *flow) bool { return part.constant != nil })...)
 		}
 		parts = append(parts, constants[0])
 	}
