@@ -16,18 +16,25 @@ type apiSet struct {
 	providers map[string][]objectKey
 }
 
-// apisOf may be called by a task, for a remote cluster that has no site yet.
-func (w *walk) apisOf(site string) *apiSet {
-	w.apisMu.Lock()
-	defer w.apisMu.Unlock()
-	if w.apis[site] == nil {
-		builtIn := kube.APIs(w.Kube.Minor)
-		if site == w.Name && w.Live != nil && len(w.Live.APIs) > 0 {
-			builtIn = slices.Sorted(slices.Values(w.Live.APIs))
+// apiCatalog has each cluster's APIs. They only grow, so that passes come to an end.
+type apiCatalog struct {
+	entry *Entry
+	mu    sync.Mutex
+	sets  map[string]*apiSet
+}
+
+// of may be called during a wave, for a remote cluster that has no draft yet.
+func (c *apiCatalog) of(cluster string) *apiSet {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.sets[cluster] == nil {
+		builtIn := kube.APIs(c.entry.Kube.Minor)
+		if live := c.entry.Live; cluster == c.entry.Name && live != nil && len(live.APIs) > 0 {
+			builtIn = slices.Sorted(slices.Values(live.APIs))
 		}
-		w.apis[site] = &apiSet{builtIn: builtIn, providers: map[string][]objectKey{}}
+		c.sets[cluster] = &apiSet{builtIn: builtIn, providers: map[string][]objectKey{}}
 	}
-	return w.apis[site]
+	return c.sets[cluster]
 }
 
 func (s *apiSet) add(provider objectKey, apis []string) {

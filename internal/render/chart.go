@@ -24,35 +24,43 @@ import (
 // Flux shortens digests and revisions to this length in a chart's version.
 const suffixLength = 12
 
-// pickChart fills in the request's chart, its values files and the suffix of its version.
-func (t *task) pickChart(ctx context.Context, spec helmv2.HelmReleaseSpec, request *helm.Request) error {
-	chart, ref := &t.owner.Release.Chart, referenceAt(t.object, model.PathOf("spec", "chartRef"))
-	chart.PickedAt = model.Place{Object: t.object, Path: ref.path.With("name")}
+// chartPicker fills in a request's chart, its values files and the suffix of its version.
+type chartPicker struct {
+	in      *lookup
+	out     *result
+	sources sourceReader
+	flux    model.Flux
+	request *helm.Request
+}
+
+func (c chartPicker) pick(ctx context.Context, spec helmv2.HelmReleaseSpec) error {
+	chart, ref := &c.out.owner.Release.Chart, referenceAt(c.in.object, model.PathOf("spec", "chartRef"))
+	chart.PickedAt = model.Place{Object: c.in.object, Path: ref.path.With("name")}
 	var err error
 	switch {
 	case (spec.Chart == nil) == (spec.ChartRef == nil):
-		return &manifest.Failure{Path: model.PathOf("spec"), Unchecked: t.Fragment, Message: "it needs either spec.chart or spec.chartRef"}
+		return &manifest.Failure{Path: model.PathOf("spec"), Unchecked: c.in.entry.Fragment, Message: "it needs either spec.chart or spec.chartRef"}
 	case spec.Chart != nil:
-		err = t.chartFromSpec(ctx, t.object, model.PathOf("spec", "chart", "spec"), request)
+		err = c.fromSpec(ctx, c.in.object, model.PathOf("spec", "chart", "spec"))
 	case ref.key.kind == "HelmChart":
-		err = t.chartFromHelmChart(ctx, ref, request)
+		err = c.fromHelmChart(ctx, ref)
 	default:
-		err = t.chartFromArtifact(ctx, ref, request)
+		err = c.fromArtifact(ctx, ref)
 	}
 	if err != nil {
 		return err
 	}
-	parts := []string{request.Chart.Digest}
-	for _, file := range request.ValuesFiles {
+	parts := []string{c.request.Chart.Digest}
+	for _, file := range c.request.ValuesFiles {
 		parts = append(parts, file.Name, string(file.Data))
 	}
-	chart.Digest, chart.Dir = cache.KeyOf(parts...).String(), request.Chart.Folders[""]
-	t.owner.Files = append(t.owner.Files, request.Chart.Files...)
+	chart.Digest, chart.Dir = cache.KeyOf(parts...).String(), c.request.Chart.Folders[""]
+	c.out.owner.Files = append(c.out.owner.Files, c.request.Chart.Files...)
 	return nil
 }
 
-func (t *task) chartFromHelmChart(ctx context.Context, ref reference, request *helm.Request) error {
-	helmChart, err := t.declaration(ref)
+func (c chartPicker) fromHelmChart(ctx context.Context, ref reference) error {
+	helmChart, err := c.sources.declaration(ref)
 	if err != nil {
 		return err
 	}
@@ -62,47 +70,47 @@ func (t *task) chartFromHelmChart(ctx context.Context, ref reference, request *h
 	if _, err := decodeSpec[sourcev1.HelmChartSpec](helmChart); err != nil {
 		return err
 	}
-	t.owner.Source = nil
-	return t.chartFromSpec(ctx, helmChart, model.PathOf("spec"), request)
+	c.out.owner.Source = nil
+	return c.fromSpec(ctx, helmChart, model.PathOf("spec"))
 }
 
-// chartFromSpec reads a HelmChart's spec, or the template for one in a HelmRelease.
-func (t *task) chartFromSpec(ctx context.Context, holder *model.Object, at model.Path, request *helm.Request) error {
+// fromSpec reads a HelmChart's spec, or the template for one in a HelmRelease.
+func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at model.Path) error {
 	spec, _ := at.Get(holder.Manifest)
-	name, chart, ref := model.Text(spec, "chart"), &t.owner.Release.Chart, referenceAt(holder, at.With("sourceRef"))
-	t.recipe.chartSpec = model.Place{Object: holder, Path: at}
+	name, chart, ref := model.Text(spec, "chart"), &c.out.owner.Release.Chart, referenceAt(holder, at.With("sourceRef"))
+	c.out.recipe.chartSpec = model.Place{Object: holder, Path: at}
 	chart.Name, chart.PickedAt = name, model.Place{Object: holder, Path: at.With("chart")}
 	if err := needKnown(holder, at.With("chart"), at.With("version"), at.With("valuesFiles")); err != nil {
 		return err
 	}
-	request.ValuesFiles = valuesFiles(spec)
-	if len(request.ValuesFiles) > 0 {
-		request.VersionSuffix = "1" // Flux appends the HelmChart's generation, which Git cannot tell.
+	c.request.ValuesFiles = valuesFiles(spec)
+	if len(c.request.ValuesFiles) > 0 {
+		c.request.VersionSuffix = "1" // Flux appends the HelmChart's generation, which Git cannot tell.
 	}
-	if _, mapped := t.repo.Folders[ref.key.ref().ID()]; ref.key.kind == "HelmRepository" && !mapped {
+	if _, mapped := c.in.repo.Folders[ref.key.ref().ID()]; ref.key.kind == "HelmRepository" && !mapped {
 		if chart.Wanted = cmp.Or(model.Text(spec, "version"), "*"); model.Field(spec, "version") != nil {
 			chart.PickedAt.Path = at.With("version")
 		}
 		chart.Floating = !isExactVersion(chart.Wanted)
-		return t.chartFromRepository(ctx, ref, request)
+		return c.fromRepository(ctx, ref)
 	}
 	chart.Name, ref.wanted = path.Base(name), tree.Clean(name)
 	chart.Revisioned, chart.StrategyAt = model.Text(spec, "reconcileStrategy") == sourcev1.ReconcileStrategyRevision, model.Place{Object: holder, Path: at.With("reconcileStrategy")}
-	files, err := t.artifact(ctx, ref)
+	files, err := c.sources.artifact(ctx, ref)
 	if err != nil {
 		return err
 	}
-	if request.Chart, err = t.chartIn(ctx, files, ref.wanted); err != nil {
+	if c.request.Chart, err = c.chartIn(ctx, files, ref.wanted); err != nil {
 		return err
 	}
 	if chart.Revisioned {
 		// The revision is that of a commit to come. This stands in for it, and changes with the chart.
-		request.VersionSuffix = strings.TrimSuffix(request.Chart.Digest[:suffixLength]+"."+request.VersionSuffix, ".")
+		c.request.VersionSuffix = strings.TrimSuffix(c.request.Chart.Digest[:suffixLength]+"."+c.request.VersionSuffix, ".")
 	}
 	if ref.key.kind == "HelmRepository" {
 		return nil
 	}
-	return t.readValuesFiles(files, request.ValuesFiles)
+	return c.readValuesFiles(files, c.request.ValuesFiles)
 }
 
 func isExactVersion(version string) bool {
@@ -123,7 +131,7 @@ func valuesFiles(spec any) []helm.ValuesFile {
 }
 
 // readValuesFiles reads the entries of valuesFiles that start at the source's root.
-func (t *task) readValuesFiles(from *artifact.Artifact, files []helm.ValuesFile) error {
+func (c chartPicker) readValuesFiles(from *artifact.Artifact, files []helm.ValuesFile) error {
 	var layers []model.ValuesLayer
 	for i := range files {
 		name := tree.Clean(files[i].Name)
@@ -133,11 +141,11 @@ func (t *task) readValuesFiles(from *artifact.Artifact, files []helm.ValuesFile)
 			if errors.Is(err, fs.ErrNotExist) {
 				failure.Message, failure.Help = "the values file "+name+" does not exist", "with a Git or Bucket source, the path starts at the source's root"
 			}
-			return failure.At(t.recipe.chartSpec.Object, t.recipe.chartSpec.Path.With("valuesFiles", i)...)
+			return failure.At(c.out.recipe.chartSpec.Object, c.out.recipe.chartSpec.Path.With("valuesFiles", i)...)
 		}
 		files[i].Outside, files[i].Data = true, data
 		if origin := from.Origin(name); err == nil && origin != "" {
-			t.owner.Files = append(t.owner.Files, origin)
+			c.out.owner.Files = append(c.out.owner.Files, origin)
 			values, failure := readValues(data)
 			if failure != nil {
 				failure.File, failure.Message = origin, "the values file is not valid: "+failure.Message
@@ -146,24 +154,24 @@ func (t *task) readValuesFiles(from *artifact.Artifact, files []helm.ValuesFile)
 			layers = append(layers, model.ValuesLayer{File: origin, Text: string(data), Values: values})
 		}
 	}
-	t.owner.Release.Layers = append(layers, t.owner.Release.Layers...)
+	c.out.owner.Release.Layers = append(layers, c.out.owner.Release.Layers...)
 	return nil
 }
 
-func (t *task) chartIn(ctx context.Context, files *artifact.Artifact, name string) (*helm.Chart, error) {
-	chart, err := t.repo.charts.get(chartKey{files, name}, func() (*helm.Chart, error) { return helm.FromSource(ctx, files, name, t.sources.Chart) })
+func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name string) (*helm.Chart, error) {
+	chart, err := c.in.repo.charts.get(chartKey{files, name}, func() (*helm.Chart, error) { return helm.FromSource(ctx, files, name, c.sources.client.Chart) })
 	if err != nil {
 		if origin := files.Origin(name); origin != "" {
-			t.owner.Files = append(t.owner.Files, origin)
+			c.out.owner.Files = append(c.out.owner.Files, origin)
 		}
-		at := t.owner.Release.Chart.PickedAt
+		at := c.out.owner.Release.Chart.PickedAt
 		return nil, manifest.FailureOf(err).At(at.Object, at.Path...)
 	}
 	return chart, nil
 }
 
-func (t *task) chartFromRepository(ctx context.Context, ref reference, request *helm.Request) error {
-	repository, err := t.declaration(ref)
+func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
+	repository, err := c.sources.declaration(ref)
 	if err != nil {
 		return err
 	}
@@ -177,43 +185,43 @@ func (t *task) chartFromRepository(ctx context.Context, ref reference, request *
 	if err != nil {
 		return err
 	}
-	chart, isOCI := &t.owner.Release.Chart, spec.Type == sourcev1.HelmRepositoryTypeOCI
-	if strings.HasPrefix(spec.URL, "oci://") != isOCI && !t.Fragment {
+	chart, isOCI := &c.out.owner.Release.Chart, spec.Type == sourcev1.HelmRepositoryTypeOCI
+	if strings.HasPrefix(spec.URL, "oci://") != isOCI && !c.in.entry.Fragment {
 		failure := &manifest.Failure{Message: repository.String() + " must have both `type: oci` and an oci:// URL, or neither"}
 		return failure.At(repository, "spec", "url")
 	}
-	archive, err := t.sources.Chart(ctx, source.ChartRequest{URL: spec.URL, OCI: isOCI, Insecure: spec.Insecure, Name: chart.Name, Version: chart.Wanted})
+	archive, err := c.sources.client.Chart(ctx, source.ChartRequest{URL: spec.URL, OCI: isOCI, Insecure: spec.Insecure, Name: chart.Name, Version: chart.Wanted})
 	if err != nil {
 		return manifest.FailureOf(err).At(chart.PickedAt.Object, chart.PickedAt.Path...)
 	}
-	chart.Version, request.Chart = archive.Version, helm.FromArchive(archive.Digest, archive.Bytes)
+	chart.Version, c.request.Chart = archive.Version, helm.FromArchive(archive.Digest, archive.Bytes)
 	return nil
 }
 
-// chartFromArtifact is for a chartRef to an OCIRepository or an ExternalArtifact.
-func (t *task) chartFromArtifact(ctx context.Context, ref reference, request *helm.Request) error {
+// fromArtifact is for a chartRef to an OCIRepository or an ExternalArtifact.
+func (c chartPicker) fromArtifact(ctx context.Context, ref reference) error {
 	var digest string
 	var err error
-	if _, mapped := t.repo.Folders[ref.key.ref().ID()]; ref.key.kind == "OCIRepository" && !mapped {
-		digest, err = t.chartFromRegistry(ctx, ref, request)
-	} else if request.Chart, err = t.chartAtTop(ctx, ref); err == nil {
-		digest = request.Chart.Digest
+	if _, mapped := c.in.repo.Folders[ref.key.ref().ID()]; ref.key.kind == "OCIRepository" && !mapped {
+		digest, err = c.fromRegistry(ctx, ref)
+	} else if c.request.Chart, err = c.chartAtTop(ctx, ref); err == nil {
+		digest = c.request.Chart.Digest
 	}
-	if err == nil && !t.flux.Gates["DisableChartDigestTracking"] {
-		request.VersionSuffix = digest[:min(suffixLength, len(digest))]
+	if err == nil && !c.flux.Gates["DisableChartDigestTracking"] {
+		c.request.VersionSuffix = digest[:min(suffixLength, len(digest))]
 	}
 	return err
 }
 
-func (t *task) chartFromRegistry(ctx context.Context, ref reference, request *helm.Request) (digest string, err error) {
-	repository, err := t.declaration(ref)
+func (c chartPicker) fromRegistry(ctx context.Context, ref reference) (digest string, err error) {
+	repository, err := c.sources.declaration(ref)
 	if err != nil {
 		return "", err
 	}
 	if repository == nil {
 		return "", ref.missing()
 	}
-	chart, picks := &t.owner.Release.Chart, model.Map(repository.Manifest, "spec", "ref")
+	chart, picks := &c.out.owner.Release.Chart, model.Map(repository.Manifest, "spec", "ref")
 	chart.Name, chart.Wanted = path.Base(model.Text(repository.Manifest, "spec", "url")), "latest"
 	for _, field := range []string{"tag", "semver", "digest"} {
 		if wanted := model.Text(picks, field); wanted != "" {
@@ -226,17 +234,17 @@ func (t *task) chartFromRegistry(ctx context.Context, ref reference, request *he
 	if err := needKnown(repository, model.PathOf("spec", "url"), model.PathOf("spec", "ref")); err != nil {
 		return "", err
 	}
-	archive, err := t.pull(ctx, repository)
+	archive, err := c.sources.pull(ctx, repository)
 	if err != nil {
 		return "", manifest.FailureOf(err).At(chart.PickedAt.Object, chart.PickedAt.Path...)
 	}
-	request.Chart, request.Tag = helm.FromArchive(archive.Digest, archive.Bytes), archive.Version
+	c.request.Chart, c.request.Tag = helm.FromArchive(archive.Digest, archive.Bytes), archive.Version
 	return strings.TrimPrefix(archive.ManifestDigest, "sha256:"), nil
 }
 
 // chartAtTop finds the chart of an artifact that holds nothing else: at its top, or in its one folder.
-func (t *task) chartAtTop(ctx context.Context, ref reference) (*helm.Chart, error) {
-	files, err := t.artifact(ctx, ref)
+func (c chartPicker) chartAtTop(ctx context.Context, ref reference) (*helm.Chart, error) {
+	files, err := c.sources.artifact(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -248,5 +256,5 @@ func (t *task) chartAtTop(ctx context.Context, ref reference) (*helm.Chart, erro
 	if len(entries) == 1 && (entries[0].IsDir || path.Ext(entries[0].Name) == ".tgz") {
 		name = entries[0].Name
 	}
-	return t.chartIn(ctx, files, name)
+	return c.chartIn(ctx, files, name)
 }

@@ -1,18 +1,50 @@
 package render
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
-// fail notes why the owner, or a part of it, was not rendered. A failure's File is a repository path.
-func (t *task) fail(err error) {
-	failure := manifest.FailureOf(err)
+var errUnsettled = &manifest.Failure{
+	Unchecked: true, Cause: "unsettled", Path: model.PathOf("metadata", "name"),
+	Message: "what it reads keeps changing with what is rendered, so gitlint found no final state",
+	Help:    "look for values, variables or CRDs that depend on its own output; a stand-in under the cluster's `externals` in .gitlint.yaml shortens a long chain",
+}
+
+// gapsOf words what went wrong with an owner, which can depend on the whole cluster.
+func (p *pass) gapsOf(done finished) []model.Verdict {
+	subject := done.owner.Object.String()
+	if entry := p.walk.entry; entry.Fragment && done.owner == p.walk.root.owner {
+		subject = "the build of " + entry.Name
+	}
+	gaps := slices.Clone(done.result.unknowns)
+	for _, failed := range done.result.failures {
+		err := failed.err
+		if missing, is := errors.AsType[*missingSource](err); is {
+			err = p.explain(missing, p.now.named(done.home))
+		}
+		gap := gapOf(done.owner, subject, manifest.FailureOf(err))
+		gap.Key = failed.key
+		gaps = append(gaps, gap)
+	}
+	for i, gap := range gaps {
+		// A made-up root has no text of its own.
+		if at := gap.At.Object; done.owner.Synthetic && at != nil && at.Owner == nil && at.Template == "" && at.File != "" {
+			gaps[i].At = model.Place{File: at.File, Line: 1, Column: 1}
+		}
+	}
+	return gaps
+}
+
+// gapOf says why an owner, or a part of it, was not rendered. The failure's File is a repository path.
+func gapOf(owner *model.Owner, subject string, failure *manifest.Failure) model.Verdict {
 	gap := model.Verdict{
-		Rule: model.RenderFailed, Severity: model.Error, Subject: t.object, Help: failure.Help, Cause: failure.Cause,
-		At: model.Place{Object: t.object, Path: failure.Path, Values: failure.Values},
+		Rule: model.RenderFailed, Severity: model.Error, Subject: owner.Object, Help: failure.Help, Cause: failure.Cause,
+		At: model.Place{Object: owner.Object, Path: failure.Path, Values: failure.Values},
 	}
 	if holder := failure.Holder(); holder != nil {
 		gap.At.Object, gap.At.Line = holder, failure.Line
@@ -20,55 +52,21 @@ func (t *task) fail(err error) {
 	if failure.File != "" {
 		gap.At = model.Place{File: failure.File, Line: failure.Line, Column: failure.Column, Path: failure.Path}
 	}
-	switch subject := t.describe(); {
+	switch {
 	case failure.Unchecked:
 		gap.Rule, gap.Message = model.NotRendered, fmt.Sprintf("%s was not checked: %s", subject, failure.Message)
-	case t.suspended():
+	case isSuspended(owner):
 		gap.Rule, gap.Severity, gap.Cause = model.NotRendered, model.Warning, ""
 		gap.Message = fmt.Sprintf("%s is suspended, and will fail when it is resumed: %s", subject, failure.Message)
 	default:
 		gap.Cause, gap.Message = "", fmt.Sprintf("%s fails: %s", subject, failure.Message)
 	}
-	t.addGap(gap)
+	return gap
 }
 
-func (t *task) describe() string {
-	if t.Fragment && t.depth == 0 {
-		return "the build of " + t.Name
-	}
-	return t.object.String()
-}
-
-// suspended is true also below a suspended Kustomization, whose objects Flux does not update.
-func (t *task) suspended() bool {
-	for owner := t.owner; owner != nil; owner = parentOf(owner) {
-		if owner.Suspended {
-			return true
-		}
-	}
-	return false
-}
-
-func parentOf(owner *model.Owner) *model.Owner {
-	if owner.Object.Owner == owner {
-		return nil
-	}
-	return owner.Object.Owner
-}
-
-func (t *task) addGap(gap model.Verdict) {
-	if gap.At.Object != nil && gap.At.Object.Owner == nil && gap.At.Object.Template == "" && gap.At.Object.File != "" && t.owner.Synthetic {
-		gap.At = model.Place{File: gap.At.Object.File, Line: 1, Column: 1}
-	}
-	t.gaps = append(t.gaps, gap)
-}
-
-// unknown notes an input that the render goes without.
-func (t *task) unknown(severity model.Severity, at model.Path, key, message, help string) {
-	t.addGap(model.Verdict{
-		Rule: model.InputUnknown, Severity: severity, Subject: t.object, At: model.Place{Object: t.object, Path: at},
-		Key: key, Cause: "input " + key, Message: message, Help: help,
-	})
+// isSuspended is true also below a suspended Kustomization, whose objects Flux does not update.
+func isSuspended(owner *model.Owner) bool {
+	return owner.Suspended || slices.ContainsFunc(owner.Object.Lineage(), func(above *model.Owner) bool { return above.Suspended })
 }
 
 // needKnown refuses to go on where a field that picks the content holds a placeholder.

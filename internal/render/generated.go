@@ -11,6 +11,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/schedule"
 )
 
 // generatorSpec is the part of an ArtifactGenerator that decides the content.
@@ -28,20 +29,20 @@ type generatorSpec struct {
 var capture = regexp.MustCompile(`\{[A-Za-z_]\w*\}`)
 
 // generated builds an ExternalArtifact from the ArtifactGenerator that makes it.
-func (t *task) generated(ctx context.Context, ref reference) (*artifact.Artifact, error) {
-	generators, err := t.ask(waitForSource, func(s *site) []*model.Object {
-		return slices.DeleteFunc(s.ofKind("ArtifactGenerator", ref.key.namespace), func(o *model.Object) bool { return !mayGenerate(o, ref.key.name) })
+func (s sourceReader) generated(ctx context.Context, ref reference) (*artifact.Artifact, error) {
+	generators, err := s.in.ask(waitForSource, func(d *draft) []*model.Object {
+		return slices.DeleteFunc(d.ofKind("ArtifactGenerator", ref.key.namespace), func(o *model.Object) bool { return !mayGenerate(o, ref.key.name) })
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, generator := range generators {
-		files, err := t.generate(ctx, generator, ref)
+		files, err := s.generate(ctx, generator, ref)
 		if files != nil || err != nil {
 			return files, err
 		}
 	}
-	declared, err := t.declaration(ref)
+	declared, err := s.declaration(ref)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func mayGenerate(generator *model.Object, name string) bool {
 }
 
 // generate gives nil where the generator makes no artifact of that name.
-func (t *task) generate(ctx context.Context, generator *model.Object, ref reference) (*artifact.Artifact, error) {
+func (s sourceReader) generate(ctx context.Context, generator *model.Object, ref reference) (*artifact.Artifact, error) {
 	spec, err := decodeSpec[generatorSpec](generator)
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func (t *task) generate(ctx context.Context, generator *model.Object, ref refere
 			if from.Alias == alias {
 				inner := referenceAt(generator, model.Path{"spec", "sources", i})
 				inner.depth = ref.depth + 1
-				return t.artifact(ctx, inner)
+				return s.artifact(ctx, inner)
 			}
 		}
 		return nil, fmt.Errorf("it has no source with the alias %s", alias)
@@ -91,7 +92,7 @@ func (t *task) generate(ctx context.Context, generator *model.Object, ref refere
 				operations[k].From, operations[k].To = match.Replace(operations[k].From), match.Replace(operations[k].To)
 			}
 			if ref.depth == 0 {
-				t.owner.Source = generator
+				s.out.owner.Source = generator
 			}
 			files, err := artifact.Generate(operations, open)
 			return files, generatorFailure(err, generator, "spec", "artifacts", i)
@@ -136,7 +137,7 @@ func captures(pathPattern string, open func(string) (*artifact.Artifact, error))
 }
 
 func generatorFailure(err error, generator *model.Object, at ...any) error {
-	if _, missing := errors.AsType[*missingSource](err); err == nil || missing || errors.Is(err, errWait) {
+	if _, missing := errors.AsType[*missingSource](err); err == nil || missing || errors.Is(err, schedule.ErrWait) {
 		return err
 	}
 	failure := *manifest.FailureOf(err)

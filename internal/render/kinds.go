@@ -18,15 +18,15 @@ var fluxKinds = map[string][]string{
 }
 
 // checkKind refuses a misspelt workload or Flux object, which every rule would pass over.
-func (t *task) checkKind(object *model.Object) {
+func checkKind(object *model.Object, kubeMinor int) *manifest.Failure {
 	group := object.Group()
 	kinds := fluxKinds[group]
 	if _, builtIn := kube.Scope(group, object.Kind); builtIn || slices.Contains(kinds, object.Kind) {
-		return
+		return nil
 	}
 	// A CRD's group always has a dot.
 	if !strings.Contains(group, ".") {
-		for _, api := range kube.APIs(t.Kube.Minor) {
+		for _, api := range kube.APIs(kubeMinor) {
 			if kind, found := strings.CutPrefix(api, object.APIVersion+"/"); found {
 				kinds = append(kinds, kind)
 			}
@@ -36,9 +36,10 @@ func (t *task) checkKind(object *model.Object) {
 	if near := model.Nearest(group, slices.Collect(maps.Keys(fluxKinds))); slices.Contains(fluxKinds[near], object.Kind) {
 		field, meant = "apiVersion", near
 	}
-	if meant != "" {
-		t.refuse(object, &manifest.Failure{
-			Path: model.PathOf(field), Message: fmt.Sprintf("no cluster has the kind %s in %s", object.Kind, object.APIVersion), Help: "did you mean " + meant + "?",
-		})
+	if meant == "" {
+		return nil
+	}
+	return &manifest.Failure{
+		Path: model.PathOf(field), Message: fmt.Sprintf("no cluster has the kind %s in %s", object.Kind, object.APIVersion), Help: "did you mean " + meant + "?",
 	}
 }

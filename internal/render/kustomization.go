@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -18,78 +19,87 @@ import (
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
-func (t *task) renderKustomization(ctx context.Context) error {
-	isRoot := t.depth == 0
-	t.owner.Synthetic = isRoot && t.root.Synthetic
-	spec, err := decodeSpec[kustomizev1.KustomizationSpec](t.object)
+// kustomization renders a Kustomization, as kustomize-controller would build and apply it.
+func (r *Renderer) kustomization(ctx context.Context, in *lookup, out *result) error {
+	spec, err := decodeSpec[kustomizev1.KustomizationSpec](in.object)
 	if err != nil {
 		return err
 	}
-	request := kustomize.Request{Dir: tree.Clean(spec.Path), Spec: model.Map(t.object.Manifest, "spec")}
-	if isRoot {
-		request.Dir, request.Only = t.dirInBase(), t.Only
-	} else if err := needKnown(t.object, model.PathOf("spec", "path"), model.PathOf("spec", "components")); err != nil {
+	request := kustomize.Request{Dir: tree.Clean(spec.Path), Spec: model.Map(in.object.Manifest, "spec")}
+	if in.isRoot {
+		request.Dir, request.Only = in.entry.dirInBase(), in.entry.Only
+	} else if err := needKnown(in.object, model.PathOf("spec", "path"), model.PathOf("spec", "components")); err != nil {
 		return err
 	}
-	if request.Artifact, err = t.open(ctx, t.object, model.PathOf("spec", "sourceRef"), request.Dir); err != nil {
+	sources := sourceReader{r.sources, in, out}
+	if request.Artifact, err = sources.open(ctx, in.object, model.PathOf("spec", "sourceRef"), request.Dir); err != nil {
 		return err
 	}
-	substitution, err := t.loadVariables(spec.PostBuild)
+	substitution, err := loadVariables(in, out, spec.PostBuild)
 	if err != nil {
 		return err
 	}
-	built, err := t.builder.Build(ctx, request)
+	built, err := r.builder.Build(ctx, request)
 	if err != nil {
 		return err
 	}
-	t.recipe.build, t.recipe.indexes = &request, map[*model.Object]int{}
-	t.noteFiles(request, built)
+	out.recipe.build, out.recipe.indexes = &request, map[*model.Object]int{}
+	noteFiles(out, request, built)
 	if built.Failure != nil {
-		return inRepository(built.Failure, request.Artifact)
+		return placeInRepository(built.Failure, request.Artifact)
 	}
 	for i, item := range built.Objects {
-		object, err := t.applied(item, built.Schemas, request.Artifact, spec, substitution)
+		object := &model.Object{SchemaDigest: item.SchemaDigest, Schemas: built.Schemas}
+		if item.File != "" {
+			object.File = request.Artifact.Origin(item.File)
+		}
+		refusals, err := prepare(in, object, item, spec, substitution)
 		if err != nil {
+			out.owner.Objects = nil
 			return err
 		}
-		t.owner.Objects, t.recipe.indexes[object] = append(t.owner.Objects, object), i
+		object = out.add(object)
+		out.recipe.indexes[object] = i
+		for _, refusal := range refusals {
+			out.refuse(object, refusal)
+		}
 	}
-	substitution.report(t)
-	t.notePatches(request.Artifact, built)
+	substitution.report(out)
+	notePatches(out, request.Artifact, built)
 	return nil
 }
 
-func (t *task) noteFiles(request kustomize.Request, built *kustomize.Result) {
+func noteFiles(out *result, request kustomize.Request, built *kustomize.Result) {
 	names := built.Files
 	if built.Failure != nil {
 		names = append([]string{request.Dir}, names...) // It would have read more of it.
 	}
 	for _, name := range names {
 		if origin := request.Artifact.Origin(name); origin != "" {
-			t.owner.Files = append(t.owner.Files, origin)
+			out.owner.Files = append(out.owner.Files, origin)
 		}
 	}
 }
 
-func (t *task) notePatches(from *artifact.Artifact, built *kustomize.Result) {
+func notePatches(out *result, from *artifact.Artifact, built *kustomize.Result) {
 	for _, patch := range built.Idle {
-		at := model.Place{Object: t.object, Path: patch.Path}
+		at := out.field(patch.Path)
 		if patch.File != "" {
 			at = model.Place{File: from.Origin(patch.File), Path: patch.Path}
 		}
-		if at.File != "" || at.Object != nil && !t.owner.Synthetic {
-			t.owner.IdlePatches = append(t.owner.IdlePatches, model.IdlePatch{At: at, Target: kustomize.DescribeTarget(patch.Target)})
+		if at.File != "" || at.Object != nil && !out.owner.Synthetic {
+			out.owner.IdlePatches = append(out.owner.IdlePatches, model.IdlePatch{At: at, Target: kustomize.DescribeTarget(patch.Target)})
 		}
 	}
 	for _, patch := range built.Matched {
 		if file := from.Origin(patch.File); file != "" {
-			t.owner.MatchedPatches = append(t.owner.MatchedPatches, model.Place{File: file, Path: patch.Path})
+			out.owner.MatchedPatches = append(out.owner.MatchedPatches, model.Place{File: file, Path: patch.Path})
 		}
 	}
 }
 
-// inRepository turns a failure's name in an artifact into a path in the repository.
-func inRepository(failure *manifest.Failure, from *artifact.Artifact) *manifest.Failure {
+// placeInRepository turns a failure's name in an artifact into a path in the repository.
+func placeInRepository(failure *manifest.Failure, from *artifact.Artifact) *manifest.Failure {
 	placed := *failure
 	if failure.File == "" {
 		return &placed
@@ -108,12 +118,9 @@ func fileAndLine(failure *manifest.Failure) string {
 	return failure.File
 }
 
-// applied does what kustomize-controller does to an object between the build and the apply.
-func (t *task) applied(item kustomize.Object, schemas model.SchemaLoader, from *artifact.Artifact, spec kustomizev1.KustomizationSpec, s *substitution) (*model.Object, error) {
-	object := &model.Object{Owner: t.owner, SchemaDigest: item.SchemaDigest, Schemas: schemas}
-	if item.File != "" {
-		object.File = from.Origin(item.File)
-	}
+// prepare fills in an object as kustomize-controller does between the build and the apply. It gives
+// the reasons for which Flux would refuse the object.
+func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kustomizev1.KustomizationSpec, s *substitution) ([]*manifest.Failure, error) {
 	fields := map[string]any(item.Body)
 	if fields, object.Encrypted = manifest.Decrypt(fields); object.Encrypted {
 		object.CipherDigest = manifest.Digest(map[string]any(item.Body))
@@ -128,7 +135,7 @@ func (t *task) applied(item kustomize.Object, schemas model.SchemaLoader, from *
 			return nil, err
 		}
 	}
-	object.Manifest = t.withOwnerMetadata(fields, spec.CommonMetadata)
+	object.Manifest = withOwnerMetadata(in, fields, spec.CommonMetadata)
 	object.Ref = model.RefOf(object.Manifest)
 	if object.StableName = object.Name; item.Generated {
 		object.StableName = generatorHash.ReplaceAllString(object.Name, "")
@@ -136,32 +143,24 @@ func (t *task) applied(item kustomize.Object, schemas model.SchemaLoader, from *
 	switch {
 	case failure != nil:
 		failure.Message = object.String() + ": " + failure.Message
-		t.refuse(object, failure)
 	case object.Name == "":
-		t.refuse(object, &manifest.Failure{Path: model.PathOf("metadata", "name"), Message: "the name of a " + object.Kind + " is empty or no text once its variables are replaced"})
-	case object.Is("", "Secret") && manifest.Signed(item.Body) && spec.Decryption == nil && !t.owner.Synthetic &&
+		failure = &manifest.Failure{Path: model.PathOf("metadata", "name"), Message: "the name of a " + object.Kind + " is empty or no text once its variables are replaced"}
+	case object.Is("", "Secret") && manifest.Signed(item.Body) && spec.Decryption == nil && !in.isMadeUp() &&
 		model.Text(fields, "metadata", "annotations", model.KustomizeGroup+"/decrypt") != "disabled":
-		t.refuse(object, &manifest.Failure{
+		failure = &manifest.Failure{
 			Path: model.PathOf("metadata", "name"), Message: object.String() + " is encrypted with SOPS, and the Kustomization does not decrypt",
-			Help: "set spec.decryption on " + t.object.String(),
-		})
+			Help: "set spec.decryption on " + in.object.String(),
+		}
 	}
-	t.checkKind(object)
-	t.checkNamespace(object)
-	return object, nil
+	refusals := []*manifest.Failure{failure, checkKind(object, in.entry.Kube.Minor), checkNamespace(in, object)}
+	return slices.DeleteFunc(refusals, func(f *manifest.Failure) bool { return f == nil }), nil
 }
 
-// refuse notes an object for which Flux fails the Kustomization. The others are still checked.
-func (t *task) refuse(object *model.Object, failure *manifest.Failure) {
-	t.fail(failure.At(object))
-	t.gaps[len(t.gaps)-1].Key = object.Kind + "/" + object.StableName
-}
-
-func (t *task) withOwnerMetadata(fields map[string]any, common *kustomizev1.CommonMetadata) map[string]any {
-	if t.Fragment && t.depth == 0 {
+func withOwnerMetadata(in *lookup, fields map[string]any, common *kustomizev1.CommonMetadata) map[string]any {
+	if in.entry.Fragment && in.isRoot {
 		return fields
 	}
-	labels := map[string]string{model.KustomizeGroup + "/name": t.object.Name, model.KustomizeGroup + "/namespace": t.object.Namespace}
+	labels := map[string]string{model.KustomizeGroup + "/name": in.object.Name, model.KustomizeGroup + "/namespace": in.object.Namespace}
 	if common == nil {
 		return manifest.WithMetadata(fields, labels, nil)
 	}
@@ -170,19 +169,20 @@ func (t *task) withOwnerMetadata(fields map[string]any, common *kustomizev1.Comm
 }
 
 // checkNamespace refuses a namespaced object without a namespace, to which Flux gives no default.
-func (t *task) checkNamespace(object *model.Object) {
+func checkNamespace(in *lookup, object *model.Object) (failure *manifest.Failure) {
 	clusterScoped, builtIn := kube.Scope(object.Group(), object.Kind)
 	isFlux := strings.HasSuffix(object.Group(), ".fluxcd.io") || object.Group() == model.OperatorGroup
 	if object.Namespace != "" || clusterScoped || !builtIn && !isFlux {
-		return
+		return nil
 	}
-	if !t.Fragment {
-		t.refuse(object, &manifest.Failure{
+	if !in.entry.Fragment {
+		failure = &manifest.Failure{
 			Path: model.PathOf("metadata", "name"), Message: object.String() + " has no namespace, and Flux gives it none",
 			Help: "set metadata.namespace, `namespace` in " + path.Join(path.Dir(cmp.Or(object.File, ".")), "kustomization.yaml") + ", or the Kustomization's targetNamespace",
-		})
+		}
 	}
-	if object.Namespace = "default"; isFlux && !t.Fragment {
-		object.Namespace = t.object.Namespace
+	if object.Namespace = "default"; isFlux && !in.entry.Fragment {
+		object.Namespace = in.object.Namespace
 	}
+	return failure
 }

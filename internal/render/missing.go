@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -21,11 +22,10 @@ type missingSource struct {
 
 func (m *missingSource) Error() string { return m.key.ref().String() + " does not exist" }
 
-func (t *task) explainMissingSource() error {
-	missing := t.missingSource
+func (p *pass) explain(missing *missingSource, home *draft) error {
 	failure := &manifest.Failure{Message: "its source " + missing.Error(), Help: "declare the source, or correct the reference"}
 	var names, namespaces []string
-	for _, other := range t.home.byKind[missing.key.kind] {
+	for _, other := range home.byKind[missing.key.kind] {
 		if other.Name == missing.key.name {
 			namespaces = append(namespaces, other.Namespace)
 		} else if other.Namespace == missing.key.namespace {
@@ -40,8 +40,8 @@ func (t *task) explainMissingSource() error {
 		failure.Help = "did you mean " + nearest + "?"
 	}
 	// Whatever made a root that Git does not hold may have made sources too.
-	madeOutside := t.Fragment || t.home.cluster.Remote || t.root.Synthetic && namespaces == nil && nearest == ""
-	if madeOutside || t.mayHideSources() {
+	madeOutside := home.cluster.Fragment || home.cluster.Remote || p.root.synthetic && namespaces == nil && nearest == ""
+	if madeOutside || p.mayHideSources(home) {
 		failure.Unchecked, failure.Cause = true, "source "+missing.key.ref().ID()
 		failure.Message = "its source " + missing.key.ref().String() + " is not among the rendered objects"
 		failure.Help = "list a copy of the source under the cluster's `externals` in .gitlint.yaml, or map it to a folder under `sources`"
@@ -50,9 +50,10 @@ func (t *task) explainMissingSource() error {
 }
 
 // mayHideSources reports whether something that was not rendered could declare a source.
-func (t *task) mayHideSources() bool {
-	return slices.ContainsFunc(t.done, func(other *task) bool {
-		if other.owner.Rendered || other.missingSource != nil || other.target != t.home {
+func (p *pass) mayHideSources(home *draft) bool {
+	return slices.ContainsFunc(p.done, func(other finished) bool {
+		lacksSource := slices.ContainsFunc(other.result.failures, func(f ownerFailure) bool { return errors.As(f.err, new(*missingSource)) })
+		if other.owner.Rendered || lacksSource || other.target != home {
 			return false
 		}
 		return other.owner.Release == nil || strings.Contains(other.owner.Name+other.owner.Release.Chart.Name, "flux")
@@ -62,12 +63,12 @@ func (t *task) mayHideSources() bool {
 var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
 // nearMiss explains a missing ConfigMap or Secret that Git holds under almost that identity.
-func (s *site) nearMiss(key objectKey) *manifest.Failure {
-	if len(s.producersOf(key)) > 0 {
+func (d *draft) nearMiss(key objectKey) *manifest.Failure {
+	if len(d.producersOf(key)) > 0 {
 		return nil
 	}
 	var namespaces []string
-	for _, other := range s.byKind[key.kind] {
+	for _, other := range d.byKind[key.kind] {
 		switch {
 		case other.Owner == nil:
 		case other.Namespace == key.namespace && generatorHash.ReplaceAllString(other.Name, "") == key.name:
@@ -75,14 +76,14 @@ func (s *site) nearMiss(key objectKey) *manifest.Failure {
 				Message: fmt.Sprintf("%s does not exist, because its generator names it %s", key.ref(), other.Name),
 				Help:    "set disableNameSuffixHash on the generator, or add a nameReference for this field under `configurations`",
 			}
-		case other.Name == key.name && (isReplicated(other) || s.isCloned(other)):
+		case other.Name == key.name && (isReplicated(other) || d.isCloned(other)):
 			return nil
 		case other.Name == key.name:
 			namespaces = append(namespaces, other.Namespace)
 		}
 	}
 	// A name that several namespaces have is a convention, and a further one may be made elsewhere.
-	if len(namespaces) != 1 || s.cluster.Fragment || slices.ContainsFunc(s.cluster.Owners, func(o *model.Owner) bool { return !o.Rendered && o.Release == nil }) {
+	if len(namespaces) != 1 || d.cluster.Fragment || slices.ContainsFunc(d.cluster.Owners, func(o *model.Owner) bool { return !o.Rendered && o.Release == nil }) {
 		return nil
 	}
 	return &manifest.Failure{
@@ -95,13 +96,13 @@ func (s *site) nearMiss(key objectKey) *manifest.Failure {
 var secretProducers = []string{"ExternalSecret", "ClusterExternalSecret", "SealedSecret", "VaultStaticSecret", "OnePasswordItem", "SopsSecret", "Certificate"}
 
 // producersOf lists the objects from which a controller would make a Secret.
-func (s *site) producersOf(key objectKey) []*model.Object {
+func (d *draft) producersOf(key objectKey) []*model.Object {
 	if key.kind != "Secret" {
 		return nil
 	}
 	var producers []*model.Object
 	for _, kind := range secretProducers {
-		for _, object := range s.byKind[kind] {
+		for _, object := range d.byKind[kind] {
 			spec := model.Map(object.Manifest, "spec")
 			name := cmp.Or(model.Text(spec, "target", "name"), model.Text(spec, "externalSecretSpec", "target", "name"), model.Text(spec, "externalSecretName"),
 				model.Text(spec, "destination", "name"), model.Text(spec, "secretName"), object.Name)
@@ -124,8 +125,8 @@ func isReplicated(object *model.Object) bool {
 }
 
 // isCloned reports whether a Kyverno policy may copy the object to other namespaces.
-func (s *site) isCloned(object *model.Object) bool {
-	for _, policy := range s.byKind["ClusterPolicy"] {
+func (d *draft) isCloned(object *model.Object) bool {
+	for _, policy := range d.byKind["ClusterPolicy"] {
 		for _, rule := range model.List(policy.Manifest, "spec", "rules") {
 			generate := model.Map(rule, "generate")
 			if model.Text(generate, "cloneList", "namespace") == object.Namespace ||
@@ -137,7 +138,7 @@ func (s *site) isCloned(object *model.Object) bool {
 	return false
 }
 
-// input is a ConfigMap or Secret that a task reads. Without object, its content is not known.
+// input is a ConfigMap or Secret that an owner reads. Without object, its content is not known.
 type input struct {
 	object *model.Object
 	data   map[string]manifest.Entry
@@ -147,34 +148,34 @@ type input struct {
 }
 
 // readInput finds an entry of valuesFrom or substituteFrom, which lies at the given field.
-func (t *task) readInput(kind, name string, optional bool, at model.Path) (input, error) {
-	key := objectKey{kind: kind, namespace: t.object.Namespace, name: name}
+func readInput(in *lookup, out *result, kind, name string, optional bool, at model.Path) (input, error) {
+	key := objectKey{kind: kind, namespace: in.object.Namespace, name: name}
 	if kind != "ConfigMap" && kind != "Secret" {
 		return input{}, &manifest.Failure{Path: at.With("kind"), Message: fmt.Sprintf("the kind must be ConfigMap or Secret, not %q", kind)}
 	}
-	object, err := t.find(waitForAll, key)
+	object, err := in.find(waitForAll, key)
 	if err != nil {
 		return input{}, err
 	}
 	if object != nil {
 		if data := manifest.Data(object.Manifest); len(data) > 0 || !isReplicated(object) {
-			t.inherit(object)
+			out.inherit(object)
 			if object.File != "" {
-				t.owner.Files = append(t.owner.Files, object.File)
+				out.owner.Files = append(out.owner.Files, object.File)
 			}
 			return input{object: object, data: data, expected: true}, nil
 		}
 		return input{expected: true, origin: "is copied on the cluster"}, nil
 	}
-	producers, err := t.ask(waitForAll, func(s *site) []*model.Object { return s.producersOf(key) })
+	producers, err := in.ask(waitForAll, func(d *draft) []*model.Object { return d.producersOf(key) })
 	if len(producers) > 0 {
 		return input{expected: true, origin: "is made by " + producers[0].String()}, nil
 	}
 	if !optional {
-		if failure := t.refused[siteKey{t.home.name, key}]; failure != nil {
-			return input{}, failure.At(t.object, at.With("name")...)
+		if failure := in.refused[clusterKey{in.home, key}]; failure != nil {
+			return input{}, failure.At(in.object, at.With("name")...)
 		}
-		t.required = append(t.required, key)
+		in.wentWithout = append(in.wentWithout, key)
 	}
 	return input{expected: !optional, origin: "is not in Git"}, err
 }

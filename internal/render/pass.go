@@ -4,134 +4,142 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"reflect"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/schedule"
 )
 
 const (
 	maxDepth  = 50
 	maxOwners = 20_000
-	// Tasks mostly wait, for a download or for a core.
-	tasksAtOnce = 12
+	// Jobs mostly wait, for a download or for a core.
+	jobsAtOnce = 12
 )
 
-// pass renders every owner once, in waves. Tasks of a wave only read what earlier waves made, so
-// the result does not depend on their timing.
+// pass renders every owner once.
 type pass struct {
-	*walk
-	sites         []*site
-	pending, done []*task
-	recipes       map[*model.Owner]*recipe
-	root          *model.Owner
-	// homes are the sources that mean the work tree, whatever they say.
-	homes []objectKey
-	// assumedInstance is the FluxInstance from which the root was made.
-	assumedInstance *model.Object
-	// fluxNow is the version as far as the finished waves show it.
-	fluxNow model.Flux
+	walk *walk
+	// now is what this pass has rendered so far. earlier is what the pass before it did, or nil.
+	now, earlier *state
+	root         rootFacts
+	earlierRoot  rootFacts
+	done         []finished
+	// queued counts the jobs, done or not.
+	queued int
 }
 
-func (w *walk) newPass() *pass {
-	p := &pass{walk: w, recipes: map[*model.Owner]*recipe{}}
-	hub := p.newSite(w.Name, nil)
-	hub.cluster.Externals, hub.cluster.Live = w.Externals, w.Live
-	for _, external := range w.Externals {
-		hub.remember(external, nil)
+// job is one Kustomization, HelmRelease or ResourceSet to render.
+type job struct {
+	object   *model.Object
+	identity *identity
+	// home names the cluster that holds the object.
+	home  string
+	depth int
+}
+
+type finished struct {
+	home   string
+	owner  *model.Owner
+	target *draft
+	result *result
+}
+
+// stage says which jobs a wave tries, and what they may go without.
+type stage struct {
+	releases bool
+	urgency  urgency
+}
+
+// Releases come late, since they need the cluster's CRDs and seldom make another's input.
+var stages = []stage{{false, waitForAll}, {false, waitForSource}, {true, waitForSource}, {false, waitForNothing}, {true, waitForNothing}}
+
+func newPass(w *walk, previous *pass) *pass {
+	p := &pass{walk: w, now: newState(&w.entry, w.apis), queued: 1}
+	if previous != nil {
+		p.earlier, p.earlierRoot = previous.now, previous.root
 	}
 	return p
 }
 
-// urgency says how much a task may go without.
-type urgency int
-
-const (
-	waitForAll urgency = iota
-	waitForSource
-	waitForNothing
-)
-
-var errWait = errors.New("an input has not been rendered yet")
-
 func (p *pass) run(ctx context.Context) error {
-	if err := p.renderRoot(ctx); err != nil {
+	jobs, err := p.renderRoot(ctx)
+	if err != nil {
 		return err
 	}
-	// Releases come late, since they need the cluster's CRDs and seldom make another's input.
-	steps := []struct {
-		releases bool
-		urgency  urgency
-	}{{false, waitForAll}, {false, waitForSource}, {true, waitForSource}, {false, waitForNothing}, {true, waitForNothing}}
-	for len(p.pending) > 0 {
-		for _, step := range steps {
-			advanced, err := p.wave(ctx, step.releases, step.urgency)
-			if err != nil {
-				return err
+	sameRoot := reflect.DeepEqual(p.root, p.earlierRoot)
+	return schedule.Waves[job, *result, stage]{
+		Stages: stages, Parallel: jobsAtOnce, Accept: p.accept,
+		Begin: func() {
+			p.now.flux = p.now.readFlux()
+			p.walk.renderer.builder.Memo.Expect(p.queued)
+		},
+		Try: func(ctx context.Context, j job, at stage) (*result, error) {
+			if j.object.Is(model.HelmGroup, "HelmRelease") != at.releases {
+				return nil, schedule.ErrWait
 			}
-			if advanced {
-				break
+			if last := j.identity.last; sameRoot && last != nil && last.holds && last.owner.Object == j.object {
+				return last, nil
 			}
-		}
-	}
-	return nil
+			return p.render(ctx, j, p.earlier, at.urgency)
+		},
+	}.Run(ctx, jobs)
 }
 
-func (p *pass) wave(ctx context.Context, releases bool, urgency urgency) (advanced bool, err error) {
-	if p.fluxNow = p.flux(); p.previous != nil {
-		p.fluxNow = p.previous.flux()
+// render calls the function for the owner's kind. An error is an interrupt, or schedule.ErrWait.
+func (p *pass) render(ctx context.Context, j job, earlier *state, urgency urgency) (*result, error) {
+	w := p.walk
+	in := &lookup{
+		entry: &w.entry, repo: w.repo, root: p.root, object: j.object, isRoot: j.depth == 0,
+		home: j.home, now: p.now, earlier: earlier, refused: w.refused, urgency: urgency,
 	}
-	p.builder.Memo.Expect(len(p.done) + len(p.pending))
-	attempts := make([]*task, len(p.pending))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(tasksAtOnce)
-	for i, waiting := range p.pending {
-		if waiting.object.Is(model.HelmGroup, "HelmRelease") != releases {
-			continue
-		}
-		if attempts[i] = p.reuse(waiting.object, waiting.home); attempts[i] == nil {
-			group.Go(func() (err error) {
-				attempts[i], err = waiting.attempt(ctx, urgency)
-				return err
-			})
-		}
+	out := newResult(j.object, j.identity)
+	out.owner.Synthetic = in.isMadeUp()
+	var err error
+	switch {
+	case j.depth > maxDepth:
+		err = &model.LimitError{What: "the depth of the Flux graph", Limit: fmt.Sprint(maxDepth, " levels")}
+	case p.queued > maxOwners:
+		err = &model.LimitError{What: "the number of Kustomizations and releases in a cluster", Limit: fmt.Sprint(maxOwners)}
+	case j.object.Kind == "HelmRelease":
+		err = w.renderer.release(ctx, in, out)
+	case j.object.Kind == "ResourceSet":
+		err = w.renderer.resourceSet(ctx, in, out)
+	default:
+		err = w.renderer.kustomization(ctx, in, out)
 	}
-	if err := group.Wait(); err != nil {
-		return false, err
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, schedule.ErrWait):
+		return nil, err
+	case err != nil:
+		out.failures = append(out.failures, ownerFailure{err: err})
 	}
-	waiting := p.pending
-	p.pending = nil
-	for i, t := range attempts {
-		if t == nil {
-			p.pending = append(p.pending, waiting[i])
-		}
-	}
-	for _, t := range attempts {
-		if t != nil {
-			p.accept(t)
-			advanced = true
-		}
-	}
-	return advanced, nil
+	out.owner.Rendered, out.assumptions, out.wentWithout = err == nil, in.assumptions, in.wentWithout
+	return out, nil
 }
 
-// accept adds a finished task's objects to their cluster, and queues the owners among them.
-func (p *pass) accept(t *task) {
-	t.target = p.siteFor(t)
-	t.target.cluster.Owners = append(t.target.cluster.Owners, t.owner)
-	t.home.owners[keyOf(t.owner.Ref)], t.target.rendered[t.owner] = t.owner, true
-	p.done, p.recipes[t.owner] = append(p.done, t), t.recipe
-	for _, object := range t.owner.Objects {
-		t.target.add(object, t)
+// accept adds a result's objects to their cluster, and returns the owners among them.
+func (p *pass) accept(j job, r *result) []job {
+	owner, home := j.identity.publish(r), p.now.named(j.home)
+	target := p.now.ensure(targetName(j.home, j.object), home)
+	target.cluster.Owners = append(target.cluster.Owners, owner)
+	home.owners[keyOf(owner.Ref)] = owner
+	p.done = append(p.done, finished{home: j.home, owner: owner, target: target, result: r})
+	var following []job
+	for _, object := range owner.Objects {
+		target.add(object)
 		key := keyOf(object.Ref)
 		// Where the declared root has another path than the cluster's folder, Flux follows that too.
-		if known, queued := t.target.owners[key]; queued && (known == nil || !known.Synthetic) || !isOwner(object) {
+		if known, queued := target.owners[key]; queued && (known == nil || !known.Synthetic) || !isOwner(object) {
 			continue
 		}
-		t.target.owners[key] = nil
-		p.pending = append(p.pending, &task{pass: p, object: object, home: t.target, depth: t.depth + 1})
+		target.owners[key] = nil
+		following = append(following, job{object: object, identity: p.walk.identityOf(target.cluster.Name, object.Ref), home: target.cluster.Name, depth: j.depth + 1})
 	}
+	p.queued += len(following)
+	return following
 }
 
 func isOwner(object *model.Object) bool {
@@ -141,40 +149,20 @@ func isOwner(object *model.Object) bool {
 
 func isKustomization(ref model.Ref) bool { return ref.Is(model.KustomizeGroup, "Kustomization") }
 
-func (t *task) checkGraphSize() error {
-	switch {
-	case t.depth > maxDepth:
-		return &model.LimitError{What: "the depth of the Flux graph", Limit: fmt.Sprint(maxDepth, " levels")}
-	case len(t.done)+len(t.pending) > maxOwners:
-		return &model.LimitError{What: "the number of Kustomizations and releases in a cluster", Limit: fmt.Sprint(maxOwners)}
-	default:
-		return nil
-	}
-}
-
 // finish settles what only the whole cluster can tell.
-func (p *pass) finish() []*model.Cluster {
-	flux := p.flux()
-	for _, t := range p.done {
-		for i, dependency := range t.owner.DependsOn {
-			t.owner.DependsOn[i].Found = t.home.owners[keyOf(dependency.Ref)]
+func (p *pass) finish() *Result {
+	recipes := map[*model.Owner]*recipe{}
+	for _, done := range p.done {
+		if recipes[done.owner] = done.result.recipe; !done.result.holds {
+			done.owner.Rendered = false
+			done.result.failures, done.result.unknowns = []ownerFailure{{err: errUnsettled}}, nil
 		}
-		if t.missingSource != nil {
-			t.fail(t.explainMissingSource())
+	}
+	for _, done := range p.done {
+		for i, dependency := range done.owner.DependsOn {
+			done.owner.DependsOn[i].Found = p.now.named(done.home).owners[keyOf(dependency.Ref)]
 		}
-		// What a task took from an earlier pass is part of this one too.
-		t.replaceObjects(t.home.current)
-		t.target.cluster.Gaps = append(t.target.cluster.Gaps, t.gaps...)
-		t.owner.Files = slices.Compact(slices.Sorted(slices.Values(t.owner.Files)))
+		done.target.cluster.Gaps = append(done.target.cluster.Gaps, p.gapsOf(done)...)
 	}
-	clusters := make([]*model.Cluster, len(p.sites))
-	for i, s := range p.sites {
-		s.cluster.Flux = flux
-		clusters[i] = s.finish()
-	}
-	hub := clusters[0]
-	if hub.CRDCount = max(hub.CRDCount, p.CRDs); p.Live != nil {
-		hub.CRDCount = max(hub.CRDCount, p.Live.CRDCount)
-	}
-	return clusters
+	return &Result{Clusters: p.now.finish(), Rerenderer: &rerenderer{renderer: p.walk.renderer, recipes: recipes}}
 }

@@ -16,82 +16,83 @@ import (
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
-func (t *task) renderRelease(ctx context.Context) error {
-	spec, err := decodeSpec[helmv2.HelmReleaseSpec](t.object)
+// release renders a HelmRelease, as helm-controller would install and upgrade it.
+func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
+	spec, err := decodeSpec[helmv2.HelmReleaseSpec](in.object)
 	if err != nil {
 		return err
 	}
-	declared := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Name: t.object.Name, Namespace: t.object.Namespace}, Spec: spec}
-	t.flux, t.apis = t.fluxNow, &apiView{set: t.apisOf(t.targetName()), release: keyOf(t.object.Ref)}
-	request, release := t.request(declared), t.owner.Release
+	declared := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Name: in.object.Name, Namespace: in.object.Namespace}, Spec: spec}
+	flux := in.flux()
+	request, release := helmRequest(in, declared, flux), out.owner.Release
 	release.Name, release.Namespace, release.StorageNamespace = request.Name, request.Namespace, declared.GetStorageNamespace()
 	release.PostRenderersReachHooks = request.Strategy != helm.NoHooks
 	// The values come first, so that a release whose chart is not at hand is still described in full.
-	valuesErr := t.composeValues(ctx, spec.ValuesFrom)
-	if err := t.pickChart(ctx, spec, &request); err != nil {
-		t.gaps = nil // Unknown values do not matter without a chart.
+	valuesErr := composeValues(ctx, in, out, spec.ValuesFrom)
+	picker := chartPicker{in: in, out: out, sources: sourceReader{r.sources, in, out}, flux: flux, request: &request}
+	if err := picker.pick(ctx, spec); err != nil {
+		out.unknowns = nil // Unknown values do not matter without a chart.
 		return err
 	}
 	if valuesErr != nil {
 		return valuesErr
 	}
-	if err := t.checkPostRenderers(); err != nil {
+	if err := checkPostRenderers(in.object); err != nil {
 		return err
 	}
 	request.Values, request.ValuesUnknown = release.Values, release.ValuesUnknown || model.IsUnknown(release.Values)
-	result, err := t.helm.Render(ctx, request)
+	rendered, err := r.helm.Render(ctx, request)
 	if err != nil {
 		return err
 	}
-	t.recipe.release, t.recipe.declared = &request, declared
-	if result.ChartName != "" {
-		release.Chart.Name, release.Chart.Version = result.ChartName, result.ChartVersion
+	out.recipe.release, out.recipe.declared = &request, declared
+	if rendered.ChartName != "" {
+		release.Chart.Name, release.Chart.Version = rendered.ChartName, rendered.ChartVersion
 	}
-	if result.Failure != nil {
-		return t.chartFailure(ctx, request, result)
+	if rendered.Failure != nil {
+		return r.chartFailure(ctx, in, out, request, rendered)
 	}
-	for i, unknown := range result.Unknown {
-		t.unknown(unknown.Severity, release.Chart.PickedAt.Path, fmt.Sprint("chart ", release.Chart.Name, " ", i), t.object.String()+": "+unknown.Message, unknown.Help)
-		t.gaps[len(t.gaps)-1].At = release.Chart.PickedAt
+	for i, unknown := range rendered.Unknown {
+		out.unknown(unknown.Severity, release.Chart.PickedAt, fmt.Sprint("chart ", release.Chart.Name, " ", i), in.object.String()+": "+unknown.Message, unknown.Help)
 	}
-	release.RecordBytes = result.RecordBytes
-	t.owner.Objects, t.recipe.patches = releaseObjects(t.owner, declared, result), map[*model.Object][]model.Path{}
-	for i, object := range t.owner.Objects {
-		t.recipe.patches[object] = result.Objects[i].Patches
+	release.RecordBytes = rendered.RecordBytes
+	out.recipe.patches = map[*model.Object][]model.Path{}
+	for i, object := range releaseObjects(declared, rendered) {
+		out.recipe.patches[out.add(object)] = rendered.Objects[i].Patches
 	}
-	t.noteIdlePatches(result.Idle)
+	noteIdlePatches(out, rendered.Idle)
 	return nil
 }
 
-func (t *task) request(declared *helmv2.HelmRelease) helm.Request {
+func helmRequest(in *lookup, declared *helmv2.HelmRelease, flux model.Flux) helm.Request {
 	install, upgrade := declared.GetInstall(), declared.GetUpgrade()
 	request := helm.Request{
 		Name: helm.ShortenName(declared.GetReleaseName()), Namespace: declared.GetReleaseNamespace(),
-		Owner:       model.Ref{Namespace: t.object.Namespace, Name: t.object.Name},
-		KubeVersion: t.Kube.Text, HelmVersion: helmVersion(t.flux), APIs: t.apis,
-		PostRenderers: model.List(t.object.Manifest, "spec", "postRenderers"), Strategy: postRenderStrategy(t.flux, declared.Spec.PostRenderStrategy),
+		Owner:       model.Ref{Namespace: in.object.Namespace, Name: in.object.Name},
+		KubeVersion: in.entry.Kube.Text, HelmVersion: helmVersion(flux), APIs: in.apis(),
+		PostRenderers: model.List(in.object.Manifest, "spec", "postRenderers"), Strategy: postRenderStrategy(flux, declared.Spec.PostRenderStrategy),
 		// A release whose values are checked for one action only may well be running.
 		SkipSchema: install.DisableSchemaValidation || upgrade.DisableSchemaValidation,
-		SkipCRDs:   install.CRDs == helmv2.Skip && (upgrade.CRDs == helmv2.Skip || t.InstallOnly), InstallOnly: t.InstallOnly,
+		SkipCRDs:   install.CRDs == helmv2.Skip && (upgrade.CRDs == helmv2.Skip || in.entry.InstallOnly), InstallOnly: in.entry.InstallOnly,
 	}
 	if common := declared.Spec.CommonMetadata; common != nil {
 		request.Labels, request.Annotations = common.Labels, common.Annotations
 	}
-	if t.targetName() == t.Name {
-		for _, external := range t.Externals {
+	if in.target() == in.entry.Name {
+		for _, external := range in.entry.Externals {
 			request.Existing = append(request.Existing, external.Manifest)
 		}
 	}
 	return request
 }
 
-func (t *task) checkPostRenderers() error {
-	for i, renderer := range model.List(t.object.Manifest, "spec", "postRenderers") {
+func checkPostRenderers(release *model.Object) error {
+	for i, renderer := range model.List(release.Manifest, "spec", "postRenderers") {
 		for _, field := range []string{"patchesStrategicMerge", "patchesJson6902"} {
-			if model.Field(renderer, "kustomize", field) != nil && !strings.Contains(t.object.APIVersion, "beta") {
+			if model.Field(renderer, "kustomize", field) != nil && !strings.Contains(release.APIVersion, "beta") {
 				return &manifest.Failure{
 					Path: model.Path{"spec", "postRenderers", i, "kustomize", field}, Help: "move its entries to `patches`",
-					Message: fmt.Sprintf("the API server refuses %s in %s", field, t.object.APIVersion),
+					Message: fmt.Sprintf("the API server refuses %s in %s", field, release.APIVersion),
 				}
 			}
 		}
@@ -100,10 +101,10 @@ func (t *task) checkPostRenderers() error {
 }
 
 // chartFailure places a failed render, and says where gitlint's own ignorance may be the cause.
-func (t *task) chartFailure(ctx context.Context, request helm.Request, result *helm.Result) error {
-	failure, chart := *result.Failure, t.owner.Release.Chart
+func (r *Renderer) chartFailure(ctx context.Context, in *lookup, out *result, request helm.Request, rendered *helm.Result) error {
+	failure, chart := *rendered.Failure, out.owner.Release.Chart
 	if failure.File != "" {
-		file, err := t.helm.RepositoryFile(ctx, request.Chart, failure.File)
+		file, err := r.helm.RepositoryFile(ctx, request.Chart, failure.File)
 		if err != nil {
 			return err
 		}
@@ -115,19 +116,19 @@ func (t *task) chartFailure(ctx context.Context, request helm.Request, result *h
 	}
 	switch {
 	case failure.Unchecked:
-	case failure.Cause == helm.CauseKubeVersion && t.Kube.Origin == model.Assumed:
+	case failure.Cause == helm.CauseKubeVersion && in.entry.Kube.Origin == model.Assumed:
 		failure.Unchecked, failure.Help = true, "state the cluster's version with --kube-version, or kubeVersion in .gitlint.yaml"
 	case request.ValuesUnknown:
 		failure.Unchecked, failure.Cause = true, "unknown values"
 		failure.Message = "it does not render without the values that Git does not hold: " + failure.Message
 		failure.Help = "give stand-ins under the cluster's `externals` or `variables` in .gitlint.yaml"
-	case t.lacksAPI(failure, result.Unserved):
+	case lacksAPI(failure, rendered.Unserved):
 		failure.Unchecked, failure.Cause = true, "unknown APIs"
 		failure.Help = "if the cluster has that CRD, list it under the cluster's `externals` in .gitlint.yaml, or pass a snapshot with --live"
 	}
 	if len(failure.Path) > 0 && failure.Path[0] == "valuesFiles" {
-		failure.Path = t.recipe.chartSpec.Path.With(failure.Path...)
-		return failure.At(t.recipe.chartSpec.Object)
+		failure.Path = out.recipe.chartSpec.Path.With(failure.Path...)
+		return failure.At(out.recipe.chartSpec.Object)
 	}
 	if failure.File == "" && failure.Path == nil {
 		return failure.At(chart.PickedAt.Object, chart.PickedAt.Path...)
@@ -137,24 +138,24 @@ func (t *task) chartFailure(ctx context.Context, request helm.Request, result *h
 
 // lacksAPI reports whether a chart refused to render after it asked in vain for a custom API, which
 // something outside Git or something unrendered may bring.
-func (t *task) lacksAPI(failure manifest.Failure, unserved []string) bool {
+func lacksAPI(failure manifest.Failure, unserved []string) bool {
 	return failure.Cause == helm.CauseRefused && slices.ContainsFunc(unserved, func(api string) bool {
 		group, _, _ := strings.Cut(api, "/")
 		return strings.Contains(group, ".") && (strings.Contains(failure.Message, group) || strings.Contains(failure.Message, "CRD") || strings.Contains(failure.Message, "API"))
 	})
 }
 
-func releaseObjects(owner *model.Owner, declared *helmv2.HelmRelease, result *helm.Result) []*model.Object {
-	objects := make([]*model.Object, len(result.Objects))
-	for i, item := range result.Objects {
+func releaseObjects(declared *helmv2.HelmRelease, rendered *helm.Result) []*model.Object {
+	objects := make([]*model.Object, len(rendered.Objects))
+	for i, item := range rendered.Objects {
 		object := &model.Object{
-			Ref: model.RefOf(item.Body), Manifest: item.Body, Owner: owner, StableName: item.StableName, SchemaDigest: item.SchemaDigest, Schemas: result.Schemas,
+			Ref: model.RefOf(item.Body), Manifest: item.Body, StableName: item.StableName, SchemaDigest: item.SchemaDigest, Schemas: rendered.Schemas,
 			Template: item.Template, Phase: item.Phase, FromCRDFolder: item.FromCRDFolder,
 		}
 		if clusterScoped, _ := kube.Scope(object.Group(), object.Kind); clusterScoped {
 			object.Namespace = ""
 		} else if object.Namespace == "" {
-			object.Namespace = owner.Release.Namespace
+			object.Namespace = declared.GetReleaseNamespace()
 			object.Manifest = model.Set(object.Manifest, model.PathOf("metadata", "namespace"), object.Namespace)
 		}
 		if item.Hook != nil {
@@ -191,14 +192,14 @@ func testRuns(test helmv2.Test, name string) bool {
 	return test.Enable && !has(true) && (has(false) || !slices.ContainsFunc(filters, func(f helmv2.Filter) bool { return !f.Exclude }))
 }
 
-func (t *task) noteIdlePatches(patches []helm.IdlePatch) {
+func noteIdlePatches(out *result, patches []helm.IdlePatch) {
 	for _, patch := range patches {
-		idle := model.IdlePatch{At: model.Place{Object: t.object, Path: patch.Path}, Target: kustomize.DescribeTarget(patch.Target)}
-		for _, object := range t.owner.Objects {
+		idle := model.IdlePatch{At: out.field(patch.Path), Target: kustomize.DescribeTarget(patch.Target)}
+		for _, object := range out.owner.Objects {
 			if object.Hook != nil && object.Kind == patch.Hook.Kind && object.Name == patch.Hook.Name && idle.Hook == nil {
 				idle.Hook = object
 			}
 		}
-		t.owner.IdlePatches = append(t.owner.IdlePatches, idle)
+		out.owner.IdlePatches = append(out.owner.IdlePatches, idle)
 	}
 }

@@ -1,4 +1,8 @@
 // Package render follows a cluster's Flux objects from its entry point, and collects what they apply.
+//
+// A walk repeats passes until the assumptions of all renders hold. A pass hands the owners to package
+// schedule, and adds each result to a draft of its cluster. Each kind of owner has one function
+// (kustomization, release, resourceSet), which reads a lookup and fills a result.
 package render
 
 import (
@@ -66,21 +70,8 @@ type Result struct {
 	Rerenderer model.Rerenderer
 }
 
-// A pass is repeated where it decided without something that it found later.
-const maxPasses = 5
-
 // Cluster renders one entry. What fails is a gap of the result; the error is for an interrupt or a
 // fault of gitlint's own.
 func (r *Renderer) Cluster(ctx context.Context, repo *Repository, entry Entry) (*Result, error) {
-	w := newWalk(r, repo, entry)
-	for round := 1; ; round++ {
-		p := w.newPass()
-		if err := p.run(ctx); err != nil {
-			return nil, err
-		}
-		if w.learnFrom(p) || round == maxPasses {
-			w.previous, w.sound = nil, nil
-			return &Result{Clusters: p.finish(), Rerenderer: &rerenderer{Renderer: r, recipes: p.recipes}}, nil
-		}
-	}
+	return newWalk(r, repo, entry).run(ctx)
 }

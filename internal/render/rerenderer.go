@@ -36,8 +36,8 @@ type recipe struct {
 
 // rerenderer implements model.Rerenderer.
 type rerenderer struct {
-	*Renderer
-	recipes map[*model.Owner]*recipe
+	renderer *Renderer
+	recipes  map[*model.Owner]*recipe
 }
 
 var errNotRendered = errors.New("the release was not rendered")
@@ -78,7 +78,7 @@ func (w *rerenderer) traceOf(ctx context.Context, r *recipe) (_ *kustomize.Resul
 	r.tracing.Lock()
 	defer r.tracing.Unlock()
 	if r.trace == nil {
-		r.trace, err = w.builder.Trace(ctx, *r.build)
+		r.trace, err = w.renderer.builder.Trace(ctx, *r.build)
 	}
 	return r.trace, err
 }
@@ -130,16 +130,16 @@ func (w *rerenderer) Vary(ctx context.Context, owner *model.Owner, change model.
 	if change.Values != nil {
 		request.Values = model.Map(likeOriginal(change.Values, r.release.Values))
 	}
-	result, err := w.helm.Render(ctx, request)
+	result, err := w.renderer.helm.Render(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	if result.Failure != nil {
 		return nil, fmt.Errorf("%w: %w", model.ErrRefused, result.Failure)
 	}
-	objects := releaseObjects(owner, r.declared, result)
+	objects := releaseObjects(r.declared, result)
 	for _, object := range objects {
-		if object.Key = object.ID(); change.For != nil && request.InstallOnly && !r.release.InstallOnly {
+		if object.Owner, object.Key = owner, object.ID(); change.For != nil && request.InstallOnly && !r.release.InstallOnly {
 			object.Phase = change.For.Phase
 		}
 	}
@@ -153,7 +153,7 @@ func (w *rerenderer) narrowed(ctx context.Context, request helm.Request, object 
 	narrow.Only, narrow.SkipCRDs, narrow.InstallOnly = object.Template, true, request.InstallOnly || object.Phase != model.Upgrade
 	check := narrow
 	check.Templates, check.PostRenderers = nil, w.recipes[object.Owner].release.PostRenderers
-	result, err := w.helm.Render(ctx, check)
+	result, err := w.renderer.helm.Render(ctx, check)
 	if err != nil {
 		return request, err
 	}
@@ -196,7 +196,7 @@ func likeOriginal(value, original any) any {
 // Remember implements model.Memory.
 func (w *rerenderer) Remember(key []string, compute func() ([]byte, error)) ([]byte, error) {
 	type remembered struct{ Data []byte }
-	result, err := memo.Do(w.builder.Memo, cache.KeyOf(append([]string{"remembered"}, key...)...), nil, func(*memo.Recorder) (*remembered, error) {
+	result, err := memo.Do(w.renderer.builder.Memo, cache.KeyOf(append([]string{"remembered"}, key...)...), nil, func(*memo.Recorder) (*remembered, error) {
 		data, err := compute()
 		return &remembered{data}, err
 	})
@@ -212,5 +212,5 @@ func (w *rerenderer) Chart(ctx context.Context, owner *model.Owner) (*model.Char
 	if r == nil || r.release == nil {
 		return nil, errNotRendered
 	}
-	return w.helm.Content(ctx, *r.release)
+	return w.renderer.helm.Content(ctx, *r.release)
 }

@@ -27,13 +27,14 @@ type resourceSetSpec struct {
 	} `json:"commonMetadata"`
 }
 
-func (t *task) renderResourceSet(ctx context.Context) error {
-	spec, err := decodeSpec[resourceSetSpec](t.object)
+// resourceSet renders a ResourceSet, as Flux Operator would.
+func (r *Renderer) resourceSet(ctx context.Context, in *lookup, out *result) error {
+	spec, err := decodeSpec[resourceSetSpec](in.object)
 	if err != nil {
 		return err
 	}
-	fields := model.Map(t.object.Manifest, "spec")
-	providers, err := t.providers(spec)
+	fields := model.Map(in.object.Manifest, "spec")
+	providers, err := inputProviders(in, out, spec)
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func (t *task) renderResourceSet(ctx context.Context) error {
 		inputs = []map[string]any{{}}
 	}
 	var made []resourceset.Object
-	err = t.helm.RunTemplates(ctx, "<<", ">>", func(run func(string, map[string]any) (string, error)) (err error) {
+	err = r.helm.RunTemplates(ctx, "<<", ">>", func(run func(string, map[string]any) (string, error)) (err error) {
 		made, err = resourceset.Render(fields, inputs, run)
 		return err
 	})
@@ -54,22 +55,22 @@ func (t *task) renderResourceSet(ctx context.Context) error {
 		failure.Unchecked = failure.Unchecked || model.IsUnknown(fields["inputs"])
 		return &failure
 	}
-	owned := map[string]string{"resourceset." + model.OperatorGroup + "/name": t.object.Name, "resourceset." + model.OperatorGroup + "/namespace": t.object.Namespace}
+	owned := map[string]string{"resourceset." + model.OperatorGroup + "/name": in.object.Name, "resourceset." + model.OperatorGroup + "/namespace": in.object.Namespace}
 	maps.Copy(owned, spec.CommonMetadata.Labels)
-	t.recipe.patches = map[*model.Object][]model.Path{}
+	out.recipe.patches = map[*model.Object][]model.Path{}
 	for _, item := range made {
 		ref := model.RefOf(item.Fields)
-		object := &model.Object{Ref: ref, StableName: ref.Name, Owner: t.owner, Manifest: manifest.WithMetadata(item.Fields, owned, spec.CommonMetadata.Annotations)}
-		t.owner.Objects, t.recipe.patches[object] = append(t.owner.Objects, object), []model.Path{item.Path}
+		object := &model.Object{Ref: ref, StableName: ref.Name, Manifest: manifest.WithMetadata(item.Fields, owned, spec.CommonMetadata.Annotations)}
+		out.recipe.patches[out.add(object)] = []model.Path{item.Path}
 	}
 	return nil
 }
 
-// providers are the ResourceSet itself, then those that inputsFrom picks.
-func (t *task) providers(spec resourceSetSpec) ([]resourceset.Provider, error) {
+// inputProviders are the ResourceSet itself, then those that inputsFrom picks.
+func inputProviders(in *lookup, out *result, spec resourceSetSpec) ([]resourceset.Provider, error) {
 	var providers []resourceset.Provider
-	if inline := model.List(t.object.Manifest, "spec", "inputs"); len(inline) > 0 {
-		own := resourceset.Provider{Ref: t.object.Ref}
+	if inline := model.List(in.object.Manifest, "spec", "inputs"); len(inline) > 0 {
+		own := resourceset.Provider{Ref: in.object.Ref}
 		for _, set := range inline {
 			own.Sets = append(own.Sets, model.Map(set))
 		}
@@ -81,8 +82,8 @@ func (t *task) providers(spec resourceSetSpec) ([]resourceset.Provider, error) {
 		if err != nil {
 			return nil, &manifest.Failure{Path: model.Path{"spec", "inputsFrom", i}, Message: "the selector is not valid: " + err.Error()}
 		}
-		found, err := t.ask(waitForSource, func(s *site) []*model.Object {
-			return slices.DeleteFunc(s.ofKind("ResourceSetInputProvider", t.object.Namespace), func(o *model.Object) bool {
+		found, err := in.ask(waitForSource, func(d *draft) []*model.Object {
+			return slices.DeleteFunc(d.ofKind("ResourceSetInputProvider", in.object.Namespace), func(o *model.Object) bool {
 				return o.Name != from.Name && !selector.Matches(labelsOf(o))
 			})
 		})
@@ -105,7 +106,7 @@ func (t *task) providers(spec resourceSetSpec) ([]resourceset.Provider, error) {
 		// The operator derives the ID from the object's UID.
 		set := model.Set(model.Map(provider.Manifest, "spec", "defaultValues"), model.PathOf("id"), model.UnknownMarker+"-"+provider.Name)
 		providers = append(providers, resourceset.Provider{Ref: provider.Ref, Sets: []map[string]any{set}})
-		t.inherit(provider)
+		out.inherit(provider)
 	}
 	return providers, nil
 }

@@ -11,80 +11,107 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/schedule"
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
 const (
 	fluxNamespace = "flux-system"
 	// A root's patches can change the root itself, which then applies itself anew.
-	maxRootRounds = 4
+	maxRootRounds = 8
 )
 
-// renderRoot starts from a made-up Kustomization, and goes on with the one in its output that has
-// the entry's path, as a bootstrapped cluster does.
-func (p *pass) renderRoot(ctx context.Context) error {
-	hub := p.sites[0]
-	if earlier := p.previous; earlier != nil && p.sound[earlier.root.Object] != nil {
-		p.root, p.homes, p.assumedInstance, p.recipes = earlier.root, earlier.homes, earlier.assumedInstance, earlier.recipes
-		p.accept(p.reuse(p.root.Object, hub))
-		return nil
-	}
-	object, synthetic, patchFailure := p.firstRoot(ctx)
-	previous := p.previous
-	var t *task
-	var adopted *model.Object
-	for range maxRootRounds {
-		p.homes = []objectKey{sourceKey(object, model.PathOf("spec", "sourceRef"))}
-		p.root = &model.Owner{Synthetic: synthetic}
-		var err error
-		if t, err = (&task{pass: p, object: object, home: hub}).attempt(ctx, waitForNothing); err != nil {
-			return err
-		}
-		adopted = p.selfAmong(t.owner.Objects, object, synthetic)
-		if adopted == nil || manifest.Digest(adopted.Manifest["spec"]) == manifest.Digest(object.Manifest["spec"]) && !synthetic {
-			break
-		}
-		// The owner that applied it is replaced, and its next render with it.
-		object, synthetic, adopted.Key = adopted, false, adopted.ID()
-		if previous == nil {
-			p.previous = p.provisional(t)
-		}
-		p.recipes[t.owner] = t.recipe
-	}
-	if p.previous = previous; adopted != nil {
-		// Its own output stands for the root, so that findings point at the file that declares it.
-		declared := t.object
-		t.replaceObjects(func(o *model.Object) *model.Object {
-			if o == declared {
-				return adopted
-			}
-			return o
-		})
-	}
-	if patchFailure != nil {
-		t.fail(patchFailure)
-	}
-	p.root = t.owner
-	p.accept(t)
-	if synthetic {
-		p.guessHomes(t.owner.Objects)
-	}
-	return nil
+// rootFacts are what the root tells every other owner about this repository.
+type rootFacts struct {
+	// synthetic is true where Git does not hold the root, and gitlint has made it up.
+	synthetic bool
+	// homes are the sources that mean the work tree, whatever they say.
+	homes []objectKey
+	// syncURL and syncBranch are those of a FluxInstance that follows a Git repository.
+	syncURL, syncBranch string
 }
 
-// provisional is a pass that knows the root's first output, where its own source and variables lie.
-func (p *pass) provisional(root *task) *pass {
-	earlier := &pass{walk: p.walk}
-	hub := earlier.newSite(p.Name, nil)
-	for _, object := range slices.Concat(p.Externals, root.owner.Objects) {
-		hub.remember(object, root)
+func (r rootFacts) isHome(key objectKey) bool { return slices.Contains(r.homes, key) }
+
+// renderRoot renders the entry's own folder, and returns the owners in it.
+func (p *pass) renderRoot(ctx context.Context) ([]job, error) {
+	identity := p.walk.root
+	if identity.last != nil && identity.last.holds {
+		p.root = p.earlierRoot
+		return p.accept(p.rootJob(identity.last.owner.Object), identity.last), nil
 	}
-	return earlier
+	result, err := p.bootstrap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	jobs := p.accept(p.rootJob(result.owner.Object), result)
+	if p.root.synthetic {
+		p.guessHomes(result.owner.Objects)
+	}
+	return jobs, nil
+}
+
+func (p *pass) rootJob(object *model.Object) job {
+	return job{object: object, identity: p.walk.root, home: p.walk.entry.Name}
+}
+
+// bootstrap starts from the declared root or a made-up one, and goes on with the Kustomization in
+// its output that has the entry's path, until that applies itself unchanged.
+func (p *pass) bootstrap(ctx context.Context) (*result, error) {
+	w, earlier := p.walk, p.earlier
+	object, instance := w.entry.Declared, (*model.Object)(nil)
+	var patchFailure *manifest.Failure
+	madeUp := object == nil || !isKustomization(object.Ref)
+	if madeUp {
+		instance = cmp.Or(p.earlier, p.now).instance()
+		object, patchFailure = w.makeUpRoot(ctx, instance)
+	}
+	if sync := model.Map(manifestOf(instance), "spec", "sync"); model.Text(sync, "kind") == "GitRepository" {
+		p.root.syncURL, p.root.syncBranch = model.Text(sync, "url"), strings.TrimPrefix(model.Text(sync, "ref"), "refs/heads/")
+	}
+	var last *result
+	synthetic := madeUp
+	settled, err := schedule.Settle(maxRootRounds, func() (bool, error) {
+		p.root.synthetic, p.root.homes = synthetic, []objectKey{sourceKey(object, model.PathOf("spec", "sourceRef"))}
+		next, err := p.render(ctx, p.rootJob(object), earlier, waitForNothing)
+		if err != nil {
+			return false, err
+		}
+		if last != nil && !next.owner.Rendered {
+			next.recipe = last.recipe // Only that build can tell where the failed root was written.
+		}
+		last = next
+		self := w.entry.selfAmong(w.root.publish(last).Objects, object, synthetic)
+		if self == nil || self == object {
+			return true, nil
+		}
+		if object, synthetic = self, false; p.earlier == nil {
+			// The root's own source and variables may lie in its output.
+			earlier = newState(&w.entry, w.apis)
+			for _, made := range last.owner.Objects {
+				earlier.hub().remember(made)
+			}
+		}
+		return false, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !settled {
+		last.owner.Rendered, last.failures = false, []ownerFailure{{err: errUnsettled}}
+	}
+	if patchFailure != nil {
+		last.failures = append(last.failures, ownerFailure{err: patchFailure})
+	}
+	if madeUp {
+		last.assumptions = append(last.assumptions, func(final *state) bool { return final.instance() == instance })
+	}
+	return last, nil
 }
 
 // selfAmong finds the Kustomization that applies the entry's own path.
-func (p *pass) selfAmong(objects []*model.Object, current *model.Object, synthetic bool) *model.Object {
-	if p.Fragment {
+func (e *Entry) selfAmong(objects []*model.Object, current *model.Object, synthetic bool) *model.Object {
+	if e.Fragment {
 		return nil
 	}
 	for _, object := range objects {
@@ -94,12 +121,12 @@ func (p *pass) selfAmong(objects []*model.Object, current *model.Object, synthet
 		if !synthetic && keyOf(object.Ref) == keyOf(current.Ref) {
 			return object
 		}
-		ownPath := path.Join(p.Base, tree.Clean(withOwnVariables(object)))
+		ownPath := path.Join(e.Base, tree.Clean(withOwnVariables(object)))
 		if synthetic && model.IsUnknown(ownPath) && keyOf(object.Ref) == keyOf(current.Ref) {
 			return object
 		}
 		// Any tenant's Kustomization may have the path "./".
-		if synthetic && ownPath == p.Path && model.Text(object.Manifest, "spec", "sourceRef", "kind") != "ExternalArtifact" && (p.Path != p.Base || object.Name == object.Namespace) {
+		if synthetic && ownPath == e.Path && model.Text(object.Manifest, "spec", "sourceRef", "kind") != "ExternalArtifact" && (e.Path != e.Base || object.Name == object.Namespace) {
 			return object
 		}
 	}
@@ -116,21 +143,15 @@ func withOwnVariables(root *model.Object) string {
 	return model.Text(fields, "path")
 }
 
-// firstRoot is the declared root, the one that a FluxInstance makes, or else a made-up one.
-func (p *pass) firstRoot(ctx context.Context) (root *model.Object, synthetic bool, failure *manifest.Failure) {
-	if p.Declared != nil && isKustomization(p.Declared.Ref) {
-		return p.Declared, false, nil
-	}
-	if p.assumedInstance = p.instance(); p.previous != nil {
-		p.assumedInstance = p.previous.instance()
-	}
-	instance := manifestOf(p.assumedInstance)
+// makeUpRoot gives the Kustomization that a FluxInstance makes, or else the one of flux bootstrap.
+func (w *walk) makeUpRoot(ctx context.Context, fluxInstance *model.Object) (root *model.Object, failure *manifest.Failure) {
+	instance := manifestOf(fluxInstance)
 	namespace := cmp.Or(model.Text(instance, "metadata", "namespace"), fluxNamespace)
 	name := cmp.Or(model.Text(instance, "spec", "sync", "name"), namespace)
 	fields := map[string]any{
 		"apiVersion": model.KustomizeGroup + "/v1", "kind": "Kustomization", "metadata": map[string]any{"name": name, "namespace": namespace},
 		"spec": map[string]any{
-			"interval": "10m", "prune": true, "path": "./" + p.dirInBase(),
+			"interval": "10m", "prune": true, "path": "./" + w.entry.dirInBase(),
 			"sourceRef": map[string]any{"kind": cmp.Or(model.Text(instance, "spec", "sync", "kind"), "GitRepository"), "name": name},
 		},
 	}
@@ -139,20 +160,20 @@ func (p *pass) firstRoot(ctx context.Context) (root *model.Object, synthetic boo
 		return model.Text(patch, "target", "kind") != "Kustomization"
 	})
 	if len(patches) > 0 {
-		patched, refusal := kustomize.Patch(ctx, []map[string]any{fields}, map[string]any{"patches": patches}, p.builder.Timeout)
+		patched, refusal := kustomize.Patch(ctx, []map[string]any{fields}, map[string]any{"patches": patches}, w.renderer.builder.Timeout)
 		if refusal != nil {
 			refusal.Path = model.PathOf("spec", "kustomize", "patches")
-			failure = refusal.At(p.assumedInstance)
+			failure = refusal.At(fluxInstance)
 		} else if len(patched.Objects) == 1 {
 			fields = patched.Objects[0].Fields
 		}
 	}
 	ref := model.RefOf(fields)
-	return &model.Object{Ref: ref, Key: ref.ID(), Manifest: fields, File: p.anchor()}, true, failure
+	return &model.Object{Ref: ref, Key: ref.ID(), Manifest: fields, File: w.entry.anchor(w.repo.Tree)}, failure
 }
 
 // dirInBase is the entry's folder as a Flux path.
-func (e Entry) dirInBase() string {
+func (e *Entry) dirInBase() string {
 	if e.Path == e.Base {
 		return "."
 	}
@@ -160,35 +181,24 @@ func (e Entry) dirInBase() string {
 }
 
 // anchor is the file that findings about a made-up root point at.
-func (p *pass) anchor() string {
-	if p.Declared != nil {
-		return p.Declared.File
+func (e *Entry) anchor(repo tree.Tree) string {
+	if e.Declared != nil {
+		return e.Declared.File
 	}
-	if len(p.Only) > 0 {
-		return path.Join(p.Path, p.Only[0])
+	if len(e.Only) > 0 {
+		return path.Join(e.Path, e.Only[0])
 	}
 	anchor := ""
-	err := tree.Walk(p.repo.Tree, p.Path, func(name string, isDir bool) error {
-		if !isDir && (anchor == "" || path.Dir(name) == p.Path && strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization")) {
+	err := tree.Walk(repo, e.Path, func(name string, isDir bool) error {
+		if !isDir && (anchor == "" || path.Dir(name) == e.Path && strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization")) {
 			anchor = name
 		}
 		return nil
 	})
 	if err != nil || anchor == "" {
-		return p.Path
+		return e.Path
 	}
 	return anchor
-}
-
-// instance is the cluster's FluxInstance, or nil.
-func (p *pass) instance() *model.Object {
-	if found := p.sites[0].byKind["FluxInstance"]; len(found) > 0 {
-		return found[0]
-	}
-	if p.Declared != nil && p.Declared.Kind == "FluxInstance" {
-		return p.Declared
-	}
-	return nil
 }
 
 // guessHomes finds the source of a root that Git does not hold, where it is not called flux-system:
@@ -200,27 +210,27 @@ func (p *pass) guessHomes(objects []*model.Object) {
 			continue
 		}
 		key, dir := sourceKey(object, model.PathOf("spec", "sourceRef")), tree.Clean(model.Text(object.Manifest, "spec", "path"))
-		if key.name == fluxNamespace || key == p.homes[0] {
-			p.homes = append(p.homes, key)
+		if key.name == fluxNamespace || key == p.root.homes[0] {
+			p.root.homes = append(p.root.homes, key)
 			return
 		}
-		if dir != "." && key.kind != "ExternalArtifact" && !isPinned(p.sites[0].index[key]) {
-			if p.inRepository(dir) {
+		if dir != "." && key.kind != "ExternalArtifact" && !isPinned(p.now.hub().index[key]) {
+			if inRepository(p.walk.repo, &p.walk.entry, dir) {
 				votes[key]++
 			} else {
 				votes[key]--
 			}
 		}
 	}
-	for key := range maps.Keys(votes) {
+	for _, key := range slices.SortedFunc(maps.Keys(votes), func(a, b objectKey) int { return strings.Compare(a.ref().ID(), b.ref().ID()) }) {
 		if votes[key] > 0 {
-			p.homes = append(p.homes, key)
+			p.root.homes = append(p.root.homes, key)
 		}
 	}
 }
 
-func (p *pass) inRepository(fluxPath string) bool {
-	kind, err := tree.Stat(p.repo.Tree, path.Join(p.Base, fluxPath))
+func inRepository(repo *Repository, entry *Entry, fluxPath string) bool {
+	kind, err := tree.Stat(repo.Tree, path.Join(entry.Base, fluxPath))
 	return err == nil && kind != tree.Missing
 }
 

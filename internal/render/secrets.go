@@ -15,7 +15,9 @@ import (
 const shortestSecret = 3
 
 // noteSecret records that a Secret's value flows into the owner's objects.
-func (t *task) noteSecret(value any) { t.owner.Secrets = append(t.owner.Secrets, spellings(value)...) }
+func (r *result) noteSecret(value any) {
+	r.owner.Secrets = append(r.owner.Secrets, spellings(value)...)
+}
 
 // SecretValues lists the values of a Secret's keys.
 func SecretValues(secret *model.Object) []string {

@@ -18,6 +18,13 @@ import (
 // Sources can include each other.
 const maxSourceDepth = 10
 
+// sourceReader gets the files of the sources that one owner names.
+type sourceReader struct {
+	client *source.Client
+	in     *lookup
+	out    *result
+}
+
 // reference is a field that names a source.
 type reference struct {
 	key    objectKey
@@ -38,50 +45,48 @@ func referenceAt(holder *model.Object, at model.Path) reference {
 }
 
 // open gives the artifact of the source that a field names.
-func (t *task) open(ctx context.Context, holder *model.Object, at model.Path, wanted string) (*artifact.Artifact, error) {
+func (s sourceReader) open(ctx context.Context, holder *model.Object, at model.Path, wanted string) (*artifact.Artifact, error) {
 	ref := referenceAt(holder, at)
 	ref.wanted = wanted
-	return t.artifact(ctx, ref)
+	return s.artifact(ctx, ref)
 }
 
 // declaration finds a source, and gives nil where Git does not hold it.
-func (t *task) declaration(ref reference) (*model.Object, error) {
+func (s sourceReader) declaration(ref reference) (*model.Object, error) {
 	if ref.key.name == "" || ref.key.kind == "" {
-		failure := &manifest.Failure{Unchecked: t.Fragment, Message: ref.path.String() + " needs a kind and a name"}
+		failure := &manifest.Failure{Unchecked: s.in.entry.Fragment, Message: ref.path.String() + " needs a kind and a name"}
 		return nil, failure.At(ref.holder, ref.path...)
 	}
 	if err := needKnown(ref.holder, ref.path); err != nil {
 		return nil, err
 	}
 	patience := waitForSource
-	if _, mapped := t.repo.Folders[ref.key.ref().ID()]; mapped || t.isHome(ref.key) {
-		patience = waitForAll - 1 // It is known without its declaration.
+	if _, mapped := s.in.repo.Folders[ref.key.ref().ID()]; mapped || s.in.root.isHome(ref.key) {
+		patience = neverWait // It is known without its declaration.
 	}
-	object, err := t.find(patience, ref.key)
-	if ref.depth == 0 && t.owner.Source == nil {
-		t.owner.Source = object
+	object, err := s.in.find(patience, ref.key)
+	if ref.depth == 0 && s.out.owner.Source == nil {
+		s.out.owner.Source = object
 	}
 	if object != nil {
-		t.inherit(object)
+		s.out.inherit(object)
 	}
 	return object, err
 }
-
-func (t *task) isHome(key objectKey) bool { return slices.Contains(t.homes, key) }
 
 func (ref reference) missing() error {
 	return &missingSource{key: ref.key, holder: ref.holder, path: ref.path.With("name")}
 }
 
-func (t *task) artifact(ctx context.Context, ref reference) (*artifact.Artifact, error) {
+func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Artifact, error) {
 	if ref.depth > maxSourceDepth {
 		return nil, (&manifest.Failure{Message: "its sources include each other in a cycle"}).At(ref.holder, ref.path...)
 	}
-	folder, mapped := t.repo.Folders[ref.key.ref().ID()]
+	folder, mapped := s.in.repo.Folders[ref.key.ref().ID()]
 	if ref.key.kind == "ExternalArtifact" && !mapped {
-		return t.generated(ctx, ref)
+		return s.generated(ctx, ref)
 	}
-	object, err := t.declaration(ref)
+	object, err := s.declaration(ref)
 	if err != nil {
 		return nil, err
 	}
@@ -91,30 +96,30 @@ func (t *task) artifact(ctx context.Context, ref reference) (*artifact.Artifact,
 	case mapped && folder.Outside != nil:
 		files, id = artifact.Foreign(artifact.InRepository(folder.Outside, folder.Path)), "beside "+ref.key.ref().ID()
 	case mapped:
-		files, id = artifact.InRepository(t.repo.Tree, folder.Path), "here "+folder.Path
-	case t.isHome(ref.key) || object == nil && t.isUndeclaredHome(ref):
-		files, id = t.workTree()
+		files, id = artifact.InRepository(s.in.repo.Tree, folder.Path), "here "+folder.Path
+	case s.in.root.isHome(ref.key) || object == nil && s.isUndeclaredHome(ref):
+		files, id = s.workTree()
 	case object == nil:
 		return nil, ref.missing()
 	default:
-		if files, id, err = t.download(ctx, object); err != nil {
+		if files, id, err = s.download(ctx, object); err != nil {
 			return nil, sourceFailure(err, object, ref)
 		}
 	}
-	return t.filtered(ctx, files, id, object, ref)
+	return s.filtered(ctx, files, id, object, ref)
 }
 
-func (t *task) workTree() (files *artifact.Artifact, id string) {
-	return artifact.InRepository(t.repo.Tree, t.Base), "here " + t.Base
+func (s sourceReader) workTree() (files *artifact.Artifact, id string) {
+	return artifact.InRepository(s.in.repo.Tree, s.in.entry.Base), "here " + s.in.entry.Base
 }
 
 // isUndeclaredHome recognises the source that Terraform or an operator made for this repository.
-func (t *task) isUndeclaredHome(ref reference) bool {
-	if !t.root.Synthetic || ref.key.kind != "GitRepository" && ref.key.kind != "OCIRepository" {
+func (s sourceReader) isUndeclaredHome(ref reference) bool {
+	if !s.in.root.synthetic || ref.key.kind != "GitRepository" && ref.key.kind != "OCIRepository" {
 		return false
 	}
-	return ref.key.name == fluxNamespace && (ref.key.namespace == fluxNamespace || t.Fragment) ||
-		ref.key.kind == "GitRepository" && ref.wanted != "" && ref.wanted != "." && t.inRepository(ref.wanted) && len(t.home.byKind["GitRepository"]) == 0
+	return ref.key.name == fluxNamespace && (ref.key.namespace == fluxNamespace || s.in.entry.Fragment) ||
+		ref.key.kind == "GitRepository" && ref.wanted != "" && ref.wanted != "." && inRepository(s.in.repo, s.in.entry, ref.wanted) && len(s.in.now.named(s.in.home).byKind["GitRepository"]) == 0
 }
 
 // sourceFailure points at the source where that is at fault, and else at the reference to it.
@@ -131,21 +136,21 @@ func sourceFailure(err error, object *model.Object, ref reference) error {
 }
 
 // filtered applies the source's ignore rules and includes.
-func (t *task) filtered(ctx context.Context, files *artifact.Artifact, id string, object *model.Object, ref reference) (*artifact.Artifact, error) {
+func (s sourceReader) filtered(ctx context.Context, files *artifact.Artifact, id string, object *model.Object, ref reference) (*artifact.Artifact, error) {
 	spec := model.Map(manifestOf(object), "spec")
 	var sparse []string
 	for _, dir := range model.List(spec, "sparseCheckout") {
 		sparse = append(sparse, model.Text(dir))
 	}
 	ignore := model.Text(spec, "ignore")
-	result, err := t.repo.artifacts.get(fmt.Sprintf("%s %q %q", id, ignore, sparse), func() (*artifact.Artifact, error) { return files.Filter(ignore, sparse) })
+	result, err := s.in.repo.artifacts.get(fmt.Sprintf("%s %q %q", id, ignore, sparse), func() (*artifact.Artifact, error) { return files.Filter(ignore, sparse) })
 	if err != nil {
 		return nil, err
 	}
 	for i, include := range model.List(spec, "include") {
 		name := model.Text(include, "repository", "name")
 		inner := reference{key: objectKey{model.SourceGroup, "GitRepository", object.Namespace, name}, holder: object, path: model.Path{"spec", "include", i, "repository"}, depth: ref.depth + 1}
-		other, err := t.artifact(ctx, inner)
+		other, err := s.artifact(ctx, inner)
 		if err != nil {
 			return nil, err
 		}
@@ -157,19 +162,19 @@ func (t *task) filtered(ctx context.Context, files *artifact.Artifact, id string
 }
 
 // download gets a source's files, and an ID that is equal for equal files.
-func (t *task) download(ctx context.Context, object *model.Object) (files *artifact.Artifact, id string, err error) {
+func (s sourceReader) download(ctx context.Context, object *model.Object) (files *artifact.Artifact, id string, err error) {
 	if err := needKnown(object, model.PathOf("spec", "url"), model.PathOf("spec", "ref")); err != nil {
 		return nil, "", err
 	}
 	switch object.Kind {
 	case "GitRepository":
-		return t.checkOut(ctx, object)
+		return s.checkOut(ctx, object)
 	case "OCIRepository":
-		archive, err := t.pull(ctx, object)
+		archive, err := s.pull(ctx, object)
 		if err != nil {
 			return nil, "", err
 		}
-		files, err := t.repo.artifacts.get(archive.Digest, func() (*artifact.Artifact, error) {
+		files, err := s.in.repo.artifacts.get(archive.Digest, func() (*artifact.Artifact, error) {
 			data, err := archive.Bytes(ctx)
 			if err != nil {
 				return nil, err
@@ -184,11 +189,11 @@ func (t *task) download(ctx context.Context, object *model.Object) (files *artif
 			Help: fmt.Sprintf("map it to a folder in .gitlint.yaml: sources: {%s: FOLDER}", object.ID()),
 		}
 	default:
-		return nil, "", (&manifest.Failure{Message: "a " + object.Kind + " has no files to build from"}).At(t.object, "spec", "sourceRef", "kind")
+		return nil, "", (&manifest.Failure{Message: "a " + object.Kind + " has no files to build from"}).At(s.in.object, "spec", "sourceRef", "kind")
 	}
 }
 
-func (t *task) pull(ctx context.Context, object *model.Object) (*source.Archive, error) {
+func (s sourceReader) pull(ctx context.Context, object *model.Object) (*source.Archive, error) {
 	spec, err := decodeSpec[sourcev1.OCIRepositorySpec](object)
 	if err != nil {
 		return nil, err
@@ -200,10 +205,10 @@ func (t *task) pull(ctx context.Context, object *model.Object) (*source.Archive,
 	if spec.LayerSelector != nil {
 		request.MediaType = spec.LayerSelector.MediaType
 	}
-	return t.sources.OCI(ctx, request)
+	return s.client.OCI(ctx, request)
 }
 
-func (t *task) checkOut(ctx context.Context, object *model.Object) (files *artifact.Artifact, id string, err error) {
+func (s sourceReader) checkOut(ctx context.Context, object *model.Object) (files *artifact.Artifact, id string, err error) {
 	spec, err := decodeSpec[sourcev1.GitRepositorySpec](object)
 	if err != nil {
 		return nil, "", err
@@ -212,13 +217,13 @@ func (t *task) checkOut(ctx context.Context, object *model.Object) (files *artif
 	if ref := spec.Reference; ref != nil {
 		request.Branch, request.Tag, request.SemVer, request.Name, request.Commit = ref.Branch, ref.Tag, ref.SemVer, ref.Name, ref.Commit
 	}
-	own, homeBranch, err := t.isThisRepository(spec.URL)
+	own, homeBranch, err := s.isThisRepository(spec.URL)
 	if err != nil {
 		return nil, "", err
 	}
 	branch := branchOf(model.Map(object.Manifest, "spec", "ref"))
 	if own && !isPinned(object) && (branch == homeBranch || branch == "" || homeBranch == "" && (branch == "main" || branch == "master")) {
-		files, id = t.workTree()
+		files, id = s.workTree()
 		return files, id, nil
 	}
 	if scheme, _, _ := strings.Cut(spec.URL, "://"); !own && !slices.Contains([]string{"http", "https", "ssh"}, scheme) {
@@ -226,14 +231,14 @@ func (t *task) checkOut(ctx context.Context, object *model.Object) (files *artif
 		return nil, "", failure.At(object, "spec", "url")
 	}
 	var checkout *source.Checkout
-	if own && t.repo.Revision != nil {
-		checkout, err = t.repo.Revision(ctx, request)
+	if own && s.in.repo.Revision != nil {
+		checkout, err = s.in.repo.Revision(ctx, request)
 	}
 	if checkout == nil && err == nil {
 		if request == (source.GitRequest{URL: spec.URL, Submodules: spec.RecurseSubmodules}) {
 			request.Branch = "master" // source-controller's default.
 		}
-		checkout, err = t.sources.Git(ctx, request)
+		checkout, err = s.client.Git(ctx, request)
 	}
 	if err != nil {
 		return nil, "", err
@@ -246,19 +251,22 @@ func branchOf(ref map[string]any) string {
 }
 
 // isThisRepository also gives the branch that the entry point follows, if that is known.
-func (t *task) isThisRepository(url string) (own bool, homeBranch string, err error) {
+func (s sourceReader) isThisRepository(url string) (own bool, homeBranch string, err error) {
 	var urls []string
-	if t.repo.Remotes != nil {
-		if urls, err = t.repo.Remotes(); err != nil {
+	if s.in.repo.Remotes != nil {
+		if urls, err = s.in.repo.Remotes(); err != nil {
 			return false, "", err
 		}
 	}
-	if sync := model.Map(manifestOf(t.assumedInstance), "spec", "sync"); model.Text(sync, "kind") == "GitRepository" {
-		urls, homeBranch = append(slices.Clip(urls), model.Text(sync, "url")), strings.TrimPrefix(model.Text(sync, "ref"), "refs/heads/")
+	root := s.in.root
+	if root.syncURL != "" {
+		urls, homeBranch = append(slices.Clip(urls), root.syncURL), root.syncBranch
 	}
-	for _, key := range t.homes {
-		if home := t.sites[0].index[key]; home != nil && key.kind == "GitRepository" {
-			urls, homeBranch = append(slices.Clip(urls), model.Text(home.Manifest, "spec", "url")), branchOf(model.Map(home.Manifest, "spec", "ref"))
+	for _, key := range root.homes {
+		for _, home := range s.in.assume(s.in.entry.Name, func(d *draft) []*model.Object { return d.find(key) }) {
+			if key.kind == "GitRepository" {
+				urls, homeBranch = append(slices.Clip(urls), model.Text(home.Manifest, "spec", "url")), branchOf(model.Map(home.Manifest, "spec", "ref"))
+			}
 		}
 	}
 	return slices.ContainsFunc(urls, func(known string) bool { return repositoryID(known) == repositoryID(url) }), homeBranch, nil

@@ -18,12 +18,12 @@ import (
 const standInHelp = "list a stand-in for it under the cluster's `externals` in .gitlint.yaml"
 
 // composeValues fills in the release's values and their layers.
-func (t *task) composeValues(ctx context.Context, references []helmv2.ValuesReference) error {
-	release, stored := t.owner.Release, helm.Stored{}
+func composeValues(ctx context.Context, in *lookup, out *result, references []helmv2.ValuesReference) error {
+	release, stored := out.owner.Release, helm.Stored{}
 	var known []helmv2.ValuesReference
 	for i, reference := range references {
 		at := model.Path{"spec", "valuesFrom", i}
-		text, found, err := t.readValuesReference(ctx, reference, at)
+		text, found, err := readValuesReference(ctx, in, out, reference, at)
 		if err != nil {
 			return err
 		}
@@ -33,15 +33,15 @@ func (t *task) composeValues(ctx context.Context, references []helmv2.ValuesRefe
 			stored[reference.Kind+"/"+reference.Name], known = map[string]string{reference.GetValuesKey(): text}, append(known, reference)
 		}
 	}
-	inline, at := model.Field(t.object.Manifest, "spec", "values"), model.PathOf("spec", "values")
+	inline, at := model.Field(in.object.Manifest, "spec", "values"), model.PathOf("spec", "values")
 	if model.Map(inline) != nil {
-		release.Layers = append(release.Layers, model.ValuesLayer{Holder: t.object, Path: at, Values: model.Map(inline)})
+		release.Layers = append(release.Layers, model.ValuesLayer{Holder: in.object, Path: at, Values: model.Map(inline)})
 	} else if inline != nil && !model.IsUnknown(inline) {
 		return &manifest.Failure{Path: at, Message: "spec.values is not a mapping"}
 	}
-	if t.object.Encrypted && model.IsUnknown(inline) {
+	if in.object.Encrypted && model.IsUnknown(inline) {
 		release.ValuesUnknown = true
-		t.unknown(model.Info, at, t.object.ID(), "some values of "+t.object.String()+" are encrypted, so placeholders stand for them", "")
+		out.unknown(model.Info, out.field(at), in.object.ID(), "some values of "+in.object.String()+" are encrypted, so placeholders stand for them", "")
 	}
 	var err error
 	if release.Values, err = helm.ComposeValues(ctx, stored, model.Map(inline), known...); err != nil {
@@ -51,30 +51,30 @@ func (t *task) composeValues(ctx context.Context, references []helmv2.ValuesRefe
 }
 
 // readValuesReference gives the text of one entry of valuesFrom, and adds its layer.
-func (t *task) readValuesReference(ctx context.Context, reference helmv2.ValuesReference, at model.Path) (text string, found bool, err error) {
-	from, err := t.readInput(reference.Kind, reference.Name, reference.Optional, at)
+func readValuesReference(ctx context.Context, in *lookup, out *result, reference helmv2.ValuesReference, at model.Path) (text string, found bool, err error) {
+	from, err := readInput(in, out, reference.Kind, reference.Name, reference.Optional, at)
 	if err != nil || !from.expected {
 		return "", false, err
 	}
-	ref, key := model.Ref{Kind: reference.Kind, Namespace: t.object.Namespace, Name: reference.Name}, reference.GetValuesKey()
+	ref, key := model.Ref{Kind: reference.Kind, Namespace: in.object.Namespace, Name: reference.Name}, reference.GetValuesKey()
 	entry, found := from.data[key]
 	switch {
 	case from.object == nil:
-		t.owner.Release.ValuesUnknown = true
-		t.unknown(model.Warning, at.With("name"), ref.ID(), fmt.Sprintf("%s %s, so %s is checked without its values", ref, from.origin, t.object), standInHelp)
+		out.owner.Release.ValuesUnknown = true
+		out.unknown(model.Warning, out.field(at.With("name")), ref.ID(), fmt.Sprintf("%s %s, so %s is checked without its values", ref, from.origin, in.object), standInHelp)
 		return model.UnknownMarker, reference.TargetPath != "", nil
 	case !found && reference.Optional:
 		return "", false, nil
 	case !found:
 		return "", false, &manifest.Failure{Path: at.With(cmp.Or(keyField(reference), "name")), Message: fmt.Sprintf("%s has no key %s", ref, key), Help: keysHelp(from)}
 	case strings.Contains(entry.Text, manifest.Encrypted):
-		t.owner.Release.ValuesUnknown = true
-		t.unknown(model.Info, at.With("name"), ref.ID(), fmt.Sprintf("%s is encrypted, so %s is checked without its values", ref, t.object), standInHelp)
+		out.owner.Release.ValuesUnknown = true
+		out.unknown(model.Info, out.field(at.With("name")), ref.ID(), fmt.Sprintf("%s is encrypted, so %s is checked without its values", ref, in.object), standInHelp)
 		if entry.Text == manifest.Encrypted && reference.TargetPath == "" {
 			return "", false, nil
 		}
 	}
-	return entry.Text, true, t.addLayer(ctx, reference, from.object, entry, at)
+	return entry.Text, true, addLayer(ctx, out, reference, from.object, entry, at)
 }
 
 func keyField(reference helmv2.ValuesReference) string {
@@ -95,10 +95,10 @@ func keysHelp(from input) string {
 	return "set valuesKey to one of its keys: " + model.Listed(keys)
 }
 
-func (t *task) addLayer(ctx context.Context, reference helmv2.ValuesReference, holder *model.Object, entry manifest.Entry, at model.Path) error {
+func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference, holder *model.Object, entry manifest.Entry, at model.Path) error {
 	layer := model.ValuesLayer{Holder: holder, Path: entry.Path, TargetPath: reference.TargetPath, Text: entry.Text}
 	if holder.Kind == "Secret" {
-		t.noteSecret(entry.Text)
+		out.noteSecret(entry.Text)
 	}
 	if reference.TargetPath == "" {
 		var failure *manifest.Failure
@@ -122,9 +122,9 @@ func (t *task) addLayer(ctx context.Context, reference helmv2.ValuesReference, h
 		}
 	}
 	if holder.Kind == "Secret" {
-		t.noteSecret(layer.Values)
+		out.noteSecret(layer.Values)
 	}
-	t.owner.Release.Layers = append(t.owner.Release.Layers, layer)
+	out.owner.Release.Layers = append(out.owner.Release.Layers, layer)
 	return nil
 }
 

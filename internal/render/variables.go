@@ -39,29 +39,29 @@ type variableSource struct {
 	input
 }
 
-func (t *task) loadVariables(postBuild *kustomizev1.PostBuild) (*substitution, error) {
+func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*substitution, error) {
 	s := &substitution{encrypted: map[string]variableSource{}, used: map[string]bool{}}
 	if postBuild == nil {
-		if s.guessed = t.owner.Synthetic; !s.guessed {
+		if s.guessed = out.owner.Synthetic; !s.guessed {
 			return s, nil
 		}
-		s.onlyIfNamed = !t.Fragment && len(t.Variables) == 0
+		s.onlyIfNamed = !in.entry.Fragment && len(in.entry.Variables) == 0
 		postBuild, s.Open = &kustomizev1.PostBuild{}, true
 	}
 	variables := map[string]model.Variable{}
 	for i, reference := range postBuild.SubstituteFrom {
-		from := variableSource{ref: model.Ref{Kind: reference.Kind, Namespace: t.object.Namespace, Name: reference.Name}, at: model.Path{"spec", "postBuild", "substituteFrom", i}}
+		from := variableSource{ref: model.Ref{Kind: reference.Kind, Namespace: in.object.Namespace, Name: reference.Name}, at: model.Path{"spec", "postBuild", "substituteFrom", i}}
 		var err error
-		if from.input, err = t.readInput(reference.Kind, reference.Name, reference.Optional, from.at); err != nil {
+		if from.input, err = readInput(in, out, reference.Kind, reference.Name, reference.Optional, from.at); err != nil {
 			return nil, err
 		}
 		s.take(from, variables)
 	}
 	for name, value := range postBuild.Substitute {
-		variables[name] = model.Variable{Value: value, Holder: t.object, Path: model.PathOf("spec", "postBuild", "substitute", name)}
+		variables[name] = model.Variable{Value: value, Holder: in.object, Path: model.PathOf("spec", "postBuild", "substitute", name)}
 		delete(s.encrypted, name)
 	}
-	for name, value := range t.Variables {
+	for name, value := range in.entry.Variables {
 		if known, found := variables[name]; !found && s.Open || model.IsUnknown(known.Value) {
 			variables[name] = model.Variable{Value: value}
 			delete(s.encrypted, name)
@@ -76,7 +76,7 @@ func (t *task) loadVariables(postBuild *kustomizev1.PostBuild) (*substitution, e
 		}
 		s.Values[name] = strings.ReplaceAll(variable.Value, "\n", "")
 	}
-	t.owner.Variables = variables
+	out.owner.Variables = variables
 	return s, nil
 }
 
@@ -108,32 +108,32 @@ func (s *substitution) apply(fields map[string]any) (map[string]any, []model.Var
 }
 
 // report notes the Secret values and the unknown ones among the variables that were used.
-func (s *substitution) report(t *task) {
+func (s *substitution) report(out *result) {
 	const help = "give stand-ins under the cluster's `variables` or `externals` in .gitlint.yaml"
 	var undefined []string
 	encrypted := map[model.Ref][]string{}
 	for name := range s.used {
-		variable, defined := t.owner.Variables[name]
+		variable, defined := out.owner.Variables[name]
 		switch from, isEncrypted := s.encrypted[name]; {
 		case isEncrypted:
 			encrypted[from.ref] = append(encrypted[from.ref], name)
 		case !defined:
 			undefined = append(undefined, name)
 		case variable.Holder != nil && variable.Holder.Kind == "Secret":
-			t.noteSecret(s.Values[name])
+			out.noteSecret(s.Values[name])
 		case variable.Holder != nil:
-			t.inherit(variable.Holder)
+			out.inherit(variable.Holder)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.encrypted)) {
 		if from := s.encrypted[name]; encrypted[from.ref] != nil {
-			t.unknown(model.Info, from.at.With("name"), from.ref.ID(), fmt.Sprintf("%s is encrypted, so placeholders stand for %s", from.ref, model.Listed(encrypted[from.ref])), help)
+			out.unknown(model.Info, out.field(from.at.With("name")), from.ref.ID(), fmt.Sprintf("%s is encrypted, so placeholders stand for %s", from.ref, model.Listed(encrypted[from.ref])), help)
 			delete(encrypted, from.ref)
 		}
 	}
 	for _, from := range s.unread {
 		if undefined != nil && (from.expected || s.placeheld) {
-			t.unknown(model.Warning, from.at.With("name"), from.ref.ID(), fmt.Sprintf("%s %s, so placeholders or defaults stand for %s", from.ref, from.origin, model.Listed(undefined)), help)
+			out.unknown(model.Warning, out.field(from.at.With("name")), from.ref.ID(), fmt.Sprintf("%s %s, so placeholders or defaults stand for %s", from.ref, from.origin, model.Listed(undefined)), help)
 		}
 	}
 }

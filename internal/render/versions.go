@@ -53,11 +53,11 @@ var (
 	managerArgument = regexp.MustCompile(`--override-manager=([\w.-]+)`)
 )
 
-// flux reads the version and the controllers' settings from what has been rendered.
-func (p *pass) flux() model.Flux {
+// readFlux reads the version and the controllers' settings from what has been rendered.
+func (s *state) readFlux() model.Flux {
 	flux := model.Flux{Gates: map[string]bool{}, OverrideManagers: map[string][]string{}}
 	var fromImage, fromLabel model.Version
-	for _, deployment := range p.sites[0].byKind["Deployment"] {
+	for _, deployment := range s.hub().byKind["Deployment"] {
 		if deployment.Name != "helm-controller" && deployment.Name != "kustomize-controller" {
 			continue
 		}
@@ -74,7 +74,7 @@ func (p *pass) flux() model.Flux {
 	if fromLabel.Major != 2 || fromImage.Major != 0 && (fromLabel.Minor != fromImage.Minor || fromLabel.AtLeast(2, 8, 6) != fromImage.AtLeast(2, 8, 6)) {
 		fromLabel = model.Version{}
 	}
-	instance := model.Map(manifestOf(p.instance()), "spec")
+	instance := model.Map(manifestOf(s.instance()), "spec")
 	for _, patch := range model.List(instance, "kustomize", "patches") {
 		for _, controller := range []string{"helm-controller", "kustomize-controller"} {
 			if matched, err := regexp.MatchString(model.Text(patch, "target", "name"), controller); err == nil && matched {
@@ -83,7 +83,7 @@ func (p *pass) flux() model.Flux {
 		}
 	}
 	newest := len(lastPatches) - 1
-	flux.Version = cmp.Or(p.Flux, fromLabel, fromImage, fluxInRange(model.Text(instance, "distribution", "version")), version(2, newest, lastPatches[newest], model.Assumed))
+	flux.Version = cmp.Or(s.entry.Flux, fromLabel, fromImage, fluxInRange(model.Text(instance, "distribution", "version")), version(2, newest, lastPatches[newest], model.Assumed))
 	strict, isSet := flux.Gates["StrictPostBuildSubstitutions"]
 	flux.StrictSubstitution = strict || !isSet && flux.AtLeast(2, 9, 0)
 	return flux

@@ -1,0 +1,118 @@
+package render
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+)
+
+// result is what the render of one owner gives: its objects, its gaps and its assumptions.
+type result struct {
+	owner    model.Owner
+	recipe   *recipe
+	failures []ownerFailure
+	unknowns []model.Verdict
+
+	assumptions []assumption
+	wentWithout []objectKey
+	// holds is true once a finished pass has borne out the assumptions.
+	holds bool
+
+	identity *identity
+	added    map[*model.Object]bool
+}
+
+// ownerFailure says why an owner, or its object of the given key, is not applied.
+type ownerFailure struct {
+	err error
+	key string
+}
+
+// identity makes an owner the same *model.Owner in every pass, and an object that it renders again
+// unchanged the same *model.Object. Results can therefore point at each other's objects, and an
+// assumption holds if it finds the same pointers.
+type identity struct {
+	owner    *model.Owner
+	rendered map[model.Ref][]*model.Object
+	last     *result
+}
+
+func newIdentity() *identity {
+	return &identity{owner: &model.Owner{}, rendered: map[model.Ref][]*model.Object{}}
+}
+
+// publish makes a result the owner's current one. It must not be called during a wave.
+func (i *identity) publish(r *result) *model.Owner {
+	r.owner.Files = slices.Compact(slices.Sorted(slices.Values(r.owner.Files)))
+	r.owner.Secrets = slices.Compact(slices.Sorted(slices.Values(r.owner.Secrets)))
+	*i.owner, i.last = r.owner, r
+	return i.owner
+}
+
+func newResult(object *model.Object, identity *identity) *result {
+	r := &result{recipe: &recipe{}, identity: identity, added: map[*model.Object]bool{}}
+	r.owner = model.Owner{Ref: object.Ref, Object: object, Suspended: model.Field(object.Manifest, "spec", "suspend") == true, DependsOn: dependencies(object)}
+	if object.Kind == "HelmRelease" {
+		r.owner.Release = &model.Release{}
+	}
+	r.inherit(object)
+	return r
+}
+
+func dependencies(object *model.Object) []model.Dependency {
+	// A ResourceSet can depend on objects of any kind.
+	if object.Kind == "ResourceSet" {
+		return nil
+	}
+	var all []model.Dependency
+	for i, item := range model.List(object.Manifest, "spec", "dependsOn") {
+		ref := model.Ref{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: cmp.Or(model.Text(item, "namespace"), object.Namespace), Name: model.Text(item, "name")}
+		all = append(all, model.Dependency{Ref: ref, Path: model.Path{"spec", "dependsOn", i}})
+	}
+	return all
+}
+
+// add takes a finished object, and returns the one to use in its place from now on.
+func (r *result) add(object *model.Object) *model.Object {
+	object.Owner, object.Key = r.identity.owner, object.ID()
+	earlier := r.identity.rendered[object.Ref]
+	if at := slices.IndexFunc(earlier, func(o *model.Object) bool { return !r.added[o] && sameObject(*o, *object) }); at >= 0 {
+		object = earlier[at]
+	} else {
+		r.identity.rendered[object.Ref] = append(earlier, object)
+	}
+	r.owner.Objects, r.added[object] = append(r.owner.Objects, object), true
+	return object
+}
+
+func sameObject(a, b model.Object) bool {
+	a.Schemas, b.Schemas = nil, nil // Functions never compare equal, and SchemaDigest stands for these.
+	return reflect.DeepEqual(a, b)
+}
+
+// refuse notes an object for which Flux fails the owner. The others are still checked.
+func (r *result) refuse(object *model.Object, failure *manifest.Failure) {
+	r.failures = append(r.failures, ownerFailure{err: failure.At(object), key: object.Kind + "/" + object.StableName})
+}
+
+// unknown notes an input that the render goes without.
+func (r *result) unknown(severity model.Severity, at model.Place, key, message, help string) {
+	r.unknowns = append(r.unknowns, model.Verdict{
+		Rule: model.InputUnknown, Severity: severity, Subject: r.owner.Object, At: at, Key: key, Cause: "input " + key, Message: message, Help: help,
+	})
+}
+
+// field is a place in the owner's own manifest.
+func (r *result) field(path model.Path) model.Place {
+	return model.Place{Object: r.owner.Object, Path: path}
+}
+
+// inherit notes the Secret values that may have been substituted into an object that the render reads.
+func (r *result) inherit(object *model.Object) {
+	if object.Owner != nil && (len(object.Variables) > 0 || object.Owner.Kind != "Kustomization") {
+		r.owner.Secrets = append(r.owner.Secrets, object.Owner.Secrets...)
+	}
+}

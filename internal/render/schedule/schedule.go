@@ -1,0 +1,94 @@
+// Package schedule orders work whose dependencies show only while it is being done.
+package schedule
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// ErrWait is what a job returns when it cannot go on at this stage. It is tried again later.
+var ErrWait = errors.New("an input is not there yet")
+
+// ErrStuck means that jobs still wait at the last stage.
+var ErrStuck = errors.New("jobs wait for each other")
+
+// Waves runs jobs of type J, which give results of type R and may bring further jobs.
+//
+// A wave tries every waiting job at one stage, in parallel. Its results are accepted only after the
+// wave, in the order of the jobs, so the outcome does not depend on timing.
+type Waves[J, R, Stage any] struct {
+	// Stages go from the most patient to the least. A stage is used only while all jobs wait at
+	// those before it.
+	Stages []Stage
+	// Parallel bounds the calls of Try that run at once.
+	Parallel int
+	// Begin, if set, is called before each wave.
+	Begin func()
+	// Try may read what Begin and Accept write, and must not change it.
+	Try func(context.Context, J, Stage) (R, error)
+	// Accept takes a job's result, and returns the jobs that follow from it.
+	Accept func(J, R) []J
+}
+
+// Run goes on until no job is left. Any error but ErrWait ends it.
+func (w Waves[J, R, Stage]) Run(ctx context.Context, jobs []J) error {
+	for stage := 0; len(jobs) > 0; {
+		if stage == len(w.Stages) {
+			return ErrStuck
+		}
+		left, advanced, err := w.wave(ctx, jobs, w.Stages[stage])
+		if err != nil {
+			return err
+		}
+		if jobs, stage = left, stage+1; advanced {
+			stage = 0
+		}
+	}
+	return nil
+}
+
+func (w Waves[J, R, Stage]) wave(ctx context.Context, jobs []J, stage Stage) (left []J, advanced bool, err error) {
+	if w.Begin != nil {
+		w.Begin()
+	}
+	results, waits := make([]R, len(jobs)), make([]bool, len(jobs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(w.Parallel)
+	for i, job := range jobs {
+		group.Go(func() (err error) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			results[i], err = w.Try(ctx, job, stage)
+			if waits[i] = errors.Is(err, ErrWait); waits[i] {
+				return nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, false, err
+	}
+	var following []J
+	for i, job := range jobs {
+		if waits[i] {
+			left = append(left, job)
+		} else {
+			following, advanced = append(following, w.Accept(job, results[i])...), true
+		}
+	}
+	return append(left, following...), advanced, nil
+}
+
+// Settle repeats a pass until one says that it holds, and at most limit times. It reports whether
+// the last one held.
+func Settle(limit int, pass func() (holds bool, err error)) (settled bool, err error) {
+	for range limit {
+		if holds, err := pass(); holds || err != nil {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
