@@ -21,6 +21,8 @@ type ChartRequest struct {
 	OCI, Insecure bool
 	// Version is a version or a range; empty means the newest.
 	Name, Version string
+	// MaxIndexBytes, if set, is source-controller's limit on the size of an index.
+	MaxIndexBytes int64
 }
 
 // Chart gets the version of a chart that Flux would choose.
@@ -34,8 +36,9 @@ func (c *Client) Chart(ctx context.Context, chart ChartRequest) (*Archive, error
 	}
 	from := c.mirrored(chart.URL)
 	return c.archive(ctx, request{
-		what: chart.describe(describe(chart.URL, from)),
-		key:  chartKey(from, chart.Name, chart.Version),
+		what:    chart.describe(describe(chart.URL, from)),
+		key:     chartKey(from, chart.Name, chart.Version),
+		inspect: inspectChart,
 		download: func(ctx context.Context, reuse bool) (record, error) {
 			return c.downloadChart(ctx, from, chart, reuse)
 		},
@@ -66,13 +69,21 @@ func (c *Client) downloadChart(ctx context.Context, from string, chart ChartRequ
 	if err != nil {
 		return record{}, err
 	}
+	if from == chart.URL { // Flux does not read the mirror's index.
+		if err := charts.refusal(chart.MaxIndexBytes); err != nil {
+			return record{}, err
+		}
+	}
 	chosen, err := charts.pick(chart.Name, chart.Version)
 	if err != nil {
 		return record{}, err
 	}
 	exactKey := chartKey(from, chart.Name, chosen.version)
-	found, known := c.recall(exactKey)
-	if !reuse || !known || chosen.digest != "" && chosen.digest != found.Digest {
+	found, known := c.recall(exactKey, inspectChart)
+	if chosen.digest == found.Digest {
+		found.Announced = chosen.digest
+	}
+	if !reuse || !known || chosen.digest != found.Announced || c.options.Refresh && !found.isProven() {
 		if found, err = c.downloadPackage(ctx, repository, login, chosen); err != nil {
 			return record{}, err
 		}
@@ -88,7 +99,7 @@ func (c *Client) downloadChart(ctx context.Context, from string, chart ChartRequ
 
 func (c *Client) downloadIndex(ctx context.Context, repository *url.URL, login *helmLogin) (*index, error) {
 	header := http.Header{"Accept-Encoding": {"gzip"}}
-	data, err := get(ctx, c.withLogin(login, nil), repository.JoinPath("index.yaml"), header, helmLoginHelp)
+	data, err := get(ctx, withLogin(login, nil), repository.JoinPath("index.yaml"), header, helmLoginHelp)
 	if absent, ok := errors.AsType[*Error](err); ok && absent.Missing {
 		// Hosts hide private repositories this way, and Flux may have a login.
 		return nil, failed("%s for index.yaml", absent.Message).withHelp("check the URL; if the repository is private, " + helmLoginHelp)
@@ -100,7 +111,7 @@ func (c *Client) downloadIndex(ctx context.Context, repository *url.URL, login *
 }
 
 func (c *Client) downloadPackage(ctx context.Context, repository *url.URL, login *helmLogin, chosen *indexEntry) (record, error) {
-	found := record{Version: chosen.version}
+	found := record{Version: chosen.version, Announced: chosen.digest, Condition: whole}
 	link, err := url.Parse(chosen.link)
 	switch {
 	case err != nil || chosen.link == "":
@@ -125,12 +136,12 @@ func (c *Client) downloadPackage(ctx context.Context, repository *url.URL, login
 	if err != nil {
 		return record{}, err
 	}
-	if got := digestOf(data); chosen.digest != "" && got != chosen.digest {
-		return record{}, wrongDigest(got, chosen.digest)
-	}
-	// Without this, a proxy's login page would stay in the cache as a pinned chart.
-	if !isGzip(data) {
-		return record{}, failed("%s sent something other than a chart archive", link.Host)
+	if damage := inspectChart(data); damage != nil {
+		// With the index's digest it was published so, and fails in Flux too. Helm will say why.
+		if found.Condition = damaged; digestOf(data) != chosen.digest {
+			return record{}, failed("%s sent something other than a chart archive, or only a part of one: %v", link.Host, damage).
+				withHelp("nothing was kept; try again, and check whether a proxy or a login page answers in the host's place")
+		}
 	}
 	found.Digest = c.keep(data)
 	return found, nil

@@ -92,23 +92,6 @@ func TestRepositoryQueryReachesItsPackagesButNoMessage(t *testing.T) {
 	}
 }
 
-func TestWrongDigestIsRefusedAndNotKept(t *testing.T) {
-	onBothRoutes(t, func(t *testing.T, over route) {
-		server, m := serveShop(t, "1.0.0"), newMachine(t)
-		forged := packChart(t, "1.0.0")
-		forged[len(forged)-1]++
-		server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
-			if isPackage(r) {
-				_, _ = w.Write(forged)
-			}
-			return isPackage(r)
-		})
-		wantError(t, chartError(t, m.online(), over(server, "1.0.0")), Error{Message: "was announced"})
-		server.Intercept(nil)
-		wantChart(t, m.online(), over(server, "1.0.0"), "1.0.0")
-	})
-}
-
 func TestWhatTheCacheSaves(t *testing.T) {
 	onBothRoutes(t, func(t *testing.T, over route) {
 		server, m := serveShop(t, "1.0.0"), newMachine(t)
@@ -253,12 +236,12 @@ func TestFile(t *testing.T) {
 		}
 	}
 	for _, at := range []string{"/v1.2.3/crds.yaml", "/main/crds.yaml"} {
-		server.Put(at, []byte("old"))
-		read(m.online(), at, "old")
-		server.Put(at, []byte("new"))
+		server.Put(at, []byte("[old]"))
+		read(m.online(), at, "[old]")
+		server.Put(at, []byte("[new]"))
 	}
-	read(m.later(Options{}), "/v1.2.3/crds.yaml", "old")
-	read(m.later(Options{}), "/main/crds.yaml", "new")
+	read(m.later(Options{}), "/v1.2.3/crds.yaml", "[old]")
+	read(m.later(Options{}), "/main/crds.yaml", "[new]")
 	server.Put("/empty", nil)
 	read(m.online(), "/empty", "")
 	read(m.offline(), "/empty", "")

@@ -5,6 +5,7 @@ package source
 import (
 	"net/http"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,14 +44,17 @@ type Client struct {
 	tags      flights[string, []string]
 	refs      flights[[2]string, map[string]string]
 	commits   flights[cache.Key, record]
+	probes    flights[string, security]
 	checkouts flights[string, checkoutFiles]
 	// unstored holds, by digest, the blobs that the cache did not take.
 	unstored sync.Map
+	// notes has each note as a key.
+	notes sync.Map
 
 	web        func() http.RoundTripper
 	helmLogins func() ([]*helmLogin, error)
-	// registries speak TLS and plain HTTP.
-	registries [2]func() *auth.Client
+	// registries has a client for each security, so that they share no token.
+	registries [plainHTTP + 1]func() *auth.Client
 	// brokenLogins names a registry login file that could not be used.
 	brokenLogins atomic.Pointer[string]
 }
@@ -66,9 +70,20 @@ func New(options Options) *Client {
 	c := &Client{options: options, timing: defaultTiming(), now: time.Now, slots: make(chan struct{}, maxParallel)}
 	c.web = sync.OnceValue(func() http.RoundTripper { return c.newTransport(nil) })
 	c.helmLogins = sync.OnceValues(c.readHelmLogins)
-	c.registries = [2]func() *auth.Client{
-		sync.OnceValue(func() *auth.Client { return c.newRegistryClient(false) }),
-		sync.OnceValue(func() *auth.Client { return c.newRegistryClient(true) }),
+	for i := range c.registries {
+		c.registries[i] = sync.OnceValue(func() *auth.Client { return c.newRegistryClient(security(i)) })
 	}
 	return c
+}
+
+// Notes tells of oddities in the sources that are no fault of the repository.
+func (c *Client) Notes() []string {
+	var notes []string
+	for note := range c.notes.Range {
+		if text, ok := note.(string); ok {
+			notes = append(notes, text)
+		}
+	}
+	slices.Sort(notes)
+	return notes
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,7 +18,7 @@ const (
 )
 
 // GitRequest names a revision of a Git repository. As in Flux, the first that is set counts of
-// Commit, Name, SemVer, Tag and Branch. With none, it is the remote's HEAD.
+// Commit, Name, Tag, SemVer and Branch. With none, it is the remote's HEAD.
 type GitRequest struct {
 	URL, Branch, Tag, SemVer string
 	// Name is a full ref, or anything that kustomize takes after ?ref=.
@@ -42,10 +43,10 @@ func (r GitRequest) revision() revision {
 		return revision{"commit", strings.ToLower(r.Name)}
 	case r.Name != "":
 		return revision{"ref", r.Name}
-	case r.SemVer != "":
-		return revision{"range", r.SemVer}
 	case r.Tag != "":
 		return revision{"tag", r.Tag}
+	case r.SemVer != "":
+		return revision{"range", r.SemVer}
 	case r.Branch != "":
 		return revision{"branch", r.Branch}
 	default:
@@ -115,7 +116,11 @@ func (c *Client) gitRequest(repository GitRequest) (request, error) {
 		if wanted.kind == "commit" {
 			return c.commit(ctx, remote, wanted.value, wanted.value, reuse)
 		}
-		return c.downloadRef(ctx, remote, wanted, reuse)
+		found, err := c.downloadRef(ctx, remote, wanted, reuse)
+		if absent, ok := errors.AsType[*Error](err); ok && absent.Missing && wanted.kind == "tag" && repository.SemVer != "" {
+			err = missing("%s; Flux takes ref.tag before ref.semver, though its manual says otherwise", absent.Message)
+		}
+		return found, err
 	}}, nil
 }
 
@@ -192,7 +197,7 @@ func (c *Client) commit(ctx context.Context, remote gitRemote, ref, id string, r
 	}
 	key := gitKey(remote, revision{"commit", id})
 	return c.commits.do(ctx, key, func() (record, error) {
-		if found, known := c.recall(key); known {
+		if found, known := c.recall(key, nil); known {
 			return found, nil
 		}
 		found, err := c.fetchCommit(ctx, remote, ref)

@@ -28,8 +28,9 @@ type helmLogin struct {
 	SkipTLSVerify      bool   `json:"insecure_skip_tls_verify"`
 	PassCredentialsAll bool   `json:"pass_credentials_all"`
 
-	location  *url.URL
-	transport func() (http.RoundTripper, error)
+	location *url.URL
+	// transport is for the repository's own host. elsewhere trusts the same, and shows no certificate.
+	transport, elsewhere func() (http.RoundTripper, error)
 }
 
 func (c *Client) home() string {
@@ -75,6 +76,9 @@ func (c *Client) readHelmLogins() ([]*helmLogin, error) {
 		}
 		if login.location, err = parseWebURL(login.URL); err == nil {
 			login.transport = sync.OnceValues(func() (http.RoundTripper, error) { return c.transportFor(login) })
+			login.elsewhere = sync.OnceValues(func() (http.RoundTripper, error) {
+				return c.transportFor(&helmLogin{CAFile: login.CAFile, SkipTLSVerify: login.SkipTLSVerify})
+			})
 			logins = append(logins, login)
 		}
 	}
@@ -90,7 +94,8 @@ func unreadableLogins(file string) *Error {
 // login. Mirrors are applied before, so a mirror gets its own login and never the original's.
 func (c *Client) helmLoginFor(location *url.URL) (*helmLogin, error) {
 	logins, err := c.helmLogins()
-	best := &helmLogin{location: location, transport: func() (http.RoundTripper, error) { return c.web(), nil }}
+	web := func() (http.RoundTripper, error) { return c.web(), nil }
+	best := &helmLogin{location: location, transport: web, elsewhere: web}
 	longest := -1
 	for _, login := range logins {
 		prefix := path.Join("/", login.location.Path)
@@ -109,7 +114,10 @@ func (c *Client) transportFor(login *helmLogin) (http.RoundTripper, error) {
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: login.SkipTLSVerify}
 	if login.CAFile != "" {
-		config.RootCAs = x509.NewCertPool()
+		var err error
+		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+			return nil, failed("cannot read the system's certificates: %v", err)
+		}
 		if pem, err := os.ReadFile(login.CAFile); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, failed("cannot read a certificate from %s, the caFile in Helm's repositories.yaml", login.CAFile)
 		}
@@ -127,15 +135,18 @@ func (c *Client) transportFor(login *helmLogin) (http.RoundTripper, error) {
 // forPackage chooses the login for a link in the index of login's repository.
 func (c *Client) forPackage(login *helmLogin, link *url.URL, mirrored bool) (http.RoundTripper, error) {
 	if origin(link) == origin(login.location) || login.PassCredentialsAll && !mirrored {
-		return c.withLogin(login, link), nil
+		return withLogin(login, link), nil
 	}
 	own, err := c.helmLoginFor(link)
-	return c.withLogin(own, nil), err
+	if own.URL == "" { // Without an entry of its own, the link is trusted as a redirect is.
+		own = login
+	}
+	return withLogin(own, nil), err
 }
 
 // withLogin sends a login to one origin: that of to, or else the login's own.
-func (c *Client) withLogin(login *helmLogin, to *url.URL) http.RoundTripper {
-	return loginTransport{login: login, origin: origin(cmp.Or(to, login.location)), others: c.web()}
+func withLogin(login *helmLogin, to *url.URL) http.RoundTripper {
+	return loginTransport{login: login, origin: origin(cmp.Or(to, login.location))}
 }
 
 // loginTransport decides at each hop, because net/http lets a header follow a redirect to a
@@ -143,12 +154,15 @@ func (c *Client) withLogin(login *helmLogin, to *url.URL) http.RoundTripper {
 type loginTransport struct {
 	login  *helmLogin
 	origin string
-	others http.RoundTripper
 }
 
 func (t loginTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if origin(request.URL) != t.origin {
-		return t.others.RoundTrip(request)
+		others, err := t.login.elsewhere()
+		if err != nil {
+			return nil, err
+		}
+		return others.RoundTrip(request)
 	}
 	own, err := t.login.transport()
 	if err != nil {

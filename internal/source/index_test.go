@@ -121,10 +121,45 @@ func BenchmarkIndex(b *testing.B) {
 			for b.Loop() {
 				charts, err := parseIndex(data)
 				check(b, err)
+				check(b, charts.refusal(0))
 				if entry, err := charts.pick("shop-75", "1.x"); err != nil || entry.version != "1.0.249" {
 					b.Fatal(entry, err)
 				}
 			}
 		})
 	}
+}
+
+func TestUnknownFieldFailsAYAMLIndex(t *testing.T) {
+	refusal := func(text []byte) error {
+		charts, err := parseIndex(text)
+		check(t, err)
+		return charts.refusal(0)
+	}
+	for old, replacement := range map[string]string{
+		"generated:":           "odd: 1\ngenerated:",
+		"    type: neither":    "    odd: 1",
+		"  - annotations:":     "  - odd:",
+		"      version: 8.8.8": "      odd: 1",
+		"    description: a":   "    maintainers: [{odd: 1}]\n    description: a",
+		"  empty: []":          "  other: [{name: other, odd: 1}]",
+	} {
+		text := []byte(strings.Replace(smallIndex, old, replacement, 1))
+		err := refusal(text)
+		wantError(t, err, Error{Missing: true, Message: `unknown field "odd"`})
+		asJSON, err := yaml.YAMLToJSON(text)
+		check(t, err)
+		check(t, refusal(asJSON))
+	}
+	for _, known := range []string{"Home: x", "appVersion: 1.0", "engine: gotpl", "dependencies:\n    - import-values:\n      - child: a", "annotations: {odd: x}"} {
+		check(t, refusal([]byte(strings.Replace(smallIndex, "type: neither", known, 1))))
+	}
+}
+
+func TestIndexAboveSourceControllersLimit(t *testing.T) {
+	request := overHTTP(serveShop(t, "1.0.0"), "1.0.0")
+	request.MaxIndexBytes = 100
+	wantError(t, chartError(t, newMachine(t).online(), request), Error{Missing: true, Help: "--helm-index-max-size"})
+	request.MaxIndexBytes = 1000
+	wantChart(t, newMachine(t).online(), request, "1.0.0")
 }

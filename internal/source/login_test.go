@@ -208,3 +208,62 @@ func TestRegistryLoginDoesNotFollowTagPagesOrARedirectedChallenge(t *testing.T) 
 		})
 	}
 }
+
+func serveTLS(t *testing.T, handler http.Handler) *httptest.Server {
+	secure := httptest.NewUnstartedServer(handler)
+	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
+	secure.StartTLS()
+	t.Cleanup(secure.Close)
+	return secure
+}
+
+func TestInsecureOCIRepositoryTakesAnyCertificate(t *testing.T) {
+	registry, m := serveShop(t, "1.0.0"), newMachine(t)
+	registry.Intercept(demandLogin)
+	host := serveTLS(t, registry).Listener.Addr().String()
+	m.registryLogin(".docker/config.json", host)
+	request := OCIRequest{URL: "oci://" + host + "/charts/shop", SemVer: "1.x", Insecure: true}
+	for _, c := range []*Client{m.online(), m.offline()} {
+		_, err := c.OCI(t.Context(), request)
+		check(t, err)
+	}
+	request.Insecure = false
+	_, err := m.online().OCI(t.Context(), request)
+	wantError(t, err, Error{Cause: "unreachable:", Help: "SSL_CERT_FILE"})
+
+	m.registryLogin(".docker/config.json", "registry.example.test")
+	if login := m.online().registryLogin(t.Context(), loginNames("registry.example.test", unverifiedTLS)); login.Password != "" {
+		t.Error("the login for a verified host would go to an unverified one")
+	}
+}
+
+func TestDockerHubLoginUnderEachName(t *testing.T) {
+	for _, key := range []string{"https://index.docker.io/v1/", "docker.io", "index.docker.io", "registry-1.docker.io"} {
+		m := newMachine(t)
+		m.registryLogin(".config/containers/auth.json", key)
+		for host, want := range map[string]string{"registry-1.docker.io": password, "registry.example.test": ""} {
+			if login := m.online().registryLogin(t.Context(), loginNames(host, verifiedTLS)); login.Password != want {
+				t.Errorf("%s gets %q from the login for %s", host, login.Password, key)
+			}
+		}
+	}
+}
+
+func TestRepositorysAuthorityHoldsOnAnotherHost(t *testing.T) {
+	repository, storage := sourcetest.New(t), serveShop(t, "1.0.0")
+	front, back := serveTLS(t, repository), serveTLS(t, storage)
+	repository.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if isPackage(r) {
+			http.Redirect(w, r, back.URL+r.URL.Path, http.StatusFound)
+		}
+		return isPackage(r)
+	})
+	for _, link := range []string{"packages/shop-1.0.0.tgz", back.URL + "/packages/shop-1.0.0.tgz"} {
+		m := newMachine(t)
+		repository.Put("/index.yaml", indexWith(link))
+		m.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
+		m.helmLogin(front.URL, fmt.Sprintf("caFile: %q", filepath.Join(m.home, "ca.pem")))
+		wantChart(t, m.online(), ChartRequest{URL: front.URL, Name: "shop"}, "1.0.0")
+		wantNoLogin(t, storage)
+	}
+}

@@ -39,6 +39,9 @@ func (c *Client) OCI(ctx context.Context, artifact OCIRequest) (*Archive, error)
 	if !strings.HasPrefix(artifact.URL, "oci://") {
 		return nil, about(shown, missing("the URL of an OCIRepository must begin with oci://"))
 	}
+	if err := artifact.checkReference(); err != nil {
+		return nil, about(shown, err)
+	}
 	var mediaTypes []string
 	if artifact.MediaType != "" {
 		mediaTypes = []string{artifact.MediaType}
@@ -48,8 +51,9 @@ func (c *Client) OCI(ctx context.Context, artifact OCIRequest) (*Archive, error)
 		return c.archive(ctx, c.layerRequest(fmt.Sprintf("artifact %s from %s", reference, shown), from, reference, mediaTypes))
 	}
 	return c.archive(ctx, request{
-		what: fmt.Sprintf("artifact %s from %s", artifact.SemVer, shown),
-		key:  cache.KeyOf("oci-range", from, artifact.SemVer, artifact.SemVerFilter, artifact.MediaType),
+		what:    fmt.Sprintf("artifact %s from %s", artifact.SemVer, shown),
+		key:     cache.KeyOf("oci-range", from.url, artifact.SemVer, artifact.SemVerFilter, artifact.MediaType),
+		inspect: inspectArchive,
 		download: func(ctx context.Context, reuse bool) (record, error) {
 			tag, err := c.tagInRange(ctx, from, artifact)
 			if err != nil {
@@ -60,7 +64,22 @@ func (c *Client) OCI(ctx context.Context, artifact OCIRequest) (*Archive, error)
 	})
 }
 
-func (c *Client) tagInRange(ctx context.Context, from string, artifact OCIRequest) (string, error) {
+// checkReference refuses TAG@DIGEST, which container runtimes take and source-controller does not.
+func (r OCIRequest) checkReference() error {
+	if r.Digest != "" {
+		if digest.Digest(r.Digest).Validate() != nil {
+			return missing("ref.digest must be sha256: and 64 digits, not %q", r.Digest)
+		}
+		return nil
+	}
+	if tag, pin, found := strings.Cut(r.Tag, "@"); found && r.SemVer == "" {
+		return missing("Flux asks for all of %q as a tag, which no registry has; the digest belongs in ref.digest", r.Tag).
+			withHelp(fmt.Sprintf("write `tag: %s` and `digest: %s`", tag, pin))
+	}
+	return nil
+}
+
+func (c *Client) tagInRange(ctx context.Context, from registryAddress, artifact OCIRequest) (string, error) {
 	filter, err := regexp.Compile(artifact.SemVerFilter)
 	if err != nil {
 		return "", missing("semverFilter is not a regular expression: %v", err)
@@ -92,12 +111,13 @@ func versionOfTag(tag string) string     { return strings.ReplaceAll(tag, "_", "
 
 func (c *Client) registryChart(ctx context.Context, chart ChartRequest) (*Archive, error) {
 	from, shown := c.registryURL(chart.URL+"/"+chart.Name, chart.Insecure)
+	from.tlsFirst = false // To Helm's client, insecure means plain HTTP.
 	exact := func(version string) request {
 		return c.layerRequest(chart.describe(shown), from, tagOfVersion(version), []string{chartMediaType, legacyChartMediaType})
 	}
 	r := exact(chart.Version)
 	if !isFullVersion(chart.Version) {
-		r.key = cache.KeyOf("oci-chart-range", from, chart.Version)
+		r.key = cache.KeyOf("oci-chart-range", from.url, chart.Version)
 		r.download = func(ctx context.Context, reuse bool) (record, error) {
 			version, err := c.chartVersionInRange(ctx, from, chart.Version)
 			if err != nil {
@@ -114,7 +134,7 @@ func (c *Client) registryChart(ctx context.Context, chart ChartRequest) (*Archiv
 	return archive, nil
 }
 
-func (c *Client) chartVersionInRange(ctx context.Context, from, constraint string) (string, error) {
+func (c *Client) chartVersionInRange(ctx context.Context, from registryAddress, constraint string) (string, error) {
 	tags, err := c.listTags(ctx, from)
 	if err != nil {
 		return "", err
@@ -131,7 +151,7 @@ func (c *Client) chartVersionInRange(ctx context.Context, from, constraint strin
 
 // follow gets what a range has led to. That is pinned, and remembered as such; the range is not.
 func (c *Client) follow(ctx context.Context, exact request, reuse bool) (record, error) {
-	found, known := c.recall(exact.key)
+	found, known := c.recall(exact.key, exact.inspect)
 	if !known || !reuse {
 		var err error
 		if found, err = exact.download(ctx, reuse); err != nil {
@@ -146,10 +166,10 @@ func (c *Client) follow(ctx context.Context, exact request, reuse bool) (record,
 }
 
 // layerRequest asks for the first layer, at a tag or digest, that has one of mediaTypes, if any.
-func (c *Client) layerRequest(what, from, reference string, mediaTypes []string) request {
-	r := request{what: what, key: cache.KeyOf(append([]string{"oci", from, reference}, mediaTypes...)...)}
+func (c *Client) layerRequest(what string, from registryAddress, reference string, mediaTypes []string) request {
+	r := request{what: what, key: cache.KeyOf(append([]string{"oci", from.url, reference}, mediaTypes...)...), inspect: inspectArchive}
 	r.download = func(ctx context.Context, reuse bool) (record, error) {
-		repository, err := c.openRepository(from)
+		repository, err := c.openRepository(ctx, from)
 		if err != nil {
 			return record{}, err
 		}
@@ -167,10 +187,15 @@ func (c *Client) layerRequest(what, from, reference string, mediaTypes []string)
 		if !strings.Contains(reference, ":") {
 			found.Version, found.Pinned = reference, isFullVersion(versionOfTag(reference))
 		}
-		if !reuse || !c.hasBlob(found.Digest) {
-			found.Digest, err = c.downloadLayer(ctx, repository, layers[at])
+		data, known := c.blob(found.Digest)
+		if !reuse || !known {
+			if data, err = c.downloadLayer(ctx, repository, layers[at]); err != nil {
+				return record{}, err
+			}
+			found.Digest = c.keep(data)
 		}
-		return found, err
+		found.Condition = r.inspect.of(data)
+		return found, nil
 	}
 	return r
 }
@@ -209,22 +234,18 @@ func (c *Client) layersAt(ctx context.Context, repository *remote.Repository, re
 	return nil, "", tooMany("nested image indexes", 2)
 }
 
-func (c *Client) downloadLayer(ctx context.Context, repository *remote.Repository, layer ocispec.Descriptor) (string, error) {
+func (c *Client) downloadLayer(ctx context.Context, repository *remote.Repository, layer ocispec.Descriptor) ([]byte, error) {
 	if layer.Size > maxDownloadBytes {
-		return "", tooLarge("the download's size", maxDownloadBytes)
+		return nil, tooLarge("the download's size", maxDownloadBytes)
 	}
 	if layer.Digest.Validate() != nil {
-		return "", failed("the manifest gives its layer no valid digest")
+		return nil, failed("the manifest gives its layer no valid digest")
 	}
 	_, body, err := repository.Blobs().FetchReference(ctx, layer.Digest.String())
 	if err != nil {
-		return "", c.registryError(err, repository, "the registry lacks the artifact's layer")
+		return nil, c.registryError(err, repository, "the registry lacks the artifact's layer")
 	}
-	data, err := readVerified(body, layer.Digest, maxDownloadBytes)
-	if err != nil {
-		return "", err
-	}
-	return c.keep(data), nil
+	return readVerified(body, layer.Digest, maxDownloadBytes)
 }
 
 func readVerified(body io.ReadCloser, want digest.Digest, limit int64) ([]byte, error) {

@@ -56,13 +56,16 @@ func TestArtifactsAreChosenAsInFlux(t *testing.T) {
 		t.Errorf("got %+v, %v", archive, err)
 	}
 	for request, message := range map[OCIRequest]string{
-		{Tag: "2.0.0"}:                   "has no 2.0.0",
-		{Tag: "../other"}:                "neither a valid tag",
-		{Digest: "sha256:12"}:            "neither a valid tag",
-		{URL: ":1.0.0"}:                  "neither a tag nor a digest",
-		{URL: "/Upper"}:                  "not a valid name",
-		{SemVer: "*", SemVerFilter: "("}: "semverFilter",
-		{MediaType: "text/plain"}:        "no layer of type text/plain",
+		{Tag: "2.0.0"}:                        "has no 2.0.0",
+		{Tag: "../other"}:                     "neither a valid tag",
+		{Digest: "sha256:12"}:                 "ref.digest must be",
+		{Digest: "1.0.0"}:                     "ref.digest must be",
+		{Digest: "1.0.0@" + digests["1.0.0"]}: "ref.digest must be",
+		{Tag: "1.0.0@" + digests["1.0.0"]}:    "belongs in ref.digest",
+		{URL: ":1.0.0"}:                       "neither a tag nor a digest",
+		{URL: "/Upper"}:                       "not a valid name",
+		{SemVer: "*", SemVerFilter: "("}:      "semverFilter",
+		{MediaType: "text/plain"}:             "no layer of type text/plain",
 	} {
 		_, err := getLayer(t, m.online(), server, request)
 		wantError(t, err, Error{Missing: true, Message: message})

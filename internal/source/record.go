@@ -25,10 +25,36 @@ type record struct {
 	// Link is an index's absolute URL for a chart, and Via is what the mirrors made of it.
 	Link string `json:"link,omitempty"`
 	Via  string `json:"via,omitempty"`
+	// Announced is the digest that an index gave for a chart. Flux never compares it.
+	Announced string `json:"announced,omitempty"`
+	// Condition is empty where the blob has not been inspected.
+	Condition condition `json:"condition,omitempty"`
 
 	Commit     string      `json:"commit,omitempty"`
 	Committed  int64       `json:"committed,omitempty"`
 	Submodules []submodule `json:"submodules,omitempty"`
+}
+
+// condition is the outcome of an inspection.
+type condition string
+
+const (
+	whole condition = "whole"
+	// A damaged blob serves the run that got it, so that its reader names the fault, and offline
+	// runs. Any other run asks again.
+	damaged condition = "damaged"
+)
+
+func (i inspection) of(data []byte) condition {
+	if i(data) != nil {
+		return damaged
+	}
+	return whole
+}
+
+// isProven reports whether a digest from the source vouches for the blob.
+func (r record) isProven() bool {
+	return r.ManifestDigest != "" || r.Commit != "" || r.Announced == r.Digest
 }
 
 // request is one thing to get.
@@ -36,6 +62,8 @@ type request struct {
 	// what names it in messages.
 	what string
 	key  cache.Key
+	// inspect is nil for a Git commit, which git has checked.
+	inspect inspection
 	// download asks the source, and keeps the blob. With reuse, a blob that the cache has will do.
 	download func(ctx context.Context, reuse bool) (record, error)
 }
@@ -63,13 +91,16 @@ func (c *Client) archive(ctx context.Context, r request) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
+	if found.Announced != "" && found.Announced != found.Digest {
+		c.notes.Store(redact(r.what)+": the package does not have the digest that index.yaml gives; Flux does not compare them, and installs it", true)
+	}
 	return &Archive{Version: found.Version, Digest: found.Digest, ManifestDigest: found.ManifestDigest, client: c, request: r}, nil
 }
 
 // resolve answers from the cache if it may, without reading the blob.
 func (c *Client) resolve(ctx context.Context, r request) (record, error) {
 	return c.records.do(ctx, r.key, func() (record, error) {
-		if found, ok := c.recall(r.key); ok && c.isFresh(found) {
+		if found, ok := c.recall(r.key, r.inspect); ok && c.isFresh(found) {
 			return found, nil
 		}
 		return c.download(ctx, r, true)
@@ -104,21 +135,42 @@ func (c *Client) content(ctx context.Context, r request, digest string) ([]byte,
 
 func (c *Client) isFresh(r record) bool {
 	age := c.now().Sub(r.Checked)
-	return r.Pinned || c.options.Offline || !c.options.Refresh && age >= 0 && age < freshFor
+	if c.options.Refresh && !c.options.Offline {
+		return r.Pinned && r.isProven()
+	}
+	return r.Pinned || c.options.Offline || age >= 0 && age < freshFor
 }
 
 // recall finds a record whose blob is at hand, and came by the way that today's mirrors lead.
-func (c *Client) recall(key cache.Key) (record, bool) {
+func (c *Client) recall(key cache.Key, inspect inspection) (record, bool) {
 	var found record
 	data, ok := c.options.Cache.Get(cache.Downloads, key)
 	if !ok || json.Unmarshal(data, &found) != nil {
 		return record{}, false
 	}
-	return found, c.mirrored(found.Link) == found.Via && c.hasBlob(found.Digest)
+	if c.mirrored(found.Link) != found.Via || !c.hasBlob(found.Digest) {
+		return record{}, false
+	}
+	if c.options.Offline || inspect == nil {
+		return found, true
+	}
+	if found.Condition == "" {
+		if data, ok = c.blob(found.Digest); !ok {
+			return record{}, false
+		}
+		if found.Condition = inspect.of(data); c.store(key, found) != nil {
+			return record{}, false
+		}
+	}
+	return found, found.Condition == whole
 }
 
 func (c *Client) remember(key cache.Key, r record) error {
 	r.Checked = c.now().UTC()
+	return c.store(key, r)
+}
+
+func (c *Client) store(key cache.Key, r record) error {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return fmt.Errorf("encode a cache record: %w", err)

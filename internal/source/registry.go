@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -17,21 +18,59 @@ import (
 	"oras.land/oras-go/v2/registry/remote/errcode"
 )
 
-// registryURL applies the mirrors to an oci:// URL, and spells the result with the scheme that the
-// registry is spoken to in.
-func (c *Client) registryURL(address string, insecure bool) (from, shown string) {
-	from = c.mirrored(address)
-	shown = describe(address, from)
-	if rest, found := strings.CutPrefix(from, "oci://"); found {
-		if from = "https://" + rest; insecure {
-			from = "http://" + rest
+// security is how a registry is spoken to.
+type security int
+
+const (
+	verifiedTLS security = iota
+	unverifiedTLS
+	plainHTTP
+)
+
+// registryAddress is a repository in a registry, after mirrors.
+type registryAddress struct {
+	// url begins with http:// where the source is insecure, and else with https://.
+	url string
+	// tlsFirst makes plain HTTP the last resort.
+	tlsFirst bool
+}
+
+// registryURL applies the mirrors to an oci:// URL.
+func (c *Client) registryURL(address string, insecure bool) (from registryAddress, shown string) {
+	from.url = c.mirrored(address)
+	shown = describe(address, from.url)
+	if rest, found := strings.CutPrefix(from.url, "oci://"); found {
+		if from.url = "https://" + rest; insecure {
+			from = registryAddress{url: "http://" + rest, tlsFirst: true}
 		}
 	}
 	return from, shown
 }
 
-func (c *Client) openRepository(from string) (*remote.Repository, error) {
-	location, err := parseWebURL(from)
+// probe finds the best security that an insecure registry offers. Flux's client likewise tries TLS,
+// with any certificate, before plain HTTP.
+func (c *Client) probe(ctx context.Context, host string) (security, error) {
+	return c.probes.do(ctx, host, func() (security, error) {
+		brief, cancel := context.WithTimeout(ctx, c.timing.stall/4)
+		defer cancel()
+		request, err := http.NewRequestWithContext(brief, http.MethodHead, "https://"+host+"/v2/", nil)
+		if err != nil {
+			return plainHTTP, err
+		}
+		once := c.newTransport(nil).base // Trying again would only delay plain HTTP.
+		defer once.CloseIdleConnections()
+		response, err := once.RoundTrip(request)
+		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+			return unverifiedTLS, nil
+		} else if err != nil {
+			return plainHTTP, ctx.Err()
+		}
+		return verifiedTLS, response.Body.Close()
+	})
+}
+
+func (c *Client) openRepository(ctx context.Context, from registryAddress) (*remote.Repository, error) {
+	location, err := parseWebURL(from.url)
 	if err != nil {
 		return nil, failed("this is not the URL of a registry")
 	}
@@ -48,37 +87,47 @@ func (c *Client) openRepository(from string) (*remote.Repository, error) {
 	if repository.Reference.Reference != "" {
 		return nil, missing("the URL may hold neither a tag nor a digest").withHelp("move it to spec.ref")
 	}
-	repository.Client = c.registries[0]()
-	if location.Scheme == "http" {
-		repository.PlainHTTP, repository.Client = true, c.registries[1]()
+	how := verifiedTLS
+	if from.tlsFirst {
+		how, err = c.probe(ctx, repository.Reference.Host())
+	} else if location.Scheme == "http" {
+		how = plainHTTP
 	}
-	return repository, nil
+	repository.PlainHTTP, repository.Client = how == plainHTTP, c.registries[how]()
+	return repository, err
 }
 
-// newRegistryClient is called once for TLS and once for plain HTTP, so that the two share no token.
-func (c *Client) newRegistryClient(plain bool) *auth.Client {
+func (c *Client) newRegistryClient(how security) *auth.Client {
+	through := c.web()
+	if how == unverifiedTLS {
+		through = c.newTransport(&tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: true})
+	}
 	var known flights[string, auth.Credential]
 	return &auth.Client{
-		Client: &http.Client{Transport: c.web()},
+		Client: &http.Client{Transport: through},
 		Cache:  auth.NewCache(),
 		Credential: func(ctx context.Context, host string) (auth.Credential, error) {
-			return known.do(ctx, host, func() (auth.Credential, error) { return c.registryLogin(ctx, loginName(host, plain)) })
+			return known.do(ctx, host, func() (auth.Credential, error) { return c.registryLogin(ctx, loginNames(host, how)), ctx.Err() })
 		},
 	}
 }
 
-// loginName is the key of a registry's login. A pull request can set insecure, so the login for a
-// host's TLS port must not go to its plain one.
-func loginName(host string, plain bool) string {
+// loginNames are the keys that a registry's login may have. A pull request can set insecure, so the
+// login for a host's verified TLS port must not go over anything less.
+func loginNames(host string, how security) []string {
 	location := url.URL{Host: host}
 	address, err := netip.ParseAddr(location.Hostname())
-	if isLocal := host == "localhost" || err == nil && address.IsLoopback(); plain && !isLocal && location.Port() == "" {
-		return net.JoinHostPort(location.Hostname(), "80")
+	if isLocal := host == "localhost" || err == nil && address.IsLoopback(); how != verifiedTLS && !isLocal && location.Port() == "" {
+		return []string{net.JoinHostPort(location.Hostname(), "80")}
 	}
-	return credentials.ServerAddressFromHostname(host)
+	if name := credentials.ServerAddressFromHostname(host); name != host {
+		// Docker, Podman and Helm each have their own name for Docker Hub.
+		return []string{name, "docker.io", "index.docker.io", host}
+	}
+	return []string{host}
 }
 
-func (c *Client) registryLogin(ctx context.Context, name string) (auth.Credential, error) {
+func (c *Client) registryLogin(ctx context.Context, names []string) auth.Credential {
 	ctx, cancel := context.WithTimeout(ctx, c.timing.stall)
 	defer cancel()
 	getenv := c.options.Getenv
@@ -86,23 +135,24 @@ func (c *Client) registryLogin(ctx context.Context, name string) (auth.Credentia
 		cmp.Or(getenv("HELM_REGISTRY_CONFIG"), under(c.helmConfigDir(), "registry", "config.json")),
 		under(cmp.Or(getenv("DOCKER_CONFIG"), under(c.home(), ".docker")), "config.json"),
 		cmp.Or(getenv("REGISTRY_AUTH_FILE"), under(getenv("XDG_RUNTIME_DIR"), "containers", "auth.json")),
+		under(cmp.Or(getenv("XDG_CONFIG_HOME"), under(c.home(), ".config")), "containers", "auth.json"),
 	} {
 		if file == "" {
 			continue
 		}
-		// A broken file or helper must not keep public charts away; a refusal names it later.
 		store, err := credentials.NewStore(file, credentials.StoreOptions{})
-		login := auth.EmptyCredential
-		if err == nil {
-			login, err = store.Get(ctx, name)
+		for i := 0; err == nil && i < len(names); i++ {
+			var login auth.Credential
+			if login, err = store.Get(ctx, names[i]); err == nil && login != auth.EmptyCredential {
+				return login
+			}
 		}
+		// A broken file or helper must not keep public charts away; a refusal names it later.
 		if err != nil {
 			c.brokenLogins.CompareAndSwap(nil, &file)
-		} else if login != auth.EmptyCredential {
-			return login, nil
 		}
 	}
-	return auth.EmptyCredential, nil
+	return auth.EmptyCredential
 }
 
 // registryError puts the client library's errors in plain words. What a registry says in its
@@ -126,9 +176,9 @@ func (c *Client) registryError(err error, repository *remote.Repository, absent 
 	}
 }
 
-func (c *Client) listTags(ctx context.Context, from string) ([]string, error) {
-	return c.tags.do(ctx, from, func() ([]string, error) {
-		repository, err := c.openRepository(from)
+func (c *Client) listTags(ctx context.Context, from registryAddress) ([]string, error) {
+	return c.tags.do(ctx, from.url, func() ([]string, error) {
+		repository, err := c.openRepository(ctx, from)
 		if err != nil {
 			return nil, err
 		}

@@ -22,10 +22,10 @@ import (
 // time of a download, and tries again when it breaks off.
 type transport struct {
 	client *Client
-	base   http.RoundTripper
+	base   *http.Transport
 }
 
-func (c *Client) newTransport(config *tls.Config) http.RoundTripper {
+func (c *Client) newTransport(config *tls.Config) *transport {
 	getenv := c.options.Getenv
 	proxy := (&httpproxy.Config{
 		HTTPProxy:  cmp.Or(getenv("HTTP_PROXY"), getenv("http_proxy")),

@@ -44,8 +44,6 @@ func Unpack(tgz []byte) (tree.Tree, error) {
 	}), nil
 }
 
-func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte{0x1f, 0x8b}) }
-
 func fileTooLarge(name string) error {
 	return &fs.PathError{Op: "read", Path: name, Err: tree.ErrTooLarge}
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/tree"
@@ -16,7 +17,8 @@ import (
 // commit counts as pinned.
 func (c *Client) File(ctx context.Context, address string) ([]byte, error) {
 	from := c.mirrored(address)
-	r := request{what: describe(address, from), key: cache.KeyOf("file", from)}
+	name, _, _ := strings.Cut(address, "?")
+	r := request{what: describe(address, from), key: cache.KeyOf("file", from), inspect: inspectFile(name)}
 	r.download = func(ctx context.Context, _ bool) (record, error) {
 		location, err := parseWebURL(from)
 		if err != nil {
@@ -30,7 +32,7 @@ func (c *Client) File(ctx context.Context, address string) ([]byte, error) {
 			return record{}, tree.ErrTooLarge
 		}
 		pinned := regexp.MustCompile(`\d+\.\d+\.\d+|/[0-9a-f]{40}/`).MatchString(location.Path)
-		return record{Digest: c.keep(data), Pinned: pinned}, nil
+		return record{Digest: c.keep(data), Pinned: pinned, Condition: r.inspect.of(data)}, nil
 	}
 	found, err := c.resolve(ctx, r)
 	if err != nil {
