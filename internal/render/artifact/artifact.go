@@ -22,7 +22,7 @@ type Artifact struct {
 	tree.Tree
 	// Origin maps a name to its path in the repository that is being linted, or to "".
 	Origin func(name string) string
-	// Unfiltered, if set, still has the files that ignore rules removed.
+	// Unfiltered, if set, still has the files that ignore rules or a sparse checkout left out.
 	Unfiltered tree.Tree
 }
 
@@ -55,9 +55,35 @@ func (s subtree) List(dir string) ([]tree.Entry, error) {
 	return s.whole.List(path.Join(s.base, dir))
 }
 
-// Filter applies a source's ignore rules: its .sourceignore files, then spec.ignore, and
-// spec.sparseCheckout.
+// Sparse is the checkout that spec.sparseCheckout gives. go-git takes each entry as a prefix of
+// text, so "apps" also brings "apps-shared".
+func (a *Artifact) Sparse(dirs []string) *Artifact {
+	if len(dirs) == 0 {
+		return a
+	}
+	return a.keeping(func(name string, isDir bool) bool {
+		if isDir {
+			name += "/"
+		}
+		return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name, strings.TrimPrefix(dir, "./")) })
+	})
+}
+
+// Holds reports whether a checkout would have name. Git has no empty folders.
+func (a *Artifact) Holds(name string) (bool, error) {
+	err := eachFile(a, tree.Clean(name), func(string, string) error { return fs.ErrExist })
+	if errors.Is(err, fs.ErrExist) {
+		return true, nil
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return false, err
+}
+
+// Filter applies a source's ignore rules: its .sourceignore files, then spec.ignore.
 func (a *Artifact) Filter(ignore string, sparse []string) (*Artifact, error) {
+	a = a.Sparse(sparse)
 	var patterns []gitignore.Pattern
 	var load func(dir string) error
 	load = func(dir string) error {
@@ -85,13 +111,20 @@ func (a *Artifact) Filter(ignore string, sparse []string) (*Artifact, error) {
 	if len(patterns) > 0 {
 		matcher = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
 	}
-	return &Artifact{Tree: &filtered{whole: a.Tree, matcher: matcher, sparse: sparse}, Origin: a.Origin, Unfiltered: a.Tree}, nil
+	return a.keeping(func(name string, isDir bool) bool { return !matcher.Match(segments(name), isDir) }), nil
+}
+
+func (a *Artifact) keeping(keeps func(name string, isDir bool) bool) *Artifact {
+	kept := &Artifact{Tree: &filtered{whole: a.Tree, keeps: keeps}, Origin: a.Origin, Unfiltered: a.Unfiltered}
+	if kept.Unfiltered == nil {
+		kept.Unfiltered = a.Tree
+	}
+	return kept
 }
 
 type filtered struct {
 	whole    tree.Tree
-	matcher  gitignore.Matcher
-	sparse   []string
+	keeps    func(name string, isDir bool) bool
 	listings sync.Map
 }
 
@@ -126,11 +159,6 @@ func (f *filtered) List(dir string) ([]tree.Entry, error) {
 func (f *filtered) holdsKept(dir string) bool {
 	entries, err := f.List(dir)
 	return err != nil || len(entries) > 0
-}
-
-func (f *filtered) keeps(name string, isDir bool) bool {
-	inSparse := func(dir string) bool { return tree.Within(name, tree.Clean(dir)) }
-	return (len(f.sparse) == 0 || slices.ContainsFunc(f.sparse, inSparse)) && !f.matcher.Match(segments(name), isDir)
 }
 
 func segments(name string) []string {

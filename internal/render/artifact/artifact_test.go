@@ -49,6 +49,8 @@ func TestFilter(t *testing.T) {
 		{"/c", nil, ".github/ci.yaml a/b/one.yaml a/logo.png"}, // One rule switches Flux's defaults off.
 		{"/*\n!/a/b", nil, "a/b/one.yaml"},                     // Unlike in Git, a folder inside an ignored one comes back.
 		{"", []string{"./c"}, "c/two.yaml"},
+		{"", []string{"a/b/o", ".git"}, "a/b/one.yaml"},
+		{"", []string{"a/b/", "c/"}, "a/b/one.yaml c/two.yaml"},
 	} {
 		filtered, err := repository(files).Filter(test.ignore, test.sparse)
 		if err != nil {
@@ -84,6 +86,15 @@ func TestGenerate(t *testing.T) {
 	}
 	if data, err := merged.Read("a.yaml"); string(data) != "a: 1\nb: 2\n" {
 		t.Errorf("the merge gives %q, %v", data, err)
+	}
+	repo = repository(map[string]string{"base/a.yaml": "a: 1\n", "base/web/a.yaml": "a: 1\n", "prod/a.yaml": "b: 2\n", "prod/web/a.yaml": "b: 2\n"})
+	if merged, err = generate(artifact.Copy{From: "@repo/base/**", To: "@artifact/"}, artifact.Copy{From: "@repo/prod/**", To: "@artifact/", Strategy: "Merge"}); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"a.yaml": "a: 1\nb: 2\n", "web/a.yaml": "b: 2\n"} {
+		if data, err := merged.Read(name); string(data) != want {
+			t.Errorf("the merge of folders gives %q, %v for %s", data, err, name)
+		}
 	}
 	if _, err := generate(artifact.Copy{From: "@repo/gone/**", To: "@artifact/"}); err == nil || !strings.Contains(err.Error(), "no file matches") {
 		t.Errorf("a copy of nothing gives %v", err)

@@ -119,7 +119,7 @@ func (c copier) copyAll(name, excludeBase, to string) error {
 		case c.excludes(file, excludeBase):
 		case c.Strategy == "Extract":
 			return c.extract(file)
-		case c.Strategy == "Merge" && exists:
+		case c.Strategy == "Merge" && exists && relative == ".": // Files inside a matched folder are overwritten.
 			return c.merge(target, earlier, borrowed{c.from, file})
 		default:
 			c.files[target] = borrowed{c.from, file}

@@ -25,9 +25,10 @@ func funcs(inputs map[string]any) map[string]any {
 	return all
 }
 
+// toYAML keeps the last line break, unlike Helm's.
 func toYAML(value any) (string, error) {
 	data, err := yaml.Marshal(value)
-	return strings.TrimSuffix(string(data), "\n"), err
+	return string(data), err
 }
 
 // slugify cuts at a word, to fit a label.

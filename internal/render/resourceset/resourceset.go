@@ -6,7 +6,6 @@ import (
 	"hash/adler32"
 	"maps"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -39,9 +38,6 @@ func Inputs(spec map[string]any, providers []Provider) ([]map[string]any, error)
 		sets := make([]map[string]any, len(provider.Sets))
 		for i, set := range provider.Sets {
 			sets[i] = model.Set(set, model.PathOf("provider"), origin)
-			if _, hasID := set["id"]; !hasID {
-				sets[i]["id"] = strconv.Itoa(i)
-			}
 		}
 		flat = append(flat, sets...)
 		if !permute || len(sets) == 0 && model.Field(spec, "inputStrategy", "includeEmptyProviders") != true {
@@ -125,6 +121,9 @@ func (r *rendering) template(text string, at model.Path, step int) error {
 		if err != nil {
 			failure := *manifest.FailureOf(err)
 			failure.Path, failure.Message = at, "the template fails: "+failure.Message
+			if strings.Contains(failure.Message, `no entry for key "id"`) {
+				failure.Message += "; the operator gives inline inputs no id, though its manual says so"
+			}
 			return &failure
 		}
 		objects, err := manifest.ParseStream([]byte(output))
@@ -133,8 +132,15 @@ func (r *rendering) template(text string, at model.Path, step int) error {
 		}
 		for _, fields := range objects {
 			ref := model.RefOf(fields)
-			if ref.Kind == "" || ref.Name == "" || model.Text(fields, "metadata", "annotations", model.OperatorGroup+"/reconcile") == "disabled" {
+			if model.Text(fields, "metadata", "annotations", model.OperatorGroup+"/reconcile") == "disabled" {
 				continue
+			}
+			if ref.APIVersion == "" || ref.Kind == "" || ref.Name == "" {
+				// The operator drops such a document of resourcesTemplate, but applies each entry of resources.
+				if at[len(at)-1] == "resourcesTemplate" {
+					continue
+				}
+				return &manifest.Failure{Path: at, Message: "for one of the inputs, this entry comes out without a name, a kind or an apiVersion"}
 			}
 			ref.APIVersion = ref.Group()
 			if earlier, repeated := r.seen[ref]; !repeated {
