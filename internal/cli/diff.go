@@ -9,6 +9,7 @@ import (
 	"github.com/gitlint/gitlint/internal/diff"
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/report"
 )
 
 func diffCommand() command {
@@ -20,18 +21,26 @@ func diffCommand() command {
 		formats:   []string{"text", "markdown", "json"},
 		setup: func(flags *pflag.FlagSet) action {
 			base := flags.String("base", "", "compare with the merge base of `REF` and HEAD")
+			var options diff.Options
+			flags.StringSliceVar(&options.Kinds, "kind", nil, "show only objects of `KIND`, and these in full (repeatable)")
+			flags.StringSliceVarP(&options.Namespaces, "namespace", "n", nil, "show only objects in `NAMESPACE` (repeatable)")
+			limit := flags.Int("markdown-limit", report.DefaultMarkdownBytes, "keep the Markdown within `BYTES`")
 			phase, failOn := phaseFlag(flags), failOnFlag(flags)
 			return func(ctx context.Context, s *session) error {
 				if s.selection.Base = *base; *base == "" {
 					return s.usagef("diff needs --base REF")
 				}
-				return s.withRun(ctx, s.args, func(run *lint.Engine) error { return s.diff(ctx, run, phase(), failOn()) })
+				if *limit < minMarkdownBytes {
+					return s.usagef("--markdown-limit must be at least %d", minMarkdownBytes)
+				}
+				options.InFull = s.format == "json" || len(options.Kinds) > 0
+				return s.withRun(ctx, s.args, func(run *lint.Engine) error { return s.diff(ctx, run, phase(), failOn(), options, *limit) })
 			}
 		},
 	}
 }
 
-func (s *session) diff(ctx context.Context, run *lint.Engine, phase model.Phase, failOn model.Severity) error {
+func (s *session) diff(ctx context.Context, run *lint.Engine, phase model.Phase, failOn model.Severity, options diff.Options, limit int) error {
 	base, err := run.RenderBase(ctx, s.work, s.selection, phase)
 	if err != nil {
 		return err
@@ -40,7 +49,7 @@ func (s *session) diff(ctx context.Context, run *lint.Engine, phase model.Phase,
 	if err != nil {
 		return err
 	}
-	result, err := diff.Compare(sideOf(base), sideOf(head))
+	result, err := diff.Compare(sideOf(base), sideOf(head), options)
 	if err != nil {
 		return err
 	}
@@ -48,7 +57,7 @@ func (s *session) diff(ctx context.Context, run *lint.Engine, phase model.Phase,
 	case "json":
 		err = result.JSON(s.stdout)
 	case "markdown":
-		err = result.Markdown(s.stdout)
+		err = result.Markdown(s.stdout, limit)
 	default:
 		err = result.Text(s.stdout, s.color(s.stdout))
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -43,6 +44,8 @@ type Cluster struct {
 	Name    string   `json:"name"`
 	Change  Change   `json:"change"`
 	Objects []Object `json:"objects"`
+	Charts  []Bump   `json:"charts,omitempty"`
+	Images  []Bump   `json:"images,omitempty"`
 }
 
 // Object is the difference in one object.
@@ -55,6 +58,12 @@ type Object struct {
 	Fields []string `json:"fields,omitempty"`
 	// Diff is a unified diff of the object's YAML, without file names.
 	Diff string `json:"diff"`
+	// Summary is one line for a CRD or a large ConfigMap. Without Options.InFull it replaces Diff.
+	Summary string `json:"summary,omitempty"`
+	// Restarts is true for a workload whose pods the change replaces.
+	Restarts bool `json:"restarts,omitempty"`
+
+	imagesBefore, imagesAfter imageSet
 }
 
 // Gap is something that one revision could not render.
@@ -70,11 +79,11 @@ type Gap struct {
 
 // Compare pairs clusters by name and objects by identity. An object is neither added nor removed
 // where the other side failed to render its owner.
-func Compare(base, head Side) (*Result, error) {
+func Compare(base, head Side, options Options) (*Result, error) {
 	result := &Result{Version: 1, Clusters: []Cluster{}, NotRendered: gaps(base.Gaps, head.Gaps)}
 	before, after := byName(base.Clusters), byName(head.Clusters)
 	for _, name := range sortedKeys(before, after) {
-		cluster, err := compareCluster(before[name], after[name])
+		cluster, err := compareCluster(before[name], after[name], options)
 		if err != nil {
 			return nil, fmt.Errorf("cluster %s: %w", name, err)
 		}
@@ -84,7 +93,7 @@ func Compare(base, head Side) (*Result, error) {
 	return result, nil
 }
 
-func compareCluster(base, head *model.Cluster) (Cluster, error) {
+func compareCluster(base, head *model.Cluster, options Options) (Cluster, error) {
 	cluster := Cluster{Change: Unchanged, Objects: []Object{}}
 	switch {
 	case base == nil:
@@ -92,7 +101,8 @@ func compareCluster(base, head *model.Cluster) (Cluster, error) {
 	case head == nil:
 		head, cluster.Change = &model.Cluster{}, Removed
 	}
-	before, after := byIdentity(base.Objects), byIdentity(head.Objects)
+	oldObjects, newObjects := options.narrow(base.Objects), options.narrow(head.Objects)
+	before, after := byIdentity(oldObjects), byIdentity(newObjects)
 	failedBefore, failedAfter := base.Unrendered(), head.Unrendered()
 	for _, key := range sortedKeys(before, after) {
 		old, now := before[key], after[key]
@@ -107,12 +117,13 @@ func compareCluster(base, head *model.Cluster) (Cluster, error) {
 		if err := cmp.Or(oldErr, nowErr); err != nil {
 			return cluster, err
 		}
-		object, err := compareObject(old, now)
+		object, err := compareObject(old, now, options)
 		if err != nil {
 			return cluster, err
 		}
 		cluster.Objects = append(cluster.Objects, object)
 	}
+	cluster.Charts, cluster.Images = chartBumps(base, head, slices.Concat(oldObjects, newObjects)), imageBumps(cluster.Objects)
 	if cluster.Change == Unchanged && len(cluster.Objects) > 0 {
 		cluster.Change = Changed
 	}
@@ -129,10 +140,22 @@ func whole(object *model.Object) (_ *model.Object, err error) {
 	return &copied, err
 }
 
-func compareObject(old, now *model.Object) (Object, error) {
+const crdKind = "CustomResourceDefinition"
+
+func changeOf(had, has bool) Change {
+	switch {
+	case !had:
+		return Added
+	case !has:
+		return Removed
+	}
+	return Changed
+}
+
+func compareObject(old, now *model.Object, options Options) (Object, error) {
 	shown := cmp.Or(now, old)
 	mask := newMasker(old, now)
-	object := Object{Object: mask.ref(shown.Ref), Change: Changed}
+	object := Object{Object: mask.ref(shown.Ref), Change: changeOf(old != nil, now != nil), imagesBefore: imageSet{}, imagesAfter: imageSet{}}
 	if shown.Owner != nil {
 		object.Owner = new(mask.ref(shown.Owner.Ref))
 	}
@@ -141,11 +164,17 @@ func compareObject(old, now *model.Object) (Object, error) {
 	}
 	before, after := mask.pair(old, now)
 	switch {
-	case old == nil:
-		object.Change = Added
-	case now == nil:
-		object.Change = Removed
-	default:
+	case shown.Is("apiextensions.k8s.io", crdKind):
+		if object.Summary = crdSummary(before, after); !options.InFull {
+			return object, nil
+		}
+	// A Flux object only passes images on to what it renders, and a test that never runs pulls none.
+	case !strings.HasSuffix(shown.Group(), ".fluxcd.io") && (shown.Hook == nil || len(shown.Hook.Runs) > 0):
+		object.imagesBefore.add(before, "")
+		object.imagesAfter.add(after, "")
+	}
+	if object.Change == Changed {
+		object.Restarts = restarts(old, now)
 		for _, path := range model.Differences(before, after) {
 			object.Fields = append(object.Fields, path.In(after))
 		}
@@ -156,6 +185,11 @@ func compareObject(old, now *model.Object) (Object, error) {
 	}
 	if object.Diff == "" && object.Change == Changed && old.CipherDigest != now.CipherDigest {
 		object.Fields, object.Diff = []string{"sops"}, "@@ the encrypted content changed @@\n"
+	}
+	if shown.Is("", "ConfigMap") && len(object.Diff) > largeDiffBytes {
+		if object.Summary = configMapSummary(before, after, object.Diff); !options.InFull {
+			object.Diff = ""
+		}
 	}
 	return object, nil
 }

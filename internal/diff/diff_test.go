@@ -36,12 +36,17 @@ type outputs struct{ text, markdown, json string }
 
 func write(t *testing.T, base, head Side) outputs {
 	t.Helper()
-	result, err := Compare(base, head)
+	return writeWith(t, base, head, Options{})
+}
+
+func writeWith(t *testing.T, base, head Side, options Options) outputs {
+	t.Helper()
+	result, err := Compare(base, head, options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var text, markdown, json strings.Builder
-	if err := errors.Join(result.Text(&text, false), result.Markdown(&markdown), result.JSON(&json)); err != nil {
+	if err := errors.Join(result.Text(&text, false), result.Markdown(&markdown, 60_000), result.JSON(&json)); err != nil {
 		t.Fatal(err)
 	}
 	return outputs{text.String(), markdown.String(), json.String()}
@@ -77,7 +82,8 @@ func TestByClusterAndObject(t *testing.T) {
 		"@@ -14,4 +14,4 @@ spec.containers\n       name: sync\n       resources:\n         limits:\n-          memory: 1Gi\n+          memory: 128Mi\n",
 		"staging: Job team/sync-2 changed (pre-upgrade hook of HelmRelease team/shop)\n  as in prod\n",
 		"\n2 changed, 1 added, 1 removed, in 2 of 2 clusters.\n")
-	contains(t, got.markdown, "### `prod`\n", "```diff\n@@", ", as in `prod`\n")
+	contains(t, got.markdown, "**Deleted:** `ConfigMap old` in `prod`\n", "**Added:** `ConfigMap new` in `prod`\n",
+		"<code>HelmRelease team/shop</code>) in <code>prod</code>, <code>staging</code></summary>\n\n```diff\n@@")
 	contains(t, got.json, `"spec.containers[name=sync].resources.limits.memory"`, `"notRendered": []`)
 }
 
@@ -126,7 +132,7 @@ func TestRepositoryTextStaysText(t *testing.T) {
 	if strings.ContainsAny(got.text+got.markdown, "\x1b\u202e") {
 		t.Errorf("a control character is in %q", got.text)
 	}
-	contains(t, got.markdown, "`` ConfigMap a`\\n# b\\x1b[2J ``", "\n`````diff\n", "\n`````\n")
+	contains(t, got.markdown, "`` ConfigMap a`\\n# b\\x1b[2J ``", "<code>ConfigMap a`\\n# b\\x1b[2J</code>", "\n`````diff\n", "\n`````\n")
 }
 
 func TestMarkdownFitsInAComment(t *testing.T) {
@@ -134,9 +140,10 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 	for i := range 20 {
 		manifests = append(manifests, configMap(fmt.Sprint(i), `{text: "`+strings.Repeat(`a line of text\n`, 1000)+`"}`))
 	}
-	got := write(t, side(), side(cluster(t, "prod", release(), manifests...))).markdown
+	head := side(cluster(t, "prod", release(), manifests...), cluster(t, "staging", release(), manifests...))
+	got := writeWith(t, side(), head, Options{InFull: true}).markdown
 	if len(got) > 65_536 || strings.Count(got, "```")%2 != 0 {
 		t.Errorf("%d bytes, %d fences", len(got), strings.Count(got, "```"))
 	}
-	contains(t, got, "lines left out @@", "13 more did not fit")
+	contains(t, got, "lines left out @@", "the difference of 26 objects.")
 }

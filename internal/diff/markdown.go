@@ -1,61 +1,209 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
+	"html"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 const (
-	// GitHub refuses a comment above 65,536 characters.
-	maxMarkdownBytes = 60_000
-	// One large object, such as a CRD, must not crowd out the others.
+	// markdownReserve is kept free for the line that says what was left out.
+	markdownReserve = 250
+	// One large object must not crowd out the others, nor one long list the next.
 	maxObjectBytes = 8_000
+	maxRows        = 60
+	maxNames       = 25
+	maxGaps        = 10
 )
 
-// Markdown writes the result for a pull request. What does not fit in one comment is counted.
-func (r *Result) Markdown(w io.Writer) error {
-	var out strings.Builder
-	out.WriteString("## Rendered difference\n\n" + r.summary() + "\n")
-	omitted := 0
-	add := func(text string) bool {
-		if out.Len()+len(text) > maxMarkdownBytes {
-			omitted++
-			return false
-		}
-		out.WriteString(text)
-		return true
+// comment is Markdown that stays within a size.
+type comment struct {
+	strings.Builder
+	room int
+	// several is true where the clusters need naming.
+	several bool
+}
+
+func (c *comment) add(text string) bool {
+	fits := c.Len()+len(text) <= c.room
+	if fits {
+		c.WriteString(text)
 	}
-	for _, gap := range r.NotRendered {
-		add("\n- " + gap.describe(inlineCode) + "\n")
-	}
-	shown := shownIn{}
+	return fits
+}
+
+// Markdown writes the result for a pull request, in at most limit bytes: versions first, then what
+// is added, deleted and restarted, then each object. What does not fit is counted.
+func (r *Result) Markdown(w io.Writer, limit int) error {
+	c := &comment{room: limit - markdownReserve, several: len(r.Clusters) > 1}
+	c.WriteString("## Rendered difference\n\n" + r.summary() + "\n")
+	rowsLeft := c.bumps(r.Clusters)
+	objects := acrossClusters(r.Clusters, func(c Cluster) []Object { return c.Objects },
+		func(o Object) [4]string { return [4]string{o.Object.ID(), string(o.Change), o.Diff, o.Summary} })
 	for _, cluster := range r.Clusters {
-		heading := "\n### " + cluster.title(inlineCode) + "\n"
-		var relabelled []string
-		for _, object := range cluster.Objects {
-			if object.onlyRelabelled() {
-				relabelled = append(relabelled, inlineCode(object.Object.String()))
-				continue
-			}
-			body := "\n\n" + codeBlock(object.Diff)
-			if earlier := shown.before(cluster, object); earlier != "" {
-				body = ", as in " + inlineCode(earlier) + "\n"
-			}
-			if add(heading + "\n" + object.title(inlineCode) + body) {
-				heading = ""
-			}
-		}
-		if len(relabelled) > 0 {
-			add(heading + "\nOnly the version labels changed on " + strings.Join(relabelled, ", ") + ".\n")
+		if cluster.Change == Added || cluster.Change == Removed {
+			c.add(fmt.Sprintf("\n**Cluster %s:** %s\n", cluster.Change, inlineCode(cluster.Name)))
 		}
 	}
-	if omitted > 0 {
-		fmt.Fprintf(&out, "\n%d more did not fit. `gitlint diff --format text` shows everything.\n", omitted)
+	c.list("Deleted", objects, func(o Object) bool { return o.Change == Removed })
+	c.list("Added", objects, func(o Object) bool { return o.Change == Added })
+	c.list("Restarted", objects, func(o Object) bool { return o.Restarts })
+	c.gaps(r.NotRendered)
+	objectsLeft := c.objects(objects)
+	var left []string
+	if rowsLeft > 0 {
+		left = append(left, count(rowsLeft, "more row")+" of the table")
 	}
-	_, err := io.WriteString(w, out.String())
+	if objectsLeft > 0 {
+		left = append(left, "the difference of "+count(objectsLeft, "object"))
+	}
+	if len(left) > 0 {
+		fmt.Fprintf(c, "\nLeft out for want of room: %s. `gitlint diff` shows the rest.\n", strings.Join(left, ", and "))
+	}
+	_, err := io.WriteString(w, c.String())
 	return err
+}
+
+// shared is what is the same in several clusters.
+type shared[T any] struct {
+	item     T
+	clusters []string
+}
+
+func acrossClusters[T any, K comparable](clusters []Cluster, items func(Cluster) []T, key func(T) K) []*shared[T] {
+	var all []*shared[T]
+	byKey := map[K]*shared[T]{}
+	for _, cluster := range clusters {
+		for _, item := range items(cluster) {
+			s := byKey[key(item)]
+			if s == nil {
+				s = &shared[T]{item: item}
+				byKey[key(item)], all = s, append(all, s)
+			}
+			s.clusters = append(s.clusters, cluster.Name)
+		}
+	}
+	return all
+}
+
+// in is " in `prod`, `staging`".
+func (c *comment) in(clusters []string, quote quoter) string {
+	const most = 3
+	clusters = slices.Compact(slices.Clone(clusters))
+	switch {
+	case !c.several:
+		return ""
+	case len(clusters) > most:
+		return " in " + count(len(clusters), "cluster")
+	}
+	for i, name := range clusters {
+		clusters[i] = quote(name)
+	}
+	return " in " + strings.Join(clusters, ", ")
+}
+
+var longDigest = regexp.MustCompile(`(sha256:[0-9a-f]{12})[0-9a-f]+`)
+
+// bumps writes the table of charts and images, and returns how many rows it left out.
+func (c *comment) bumps(clusters []Cluster) int {
+	cell := func(text string) string {
+		if text == "" {
+			return "none"
+		}
+		return strings.ReplaceAll(inlineCode(longDigest.ReplaceAllString(text, "$1…")), "|", `\|`)
+	}
+	var changed, others []string
+	add := func(what string, bumps func(Cluster) []Bump) {
+		users := map[Bump][]string{}
+		version := func(b Bump) Bump { return Bump{Name: b.Name, Before: b.Before, After: b.After} }
+		for _, s := range acrossClusters(clusters, bumps, func(b Bump) Bump { return b }) {
+			users[version(s.item)] = append(users[version(s.item)], s.item.Owner.NamespacedName())
+		}
+		for _, s := range acrossClusters(clusters, bumps, version) {
+			b, owners := s.item, users[version(s.item)]
+			where := cell(owners[0])
+			if len(owners) > 1 {
+				where += fmt.Sprintf(" and %d more", len(owners)-1)
+			}
+			row := fmt.Sprintf("| %s %s | %s | %s | %s%s |\n", what, cell(b.Name), cell(b.Before), cell(b.After), where, c.in(s.clusters, cell))
+			if b.Before != "" && b.After != "" {
+				changed = append(changed, row)
+			} else {
+				others = append(others, row)
+			}
+		}
+	}
+	add("Chart", func(c Cluster) []Bump { return c.Charts })
+	add("Image", func(c Cluster) []Bump { return c.Images })
+	rows, header := append(changed, others...), "\n| | Before | After | Used by |\n|---|---|---|---|\n"
+	for i, row := range rows {
+		if i == maxRows || !c.add(header+row) {
+			return len(rows) - i
+		}
+		header = ""
+	}
+	return 0
+}
+
+// list names the objects of one sort in a paragraph.
+func (c *comment) list(label string, objects []*shared[Object], is func(Object) bool) bool {
+	var names []string
+	for _, s := range objects {
+		if is(s.item) {
+			names = append(names, inlineCode(s.item.Object.String())+c.in(s.clusters, inlineCode))
+		}
+	}
+	if len(names) > maxNames {
+		names = append(names[:maxNames], fmt.Sprintf("and %d more", len(names)-maxNames))
+	}
+	return len(names) == 0 || c.add(fmt.Sprintf("\n**%s:** %s\n", label, strings.Join(names, " · ")))
+}
+
+func (c *comment) gaps(gaps []Gap) {
+	if len(gaps) == 0 {
+		return
+	}
+	var body strings.Builder
+	for _, gap := range gaps[:min(len(gaps), maxGaps)] {
+		body.WriteString("- " + gap.describe(inlineCode) + "\n")
+	}
+	if len(gaps) > maxGaps {
+		fmt.Fprintf(&body, "- and %d more\n", len(gaps)-maxGaps)
+	}
+	c.add(folded(count(len(gaps), "part")+" not compared", body.String()))
+}
+
+// objects writes each object's difference, and returns how many it left out, counted as the summary counts.
+func (c *comment) objects(objects []*shared[Object]) (left int) {
+	slices.SortStableFunc(objects, func(a, b *shared[Object]) int { return cmp.Compare(a.item.rank(), b.item.rank()) })
+	relabelled := c.list("Only the version labels changed", objects, Object.onlyRelabelled)
+	gap := "\n"
+	for _, s := range objects {
+		var shown bool
+		switch object := s.item; {
+		case object.onlyRelabelled():
+			shown = relabelled
+		case object.Diff == "" && object.Summary != "":
+			shown = c.add(fmt.Sprintf("%s- %s %s%s: %s\n", gap, inlineCode(object.Object.String()), object.Change, c.in(s.clusters, inlineCode), inlineCode(object.Summary)))
+			gap = ""
+		default:
+			shown = c.add(folded(object.title(htmlCode)+c.in(s.clusters, htmlCode), codeBlock(object.Diff)))
+			gap = "\n"
+		}
+		if !shown {
+			left += len(s.clusters)
+		}
+	}
+	return left
+}
+
+// rank puts first what a reviewer most wants to see, should the room run out.
+func (o Object) rank() int {
+	return slices.Index([]bool{o.Summary != "" && o.Object.Kind == crdKind, o.Restarts, o.Summary != "", o.Change == Changed, true}, true)
 }
 
 // onlyRelabelled is true for most objects after a chart bump, and their diffs would bury the rest.
@@ -65,6 +213,13 @@ func (o Object) onlyRelabelled() bool {
 		return !slices.Contains([]string{`metadata.labels["helm.sh/chart"]`, `metadata.labels["app.kubernetes.io/version"]`, "metadata.labels.chart"}, field)
 	})
 }
+
+func folded(title, body string) string {
+	return "\n<details><summary>" + title + "</summary>\n\n" + body + "\n</details>\n"
+}
+
+// htmlCode is for a fold's title, where Markdown is not read.
+func htmlCode(text string) string { return "<code>" + html.EscapeString(visible(text)) + "</code>" }
 
 func inlineCode(text string) string {
 	text = visible(text)

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -32,12 +33,22 @@ func (r *Result) Text(w io.Writer, color bool) error {
 			line("1", fmt.Sprintf("%s: %s", cluster.title(plain), object.title(plain)))
 			if earlier := shown.before(cluster, object); earlier != "" {
 				line("", "  as in "+earlier)
+			} else if object.Diff == "" && object.Summary != "" {
+				line("", "  "+object.Summary+"; --kind "+object.Object.Kind+" shows the lines")
 			} else {
 				for text := range strings.Lines(object.Diff) {
 					line(styles[text[0]], strings.TrimSuffix(text, "\n"))
 				}
 			}
 			line("", "")
+		}
+	}
+	for _, cluster := range r.Clusters {
+		for _, chart := range cluster.Charts {
+			line("", cluster.Name+": chart "+chart.describe())
+		}
+		for _, image := range cluster.Images {
+			line("", cluster.Name+": image "+image.describe())
 		}
 	}
 	for _, gap := range r.NotRendered {
@@ -52,7 +63,7 @@ func (r *Result) Text(w io.Writer, color bool) error {
 type shownIn map[[2]string]string
 
 func (s shownIn) before(cluster Cluster, object Object) string {
-	key := [2]string{object.Object.ID(), object.Diff}
+	key := [2]string{object.Object.ID(), object.Diff + object.Summary}
 	if s[key] == "" {
 		s[key] = cluster.Name
 		return ""
@@ -82,6 +93,10 @@ func (o Object) title(quote quoter) string {
 	default:
 		return fmt.Sprintf("%s (%s)", title, quote(o.Owner.String()))
 	}
+}
+
+func (b Bump) describe() string {
+	return fmt.Sprintf("%s %s -> %s (%s)", b.Name, cmp.Or(b.Before, "none"), cmp.Or(b.After, "none"), b.Owner)
 }
 
 func (g Gap) describe(quote quoter) string {
