@@ -80,23 +80,15 @@ func advice(f model.Finding) string {
 
 // details are the lines that follow a finding's message.
 func details(f model.Finding) []string {
-	lines := []string{subject(f), clusterList(f.Clusters)}
+	return withoutEmpty(slices.Concat([]string{subject(f), clusterList(f.Clusters)}, seeAlso(f), []string{advice(f)}))
+}
+
+func seeAlso(f model.Finding) []string {
+	var lines []string
 	for _, related := range f.Related {
 		lines = append(lines, strings.TrimSuffix("see "+place(related.Location)+": "+related.Label, ": "))
 	}
-	return withoutEmpty(append(lines, advice(f)))
-}
-
-// sharedDetails follow a group of gaps, each said once.
-func sharedDetails(group []model.Finding) []string {
-	var clusters, help []string
-	for _, f := range group {
-		clusters, help = append(clusters, f.Clusters...), append(help, advice(f))
-	}
-	slices.Sort(clusters)
-	slices.Sort(help)
-	cause := fmt.Sprintf("these %d have one cause (%s)", len(group), group[0].Cause)
-	return withoutEmpty(append([]string{cause, clusterList(slices.Compact(clusters))}, slices.Compact(help)...))
+	return lines
 }
 
 func withoutEmpty(lines []string) []string {

@@ -14,16 +14,17 @@ import (
 const jsonVersion = 1
 
 type jsonReport struct {
-	Version    int             `json:"version"`
-	Findings   []model.Finding `json:"findings"`
-	Suppressed []model.Finding `json:"suppressed"`
-	Fixed      []model.Finding `json:"fixed,omitempty"`
-	Coverage   model.Coverage  `json:"coverage"`
+	Version    int                 `json:"version"`
+	Findings   []model.Finding     `json:"findings"`
+	Suppressed []model.Finding     `json:"suppressed"`
+	Fixed      []model.Finding     `json:"fixed,omitempty"`
+	Coverage   model.Coverage      `json:"coverage"`
+	Skipped    []model.SkippedRule `json:"skipped,omitempty"`
 }
 
 // jsonReportOf leaves out the notes, which depend on the machine and not on the repository.
 func jsonReportOf(r *model.Report) jsonReport {
-	return jsonReport{jsonVersion, withoutNulls(r.Findings), withoutNulls(r.Suppressed), withoutNulls(r.Fixed), r.Coverage}
+	return jsonReport{jsonVersion, withoutNulls(r.Findings), withoutNulls(r.Suppressed), withoutNulls(r.Fixed), r.Coverage, r.Skipped}
 }
 
 func withoutNulls(findings []model.Finding) []model.Finding {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -16,10 +15,8 @@ const DefaultMarkdownBytes = 60_000
 const (
 	// markdownReserve is kept free for the line that says what was left out.
 	markdownReserve = 120
-	// markdownTextRunes bounds one message, and markdownGroup one list of gaps, so that no single
-	// item fills the report.
+	// markdownTextRunes bounds one message or list of names, so that no single item fills the report.
 	markdownTextRunes = 2000
-	markdownGroup     = 25
 )
 
 // writeMarkdown starts each finding, and nothing else, with "- " at the start of a line. The
@@ -33,35 +30,28 @@ func writeMarkdown(out *bytes.Buffer, r *model.Report, o Options) {
 		}
 	}
 	left := len(r.Findings)
-	for _, group := range groupByCause(worstFirst(r.Findings)) {
-		for part := range slices.Chunk(group, markdownGroup) {
-			item := markdownItem(part)
-			if out.Len()+len(item) > room {
-				fmt.Fprintf(out, "\n**%s not shown**, to keep this report short. The other formats have them all.\n", count(left, "more finding"))
-				return
-			}
-			out.WriteString(item)
-			left -= len(part)
+	for _, e := range entries(worstFirst(r.Findings)) {
+		item := markdownItem(e)
+		if out.Len()+len(item) > room {
+			fmt.Fprintf(out, "\n**%s not shown**, to keep this report short. The other formats have them all.\n", count(left, "more finding"))
+			return
 		}
+		out.WriteString(item)
+		left -= len(e.findings)
 	}
 }
 
-func markdownItem(group []model.Finding) string {
-	f := group[0]
+func markdownItem(e *entry) string {
+	told, named := e.headlines()
 	var item strings.Builder
-	fmt.Fprintf(&item, "- **%s** %s", f.Severity, markdownCode(f.Rule))
-	if len(group) > 1 {
-		fmt.Fprintf(&item, ": %s\n", markdownText(strings.Join(sharedDetails(group), "\n")))
-		for _, gap := range group {
-			fmt.Fprintf(&item, "  - %s: %s\n", markdownCode(place(gap.Location)), markdownText(gap.Message))
-		}
-		return item.String()
+	fmt.Fprintf(&item, "- **%s** %s at %s: %s\n", told[0].Severity, markdownCode(told[0].Rule), markdownCode(place(told[0].Location)), markdownText(told[0].Message))
+	for _, f := range told[1:] {
+		fmt.Fprintf(&item, "  - %s: %s\n", markdownCode(place(f.Location)), markdownText(f.Message))
 	}
-	fmt.Fprintf(&item, " at %s: %s\n", markdownCode(place(f.Location)), markdownText(f.Message))
-	for _, detail := range details(f) {
+	for _, detail := range withoutEmpty(append([]string{names(named)}, e.details()...)) {
 		fmt.Fprintf(&item, "  - %s\n", markdownText(detail))
 	}
-	if lines := preview(f); len(lines) > 0 {
+	if lines := e.preview(); len(lines) > 0 {
 		body := strings.Join(lines, "\n    ")
 		fence := backticks(body, 3)
 		fmt.Fprintf(&item, "    %sdiff\n    %s\n    %s\n", fence, body, fence)

@@ -85,20 +85,3 @@ func worstLast(findings []model.Finding) []model.Finding {
 func byWeight(a, b model.Finding) int {
 	return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(a.Cause, b.Cause))
 }
-
-// groupByCause gathers the gaps that one step would close at the place of the first of them.
-// Any other finding is a group of one.
-func groupByCause(findings []model.Finding) [][]model.Finding {
-	var groups [][]model.Finding
-	index := map[[3]string]int{}
-	for _, f := range findings {
-		key := [3]string{f.Rule, string(f.Severity), f.Cause}
-		if at, found := index[key]; found && f.Cause != "" {
-			groups[at] = append(groups[at], f)
-			continue
-		}
-		index[key] = len(groups)
-		groups = append(groups, []model.Finding{f})
-	}
-	return groups
-}

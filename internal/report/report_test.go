@@ -173,10 +173,46 @@ func TestGapsDoNotCrowdOutOtherErrors(t *testing.T) {
 
 func TestMarkdownIsCutBetweenFindings(t *testing.T) {
 	r := manyGaps(300)
+	for i := range 300 {
+		r.Findings[i].Cause = fmt.Sprint("host ", i/2)
+	}
 	got := written(t, "markdown", r, Options{MarkdownBytes: 5000})
 	left := len(r.Findings) - 1 - strings.Count(got, "is not in the cache")
 	if len(got) > 5000 || !strings.Contains(got, "hook-undersized") || !strings.Contains(got, fmt.Sprintf("\n\n**%d more findings not shown**", left)) {
 		t.Errorf("got %d bytes:\n%s", len(got), got)
+	}
+}
+
+func TestOneCauseIsOneEntry(t *testing.T) {
+	for why, change := range map[string]func(f *model.Finding){
+		"these 20 are on one line": func(f *model.Finding) { f.Location.Line = 7 },
+		"these 20 come from one chart (shop 1.2.0)": func(f *model.Finding) {
+			f.Message, f.Template = f.Object.String()+" cannot be rendered", &model.Template{Chart: "shop", Version: "1.2.0", File: "templates/a.yaml"}
+		},
+		"these 20 say the same": func(f *model.Finding) { f.Message = "nothing makes Secret team/login" },
+	} {
+		r := &model.Report{}
+		for i := range 20 {
+			f := gap(fmt.Sprint("app", i), i+1)
+			f.Cause = ""
+			change(&f)
+			r.Findings = append(r.Findings, f)
+		}
+		for _, format := range []string{"text", "markdown"} {
+			got := written(t, format, r, Options{})
+			if !strings.Contains(got, why) || strings.Count(got, "run gitlint fetch") != 1 || !strings.Contains(got, "team/app19") || strings.Count(got, "\n") > 20 {
+				t.Errorf("%s: want one short entry that says %q, got:\n%s", format, why, got)
+			}
+		}
+	}
+}
+
+func TestEditsOnDifferentLinesStayApart(t *testing.T) {
+	first := sampleReport().Findings[2]
+	second := first
+	second.Location.Line++
+	if got := entries([]model.Finding{first, second}); len(got) != 2 {
+		t.Errorf("got %d entries, want one for each edit", len(got))
 	}
 }
 

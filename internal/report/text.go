@@ -28,8 +28,7 @@ const (
 const (
 	// excerptWidth bounds a source line, since minified JSON is valid YAML.
 	excerptWidth = 160
-	// Above longGroup findings with one cause, most are only named, in lines of listWidth.
-	longGroup = 10
+	// listWidth bounds a line of names.
 	listWidth = 110
 )
 
@@ -64,19 +63,12 @@ func Text(findings []model.Finding, color bool) string {
 }
 
 func (t textWriter) findings(findings []model.Finding) {
-	for _, group := range groupByCause(worstLast(findings)) {
-		inFull := len(group)
-		if inFull > longGroup {
-			inFull = longGroup / 2
-		}
-		for _, f := range group[:inFull] {
+	for _, e := range entries(worstLast(findings)) {
+		told, named := e.headlines()
+		for _, f := range told {
 			t.headline(f, string(f.Severity), styleOf(f.Severity))
 		}
-		if len(group) > 1 {
-			t.notes("  ", withoutEmpty(append([]string{names(group[inFull:])}, sharedDetails(group)...)))
-		} else {
-			t.body(group[0])
-		}
+		t.body(e, named)
 		t.out.WriteByte('\n')
 	}
 }
@@ -135,18 +127,19 @@ func (t textWriter) headline(f model.Finding, label, style string) {
 	}
 }
 
-func (t textWriter) body(f model.Finding) {
-	number := strconv.Itoa(f.Location.Line)
-	gutter := strings.Repeat(" ", max(len(number), 2))
-	if strings.TrimSpace(f.Excerpt) != "" {
+func (t textWriter) body(e *entry, named []model.Finding) {
+	f, gutter := e.findings[0], "  "
+	if (e.oneLine || len(e.findings) == 1) && strings.TrimSpace(f.Excerpt) != "" {
+		number := strconv.Itoa(f.Location.Line)
+		gutter = strings.Repeat(" ", max(len(number), 2))
 		before, marked, after := cutExcerpt(f.Excerpt, f.Location)
 		bar := t.paint(blue, gutter+" |")
 		fmt.Fprintf(t.out, "%s\n%s %s\n", bar, t.paint(blue, gutter[len(number):]+number+" |"), inline(before+marked+after))
 		fmt.Fprintf(t.out, "%s %s%s\n", bar, strings.Repeat(" ", cells(inline(before))),
 			t.paint(bold+";"+styleOf(f.Severity), strings.Repeat("^", max(cells(inline(marked)), 1))))
 	}
-	t.notes(gutter, details(f))
-	for _, line := range preview(f) {
+	t.notes(gutter, withoutEmpty(append([]string{names(named)}, e.details()...)))
+	for _, line := range e.preview() {
 		style := map[byte]string{'-': red, '+': green, '@': dim}[line[0]]
 		fmt.Fprintf(t.out, "%s   %s\n", gutter, t.paint(style, line))
 	}

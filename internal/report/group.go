@@ -1,0 +1,141 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// entry is the findings of one rule that have one cause. Most entries hold one finding.
+type entry struct {
+	findings []model.Finding
+	// why says what they share, as in "these 3 are on one line".
+	why     string
+	oneLine bool
+}
+
+// causes are the things that findings may share, the most telling first. An empty key shares nothing.
+var causes = []func(model.Finding) (key, why string){
+	func(f model.Finding) (string, string) { return f.Cause, "have one cause (" + f.Cause + ")" },
+	func(f model.Finding) (string, string) {
+		if f.Location.Line <= 0 {
+			return "", ""
+		}
+		return place(model.Position{File: f.Location.File, Line: f.Location.Line}), "are on one line"
+	},
+	// A finding that --fix can mend stays apart, with the preview of its own edit.
+	func(f model.Finding) (string, string) {
+		switch t := f.Template; {
+		case f.Fix != nil && len(f.Fix.Edits) > 0:
+			return "", ""
+		case t != nil:
+			return fmt.Sprint(*t, impersonal(f)), "come from one chart (" + strings.TrimSpace(t.Chart+" "+t.Version) + ")"
+		}
+		return impersonal(f), "say the same"
+	},
+}
+
+// impersonal is a finding's message without the names of its object and owner.
+func impersonal(f model.Finding) string {
+	message := f.Message
+	for _, ref := range []*model.Ref{f.Object, f.Owner} {
+		if ref != nil {
+			message = strings.ReplaceAll(message, ref.String(), ref.Kind)
+		}
+	}
+	return message
+}
+
+// entries gathers the findings that have one cause at the place of the first of them.
+func entries(findings []model.Finding) []*entry {
+	of := make([]*entry, len(findings))
+	for _, cause := range causes {
+		sharing := map[[3]string][]int{}
+		for i, f := range findings {
+			if key, _ := cause(f); key != "" && of[i] == nil {
+				key := [3]string{f.Rule, string(f.Severity), key}
+				sharing[key] = append(sharing[key], i)
+			}
+		}
+		for _, members := range sharing {
+			if len(members) == 1 {
+				continue
+			}
+			first := findings[members[0]]
+			e := &entry{oneLine: first.Location.Line > 0}
+			_, e.why = cause(first)
+			for _, i := range members {
+				at := findings[i].Location
+				of[i], e.oneLine = e, e.oneLine && at.File == first.Location.File && at.Line == first.Location.Line
+			}
+		}
+	}
+	var all []*entry
+	for i, e := range of {
+		if e == nil {
+			e = &entry{}
+		}
+		if e.findings = append(e.findings, findings[i]); len(e.findings) == 1 {
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+// headlines splits the findings into those whose message is worth a line, and those that are only named.
+func (e *entry) headlines() (told, named []model.Finding) {
+	const longEntry = 10
+	for _, f := range e.findings {
+		repeats := func(other model.Finding) bool { return other.Message == f.Message && other.Location == f.Location }
+		if slices.ContainsFunc(told, repeats) || len(e.findings) > longEntry && len(told) == longEntry/2 {
+			named = append(named, f)
+		} else {
+			told = append(told, f)
+		}
+	}
+	return told, named
+}
+
+// details follow the messages, each said once.
+func (e *entry) details() []string {
+	const most = 3
+	if len(e.findings) == 1 {
+		return details(e.findings[0])
+	}
+	var clusters, related, help []string
+	for _, f := range e.findings {
+		clusters, related, help = append(clusters, f.Clusters...), append(related, seeAlso(f)...), append(help, advice(f))
+	}
+	few := func(lines []string) []string {
+		if lines = withoutEmpty(distinct(lines)); len(lines) > most {
+			return append(lines[:most], fmt.Sprintf("and %d more like these; --format json has all", len(lines)-most))
+		}
+		return lines
+	}
+	slices.Sort(clusters)
+	why := fmt.Sprintf("these %d %s", len(e.findings), e.why)
+	if first := e.findings[0]; first.Cause == "" && first.Object != nil {
+		why += "; the first is " + subject(first)
+	}
+	return withoutEmpty(slices.Concat([]string{why, clusterList(slices.Compact(clusters))}, few(related), few(help)))
+}
+
+// preview is each different edit that --fix would make.
+func (e *entry) preview() []string {
+	var edits []string
+	for _, f := range e.findings {
+		edits = append(edits, strings.Join(preview(f), "\n"))
+	}
+	return withoutEmpty(strings.Split(strings.Join(distinct(edits), "\n"), "\n"))
+}
+
+func distinct(lines []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(lines, func(line string) bool {
+		repeated := seen[line]
+		seen[line] = true
+		return repeated
+	})
+}
