@@ -38,6 +38,8 @@ type linter struct {
 	base, baseline, writeBaseline string
 	fix                           bool
 	markdownBytes                 int
+	// hookFiles are the files that the pre-commit framework appended.
+	hookFiles []string
 }
 
 func declareLint(flags *pflag.FlagSet) *linter {
@@ -95,10 +97,12 @@ func (l *linter) publish(s *session, result *model.Report, rules []model.Rule) e
 	options := report.Options{Rules: rules, Version: version(), FailOn: l.failOn(), MarkdownBytes: l.markdownBytes}
 	onScreen := options
 	onScreen.Color = s.color(s.stdout)
-	if err := report.Write(s.stdout, s.format, result, onScreen); err != nil {
-		return err
+	if !l.repeatsEarlierBatch(s, result) {
+		if err := report.Write(s.stdout, s.format, result, onScreen); err != nil {
+			return err
+		}
+		s.printNotes(result)
 	}
-	s.printNotes(result)
 	for _, o := range l.outputs {
 		var content bytes.Buffer
 		if err := report.Write(&content, o.format, result, options); err != nil {

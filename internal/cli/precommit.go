@@ -8,11 +8,15 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/git"
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/report"
 )
 
@@ -25,21 +29,26 @@ func preCommitCommand() command {
 		summary:   "Lint as a Git hook: judge the staged change",
 		about: "Each DIR is a PATH to lint. The FILEs, which the pre-commit framework appends, only choose the base.\n" +
 			"It is $PRE_COMMIT_FROM_REF if that is set, and HEAD during a commit or where every FILE is staged.\n" +
-			"Otherwise, as under 'pre-commit run --all-files', there is none and every finding counts.",
+			"Otherwise, as under 'pre-commit run --all-files', there is none and every finding counts.\n" +
+			"With $PRE_COMMIT_TO_REF, as during a push, that revision is judged in place of the work tree.",
 		formats: report.Formats(),
 		setup:   func(flags *pflag.FlagSet) action { return declareLint(flags).runAsHook },
 	}
 }
 
 func (l *linter) runAsHook(ctx context.Context, s *session) error {
-	var files []string
-	s.args, files = s.splitFiles(s.args)
-	if l.base = cmp.Or(l.base, s.getenv("PRE_COMMIT_FROM_REF")); l.base == "" {
+	s.args, l.hookFiles = s.splitFiles(s.args)
+	// The push of a first commit has no range, only a branch.
+	pushed := cmp.Or(s.getenv("PRE_COMMIT_TO_REF"), s.getenv("PRE_COMMIT_LOCAL_BRANCH"))
+	if !l.fix { // Only the work tree can be edited.
+		s.options.Head = pushed
+	}
+	if l.base = cmp.Or(l.base, s.getenv("PRE_COMMIT_FROM_REF")); l.base == "" && pushed == "" {
 		repo, err := git.Require(ctx, s.options.Dir)
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(l.aimAtStagedChange(ctx, s, repo, files), repo.Close()); err != nil {
+		if err := errors.Join(l.aimAtStagedChange(ctx, s, repo, l.hookFiles), repo.Close()); err != nil {
 			return err
 		}
 	}
@@ -82,6 +91,29 @@ func (l *linter) aimAtStagedChange(ctx context.Context, s *session, repo *git.Re
 		s.options.LeftOut, err = repo.Untracked(ctx)
 	}
 	return err
+}
+
+// The framework splits a command line only near the system's limit, which is far above this.
+const minSplitBytes = 16 << 10
+
+// repeatsEarlierBatch reports whether the same report has just been printed. The framework splits a
+// long list of files into batches, and runs the hook for each. The exit code is always a batch's own.
+func (l *linter) repeatsEarlierBatch(s *session, result *model.Report) bool {
+	if s.getenv("PRE_COMMIT") == "" || len(l.hookFiles) == 0 {
+		return false
+	}
+	store, files := cache.OpenIn(s.options.CacheDir, s.getenv), cache.KeyOf(l.hookFiles...).String()
+	key := cache.KeyOf("hook", strconv.Itoa(os.Getppid()), strings.Join(s.args, "\x00"), report.Text(result.Findings, false))
+	if data, found := store.Get(cache.Results, key); found {
+		first, stamp, _ := strings.Cut(string(data), " ")
+		if at, err := time.Parse(time.RFC3339, stamp); err == nil && first != files && time.Since(at) < time.Minute {
+			return true
+		}
+	}
+	if len(strings.Join(l.hookFiles, " ")) >= minSplitBytes {
+		store.Put(cache.Results, key, []byte(files+" "+time.Now().Format(time.RFC3339)))
+	}
+	return false
 }
 
 // noteLeftOut explains a file that is reported missing although it is on the disk.

@@ -19,6 +19,8 @@ import (
 type Repo struct {
 	// Root is the top of the work tree, with symbolic links resolved.
 	Root string
+	// Head, if set, is the commit that MergeBase starts from, in place of HEAD.
+	Head string
 
 	env     []string
 	objects objectReader

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,14 +29,14 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, found bo
 // MergeBase finds where HEAD and ref parted. Before the first commit, "HEAD" gives NoCommit.
 // Where the clone lacks the base, the error names the command that gets it.
 func (r *Repo) MergeBase(ctx context.Context, ref string) (string, error) {
-	head, born, err := r.Resolve(ctx, "HEAD")
+	head, born, err := r.Resolve(ctx, cmp.Or(r.Head, "HEAD"))
 	if err != nil {
 		return "", err
 	}
 	if !born {
 		return NoCommit, r.checkUnborn(ctx, ref)
 	}
-	if ref == "HEAD" {
+	if ref == "HEAD" && r.Head == "" {
 		return head, nil
 	}
 	target, found, err := r.Resolve(ctx, ref)

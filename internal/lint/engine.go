@@ -28,6 +28,8 @@ type Options struct {
 	Paths []string
 	// LeftOut names files and folders, from the root, that count as ignored by Git.
 	LeftOut []string
+	// Head, if set, is a revision that stands in for the work tree, with its config and policies.
+	Head string
 
 	ConfigFile, CacheDir     string
 	Policies                 []string
@@ -89,6 +91,9 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e.disk = tree.Dir(e.root)
+	if err := e.openHead(ctx); err != nil {
+		return nil, cmp.Or(err, e.Close())
+	}
 	if err := e.readSettings(); err != nil {
 		return nil, cmp.Or(err, e.Close())
 	}

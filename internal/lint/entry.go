@@ -126,6 +126,8 @@ func (e *Engine) localRevision(ctx context.Context, request source.GitRequest) (
 		candidates = []string{request.Commit}
 	case request.Name != "" && !isBranch:
 		candidates = []string{request.Name}
+	case request.Name == "" && request.Tag != "":
+		candidates = []string{"refs/tags/" + request.Tag}
 	case request.Name == "" && request.SemVer != "":
 		tags, err := e.git.Tags(ctx)
 		if err != nil {
@@ -134,8 +136,6 @@ func (e *Engine) localRevision(ctx context.Context, request source.GitRequest) (
 		if tag, err := source.PickVersion(request.SemVer, tags); err == nil {
 			candidates = []string{"refs/tags/" + tag}
 		}
-	case request.Name == "" && request.Tag != "":
-		candidates = []string{"refs/tags/" + request.Tag}
 	default:
 		branch = cmp.Or(branch, request.Branch)
 		candidates = []string{"refs/remotes/origin/" + branch, "refs/heads/" + branch}

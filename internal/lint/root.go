@@ -90,10 +90,27 @@ func nameIn(root, full string) (name string, isBelow bool) {
 	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
+// openHead puts the revision Options.Head in the place of the disk.
+func (e *Engine) openHead(ctx context.Context) error {
+	if e.options.Head == "" {
+		return nil
+	}
+	if e.git == nil {
+		return fmt.Errorf("the revision %s needs a Git work tree", e.options.Head)
+	}
+	commit, found, err := e.git.Resolve(ctx, e.options.Head)
+	if err != nil || !found {
+		return cmp.Or(err, fmt.Errorf("the clone has no revision %s", e.options.Head))
+	}
+	e.git.Head = commit
+	e.disk, err = e.git.Tree(ctx, commit)
+	return err
+}
+
 // WorkTree is the repository on the disk. It hides what Git ignores, since Flux never sees that.
 // A PATH that is itself ignored is linted all the same.
 func (e *Engine) WorkTree(ctx context.Context) (tree.Tree, error) {
-	if e.git == nil {
+	if e.git == nil || e.options.Head != "" {
 		return e.disk, nil
 	}
 	ignored, err := e.git.Ignored(ctx)
@@ -112,6 +129,9 @@ func (e *Engine) WorkTree(ctx context.Context) (tree.Tree, error) {
 func (e *Engine) outside(name string) (files tree.Tree, inside string, isOutside bool) {
 	if sibling, found := strings.CutPrefix(name, "../"); found {
 		return tree.Dir(filepath.Dir(e.root)), path.Clean(sibling), true
+	}
+	if kind, err := tree.Stat(e.disk, name); e.options.Head != "" && err == nil && kind == tree.Missing {
+		return tree.Dir(e.root), name, false // Git may ignore it, as it would a snapshot.
 	}
 	return e.disk, name, false
 }

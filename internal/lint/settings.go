@@ -64,6 +64,9 @@ func (e *Engine) readConfig() (*config.Config, error) {
 	for _, dir := range dirs {
 		names := slices.DeleteFunc([]string{path.Join(dir, config.FileName), path.Join(dir, config.ShortFileName)}, func(name string) bool {
 			_, err := os.Lstat(filepath.Join(e.root, name))
+			if e.options.Head != "" {
+				_, err = e.disk.Read(name)
+			}
 			return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 		})
 		if len(names) == 0 {

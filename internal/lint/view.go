@@ -219,7 +219,7 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 
 // notes tell of the run itself.
 func (v *view) notes() []string {
-	notes := v.cache.Notes()
+	notes := slices.Concat(v.cache.Notes(), v.sources.Notes())
 	for _, name := range v.unread {
 		notes = append(notes, name+" was not checked: no cluster reads it, and it holds no manifests")
 	}
