@@ -34,10 +34,11 @@ linters:
           allow: [$gostd]
         foundations:
           list-mode: lax
-          files: ["**/internal/cache/**", "**/internal/git/**", "**/internal/kube/**", "**/internal/tree/**", "**/internal/yamlpos/**", "!$test"]
+          files: ["**/internal/cache/**", "**/internal/git/**", "**/internal/kube/**", "**/internal/kustomization/**", "**/internal/templates/**", "**/internal/tree/**", "**/internal/yamlpos/**", "!$test"]
           deny:
-            - {pkg: github.com/gitlint/gitlint/internal/, desc: a foundation imports only model and tree}
+            - {pkg: github.com/gitlint/gitlint/internal/, desc: a foundation imports only model, tree and yamlpos}
           allow:
+            - github.com/gitlint/gitlint/internal/yamlpos
             - github.com/gitlint/gitlint/internal/model
             - github.com/gitlint/gitlint/internal/tree
         inputs:
@@ -134,6 +135,7 @@ linters:
           deny:
             - {pkg: helm.sh/helm, desc: only render and source use Helm}
             - {pkg: sigs.k8s.io/kustomize/api, desc: only render runs kustomize}
+          allow: [sigs.k8s.io/kustomize/api/konfig, sigs.k8s.io/kustomize/api/types]
         cluster:
           list-mode: lax
           files: ["$all", "!**/internal/live/**", "!$test"]

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
 )
@@ -13,7 +14,7 @@ import (
 // Fragments splits a file or folder that no cluster reads into what can be built by itself: each
 // kustomization that no other includes, and the manifests that belong to none.
 func (l *Layout) Fragments(name string) []model.EntryPoint {
-	if isKustomizationFile(name) && !slices.Contains(l.manifests, name) {
+	if kustomization.IsFile(name) && !slices.Contains(l.manifests, name) {
 		name = path.Dir(name)
 	}
 	fragment := func(dir string, only ...string) model.EntryPoint {

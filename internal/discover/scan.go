@@ -10,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	yaml "go.yaml.in/yaml/v3"
 	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
 	"github.com/gitlint/gitlint/internal/yamlpos"
@@ -39,20 +40,7 @@ type fileScan struct {
 	isManifest    bool
 	declarations  []declaration
 	copied        []string
-	kustomization *kustomizationFile
-}
-
-type kustomizationFile struct {
-	Kind                  string
-	Resources             []string
-	Bases                 []string
-	Components            []string
-	PatchesStrategicMerge []string                `yaml:"patchesStrategicMerge"`
-	Patches               []struct{ Path string } `yaml:"patches"`
-}
-
-func isKustomizationFile(name string) bool {
-	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(name))
+	kustomization *types.Kustomization
 }
 
 func scanTree(repo tree.Tree, paths []string) (*scan, error) {
@@ -98,7 +86,7 @@ func (s *scan) list(repo tree.Tree, dir string, paths []string, files *[]string)
 		case isChart && slices.Contains([]string{"templates", "charts", "crds", "Chart.yaml"}, entry.Name):
 		case entry.IsDir:
 			err = s.list(repo, name, paths, files)
-		case extension == ".yaml", extension == ".yml", isKustomizationFile(name):
+		case extension == ".yaml", extension == ".yml", kustomization.IsFile(name):
 			*files = append(*files, name)
 		}
 	}
@@ -115,14 +103,14 @@ func (s *scan) add(name string, found fileScan) {
 		return
 	}
 	s.kustomizations[dir] = k.Kind
-	for _, entry := range slices.Concat(k.Resources, k.Bases, k.Components) {
-		s.referrers[path.Join(dir, entry)] = append(s.referrers[path.Join(dir, entry)], dir)
-	}
-	for _, entry := range k.PatchesStrategicMerge {
-		s.patches[path.Join(dir, entry)] = true
-	}
-	for _, entry := range k.Patches {
-		s.patches[path.Join(dir, entry.Path)] = true
+	for _, ref := range kustomization.References(k) {
+		switch target := ref.From(name); ref.Role {
+		case kustomization.Resource, kustomization.Component:
+			s.referrers[target] = append(s.referrers[target], dir)
+		case kustomization.Patch:
+			s.patches[target] = true
+		default:
+		}
 	}
 }
 
@@ -139,11 +127,12 @@ func scanFile(name string, data []byte) fileScan {
 	found := fileScan{isManifest: has("apiVersion") && (has("\nkind:") || kindField.Match(data))}
 	declares := has(model.KustomizeGroup+"/v") || has("FluxInstance") || has("ArtifactGenerator") || has("ResourceSet")
 	// A Flux Kustomization is often saved under kustomize's file name, where no folder is built.
-	if isKustomizationFile(name) && !fluxKind.Match(data) {
-		found.isManifest, found.kustomization = false, &kustomizationFile{}
-		if yamlpos.CheckLimits(data) != nil || yaml.Unmarshal(data, found.kustomization) != nil {
-			found.kustomization.Kind = broken
+	if kustomization.IsFile(name) && !fluxKind.Match(data) {
+		k, complete := kustomization.Parse(data)
+		if !complete {
+			k.Kind = broken
 		}
+		found.isManifest, found.kustomization = false, k
 		return found
 	}
 	if declares {

@@ -35,6 +35,7 @@ type finding struct {
 		} `json:"set"`
 		Flag      string `json:"flag"`
 		FlagValue string `json:"flag_value"`
+		Rename    string `json:"rename"`
 		Guess     bool   `json:"guess"`
 	} `json:"fix"`
 }
@@ -106,7 +107,7 @@ func (f *finding) remedy() (*model.Remedy, error) {
 	if f.Fix == nil {
 		return nil, nil
 	}
-	remedy := &model.Remedy{Flag: f.Fix.Flag, FlagValue: f.Fix.FlagValue, Guess: f.Fix.Guess}
+	remedy := &model.Remedy{Flag: f.Fix.Flag, FlagValue: f.Fix.FlagValue, Rename: f.Fix.Rename, Guess: f.Fix.Guess}
 	for _, setting := range f.Fix.Set {
 		path, err := resolvePath(setting.Path)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
 )
@@ -196,8 +197,8 @@ func (c *Change) kustomizationEdit(ctx context.Context, verdict model.Verdict) (
 	for _, at := range verdict.Related {
 		names = append(names, at.File)
 	}
-	lists := slices.DeleteFunc(slices.Concat(before, after, owners[0].head.Files), func(file string) bool { return !isKustomization(file) })
-	if line, err := c.editIn(lists, func(file, text string) bool { return refersTo(file, text, names) }); line != nil || err != nil {
+	lists := slices.DeleteFunc(slices.Concat(before, after, owners[0].head.Files), func(file string) bool { return !kustomization.IsFile(file) })
+	if line, err := c.editIn(lists, func(file, text string) bool { return c.refersTo(file, text, names) }); line != nil || err != nil {
 		return line, err
 	}
 	// Other objects' lines in a file of resources say nothing of this one.
@@ -225,23 +226,15 @@ func (r Revision) writerFiles(ctx context.Context, object *model.Object) ([]stri
 	return files, err
 }
 
-func isKustomization(file string) bool {
-	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(file))
-}
-
-// pathsIn reads each word of a kustomization's line as a path in the repository.
-func pathsIn(kustomization, line string) []string {
-	words := strings.FieldsFunc(withoutComment(line), func(r rune) bool { return strings.ContainsRune(" \t:,=[]{}\"'", r) })
-	for i, word := range words {
-		words[i] = path.Join(path.Dir(kustomization), word)
-	}
-	return words
-}
-
-// refersTo reports whether a line of a kustomization names one of the files, or a folder above one.
-func refersTo(kustomization, line string, files []string) bool {
-	return slices.ContainsFunc(pathsIn(kustomization, line), func(target string) bool {
-		return slices.ContainsFunc(files, func(file string) bool { return tree.Within(file, target) })
+// refersTo reports whether a line of a kustomization file, in either revision, names one of the
+// files or a folder above one.
+func (c *Change) refersTo(name, line string, files []string) bool {
+	words := strings.FieldsFunc(withoutComment(line), func(r rune) bool { return strings.ContainsRune(" \t,[]{}\"'", r) })
+	return slices.ContainsFunc([]tree.Tree{c.Head.Repo, c.Base.Repo}, func(repo tree.Tree) bool {
+		data, err := repo.Read(name) // The file may be in one revision alone.
+		return err == nil && slices.ContainsFunc(kustomization.ReferencesIn(data), func(ref kustomization.Reference) bool {
+			return slices.Contains(words, *ref.Entry) && slices.ContainsFunc(files, func(file string) bool { return tree.Within(file, ref.From(name)) })
+		})
 	})
 }
 

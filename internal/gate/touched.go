@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
-	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 
 // touches reports whether the change alters anything that an owner is rendered from. It errs
@@ -83,7 +83,7 @@ func referencesUnder(repo tree.Tree, root string) ([]string, error) {
 	var found []string
 	fluxPath := regexp.MustCompile(`\b(?:path|chart):\s*["']?([\w.][\w./@+-]*)`)
 	scan := func(name string, isDir bool) error {
-		if ext := path.Ext(name); isDir || ext != ".yaml" && ext != ".yml" && !isKustomization(name) {
+		if ext := path.Ext(name); isDir || ext != ".yaml" && ext != ".yml" && !kustomization.IsFile(name) {
 			return nil
 		}
 		data, err := repo.Read(name)
@@ -94,9 +94,9 @@ func referencesUnder(repo tree.Tree, root string) ([]string, error) {
 		for _, match := range fluxPath.FindAllSubmatch(data, -1) {
 			targets = append(targets, tree.Clean(string(match[1])))
 		}
-		if isKustomization(name) {
-			for _, line := range yamlpos.Lines(data) {
-				targets = append(targets, pathsIn(name, line)...)
+		if kustomization.IsFile(name) {
+			for _, ref := range kustomization.ReferencesIn(data) {
+				targets = append(targets, ref.From(name))
 			}
 		}
 		for _, target := range targets {

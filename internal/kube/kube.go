@@ -34,9 +34,6 @@ func Scope(group, kind string) (clusterScoped, known bool) {
 type Status struct {
 	// BuiltIn is true where some Kubernetes has this kind in this group, in whatever version.
 	BuiltIn bool
-	// Known is true where the table has this very apiVersion and kind. A kind that is BuiltIn but
-	// not Known has a misspelt version, or a short-lived alpha one.
-	Known bool
 	// Served is true where the API is served by default.
 	Served bool
 	// Optional is true where the API is off by default and --runtime-config can turn it on.
@@ -55,7 +52,6 @@ func Lookup(apiVersion, kind string, minor int) Status {
 	status := Status{BuiltIn: len(versions) > 0}
 	if i := slices.IndexFunc(versions, func(row api) bool { return row.apiVersion == apiVersion }); i >= 0 {
 		row := versions[i]
-		status.Known = true
 		status.Served = row.servedIn(minor)
 		status.Optional = row.existsIn(minor) && !row.onByDefault
 		if minor < row.first {

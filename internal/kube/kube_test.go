@@ -44,14 +44,14 @@ func TestLookup(t *testing.T) {
 		minor            int
 		want             Status
 	}{
-		{"v1", "Pod", 30, Status{BuiltIn: true, Known: true, Served: true}},
-		{"policy/v1beta1", "PodDisruptionBudget", 24, Status{BuiltIn: true, Known: true, Served: true}},
-		{"policy/v1beta1", "PodDisruptionBudget", 25, Status{BuiltIn: true, Known: true, RemovedIn: 25, Replacement: "policy/v1"}},
-		{"policy/v1beta1", "PodSecurityPolicy", 25, Status{BuiltIn: true, Known: true, RemovedIn: 25}},
-		{"extensions/v1beta1", "Ingress", 22, Status{BuiltIn: true, Known: true, RemovedIn: 22, Replacement: "networking.k8s.io/v1"}},
-		{"autoscaling/v2beta2", "HorizontalPodAutoscaler", 26, Status{BuiltIn: true, Known: true, RemovedIn: 26, Replacement: "autoscaling/v2"}},
-		{"batch/v1", "CronJob", 20, Status{BuiltIn: true, Known: true, IntroducedIn: 21, Replacement: "batch/v1beta1"}},
-		{"resource.k8s.io/v1beta1", "DeviceClass", 33, Status{BuiltIn: true, Known: true, Optional: true}},
+		{"v1", "Pod", 30, Status{BuiltIn: true, Served: true}},
+		{"policy/v1beta1", "PodDisruptionBudget", 24, Status{BuiltIn: true, Served: true}},
+		{"policy/v1beta1", "PodDisruptionBudget", 25, Status{BuiltIn: true, RemovedIn: 25, Replacement: "policy/v1"}},
+		{"policy/v1beta1", "PodSecurityPolicy", 25, Status{BuiltIn: true, RemovedIn: 25}},
+		{"extensions/v1beta1", "Ingress", 22, Status{BuiltIn: true, RemovedIn: 22, Replacement: "networking.k8s.io/v1"}},
+		{"autoscaling/v2beta2", "HorizontalPodAutoscaler", 26, Status{BuiltIn: true, RemovedIn: 26, Replacement: "autoscaling/v2"}},
+		{"batch/v1", "CronJob", 20, Status{BuiltIn: true, IntroducedIn: 21, Replacement: "batch/v1beta1"}},
+		{"resource.k8s.io/v1beta1", "DeviceClass", 33, Status{BuiltIn: true, Optional: true}},
 		{"apps/v2", "Deployment", 33, Status{BuiltIn: true, Replacement: "apps/v1"}},
 		{"keda.sh/v1alpha1", "ScaledObject", 33, Status{}},
 	}

@@ -5,32 +5,39 @@ import (
 	"slices"
 )
 
-// itemKeys tell a list's items apart, the most telling first.
-var itemKeys = []string{"mountPath", "devicePath", "containerPort", "port", "ip", "topologyKey", "name"}
-
-func itemIdentity(item any) any {
-	for _, key := range itemKeys {
-		if value := Field(item, key); value != nil {
-			return value
+// sameItem reports whether two list items can be states of one: a later state only gains fields, or
+// keeps its name.
+func sameItem(a, b any, byName bool) bool {
+	if byName {
+		return Text(a, "name") != "" && Text(a, "name") == Text(b, "name")
+	}
+	if len(Map(a)) > len(Map(b)) {
+		a, b = b, a
+	}
+	for key, value := range Map(a) {
+		if !reflect.DeepEqual(value, Field(b, key)) {
+			return false
 		}
 	}
-	return item
+	return len(Map(a)) > 0 || reflect.DeepEqual(a, b)
 }
-
-// SameItem reports whether two list items are states of one container, port, volume or the like.
-func SameItem(a, b any) bool { return reflect.DeepEqual(itemIdentity(a), itemIdentity(b)) }
 
 // FindItem finds items[index] in another state of the same list, or returns -1.
 func FindItem(items []any, index int, others []any) int {
 	if index < 0 || index >= len(items) {
 		return -1
 	}
-	same := func(other any) bool { return SameItem(other, items[index]) }
-	if index < len(others) && same(others[index]) {
-		return index
+	for _, byName := range []bool{false, true} {
+		same := func(other any) bool { return sameItem(other, items[index], byName) }
+		if index < len(others) && same(others[index]) {
+			return index
+		}
+		if at := slices.IndexFunc(others, same); at >= 0 {
+			return at
+		}
 	}
-	if at := slices.IndexFunc(others, same); at >= 0 || len(others) != len(items) {
-		return at
+	if len(others) != len(items) {
+		return -1
 	}
 	return index // Something has changed it in place, such as a variable.
 }

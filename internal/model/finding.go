@@ -94,6 +94,8 @@ type Remedy struct {
 	// Flag is an argument that the container at At.Path lacks, such as "--port". FlagValue is used
 	// where no value has been chosen yet.
 	Flag, FlagValue string
+	// Rename is the right name for the last key of At.Path, or of At.Values.
+	Rename string
 	// Guess marks sizes that are starting points.
 	Guess bool
 }

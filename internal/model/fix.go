@@ -2,7 +2,7 @@ package model
 
 import "slices"
 
-// Fix says what to change. Findings are cached with encoding/gob, so it holds no interface values.
+// Fix says what to change.
 type Fix struct {
 	Description string `json:"description"`
 	ValuesKey   string `json:"valuesKey,omitempty"`
@@ -10,6 +10,21 @@ type Fix struct {
 	Preview []Hunk `json:"-"`
 	// Edits is empty where the change is not mechanical.
 	Edits []Edit `json:"-"`
+	// Effects are all that the change is meant to do to the rendered objects.
+	Effects []Effect `json:"-"`
+}
+
+// Effect is a field that a fix is meant to change: the finding's own, or one that carries the value
+// there, such as a key of a HelmRelease's values.
+type Effect struct {
+	// Object has its StableName.
+	Object Ref
+	// Field is spelt as by Path.String.
+	Field string
+	// Flag narrows Field, a container, to one more of its arguments.
+	Flag string
+	// Below marks a setting of a Kustomization or HelmRelease, which may change all that it applies.
+	Below bool
 }
 
 // Hunk is a run of changed lines.
@@ -36,13 +51,15 @@ type Edit struct {
 // Action is what an edit does.
 type Action string
 
-// The actions. Doing one twice changes no more than doing it once, except for ReplaceText.
+// The actions. Doing one twice changes no more than doing it once, except for RenameKey and ReplaceText.
 const (
 	SetField Action = "set"
 	// EnsureField sets a field only if it is missing.
 	EnsureField Action = "ensure"
 	// AppendItem adds to a list, unless the list already holds an equal item.
 	AppendItem Action = "append"
+	// RenameKey gives the last key of At the name in Value.
+	RenameKey Action = "rename"
 	// ReplaceText is for files that are not YAML, such as templates.
 	ReplaceText Action = "replace"
 )

@@ -41,11 +41,11 @@ func (t *tracer) answerForChart(a *answer, v model.Verdict) {
 	}
 	reason := verdictOn(control, line, v)
 	if line.File == "" || !t.files.get(line.File).exists {
-		a.spot, a.text = t.chartChoice(owner).leadsOnly(), ""
+		a.location, a.text = t.chartChoice(owner).leadsOnly(), ""
 		t.advisePostRenderer(a, v, reason)
 		return
 	}
-	a.spot = templateSpot(line, own)
+	a.location = templateLocation(line, own)
 	a.fix.Description = joined(v.Help, reason)
 	if v.Remedy != nil && control.Outcome == probe.HardCoded {
 		t.editTemplate(a, v, chart, own, settings)
@@ -69,7 +69,7 @@ func (t *tracer) beforePatches(v model.Verdict) (own *model.Object, at model.Pat
 
 func (t *tracer) answerWithKey(a *answer, v model.Verdict, control probe.Control) {
 	owner := v.At.Object.Owner
-	a.spot, a.text = t.definition(t.value(owner.Release, owner.Object, control.Key)), control.Text
+	a.location, a.text = t.definition(t.value(owner.Release, owner.Object, control.Key)), control.Text
 	a.fix.ValuesKey = control.Key.String()
 	if len(control.Set) == 0 {
 		a.fix.Description = joined(v.Help, "the values key is "+a.fix.ValuesKey)
@@ -96,15 +96,15 @@ func verdictOn(control probe.Control, line probe.Line, v model.Verdict) string {
 	return "no value changes this: it is hard-coded in " + where
 }
 
-// templateSpot marks a literal value where the line has one, and else the key.
-func templateSpot(line probe.Line, object *model.Object) spot {
+// templateLocation marks a literal value where the line has one, and else the key.
+func templateLocation(line probe.Line, object *model.Object) location {
 	start, end := line.Start, line.End
 	if from, to, isLiteral := literal(line, object); isLiteral {
 		start, end = from, to
 	} else if _, isItem := lastStep(line.Field).(int); isItem {
 		end = len(strings.TrimRight(line.Text, " \t"))
 	}
-	return spot{file: line.File, span: spanIn(line.Text, line.Number, start, end), indirect: true, secret: object.Is("", "Secret")}
+	return location{file: line.File, span: spanIn(line.Text, line.Number, start, end), indirect: true, secret: object.Is("", "Secret")}
 }
 
 func lastStep(path model.Path) any {

@@ -22,7 +22,7 @@ func (t *tracer) editFields(a *answer, v model.Verdict) {
 		s, action := t.field(object, setting.Path), model.SetField
 		now, present := setting.Path.Get(object.Manifest)
 		if !present && s.indirect && !t.isForeign(object, setting.Path) && len(v.Remedy.Set) > 0 {
-			a.spot = s // A patch has removed the field.
+			a.location = s // A patch has removed the field.
 		}
 		if v.Remedy.Flag != "" && len(v.Remedy.Set) == 0 {
 			s, action = t.field(object, setting.Path[:len(setting.Path)-1]), model.AppendItem
@@ -77,8 +77,8 @@ func isNewItem(keep []model.Setting, key model.Path) bool {
 	})
 }
 
-// edit adds the edit that puts a value at a spot, and reports whether there is one.
-func (t *tracer) edit(a *answer, s spot, action model.Action, value any) bool {
+// edit adds the edit that puts a value at a location, and reports whether there is one.
+func (t *tracer) edit(a *answer, s location, action model.Action, value any) bool {
 	s = t.definition(s)
 	if s.indirect || t.files.get(s.file).signed() || s.node == nil && s.span.Line == 0 {
 		return false

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/kustomization"
 )
 
 // These read text and not YAML, since many findings point into files that do not parse.
@@ -18,14 +18,12 @@ var (
 	dataField     = regexp.MustCompile(`\bdata\\?["']?\s*:`)
 )
 
-var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-
 func mayHoldSecret(text string) bool {
 	return secretFields.MatchString(text) || topSecretKind.MatchString(text) || secretKind.MatchString(text) && dataField.MatchString(text)
 }
 
-// shows reports whether a line at a spot can be printed without giving away a Secret's value.
-func (t *tracer) shows(s spot, line int) bool {
+// shows reports whether a line at a location can be printed without giving away a Secret's value.
+func (t *tracer) shows(s location, line int) bool {
 	f := t.files.get(s.file)
 	switch {
 	case s.secret || t.feedsSecret(s.file):
@@ -59,7 +57,7 @@ func (t *tracer) feedsSecret(name string) bool {
 	var readers []string
 	for dir := name; dir != "." && dir != "/" && dir != ""; {
 		dir = path.Dir(dir)
-		for _, base := range kustomizationNames {
+		for _, base := range kustomization.Names {
 			readers = append(readers, path.Join(dir, base))
 		}
 	}
@@ -69,18 +67,17 @@ func (t *tracer) feedsSecret(name string) bool {
 		}
 	}
 	t.feeds[name] = strings.Contains(path.Base(name), ".env") || slices.ContainsFunc(readers, func(reader string) bool {
-		return slices.Contains(kustomizationNames, path.Base(reader)) && generatesSecretFrom(t.files.get(reader), path.Base(name))
+		return kustomization.IsFile(reader) && generatesSecretFrom(t.files.get(reader), path.Base(name))
 	})
 	return t.feeds[name]
 }
 
-func generatesSecretFrom(kustomization *file, base string) bool {
-	if !bytes.Contains(kustomization.data, []byte("secretGenerator")) {
+func generatesSecretFrom(reader *file, base string) bool {
+	if !bytes.Contains(reader.data, []byte("secretGenerator")) {
 		return false
 	}
-	if generators := document(kustomization.yaml(), 0).Get("secretGenerator"); generators != nil {
-		_, found := generators.SpanOf(base)
-		return found
-	}
-	return slices.ContainsFunc(yamlpos.Lines(kustomization.data), func(line string) bool { return strings.Contains(line, base) })
+	k, complete := kustomization.Parse(reader.data)
+	return !complete && bytes.Contains(reader.data, []byte(base)) || slices.ContainsFunc(kustomization.References(k), func(r kustomization.Reference) bool {
+		return r.Field[0] == "secretGenerator" && path.Base(r.Target()) == base
+	})
 }

@@ -43,8 +43,8 @@ func (t *tracer) generate(h *history, w writer, by origin) {
 func besides(kustomization, name string) string { return path.Join(path.Dir(kustomization), name) }
 
 // generated finds what generate has noted.
-func (t *tracer) generated(w writer, entry model.Path) spot {
-	s := spot{file: w.File, node: w.node}
+func (t *tracer) generated(w writer, entry model.Path) location {
+	s := location{file: w.File, node: w.node}
 	if len(entry) < 2 {
 		return s.leadsOnly()
 	}
@@ -57,9 +57,9 @@ func (t *tracer) generated(w writer, entry model.Path) spot {
 		if !named {
 			name = key
 		}
-		s = spot{file: besides(w.File, name)}
+		s = location{file: besides(w.File, name)}
 	default:
-		s = spot{file: besides(w.File, s.node.Text())}
+		s = location{file: besides(w.File, s.node.Text())}
 		number, _ := entry[2].(int)
 		line := t.files.get(s.file).line(number)
 		s.span = spanIn(line, number, strings.IndexByte(line, '=')+1, len(line))

@@ -42,7 +42,7 @@ func (t *tracer) history(object *model.Object) *history {
 		h.unpatched = t.unpatched(object).Manifest
 	}
 	h.top = &shadow{value: h.unpatched}
-	patches := replay{mergesLists: isBuiltIn(object.Ref), adopts: func(o origin) bool { return o.writer == outside && object.Template == "" }}
+	patches := replay{schema: schemaOf(object.Ref), adopts: func(o origin) bool { return o.writer == outside && object.Template == "" }}
 	for _, declared := range writers {
 		w, by := t.read(declared, object), origin{writer: len(h.writers)}
 		if w.content == nil {

@@ -18,7 +18,7 @@ func (t *tracer) releaseOf(object *model.Object) *model.Release {
 
 // value finds a key of a HelmRelease's values in the layer that sets it. For a key that none sets,
 // it finds the deepest parent that one has.
-func (t *tracer) value(release *model.Release, helmRelease *model.Object, key model.Path) spot {
+func (t *tracer) value(release *model.Release, helmRelease *model.Object, key model.Path) location {
 	var layers []model.ValuesLayer
 	if release != nil {
 		layers = release.Layers
@@ -43,7 +43,7 @@ func (t *tracer) value(release *model.Release, helmRelease *model.Object, key mo
 	case best == nil || best.Holder == helmRelease:
 		return t.field(helmRelease, model.PathOf("spec", "values").With(key...))
 	case best.Holder == nil:
-		return t.inside(spot{file: best.File}, 0).below(key)
+		return t.inside(location{file: best.File}, 0).below(key)
 	case best.Holder.File == "" && best.Holder.Owner == nil:
 		return t.field(helmRelease, model.PathOf("spec", "valuesFrom")).leadsOnly()
 	case best.TargetPath != "":

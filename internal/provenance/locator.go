@@ -53,16 +53,10 @@ func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, rerenderer
 	return findings, group.Wait()
 }
 
-// Position finds a place's line without probing any chart.
-func (l *Locator) Position(ctx context.Context, rerenderer model.Rerenderer, at model.Place) (model.Position, error) {
-	t := l.tracer(ctx, rerenderer, &model.Cluster{})
-	return t.position(t.place(at), at.Text), ctx.Err()
-}
-
 // answer is where a finding points, and what to do there.
 type answer struct {
-	spot spot
-	// text narrows the spot.
+	location location
+	// text narrows the location.
 	text     string
 	fix      model.Fix
 	template *model.Template
@@ -75,18 +69,18 @@ func (t *tracer) finding(v model.Verdict) model.Finding {
 	a := t.answer(v)
 	finding := model.Finding{
 		Rule: v.Rule, Severity: v.Severity, Message: v.Message, Cause: v.Cause, Clusters: []string{t.cluster.Name},
-		Field: fieldName(v.At), Location: t.position(a.spot, a.text), Template: a.template,
+		Field: fieldName(v.At), Location: t.position(a.location, a.text), Template: a.template,
 	}
 	if subject := cmp.Or(v.Subject, v.At.Object); subject != nil {
 		describeSubject(&finding, subject)
 	}
-	if t.shows(a.spot, finding.Location.Line) {
-		finding.Excerpt = t.files.get(a.spot.file).line(finding.Location.Line)
+	if t.shows(a.location, finding.Location.Line) {
+		finding.Excerpt = t.files.get(a.location.file).line(finding.Location.Line)
 	}
 	for _, place := range v.Related {
 		a.related = append(a.related, model.Related{Label: place.Label, Location: t.position(t.place(place), place.Text)})
 	}
-	for _, related := range append(a.related, t.partialVariables(a.spot)...) {
+	for _, related := range append(a.related, t.partialVariables(a.location)...) {
 		if related.Location.Line > 0 && related.Location != finding.Location && !slices.Contains(finding.Related, related) {
 			finding.Related = append(finding.Related, related)
 		}
@@ -133,7 +127,7 @@ func fieldName(at model.Place) string {
 }
 
 func (t *tracer) answer(v model.Verdict) answer {
-	a := answer{spot: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
+	a := answer{location: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
 	switch object := v.At.Object; {
 	case object == nil || v.At.File != "" || v.At.InBase:
 	case len(v.At.Values) > 0:

@@ -132,7 +132,7 @@ func mergePatch(object *model.Object, settings []model.Setting) (map[string]any,
 			item, _ := setting.Path[:i+1].Get(object.Manifest)
 			name := model.Text(item, "name")
 			varies := name == object.Name && namePattern(object) != name
-			if !isBuiltIn(object.Ref) || name == "" || varies || i == 0 || field[i-1] != "containers" && field[i-1] != "initContainers" {
+			if schemaOf(object.Ref) == nil || name == "" || varies || i == 0 || field[i-1] != "containers" && field[i-1] != "initContainers" {
 				return nil, false
 			}
 			// A merge patch moves its item to the front, and the order of containers matters.

@@ -1,31 +1,52 @@
 package provenance
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // replay follows one patch, to learn which fields it writes. The values come from kustomize itself.
 type replay struct {
-	// mergesLists is false for a custom resource, whose lists kustomize replaces whole.
-	mergesLists bool
+	// schema describes the mapping that is being merged. It is nil for a custom resource, whose
+	// lists kustomize replaces whole.
+	schema strategicpatch.LookupPatchMeta
 	// adopts says whether a field's present writer is one that the author cannot change.
 	adopts func(origin) bool
 }
 
-// mergedLists are the lists of the built-in kinds that have a merge key.
-var mergedLists = []string{
-	"containers", "initContainers", "ephemeralContainers", "env", "ports", "volumes", "volumeMounts", "volumeDevices",
-	"imagePullSecrets", "hostAliases", "topologySpreadConstraints", "resourceClaims", "schedulingGates", "secrets", "webhooks",
+// schemaOf is nil unless the kind is built in.
+func schemaOf(ref model.Ref) strategicpatch.LookupPatchMeta {
+	goType, known := scheme.Scheme.AllKnownTypes()[schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)]
+	if !known {
+		return nil
+	}
+	return strategicpatch.PatchMetaFromStruct{T: goType}
 }
 
-func isBuiltIn(ref model.Ref) bool {
-	group := ref.Group()
-	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && group != "gateway.networking.k8s.io"
+// into steps to the mapping under a key. Below a field that the schema lacks, no list is merged.
+func (r replay) into(key string) replay {
+	if r.schema != nil {
+		r.schema, _, _ = r.schema.LookupPatchMetadataForStruct(key)
+	}
+	return r
+}
+
+// items steps to the items of a list, and gives their merge key if they have one.
+func (r replay) items(key string) (_ replay, mergeKey string) {
+	var meta strategicpatch.PatchMeta
+	if r.schema != nil {
+		r.schema, meta, _ = r.schema.LookupPatchMetadataForSlice(key)
+	}
+	return r, meta.GetPatchMergeKey()
 }
 
 func (r replay) apply(top *shadow, patch any, by origin) {
@@ -58,14 +79,15 @@ func (r replay) merge(into *shadow, patch map[string]any, by origin) {
 	}
 	for key, value := range patch {
 		old, directive := into.fields[key], model.Text(value, "$patch")
+		items, mergeKey := r.items(key)
 		switch {
 		case strings.HasPrefix(key, "$"):
 		case value == nil || directive == "delete":
 			into.remove(key, by.with(key))
 		case old != nil && model.Map(old.value) != nil && model.Map(value) != nil && directive != "replace":
-			r.merge(old, model.Map(value), by.with(key))
-		case old != nil && model.List(old.value) != nil && r.mergesLists && slices.Contains(mergedLists, key):
-			r.mergeItems(old, model.List(value), by.with(key))
+			r.into(key).merge(old, model.Map(value), by.with(key))
+		case old != nil && model.List(old.value) != nil && mergeKey != "":
+			items.mergeItems(old, model.List(value), mergeKey, by.with(key))
 		default:
 			into.fields[key] = &shadow{origin: by.with(key), value: value}
 		}
@@ -73,7 +95,7 @@ func (r replay) merge(into *shadow, patch map[string]any, by origin) {
 }
 
 // mergeItems puts the patch's items first, as kustomize does.
-func (r replay) mergeItems(into *shadow, patch []any, by origin) {
+func (r replay) mergeItems(into *shadow, patch []any, mergeKey string, by origin) {
 	var merged []*shadow
 	others := into.open().items
 	if slices.ContainsFunc(patch, func(item any) bool { return len(model.Map(item)) == 1 && model.Text(item, "$patch") == "replace" }) {
@@ -81,7 +103,10 @@ func (r replay) mergeItems(into *shadow, patch []any, by origin) {
 	}
 	for i, item := range patch {
 		field, directive := &shadow{origin: by.with(i), value: item}, model.Text(item, "$patch")
-		if at := slices.IndexFunc(others, func(old *shadow) bool { return model.SameItem(old.value, item) }); at >= 0 {
+		same := func(old *shadow) bool {
+			return fmt.Sprint(model.Field(old.value, mergeKey)) == fmt.Sprint(model.Field(item, mergeKey))
+		}
+		if at := slices.IndexFunc(others, same); at >= 0 {
 			if directive != "replace" {
 				field = others[at]
 				r.merge(field, model.Map(item), by.with(i))

@@ -29,7 +29,7 @@ func (t *tracer) editTemplate(a *answer, v model.Verdict, chart *probe.Chart, ob
 	if !object.Owner.Release.Chart.Revisioned {
 		clauses = append(clauses, "Flux takes the changed template only with a new version in Chart.yaml")
 	}
-	a.fix.Description, a.hidden = joined(clauses...), a.spot.secret
+	a.fix.Description, a.hidden = joined(clauses...), a.location.secret
 	for _, addition := range byParent(settings, object.Manifest) {
 		line := chart.Line(t.ctx, object, addition.Path)
 		edit, possible := t.templateEdit(line, object, addition)

@@ -35,15 +35,15 @@ func (l *Locator) tracer(ctx context.Context, rerenderer model.Rerenderer, clust
 }
 
 // place finds a place without probing any chart.
-func (t *tracer) place(at model.Place) spot {
+func (t *tracer) place(at model.Place) location {
 	t.inBase = at.InBase
 	defer func() { t.inBase = false }()
-	var s spot
+	var s location
 	switch {
 	case at.File != "":
 		return t.inFile(at)
 	case at.Object == nil:
-		return spot{indirect: true}
+		return location{indirect: true}
 	case len(at.Values) > 0:
 		s = t.value(t.releaseOf(at.Object), at.Object, at.Values)
 	case len(at.Path) > 2 && at.Path[0] != "metadata" && (at.Object.Is("", "ConfigMap") || at.Object.Is("", "Secret")):
@@ -60,8 +60,8 @@ func (t *tracer) place(at model.Place) spot {
 	return t.definition(s)
 }
 
-// lineIn narrows a spot to a line of the text that it holds.
-func (t *tracer) lineIn(s spot, line int) spot {
+// lineIn narrows a location to a line of the text that it holds.
+func (t *tracer) lineIn(s location, line int) location {
 	switch {
 	case s.indirect || len(s.rest) > 0 || s.prefix != "" || s.span.Line > 0:
 	case s.node == nil:
@@ -74,7 +74,7 @@ func (t *tracer) lineIn(s spot, line int) spot {
 	return s.leadsOnly()
 }
 
-func (t *tracer) holds(s spot, text string) bool {
+func (t *tracer) holds(s location, text string) bool {
 	if s.node == nil {
 		return false
 	}
@@ -82,8 +82,8 @@ func (t *tracer) holds(s spot, text string) bool {
 	return found
 }
 
-func (t *tracer) inFile(at model.Place) spot {
-	s := spot{file: at.File, indirect: true}
+func (t *tracer) inFile(at model.Place) location {
+	s := location{file: at.File, indirect: true}
 	if at.Line > 0 {
 		line := t.files.get(at.File).line(at.Line)
 		s.span = spanIn(line, at.Line, len(line)-len(strings.TrimLeft(line, " \t")), len(line))
@@ -101,15 +101,15 @@ func (t *tracer) inFile(at model.Place) spot {
 
 // field finds the last writer of a field. A missing field, a list item and a large mapping belong
 // to the writer that made the nearest of them, since later ones only add to it.
-func (t *tracer) field(object *model.Object, field model.Path) spot {
+func (t *tracer) field(object *model.Object, field model.Path) location {
 	s, _ := t.lastWriter(object, field)
 	return s
 }
 
 // lastWriter also says whether the field comes from outside the repository's YAML.
-func (t *tracer) lastWriter(object *model.Object, field model.Path) (s spot, foreign bool) {
+func (t *tracer) lastWriter(object *model.Object, field model.Path) (s location, foreign bool) {
 	if t.hops >= maxHops {
-		return spot{file: object.File, indirect: true}, false
+		return location{file: object.File, indirect: true}, false
 	}
 	t.hops++
 	defer func() { t.hops-- }()
@@ -136,12 +136,12 @@ func (t *tracer) lastWriter(object *model.Object, field model.Path) (s spot, for
 }
 
 // resolve finds a field of a writer in the repository.
-func (t *tracer) resolve(w writer, field model.Path) spot {
+func (t *tracer) resolve(w writer, field model.Path) location {
 	switch {
 	case w.Kind == model.WriterGenerator:
 		return t.generated(w, field)
 	case w.Holder == nil:
-		return spot{file: w.File, node: w.node}.below(field)
+		return location{file: w.File, node: w.node}.below(field)
 	case w.inText:
 		return t.inside(t.definition(t.field(w.Holder, w.Path)), w.document).below(w.start.With(field...))
 	default:
@@ -150,19 +150,19 @@ func (t *tracer) resolve(w writer, field model.Path) spot {
 }
 
 // foreign is the line that brings in an object which the repository does not spell.
-func (t *tracer) foreign(h *history) spot {
+func (t *tracer) foreign(h *history) location {
 	object, owner := h.object, h.object.Owner
 	switch {
 	case object.Template != "" && owner != nil && owner.Release != nil:
 		if name := path.Join(owner.Release.Chart.Dir, object.Template); owner.Release.Chart.Dir != "" && t.files.get(name).exists {
-			return spot{file: name, span: firstSpan(t.files.get(name).lines(), "kind: "+object.Kind), secret: object.Is("", "Secret")}
+			return location{file: name, span: firstSpan(t.files.get(name).lines(), "kind: "+object.Kind), secret: object.Is("", "Secret")}
 		}
 		return t.chartChoice(owner)
 	case owner == nil || owner.Object == object:
 		if object.File != "" {
-			return spot{file: object.File}
+			return location{file: object.File}
 		}
-		return spot{file: tree.Clean(model.Text(object.Manifest, "spec", "path"))}
+		return location{file: tree.Clean(model.Text(object.Manifest, "spec", "path"))}
 	}
 	for _, w := range h.writers {
 		if w.Kind != model.WriterSettings || w.Holder != nil {
@@ -181,7 +181,7 @@ func (t *tracer) foreign(h *history) spot {
 }
 
 // chartChoice is the line that picks a release's chart.
-func (t *tracer) chartChoice(owner *model.Owner) spot {
+func (t *tracer) chartChoice(owner *model.Owner) location {
 	picked := owner.Release.Chart.PickedAt
 	switch {
 	case picked.File != "":

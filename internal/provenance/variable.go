@@ -15,7 +15,7 @@ var (
 )
 
 // definition goes on from a value that is one variable to the line that defines it.
-func (t *tracer) definition(s spot) spot {
+func (t *tracer) definition(s location) location {
 	for range maxHops {
 		match := wholeVariable.FindStringSubmatch(t.written(s))
 		if match == nil || s.indirect {
@@ -32,8 +32,8 @@ func (t *tracer) definition(s spot) spot {
 	return s
 }
 
-// variable finds the definition that a variable at a spot gets.
-func (t *tracer) variable(s spot, name string) (spot, bool) {
+// variable finds the definition that a variable at a location gets.
+func (t *tracer) variable(s location, name string) (location, bool) {
 	for _, object := range s.via {
 		if object.Owner == nil || !slices.ContainsFunc(object.Variables, func(use model.VariableUse) bool { return use.Name == name }) {
 			continue
@@ -46,11 +46,11 @@ func (t *tracer) variable(s spot, name string) (spot, bool) {
 		defined.textual = true
 		return defined, t.files.get(defined.file).exists
 	}
-	return spot{}, false
+	return location{}, false
 }
 
 // data finds a key of a ConfigMap or Secret. What a Secret spells in base64 cannot be entered or edited.
-func (t *tracer) data(holder *model.Object, field model.Path) spot {
+func (t *tracer) data(holder *model.Object, field model.Path) location {
 	s := t.field(holder, field)
 	if holder.Is("", "Secret") && len(field) > 0 && field[0] == "data" && !s.textual {
 		return s.leadsOnly()
@@ -58,8 +58,8 @@ func (t *tracer) data(holder *model.Object, field model.Path) spot {
 	return s
 }
 
-// partialVariables lists the definitions of the variables that make up a part of a spot's value.
-func (t *tracer) partialVariables(s spot) []model.Related {
+// partialVariables lists the definitions of the variables that make up a part of a location's value.
+func (t *tracer) partialVariables(s location) []model.Related {
 	if s.indirect || len(s.rest) > 0 || s.secret {
 		return nil
 	}

@@ -71,7 +71,8 @@ func (r *reader) follow(from *flow, names []string) *flow {
 		if name == "Files" {
 			return &flow{opaque: true}
 		}
-		if from = r.child(from, name); name == "Values" && len(from.each(false)) == 0 {
+		if from = r.child(from, name); name == "Values" && r.usage != nil {
+			// A definition that is read by itself may be given any context.
 			for _, root := range r.roots {
 				from = anyOf(from, &flow{key: root})
 			}

@@ -14,6 +14,7 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
+	kfile "github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/tree"
@@ -64,18 +65,18 @@ func (j *job) checkEntries(k *kustomization) *manifest.Failure {
 		return k.placeAt(&manifest.Failure{Message: "Flux runs kustomize without its Helm support", Help: "use a HelmRelease"}, model.Path{"helmCharts", 0})
 	}
 	for _, ref := range k.references() {
-		name, shown := path.Join(k.dir, ref.target()), cmp.Or(j.files.written[ref.target()], ref.target())
+		name, shown := path.Join(k.dir, ref.Target()), cmp.Or(j.files.written[ref.Target()], ref.Target())
 		kind, want := j.files.kind(name), tree.File
-		if ref.role == roleComponent || ref.role <= rolePlugin && kind == tree.Folder {
+		if ref.Role == kfile.Component || ref.Role <= kfile.Plugin && kind == tree.Folder {
 			want = tree.Folder
 		}
 		switch {
 		case kind != want:
-			return k.placeAt(&manifest.Failure{Message: shown + " " + j.files.whyMissing(name, want)}, ref.field)
+			return k.placeAt(&manifest.Failure{Message: shown + " " + j.files.whyMissing(name, want)}, ref.Field)
 		case kind == tree.Folder && j.files.kustomizationIn(name) == "":
-			return k.placeAt(&manifest.Failure{Message: "the folder " + shown + " has no kustomization file"}, ref.field)
-		case kind == tree.File && ref.role != roleData:
-			if failure := j.checkFile(name, ref.role != rolePatch, k.generated); failure != nil {
+			return k.placeAt(&manifest.Failure{Message: "the folder " + shown + " has no kustomization file"}, ref.Field)
+		case kind == tree.File && ref.Role != kfile.Data:
+			if failure := j.checkFile(name, ref.Role != kfile.Patch, k.generated); failure != nil {
 				return failure
 			}
 		}

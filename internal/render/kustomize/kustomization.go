@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	kfile "github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/tree"
@@ -24,79 +25,11 @@ type kustomization struct {
 	localised bool
 }
 
-// reference is an entry of a kustomization that names a file or a folder.
-type reference struct {
-	field model.Path
-	name  *string
-	role  role
-}
-
-type role int
-
-const (
-	roleResource role = iota
-	roleComponent
-	// rolePlugin is a file, a folder or inline YAML.
-	rolePlugin
-	rolePatch
-	roleData
-)
-
-func (k *kustomization) references() []reference {
-	var all []reference
-	list := func(role role, names []string, field ...any) {
-		for i := range names {
-			// kustomize takes a plugin entry that does not parse for a path, and may then clone it.
-			if role != rolePlugin || !isInline(names[i]) || remoteLike.MatchString(names[i]) {
-				all = append(all, reference{model.Path(field).With(i), &names[i], role})
-			}
-		}
-	}
-	one := func(role role, name *string, field ...any) {
-		if *name != "" {
-			all = append(all, reference{field, name, role})
-		}
-	}
-	generator := func(field string, i int, args *types.GeneratorArgs) {
-		list(roleData, args.FileSources, field, i, "files")
-		list(roleData, args.EnvSources, field, i, "envs")
-		one(roleData, &args.EnvSource, field, i, "env")
-	}
-	list(roleResource, k.Resources, "resources")
-	list(roleResource, k.Bases, "bases") //nolint:staticcheck // Deprecated fields still work in Flux.
-	list(roleComponent, k.Components, "components")
-	list(roleData, k.Crds, "crds")
-	list(roleData, k.Configurations, "configurations")
-	list(rolePlugin, k.Generators, "generators")
-	list(rolePlugin, k.Transformers, "transformers")
-	list(rolePlugin, k.Validators, "validators")
-	for i := range k.ConfigMapGenerator {
-		generator("configMapGenerator", i, &k.ConfigMapGenerator[i].GeneratorArgs)
-	}
-	for i := range k.SecretGenerator {
-		generator("secretGenerator", i, &k.SecretGenerator[i].GeneratorArgs)
-	}
-	for i := range k.Replacements {
-		one(roleData, &k.Replacements[i].Path, "replacements", i, "path")
-	}
-	for _, p := range k.patches() {
-		if p.path != nil {
-			one(rolePatch, p.path, p.pathField()...)
-		}
-	}
-	return all
-}
-
-func isInline(entry string) bool {
-	return strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{")
-}
-
-// target is the name without the "KEY=" of a generator's file.
-func (r reference) target() string {
-	if key, name, found := strings.Cut(*r.name, "="); found && r.role == roleData && !strings.ContainsAny(key, "/:") {
-		return name
-	}
-	return *r.name
+func (k *kustomization) references() []kfile.Reference {
+	// kustomize takes a plugin entry that does not parse for a path, and may then clone it.
+	return slices.DeleteFunc(kfile.References(&k.Kustomization), func(ref kfile.Reference) bool {
+		return ref.Role == kfile.Plugin && kfile.IsInline(*ref.Entry) && !remoteLike.MatchString(*ref.Entry)
+	})
 }
 
 // inFlux reports whether an entry comes from the Flux Kustomization, and gives its field there or
@@ -173,16 +106,16 @@ func (m *mounts) vet(k *kustomization) *manifest.Failure {
 	for _, ref := range k.references() {
 		local, err := m.localise(k.dir, ref)
 		if err != nil {
-			return k.placeAt(manifest.FailureOf(err), ref.field)
+			return k.placeAt(manifest.FailureOf(err), ref.Field)
 		}
-		if local != ref.target() {
-			m.written[local] = withoutLogin(ref.target())
+		if local != ref.Target() {
+			m.written[local] = withoutLogin(ref.Target())
 		}
-		*ref.name = strings.TrimSuffix(*ref.name, ref.target()) + local
+		*ref.Entry = strings.TrimSuffix(*ref.Entry, ref.Target()) + local
 		m.awaited[path.Join(k.dir, local)] = true
 	}
 	if name := k.OpenAPI["path"]; name != "" {
-		local, err := m.localise(k.dir, reference{name: &name, role: roleData})
+		local, err := m.localise(k.dir, kfile.Reference{Entry: &name, Role: kfile.Data})
 		if err != nil {
 			return k.placeAt(manifest.FailureOf(err), model.Path{"openapi", "path"})
 		}
@@ -215,13 +148,13 @@ func (m *mounts) inOrder(k *kustomization, holds func(file string) bool) []*kust
 		done[k] = always
 		leads := holds == nil || holds(k.file)
 		for _, ref := range k.references() {
-			name := path.Join(k.dir, *ref.name)
+			name := path.Join(k.dir, *ref.Entry)
 			switch child := m.kustomizations[name]; {
-			case ref.role == roleComponent && child != nil:
+			case ref.Role == kfile.Component && child != nil:
 				leads = visit(child, leads || always) || leads
-			case ref.role == roleResource && child != nil:
+			case ref.Role == kfile.Resource && child != nil:
 				leads = visit(child, false) || leads
-			case ref.role == roleResource && m.kind(name) == tree.File:
+			case ref.Role == kfile.Resource && m.kind(name) == tree.File:
 				leads = leads || holds(name)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 
+	kfile "github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -32,13 +33,6 @@ const (
 
 func (p patch) id() string { return fmt.Sprint(p.in.dir, p.field) }
 
-func (p patch) pathField() model.Path {
-	if p.field[0] == listMerge {
-		return p.field
-	}
-	return p.field.With("path")
-}
-
 func (p patch) textField() model.Path {
 	if p.field[0] == listMerge {
 		return p.field
@@ -53,7 +47,7 @@ func (k *kustomization) patches() []patch {
 	var all []patch
 	for i, entry := range k.PatchesStrategicMerge {
 		p := patch{in: k, field: model.Path{listMerge, i}}
-		if text := string(entry); isInline(text) {
+		if text := string(entry); kfile.IsInline(text) {
 			p.text, p.Patch.Patch = text, text
 		} else {
 			p.path, p.Path = (*string)(&k.PatchesStrategicMerge[i]), text

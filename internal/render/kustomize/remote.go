@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	kfile "github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/source"
 	"github.com/gitlint/gitlint/internal/tree"
@@ -20,8 +21,8 @@ import (
 var remoteLike = regexp.MustCompile(`(?i)^(git::|(https?|ssh|file):|[a-z][a-z0-9-]*@|github\.com[/:])`)
 
 // localise gets a remote entry through the cache, mounts it, and returns its path from dir.
-func (m *mounts) localise(dir string, ref reference) (string, error) {
-	name := ref.target()
+func (m *mounts) localise(dir string, ref kfile.Reference) (string, error) {
+	name := ref.Target()
 	if !remoteLike.MatchString(name) {
 		return name, nil
 	}
@@ -33,7 +34,7 @@ func (m *mounts) localise(dir string, ref reference) (string, error) {
 	var inside string
 	var err error
 	switch isHTTP := strings.HasPrefix(strings.ToLower(name), "http"); {
-	case isHTTP && (ref.role >= rolePatch || isFileURL(name)):
+	case isHTTP && (ref.Role >= kfile.Patch || isFileURL(name)):
 		inside, err = m.mountFile(mount, name)
 	case isHTTP && !isGitURL(name):
 		if inside, err = m.mountFile(mount, name); err != nil {

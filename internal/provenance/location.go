@@ -9,8 +9,8 @@ import (
 	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 
-// spot is where a field is written in the repository.
-type spot struct {
+// location is where a field is written in the repository.
+type location struct {
 	file string
 	// node is the field, or its nearest parent with rest leading on from there.
 	node *yamlpos.Node
@@ -30,13 +30,13 @@ type spot struct {
 	via []*model.Object
 }
 
-func (s spot) leadsOnly() spot {
+func (s location) leadsOnly() location {
 	s.indirect = true
 	return s
 }
 
-// below follows a path from the spot.
-func (s spot) below(path model.Path) spot {
+// below follows a path from the location.
+func (s location) below(path model.Path) location {
 	if s.indirect {
 		return s
 	}
@@ -44,14 +44,14 @@ func (s spot) below(path model.Path) spot {
 	return s
 }
 
-func (s spot) through(object *model.Object) spot {
+func (s location) through(object *model.Object) location {
 	s.via = append(slices.Clip(s.via), object)
 	s.secret = s.secret || object.Is("", "Secret")
 	return s
 }
 
-// inside moves to a document of the YAML that the spot holds as text.
-func (t *tracer) inside(s spot, index int) spot {
+// inside moves to a document of the YAML that the location holds as text.
+func (t *tracer) inside(s location, index int) location {
 	var inner *yamlpos.File
 	switch {
 	case s.indirect || len(s.rest) > 0 || s.prefix != "" || s.span.Line > 0:
@@ -68,8 +68,8 @@ func (t *tracer) inside(s spot, index int) spot {
 	return s
 }
 
-// position narrows the spot to text, where it holds that.
-func (t *tracer) position(s spot, text string) model.Position {
+// position narrows the location to text, where it holds that.
+func (t *tracer) position(s location, text string) model.Position {
 	span := s.span
 	switch {
 	case s.node != nil:
@@ -102,8 +102,8 @@ func spanIn(line string, number, start, end int) yamlpos.Span {
 	return yamlpos.Span{Line: number, Column: utf8.RuneCountInString(line[:start]) + 1, EndColumn: utf8.RuneCountInString(line[:end]) + 1}
 }
 
-// written is the text of the value at the spot, if that is a single value.
-func (t *tracer) written(s spot) string {
+// written is the text of the value at the location, if that is a single value.
+func (t *tracer) written(s location) string {
 	if s.node != nil || s.span.Line == 0 {
 		return strings.TrimPrefix(s.node.Text(), s.prefix)
 	}
