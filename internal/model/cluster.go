@@ -32,6 +32,8 @@ type Cluster struct {
 	Owners []*Owner
 	// Gaps are what could not be rendered or known.
 	Gaps []Verdict
+	// Tables are the config's additions to what gitlint knows of makers and references.
+	Tables Tables
 	// Live is nil without a snapshot.
 	Live *Snapshot
 }

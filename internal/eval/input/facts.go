@@ -3,20 +3,19 @@ package input
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // Facts indexes one cluster for the sections. It is safe for concurrent use.
 type Facts struct {
-	Cluster    *model.Cluster
+	*cluster.Index
 	Pods       []*Pod
 	Containers []*Container
 
-	byName      map[objectName]*model.Object
-	byKind      map[objectName][]*model.Object
-	externals   map[*model.Object]bool
 	podsOf      map[*model.Object][]*Pod
 	podsIn      map[string][]*Pod
 	limitRanges map[string][]limitRange
@@ -29,29 +28,23 @@ type Facts struct {
 type objectName struct{ group, kind, namespace, name string }
 
 // NewFacts indexes a cluster and reads its pods. A nil cluster gives nil.
-func NewFacts(cluster *model.Cluster) *Facts {
-	if cluster == nil {
+func NewFacts(rendered *model.Cluster) *Facts {
+	if rendered == nil {
 		return nil
 	}
-	size := len(cluster.Objects)
+	size := len(rendered.Objects)
 	f := &Facts{
-		Cluster: cluster,
-		byName:  make(map[objectName]*model.Object, size), byKind: map[objectName][]*model.Object{},
-		externals: map[*model.Object]bool{}, podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
+		Index: cluster.New(rendered), podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
 		keys: make(map[*model.Object]string, size), byKey: make(map[string]*model.Object, size),
 	}
-	for _, object := range cluster.Objects {
-		f.index(object)
+	for _, object := range slices.Concat(rendered.Objects, rendered.Externals) {
+		f.Key(object)
 	}
-	for _, object := range cluster.Externals {
-		f.externals[object] = true
-		f.index(object)
-	}
-	for _, owner := range cluster.Owners {
+	for _, owner := range rendered.Owners {
 		f.Key(owner.Object)
 	}
 	f.limitRanges = f.readLimitRanges()
-	for _, object := range cluster.Objects {
+	for _, object := range rendered.Objects {
 		if Applied(object) {
 			f.addPods(object)
 		}
@@ -60,19 +53,7 @@ func NewFacts(cluster *model.Cluster) *Facts {
 }
 
 // Applied reports whether an object reaches the cluster: all but the hooks that Flux never runs.
-func Applied(object *model.Object) bool { return object.Hook == nil || len(object.Hook.Runs) > 0 }
-
-func (f *Facts) index(object *model.Object) {
-	f.Key(object)
-	if !Applied(object) {
-		return
-	}
-	kind := objectName{group: object.Group(), kind: object.Kind}
-	f.byKind[kind] = append(f.byKind[kind], object)
-	if name := nameOf(object); f.byName[name] == nil {
-		f.byName[name] = object
-	}
-}
+func Applied(object *model.Object) bool { return cluster.Applied(object) }
 
 func nameOf(object *model.Object) objectName {
 	return objectName{object.Group(), object.Kind, object.Namespace, object.Name}
@@ -105,19 +86,6 @@ func (f *Facts) Object(key string) *model.Object {
 	return f.byKey[key]
 }
 
-// Find returns the first applied or external object with this identity, or nil.
-func (f *Facts) Find(group, kind, namespace, name string) *model.Object {
-	return f.byName[objectName{group, kind, namespace, name}]
-}
-
-// OfKind returns the applied and external objects of a kind.
-func (f *Facts) OfKind(group, kind string) []*model.Object {
-	return f.byKind[objectName{group: group, kind: kind}]
-}
-
-// IsExternal reports whether the object exists outside Git.
-func (f *Facts) IsExternal(object *model.Object) bool { return f.externals[object] }
-
 // PodsOf returns the pods of one object.
 func (f *Facts) PodsOf(object *model.Object) []*Pod { return f.podsOf[object] }
 
@@ -125,4 +93,4 @@ func (f *Facts) PodsOf(object *model.Object) []*Pod { return f.podsOf[object] }
 func (f *Facts) PodsIn(namespace string) []*Pod { return f.podsIn[namespace] }
 
 // isRepeat reports whether an earlier object has the same identity; the cluster holds only one.
-func (f *Facts) isRepeat(object *model.Object) bool { return f.byName[nameOf(object)] != object }
+func (f *Facts) isRepeat(object *model.Object) bool { return f.IsRepeat(object) }

@@ -1,11 +1,9 @@
 package input
 
 import (
-	"cmp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -39,18 +37,14 @@ type NeedProvider struct {
 
 func podNeeds(facts *Facts) []PodNeed {
 	var needs []PodNeed
-	var providers map[objectName][]*model.Object
 	for _, owner := range facts.Cluster.Owners {
 		hasPostHooks := slices.ContainsFunc(owner.Objects, func(object *model.Object) bool { return object.Hook.RunsOn("post-install", "post-upgrade") })
 		for _, object := range owner.Objects {
 			if !blocksInstall(object) && (!hasPostHooks || !awaitedByFlux(object)) {
 				continue
 			}
-			if providers == nil {
-				providers = facts.needProviders()
-			}
 			for _, pod := range facts.PodsOf(object) {
-				needs = append(needs, facts.providedNeeds(pod, providers)...)
+				needs = append(needs, facts.providedNeeds(pod)...)
 			}
 		}
 	}
@@ -74,137 +68,40 @@ func awaitedByFlux(object *model.Object) bool {
 		!scaledToZero(object) && spec["paused"] != true && spec["suspend"] != true && model.Text(spec, "updateStrategy", "type") != "OnDelete"
 }
 
-func (f *Facts) providedNeeds(pod *Pod, providers map[objectName][]*model.Object) []PodNeed {
+func (f *Facts) providedNeeds(pod *Pod) []PodNeed {
 	var needs []PodNeed
-	for _, need := range f.needsOf(pod) {
-		need.Pod, need.Owner = pod.Index, f.keyOfOwner(pod.Workload)
-		for _, object := range providers[objectName{kind: need.Kind, namespace: pod.Namespace, name: need.Name}] {
-			need.Providers = append(need.Providers, f.needProvider(object, pod.Workload))
+	for _, reference := range f.startNeeds(pod) {
+		to := reference.To
+		if slices.ContainsFunc(needs, func(need PodNeed) bool { return need.Kind == to.Kind && need.Name == to.Name }) {
+			continue
 		}
-		if len(need.Providers) > 0 {
+		need := PodNeed{Pod: pod.Index, Owner: f.keyOfOwner(pod.Workload), Kind: to.Kind, Name: to.Name, Path: reference.Path}
+		for _, provider := range f.Lookup(to).Providers {
+			if provider.Object == pod.Workload {
+				need.Providers = nil // It makes the object itself.
+				break
+			}
+			timing := provider.TimingFor(pod.Workload)
+			need.Providers = append(need.Providers, NeedProvider{
+				Object: f.Key(provider.Object), SameRelease: timing.SameRelease, Runs: timing.Runs, Earlier: timing.Earlier, Lasts: timing.Lasts,
+			})
+		}
+		if len(need.Providers) > 0 && (to.Kind != "ServiceAccount" || to.Name != "default") {
 			needs = append(needs, need)
 		}
 	}
 	return needs
 }
 
-func (f *Facts) needProvider(object, user *model.Object) NeedProvider {
-	provider := NeedProvider{Object: f.Key(object), SameRelease: object.Owner == user.Owner}
-	if object.Hook == nil || !provider.SameRelease {
-		return provider
-	}
-	provider.Lasts = !object.Hook.NameVaries && !slices.Contains(object.Hook.DeletePolicies, "hook-succeeded")
-	for _, twin := range object.Owner.Objects {
-		if twin == object || object.Hook.NameVaries && twin.Hook != nil && twin.Kind == object.Kind && twin.StableName == object.StableName {
-			provider.Runs = append(provider.Runs, twin.Hook.Runs...)
-		}
-	}
-	// With equal weights and names, Helm's order of kinds puts Jobs and Pods last.
-	provider.Earlier = user.Hook != nil && cmp.Or(cmp.Compare(object.Hook.Weight, user.Hook.Weight), cmp.Compare(object.Name, user.Name)) <= 0
-	return provider
-}
-
-// needProviders indexes objects by what they provide.
-func (f *Facts) needProviders() map[objectName][]*model.Object {
-	providers := map[objectName][]*model.Object{}
-	for _, source := range []struct {
-		group, kind, provides string
-		nameField             []string
-	}{
-		{"", "ServiceAccount", "ServiceAccount", nil},
-		{"", "Secret", "Secret", nil},
-		{"", "ConfigMap", "ConfigMap", nil},
-		{"", "PersistentVolumeClaim", "PersistentVolumeClaim", nil},
-		{"batch", "Job", "Job", nil},
-		{"external-secrets.io", "ExternalSecret", "Secret", []string{"spec", "target", "name"}},
-		{"bitnami.com", "SealedSecret", "Secret", nil},
-		{"cert-manager.io", "Certificate", "Secret", []string{"spec", "secretName"}},
-	} {
-		for _, object := range f.OfKind(source.group, source.kind) {
-			name := objectName{kind: source.provides, namespace: object.Namespace, name: cmp.Or(model.Text(object.Manifest, source.nameField...), object.Name)}
-			providers[name] = append(providers[name], object)
-		}
-	}
-	return providers
-}
-
-type needList []PodNeed
-
-func (l *needList) add(kind, name string, optional *bool, path model.Path) {
-	listed := slices.ContainsFunc(*l, func(need PodNeed) bool { return need.Kind == kind && need.Name == name })
-	if !listed && name != "" && (optional == nil || !*optional) {
-		*l = append(*l, PodNeed{Kind: kind, Name: name, Path: path})
-	}
-}
-
-func (f *Facts) needsOf(pod *Pod) []PodNeed {
-	var needs needList
-	account, field := pod.Spec.ServiceAccountName, "serviceAccountName"
-	if account == "" {
-		account, field = pod.Spec.DeprecatedServiceAccount, "serviceAccount"
-	}
-	if account != "default" {
-		needs.add("ServiceAccount", account, nil, pod.Path.With(field))
-	}
-	mounted := map[string]bool{}
+// startNeeds lists the references without which a pod does not start, and the Jobs that it waits for.
+func (f *Facts) startNeeds(pod *Pod) []cluster.Reference {
+	needs := slices.DeleteFunc(f.PodReferences(pod.Workload, pod.Path), func(r cluster.Reference) bool { return r.Need != "" || r.To.Group != "" })
 	for _, container := range pod.Containers {
-		needs.addVariables(container)
-		for _, mount := range container.Spec.VolumeMounts {
-			mounted[mount.Name] = true
-		}
 		if container.Role == RoleInit && pod.Workload.Hook == nil {
 			for _, job := range f.processOf(container).AwaitedJobs() {
-				needs.add("Job", job, nil, container.Path)
+				needs = append(needs, cluster.Reference{Path: container.Path, To: cluster.ID{Group: "batch", Kind: "Job", Namespace: pod.Namespace, Name: job}})
 			}
-		}
-	}
-	for i, volume := range pod.Spec.Volumes {
-		// The kubelet leaves out a volume that nothing mounts, but the scheduler still wants its claim.
-		if mounted[volume.Name] || volume.PersistentVolumeClaim != nil {
-			needs.addVolume(volume, pod.Path.With("volumes", i))
 		}
 	}
 	return needs
-}
-
-func (l *needList) addVariables(container *Container) {
-	for i, source := range container.Spec.EnvFrom {
-		if ref := source.SecretRef; ref != nil {
-			l.add("Secret", ref.Name, ref.Optional, container.Path.With("envFrom", i, "secretRef", "name"))
-		}
-		if ref := source.ConfigMapRef; ref != nil {
-			l.add("ConfigMap", ref.Name, ref.Optional, container.Path.With("envFrom", i, "configMapRef", "name"))
-		}
-	}
-	for i, variable := range container.Spec.Env {
-		if variable.ValueFrom == nil {
-			continue
-		}
-		if ref := variable.ValueFrom.SecretKeyRef; ref != nil {
-			l.add("Secret", ref.Name, ref.Optional, container.Path.With("env", i, "valueFrom", "secretKeyRef", "name"))
-		}
-		if ref := variable.ValueFrom.ConfigMapKeyRef; ref != nil {
-			l.add("ConfigMap", ref.Name, ref.Optional, container.Path.With("env", i, "valueFrom", "configMapKeyRef", "name"))
-		}
-	}
-}
-
-func (l *needList) addVolume(volume corev1.Volume, path model.Path) {
-	switch {
-	case volume.Secret != nil:
-		l.add("Secret", volume.Secret.SecretName, volume.Secret.Optional, path.With("secret", "secretName"))
-	case volume.ConfigMap != nil:
-		l.add("ConfigMap", volume.ConfigMap.Name, volume.ConfigMap.Optional, path.With("configMap", "name"))
-	case volume.PersistentVolumeClaim != nil:
-		l.add("PersistentVolumeClaim", volume.PersistentVolumeClaim.ClaimName, nil, path.With("persistentVolumeClaim", "claimName"))
-	case volume.Projected != nil:
-		for i, source := range volume.Projected.Sources {
-			if ref := source.Secret; ref != nil {
-				l.add("Secret", ref.Name, ref.Optional, path.With("projected", "sources", i, "secret", "name"))
-			}
-			if ref := source.ConfigMap; ref != nil {
-				l.add("ConfigMap", ref.Name, ref.Optional, path.With("projected", "sources", i, "configMap", "name"))
-			}
-		}
-	}
 }

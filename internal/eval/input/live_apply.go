@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/kube"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -46,14 +47,14 @@ type nextApply struct {
 }
 
 // nextApplyOf returns nil where Flux leaves the object alone.
-func nextApplyOf(cluster *model.Cluster, object *model.Object, live model.LiveWorkload) *nextApply {
+func nextApplyOf(rendered *model.Cluster, object *model.Object, live model.LiveWorkload) *nextApply {
 	owner := object.Owner
 	if owner.Suspended {
 		return nil
 	}
 	a := &nextApply{object: object, live: live, interval: model.Text(owner.Object.Manifest, "spec", "interval")}
 	if owner.Release != nil {
-		a.asHelmController(cluster.Flux.OverrideManagers["helm-controller"])
+		a.asHelmController(rendered.Flux.OverrideManagers["helm-controller"])
 		return a
 	}
 	group := owner.Group()
@@ -66,8 +67,8 @@ func nextApplyOf(cluster *model.Cluster, object *model.Object, live model.LiveWo
 		a.interval = cmp.Or(model.Text(owner.Object.Manifest, "metadata", "annotations", group+"/reconcileEvery"), "1h")
 	}
 	a.ignored = ignoredFieldsOf(object, model.List(owner.Object.Manifest, "spec", "ignore"))
-	if !hasMarker(object, group+"/ssa", "Merge") && !a.markedLive(group+"/ssa", "Merge") {
-		a.takesOver = managersNamed(slices.Concat([]string{"kubectl", "before-first-apply"}, cluster.Flux.OverrideManagers[a.manager]))
+	if !cluster.HasMarker(object, group+"/ssa", "Merge") && !a.markedLive(group+"/ssa", "Merge") {
+		a.takesOver = managersNamed(slices.Concat([]string{"kubectl", "before-first-apply"}, rendered.Flux.OverrideManagers[a.manager]))
 	}
 	return a
 }
@@ -76,7 +77,7 @@ func (a *nextApply) asHelmController(overridden []string) {
 	spec := model.Map(a.object.Owner.Object.Manifest, "spec")
 	const optOut = model.HelmGroup + "/driftDetection"
 	a.everyInterval = model.Text(spec, "driftDetection", "mode") == "enabled" &&
-		!hasMarker(a.object, optOut, "disabled") && !a.markedLive(optOut, "disabled")
+		!cluster.HasMarker(a.object, optOut, "disabled") && !a.markedLive(optOut, "disabled")
 	a.manager, a.takesOver = "helm-controller", managersNamed(overridden)
 	a.ignored = ignoredFieldsOf(a.object, model.List(spec, "driftDetection", "ignore"))
 
@@ -143,16 +144,10 @@ func (a *nextApply) markedLive(key, value string) bool {
 	return ssautils.AnyInMetadata(&object, map[string]string{key: value})
 }
 
-// hasMarker reports whether an object has one of Flux's markers, as a label or an annotation.
-func hasMarker(object *model.Object, key, value string) bool {
-	return ssautils.AnyInMetadata(&unstructured.Unstructured{Object: object.Manifest}, map[string]string{key: value})
-}
-
 // neverReapplied reports whether Git tells a Kustomization or ResourceSet to leave an existing object alone.
 func neverReapplied(object *model.Object) bool {
-	group := object.Owner.Group()
-	return object.Owner.Release == nil && (hasMarker(object, group+"/ssa", "IfNotPresent") ||
-		hasMarker(object, group+"/ssa", "Ignore") || hasMarker(object, group+"/reconcile", "disabled"))
+	writes := cluster.WritesWhenResumed(object)
+	return object.Owner.Release == nil && (writes == cluster.WritesOnce || writes == cluster.WritesNever)
 }
 
 // ignoredFields are the JSON pointers of the ignore rules that select an object.

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -87,12 +88,8 @@ func (p *Pod) Readable(path model.Path) bool {
 }
 
 func (f *Facts) addPods(object *model.Object) {
-	for _, path := range PodTemplatePaths(object.Ref, object.Manifest) {
-		template, _ := path.Get(object.Manifest)
-		if model.Map(template, "spec") == nil {
-			continue
-		}
-		pod := f.readPod(object, path, template)
+	for _, template := range cluster.Pods(object) {
+		pod := f.readPod(object, template.Path)
 		pod.addContainers("initContainers", pod.Spec.InitContainers)
 		pod.addContainers("containers", pod.Spec.Containers)
 		pod.resolveResources(f.limitRanges[pod.Namespace])
@@ -106,7 +103,8 @@ func (f *Facts) addPods(object *model.Object) {
 	}
 }
 
-func (f *Facts) readPod(object *model.Object, path model.Path, template any) *Pod {
+func (f *Facts) readPod(object *model.Object, path model.Path) *Pod {
+	template, _ := path.Get(object.Manifest)
 	pod := &Pod{
 		Index: len(f.Pods), Object: f.Key(object), Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
 		Path: path.With("spec"), Workload: object, Raw: model.Map(template, "spec"),

@@ -2,9 +2,8 @@ package input
 
 import (
 	"context"
-	"strings"
 
-	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/cluster"
 )
 
 // Wiring holds the facts about Flux objects and values.
@@ -52,51 +51,17 @@ func buildWiring(ctx context.Context, source *Source) (Wiring, error) {
 	return wiring, err
 }
 
-// How an owner writes an object.
 const (
-	// writesAlways is at each reconciliation or upgrade.
-	writesAlways = "always"
-	// writesMerged leaves the fields of other managers alone.
-	writesMerged = "merged"
-	// writesAtTimes is a hook, or a file of crds/ that upgrades replace.
-	writesAtTimes = "at-times"
-	writesOnce    = "once"
-	writesNever   = "never"
+	writesAlways  = cluster.WritesAlways
+	writesMerged  = cluster.WritesMerged
+	writesAtTimes = cluster.WritesAtTimes
+	writesOnce    = cluster.WritesOnce
+	writesNever   = cluster.WritesNever
 )
 
-// howWritten reads the apply policy of an object that has an owner.
-func howWritten(object *model.Object) string {
-	const prefix = model.KustomizeGroup + "/"
-	spec := model.Map(object.Owner.Object.Manifest, "spec")
-	switch {
-	case object.Owner.Suspended || !Applied(object):
-		return writesNever
-	case object.Hook != nil:
-		return writesAtTimes
-	case object.FromCRDFolder:
-		if model.Text(spec, "install", "crds") == "CreateReplace" || model.Text(spec, "upgrade", "crds") == "CreateReplace" {
-			return writesAtTimes
-		}
-		return writesOnce
-	case object.Owner.Kind != "Kustomization":
-		return writesAlways
-	case hasFluxMarker(object, prefix+"ssa", "Ignore") || hasFluxMarker(object, prefix+"reconcile", "disabled"):
-		return writesNever
-	case hasFluxMarker(object, prefix+"ssa", "IfNotPresent"):
-		return writesOnce
-	case hasFluxMarker(object, prefix+"ssa", "Merge"):
-		return writesMerged
-	}
-	return writesAlways
-}
-
-// hasFluxMarker looks for a label or annotation as Flux does, whatever the case of its value.
-func hasFluxMarker(object *model.Object, key, value string) bool {
-	return strings.EqualFold(model.Text(object.Manifest, "metadata", "annotations", key), value) ||
-		strings.EqualFold(model.Text(object.Manifest, "metadata", "labels", key), value)
-}
-
-// isFluxGroup covers the APIs of Flux and Flux Operator, which a bootstrap installs.
-func isFluxGroup(group string) bool {
-	return strings.HasSuffix(group, ".fluxcd.io") || group == model.OperatorGroup
-}
+var (
+	howWritten    = cluster.Writes
+	hasFluxMarker = cluster.HasMarker
+	hasMarker     = cluster.HasMarker
+	isFluxGroup   = cluster.IsFluxGroup
+)

@@ -3,6 +3,7 @@ package input
 import (
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -28,7 +29,6 @@ type ownerIndex struct {
 	byName     map[string][]*model.Owner
 	namesOf    map[objectName][]string
 	unrendered []*model.Owner
-	synthetic  bool
 }
 
 func indexOwners(owners []*model.Owner) ownerIndex {
@@ -37,7 +37,6 @@ func indexOwners(owners []*model.Owner) ownerIndex {
 		index.byName[owner.Name] = append(index.byName[owner.Name], owner)
 		group := objectName{kind: owner.Kind, namespace: owner.Namespace}
 		index.namesOf[group] = append(index.namesOf[group], owner.Name)
-		index.synthetic = index.synthetic || owner.Synthetic
 		if !owner.Rendered || model.IsUnknown(owner.ID()) {
 			index.unrendered = append(index.unrendered, owner)
 		}
@@ -64,7 +63,7 @@ func missingDependencies(facts *Facts) []MissingDependency {
 			entry := MissingDependency{
 				Owner: facts.ownerName(owner), Path: dependency.Path,
 				Kind: dependency.Kind, Namespace: dependency.Namespace, Name: dependency.Name,
-				MayBeUnrendered: home.Fragment || index.couldHide(dependency, owner),
+				MayBeUnrendered: home.Fragment || couldHide(home, cluster.IDOf(dependency.Ref), owner),
 			}
 			if !entry.MayBeUnrendered {
 				entry.Nearest = nearestName(dependency.Name, index.namesOf[objectName{kind: dependency.Kind, namespace: dependency.Namespace}])
@@ -84,7 +83,9 @@ func isOwnerKind(kind string) bool {
 }
 
 // couldHide leaves the dependent itself out, since it applies nothing while it waits.
-func (index ownerIndex) couldHide(dependency model.Dependency, dependent *model.Owner) bool {
-	bootstrapRoot := dependency.ID() == "Kustomization/flux-system/flux-system"
-	return bootstrapRoot && index.synthetic || slices.ContainsFunc(index.unrendered, func(owner *model.Owner) bool { return owner != dependent })
+func couldHide(home *model.Cluster, target cluster.ID, dependent *model.Owner) bool {
+	return slices.ContainsFunc(home.Owners, func(owner *model.Owner) bool {
+		bootstrapRoot := owner.Synthetic && target.Ref().ID() == "Kustomization/flux-system/flux-system"
+		return bootstrapRoot || owner != dependent && (cluster.MayHide(owner, target) || model.IsUnknown(owner.ID()))
+	})
 }

@@ -40,7 +40,7 @@ func sharedObjects(facts *Facts) []SharedObject {
 		name := nameOf(object)
 		if copies[name] == nil {
 			names = append(names, name)
-			if first := facts.byName[name]; first.Owner != nil {
+			if first := facts.Find(object.Group(), object.Kind, object.Namespace, object.Name); first.Owner != nil {
 				copies[name] = []*model.Object{first}
 			}
 		}

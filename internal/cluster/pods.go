@@ -1,4 +1,4 @@
-package input
+package cluster
 
 import (
 	"maps"
@@ -7,6 +7,36 @@ import (
 
 	"github.com/gitlint/gitlint/internal/model"
 )
+
+// PodTemplate is a pod as a workload or a custom resource describes it.
+type PodTemplate struct {
+	// Path leads to the mapping that holds metadata and spec.
+	Path   model.Path
+	Labels map[string]any
+	Spec   map[string]any
+}
+
+// Pods lists the pod templates of an object.
+func Pods(object *model.Object) []PodTemplate {
+	var pods []PodTemplate
+	for _, path := range PodTemplatePaths(object.Ref, object.Manifest) {
+		if template, _ := path.Get(object.Manifest); model.Map(template, "spec") != nil {
+			pods = append(pods, PodTemplate{Path: path, Labels: model.Map(template, "metadata", "labels"), Spec: model.Map(template, "spec")})
+		}
+	}
+	return pods
+}
+
+// containers yields the init containers and then the others, each with its path from the object's top.
+func (p PodTemplate) containers(yield func(model.Path, any) bool) {
+	for _, list := range []string{"initContainers", "containers"} {
+		for i, container := range model.List(p.Spec, list) {
+			if !yield(p.Path.With("spec", list, i), container) {
+				return
+			}
+		}
+	}
+}
 
 // PodTemplatePaths finds the pod templates of an object. Each path leads to the mapping that holds
 // metadata and spec, so it is empty for a Pod.

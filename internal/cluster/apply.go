@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// How an owner writes an object.
+const (
+	// WritesAlways is at each reconciliation or upgrade.
+	WritesAlways = "always"
+	// WritesMerged leaves the fields of other managers alone.
+	WritesMerged = "merged"
+	// WritesAtTimes is a hook, or a file of crds/ that upgrades replace.
+	WritesAtTimes = "at-times"
+	WritesOnce    = "once"
+	WritesNever   = "never"
+)
+
+// Applied reports whether an object reaches the cluster: all but the hooks that Flux never runs.
+func Applied(object *model.Object) bool { return object.Hook == nil || len(object.Hook.Runs) > 0 }
+
+// Writes is the apply policy of an object that has an owner.
+func Writes(object *model.Object) string {
+	if object.Owner.Suspended || !Applied(object) {
+		return WritesNever
+	}
+	return WritesWhenResumed(object)
+}
+
+// WritesWhenResumed is the apply policy that Git gives an object, whether or not its owner is suspended.
+func WritesWhenResumed(object *model.Object) string {
+	spec, group := model.Map(object.Owner.Object.Manifest, "spec"), object.Owner.Group()
+	switch {
+	case object.Hook != nil:
+		return WritesAtTimes
+	case object.FromCRDFolder:
+		if model.Text(spec, "install", "crds") == "CreateReplace" || model.Text(spec, "upgrade", "crds") == "CreateReplace" {
+			return WritesAtTimes
+		}
+		return WritesOnce
+	case object.Owner.Kind == "HelmRelease":
+		return WritesAlways
+	case HasMarker(object, group+"/ssa", "Ignore") || HasMarker(object, group+"/reconcile", "disabled"):
+		return WritesNever
+	case HasMarker(object, group+"/ssa", "IfNotPresent"):
+		return WritesOnce
+	case HasMarker(object, group+"/ssa", "Merge"):
+		return WritesMerged
+	}
+	return WritesAlways
+}
+
+// HasMarker looks for a label or annotation as Flux does, whatever the case of its value.
+func HasMarker(object *model.Object, key, value string) bool {
+	return strings.EqualFold(model.Text(object.Manifest, "metadata", "annotations", key), value) ||
+		strings.EqualFold(model.Text(object.Manifest, "metadata", "labels", key), value)
+}
+
+// GuardedFromPruning reports whether an object that has an owner tells it never to delete it.
+func GuardedFromPruning(object *model.Object) bool {
+	if object.Owner.Release != nil {
+		policy := model.Text(object.Manifest, "metadata", "annotations", "helm.sh/resource-policy")
+		return strings.EqualFold(strings.TrimSpace(policy), "keep")
+	}
+	return HasMarker(object, object.Owner.Group()+"/prune", "disabled") || WritesWhenResumed(object) == WritesNever
+}
+
+// Prunes reports whether an owner deletes what it no longer applies.
+func Prunes(owner *model.Owner) bool {
+	return owner.Kind != "Kustomization" || model.Field(owner.Object.Manifest, "spec", "prune") == true
+}

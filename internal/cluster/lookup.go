@@ -1,0 +1,139 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Presence is the answer to "does this object exist?".
+type Presence string
+
+// The three answers.
+const (
+	Present Presence = "present"
+	Absent  Presence = "absent"
+	// Unknown means that something which gitlint cannot see into could make the object.
+	Unknown Presence = "unknown"
+)
+
+// Provider is a reason for an object to exist.
+type Provider struct {
+	// ID is what it provides. Any may stand in its name and namespace.
+	ID ID
+	// Object is the object itself or, with Made, the one from which a controller or a Job makes it.
+	Object *model.Object
+	Made   bool
+	// Keys are the data keys of what is made. They are nil where Git does not give them all.
+	Keys []string
+}
+
+// Answer is what a lookup found.
+type Answer struct {
+	Presence Presence
+	// Providers is empty for what Kubernetes makes by itself.
+	Providers []Provider
+	// Possible could provide the object: Git does not settle their names.
+	Possible []Provider
+	// Hiders are the owners whose unseen objects could include it.
+	Hiders []*model.Owner
+}
+
+// Lookup says whether an object exists. The namespace Any asks for it in whichever namespace.
+func (x *Index) Lookup(id ID) Answer {
+	id = x.Canonical(id)
+	answer := Answer{Presence: Present}
+	for _, provider := range x.Namesakes(id.GroupKind(), id.Name) {
+		if provider.reaches(id) {
+			answer.Providers = append(answer.Providers, provider)
+		}
+	}
+	for _, provider := range x.named[idIn(id.GroupKind(), "", Any)] {
+		switch {
+		case !provider.reaches(id) || !matches(provider.ID.Name, id.Name):
+		case provider.ID.Name == Any || !provider.Made:
+			answer.Possible = append(answer.Possible, provider)
+		default:
+			answer.Providers = append(answer.Providers, provider)
+		}
+	}
+	if len(answer.Providers) > 0 || x.alwaysThere(id) {
+		return answer
+	}
+	answer.Presence, answer.Hiders = Absent, x.Hiders(id)
+	if len(answer.Hiders)+len(answer.Possible) > 0 || x.Cluster.Fragment || !Settled(id.Name) || id.Namespace != Any && !Settled(id.Namespace) {
+		answer.Presence = Unknown
+	}
+	return answer
+}
+
+func (p Provider) reaches(id ID) bool {
+	return id.Namespace == "" || id.Namespace == Any || matches(p.ID.Namespace, id.Namespace)
+}
+
+// Namesakes lists the providers of a kind and name in all namespaces.
+func (x *Index) Namesakes(kind schema.GroupKind, name string) []Provider {
+	return x.named[idIn(kind, "", name)]
+}
+
+// Names lists the names under which a kind is provided in a namespace, or for "" in the cluster.
+func (x *Index) Names(kind schema.GroupKind, namespace string) []string {
+	return slices.DeleteFunc(slices.Clone(x.names[kind]), func(name string) bool {
+		return !slices.ContainsFunc(x.Namesakes(kind, name), func(p Provider) bool { return p.reaches(ID{Namespace: namespace}) })
+	})
+}
+
+// alwaysThere covers what Kubernetes makes, and the namespace in which Flux already runs.
+func (x *Index) alwaysThere(id ID) bool {
+	if id.Group == "" && id.Kind == "Namespace" && !x.Cluster.Remote && len(x.Cluster.Owners) > 0 && x.Cluster.Owners[0].Namespace == id.Name {
+		return true
+	}
+	return slices.ContainsFunc(x.tables.kinds[id.GroupKind()].Always, func(entry string) bool {
+		namespace, name, placed := strings.Cut(entry, "/")
+		return !placed && matches(entry, id.Name) || placed && namespace == id.Namespace && matches(name, id.Name)
+	})
+}
+
+// Hiders lists the owners whose unseen objects could include one with this identity. The name plays
+// no part, so it may be empty.
+func (x *Index) Hiders(id ID) []*model.Owner {
+	var hiders []*model.Owner
+	for _, owner := range x.Cluster.Owners {
+		if MayHide(owner, id) {
+			hiders = append(hiders, owner)
+		}
+	}
+	return hiders
+}
+
+// MayHide reports whether an owner could apply an object that its render does not show. A release
+// fills its own target namespace. A Kustomization or ResourceSet fills any, unless it has a
+// targetNamespace. All can apply cluster-scoped objects, whose ID has no namespace.
+func MayHide(owner *model.Owner, id ID) bool {
+	// Values that Git does not hold may switch more of a chart on.
+	partial := owner.Release != nil && owner.Release.ValuesUnknown && !IsFluxGroup(id.Group) && id.Kind != "CustomResourceDefinition"
+	if owner.Rendered && !partial {
+		return false
+	}
+	namespace := TargetNamespace(owner)
+	return namespace == "" || id.Namespace == "" || id.Namespace == Any || matches(pattern(namespace), id.Namespace)
+}
+
+// SeldomMakes reports whether an owner is a release and the object one of Flux's own, which few charts
+// hold besides those that set Flux up.
+func SeldomMakes(owner *model.Owner, id ID) bool {
+	return owner.Release != nil && IsFluxGroup(id.Group) && !strings.Contains(owner.Name+owner.Release.Chart.Name, "flux")
+}
+
+// TargetNamespace is where an owner puts its objects, or "" where each object says so itself.
+func TargetNamespace(owner *model.Owner) string {
+	namespace := model.Text(owner.Object.Manifest, "spec", "targetNamespace")
+	if owner.Kind == "HelmRelease" {
+		return cmp.Or(namespace, owner.Namespace)
+	}
+	return namespace
+}

@@ -1,0 +1,201 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// The roles of a reference. Most have none.
+const (
+	// RolePod is what a pod needs in order to start.
+	RolePod        = "pod"
+	RoleBackend    = "backend"
+	RoleParent     = "parent"
+	RoleHealth     = "health"
+	RoleDependency = "dependency"
+)
+
+// Reference is a field by which one object names another.
+type Reference struct {
+	From *model.Object
+	// Path leads to the name. Holder leads to the mapping that can also hold kind and namespace, if there is one.
+	Path, Holder model.Path
+	To           ID
+	// Kinds are all that the field could name.
+	Kinds []schema.GroupKind
+	// NamesNamespace is true where the field could name another namespace.
+	NamesNamespace bool
+	Need           model.Need
+	Role           string
+	// Parts are the keys or ports that the target must have.
+	Parts []Part
+}
+
+// The sorts of part.
+const (
+	PartKey     = "key"
+	PartSubPath = "subPath"
+	PartPort    = "port"
+)
+
+// Part is a key or a port that a reference names.
+type Part struct {
+	Sort, Name string
+	Path       model.Path
+}
+
+// References lists what an object names: through its pods, and through the fields of the tables.
+func (x *Index) References(object *model.Object) []Reference {
+	var references []Reference
+	for _, pod := range Pods(object) {
+		references = append(references, x.PodReferences(object, pod.Path.With("spec"))...)
+	}
+	rows, _ := rowsFor(x.tables.references, object)
+	return append(references, x.referencesBy(rows, x.tables.scopeOf(object))...)
+}
+
+func (x *Index) referencesBy(rows []model.ReferenceField, top scope) []Reference {
+	// A cluster-scoped object's controller looks in a namespace of its own choice.
+	home := cmp.Or(x.Canonical(IDOf(top.object.Ref)).Namespace, Any)
+	var references []Reference
+	for _, row := range rows {
+		for _, found := range top.fields(row.At) {
+			if reference, isOne := top.at(found).reference(row, home); isOne {
+				reference.To = x.Canonical(reference.To)
+				references = append(references, reference)
+			}
+		}
+	}
+	return references
+}
+
+func (s scope) reference(row model.ReferenceField, home string) (Reference, bool) {
+	reference := Reference{From: s.object, Need: row.Need, Role: row.Role, NamesNamespace: row.Namespace != "" || row.Format != ""}
+	name := s.item
+	if holder := model.Map(s.item.value); holder != nil {
+		names := s.fields(cmp.Or(row.Name, ".name"))
+		if len(names) == 0 {
+			return reference, false
+		}
+		name, reference.Holder = names[0], s.item.path
+		reference.Parts = slices.Concat(s.parts(PartKey, cmp.Or(row.Key, ".key")), s.parts(PartPort, row.Port))
+		if holder["optional"] == true {
+			reference.Need = model.Optional
+		}
+	}
+	for _, kind := range row.To {
+		if kind != Any {
+			reference.Kinds = append(reference.Kinds, schema.ParseGroupKind(kind))
+		}
+	}
+	kind, isNamed := namedKind(model.Map(s.item.value), reference.Kinds, slices.Contains(row.To, Any))
+	reference.Path, reference.To = name.path, idIn(kind, cmp.Or(s.first(row.Namespace), home), scalar(name.value))
+	return reference, isNamed && readFormat(&reference.To, row.Format) && reference.To.Name != "" && s.allows(row.Conditions)
+}
+
+func (s scope) parts(sort, alternatives string) []Part {
+	var parts []Part
+	for expression := range strings.SplitSeq(alternatives, "|") {
+		if expression == "" {
+			continue
+		}
+		for _, found := range s.fields(expression) {
+			if name := scalar(found.value); name != "" {
+				parts = append(parts, Part{Sort: sort, Name: name, Path: found.path})
+			}
+		}
+	}
+	return parts
+}
+
+// namedKind reads a reference's kind and group, over the field's default. A kind that the field does not
+// list belongs to an extension of which nothing is known, unless the field is open to any.
+func namedKind(holder map[string]any, kinds []schema.GroupKind, open bool) (schema.GroupKind, bool) {
+	named := schema.GroupKind{Kind: model.Text(holder, "kind"), Group: cmp.Or(model.Text(holder, "group"), model.Text(holder, "apiGroup"))}
+	hasGroup := named.Group != ""
+	if version := model.Text(holder, "apiVersion"); version != "" {
+		named.Group, hasGroup = model.Ref{APIVersion: version}.Group(), true
+	}
+	for _, kind := range kinds {
+		if (named.Kind == "" || named.Kind == kind.Kind) && (!hasGroup || named.Group == kind.Group) {
+			return kind, true
+		}
+	}
+	return named, open && hasGroup && named.Kind != "" && Settled(named.String())
+}
+
+// readFormat splits a name that holds its namespace. It is false for a host outside the cluster.
+func readFormat(id *ID, format string) bool {
+	switch format {
+	case "namespace/name":
+		if namespace, name, found := strings.Cut(id.Name, "/"); found {
+			id.Namespace, id.Name = cmp.Or(strings.Trim(namespace, "."), id.Namespace), name
+			return true
+		}
+		return !strings.Contains(id.Name, ".")
+	case "host":
+		labels := strings.Split(id.Name, ".")
+		if len(labels) > 2 && labels[2] == "svc" {
+			id.Namespace, id.Name = labels[1], labels[0]
+			return true
+		}
+		return len(labels) == 1
+	}
+	return true
+}
+
+// The tables list the fields of a pod under these kinds, which no API has.
+var (
+	podFields       = schema.GroupKind{Kind: "PodSpec"}
+	containerFields = schema.GroupKind{Kind: "Container"}
+	volumeFields    = schema.GroupKind{Kind: "Volume"}
+)
+
+// PodReferences lists what the pod spec at a path of an object names.
+func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference {
+	spec, _ := path.Get(object.Manifest)
+	pod := PodTemplate{Path: path[:len(path)-1], Spec: model.Map(spec)}
+	read := func(rows schema.GroupKind, at model.Path, value any) []Reference {
+		return x.referencesBy(x.tables.references[rows], x.tables.scopeOf(object).at(field{at, value}))
+	}
+	references := read(podFields, path, spec)
+	mounts := map[string][]field{}
+	for at, container := range pod.containers {
+		references = append(references, read(containerFields, at, container)...)
+		for i, mount := range model.List(container, "volumeMounts") {
+			mounts[model.Text(mount, "name")] = append(mounts[model.Text(mount, "name")], field{at.With("volumeMounts", i), mount})
+		}
+	}
+	for i, volume := range model.List(spec, "volumes") {
+		mounted := mounts[model.Text(volume, "name")]
+		for _, reference := range read(volumeFields, path.With("volumes", i), volume) {
+			// The kubelet leaves out a volume that nothing mounts, but the scheduler still wants its claim.
+			if mounted == nil && reference.To.Kind != "PersistentVolumeClaim" {
+				reference.Need = model.Optional
+			}
+			if reference.Parts == nil && (model.Map(volume, "secret") != nil || model.Map(volume, "configMap") != nil) {
+				reference.Parts = subPaths(mounted)
+			}
+			references = append(references, reference)
+		}
+	}
+	for i := range references {
+		references[i].Role = RolePod
+	}
+	return references
+}
+
+func subPaths(mounts []field) []Part {
+	var parts []Part
+	for _, mount := range mounts {
+		if name := strings.TrimPrefix(model.Text(mount.value, "subPath"), "./"); name != "" && name != "." {
+			parts = append(parts, Part{Sort: PartSubPath, Name: name, Path: mount.path.With("subPath")})
+		}
+	}
+	return parts
+}
