@@ -16,8 +16,11 @@ import (
 // builtinInput is what the built-in rules see. The user's rules see only the published part.
 type builtinInput struct {
 	input.Input
-	Internal map[string]any `json:"internal"`
+	Internal families `json:"internal"`
 }
+
+// families has a type of its own, since a plain map[string]any is converted as a manifest is.
+type families map[string]any
 
 // gather builds the facts that the rules need. All that renders or downloads happens here, so that
 // the rules themselves are a pure function of the result.
@@ -26,7 +29,7 @@ func gather(ctx context.Context, source *input.Source) (*builtinInput, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &builtinInput{Input: *published, Internal: map[string]any{}}
+	in := &builtinInput{Input: *published, Internal: families{}}
 	for _, name := range slices.Sorted(maps.Keys(facts.Families)) {
 		if !source.Needs[name] {
 			continue

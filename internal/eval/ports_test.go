@@ -40,6 +40,7 @@ func TestWebhookPortUnset(t *testing.T) {
 		"set to the same port":  {server(kedaImage + moved + ", --metrics-bind-address=:8080]"), ""},
 		"switched off":          {server(kedaImage + moved + ", --metrics-bind-address=0]"), ""},
 		"the pod network":       {released("", podWorkload("Deployment", "admit", "containers: [{name: a, "+kedaImage+"}]")), ""},
+		"an uncommon port":      {server("image: aws-load-balancer-controller, args: [--webhook-bind-port=1, --metrics-bind-addr=0]"), "warning" + at},
 		"a DaemonSet":           {released("", onHost("DaemonSet", "admit", "", kedaImage+moved+"]")), "error" + at},
 		"an unknown server":     {server("image: own, args: [--webhook-port=1, --leader-elect]"), "warning" + at},
 		"no sign of the kind":   {server("image: own, ports: [{containerPort: 8443}]"), ""},
@@ -85,6 +86,13 @@ func TestHostPortConflict(t *testing.T) {
 		},
 		"an init container":      {released("", onHost("Deployment", "b", "initContainers: [{name: s, "+declared+"}]", declared)), ""},
 		"two roles of a program": {alone(kedaImage + "args: [--port=1, --health-probe-bind-address=:1]"), "error b spec.template.spec.containers[0].args[1]"},
+		"a sidecar opens a declared port": {
+			released("", podWorkload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, "+declared+"}, {name: s, "+flagged+"}]")), "",
+		},
+		"two containers open a declared port": {
+			released("", podWorkload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, "+declared+", "+flagged+"}, {name: s, "+flagged+"}]")),
+			"error b spec.template.spec.containers[1].args[0]",
+		},
 		"a probe of a sidecar": {
 			released("", podWorkload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, livenessProbe: {httpGet: {port: 9100}}}, {name: s, "+flagged+"}]")), "",
 		},
@@ -118,18 +126,49 @@ func TestWebhookServiceMismatch(t *testing.T) {
 				spec: {conversion: {strategy: Webhook, webhook: {clientConfig: {service: {name: admit, namespace: ns}}}}}}`, "{port: 8443}", https),
 			"error w spec.conversion.webhook.clientConfig.service.port",
 		},
-		"another number":              {to("9443", https), "error" + target},
-		"another name":                {to("webhook", https), "error" + target},
-		"another name, and a script":  {to("webhook", "command: [/start.sh], "+https), "error" + target},
-		"the name":                    {to("https", https), ""},
-		"a flag":                      {to("9443", "args: [--webhook-port=9443], "+https), ""},
-		"a flag against the name":     {to("https", "args: [--webhook-port=9443], "+https), "error" + target},
-		"a default against the name":  {to("https", kedaImage+https), "error" + target},
-		"a known server's default":    {to("9443", kedaImage), ""},
-		"the number in some argument": {to("9443", "args: [serve, tls/9443], "+https), ""},
-		"only a metrics port":         {to("9443", "ports: [{name: metrics, containerPort: 8080}]"), "warning" + target},
-		"no port at all":              {to("9443", "image: own"), ""},
-		"a placeholder":               {to("9443", kedaImage+"args: [--port="+model.UnknownMarker+"]"), ""},
+		"another number":                {to("9443", https), "error" + target},
+		"another name":                  {to("webhook", https), "error" + target},
+		"another name, and a script":    {to("webhook", "command: [/start.sh], "+https), "error" + target},
+		"the name":                      {to("https", https), ""},
+		"a flag":                        {to("9443", "args: [--webhook-port=9443], "+https), ""},
+		"a flag against the name":       {to("https", "args: [--webhook-port=9443], "+https), "error" + target},
+		"a default against the name":    {to("https", kedaImage+https), "error" + target},
+		"a known server's default":      {to("9443", kedaImage), ""},
+		"the number in some argument":   {to("9443", "args: [serve, tls/9443], "+https), ""},
+		"only a metrics port":           {to("9443", "ports: [{name: metrics, containerPort: 8080}]"), "warning" + target},
+		"controller-runtime's default":  {to("9443", "args: [--leader-elect], "+https), ""},
+		"controller-runtime, elsewhere": {to("9444", "args: [--leader-elect], "+https), "error" + target},
+		"no port at all":                {to("9443", "image: own"), ""},
+		"a placeholder":                 {to("9443", kedaImage+"args: [--port="+model.UnknownMarker+"]"), ""},
+	})
+}
+
+func TestProbePortMismatch(t *testing.T) {
+	const (
+		at    = "error a spec.template.spec.containers[0]."
+		moved = kedaImage + "args: ['--health-probe-bind-address=:1'], "
+		probe = "livenessProbe: {httpGet: {port: 8081}}"
+		named = "readinessProbe: {tcpSocket: {port: web}}"
+		web   = "ports: [{name: web, containerPort: 8081}]"
+	)
+	pod := func(container string, more ...string) func(*wiring) {
+		return released("", podWorkload("Deployment", "a", "containers: [{name: a, "+container+"}, "+strings.Join(more, ", ")+"]"))
+	}
+	runWiringCases(t, "probe-port-mismatch", map[string]wiringCase{
+		"no such name":            {pod(named), at + "readinessProbe.tcpSocket.port"},
+		"the name":                {pod(named + ", " + web), ""},
+		"a sidecar's name":        {pod(named, "{name: s, "+web+"}"), at + "readinessProbe.tcpSocket.port"},
+		"an unreadable name":      {pod(named + ", ports: [{name: " + model.UnknownMarker + "}]"), ""},
+		"left behind":             {pod(moved + probe), at + "livenessProbe.httpGet.port"},
+		"left behind by its name": {pod(moved + named + ", " + web), at + "ports[0].containerPort"},
+		"moved along":             {pod(moved + "livenessProbe: {httpGet: {port: 1}}"), ""},
+		"not moved":               {pod(kedaImage + probe), ""},
+		"a proxy on the old port": {pod(moved+probe, "{name: s, args: ['--secure-listen-address=:8081']}"), ""},
+		"another role has it":     {pod(kedaImage + "args: ['--health-probe-bind-address=:1', --port=8081], " + probe), ""},
+		"an unknown server":       {pod("image: own, args: ['--health-probe-bind-address=:1'], " + probe), ""},
+		"an operator's template": {
+			released("", `{apiVersion: example.test/v1, kind: App, metadata: {name: a, namespace: ns}, spec: {template: {spec: {containers: [{name: a, image: b, `+named+`}]}}}}`), "",
+		},
 	})
 }
 

@@ -6,12 +6,15 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/eval/input/listen"
 )
 
 // Families has each family by its key in `input.internal`, which is also what a rule `needs`.
-var Families = map[string]Family{}
+var Families = map[string]Family{
+	"listeners": family(listeners.Build),
+}
 
 // OptionTypes has the check for each type of option, so that a bad config fails before any render.
 var OptionTypes = map[input.OptionType]func(value any) error{

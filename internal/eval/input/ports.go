@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/gitlint/gitlint/internal/eval/input/listen"
 	"github.com/gitlint/gitlint/internal/eval/input/process"
@@ -45,12 +46,17 @@ func buildPorts(_ context.Context, source *Source) (Ports, error) {
 func (r *portReader) listeners(container *Container) listen.Result {
 	result, done := r.results[container]
 	if !done {
-		result = listen.Read(listen.Container{
-			Container: r.facts.processOf(container), Typed: container.Spec, BehindWebhook: r.called[container.Pod],
-		}, r.servers)
+		program := r.facts.Program(container)
+		program.BehindWebhook = r.called[container.Pod]
+		result = listen.Read(program, r.servers)
 		r.results[container] = result
 	}
 	return result
+}
+
+// Program is a container as the packages process and listen read it.
+func (f *Facts) Program(container *Container) listen.Container {
+	return listen.Container{Container: f.processOf(container), Typed: container.Spec}
 }
 
 // processOf gives a container the ConfigMaps and Secrets of its namespace.
@@ -62,3 +68,6 @@ func (f *Facts) processOf(container *Container) process.Container {
 		return nil
 	}}
 }
+
+// BuiltIn reports whether Kubernetes itself makes the pod. An operator may complete its template.
+func (p *Pod) BuiltIn() bool { return !strings.Contains(p.Workload.Group(), ".") }

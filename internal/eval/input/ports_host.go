@@ -83,11 +83,28 @@ func (r *portReader) listenersOnHost(pod *Pod) []*HostListener {
 			found = append(found, hostPorts(container)...)
 		}
 	}
+	found = joinSidecars(found)
 	// A probe may ask a sidecar, so it adds nothing where the pod has the port already.
 	return slices.DeleteFunc(slices.Clone(found), func(probe *HostListener) bool {
 		return probe.Source == listen.FromProbe && slices.ContainsFunc(found, func(other *HostListener) bool {
 			return other.Port == probe.Port && (other.Source != listen.FromProbe || *other.Container < *probe.Container)
 		})
+	})
+}
+
+// joinSidecars makes one listener of a port that a container only declares and another is told to
+// open, as in a CSI node pod.
+func joinSidecars(found []*HostListener) []*HostListener {
+	return slices.DeleteFunc(slices.Clone(found), func(declared *HostListener) bool {
+		at := slices.IndexFunc(found, func(other *HostListener) bool {
+			return other.Port == declared.Port && other.Protocol == declared.Protocol && other.container != declared.container &&
+				!other.Declared && (other.Source == listen.FromFlag || other.Source == listen.FromEnv)
+		})
+		if declared.Source != listen.FromDeclared || at < 0 {
+			return false
+		}
+		found[at].Declared, found[at].hostIP = true, declared.hostIP
+		return true
 	})
 }
 

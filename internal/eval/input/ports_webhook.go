@@ -142,6 +142,7 @@ func (r *portReader) webhookPod(pod *Pod, target *WebhookTarget) WebhookPod {
 		result := r.listeners(container)
 		partial = partial || result.Partial
 		found.Uncertain = found.Uncertain || model.IsUnknown(container.Raw["ports"]) || !pod.Readable(container.Path.With("ports"))
+		found.Uncertain = found.Uncertain || result.Unstated != 0 && result.Unstated == target.Port
 		if !result.Settled {
 			unsettled = append(unsettled, container)
 		}

@@ -4,7 +4,6 @@ package listen
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +38,17 @@ type Listener struct {
 	Declared *corev1.ContainerPort
 	// Probed is true where a probe of the container uses the port.
 	Probed bool
+	// Uncommon is true for a built-in port that few other programs take.
+	Uncommon bool
+}
+
+// Move is a built-in port that a setting has made the server leave.
+type Move struct {
+	// To is 0 where the setting switches the listener off.
+	From, To      int
+	Role, Setting string
+	// Path leads from the container to the setting.
+	Path model.Path
 }
 
 // Bound reports whether the program is known to open the port, which a containerPort does not tell.
@@ -61,6 +71,9 @@ type Result struct {
 	Partial bool
 	// Settled is true where the serving port is certain, whatever the container declares.
 	Settled bool
+	// Unstated is a port on which the program may serve though nothing shows it, or 0.
+	Unstated int
+	Moves    []Move
 }
 
 // Read finds a container's listeners.
@@ -91,7 +104,7 @@ func Read(c Container, servers []Server) Result {
 
 func findServer(servers []Server, image process.Image, s settings) *Server {
 	for i, server := range servers {
-		if slices.ContainsFunc(server.Images, image.Is) && (server.Subcommand == "" || slices.Contains(s.words, server.Subcommand)) {
+		if server.Serves(image) && (server.Subcommand == "" || slices.Contains(s.words, server.Subcommand)) {
 			return &servers[i]
 		}
 	}
@@ -107,14 +120,17 @@ func (r *Result) addKnown(s settings, image process.Image) (claimed []string) {
 		found, isSet := s.first(names...)
 		count := len(r.Listeners)
 		switch {
-		case builtIn.isOff(s) || !isSet && !builtIn.existsIn(image):
+		case builtIn.isOff(s) || !isSet && image.Before(builtIn.Since):
 		case isSet:
 			r.addSetting(found, builtIn.Role, builtIn.Address)
+			if _, port, ok := parseAddress(found.value); ok && builtIn.Port != 0 && port != builtIn.Port {
+				r.Moves = append(r.Moves, Move{From: builtIn.Port, To: port, Role: builtIn.Role, Setting: found.name, Path: found.path})
+			}
 		case configured || s.hiddenFlags || s.hiddenEnv && len(builtIn.Env) > 0:
 			r.Partial = true
 		case builtIn.Port != 0:
-			listener := Listener{Port: builtIn.Port, Protocol: "TCP", Address: NormalAddress(builtIn.Address), Role: builtIn.Role, Source: FromDefault}
-			if len(names) > 0 {
+			listener := Listener{Port: builtIn.Port, Protocol: "TCP", Address: NormalAddress(builtIn.Address), Role: builtIn.Role, Source: FromDefault, Uncommon: builtIn.Uncommon}
+			if len(names) > 0 && !image.Before(builtIn.FlagsSince) {
 				listener.Setting = names[0]
 			}
 			r.Listeners = append(r.Listeners, listener)
@@ -177,6 +193,8 @@ func (r *Result) addControllerRuntime(s settings, c Container) {
 	}
 	if declaresTCP(c.Typed.Ports, 9443) || !otherServing { // Another declared port may be the program's own default.
 		guess(Serving, 9443, "")
+	} else if !s.mayConfigure(Serving) {
+		r.Unstated = 9443
 	}
 	guess(Metrics, 8080, "--metrics-bind-address")
 }
@@ -211,34 +229,4 @@ func declaresTCP(ports []corev1.ContainerPort, number int32) bool {
 	return slices.ContainsFunc(ports, func(port corev1.ContainerPort) bool {
 		return port.ContainerPort == number && cmp.Or(port.Protocol, corev1.ProtocolTCP) == corev1.ProtocolTCP
 	})
-}
-
-func (r *Result) addProbes(container *corev1.Container) {
-	probes := []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe, container.StartupProbe}
-	for i, field := range []string{"livenessProbe", "readinessProbe", "startupProbe"} {
-		handler, host, target := probeTarget(probes[i])
-		at := slices.IndexFunc(r.Listeners, func(l Listener) bool {
-			return l.Protocol == "TCP" && (strconv.Itoa(l.Port) == target || l.Declared != nil && target != "" && l.Declared.Name == target)
-		})
-		port, err := strconv.Atoi(target)
-		switch {
-		case at >= 0:
-			r.Listeners[at].Probed = true
-		case err == nil && validPort(port) && host == "": // With a host, it may ask another program on the node.
-			r.Listeners = append(r.Listeners, Listener{Port: port, Protocol: "TCP", Role: Health, Source: FromProbe, Path: model.Path{field, handler, "port"}, Probed: true})
-		}
-	}
-}
-
-func probeTarget(probe *corev1.Probe) (handler, host, port string) {
-	switch {
-	case probe == nil:
-	case probe.HTTPGet != nil:
-		return "httpGet", probe.HTTPGet.Host, probe.HTTPGet.Port.String()
-	case probe.TCPSocket != nil:
-		return "tcpSocket", probe.TCPSocket.Host, probe.TCPSocket.Port.String()
-	case probe.GRPC != nil:
-		return "grpc", "", strconv.Itoa(int(probe.GRPC.Port))
-	}
-	return "", "", ""
 }

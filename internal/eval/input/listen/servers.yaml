@@ -16,20 +16,62 @@
     - {role: serving, port: 443, flags: [--secure-port]}
     - {role: metrics, port: 8080, flags: [--port]}
 
+- name: KEDA's operator
+  source: kedacore/keda cmd/operator/main.go
+  images: [kedacore/keda]
+  listeners:
+    - {role: metrics, port: 8080, flags: [--metrics-bind-address]}
+    - {role: health, port: 8081, flags: [--health-probe-bind-address]}
+    - {role: gRPC, port: 9666, flags: [--metrics-service-bind-address], since: "2.9", uncommon: true}
+
+- name: cert-manager's controller
+  source: cert-manager/cert-manager internal/apis/config/controller/v1alpha1/defaults.go
+  images: [cert-manager-controller]
+  configFlags: [--config]
+  listeners:
+    - {role: metrics, port: 9402, flags: [--metrics-listen-address], uncommon: true}
+    - {role: health, port: 9403, flags: [--internal-healthz-listen-address], since: "1.12", uncommon: true}
+
+- name: trust-manager
+  source: cert-manager/trust-manager cmd/trust-manager/app/options/options.go
+  images: [trust-manager]
+  listeners:
+    - {role: serving, port: 6443, flags: [--webhook-port]}
+    - {role: metrics, port: 9402, flags: [--metrics-port], uncommon: true}
+    - {role: health, port: 6060, flags: [--readiness-probe-port]}
+
 - name: cert-manager's webhook
   source: cert-manager/cert-manager internal/apis/config/webhook/v1alpha1/defaults.go
   images: [cert-manager-webhook]
   configFlags: [--config]
   listeners:
     - {role: serving, port: 6443, flags: [--secure-port]}
-    - {role: metrics, port: 9402, flags: [--metrics-listen-address], since: "1.16"}
-    - {role: health, port: 6080, flags: [--healthz-port]}
+    - {role: metrics, port: 9402, flags: [--metrics-listen-address], since: "1.16", uncommon: true}
+    - {role: health, port: 6080, flags: [--healthz-port], uncommon: true}
 
 - name: Kyverno's admission controller
   source: kyverno/kyverno cmd/kyverno/main.go, cmd/internal/flag.go
   images: [kyverno/kyverno]
   listeners:
     - {role: serving, port: 9443, flags: [--webhookServerPort]}
+    - {role: metrics, port: 8000, flags: [--metricsPort], offWith: [--disableMetrics=true, --otelConfig=grpc]}
+    - role: controller-runtime metrics
+      port: 8080
+      flags: [--controllerRuntimeMetricsAddress]
+      since: "1.14"
+      flagsSince: "1.14.4"
+
+- name: Kyverno's background controller
+  source: kyverno/kyverno cmd/background-controller/main.go, cmd/internal/flag.go
+  images: [kyverno/background-controller]
+  listeners:
+    - {role: metrics, port: 8000, flags: [--metricsPort], offWith: [--disableMetrics=true, --otelConfig=grpc]}
+    - {role: controller-runtime metrics, port: 8080, flags: [--controllerRuntimeMetricsAddress], since: "1.15"}
+
+- name: Kyverno's reports controller
+  source: kyverno/kyverno cmd/reports-controller/main.go, cmd/internal/flag.go
+  images: [kyverno/reports-controller]
+  listeners:
     - {role: metrics, port: 8000, flags: [--metricsPort], offWith: [--disableMetrics=true, --otelConfig=grpc]}
 
 - name: Kyverno's cleanup controller
@@ -59,13 +101,36 @@
     - {role: metrics, port: 8080, flags: [--metrics-addr]}
     - {role: health, port: 8081, flags: [--healthz-addr]}
 
+- name: the External Secrets certificate controller
+  source: external-secrets/external-secrets cmd/controller/certcontroller.go
+  images: [external-secrets]
+  subcommand: certcontroller
+  listeners:
+    - {role: metrics, port: 8080, flags: [--metrics-addr]}
+    - {role: health, port: 8081, flags: [--healthz-addr]}
+
+- name: the External Secrets controller
+  source: external-secrets/external-secrets cmd/controller/root.go
+  images: [external-secrets/external-secrets]
+  listeners:
+    - {role: metrics, port: 8080, flags: [--metrics-addr]}
+    - {role: health, flags: [--live-addr]}
+
 - name: the AWS Load Balancer Controller
   source: kubernetes-sigs/aws-load-balancer-controller pkg/config/runtime_config.go
   images: [aws-load-balancer-controller]
   listeners:
     - {role: serving, port: 9443, flags: [--webhook-bind-port]}
     - {role: metrics, port: 8080, flags: [--metrics-bind-addr]}
-    - {role: health, port: 61779, flags: [--health-probe-bind-addr]}
+    - {role: health, port: 61779, flags: [--health-probe-bind-addr], uncommon: true}
+
+- name: the App Mesh controller
+  source: aws/aws-app-mesh-controller-for-k8s main.go
+  images: [appmesh-controller]
+  listeners:
+    - {role: serving, port: 9443}
+    - {role: metrics, port: 8080, flags: [--metrics-addr]}
+    - {role: health, port: 61779, flags: [--health-probe-port], uncommon: true}
 
 - name: the Prometheus operator
   source: prometheus-operator/prometheus-operator cmd/operator/main.go
@@ -113,13 +178,123 @@
   images: [vpa-admission-controller]
   listeners:
     - {role: serving, port: 8000, flags: [--port]}
-    - {role: metrics, port: 8944, flags: [--address]}
+    - {role: metrics, port: 8944, flags: [--address], uncommon: true}
 
 - name: the Vault agent injector
   source: hashicorp/vault-k8s subcommand/injector/flags.go
   images: [vault-k8s]
   listeners:
     - {role: serving, port: 8080, flags: [-listen], env: [AGENT_INJECT_LISTEN]}
+
+- name: Capsule
+  source: projectcapsule/capsule cmd/controller/main.go
+  images: [projectcapsule/capsule, clastix/capsule]
+  listeners:
+    - {role: serving, port: 9443, flags: [--webhook-port]}
+    - {role: metrics, port: 8080, flags: [--metrics-addr]}
+    - {role: health, port: 10080, uncommon: true}
+
+- name: the MariaDB operator's webhook
+  source: mariadb-operator/mariadb-operator cmd/controller/webhook.go, cmd/controller/main.go
+  images: [mariadb-operator]
+  subcommand: webhook
+  listeners:
+    - {role: serving, port: 9443, flags: [--port]}
+    - {role: metrics, port: 8080, flags: [--metrics-addr]}
+    - {role: health, port: 8081, flags: [--health-addr]}
+
+- name: the MariaDB operator
+  source: mariadb-operator/mariadb-operator cmd/controller/main.go
+  images: [mariadb-operator]
+  listeners:
+    - {role: serving, port: 9443, flags: [--webhook-port], onWith: [--webhook=true]}
+    - {role: metrics, port: 8080, flags: [--metrics-addr]}
+    - {role: health, flags: [--health-addr]}
+
+- name: the VictoriaMetrics operator
+  source: VictoriaMetrics/operator internal/manager/manager.go
+  images: [victoriametrics/operator]
+  listeners:
+    - {role: serving, port: 9443, flags: [--webhook.port], onWith: [--webhook.enable=true]}
+    - {role: metrics, port: 8080, flags: [--metrics-bind-address, --metrics-addr]}
+    - {role: health, port: 8081, flags: [--health-probe-bind-address, --http.readyListenAddr]}
+    - {role: debug, port: 8435, flags: [--pprof-addr], uncommon: true}
+
+- name: Kubewarden's controller
+  source: kubewarden/kubewarden-controller cmd/controller/main.go
+  images: [kubewarden-controller, kubewarden/adm-controller/controller]
+  listeners:
+    - {role: serving, port: 9443, flags: [--webhook-server-port]}
+    - {role: metrics, port: 8088, flags: [--metrics-bind-address]}
+    - {role: health, port: 8081, flags: [--health-probe-bind-address]}
+
+- name: the Cluster API operator
+  source: kubernetes-sigs/cluster-api-operator cmd/main.go
+  images: [cluster-api-operator]
+  listeners:
+    - {role: serving, port: 9443, flags: [--webhook-port]}
+    - {role: health, port: 9440, flags: [--health-addr]}
+
+- name: Polaris's webhook
+  source: FairwindsOps/polaris cmd/polaris/webhook.go
+  images: [fairwinds/polaris, oss/polaris]
+  subcommand: webhook
+  listeners:
+    - {role: serving, port: 9876, flags: [--port, -p], uncommon: true}
+    - {role: metrics, port: 8080}
+
+- name: Grafana's rollout operator
+  source: grafana/rollout-operator cmd/rollout-operator/main.go
+  images: [grafana/rollout-operator]
+  listeners:
+    - {role: serving, port: 8443, flags: [-server-tls.port], onWith: [-server-tls.enabled=true]}
+    - {role: health, port: 8001, flags: [-server.port]}
+
+- name: the Grafana operator
+  source: grafana/grafana-operator main.go
+  images: [grafana/grafana-operator]
+  listeners: &scaffolded
+    - {role: metrics, port: 8080, flags: [--metrics-bind-address]}
+    - {role: health, port: 8081, flags: [--health-probe-bind-address]}
+
+- name: the Redis operator
+  source: OT-CONTAINER-KIT/redis-operator internal/cmd/manager/cmd.go
+  images: [opstree/redis-operator]
+  subcommand: manager
+  listeners: *scaffolded
+
+- name: Kamaji
+  source: clastix/kamaji cmd/manager/cmd.go
+  images: [clastix/kamaji]
+  subcommand: manager
+  listeners: &scaffolded-webhook
+    - {role: serving, port: 9443}
+    - {role: metrics, port: 8080, flags: [--metrics-bind-address]}
+    - {role: health, port: 8081, flags: [--health-probe-bind-address]}
+
+- name: the Piraeus operator
+  source: piraeusdatastore/piraeus-operator cmd/main.go
+  images: [piraeus-operator]
+  listeners: *scaffolded-webhook
+
+- name: the OpenSearch operator
+  source: opensearch-project/opensearch-k8s-operator opensearch-operator/main.go
+  images: [opensearch-operator]
+  listeners:
+    - {role: serving, flags: [--webhook-port]}
+    - {role: metrics, port: 8443, flags: [--metrics-bind-address], since: "3.0"}
+    - {role: health, port: 8081, flags: [--health-probe-bind-address]}
+
+- name: istiod
+  source: istio/istio pilot/cmd/pilot-discovery/app/cmd.go
+  images: [istio/pilot, istio-release/pilot]
+  subcommand: discovery
+  listeners:
+    - {role: serving, port: 15017, flags: [--httpsAddr], uncommon: true}
+    - {role: health, port: 8080, flags: [--httpAddr]}
+    - {role: metrics, port: 15014, flags: [--monitoringAddr], uncommon: true}
+    - {role: plain xDS, port: 15010, flags: [--grpcAddr], uncommon: true}
+    - {role: xDS, port: 15012, flags: [--secureGRPCAddr], uncommon: true}
 
 # The rest are made for the host network, so their built-in ports count only in conflicts.
 
@@ -136,6 +311,15 @@
     - {role: profiler, port: 10245, address: 127.0.0.1, flags: [--profiler-port], offWith: [--profiling=false]}
     - {role: status, port: 10246, address: 127.0.0.1, flags: [--status-port]}
     - {role: stream, port: 10247, address: 127.0.0.1, flags: [--stream-port]}
+
+- name: Kong's ingress controller
+  source: Kong/kubernetes-ingress-controller internal/cmd/rootcmd/config/cli.go, internal/manager/consts/consts.go
+  images: [kong/kubernetes-ingress-controller]
+  nodeAgent: true
+  listeners:
+    - {role: serving, flags: [--admission-webhook-listen], env: [CONTROLLER_ADMISSION_WEBHOOK_LISTEN]}
+    - {role: metrics, port: 10255, flags: [--metrics-bind-address], env: [CONTROLLER_METRICS_BIND_ADDRESS]}
+    - {role: health, port: 10254, flags: [--health-probe-bind-address], env: [CONTROLLER_HEALTH_PROBE_BIND_ADDRESS]}
 
 - name: node-exporter
   source: prometheus-community/helm-charts charts/prometheus-node-exporter/values.yaml

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/gitlint/gitlint/internal/eval/input/process"
+	"github.com/gitlint/gitlint/internal/eval/input/table"
 )
 
 // Server is a program whose built-in listeners are known.
@@ -38,8 +37,14 @@ type BuiltIn struct {
 	Env     []string `json:"env"`
 	// OffWith lists each "--flag=value" and "VARIABLE=value" that switches the listener off.
 	OffWith []string `json:"offWith"`
-	// Since is the first "major.minor" of the image that has the listener.
-	Since string `json:"since"`
+	// OnWith lists those of which one must be there, for a listener that is off by default.
+	OnWith []string `json:"onWith"`
+	// Since is the first version of the image that has the listener, and FlagsSince the first that
+	// takes its flags.
+	Since      string `json:"since"`
+	FlagsSince string `json:"flagsSince"`
+	// Uncommon marks a port that few other programs take.
+	Uncommon bool `json:"uncommon"`
 }
 
 // NodePort is a port that every node holds.
@@ -58,43 +63,16 @@ var (
 	//go:embed node_ports.yaml
 	nodePortsText []byte
 
-	knownServers   = sync.OnceValues(func() ([]Server, error) { return parseTable(serversText, Server.check) })
-	knownNodePorts = sync.OnceValues(func() ([]NodePort, error) { return parseTable(nodePortsText, NodePort.check) })
+	knownServers   = sync.OnceValues(func() ([]Server, error) { return table.Parse(serversText, Server.check) })
+	knownNodePorts = sync.OnceValues(func() ([]NodePort, error) { return table.Parse(nodePortsText, NodePort.check) })
 )
 
 // Servers returns the entries of a rule's option, then the built-in ones. The first match wins.
-func Servers(option any) ([]Server, error) { return extend(option, knownServers, Server.check) }
+func Servers(option any) ([]Server, error) { return table.Extend(option, knownServers, Server.check) }
 
 // NodePorts returns the entries of a rule's option, then the built-in ones.
-func NodePorts(option any) ([]NodePort, error) { return extend(option, knownNodePorts, NodePort.check) }
-
-func extend[T any](option any, builtIn func() ([]T, error), check func(T) error) ([]T, error) {
-	text, err := yaml.Marshal(option)
-	if err != nil {
-		return nil, err
-	}
-	own, err := parseTable(text, check)
-	if err != nil {
-		return nil, err
-	}
-	known, err := builtIn()
-	return append(own, known...), err
-}
-
-func parseTable[T any](text []byte, check func(T) error) ([]T, error) {
-	var entries []T
-	if err := yaml.UnmarshalStrict(text, &entries); err != nil {
-		for errors.Unwrap(err) != nil { // The outer errors only say that YAML became JSON.
-			err = errors.Unwrap(err)
-		}
-		return nil, errors.New(strings.TrimPrefix(err.Error(), "json: "))
-	}
-	for i, entry := range entries {
-		if err := check(entry); err != nil {
-			return nil, fmt.Errorf("entry %d: %w", i+1, err)
-		}
-	}
-	return entries, nil
+func NodePorts(option any) ([]NodePort, error) {
+	return table.Extend(option, knownNodePorts, NodePort.check)
 }
 
 func (s Server) check() error {
@@ -105,8 +83,10 @@ func (s Server) check() error {
 		if listener.Role == "" || listener.Port != 0 && !validPort(listener.Port) {
 			return errors.New("a listener needs a role, and a port up to 65535")
 		}
-		if _, _, ok := (process.Image{Tag: listener.Since}).Version(); !ok && listener.Since != "" {
-			return fmt.Errorf("since is %q, not a version such as \"1.16\"", listener.Since)
+		for _, since := range []string{listener.Since, listener.FlagsSince} {
+			if _, _, ok := (process.Image{Tag: since}).Version(); !ok && since != "" {
+				return fmt.Errorf("since is %q, not a version such as \"1.16\"", since)
+			}
 		}
 	}
 	return nil
@@ -124,17 +104,18 @@ func (p NodePort) check() error {
 
 func validPort(port int) bool { return 0 < port && port <= 65535 }
 
-func (b BuiltIn) existsIn(image process.Image) bool {
-	major, minor, tagged := image.Version()
-	sinceMajor, sinceMinor, limited := process.Image{Tag: b.Since}.Version()
-	return !tagged || !limited || major > sinceMajor || major == sinceMajor && minor >= sinceMinor
+// isOff counts a switch that cannot be read as off.
+func (b BuiltIn) isOff(s settings) bool {
+	holds := func(ifUnknown bool) func(string) bool {
+		return func(condition string) bool {
+			name, value, _ := strings.Cut(condition, "=")
+			return slices.ContainsFunc(s.named(name), func(found setting) bool {
+				return strings.EqualFold(found.value, value) || ifUnknown && !process.Known(found.value)
+			})
+		}
+	}
+	return slices.ContainsFunc(b.OffWith, holds(true)) || len(b.OnWith) > 0 && !slices.ContainsFunc(b.OnWith, holds(false))
 }
 
-func (b BuiltIn) isOff(s settings) bool {
-	return slices.ContainsFunc(b.OffWith, func(condition string) bool {
-		name, value, _ := strings.Cut(condition, "=")
-		return slices.ContainsFunc(s.named(name), func(found setting) bool {
-			return strings.EqualFold(found.value, value) || !process.Known(found.value)
-		})
-	})
-}
+// Serves reports whether the image holds the server.
+func (s Server) Serves(image process.Image) bool { return slices.ContainsFunc(s.Images, image.Is) }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // Image is an image reference without its digest.
@@ -39,6 +41,15 @@ func (i Image) Version() (major, minor int, ok bool) {
 	minor, minorErr := strconv.Atoi(match[2])
 	// Charts in Git carry 0.0.0 until they are published.
 	return major, minor, majorErr == nil && minorErr == nil && major+minor > 0
+}
+
+// Before reports whether the tag names a version below the given one, such as "1.14.4". It is
+// false where either is no version.
+func (i Image) Before(other string) bool {
+	_, _, tagged := i.Version()
+	own, ownErr := version.ParseGeneric(i.Tag)
+	limit, limitErr := version.ParseGeneric(other)
+	return tagged && ownErr == nil && limitErr == nil && own.LessThan(limit)
 }
 
 var versionTag = lazyRegexp(`^v?(\d+)\.(\d+)`)

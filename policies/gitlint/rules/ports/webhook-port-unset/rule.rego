@@ -7,8 +7,10 @@
 #   fixable: true
 #   options: {servers: []}
 #   types: {servers: servers}
-#   needs: [host_listeners]
+#   needs: [host_listeners, listeners]
 package gitlint.rules.ports["webhook-port-unset"]
+
+import data.gitlint.lib
 
 findings contains object.union(finding, _advice(listener)) if {
 	some listener in input.host_listeners
@@ -22,7 +24,7 @@ findings contains object.union(finding, _advice(listener)) if {
 		"object": container.object,
 		"path": container.path,
 		"key": listener.role,
-		"severity": severity,
+		"severity": _severity(listener, severity),
 		"message": $`container "{container.name}" {binds} {what}, {_cause(listener)}; it crashes where that port is taken`,
 	}
 }
@@ -31,6 +33,12 @@ _verdicts := {
 	"default": ["error", "is on the host network and binds"],
 	"guess": ["warning", "looks like controller-runtime on the host network, so it probably binds"],
 }
+
+_built_in(listener) := input.internal.listeners.built_in[$"{listener.container}/{listener.port}"]
+
+_severity(listener, usual) := "warning" if {
+	_built_in(listener).uncommon
+} else := usual
 
 _cause(listener) := $"not its containerPort {listener.intended}, {_unset(listener)}" if {
 	listener.intended
@@ -41,14 +49,37 @@ _unset(listener) := $"because {listener.setting} is not set" if {
 } else := "because no flag or variable moves it"
 
 # An unknown program may lack the usual flag, so only a known one gets a fix.
-_advice(listener) := {
-	"help": $"pass {listener.setting} with a port that is free on the nodes",
-	"fix": {"flag": listener.setting, "flag_value": $"{_colon(listener.setting)}{port}"},
-} if {
+_advice(listener) := {"help": help, "fix": _fix(listener, port)} if {
 	listener.source == "default"
 	startswith(listener.setting, "-")
 	port := object.get(listener, "intended", 20000 + (listener.port % 10000))
+	help := $"pass {listener.setting} with a port that is free on the nodes{_followers(listener)}"
 } else := {"help": "move the listener with the program's own flag or variable; a containerPort sets nothing"}
+
+_followers(listener) := $", and move {lib.listed(names)} with it" if {
+	names := _built_in(listener).users
+	names != []
+} else := ""
+
+# A chart's value for the flag moves the containerPort and the Service too, but seldom the probes.
+# In a manifest, all that has the number moves at once, or nothing does.
+_fix(listener, port) := {"flag": listener.setting, "flag_value": $"{_colon(listener.setting)}{port}"} if {
+	_flag_is_enough(listener)
+} else := {"set": array.concat([argument], [{"path": path, "value": port} | some path in built_in.fields])} if {
+	not _in_chart(listener)
+	built_in := _built_in(listener)
+	not built_in.targeted
+	argument := {"path": built_in.next_argument, "value": $"{listener.setting}={_colon(listener.setting)}{port}"}
+} else := null
+
+_flag_is_enough(listener) if _followers(listener) == ""
+
+_flag_is_enough(listener) if {
+	_in_chart(listener)
+	not listener.probed
+}
+
+_in_chart(listener) if input.objects[input.containers[listener.container].object].template
 
 _colon(flag) := "" if endswith(lower(flag), "port")
 

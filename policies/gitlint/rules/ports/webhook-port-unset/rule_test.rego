@@ -31,6 +31,27 @@ test_no_fix_without_a_flag if {
 	not finding.fix
 }
 
+test_uncommon_port_warns if {
+	[f.severity | some f in _with({}, {"uncommon": true}, {})] == ["warning"]
+}
+
+_probed := {"users": ["its livenessProbe"], "fields": [["probe"]], "next_argument": ["args", 1]}
+
+test_probes_move_with_the_listener if {
+	some finding in _with({"probed": true}, _probed, {})
+
+	endswith(finding.help, "and move its livenessProbe with it")
+	finding.fix.set == [
+		{"path": ["args", 1], "value": "--metrics-bind-address=:28080"},
+		{"path": ["probe"], "value": 28080},
+	]
+}
+
+test_no_fix_that_leaves_something_behind if {
+	[f.fix | some f in _with({"probed": true}, _probed, {"template": "a.yaml"})] == [null]
+	[f.fix | some f in _with({}, object.union(_probed, {"targeted": true}), {})] == [null]
+}
+
 test_silent_on_other_sources[source] if {
 	some source in ["flag", "env", "declared", "probe", "node"]
 
@@ -39,10 +60,14 @@ test_silent_on_other_sources[source] if {
 
 test_silent_on_node_agents if _findings({"node_agent": true}) == set()
 
-_findings(changes) := found if {
+_findings(changes) := _with(changes, {}, {})
+
+_with(changes, built_in, item) := found if {
 	usual := {"container": 0, "port": 8080, "role": "metrics", "source": "default", "setting": "--metrics-bind-address"}
 	found := rule.findings with input as {
 		"containers": [{"object": "webhook", "name": "server", "path": ["c"]}],
+		"objects": {"webhook": item},
+		"internal": {"listeners": {"built_in": {"0/8080": built_in}}},
 		"host_listeners": [object.union(usual, changes)],
 	}
 }

@@ -26,7 +26,7 @@ findings contains object.union(finding, _fix(path, route.service_ports)) if {
 	}
 }
 
-findings contains object.union(finding, _fix(target.path, serving)) if {
+findings contains object.union(finding, _fix(target.path, serving & opened)) if {
 	some route in input.webhook_routes
 	target := route.target
 
@@ -38,6 +38,9 @@ findings contains object.union(finding, _fix(target.path, serving)) if {
 
 	behind := target.pods[0]
 	serving := {listener.port | some listener in behind.listeners; listener.role == "serving"; listener.source != "guess"}
+
+	# A containerPort may be stale, and the Service right: only a port that is known to be open is offered.
+	opened := {listener.port | some listener in behind.listeners; listener.source in {"flag", "env", "default"}}
 	shown := _ports({listener.port | some listener in behind.listeners})
 	workload := input.pods[behind.pod]
 

@@ -27,6 +27,13 @@ test_target_is_no_listener if {
 	finding.fix.set == [{"path": ["targetPort"], "value": 8443}]
 }
 
+test_no_fix_towards_a_port_that_is_only_declared if {
+	pod := object.union(_pod, {"listeners": [object.union(_serving, {"source": "declared"})]})
+	some finding in _findings(_behind([pod]))
+
+	not finding.fix
+}
+
 test_name_is_not_declared if {
 	pod := {"pod": 0, "uncertain": false, "listeners": [object.union(_serving, {"role": "metrics"})]}
 	some finding in _findings({"target": {"name": "https", "path": [], "pods": [pod]}})
