@@ -5,8 +5,6 @@
 # shellcheck source=action/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# GitHub refuses a comment above 65,536.
-comment_bytes=64000
 max_pages=50
 marker="<!-- gitlint-flux ${SCOPE:-} -->"
 work=$(mktemp -d "${RUNNER_TEMP:?}/gitlint-comment.XXXXXX")

@@ -3,6 +3,9 @@
 
 set -euo pipefail
 
+# GitHub refuses a comment above 65,536.
+export comment_bytes=64000
+
 output() {
   [[ $2 != *[$'\r\n']* ]] || fail "the $1 must be one line"
   printf '%s=%s\n' "$1" "$2" >>"${GITHUB_OUTPUT:-/dev/null}"

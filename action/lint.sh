@@ -57,7 +57,9 @@ cp "$reports/report.md" "$reports/summary.md"
 
 if ((status <= 1)) && [[ -n ${BASE:-} && ${INPUT_DIFF:-true} == true ]]; then
   diff_status=0
-  "$BINARY" diff --format markdown "${flags[@]}" -- "${paths[@]}" >"$reports/diff.md" 2>"$reports/stderr" || diff_status=$?
+  # The difference gets the room that the findings leave in the comment.
+  room=$((comment_bytes - $(size "$reports/report.md")))
+  "$BINARY" diff --format markdown --markdown-limit "$((room > 5000 ? room : 60000))" "${flags[@]}" -- "${paths[@]}" >"$reports/diff.md" 2>"$reports/stderr" || diff_status=$?
   if ((diff_status > 1)); then
     annotate warning "no rendered difference: $(head -c 3000 "$reports/stderr")"
   elif (($(size "$reports/summary.md") + $(size "$reports/diff.md") < summary_bytes)); then

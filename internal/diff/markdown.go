@@ -150,7 +150,13 @@ func (c *comment) bumps(clusters []Cluster) int {
 }
 
 // list names the objects of one sort in a paragraph.
-func (c *comment) list(label string, objects []*shared[Object], is func(Object) bool) bool {
+func (c *comment) list(label string, objects []*shared[Object], is func(Object) bool) {
+	if names := c.names(objects, is); names != "" {
+		c.add(fmt.Sprintf("\n**%s:** %s\n", label, names))
+	}
+}
+
+func (c *comment) names(objects []*shared[Object], is func(Object) bool) string {
 	var names []string
 	for _, s := range objects {
 		if is(s.item) {
@@ -160,7 +166,7 @@ func (c *comment) list(label string, objects []*shared[Object], is func(Object) 
 	if len(names) > maxNames {
 		names = append(names[:maxNames], fmt.Sprintf("and %d more", len(names)-maxNames))
 	}
-	return len(names) == 0 || c.add(fmt.Sprintf("\n**%s:** %s\n", label, strings.Join(names, " · ")))
+	return strings.Join(names, " · ")
 }
 
 func (c *comment) gaps(gaps []Gap) {
@@ -180,7 +186,10 @@ func (c *comment) gaps(gaps []Gap) {
 // objects writes each object's difference, and returns how many it left out, counted as the summary counts.
 func (c *comment) objects(objects []*shared[Object]) (left int) {
 	slices.SortStableFunc(objects, func(a, b *shared[Object]) int { return cmp.Compare(a.item.rank(), b.item.rank()) })
-	relabelled := c.list("Only the version labels changed", objects, Object.onlyRelabelled)
+	relabelled := false
+	if names := c.names(objects, Object.onlyRelabelled); names != "" {
+		relabelled = c.add(folded("Objects on which only the version labels changed", names+"\n"))
+	}
 	gap := "\n"
 	for _, s := range objects {
 		var shown bool

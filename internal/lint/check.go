@@ -72,7 +72,7 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 	in.Files = slices.Compact(slices.Sorted(slices.Values(in.Files)))
 	var err error
 	report.Findings, report.Suppressed, err = triage.Apply(in)
-	report.Notes = append(report.Notes, v.notes()...)
+	report.Skipped, report.Notes = in.Skipped(), append(report.Notes, v.notes()...)
 	return report, err
 }
 

@@ -49,10 +49,12 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
 		}
 	}
-	verdicts, err := v.verdicts(ctx, request)
+	result, err := v.evaluate(ctx, request)
 	if err != nil {
 		return o, err
 	}
+	verdicts := result.Verdicts
+	o.Coverage.Unjudged = result.Unjudged
 	if s.Base.Cluster != nil {
 		if verdicts, err = v.compare(ctx, s, verdicts, idle, &o); err != nil {
 			return o, err
@@ -65,11 +67,12 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	return o, err
 }
 
-// verdicts are a cluster's gaps and what the rules say about it.
-func (v *view) verdicts(ctx context.Context, request eval.Request) ([]model.Verdict, error) {
+// evaluate returns what the rules say about a cluster, with its gaps among the verdicts.
+func (v *view) evaluate(ctx context.Context, request eval.Request) (eval.Result, error) {
 	request.Rules = v.config.Rules
-	verdicts, err := v.rules.Evaluate(ctx, request)
-	return distinct(slices.Concat(v.gaps(request.Cluster), verdicts)), err
+	result, err := v.rules.Judge(ctx, request)
+	result.Verdicts = distinct(slices.Concat(v.gaps(request.Cluster), result.Verdicts))
+	return result, err
 }
 
 // compare notes in o what the base already had, and adds to the verdicts what could not be compared.
@@ -77,7 +80,8 @@ func (v *view) compare(ctx context.Context, s subject, verdicts []model.Verdict,
 	old := verdicts
 	if !idle {
 		// A policy that the base trips must not block the change that mends it.
-		if old, err = v.verdicts(ctx, eval.Request{Cluster: s.Base.Cluster, Rerenderer: s.Base.Rerenderer}); err != nil {
+		result, err := v.evaluate(ctx, eval.Request{Cluster: s.Base.Cluster, Rerenderer: s.Base.Rerenderer})
+		if old = result.Verdicts; err != nil {
 			o.Notes = append(o.Notes, fmt.Sprintf("the rules fail on the base, so its findings count as new: %v", err))
 		}
 	}

@@ -140,6 +140,21 @@ func Coverage(c model.Coverage) string {
 
 func checked(r *model.Report) string { return "Checked " + Coverage(r.Coverage) + "." }
 
+// unchecked says what a pass does not vouch for, a sentence for each reason.
+func unchecked(r *model.Report) []string {
+	var lines, flags []string
+	if n := r.Coverage.Unjudged; n > 0 {
+		lines = append(lines, count(n, "check")+" could not be made: the answer may lie in something that was not rendered or not asked.")
+	}
+	for _, skipped := range r.Skipped {
+		flags = append(flags, map[string]string{model.NeedsBase: "--base", model.NeedsLive: "--live", model.NeedsNetwork: "--check-images"}[skipped.Needs])
+	}
+	if slices.Sort(flags); len(flags) > 0 {
+		lines = append(lines, fmt.Sprintf("Skipped %s for want of %s.", count(len(r.Skipped), "rule"), enumerate(slices.Compact(flags))))
+	}
+	return lines
+}
+
 // identities gives each finding a fingerprint that is unique in the whole report, for the readers
 // that know nothing of clusters.
 func identities(findings []model.Finding) []string {

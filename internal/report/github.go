@@ -28,6 +28,9 @@ func writeGitHub(out *bytes.Buffer, r *model.Report) {
 			break
 		}
 	}
+	for _, line := range unchecked(r) {
+		fmt.Fprintln(out, Line(line))
+	}
 	fmt.Fprintf(out, "%s. %s\n", totals(r), checked(r))
 }
 

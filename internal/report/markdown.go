@@ -23,7 +23,7 @@ const (
 // action relies on that to cut the report between findings.
 func writeMarkdown(out *bytes.Buffer, r *model.Report, o Options) {
 	room := cmp.Or(o.MarkdownBytes, DefaultMarkdownBytes) - markdownReserve
-	fmt.Fprintf(out, "### gitlint: %s\n\n%s\n\n", totals(r), checked(r))
+	fmt.Fprintf(out, "### gitlint: %s\n\n%s\n\n", totals(r), markdownText(strings.Join(append([]string{checked(r)}, unchecked(r)...), " ")))
 	for _, note := range r.Notes {
 		if text := "> " + markdownText(note) + "\n\n"; out.Len()+len(text) <= room/2 {
 			out.WriteString(text)

@@ -54,8 +54,9 @@ func sampleReport() *model.Report {
 		Findings:   []model.Finding{idle, gap("cache", 2), hook, gap("queue", 20)},
 		Suppressed: []model.Finding{old},
 		Coverage: model.Coverage{
-			Clusters: 2, Kustomizations: model.Tally{Rendered: 4, Total: 4}, HelmReleases: model.Tally{Rendered: 2, Total: 5}, Objects: 9, Hooks: 1,
+			Clusters: 2, Kustomizations: model.Tally{Rendered: 4, Total: 4}, HelmReleases: model.Tally{Rendered: 2, Total: 5}, Objects: 9, Hooks: 1, Unjudged: 3,
 		},
+		Skipped: []model.SkippedRule{{Rule: "limit-lowered", Needs: model.NeedsBase}, {Rule: "live-resources-reverted", Needs: model.NeedsLive}},
 	}
 }
 

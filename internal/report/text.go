@@ -46,6 +46,9 @@ func writeText(out *bytes.Buffer, r *model.Report, o Options) {
 		out.WriteByte('\n')
 	}
 	t.findings(r.Findings)
+	for _, line := range unchecked(r) {
+		fmt.Fprintln(out, t.paint(dim, Line(line)))
+	}
 	style := green
 	if counts := tally(r.Findings); counts[model.Error] > 0 {
 		style = red
