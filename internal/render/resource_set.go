@@ -61,7 +61,12 @@ func (r *Renderer) resourceSet(ctx context.Context, in *lookup, out *result) err
 	for _, item := range made {
 		ref := model.RefOf(item.Fields)
 		object := &model.Object{Ref: ref, StableName: ref.Name, Manifest: manifest.WithMetadata(item.Fields, owned, spec.CommonMetadata.Annotations)}
-		out.recipe.patches[out.add(object)] = []model.Path{item.Path}
+		failure := checkNamespace(in, object)
+		object = out.add(object)
+		if out.recipe.patches[object] = []model.Path{item.Path}; failure != nil {
+			failure.Path, failure.Help = item.Path, "set metadata.namespace in the template"
+			out.refuse(object, failure.At(in.object))
+		}
 	}
 	return nil
 }

@@ -103,6 +103,9 @@ func (p *pass) bootstrap(ctx context.Context) (*result, error) {
 	if patchFailure != nil {
 		last.failures = append(last.failures, ownerFailure{err: patchFailure})
 	}
+	if failure := checkSyncRef(instance); failure != nil {
+		last.failures = append(last.failures, ownerFailure{err: failure, key: "sync.ref"})
+	}
 	if madeUp {
 		last.assumptions = append(last.assumptions, func(final *state) bool { return final.instance() == instance })
 	}

@@ -18,6 +18,9 @@ import (
 // Sources can include each other.
 const maxSourceDepth = 10
 
+// defaultBranch is what source-controller checks out without a ref, whatever the remote's HEAD is.
+const defaultBranch = "master"
+
 // sourceReader gets the files of the sources that one owner names.
 type sourceReader struct {
 	client *source.Client
@@ -90,6 +93,9 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 	if err != nil {
 		return nil, err
 	}
+	if err := s.sourceFails(ref, checkRef(object)); err != nil {
+		return nil, err
+	}
 	var files *artifact.Artifact
 	var id string
 	switch {
@@ -106,7 +112,7 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 			return nil, sourceFailure(err, object, ref)
 		}
 	}
-	return s.filtered(ctx, files, id, object, ref)
+	return s.packaged(ctx, files, id, object, ref)
 }
 
 func (s sourceReader) workTree() (files *artifact.Artifact, id string) {
@@ -133,32 +139,6 @@ func sourceFailure(err error, object *model.Object, ref reference) error {
 		return failure.At(ref.holder, ref.path.With("name")...)
 	}
 	return failure.At(object, "spec", "ref")
-}
-
-// filtered applies the source's ignore rules and includes.
-func (s sourceReader) filtered(ctx context.Context, files *artifact.Artifact, id string, object *model.Object, ref reference) (*artifact.Artifact, error) {
-	spec := model.Map(manifestOf(object), "spec")
-	var sparse []string
-	for _, dir := range model.List(spec, "sparseCheckout") {
-		sparse = append(sparse, model.Text(dir))
-	}
-	ignore := model.Text(spec, "ignore")
-	result, err := s.in.repo.artifacts.get(fmt.Sprintf("%s %q %q", id, ignore, sparse), func() (*artifact.Artifact, error) { return files.Filter(ignore, sparse) })
-	if err != nil {
-		return nil, err
-	}
-	for i, include := range model.List(spec, "include") {
-		name := model.Text(include, "repository", "name")
-		inner := reference{key: objectKey{model.SourceGroup, "GitRepository", object.Namespace, name}, holder: object, path: model.Path{"spec", "include", i, "repository"}, depth: ref.depth + 1}
-		other, err := s.artifact(ctx, inner)
-		if err != nil {
-			return nil, err
-		}
-		if result, err = result.Include(other, model.Text(include, "fromPath"), cmp.Or(model.Text(include, "toPath"), name)); err != nil {
-			return nil, manifest.FailureOf(fmt.Errorf("the include of %s: %w", name, err)).At(object, "spec", "include", i)
-		}
-	}
-	return result, nil
 }
 
 // download gets a source's files, and an ID that is equal for equal files.
@@ -221,8 +201,11 @@ func (s sourceReader) checkOut(ctx context.Context, object *model.Object) (files
 	if err != nil {
 		return nil, "", err
 	}
+	if request == (source.GitRequest{URL: spec.URL, Submodules: spec.RecurseSubmodules}) {
+		request.Branch = defaultBranch
+	}
 	branch := branchOf(model.Map(object.Manifest, "spec", "ref"))
-	if own && !isPinned(object) && (branch == homeBranch || branch == "" || homeBranch == "" && (branch == "main" || branch == "master")) {
+	if own && !isPinned(object) && (branch == homeBranch || homeBranch == "" && (branch == "main" || branch == "master")) {
 		files, id = s.workTree()
 		return files, id, nil
 	}
@@ -235,9 +218,6 @@ func (s sourceReader) checkOut(ctx context.Context, object *model.Object) (files
 		checkout, err = s.in.repo.Revision(ctx, request)
 	}
 	if checkout == nil && err == nil {
-		if request == (source.GitRequest{URL: spec.URL, Submodules: spec.RecurseSubmodules}) {
-			request.Branch = "master" // source-controller's default.
-		}
 		checkout, err = s.client.Git(ctx, request)
 	}
 	if err != nil {
@@ -247,7 +227,7 @@ func (s sourceReader) checkOut(ctx context.Context, object *model.Object) (files
 }
 
 func branchOf(ref map[string]any) string {
-	return strings.TrimPrefix(cmp.Or(model.Text(ref, "name"), model.Text(ref, "branch")), "refs/heads/")
+	return strings.TrimPrefix(cmp.Or(model.Text(ref, "name"), model.Text(ref, "branch"), defaultBranch), "refs/heads/")
 }
 
 // isThisRepository also gives the branch that the entry point follows, if that is known.

@@ -39,7 +39,7 @@ func (c *Client) OCI(ctx context.Context, artifact OCIRequest) (*Archive, error)
 	if !strings.HasPrefix(artifact.URL, "oci://") {
 		return nil, about(shown, missing("the URL of an OCIRepository must begin with oci://"))
 	}
-	if err := artifact.checkReference(); err != nil {
+	if err := artifact.CheckReference(); err != nil {
 		return nil, about(shown, err)
 	}
 	var mediaTypes []string
@@ -64,8 +64,8 @@ func (c *Client) OCI(ctx context.Context, artifact OCIRequest) (*Archive, error)
 	})
 }
 
-// checkReference refuses TAG@DIGEST, which container runtimes take and source-controller does not.
-func (r OCIRequest) checkReference() error {
+// CheckReference refuses TAG@DIGEST, which container runtimes take and source-controller does not.
+func (r OCIRequest) CheckReference() error {
 	if r.Digest != "" {
 		if digest.Digest(r.Digest).Validate() != nil {
 			return missing("ref.digest must be sha256: and 64 digits, not %q", r.Digest)

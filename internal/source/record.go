@@ -205,8 +205,8 @@ func (c *Client) blob(digest string) ([]byte, bool) {
 func (c *Client) hasBlob(digest string) bool {
 	// A refresh prepares for offline runs, which could not repair a damaged blob.
 	if _, held := c.unstored.Load(digest); held || c.options.Refresh {
-		_, sound := c.blob(digest)
-		return sound
+		_, intact := c.blob(digest)
+		return intact
 	}
 	return c.options.Cache.Has(cache.Downloads, blobKey(digest))
 }

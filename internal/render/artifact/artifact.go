@@ -82,8 +82,7 @@ func (a *Artifact) Holds(name string) (bool, error) {
 }
 
 // Filter applies a source's ignore rules: its .sourceignore files, then spec.ignore.
-func (a *Artifact) Filter(ignore string, sparse []string) (*Artifact, error) {
-	a = a.Sparse(sparse)
+func (a *Artifact) Filter(ignore string) (*Artifact, error) {
 	var patterns []gitignore.Pattern
 	var load func(dir string) error
 	load = func(dir string) error {

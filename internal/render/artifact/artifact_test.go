@@ -52,7 +52,7 @@ func TestFilter(t *testing.T) {
 		{"", []string{"a/b/o", ".git"}, "a/b/one.yaml"},
 		{"", []string{"a/b/", "c/"}, "a/b/one.yaml c/two.yaml"},
 	} {
-		filtered, err := repository(files).Filter(test.ignore, test.sparse)
+		filtered, err := repository(files).Sparse(test.sparse).Filter(test.ignore)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,6 +1,8 @@
 package artifact
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -60,6 +62,16 @@ func (a *Artifact) Include(other *Artifact, fromPath, toPath string) (*Artifact,
 	files := assembly{}
 	if err := files.copy(other, tree.Clean(fromPath), tree.Clean(toPath)); err != nil {
 		return nil, err
+	}
+	// source-controller renames the copy into place, which can replace nothing but a file with a file.
+	taken, err := a.Holds(toPath)
+	if err != nil {
+		return nil, err
+	}
+	if _, isFile := files[tree.Clean(toPath)]; taken {
+		if kind, err := tree.Stat(a, tree.Clean(toPath)); err != nil || !isFile || kind != tree.File {
+			return nil, cmp.Or(err, fmt.Errorf("%s exists already, and Flux needs a toPath that does not", toPath))
+		}
 	}
 	included := files.artifact()
 	return &Artifact{Tree: tree.Overlay(a, included), Unfiltered: a.Unfiltered, Origin: func(name string) string {

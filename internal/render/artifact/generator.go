@@ -55,7 +55,7 @@ func Generate(operations []Copy, open func(alias string) (*Artifact, error)) (*A
 			return nil, fmt.Errorf("copy from %s: %w", operation.From, err)
 		}
 	}
-	return files.artifact().Filter("", nil)
+	return files.artifact().Filter("")
 }
 
 // SplitAlias cuts "@alias/rest".

@@ -74,7 +74,7 @@ func requestFor(t testing.TB, repo files, spec string) Request {
 	for name, text := range repo {
 		content[name] = []byte(text)
 	}
-	filtered, err := artifact.InRepository(tree.Memory(content), ".").Filter("", nil)
+	filtered, err := artifact.InRepository(tree.Memory(content), ".").Filter("")
 	check(t, err)
 	return Request{Artifact: filtered, Dir: "app", Spec: parsed(t, spec)}
 }
