@@ -27,6 +27,7 @@ type ChartRequest struct {
 
 // Chart gets the version of a chart that Flux would choose.
 func (c *Client) Chart(ctx context.Context, chart ChartRequest) (*Archive, error) {
+	Question{Chart: chart}.announce(ctx)
 	chart.URL, chart.Version = strings.TrimRight(chart.URL, "/"), cmp.Or(chart.Version, "*")
 	if hasScheme := strings.HasPrefix(chart.URL, "oci://"); hasScheme != chart.OCI {
 		return nil, about(chart.describe(chart.URL), missing("a HelmRepository has type oci if, and only if, its URL begins with oci://"))

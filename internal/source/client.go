@@ -47,7 +47,8 @@ type Client struct {
 	probes    flights[string, security]
 	checkouts flights[string, checkoutFiles]
 	// unstored holds, by digest, the blobs that the cache did not take.
-	unstored sync.Map
+	unstored    sync.Map
+	lostContent atomic.Bool
 	// notes has each note as a key.
 	notes sync.Map
 

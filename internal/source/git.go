@@ -56,6 +56,7 @@ func (r GitRequest) revision() revision {
 
 // Git gets the revision that Flux would check out.
 func (c *Client) Git(ctx context.Context, repository GitRequest) (*Checkout, error) {
+	Question{Git: repository}.announce(ctx)
 	files := checkoutFiles{}
 	budget := maxSubmodules
 	commit, err := c.addCheckout(ctx, files, "", repository, &budget)

@@ -35,6 +35,7 @@ type OCIRequest struct {
 
 // OCI gets the layer of an artifact that Flux would choose.
 func (c *Client) OCI(ctx context.Context, artifact OCIRequest) (*Archive, error) {
+	Question{OCI: artifact}.announce(ctx)
 	from, shown := c.registryURL(strings.TrimRight(artifact.URL, "/"), artifact.Insecure)
 	if !strings.HasPrefix(artifact.URL, "oci://") {
 		return nil, about(shown, missing("the URL of an OCIRepository must begin with oci://"))

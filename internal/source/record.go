@@ -123,6 +123,7 @@ func (c *Client) content(ctx context.Context, r request, digest string) ([]byte,
 	if data, ok := c.blob(digest); ok {
 		return data, nil
 	}
+	c.lostContent.Store(true)
 	_, err := c.repairs.do(ctx, r.key, func() (record, error) { return c.download(ctx, r, false) })
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 // File gets one file over HTTP, without credentials. A URL whose path holds a full version or a
 // commit counts as pinned.
 func (c *Client) File(ctx context.Context, address string) ([]byte, error) {
+	Question{File: address}.announce(ctx)
 	from := c.mirrored(address)
 	name, _, _ := strings.Cut(address, "?")
 	r := request{what: describe(address, from), key: cache.KeyOf("file", from), inspect: inspectFile(name)}

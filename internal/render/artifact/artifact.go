@@ -55,6 +55,18 @@ func (s subtree) List(dir string) ([]tree.Entry, error) {
 	return s.whole.List(path.Join(s.base, dir))
 }
 
+// Find implements tree.Finder.
+func (s subtree) Find(base string) ([]string, error) {
+	all, err := tree.Find(s.whole, base)
+	var names []string
+	for _, name := range all {
+		if tree.Within(name, s.base) {
+			names = append(names, strings.TrimPrefix(name, s.base+"/"))
+		}
+	}
+	return names, err
+}
+
 // Sparse is the checkout that spec.sparseCheckout gives. go-git takes each entry as a prefix of
 // text, so "apps" also brings "apps-shared".
 func (a *Artifact) Sparse(dirs []string) *Artifact {
@@ -83,27 +95,17 @@ func (a *Artifact) Holds(name string) (bool, error) {
 
 // Filter applies a source's ignore rules: its .sourceignore files, then spec.ignore.
 func (a *Artifact) Filter(ignore string) (*Artifact, error) {
-	var patterns []gitignore.Pattern
-	var load func(dir string) error
-	load = func(dir string) error {
-		data, err := a.Read(path.Join(dir, sourceignore.IgnoreFile))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), segments(dir))...)
-		entries, err := a.List(dir)
-		if errors.Is(err, fs.ErrPermission) {
-			return nil // It is reported if a build needs the folder.
-		}
-		for _, entry := range entries {
-			if err == nil && entry.IsDir {
-				err = load(path.Join(dir, entry.Name))
-			}
-		}
-		return err
-	}
-	if err := load("."); err != nil {
+	files, err := tree.Find(a.Tree, sourceignore.IgnoreFile)
+	if err != nil {
 		return nil, err
+	}
+	var patterns []gitignore.Pattern
+	for _, name := range files {
+		data, err := a.Read(name)
+		if err != nil {
+			return nil, err
+		}
+		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), segments(path.Dir(name)))...)
 	}
 	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil)...)
 	matcher := sourceignore.NewDefaultMatcher(nil, nil)
