@@ -75,9 +75,18 @@ func refusals() []refusal {
 		{"graph depth", "50 levels", withManifest(func() string { return fmt.Sprintf(otherKustomization, "${NAME}", "${NAME}a") })},
 		{"archive size", "MiB", withArchive(70, 4<<20)},
 		{"files in an archive", "number of", withArchive(100_001, 0)},
-		{"until", "1,000,000 items", withTemplate("{{ range until 2000000000 }}{{ end }}")},
-		{"repeat", "32 MiB", withTemplate(`{{ repeat 2000000000 "abcd" }}`)},
+		{"until", "memory limit", withTemplate("{{ range until 2000000000 }}{{ end }}")},
+		{"repeat", "memory limit", withTemplate(`{{ repeat 2000000000 "abcd" }}`)},
 		{"template memory", "MiB", withTemplate(`{{ $text := repeat 1000000 "abcd" }}{{ range until 100000 }}{{ $text }}{{ end }}`)},
+		{"join", "memory limit", withTemplate(`{{ until 100000 | join (repeat 100000 "a") | len }}`)},
+		{"a value in itself", "nesting", withTemplate(`{{ $_ := set .Values "self" .Values }}{{ .Values }}`)},
+		{"build time", "time limit", func(testing.TB) map[string]string {
+			files := map[string]string{"other/kustomization.yaml": "resources: [../0]", "40/kustomization.yaml": "resources: []"}
+			for i := range 40 {
+				files[fmt.Sprint(i, "/kustomization.yaml")] = fmt.Sprintf("resources: [../%d, ../%[1]d]", i+1)
+			}
+			return files
+		}},
 		{"template time", "time limit", withTemplate("{{ range 1000000 }}{{ range 1000000 }}{{ end }}{{ end }}")},
 	}
 }

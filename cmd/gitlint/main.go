@@ -16,14 +16,11 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/gitlint/gitlint/internal/cli"
-	"github.com/gitlint/gitlint/internal/lint"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // grace is how long an interrupted run may take to clean up.
 const grace = 5 * time.Second
-
-// stderr is the real stream. It must stay reachable, or its finalizer would close it.
-var stderr = os.Stderr
 
 // The ballast is never touched, so it takes no memory. The collector counts it, and so leaves a run
 // alone for as long as its heap is small.
@@ -32,35 +29,22 @@ const ballastBytes = 48 << 20
 func main() {
 	ballast := make([]byte, ballastBytes)
 	silenceLogs()
-	// client-go may need the default transport, and its login plugins prompt on standard error.
-	if cli.CommandName(os.Args[1:]) != "snapshot" {
-		confineEngines()
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop() // A second signal ends the process at once.
 		time.Sleep(grace)
 		os.Exit(cli.ExitTrouble)
 	})
-	code := cli.Run(ctx, os.Args[1:], os.Environ(), os.Stdout, stderr)
+	code := cli.Run(ctx, os.Args[1:], os.Environ(), os.Stdout, os.Stderr)
+	worker.Stop()
 	runtime.KeepAlive(ballast)
 	os.Exit(code)
 }
 
-// silenceLogs drops what Helm, kustomize and client-go log. It may quote values, Secrets' among
+// silenceLogs drops what Helm and client-go log. It may quote values, Secrets' among
 // them, and it would differ between a cached run and a fresh one.
 func silenceLogs() {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())
-}
-
-// confineEngines keeps kustomize from downloading by itself, and from printing its deprecation
-// warnings, which go straight to os.Stderr.
-func confineEngines() {
-	lint.ConfineLibraries()
-	// Without a null device the warnings show, which is no reason to stop.
-	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
-		os.Stderr = null
-	}
 }

@@ -114,12 +114,6 @@ func (s *session) dispatch(ctx context.Context, args []string) error {
 	return run(ctx, s)
 }
 
-// CommandName names the command that Run would run.
-func CommandName(args []string) string {
-	c, _ := findCommand(args)
-	return c.name
-}
-
 // findCommand takes the command out of args. It is the first word that is neither a flag nor a
 // flag's value, so flags may stand on either side of it.
 func findCommand(args []string) (command, []string) {

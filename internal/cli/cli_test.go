@@ -166,8 +166,8 @@ func TestCommandIsTheFirstWordThatIsNoValue(t *testing.T) {
 		"--cluster test": "lint", "-C test render": "render", "--cluster test render": "render", "--cluster=a render": "render",
 		"--offline render": "render", "-f json list clusters": "list", "-j2 test": "test",
 	} {
-		if got := CommandName(strings.Fields(line)); got != want {
-			t.Errorf("%q runs %s", line, got)
+		if got, _ := findCommand(strings.Fields(line)); got.name != want {
+			t.Errorf("%q runs %s", line, got.name)
 		}
 	}
 }

@@ -77,9 +77,6 @@ type Engine struct {
 	renderer *render.Renderer
 }
 
-// ConfineLibraries keeps the libraries from downloading by themselves. It changes the whole process.
-func ConfineLibraries() { render.ConfineLibraries() }
-
 // Open finds the repository and reads its config and policies. It renders nothing.
 func Open(ctx context.Context, options Options) (*Engine, error) {
 	options.Jobs, options.RenderTimeout = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(options.RenderTimeout, DefaultRenderTimeout)

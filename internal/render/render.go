@@ -14,6 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/memo"
+	"github.com/gitlint/gitlint/internal/render/resourceset"
 	"github.com/gitlint/gitlint/internal/source"
 )
 
@@ -32,6 +33,7 @@ type Renderer struct {
 	sources *source.Client
 	builder *kustomize.Builder
 	helm    *helm.Renderer
+	sets    *resourceset.Renderer
 }
 
 // New makes a Renderer.
@@ -40,6 +42,7 @@ func New(options Options) *Renderer {
 	return &Renderer{
 		sources: options.Sources,
 		builder: &kustomize.Builder{Memo: store, Slots: slots, Remote: options.Sources, Timeout: options.Timeout},
+		sets:    &resourceset.Renderer{Memo: store, Slots: slots, Timeout: options.Timeout},
 		helm:    helm.New(helm.Options{Memo: store, Slots: slots, File: options.Sources.File, Timeout: options.Timeout}),
 	}
 }

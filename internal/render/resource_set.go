@@ -45,11 +45,7 @@ func (r *Renderer) resourceSet(ctx context.Context, in *lookup, out *result) err
 	if len(inputs) == 0 && len(spec.InputsFrom) == 0 {
 		inputs = []map[string]any{{}}
 	}
-	var made []resourceset.Object
-	err = r.helm.RunTemplates(ctx, "<<", ">>", func(run func(string, map[string]any) (string, error)) (err error) {
-		made, err = resourceset.Render(fields, inputs, run)
-		return err
-	})
+	made, err := r.sets.Render(ctx, fields, inputs)
 	if err != nil {
 		failure := *manifest.FailureOf(err)
 		failure.Unchecked = failure.Unchecked || model.IsUnknown(fields["inputs"])

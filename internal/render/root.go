@@ -163,8 +163,9 @@ func (w *walk) makeUpRoot(ctx context.Context, fluxInstance *model.Object) (root
 		return model.Text(patch, "target", "kind") != "Kustomization"
 	})
 	if len(patches) > 0 {
-		patched, refusal := kustomize.Patch(ctx, []map[string]any{fields}, map[string]any{"patches": patches}, w.renderer.builder.Timeout)
-		if refusal != nil {
+		patched, err := w.renderer.builder.Patch(ctx, fields, map[string]any{"patches": patches})
+		if err != nil {
+			refusal := *manifest.FailureOf(err)
 			refusal.Path = model.PathOf("spec", "kustomize", "patches")
 			failure = refusal.At(fluxInstance)
 		} else if len(patched.Objects) == 1 {

@@ -3,9 +3,6 @@ package helm
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
-	"unsafe"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 )
@@ -17,47 +14,39 @@ type capabilities struct {
 	APIVersions apiVersions
 }
 
-// apiVersions must be a list of strings for templates, so its job is found by the address of the
-// first string's bytes, which outlives a deepCopy.
+// apiVersions must be a list of strings for templates, so it cannot refer to its job.
 type apiVersions []string
 
-var askers sync.Map // *byte to func(string) bool
+// running is the one job that this worker is busy with.
+var running *job
 
 // Has is what templates call.
-func (v apiVersions) Has(api string) bool {
-	if len(v) > 0 {
-		if asker, found := askers.Load(unsafe.StringData(v[0])); found {
-			has, _ := asker.(func(string) bool)
-			return has(api)
-		}
-	}
-	return slices.Contains(v, api)
-}
+func (apiVersions) Has(api string) bool { return running.serves(api) }
 
-func (j *job) capabilities() (caps *capabilities, release func(), err error) {
+func (j *job) capabilities() (*capabilities, error) {
 	kube, err := common.ParseKubeVersion(j.KubeVersion)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the Kubernetes version: %w", err)
+		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}
-	caps = &capabilities{Capabilities: common.DefaultCapabilities.Copy(), APIVersions: apiVersions{"v1"}}
+	caps := &capabilities{Capabilities: common.DefaultCapabilities.Copy(), APIVersions: apiVersions{"v1"}}
 	caps.KubeVersion, caps.HelmVersion.Version = *kube, j.HelmVersion
 	if j.readsAllAPIs {
-		j.recorder.Ask(askAllAPIs)
-		caps.APIVersions = slices.Concat(j.APIs.All(), j.ownAPIs)
+		caps.APIVersions = slices.Concat(j.ask(askAllAPIs).APIs, j.ownAPIs)
 	}
 	caps.Capabilities.APIVersions = common.VersionSet(caps.APIVersions)
-	caps.APIVersions[0] = strings.Clone(caps.APIVersions[0])
-	address := unsafe.StringData(caps.APIVersions[0])
-	askers.Store(address, j.serves)
-	return caps, func() { askers.Delete(address) }, nil
+	return caps, nil
 }
 
 func (j *job) serves(api string) bool {
-	if slices.Contains(j.ownAPIs, api) || j.recorder.Ask(askAPI+api) == "true" {
+	if slices.Contains(j.ownAPIs, api) {
 		return true
 	}
-	if !slices.Contains(j.result.Unserved, api) {
-		j.result.Unserved = append(j.result.Unserved, api)
+	served, asked := j.served[api]
+	if !asked {
+		served = j.ask(askAPI + api).Found
+		if j.served[api] = served; !served {
+			j.result.Unserved = append(j.result.Unserved, api)
+		}
 	}
-	return false
+	return served
 }

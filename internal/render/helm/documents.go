@@ -34,7 +34,7 @@ type crdSpec struct {
 	document
 	schemas memo.Parts
 	// compressed is its size in a release record, or 0 until that is needed.
-	compressed lazySize
+	compressed int
 }
 
 // parse reads a text as the post-renderers do, or, if loose, as Helm does without them.
@@ -108,7 +108,7 @@ func (j *job) splitCRD(text string, loose bool) (head string, spec *crdSpec) {
 		return "", nil
 	}
 	key := cache.KeyOf(text[at:], fmt.Sprint(loose))
-	if known, found := j.crds.Get(key); found {
+	if known, found := workerCRDs.Get(key); found {
 		return text[:at+1], known
 	}
 	fields, err := parseText(text[at:], loose)
@@ -120,7 +120,7 @@ func (j *job) splitCRD(text string, loose bool) (head string, spec *crdSpec) {
 	spec.fields, spec.schemaDigest, spec.schemas = manifest.WithoutSchemas(fields)
 	delete(spec.fields, "kind")
 	delete(spec.fields, "apiVersion")
-	j.crds.Put(key, spec, largeCRD+len(spec.schemas[spec.schemaDigest]))
+	workerCRDs.Put(key, spec, largeCRD+len(spec.schemas[spec.schemaDigest]))
 	return text[:at+1], spec
 }
 

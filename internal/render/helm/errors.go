@@ -43,11 +43,6 @@ func (j *job) templateFailure(err error, funcs *standIns) *manifest.Failure {
 	} else if frame := lastFrame.FindStringSubmatch(text); frame != nil {
 		text = fmt.Sprintf("%s (at %s)", strings.TrimSpace(frame[2]), frame[1])
 	}
-	for _, limit := range []error{errTextTooLong, errListTooLong} {
-		if strings.Contains(err.Error(), limit.Error()) {
-			text, failure.Unchecked = limit.Error(), true
-		}
-	}
 	failure.Message = manifest.Shorten(addedCall.ReplaceAllString(text, "$1"))
 	// A template that fails after it looked in vain for an object may work on the cluster.
 	if at := slices.IndexFunc(funcs.missed, func(q lookupQuery) bool { return q.file == funcs.file && !funcs.mayCreate(q) }); at >= 0 {

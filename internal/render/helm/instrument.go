@@ -15,9 +15,7 @@ import (
 
 // Functions that instrument adds to templates. They print nothing.
 const (
-	// funcTick starts each loop and definition, and ends a render that has been stopped.
-	funcTick = "gitlintTick"
-	// funcPhase is funcTick for a block that can tell an install from an upgrade.
+	// funcPhase starts a block that can tell an install from an upgrade.
 	funcPhase = "gitlintPhase"
 	// funcFile starts each file.
 	funcFile = "gitlintFile"
@@ -25,13 +23,13 @@ const (
 	funcText = "gitlintText"
 )
 
-type guardedFile struct {
+type instrumentedFile struct {
 	file         *common.File
 	readsAllAPIs bool
 }
 
-// guardTemplates swaps each template of the job's chart for its instrumented form.
-func (j *job) guardTemplates() {
+// instrumentTemplates swaps each template of the job's chart for its instrumented form.
+func (j *job) instrumentTemplates() {
 	needed := j.neededTemplates()
 	eachPart(j.chart, "", func(part *chart.Chart, prefix string) {
 		var templates []*common.File
@@ -39,16 +37,14 @@ func (j *job) guardTemplates() {
 			if needed != nil && !needed[prefix+file.Name] {
 				continue
 			}
-			var guarded guardedFile
+			made, known := j.loaded.instrumented[file]
 			if data, replaced := j.Templates[prefix+file.Name]; replaced {
-				guarded = guardFile(&common.File{Name: file.Name, Data: data})
-			} else if known, found := j.loaded.guarded.Load(file); found {
-				guarded, _ = known.(guardedFile)
-			} else {
-				guarded = guardFile(file)
-				j.loaded.guarded.Store(file, guarded)
+				made = instrumentFile(&common.File{Name: file.Name, Data: data})
+			} else if !known {
+				made = instrumentFile(file)
+				j.loaded.instrumented[file] = made
 			}
-			templates, j.readsAllAPIs = append(templates, guarded.file), j.readsAllAPIs || guarded.readsAllAPIs
+			templates, j.readsAllAPIs = append(templates, made.file), j.readsAllAPIs || made.readsAllAPIs
 		}
 		part.Templates = templates
 		j.readsAllAPIs = j.readsAllAPIs || anyText(part.Values, readsAllAPIs)
@@ -56,12 +52,12 @@ func (j *job) guardTemplates() {
 	j.readsAllAPIs = j.readsAllAPIs || anyText(j.Values, readsAllAPIs)
 }
 
-func guardFile(file *common.File) guardedFile {
+func instrumentFile(file *common.File) instrumentedFile {
 	text := instrument(string(file.Data))
 	if !isPartial(file.Name) {
 		text = fmt.Sprintf("{{%s %q}}", funcFile, file.Name) + text
 	}
-	return guardedFile{&common.File{Name: file.Name, Data: []byte(text)}, readsAllAPIs(text)}
+	return instrumentedFile{&common.File{Name: file.Name, Data: []byte(text)}, readsAllAPIs(text)}
 }
 
 func isPartial(name string) bool { return strings.HasPrefix(path.Base(name), "_") }
@@ -123,7 +119,7 @@ type action struct {
 	trimsAfter bool
 }
 
-// instrument adds calls that let a render be stopped and observed. It keeps every line's number
+// instrument adds calls that let a render be observed. It keeps every line's number
 // and leaves the output as it was.
 func instrument(text string) string {
 	actions := scanActions(text)
@@ -133,25 +129,17 @@ func instrument(text string) string {
 	position := 0
 	for i, a := range actions {
 		out.WriteString(text[position:a.start])
-		out.WriteString(guardTpl(text[a.start:a.end]))
+		out.WriteString(instrumentTpl(text[a.start:a.end]))
 		position = a.end
-		keyword, call := firstWord(a.code), ""
-		switch keyword {
-		case "define":
-			call, defining = funcTick, true
-			if blockReadsPhase(actions[i:]) {
-				call = funcPhase
+		keyword := firstWord(a.code)
+		if keyword == "define" {
+			if defining = true; blockReadsPhase(actions[i:]) {
+				out.WriteString("{{" + funcPhase + map[bool]string{true: " -}}", false: "}}"}[a.trimsAfter])
 			}
-		case "range", "block":
-			call = funcTick
 		}
 		outside = outside || !defining && mayReadPhase(a.code)
 		if depth += nesting(keyword); depth <= 0 {
 			defining = false
-		}
-		// An empty definition does not replace an earlier one, so it must stay empty.
-		if call != "" && (keyword == "range" || !isEmptyBlock(text, actions[i:])) {
-			out.WriteString("{{" + call + map[bool]string{true: " -}}", false: "}}"}[a.trimsAfter])
 		}
 	}
 	out.WriteString(text[position:])
@@ -183,15 +171,6 @@ func blockReadsPhase(actions []action) bool {
 		}
 		if depth += nesting(firstWord(a.code)); depth == 0 {
 			break
-		}
-	}
-	return false
-}
-
-func isEmptyBlock(text string, actions []action) bool {
-	for i := 1; i < len(actions) && strings.TrimSpace(text[actions[i-1].end:actions[i].start]) == ""; i++ {
-		if actions[i].code != "" {
-			return firstWord(actions[i].code) == "end"
 		}
 	}
 	return false
@@ -261,8 +240,8 @@ func skipToken(text string, at int) int {
 	return min(at+1, len(text))
 }
 
-// guardTpl turns `tpl X` into `tpl (gitlintText X)`.
-func guardTpl(code string) string {
+// instrumentTpl turns `tpl X` into `tpl (gitlintText X)`.
+func instrumentTpl(code string) string {
 	if !strings.Contains(code, "tpl") || strings.HasPrefix(strings.TrimLeft(code, "{- \t\r\n"), "/*") {
 		return code
 	}

@@ -7,15 +7,8 @@ import (
 )
 
 func execute(text string) (string, error) {
-	calls := 0
-	nothing := func() string {
-		if calls++; calls > 10_000 {
-			panic("too many steps")
-		}
-		return ""
-	}
 	parsed, err := template.New("").Funcs(template.FuncMap{
-		funcTick: nothing, funcPhase: nothing, funcText: func(text string) string { return text },
+		funcPhase: func() string { return "" }, funcText: func(text string) string { return text },
 		"tpl": func(text string, _ any) string { return "<" + text + ">" },
 	}).Parse(text)
 	var out strings.Builder
@@ -40,11 +33,11 @@ func FuzzInstrument(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "range") && strings.ContainsAny(text, "0123456789") {
+			return // It may never end.
+		}
 		guarded := instrument(text)
 		got, gotErr := execute(guarded)
-		if gotErr != nil && strings.Contains(gotErr.Error(), "too many steps") {
-			return
-		}
 		want, err := execute(text)
 		if (err == nil) != (gotErr == nil) || err == nil && got != want || strings.Count(guarded, "\n") != strings.Count(text, "\n") {
 			t.Errorf("%q gives %q, %v; want %q, %v", guarded, got, gotErr, want, err)

@@ -24,14 +24,14 @@ import (
 
 // job is one render of a release, for an install and, where that can differ, an upgrade.
 type job struct {
-	*Renderer
 	Request
-	loaded   *loaded
-	recorder *memo.Recorder
-	guard    *guard
+	loaded *loaded
+	ask    func(question string) *answer
+	// served has the answers about APIs.
+	served map[string]bool
 
 	result Result
-	// chart has its dependencies resolved and its templates guarded.
+	// chart has its dependencies resolved and its templates instrumented.
 	chart *chart.Chart
 	// ownAPIs come from CRDs that the release has applied by the time that it renders.
 	ownAPIs []string
@@ -49,16 +49,16 @@ type pass struct {
 	funcs   *standIns
 }
 
-func (j *job) render(ctx context.Context) *Result {
-	j.result.Parts = memo.Parts{}
+func (j *job) render() *Result {
+	running, j.result.Parts = j, memo.Parts{}
 	j.result.ChartName, j.result.ChartVersion = j.loaded.chart.Name(), j.loaded.chart.Metadata.Version
-	if err := j.renderPhases(ctx); err != nil {
+	if err := j.renderPhases(); err != nil {
 		j.result.Failure = manifest.FailureOf(err)
 	}
 	return &j.result
 }
 
-func (j *job) renderPhases(ctx context.Context) error {
+func (j *job) renderPhases() error {
 	var err error
 	if j.chart, err = resolve(j.loaded, j.Request); err != nil {
 		return err
@@ -68,14 +68,14 @@ func (j *job) renderPhases(ctx context.Context) error {
 		return err
 	}
 	j.serve(crds)
-	j.guardTemplates()
-	install, err := j.phase(ctx, model.Install, nil)
+	j.instrumentTemplates()
+	install, err := j.phase(model.Install, nil)
 	if err != nil {
 		return err
 	}
 	last := install
 	if j.serve(install.objects); !j.InstallOnly && j.upgradeMayDiffer(install) {
-		if last, err = j.phase(ctx, model.Upgrade, install.objects); err != nil {
+		if last, err = j.phase(model.Upgrade, install.objects); err != nil {
 			failure := *manifest.FailureOf(err)
 			if failure.Cause != causeLookup {
 				failure.Message = "the install renders, but every upgrade fails: " + failure.Message
@@ -178,12 +178,11 @@ func Explain(data []byte) string {
 	return "it is not a mapping"
 }
 
-func (j *job) phase(ctx context.Context, phase model.Phase, installed []Object) (*pass, error) {
-	capabilities, release, err := j.capabilities()
+func (j *job) phase(phase model.Phase, installed []Object) (*pass, error) {
+	capabilities, err := j.capabilities()
 	if err != nil {
 		return nil, err
 	}
-	defer release()
 	options := common.ReleaseOptions{Name: j.Name, Namespace: j.Namespace, Revision: 1, IsInstall: true}
 	if phase == model.Upgrade {
 		options.Revision, options.IsInstall, options.IsUpgrade = 2, false, true
@@ -196,7 +195,7 @@ func (j *job) phase(ctx context.Context, phase model.Phase, installed []Object) 
 	values["Capabilities"] = capabilities
 	if phase == model.Install && !j.SkipSchema {
 		coalesced, _ := values["Values"].(common.Values)
-		if err := j.validate(ctx, j.chart, coalesced, nil); err != nil {
+		if err := j.validate(j.chart, coalesced, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -204,12 +203,12 @@ func (j *job) phase(ctx context.Context, phase model.Phase, installed []Object) 
 		return nil, &manifest.Failure{Cause: CauseKubeVersion, Message: fmt.Sprintf("the chart needs Kubernetes %s, not %s", wanted, j.KubeVersion)}
 	}
 	funcs := newStandIns(j, installed)
-	files, err := engine.Engine{CustomTemplateFuncs: funcs.all()}.RenderWithContext(ctx, j.chart, values)
+	files, err := engine.Engine{CustomTemplateFuncs: funcs.all()}.RenderWithContext(context.Background(), j.chart, values)
 	if err != nil {
 		return nil, j.templateFailure(err, funcs)
 	}
 	rendered := &pass{funcs: funcs}
-	return rendered, j.postRender(ctx, files, rendered)
+	return rendered, j.postRender(files, rendered)
 }
 
 // CauseKubeVersion marks a chart that refuses the cluster's version of Kubernetes.

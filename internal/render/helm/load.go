@@ -37,8 +37,9 @@ type loaded struct {
 	failure *manifest.Failure
 	size    int
 
-	guarded sync.Map // *common.File to its guarded form
-	schemas sync.Map // A schema's first byte to its compiled form
+	instrumented map[*common.File]instrumentedFile
+	// schemas are by their first bytes.
+	schemas map[*byte]*compiledSchema
 	// These are the chart's share of a release record, at the fastest and at the usual compression.
 	recordSize, closeRecordSize func() int
 }
@@ -49,23 +50,40 @@ func (r *Renderer) load(ctx context.Context, c *Chart) (*loaded, error) {
 		return known, nil
 	}
 	shared, err, _ := r.loading.Do(c.Digest, func() (any, error) {
-		packed := map[string][]byte{}
-		for _, p := range c.packages {
-			data, err := p.bytes(ctx)
-			if err != nil {
-				return nil, err
-			}
-			packed[p.name] = data
+		files, err := c.files(ctx)
+		if err != nil {
+			return nil, err
 		}
-		l := &loaded{}
-		if err := l.parse(c.loose, packed); err != nil {
-			l.failure = manifest.FailureOf(err)
-		}
+		l := load(files)
 		r.charts.Put(c.Digest, l, 3*l.size)
 		return l, nil
 	})
 	l, _ := shared.(*loaded)
 	return l, err
+}
+
+// chartFiles is a chart's content. Packed has the archives, by their names in chartPackage.
+type chartFiles struct {
+	Loose  []*archive.BufferedFile
+	Packed map[string][]byte
+}
+
+func (c *Chart) files(ctx context.Context) (files chartFiles, err error) {
+	files = chartFiles{c.loose, map[string][]byte{}}
+	for _, p := range c.packages {
+		if files.Packed[p.name], err = p.bytes(ctx); err != nil {
+			return chartFiles{}, err
+		}
+	}
+	return files, nil
+}
+
+func load(files chartFiles) *loaded {
+	l := &loaded{instrumented: map[*common.File]instrumentedFile{}, schemas: map[*byte]*compiledSchema{}}
+	if err := l.parse(files.Loose, files.Packed); err != nil {
+		l.failure = manifest.FailureOf(err)
+	}
+	return l
 }
 
 func (l *loaded) parse(loose []*archive.BufferedFile, packed map[string][]byte) (err error) {

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,7 +21,7 @@ import (
 // postRender does what follows the templates: the post-renderers, Flux's labels, and the split
 // into hooks and manifests. Flux passes every object through kustomize for its labels; here only
 // patches do, and the rest get kustomize's checks directly.
-func (j *job) postRender(ctx context.Context, files map[string]string, out *pass) error {
+func (j *job) postRender(files map[string]string, out *pass) error {
 	manifests, hooks, err := j.readOutput(files, out)
 	if err != nil {
 		return err
@@ -36,7 +35,7 @@ func (j *job) postRender(ctx context.Context, files map[string]string, out *pass
 		if len(stream) == 0 {
 			continue
 		}
-		patched, idle, err := j.throughChain(ctx, stream)
+		patched, idle, err := j.throughChain(stream)
 		if err != nil {
 			return err
 		}
@@ -66,7 +65,7 @@ func (j *job) readOutput(files map[string]string, out *pass) (manifests, hooks [
 		}
 		for _, text := range manifest.Split(files[name]) {
 			documents, apart, err := j.readDocument(text)
-			if j.guard.step(); err != nil {
+			if err != nil {
 				return nil, nil, inTemplate(inChart(name), err)
 			}
 			if len(documents) > 0 {
@@ -97,7 +96,7 @@ func (j *job) readDocument(text string) (documents []document, apart bool, err e
 	return documents, apart, err
 }
 
-func (j *job) throughChain(ctx context.Context, objects []Object) ([]Object, []IdlePatch, error) {
+func (j *job) throughChain(objects []Object) ([]Object, []IdlePatch, error) {
 	if err := checkStream(objects); err != nil {
 		return nil, nil, err
 	}
@@ -111,8 +110,8 @@ func (j *job) throughChain(ctx context.Context, objects []Object) ([]Object, []I
 		for k, object := range objects {
 			bodies[k] = object.Body
 		}
-		patched, failure := kustomize.Patch(ctx, bodies, settings, j.Timeout)
-		if failure != nil {
+		patched := kustomize.PatchInWorker(bodies, settings)
+		if failure := patched.Failure; failure != nil {
 			failure.Path, failure.Message = field.With(failure.Path...), "post-renderer: "+failure.Message
 			if j.Strategy != Combined && strings.Contains(failure.Message, "no resource matches") {
 				failure.Help = "hooks and other objects are not post-rendered together here; give the patch a target"

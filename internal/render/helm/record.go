@@ -21,11 +21,6 @@ const (
 // The record's other fields: names, dates and status.
 const recordOverhead = 1024
 
-type lazySize struct {
-	once sync.Once
-	size int
-}
-
 // recordBytes is the size of the release as Helm stores it: JSON, gzip, base64. Compressing takes
 // as long as rendering, so it first tries two upper bounds and an estimate.
 func (j *job) recordBytes(texts []string) int {
@@ -45,8 +40,10 @@ func (j *job) recordBytes(texts []string) int {
 	size := j.loaded.recordSize() + valuesSize
 	for _, text := range texts {
 		if head, spec := j.splitCRD(text, false); spec != nil {
-			spec.compressed.once.Do(func() { spec.compressed.size = compressedSize(text[len(head):], gzip.BestSpeed) })
-			text, size = head, size+spec.compressed.size
+			if spec.compressed == 0 {
+				spec.compressed = compressedSize(text[len(head):], gzip.BestSpeed)
+			}
+			text, size = head, size+spec.compressed
 		}
 		others = append(others, text)
 	}

@@ -5,9 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -28,25 +25,17 @@ type Options struct {
 	Timeout time.Duration
 }
 
-// Renderer renders and remembers. It is safe for concurrent use.
+// Renderer has workers render, and remembers. It is safe for concurrent use.
 type Renderer struct {
 	Options
+	// charts are loaded for Content and RepositoryFile.
 	charts  *memo.LRU[string, *loaded]
-	crds    *memo.LRU[cache.Key, *crdSpec]
 	loading singleflight.Group
-	// alone is held by each render, and exclusively by one that is suspected of filling the memory.
-	alone         sync.RWMutex
-	maxHeapGrowth uint64
-	// runaway is set once a stopped render has gone on filling the memory.
-	runaway atomic.Bool
 }
 
 // New makes a Renderer.
 func New(options Options) *Renderer {
-	return &Renderer{
-		Options: options, maxHeapGrowth: maxHeapGrowth,
-		charts: memo.NewLRU[string, *loaded](96 << 20), crds: memo.NewLRU[cache.Key, *crdSpec](32 << 20),
-	}
+	return &Renderer{Options: options, charts: memo.NewLRU[string, *loaded](64 << 20)}
 }
 
 // Strategy says which objects the post-renderers get.
@@ -119,11 +108,11 @@ type Result struct {
 	Unknown []Unknown
 	// Unserved are the APIs that the chart asked for in vain.
 	Unserved []string
-	// Stopped is true where a limit on time or memory ended the render.
+	// Stopped is true where the worker ended without a result.
 	Stopped bool
 	// Parts are the CRDs' schemas until they are stored. Schemas loads them.
 	Parts   memo.Parts
-	Schemas model.SchemaLoader
+	Schemas model.SchemaLoader `json:"-"`
 }
 
 // TakeParts implements memo.Divisible.
@@ -160,12 +149,6 @@ type IdlePatch struct {
 	Hook model.Ref
 }
 
-const (
-	askAPI     = "api "
-	askAllAPIs = "apis "
-	askFile    = "url "
-)
-
 // Render renders a release. A failure of the chart is part of the result.
 func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error) {
 	settings, err := json.Marshal(request)
@@ -173,43 +156,13 @@ func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error)
 		return nil, fmt.Errorf("encode the release: %w", err)
 	}
 	key := cache.KeyOf("helm", request.Chart.Digest, string(settings), manifest.Digest(request.Values))
-	render := r.computation(ctx, request)
+	render := r.computation(ctx, request, settings)
 	shared, err := memo.Do(r.Memo, key, render.Answer, render.Compute)
 	if err != nil {
 		return nil, err
 	}
 	result := *shared
 	// Schemas may be loaded after ctx has ended.
-	result.Schemas = manifest.SchemasOf(r.Memo, r.computation(context.WithoutCancel(ctx), request))
+	result.Schemas = manifest.SchemasOf(r.Memo, r.computation(context.WithoutCancel(ctx), request, settings))
 	return &result, nil
-}
-
-func (r *Renderer) computation(ctx context.Context, request Request) memo.Computation[Result] {
-	answer := func(question string) string {
-		if api, asked := strings.CutPrefix(question, askAPI); asked {
-			return fmt.Sprint(request.APIs.Has(api))
-		}
-		if url, asked := strings.CutPrefix(question, askFile); asked {
-			data, err := r.File(ctx, url)
-			return cache.KeyOf(string(data), fmt.Sprint(err)).String()
-		}
-		return cache.KeyOf(request.APIs.All()...).String()
-	}
-	return memo.Computation[Result]{Answer: answer, Compute: func(recorder *memo.Recorder) (*Result, error) {
-		if err := r.Slots.Take(ctx); err != nil {
-			return nil, err
-		}
-		defer r.Slots.Free()
-		chart, err := r.load(ctx, request.Chart)
-		if err != nil {
-			return nil, err
-		}
-		if chart.failure != nil {
-			return &Result{Failure: chart.failure}, nil
-		}
-		result := r.bounded(ctx, func(guard *guard) *Result {
-			return (&job{Renderer: r, Request: request, loaded: chart, recorder: recorder, guard: guard}).render(ctx)
-		})
-		return result, ctx.Err()
-	}}
 }

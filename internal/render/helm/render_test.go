@@ -246,7 +246,7 @@ func TestCachedRenderFollowsWhatTheChartAsked(t *testing.T) {
 	wantEqual(t, printed(t, run(newRenderer(), apiList{"b/v1"}, "one")), "false one")
 	wantEqual(t, printed(t, run(newRenderer(), apiList{"a/v1"}, "two")), "true two")
 	request.Chart = FromArchive(request.Chart.Digest, func(context.Context) ([]byte, error) { return nil, fmt.Errorf("the chart was loaded") })
-	if cached := run(newRenderer(), apiList{"a/v1", "b/v1"}, "one"); !reflect.DeepEqual(cached, fresh) {
+	if cached := run(newRenderer(), apiList{"a/v1", "b/v1"}, "one"); !reflect.DeepEqual(cached.Objects, fresh.Objects) {
 		t.Errorf("got  %+v\nwant %+v", cached, fresh)
 	}
 }

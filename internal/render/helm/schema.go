@@ -2,14 +2,13 @@ package helm
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
@@ -25,22 +24,18 @@ const schemaURL = "file:///values.schema.json"
 
 // compiledSchema is a values schema, with the remote references that it needed.
 type compiledSchema struct {
-	once             sync.Once
-	schema           *jsonschema.Schema
-	err              error
-	fetched, skipped []string
+	schema *jsonschema.Schema
+	err    error
+	// fetched has the digest of what each address gave.
+	fetched map[string]string
+	skipped []string
 }
 
 // validate checks the values of a chart and its enabled subcharts, as Helm does, but reads no file
 // and downloads only through the cache.
-func (j *job) validate(ctx context.Context, c *chart.Chart, values map[string]any, at model.Path) error {
+func (j *job) validate(c *chart.Chart, values map[string]any, at model.Path) error {
 	if len(c.Schema) > 0 {
-		shared, _ := j.loaded.schemas.LoadOrStore(&c.Schema[0], &compiledSchema{})
-		compiled, _ := shared.(*compiledSchema)
-		compiled.once.Do(func() { compiled.compile(c.Schema, func(url string) ([]byte, error) { return j.File(ctx, url) }) })
-		for _, url := range compiled.fetched {
-			j.recorder.Ask(askFile + url)
-		}
+		compiled := j.compiled(c.Schema)
 		if len(compiled.skipped) > 0 {
 			j.result.Unknown = append(j.result.Unknown, Unknown{
 				model.Info, fmt.Sprintf("a part of the chart's values schema is at %s, which is not at hand, so it was not checked", compiled.skipped[0]),
@@ -53,12 +48,25 @@ func (j *job) validate(ctx context.Context, c *chart.Chart, values map[string]an
 	}
 	for _, subchart := range c.Dependencies() {
 		if own := model.Map(values, subchart.Name()); own != nil {
-			if err := j.validate(ctx, subchart, own, at.With(subchart.Name())); err != nil {
+			if err := j.validate(subchart, own, at.With(subchart.Name())); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// compiled reuses an earlier render's work, if the remote references still give the same.
+func (j *job) compiled(text []byte) *compiledSchema {
+	known := j.loaded.schemas[&text[0]]
+	if known == nil || slices.ContainsFunc(slices.Sorted(maps.Keys(known.fetched)), func(address string) bool {
+		return j.ask(askFile+address).digest() != known.fetched[address]
+	}) {
+		known = &compiledSchema{fetched: map[string]string{}}
+		known.compile(text, j.ask)
+		j.loaded.schemas[&text[0]] = known
+	}
+	return known
 }
 
 func (j *job) check(compiled *compiledSchema, values map[string]any, at model.Path) error {
@@ -141,7 +149,7 @@ type schemaLoader func(url string) (any, error)
 
 func (l schemaLoader) Load(url string) (any, error) { return l(url) }
 
-func (c *compiledSchema) compile(text []byte, download func(url string) ([]byte, error)) {
+func (c *compiledSchema) compile(text []byte, ask func(string) *answer) {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
 		c.err = err
@@ -154,9 +162,9 @@ func (c *compiledSchema) compile(text []byte, download func(url string) ([]byte,
 		case "urn":
 			return true, nil
 		case "http", "https":
-			c.fetched = append(c.fetched, address)
-			if data, err := download(address); err == nil {
-				if remote, err := jsonschema.UnmarshalJSON(bytes.NewReader(data)); err == nil {
+			given := ask(askFile + address)
+			if c.fetched[address] = given.digest(); given.Found {
+				if remote, err := jsonschema.UnmarshalJSON(bytes.NewReader(given.Data)); err == nil {
 					documents = append(documents, remote)
 					return remote, nil
 				}
@@ -169,7 +177,6 @@ func (c *compiledSchema) compile(text []byte, download func(url string) ([]byte,
 	if c.err = compiler.AddResource(schemaURL, document); c.err == nil {
 		c.schema, c.err = compiler.Compile(schemaURL)
 	}
-	slices.Sort(c.fetched)
 	slices.Sort(c.skipped)
 }
 

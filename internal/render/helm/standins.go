@@ -44,19 +44,17 @@ const (
 
 func (s *standIns) all() template.FuncMap {
 	funcs := template.FuncMap{
-		funcTick:  func() string { s.job.guard.step(); return "" },
-		funcPhase: func() string { s.job.guard.step(); s.readPhase = true; return "" },
-		funcFile:  func(name string) string { s.job.guard.step(); s.file = name; return "" },
-		funcText:  func(text string) string { s.job.guard.step(); return instrument(text) },
+		funcPhase: func() string { s.readPhase = true; return "" },
+		funcFile:  func(name string) string { s.file = name; return "" },
+		funcText:  instrument,
 		"lookup":  s.lookup,
 
 		"randAlphaNum": s.randomOf(letters + digits),
 		"randAlpha":    s.randomOf(letters),
 		"randAscii":    s.randomOf(letters + digits),
 		"randNumeric":  s.randomOf(digits),
-		"randBytes": func(count int) (string, error) {
-			text, err := s.randomOf(letters + digits)(count)
-			return base64.StdEncoding.EncodeToString([]byte(text)), err
+		"randBytes": func(count int) string {
+			return base64.StdEncoding.EncodeToString([]byte(s.randomOf(letters + digits)(count)))
 		},
 		"randInt": func(low, high int) int { return low + s.random().IntN(high-low) },
 		"uuidv4":  s.uuid,
@@ -70,7 +68,6 @@ func (s *standIns) all() template.FuncMap {
 	}
 	maps.Copy(funcs, timeFuncs)
 	maps.Copy(funcs, s.cryptoFuncs())
-	maps.Copy(funcs, boundedFuncs())
 	return funcs
 }
 
@@ -79,11 +76,8 @@ func (s *standIns) random() *rand.Rand {
 	return rand.New(rand.NewChaCha8(cache.KeyOf(s.job.Namespace, s.job.Name, s.file, fmt.Sprint(s.draws[s.file])))) //nolint:gosec // A stand-in must repeat.
 }
 
-func (s *standIns) randomOf(alphabet string) func(int) (string, error) {
-	return func(count int) (string, error) {
-		if count > maxTextBytes {
-			return "", errTextTooLong
-		}
+func (s *standIns) randomOf(alphabet string) func(int) string {
+	return func(count int) string {
 		random, text := s.random(), make([]byte, max(count, 0))
 		for i := range text {
 			text[i] = alphabet[random.IntN(len(alphabet))]
@@ -93,7 +87,7 @@ func (s *standIns) randomOf(alphabet string) func(int) (string, error) {
 			text[0] = "abcdghjkmpqrsuvwxz"[random.IntN(18)]
 		}
 		s.randomTexts = append(s.randomTexts, string(text))
-		return string(text), nil
+		return string(text)
 	}
 }
 

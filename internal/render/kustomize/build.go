@@ -3,10 +3,10 @@ package kustomize
 
 import (
 	"context"
-	"errors"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,7 +38,7 @@ type Remote interface {
 	File(ctx context.Context, url string) ([]byte, error)
 }
 
-// Builder builds and remembers. It is safe for concurrent use.
+// Builder has workers build, and remembers. It is safe for concurrent use.
 type Builder struct {
 	Memo    *memo.Store
 	Slots   memo.Slots
@@ -65,11 +65,11 @@ type Result struct {
 	// Matched are the other targets in kustomization files.
 	Matched []IdlePatch
 	Failure *manifest.Failure
-	// TimedOut keeps the result out of the disk cache.
-	TimedOut bool
+	// Stopped marks a failure that may not happen again, and keeps it out of the disk cache.
+	Stopped bool
 	// Parts are the CRDs' schemas until they are stored. Schemas loads them.
 	Parts   memo.Parts
-	Schemas model.SchemaLoader
+	Schemas model.SchemaLoader `json:"-"`
 }
 
 // TakeParts implements memo.Divisible.
@@ -79,7 +79,7 @@ func (r *Result) TakeParts() (parts memo.Parts) {
 }
 
 // Transient implements memo.Transient.
-func (r *Result) Transient() bool { return r.TimedOut }
+func (r *Result) Transient() bool { return r.Stopped }
 
 // Object is one built manifest.
 type Object struct {
@@ -96,46 +96,47 @@ type Object struct {
 
 // Build runs kustomize as kustomize-controller does. A failure of the build is part of the result.
 func (b *Builder) Build(ctx context.Context, request Request) (*Result, error) {
-	return b.remembered(ctx, request, "build", (*job).build)
+	return b.remembered(ctx, request, false)
 }
 
-func (b *Builder) remembered(ctx context.Context, request Request, purpose string, work func(*job) *Result) (*Result, error) {
+func (b *Builder) remembered(ctx context.Context, request Request, trace bool) (*Result, error) {
 	spec := map[string]any{}
 	for _, field := range specFields {
 		if value := request.Spec[field]; value != nil {
 			spec[field] = value
 		}
 	}
-	request.Spec = spec
-	key := cache.KeyOf("kustomize", purpose, request.Artifact.Origin("."), request.Dir, manifest.Digest(spec),
+	o := order{Dir: request.Dir, Spec: spec, Only: request.Only, Trace: trace}
+	key := cache.KeyOf("kustomize", strconv.FormatBool(trace), request.Artifact.Origin("."), request.Dir, manifest.Digest(spec),
 		strings.Join(request.Only, "\x00"))
-	build := b.computation(ctx, request, work)
+	build := b.computation(ctx, request.Artifact, o)
 	shared, err := memo.Do(b.Memo, key, build.Answer, build.Compute)
 	if err != nil {
 		return nil, err
 	}
 	result := *shared
 	// Schemas may be loaded after ctx has ended.
-	result.Schemas = manifest.SchemasOf(b.Memo, b.computation(context.WithoutCancel(ctx), request, work))
+	result.Schemas = manifest.SchemasOf(b.Memo, b.computation(context.WithoutCancel(ctx), request.Artifact, o))
 	return &result, nil
 }
 
-func (b *Builder) computation(ctx context.Context, request Request, work func(*job) *Result) memo.Computation[Result] {
-	world := &world{ctx: ctx, artifact: request.Artifact, remote: b.Remote}
-	return memo.Computation[Result]{Answer: world.answer, Compute: func(recorder *memo.Recorder) (*Result, error) {
-		if err := b.Slots.Take(ctx); err != nil {
-			return nil, err
-		}
-		defer b.Slots.Free()
-		j := &job{Request: request, files: newMounts(world, recorder, b.Timeout)}
-		result := j.inTime(ctx, work)
-		return result, ctx.Err()
-	}}
+func (b *Builder) computation(ctx context.Context, from *artifact.Artifact, o order) memo.Computation[Result] {
+	w := world{artifact: from, remote: b.Remote}
+	return memo.Computation[Result]{
+		Answer: func(question string) string { return w.observe(ctx, question) },
+		Compute: func(recorder *memo.Recorder) (*Result, error) {
+			if err := b.Slots.Take(ctx); err != nil {
+				return nil, err
+			}
+			defer b.Slots.Free()
+			return (&session{world: w, recorder: recorder, bases: map[string]tree.Tree{"": from}}).build(ctx, o, b.Timeout)
+		},
+	}
 }
 
 // job is one build, with the further runs that explain it.
 type job struct {
-	Request
+	order
 	files *mounts
 	// top is the kustomization file that Flux would write.
 	top *kustomization
@@ -179,22 +180,12 @@ func (j *job) output(change patchChange) (resmap.ResMap, []Object, *manifest.Fai
 }
 
 func (j *job) run(change patchChange) (built resmap.ResMap, err error) {
-	boundCopies()
-	work := func() (err error) {
-		j.files.begin(change)
-		defer j.files.clock.stop()
+	j.files.begin(change)
+	err = manifest.InKustomize(func() (err error) {
 		options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
 		built, err = krusty.MakeKustomizer(options).Run(j.files, filepath.FromSlash(j.top.dir))
 		return err
-	}
-	if !j.files.ownSchema {
-		err = manifest.InKustomize(work)
-		if !errors.Is(j.files.stopped, errOwnSchema) {
-			return built, err
-		}
-		j.files.ownSchema = true
-	}
-	err = manifest.WithOwnSchema(work)
+	})
 	return built, err
 }
 

@@ -48,8 +48,6 @@ const (
 )
 
 func TestBuildEqualsFluxs(t *testing.T) {
-	// Flux's builds discard kustomize's schema; this tells the package so.
-	defer func() { check(t, manifest.WithOwnSchema(func() error { return nil })) }()
 	for name, test := range map[string]struct {
 		repo  files
 		spec  string

@@ -27,6 +27,9 @@ func (j *job) diagnose(err error) *manifest.Failure {
 	if j.files.stopped != nil {
 		return manifest.FailureOf(j.files.stopped)
 	}
+	if crash, is := errors.AsType[*manifest.Failure](err); is && crash.Unchecked {
+		return crash
+	}
 	lastRead, kustomizations := j.files.lastRead, j.files.inOrder(j.top, nil)
 	for _, k := range kustomizations {
 		if failure := j.checkEntries(k); failure != nil {
@@ -40,7 +43,7 @@ func (j *job) diagnose(err error) *manifest.Failure {
 		}
 		return p.in.placeAt(&manifest.Failure{Message: "this patch fails: " + cause}, p.field)
 	}
-	failure := &manifest.Failure{Message: cause, Unchecked: strings.Contains(err.Error(), ErrOwnDownload.Error())}
+	failure := &manifest.Failure{Message: cause, Unchecked: strings.Contains(err.Error(), errOwnDownload.Error())}
 	switch {
 	case strings.Contains(cause, "already registered id") && strings.Contains(err.Error(), "merging resources from"):
 		failure.File = artifactName(lastRead)
@@ -55,10 +58,6 @@ func (j *job) diagnose(err error) *manifest.Failure {
 	}
 	return failure
 }
-
-// ErrOwnDownload is for a program to refuse with, should kustomize try a download by itself, as it
-// does for a URL inside a plugin's configuration.
-var ErrOwnDownload = errors.New("gitlint downloads only what a kustomization file lists")
 
 func (j *job) checkEntries(k *kustomization) *manifest.Failure {
 	if len(k.HelmCharts) > 0 {
@@ -175,7 +174,7 @@ func (m *mounts) whyMissing(mounted string, want tree.Kind) string {
 		return fmt.Sprintf("is a %s, not a %s", kind, want)
 	case name == "" && !strings.HasPrefix(mounted, "/remote-"):
 		return "lies outside the source, where Flux cannot read"
-	case name != "" && m.recorder.Ask(askIgnored+name) != "":
+	case name != "" && len(m.ask(question{Verb: askIgnored, Name: name}).Data) > 0:
 		return "is left out of the source by an ignore rule (.sourceignore, spec.ignore or Flux's defaults)"
 	}
 	if name != "" && m.kind(path.Dir(mounted)) == tree.Folder {
@@ -195,7 +194,9 @@ var unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
 // blame explains an error in reading or decoding one file.
 func (m *mounts) blame(mounted string, err error) *manifest.Failure {
 	if failure, is := errors.AsType[*manifest.Failure](err); is {
-		return failure
+		placed := *failure
+		placed.File = artifactName(mounted)
+		return &placed
 	}
 	if data, readErr := m.read(mounted); readErr == nil {
 		if problem := yamlpos.Check(data); problem != nil {

@@ -49,7 +49,7 @@ func (j *job) prepare() *manifest.Failure {
 		return manifest.FailureOf(j.files.stopped)
 	}
 	j.userOrigins = slices.Contains(own.BuildMetadata, types.OriginAnnotations) ||
-		slices.Contains(model.List(j.Spec, "buildMetadata"), any(types.OriginAnnotations))
+		slices.Contains(model.List(j.Spec["buildMetadata"]), any(types.OriginAnnotations))
 	top.Kustomization, top.own = own, own
 	if len(j.Spec) > 0 {
 		var failure *manifest.Failure
@@ -84,7 +84,7 @@ func (j *job) resources(dir string) []string {
 
 // fold calls Flux's generator. That reads only from disk, so it gets a folder with the one file.
 func (j *job) fold(dir string, own types.Kustomization) (folded types.Kustomization, failure *manifest.Failure) {
-	spec := maps.Clone(j.Spec)
+	spec := maps.Clone(map[string]any(j.Spec))
 	if spec["ignoreMissingComponents"] == true {
 		delete(spec, "ignoreMissingComponents")
 		spec["components"] = slices.DeleteFunc(slices.Clone(model.List(spec, "components")), func(component any) bool {

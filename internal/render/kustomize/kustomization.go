@@ -79,8 +79,8 @@ func (m *mounts) serveNested(file string, data []byte) ([]byte, error) {
 // serve gives kustomize a kustomization in which nothing is remote.
 func (m *mounts) serve(k *kustomization) ([]byte, error) {
 	m.kustomizations[k.dir] = k
-	if len(k.OpenAPI) > 0 && !m.ownSchema {
-		m.stop(errOwnSchema)
+	if len(k.OpenAPI) > 0 {
+		m.allowOwnSchema()
 	}
 	if !k.localised {
 		if failure := m.vet(k); failure != nil {

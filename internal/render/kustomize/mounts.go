@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -9,31 +8,28 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/render/memo"
 	"github.com/gitlint/gitlint/internal/tree"
 	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 
 const artifactMount = "/artifact"
 
-var errOwnSchema = errors.New("the build sets its own OpenAPI schema")
-
 // mounts is the file system that kustomize sees: the artifact, and each remote base beside it.
 // Nothing else exists in it, and it notes what the build reads.
 type mounts struct {
 	// kustomize only reads; the embedded file system is empty and fills the interface.
 	filesys.FileSystem
-	world    *world
-	recorder *memo.Recorder
-	timeout  time.Duration
-	clock    clock
+	artifact tree.Tree
+	ask      func(question) *answer
+	// asked has the questions about kinds and listings. The kinds have their answers.
+	asked []string
+	kinds map[string]tree.Kind
 
 	remotes map[string]tree.Tree
 	// written has each remote entry as its author spelled it, by its local path.
@@ -46,7 +42,6 @@ type mounts struct {
 	declared  map[string][]model.Ref
 	readFiles map[string]bool
 	ownSchema bool
-	timedOut  bool
 
 	// These belong to one run of kustomize.
 	change   patchChange
@@ -54,9 +49,9 @@ type mounts struct {
 	lastRead string
 }
 
-func newMounts(w *world, recorder *memo.Recorder, timeout time.Duration) *mounts {
+func newMounts(artifact tree.Tree, ask func(question) *answer) *mounts {
 	return &mounts{
-		FileSystem: filesys.MakeFsInMemory(), world: w, recorder: recorder, timeout: timeout,
+		FileSystem: filesys.MakeFsInMemory(), artifact: artifact, ask: ask, kinds: map[string]tree.Kind{},
 		remotes: map[string]tree.Tree{}, written: map[string]string{}, kustomizations: map[string]*kustomization{},
 		declared: map[string][]model.Ref{}, readFiles: map[string]bool{}, awaited: map[string]bool{},
 	}
@@ -64,7 +59,6 @@ func newMounts(w *world, recorder *memo.Recorder, timeout time.Duration) *mounts
 
 func (m *mounts) begin(change patchChange) {
 	m.change, m.stopped, m.lastRead = change, nil, ""
-	m.clock.start()
 }
 
 // artifactName is a mounted path's name in the artifact, or "" if it lies elsewhere.
@@ -81,11 +75,16 @@ func (m *mounts) remote(mounted string) (tree.Tree, string) {
 }
 
 func (m *mounts) kind(mounted string) tree.Kind {
-	var kind tree.Kind
+	kind, known := m.kinds[mounted]
+	if known {
+		return kind
+	}
 	var err error
 	if name := artifactName(mounted); name != "" {
-		m.recorder.Ask(askKind + name)
-		kind, err = tree.Stat(m.world.artifact, name)
+		m.asked = append(m.asked, askKind+name)
+		if kind, err = tree.Stat(m.artifact, name); err == nil {
+			m.kinds[mounted] = kind
+		}
 	} else if files, name := m.remote(mounted); files != nil {
 		kind, err = tree.Stat(files, name)
 	}
@@ -96,8 +95,8 @@ func (m *mounts) kind(mounted string) tree.Kind {
 }
 
 func (m *mounts) list(mounted string) []tree.Entry {
-	m.recorder.Ask(askList + artifactName(mounted))
-	entries, err := m.world.artifact.List(artifactName(mounted))
+	m.asked = append(m.asked, askList+artifactName(mounted))
+	entries, err := m.artifact.List(artifactName(mounted))
 	if err != nil {
 		m.stop(manifest.FailureOf(err))
 	}
@@ -107,8 +106,7 @@ func (m *mounts) list(mounted string) []tree.Entry {
 func (m *mounts) read(mounted string) ([]byte, error) {
 	files, name := m.remote(mounted)
 	if inArtifact := artifactName(mounted); inArtifact != "" {
-		files, name = m.world.artifact, inArtifact
-		m.recorder.Ask(askContent + name)
+		files, name = m.artifact, inArtifact
 	}
 	if files == nil {
 		return nil, fs.ErrNotExist
@@ -165,13 +163,6 @@ func (m *mounts) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
 
 // ReadFile implements filesys.FileSystem.
 func (m *mounts) ReadFile(name string) ([]byte, error) {
-	if m.clock.isPast(m.timeout) {
-		m.timedOut = true
-		m.stop(tooSlow(m.timeout))
-	}
-	if err := m.world.ctx.Err(); err != nil {
-		m.stop(err)
-	}
 	if m.stopped != nil {
 		return nil, m.stopped
 	}

@@ -29,7 +29,6 @@ func (m *mounts) localise(dir string, ref kfile.Reference) (string, error) {
 	if m.kind(path.Join(dir, name)) != tree.Missing {
 		return "./" + name, nil
 	}
-	defer m.clock.pause()()
 	mount := "/remote-" + cache.KeyOf(name).String()[:12]
 	var inside string
 	var err error
@@ -52,12 +51,11 @@ func (m *mounts) localise(dir string, ref kfile.Reference) (string, error) {
 }
 
 func (m *mounts) mountFile(mount, address string) (string, error) {
-	m.recorder.Ask(askFile + address)
-	data, err := m.world.remote.File(m.world.ctx, address)
+	given := m.ask(question{Verb: askFile, Name: address})
 	// A generator takes its key from the file's name.
 	name := path.Base(address)
-	m.remotes[mount] = tree.Memory(map[string][]byte{name: data})
-	return name, err
+	m.remotes[mount] = tree.Memory(map[string][]byte{name: given.Data})
+	return name, given.err(address)
 }
 
 func (m *mounts) mountGit(mount, address string) (string, error) {
@@ -65,12 +63,10 @@ func (m *mounts) mountGit(mount, address string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	m.recorder.Ask(askGit + address)
-	checkout, err := m.world.remote.Git(m.world.ctx, base.GitRequest)
-	if err != nil {
+	if err := m.ask(question{Verb: askGit, Name: address}).err(address); err != nil {
 		return "", err
 	}
-	m.remotes[mount] = checkout.Tree
+	m.remotes[mount] = newAskedTree(m.ask, address)
 	return base.dir, nil
 }
 

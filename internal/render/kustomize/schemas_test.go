@@ -51,10 +51,10 @@ func TestSchemasAreLoadedOnDemandEvenIfTheCacheHasLostThem(t *testing.T) {
 }
 
 func TestVariablesInSchemas(t *testing.T) {
-	for description, want := range map[string]string{"$(A)": "$(A)", "$$(A)": "$(A)", "${A} ${B}": "1", "${A": ""} {
+	for description, want := range map[string]string{"$(A)": "$(A)", "$$(A)": "$(A)", "${A} ${B}": "x", "${A": ""} {
 		result := attempt(t, newBuilder(), crdWith(description), "")
 		crd := firstCRD(result)
-		failure, err := SubstituteSchemas(crd, result.Objects[0], Variables{Values: map[string]string{"A": "1"}})
+		failure, err := SubstituteSchemas(crd, result.Objects[0], Variables{Values: map[string]string{"A": "x"}})
 		if check(t, err); (failure != nil) != (want == "") || len(crd.Variables) > 0 {
 			t.Fatalf("%s: got %v and %v", description, failure, crd.Variables)
 		}

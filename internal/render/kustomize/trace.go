@@ -30,13 +30,15 @@ type Writer struct {
 // target that leaves a mark, so that kustomize itself says what the patch selects. The objects are
 // in Build's order, without their bodies.
 func (b *Builder) Trace(ctx context.Context, request Request) (*Result, error) {
-	return b.remembered(ctx, request, "trace", func(j *job) *Result {
-		_, objects, failure := j.output(j.marked)
-		for i, object := range objects {
-			objects[i] = Object{Writers: j.writers(object)}
-		}
-		return &Result{Objects: objects, Failure: failure}
-	})
+	return b.remembered(ctx, request, true)
+}
+
+func (j *job) trace() *Result {
+	_, objects, failure := j.output(j.marked)
+	for i, object := range objects {
+		objects[i] = Object{Writers: j.writers(object)}
+	}
+	return &Result{Objects: objects, Failure: failure}
 }
 
 func markOf(p patch, document int) string {

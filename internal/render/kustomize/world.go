@@ -2,10 +2,17 @@ package kustomize
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/render/artifact"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/memo"
+	"github.com/gitlint/gitlint/internal/source"
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
@@ -21,31 +28,23 @@ const (
 
 // world is all that a build can see.
 type world struct {
-	ctx      context.Context //nolint:containedctx // kustomize's file system interface passes none.
 	artifact *artifact.Artifact
 	remote   Remote
 }
 
-func (w *world) answer(question string) string {
+// observe gives an answer as memo compares it.
+func (w world) observe(ctx context.Context, question string) string {
 	verb, subject, _ := strings.Cut(question, " ")
-	answer, err := w.observe(verb+" ", subject)
-	if err != nil {
-		return "error: " + err.Error()
-	}
-	return answer
-}
-
-func (w *world) observe(verb, subject string) (string, error) {
-	switch verb {
+	switch verb + " " {
 	case askKind:
 		kind, err := tree.Stat(w.artifact, subject)
-		return string(kind), err
+		return observed(string(kind), err)
 	case askIgnored:
 		if w.artifact.Unfiltered == nil {
-			return "", nil
+			return ""
 		}
 		kind, err := tree.Stat(w.artifact.Unfiltered, subject)
-		return string(kind), err
+		return observed(string(kind), err)
 	case askList:
 		entries, err := w.artifact.List(subject)
 		var names []string
@@ -54,22 +53,97 @@ func (w *world) observe(verb, subject string) (string, error) {
 				names = append(names, "/")
 			}
 		}
-		return cache.KeyOf(names...).String(), err
+		return observed(cache.KeyOf(names...).String(), err)
 	case askContent:
-		data, err := w.artifact.Read(subject)
-		return cache.KeyOf(string(data)).String(), err
+		return observedData(w.artifact.Read(subject))
 	case askFile:
-		data, err := w.remote.File(w.ctx, subject)
-		return cache.KeyOf(string(data)).String(), err
+		return observedData(w.remote.File(ctx, subject))
 	default:
-		base, err := parseGitBase(subject)
+		checkout, err := w.checkout(ctx, subject)
 		if err != nil {
-			return "", err
+			return observed("", err)
 		}
-		checkout, err := w.remote.Git(w.ctx, base.GitRequest)
-		if err != nil {
-			return "", err
-		}
-		return checkout.Commit, nil
+		return checkout.Commit
 	}
+}
+
+func observed(answer string, err error) string {
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	return answer
+}
+
+func observedData(data []byte, err error) string {
+	return observed(cache.KeyOf(string(data)).String(), err)
+}
+
+func (w world) checkout(ctx context.Context, address string) (*source.Checkout, error) {
+	base, err := parseGitBase(address)
+	if err != nil {
+		return nil, err
+	}
+	return w.remote.Git(ctx, base.GitRequest)
+}
+
+// session answers a worker during one build.
+type session struct {
+	world
+	recorder *memo.Recorder
+	// bases are the remote ones, by their addresses.
+	bases map[string]tree.Tree
+	// listed and read are names in the artifact.
+	listed, read []string
+}
+
+func (s *session) build(ctx context.Context, o order, timeout time.Duration) (*Result, error) {
+	done, err := buildJob.Run(ctx, manifest.Limits(timeout), &o, func(q question) (*answer, error) {
+		given, err := s.answer(ctx, q)
+		if given.Missing = errors.Is(err, fs.ErrNotExist); err != nil && !given.Missing {
+			given.Failure = manifest.FailureOf(err)
+		}
+		return &given, ctx.Err()
+	})
+	if failure := manifest.Stopped("the build", err); failure != nil {
+		// Nobody knows any more which entries it needed.
+		for _, dir := range s.listed {
+			s.recorder.Ask(askList + dir)
+		}
+		return &Result{Failure: failure, Files: slices.Sorted(slices.Values(s.read)), Stopped: true}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, question := range done.Asked {
+		s.recorder.Ask(question)
+	}
+	return &done.Result, nil
+}
+
+func (s *session) answer(ctx context.Context, q question) (given answer, err error) {
+	files := s.bases[q.Base]
+	switch q.Verb {
+	case askList:
+		if given.Entries, err = files.List(q.Name); q.Base == "" {
+			s.listed = append(s.listed, q.Name)
+		}
+	case askContent:
+		if given.Data, err = files.Read(q.Name); q.Base == "" {
+			s.read = append(s.read, q.Name)
+			s.recorder.Note(askContent+q.Name, observedData(given.Data, err))
+		}
+	case askFile:
+		given.Data, err = s.remote.File(ctx, q.Name)
+		s.recorder.Note(askFile+q.Name, observedData(given.Data, err))
+	case askIgnored:
+		given.Data = []byte(s.recorder.Ask(askIgnored + q.Name))
+	case askGit:
+		s.recorder.Ask(askGit + q.Name)
+		checkout, err := s.checkout(ctx, q.Name)
+		if err != nil {
+			return given, err
+		}
+		s.bases[q.Name] = checkout.Tree
+	}
+	return given, err
 }

@@ -4,10 +4,13 @@ package manifest
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/gitlint/gitlint/internal/cache"
 )
@@ -80,7 +83,12 @@ func encode(out []byte, value any) []byte {
 		}
 		return out
 	}
-	return encode(out, fmt.Sprintf("%#v", value))
+	// Other types, such as a library's name for a map, count as what they are in JSON.
+	var plain any
+	if data, err := json.Marshal(value); err != nil || kjson.Unmarshal(data, &plain) != nil {
+		plain = fmt.Sprintf("%#v", value)
+	}
+	return encode(out, plain)
 }
 
 func appendText(out []byte, text string) []byte {

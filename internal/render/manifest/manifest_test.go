@@ -146,9 +146,7 @@ func TestShortenCutsBetweenWords(t *testing.T) {
 }
 
 func TestPanicInKustomizeIsAnError(t *testing.T) {
-	for _, run := range []func(func() error) error{InKustomize, WithOwnSchema, InKustomize} {
-		if err := run(func() error { panic("lost") }); err == nil || !strings.Contains(err.Error(), "lost") {
-			t.Errorf("got %v", err)
-		}
+	if err := InKustomize(func() error { panic("lost") }); err == nil || !strings.Contains(err.Error(), "lost") || !FailureOf(err).Unchecked {
+		t.Errorf("got %v", err)
 	}
 }

@@ -68,13 +68,18 @@ func (r *Recorder) Ask(question string) string {
 		return answer
 	}
 	answer = r.answer(question)
+	r.Note(question, answer)
+	return answer
+}
+
+// Note is Ask for a caller that has the answer at hand.
+func (r *Recorder) Note(question, answer string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if _, found := r.seen[question]; !found {
 		r.seen[question] = answer
 		r.list = append(r.list, Observation{question, answer})
 	}
-	return answer
 }
 
 type entry struct {

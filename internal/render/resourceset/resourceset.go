@@ -24,7 +24,7 @@ type Provider struct {
 
 // Object is a rendered manifest and the field of the ResourceSet that holds its template.
 type Object struct {
-	Fields map[string]any
+	Fields manifest.Body
 	Path   model.Path
 }
 
@@ -88,7 +88,7 @@ func Render(spec map[string]any, inputs []map[string]any, run Runner) ([]Object,
 	return r.objects, nil
 }
 
-// Runner runs a template, within the limits that hold for charts.
+// Runner runs a template.
 type Runner func(text string, funcs map[string]any) (string, error)
 
 type rendering struct {

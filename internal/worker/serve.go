@@ -1,0 +1,104 @@
+package worker
+
+import (
+	"bufio"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+)
+
+// lastJobVariable makes a process a worker. It names the job that the program registers last.
+const lastJobVariable = "GITLINT_WORKER"
+
+const maxStackBytes = 64 << 20
+
+var (
+	handlers = map[string]func(*connection){}
+	lastJob  string
+	// stderr is the real stream, which the program reads once the worker has ended.
+	stderr = os.Stderr
+)
+
+// Handle says how the job is done, and must be called from an init function. In a worker, the
+// program's last call of Handle never returns: it serves. So any program that can ask for a job can
+// also do it, a test binary included, and its main function has no part in that.
+func (j Job[Request, Question, Answer, Result]) Handle(do func(request *Request, ask func(Question) *Answer) *Result) {
+	handlers[j.Name], lastJob = func(c *connection) {
+		request := new(Request)
+		c.receive(request)
+		result := do(request, func(question Question) *Answer {
+			c.send(&message[Question, Result]{Asks: true, Question: question})
+			answer := new(Answer)
+			c.receive(answer)
+			return answer
+		})
+		c.send(&message[Question, Result]{Result: *result})
+	}, j.Name
+	if os.Getenv(lastJobVariable) == j.Name {
+		go serve() // An init function is tied to its thread, which makes each switch slow.
+		select {}
+	}
+}
+
+func serve() {
+	c := connect()
+	silence()
+	signal.Ignore(os.Interrupt) // The program decides what Ctrl-C ends.
+	debug.SetMaxStack(maxStackBytes)
+	runtime.GOMAXPROCS(2) // One for the job, and one for the collector and the pipe.
+	watchMemory()
+	c.send(None(true))
+	for {
+		var o order
+		c.receive(&o)
+		limitMemory(o.Memory)
+		handlers[o.Job](c)
+	}
+}
+
+// silence drops what the libraries print. It may quote Secrets, and standard output is the pipe.
+func silence() {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	log.SetOutput(io.Discard)
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	check(err)
+	os.Stdout, os.Stderr = null, null
+}
+
+// connection is the program, as a worker sees it.
+type connection struct {
+	encoder *gob.Encoder
+	decoder *gob.Decoder
+}
+
+// connect reads ahead, so that even a busy worker ends as soon as the program has.
+func connect() *connection {
+	in, ahead := io.Pipe()
+	go func() {
+		_, err := io.CopyBuffer(ahead, struct{ io.Reader }{os.Stdin}, make([]byte, bufferBytes))
+		check(err)
+		os.Exit(0)
+	}()
+	return &connection{gob.NewEncoder(os.Stdout), gob.NewDecoder(bufio.NewReaderSize(in, bufferBytes))}
+}
+
+func (c *connection) send(value any)    { check(c.encoder.Encode(value)) }
+func (c *connection) receive(value any) { check(c.decoder.Decode(value)) }
+
+// check does not panic, since a library between the job and its question may recover.
+func check(err error) {
+	if err != nil {
+		fatal(err.Error())
+	}
+}
+
+func fatal(cause string) {
+	_, _ = fmt.Fprintln(stderr, "fatal error:", cause) // Nothing else is left to tell.
+	os.Exit(2)
+}

@@ -1,0 +1,141 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+type outcome struct {
+	Process int
+	Text    string
+}
+
+var testJob = Job[string, int, string, outcome]{Name: "test"}
+
+func init() { testJob.Handle(misbehave) } //nolint:gochecknoinits // See Handle.
+
+var hoard [][]byte
+
+func recurse(depth int) int { return recurse(depth+1) + 1 } //nolint:staticcheck // It is meant to overflow.
+
+func misbehave(how *string, ask func(int) *string) *outcome {
+	switch *how {
+	case "ask":
+		return &outcome{os.Getpid(), *ask(os.Getpid()) + *ask(0)}
+	case "spin":
+		for ask(os.Getpid()); ; {
+			time.Sleep(time.Hour)
+		}
+	case "grow":
+		for {
+			hoard = append(hoard, []byte(strings.Repeat("a", 1<<20)))
+		}
+	case "leap":
+		hoard = append(hoard, make([]byte, 1<<30))
+		time.Sleep(time.Hour)
+	case "churn":
+		for range 500 {
+			hoard = [][]byte{make([]byte, 1<<20)}
+		}
+	case "recurse":
+		recurse(0)
+	case "panic":
+		panic("lost")
+	case "print":
+		if _, err := os.Stdout.WriteString("noise"); err != nil {
+			panic(err)
+		}
+	}
+	return &outcome{Process: os.Getpid()}
+}
+
+func answerA(int) (*string, error) { return new("a"), nil }
+
+func run(ctx context.Context, how string, limit time.Duration, answer func(int) (*string, error)) (*outcome, error) {
+	return testJob.Run(ctx, Limits{Time: limit, Memory: 64 << 20}, &how, answer)
+}
+
+func mustRun(t *testing.T, how string) *outcome {
+	t.Helper()
+	result, err := run(t.Context(), how, time.Minute, answerA)
+	if err != nil {
+		t.Fatalf("%s: %v", how, err)
+	}
+	return result
+}
+
+func kill(id int) error {
+	process, err := os.FindProcess(id)
+	if err != nil {
+		return err
+	}
+	return process.Kill()
+}
+
+func TestOneWorkerDoesJobAfterJob(t *testing.T) {
+	first := mustRun(t, "ask")
+	if first.Text != "aa" || first.Process == os.Getpid() {
+		t.Errorf("got %+v", first)
+	}
+	for _, how := range []string{"", "print", "churn"} {
+		if next := mustRun(t, how); next.Process != first.Process {
+			t.Errorf("%q started another worker", how)
+		}
+	}
+}
+
+func TestALostWorkerCostsOneJob(t *testing.T) {
+	for how, want := range map[string]string{
+		"spin": "time limit of 50ms", "grow": "memory limit of 64 MiB", "leap": "memory limit of 64 MiB",
+		"recurse": "nesting of calls", "panic": "lost its process: lost",
+	} {
+		limit := time.Minute
+		if how == "spin" {
+			limit = 50 * time.Millisecond
+		}
+		_, err := run(t.Context(), how, limit, answerA)
+		if _, is := errors.AsType[*Error](err); !is || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", how, err)
+		}
+		mustRun(t, "ask")
+	}
+}
+
+func TestKilledWorker(t *testing.T) {
+	_, err := run(t.Context(), "spin", 0, func(id int) (*string, error) { return new("a"), kill(id) })
+	if lost, is := errors.AsType[*Error](err); !is || lost.Reason != Crashed {
+		t.Errorf("got %v", err)
+	}
+	mustRun(t, "")
+	idle := pool.idle[len(pool.idle)-1]
+	idle.kill()
+	if _, err := idle.command.Process.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	mustRun(t, "ask")
+}
+
+func TestWaitingForAnswersTakesNoTime(t *testing.T) {
+	const limit = time.Second
+	if _, err := run(t.Context(), "ask", limit, func(int) (*string, error) {
+		time.Sleep(limit * 6 / 10)
+		return new("a"), nil
+	}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestInterruptAndFailedAnswerAreTheCallersErrors(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	if _, err := run(ctx, "spin", 0, func(int) (*string, error) { cancel(); return new("a"), nil }); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	if _, err := run(t.Context(), "ask", time.Minute, func(int) (*string, error) { return nil, os.ErrClosed }); !errors.Is(err, os.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
+	mustRun(t, "ask")
+}
