@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
-	"github.com/gitlint/gitlint/internal/render/memo"
 	"github.com/gitlint/gitlint/internal/render/resourceset"
 	"github.com/gitlint/gitlint/internal/source"
 )

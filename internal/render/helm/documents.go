@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/render/memo"
 	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/render/memo"
 )
 
 func TestWhatTemplatesSee(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/render/memo"
 )
 
 const strictSchema = `{"additionalProperties": false, "required": ["host"], "properties": {

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/render/memo"
 	"github.com/gitlint/gitlint/internal/source/sourcetest"
 )
 

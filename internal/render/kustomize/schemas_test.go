@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/render/memo"
 )
 
 func crdWith(description string) files {

@@ -4,8 +4,8 @@ import (
 	"maps"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/render/memo"
 )
 
 // IsCRD reports whether a manifest is a CustomResourceDefinition.

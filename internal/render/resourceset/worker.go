@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/render/memo"
 	"github.com/gitlint/gitlint/internal/worker"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/render/memo"
+	"github.com/gitlint/gitlint/internal/memo"
 )
 
 type result struct {
