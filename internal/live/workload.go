@@ -37,6 +37,7 @@ func reduce(object map[string]any) (model.LiveWorkload, error) {
 		}
 	}
 	for _, list := range lists {
+		workload.PodResources = workload.PodResources || len(model.Map(model.Field(object, list[:len(list)-1]...), "resources")) > 0
 		for _, item := range model.List(object, list...) {
 			container, err := reduceContainer(item, list, owners)
 			if err != nil {

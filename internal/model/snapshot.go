@@ -38,6 +38,8 @@ type LiveWorkload struct {
 	// Managers is empty where the object came without managed fields.
 	Managers   []FieldManager  `yaml:"managers,omitempty,flow"`
 	Containers []LiveContainer `yaml:"containers"`
+	// PodResources is true where the pod has requests or limits as a whole.
+	PodResources bool `yaml:"podResources,omitempty"`
 }
 
 // Ref names the workload.

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
+	"github.com/gitlint/gitlint/internal/eval/facts/operators"
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/eval/input/listen"
 )
@@ -14,6 +15,7 @@ import (
 // Families has each family by its key in `input.internal`, which is also what a rule `needs`.
 var Families = map[string]Family{
 	"listeners": family(listeners.Build),
+	"operators": family(operators.Build),
 }
 
 // OptionTypes has the check for each type of option, so that a bad config fails before any render.
@@ -21,6 +23,7 @@ var OptionTypes = map[input.OptionType]func(value any) error{
 	input.HookMemoryOption: parses(input.HookMinimum),
 	input.ServersOption:    parses(listen.Servers),
 	input.NodePortsOption:  parses(listen.NodePorts),
+	operators.Option:       parses(operators.Table),
 }
 
 // Family is the facts of one package.

@@ -132,3 +132,8 @@ func (f *Facts) usageOf(key string, hard Amount, charges []*charge) QuotaUsage {
 	slices.SortStableFunc(usage.Users, func(a, b QuotaUser) int { return b.Total.Quantity.Cmp(a.Total.Quantity) })
 	return usage
 }
+
+// PodLimits is what the quotas and LimitRanges make of the pods, without the claims.
+func (f *Facts) PodLimits() ([]*Quota, []BoundedResource) {
+	return f.readQuotas(nil), f.boundedResources(nil)
+}

@@ -5,7 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
-#   needs: [bounded]
+#   needs: [bounded, operators]
 package gitlint.rules.admission["limitrange-violation"]
 
 import data.gitlint.lib
@@ -25,6 +25,33 @@ findings contains finding if {
 		"fix": _fix(item),
 	}
 }
+
+# The table may not list all containers of an operator's pod, so only each container's bounds count.
+findings contains finding if {
+	some item in input.internal.operators.bounded
+	item.type == "Container"
+	[_, has] := _breach(item.bound, item)
+
+	pod := input.internal.operators.pods[item.object]
+	some name, size in pod.sizes
+	item.called == $`container "{name}"`
+
+	bound := $"LimitRange {item.limit_range} sets a {_bounds[item.bound]} of {item.allowed.text}"
+	finding := object.union(_made_at(pod, size, item), {
+		"key": $"{item.limit_range}/{item.bound}/{pod.maker}/{name}/{item.resource}",
+		"severity": _made_severity(pod),
+		"message": $"{item.called} of {pod.maker} is refused: it has {has}, and {bound}",
+		"help": trim_prefix($"{size.advice}, or change the LimitRange", ", or "),
+	})
+}
+
+_made_at(pod, size, item) := {"object": pod.object, "path": size.path, "related": [item.bound_at]} if {
+	pod.object
+} else := {"object": item.bound_at.object, "path": item.bound_at.path}
+
+_made_severity(pod) := "error" if {
+	pod.certain
+} else := "warning"
 
 _bounds := {"min": "minimum", "max": "maximum", "maxLimitRequestRatio": "maximum ratio"}
 

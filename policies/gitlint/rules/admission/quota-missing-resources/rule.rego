@@ -5,7 +5,9 @@
 # custom:
 #   severity: error
 #   fixable: true
-#   needs: [quotas]
+#   options: {operators: []}
+#   types: {operators: operators}
+#   needs: [quotas, operators]
 package gitlint.rules.admission["quota-missing-resources"]
 
 import data.gitlint.lib
@@ -28,6 +30,64 @@ findings contains finding if {
 	}
 }
 
+# One finding for all containers of a pod that Git does not spell out.
+findings contains finding if {
+	some id, gaps in _made_gaps
+	pod := _made.pods[id]
+
+	names := {gap.container.name | some gap in gaps}
+	called := lib.listed({_called(gap.container) | some gap in gaps})
+	keys := lib.listed({concat(".", gap.field) | some gap in gaps})
+	quotas := {gap.quota.object | some gap in gaps}
+	refuses := $"ResourceQuota {lib.listed({gap.quota.name | some gap in gaps})} refuses"
+	advice := lib.listed({pod.sizes[name].advice | some name in names} - {""})
+
+	finding := object.union(_place(pod, min(names), quotas), {
+		"severity": _severity(pod, quotas),
+		"message": _made_message(pod, $"{called} without {keys}", refuses),
+		"help": trim_prefix($"{advice}, or give the namespace a LimitRange with defaults", ", or "),
+	})
+}
+
+_made := input.internal.operators
+
+_made_gaps[container.object] contains gap if {
+	some quota in _made.quotas
+	some index in quota.containers
+	container := _made.containers[index]
+
+	some field in _lacks(container, quota.keys)
+	gap := {
+		"container": {"name": container.name, "role": container.role},
+		"quota": {"name": quota.name, "object": quota.object},
+		"field": field,
+	}
+}
+
+_called(container) := $`init container "{container.name}"` if {
+	container.role == "init"
+} else := $`container "{container.name}"`
+
+_place(pod, name, quotas) := {
+	"object": pod.object,
+	"path": pod.sizes[name].path,
+	"key": name,
+	"related": {{"object": quota, "path": ["spec", "hard"], "label": "the quota"} | some quota in quotas},
+} if {
+	pod.object
+} else := {"object": min(quotas), "path": ["spec", "hard"], "key": pod.maker}
+
+_made_message(pod, what, refuses) := $"{pod.maker} adds {what}, so {refuses} the pods" if {
+	pod.object
+} else := $"the running {pod.maker}, which Git does not hold, has {what}, so {refuses} its next pod"
+
+# A snapshot does not show what a quota's scopes look at.
+_severity(pod, quotas) := "error" if {
+	pod.certain
+	some quota in quotas
+	object.keys(input.objects[quota].manifest.spec) == {"hard"}
+} else := "warning"
+
 # Only CPU and memory must be stated. A quota on storage or GPUs counts what is there.
 _required := {
 	"cpu": ["requests", "cpu"],
@@ -38,17 +98,20 @@ _required := {
 	"limits.memory": ["limits", "memory"],
 }
 
-_gaps[index] contains {"quota": {"name": quota.name, "object": quota.object}, "field": [side, name]} if {
+_gaps[index] contains {"quota": {"name": quota.name, "object": quota.object}, "field": field} if {
 	some quota in input.quotas
-	some key in quota.keys
-	[side, name] := _required[key]
-
 	some index in quota.containers
-	not input.containers[index][side][name]
-
 	container := input.containers[index]
-	not _unknown(container, side, name)
+
+	some field in _lacks(container, quota.keys)
 	not _has_own_resources(input.pods[container.pod])
+}
+
+_lacks(container, keys) := {[side, name] |
+	some key in keys
+	[side, name] := _required[key]
+	not container[side][name]
+	not _unknown(container, side, name)
 }
 
 _unknown(container, side, name) if {

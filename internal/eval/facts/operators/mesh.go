@@ -1,0 +1,96 @@
+package operators
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Sidecar is a mesh's proxy in a pod that is meant to end.
+type Sidecar struct {
+	// Pod is the place in input.pods, and Path leads to its metadata.
+	Pod  int        `json:"pod"`
+	Path model.Path `json:"path"`
+	Mesh string     `json:"mesh"`
+	// Native is "yes", "no" or "unknown". The kubelet ends a native sidecar with the pod.
+	Native string `json:"native"`
+	// Stopped is true where one of the pod's containers ends the proxy.
+	Stopped bool `json:"stopped"`
+	// OptOut is what a pod template sets to stay without the proxy.
+	OptOut string `json:"opt_out"`
+}
+
+func injected(mesh Operator, facts *input.Facts, ruled map[string]bool) (pods []*Pod, sidecars []Sidecar) {
+	var installed *installation
+	namespaces := map[string]metav1.ObjectMeta{}
+	for _, object := range facts.OfKind("", "Namespace") {
+		if !facts.IsRepeat(object) {
+			namespaces[object.Name], _ = input.Decode[metav1.ObjectMeta](object.Manifest["metadata"])
+		}
+	}
+	for _, pod := range facts.Pods {
+		if pod.HostNetwork || facts.IsRepeat(pod.Workload) || !mesh.Injects.covers(pod, namespaces[pod.Namespace]) {
+			continue
+		}
+		if installed == nil {
+			installed = install(mesh, facts)
+		}
+		from := part{object: pod.Workload, path: pod.Path[:len(pod.Path)-1]}
+		from.value, _ = from.path.Get(pod.Workload.Manifest)
+		if ruled[pod.Namespace] && pod.Spec.Resources == nil {
+			added := installed.pod(from)
+			added.spec["priorityClassName"], added.spec["activeDeadlineSeconds"] = pod.Raw["priorityClassName"], pod.Raw["activeDeadlineSeconds"]
+			pods = append(pods, added)
+		}
+		if policy := pod.Spec.RestartPolicy; pod.BuiltIn() && (policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure) {
+			sidecars = append(sidecars, Sidecar{
+				Pod: pod.Index, Path: from.path.With("metadata"), Mesh: mesh.Name, Native: installed.native(from),
+				Stopped: slices.ContainsFunc(pod.Containers, installed.stops), OptOut: mesh.Injects.OptOut,
+			})
+		}
+	}
+	return pods, sidecars
+}
+
+func (in *Injection) covers(pod *input.Pod, namespace metav1.ObjectMeta) bool {
+	matches := func(s Selector) bool {
+		return s.NamespaceLabels.matches(namespace.Labels) && s.NamespaceAnnotations.matches(namespace.Annotations) &&
+			s.PodLabels.matches(pod.Labels) && s.PodAnnotations.matches(pod.Annotations)
+	}
+	return slices.ContainsFunc(in.When, matches) && !slices.ContainsFunc(in.Unless, matches)
+}
+
+func (i *installation) native(from part) string {
+	answer := map[bool]string{true: "yes", false: "no"}
+	for _, setting := range i.Injects.Native {
+		if native, err := strconv.ParseBool(fmt.Sprint(i.read(setting, from))); err == nil {
+			return answer[native]
+		}
+	}
+	kube := i.facts.Cluster.Kube
+	switch {
+	case i.Injects.NativeSince == "":
+		return "unknown"
+	case i.before(i.Injects.NativeSince):
+		return "no"
+	case i.controller == nil && kube.Origin == model.Assumed:
+		return "unknown"
+	}
+	return answer[kube.AtLeast(1, i.Injects.NativeKube, 0)]
+}
+
+func (i *installation) stops(container *input.Container) bool {
+	program := i.facts.Program(container)
+	texts := append(slices.Collect(maps.Values(program.Files())), fmt.Sprint(container.Raw["command"], container.Raw["args"], container.Raw["env"]))
+	return slices.ContainsFunc(texts, func(text string) bool {
+		return slices.ContainsFunc(i.Injects.StoppedBy, func(word string) bool { return strings.Contains(text, word) })
+	})
+}

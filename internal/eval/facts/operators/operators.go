@@ -1,0 +1,205 @@
+// Package operators describes the containers that Git does not spell out: those that an operator
+// makes from a custom resource, those that a mesh injects, and those that a snapshot shows.
+package operators
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Facts is input.internal.operators.
+type Facts struct {
+	// Pods holds the pods of namespaces with a quota or a LimitRange, by the `object` of their containers.
+	Pods map[string]*Pod `json:"pods"`
+	// Containers, Quotas and Bounded are as in the published input, for these pods.
+	Containers []*input.Container      `json:"containers"`
+	Quotas     []*input.Quota          `json:"quotas"`
+	Bounded    []input.BoundedResource `json:"bounded"`
+	// Sidecars lists the pods that are meant to end, and that a mesh injects.
+	Sidecars []Sidecar `json:"sidecars"`
+}
+
+// Pod is a pod that an operator makes or adds to, or one that is running.
+type Pod struct {
+	// Object is the key of what it is made from. It is absent for a running one.
+	Object string `json:"object,omitempty"`
+	// Maker is the operator's name, or for a running pod its workload's.
+	Maker string `json:"maker"`
+	// Certain is true where a snapshot shows the pod, and the change leaves its possible makers alone.
+	Certain bool `json:"certain"`
+	// Sizes says for each container, by its name, where its resources are set.
+	Sizes map[string]Size `json:"sizes"`
+
+	namespace string
+	spec      map[string]any
+}
+
+// Size is what sets a container's resources.
+type Size struct {
+	Path   model.Path `json:"path"`
+	Advice string     `json:"advice"`
+}
+
+func (p *Pod) add(name string, isInit bool, resources any, size Size) {
+	list := "containers"
+	if isInit {
+		list = "initContainers"
+	}
+	p.spec[list] = append(model.List(p.spec, list), map[string]any{"name": name, "resources": resources})
+	p.Sizes[name] = size
+}
+
+// Build prepares the family.
+func Build(_ context.Context, source *input.Source) (Facts, error) {
+	operators, err := Table(source.Settings[Option])
+	if err != nil {
+		return Facts{}, fmt.Errorf("option operators: %w", err)
+	}
+	rules := slices.Concat(source.Facts.OfKind("", "ResourceQuota"), source.Facts.OfKind("", "LimitRange"))
+	ruled := map[string]bool{}
+	for _, object := range rules {
+		ruled[object.Namespace] = true
+	}
+	var facts Facts
+	var made []*Pod
+	for _, operator := range operators {
+		if operator.Injects != nil {
+			pods, sidecars := injected(operator, source.Facts, ruled)
+			made, facts.Sidecars = append(made, pods...), append(facts.Sidecars, sidecars...)
+		} else {
+			made = append(made, madeBy(operator, source.Facts, ruled)...)
+		}
+	}
+	if pods := append(made, running(source, ruled)...); len(pods) > 0 {
+		facts.admit(pods, slices.Concat(rules, source.Facts.OfKind("scheduling.k8s.io", "PriorityClass")), source.Facts)
+	}
+	return facts, nil
+}
+
+// admit puts the pods into a cluster that holds only them and what rules over them.
+func (f *Facts) admit(pods []*Pod, rules []*model.Object, facts *input.Facts) {
+	scratch := &model.Cluster{}
+	for _, object := range rules {
+		if facts.IsExternal(object) {
+			scratch.Externals = append(scratch.Externals, object)
+		} else {
+			scratch.Objects = append(scratch.Objects, object)
+		}
+	}
+	f.Pods = map[string]*Pod{}
+	for i, pod := range pods {
+		ref := model.Ref{APIVersion: "v1", Kind: "Pod", Namespace: pod.namespace, Name: strconv.Itoa(i)}
+		scratch.Objects = append(scratch.Objects, &model.Object{Ref: ref, Manifest: map[string]any{"spec": pod.spec}})
+		f.Pods[ref.ID()] = pod
+	}
+	admitted := input.NewFacts(scratch)
+	f.Containers = admitted.Containers
+	f.Quotas, f.Bounded = admitted.PodLimits()
+}
+
+func madeBy(operator Operator, facts *input.Facts, ruled map[string]bool) []*Pod {
+	var pods []*Pod
+	var installed *installation
+	for _, kind := range operator.Kinds {
+		for _, object := range facts.OfKind(operator.Group, kind) {
+			if !ruled[object.Namespace] || facts.IsRepeat(object) || operator.Unless != "" && first(object.Manifest, operator.Unless) != nil {
+				continue
+			}
+			if installed == nil {
+				installed = install(operator, facts)
+			}
+			for path, value := range cluster.Select(object.Manifest, cmp.Or(operator.At, "spec")) {
+				from := part{object, path, value}
+				if len(operator.OnlyWith) == 0 || slices.ContainsFunc(operator.OnlyWith, func(s Setting) bool { return installed.read(s, from) != nil }) {
+					pods = append(pods, installed.pod(from))
+				}
+			}
+		}
+	}
+	return pods
+}
+
+// pod leaves out the containers that input.containers has already.
+func (i *installation) pod(from part) *Pod {
+	pod := &Pod{
+		Object: i.facts.Key(from.object), Maker: i.Name, Sizes: map[string]Size{}, namespace: from.object.Namespace,
+		spec: map[string]any{"priorityClassName": model.Field(from.value, "priorityClassName")},
+	}
+	listed := i.listed(from)
+	for _, container := range i.Containers {
+		own := listed[container.Name]
+		delete(listed, container.Name)
+		if !own.published && !i.before(container.Since) && (container.When == "" || first(from.value, container.When) != nil) {
+			pod.add(container.Name, container.Init, i.resources(container, from, own.value), i.size(container, from))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(listed)) {
+		// An entry without an image patches a container that the table does not know.
+		own := listed[name]
+		path, resources := own.path.With("resources"), model.Map(own.value, "resources")
+		isInit := slices.Contains(path, "initContainers")
+		inherits := isInit && i.InheritsInit && len(resources) == 0
+		if !own.published && !inherits && model.Text(own.value, "image") != "" {
+			pod.add(name, isInit, model.Field(own.value, "resources"), Size{path, "set " + path.String()})
+		}
+	}
+	return pod
+}
+
+type listedContainer struct {
+	part
+	published bool
+}
+
+// listed holds the containers that the object itself names, which the operator merges with its own.
+func (i *installation) listed(from part) map[string]listedContainer {
+	listed := map[string]listedContainer{}
+	if i.Merges == nil {
+		return listed
+	}
+	for _, list := range []string{"containers", "initContainers"} {
+		for path, value := range cluster.Select(from.value, *i.Merges+"."+list+"[]") {
+			path = from.path.With(path...)
+			published := slices.ContainsFunc(i.facts.PodsOf(from.object), func(pod *input.Pod) bool { return path.HasPrefix(pod.Path) && len(path) == len(pod.Path)+2 })
+			listed[model.Text(value, "name")] = listedContainer{part{from.object, path, value}, published}
+		}
+	}
+	return listed
+}
+
+func (i *installation) size(container Container, from part) Size {
+	size := Size{Path: from.path}
+	switch {
+	case len(container.SizedBy) > 0:
+		size.Path = from.path.With(cluster.FirstPath(container.SizedBy[0])...)
+		size.Advice = "set " + size.Path.String()
+	case len(container.Settings) > 0:
+		example := container.Settings[0]
+		for _, k := range slices.Backward(allKeys) {
+			if filled, applies := example.forKey(k); applies {
+				example = filled
+				break
+			}
+		}
+		size.Advice = fmt.Sprintf("set %s and its like", example)
+	case i.Merges != nil:
+		list := "containers"
+		if container.Init {
+			list = "initContainers"
+		}
+		size.Path = from.path.With(cluster.FirstPath(*i.Merges)...).With(list)
+		size.Advice = fmt.Sprintf("list %s with resources under %s", container.Name, size.Path)
+	}
+	if container.DefaultsSince != "" && (i.controller == nil || i.before(container.DefaultsSince)) {
+		size.Advice += fmt.Sprintf(" (from version %s the operator has defaults)", container.DefaultsSince)
+	}
+	return size
+}

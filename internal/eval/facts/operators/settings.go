@@ -1,0 +1,213 @@
+package operators
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/input/process"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// key is one of the four amounts that a quota can require.
+type key struct{ side, resource string }
+
+var allKeys = []key{{"requests", "cpu"}, {"requests", "memory"}, {"limits", "cpu"}, {"limits", "memory"}}
+
+func (k key) String() string { return k.side + "." + k.resource }
+
+// installation is an operator as one cluster runs it.
+type installation struct {
+	Operator
+	facts *input.Facts
+	// controller is nil where the operator itself is not rendered.
+	controller *input.Container
+	// documents holds the YAML texts that settings have led into.
+	documents map[string]any
+}
+
+func install(operator Operator, facts *input.Facts) *installation {
+	found := &installation{Operator: operator, facts: facts, documents: map[string]any{}}
+	for _, container := range facts.Containers {
+		if container.Pod.Kind == "Deployment" && container.Role == input.RoleApp && slices.ContainsFunc(operator.Images, process.ParseImage(container.Image).Is) {
+			found.controller = container
+			break
+		}
+	}
+	return found
+}
+
+// before reports whether the operator is known to be older than a version.
+func (i *installation) before(version string) bool {
+	return i.controller != nil && process.ParseImage(i.controller.Image).Before(version)
+}
+
+// part is the piece of an object from which a pod is made.
+type part struct {
+	object *model.Object
+	path   model.Path
+	value  any
+}
+
+func first(value any, expression string) any {
+	for _, found := range cluster.Select(value, expression) {
+		return found
+	}
+	return nil
+}
+
+func (s Setting) isOwn() bool { return s.Flag+s.Env+s.Kind == "" }
+
+// forKey fills in the setting's templates, and reports whether it is for this key.
+func (s Setting) forKey(k key) (Setting, bool) {
+	fill := strings.NewReplacer("{resource}", k.resource, "{side}", strings.TrimSuffix(k.side, "s")).Replace
+	s.Flag, s.Env, s.Field, s.Inside = fill(s.Flag), strings.ToUpper(fill(s.Env)), fill(s.Field), fill(s.Inside)
+	return s, len(s.Keys) == 0 || slices.Contains(s.Keys, k.String())
+}
+
+// String names the setting in advice.
+func (s Setting) String() string {
+	switch {
+	case s.Kind != "":
+		return fmt.Sprintf("%s in %s", cmp.Or(s.Inside, s.Field), strings.TrimSpace(s.Kind+" "+strings.TrimSuffix(s.Name, "*")))
+	case s.isOwn():
+		return s.Field
+	}
+	return "the operator's " + s.Flag + s.Env
+}
+
+// read returns a setting's value, or nil where it is not set. A YAML text is a whole configuration,
+// so a key that it lacks is set to "".
+func (i *installation) read(s Setting, from part) any {
+	switch {
+	case s.isOwn():
+		return first(from.value, s.Field)
+	case s.Kind == "":
+		return i.controllerSetting(s)
+	}
+	name := s.Name
+	if s.NameFrom != "" {
+		name = fmt.Sprint(first(from.object.Manifest, s.NameFrom))
+	}
+	for _, object := range i.facts.OfKind(s.Group, s.Kind) {
+		named, err := path.Match(cmp.Or(name, "*"), object.Name)
+		elsewhere := s.NameFrom != "" && i.facts.Canonical(cluster.IDOf(object.Ref)).Namespace != "" && object.Namespace != from.object.Namespace
+		if err != nil || !named || elsewhere {
+			continue
+		}
+		value := first(object.Manifest, s.Field)
+		if text, isText := value.(string); isText && s.Inside != "" {
+			return i.inside(text, s.Inside)
+		} else if value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
+func (i *installation) inside(text, expression string) any {
+	document, parsed := i.documents[text]
+	if !parsed {
+		if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+			document = nil
+		}
+		i.documents[text] = document
+	}
+	if document == nil {
+		return model.UnknownMarker
+	}
+	if value := first(document, expression); value != nil {
+		return value
+	}
+	return ""
+}
+
+func (i *installation) controllerSetting(s Setting) (value any) {
+	if i.controller == nil {
+		return nil
+	}
+	program := i.facts.Program(i.controller)
+	env := program.Environment()
+	if variable, isSet := env.Variables[s.Env]; isSet {
+		value = variable.Value
+	}
+	arguments := program.Arguments(env)
+	for n, argument := range arguments {
+		if name, joined, isJoined := strings.Cut(argument.Value, "="); s.Flag == "" || strings.TrimLeft(name, "-") != strings.TrimLeft(s.Flag, "-") {
+			continue
+		} else if isJoined {
+			value = joined
+		} else if n+1 < len(arguments) {
+			value = arguments[n+1].Value
+		}
+	}
+	return value
+}
+
+// resources works out what the operator gives a container. listed is the object's own entry for it.
+func (i *installation) resources(container Container, from part, listed any) map[string]any {
+	stated, defaults := map[key]any{}, map[key]any{}
+	for _, k := range allKeys {
+		stated[k], defaults[k] = i.amounts(container, k, from, listed)
+	}
+	if container.DefaultsSwitch != "" && first(from.value, container.DefaultsSwitch) == false {
+		clear(defaults)
+	}
+	resources := map[string]any{}
+	for _, k := range allKeys {
+		displaced := slices.ContainsFunc(allKeys, func(other key) bool {
+			return stated[other] != nil && (other == k || container.Fills == fillsEmpty || container.Fills == fillsResources && other.resource == k.resource)
+		})
+		value := stated[k]
+		if !displaced {
+			value = defaults[k]
+		}
+		if value != nil {
+			resources = model.Set(resources, model.PathOf(k.side, k.resource), value)
+		}
+	}
+	return resources
+}
+
+// amounts returns what the object states for a key, and what the operator has for it otherwise.
+func (i *installation) amounts(container Container, k key, from part, listed any) (stated, fallback any) {
+	holders := []any{model.Field(listed, "resources")}
+	for _, field := range container.SizedBy {
+		holders = append(holders, first(from.value, field))
+	}
+	for _, holder := range slices.Backward(holders) {
+		if value := model.Field(holder, k.side, k.resource); value != nil {
+			stated = value
+		} else if model.IsUnknown(model.Text(holder)) || model.IsUnknown(model.Text(holder, k.side)) {
+			stated = model.UnknownMarker
+		}
+	}
+	off := false
+	for _, setting := range slices.Backward(container.Settings) {
+		setting, applies := setting.forKey(k)
+		if !applies {
+			continue
+		}
+		switch value := i.read(setting, from); {
+		case value == nil:
+		case value == "" || slices.Contains(setting.OffWith, strings.ToLower(fmt.Sprint(value))):
+			off = true
+		case setting.isOwn():
+			stated = value
+		default:
+			fallback = value
+		}
+	}
+	// Where the version is not known, defaults that only later ones have cannot be counted on.
+	tooOld := container.DefaultsSince != "" && (i.controller == nil || i.before(container.DefaultsSince))
+	if amount, has := container.defaultFor(k); has && fallback == nil && !off && !tooOld {
+		fallback = amount
+	}
+	return stated, fallback
+}
