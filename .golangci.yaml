@@ -34,7 +34,7 @@ linters:
           allow: [$gostd]
         foundations:
           list-mode: lax
-          files: ["**/internal/cache/**", "**/internal/git/**", "**/internal/kube/**", "**/internal/kustomization/**", "**/internal/templates/**", "**/internal/tree/**", "**/internal/yamlpos/**", "!$test"]
+          files: ["**/internal/cache/**", "**/internal/fluxapi/*.go", "**/internal/git/**", "**/internal/kube/**", "**/internal/kustomization/**", "**/internal/templates/**", "**/internal/tree/**", "**/internal/yamlpos/**", "!$test"]
           deny:
             - {pkg: github.com/gitlint/gitlint/internal/, desc: a foundation imports only model, tree and yamlpos}
           allow:
@@ -56,6 +56,7 @@ linters:
         stages:
           list-mode: lax
           files:
+            - "**/internal/admit/**"
             - "**/internal/diff/**"
             - "**/internal/discover/**"
             - "**/internal/eval/**"
@@ -69,6 +70,11 @@ linters:
             - "!$test"
           deny:
             - {pkg: github.com/gitlint/gitlint/internal/lint, desc: lint wires the stages and is above them}
+        stage-admit:
+          list-mode: lax
+          files: ["$all", "!**/internal/admit/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitlint/gitlint/internal/admit, desc: stages never import each other}
         stage-diff:
           list-mode: lax
           files: ["$all", "!**/internal/diff/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]

@@ -83,6 +83,8 @@ type Object struct {
 	CipherDigest string
 	// Variables lists each ${NAME} that substitution met in the object.
 	Variables []VariableUse
+	// LostMetadata lists the labels and annotations that are no text, for which Flux has dropped them all.
+	LostMetadata []Path
 }
 
 // Phase is the Helm action that a release is rendered for.

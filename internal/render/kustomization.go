@@ -136,7 +136,7 @@ func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kusto
 		}
 	}
 	object.Manifest = withOwnerMetadata(in, fields, spec.CommonMetadata)
-	object.Ref = model.RefOf(object.Manifest)
+	object.Ref, object.LostMetadata = model.RefOf(object.Manifest), manifest.LostMetadata(fields, object.Manifest)
 	if object.StableName = object.Name; item.Generated {
 		object.StableName = generatorHash.ReplaceAllString(object.Name, "")
 	}

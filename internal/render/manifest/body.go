@@ -2,159 +2,20 @@
 // read them, and stores those values compactly.
 package manifest
 
-import (
-	"encoding/binary"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"math"
-	"slices"
+import "github.com/gitlint/gitlint/internal/cache"
 
-	kjson "k8s.io/apimachinery/pkg/util/json"
-
-	"github.com/gitlint/gitlint/internal/cache"
-)
-
-// Body is a manifest or a set of values. Its gob form decodes several times faster than JSON, and
-// equal bodies have equal bytes.
+// Body is a manifest or a set of values. Equal bodies have equal gob forms.
 type Body map[string]any
 
-const (
-	tagNull byte = iota
-	tagFalse
-	tagTrue
-	tagInt
-	tagFloat
-	tagString
-	tagList
-	tagMap
-)
-
-var errCutShort = errors.New("the stored manifest is cut short")
-
 // GobEncode implements gob.GobEncoder.
-func (b Body) GobEncode() ([]byte, error) { return encode(nil, map[string]any(b)), nil }
+func (b Body) GobEncode() ([]byte, error) { return cache.Encode(map[string]any(b)), nil }
 
 // GobDecode implements gob.GobDecoder.
 func (b *Body) GobDecode(data []byte) error {
-	d := decoder{rest: string(data)}
-	*b, _ = d.value().(map[string]any)
-	if d.short {
-		return errCutShort
-	}
-	return nil
+	value, err := cache.Decode(data)
+	*b, _ = value.(map[string]any)
+	return err
 }
 
 // Digest identifies a value by its content.
-func Digest(value any) string { return cache.KeyOf(string(encode(nil, value))).String() }
-
-func encode(out []byte, value any) []byte {
-	switch v := value.(type) {
-	case nil:
-		return append(out, tagNull)
-	case bool:
-		if v {
-			return append(out, tagTrue)
-		}
-		return append(out, tagFalse)
-	case int:
-		return encode(out, int64(v))
-	case int64:
-		return binary.AppendUvarint(append(out, tagInt), uint64(v))
-	case float64:
-		return binary.AppendUvarint(append(out, tagFloat), math.Float64bits(v))
-	case string:
-		return appendText(append(out, tagString), v)
-	case []any:
-		out = binary.AppendUvarint(append(out, tagList), uint64(len(v)))
-		for _, item := range v {
-			out = encode(out, item)
-		}
-		return out
-	case map[string]any:
-		out = binary.AppendUvarint(append(out, tagMap), uint64(len(v)))
-		keys := make([]string, 0, len(v))
-		for key := range v {
-			keys = append(keys, key)
-		}
-		slices.Sort(keys)
-		for _, key := range keys {
-			out = encode(appendText(out, key), v[key])
-		}
-		return out
-	}
-	// Other types, such as a library's name for a map, count as what they are in JSON.
-	var plain any
-	if data, err := json.Marshal(value); err != nil || kjson.Unmarshal(data, &plain) != nil {
-		plain = fmt.Sprintf("%#v", value)
-	}
-	return encode(out, plain)
-}
-
-func appendText(out []byte, text string) []byte {
-	return append(binary.AppendUvarint(out, uint64(len(text))), text...)
-}
-
-// decoder slices its strings out of one copy of the input.
-type decoder struct {
-	rest  string
-	short bool
-}
-
-func (d *decoder) value() any {
-	switch byte(d.number()) {
-	case tagFalse:
-		return false
-	case tagTrue:
-		return true
-	case tagInt:
-		return int64(d.number())
-	case tagFloat:
-		return math.Float64frombits(d.number())
-	case tagString:
-		return d.text()
-	case tagList:
-		items := make([]any, d.length())
-		for i := range items {
-			items[i] = d.value()
-		}
-		return items
-	case tagMap:
-		count := d.length()
-		fields := make(map[string]any, count)
-		for range count {
-			key := d.text()
-			fields[key] = d.value()
-		}
-		return fields
-	}
-	return nil
-}
-
-func (d *decoder) number() (n uint64) {
-	for shift := 0; d.rest != ""; shift += 7 {
-		b := d.rest[0]
-		d.rest = d.rest[1:]
-		if n |= uint64(b&0x7f) << shift; b < 0x80 {
-			return n
-		}
-	}
-	d.short = true
-	return 0
-}
-
-func (d *decoder) length() int {
-	n := d.number()
-	if n > uint64(len(d.rest)) {
-		d.short = true
-		return 0
-	}
-	return int(n)
-}
-
-func (d *decoder) text() string {
-	n := d.length()
-	text := d.rest[:n]
-	d.rest = d.rest[n:]
-	return text
-}
+func Digest(value any) string { return cache.Digest(value) }

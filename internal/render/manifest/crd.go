@@ -39,7 +39,7 @@ func WithoutSchemas(fields map[string]any) (trimmed map[string]any, digest strin
 	if schemas == nil {
 		return fields, "", nil
 	}
-	data := encode(nil, schemas)
+	data := cache.Encode(schemas)
 	digest = cache.KeyOf(string(data)).String()
 	return trimmed, digest, memo.Parts{digest: data}
 }
@@ -51,12 +51,8 @@ func SchemasOf[T any](store *memo.Store, from memo.Computation[T]) model.SchemaL
 		if err != nil {
 			return nil, err
 		}
-		d := decoder{rest: string(data)}
-		schemas, _ := d.value().([]any)
-		if d.short {
-			return nil, errCutShort
-		}
-		return schemas, nil
+		schemas, err := cache.Decode(data)
+		return model.List(schemas), err
 	}
 }
 

@@ -2,6 +2,8 @@ package manifest
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,6 +19,19 @@ func WithMetadata(fields map[string]any, labels, annotations map[string]string) 
 	}
 	ssautils.SetCommonMetadata([]*unstructured.Unstructured{object}, labels, annotations)
 	return object.Object
+}
+
+// LostMetadata lists the labels and annotations for which WithMetadata has dropped the others.
+func LostMetadata(before, after map[string]any) (lost []model.Path) {
+	for _, section := range []string{"labels", "annotations"} {
+		for key, value := range model.Map(before, "metadata", section) {
+			if _, isText := value.(string); !isText && value != nil && model.Field(after, "metadata", section, key) == nil {
+				lost = append(lost, model.PathOf("metadata", section, key))
+			}
+		}
+	}
+	slices.SortFunc(lost, func(a, b model.Path) int { return strings.Compare(a.String(), b.String()) })
+	return lost
 }
 
 // TakeAnnotation removes an annotation from a manifest that the caller owns, and returns its value.

@@ -1,0 +1,245 @@
+package admit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// custom is one version of a CRD.
+type custom struct {
+	gvk        schema.GroupVersionKind
+	structural *structuralschema.Structural
+	fields     *shape
+	validator  validation.SchemaValidator
+	status     *apiextensions.CustomResourceSubresourceStatus
+	scale      *apiextensions.CustomResourceSubresourceScale
+	// cel is nil without rules. It runs apart from the strategy, which skips it once a field is invalid.
+	cel   *cel.Validator
+	rules []apiextensionsv1.ValidationRule
+}
+
+// newCustom compiles an entry of a CRD's spec.versions.
+func newCustom(gvk schema.GroupVersionKind, version map[string]any) (*custom, error) {
+	root := model.Map(version, "schema", "openAPIV3Schema")
+	if root == nil {
+		return nil, errNoSchema
+	}
+	var written apiextensionsv1.JSONSchemaProps
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(withoutDescriptions(root), &written); err != nil {
+		return nil, err
+	}
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&written, &props, nil); err != nil {
+		return nil, err
+	}
+	k := &custom{gvk: gvk}
+	var structuralErr, validatorErr error
+	k.structural, structuralErr = structuralschema.NewStructural(&props)
+	k.validator, _, validatorErr = validation.NewSchemaValidator(&props)
+	if err := errors.Join(structuralErr, validatorErr); err != nil {
+		return nil, err
+	}
+	if err := defaulting.PruneDefaults(k.structural); err != nil {
+		return nil, err
+	}
+	if model.Field(version, "subresources", "status") != nil {
+		k.status = &apiextensions.CustomResourceSubresourceStatus{}
+	}
+	if path := model.Text(version, "subresources", "scale", "specReplicasPath"); path != "" {
+		k.scale = &apiextensions.CustomResourceSubresourceScale{SpecReplicasPath: path, StatusReplicasPath: ".status.replicas"}
+	}
+	visitor := structuralschema.Visitor{Structural: func(s *structuralschema.Structural) bool {
+		k.rules = append(k.rules, s.XValidations...)
+		return false
+	}}
+	visitor.Visit(k.structural)
+	k.fields, k.cel = resourceShape(k.structural), cel.NewValidator(k.structural, true, celconfig.PerCallLimit)
+	return k, nil
+}
+
+// withoutDescriptions leaves out most of a schema's bytes, which nested decoders read many times.
+func withoutDescriptions(node map[string]any) map[string]any {
+	lean := make(map[string]any, len(node))
+	for keyword, value := range node {
+		switch inner := model.Map(value); {
+		case keyword == "description" && formOf(value) == text:
+		case inner != nil && (keyword == "items" || keyword == "additionalProperties"):
+			lean[keyword] = withoutDescriptions(inner)
+		case inner != nil && keyword == "properties":
+			properties := make(map[string]any, len(inner))
+			for name, property := range inner {
+				if properties[name] = property; model.Map(property) != nil {
+					properties[name] = withoutDescriptions(model.Map(property))
+				}
+			}
+			lean[keyword] = properties
+		default:
+			lean[keyword] = value
+		}
+	}
+	return lean
+}
+
+func (k *custom) shape() *shape { return k.fields }
+
+func (k *custom) create(ctx context.Context, s sent, fields map[string]any) (map[string]any, []model.Problem, error) {
+	if err := objectmeta.Coerce(nil, fields, k.structural, true, true); err != nil {
+		return nil, nil, undecodable{err}
+	}
+	problems := k.nulls(s, fields)
+	defaulting.PruneNonNullableNullsWithoutDefaults(fields, k.structural)
+	defaulting.Default(fields, k.structural)
+	object := &unstructured.Unstructured{Object: fields}
+	namespaced := object.GetNamespace() != ""
+	ctx, err := requestFor(ctx, k.gvk, namespaced, object)
+	if err != nil {
+		return nil, nil, err
+	}
+	strategy := customresource.NewStrategy(nil, namespaced, k.gvk, k.validator, nil, nil, k.status, k.scale, nil)
+	strategy.PrepareForCreate(ctx, object)
+	refusals := s.problemsOf(slices.Concat(
+		strategy.Validate(ctx, object), objectmeta.Validate(ctx, nil, fields, k.structural, false), listtype.ValidateListSetsAndMaps(nil, k.structural, fields),
+	))
+	problems = append(problems, refusals...)
+	for _, broken := range k.brokenRules(ctx, s, fields, nil) {
+		if !slices.ContainsFunc(refusals, func(refusal model.Problem) bool {
+			return blindField{path: refusal.Path, refused: true}.mayCause(broken)
+		}) {
+			problems = append(problems, broken)
+		}
+	}
+	return fields, problems, nil
+}
+
+// nulls finds the fields whose null a server-side apply keeps, and the schema then refuses.
+func (k *custom) nulls(s sent, fields map[string]any) []model.Problem {
+	if !hasNull(without(fields, "metadata")) {
+		return nil
+	}
+	kept := model.Clone(fields)
+	if defaulting.Default(kept, k.structural); k.status != nil {
+		delete(kept, "status")
+	}
+	var problems []model.Problem
+	for _, problem := range s.problemsOf(validation.ValidateCustomResource(nil, kept, k.validator)) {
+		if problem.Kind == model.WrongType {
+			problem.ServerSideOnly = true
+			problems = append(problems, problem)
+		}
+	}
+	return problems
+}
+
+func hasNull(value any) bool {
+	for _, inner := range model.Map(value) {
+		if hasNull(inner) {
+			return true
+		}
+	}
+	return value == nil || slices.ContainsFunc(model.List(value), hasNull)
+}
+
+func (k *custom) brokenRules(ctx context.Context, s sent, fields map[string]any, old any) []model.Problem {
+	errs, _ := k.cel.Validate(ctx, nil, k.structural, fields, old, celconfig.RuntimeCELCostBudget)
+	var problems []model.Problem
+	for _, err := range errs {
+		// A rule that does not compile is its CRD's fault.
+		if !strings.Contains(err.Detail, "rule compile error") && !strings.Contains(err.Detail, "rule compiler initialization error") {
+			path := resolve(s.manifest, strings.TrimPrefix(err.Field, "<nil>"))
+			problems = append(problems, model.Problem{Path: path, Kind: model.BrokenRule, Detail: shortened(err.Detail), Rule: k.rulesBehind(err)})
+		}
+	}
+	return problems
+}
+
+// rulesBehind finds the rules that give an error's message, one on each line.
+func (k *custom) rulesBehind(err *field.Error) string {
+	var fixed, computed []string
+	for _, rule := range k.rules {
+		written, message := strings.TrimSpace(rule.Rule), strings.TrimSpace(rule.Message)
+		if message != "" && strings.HasSuffix(err.Detail, message) || strings.HasSuffix(err.Detail, written) {
+			fixed = append(fixed, strings.Join(strings.Fields(written), " "))
+		} else if rule.MessageExpression != "" || err.Detail == "" {
+			computed = append(computed, strings.Join(strings.Fields(written), " "))
+		}
+	}
+	if fixed == nil {
+		fixed = computed
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(fixed))), "\n")
+}
+
+var keepsOld = regexp.MustCompile(`^(self(\.\w+)* ?== ?oldSelf(\.\w+)*|oldSelf(\.\w+)* ?== ?self(\.\w+)*)$`)
+
+// update runs the rules that compare with the old object. A custom resource keeps no defaults that
+// the new form would not get again, so both methods come to the same.
+func (k *custom) update(ctx context.Context, before, after *inspection, _ bool) ([]model.Problem, error) {
+	if !slices.ContainsFunc(k.rules, func(rule apiextensionsv1.ValidationRule) bool { return strings.Contains(rule.Rule, "oldSelf") }) {
+		return nil, nil
+	}
+	live, oldProblems, oldErr := before.create(ctx, k)
+	next, problems, nowErr := after.create(ctx, k)
+	if err := errors.Join(oldErr, nowErr); err != nil || len(oldProblems) > 0 && len(problems) == 0 {
+		return nil, err // The server never stored an old form that it refuses.
+	}
+	fresh := k.brokenRules(ctx, after.sent, next, nil)
+	var found []model.Problem
+	for _, broken := range k.brokenRules(ctx, after.sent, next, live) {
+		if slices.ContainsFunc(fresh, func(other model.Problem) bool { return isSame(other, broken) }) {
+			continue
+		}
+		changed := immutableChanges([]model.Path{broken.Path}, live, next)
+		if changed == nil || !keepsOld.MatchString(broken.Rule) && !immutability.MatchString(broken.Detail) {
+			found = append(found, broken)
+			continue
+		}
+		// A rule on a mapping names the fields that it guards.
+		if named := slices.DeleteFunc(slices.Clone(changed[0].Changes), func(change model.Path) bool {
+			return len(change) == len(broken.Path) || !mentions(broken.Rule, fmt.Sprint(change[len(broken.Path)]))
+		}); len(named) > 0 {
+			changed[0].Path, changed[0].Changes = named[0][:len(broken.Path)+1], named
+		}
+		found = append(found, changed...)
+	}
+	return found, nil
+}
+
+// unknownKind is a kind without a schema. Its labels and annotations are those of any object.
+type unknownKind struct{}
+
+func (unknownKind) shape() *shape { return withMetadata(&shape{rest: anything}) }
+
+func (unknownKind) create(_ context.Context, s sent, fields map[string]any) (map[string]any, []model.Problem, error) {
+	object, metadata := &unstructured.Unstructured{Object: fields}, field.NewPath("metadata")
+	return fields, s.problemsOf(slices.Concat(
+		metav1validation.ValidateLabels(object.GetLabels(), metadata.Child("labels")),
+		apivalidation.ValidateAnnotations(object.GetAnnotations(), metadata.Child("annotations")),
+	)), nil
+}
+
+func (unknownKind) update(context.Context, *inspection, *inspection, bool) ([]model.Problem, error) {
+	return nil, nil
+}

@@ -1,0 +1,195 @@
+package admit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// inspection holds what does not fit an object's shape, and a copy of the object that does.
+type inspection struct {
+	sent
+	clean    map[string]any
+	problems []model.Problem
+	// blind are the fields whose true value is not in clean: placeholders and misfits.
+	blind []blindField
+	// later are the problems of the metadata in templates, which the server may find only in the
+	// objects that a controller makes of them.
+	later []model.Problem
+
+	path model.Path
+}
+
+// place is a mapping of the manifest with its shape, and the mapping around it.
+type place struct {
+	shape  *shape
+	fields map[string]any
+	depth  int
+	outer  *place
+}
+
+func inspect(s *shape, object sent) *inspection {
+	in := &inspection{sent: object, path: make(model.Path, 0, 16)}
+	in.clean = in.visitMapping(s, object.manifest, nil)
+	return in
+}
+
+func (in *inspection) report(problem model.Problem, steps ...any) {
+	problem.Path = in.path.With(steps...)
+	in.problems = append(in.problems, problem)
+}
+
+// visit returns what stands for a value in the clean copy. It is nil for a value that has no stand-in.
+func (in *inspection) visit(s *shape, step, value any, outer *place) any {
+	in.path = append(in.path, step)
+	defer func() { in.path = in.path[:len(in.path)-1] }()
+	var unparsed error
+	if s.parse != nil && value != nil && s.takes(value) {
+		unparsed = s.parse(value)
+	}
+	fits := s.takes(value) && unparsed == nil
+	switch {
+	case in.isPlaceholder(in.path, value):
+		if in.blind = append(in.blind, blindField{path: slices.Clone(in.path), placeholder: true, refused: !fits}); !fits {
+			return nil
+		}
+	case !fits:
+		detail := fmt.Sprintf("it must be %s, not %s", s.form, described(value, in.shown(in.path, value)))
+		if unparsed != nil {
+			detail = fmt.Sprintf("%s %v", cmp.Or(in.shown(in.path, value), "the value"), unparsed)
+		}
+		in.report(model.Problem{Kind: model.WrongType, Detail: detail})
+		stand := standIn(s, value)
+		in.blind = append(in.blind, blindField{path: slices.Clone(in.path), refused: stand == nil})
+		return stand
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		return in.visitMapping(s, v, outer)
+	case []any:
+		return in.visitList(s, v, outer)
+	case float64:
+		if s.form == whole {
+			return int64(v) // JSON does not tell 2.0 from 2.
+		}
+	}
+	return value
+}
+
+// standIn is what the author meant by a scalar of the wrong type, so that the rest can be judged.
+func standIn(s *shape, value any) any {
+	if given := formOf(value); given == list || given == mapping || s.parse != nil {
+		return nil
+	}
+	written := fmt.Sprint(value)
+	if count, err := strconv.ParseInt(written, 10, 32); err == nil && (s.form == whole || s.form == number) {
+		return count
+	}
+	switch {
+	case s.form == text:
+		return written
+	case s.form == boolean && (written == "true" || written == "false"):
+		return written == "true"
+	}
+	return nil
+}
+
+func (in *inspection) visitMapping(s *shape, fields map[string]any, outer *place) map[string]any {
+	here := &place{s, fields, len(in.path), outer}
+	clean := make(map[string]any, len(fields))
+	for key, value := range fields {
+		inner := s.fields[key]
+		switch {
+		case inner != nil:
+		case s.rest != nil:
+			inner = s.rest
+		case s.form == anyForm:
+			inner = anything
+		case in.isUnsettled(key):
+			in.blind = append(in.blind, blindField{path: slices.Clone(in.path), placeholder: true})
+			continue
+		default:
+			problem := model.Problem{Kind: model.UnknownField, Detail: "there is no such field", Dropped: s.prunes, ServerSideOnly: !s.prunes}
+			problem.Meant, problem.Belongs = here.suggest(in.path, key)
+			in.report(problem, key)
+			continue
+		}
+		if kept := in.visit(inner, key, value, here); kept != nil || value == nil {
+			clean[key] = kept
+		}
+	}
+	if s.isMetadata && len(in.path) > 1 {
+		in.checkTemplateLabels(clean)
+	}
+	return clean
+}
+
+func (in *inspection) checkTemplateLabels(metadata map[string]any) {
+	for key, value := range model.Map(metadata, "labels") {
+		written, _ := value.(string)
+		for _, err := range metav1validation.ValidateLabels(map[string]string{key: written}, field.NewPath("")) {
+			in.later = append(in.later, in.problemAt(in.path.With("labels", key), err))
+		}
+	}
+}
+
+func (in *inspection) visitList(s *shape, items []any, outer *place) []any {
+	clean := make([]any, len(items))
+	for i, item := range items {
+		clean[i] = in.visit(cmp.Or(s.rest, anything), i, item, outer)
+	}
+	if s.unique {
+		in.checkUnique(s, items)
+	}
+	return clean
+}
+
+// checkUnique finds the items that a server-side apply cannot tell apart.
+func (in *inspection) checkUnique(s *shape, items []any) {
+	seen := make(map[string]bool, len(items))
+	for i, item := range items {
+		identity, at := []any{item}, model.Path{i}
+		if len(s.keys) > 0 {
+			identity, at = s.identify(item), at.With(s.keys[0].name)
+		}
+		name := fmt.Sprint(identity)
+		switch {
+		case !s.rest.takes(item):
+		case item == nil && !in.normalised:
+			in.report(model.Problem{Kind: model.WrongType, Detail: "an item of this list cannot be null", ServerSideOnly: true}, i)
+		case !slices.ContainsFunc(identity, func(key any) bool { return key != nil }):
+			in.report(model.Problem{Kind: model.Missing, Detail: "it is required", ServerSideOnly: true}, at...)
+		case seen[name]:
+			shown := cmp.Or(in.shown(in.path.With(at...), identity[0]), "it")
+			in.report(model.Problem{Kind: model.Duplicate, Detail: shown + " is in the list twice", ServerSideOnly: true}, at...)
+		}
+		seen[name] = true
+	}
+}
+
+func (s *shape) identify(item any) []any {
+	identity := make([]any, len(s.keys))
+	for i, key := range s.keys {
+		if identity[i] = model.Field(item, key.name); identity[i] == nil || identity[i] == "" && key.byDefault != nil {
+			identity[i] = key.byDefault
+		}
+	}
+	return identity
+}
+
+func described(value any, shown string) string {
+	name := map[form]string{text: "text", whole: "a number", number: "a number", boolean: "a boolean", list: "a list", mapping: "a mapping"}[formOf(value)]
+	switch {
+	case shown == "":
+		return name
+	case name == "text":
+		return "the text " + shown
+	}
+	return "the " + name[len("a "):] + " " + shown
+}

@@ -1,0 +1,225 @@
+package admit
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// problemsOf places the server's errors in the manifest, and words them.
+func (s sent) problemsOf(errs field.ErrorList) []model.Problem {
+	var problems []model.Problem
+	for _, err := range errs {
+		for _, path := range s.pathsOf(err) {
+			problems = append(problems, s.problemAt(path, err))
+		}
+	}
+	return problems
+}
+
+// internalNames maps the server's names for fields to those that manifests use.
+var internalNames = strings.NewReplacer(
+	"template.labels", "template.metadata.labels", "template.annotations", "template.metadata.annotations",
+	"spec.persistentvolumesource", "spec", "resources[storage]", "resources.requests[storage]",
+	"securityContext.hostNetwork", "hostNetwork", "spec.validation.", "spec.versions[0].schema.",
+	"spec.subresources", "spec.versions[0].subresources", "spec.additionalPrinterColumns", "spec.versions[0].additionalPrinterColumns",
+	"spec.selectableFields", "spec.versions[0].selectableFields", "status.storedVersions[0]", "spec.versions",
+)
+
+// pathsOf finds the fields that an error is about. For a bad key or value of a mapping, the server
+// often names only the mapping.
+func (s sent) pathsOf(err *field.Error) []model.Path {
+	name := strings.TrimPrefix(err.Field, "<nil>")
+	if quoted := patterns().quotedField.FindStringSubmatch(err.Detail); name == "" && quoted != nil {
+		name = quoted[1]
+	}
+	path := resolve(s.manifest, name)
+	if _, written := path.Get(s.manifest); !written && s.builtIn {
+		path = resolve(s.manifest, internalNames.Replace(name))
+		if _, written := path.Get(s.manifest); !written && name == "spec.clusterIPs[0]" {
+			path = model.PathOf("spec", "clusterIP")
+		}
+	}
+	if s.isSecretData(path) && len(path) == 2 && model.Field(s.manifest, "stringData", lastKey(path)) != nil {
+		path[0] = "stringData"
+	}
+	var narrowed []model.Path
+	if bad, _ := scalar(err.BadValue).(string); bad != "" && err.Type == field.ErrorTypeInvalid && s.builtIn || slices.Contains(path, "metadata") {
+		holder, _ := path.Get(s.manifest)
+		for key, value := range model.Map(holder) {
+			if bad != "" && (key == bad || value == bad) {
+				narrowed = append(narrowed, path.With(key))
+			}
+		}
+	}
+	if narrowed == nil {
+		return []model.Path{path}
+	}
+	return narrowed
+}
+
+// resolve reads a path such as a.b[0][c/d]. Keys may hold dots, so it prefers those that are there.
+func resolve(value any, name string) model.Path {
+	var path model.Path
+	for name = strings.TrimPrefix(name, "."); name != ""; name = strings.TrimPrefix(name, ".") {
+		var step any
+		if inside, rest, closed := strings.Cut(name[1:], "]"); name[0] == '[' && closed {
+			step, name = inside, rest
+			if index, err := strconv.Atoi(inside); err == nil && model.Map(value) == nil {
+				step = index
+			}
+		} else {
+			key := firstKey(model.Map(value), name)
+			step, name = key, name[len(key):]
+		}
+		path = append(path, step)
+		value, _ = model.Path{step}.Get(value)
+	}
+	return path
+}
+
+func firstKey(fields map[string]any, name string) string {
+	shortest := name
+	for end := len(name); end > 0; end-- {
+		if end == len(name) || name[end] == '.' || name[end] == '[' {
+			shortest = name[:end]
+			if _, found := fields[shortest]; found {
+				break
+			}
+		}
+	}
+	return shortest
+}
+
+// scalar unwraps the named types and pointers in which the server reports a value.
+func scalar(value any) any {
+	switch v := reflect.Indirect(reflect.ValueOf(value)); {
+	case v.Kind() == reflect.String:
+		return v.String()
+	case v.CanInt():
+		return v.Int()
+	}
+	return nil
+}
+
+var patterns = sync.OnceValue(func() (p struct{ quotedField, inBody, example, quoted *regexp.Regexp }) {
+	p.quotedField = regexp.MustCompile(`^"([^" ]+)" must `)
+	p.inBody = regexp.MustCompile(`^(\S* in body |"[^" ]*" )`)
+	p.example = regexp.MustCompile(` ?\((e\.g\. |regex used ).*'\)`)
+	p.quoted = regexp.MustCompile(`"([^"]*)"`)
+	return p
+})
+
+func (s sent) problemAt(path model.Path, err *field.Error) model.Problem {
+	value, written := path.Get(s.manifest)
+	shown, reason := s.shown(path, value), shortened(err.Detail)
+	if bad := scalar(err.BadValue); bad == lastKey(path) && bad != value {
+		shown = "the key"
+	} else if !written && bad != "" {
+		shown = s.shown(path, bad)
+	}
+	if s.isSecretData(path) && shown == "" && err.Type == field.ErrorTypeInvalid {
+		reason = "it is not what the Secret's type calls for" // A parser's message quotes a part of its input.
+	}
+	problem, subject := model.Problem{Path: path, Kind: model.Invalid}, cmp.Or(shown, "it")
+	switch err.Type {
+	case field.ErrorTypeRequired:
+		problem.Kind, problem.Detail = model.Missing, joined("it is required", reason)
+	case field.ErrorTypeNotFound:
+		problem.Kind, problem.Detail = model.NotFound, joined(subject+" names nothing that the object defines", reason)
+	case field.ErrorTypeDuplicate:
+		problem.Kind, problem.Detail = model.Duplicate, joined(subject+" is in the list twice", reason)
+	case field.ErrorTypeForbidden:
+		problem.Kind, problem.Detail = model.Forbidden, cmp.Or(reason, "it is not allowed here")
+	case field.ErrorTypeNotSupported:
+		var supported []string
+		for _, match := range patterns().quoted.FindAllStringSubmatch(err.Detail, -1) {
+			supported = append(supported, match[1])
+		}
+		problem.Kind, problem.Detail = model.Unsupported, subject+" is not supported"
+		if len(supported) > 0 {
+			problem.Detail = subject + " is none of " + model.Listed(supported)
+		}
+		if word, _ := value.(string); word != "" && shown != "" {
+			problem.Meant = model.Nearest(word, supported)
+		}
+	default:
+		if problem.Detail = cmp.Or(reason, "it is invalid"); shown != "" {
+			problem.Detail = joined(shown+" is invalid", reason)
+		}
+		if value == nil && written && err.Type == field.ErrorTypeTypeInvalid {
+			problem.Kind, problem.Detail = model.WrongType, "it cannot be null"
+		} else if err.Origin == nodePortOrigin {
+			problem.Kind = model.OutOfRange
+		}
+	}
+	return problem
+}
+
+func joined(head, reason string) string {
+	if reason == "" {
+		return head
+	}
+	return head + ": " + reason
+}
+
+// shortened keeps the first line of the server's reason, without examples and regular expressions.
+// It cuts between words, so that no part of a Secret's value escapes redaction.
+func shortened(reason string) string {
+	const longest = 220
+	reason, _, _ = strings.Cut(reason, "\n")
+	reason = patterns().example.ReplaceAllString(patterns().inBody.ReplaceAllString(reason, "it "), "")
+	if reason = strings.TrimRight(reason, ". "); len(reason) > longest {
+		reason = reason[:max(strings.LastIndexByte(reason[:longest], ' '), 0)] + " …"
+	}
+	return reason
+}
+
+// shown spells a scalar for a message, whole and unescaped so that redaction finds it, or gives "".
+func (s sent) shown(path model.Path, value any) string {
+	const longest = 70
+	written, isText := value.(string)
+	switch given := formOf(value); {
+	case given == anyForm || given == list || given == mapping || s.isSecretData(path):
+		return ""
+	case !isText:
+		return fmt.Sprint(value)
+	case len(written) > longest || strings.ContainsFunc(written, unicode.IsControl):
+		return ""
+	}
+	return `"` + written + `"`
+}
+
+// distinct sorts problems, and keeps one for each field. A mapping can break several checks.
+func distinct(problems []model.Problem, manifest map[string]any) []model.Problem {
+	slices.SortStableFunc(problems, func(a, b model.Problem) int {
+		return cmp.Or(cmp.Compare(a.Path.String(), b.Path.String()), cmp.Compare(weight(b), weight(a)), cmp.Compare(a.Detail, b.Detail))
+	})
+	return slices.CompactFunc(problems, func(a, b model.Problem) bool {
+		value, _ := a.Path.Get(manifest)
+		return slices.Equal(a.Path, b.Path) && (a.Detail == b.Detail || a.Kind != b.Kind || model.Map(value) == nil && a.Kind != model.BrokenRule)
+	})
+}
+
+// weight ranks the problems of one field: one that every method meets says most.
+func weight(problem model.Problem) int {
+	switch {
+	case problem.Dropped:
+		return 0
+	case problem.ServerSideOnly:
+		return 1
+	case problem.Kind == model.Missing || problem.Kind == model.WrongType || problem.Kind == model.Unsupported:
+		return 3
+	}
+	return 2
+}

@@ -1,0 +1,96 @@
+package model
+
+// Answers is what a cluster's API server would say to the objects that Flux and Helm send it.
+type Answers struct {
+	Faults  []Fault
+	Denials []Denial
+	// Unvalidated are the objects for which there is no schema. Their metadata is still checked.
+	Unvalidated []*Object
+	// Notes say what kept an object from being validated.
+	Notes []string
+}
+
+// Fault is a problem of one object in one cluster.
+type Fault struct {
+	Object *Object
+	Problem
+	Method ApplyMethod
+	// Doubt says in which state of the cluster the problem does not arise, where there is one.
+	Doubt string
+}
+
+// Problem is a field that the API server refuses or drops. It follows from an object's content alone.
+type Problem struct {
+	// Path may name a field that the manifest lacks.
+	Path Path
+	Kind ProblemKind
+	// Detail is one short sentence, which never holds a Secret's value.
+	Detail string
+	// Rule is the CEL rule that fails.
+	Rule string
+	// Dropped is true where the object is applied without the field.
+	Dropped bool
+	// ServerSideOnly is true where Helm's client-side apply does not run into the problem. It then
+	// drops an unknown field.
+	ServerSideOnly bool
+	// Meant is the nearest right name of an unknown field, or the nearest supported value.
+	Meant string
+	// Belongs is the right place for an unknown field that lies one level off.
+	Belongs Path
+	// Changes are the differences from the base for which an immutable field is refused.
+	Changes []Path
+	// OnUpdate is true where a fresh cluster would take the object.
+	OnUpdate bool
+}
+
+// ProblemKind says what is wrong with a field.
+type ProblemKind string
+
+// The kinds of problem.
+const (
+	UnknownField ProblemKind = "unknown-field"
+	// GatedField needs a feature gate that is off by default.
+	GatedField  ProblemKind = "gated-field"
+	WrongType   ProblemKind = "wrong-type"
+	Missing     ProblemKind = "missing"
+	NotFound    ProblemKind = "not-found"
+	Duplicate   ProblemKind = "duplicate"
+	Unsupported ProblemKind = "unsupported"
+	Forbidden   ProblemKind = "forbidden"
+	Invalid     ProblemKind = "invalid"
+	BrokenRule  ProblemKind = "broken-rule"
+	Immutable   ProblemKind = "immutable"
+	// OutOfRange is a node port outside the server's default range.
+	OutOfRange ProblemKind = "out-of-range"
+	// LostMetadata is a label or annotation that is no text, for which Flux drops them all.
+	LostMetadata ProblemKind = "lost-metadata"
+)
+
+// ApplyMethod is how an object reaches the API server.
+type ApplyMethod string
+
+// The methods.
+const (
+	// ByFlux is a server-side apply of a normalised object.
+	ByFlux         ApplyMethod = "flux"
+	HelmServerSide ApplyMethod = "server-side"
+	HelmClientSide ApplyMethod = "client-side"
+	// HelmEither is for a release that may be older than Flux's use of server-side apply.
+	HelmEither ApplyMethod = "either"
+)
+
+// Denial is a ValidatingAdmissionPolicy's answer to an object, or to the pods that it makes.
+type Denial struct {
+	Object, Policy, Binding *Object
+	// Path is the field that the failing expression reads, as far as the manifest has it.
+	Path Path
+	// Message is empty where the answer is not known.
+	Message string
+	// Expression is the one that fails.
+	Expression string
+	OfPods     bool
+	// Denies is false where the binding only warns.
+	Denies bool
+	// Doubt names what may change the object before the policy sees it.
+	Doubt string
+}
