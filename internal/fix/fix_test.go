@@ -116,7 +116,7 @@ func TestObjections(t *testing.T) {
 		before, after func(*State)
 		want          string
 	}{
-		"a request above its limit": {after: func(s *State) { s.Overdrawn = []string{"web"} }, want: "a request above its limit in web"},
+		"a request above its limit": {after: func(s *State) { s.Clusters = []*model.Cluster{{Objects: []*model.Object{pod("web", "2", "1")}}} }, want: "a request above its limit in Pod web"},
 		"a gap whose rule is off":   {after: func(s *State) { s.Report.Coverage.HelmReleases.Total = 1 }, want: "no longer render"},
 		"a finding in another cluster": {
 			before: func(s *State) { s.Elsewhere = &State{Report: &model.Report{}} },
@@ -127,7 +127,10 @@ func TestObjections(t *testing.T) {
 			after:  func(s *State) { s.Report.Findings[0].Severity = model.Error }, want: "cause other",
 		},
 		"a finding that is only set aside": {after: func(s *State) { s.Report.Suppressed = []model.Finding{finding("small", "a")} }, want: "would stay"},
-		"a remark on the new limit":        {after: func(s *State) { s.Report.Findings = []model.Finding{warning(finding("limit-lowered", "a"))} }},
+		"a remark on the new limit": {after: func(s *State) {
+			s.Rules = []model.Rule{{Name: "lowered", Needs: []string{model.NeedsBase}}}
+			s.Report.Findings = []model.Finding{warning(finding("lowered", "a"))}
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			changes := plan(t, "a: to-ok\n", &linter{change: func(values map[string]any, state *State) {
@@ -152,12 +155,13 @@ func TestASignedFileIsLeftAlone(t *testing.T) {
 	}
 }
 
+func pod(name, request, limit string) *model.Object {
+	resources := map[string]any{"requests": map[string]any{"memory": request}, "limits": map[string]any{"memory": limit}}
+	return &model.Object{Ref: model.Ref{Kind: "Pod", Name: name}, Manifest: map[string]any{"containers": []any{map[string]any{"name": "c", "resources": resources}}}}
+}
+
 func TestOverdrawnComparesByValue(t *testing.T) {
-	pod := func(name, request, limit string) *model.Object {
-		resources := map[string]any{"requests": map[string]any{"memory": request}, "limits": map[string]any{"memory": limit}}
-		return &model.Object{Ref: model.Ref{Kind: "Pod", Name: name}, Manifest: map[string]any{"containers": []any{map[string]any{"name": "c", "resources": resources}}}}
-	}
-	got := Overdrawn(&model.Cluster{Name: "prod", Objects: []*model.Object{pod("equal", "1024Mi", "1Gi"), pod("over", "1Gi", "1G"), pod("under", "512Mi", "1Gi")}})
+	got := overdrawn([]*model.Cluster{{Name: "prod", Objects: []*model.Object{pod("equal", "1024Mi", "1Gi"), pod("over", "1Gi", "1G"), pod("under", "512Mi", "1Gi")}}})
 	if want := []string{`Pod over (memory of "c", cluster prod)`}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -32,7 +32,7 @@ type Changes struct {
 }
 
 // Plan tries the edits that a tree's findings propose, and keeps those after which the finding is
-// gone and no new one has come. It writes nothing.
+// gone, no new one has come, and nothing else renders differently. It writes nothing.
 func Plan(ctx context.Context, repo tree.Tree, check Check) (*Changes, error) {
 	first, err := check(ctx, repo)
 	if err != nil {

@@ -13,8 +13,10 @@ import (
 // State is what a check found in a tree.
 type State struct {
 	Report *model.Report
-	// Overdrawn has the containers with a request above its limit, which no setting of the rules makes acceptable.
-	Overdrawn []string
+	// Clusters are as they were rendered, in the order of their names.
+	Clusters []*model.Cluster
+	// Rules is the catalogue.
+	Rules []model.Rule
 	// Elsewhere covers the whole repository, where Report covers a part. Its findings are not fixed.
 	Elsewhere *State
 }
@@ -66,26 +68,33 @@ type objection struct {
 
 func (o objection) isAbout(candidate model.Finding) bool {
 	same := func(a, b *model.Ref) bool { return a != nil && b != nil && *a == *b }
-	return same(o.finding.Object, candidate.Object) || same(o.finding.Object, candidate.Owner)
+	return same(o.finding.Object, candidate.Object) || same(o.finding.Object, candidate.Owner) ||
+		same(o.finding.Owner, candidate.Owner) && candidate.Template != nil
 }
 
-// remarks are the rules that warn of any new limit, edited chart or spent waiver. They describe a fix and do not fault it.
-var remarks = []string{"limit-lowered", "chart-change-not-released", model.IgnoreUnused}
+// isRemark reports whether a finding only describes an edit, as a warning about what the change does
+// to the base does, or one about a spent waiver.
+func (s *State) isRemark(f model.Finding) bool {
+	return f.Severity != model.Error && (f.Rule == model.IgnoreUnused || slices.ContainsFunc(s.Rules, func(rule model.Rule) bool {
+		return rule.Name == f.Rule && slices.Contains(rule.Needs, model.NeedsBase)
+	}))
+}
 
 // objections compares the state after the edits of some findings with an earlier one.
 func (s *State) objections(earlier *State, fixed []model.Finding) []objection {
 	var found []objection
 	known := severities(earlier.Report.Findings)
 	for _, f := range s.Report.Findings {
-		if slices.Contains(remarks, f.Rule) && f.Severity != model.Error {
+		if s.isRemark(f) {
 			continue
 		}
 		if at := slices.IndexFunc(occurrencesOf(f), func(o occurrence) bool { return known[o].Rank() < f.Severity.Rank() }); at >= 0 {
 			found = append(found, objection{fmt.Sprintf("it would cause %s%s: %s", f.Rule, inCluster(occurrencesOf(f)[at]), f.Message), f})
 		}
 	}
-	for _, container := range s.Overdrawn {
-		if !slices.Contains(earlier.Overdrawn, container) {
+	wasOverdrawn := overdrawn(earlier.Clusters)
+	for _, container := range overdrawn(s.Clusters) {
+		if !slices.Contains(wasOverdrawn, container) {
 			found = append(found, objection{reason: "it would put a request above its limit in " + container})
 		}
 	}
@@ -93,7 +102,7 @@ func (s *State) objections(earlier *State, fixed []model.Finding) []objection {
 		found = append(found, objection{reason: "something would no longer render"})
 	}
 	if s.Elsewhere != nil && earlier.Elsewhere != nil {
-		found = append(found, s.Elsewhere.objections(earlier.Elsewhere, nil)...)
+		found = append(found, s.Elsewhere.objections(earlier.Elsewhere, fixed)...)
 	}
 	left := severities(slices.Concat(s.Report.Findings, s.Report.Suppressed))
 	for _, f := range fixed {
@@ -101,7 +110,8 @@ func (s *State) objections(earlier *State, fixed []model.Finding) []objection {
 			found = append(found, objection{"the finding would stay", f})
 		}
 	}
-	return found
+	// One edit may clear several findings, as where two containers share their resources.
+	return append(found, s.sideEffects(earlier, slices.Concat(fixed, gone(earlier.Report, s.Report)))...)
 }
 
 func inCluster(o occurrence) string {
@@ -119,20 +129,22 @@ func unrendered(c model.Coverage) int {
 	return missing
 }
 
-// Overdrawn names each place in a cluster where a request is above its limit.
-func Overdrawn(cluster *model.Cluster) []string {
+// overdrawn names each place where a request is above its limit, which no setting of the rules makes acceptable.
+func overdrawn(clusters []*model.Cluster) []string {
 	var found []string
-	for _, object := range cluster.Objects {
-		if object.Kind == "CustomResourceDefinition" || object.Is(model.HelmGroup, "HelmRelease") {
-			continue
-		}
-		eachMapping(object.Manifest, func(fields map[string]any) {
-			for name, request := range model.Map(fields, "resources", "requests") {
-				if exceeds(request, model.Field(fields, "resources", "limits", name)) {
-					found = append(found, fmt.Sprintf("%s (%s of %q, cluster %s)", object.Ref, name, model.Text(fields, "name"), cluster.Name))
-				}
+	for _, cluster := range clusters {
+		for _, object := range cluster.Objects {
+			if object.Kind == "CustomResourceDefinition" || object.Is(model.HelmGroup, "HelmRelease") {
+				continue
 			}
-		})
+			eachMapping(object.Manifest, func(fields map[string]any) {
+				for name, request := range model.Map(fields, "resources", "requests") {
+					if exceeds(request, model.Field(fields, "resources", "limits", name)) {
+						found = append(found, fmt.Sprintf("%s (%s of %q, cluster %s)", object.Ref, name, model.Text(fields, "name"), cluster.Name))
+					}
+				}
+			})
+		}
 	}
 	slices.Sort(found)
 	return found

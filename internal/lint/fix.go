@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -48,18 +49,18 @@ func (e *Engine) everything(ctx context.Context, repo tree.Tree, selection Selec
 	return &whole, nil
 }
 
-// state checks a tree, and looks at each cluster's resources on the way.
-func (e *Engine) state(ctx context.Context, repo tree.Tree, selection Selection) (*fix.State, error) {
+// state checks a tree, and keeps its clusters.
+func (e *Engine) state(ctx context.Context, repo tree.Tree, selection Selection) (_ *fix.State, err error) {
 	var lock sync.Mutex
-	var overdrawn []string
-	report, err := e.check(ctx, repo, selection, func(cluster *model.Cluster) {
-		found := fix.Overdrawn(cluster)
+	state := &fix.State{Rules: e.Rules()}
+	state.Report, err = e.check(ctx, repo, selection, func(cluster *model.Cluster) {
 		lock.Lock()
 		defer lock.Unlock()
-		overdrawn = append(overdrawn, found...)
+		state.Clusters = append(state.Clusters, cluster)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &fix.State{Report: report, Overdrawn: slices.Sorted(slices.Values(overdrawn))}, nil
+	slices.SortFunc(state.Clusters, func(a, b *model.Cluster) int { return cmp.Compare(a.Name, b.Name) })
+	return state, nil
 }

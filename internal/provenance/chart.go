@@ -16,10 +16,7 @@ func (t *tracer) answerForChart(a *answer, v model.Verdict) {
 		a.fix.Description = joined(v.Help, "it is in the chart's crds folder, which neither values nor post-renderers reach")
 		return
 	}
-	if t.charts[owner] == nil {
-		t.charts[owner] = probe.New(t.rerenderer, owner)
-	}
-	chart := t.charts[owner]
+	chart := t.chart(owner)
 	own, at, settings := t.beforePatches(v)
 	var control probe.Control
 	switch {
@@ -52,6 +49,13 @@ func (t *tracer) answerForChart(a *answer, v model.Verdict) {
 	}
 }
 
+func (t *tracer) chart(owner *model.Owner) *probe.Chart {
+	if t.charts[owner] == nil {
+		t.charts[owner] = probe.New(t.rerenderer, owner)
+	}
+	return t.charts[owner]
+}
+
 // beforePatches spells a verdict for the object as its chart makes it.
 func (t *tracer) beforePatches(v model.Verdict) (own *model.Object, at model.Path, settings []model.Setting) {
 	object := v.At.Object
@@ -76,6 +80,9 @@ func (t *tracer) answerWithKey(a *answer, v model.Verdict, control probe.Control
 		return
 	}
 	a.fix.Description = joined(spellValues(control.Key, control.Set)+proviso(v.Help), guessed(v.Remedy))
+	if v.Remedy.Flag != "" && len(control.Set[0].Path) == len(control.Key) {
+		a.fix.Description = joined(a.fix.Description, "the ports that the chart declares for it follow")
+	}
 	t.editValues(a, owner.Release, owner.Object, control.Keep, control.Set)
 }
 

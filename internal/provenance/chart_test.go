@@ -116,3 +116,30 @@ func TestHardCodedFields(t *testing.T) {
 		},
 	})
 }
+
+func TestAValueThatIsATemplate(t *testing.T) {
+	field := container.With("env", 0, "valueFrom", "secretKeyRef", "name")
+	chart := func(env, values string) files {
+		return vendored(strings.Replace(sized("1Gi"), "resources:", "env: "+env+"\n          resources:", 1), values)
+	}
+	const entry = `{name: A, valueFrom: {secretKeyRef: {key: a, name: "{{ .Release.Name }}-dbb"}}}`
+	examples := map[string]example{
+		"a single value": {
+			files: chart(`[{name: A, valueFrom: {secretKeyRef: {name: {{ tpl .Values.secret . }}}}}]`, `values: {secret: "{{ .Release.Name }}-dbb"}`),
+			at:    `apps/release.yaml: "{{ .Release.Name }}-dbb"`, key: "secret", says: "to {{ .Release.Name }}-db",
+		},
+		"in a list": {
+			files: chart(`{{ tpl (toJson .Values.env) . }}`, `values: {env: [`+entry+`]}`),
+			at:    `apps/release.yaml: "{{ .Release.Name }}-dbb"`, key: "env[0].valueFrom.secretKeyRef.name", says: "to {{ .Release.Name }}-db",
+		},
+		"in a block of text": {
+			files: chart(`{{ tpl .Values.env . | nindent 10 }}`, "values:\n  env: |\n    - name: A\n      valueFrom:\n        secretKeyRef:\n          name: {{ .Release.Name }}-dbb"),
+			at:    `apps/release.yaml: {{ .Release.Name }}-dbb`, key: "env", manual: true,
+		},
+	}
+	for name, e := range examples {
+		e.field, e.value = field, "web-db"
+		examples[name] = e
+	}
+	run(t, examples)
+}

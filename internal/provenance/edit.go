@@ -34,6 +34,9 @@ func (t *tracer) editFields(a *answer, v model.Verdict) {
 			return
 		}
 	}
+	if len(a.fix.Edits) > 0 && a.fix.Edits[0].File == object.File && t.files.get(object.File).generated() {
+		t.patchBeside(a, object, settings)
+	}
 }
 
 func sameScalar(node *yamlpos.Node, rendered any) bool {
@@ -60,6 +63,7 @@ func (t *tracer) editValues(a *answer, release *model.Release, helmRelease *mode
 		if i < len(keep) {
 			action = model.EnsureField
 		}
+		a.carries(model.Place{Object: helmRelease, Path: valuesField(key)})
 		s := t.value(release, helmRelease, key)
 		if _, isItem := key[len(key)-1].(int); isItem && len(s.rest) > 0 && len(keep) == 0 || isItem && isNewItem(keep, key) {
 			s, action = t.value(release, helmRelease, key[:len(key)-1]), model.AppendItem
@@ -92,6 +96,7 @@ func (t *tracer) edit(a *answer, s location, action model.Action, value any) boo
 	if s.textual {
 		value = s.prefix + fmt.Sprint(value)
 	}
+	a.carries(s.carriers...)
 	a.hidden = a.hidden || !t.shows(s, t.position(s, "").Line)
 	if s.node == nil {
 		a.fix.Edits = append(a.fix.Edits, model.Edit{
@@ -123,6 +128,11 @@ func (t *tracer) preview(a *answer) {
 		}
 	}
 	for _, name := range names {
+		if t.files.get(name).generated() {
+			a.fix.Description = joined(a.fix.Description, name+" is generated, so change what it is made from")
+			a.fix.Edits, a.fix.Preview = nil, nil
+			return
+		}
 		edits := slices.DeleteFunc(slices.Clone(a.fix.Edits), func(edit model.Edit) bool { return edit.File != name })
 		hunks, err := t.files.get(name).preview(edits)
 		if err != nil {

@@ -14,8 +14,9 @@ type file struct {
 	exists bool
 	lines  func() []string
 	// yaml is nil where the file does not parse.
-	yaml   func() *yamlpos.File
-	signed func() bool
+	yaml      func() *yamlpos.File
+	signed    func() bool
+	generated func() bool
 }
 
 // files is safe for concurrent use.
@@ -37,9 +38,10 @@ func (f *files) read(name string) *file {
 	data, err := f.repo.Read(name)
 	return &file{
 		data: data, exists: err == nil,
-		lines:  sync.OnceValue(func() []string { return yamlpos.Lines(data) }),
-		signed: sync.OnceValue(func() bool { return yamlpos.Signed(data) }),
-		yaml:   sync.OnceValue(func() *yamlpos.File { return parsed(yamlpos.Parse(data)) }),
+		lines:     sync.OnceValue(func() []string { return yamlpos.Lines(data) }),
+		signed:    sync.OnceValue(func() bool { return yamlpos.Signed(data) }),
+		generated: sync.OnceValue(func() bool { return yamlpos.Generated(name, data) }),
+		yaml:      sync.OnceValue(func() *yamlpos.File { return parsed(yamlpos.Parse(data)) }),
 	}
 }
 

@@ -41,7 +41,7 @@ func (t *tracer) value(release *model.Release, helmRelease *model.Object, key mo
 	}
 	switch {
 	case best == nil || best.Holder == helmRelease:
-		return t.field(helmRelease, model.PathOf("spec", "values").With(key...))
+		return t.field(helmRelease, valuesField(key))
 	case best.Holder == nil:
 		return t.inside(location{file: best.File}, 0).below(key)
 	case best.Holder.File == "" && best.Holder.Owner == nil:
@@ -67,3 +67,5 @@ func reach(values any, key model.Path) (depth int, decides bool) {
 	}
 	return len(key), true
 }
+
+func valuesField(key model.Path) model.Path { return model.PathOf("spec", "values").With(key...) }

@@ -28,6 +28,10 @@ type location struct {
 	item *yamlpos.Node
 	// via lists the objects that the text was part of when variables were replaced, earliest first.
 	via []*model.Object
+	// carriers are the fields of rendered objects that hold the text on its way, the field itself included.
+	carriers []model.Place
+	// isKey is set where the key is meant, and not its value.
+	isKey bool
 }
 
 func (s location) leadsOnly() location {
@@ -44,7 +48,8 @@ func (s location) below(path model.Path) location {
 	return s
 }
 
-func (s location) through(object *model.Object) location {
+func (s location) through(object *model.Object, field model.Path) location {
+	s.carriers = append(slices.Clip(s.carriers), model.Place{Object: object, Path: field})
 	s.via = append(slices.Clip(s.via), object)
 	s.secret = s.secret || object.Is("", "Secret")
 	return s
@@ -72,6 +77,8 @@ func (t *tracer) inside(s location, index int) location {
 func (t *tracer) position(s location, text string) model.Position {
 	span := s.span
 	switch {
+	case s.isKey:
+		span = s.node.KeySpan()
 	case s.node != nil:
 		if span = s.node.Span(); s.node == s.item {
 			span = s.node.ItemSpan()

@@ -121,7 +121,7 @@ func fieldName(at model.Place) string {
 	case at.Object == nil || at.File != "":
 		return at.Path.String()
 	case len(at.Values) > 0:
-		return model.PathOf("spec", "values").With(at.Values...).String()
+		return valuesField(at.Values).String()
 	}
 	return at.Path.In(at.Object.Manifest)
 }
@@ -130,6 +130,8 @@ func (t *tracer) answer(v model.Verdict) answer {
 	a := answer{location: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
 	switch object := v.At.Object; {
 	case object == nil || v.At.File != "" || v.At.InBase:
+	case v.Remedy != nil && v.Remedy.Rename != "":
+		t.rename(&a, v)
 	case len(v.At.Values) > 0:
 		a.fix.ValuesKey = v.At.Values.String()
 		if v.Remedy != nil {
@@ -140,6 +142,7 @@ func (t *tracer) answer(v model.Verdict) answer {
 	case v.Remedy != nil:
 		t.editFields(&a, v)
 	}
+	a.fix.Effects = append(t.effects(v), a.fix.Effects...)
 	return a
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/yamlpos"
 )
@@ -59,23 +60,37 @@ func (t *tracer) whyNoPatch(owner *model.Owner) string {
 
 // addPatch appends to the release's last post-renderer, so that nothing undoes the patch.
 func (t *tracer) addPatch(a *answer, object *model.Object, settings []model.Setting) {
-	text, err := patchText(object, settings)
-	if err != nil || len(settings) == 0 {
-		return
-	}
 	helmRelease := object.Owner.Object
 	last := max(len(model.List(helmRelease.Manifest, "spec", "postRenderers"))-1, 0)
+	t.appendPatch(a, t.field(helmRelease, model.Path{"spec", "postRenderers", last, "kustomize", "patches"}), object, settings)
+}
+
+// patchBeside changes an object of a generated file from the kustomization file that lists it, which
+// is how Flux's own components are meant to be changed.
+func (t *tracer) patchBeside(a *answer, object *model.Object, settings []model.Setting) {
+	for _, base := range kustomization.Names {
+		name := besides(object.File, base)
+		if slices.ContainsFunc(kustomization.ReferencesIn(t.files.get(name).data), func(r kustomization.Reference) bool { return r.From(name) == object.File }) {
+			a.fix.Edits, a.fix.Description = nil, joined(a.fix.Description, object.File+" is generated, so add a patch to "+name)
+			t.appendPatch(a, t.inside(location{file: name}, 0).below(model.PathOf("patches")), object, settings)
+			return
+		}
+	}
+}
+
+func (t *tracer) appendPatch(a *answer, patches location, object *model.Object, settings []model.Setting) {
+	text, err := patchText(object, settings)
+	if err != nil || len(settings) == 0 || patches.textual || t.written(patches) != "" {
+		return
+	}
 	type target struct {
 		Kind string `json:"kind"`
 		Name string `json:"name"`
 	}
-	entry := struct {
+	t.edit(a, patches, model.AppendItem, struct {
 		Target target `json:"target"`
 		Patch  string `json:"patch"`
-	}{target{object.Kind, namePattern(object)}, text}
-	if s := t.field(helmRelease, model.Path{"spec", "postRenderers", last, "kustomize", "patches"}); !s.textual && t.written(s) == "" {
-		t.edit(a, s, model.AppendItem, entry)
-	}
+	}{target{object.Kind, namePattern(object)}, text})
 }
 
 // namePattern matches the object's name under every revision and chart version.

@@ -25,11 +25,7 @@ func literal(line probe.Line, object *model.Object) (start, end int, found bool)
 
 // editTemplate carries out a remedy in a chart of the repository.
 func (t *tracer) editTemplate(a *answer, v model.Verdict, chart *probe.Chart, object *model.Object, settings []model.Setting) {
-	clauses := []string{a.fix.Description, guessed(v.Remedy)}
-	if !object.Owner.Release.Chart.Revisioned {
-		clauses = append(clauses, "Flux takes the changed template only with a new version in Chart.yaml")
-	}
-	a.fix.Description, a.hidden = joined(clauses...), a.location.secret
+	a.fix.Description, a.hidden = joined(a.fix.Description, guessed(v.Remedy), needsVersion(object.Owner)), a.location.secret
 	for _, addition := range byParent(settings, object.Manifest) {
 		line := chart.Line(t.ctx, object, addition.Path)
 		edit, possible := t.templateEdit(line, object, addition)
@@ -39,6 +35,13 @@ func (t *tracer) editTemplate(a *answer, v model.Verdict, chart *probe.Chart, ob
 		}
 		a.fix.Edits = append(a.fix.Edits, edit)
 	}
+}
+
+func needsVersion(owner *model.Owner) string {
+	if owner.Release.Chart.Revisioned {
+		return ""
+	}
+	return "Flux takes the changed template only with a new version in Chart.yaml"
 }
 
 // byParent gathers the missing fields under their nearest parents, and leaves the others as they are.

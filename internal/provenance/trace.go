@@ -122,7 +122,7 @@ func (t *tracer) lastWriter(object *model.Object, field model.Path) (s location,
 		}
 	}
 	if set, isSet := t.bySettings(h, field, found, rest); isSet {
-		return set.through(object), false
+		return set.through(object, field), false
 	}
 	if by.writer == outside {
 		return t.foreign(h).leadsOnly(), true
@@ -132,7 +132,7 @@ func (t *tracer) lastWriter(object *model.Object, field model.Path) (s location,
 	if _, isItem := lastStep(field[:len(field)-len(rest)]).(int); isItem && !by.indirect && len(s.rest) == 0 {
 		s.item = s.node
 	}
-	return s.below(rest).through(object), false
+	return s.below(rest).through(object, field), false
 }
 
 // resolve finds a field of a writer in the repository.

@@ -27,6 +27,7 @@ func (t *tracer) definition(s location) location {
 		}
 		defined.indirect = defined.indirect || len(s.rest) > 0
 		defined.secret = defined.secret || s.secret
+		defined.carriers = slices.Concat(defined.carriers, s.carriers)
 		s = defined
 	}
 	return s

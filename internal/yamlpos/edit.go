@@ -13,6 +13,7 @@ import (
 // The reasons why an edit is refused.
 const (
 	errNoPlace  = editError("the place to edit is not there")
+	errTaken    = editError("the mapping already has a key of that name")
 	errUnproved = editError("the field cannot be changed without changing something else")
 )
 
@@ -35,6 +36,9 @@ func (f *File) edit(steps []model.Step, action model.Action, value *yaml.Node) (
 	node, rest := f.documents[steps[0].Index], steps[1:]
 	style := layoutOf(node.yaml)
 	for len(rest) > 0 {
+		if action == model.RenameKey && len(rest) == 1 {
+			return f.rename(node, rest[0], value, style)
+		}
 		child := node.child(rest[0])
 		if child == nil {
 			break
@@ -44,6 +48,9 @@ func (f *File) edit(steps []model.Step, action model.Action, value *yaml.Node) (
 	if len(rest) > 0 && rest[0].Kind == model.DocumentStep {
 		return f.editInside(node, rest, action, value, style)
 	}
+	if action == model.RenameKey {
+		return nil, splice{}, errNoPlace
+	}
 	planned, needed, err := plan(node, rest, action, value)
 	if err != nil || !needed {
 		return f, splice{}, err
@@ -52,6 +59,19 @@ func (f *File) edit(steps []model.Step, action model.Action, value *yaml.Node) (
 		return f.firstProved(planned, node.insertions(planned.value, style))
 	}
 	return f.firstProved(planned, node.replacements(planned.value, style))
+}
+
+// rename changes a key, and leaves its value and comments alone.
+func (f *File) rename(parent *Node, key model.Step, name *yaml.Node, style layout) (*File, splice, error) {
+	entry := parent.entry(key)
+	if entry == nil || entry.key == nil {
+		return nil, splice{}, errNoPlace
+	}
+	if parent.child(model.Step{Kind: model.KeyStep, Key: name.Value}) != nil {
+		return nil, splice{}, errTaken
+	}
+	old := entry.keyNode()
+	return f.firstProved(change{target: old, value: name}, []splice{{old.start(), old.end(), old.spellLikeBefore(name.Value, style.flow(name))}})
 }
 
 func (f *File) editInside(host *Node, steps []model.Step, action model.Action, value *yaml.Node, style layout) (*File, splice, error) {

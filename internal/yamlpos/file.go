@@ -127,17 +127,36 @@ func (n *Node) merged() []*Node {
 	return []*Node{merge}
 }
 
-func (n *Node) child(step model.Step) *Node {
+// entry is a child where its key is written, even if its value is an alias.
+func (n *Node) entry(step model.Step) *Node {
 	if child := n.own(step); child != nil {
-		return child.resolved()
+		return child
 	}
 	for _, source := range n.merged() {
-		if child := source.child(step); child != nil {
+		if child := source.entry(step); child != nil {
 			return child
 		}
 	}
 	return nil
 }
+
+func (n *Node) child(step model.Step) *Node {
+	if child := n.entry(step); child != nil {
+		return child.resolved()
+	}
+	return nil
+}
+
+// Entry is what a mapping holds under a key. Unlike Get, it stays at the key where the value is an alias.
+func (n *Node) Entry(key string) *Node {
+	if n == nil {
+		return nil
+	}
+	return n.entry(model.Step{Kind: model.KeyStep, Key: key})
+}
+
+// HasKey reports whether the node is written under this key.
+func (n *Node) HasKey(key string) bool { return n != nil && n.key != nil && n.step.Key == key }
 
 // Find follows a path as far as it leads, and returns the steps that are left.
 func (n *Node) Find(path model.Path) (*Node, model.Path) {

@@ -20,7 +20,7 @@ func (n *Node) Span() Span {
 	case n.IsScalar() && !n.isBlockText() && start < end:
 		return n.file.span(start, end)
 	case n.key != nil:
-		return n.keySpan()
+		return n.KeySpan()
 	default:
 		return n.ItemSpan()
 	}
@@ -40,7 +40,8 @@ func (n *Node) ItemSpan() Span {
 
 func (n *Node) keyNode() *Node { return &Node{file: n.file, yaml: n.key, parent: n.parent} }
 
-func (n *Node) keySpan() Span { return n.file.span(n.keyNode().start(), n.keyNode().end()) }
+// KeySpan is the place of the key under which the node is written. The node must have one.
+func (n *Node) KeySpan() Span { return n.file.span(n.keyNode().start(), n.keyNode().end()) }
 
 // SpanOf finds the first occurrence of text in the node, which may be a key. Comments do not count.
 func (n *Node) SpanOf(text string) (Span, bool) {
@@ -54,7 +55,7 @@ func (n *Node) SpanOf(text string) (Span, bool) {
 	}
 	for _, child := range n.written() {
 		if child.key != nil && strings.Contains(child.key.Value, text) {
-			return child.keySpan(), true
+			return child.KeySpan(), true
 		}
 		if span, found := child.resolved().SpanOf(text); found {
 			return span, true

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/templates"
 )
 
 // target is a field to find the key of.
@@ -88,8 +89,10 @@ func (s *search) printedAlike(t target) []trial {
 		switch {
 		case spell(candidate.like) == spell(t.now):
 			return 0
-		case s.isSupplied(candidate.key):
-			return 1
+		case !s.isSupplied(candidate.key):
+			return 3
+		case strings.Contains(spell(candidate.like), "{{"):
+			return 1 // It gives the whole field, and the other values only a part.
 		}
 		return 2
 	}
@@ -111,7 +114,14 @@ func alike(values any, key model.Path, t target, parts bool) []trial {
 	model.WalkLeaves(values, func(path model.Path, value any) {
 		_, isSwitch := value.(bool)
 		switch text := spell(value); {
-		case isSwitch || text == "" || now == "" || !strings.Contains(text, t.text):
+		case isSwitch || text == "" || now == "":
+		case strings.Contains(text, "{{") && !strings.Contains(text, now):
+			if part := templates.Printing(text, t.word(), now); part == text {
+				trials = append(trials, trial{key: key.With(path...), like: value})
+			} else if part != "" {
+				trials = append(trials, trial{key: key.With(path...), like: value, inside: part})
+			}
+		case !strings.Contains(text, t.text):
 		case text == now || parts && len(text) > 1 && strings.Contains(now, text):
 			trials = append(trials, trial{key: key.With(path...), like: value})
 		case parts && strings.Contains(text, "\n") && strings.Contains(text, t.word()+":") && strings.Contains(text, now):

@@ -68,8 +68,12 @@ func (s *search) suppliedWhole(t target) Control {
 		item = t.path.With(0)
 	}
 	named := s.target(item.With("name"), nil, "")
-	if model.List(t.now) != nil && named.now == nil {
-		named = s.target(item, nil, "")
+	if items := model.List(t.now); len(items) > 0 {
+		model.WalkLeaves(items[0], func(leaf model.Path, value any) {
+			if _, isSwitch := value.(bool); named.now == nil && !isSwitch {
+				named = s.target(item.With(leaf...), nil, "")
+			}
+		})
 	}
 	var control Control
 	if len(item) == 0 || named.now == nil || isCollection(named.now) {
@@ -80,8 +84,8 @@ func (s *search) suppliedWhole(t target) Control {
 	})
 	s.sweep(trials, s.lookAt(named.path), func(found trial) bool {
 		control = Control{Outcome: Found, Key: found.key, Text: found.inside}
-		if found.inside == "" && found.key[len(found.key)-1] == "name" {
-			control.Key = found.key[:len(found.key)-1]
+		if found.inside == "" {
+			control.Key = found.key[:len(found.key)-min(sharedEnd(found.key, named.path), len(named.path)-len(item))]
 		}
 		return true
 	})

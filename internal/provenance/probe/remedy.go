@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/templates"
 )
 
 // Remedy finds the values that give fields of an object the wanted values. at is the field that
@@ -215,6 +216,9 @@ func valuesFor(found trial, given, now, wanted any) []any {
 		return []any{typedAs(given, wanted)}
 	}
 	var values []any
+	if edited, possible := templates.Reworded(spell(given), spell(now), spell(wanted)); possible {
+		values = append(values, edited)
+	}
 	if middle, starts := strings.CutPrefix(spell(wanted), before); isPart && starts && strings.HasSuffix(middle, after) {
 		values = append(values, typedAs(given, strings.TrimSuffix(middle, after)))
 	}
