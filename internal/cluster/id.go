@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -66,3 +67,8 @@ func matches(pattern, text string) bool {
 	}
 	return false
 }
+
+var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+
+// WithoutHash drops the suffix that a kustomize generator adds to a name.
+func WithoutHash(name string) string { return generatorHash.ReplaceAllString(name, "") }

@@ -28,6 +28,8 @@ type Provider struct {
 	// Object is the object itself or, with Made, the one from which a controller or a Job makes it.
 	Object *model.Object
 	Made   bool
+	// Incidental marks one of the things that a controller makes unasked, whether or not anything needs it.
+	Incidental bool
 	// Keys are the data keys of what is made. They are nil where Git does not give them all.
 	Keys []string
 }

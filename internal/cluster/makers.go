@@ -45,6 +45,7 @@ func (s scope) products(row model.Product) []Provider {
 		for _, template := range row.Names {
 			for _, name := range s.expand(template) {
 				product := Provider{ID: idIn(kind, namespace, name), Object: s.object, Made: true, Keys: s.keys(row.Keys)}
+				product.Incidental = len(row.Names) > 1 || strings.LastIndex(template, "{") != 0 || !strings.HasSuffix(template, "}")
 				made = append(made, product)
 				if row.Annotations == "" {
 					continue
@@ -146,6 +147,12 @@ func (t *tables) madeByLine(job *model.Object, line string) []Provider {
 		}
 	}
 	return made
+}
+
+// MakesWorkloads reports whether an object is a custom resource whose controller may start pods for it.
+func (x *Index) MakesWorkloads(object *model.Object) bool {
+	products, _ := rowsFor(x.tables.makers, object)
+	return x.HasUnknownOperator(object) || slices.ContainsFunc(products, func(product model.Product) bool { return product.Kind == "Service" })
 }
 
 // HasUnknownOperator reports whether an object is a custom resource of which the tables do not say what

@@ -99,12 +99,18 @@ func (v *view) compare(ctx context.Context, s subject, verdicts []model.Verdict,
 // locate turns verdicts into findings that are safe to show. Those about the change get its lines.
 func locate(ctx context.Context, c *gate.Change, verdicts []model.Verdict, rules []model.Rule) ([]model.Finding, error) {
 	var plain []model.Verdict
+	var removals [][]model.Related
 	var changes []model.Finding
 	secrets, oldSecrets := secretsOf(c.Head.Cluster), secretsOf(c.Base.Cluster)
 	for _, verdict := range verdicts {
 		aboutChanges := func(rule model.Rule) bool { return rule.Name == verdict.Rule && rule.Category == "changes" }
 		if c.Base.Cluster == nil || !verdict.At.InBase && !slices.ContainsFunc(rules, aboutChanges) {
-			plain = append(plain, verdict)
+			removed, err := c.Removals(ctx, verdict)
+			if err != nil {
+				return nil, err
+			}
+			verdict.Related = slices.DeleteFunc(slices.Clone(verdict.Related), func(at model.Place) bool { return at.InBase })
+			plain, removals = append(plain, verdict), append(removals, removed)
 			continue
 		}
 		finding, err := c.Locate(ctx, verdict)
@@ -117,6 +123,7 @@ func locate(ctx context.Context, c *gate.Change, verdicts []model.Verdict, rules
 	}
 	findings, err := c.Head.Locator.Locate(ctx, c.Head.Cluster, c.Head.Rerenderer, plain)
 	for i := range findings {
+		findings[i].Related = append(findings[i].Related, removals[i]...)
 		findings[i] = finished(findings[i], plain[i], secrets)
 	}
 	return append(findings, changes...), err

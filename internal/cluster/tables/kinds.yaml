@@ -46,6 +46,9 @@ traits:
       - ClusterTriggerAuthentication.keda.sh
       - VaultAuth.secrets.hashicorp.com
       - Cluster.postgresql.cnpg.io
+      - Kustomization.kustomize.toolkit.fluxcd.io
+      - HelmRelease.helm.toolkit.fluxcd.io
+      - GitRepository.source.toolkit.fluxcd.io
     source: https://gateway-api.sigs.k8s.io/guides/multiple-ns/
     shared: true
 

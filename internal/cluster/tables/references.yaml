@@ -184,6 +184,7 @@ references:
   - kinds: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io]
     source: https://cert-manager.io/docs/configuration/#cluster-resource-namespace
     fields:
+      - {at: spec.acme.privateKeySecretRef, to: [Secret], need: optional}
       - {at: spec.ca.secretName, to: [Secret]}
       - {at: "spec.acme.solvers[].dns01.*.*SecretRef", to: [Secret]}
       - {at: spec.acme.externalAccountBinding.keySecretRef, to: [Secret]}
@@ -301,10 +302,10 @@ references:
   - kinds: [ServiceMonitor.monitoring.coreos.com, PodMonitor.monitoring.coreos.com, ScrapeConfig.monitoring.coreos.com, Probe.monitoring.coreos.com]
     source: https://prometheus-operator.dev/docs/api-reference/api/
     fields:
-      - {at: "spec.**.basicAuth.*", to: [Secret]}
-      - {at: "spec.**.bearerTokenSecret", to: [Secret]}
-      - {at: "spec.**.authorization.credentials", to: [Secret]}
-      - {at: "spec.**.tlsConfig.*.secret", to: [Secret]}
+      - {at: "spec.**.basicAuth.*", to: [Secret], need: wanted}
+      - {at: "spec.**.bearerTokenSecret", to: [Secret], need: wanted}
+      - {at: "spec.**.authorization.credentials", to: [Secret], need: wanted}
+      - {at: "spec.**.tlsConfig.*.secret", to: [Secret], need: wanted}
   - kinds: [AlertmanagerConfig.monitoring.coreos.com]
     source: https://prometheus-operator.dev/docs/api-reference/api/#monitoring.coreos.com/v1alpha1.Receiver
     fields:

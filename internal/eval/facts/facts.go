@@ -8,14 +8,16 @@ import (
 
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
+	"github.com/gitlint/gitlint/internal/eval/facts/references"
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/eval/input/listen"
 )
 
 // Families has each family by its key in `input.internal`, which is also what a rule `needs`.
 var Families = map[string]Family{
-	"listeners": family(listeners.Build),
-	"operators": family(operators.Build),
+	"listeners":  family(listeners.Build),
+	"operators":  family(operators.Build),
+	"references": family(references.Build),
 }
 
 // OptionTypes has the check for each type of option, so that a bad config fails before any render.

@@ -65,11 +65,9 @@ func missingDependencies(facts *Facts) []MissingDependency {
 				Kind: dependency.Kind, Namespace: dependency.Namespace, Name: dependency.Name,
 				MayBeUnrendered: home.Fragment || couldHide(home, cluster.IDOf(dependency.Ref), owner),
 			}
-			if !entry.MayBeUnrendered {
-				entry.Nearest = nearestName(dependency.Name, index.namesOf[objectName{kind: dependency.Kind, namespace: dependency.Namespace}])
-				for _, namesake := range index.byName[dependency.Name] {
-					entry.Namesakes = append(entry.Namesakes, facts.ownerName(namesake))
-				}
+			entry.Nearest = nearestName(dependency.Name, index.namesOf[objectName{kind: dependency.Kind, namespace: dependency.Namespace}])
+			for _, namesake := range index.byName[dependency.Name] {
+				entry.Namesakes = append(entry.Namesakes, facts.ownerName(namesake))
 			}
 			missing = append(missing, entry)
 		}

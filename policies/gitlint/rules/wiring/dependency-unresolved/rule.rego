@@ -5,14 +5,14 @@
 # custom:
 #   severity: error
 #   fixable: true
-#   needs: [dependency_cycles, missing_dependencies]
+#   needs: [dependency_cycles, missing_dependencies, references]
 package gitlint.rules.wiring["dependency-unresolved"]
 
 import data.gitlint.lib
+import data.gitlint.references
 
 findings contains finding if {
 	some missing in input.missing_dependencies
-	not missing.may_be_unrendered
 
 	problem := $"{lib.named(missing.owner)} depends on {lib.named(missing)}, which does not exist, so it waits for ever"
 	advice := _advice(missing)
@@ -20,6 +20,7 @@ findings contains finding if {
 	finding := object.union(object.remove(advice, ["hint"]), {
 		"object": missing.owner.key,
 		"path": missing.path,
+		"severity": _severity(missing),
 		"message": $"{problem}{advice.hint}",
 	})
 }
@@ -42,6 +43,25 @@ findings contains finding if {
 			some step in array.slice(cycle.steps, 1, count(cycle.steps))
 		],
 	}
+}
+
+unjudged contains [missing.owner.key, missing.path] if {
+	some missing in input.missing_dependencies
+	not _severity(missing)
+}
+
+# Beside something unrendered, the evidence decides.
+_severity(missing) := "error" if not missing.may_be_unrendered
+
+_severity(missing) := references.severity(broken) if {
+	missing.may_be_unrendered
+	broken := _entries[missing.owner.key][missing.path[2]]
+	not references.is_unjudged(broken)
+}
+
+_entries[broken.object][broken.path[2]] := broken if {
+	some broken in input.internal.references.broken
+	broken.role == "dependency"
 }
 
 _link(step) := $"{_verbs[step.why]} {lib.named(step.to)}"
@@ -71,6 +91,11 @@ _advice(missing) := advice if {
 		"hint": $"; {lib.named(other)} has that name, but another kind",
 		"help": $"name a {missing.kind}: dependsOn looks at no other kind",
 	}
+} else := advice if {
+	entry := _entries[missing.owner.key][missing.path[2]]
+	entry.near.how == "typo"
+
+	advice := object.union(references.fix(entry), {"hint": $"; did you mean {missing.nearest}?", "help": "correct the name"})
 } else := {"hint": $"; did you mean {missing.nearest}?", "help": "correct the name"} if {
 	missing.nearest
 } else := {"hint": "", "help": "correct or remove the entry, or list a target made outside Git under externals"}

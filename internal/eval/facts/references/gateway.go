@@ -1,0 +1,177 @@
+package references
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+const gatewayGroup = "gateway.networking.k8s.io"
+
+// refusedByParent follows the steps by which a route attaches to a Gateway's listeners:
+// https://gateway-api.sigs.k8s.io/concepts/api-overview/#attaching-routes-to-gateways
+func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.Answer) []Broken {
+	route := reference.From
+	if reference.Role != cluster.RoleParent || reference.To.Group != gatewayGroup || len(answer.Providers) != 1 || answer.Providers[0].Made {
+		return nil
+	}
+	gateway := answer.Providers[0].Object
+	parent, _ := reference.Holder.Get(route.Manifest)
+	all := model.List(gateway.Manifest, "spec", "listeners")
+	if len(all) == 0 {
+		return nil
+	}
+	section, port := model.Text(parent, "sectionName"), model.Field(parent, "port")
+	listeners := slices.Clone(all)
+	for _, step := range []struct {
+		lacks string
+		takes func(listener any) bool
+	}{
+		{lacksListener, func(l any) bool {
+			return (section == "" || mayEqual(section, model.Field(l, "name"))) && (port == nil || mayEqual(port, model.Field(l, "port")))
+		}},
+		{lacksAdmission, func(l any) bool {
+			return admitsKind(l, route.Kind) && r.admitsNamespace(l, gateway.Namespace, route.Namespace)
+		}},
+		{lacksHostname, func(l any) bool {
+			return sharesHostname(model.Text(l, "hostname"), model.List(route.Manifest, "spec", "hostnames"))
+		}},
+	} {
+		if !slices.ContainsFunc(listeners, step.takes) {
+			b := r.refusal(reference, step.lacks, gateway, listeners)
+			b.Related = r.place(gateway, "the Gateway's listeners", "spec", "listeners")
+			return []Broken{b}
+		}
+		listeners = slices.DeleteFunc(listeners, func(l any) bool { return !step.takes(l) })
+	}
+	return nil
+}
+
+func (r *resolver) refusal(reference cluster.Reference, lacks string, gateway *model.Object, listeners []any) Broken {
+	route := reference.From
+	parent, _ := reference.Holder.Get(route.Manifest)
+	b := r.broken(reference, lacks)
+	b.Unknown = guessed(gateway) || guessed(route)
+	// The route still serves through another parent.
+	if lacks == lacksHostname && len(model.List(route.Manifest, "spec", "parentRefs")) > 1 {
+		b.Need = string(model.Wanted)
+	}
+	section := model.Text(parent, "sectionName")
+	for _, listener := range listeners {
+		name := model.Text(listener, "name")
+		if lacks == lacksHostname {
+			name = model.Text(listener, "hostname")
+		}
+		if b.Has = append(b.Has, name); lacks == lacksListener && isTypo(section, name) {
+			b.Near = &NearMiss{How: byTypo, Text: name, Set: []Setting{{reference.Holder.With("sectionName"), name}}}
+		}
+	}
+	if lacks == lacksListener {
+		b.Path, b.Part = reference.Holder.With("sectionName"), section
+		if port := model.Field(parent, "port"); section == "" || port != nil && slices.Contains(b.Has, section) {
+			b.Path, b.Part = reference.Holder.With("port"), strings.TrimSpace(fmt.Sprint(section, " on port ", port))
+		}
+	}
+	b.Has = slices.Compact(b.Has)
+	return b
+}
+
+func mayEqual(a, b any) bool {
+	x, y := fmt.Sprint(a), fmt.Sprint(b)
+	return x == y || !cluster.Settled(x) || !cluster.Settled(y)
+}
+
+// kindsByProtocol lists the routes that a listener may take where it names none.
+var kindsByProtocol = map[string][]string{
+	"HTTP": {"HTTPRoute", "GRPCRoute"}, "HTTPS": {"HTTPRoute", "GRPCRoute"},
+	"TLS": {"TLSRoute", "TCPRoute"}, "TCP": {"TCPRoute"}, "UDP": {"UDPRoute"},
+}
+
+func admitsKind(listener any, kind string) bool {
+	if listed := model.List(listener, "allowedRoutes", "kinds"); len(listed) > 0 {
+		return slices.ContainsFunc(listed, func(entry any) bool { return mayEqual(model.Text(entry, "kind"), kind) })
+	}
+	kinds, known := kindsByProtocol[model.Text(listener, "protocol")]
+	return !known || slices.Contains(kinds, kind)
+}
+
+func (r *resolver) admitsNamespace(listener any, own, namespace string) bool {
+	rule := model.Map(listener, "allowedRoutes", "namespaces")
+	switch cmp.Or(model.Text(rule, "from"), "Same") {
+	case "Same":
+		return mayEqual(own, namespace)
+	case "Selector":
+		selector, declared := selectorOf(rule["selector"]), r.Find("", "Namespace", "", namespace)
+		if selector == nil || declared == nil || r.IsExternal(declared) {
+			return true
+		}
+		set := labelSet(model.Map(declared.Manifest, "metadata", "labels"))
+		set["kubernetes.io/metadata.name"] = namespace
+		return selector.Matches(set) || model.IsUnknown(model.Field(declared.Manifest, "metadata", "labels"))
+	}
+	return true
+}
+
+// selectorOf is nil for a selector that holds a placeholder, or that the API server would refuse.
+func selectorOf(value any) labels.Selector {
+	typed, unreadable := input.Decode[metav1.LabelSelector](value)
+	selector, err := metav1.LabelSelectorAsSelector(&typed)
+	if err != nil || len(unreadable) > 0 || model.IsUnknown(value) {
+		return nil
+	}
+	return selector
+}
+
+func labelSet(fields map[string]any) labels.Set {
+	set := make(labels.Set, len(fields)+1)
+	for key, value := range fields {
+		set[key] = fmt.Sprint(value)
+	}
+	return set
+}
+
+func sharesHostname(listener string, hostnames []any) bool {
+	covers := func(wide, name string) bool {
+		suffix, isWildcard := strings.CutPrefix(wide, "*")
+		return isWildcard && strings.HasSuffix(name, suffix) || !cluster.Settled(suffix)
+	}
+	return listener == "" || len(hostnames) == 0 || slices.ContainsFunc(hostnames, func(item any) bool {
+		name := fmt.Sprint(item)
+		return name == listener || covers(listener, name) || covers(name, listener)
+	})
+}
+
+// ungranted finds a Gateway API reference into another namespace that no ReferenceGrant there allows.
+func (r *resolver) ungranted(reference cluster.Reference) []Broken {
+	from, to := reference.From, reference.To
+	if from.Group() != gatewayGroup || reference.Role == cluster.RoleParent || to.Namespace == "" || mayEqual(to.Namespace, from.Namespace) {
+		return nil
+	}
+	// A mesh's route, whose parents are Services, needs none.
+	if parents := model.List(from.Manifest, "spec", "parentRefs"); len(parents) > 0 && !slices.ContainsFunc(parents, func(p any) bool { return model.Text(p, "kind") != "Service" }) {
+		return nil
+	}
+	for _, grant := range r.OfKind(gatewayGroup, "ReferenceGrant") {
+		allowsFrom := slices.ContainsFunc(model.List(grant.Manifest, "spec", "from"), func(entry any) bool {
+			return model.Text(entry, "group") == gatewayGroup && model.Text(entry, "kind") == from.Kind && mayEqual(model.Text(entry, "namespace"), from.Namespace)
+		})
+		allowsTo := slices.ContainsFunc(model.List(grant.Manifest, "spec", "to"), func(entry any) bool {
+			return model.Text(entry, "group") == to.Group && model.Text(entry, "kind") == to.Kind && mayEqual(cmp.Or(model.Text(entry, "name"), to.Name), to.Name)
+		})
+		if allowsFrom && allowsTo && mayEqual(grant.Namespace, to.Namespace) {
+			return nil
+		}
+	}
+	b := r.broken(reference, lacksGrant)
+	b.Path = reference.Holder.With("namespace")
+	b.Unknown = r.Lookup(cluster.ID{Group: gatewayGroup, Kind: "ReferenceGrant", Namespace: to.Namespace}).Presence == cluster.Unknown
+	return []Broken{b}
+}

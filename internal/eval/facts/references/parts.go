@@ -1,0 +1,154 @@
+package references
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// missingKeys lists the keys that a Secret or ConfigMap lacks, where Git gives all of them.
+func (r *resolver) missingKeys(reference cluster.Reference, answer cluster.Answer) []Broken {
+	if len(reference.Parts) == 0 || len(answer.Possible) > 0 || !slices.Contains(dataKinds, reference.To.GroupKind()) {
+		return nil
+	}
+	keys := r.keysOf(answer.Providers)
+	var broken []Broken
+	for _, part := range reference.Parts {
+		if keys == nil || slices.Contains(keys, part.Name) || !cluster.Settled(part.Name) {
+			continue
+		}
+		b, holder := r.broken(reference, part.Sort), answer.Providers[0].Object
+		b.Path, b.Part, b.Has, b.Related = part.Path, part.Name, keys, r.place(holder, "has no such key", "metadata", "name")
+		if near := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !isTypo(part.Name, key) }); len(near) == 1 {
+			b.Near = &NearMiss{How: byTypo, Text: near[0], Set: []Setting{{part.Path, near[0]}}}
+		}
+		// A program of the release may add keys while it runs.
+		resource := resourceOf(reference.To.Kind)
+		writes := b.Near == nil && holder.Owner != nil && holder.Owner.Release != nil && (mayWrite(holder.Owner, "update", resource) || mayWrite(holder.Owner, "patch", resource))
+		b.Unknown = writes || guessed(holder) || guessed(reference.From)
+		broken = append(broken, b)
+	}
+	return broken
+}
+
+// keysOf is nil unless Git gives every key.
+func (r *resolver) keysOf(providers []cluster.Provider) []string {
+	var keys []string
+	for _, provider := range providers {
+		own, object := provider.Keys, provider.Object
+		// An object without data is a shell that something else fills, and a stand-in need not be whole.
+		if !provider.Made && !cluster.IsFilled(object) && !r.IsExternal(object) && !sharedWithOthers(object) {
+			own = slices.Collect(maps.Keys(cluster.Files(object.Manifest)))
+		}
+		if len(own) == 0 || slices.ContainsFunc(own, func(key string) bool { return !cluster.Settled(key) }) {
+			return nil
+		}
+		keys = append(keys, own...)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// sharedWithOthers reports whether Git tells Flux to leave what others write into an object.
+func sharedWithOthers(object *model.Object) bool {
+	return object.Owner != nil && object.Hook == nil && cluster.WritesWhenResumed(object) != cluster.WritesAlways
+}
+
+// missingPorts lists the ports that a Service lacks.
+func (r *resolver) missingPorts(reference cluster.Reference, answer cluster.Answer) []Broken {
+	to := reference.To
+	service := r.Find("", "Service", to.Namespace, to.Name)
+	if to.Kind != "Service" || to.Group != "" || len(answer.Providers) != 1 || service == nil {
+		return nil
+	}
+	ports := model.List(service.Manifest, "spec", "ports")
+	if len(ports) == 0 || model.Text(service.Manifest, "spec", "type") == "ExternalName" {
+		return nil
+	}
+	var broken []Broken
+	for _, part := range reference.Parts {
+		with := func(key string) int {
+			return slices.IndexFunc(ports, func(port any) bool { return fmt.Sprint(model.Field(port, key)) == part.Name })
+		}
+		target := with("targetPort")
+		if with("port") >= 0 || with("name") >= 0 || !cluster.Settled(part.Name) || target >= 0 && r.takesTargetPort(reference.From) {
+			continue
+		}
+		b := r.broken(reference, part.Sort)
+		b.Path, b.Part, b.Related = part.Path, part.Name, r.place(service, "has no such port", "spec", "ports")
+		b.Unknown = model.IsUnknown(ports) || guessed(service) || guessed(reference.From)
+		key := "name"
+		if _, err := strconv.Atoi(part.Name); err == nil {
+			key = "port"
+		}
+		for i, port := range ports {
+			b.Has = append(b.Has, strings.TrimSuffix(fmt.Sprintf("%v (%s)", model.Field(port, "port"), model.Text(port, "name")), " ()"))
+			if meant := model.Field(port, key); meant != nil && (i == target || isTypo(part.Name, model.Text(port, "name"))) {
+				b.Near = &NearMiss{How: byTypo, Text: fmt.Sprint(meant), Set: []Setting{{part.Path, meant}}}
+				if i == target {
+					b.Near.How = byTargetPort
+				}
+			}
+		}
+		broken = append(broken, b)
+	}
+	return broken
+}
+
+// takesTargetPort reports whether an Ingress may be served by ingress-nginx, which also matches a
+// backend's port against targetPort (serviceEndpoints in its internal/ingress/controller/controller.go).
+func (r *resolver) takesTargetPort(route *model.Object) bool {
+	if !route.Is("networking.k8s.io", "Ingress") {
+		return false
+	}
+	class := model.Text(route.Manifest, "spec", "ingressClassName")
+	if known := r.Find(route.Group(), "IngressClass", "", class); known != nil {
+		return model.Text(known.Manifest, "spec", "controller") == "k8s.io/ingress-nginx"
+	}
+	return slices.ContainsFunc(r.Cluster.Owners, func(owner *model.Owner) bool {
+		return resemblance(strings.Join(namesOf(owner), " "), "ingress-nginx") > noDoubt
+	})
+}
+
+// outOfPhase finds the first moment of an install or an upgrade at which a pod needs an object of its
+// own release that is not there then.
+func (r *resolver) outOfPhase(reference cluster.Reference, answer cluster.Answer) []Broken {
+	user := reference.From
+	awaited := user.Hook == nil || user.Is("batch", "Job") || user.Is("", "Pod")
+	if reference.Role != cluster.RolePod || reference.Need != "" || !awaited || guessed(user) || reference.To.Name == "default" {
+		return nil
+	}
+	moments := cluster.MissingAt(user, answer.Providers)
+	added := len(moments) == 0 && r.comesWithThisUpgrade(reference, answer.Providers)
+	if added {
+		moments = []string{"pre-upgrade"}
+	}
+	if len(moments) == 0 {
+		return nil
+	}
+	b := r.broken(reference, lacksPhase)
+	b.Part, b.Added = moments[0], added
+	for _, provider := range answer.Providers {
+		b.Has = append(b.Has, provider.TimingFor(user).Runs...)
+	}
+	b.Related = r.place(answer.Providers[0].Object, "not there at that moment", "metadata", "name")
+	return []Broken{b}
+}
+
+// comesWithThisUpgrade reports whether a pre-upgrade hook needs an ordinary object that the change adds
+// to a release which is already installed.
+func (r *resolver) comesWithThisUpgrade(reference cluster.Reference, providers []cluster.Provider) bool {
+	user := reference.From
+	if r.base == nil || !user.Hook.RunsOn("pre-upgrade") || len(providers) == 0 {
+		return false
+	}
+	before := r.base.ownerOf(user.Owner.Object)
+	// The base may have had the same reference, to an object made by hand.
+	return before != nil && before.Rendered && !before.Suspended && !r.base.asked[reference.To] && r.base.Lookup(reference.To).Presence == cluster.Absent &&
+		!slices.ContainsFunc(providers, func(p cluster.Provider) bool { return p.Object.Owner != user.Owner || p.Object.Hook != nil })
+}

@@ -1,0 +1,140 @@
+// Package references follows every reference of a cluster, and lists those that do not hold with the
+// evidence for each.
+package references
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Facts is `input.internal.references`.
+type Facts struct {
+	Broken    []Broken       `json:"broken"`
+	Selectors []IdleSelector `json:"selectors"`
+}
+
+// What a reference can lack, besides the parts of package cluster.
+const (
+	lacksObject = "object"
+	// lacksPhase is an object that exists, but not at each moment at which it is needed.
+	lacksPhase     = "phase"
+	lacksListener  = "listener"
+	lacksAdmission = "admission"
+	lacksHostname  = "hostname"
+	lacksGrant     = "grant"
+)
+
+// The roles that no table gives.
+const (
+	roleNamespace = "namespace"
+	roleAddress   = "address"
+)
+
+// Broken is a reference that does not hold, or of which that cannot be told.
+type Broken struct {
+	// Object is the key of what has the reference. Path leads to the name, key or port, and Text narrows it.
+	Object string     `json:"object"`
+	Path   model.Path `json:"path"`
+	Text   string     `json:"text"`
+	// Role is "pod", "backend", "parent", "health", "dependency", "namespace", "address" or "".
+	Role string `json:"role"`
+	// Need is "", "wanted" or "usual", as in the tables.
+	Need   string `json:"need"`
+	Target Named  `json:"target"`
+	// Lacks is "object", "key", "subPath", "port", "phase", "listener", "admission", "hostname" or "grant".
+	Lacks string `json:"lacks"`
+	// Part is the key, port, listener or moment that is lacking, and Has lists those that there are.
+	Part string   `json:"part"`
+	Has  []string `json:"has"`
+	// Unknown is true where something that gitlint cannot see into could make it hold.
+	Unknown bool `json:"unknown"`
+	// Supplied is true for a kind that is often made outside Git.
+	Supplied bool `json:"supplied"`
+	// Added is true where the base did not ask for the target, and Removed where the base had it.
+	Added   bool `json:"added"`
+	Removed bool `json:"removed"`
+	// Near is what the reference most likely means.
+	Near    *NearMiss     `json:"near"`
+	Related []input.Place `json:"related"`
+}
+
+// Named is an object as messages name it. The namespace is empty where it has none, or may be any.
+type Named struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+func named(id cluster.ID) Named {
+	if id.Namespace == cluster.Any {
+		id.Namespace = ""
+	}
+	return Named{id.Kind, id.Namespace, id.Name}
+}
+
+// NearMiss is something that exists and is almost what a reference names.
+type NearMiss struct {
+	// How is "typo", "suffix", "hash", "kind", "namespace" or "targetPort".
+	How string `json:"how"`
+	// Text names it.
+	Text string `json:"text"`
+	// Set makes the reference name it. It is empty where that is not the one plain remedy.
+	Set []Setting `json:"set"`
+}
+
+// Setting is a value for a field.
+type Setting struct {
+	Path  model.Path `json:"path"`
+	Value any        `json:"value"`
+}
+
+// Build follows the references of the cluster.
+func Build(ctx context.Context, source *input.Source) (Facts, error) {
+	var baseIndex *cluster.Index
+	if source.BaseFacts != nil {
+		baseIndex = source.BaseFacts.Index
+	}
+	here := newResolver(source, source.Facts.Index, baseIndex)
+	home := here
+	if hub := source.Cluster.Hub; hub != nil {
+		if baseIndex = nil; source.Base != nil && source.Base.Hub != nil {
+			baseIndex = cluster.New(source.Base.Hub)
+		}
+		home = newResolver(source, cluster.New(hub), baseIndex)
+	}
+	broken, misspelt := here.namespaces()
+	for _, reference := range here.references {
+		switch {
+		case ctx.Err() != nil:
+			return Facts{}, ctx.Err()
+		case !here.judged(reference) || misspelt[reference.From.Namespace] || misspelt[reference.To.Namespace]:
+		case reference.Role == cluster.RoleDependency:
+			broken = append(broken, home.check(reference)...)
+		default:
+			broken = append(broken, here.check(reference)...)
+		}
+	}
+	return Facts{Broken: distinct(append(broken, here.addresses()...)), Selectors: here.selectors(misspelt)}, nil
+}
+
+// distinct keeps the first of an object's references to one thing, unless each has its own remedy.
+func distinct(broken []Broken) []Broken {
+	type cause struct {
+		object, lacks, part, path string
+		target                    Named
+	}
+	seen := map[cause]bool{}
+	return slices.DeleteFunc(broken, func(b Broken) bool {
+		key := cause{object: b.Object, lacks: b.Lacks, part: b.Part, target: b.Target}
+		if b.Near != nil || b.Role == cluster.RoleDependency {
+			key.path = b.Path.String()
+		}
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}

@@ -1,0 +1,205 @@
+package references
+
+import (
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// graph is the references of one revision of a cluster.
+type graph struct {
+	*cluster.Index
+	references []cluster.Reference
+	// asked holds each target.
+	asked map[cluster.ID]bool
+	// inNamespace has the applied objects by namespace, and the cluster-scoped ones under "".
+	inNamespace map[string][]*model.Object
+}
+
+func newGraph(index *cluster.Index) *graph {
+	g := &graph{Index: index, asked: map[cluster.ID]bool{}, inNamespace: map[string][]*model.Object{}}
+	add := func(object *model.Object, ofOwner bool) {
+		for _, reference := range index.References(object) {
+			// An owner waits and checks health on behalf of the cluster that its objects land in.
+			if ofOwner == (reference.Role == cluster.RoleHealth || reference.Role == cluster.RoleDependency) {
+				g.references, g.asked[reference.To] = append(g.references, reference), true
+			}
+		}
+	}
+	for _, object := range index.Cluster.Objects {
+		if cluster.Applied(object) {
+			namespace := index.Canonical(cluster.IDOf(object.Ref)).Namespace
+			g.inNamespace[namespace] = append(g.inNamespace[namespace], object)
+			add(object, false)
+		}
+	}
+	for _, owner := range index.Cluster.Owners {
+		add(owner.Object, true)
+	}
+	return g
+}
+
+// resolver judges references against one cluster.
+type resolver struct {
+	*graph
+	source *input.Source
+	// base is nil without a base revision.
+	base *graph
+}
+
+func newResolver(source *input.Source, head, base *cluster.Index) *resolver {
+	r := &resolver{graph: newGraph(head), source: source}
+	if base != nil {
+		r.base = newGraph(base)
+	}
+	return r
+}
+
+// judged leaves out what may be missing, and what nothing acts on.
+func (r *resolver) judged(reference cluster.Reference) bool {
+	return reference.Need != model.Optional && r.active(reference.From) && reference.To.Name != cluster.Any
+}
+
+// active is false for an object that Flux does not apply, that is suspended, or that another form of
+// itself stands for.
+func (r *resolver) active(object *model.Object) bool {
+	suspended := model.Field(object.Manifest, "spec", "suspend") == true && object.Group() != "batch"
+	if object.Owner == nil || suspended {
+		return !suspended
+	}
+	twin := r.Find(object.Group(), object.Kind, object.Namespace, object.Name)
+	repeat := twin != nil && twin != object && twin.Owner == object.Owner && object.Hook == nil && slices.Equal(r.targetsOf(twin), r.targetsOf(object))
+	return !repeat && cluster.Writes(object) != cluster.WritesNever
+}
+
+func (r *resolver) targetsOf(object *model.Object) []cluster.ID {
+	var targets []cluster.ID
+	for _, reference := range r.References(object) {
+		targets = append(targets, reference.To)
+	}
+	return targets
+}
+
+// check lists what a reference lacks.
+func (r *resolver) check(reference cluster.Reference) []Broken {
+	answer := r.Lookup(reference.To)
+	if answer.Presence != cluster.Present {
+		return r.missing(reference, answer)
+	}
+	return slices.Concat(r.outOfPhase(reference, answer), r.missingKeys(reference, answer), r.missingPorts(reference, answer),
+		r.refusedByParent(reference, answer), r.ungranted(reference))
+}
+
+// broken starts the record of a reference.
+func (r *resolver) broken(reference cluster.Reference, lacks string) Broken {
+	b := Broken{
+		Object: r.source.Facts.Key(reference.From), Path: reference.Path, Role: reference.Role, Need: string(reference.Need),
+		Target: named(reference.To), Lacks: lacks, Supplied: r.Traits(reference.To.GroupKind()).Supplied,
+	}
+	// No pod starts for now.
+	spec := model.Map(reference.From.Manifest, "spec")
+	if reference.Role == cluster.RolePod && (spec["replicas"] == int64(0) || spec["suspend"] == true) {
+		b.Need = string(model.Wanted)
+	}
+	return b
+}
+
+func (r *resolver) place(object *model.Object, label string, path ...any) []input.Place {
+	if r.IsExternal(object) {
+		return nil
+	}
+	return []input.Place{{Object: r.source.Facts.Key(object), Path: path, Label: label}}
+}
+
+// missing gathers the evidence on an object that was not found.
+func (r *resolver) missing(reference cluster.Reference, answer cluster.Answer) []Broken {
+	to := reference.To
+	if reference.Need == model.Usual && r.failsToRender(reference.From) {
+		return nil // The renderer has said why.
+	}
+	b := r.broken(reference, lacksObject)
+	if !cluster.Settled(to.Name) || to.Namespace != cluster.Any && !cluster.Settled(to.Namespace) || guessed(reference.From) {
+		b.Unknown = true
+		return []Broken{b}
+	}
+	doubt := r.doubtAbout(reference, answer)
+	b.Unknown, b.Added = doubt.level > noDoubt, r.base != nil && !r.base.asked[to]
+	if gone := r.removed(to, doubt); gone != nil {
+		b.Removed = true
+		b.Related = []input.Place{{Object: r.source.BaseFacts.Key(gone.Object), Path: namePath(*gone), Base: true, Label: "the change takes " + to.String() + " away"}}
+	}
+	if near, object := r.nearMiss(reference, doubt.level); near != nil {
+		b.Near, b.Related = near, append(b.Related, r.place(object.Object, near.Text, namePath(object)...)...)
+	}
+	return []Broken{b}
+}
+
+// guessed is true for an object whose chart was rendered without some of its values.
+func guessed(object *model.Object) bool {
+	return object.Owner != nil && object.Owner.Release != nil && object.Owner.Release.ValuesUnknown
+}
+
+func (r *resolver) failsToRender(owner *model.Object) bool {
+	return slices.ContainsFunc(r.Cluster.Gaps, func(gap model.Verdict) bool { return gap.Subject == owner && gap.Rule == model.RenderFailed })
+}
+
+// namePath leads to where a provider spells the name of what it provides.
+func namePath(provider cluster.Provider) model.Path {
+	path := model.PathOf("metadata", "name")
+	if provider.Made && provider.Object.Name != provider.ID.Name {
+		model.WalkLeaves(provider.Object.Manifest["spec"], func(at model.Path, leaf any) {
+			if leaf == provider.ID.Name {
+				path = model.PathOf("spec").With(at...)
+			}
+		})
+	}
+	return path
+}
+
+// removed finds what provided an object in the base, if the change took that away. It did not where the
+// object may just have moved out of sight.
+func (r *resolver) removed(id cluster.ID, doubt doubt) *cluster.Provider {
+	if r.base == nil {
+		return nil
+	}
+	before := r.base.Lookup(id)
+	isNew := func(object *model.Object) bool { return !r.base.hadUnseen(object) }
+	if len(before.Providers) == 0 || slices.ContainsFunc(doubt.causes, isNew) {
+		return nil
+	}
+	unrendered := r.Cluster.Unrendered()
+	for _, provider := range before.Providers {
+		if unrendered.Hides(provider.Object) || r.lostValues(provider.Object) {
+			return nil
+		}
+	}
+	return &before.Providers[0]
+}
+
+// hadUnseen reports whether this revision had an object too, and could not see into it either.
+func (g *graph) hadUnseen(object *model.Object) bool {
+	if owner := g.ownerOf(object); owner != nil {
+		return !owner.Rendered || owner.Release != nil && owner.Release.ValuesUnknown
+	}
+	return g.Find(object.Group(), object.Kind, object.Namespace, object.Name) != nil
+}
+
+// ownerOf finds the owner that a Kustomization, HelmRelease or ResourceSet of any revision is here.
+func (g *graph) ownerOf(object *model.Object) *model.Owner {
+	id := cluster.IDOf(object.Ref)
+	if at := slices.IndexFunc(g.Cluster.Owners, func(owner *model.Owner) bool { return cluster.IDOf(owner.Ref) == id }); at >= 0 {
+		return g.Cluster.Owners[at]
+	}
+	return nil
+}
+
+// lostValues reports whether an object of the base came from a release that is now rendered without some values.
+func (r *resolver) lostValues(object *model.Object) bool {
+	if object.Owner == nil {
+		return false
+	}
+	now := r.ownerOf(object.Owner.Object)
+	return now != nil && now.Release != nil && now.Release.ValuesUnknown
+}

@@ -1,0 +1,245 @@
+package references
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// IdleSelector is a selector that selects nothing, or nothing with a port that its object names.
+type IdleSelector struct {
+	// Object is the key of what has the selector. Path leads to it, or to the label or port at fault.
+	Object string     `json:"object"`
+	Path   model.Path `json:"path"`
+	// Selector spells it, and Selects is "Pod" or "Service".
+	Selector string `json:"selector"`
+	Selects  string `json:"selects"`
+	// Ports are set where it selects something, which has none of these named ports.
+	Ports []string `json:"ports"`
+	// Unknown is true where something unrendered could match, and Operated where something that an operator makes could.
+	Unknown  bool          `json:"unknown"`
+	Operated bool          `json:"operated"`
+	Near     *NearMiss     `json:"near"`
+	Related  []input.Place `json:"related"`
+}
+
+// selecting is a kind with spec.selector.
+type selecting struct {
+	group, kind, selects string
+	// plain is true where the selector is only labels.
+	plain bool
+	// ports is the list of spec in whose items port names a port of what is selected.
+	ports, port string
+}
+
+var selectingKinds = []selecting{
+	{kind: "Service", selects: "Pod", plain: true, ports: "ports", port: "targetPort"},
+	{group: "policy", kind: "PodDisruptionBudget", selects: "Pod"},
+	{group: "monitoring.coreos.com", kind: "ServiceMonitor", selects: "Service", ports: "endpoints", port: "port"},
+	{group: "monitoring.coreos.com", kind: "PodMonitor", selects: "Pod", ports: "podMetricsEndpoints", port: "port"},
+}
+
+// labelled is a pod template or a Service.
+type labelled struct {
+	object *model.Object
+	path   model.Path
+	labels labels.Set
+	ports  []any
+}
+
+// runtimeLabels are those that Kubernetes' own controllers add to a template's.
+var runtimeLabels = []string{
+	"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index", "controller-revision-hash", "pod-template-hash",
+	"job-name", "batch.kubernetes.io/job-name", "batch.kubernetes.io/job-completion-index", "rollouts-pod-template-hash",
+}
+
+func (r *resolver) selectors(misspelt map[string]bool) []IdleSelector {
+	pools := map[string]map[string][]labelled{"Pod": {}, "Service": {}}
+	for _, object := range slices.Concat(r.Cluster.Objects, r.Cluster.Externals) {
+		for _, pod := range cluster.Pods(object) {
+			item := labelled{object: object, path: pod.Path, labels: labelSet(pod.Labels)}
+			for _, container := range slices.Concat(model.List(pod.Spec, "containers"), model.List(pod.Spec, "initContainers")) {
+				item.ports = append(item.ports, model.List(container, "ports")...)
+			}
+			pools["Pod"][object.Namespace] = append(pools["Pod"][object.Namespace], item)
+		}
+		if object.Is("", "Service") {
+			item := labelled{object: object, labels: labelSet(model.Map(object.Manifest, "metadata", "labels")), ports: model.List(object.Manifest, "spec", "ports")}
+			if owner := object.Owner; owner != nil {
+				maps.Copy(item.labels, ownerLabels(owner))
+			}
+			pools["Service"][object.Namespace] = append(pools["Service"][object.Namespace], item)
+		}
+	}
+	var idle []IdleSelector
+	for _, kind := range selectingKinds {
+		for _, object := range r.OfKind(kind.group, kind.kind) {
+			if r.active(object) && !r.IsRepeat(object) && !misspelt[object.Namespace] && !r.hasOwnEndpoints(object) {
+				idle = append(idle, r.idleSelector(object, kind, pools[kind.selects])...)
+			}
+		}
+	}
+	return idle
+}
+
+// ownerLabels are those that Flux and Helm add to each object as they apply it.
+func ownerLabels(owner *model.Owner) labels.Set {
+	set := labelSet(model.Map(owner.Object.Manifest, "spec", "commonMetadata", "labels"))
+	set[owner.Group()+"/name"], set[owner.Group()+"/namespace"] = owner.Name, owner.Namespace
+	if owner.Release != nil {
+		set["app.kubernetes.io/managed-by"] = "Helm"
+	}
+	return set
+}
+
+func (r *resolver) hasOwnEndpoints(object *model.Object) bool {
+	if object.Kind != "Service" {
+		return false
+	}
+	return model.Text(object.Manifest, "spec", "type") == "ExternalName" || r.Find("", "Endpoints", object.Namespace, object.Name) != nil ||
+		slices.ContainsFunc(r.OfKind("discovery.k8s.io", "EndpointSlice"), func(slice *model.Object) bool {
+			return slice.Namespace == object.Namespace && model.Text(slice.Manifest, "metadata", "labels", "kubernetes.io/service-name") == object.Name
+		})
+}
+
+func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[string][]labelled) []IdleSelector {
+	written, labelsAt := model.Map(object.Manifest, "spec", "selector"), model.PathOf("spec", "selector", "matchLabels")
+	if kind.plain {
+		written, labelsAt = map[string]any{"matchLabels": written}, labelsAt[:2]
+	}
+	idle := IdleSelector{Object: r.source.Facts.Key(object), Path: labelsAt[:2], Selects: kind.selects}
+	selector := selectorOf(written)
+	if selector == nil {
+		idle.Unknown = true
+		return []IdleSelector{idle}
+	}
+	all, _ := selector.Requirements()
+	required := slices.DeleteFunc(slices.Clone(all), func(need labels.Requirement) bool { return slices.Contains(runtimeLabels, need.Key()) })
+	namespaces := selectedNamespaces(object, pool)
+	var matched, closest []labelled
+	for _, namespace := range namespaces {
+		for _, item := range pool[namespace] {
+			switch len(unmet(required, item)) {
+			case 0:
+				matched = append(matched, item)
+			case 1:
+				closest = append(closest, item)
+			}
+		}
+	}
+	idle.Selector = selector.String()
+	if len(matched) > 0 {
+		if idle.Ports = missedPorts(object, kind, matched); idle.Ports != nil {
+			idle.Path, idle.Related = model.Path{"spec", kind.ports, 0, kind.port}, r.place(matched[0].object, "selected", "metadata", "name")
+			idle.Unknown = guessed(object) || guessed(matched[0].object)
+			return []IdleSelector{idle}
+		}
+	}
+	if len(matched) > 0 || len(required) == 0 {
+		return nil
+	}
+	doubt := r.weigh(&idle, object, required, namespaces)
+	for _, item := range closest {
+		need := unmet(required, item)[0]
+		wanted, isLabel := model.Map(written, "matchLabels")[need.Key()].(string)
+		if has := item.labels[need.Key()]; isLabel && doubt < likelyExists && isTypo(wanted, has) {
+			idle.Path, idle.Related = labelsAt.With(need.Key()), r.place(item.object, "has "+need.Key()+"="+has, item.path.With("metadata", "labels")...)
+			idle.Near = &NearMiss{How: byTypo, Text: need.Key() + "=" + has, Set: []Setting{{idle.Path, has}}}
+		}
+	}
+	return []IdleSelector{idle}
+}
+
+// unmet lists the requirements that an item surely fails.
+func unmet(required []labels.Requirement, item labelled) []labels.Requirement {
+	var failed []labels.Requirement
+	for _, need := range required {
+		if !need.Matches(item.labels) && cluster.Settled(item.labels[need.Key()]) {
+			failed = append(failed, need)
+		}
+	}
+	return failed
+}
+
+func selectedNamespaces(object *model.Object, pool map[string][]labelled) []string {
+	rule := model.Map(object.Manifest, "spec", "namespaceSelector")
+	if rule["any"] == true {
+		return append(slices.Sorted(maps.Keys(pool)), cluster.Any)
+	}
+	var names []string
+	for _, name := range model.List(rule, "matchNames") {
+		names = append(names, fmt.Sprint(name))
+	}
+	if names == nil {
+		return []string{object.Namespace}
+	}
+	return names
+}
+
+// missedPorts lists an object's ports if all are names, and what it selects has none of them.
+func missedPorts(object *model.Object, kind selecting, matched []labelled) []string {
+	var names []string
+	for _, entry := range model.List(object.Manifest, "spec", kind.ports) {
+		name := model.Text(entry, kind.port)
+		hasIt := func(item labelled) bool {
+			// An operator or a mesh adds containers to such a pod.
+			custom := strings.Contains(item.object.Group(), ".")
+			return custom || slices.ContainsFunc(item.ports, func(port any) bool { return mayEqual(model.Text(port, "name"), name) })
+		}
+		if name == "" || !cluster.Settled(name) || slices.ContainsFunc(matched, hasIt) {
+			return nil
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// weigh notes what else could match a selector, and returns how much the selector looks like one of them.
+func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []labels.Requirement, namespaces []string) doubtLevel {
+	var values []string
+	for _, need := range required {
+		values = append(values, need.ValuesUnsorted()...)
+	}
+	level, text := noDoubt, strings.ToLower(idle.Selector)
+	resembles := func(names ...string) bool {
+		own := noDoubt
+		for _, value := range values {
+			own = max(own, resemblance(value, names...))
+		}
+		level = max(level, own)
+		return own > noDoubt
+	}
+	idle.Unknown = guessed(object)
+	for _, namespace := range namespaces {
+		answer := r.Lookup(cluster.ID{Kind: idle.Selects, Namespace: namespace})
+		for _, owner := range answer.Hiders {
+			resembles(namesOf(owner)...)
+		}
+		idle.Unknown = idle.Unknown || len(answer.Hiders) > 0 || r.Cluster.Fragment || namespace != cluster.Any && !cluster.Settled(namespace)
+		// The control plane and the platform's own pods are in no repository.
+		idle.Operated = idle.Operated || len(answer.Possible) > 0 || namespace == "kube-system" && len(namespaces) == 1 || namespace == "default" && strings.Contains(text, "apiserver")
+		controllers := map[*model.Owner]bool{}
+		for _, other := range r.inNamespace[namespace] {
+			if r.MakesWorkloads(other) {
+				project, _, _ := strings.Cut(other.Group(), ".")
+				idle.Operated = resembles(other.Name) || strings.Contains(text, strings.ToLower(other.Kind)) || strings.Contains(text, project) || idle.Operated
+			} else if other.Owner != nil && !controllers[other.Owner] && other.Group() == "apps" {
+				controllers[other.Owner] = true
+				idle.Operated = idle.Operated || mayWrite(other.Owner, "create", "pods", "deployments", "statefulsets", "daemonsets", "services") || mayWrite(other.Owner, "patch", "pods") || mayWrite(other.Owner, "update", "pods")
+			}
+		}
+	}
+	// An operator marks what it makes with labels of its own domain.
+	idle.Operated = idle.Operated || slices.ContainsFunc(required, func(need labels.Requirement) bool {
+		domain, _, prefixed := strings.Cut(need.Key(), "/")
+		return prefixed && domain != "app.kubernetes.io"
+	})
+	return level
+}

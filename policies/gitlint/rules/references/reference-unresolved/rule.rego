@@ -1,0 +1,53 @@
+# METADATA
+# title: An object needs another that is not there
+# description: A pod does not start, or a resource never turns ready, for want of something that it names.
+# entrypoint: true
+# custom:
+#   severity: error
+#   fixable: true
+#   needs: [references]
+package gitlint.rules.references["reference-unresolved"]
+
+import data.gitlint.references
+
+findings contains references.finding(broken, _outcome(broken)) if some broken in _own
+
+unjudged contains [broken.object, broken.path, broken.text] if {
+	some broken in _own
+	broken.need != "usual"
+	references.is_unjudged(broken)
+}
+
+_own contains broken if {
+	some broken in input.internal.references.broken
+	broken.role != "dependency"
+	not references.is_route(broken)
+	not _named_by_hook_rules(broken)
+}
+
+# hook-needs-later-object and hook-wait-deadlock name these.
+_named_by_hook_rules(broken) if {
+	broken.lacks == "phase"
+	broken.target.kind in {"ServiceAccount", "Secret", "ConfigMap", "PersistentVolumeClaim"}
+	_comes_later(broken)
+}
+
+_comes_later(broken) if broken.part == "pre-install"
+
+_comes_later(broken) if $"post-{broken.part}" in broken.has
+
+_outcome(broken) := "" if {
+	broken.need == "wanted"
+} else := ", so the container gets an empty folder in place of the file" if {
+	broken.lacks == "subPath"
+} else := $", so {_outcomes[broken.role]}" if {
+	references.severity(broken) == "error"
+} else := $"; without it, {_outcomes[broken.role]}"
+
+_outcomes := {
+	"pod": "the pod cannot start",
+	"namespace": "nothing can be applied in it",
+	"health": "the health check never passes",
+	"address": "connections to it fail",
+	"": "the object that names it cannot work",
+}
