@@ -41,13 +41,18 @@ func diffCommand() command {
 }
 
 func (s *session) diff(ctx context.Context, run *lint.Engine, phase model.Phase, failOn model.Severity, options diff.Options, limit int) error {
-	base, err := run.RenderBase(ctx, s.work, s.selection, phase)
+	base, head, err := run.RenderChange(ctx, s.work, s.selection, phase)
 	if err != nil {
 		return err
 	}
-	head, err := run.Render(ctx, s.work, s.selection, phase)
-	if err != nil {
-		return err
+	if s.format != "json" {
+		for _, side := range []*lint.Rendering{base, head} {
+			side.Report.Labels = head.Report.Labels
+			side.Report = side.Report.Labelled()
+			for _, cluster := range side.Clusters {
+				cluster.Name = head.Report.Labels.Of(cluster.Name)
+			}
+		}
 	}
 	result, err := diff.Compare(sideOf(base), sideOf(head), options)
 	if err != nil {

@@ -29,14 +29,9 @@ func fetchCommand() command {
 
 // fetch renders, because what one source holds decides which others are needed.
 func fetch(ctx context.Context, s *session, run *lint.Engine, failOn model.Severity) error {
-	rendering, err := run.Render(ctx, s.work, s.selection, "")
+	_, rendering, err := run.RenderChange(ctx, s.work, s.selection, "")
 	if err != nil {
 		return err
-	}
-	if s.selection.Base != "" {
-		if _, err := run.RenderBase(ctx, s.work, s.selection, ""); err != nil {
-			return err
-		}
 	}
 	if err := run.CacheError(); err != nil {
 		return err

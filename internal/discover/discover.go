@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
@@ -15,12 +16,16 @@ import (
 type Layout struct {
 	repo tree.Tree
 	*scan
+	// applied are the paths of the Kustomizations that are no roots.
+	applied func() folderSet
 }
 
 // Read scans a repository. Hidden folders are left out, unless one of the paths leads into them.
 func Read(repo tree.Tree, paths []string) (*Layout, error) {
 	found, err := scanTree(repo, paths)
-	return &Layout{repo: repo, scan: found}, err
+	l := &Layout{repo: repo, scan: found}
+	l.applied = sync.OnceValue(l.findApplied)
+	return l, err
 }
 
 // Clusters lists the stated clusters and those that the repository shows, by path. strays are the
@@ -74,7 +79,10 @@ func (l *Layout) roots() []model.EntryPoint {
 			roots = append(roots, root)
 		}
 	}
-	return roots
+	// A folder that holds its own root is not declared by another's, which has the wrong path.
+	return slices.DeleteFunc(slices.Clone(roots), func(root model.EntryPoint) bool {
+		return root.Declared != nil && slices.ContainsFunc(roots, func(own model.EntryPoint) bool { return own.Path == root.Path && own.Declared == nil })
+	})
 }
 
 // resolve finds the folder above a declaration in which its path exists. One in which the path

@@ -25,7 +25,7 @@ func (l *Layout) Fragments(name string) []model.EntryPoint {
 		single.Name = name
 		return []model.EntryPoint{single}
 	}
-	if _, listed := l.kustomizations[name]; listed {
+	if _, listed := l.kustomizations[name]; listed || slices.Contains(l.unreadable, name) {
 		return []model.EntryPoint{fragment(name)}
 	}
 	var fragments []model.EntryPoint

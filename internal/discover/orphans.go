@@ -69,7 +69,7 @@ func (s folderSet) surrounds(dir string, clusters []string) bool {
 	for _, above := range ancestors(dir) {
 		inside := func(other string) bool { return tree.Within(other, above) }
 		if !slices.ContainsFunc(clusters, inside) {
-			return above != dir && slices.ContainsFunc(slices.AppendSeq(slices.Clone(s.patterns), maps.Keys(s.exact)), inside)
+			return above != dir && slices.ContainsFunc(s.all(), inside)
 		}
 	}
 	return false
@@ -122,8 +122,7 @@ type folderSet struct {
 	patterns []string
 }
 
-// applied are the paths of the Kustomizations that are no roots.
-func (l *Layout) applied() folderSet {
+func (l *Layout) findApplied() folderSet {
 	set := folderSet{exact: map[string]bool{}}
 	add := func(dir string) {
 		if strings.Contains(dir, "*") {
@@ -152,6 +151,10 @@ func (l *Layout) applied() folderSet {
 	slices.Sort(set.patterns)
 	set.patterns = slices.Compact(set.patterns)
 	return set
+}
+
+func (s folderSet) all() []string {
+	return slices.AppendSeq(slices.Clone(s.patterns), maps.Keys(s.exact))
 }
 
 func (s folderSet) holds(dir string) bool {

@@ -28,8 +28,12 @@ type scan struct {
 	declarations []declaration
 	// copied are the folders that ArtifactGenerators copy from, from some base.
 	copied []string
+	// unreadable are the folders that cannot be listed, or whose files the clone lacks.
+	unreadable []string
 	// kustomizations has the kind of each folder's kustomization file.
 	kustomizations map[string]string
+	// kustomizationFiles has its name.
+	kustomizationFiles map[string]string
 	// referrers has, for a file or folder, the kustomization folders that list it as a resource.
 	referrers map[string][]string
 	patches   map[string]bool
@@ -38,13 +42,14 @@ type scan struct {
 // fileScan is one file's part of a scan.
 type fileScan struct {
 	isManifest    bool
+	isUnreadable  bool
 	declarations  []declaration
 	copied        []string
 	kustomization *types.Kustomization
 }
 
 func scanTree(repo tree.Tree, paths []string) (*scan, error) {
-	s := &scan{folders: map[string]bool{}, kustomizations: map[string]string{}, referrers: map[string][]string{}, patches: map[string]bool{}}
+	s := &scan{folders: map[string]bool{}, kustomizations: map[string]string{}, kustomizationFiles: map[string]string{}, referrers: map[string][]string{}, patches: map[string]bool{}}
 	var files []string
 	if err := s.list(repo, ".", paths, &files); err != nil {
 		return nil, err
@@ -56,7 +61,7 @@ func scanTree(repo tree.Tree, paths []string) (*scan, error) {
 		group.Go(func() error {
 			data, err := repo.Read(name)
 			if errors.Is(err, tree.ErrTooLarge) || errors.Is(err, fs.ErrPermission) {
-				scans[i].isManifest = true
+				scans[i].isManifest, scans[i].isUnreadable = true, errors.Is(err, fs.ErrPermission)
 				return nil
 			}
 			scans[i] = scanFile(name, data)
@@ -74,6 +79,7 @@ func scanTree(repo tree.Tree, paths []string) (*scan, error) {
 func (s *scan) list(repo tree.Tree, dir string, paths []string, files *[]string) error {
 	entries, err := repo.List(dir)
 	if errors.Is(err, fs.ErrPermission) {
+		s.folders[dir], s.unreadable = true, append(s.unreadable, dir)
 		return nil
 	}
 	s.folders[dir] = true
@@ -99,10 +105,13 @@ func (s *scan) add(name string, found fileScan) {
 		s.manifests = append(s.manifests, name)
 	}
 	k, dir := found.kustomization, path.Dir(name)
+	if found.isUnreadable {
+		s.unreadable = append(s.unreadable, dir)
+	}
 	if k == nil {
 		return
 	}
-	s.kustomizations[dir] = k.Kind
+	s.kustomizations[dir], s.kustomizationFiles[dir] = k.Kind, name
 	for _, ref := range kustomization.References(k) {
 		switch target := ref.From(name); ref.Role {
 		case kustomization.Resource, kustomization.Component:

@@ -123,6 +123,10 @@ func runRules() ([]rule, error) {
 			Description: "An ignore comment or an ignore entry of the config matches no finding.",
 		}},
 		{Rule: model.Rule{
+			Name: model.FileNotApplied, Severity: model.Warning, Title: "Nothing applies a new file", Needs: []string{model.NeedsBase},
+			Description: "The change adds a manifest or an app's folder that no cluster reads.",
+		}},
+		{Rule: model.Rule{
 			Name: model.Conftest, Severity: model.Error, Title: "A conftest policy objects",
 			Description: "A deny, violation or warn rule of your conftest policies matches a rendered object.",
 			Options:     map[string]any{"namespaces": []any{"main"}, "ignore_builtin_errors": false},

@@ -24,6 +24,7 @@ type finding struct {
 	Severity model.Severity `json:"severity"`
 	Help     string         `json:"help"`
 	Key      string         `json:"key"`
+	Extent   float64        `json:"extent"`
 	// Base marks an Object that only the base revision has.
 	Base    bool          `json:"base"`
 	At      *input.Place  `json:"at"`
@@ -66,7 +67,7 @@ func decodeFindings(value ast.Value) ([]finding, error) {
 
 // verdict resolves a finding's keys to objects.
 func (f *finding) verdict(r rule, source *input.Source) (model.Verdict, error) {
-	verdict := model.Verdict{Rule: r.Name, Severity: cmp.Or(f.Severity, r.Severity), Message: f.Message, Help: f.Help, Key: f.Key}
+	verdict := model.Verdict{Rule: r.Name, Severity: cmp.Or(f.Severity, r.Severity), Message: f.Message, Help: f.Help, Key: f.Key, Extent: f.Extent}
 	switch {
 	case f.Object == "" || f.Message == "":
 		return verdict, errors.New(`a finding needs an "object" and a "message"`)

@@ -75,7 +75,14 @@ func Pair(base, head []model.EntryPoint, former map[string]string) (paired map[s
 	}
 	pair(func(now, old model.EntryPoint) bool { return old.Path == now.Path && old.Name == now.Name })
 	pair(func(now, old model.EntryPoint) bool { return old.Path == now.Path || old.Path == former[now.Path] })
+	// A root whose path changes is still the root of the same cluster.
+	pair(func(now, old model.EntryPoint) bool {
+		return now.Declared != nil && tree.Within(now.Declared.File, old.Path) && tree.Within(now.Path, old.Path) ||
+			now.Declared != nil && old.Declared != nil && now.Declared.File == old.Declared.File && now.Declared.Ref == old.Declared.Ref
+	})
 	pair(func(now, old model.EntryPoint) bool { return old.Name == now.Name })
+	// A root's path that lost its last segment holds the former folder.
+	pair(func(now, old model.EntryPoint) bool { return !now.Fragment && tree.Within(old.Path, now.Path) })
 	return paired, removed
 }
 

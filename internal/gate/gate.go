@@ -41,7 +41,7 @@ func (c *Change) IsIdle() (bool, error) {
 	sameOutput := func(a, b *model.Object) bool {
 		return a.SchemaDigest == b.SchemaDigest && reflect.DeepEqual(a.Manifest, b.Manifest)
 	}
-	if after.Remote || !slices.EqualFunc(before.Owners, after.Owners, sameOwner) || !slices.EqualFunc(before.Objects, after.Objects, sameOutput) {
+	if after.Remote || len(before.Gaps) != len(after.Gaps) || !slices.EqualFunc(before.Owners, after.Owners, sameOwner) || !slices.EqualFunc(before.Objects, after.Objects, sameOutput) {
 		return false, nil
 	}
 	for _, owner := range after.Owners {

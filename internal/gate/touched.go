@@ -82,12 +82,12 @@ func (c *Change) touchesFiles(roots []string, follow bool) (bool, error) {
 func referencesUnder(repo tree.Tree, root string) ([]string, error) {
 	var found []string
 	fluxPath := regexp.MustCompile(`\b(?:path|chart):\s*["']?([\w.][\w./@+-]*)`)
-	scan := func(name string, isDir bool) error {
-		if ext := path.Ext(name); isDir || ext != ".yaml" && ext != ".yml" && !kustomization.IsFile(name) {
+	scan := func(name string) error {
+		if ext := path.Ext(name); ext != ".yaml" && ext != ".yml" && !kustomization.IsFile(name) {
 			return nil
 		}
 		data, err := repo.Read(name)
-		if errors.Is(err, tree.ErrTooLarge) {
+		if errors.Is(err, tree.ErrTooLarge) || errors.Is(err, fs.ErrPermission) {
 			return nil
 		}
 		var targets []string
@@ -101,15 +101,21 @@ func referencesUnder(repo tree.Tree, root string) ([]string, error) {
 		}
 		for _, target := range targets {
 			kind, statErr := tree.Stat(repo, target)
-			if err = errors.Join(err, statErr); kind != tree.Missing && target != "." {
+			if !errors.Is(statErr, fs.ErrPermission) {
+				err = errors.Join(err, statErr)
+			}
+			if (kind != tree.Missing || statErr != nil) && target != "." {
 				found = append(found, target)
 			}
 		}
 		return err
 	}
-	err := tree.Walk(repo, root, scan)
+	names, err := tree.Files(repo, root)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = scan(root, false)
+		names, err = []string{root}, nil
+	}
+	for _, name := range names {
+		err = errors.Join(err, scan(name))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return found, nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -95,20 +94,16 @@ func (c *Changes) Successor(oldName string) (*FileChange, error) {
 
 // Under lists the changed files in or at a path, by name.
 func (c *Changes) Under(dir string) ([]*FileChange, error) {
-	names := map[string]bool{dir: true}
+	names := []string{dir}
 	for _, side := range []tree.Tree{c.base, c.work} {
-		err := tree.Walk(side, dir, func(name string, isDir bool) error {
-			if !isDir {
-				names[name] = true
-			}
-			return nil
-		})
+		below, err := tree.Files(side, dir)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
+		names = append(names, below...)
 	}
 	var changes []*FileChange
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		change, err := c.File(name)
 		if err != nil {
 			return nil, err
@@ -118,6 +113,16 @@ func (c *Changes) Under(dir string) ([]*FileChange, error) {
 		}
 	}
 	return changes, nil
+}
+
+// Added lists the files that the base lacks.
+func (c *Changes) Added() ([]string, error) {
+	files, err := c.added()
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.name
+	}
+	return names, err
 }
 
 // Adds reports whether the change wrote this line of the new file.
@@ -240,6 +245,9 @@ func hunks(before, after []string) []Hunk {
 // readLines gives no lines for a file above the size limit, which no render reads either.
 func readLines(files tree.Tree, name string) (lines []string, found bool, err error) {
 	data, err := files.Read(name)
+	if absent, is := errors.AsType[*tree.AbsentError](err); is {
+		return []string{absent.Version}, true, nil
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, false, nil
@@ -257,16 +265,22 @@ type textFile struct {
 
 // only lists the files that one tree has and the other lacks.
 func only(one, other tree.Tree) ([]textFile, error) {
+	names, err := tree.Files(one, ".")
+	if err != nil {
+		return nil, err
+	}
 	var files []textFile
-	err := tree.Walk(one, ".", func(name string, isDir bool) error {
+	for _, name := range names {
 		kind, err := tree.Stat(other, name)
-		if !isDir && kind != tree.File {
+		if err != nil && !errors.Is(err, fs.ErrPermission) {
+			return nil, err
+		}
+		if err == nil && kind != tree.File {
 			files = append(files, textFile{name, sync.OnceValues(func() ([]string, error) {
 				lines, _, err := readLines(one, name)
 				return lines, err
 			})})
 		}
-		return err
-	})
-	return files, err
+	}
+	return files, nil
 }

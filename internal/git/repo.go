@@ -26,6 +26,8 @@ type Repo struct {
 	objects objectReader
 	// submodules holds each *Repo that a tree reads from.
 	submodules sync.Map
+	// outsideSparse holds the IDs of the files that a sparse checkout skips.
+	outsideSparse sync.Map
 }
 
 // Open finds the work tree that holds dir. It returns nil where git is missing or finds none;

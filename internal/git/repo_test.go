@@ -273,8 +273,11 @@ func TestTreeShowsRegularFilesOnly(t *testing.T) {
 
 	files, err := f.open().Tree(t.Context(), "HEAD")
 	must(t, err)
-	if got, err := files.List("."); !slices.Equal(got, []tree.Entry{{Name: "apps", IsDir: true}, {Name: "large"}}) || err != nil {
+	if got, err := files.List("."); !slices.Equal(got, []tree.Entry{{Name: "apps", IsDir: true}, {Name: "large"}, {Name: "module", IsDir: true}}) || err != nil {
 		t.Errorf("List = %v, %v", got, err)
+	}
+	if _, err := files.List("module"); err == nil || !strings.Contains(err.Error(), "git submodule update") {
+		t.Errorf("a submodule that is not checked out: %v", err)
 	}
 	if _, err := files.Read("large"); !errors.Is(err, tree.ErrTooLarge) {
 		t.Errorf("large: %v", err)

@@ -12,53 +12,59 @@ import (
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
-// base is the merge base. It picks the same clusters as the work tree, under today's names, and
-// those that were removed.
+// base is the merge base.
 type base struct {
 	*view
 	files *git.Changes
+	// paired has the base's version of each cluster, by today's name.
+	paired map[string]model.EntryPoint
 	// removed are the picked clusters that only the base has.
 	removed []model.EntryPoint
 }
 
-func (v *view) openBase(ctx context.Context) (*base, error) {
+// openBase also takes back the clusters that the change hides from discovery.
+func (v *view) openBase(ctx context.Context) error {
 	if v.git == nil {
 		_, err := git.Require(ctx, v.root)
-		return nil, cmp.Or(err, errors.New("a base needs a Git work tree"))
+		return cmp.Or(err, errors.New("a base needs a Git work tree"))
 	}
 	commit, err := v.git.MergeBase(ctx, v.selection.Base)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	repo, err := v.git.Tree(ctx, commit)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	b := &base{files: git.Compare(repo, v.repo)}
 	former, err := gate.FormerPaths(b.files, v.all)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	selection := Selection{Paths: slices.Clone(v.selection.Paths), Live: v.selection.Live, Now: v.selection.Now}
 	for now, old := range former {
-		if slices.ContainsFunc(v.selection.Paths, func(name string) bool { return tree.Within(now, name) }) {
+		if v.inPaths(now) {
 			selection.Paths = append(slices.DeleteFunc(selection.Paths, func(name string) bool { return name == now }), old)
 		}
 	}
 	if b.view, err = v.newView(ctx, b.files.Base(), v.repo, selection, former); err != nil {
-		return nil, err
+		return err
 	}
-	paired, removed := gate.Pair(b.all, v.all, former)
-	if v.selection.Cluster == "" && v.selection.Shard <= 1 {
-		b.removed = slices.DeleteFunc(removed, func(old model.EntryPoint) bool { return !b.isWhole(old) })
-	}
-	b.picked = slices.Clone(b.removed)
-	for _, now := range v.picked {
-		if old, existed := paired[now.Name]; existed && v.inShard(now) {
-			b.picked = append(b.picked, old)
+	b.repository.Submodules = repo.Submodules()
+	var unpaired []model.EntryPoint
+	b.paired, unpaired = gate.Pair(b.all, v.all, former)
+	for _, old := range unpaired {
+		holdsCluster := slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return tree.Within(c.Path, old.Path) || tree.Within(old.Path, c.Path) })
+		switch {
+		case !old.Fragment && !holdsCluster && v.layout.Remains(old.Path):
+			v.all, b.paired[old.Name] = append(v.all, model.EntryPoint{Name: old.Name, Path: old.Path, Base: old.Base}), old
+		case v.selection.Cluster == "" && v.selection.Shard <= 1 && b.isWhole(old):
+			b.removed = append(b.removed, old)
 		}
 	}
-	return b, nil
+	v.base = b
+	v.pick()
+	return nil
 }
 
 // renderCounterpart renders the base's version of an entry point. It gives nil where there is none,
@@ -67,23 +73,30 @@ func (b *base) renderCounterpart(ctx context.Context, now model.EntryPoint) (*re
 	if b == nil {
 		return nil, nil
 	}
-	candidates := b.picked
+	old, existed := b.paired[now.Name]
 	if now.Fragment {
-		candidates = b.layout.Fragments(now.Name)
-	}
-	for _, old := range candidates {
-		if now.Fragment && old.Path == now.Path || !now.Fragment && old.Name == now.Name {
-			old.Name = now.Name
-			return b.render(ctx, old)
+		candidates := b.layout.Fragments(now.Name)
+		at := slices.IndexFunc(candidates, func(old model.EntryPoint) bool { return old.Path == now.Path })
+		if existed = at >= 0; existed {
+			old = candidates[at]
 		}
 	}
-	return nil, nil
+	if old.Name = now.Name; !existed {
+		return nil, nil
+	}
+	return b.render(ctx, old)
 }
 
-func (b *base) removalNotes() []string {
+// baseNotes tell of the clusters that could not be compared.
+func (v *view) baseNotes() []string {
 	var notes []string
-	for _, cluster := range b.removed {
+	for _, cluster := range v.base.removed {
 		notes = append(notes, "the change removes the cluster "+cluster.Name+" ("+cluster.Path+"), which was not checked")
+	}
+	for _, cluster := range v.picked {
+		if _, existed := v.base.paired[cluster.Name]; !existed && v.inShard(cluster) && v.base.layout.Remains(cluster.Path) {
+			notes = append(notes, cluster.Path+" was no cluster in the base, so the rules about changes have nothing to compare with")
+		}
 	}
 	return notes
 }

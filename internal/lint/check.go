@@ -31,38 +31,37 @@ func (e *Engine) check(ctx context.Context, repo tree.Tree, selection Selection,
 		}
 	}
 	// The rules compile while the clusters render.
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return e.rules.Compile(ctx) })
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return e.rules.Compile(groupCtx) })
 	var head *view
 	var outcomes []outcome
 	group.Go(func() (err error) {
-		if head, err = e.workView(ctx, repo, selection); err != nil {
+		if head, err = e.workView(groupCtx, repo, selection); err != nil {
 			return err
 		}
 		head.observe = observe
-		var before *base
-		if selection.Base != "" {
-			if before, err = head.openBase(ctx); err != nil {
-				return err
-			}
-			in.InBase, in.BaseRepo = map[triage.Known]model.Severity{}, before.repo
-			outcomes = []outcome{{Notes: before.removalNotes()}}
-		}
-		more, err := eachRendered(ctx, head, func(ctx context.Context, result *rendered) ([]outcome, error) {
-			return head.judgeEntry(ctx, result, before)
-		})
-		outcomes = append(outcomes, slices.Concat(more...)...)
+		entries, err := eachRendered(groupCtx, head, head.judgeEntry)
+		outcomes = slices.Concat(entries...)
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	in.Partial = head.isPartial()
+	if head.base != nil {
+		findings, err := head.unapplied(ctx, outcomes)
+		if err != nil {
+			return nil, err
+		}
+		in.InBase, in.BaseRepo = map[triage.Known]model.Severity{}, head.base.repo
+		outcomes = append(outcomes, outcome{Findings: findings, Notes: head.baseNotes()})
+	}
 	return head.report(in, outcomes)
 }
 
 func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error) {
-	report := &model.Report{}
+	report := &model.Report{Labels: v.labels}
+	in.Labels = v.labels
 	for _, o := range outcomes {
 		in.Findings, in.Files, in.Live = append(in.Findings, o.Findings...), append(in.Files, o.Files...), in.Live || o.Live
 		maps.Copy(in.InBase, o.InBase)
@@ -76,13 +75,9 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 	return report, err
 }
 
-// judgeEntry judges one entry point's clusters. before is nil without a base.
-func (v *view) judgeEntry(ctx context.Context, result *rendered, before *base) ([]outcome, error) {
-	old, err := before.renderCounterpart(ctx, result.entry)
-	if err != nil {
-		return nil, err
-	}
-	clusters := result.Clusters
+// judgeEntry judges one entry point's clusters.
+func (v *view) judgeEntry(ctx context.Context, result *rendered) (_ []outcome, err error) {
+	clusters, old := result.Clusters, result.before
 	if old != nil {
 		clusters = slices.Concat(clusters, gate.Abandoned(old.Clusters, clusters))
 	}
@@ -94,7 +89,7 @@ func (v *view) judgeEntry(ctx context.Context, result *rendered, before *base) (
 		}
 		s := subject{Change: &gate.Change{Head: v.revision(result, cluster)}, scope: result.scope}
 		if old != nil {
-			s.Files, s.Base, s.baseScope = before.files, before.revision(old, gate.ClusterNamed(old.Clusters, cluster.Name)), old.scope
+			s.Files, s.Base, s.baseScope = v.base.files, v.base.revision(old, gate.ClusterNamed(old.Clusters, cluster.Name)), old.scope
 		}
 		if outcomes[i], err = v.judge(ctx, s); err != nil {
 			return nil, err

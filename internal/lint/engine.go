@@ -6,6 +6,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
@@ -68,7 +69,9 @@ type Engine struct {
 	// git is nil outside a work tree.
 	git *git.Repo
 	// disk has every file below the root, ignored ones too.
-	disk     tree.Tree
+	disk tree.Tree
+	// checkout is disk with what Git knows of submodules and sparse checkouts. It is nil without Git.
+	checkout func() (git.Files, error)
 	config   *config.Config
 	policies []eval.Policy
 	rules    *eval.Engine
@@ -90,6 +93,14 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	e.disk = tree.Dir(e.root)
 	if err := e.openHead(ctx); err != nil {
 		return nil, cmp.Or(err, e.Close())
+	}
+	if e.git != nil {
+		e.checkout = sync.OnceValues(func() (git.Files, error) {
+			if commit, is := e.disk.(git.Files); is {
+				return commit, nil
+			}
+			return e.git.Checkout(ctx, e.disk)
+		})
 	}
 	if err := e.readSettings(); err != nil {
 		return nil, cmp.Or(err, e.Close())

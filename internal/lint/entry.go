@@ -3,7 +3,9 @@ package lint
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -100,17 +102,22 @@ func (e *Engine) describe(ctx context.Context, repo, work tree.Tree) (*render.Re
 	repository := &render.Repository{Tree: repo, Folders: map[string]render.Folder{}}
 	for id, name := range e.config.Sources {
 		files, inside, isOutside := e.outside(name)
+		if kind, err := tree.Stat(work, inside); !isOutside && (kind == tree.Folder || errors.Is(err, fs.ErrPermission)) {
+			repository.Folders[id] = render.Folder{Path: inside}
+			continue
+		}
 		if kind, err := tree.Stat(files, inside); err != nil || kind != tree.Folder {
 			return nil, e.configError(name, cmp.Or(err, fmt.Errorf("there is no folder %s", name)))
 		}
-		folder := render.Folder{Path: inside}
 		// An ignored folder, such as another repository's checkout, is in no revision of this one.
-		if kind, err := tree.Stat(work, inside); isOutside || err != nil || kind != tree.Folder {
-			folder.Outside = files
-		}
-		repository.Folders[id] = folder
+		repository.Folders[id] = render.Folder{Path: inside, Outside: files}
 	}
 	if e.git != nil {
+		checkout, err := e.checkout()
+		if err != nil {
+			return nil, err
+		}
+		repository.Submodules = checkout.Submodules()
 		repository.Remotes = sync.OnceValues(func() ([]string, error) { return e.git.Remotes(ctx) })
 		repository.Revision = e.localRevision
 	}

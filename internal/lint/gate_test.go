@@ -200,7 +200,7 @@ func TestOnlyNewFindingsBlock(t *testing.T) {
   spec: {interval: 1m, path: apps, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}}`),
 			[]string{fault},
 		},
-		"mended build":       {put(webFile, "a: ["), swap(listFile, "  - web.yaml\n", ""), nil},
+		"mended build":       {put(webFile, "a: ["), swap(listFile, "  - web.yaml\n", ""), []string{"warning input-unknown apps: clusters/prod/apps.yaml: name: apps"}},
 		"build stays broken": {put(webFile, "a: ["), swap(shopFile, "EUR", "CHF"), []string{"warning input-unknown apps: clusters/prod/apps.yaml: name: apps"}},
 		"build breaks anew": {
 			put(webFile, "a: ["), swap(listFile, "web.yaml", "none.yaml"), []string{"error render-failed apps: apps/kustomization.yaml: - none.yaml"},

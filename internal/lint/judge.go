@@ -26,7 +26,13 @@ type outcome struct {
 	Coverage model.Coverage
 	// Files are those that the cluster was rendered from.
 	Files []string
-	Notes []string
+	// BaseFiles are the same for the base.
+	BaseFiles []string
+	// Blind is true where a failed Kustomization may read more of the repository than Files has.
+	Blind bool
+	// Fragment is true for a folder that no cluster reads.
+	Fragment bool
+	Notes    []string
 	// Live is true where the cluster has a snapshot.
 	Live bool
 }
@@ -34,14 +40,19 @@ type outcome struct {
 // judge evaluates one cluster, and locates the verdicts.
 func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	cluster := s.Head.Cluster
-	o = outcome{Coverage: s.scope.coverage(cluster), Live: cluster.Live != nil}
+	o = outcome{Coverage: s.scope.coverage(cluster), Live: cluster.Live != nil, Fragment: cluster.Fragment}
 	for _, owner := range cluster.Owners {
 		if owner.Rendered {
 			o.Files = append(o.Files, owner.Files...)
+		} else if owner.Release == nil && (len(owner.Files) > 0 || owner.Kind == "ResourceSet") {
+			o.Blind = true
 		}
 	}
 	request, idle := eval.Request{Cluster: cluster, Rerenderer: s.Head.Rerenderer}, false
 	if s.Base.Cluster != nil {
+		for _, owner := range s.Base.Cluster.Owners {
+			o.BaseFiles = append(o.BaseFiles, owner.Files...)
+		}
 		if idle, err = s.IsIdle(); err != nil {
 			return o, err
 		}
@@ -85,7 +96,7 @@ func (v *view) compare(ctx context.Context, s subject, verdicts []model.Verdict,
 			o.Notes = append(o.Notes, fmt.Sprintf("the rules fail on the base, so its findings count as new: %v", err))
 		}
 	}
-	old, uncompared, err := s.Excuses(old)
+	old, uncompared, err := s.Excuses(old, verdicts, triage.Fingerprint)
 	o.InBase = map[triage.Known]model.Severity{}
 	for _, verdict := range old {
 		known := triage.Known{Cluster: s.Head.Cluster.Name, Fingerprint: triage.Fingerprint(verdict)}

@@ -2,7 +2,6 @@ package lint
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/gate"
@@ -20,59 +19,97 @@ type Rendering struct {
 
 // Render renders a tree. The empty phase is an upgrade, with the hooks that only an install has.
 func (e *Engine) Render(ctx context.Context, repo tree.Tree, selection Selection, phase model.Phase) (*Rendering, error) {
-	v, err := e.workView(ctx, repo, selection)
-	if err != nil {
-		return nil, err
-	}
-	return v.rendering(ctx, phase)
-}
-
-// RenderBase renders the merge base, which may lack the PATHs. Its clusters have the work tree's names.
-func (e *Engine) RenderBase(ctx context.Context, repo tree.Tree, selection Selection, phase model.Phase) (*Rendering, error) {
-	v, err := e.workView(ctx, repo, selection)
-	if err != nil {
-		return nil, err
-	}
-	b, err := v.openBase(ctx)
-	if err != nil {
-		return nil, err
-	}
-	rendering, err := b.rendering(ctx, phase)
-	if errors.Is(err, errNothingToLint) {
-		return &Rendering{Report: &model.Report{}}, nil
-	}
+	selection.Base = ""
+	_, rendering, err := e.RenderChange(ctx, repo, selection, phase)
 	return rendering, err
 }
 
-func (v *view) rendering(ctx context.Context, phase model.Phase) (*Rendering, error) {
-	type part struct {
-		outcomes []outcome
-		clusters []*model.Cluster
+// RenderChange renders a tree and its base, which may lack the PATHs. The base's clusters have the
+// tree's names. Without a base, before is nil.
+func (e *Engine) RenderChange(ctx context.Context, repo tree.Tree, selection Selection, phase model.Phase) (before, after *Rendering, err error) {
+	v, err := e.workView(ctx, repo, selection)
+	if err != nil {
+		return nil, nil, err
 	}
-	v.phase = phase
-	parts, err := eachRendered(ctx, v, func(ctx context.Context, result *rendered) (p part, err error) {
-		for _, cluster := range result.Clusters {
-			gaps := slices.DeleteFunc(v.gaps(cluster), func(gap model.Verdict) bool { return !result.scope.covers(gap) })
-			findings, err := locate(ctx, &gate.Change{Head: v.revision(result, cluster)}, gaps, nil)
-			if err != nil {
-				return p, err
-			}
-			p.outcomes = append(p.outcomes, outcome{Findings: findings, Coverage: result.scope.coverage(cluster)})
-			shown := *cluster
-			shown.Objects = slices.DeleteFunc(inPhase(cluster.Objects, phase), func(object *model.Object) bool { return !result.scope.has(object) })
-			if v.selection.Cluster == "" || v.selection.Cluster == cluster.Name {
-				p.clusters = append(p.clusters, &shown)
-			}
+	if v.phase = phase; v.base != nil {
+		v.base.phase = phase
+	}
+	type pair struct{ before, after []shown }
+	pairs, err := eachRendered(ctx, v, func(ctx context.Context, result *rendered) (p pair, err error) {
+		if p.after, err = v.show(ctx, result, v.selection.Cluster); err == nil && result.before != nil {
+			p.before, err = v.base.show(ctx, result.before, v.selection.Cluster)
 		}
-		return p, nil
+		return p, err
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	rendering := &Rendering{}
-	var outcomes []outcome
-	for _, p := range parts {
-		rendering.Clusters, outcomes = append(rendering.Clusters, p.clusters...), append(outcomes, p.outcomes...)
+	var all pair
+	for _, p := range pairs {
+		all.before, all.after = append(all.before, p.before...), append(all.after, p.after...)
+	}
+	if after, err = v.rendering(all.after); err != nil || v.base == nil {
+		return nil, after, err
+	}
+	for _, entry := range slices.Concat(v.base.removed, v.lostFragments()) {
+		result, err := v.base.render(ctx, entry)
+		if err != nil {
+			return nil, nil, err
+		}
+		gone, err := v.base.show(ctx, result, "")
+		if err != nil {
+			return nil, nil, err
+		}
+		all.before = append(all.before, gone...)
+	}
+	before, err = v.base.rendering(all.before)
+	return before, after, err
+}
+
+// lostFragments are the base's fragments of the parts that no cluster reads, where the change removes them.
+func (v *view) lostFragments() []model.EntryPoint {
+	var lost []model.EntryPoint
+	for _, part := range v.parts {
+		if slices.ContainsFunc(v.fragments, func(now model.EntryPoint) bool { return tree.Within(now.Path, part) }) {
+			lost = append(lost, v.base.layout.Fragments(part)...)
+		}
+	}
+	return slices.DeleteFunc(lost, func(old model.EntryPoint) bool {
+		return slices.ContainsFunc(v.fragments, func(now model.EntryPoint) bool { return now.Path == old.Path })
+	})
+}
+
+// shown is a cluster with its gaps. cluster is nil where only the gaps are wanted.
+type shown struct {
+	outcome
+	cluster *model.Cluster
+}
+
+// show narrows an entry point's clusters to the PATHs, and to the one called only if that is set.
+func (v *view) show(ctx context.Context, result *rendered, only string) ([]shown, error) {
+	all := make([]shown, len(result.Clusters))
+	for i, cluster := range result.Clusters {
+		gaps := slices.DeleteFunc(v.gaps(cluster), func(gap model.Verdict) bool { return !result.scope.covers(gap) })
+		findings, err := locate(ctx, &gate.Change{Head: v.revision(result, cluster)}, gaps, nil)
+		if err != nil {
+			return nil, err
+		}
+		all[i].outcome = outcome{Findings: findings, Coverage: result.scope.coverage(cluster)}
+		if only == "" || only == cluster.Name {
+			narrowed := *cluster
+			narrowed.Objects = slices.DeleteFunc(inPhase(cluster.Objects, v.phase), func(object *model.Object) bool { return !result.scope.has(object) })
+			all[i].cluster = &narrowed
+		}
+	}
+	return all, nil
+}
+
+func (v *view) rendering(all []shown) (_ *Rendering, err error) {
+	rendering, outcomes := &Rendering{}, make([]outcome, len(all))
+	for i, s := range all {
+		if outcomes[i] = s.outcome; s.cluster != nil {
+			rendering.Clusters = append(rendering.Clusters, s.cluster)
+		}
 	}
 	rendering.Report, err = v.report(triage.Input{Config: v.config, Rules: v.Rules(), Repo: v.repo, Partial: true, Now: v.selection.Now}, outcomes)
 	if err != nil {

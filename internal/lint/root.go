@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/discover"
 	"github.com/gitlint/gitlint/internal/git"
@@ -113,14 +115,18 @@ func (e *Engine) WorkTree(ctx context.Context) (tree.Tree, error) {
 	if e.git == nil || e.options.Head != "" {
 		return e.disk, nil
 	}
-	ignored, err := e.git.Ignored(ctx)
-	if err != nil {
+	var checkout git.Files
+	var ignored []string
+	var group errgroup.Group
+	group.Go(func() (err error) { checkout, err = e.checkout(); return err })
+	group.Go(func() (err error) { ignored, err = e.git.Ignored(ctx); return err })
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	for _, name := range e.options.LeftOut {
 		ignored = append(ignored, path.Clean(name))
 	}
-	return tree.Without(e.disk, slices.DeleteFunc(ignored, func(name string) bool {
+	return tree.Without(checkout, slices.DeleteFunc(ignored, func(name string) bool {
 		return slices.ContainsFunc(e.paths, func(given string) bool { return tree.Within(given, name) })
 	})), nil
 }

@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/discover"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/provenance"
@@ -33,13 +34,17 @@ type view struct {
 	unread []string
 	// strays are folders of Flux Kustomizations that are no clusters. Those that a cluster reads are dropped.
 	strays []string
+	labels model.Labels
+	// base is nil until openBase, and in the base itself.
+	base *base
+	// fragments are the folders that were rendered by themselves.
+	fragments []model.EntryPoint
 	// phase is Install to skip the upgrade's render.
 	phase model.Phase
 	// observe, if set, sees each cluster that is checked.
 	observe func(*model.Cluster)
 }
 
-// errNothingToLint is no error in a base revision.
 var errNothingToLint = errors.New("nothing to lint")
 
 // newView discovers a tree's clusters. It passes over what the tree lacks, as a base may. former has
@@ -66,9 +71,17 @@ func (e *Engine) newView(ctx context.Context, repo, work tree.Tree, selection Se
 		}
 	}
 	v.all, v.strays = layout.Clusters(stated)
-	v.strays = slices.DeleteFunc(v.strays, func(dir string) bool {
-		return !slices.ContainsFunc(v.selection.Paths, func(name string) bool { return tree.Within(dir, name) })
-	})
+	v.strays = slices.DeleteFunc(v.strays, func(dir string) bool { return !v.inPaths(dir) })
+	v.pick()
+	return v, nil
+}
+
+func (v *view) inPaths(name string) bool {
+	return slices.ContainsFunc(v.selection.Paths, func(dir string) bool { return tree.Within(name, dir) })
+}
+
+func (v *view) pick() {
+	v.picked = nil
 	v.parts = slices.DeleteFunc(slices.Clone(v.selection.Paths), func(name string) bool {
 		return slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return holds(name, c) })
 	})
@@ -78,18 +91,30 @@ func (e *Engine) newView(ctx context.Context, repo, work tree.Tree, selection Se
 			v.picked = append(v.picked, cluster)
 		}
 	}
-	return v, nil
 }
 
-// workView is the view of the work tree, or of an edited one, where all that is named must exist.
+// workView is the view of the work tree, or of an edited one, with its base. All that is named must exist.
 func (e *Engine) workView(ctx context.Context, repo tree.Tree, selection Selection) (*view, error) {
 	v, err := e.newView(ctx, repo, repo, selection, nil)
 	if err != nil {
 		return nil, err
 	}
+	isStated := func(name string) bool {
+		return slices.ContainsFunc(e.config.Clusters, func(c config.Cluster) bool { return c.Name == name && name != path.Base(c.Path) })
+	}
+	if v.labels, err = discover.Labels(v.all, isStated, v.repositoryName); err != nil {
+		return nil, err
+	}
+	v.selection.Cluster = v.labels.Name(selection.Cluster)
+	v.pick()
 	for _, cluster := range e.config.Clusters {
 		if !slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return c.Name == cluster.Name }) {
 			return nil, e.configError(cluster.Path, fmt.Errorf("there is no folder %s", cluster.Path))
+		}
+	}
+	if selection.Base != "" {
+		if err := v.openBase(ctx); err != nil {
+			return nil, err
 		}
 	}
 	if v.selection.Cluster != "" && len(v.picked) == 0 {
@@ -103,6 +128,17 @@ func (e *Engine) workView(ctx context.Context, repo tree.Tree, selection Selecti
 		return nil, fmt.Errorf("--live is a snapshot of one cluster, and there are %d; pick one with --cluster, or set `live` for each in the config", len(v.picked))
 	}
 	return v, nil
+}
+
+// repositoryName is the last part of a remote's URL, or else the root folder's name.
+func (v *view) repositoryName() (string, error) {
+	if v.git != nil {
+		if urls, err := v.repository.Remotes(); len(urls) > 0 || err != nil {
+			url := strings.TrimSuffix(strings.TrimRight(cmp.Or(urls...), "/"), ".git")
+			return url[strings.LastIndexAny(url, `/:\`)+1:], err
+		}
+	}
+	return filepath.Base(v.root), nil
 }
 
 func holds(name string, cluster model.EntryPoint) bool {
@@ -127,101 +163,14 @@ func (v *view) isPartial() bool {
 	return len(v.parts) > 0 || len(v.picked) < len(v.all) || v.selection.Shards > 1
 }
 
-// rendered is one entry point's clusters: its own, then the remote ones.
-type rendered struct {
-	*render.Result
-	entry model.EntryPoint
-	// scope is nil where all of it is reported on.
-	scope *scope
-}
-
-func (v *view) render(ctx context.Context, cluster model.EntryPoint) (*rendered, error) {
-	entry, err := v.entry(cluster)
-	if err != nil {
-		return nil, err
-	}
-	v.options.Progress("rendering " + cluster.Name)
-	result, err := v.renderer.Cluster(ctx, v.repository, entry)
-	if err != nil {
-		return nil, fmt.Errorf("render %s: %w", cluster.Name, err)
-	}
-	out := &rendered{Result: result, entry: cluster}
-	if !v.isWhole(cluster) {
-		out.scope, err = newScope(ctx, result, v.parts)
-	}
-	return out, err
-}
-
-// eachRendered renders the clusters that the PATHs concern, then what none of them reads, and hands
-// each to use as soon as it is there, so that only a few are in memory at a time.
-func eachRendered[T any](ctx context.Context, v *view, use func(context.Context, *rendered) (T, error)) ([]T, error) {
-	type outcome struct {
-		value T
-		used  bool
-		read  []string
-	}
-	run := func(clusters []model.EntryPoint) ([]outcome, error) {
-		outcomes := make([]outcome, len(clusters))
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(v.options.Jobs)
-		for i, cluster := range clusters {
-			// Only a render shows whether a cluster of another shard reads a part.
-			if !v.inShard(cluster) && (len(v.parts) == 0 || v.selection.Shard > 1) {
-				continue
-			}
-			group.Go(func() error {
-				result, err := v.render(ctx, cluster)
-				if err != nil {
-					return err
-				}
-				outcomes[i].read = slices.DeleteFunc(slices.Concat(v.parts, v.strays), func(part string) bool { return !reads(result.Clusters, part) })
-				concerned := result.scope == nil || slices.ContainsFunc(v.parts, func(part string) bool { return slices.Contains(outcomes[i].read, part) })
-				if outcomes[i].used = v.inShard(cluster) && concerned; outcomes[i].used {
-					outcomes[i].value, err = use(ctx, result)
-				}
-				return err
-			})
-		}
-		return outcomes, group.Wait()
-	}
-	outcomes, err := run(v.picked)
-	if err != nil {
-		return nil, err
-	}
-	isRead := func(part string) bool {
-		return slices.ContainsFunc(outcomes, func(o outcome) bool { return slices.Contains(o.read, part) })
-	}
-	v.strays = slices.DeleteFunc(v.strays, isRead)
-	var fragments []model.EntryPoint
-	var empty []string
-	for _, part := range v.parts {
-		if v.selection.Shard > 1 || isRead(part) {
-			continue
-		}
-		found := v.layout.Fragments(part)
-		if fragments = append(fragments, found...); len(found) == 0 || v.selection.Cluster != "" {
-			empty = append(empty, part)
-		}
-	}
-	if len(empty) == len(v.selection.Paths) || len(empty) > 0 && v.selection.Cluster != "" {
-		return nil, fmt.Errorf("%w in %s: no cluster reads it, and it holds no manifests to render by themselves", errNothingToLint, strings.Join(empty, ", "))
-	}
-	v.unread = empty
-	more, err := run(fragments)
-	var values []T
-	for _, o := range slices.Concat(outcomes, more) {
-		if o.used {
-			values = append(values, o.value)
-		}
-	}
-	return values, err
-}
-
 // notes tell of the run itself.
 func (v *view) notes() []string {
 	notes := slices.Concat(v.cache.Notes(), v.sources.Notes())
 	for _, name := range v.unread {
 		notes = append(notes, name+" was not checked: no cluster reads it, and it holds no manifests")
+	}
+	if unreadable := slices.DeleteFunc(v.layout.Unreadable(), func(dir string) bool { return !v.inPaths(dir) }); len(unreadable) > 0 {
+		notes = append(notes, "the checkout lacks or hides "+model.Listed(unreadable)+", so no cluster was looked for there")
 	}
 	if len(v.strays) > 0 && !v.isPartial() {
 		notes = append(notes, fmt.Sprintf("no cluster applies the Flux Kustomizations in %s, so they were not checked; to check one, name it as PATH", model.Listed(v.strays)))

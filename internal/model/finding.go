@@ -27,11 +27,12 @@ func (s Severity) Rank() int {
 
 // Rules that Go reports, because they are about the run and not about the cluster.
 const (
-	RenderFailed = "render-failed"
-	NotRendered  = "not-rendered"
-	InputUnknown = "input-unknown"
-	IgnoreUnused = "ignore-unused"
-	Conftest     = "conftest"
+	RenderFailed   = "render-failed"
+	NotRendered    = "not-rendered"
+	InputUnknown   = "input-unknown"
+	IgnoreUnused   = "ignore-unused"
+	Conftest       = "conftest"
+	FileNotApplied = "file-not-applied"
 )
 
 // Rule is an entry of the catalogue.
@@ -85,6 +86,8 @@ type Verdict struct {
 	// Cause is shared by the gaps that one step would close, such as one unreachable host.
 	Cause  string
 	Remedy *Remedy
+	// Extent, if above 0, measures the fault. One that a change enlarges is new.
+	Extent float64
 }
 
 // Remedy is how the rendered object should look for the finding to go.
@@ -161,6 +164,7 @@ type Report struct {
 	Fixed []Finding
 	// Skipped lists the rules that did not run for want of something.
 	Skipped []SkippedRule
+	Labels  Labels
 	// Notes are about the run, such as a cache that could not be written.
 	Notes []string
 }

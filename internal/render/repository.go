@@ -21,6 +21,8 @@ type Repository struct {
 	Revision func(context.Context, source.GitRequest) (*source.Checkout, error)
 	// Folders stand in for sources, by "Kind/namespace/name".
 	Folders map[string]Folder
+	// Submodules are the folders that Flux checks out only on request.
+	Submodules []string
 
 	artifacts shared[string, *artifact.Artifact]
 	charts    shared[chartKey, *helm.Chart]

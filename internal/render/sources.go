@@ -112,7 +112,10 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 			return nil, sourceFailure(err, object, ref)
 		}
 	}
-	return s.packaged(ctx, files, id, object, ref)
+	if files, err = s.packaged(ctx, files, id, object, ref); err != nil {
+		return nil, err
+	}
+	return s.withoutSubmodules(files, object, ref)
 }
 
 func (s sourceReader) workTree() (files *artifact.Artifact, id string) {

@@ -42,11 +42,11 @@ func Write(w io.Writer, format string, r *model.Report, o Options) error {
 	var err error
 	switch format {
 	case "text":
-		writeText(&out, r, o)
+		writeText(&out, r.Labelled(), o)
 	case "json":
 		err = JSON(&out, jsonReportOf(r))
 	case "github":
-		writeGitHub(&out, r)
+		writeGitHub(&out, r.Labelled())
 	case "sarif":
 		err = JSON(&out, sarifOf(r, o))
 	case "gitlab":
@@ -54,7 +54,7 @@ func Write(w io.Writer, format string, r *model.Report, o Options) error {
 	case "junit":
 		err = writeJUnit(&out, r, o)
 	case "markdown":
-		writeMarkdown(&out, r, o)
+		writeMarkdown(&out, r.Labelled(), o)
 	default:
 		return fmt.Errorf("unknown format %q", format)
 	}

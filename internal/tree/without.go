@@ -10,7 +10,7 @@ func Without(whole Tree, names []string) Tree {
 	if len(names) == 0 {
 		return whole
 	}
-	t := without{whole: whole, hidden: map[string]bool{}}
+	t := &without{whole: whole, hidden: map[string]bool{}}
 	for _, name := range names {
 		t.hidden[name] = true
 	}

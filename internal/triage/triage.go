@@ -31,7 +31,9 @@ type Input struct {
 	Baseline *Baseline
 	Config   *config.Config
 	Rules    []model.Rule
-	Repo     tree.Tree
+	// Labels let a waiver name a cluster as the text does.
+	Labels model.Labels
+	Repo   tree.Tree
 	// Files are those that the run read, where waiver comments are looked for.
 	Files []string
 	// Partial marks a run that left out clusters or objects, whose findings a waiver may be for.

@@ -32,6 +32,7 @@ type ruleAt struct {
 }
 
 type waiverSet struct {
+	labels   model.Labels
 	all      []*waiver
 	inConfig map[string][]*waiver
 	// inComments is keyed by the line that is waived.
@@ -39,7 +40,7 @@ type waiverSet struct {
 }
 
 func gatherWaivers(in Input) (*waiverSet, error) {
-	set := &waiverSet{inConfig: map[string][]*waiver{}, inComments: map[ruleAt][]*waiver{}}
+	set := &waiverSet{labels: in.Labels, inConfig: map[string][]*waiver{}, inComments: map[ruleAt][]*waiver{}}
 	for _, entry := range in.Config.Ignore {
 		w := &waiver{Waiver: entry, at: model.Position{File: in.Config.File, Line: entry.Line, Column: entry.Column}}
 		if set.add(w, in.Now) {
@@ -116,7 +117,7 @@ func (in Input) commentedFiles() []string {
 func (s *waiverSet) waive(f model.Finding) string {
 	reason := ""
 	for _, w := range slices.Concat(s.inComments[ruleAt{f.Rule, f.Location.File, f.Location.Line}], s.inConfig[f.Rule]) {
-		if !w.covers(f) {
+		if !w.covers(f, s.labels) {
 			continue
 		}
 		w.used = true
@@ -127,9 +128,9 @@ func (s *waiverSet) waive(f model.Finding) string {
 	return reason
 }
 
-func (w *waiver) covers(f model.Finding) bool {
+func (w *waiver) covers(f model.Finding, labels model.Labels) bool {
 	return (matches(w.Object, id(f.Object)) || matches(w.Object, id(f.Owner))) &&
-		matches(w.File, f.Location.File) && matches(w.Cluster, clusterOf(f))
+		matches(w.File, f.Location.File) && (matches(w.Cluster, clusterOf(f)) || w.Cluster == labels.Of(clusterOf(f)))
 }
 
 func matches(pattern, name string) bool {

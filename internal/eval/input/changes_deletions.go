@@ -67,6 +67,9 @@ func (c *comparison) deletionOf(object *model.Object) *Deletion {
 		return deletion
 	}
 	after := c.after.owners[before.ID()]
+	if after == nil && before.Object.Owner == before && !c.Cluster.Remote {
+		after = c.Cluster.Owners[0] // A renamed root: the running one builds the same folder once more.
+	}
 	if after == nil {
 		return nil
 	}

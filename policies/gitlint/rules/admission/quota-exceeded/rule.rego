@@ -21,6 +21,7 @@ findings contains finding if {
 		"path": path,
 		"key": $"{quota.name}/{usage.key}",
 		"severity": _severity(user),
+		"extent": _extent(user, usage),
 		"message": $"{need} of {usage.key}, but ResourceQuota {quota.name} allows {usage.hard.text}",
 		"help": "ask for less, or raise the quota",
 		"related": [{"object": quota.object, "path": ["spec", "hard", usage.key], "label": "the quota"}],
@@ -38,6 +39,7 @@ findings contains finding if {
 	finding := object.union(_place(quota, usage), {
 		"key": $"{quota.name}/{usage.key}",
 		"message": $"{need}, but ResourceQuota {quota.name} allows {usage.hard.text}, so what comes last is refused",
+		"extent": usage.steady.value - usage.hard.value,
 		"help": "raise the quota, or ask for less",
 		"related": [{"object": user.object, "path": user.path, "label": sprintf("takes %s", [user.total.text])} |
 			some user in array.slice(usage.users, 0, 3)
@@ -87,6 +89,11 @@ _too_large(user, usage) := [user.path, $"the {user.unit} is refused: it needs {u
 } else := [["spec", "replicas"], $"some replicas never start: {user.count} {user.unit}s need {user.total.text}"] if {
 	user.total.value > usage.hard.value
 }
+
+# A pod that is refused takes no room from others. Replicas that fill the quota do.
+_extent(user, usage) := user.each.value - usage.hard.value if {
+	user.each.value > usage.hard.value
+} else := max([usage.steady.value, user.total.value]) - usage.hard.value
 
 # A hook for a delete, a rollback or a test does not stand in the way of the merge.
 _severity(user) := "warning" if {

@@ -14,7 +14,7 @@ findings contains finding if {
 	some deletion in input.deletions
 	_holds_data(deletion)
 
-	loss := object.get(_losses, deletion.kind, "its data")
+	loss := _loss(deletion)
 
 	finding := {
 		"object": deletion.object,
@@ -30,6 +30,29 @@ _holds_data(deletion) if deletion.kind in input.options["prune-destroys-data"].k
 
 _holds_data(deletion) if deletion.deletes_claims
 
+_holds_data(deletion) if _is_root(deletion)
+
+# A bootstrapped root applies itself, and so prunes itself too.
+_is_root(deletion) if deletion.object == deletion.owner.key
+
+_runs_flux(deletion) if {
+	deletion.kind == "Namespace"
+
+	some key, owner in input.owners
+	owner.namespace == deletion.name
+	_starts_cluster(key, owner)
+}
+
+_starts_cluster(_, owner) if owner.synthetic
+
+_starts_cluster(key, owner) if key in owner.objects
+
+_loss(deletion) := "all that it applied, and no longer follows Git" if {
+	_is_root(deletion)
+} else := "Flux itself" if {
+	_runs_flux(deletion)
+} else := object.get(_losses, deletion.kind, "its data")
+
 _losses := {
 	"Namespace": "everything in it",
 	"CustomResourceDefinition": "all objects of its kind",
@@ -43,10 +66,22 @@ _guards := {
 }
 
 _severity(deletion) := "error" if {
-	not deletion.shared
+	not _may_stay(deletion)
 	not deletion.postponed
 	not deletion.assumed
 } else := "warning"
+
+# Even the chance of losing Flux is too much.
+_may_stay(deletion) if {
+	deletion.shared
+	not _runs_flux(deletion)
+}
+
+# Flux Operator guards what it takes over from a bootstrap.
+_may_stay(deletion) if {
+	_is_root(deletion)
+	count(input.by_kind.FluxInstance) > 0
+}
 
 _cause(deletion) := $"{lib.named(deletion.trigger)} no longer applies this object" if deletion.cause == "left"
 

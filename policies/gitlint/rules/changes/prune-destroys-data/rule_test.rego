@@ -33,6 +33,10 @@ test_move_to_another_owner_is_a_race if {
 	endswith(finding.message, "unless Kustomization flux-system/new happens to apply it first")
 }
 
+test_root_that_prunes_itself if _severities({"object": "apps", "kind": "Kustomization"}) == {"error"}
+
+test_other_kustomization_holds_no_data if _severities({"object": "more", "kind": "Kustomization"}) == set()
+
 test_warns_where_the_deletion_is_not_certain if {
 	_severities({"postponed": true}) == {"warning"}
 	_severities({"shared": true}) == {"warning"}

@@ -1,0 +1,164 @@
+package lint
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gitlint/gitlint/internal/gate"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render"
+	"github.com/gitlint/gitlint/internal/source"
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// rendered is one entry point's clusters: its own, then the remote ones.
+type rendered struct {
+	*render.Result
+	entry model.EntryPoint
+	root  *gate.Root
+	// scope is nil where all of it is reported on.
+	scope *scope
+	// before is the entry point in the base, or nil.
+	before *rendered
+}
+
+func (r *rendered) reads(part string) bool { return r != nil && reads(r.Clusters, part) }
+
+// render renders an entry point, and its version in the base.
+func (v *view) render(ctx context.Context, entry model.EntryPoint) (_ *rendered, err error) {
+	out := &rendered{entry: entry}
+	if out.before, err = v.base.renderCounterpart(ctx, entry); err != nil {
+		return nil, err
+	}
+	var oldRoot *gate.Root
+	if out.before != nil {
+		oldRoot = out.before.root
+	}
+	if out.Result, out.root, err = v.renderFrom(ctx, entry); err != nil {
+		return nil, err
+	}
+	next, err := out.root.Handover(oldRoot, v.all)
+	if next != nil {
+		out.Result, out.root, err = v.renderFrom(ctx, *next)
+	}
+	if err != nil {
+		return nil, err
+	}
+	faults, err := out.root.Faults(oldRoot, func(branch string) (bool, error) {
+		checkout, err := v.localRevision(ctx, source.GitRequest{Branch: branch})
+		return checkout != nil, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if next != nil {
+		faults = append(faults, gate.HandoverGap(entry, *next))
+	}
+	out.Clusters[0].Gaps = append(out.Clusters[0].Gaps, faults...)
+	if !v.isWhole(entry) {
+		out.scope, err = newScope(ctx, out.Result, v.parts)
+	}
+	return out, err
+}
+
+func (v *view) renderFrom(ctx context.Context, start model.EntryPoint) (*render.Result, *gate.Root, error) {
+	entry, err := v.entry(start)
+	if err != nil {
+		return nil, nil, err
+	}
+	v.options.Progress("rendering " + start.Name)
+	result, err := v.renderer.Cluster(ctx, v.repository, entry)
+	if err != nil {
+		return nil, nil, fmt.Errorf("render %s: %w", start.Name, err)
+	}
+	return result, &gate.Root{Entry: start, Repo: v.repo, Cluster: result.Clusters[0]}, nil
+}
+
+// eachRendered renders the clusters that the PATHs concern, then what none of them reads, and hands
+// each to use as soon as it is there, so that only a few are in memory at a time.
+func eachRendered[T any](ctx context.Context, v *view, use func(context.Context, *rendered) (T, error)) ([]T, error) {
+	type step struct {
+		value T
+		used  bool
+		read  []string
+	}
+	beside := v.beside()
+	run := func(entries []model.EntryPoint) ([]step, error) {
+		steps := make([]step, len(entries))
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(v.options.Jobs)
+		for i, entry := range entries {
+			// Only a render shows whether a cluster of another shard reads a part.
+			if !v.inShard(entry) && (len(v.parts) == 0 || v.selection.Shard > 1) {
+				continue
+			}
+			group.Go(func() error {
+				result, err := v.render(ctx, entry)
+				if err != nil {
+					return err
+				}
+				steps[i].read = slices.DeleteFunc(slices.Concat(v.parts, v.strays, beside), func(part string) bool { return !result.reads(part) })
+				// A cluster that stops reading a part may delete what came from it.
+				concerned := result.scope == nil || slices.ContainsFunc(v.parts, result.reads) || slices.ContainsFunc(v.parts, result.before.reads)
+				if steps[i].used = v.inShard(entry) && concerned; steps[i].used {
+					steps[i].value, err = use(ctx, result)
+				}
+				return err
+			})
+		}
+		return steps, group.Wait()
+	}
+	steps, err := run(v.picked)
+	if err != nil {
+		return nil, err
+	}
+	isRead := func(part string) bool {
+		return slices.ContainsFunc(steps, func(s step) bool { return slices.Contains(s.read, part) })
+	}
+	// A part that only the base reads has been judged with its former cluster.
+	if err := v.findFragments(beside, isRead); err != nil && !slices.ContainsFunc(steps, func(s step) bool { return s.used && v.base != nil }) {
+		return nil, err
+	}
+	more, err := run(v.fragments)
+	var values []T
+	for _, s := range slices.Concat(steps, more) {
+		if s.used {
+			values = append(values, s.value)
+		}
+	}
+	return values, err
+}
+
+// beside lists the folders in the PATHs that lie among clusters and look like none.
+func (v *view) beside() []string {
+	if v.selection.Cluster != "" {
+		return nil
+	}
+	return slices.DeleteFunc(v.layout.Beside(v.all), func(dir string) bool { return !v.inPaths(dir) || slices.Contains(v.parts, dir) })
+}
+
+// findFragments splits what no cluster reads into what can be rendered by itself.
+func (v *view) findFragments(beside []string, isRead func(string) bool) error {
+	for _, part := range slices.Concat(v.parts, beside) {
+		if v.selection.Shard > 1 || isRead(part) {
+			continue
+		}
+		found := v.layout.Fragments(part)
+		v.fragments = append(v.fragments, found...)
+		if (len(found) == 0 || v.selection.Cluster != "") && !slices.Contains(beside, part) {
+			v.unread = append(v.unread, part)
+		}
+	}
+	v.strays = slices.DeleteFunc(v.strays, func(dir string) bool {
+		return isRead(dir) || slices.ContainsFunc(beside, func(above string) bool { return tree.Within(dir, above) })
+	})
+	if len(v.unread) == len(v.selection.Paths) || len(v.unread) > 0 && v.selection.Cluster != "" {
+		v.fragments = nil
+		return fmt.Errorf("%w in %s: no cluster reads it, and it holds no manifests to render by themselves", errNothingToLint, strings.Join(v.unread, ", "))
+	}
+	return nil
+}
