@@ -47,6 +47,7 @@ type Engine struct {
 	shipped, own []rule
 	user         func() (*userPolicies, error)
 	hasPolicies  bool
+	repeatable   bool
 	limits       limits
 }
 
@@ -67,7 +68,7 @@ func New(policies []Policy) (*Engine, error) {
 	e := &Engine{
 		shipped:     slices.Concat(builtin, run),
 		user:        sync.OnceValues(func() (*userPolicies, error) { return compileUser(policies, modules) }),
-		hasPolicies: len(modules) > 0, limits: defaultLimits,
+		hasPolicies: len(modules) > 0, repeatable: isRepeatable(modules), limits: defaultLimits,
 	}
 	if e.own, err = ownRules(modules, e.shipped); err != nil {
 		return nil, err
@@ -86,6 +87,9 @@ func (e *Engine) Rules() []model.Rule {
 	})
 	return rules
 }
+
+// Repeatable is false where the user's policies read the clock or draw random numbers.
+func (e *Engine) Repeatable() bool { return e.repeatable }
 
 // Compile compiles the rules, once.
 func (e *Engine) Compile(_ context.Context) error {

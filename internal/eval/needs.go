@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -60,4 +61,18 @@ func keysRead(modules map[string]*ast.Module) []string {
 		})
 	}
 	return slices.DeleteFunc(keys, func(key string) bool { return !whole && !named[key] })
+}
+
+// isRepeatable looks at every mention of a function, so that one named in a `with` counts too.
+func isRepeatable(modules map[string]*ast.Module) bool {
+	repeatable := true
+	for _, module := range modules {
+		ast.WalkRefs(module, func(ref ast.Ref) bool {
+			builtin := ast.BuiltinMap[ref.String()]
+			// The checks of certificates compare with the clock, and OPA does not mark them.
+			repeatable = repeatable && (builtin == nil || !builtin.Nondeterministic && !strings.HasPrefix(builtin.Name, "crypto.x509.parse_and_verify"))
+			return false
+		})
+	}
+	return repeatable
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
-	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -203,7 +202,11 @@ rules:
 	}
 	const want = `.gitlint.yaml:3: the option "minimum" of hook-undersized: "lots" is not a quantity such as 32Mi
 .gitlint.yaml:4: the option "servers" of webhook-port-unset: unknown field "image"`
-	if got := fmt.Sprint(settings.CheckOptions(input.CheckOption)); got != want {
+	engine, err := eval.New(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(settings.CheckOptions(engine.CheckOption)); got != want {
 		t.Errorf("got %s", got)
 	}
 }

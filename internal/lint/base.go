@@ -15,7 +15,8 @@ import (
 // base is the merge base.
 type base struct {
 	*view
-	files *git.Changes
+	commit tree.Tree
+	files  *git.Changes
 	// paired has the base's version of each cluster, by today's name.
 	paired map[string]model.EntryPoint
 	// removed are the picked clusters that only the base has.
@@ -36,7 +37,7 @@ func (v *view) openBase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b := &base{files: git.Compare(repo, v.repo)}
+	b := &base{commit: repo, files: git.Compare(repo, v.repo)}
 	former, err := gate.FormerPaths(b.files, v.all)
 	if err != nil {
 		return err
@@ -47,7 +48,7 @@ func (v *view) openBase(ctx context.Context) error {
 			selection.Paths = append(slices.DeleteFunc(selection.Paths, func(name string) bool { return name == now }), old)
 		}
 	}
-	if b.view, err = v.newView(ctx, b.files.Base(), v.repo, selection, former); err != nil {
+	if b.view, err = v.newView(b.files.Base(), v.repo, selection, former); err != nil {
 		return err
 	}
 	b.repository.Submodules = repo.Submodules()
@@ -67,11 +68,11 @@ func (v *view) openBase(ctx context.Context) error {
 	return nil
 }
 
-// renderCounterpart renders the base's version of an entry point. It gives nil where there is none,
-// and for a nil base.
-func (b *base) renderCounterpart(ctx context.Context, now model.EntryPoint) (*rendered, error) {
+// counterpart is the base's version of an entry point, under today's name. It is nil where there is
+// none, and for a nil base.
+func (b *base) counterpart(now model.EntryPoint) *model.EntryPoint {
 	if b == nil {
-		return nil, nil
+		return nil
 	}
 	old, existed := b.paired[now.Name]
 	if now.Fragment {
@@ -82,9 +83,9 @@ func (b *base) renderCounterpart(ctx context.Context, now model.EntryPoint) (*re
 		}
 	}
 	if old.Name = now.Name; !existed {
-		return nil, nil
+		return nil
 	}
-	return b.render(ctx, old)
+	return &old
 }
 
 // baseNotes tell of the clusters that could not be compared.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,21 +31,13 @@ func (e *Engine) check(ctx context.Context, repo tree.Tree, selection Selection,
 			return nil, err
 		}
 	}
-	// The rules compile while the clusters render.
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return e.rules.Compile(groupCtx) })
-	var head *view
-	var outcomes []outcome
-	group.Go(func() (err error) {
-		if head, err = e.workView(groupCtx, repo, selection); err != nil {
-			return err
-		}
-		head.observe = observe
-		entries, err := eachRendered(groupCtx, head, head.judgeEntry)
-		outcomes = slices.Concat(entries...)
-		return err
-	})
-	if err := group.Wait(); err != nil {
+	head, err := e.workView(ctx, repo, selection)
+	if err != nil {
+		return nil, err
+	}
+	head.observe = observe
+	outcomes, err := head.judgeAll(ctx)
+	if err != nil {
 		return nil, err
 	}
 	in.Partial = head.isPartial()
@@ -57,6 +50,25 @@ func (e *Engine) check(ctx context.Context, repo tree.Tree, selection Selection,
 		outcomes = append(outcomes, outcome{Findings: findings, Notes: head.baseNotes()})
 	}
 	return head.report(in, outcomes)
+}
+
+// judgeAll compiles the rules while the clusters render, and not at all if the cache has every outcome.
+func (v *view) judgeAll(ctx context.Context) (_ []outcome, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	compile := sync.OnceFunc(func() { group.Go(func() error { return v.rules.Compile(ctx) }) })
+	if v.results, err = v.newResults(compile); err != nil {
+		return nil, err
+	}
+	if v.results == nil || len(v.picked) == 0 {
+		compile()
+	}
+	var entries [][]outcome
+	group.Go(func() (err error) {
+		entries, err = eachRendered(ctx, v, judgeEntry)
+		return err
+	})
+	err = group.Wait()
+	return slices.Concat(entries...), err
 }
 
 func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error) {
@@ -76,7 +88,7 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 }
 
 // judgeEntry judges one entry point's clusters.
-func (v *view) judgeEntry(ctx context.Context, result *rendered) (_ []outcome, err error) {
+func judgeEntry(ctx context.Context, v *view, result *rendered) (_ []outcome, err error) {
 	clusters, old := result.Clusters, result.before
 	if old != nil {
 		clusters = slices.Concat(clusters, gate.Abandoned(old.Clusters, clusters))

@@ -26,16 +26,16 @@ type rendered struct {
 	before *rendered
 }
 
-func (r *rendered) reads(part string) bool { return r != nil && reads(r.Clusters, part) }
+func (r *rendered) reads(part string) bool { return r != nil && anyReads(r.Clusters, part) }
 
 // render renders an entry point, and its version in the base.
 func (v *view) render(ctx context.Context, entry model.EntryPoint) (_ *rendered, err error) {
 	out := &rendered{entry: entry}
-	if out.before, err = v.base.renderCounterpart(ctx, entry); err != nil {
-		return nil, err
-	}
 	var oldRoot *gate.Root
-	if out.before != nil {
+	if old := v.base.counterpart(entry); old != nil {
+		if out.before, err = v.base.render(ctx, *old); err != nil {
+			return nil, err
+		}
 		oldRoot = out.before.root
 	}
 	if out.Result, out.root, err = v.renderFrom(ctx, entry); err != nil {
@@ -78,17 +78,34 @@ func (v *view) renderFrom(ctx context.Context, start model.EntryPoint) (*render.
 	return result, &gate.Root{Entry: start, Repo: v.repo, Cluster: result.Clusters[0]}, nil
 }
 
+// step is what one entry point adds to a run.
+type step[T any] struct {
+	Value T
+	// Used is false where the entry point was rendered only to learn what it reads.
+	Used bool
+	// Read are the parts, strays and folders beside clusters that it reads.
+	Read []string
+}
+
 // eachRendered renders the clusters that the PATHs concern, then what none of them reads, and hands
 // each to use as soon as it is there, so that only a few are in memory at a time.
-func eachRendered[T any](ctx context.Context, v *view, use func(context.Context, *rendered) (T, error)) ([]T, error) {
-	type step struct {
-		value T
-		used  bool
-		read  []string
-	}
+func eachRendered[T any](ctx context.Context, v *view, use func(context.Context, *view, *rendered) (T, error)) ([]T, error) {
 	beside := v.beside()
-	run := func(entries []model.EntryPoint) ([]step, error) {
-		steps := make([]step, len(entries))
+	take := func(ctx context.Context, v *view, entry model.EntryPoint) (s step[T], err error) {
+		result, err := v.render(ctx, entry)
+		if err != nil {
+			return s, err
+		}
+		s.Read = slices.DeleteFunc(slices.Concat(v.parts, v.strays, beside), func(part string) bool { return !result.reads(part) })
+		// A cluster that stops reading a part may delete what came from it.
+		concerned := result.scope == nil || slices.ContainsFunc(v.parts, result.reads) || slices.ContainsFunc(v.parts, result.before.reads)
+		if s.Used = v.inShard(entry) && concerned; s.Used {
+			s.Value, err = use(ctx, v, result)
+		}
+		return s, err
+	}
+	run := func(entries []model.EntryPoint) ([]step[T], error) {
+		steps := make([]step[T], len(entries))
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(v.options.Jobs)
 		for i, entry := range entries {
@@ -96,17 +113,8 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 			if !v.inShard(entry) && (len(v.parts) == 0 || v.selection.Shard > 1) {
 				continue
 			}
-			group.Go(func() error {
-				result, err := v.render(ctx, entry)
-				if err != nil {
-					return err
-				}
-				steps[i].read = slices.DeleteFunc(slices.Concat(v.parts, v.strays, beside), func(part string) bool { return !result.reads(part) })
-				// A cluster that stops reading a part may delete what came from it.
-				concerned := result.scope == nil || slices.ContainsFunc(v.parts, result.reads) || slices.ContainsFunc(v.parts, result.before.reads)
-				if steps[i].used = v.inShard(entry) && concerned; steps[i].used {
-					steps[i].value, err = use(ctx, result)
-				}
+			group.Go(func() (err error) {
+				steps[i], err = remembered(ctx, v, entry, beside, take)
 				return err
 			})
 		}
@@ -117,17 +125,17 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		return nil, err
 	}
 	isRead := func(part string) bool {
-		return slices.ContainsFunc(steps, func(s step) bool { return slices.Contains(s.read, part) })
+		return slices.ContainsFunc(steps, func(s step[T]) bool { return slices.Contains(s.Read, part) })
 	}
 	// A part that only the base reads has been judged with its former cluster.
-	if err := v.findFragments(beside, isRead); err != nil && !slices.ContainsFunc(steps, func(s step) bool { return s.used && v.base != nil }) {
+	if err := v.findFragments(beside, isRead); err != nil && !slices.ContainsFunc(steps, func(s step[T]) bool { return s.Used && v.base != nil }) {
 		return nil, err
 	}
 	more, err := run(v.fragments)
 	var values []T
 	for _, s := range slices.Concat(steps, more) {
-		if s.used {
-			values = append(values, s.value)
+		if s.Used {
+			values = append(values, s.Value)
 		}
 	}
 	return values, err

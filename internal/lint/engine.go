@@ -72,6 +72,8 @@ type Engine struct {
 	disk tree.Tree
 	// checkout is disk with what Git knows of submodules and sparse checkouts. It is nil without Git.
 	checkout func() (git.Files, error)
+	// remotes lists the URLs under which Git knows the repository. It is nil without Git.
+	remotes  func() ([]string, error)
 	config   *config.Config
 	policies []eval.Policy
 	rules    *eval.Engine
@@ -95,6 +97,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		return nil, cmp.Or(err, e.Close())
 	}
 	if e.git != nil {
+		e.remotes = sync.OnceValues(func() ([]string, error) { return e.git.Remotes(ctx) })
 		e.checkout = sync.OnceValues(func() (git.Files, error) {
 			if commit, is := e.disk.(git.Files); is {
 				return commit, nil

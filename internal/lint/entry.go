@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/live"
@@ -43,8 +42,8 @@ func (v *view) entry(cluster model.EntryPoint) (render.Entry, error) {
 }
 
 // readExternals reads a file, or the YAML files below a folder.
-func (e *Engine) readExternals(name string) ([]*model.Object, error) {
-	files, inside, isOutside := e.outside(name)
+func (v *view) readExternals(name string) ([]*model.Object, error) {
+	files, inside, isOutside := v.outside(name)
 	names := []string{inside}
 	if kind, err := tree.Stat(files, inside); err == nil && kind == tree.Folder {
 		names = nil
@@ -97,35 +96,34 @@ func (v *view) readSnapshot(stated config.Cluster) (*model.Snapshot, error) {
 	return live.Parse(stated.Live, data)
 }
 
-// describe presents a tree to the renderer. work is the tree that is being checked.
-func (e *Engine) describe(ctx context.Context, repo, work tree.Tree) (*render.Repository, error) {
-	repository := &render.Repository{Tree: repo, Folders: map[string]render.Folder{}}
-	for id, name := range e.config.Sources {
-		files, inside, isOutside := e.outside(name)
+// describe presents the view's tree to the renderer. work is the tree that is being checked.
+func (v *view) describe(work tree.Tree) error {
+	v.repository = &render.Repository{Tree: v.repo, Folders: map[string]render.Folder{}}
+	for id, name := range v.config.Sources {
+		files, inside, isOutside := v.outside(name)
 		if kind, err := tree.Stat(work, inside); !isOutside && (kind == tree.Folder || errors.Is(err, fs.ErrPermission)) {
-			repository.Folders[id] = render.Folder{Path: inside}
+			v.repository.Folders[id] = render.Folder{Path: inside}
 			continue
 		}
 		if kind, err := tree.Stat(files, inside); err != nil || kind != tree.Folder {
-			return nil, e.configError(name, cmp.Or(err, fmt.Errorf("there is no folder %s", name)))
+			return v.configError(name, cmp.Or(err, fmt.Errorf("there is no folder %s", name)))
 		}
 		// An ignored folder, such as another repository's checkout, is in no revision of this one.
-		repository.Folders[id] = render.Folder{Path: inside, Outside: files}
+		v.repository.Folders[id] = render.Folder{Path: inside, Outside: files}
 	}
-	if e.git != nil {
-		checkout, err := e.checkout()
-		if err != nil {
-			return nil, err
-		}
-		repository.Submodules = checkout.Submodules()
-		repository.Remotes = sync.OnceValues(func() ([]string, error) { return e.git.Remotes(ctx) })
-		repository.Revision = e.localRevision
+	if v.git == nil {
+		return nil
 	}
-	return repository, nil
+	checkout, err := v.checkout()
+	if err != nil {
+		return err
+	}
+	v.repository.Submodules, v.repository.Remotes, v.repository.Revision = checkout.Submodules(), v.remotes, v.localRevision
+	return nil
 }
 
-// localRevision finds in the clone what a GitRepository for this repository picks.
-func (e *Engine) localRevision(ctx context.Context, request source.GitRequest) (*source.Checkout, error) {
+// findRevision finds in the clone what a GitRepository for this repository picks.
+func (e *Engine) findRevision(ctx context.Context, request source.GitRequest) (*source.Checkout, error) {
 	branch, isBranch := strings.CutPrefix(request.Name, "refs/heads/")
 	var candidates []string
 	switch {

@@ -42,7 +42,7 @@ func (e *Engine) everything(ctx context.Context, repo tree.Tree, selection Selec
 		return nil, err
 	}
 	whole := Selection{Paths: []string{"."}, Now: selection.Now}
-	all, err := e.newView(ctx, repo, repo, whole, nil)
+	all, err := e.newView(repo, repo, whole, nil)
 	if err != nil || !own.isPartial() && len(all.all) == len(own.all) {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (e *Engine) RenderChange(ctx context.Context, repo tree.Tree, selection Sel
 		v.base.phase = phase
 	}
 	type pair struct{ before, after []shown }
-	pairs, err := eachRendered(ctx, v, func(ctx context.Context, result *rendered) (p pair, err error) {
+	pairs, err := eachRendered(ctx, v, func(ctx context.Context, v *view, result *rendered) (p pair, err error) {
 		if p.after, err = v.show(ctx, result, v.selection.Cluster); err == nil && result.before != nil {
 			p.before, err = v.base.show(ctx, result.before, v.selection.Cluster)
 		}

@@ -131,8 +131,8 @@ func (e *Engine) WorkTree(ctx context.Context) (tree.Tree, error) {
 	})), nil
 }
 
-// outside resolves a path of the config, which may lead into a sibling of the root.
-func (e *Engine) outside(name string) (files tree.Tree, inside string, isOutside bool) {
+// locate resolves a path of the config, which may lead into a sibling of the root. A check calls view.outside.
+func (e *Engine) locate(name string) (files tree.Tree, inside string, isOutside bool) {
 	if sibling, found := strings.CutPrefix(name, "../"); found {
 		return tree.Dir(filepath.Dir(e.root)), path.Clean(sibling), true
 	}

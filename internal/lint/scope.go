@@ -43,7 +43,7 @@ func newScope(ctx context.Context, result *render.Result, parts []string) (*scop
 	return s, nil
 }
 
-func reads(clusters []*model.Cluster, part string) bool {
+func anyReads(clusters []*model.Cluster, part string) bool {
 	return slices.ContainsFunc(clusters, func(cluster *model.Cluster) bool {
 		return slices.ContainsFunc(cluster.Owners, func(owner *model.Owner) bool { return ownerReads(owner, part) })
 	})

@@ -13,7 +13,6 @@ import (
 
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval"
-	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
@@ -22,7 +21,7 @@ func (e *Engine) readSettings() (err error) {
 		return err
 	}
 	for _, dir := range e.config.Policies {
-		files, inside, _ := e.outside(dir)
+		files, inside, _ := e.locate(dir)
 		policies, err := policiesIn(files, inside, dir)
 		if err != nil {
 			return e.configError(dir, err)
@@ -44,7 +43,7 @@ func (e *Engine) readSettings() (err error) {
 	if err := e.config.CheckRules(e.rules.Rules()); err != nil {
 		return err
 	}
-	return e.config.CheckOptions(input.CheckOption)
+	return e.config.CheckOptions(e.rules.CheckOption)
 }
 
 // readConfig takes the named file, or the one at the root. Without those it takes the nearest above

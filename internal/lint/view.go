@@ -43,13 +43,16 @@ type view struct {
 	phase model.Phase
 	// observe, if set, sees each cluster that is checked.
 	observe func(*model.Cluster)
+	// results is nil where no outcome is cached. reads is set while one is computed.
+	results *results
+	reads   *reads
 }
 
 var errNothingToLint = errors.New("nothing to lint")
 
 // newView discovers a tree's clusters. It passes over what the tree lacks, as a base may. former has
 // the folders of the config's clusters, where the tree has them elsewhere.
-func (e *Engine) newView(ctx context.Context, repo, work tree.Tree, selection Selection, former map[string]string) (*view, error) {
+func (e *Engine) newView(repo, work tree.Tree, selection Selection, former map[string]string) (*view, error) {
 	if len(selection.Paths) == 0 {
 		selection.Paths = e.paths
 	}
@@ -58,7 +61,7 @@ func (e *Engine) newView(ctx context.Context, repo, work tree.Tree, selection Se
 		return nil, err
 	}
 	v := &view{Engine: e, selection: selection, repo: repo, layout: layout, locator: provenance.New(repo)}
-	if v.repository, err = e.describe(ctx, repo, work); err != nil {
+	if err := v.describe(work); err != nil {
 		return nil, err
 	}
 	var stated []model.EntryPoint
@@ -95,7 +98,7 @@ func (v *view) pick() {
 
 // workView is the view of the work tree, or of an edited one, with its base. All that is named must exist.
 func (e *Engine) workView(ctx context.Context, repo tree.Tree, selection Selection) (*view, error) {
-	v, err := e.newView(ctx, repo, repo, selection, nil)
+	v, err := e.newView(repo, repo, selection, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +136,7 @@ func (e *Engine) workView(ctx context.Context, repo tree.Tree, selection Selecti
 // repositoryName is the last part of a remote's URL, or else the root folder's name.
 func (v *view) repositoryName() (string, error) {
 	if v.git != nil {
-		if urls, err := v.repository.Remotes(); len(urls) > 0 || err != nil {
+		if urls, err := v.remotes(); len(urls) > 0 || err != nil {
 			url := strings.TrimSuffix(strings.TrimRight(cmp.Or(urls...), "/"), ".git")
 			return url[strings.LastIndexAny(url, `/:\`)+1:], err
 		}
@@ -187,6 +190,6 @@ func (e *Engine) Clusters(ctx context.Context, repo tree.Tree, selection Selecti
 	if len(v.parts) == 0 {
 		return slices.DeleteFunc(slices.Clone(v.picked), func(c model.EntryPoint) bool { return !v.inShard(c) }), nil
 	}
-	clusters, err := eachRendered(ctx, v, func(_ context.Context, result *rendered) (model.EntryPoint, error) { return result.entry, nil })
+	clusters, err := eachRendered(ctx, v, func(_ context.Context, _ *view, result *rendered) (model.EntryPoint, error) { return result.entry, nil })
 	return slices.DeleteFunc(clusters, func(c model.EntryPoint) bool { return c.Fragment }), err
 }

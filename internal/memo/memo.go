@@ -10,6 +10,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/singleflight"
 
@@ -30,6 +31,8 @@ type Store struct {
 	recent  *LRU[cache.Key, *entry]
 	parts   *LRU[string, []byte]
 	flights singleflight.Group
+	// unsettled is set once a computation has failed, or given a Transient result.
+	unsettled atomic.Bool
 }
 
 // New makes a store over a disk cache, which may be nil.
@@ -42,6 +45,10 @@ func (s *Store) Expect(results int) { s.recent.Grow(min(results*usualResultBytes
 
 // Transient is implemented by results that may hold for this run only, such as a time-out.
 type Transient interface{ Transient() bool }
+
+// Settled reports whether every result so far would be the same in another run, so that what was
+// made of them may be kept too.
+func (s *Store) Settled() bool { return !s.unsettled.Load() }
 
 // Observation is a question that a computation asked, and the answer that it got.
 type Observation struct{ Question, Answer string }
@@ -160,6 +167,7 @@ func remember[T any](s *Store, key cache.Key, answer func(string) string, comput
 	recorder := NewRecorder(answer)
 	value, err := compute(recorder)
 	if err != nil {
+		s.unsettled.Store(true)
 		return nil, err
 	}
 	s.keepParts(value)
@@ -175,6 +183,8 @@ func remember[T any](s *Store, key cache.Key, answer func(string) string, comput
 	}
 	if transient, can := any(value).(Transient); !can || !transient.Transient() {
 		s.disk.Put(cache.Results, key, data.Bytes())
+	} else {
+		s.unsettled.Store(true)
 	}
 	s.recent.Put(key, made, data.Len()*decodedGrowth)
 	return made, nil

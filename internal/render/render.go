@@ -30,6 +30,7 @@ type Options struct {
 // Renderer shares equal builds and renders between clusters and revisions. It is safe for
 // concurrent use.
 type Renderer struct {
+	memo    *memo.Store
 	sources *source.Client
 	builder *kustomize.Builder
 	helm    *helm.Renderer
@@ -40,12 +41,16 @@ type Renderer struct {
 func New(options Options) *Renderer {
 	store, slots := memo.New(options.Cache), memo.NewSlots(options.Jobs)
 	return &Renderer{
+		memo:    store,
 		sources: options.Sources,
 		builder: &kustomize.Builder{Memo: store, Slots: slots, Remote: options.Sources, Timeout: options.Timeout},
 		sets:    &resourceset.Renderer{Memo: store, Slots: slots, Timeout: options.Timeout},
 		helm:    helm.New(helm.Options{Memo: store, Slots: slots, File: options.Sources.File, Timeout: options.Timeout}),
 	}
 }
+
+// Settled is false once a render has hit a limit or crashed, which the next run may not.
+func (r *Renderer) Settled() bool { return r.memo.Settled() }
 
 // Entry is where a cluster starts, and what Git cannot tell about it.
 type Entry struct {

@@ -1,8 +1,11 @@
 package tree
 
 import (
+	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"strings"
 	"sync"
 )
 
@@ -10,6 +13,11 @@ import (
 type Question struct {
 	Call call
 	Name string
+}
+
+// Compare orders questions by name.
+func (q Question) Compare(other Question) int {
+	return cmp.Or(strings.Compare(q.Name, other.Name), cmp.Compare(q.Call, other.Call))
 }
 
 type call byte
@@ -20,7 +28,7 @@ const (
 	findCall
 )
 
-// Digest stands for the answer to a Question, be it an error.
+// Digest stands for a Question and its answer, be that an error.
 type Digest [sha256.Size]byte
 
 // Digests answers questions about a tree, each once. It is safe for concurrent use.
@@ -58,7 +66,11 @@ func (d *Digests) Answer(q Question) Digest {
 		names, err = d.find(q.Name)
 		answer = fmt.Appendf(nil, "%q", names)
 	}
-	if digest = sha256.Sum256(answer); err != nil {
+	if absent, is := errors.AsType[*AbsentError](err); is {
+		answer = []byte(absent.Version)
+	}
+	digest = sha256.Sum256(answer)
+	if digest = sha256.Sum256(append(append(digest[:], byte(q.Call)), q.Name...)); err != nil {
 		digest = sha256.Sum256(fmt.Append(digest[:], err))
 	}
 	d.answers.Store(q, digest)

@@ -1,10 +1,6 @@
 package input
 
-import (
-	"fmt"
-
-	"github.com/gitlint/gitlint/internal/eval/input/listen"
-)
+import "fmt"
 
 // OptionType is what a rule's METADATA calls an option that shapes facts, under `types`. Go reads
 // the option by its type, and so need not know the rule.
@@ -16,20 +12,6 @@ const (
 	ServersOption    OptionType = "servers"
 	NodePortsOption  OptionType = "node-ports"
 )
-
-// CheckOption refuses a value that Build could not read, so that a bad config fails before any render.
-func CheckOption(rule, option string, value any) error {
-	var err error
-	switch rule + " " + option {
-	case "hook-undersized minimum":
-		_, err = HookMinimum(value)
-	case "webhook-port-unset servers":
-		_, err = listen.Servers(value)
-	case "host-port-conflict nodePorts":
-		_, err = listen.NodePorts(value)
-	}
-	return err
-}
 
 // HookMinimum reads an option of the type HookMemoryOption.
 func HookMinimum(option any) (Amount, error) {
