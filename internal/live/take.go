@@ -140,11 +140,10 @@ func (t taker) discover(ctx context.Context) (map[schema.GroupKind]schema.GroupV
 	if err != nil {
 		return nil, err
 	}
-	number, err := version.ParseGeneric(info.GitVersion)
-	if err != nil {
+	if _, err := version.ParseGeneric(info.GitVersion); err != nil {
 		return nil, err
 	}
-	t.snapshot.KubeVersion = number.String()
+	t.snapshot.KubeVersion = strings.TrimPrefix(info.GitVersion, "v") // Helm compares a suffix such as -eks-1 too.
 
 	_, lists, err := client.ServerGroupsAndResourcesWithContext(ctx)
 	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)

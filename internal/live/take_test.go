@@ -86,7 +86,7 @@ func TestTake(t *testing.T) {
 		}
 	}
 	same(t, "snapshot", snapshot, &model.Snapshot{
-		TakenAt: now, KubeVersion: "1.34.3", CRDCount: 2,
+		TakenAt: now, KubeVersion: "1.34.3-eks-4f2d1", CRDCount: 2,
 		APIs:      []string{"apps/v1", "apps/v1/Deployment", "batch/v1", "batch/v1/CronJob", "metrics.k8s.io/v1"},
 		Unlisted:  []model.Unlisted{{Group: "batch", Kind: "CronJob", Reason: "forbidden"}, {Group: "metrics.k8s.io", Reason: "v1 does not answer"}},
 		Workloads: []model.LiveWorkload{workload("shop", "api"), workload("team", "web")},

@@ -52,7 +52,9 @@ func (c *Cluster) Complete() bool {
 type Version struct {
 	Major, Minor, Patch int
 	// Text has no leading "v".
-	Text   string
+	Text string
+	// Suffix is what a distribution appends, such as "-eks-1a2b3c4" or "+k3s1".
+	Suffix string
 	Origin VersionOrigin
 }
 

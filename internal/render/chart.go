@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -23,6 +26,9 @@ import (
 
 // Flux shortens digests and revisions to this length in a chart's version.
 const suffixLength = 12
+
+// remoteChartName is what source-controller takes from a HelmRepository.
+var remoteChartName = regexp.MustCompile(`^([-a-z0-9]+/?\.?)+$`)
 
 // chartPicker fills in a request's chart, its values files and the suffix of its version.
 type chartPicker struct {
@@ -91,8 +97,19 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 		if chart.Wanted = cmp.Or(model.Text(spec, "version"), "*"); model.Field(spec, "version") != nil {
 			chart.PickedAt.Path = at.With("version")
 		}
+		if !remoteChartName.MatchString(name) {
+			failure := &manifest.Failure{
+				Message: fmt.Sprintf("source-controller refuses the chart name %q", name), Unchecked: name == "" && c.in.entry.Fragment,
+				Help: "from a HelmRepository, a name may have only lower-case letters, digits, dashes, dots and slashes",
+			}
+			return failure.At(holder, at.With("chart")...)
+		}
 		chart.Floating = !isExactVersion(chart.Wanted)
 		return c.fromRepository(ctx, ref)
+	}
+	if strings.HasPrefix(name, "/") && ref.key.kind != "HelmRepository" {
+		failure := &manifest.Failure{Message: "source-controller refuses a chart's path that starts with a slash", Help: "write ." + name}
+		return failure.At(holder, at.With("chart")...)
 	}
 	chart.Name, ref.wanted = path.Base(name), tree.Clean(name)
 	chart.Revisioned, chart.StrategyAt = model.Text(spec, "reconcileStrategy") == sourcev1.ReconcileStrategyRevision, model.Place{Object: holder, Path: at.With("reconcileStrategy")}
@@ -100,7 +117,7 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 	if err != nil {
 		return err
 	}
-	if c.request.Chart, err = c.chartIn(ctx, files, ref.wanted); err != nil {
+	if c.request.Chart, err = c.chartIn(ctx, files, ref.wanted, c.sources.client.Chart); err != nil {
 		return err
 	}
 	if chart.Revisioned {
@@ -158,8 +175,8 @@ func (c chartPicker) readValuesFiles(from *artifact.Artifact, files []helm.Value
 	return nil
 }
 
-func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name string) (*helm.Chart, error) {
-	chart, err := c.in.repo.charts.get(chartKey{files, name}, func() (*helm.Chart, error) { return helm.FromSource(ctx, files, name, c.sources.client.Chart) })
+func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name string, dependencies helm.Downloader) (*helm.Chart, error) {
+	chart, err := c.in.repo.charts.get(chartKey{files, name}, func() (*helm.Chart, error) { return helm.FromSource(ctx, files, name, dependencies) })
 	if err != nil {
 		if origin := files.Origin(name); origin != "" {
 			c.out.owner.Files = append(c.out.owner.Files, origin)
@@ -239,10 +256,20 @@ func (c chartPicker) fromRegistry(ctx context.Context, ref reference) (digest st
 		return "", manifest.FailureOf(err).At(chart.PickedAt.Object, chart.PickedAt.Path...)
 	}
 	c.request.Chart, c.request.Tag = helm.FromArchive(archive.Digest, archive.Bytes), archive.Version
+	if spec := model.Map(repository.Manifest, "spec"); model.Text(spec, "layerSelector", "operation") != sourcev1.OCILayerCopy {
+		ignore := model.Text(spec, "ignore")
+		c.request.Chart = helm.FromArchive(cache.KeyOf(archive.Digest, ignore).String(), func(ctx context.Context) ([]byte, error) {
+			layer, err := archive.Bytes(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return repack(layer, ignore)
+		})
+	}
 	return strings.TrimPrefix(archive.ManifestDigest, "sha256:"), nil
 }
 
-// chartAtTop finds the chart of an artifact that holds nothing else: at its top, or in its one folder.
+// chartAtTop finds the chart of an artifact that holds nothing else.
 func (c chartPicker) chartAtTop(ctx context.Context, ref reference) (*helm.Chart, error) {
 	files, err := c.sources.artifact(ctx, ref)
 	if err != nil {
@@ -252,9 +279,37 @@ func (c chartPicker) chartAtTop(ctx context.Context, ref reference) (*helm.Chart
 	if err != nil {
 		return nil, err
 	}
+	if _, mapped := c.in.repo.Folders[ref.key.ref().ID()]; !mapped {
+		return c.chartInPackage(ctx, ref, files, entries)
+	}
+	// A folder of the config stands for the packaged chart, so it may be the chart or hold it.
 	name := "."
 	if len(entries) == 1 && (entries[0].IsDir || path.Ext(entries[0].Name) == ".tgz") {
 		name = entries[0].Name
 	}
-	return c.chartIn(ctx, files, name)
+	return c.chartIn(ctx, files, name, c.sources.client.Chart)
+}
+
+// chartInPackage reads an artifact as helm-controller does: as a packaged chart. Helm drops the first
+// folder of each name, and nothing downloads dependencies.
+func (c chartPicker) chartInPackage(ctx context.Context, ref reference, files *artifact.Artifact, top []tree.Entry) (*helm.Chart, error) {
+	if at := slices.IndexFunc(top, func(entry tree.Entry) bool { return !entry.IsDir }); at >= 0 {
+		failure := &manifest.Failure{
+			Message: fmt.Sprintf("helm-controller loads %s as a packaged chart, which may not have %s at its top", ref.key.ref(), top[at].Name),
+			Help:    "put the chart's files in one folder of the artifact, as with `to: \"@artifact/chart/\"`",
+		}
+		return nil, failure.At(ref.holder, ref.path.With("name")...)
+	}
+	if len(top) == 1 {
+		return c.chartIn(ctx, files, top[0].Name, nil)
+	}
+	var copies []artifact.Copy
+	for _, folder := range top {
+		copies = append(copies, artifact.Copy{From: "@package/" + folder.Name + "/**", To: "@artifact/"})
+	}
+	merged, err := artifact.Generate(copies, func(string) (*artifact.Artifact, error) { return files, nil })
+	if err != nil {
+		return nil, err
+	}
+	return c.chartIn(ctx, merged, ".", nil)
 }

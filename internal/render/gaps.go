@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -28,7 +29,12 @@ func (p *pass) gapsOf(done finished) []model.Verdict {
 			err = p.explain(missing, p.now.named(done.home))
 		}
 		gap := gapOf(done.owner, subject, manifest.FailureOf(err))
-		gap.Key = failed.key
+		if gap.Key = failed.key; failed.only != "" {
+			gap.Severity, gap.Key = model.Warning, string(failed.only)
+		}
+		if name := variableLeft.FindStringSubmatch(gap.Message); name != nil && keepsVariable(done.owner, name[0]) {
+			gap.Help = "no postBuild replaces " + name[0] + ": add one to the Kustomization that applies it; if a webhook adds it, give " + name[1] + " under the cluster's `variables` in .gitlint.yaml"
+		}
 		gaps = append(gaps, gap)
 	}
 	for i, gap := range gaps {
@@ -38,6 +44,16 @@ func (p *pass) gapsOf(done finished) []model.Verdict {
 		}
 	}
 	return gaps
+}
+
+var variableLeft = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// keepsVariable reports whether an expression stands in the owner or its source, and nothing substitutes there.
+func keepsVariable(owner *model.Owner, expression string) bool {
+	return slices.ContainsFunc([]*model.Object{owner.Object, owner.Source}, func(object *model.Object) bool {
+		return object != nil && object.Owner != nil && isKustomization(object.Owner.Ref) && model.Field(object.Owner.Object.Manifest, "spec", "postBuild") == nil &&
+			mentions(object.Manifest, expression)
+	})
 }
 
 // gapOf says why an owner, or a part of it, was not rendered. The failure's File is a repository path.

@@ -64,6 +64,9 @@ func (r *Renderer) kustomization(ctx context.Context, in *lookup, out *result) e
 			out.refuse(object, refusal)
 		}
 	}
+	for _, base := range built.GitBases {
+		out.gitBases = append(out.gitBases, placeInRepository(base, request.Artifact))
+	}
 	substitution.report(out)
 	notePatches(out, request.Artifact, built)
 	return nil
@@ -139,6 +142,9 @@ func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kusto
 	object.Ref, object.LostMetadata = model.RefOf(object.Manifest), manifest.LostMetadata(fields, object.Manifest)
 	if object.StableName = object.Name; item.Generated {
 		object.StableName = generatorHash.ReplaceAllString(object.Name, "")
+	}
+	if object.Encrypted {
+		fillEncrypted(object, in.entry.Externals)
 	}
 	switch {
 	case failure != nil:

@@ -158,9 +158,17 @@ func (p *pass) finish() *Result {
 			done.result.failures, done.result.unknowns = []ownerFailure{{err: errUnsettled}}, nil
 		}
 	}
+	controllers := map[string]map[string]arguments{}
 	for _, done := range p.done {
 		for i, dependency := range done.owner.DependsOn {
 			done.owner.DependsOn[i].Found = p.now.named(done.home).owners[keyOf(dependency.Ref)]
+		}
+		if controllers[done.home] == nil {
+			home := p.now.named(done.home)
+			controllers[done.home] = map[string]arguments{kustomizeController: p.now.argumentsOf(kustomizeController, home), helmController: p.now.argumentsOf(helmController, home)}
+		}
+		if !p.walk.entry.Fragment {
+			done.result.failures = append(done.result.failures, denied(done.owner.Object, done.result.gitBases, controllers[done.home])...)
 		}
 		done.target.cluster.Gaps = append(done.target.cluster.Gaps, p.gapsOf(done)...)
 	}

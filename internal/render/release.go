@@ -42,6 +42,16 @@ func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
 	}
 	request.Values, request.ValuesUnknown = release.Values, release.ValuesUnknown || model.IsUnknown(release.Values)
 	rendered, err := r.helm.Render(ctx, request)
+	if action := checkedOnlyOn(declared); err == nil && action != "" && rendered.Failure != nil && rendered.Failure.Cause == helm.CauseSchema {
+		// The release may well be running, so its objects are still checked.
+		if isCertain(rendered.Failure, out) {
+			failure := *rendered.Failure
+			failure.Message = fmt.Sprintf("on an %s, where disableSchemaValidation is not set, %s", action, failure.Message)
+			out.failures = append(out.failures, ownerFailure{err: &failure, only: action})
+		}
+		request.SkipSchema = true
+		rendered, err = r.helm.Render(ctx, request)
+	}
 	if err != nil {
 		return err
 	}
@@ -69,10 +79,9 @@ func helmRequest(in *lookup, declared *helmv2.HelmRelease, flux model.Flux) helm
 	request := helm.Request{
 		Name: helm.ShortenName(declared.GetReleaseName()), Namespace: declared.GetReleaseNamespace(),
 		Owner:       model.Ref{Namespace: in.object.Namespace, Name: in.object.Name},
-		KubeVersion: in.entry.Kube.Text, HelmVersion: helmVersion(flux), APIs: in.apis(),
+		KubeVersion: in.entry.Kube.Text + in.entry.Kube.Suffix, HelmVersion: helmVersion(flux), APIs: in.apis(),
 		PostRenderers: model.List(in.object.Manifest, "spec", "postRenderers"), Strategy: postRenderStrategy(flux, declared.Spec.PostRenderStrategy),
-		// A release whose values are checked for one action only may well be running.
-		SkipSchema: install.DisableSchemaValidation || upgrade.DisableSchemaValidation,
+		SkipSchema: install.DisableSchemaValidation && upgrade.DisableSchemaValidation,
 		SkipCRDs:   install.CRDs == helmv2.Skip && (upgrade.CRDs == helmv2.Skip || in.entry.InstallOnly), InstallOnly: in.entry.InstallOnly,
 	}
 	if common := declared.Spec.CommonMetadata; common != nil {
@@ -115,7 +124,7 @@ func (r *Renderer) chartFailure(ctx context.Context, in *lookup, out *result, re
 		}
 	}
 	switch {
-	case failure.Unchecked:
+	case failure.Unchecked, failure.Cause == helm.CauseSchema && isCertain(&failure, out):
 	case failure.Cause == helm.CauseKubeVersion && in.entry.Kube.Origin == model.Assumed:
 		failure.Unchecked, failure.Help = true, "state the cluster's version with --kube-version, or kubeVersion in .gitlint.yaml"
 	case request.ValuesUnknown:
@@ -134,6 +143,25 @@ func (r *Renderer) chartFailure(ctx context.Context, in *lookup, out *result, re
 		return failure.At(chart.PickedAt.Object, chart.PickedAt.Path...)
 	}
 	return &failure
+}
+
+// checkedOnlyOn names the action that checks the values schema, where the other one does not.
+func checkedOnlyOn(declared *helmv2.HelmRelease) model.Phase {
+	switch offForInstall := declared.GetInstall().DisableSchemaValidation; {
+	case offForInstall == declared.GetUpgrade().DisableSchemaValidation:
+		return ""
+	case offForInstall:
+		return model.Upgrade
+	default:
+		return model.Install
+	}
+}
+
+// isCertain reports whether a schema's complaint stands whatever the unknown values are. It is never
+// about a placeholder, but an unknown layer can override all except spec.values.
+func isCertain(complaint *manifest.Failure, out *result) bool {
+	value, inline := complaint.Values.Get(model.Field(out.owner.Object.Manifest, "spec", "values"))
+	return !out.layerUnknown || inline && value != nil && len(complaint.Values) > 0
 }
 
 // lacksAPI reports whether a chart refused to render after it asked in vain for a custom API, which

@@ -93,23 +93,43 @@ func inputProviders(in *lookup, out *result, spec resourceSetSpec) ([]resourcese
 		}
 		found = withStandIns(found)
 		// Something on the cluster may make the providers that a selector picks.
-		if len(found) == 0 || slices.ContainsFunc(found, func(o *model.Object) bool { return model.Text(o.Manifest, "spec", "type") != "Static" }) {
+		if len(found) == 0 || slices.ContainsFunc(found, func(o *model.Object) bool { return inputSets(o) == nil }) {
 			return nil, &manifest.Failure{
 				Unchecked: true, Cause: "input providers", Path: model.Path{"spec", "inputsFrom", i},
 				Message: fmt.Sprintf("its inputs come from %s, which only the cluster can answer", cmp.Or(from.Name, "a selector")),
-				Help:    "waive this finding, or list a provider of that name with `type: Static` under the cluster's `externals` in .gitlint.yaml",
+				Help:    "give the provider sample inputs in status.exportedInputs, or list one of that name with `type: Static` under the cluster's `externals` in .gitlint.yaml",
 			}
 		}
 		picked = append(picked, found...)
 	}
 	slices.SortFunc(picked, func(a, b *model.Object) int { return strings.Compare(a.Name, b.Name) })
 	for _, provider := range slices.Compact(picked) {
-		// The operator derives the ID from the object's UID.
-		set := model.Set(model.Map(provider.Manifest, "spec", "defaultValues"), model.PathOf("id"), model.UnknownMarker+"-"+provider.Name)
-		providers = append(providers, resourceset.Provider{Ref: provider.Ref, Sets: []map[string]any{set}})
+		providers = append(providers, resourceset.Provider{Ref: provider.Ref, Sets: inputSets(provider)})
+		if provider.Owner != nil && model.Text(provider.Manifest, "spec", "type") != "Static" {
+			out.unknown(model.Info, out.field(model.PathOf("spec", "inputsFrom")), provider.ID(),
+				fmt.Sprintf("only the cluster knows the inputs of %s, so the samples in its status stand for them", provider), "")
+		}
 		out.inherit(provider)
 	}
 	return providers, nil
+}
+
+// inputSets are what a provider exports, or nil where only the cluster can tell. The API server
+// drops a status, so one in Git is a sample for tools that have no cluster.
+func inputSets(provider *model.Object) []map[string]any {
+	defaults := model.Map(provider.Manifest, "spec", "defaultValues")
+	if model.Text(provider.Manifest, "spec", "type") == "Static" {
+		// The operator derives the ID from the object's UID.
+		return []map[string]any{model.Set(defaults, model.PathOf("id"), model.UnknownMarker+"-"+provider.Name)}
+	}
+	var sets []map[string]any
+	for _, sample := range model.List(provider.Manifest, "status", "exportedInputs") {
+		set := map[string]any{}
+		maps.Copy(set, defaults)
+		maps.Copy(set, model.Map(sample))
+		sets = append(sets, set)
+	}
+	return sets
 }
 
 func labelsOf(object *model.Object) labels.Set {

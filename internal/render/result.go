@@ -15,6 +15,10 @@ type result struct {
 	recipe   *recipe
 	failures []ownerFailure
 	unknowns []model.Verdict
+	// layerUnknown is true where not even the keys of an entry of valuesFrom are known.
+	layerUnknown bool
+	// gitBases are the places that name a remote Git base, each with its address as Message.
+	gitBases []*manifest.Failure
 
 	assumptions []assumption
 	wentWithout []objectKey
@@ -29,6 +33,8 @@ type result struct {
 type ownerFailure struct {
 	err error
 	key string
+	// only is set where just one Helm action fails. The gap is then a warning, with the action as its key.
+	only model.Phase
 }
 
 // identity makes an owner the same *model.Owner in every pass, and an object that it renders again

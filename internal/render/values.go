@@ -41,7 +41,8 @@ func composeValues(ctx context.Context, in *lookup, out *result, references []he
 	}
 	if in.object.Encrypted && model.IsUnknown(inline) {
 		release.ValuesUnknown = true
-		out.unknown(model.Info, out.field(at), in.object.ID(), "some values of "+in.object.String()+" are encrypted, so placeholders stand for them", "")
+		out.unknown(model.Info, out.field(at), in.object.ID(), "some values of "+in.object.String()+" are encrypted, so placeholders stand for them",
+			"list a HelmRelease of that name, with stand-ins for those values, under the cluster's `externals` in .gitlint.yaml")
 	}
 	var err error
 	if release.Values, err = helm.ComposeValues(ctx, stored, model.Map(inline), known...); err != nil {
@@ -60,7 +61,7 @@ func readValuesReference(ctx context.Context, in *lookup, out *result, reference
 	entry, found := from.data[key]
 	switch {
 	case from.object == nil:
-		out.owner.Release.ValuesUnknown = true
+		out.owner.Release.ValuesUnknown, out.layerUnknown = true, out.layerUnknown || reference.TargetPath == ""
 		out.unknown(model.Warning, out.field(at.With("name")), ref.ID(), fmt.Sprintf("%s %s, so %s is checked without its values", ref, from.origin, in.object), standInHelp)
 		return model.UnknownMarker, reference.TargetPath != "", nil
 	case !found && reference.Optional:
@@ -71,6 +72,7 @@ func readValuesReference(ctx context.Context, in *lookup, out *result, reference
 		out.owner.Release.ValuesUnknown = true
 		out.unknown(model.Info, out.field(at.With("name")), ref.ID(), fmt.Sprintf("%s is encrypted, so %s is checked without its values", ref, in.object), standInHelp)
 		if entry.Text == manifest.Encrypted && reference.TargetPath == "" {
+			out.layerUnknown = true
 			return "", false, nil
 		}
 	}

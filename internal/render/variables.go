@@ -20,11 +20,10 @@ var variableName = regexp.MustCompile(`^[_A-Za-z][_A-Za-z0-9]*$`)
 type substitution struct {
 	kustomize.Variables
 	enabled bool
-	// guessed is true where the Kustomization is made up, and may well substitute nothing.
+	// guessed is true where Git shows no postBuild, but the Kustomization may have one on the cluster.
 	guessed bool
-	// onlyIfNamed limits a guess to the objects with a variable in their name or namespace, which
-	// could not be applied as they are.
-	onlyIfNamed bool
+	// only, if set, limits a guess to some objects.
+	only func(fields map[string]any) bool
 	// unread are the sources whose keys are not known, and encrypted those whose values are not.
 	unread    []variableSource
 	encrypted map[string]variableSource
@@ -42,11 +41,20 @@ type variableSource struct {
 func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*substitution, error) {
 	s := &substitution{encrypted: map[string]variableSource{}, used: map[string]bool{}}
 	if postBuild == nil {
-		if s.guessed = out.owner.Synthetic; !s.guessed {
+		switch standIns := slices.Collect(maps.Keys(in.entry.Variables)); {
+		case out.owner.Synthetic && !in.entry.Fragment && len(standIns) == 0:
+			// These could not be applied as they are.
+			s.only = func(fields map[string]any) bool { return strings.Contains(model.RefOf(fields).NamespacedName(), "${") }
+		case out.owner.Synthetic:
+		case len(standIns) == 0:
 			return s, nil
+		default:
+			// A webhook may add the postBuild for which the config gives stand-ins.
+			s.only = func(fields map[string]any) bool {
+				return slices.ContainsFunc(standIns, func(name string) bool { return mentions(fields, "${"+name) })
+			}
 		}
-		s.onlyIfNamed = !in.entry.Fragment && len(in.entry.Variables) == 0
-		postBuild, s.Open = &kustomizev1.PostBuild{}, true
+		postBuild, s.Open, s.guessed = &kustomizev1.PostBuild{}, true, true
 	}
 	variables := map[string]model.Variable{}
 	for i, reference := range postBuild.SubstituteFrom {
@@ -93,7 +101,7 @@ func (s *substitution) take(from variableSource, variables map[string]model.Vari
 }
 
 func (s *substitution) apply(fields map[string]any) (map[string]any, []model.VariableUse, *manifest.Failure) {
-	if !s.enabled || s.onlyIfNamed && !strings.Contains(model.RefOf(fields).NamespacedName(), "${") {
+	if !s.enabled || s.only != nil && !s.only(fields) {
 		return fields, nil, nil
 	}
 	substituted, uses, failure := kustomize.Substitute(fields, s.Variables)
@@ -105,6 +113,21 @@ func (s *substitution) apply(fields map[string]any) (map[string]any, []model.Var
 		s.placeheld = s.placeheld || use.Placeholder
 	}
 	return substituted, uses, failure
+}
+
+// mentions reports whether any text below a value holds a part.
+func mentions(value any, part string) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, item := range v {
+			if mentions(item, part) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return mentions(item, part) })
+	}
+	return strings.Contains(model.Text(value), part)
 }
 
 // report notes the Secret values and the unknown ones among the variables that were used.

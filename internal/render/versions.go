@@ -2,8 +2,8 @@ package render
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -16,7 +16,10 @@ import (
 )
 
 // lastPatches has the newest known patch release of each Flux 2.x.
-var lastPatches = []int{1, 2, 3, 0, 0, 1, 4, 5, 8, 4}
+var lastPatches = []int{1, 2, 3, 0, 0, 1, 4, 5, 8, 4, 0}
+
+// assumedMinor is the Flux whose API types are built in.
+const assumedMinor = 9
 
 // ParseVersion reads "1.30" or "v1.30.2+k3s1". It gives the zero version for anything else.
 func ParseVersion(text string, origin model.VersionOrigin) model.Version {
@@ -24,7 +27,11 @@ func ParseVersion(text string, origin model.VersionOrigin) model.Version {
 	if err != nil {
 		return model.Version{}
 	}
-	return version(int(parsed.Major()), int(parsed.Minor()), int(parsed.Patch()), origin)
+	found := version(int(parsed.Major()), int(parsed.Minor()), int(parsed.Patch()), origin)
+	if at := strings.IndexAny(text, "-+"); at >= 0 {
+		found.Suffix = text[at:]
+	}
+	return found
 }
 
 // ParseFluxVersion takes "2.8" as the newest known 2.8.x, since patch releases differ.
@@ -48,25 +55,19 @@ func kubeVersion(entry Entry) model.Version {
 	return cmp.Or(entry.Kube, fromSnapshot, version(1, kube.NewestMinor, 0, model.Assumed))
 }
 
-var (
-	gatesArgument   = regexp.MustCompile(`--feature-gates=([\w=,]+)`)
-	managerArgument = regexp.MustCompile(`--override-manager=([\w.-]+)`)
-)
-
 // readFlux reads the version and the controllers' settings from what has been rendered.
 func (s *state) readFlux() model.Flux {
 	flux := model.Flux{Gates: map[string]bool{}, OverrideManagers: map[string][]string{}}
 	var fromImage, fromLabel model.Version
 	for _, deployment := range s.hub().byKind["Deployment"] {
-		if deployment.Name != "helm-controller" && deployment.Name != "kustomize-controller" {
+		if deployment.Name != helmController && deployment.Name != kustomizeController {
 			continue
 		}
 		containers := model.List(deployment.Manifest, "spec", "template", "spec", "containers")
-		readArguments(&flux, deployment.Name, containers)
 		if model.Text(deployment.Manifest, "metadata", "labels", "app.kubernetes.io/part-of") == "flux" {
 			fromLabel = ParseVersion(model.Text(deployment.Manifest, "metadata", "labels", "app.kubernetes.io/version"), model.FromRepository)
 		}
-		if deployment.Name == "helm-controller" && len(containers) > 0 {
+		if deployment.Name == helmController && len(containers) > 0 {
 			fromImage = fluxOfHelmController(model.Text(containers[0], "image"))
 		}
 	}
@@ -75,35 +76,17 @@ func (s *state) readFlux() model.Flux {
 		fromLabel = model.Version{}
 	}
 	instance := model.Map(manifestOf(s.instance()), "spec")
-	for _, patch := range model.List(instance, "kustomize", "patches") {
-		for _, controller := range []string{"helm-controller", "kustomize-controller"} {
-			if matched, err := regexp.MatchString(model.Text(patch, "target", "name"), controller); err == nil && matched {
-				readArguments(&flux, controller, model.Text(patch, "patch"))
-			}
+	for _, controller := range []string{helmController, kustomizeController} {
+		flags := s.argumentsOf(controller, s.hub())
+		maps.Copy(flux.Gates, flags.gates())
+		if managers := flags["override-manager"]; managers != nil {
+			flux.OverrideManagers[controller] = managers
 		}
 	}
-	newest := len(lastPatches) - 1
-	flux.Version = cmp.Or(s.entry.Flux, fromLabel, fromImage, fluxInRange(model.Text(instance, "distribution", "version")), version(2, newest, lastPatches[newest], model.Assumed))
+	flux.Version = cmp.Or(s.entry.Flux, fromLabel, fromImage, fluxInRange(model.Text(instance, "distribution", "version")), version(2, assumedMinor, lastPatches[assumedMinor], model.Assumed))
 	strict, isSet := flux.Gates["StrictPostBuildSubstitutions"]
 	flux.StrictSubstitution = strict || !isSet && flux.AtLeast(2, 9, 0)
 	return flux
-}
-
-// readArguments scans any value for a controller's arguments.
-func readArguments(flux *model.Flux, controller string, value any) {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return // Manifests always encode.
-	}
-	for _, match := range gatesArgument.FindAllStringSubmatch(string(text), -1) {
-		for gate := range strings.SplitSeq(match[1], ",") {
-			name, state, _ := strings.Cut(gate, "=")
-			flux.Gates[name] = state == "true"
-		}
-	}
-	for _, match := range managerArgument.FindAllStringSubmatch(string(text), -1) {
-		flux.OverrideManagers[controller] = append(flux.OverrideManagers[controller], match[1])
-	}
 }
 
 var imageTag = regexp.MustCompile(`:v?(\d+\.\d+\.\d+)[^/]*$`)
@@ -134,9 +117,21 @@ func fluxInRange(text string) model.Version {
 	if err != nil || constraint.Check(semver.New(2, 999, 0, "", "")) {
 		return model.Version{}
 	}
+	admits := func(minor, patch int) bool {
+		return constraint.Check(semver.New(2, uint64(minor), uint64(patch), "", ""))
+	}
 	for minor := len(lastPatches) - 1; minor >= 0; minor-- {
 		for patch := lastPatches[minor]; patch >= 0; patch-- {
-			if constraint.Check(semver.New(2, uint64(minor), uint64(patch), "", "")) {
+			if admits(minor, patch) {
+				return version(2, minor, patch, model.FromRepository)
+			}
+		}
+	}
+	// The range has only releases that are newer than the table, so its oldest is taken.
+	const horizon = 40
+	for minor := range horizon {
+		for patch := range horizon {
+			if admits(minor, patch) {
 				return version(2, minor, patch, model.FromRepository)
 			}
 		}
@@ -163,7 +158,7 @@ func postRenderStrategy(flux model.Flux, chosen helmv2.PostRenderStrategy) helm.
 
 // helmVersion is what templates see as .Capabilities.HelmVersion.
 func helmVersion(flux model.Flux) string {
-	versions := []string{"v3.12.0", "v3.12.0", "v3.13.0", "v3.14.0", "v3.16.0", "v3.17.0", "v3.17.0", "v3.19.0", "v4.1.0", "v4.2.0"}
+	versions := []string{"v3.12.0", "v3.12.0", "v3.13.0", "v3.14.0", "v3.16.0", "v3.17.0", "v3.17.0", "v3.19.0", "v4.1.0", "v4.2.0", "v4.3.0"}
 	if flux.Major < 2 {
 		return versions[0]
 	}

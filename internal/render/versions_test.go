@@ -26,6 +26,9 @@ func TestFluxVersionAndWhatPostRenderersGet(t *testing.T) {
 		{image("latest"), "", helm.NoHooks},
 		{fluxInRange("2.8.x"), "2.8.8", helm.NoHooks},
 		{fluxInRange("v2.8.2"), "2.8.2", helm.Combined},
+		{image("v1.7.1"), "2.10.0", helm.Combined},
+		{fluxInRange("2.10.x"), "2.10.0", helm.Combined},
+		{fluxInRange("~2.12.3"), "2.12.3", helm.Combined},
 		{fluxInRange("2.x"), "", helm.NoHooks},
 		{ParseFluxVersion("2.8", model.FromFlag), "2.8.8", helm.NoHooks},
 	} {

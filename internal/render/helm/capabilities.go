@@ -29,7 +29,8 @@ func (j *job) capabilities() (*capabilities, error) {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}
 	caps := &capabilities{Capabilities: common.DefaultCapabilities.Copy(), APIVersions: apiVersions{"v1"}}
-	caps.KubeVersion, caps.HelmVersion.Version = *kube, j.HelmVersion
+	// Against a cluster, unlike in `helm template`, a suffix such as -eks-1 takes part in range checks.
+	caps.KubeVersion, caps.HelmVersion.Version = common.KubeVersion{Version: kube.Version, Major: kube.Major, Minor: kube.Minor}, j.HelmVersion
 	if j.readsAllAPIs {
 		caps.APIVersions = slices.Concat(j.ask(askAllAPIs).APIs, j.ownAPIs)
 	}

@@ -53,13 +53,14 @@ func FromArchive(digest string, bytes func(context.Context) ([]byte, error)) *Ch
 type Downloader func(ctx context.Context, request source.ChartRequest) (*source.Archive, error)
 
 // FromSource is the chart at a path of a Git repository or a bucket, with its dependencies as
-// source-controller gathers them. A failure's File is a path in the repository.
+// source-controller gathers them. Without download, it has only those that it holds. A failure's File
+// is a path in the repository.
 func FromSource(ctx context.Context, from *artifact.Artifact, name string, download Downloader) (*Chart, error) {
 	c := &assembler{Chart: &Chart{Folders: map[string]string{}}, from: from}
 	if err := c.add(name, "", ""); err != nil {
 		return nil, err
 	}
-	if len(c.loose) > 0 {
+	if len(c.loose) > 0 && download != nil {
 		if err := c.addDependencies(ctx, name, download); err != nil {
 			return nil, err
 		}

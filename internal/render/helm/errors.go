@@ -44,6 +44,9 @@ func (j *job) templateFailure(err error, funcs *standIns) *manifest.Failure {
 		text = fmt.Sprintf("%s (at %s)", strings.TrimSpace(frame[2]), frame[1])
 	}
 	failure.Message = manifest.Shorten(addedCall.ReplaceAllString(text, "$1"))
+	for _, query := range funcs.missed {
+		j.result.Missed = append(j.result.Missed, query.Ref)
+	}
 	// A template that fails after it looked in vain for an object may work on the cluster.
 	if at := slices.IndexFunc(funcs.missed, func(q lookupQuery) bool { return q.file == funcs.file && !funcs.mayCreate(q) }); at >= 0 {
 		failure.Unchecked, failure.Cause = true, causeLookup

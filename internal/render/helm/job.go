@@ -115,6 +115,12 @@ func resolve(l *loaded, request Request) (*chart.Chart, error) {
 		return nil, err
 	}
 	if len(request.ValuesFiles) > 0 {
+		if !slices.ContainsFunc(c.Raw, func(file *common.File) bool { return file.Name == chartutil.ValuesfileName }) {
+			return nil, &manifest.Failure{
+				Path: model.Path{"valuesFiles"}, Help: "add a values.yaml to the chart; it may be empty",
+				Message: "source-controller writes valuesFiles over the chart's values.yaml, and this chart has none",
+			}
+		}
 		var err error
 		if c.Values, err = mergeValuesFiles(c, request.ValuesFiles); err != nil {
 			return nil, err

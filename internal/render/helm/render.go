@@ -108,6 +108,8 @@ type Result struct {
 	Unknown []Unknown
 	// Unserved are the APIs that the chart asked for in vain.
 	Unserved []string
+	// Missed are the objects that templates looked up in vain before one failed. No name stands for a list.
+	Missed []model.Ref
 	// Stopped is true where the worker ended without a result.
 	Stopped bool
 	// Parts are the CRDs' schemas until they are stored. Schemas loads them.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,9 @@ import (
 )
 
 const schemaURL = "file:///values.schema.json"
+
+// CauseSchema marks values that the chart's schema refuses, whatever their placeholders stand for.
+const CauseSchema = "schema"
 
 // compiledSchema is a values schema, with the remote references that it needed.
 type compiledSchema struct {
@@ -94,8 +98,11 @@ func (j *job) check(compiled *compiledSchema, values map[string]any, at model.Pa
 	if len(faults) > 1 {
 		text += fmt.Sprintf(" (and %d more)", len(faults)-1)
 	}
-	return &manifest.Failure{Message: manifest.Shorten(text), Values: key, Path: model.PathOf("spec", "values")}
+	return &manifest.Failure{Message: manifest.Shorten(text), Cause: CauseSchema, Values: key, Path: model.PathOf("spec", "values")}
 }
+
+// conditional matches the parts of a schema that hold only for some values of other keys.
+var conditional = regexp.MustCompile(`#.*/(then|else)(/|$)`)
 
 type fault struct {
 	path model.Path
@@ -106,16 +113,26 @@ type fault struct {
 func (j *job) faults(invalid *jsonschema.ValidationError, values map[string]any, partial bool) []fault {
 	path := instancePath(values, invalid.InstanceLocation)
 	value, _ := path.Get(values)
+	if j.ValuesUnknown && conditional.MatchString(invalid.SchemaURL) {
+		return nil
+	}
 	switch errorKind := invalid.ErrorKind.(type) {
 	case *kind.OneOf, *kind.AnyOf, *kind.Not, *kind.FalseSchema:
 		if partial || j.ValuesUnknown || model.IsUnknown(value) {
 			return nil
 		}
-	case *kind.Required, *kind.MinLength, *kind.MinItems, *kind.MinProperties:
+	case *kind.Required, *kind.MinLength, *kind.MinItems, *kind.MinProperties, *kind.Dependency, *kind.DependentRequired:
 		if j.ValuesUnknown {
 			return nil
 		}
+	case *kind.Enum, *kind.Const, *kind.UniqueItems, *kind.Contains, *kind.MinContains, *kind.MaxContains, *kind.PropertyNames:
+		if model.IsUnknown(value) || model.IsUnknown(fmt.Sprint(errorKind)) {
+			return nil
+		}
 	case *kind.AdditionalProperties:
+		if errorKind.Properties = slices.DeleteFunc(errorKind.Properties, func(key string) bool { return model.IsUnknown(key) }); len(errorKind.Properties) == 0 {
+			return nil
+		}
 		slices.Sort(errorKind.Properties)
 		path = path.With(errorKind.Properties[0])
 	}

@@ -64,7 +64,9 @@ type Result struct {
 	Idle  []IdlePatch
 	// Matched are the other targets in kustomization files.
 	Matched []IdlePatch
-	Failure *manifest.Failure
+	// GitBases are the places that name a remote Git base, each with its address as Message.
+	GitBases []*manifest.Failure
+	Failure  *manifest.Failure
 	// Stopped marks a failure that may not happen again, and keeps it out of the disk cache.
 	Stopped bool
 	// Parts are the CRDs' schemas until they are stored. Schemas loads them.
@@ -150,8 +152,9 @@ func (j *job) build() *Result {
 	if failure != nil {
 		return &Result{Failure: failure}
 	}
+	gitBases := slices.Clone(j.files.gitBases)
 	idle := j.idlePatches(built)
-	result := &Result{Objects: objects, Idle: idle, Matched: j.matchedPatches(idle)}
+	result := &Result{Objects: objects, Idle: idle, Matched: j.matchedPatches(idle), GitBases: gitBases}
 	for i := range objects {
 		result.setSchemasAside(&objects[i])
 	}

@@ -108,6 +108,9 @@ func (m *mounts) vet(k *kustomization) *manifest.Failure {
 		if err != nil {
 			return k.placeAt(manifest.FailureOf(err), ref.Field)
 		}
+		if slices.Contains(m.cloned, ref.Target()) && artifactName(k.file) != "" {
+			m.gitBases = append(m.gitBases, k.placeAt(&manifest.Failure{Message: withoutLogin(ref.Target())}, ref.Field))
+		}
 		if local != ref.Target() {
 			m.written[local] = withoutLogin(ref.Target())
 		}

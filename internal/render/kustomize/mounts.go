@@ -32,6 +32,9 @@ type mounts struct {
 	kinds map[string]tree.Kind
 
 	remotes map[string]tree.Tree
+	// cloned are the addresses of the remote Git bases, and gitBases the entries that name them.
+	cloned   []string
+	gitBases []*manifest.Failure
 	// written has each remote entry as its author spelled it, by its local path.
 	written map[string]string
 	top     *kustomization

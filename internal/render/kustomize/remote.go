@@ -66,7 +66,7 @@ func (m *mounts) mountGit(mount, address string) (string, error) {
 	if err := m.ask(question{Verb: askGit, Name: address}).err(address); err != nil {
 		return "", err
 	}
-	m.remotes[mount] = newAskedTree(m.ask, address)
+	m.remotes[mount], m.cloned = newAskedTree(m.ask, address), append(m.cloned, address)
 	return base.dir, nil
 }
 
