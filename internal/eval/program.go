@@ -12,9 +12,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/topdown"
-	"sigs.k8s.io/yaml"
 
-	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/policies"
 )
 
@@ -32,30 +30,19 @@ type bundle struct {
 	data    map[string]any
 }
 
-// loadBuiltin parses the embedded files below dir. A data.yaml lies in `data` where its folder does.
+// loadBuiltin parses the embedded files below dir.
 func loadBuiltin(dir string, withTests bool) (*bundle, error) {
 	loaded := &bundle{modules: map[string]*ast.Module{}, data: map[string]any{}}
 	options := ast.ParserOptions{RegoVersion: ast.RegoV1, Capabilities: ast.CapabilitiesForThisVersion()}
 	err := fs.WalkDir(policies.Files, dir, func(file string, _ fs.DirEntry, err error) error {
-		isData := path.Base(file) == "data.yaml"
-		isRego := path.Ext(file) == ".rego" && (withTests || !strings.HasSuffix(file, "_test.rego"))
-		if err != nil || !isData && !isRego {
+		if err != nil || path.Ext(file) != ".rego" || !withTests && strings.HasSuffix(file, "_test.rego") {
 			return err
 		}
 		source, err := policies.Files.ReadFile(file)
-		if err != nil {
-			return err
-		}
-		if isRego {
+		if err == nil {
 			loaded.modules[file], err = ast.ParseModuleWithOpts(file, string(source), options)
-			return err
 		}
-		var data map[string]any
-		if err := yaml.Unmarshal(source, &data); err != nil {
-			return fmt.Errorf("%s: %w", file, err)
-		}
-		loaded.data = model.Set(loaded.data, model.PathOf(strings.Split(path.Dir(file), "/")...), data)
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("load the built-in rules: %w", err)

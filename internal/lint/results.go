@@ -41,8 +41,7 @@ type record[T any] struct {
 
 // newResults gives nil where an outcome depends on the time, or the caller wants more than outcomes.
 func (v *view) newResults(onMiss func()) (*results, error) {
-	hasSnapshot := v.selection.Live != "" || slices.ContainsFunc(v.config.Clusters, func(c config.Cluster) bool { return c.Live != "" })
-	if hasSnapshot || v.observe != nil || !v.rules.Repeatable() {
+	if v.selection.Live != "" || v.observe != nil || !v.rules.Repeatable() {
 		return nil, nil //nolint:nilnil // The cache is optional.
 	}
 	r := &results{Engine: v.Engine, onMiss: onMiss, trees: map[origin]*tree.Digests{{}: tree.NewDigests(v.repo)}}
@@ -77,6 +76,11 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 ) (s step[T], err error) {
 	r := v.results
 	if r == nil {
+		return take(ctx, v, entry)
+	}
+	// A snapshot ages.
+	if slices.ContainsFunc(v.config.Clusters, func(c config.Cluster) bool { return c.Name == entry.Name && c.Live != "" }) {
+		r.onMiss()
 		return take(ctx, v, entry)
 	}
 	name, err := digestOf("outcome", r.settings, entry, v.base.counterpart(entry), v.isWhole(entry), v.inShard(entry), v.strays, beside)
