@@ -43,6 +43,21 @@ type Answer struct {
 	Possible []Provider
 	// Hiders are the owners whose unseen objects could include it.
 	Hiders []*model.Owner
+	// Unsettled is true where Git does not give the whole name, and Outside where the object may lie in a
+	// part of the cluster that is not at hand.
+	Unsettled, Outside bool
+}
+
+// Without is the answer if one owner's unseen objects do not count.
+func (a Answer) Without(owner *model.Owner) Answer {
+	if a.Presence == Present {
+		return a
+	}
+	a.Presence, a.Hiders = Absent, slices.DeleteFunc(slices.Clone(a.Hiders), func(hider *model.Owner) bool { return hider == owner })
+	if len(a.Hiders)+len(a.Possible) > 0 || a.Unsettled || a.Outside {
+		a.Presence = Unknown
+	}
+	return a
 }
 
 // Lookup says whether an object exists. The namespace Any asks for it in whichever namespace.
@@ -67,10 +82,16 @@ func (x *Index) Lookup(id ID) Answer {
 		return answer
 	}
 	answer.Presence, answer.Hiders = Absent, x.Hiders(id)
-	if len(answer.Hiders)+len(answer.Possible) > 0 || x.Cluster.Fragment || !Settled(id.Name) || id.Namespace != Any && !Settled(id.Namespace) {
-		answer.Presence = Unknown
-	}
-	return answer
+	answer.Unsettled = !Settled(id.Name) || id.Namespace != Any && !Settled(id.Namespace)
+	answer.Outside = x.Cluster.Fragment || x.FromBootstrap(id)
+	return answer.Without(nil)
+}
+
+// FromBootstrap reports whether an object is one that `flux bootstrap` makes, in a cluster whose root Git does not hold.
+func (x *Index) FromBootstrap(id ID) bool {
+	owners := x.Cluster.Owners
+	return len(owners) > 0 && owners[0].Synthetic && IsFluxGroup(id.Group) && id.Name == "flux-system" &&
+		slices.Contains([]string{"flux-system", owners[0].Namespace, Any}, id.Namespace)
 }
 
 func (p Provider) reaches(id ID) bool {

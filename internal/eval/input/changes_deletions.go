@@ -2,8 +2,8 @@ package input
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -59,7 +59,7 @@ func (c *comparison) deletions() []Deletion {
 
 // deletionOf says why Flux deletes an object of the base, or returns nil.
 func (c *comparison) deletionOf(object *model.Object) *Deletion {
-	if !inInventory(object) || guardedFromPruning(object) || model.IsUnknown(object.ID()) {
+	if !inInventory(object) || cluster.GuardedFromPruning(object) || model.IsUnknown(object.ID()) {
 		return nil
 	}
 	before := object.Owner
@@ -80,7 +80,7 @@ func (c *comparison) deletionOf(object *model.Object) *Deletion {
 	}
 	obscured := !after.Rendered || valuesObscured(before, after) || c.after.unnamed[[2]string{after.ID(), object.Kind}]
 	// The new revision can reach an owner before its own new spec does, so either spec may prune.
-	if obscured || c.after.tracks(after, object) || !prunes(before) && !prunes(after) {
+	if obscured || c.after.tracks(after, object) || !cluster.Prunes(before) && !cluster.Prunes(after) {
 		return nil
 	}
 	deletion.Cause = "left"
@@ -105,25 +105,10 @@ func (r revisionIndex) tracks(owner *model.Owner, object *model.Object) bool {
 	return slices.ContainsFunc(r.applies[nameOf(object)], func(other *model.Owner) bool { return other.ID() == owner.ID() })
 }
 
-func guardedFromPruning(object *model.Object) bool {
-	if object.Owner.Release != nil {
-		policy := model.Text(object.Manifest, "metadata", "annotations", "helm.sh/resource-policy")
-		return strings.EqualFold(strings.TrimSpace(policy), "keep")
-	}
-	group := object.Owner.Group()
-	return hasMarker(object, group+"/prune", "disabled") || hasMarker(object, group+"/reconcile", "disabled") ||
-		hasMarker(object, group+"/ssa", "Ignore")
-}
-
-// prunes reports whether an owner deletes what it no longer applies.
-func prunes(owner *model.Owner) bool {
-	return owner.Kind != "Kustomization" || model.Field(owner.Object.Manifest, "spec", "prune") == true
-}
-
 // finalizes reports whether an owner deletes its objects when it is deleted.
 func finalizes(owner *model.Owner) bool {
 	policy := model.Text(owner.Object.Manifest, "spec", "deletionPolicy")
-	return !owner.Suspended && policy != "Orphan" && (prunes(owner) || policy == "Delete" || policy == "WaitForTermination")
+	return !owner.Suspended && policy != "Orphan" && (cluster.Prunes(owner) || policy == "Delete" || policy == "WaitForTermination")
 }
 
 func hasClaimTemplates(object *model.Object) bool {

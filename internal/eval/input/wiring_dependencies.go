@@ -1,8 +1,6 @@
 package input
 
 import (
-	"slices"
-
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -45,25 +43,26 @@ func indexOwners(owners []*model.Owner) ownerIndex {
 }
 
 func missingDependencies(facts *Facts) []MissingDependency {
-	home := facts.Cluster
-	if home.Hub != nil {
-		home = home.Hub
+	home := facts.Index
+	if hub := facts.Cluster.Hub; hub != nil {
+		home = cluster.New(hub)
 	}
-	index := indexOwners(home.Owners)
-	declared := map[string]bool{}
-	for _, object := range home.Externals {
-		declared[object.ID()] = true
-	}
+	index := indexOwners(home.Cluster.Owners)
 	var missing []MissingDependency
 	for _, owner := range facts.Cluster.Owners {
 		for _, dependency := range owner.DependsOn {
-			if dependency.Found != nil || owner.Suspended || !isOwnerKind(dependency.Kind) || declared[dependency.ID()] || model.IsUnknown(dependency.ID()) {
+			if dependency.Found != nil || owner.Suspended || !isOwnerKind(dependency.Kind) || model.IsUnknown(dependency.ID()) {
+				continue
+			}
+			answer := home.Lookup(cluster.IDOf(dependency.Ref))
+			if answer.Presence == cluster.Present {
 				continue
 			}
 			entry := MissingDependency{
 				Owner: facts.ownerName(owner), Path: dependency.Path,
 				Kind: dependency.Kind, Namespace: dependency.Namespace, Name: dependency.Name,
-				MayBeUnrendered: home.Fragment || couldHide(home, cluster.IDOf(dependency.Ref), owner),
+				// The dependent applies nothing while it waits.
+				MayBeUnrendered: answer.Without(owner).Presence == cluster.Unknown,
 			}
 			entry.Nearest = nearestName(dependency.Name, index.namesOf[objectName{kind: dependency.Kind, namespace: dependency.Namespace}])
 			for _, namesake := range index.byName[dependency.Name] {
@@ -78,12 +77,4 @@ func missingDependencies(facts *Facts) []MissingDependency {
 // isOwnerKind leaves out what else a ResourceSet can wait for, such as a CRD that an operator makes.
 func isOwnerKind(kind string) bool {
 	return kind == "Kustomization" || kind == "HelmRelease" || kind == "ResourceSet"
-}
-
-// couldHide leaves the dependent itself out, since it applies nothing while it waits.
-func couldHide(home *model.Cluster, target cluster.ID, dependent *model.Owner) bool {
-	return slices.ContainsFunc(home.Owners, func(owner *model.Owner) bool {
-		bootstrapRoot := owner.Synthetic && target.Ref().ID() == "Kustomization/flux-system/flux-system"
-		return bootstrapRoot || owner != dependent && (cluster.MayHide(owner, target) || model.IsUnknown(owner.ID()))
-	})
 }

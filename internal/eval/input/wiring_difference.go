@@ -1,12 +1,12 @@
 package input
 
 import (
-	"encoding/base64"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -14,7 +14,7 @@ import (
 func differingField(a, b *model.Object) model.Path {
 	// Owners of one kind share a field manager, so each removes what only the other sets.
 	sameManager := a.Owner.Kind == b.Owner.Kind
-	merged := !sameManager && (howWritten(a) == writesMerged || howWritten(b) == writesMerged)
+	merged := !sameManager && (cluster.Writes(a) == cluster.WritesMerged || cluster.Writes(b) == cluster.WritesMerged)
 	if contentA, contentB := comparableContent(a), comparableContent(b); !reflect.DeepEqual(contentA, contentB) {
 		if path := firstDifferent(contentA, contentB, nil, merged); path != nil {
 			return path
@@ -36,13 +36,9 @@ func comparableContent(object *model.Object) map[string]any {
 		return content
 	}
 	data := map[string]any{}
-	for key := range model.Map(content, "data") {
-		data[key] = model.Text(content, "data", key)
-		if decoded, err := base64.StdEncoding.DecodeString(model.Text(content, "data", key)); err == nil {
-			data[key] = string(decoded)
-		}
+	for key, entry := range cluster.Data(object.Manifest) {
+		data[key] = entry.Text
 	}
-	maps.Copy(data, model.Map(content, "stringData"))
 	delete(content, "stringData")
 	content["data"] = data
 	if content["type"] == "Opaque" {

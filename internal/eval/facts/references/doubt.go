@@ -36,7 +36,7 @@ func (d *doubt) add(level doubtLevel, cause *model.Object) {
 func (r *resolver) doubtAbout(reference cluster.Reference, answer cluster.Answer) doubt {
 	var d doubt
 	to := reference.To
-	if r.Cluster.Fragment {
+	if answer.Outside {
 		d.level = couldExist
 	}
 	for _, provider := range answer.Possible {
@@ -49,11 +49,10 @@ func (r *resolver) doubtAbout(reference cluster.Reference, answer cluster.Answer
 			d.add(max(couldExist, resemblance(to.Name, namesOf(owner)...)), owner.Object)
 		}
 	}
+	if r.FromBootstrap(to) {
+		d.level = likelyExists
+	}
 	if cluster.IsFluxGroup(to.Group) {
-		// Whatever made a root that Git does not hold made its source too.
-		if root := r.Cluster.Owners; len(root) > 0 && root[0].Synthetic && to.Name == "flux-system" {
-			d.level = likelyExists
-		}
 		return d
 	}
 	for _, object := range r.inNamespace[to.Namespace] {

@@ -120,7 +120,7 @@ func (r *resolver) missing(reference cluster.Reference, answer cluster.Answer) [
 		return nil // The renderer has said why.
 	}
 	b := r.broken(reference, lacksObject)
-	if !cluster.Settled(to.Name) || to.Namespace != cluster.Any && !cluster.Settled(to.Namespace) || guessed(reference.From) {
+	if answer.Unsettled || guessed(reference.From) {
 		b.Unknown = true
 		return []Broken{b}
 	}

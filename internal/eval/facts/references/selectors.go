@@ -222,7 +222,7 @@ func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []la
 		for _, owner := range answer.Hiders {
 			resembles(namesOf(owner)...)
 		}
-		idle.Unknown = idle.Unknown || len(answer.Hiders) > 0 || r.Cluster.Fragment || namespace != cluster.Any && !cluster.Settled(namespace)
+		idle.Unknown = idle.Unknown || len(answer.Hiders) > 0 || answer.Outside || answer.Unsettled
 		// The control plane and the platform's own pods are in no repository.
 		idle.Operated = idle.Operated || len(answer.Possible) > 0 || namespace == "kube-system" && len(namespaces) == 1 || namespace == "default" && strings.Contains(text, "apiserver")
 		controllers := map[*model.Owner]bool{}

@@ -2,11 +2,11 @@
 package process
 
 import (
-	"encoding/base64"
 	"maps"
 	"path"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -117,19 +117,11 @@ func (c Container) data(kind, name string) (map[string]string, bool) {
 		return nil, false
 	}
 	manifest := c.Find(kind, name)
-	plain, encoded := "data", "binaryData"
-	if kind == "Secret" {
-		plain, encoded = "stringData", "data"
-	}
 	entries := map[string]string{}
-	for key := range model.Map(manifest, encoded) {
-		entries[key] = Unknown
-		if decoded, err := base64.StdEncoding.DecodeString(model.Text(manifest, encoded, key)); err == nil {
-			entries[key] = string(decoded)
+	for key, entry := range cluster.Files(manifest) {
+		if entries[key] = entry.Text; entry.Malformed {
+			entries[key] = Unknown
 		}
-	}
-	for key := range model.Map(manifest, plain) {
-		entries[key] = model.Text(manifest, plain, key)
 	}
 	return entries, manifest != nil
 }

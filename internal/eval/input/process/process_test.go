@@ -29,7 +29,7 @@ func fromYAML(t *testing.T, text string) Container {
 		case name != "scripts":
 			return nil
 		case kind == "Secret":
-			return map[string]any{"data": map[string]any{"run.sh": base64.StdEncoding.EncodeToString([]byte("helm upgrade a b"))}}
+			return map[string]any{"kind": kind, "data": map[string]any{"run.sh": base64.StdEncoding.EncodeToString([]byte("helm upgrade a b"))}}
 		}
 		return map[string]any{"data": map[string]any{
 			"run.sh":   "#!/bin/sh\r\n. \"$(dirname \"$0\")/lib.sh\"\r\nk \"$1\" -f /x\r\n",
