@@ -19,9 +19,9 @@ type report struct {
 type finding struct {
 	Rule, Severity, Message, Field, Fingerprint string
 
-	Clusters []string
-	Object   struct{ Kind, Namespace, Name string }
-	Location struct {
+	Clusters      []string
+	Object, Owner struct{ Kind, Namespace, Name string }
+	Location      struct {
 		File         string
 		Line, Column int
 	}

@@ -19,30 +19,16 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Options configure a Server.
-type Options struct {
-	// Cache keeps verdicts between runs. It may be nil.
-	Cache *cache.Store
-	// Catalogues are the config's `schemas`: folders, URLs, or templates of either.
-	Catalogues []string
-	// Read gets a file of a catalogue. It gives fs.ErrNotExist where there is none.
-	Read func(ctx context.Context, location string) ([]byte, error)
-}
-
 // Server stands in for the API servers of any number of clusters. It is safe for concurrent use.
 type Server struct {
-	options  Options
 	verdicts *verdicts
-	// kinds and policies are compiled once for each content, and files are read once.
+	// kinds and policies are compiled once for each content.
 	kinds    once[string, kind]
 	policies once[string, *policy]
-	files    once[string, *catalogueFile]
 }
 
-// New makes a Server. It builds nothing until an object needs it.
-func New(options Options) *Server {
-	return &Server{options: options, verdicts: newVerdicts(options.Cache)}
-}
+// New makes a Server that keeps its verdicts in store, which may be nil. It builds nothing until an object needs it.
+func New(store *cache.Store) *Server { return &Server{verdicts: newVerdicts(store)} }
 
 // Close stores the new verdicts in the cache.
 func (s *Server) Close() error { return s.verdicts.save() }
@@ -54,6 +40,9 @@ type check struct {
 	// base is nil without a base revision.
 	base  *cluster.Index
 	added map[*model.Owner]bool
+	// files has what was read of the catalogues.
+	catalogues Catalogues
+	files      once[string, *catalogueFile]
 	// sources has the schemas of each apiVersion and kind, the most trusted first.
 	sources once[string, [][]source]
 	// refused has the fields for which the render has already failed an object.
@@ -73,10 +62,11 @@ type answer struct {
 }
 
 // Check judges every object of a cluster. With a base, which may be nil, it judges updates too.
-func (s *Server) Check(ctx context.Context, head, base *model.Cluster) (*model.Answers, error) {
-	c := &check{Server: s, Index: cluster.New(head), refused: map[*model.Object][]model.Path{}}
+func (s *Server) Check(ctx context.Context, index, base *cluster.Index, catalogues Catalogues) (*model.Answers, error) {
+	head := index.Cluster
+	c := &check{Server: s, Index: index, base: base, catalogues: catalogues, refused: map[*model.Object][]model.Path{}}
 	if base != nil {
-		c.base, c.added = cluster.New(base), newReleases(head, base)
+		c.added = newReleases(head, base.Cluster)
 	}
 	for _, gap := range head.Gaps {
 		if gap.Rule == model.RenderFailed && gap.At.Object != nil && gap.At.File == "" {

@@ -20,6 +20,14 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
+// Catalogues hold JSON schemas for the kinds whose CRD nothing renders.
+type Catalogues struct {
+	// Locations are folders, URLs, or templates of either.
+	Locations []string
+	// Read gets one file. It gives fs.ErrNotExist where there is none.
+	Read func(ctx context.Context, location string) ([]byte, error)
+}
+
 // catalogueFile is a JSON schema as kubeconform reads them.
 type catalogueFile struct {
 	data   []byte
@@ -40,7 +48,7 @@ func (c *check) fromCatalogue(ctx context.Context, catalogue string, gvk schema.
 	var file *catalogueFile
 	if err == nil {
 		file, err = c.files.get(location, func() (*catalogueFile, error) {
-			data, err := c.options.Read(ctx, location)
+			data, err := c.catalogues.Read(ctx, location)
 			return &catalogueFile{data, cache.KeyOf(string(data)).String()}, err
 		})
 	}

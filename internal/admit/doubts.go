@@ -41,6 +41,14 @@ func newReleases(head, base *model.Cluster) map[*model.Owner]bool {
 	for _, owner := range base.Owners {
 		had[owner.ID()] = true
 	}
+	// An owner whose folder comes with the change has applied nothing yet.
+	for _, gap := range base.Gaps {
+		if gap.Rule == model.RenderFailed && gap.Subject != nil && slices.Equal(gap.At.Path, model.PathOf("spec", "path")) && slices.ContainsFunc(head.Owners, func(now *model.Owner) bool {
+			return now.Ref == gap.Subject.Ref && model.Text(now.Object.Manifest, "spec", "path") == model.Text(gap.Subject.Manifest, "spec", "path")
+		}) {
+			delete(unrendered, gap.Subject.ID())
+		}
+	}
 	for _, owner := range head.Owners {
 		added[owner] = !had[owner.ID()] && !unrendered.Hides(owner.Object)
 	}
@@ -55,24 +63,30 @@ func (c *check) faults(ctx context.Context, s submission, from source, problems 
 			Path: path, Kind: model.LostMetadata, Dropped: true, Detail: fmt.Sprintf("it is not text, so Flux drops all of the object's own %v", path[1]),
 		}})
 	}
+	if len(problems) == 0 {
+		return faults, nil
+	}
+	whole, err := s.Whole()
+	if err != nil {
+		return nil, err
+	}
 	older := problems
-	if len(problems) > 0 && from.origin == fromKubernetes && c.Cluster.Kube.Origin == model.Assumed {
-		var err error
+	if from.origin == fromKubernetes && c.Cluster.Kube.Origin == model.Assumed {
 		if _, older, err = c.created(ctx, s, oldestEmulated); err != nil {
 			return nil, err
 		}
 	}
 	for _, problem := range problems {
+		value, written := problem.Path.Get(whole)
 		if s.method == model.HelmClientSide && problem.ServerSideOnly {
-			value, _ := problem.Path.Get(s.Manifest)
 			if problem.Dropped = true; problem.Kind != model.UnknownField || isEmpty(value) || problem.Path[0] == "status" {
 				continue
 			}
 		}
-		if c.isReported(s, problem) || restsOnUnknownValues(s, problem) {
+		if c.isReported(s, problem) || restsOnUnknownValues(s, problem, value) {
 			continue
 		}
-		fault := model.Fault{Object: s.Object, Problem: problem, Method: s.method, Doubt: c.doubt(s, from, problem, problems)}
+		fault := model.Fault{Object: s.Object, Problem: problem, Method: s.method, Doubt: c.doubt(s, from, problem, written, problems)}
 		if fault.Doubt == "" && !hasLike(older, problem) {
 			fault.Doubt = "the cluster is older than the " + c.Cluster.Kube.Text + " that gitlint assumed (set kubeVersion)"
 		}
@@ -92,18 +106,16 @@ func (c *check) isReported(s submission, problem model.Problem) bool {
 
 // restsOnUnknownValues is true for what a chart makes of a value that is missing, or of a
 // placeholder that it turns into a number.
-func restsOnUnknownValues(s submission, problem model.Problem) bool {
+func restsOnUnknownValues(s submission, problem model.Problem, value any) bool {
 	if s.Owner == nil || s.Owner.Release == nil || problem.Kind == model.UnknownField {
 		return false
 	}
 	release := s.Owner.Release
-	value, written := problem.Path.Get(s.Manifest)
 	blank := isZero(value) || strings.Contains(fmt.Sprint(value), "<nil>") || strings.Contains(fmt.Sprint(value), "<no value>")
-	return release.ValuesUnknown && blank || written && value == int64(0) && model.IsUnknown(release.Values)
+	return release.ValuesUnknown && blank || value == int64(0) && model.IsUnknown(release.Values)
 }
 
-func (c *check) doubt(s submission, from source, problem model.Problem, all []model.Problem) string {
-	_, written := problem.Path.Get(s.Manifest)
+func (c *check) doubt(s submission, from source, problem model.Problem, written bool, all []model.Problem) string {
 	lacks := !written || problem.Kind == model.Missing || problem.Kind == model.NotFound ||
 		problem.Kind == model.BrokenRule && strings.Contains(problem.Rule, "has(")
 	// followsFrom reports whether the problem may be the absence of a field that was left out.

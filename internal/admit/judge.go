@@ -99,7 +99,16 @@ func judge(ctx context.Context, k kind, s sent) ([]model.Problem, error) {
 				return refusal.Kind == misfit.Kind && related(refusal.Path, itemOf(misfit.Path))
 			})
 	})
-	return distinct(append(misfits, refusals...), in.manifest), nil
+	return withoutSummaries(distinct(append(misfits, refusals...), in.manifest)), nil
+}
+
+// withoutSummaries drops the refusal of a whole selector where that of one of its parts says why.
+func withoutSummaries(problems []model.Problem) []model.Problem {
+	return slices.DeleteFunc(slices.Clone(problems), func(summary model.Problem) bool {
+		return lastKey(summary.Path) == "selector" && summary.Kind == model.Invalid && slices.ContainsFunc(problems, func(part model.Problem) bool {
+			return part.Kind != model.UnknownField && len(part.Path) > len(summary.Path) && part.Path.HasPrefix(summary.Path)
+		})
+	})
 }
 
 // misfits are the inspection's problems, with what Flux and the server make of each.

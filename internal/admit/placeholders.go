@@ -69,8 +69,6 @@ func (b blindField) mayCause(problem model.Problem) bool {
 			b.refused && slices.ContainsFunc(b.path, func(step any) bool { return step == "volumes" || step == "volumeClaimTemplates" })
 	case slices.Contains(b.path, "selector"):
 		return mentions(problem.Detail, "selector")
-	case slices.Equal(b.path, model.PathOf("metadata", "name")):
-		return problem.Kind == model.Invalid && slices.Contains(problem.Path, "labels") && strings.Contains(problem.Detail, "63")
 	case !b.refused || len(b.path) == 0 || !problem.Path.HasPrefix(b.path[:len(b.path)-1]):
 		return false
 	}

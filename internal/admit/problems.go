@@ -62,6 +62,9 @@ func (s sent) pathsOf(err *field.Error) []model.Path {
 			}
 		}
 	}
+	if narrowed == nil && s.builtIn && slices.Contains(path, "labels") && scalar(err.BadValue) == model.Text(s.manifest, "metadata", "name") {
+		return []model.Path{model.PathOf("metadata", "name")} // A Job's name becomes a label of its pods.
+	}
 	if narrowed == nil {
 		return []model.Path{path}
 	}

@@ -49,7 +49,7 @@ func (c *check) sourcesOf(ctx context.Context, ref model.Ref) iter.Seq[[]source]
 				return
 			}
 		}
-		for _, catalogue := range c.options.Catalogues {
+		for _, catalogue := range c.catalogues.Locations {
 			if from, found := c.fromCatalogue(ctx, catalogue, gvk); found && !yield([]source{from}) {
 				return
 			}

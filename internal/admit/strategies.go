@@ -1,6 +1,8 @@
 package admit
 
 import (
+	"sync"
+
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/install"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -27,6 +29,7 @@ import (
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingwebhookconfiguration"
+	"k8s.io/kubernetes/pkg/registry/admissionregistration/resolver"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingwebhookconfiguration"
@@ -81,7 +84,6 @@ import (
 	"k8s.io/kubernetes/pkg/registry/storage/storageclass"
 	"k8s.io/kubernetes/pkg/registry/storage/volumeattachment"
 	"k8s.io/kubernetes/pkg/registry/storage/volumeattributesclass"
-	"sync"
 )
 
 // scheme has the built-in kinds. The strategies insist on this very one.
@@ -98,6 +100,7 @@ var extensions = sync.OnceValue(func() *runtime.Scheme {
 // strategies has the server's checks for each kind that people write, by "GROUP/Kind". Whether the
 // caller may do something is not asked.
 var strategies = sync.OnceValue(func() map[string]rest.RESTCreateUpdateStrategy {
+	var unasked resolver.ResourceResolverFunc // The strategies insist on one, and use it only with an authorizer.
 	return map[string]rest.RESTCreateUpdateStrategy{
 		"/ConfigMap":             configmap.Strategy,
 		"/Endpoints":             endpoint.Strategy,
@@ -114,11 +117,11 @@ var strategies = sync.OnceValue(func() map[string]rest.RESTCreateUpdateStrategy 
 		"/Service":               service.Strategy,
 		"/ServiceAccount":        serviceaccount.Strategy,
 
-		"admissionregistration.k8s.io/MutatingAdmissionPolicy":          mutatingadmissionpolicy.NewStrategy(nil, nil),
-		"admissionregistration.k8s.io/MutatingAdmissionPolicyBinding":   mutatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
+		"admissionregistration.k8s.io/MutatingAdmissionPolicy":          mutatingadmissionpolicy.NewStrategy(nil, unasked),
+		"admissionregistration.k8s.io/MutatingAdmissionPolicyBinding":   mutatingadmissionpolicybinding.NewStrategy(nil, nil, unasked),
 		"admissionregistration.k8s.io/MutatingWebhookConfiguration":     mutatingwebhookconfiguration.Strategy,
-		"admissionregistration.k8s.io/ValidatingAdmissionPolicy":        validatingadmissionpolicy.NewStrategy(nil, nil),
-		"admissionregistration.k8s.io/ValidatingAdmissionPolicyBinding": validatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
+		"admissionregistration.k8s.io/ValidatingAdmissionPolicy":        validatingadmissionpolicy.NewStrategy(nil, unasked),
+		"admissionregistration.k8s.io/ValidatingAdmissionPolicyBinding": validatingadmissionpolicybinding.NewStrategy(nil, nil, unasked),
 		"admissionregistration.k8s.io/ValidatingWebhookConfiguration":   validatingwebhookconfiguration.Strategy,
 
 		"apiextensions.k8s.io/CustomResourceDefinition": customresourcedefinition.NewStrategy(extensions()),

@@ -31,6 +31,8 @@ type Config struct {
 	Rules    map[string]Rule
 	Ignore   []Waiver
 	Policies []string
+	// Schemas are catalogues of JSON schemas: folders, URLs, or templates of either.
+	Schemas []string
 	// PathLines has the line of each path above, for errors about what it names.
 	PathLines map[string]int
 }

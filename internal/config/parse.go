@@ -69,6 +69,7 @@ func (r *reader) config(top *yaml.Node, c *Config) {
 		"mirrors":  func(n *yaml.Node) { c.Mirrors = r.mirrors(n) },
 		"rules":    func(n *yaml.Node) { c.Rules = r.rules(n) },
 		"ignore":   func(n *yaml.Node) { c.Ignore = r.waivers(n) },
+		"schemas":  func(n *yaml.Node) { c.Schemas = r.schemas(n) },
 		"policies": func(n *yaml.Node) { c.Policies = r.pathList(n, "policies") },
 	})
 }

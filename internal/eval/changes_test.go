@@ -1,13 +1,21 @@
 package eval_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/gitlint/gitlint/internal/admit"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/model"
 )
+
+func apiServer(ctx context.Context, head, base *cluster.Index) (*model.Answers, error) {
+	return admit.New(nil).Check(ctx, head, base, admit.Catalogues{})
+}
 
 // verdictsOfRule spells each verdict of one rule as its severity and path.
 func verdictsOfRule(t *testing.T, engine *eval.Engine, rule string, request eval.Request) []string {
@@ -30,13 +38,15 @@ func TestImmutableFields(t *testing.T) {
 		return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: x, namespace: team, annotations: {a: b}}, %s}", apiVersion, kind, body)
 	}
 	var (
-		deployment = object("apps/v1", "Deployment", "spec: {replicas: 1, selector: {matchLabels: {app: x}}}")
-		set        = object("apps/v1", "StatefulSet", "spec: {serviceName: db, volumeClaimTemplates: [{metadata: {name: d}, spec: {resources: {requests: {storage: 1Gi}}}}]}")
-		job        = object("batch/v1", "Job", "spec: {backoffLimit: 1, template: {spec: {containers: [{name: c, image: 'c:1'}]}}}")
-		binding    = object("rbac.authorization.k8s.io/v1", "RoleBinding", "roleRef: {kind: Role, name: view}, subjects: [{name: ann}]")
-		claim      = object("v1", "PersistentVolumeClaim", "spec: {storageClassName: fast, resources: {requests: {storage: 2Gi}}}")
-		service    = object("v1", "Service", "spec: {type: ClusterIP}")
-		sealed     = object("v1", "Secret", "immutable: true, stringData: {key: old}")
+		pod        = "template: {metadata: {labels: {app: x}}, spec: {containers: [{name: c, image: 'c:1'}]}}"
+		deployment = object("apps/v1", "Deployment", "spec: {replicas: 1, selector: {matchLabels: {app: x}}, "+pod+"}")
+		set        = object("apps/v1", "StatefulSet", "spec: {serviceName: db, selector: {matchLabels: {app: x}}, "+pod+
+			", volumeClaimTemplates: [{metadata: {name: d}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}")
+		job     = object("batch/v1", "Job", "spec: {backoffLimit: 1, template: {spec: {restartPolicy: Never, containers: [{name: c, image: 'c:1'}]}}}")
+		binding = object("rbac.authorization.k8s.io/v1", "RoleBinding", "roleRef: {kind: Role, name: view}, subjects: [{kind: User, name: ann}]")
+		claim   = object("v1", "PersistentVolumeClaim", "spec: {storageClassName: fast, accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}")
+		service = object("v1", "Service", "spec: {type: ClusterIP, ports: [{port: 80}]}")
+		sealed  = object("v1", "Secret", "immutable: true, stringData: {key: old}")
 	)
 	const force, storage = "kustomize.toolkit.fluxcd.io/force: enabled", "spec.resources.requests.storage"
 	with := func(base, old, now string) string { return strings.Replace(base, old, now, 1) }
@@ -78,7 +88,7 @@ func TestImmutableFields(t *testing.T) {
 			if !strings.Contains(test.base, test.old) {
 				t.Fatalf("the base lacks %q", test.old)
 			}
-			request := eval.Request{Base: evaltest.Cluster(t, test.base), Cluster: evaltest.Cluster(t, with(test.base, test.old, test.now))}
+			request := eval.Request{Base: evaltest.Cluster(t, test.base), Cluster: evaltest.Cluster(t, with(test.base, test.old, test.now)), Server: apiServer}
 			if got := strings.Join(verdictsOfRule(t, engine, "immutable-field-changed", request), "; "); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}

@@ -35,6 +35,8 @@ type Request struct {
 	BaseRerenderer model.Rerenderer
 	// History may be nil even then.
 	History model.History
+	// Server is asked only if a rule needs its answers. Without one, the API server refuses nothing.
+	Server input.Server
 	// Rules are the config's settings, by the rule's name.
 	Rules map[string]config.Rule
 	// Network is true where the user lets gitlint ask registries about images.
@@ -164,7 +166,7 @@ func (request Request) enabled(rules []rule) []rule {
 func (e *Engine) source(request Request) *input.Source {
 	source := &input.Source{
 		Cluster: request.Cluster, Rerenderer: request.Rerenderer, Facts: input.NewFacts(request.Cluster),
-		Base: request.Base, BaseRerenderer: request.BaseRerenderer, BaseFacts: input.NewFacts(request.Base), History: request.History,
+		Base: request.Base, BaseRerenderer: request.BaseRerenderer, BaseFacts: input.NewFacts(request.Base), History: request.History, Server: request.Server,
 		Options: map[string]map[string]any{}, Settings: map[input.OptionType]any{}, Needs: map[string]bool{},
 	}
 	rules := slices.Concat(e.shipped, e.own)

@@ -78,7 +78,12 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 		in.Findings, in.Files, in.Live = append(in.Findings, o.Findings...), append(in.Files, o.Files...), in.Live || o.Live
 		maps.Copy(in.InBase, o.InBase)
 		addCoverage(&report.Coverage, o.Coverage)
-		report.Notes = append(report.Notes, o.Notes...)
+		report.UnvalidatedKinds = append(report.UnvalidatedKinds, o.UnvalidatedKinds...)
+		for _, note := range o.Notes {
+			if !slices.Contains(report.Notes, note) {
+				report.Notes = append(report.Notes, note)
+			}
+		}
 	}
 	in.Files = slices.Compact(slices.Sorted(slices.Values(in.Files)))
 	var err error

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval"
@@ -80,6 +81,7 @@ type Engine struct {
 	cache    *cache.Store
 	sources  *source.Client
 	renderer *render.Renderer
+	server   *admit.Server
 }
 
 // Open finds the repository and reads its config and policies. It renders nothing.
@@ -89,6 +91,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		options.Progress = func(string) {}
 	}
 	e := &Engine{options: options, cache: cache.OpenIn(options.CacheDir, options.Getenv)}
+	e.server = admit.New(e.cache)
 	if err := e.findRoot(ctx); err != nil {
 		return nil, err
 	}
@@ -117,8 +120,9 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 
 // Close ends the engine's helpers and trims the cache.
 func (e *Engine) Close() error {
+	err := e.server.Close()
 	e.cache.Close()
-	return e.git.Close()
+	return cmp.Or(err, e.git.Close())
 }
 
 // CacheError says why something could not be stored, if that happened.

@@ -24,6 +24,8 @@ type outcome struct {
 	// InBase has the findings of the base that excuse their like.
 	InBase   map[triage.Known]model.Severity
 	Coverage model.Coverage
+	// UnvalidatedKinds are those of the objects that Coverage counts as unvalidated.
+	UnvalidatedKinds []string
 	// Files are those that the cluster was rendered from.
 	Files []string
 	// BaseFiles are the same for the base.
@@ -48,7 +50,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 			o.Blind = true
 		}
 	}
-	request, idle := eval.Request{Cluster: cluster, Rerenderer: s.Head.Rerenderer}, false
+	request, idle := eval.Request{Cluster: cluster, Rerenderer: s.Head.Rerenderer, Server: v.serverFor(s.scope, &o)}, false
 	if s.Base.Cluster != nil {
 		for _, owner := range s.Base.Cluster.Owners {
 			o.BaseFiles = append(o.BaseFiles, owner.Files...)
@@ -91,7 +93,7 @@ func (v *view) compare(ctx context.Context, s subject, verdicts []model.Verdict,
 	old := verdicts
 	if !idle {
 		// A policy that the base trips must not block the change that mends it.
-		result, err := v.evaluate(ctx, eval.Request{Cluster: s.Base.Cluster, Rerenderer: s.Base.Rerenderer})
+		result, err := v.evaluate(ctx, eval.Request{Cluster: s.Base.Cluster, Rerenderer: s.Base.Rerenderer, Server: v.serverFor(nil, &outcome{})})
 		if old = result.Verdicts; err != nil {
 			o.Notes = append(o.Notes, fmt.Sprintf("the rules fail on the base, so its findings count as new: %v", err))
 		}

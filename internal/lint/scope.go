@@ -109,7 +109,7 @@ func addCoverage(sum *model.Coverage, part model.Coverage) {
 		sum.Rendered, sum.Total = sum.Rendered+part.Rendered, sum.Total+part.Total
 	}
 	sum.Clusters, sum.Objects, sum.Hooks = sum.Clusters+part.Clusters, sum.Objects+part.Objects, sum.Hooks+part.Hooks
-	sum.Unjudged += part.Unjudged
+	sum.Unjudged, sum.Unvalidated = sum.Unjudged+part.Unjudged, sum.Unvalidated+part.Unvalidated
 	add(&sum.Kustomizations, part.Kustomizations)
 	add(&sum.HelmReleases, part.HelmReleases)
 	add(&sum.ResourceSets, part.ResourceSets)

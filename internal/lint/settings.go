@@ -20,6 +20,9 @@ func (e *Engine) readSettings() (err error) {
 	if e.config, err = e.readConfig(); err != nil {
 		return err
 	}
+	if err := e.checkSchemas(); err != nil {
+		return err
+	}
 	for _, dir := range e.config.Policies {
 		files, inside, _ := e.locate(dir)
 		policies, err := policiesIn(files, inside, dir)
@@ -114,6 +117,11 @@ func movedTo(c *config.Config, dir string) *config.Config {
 	}
 	for i := range c.Policies {
 		move(&c.Policies[i])
+	}
+	for i, location := range c.Schemas {
+		if !config.IsURL(location) {
+			move(&c.Schemas[i])
+		}
 	}
 	for i := range c.Ignore {
 		move(&c.Ignore[i].File)

@@ -160,6 +160,8 @@ type Report struct {
 	Findings   []Finding
 	Suppressed []Finding
 	Coverage   Coverage
+	// UnvalidatedKinds are those of the objects that Coverage counts as unvalidated.
+	UnvalidatedKinds []string
 	// Fixed lists the findings that --fix removed.
 	Fixed []Finding
 	// Skipped lists the rules that did not run for want of something.
@@ -179,6 +181,8 @@ type Coverage struct {
 	Hooks          int   `json:"hooks"`
 	// Unjudged counts the checks that could not be made, because their answer is not in what was rendered.
 	Unjudged int `json:"unjudged"`
+	// Unvalidated counts the objects for whose kind there is no schema.
+	Unvalidated int `json:"unvalidated"`
 }
 
 // Tally counts the owners of one kind.

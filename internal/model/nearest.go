@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Nearest returns the candidate that word is most likely a misspelling of, or "" if none is close.
 func Nearest(word string, candidates []string) string {
@@ -12,6 +15,18 @@ func Nearest(word string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// Mistyped is stricter than Nearest, for an answer that can block a change: the two differ in case,
+// in one letter, or in the order of two.
+func Mistyped(word string, candidates []string) string {
+	nearest := Nearest(word, candidates)
+	a, b := strings.ToLower(word), strings.ToLower(nearest)
+	distance := editDistance(a, b)
+	if distance <= 1 || distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
+		return nearest
+	}
+	return ""
 }
 
 func editDistance(a, b string) int {

@@ -146,6 +146,9 @@ func unchecked(r *model.Report) []string {
 	if n := r.Coverage.Unjudged; n > 0 {
 		lines = append(lines, count(n, "check")+" could not be made: the answer may lie in something that was not rendered or not asked.")
 	}
+	if n := r.Coverage.Unvalidated; n > 0 {
+		lines = append(lines, fmt.Sprintf("%s had no schema (%s); `schemas:` in the config can give one.", count(n, "object"), model.Listed(r.UnvalidatedKinds)))
+	}
 	for _, skipped := range r.Skipped {
 		flags = append(flags, map[string]string{model.NeedsBase: "--base", model.NeedsLive: "--live", model.NeedsNetwork: "--check-images"}[skipped.Needs])
 	}

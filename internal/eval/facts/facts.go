@@ -9,6 +9,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
+	"github.com/gitlint/gitlint/internal/eval/facts/server"
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/eval/input/listen"
 )
@@ -18,6 +19,7 @@ var Families = map[string]Family{
 	"listeners":  family(listeners.Build),
 	"operators":  family(operators.Build),
 	"references": family(references.Build),
+	"server":     family(server.Build),
 }
 
 // OptionTypes has the check for each type of option, so that a bad config fails before any render.

@@ -28,8 +28,12 @@ func buildChanges(ctx context.Context, source *Source) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
+	immutable, err := c.immutableChanges(ctx)
+	if err != nil {
+		return Changes{}, err
+	}
 	limits, err := c.limitChanges(ctx)
-	return Changes{ReleaseChanges: releases, LimitChanges: limits, ImmutableChanges: c.immutableChanges(), Deletions: c.deletions()}, err
+	return Changes{ReleaseChanges: releases, LimitChanges: limits, ImmutableChanges: immutable, Deletions: c.deletions()}, err
 }
 
 // comparison relates a cluster to its base revision.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -42,6 +43,11 @@ type Source struct {
 	Settings map[OptionType]any
 	// Needs holds the keys of the input and the families of facts that a rule will read.
 	Needs map[string]bool
+	// Server may be nil. Answers asks it.
+	Server Server
+
+	asking  sync.Mutex
+	answers *model.Answers
 }
 
 // Place names a field. A rule can use it as a finding's `at`.

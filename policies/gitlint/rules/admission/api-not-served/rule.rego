@@ -5,7 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
-#   needs: [unserved_apis]
+#   needs: [unserved_apis, server]
 package gitlint.rules.admission["api-not-served"]
 
 findings contains finding if {
@@ -22,6 +22,26 @@ findings contains finding if {
 		"fix": _fix(api),
 	}
 }
+
+findings contains finding if {
+	some api in input.internal.server.unknown_apis
+	item := input.objects[api.object]
+	severity := {false: "error", true: "warning"}[api.doubtful]
+
+	finding := {
+		"object": api.object,
+		"path": [api.field],
+		"severity": severity,
+		"message": $"{item.api_version} {item.kind} {_outcomes[severity]}: {_lacks[api.field]}{_hint(api)}",
+		"help": $"correct the {api.field}",
+	}
+}
+
+_lacks := {"kind": "its group has no such kind", "apiVersion": "that apiVersion has no such kind"}
+
+_hint(api) := $"; did you mean {api.meant}?" if {
+	api.meant
+} else := ""
 
 _outcomes := {"error": "cannot be applied", "warning": "may be refused"}
 

@@ -21,6 +21,17 @@ test_fixes_only_what_means_the_same if {
 	_finding({"api_version": "batch/v1beta1"}, "flag", {}).fix.set[0].value == "new/v1"
 }
 
+test_a_kind_that_never_existed[severity] if {
+	some [doubtful, severity] in [[false, "error"], [true, "warning"]]
+	some finding in rule.findings with input as {
+		"objects": {"q": {"api_version": "mq.example.test/v1", "kind": "Qeue"}},
+		"internal": {"server": {"unknown_apis": [{"object": "q", "field": "kind", "meant": "Queue", "doubtful": doubtful}]}},
+	}
+
+	finding.severity == severity
+	endswith(finding.message, "did you mean Queue?")
+}
+
 _finding(fields, origin, selector) := finding if {
 	api := {
 		"object": "web", "api_version": "extensions/v1beta1", "kind": "Ingress",

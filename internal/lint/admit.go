@@ -1,0 +1,73 @@
+package lint
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/admit"
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/source"
+	"github.com/gitlint/gitlint/internal/tree"
+)
+
+// serverFor is the API server of a cluster. It notes in o what it could not validate within a scope.
+func (v *view) serverFor(within *scope, o *outcome) input.Server {
+	return func(ctx context.Context, head, base *cluster.Index) (*model.Answers, error) {
+		answers, err := v.server.Check(ctx, head, base, v.catalogues())
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range answers.Unvalidated {
+			if within.has(object) {
+				o.Coverage.Unvalidated++
+				o.UnvalidatedKinds = append(o.UnvalidatedKinds, object.Kind)
+			}
+		}
+		o.UnvalidatedKinds, o.Notes = slices.Compact(slices.Sorted(slices.Values(o.UnvalidatedKinds))), append(o.Notes, answers.Notes...)
+		return answers, nil
+	}
+}
+
+func (v *view) catalogues() admit.Catalogues {
+	return admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema}
+}
+
+func (v *view) readSchema(ctx context.Context, location string) ([]byte, error) {
+	if !config.IsURL(location) {
+		files, inside, _ := v.outside(location)
+		return files.Read(inside)
+	}
+	data, err := v.sources.File(ctx, location)
+	if failure, is := errors.AsType[*source.Error](err); is && failure.Missing {
+		return nil, fs.ErrNotExist
+	} else if is && failure.Cause != "" { // One note serves all kinds.
+		return nil, errors.New("a catalogue could not be read (" + failure.Cause + "); " + failure.Help)
+	}
+	return data, err
+}
+
+// checkSchemas refuses a catalogue whose folder is not there, which would validate nothing.
+func (e *Engine) checkSchemas() error {
+	for _, location := range slices.DeleteFunc(slices.Clone(e.config.Schemas), config.IsURL) {
+		dir, _, isTemplate := strings.Cut(location, "{{")
+		if isTemplate {
+			dir = dir[:max(strings.LastIndexByte(dir, '/'), 0)]
+		}
+		if dir == "" {
+			continue
+		}
+		files, inside, _ := e.locate(dir)
+		if kind, err := tree.Stat(files, inside); err != nil {
+			return e.configError(location, err)
+		} else if kind != tree.Folder {
+			return e.configError(location, errors.New("there is no folder "+dir))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+# METADATA
+# title: An admission policy denies an object
+# description: A ValidatingAdmissionPolicy of the cluster denies the object, or the pods that it makes.
+# entrypoint: true
+# custom:
+#   severity: error
+#   needs: [server]
+package gitlint.rules.admission["admission-denied"]
+
+findings contains finding if {
+	some denial in input.internal.server.denials
+	denial.message
+
+	policy := input.objects[denial.policy].name
+	answer := $"ValidatingAdmissionPolicy {policy} {_verbs[denial.denies]} {_subjects[denial.of_pods]}"
+	finding := {
+		"object": denial.object,
+		"path": denial.path,
+		"key": $"{policy} {denial.expression}",
+		"severity": _severity(denial),
+		"message": $"{answer}{_unless(denial)}: {denial.message}",
+		"help": "change the object, or exempt it in the policy's binding",
+		"related": [
+			{"object": denial.policy, "path": ["spec", "validations"], "label": "the policy"},
+			{"object": denial.binding, "path": ["spec", "validationActions"], "label": "its binding"},
+		],
+	}
+}
+
+unjudged contains [denial.object, denial.binding, denial.expression] if {
+	some denial in input.internal.server.denials
+	not denial.message
+}
+
+_verbs := {true: "denies", false: "warns of"}
+
+_subjects := {true: "its pods", false: "the object"}
+
+_severity(denial) := "error" if {
+	denial.denies
+	not denial.doubt
+} else := "warning"
+
+_unless(denial) := $" unless {denial.doubt}" if {
+	denial.doubt
+} else := ""

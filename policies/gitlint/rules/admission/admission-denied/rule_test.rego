@@ -1,0 +1,20 @@
+package gitlint.rules.admission["admission-denied_test"]
+
+import data.gitlint.rules.admission["admission-denied"] as rule
+
+test_blocks_only_a_sure_denial[name] if {
+	some name, [fields, severities, unjudged] in {
+		"denied": [{"message": "no"}, ["error"], 0],
+		"warned": [{"message": "no", "denies": false}, ["warning"], 0],
+		"mutated": [{"message": "no", "doubt": "a webhook fills it in"}, ["warning"], 0],
+		"unknown": [{}, [], 1],
+	}
+	denial := {
+		"object": "web", "path": [], "policy": "p", "binding": "b", "expression": "false",
+		"of_pods": false, "denies": true,
+	}
+	given := {"objects": {"p": {"name": "p"}}, "internal": {"server": {"denials": [object.union(denial, fields)]}}}
+
+	[finding.severity | some finding in rule.findings] == severities with input as given
+	count(rule.unjudged) == unjudged with input as given
+}
