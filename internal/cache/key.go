@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"unsafe"
 )
 
 // Key names an entry by everything that its content depends on.
@@ -13,11 +12,14 @@ type Key [32]byte
 // KeyOf digests parts. Each is prefixed by its length, so no two lists give the same key.
 func KeyOf(parts ...string) Key {
 	digest := sha256.New()
-	var length [8]byte
+	var buffer [512]byte // Parts can be megabytes, and are not copied whole.
 	for _, part := range parts {
-		binary.BigEndian.PutUint64(length[:], uint64(len(part)))
-		digest.Write(length[:])
-		digest.Write(unsafe.Slice(unsafe.StringData(part), len(part))) // Parts can be megabytes; Write only reads.
+		digest.Write(binary.BigEndian.AppendUint64(buffer[:0], uint64(len(part))))
+		for part != "" {
+			n := copy(buffer[:], part)
+			digest.Write(buffer[:n])
+			part = part[n:]
+		}
 	}
 	return Key(digest.Sum(nil))
 }

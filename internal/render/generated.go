@@ -76,7 +76,7 @@ func (s sourceReader) generate(ctx context.Context, generator *model.Object, ref
 				return s.artifact(ctx, inner)
 			}
 		}
-		return nil, fmt.Errorf("it has no source with the alias %s", alias)
+		return nil, manifest.Failuref("it has no source with the alias %s", alias)
 	}
 	matches, err := captures(spec.PathPattern, open)
 	if err != nil {

@@ -2,12 +2,12 @@ package artifact
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
@@ -70,7 +70,7 @@ func (a *Artifact) Include(other *Artifact, fromPath, toPath string) (*Artifact,
 	}
 	if _, isFile := files[tree.Clean(toPath)]; taken {
 		if kind, err := tree.Stat(a, tree.Clean(toPath)); err != nil || !isFile || kind != tree.File {
-			return nil, cmp.Or(err, fmt.Errorf("%s exists already, and Flux needs a toPath that does not", toPath))
+			return nil, cmp.Or(err, error(manifest.Failuref("%s exists already, and Flux needs a toPath that does not", toPath)))
 		}
 	}
 	included := files.artifact()

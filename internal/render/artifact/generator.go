@@ -12,6 +12,7 @@ import (
 	"github.com/fluxcd/pkg/chartutil"
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/source"
 	"github.com/gitlint/gitlint/internal/tree"
 )
@@ -35,10 +36,10 @@ func Generate(operations []Copy, open func(alias string) (*Artifact, error)) (*A
 		alias, pattern, fromOK := SplitAlias(operation.From)
 		to, toOK := strings.CutPrefix(operation.To, "@artifact/")
 		if !fromOK || !toOK {
-			return nil, fmt.Errorf("a copy goes from @ALIAS/… to @artifact/…, not from %q to %q", operation.From, operation.To)
+			return nil, manifest.Failuref("a copy goes from @ALIAS/… to @artifact/…, not from %q to %q", operation.From, operation.To)
 		}
 		if slices.ContainsFunc(append([]string{pattern}, operation.Exclude...), func(p string) bool { return strings.Count(p, ",") > maxAlternatives }) {
-			return nil, fmt.Errorf("a pattern of the copy from %s has more than %d alternatives", operation.From, maxAlternatives)
+			return nil, manifest.Failuref("a pattern of the copy from %s has more than %d alternatives", operation.From, maxAlternatives)
 		}
 		from, err := open(alias)
 		if err != nil {
@@ -49,7 +50,7 @@ func Generate(operations []Copy, open func(alias string) (*Artifact, error)) (*A
 			if operation.Optional {
 				continue
 			}
-			return nil, fmt.Errorf("no file matches %s", operation.From)
+			return nil, manifest.Failuref("no file matches %s", operation.From)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("copy from %s: %w", operation.From, err)
@@ -164,7 +165,7 @@ func (c copier) merge(target string, layers ...borrowed) error {
 		}
 		var values map[string]any
 		if err := yaml.Unmarshal(data, &values); err != nil {
-			return fmt.Errorf("%s: %w", layer.name, err)
+			return manifest.Failuref("%s: %v", layer.name, err)
 		}
 		merged = chartutil.MergeMaps(merged, values)
 	}
@@ -184,13 +185,16 @@ func Glob(from *Artifact, pattern string, deep bool) ([]string, error) {
 	var matches []string
 	err := tree.Walk(from, tree.Clean(fixed), func(name string, isDir bool) error {
 		matched, err := doublestar.Match(pattern, name)
+		if err != nil {
+			return manifest.Failuref("%s: %v", pattern, err)
+		}
 		if matched {
 			matches = append(matches, name)
 		}
-		if err == nil && isDir && !deep && strings.Count(name, "/") >= strings.Count(pattern, "/") {
+		if isDir && !deep && strings.Count(name, "/") >= strings.Count(pattern, "/") {
 			return fs.SkipDir
 		}
-		return err
+		return nil
 	})
 	return matches, err
 }

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,7 +98,7 @@ func (c *assembler) add(name, prefix, part string) error {
 		return err
 	}
 	if kind, err = tree.Stat(c.from, path.Join(name, "Chart.yaml")); err != nil || kind != tree.File {
-		return errors.Join(err, fmt.Errorf("the source has no chart at %s", name))
+		return cmp.Or(err, error(manifest.Failuref("the source has no chart at %s", name)))
 	}
 	rules := ignore.Empty()
 	if data, err := c.from.Read(path.Join(name, ignore.HelmIgnore)); err == nil {
@@ -227,7 +228,7 @@ func (c *assembler) vendored() ([]string, error) {
 		}
 		var metadata chart.Metadata
 		if err := yaml.Unmarshal(data, &metadata); err != nil {
-			return nil, fmt.Errorf("%s has no valid Chart.yaml", file.Name)
+			return nil, manifest.Failuref("%s has no valid Chart.yaml", file.Name)
 		}
 		names = append(names, metadata.Name)
 	}
@@ -237,18 +238,18 @@ func (c *assembler) vendored() ([]string, error) {
 func (c *assembler) addDependency(ctx context.Context, dir, prefix string, dependency *chart.Dependency, download Downloader) error {
 	switch repository := dependency.Repository; {
 	case repository == "":
-		return fmt.Errorf("charts/%s is missing", dependency.Name)
+		return manifest.Failuref("charts/%s is missing", dependency.Name)
 	case strings.HasPrefix(repository, "file://"):
 		name := path.Join(dir, strings.TrimPrefix(repository, "file://"))
 		if !fs.ValidPath(name) {
-			return fmt.Errorf("%s lies outside the source", repository)
+			return manifest.Failuref("%s lies outside the source", repository)
 		}
 		if err := c.checkVersion(name, dependency.Version); err != nil {
 			return err
 		}
 		return c.add(name, prefix, dependency.Name)
 	case !strings.Contains(repository, "://"):
-		return fmt.Errorf("source-controller needs a URL, and cannot use the repository alias %s", repository)
+		return manifest.Failuref("source-controller needs a URL, and cannot use the repository alias %s", repository)
 	default:
 		found, err := download(ctx, source.ChartRequest{URL: repository, OCI: strings.HasPrefix(repository, "oci://"), Name: dependency.Name, Version: dependency.Version})
 		if err == nil {
@@ -266,10 +267,10 @@ func (c *assembler) checkVersion(dir, wanted string) error {
 	}
 	constraint, err := semver.NewConstraint(wanted)
 	if err != nil {
-		return fmt.Errorf("%q is not a version or a range", wanted)
+		return manifest.Failuref("%q is not a version or a range", wanted)
 	}
 	if version, err := semver.NewVersion(metadata.Version); err != nil || !constraint.Check(version) {
-		return fmt.Errorf("%s has version %s, which does not meet %s", dir, metadata.Version, wanted)
+		return manifest.Failuref("%s has version %s, which does not meet %s", dir, metadata.Version, wanted)
 	}
 	return nil
 }

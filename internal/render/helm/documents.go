@@ -93,12 +93,12 @@ func parseText(text string, loose bool) (fields map[string]any, err error) {
 		return fields, nil
 	}
 	if problem := yamlpos.Check([]byte(text)); problem != nil {
-		return nil, fmt.Errorf("its output is refused at line %d of the document: %s", problem.Line, problem.Message)
+		return nil, manifest.Failuref("its output is refused at line %d of the document: %s", problem.Line, problem.Message)
 	}
 	if strings.Contains(err.Error(), "unsupported type") {
-		return nil, fmt.Errorf("its output has a key that is not a string, which Flux's post-renderer refuses")
+		return nil, manifest.Failuref("its output has a key that is not a string, which Flux's post-renderer refuses")
 	}
-	return nil, fmt.Errorf("its output is not a Kubernetes object")
+	return nil, manifest.Failuref("its output is not a Kubernetes object")
 }
 
 // splitCRD gives nil unless the text is a large CRD whose spec parses by itself.

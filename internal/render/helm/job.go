@@ -2,7 +2,6 @@ package helm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -109,7 +108,7 @@ func (j *job) upgradeMayDiffer(install *pass) bool {
 func resolve(l *loaded, request Request) (*chart.Chart, error) {
 	c := copyChart(l.chart)
 	if c.Metadata.Type == "library" {
-		return nil, errors.New("a library chart cannot be installed")
+		return nil, manifest.Failuref("a library chart cannot be installed")
 	}
 	if err := stampVersion(c.Metadata, request); err != nil {
 		return nil, err
@@ -135,17 +134,20 @@ func resolve(l *loaded, request Request) (*chart.Chart, error) {
 func stampVersion(metadata *chart.Metadata, request Request) error {
 	version, err := semver.NewVersion(metadata.Version)
 	if err != nil {
-		return fmt.Errorf("the chart's version %q is not valid", metadata.Version)
+		return manifest.Failuref("the chart's version %q is not valid", metadata.Version)
 	}
 	if tagged, err := semver.NewVersion(strings.Replace(request.Tag, "_", "+", 1)); err == nil && !tagged.Equal(version) {
-		return fmt.Errorf("the artifact's tag %s is not the chart's version %s, which helm-controller refuses", request.Tag, metadata.Version)
+		return manifest.Failuref("the artifact's tag %s is not the chart's version %s, which helm-controller refuses", request.Tag, metadata.Version)
 	}
 	if request.VersionSuffix == "" {
 		return nil
 	}
 	stamped, err := version.SetMetadata(request.VersionSuffix)
+	if err != nil {
+		return manifest.Failuref("the chart's version cannot end in +%s: %v", request.VersionSuffix, err)
+	}
 	metadata.Version = stamped.String()
-	return err
+	return nil
 }
 
 func mergeValuesFiles(c *chart.Chart, files []ValuesFile) (map[string]any, error) {

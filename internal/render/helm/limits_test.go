@@ -37,7 +37,6 @@ func excesses() map[string]excess {
 		"ring of includes": {ring.String() + `{{include "0" .}}`, "nesting"},
 		"aliases":          {aliases.String(), "alias"},
 		"depth":            {`a: {{repeat 99999 "["}}`, "depth"},
-		"calls itself":     {`{{define "a"}}{{template "a" .}}{{end}}{{template "a" .}}`, "nesting"},
 	}
 }
 
@@ -51,6 +50,14 @@ func wantRefusal(t testing.TB, r *Renderer, test excess) {
 func TestLimits(t *testing.T) {
 	for name, test := range excesses() {
 		t.Run(name, func(t *testing.T) { wantRefusal(t, newRenderer(), test) })
+	}
+}
+
+// Go's templates have a limit of their own, which Flux meets too.
+func TestTemplateThatCallsItselfFails(t *testing.T) {
+	failure := attempt(t, newRenderer(), requestFor(t, files{"templates/a.yaml": `{{define "a"}}{{template "a" .}}{{end}}{{template "a" .}}`})).Failure
+	if failure == nil || failure.Unchecked || failure.File != "templates/a.yaml" || !strings.Contains(failure.Message, "template depth") {
+		t.Errorf("got %#v", failure)
 	}
 }
 

@@ -2,8 +2,6 @@ package helm
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -150,15 +148,15 @@ func checkStream(objects []Object) error {
 		}
 		switch earlier, repeated := seen[id]; {
 		case ref.Kind == "":
-			err = errors.New("its output has a document with no kind")
+			err = manifest.Failuref("its output has a document with no kind")
 		case model.Field(map[string]any(object.Body), "metadata", "name") == nil || ref.Name == "":
-			err = fmt.Errorf("its %s has no metadata.name, which Flux's post-renderer refuses", ref.Kind)
+			err = manifest.Failuref("its %s has no metadata.name, which Flux's post-renderer refuses", ref.Kind)
 		case ref.APIVersion == "":
-			err = fmt.Errorf("its %s has no apiVersion", ref)
+			err = manifest.Failuref("its %s has no apiVersion", ref)
 		case repeated:
-			err = fmt.Errorf("%s is also made by %s, which Flux's post-renderer refuses", ref, earlier)
+			err = manifest.Failuref("%s is also made by %s, which Flux's post-renderer refuses", ref, earlier)
 		case !isMapOrNull(object.Body, "labels") || !isMapOrNull(object.Body, "annotations"):
-			err = fmt.Errorf("the labels or annotations of its %s are not a mapping", ref)
+			err = manifest.Failuref("the labels or annotations of its %s are not a mapping", ref)
 		}
 		if err != nil {
 			return inTemplate(object.Template, err)

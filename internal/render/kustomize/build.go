@@ -3,7 +3,6 @@ package kustomize
 
 import (
 	"context"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
-	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/gitlint/gitlint/internal/cache"
@@ -23,8 +21,6 @@ import (
 	"github.com/gitlint/gitlint/internal/source"
 	"github.com/gitlint/gitlint/internal/tree"
 )
-
-const originAnnotation = "config.kubernetes.io/origin"
 
 // specFields are the fields of a Flux Kustomization that take part in the build.
 var specFields = []string{
@@ -141,27 +137,27 @@ type job struct {
 	order
 	files *mounts
 	// top is the kustomization file that Flux would write.
-	top *kustomization
-	// userOrigins is true where the repository asks for origin annotations itself.
-	userOrigins bool
-	noScratch   bool
+	top       *kustomization
+	noScratch bool
 }
 
 func (j *job) build() *Result {
-	built, objects, failure := j.output(nil)
+	built, bodies, failure := j.output(nil)
 	if failure != nil {
 		return &Result{Failure: failure}
 	}
-	gitBases := slices.Clone(j.files.gitBases)
-	idle := j.idlePatches(built)
-	result := &Result{Objects: objects, Idle: idle, Matched: j.matchedPatches(idle), GitBases: gitBases}
-	for i := range objects {
-		result.setSchemasAside(&objects[i])
-	}
+	result := &Result{GitBases: slices.Clone(j.files.gitBases)}
+	j.eachObject(bodies, func(body manifest.Body, from origin) {
+		object := Object{Body: body, File: artifactName(from.file), Generated: from.generated}
+		result.setSchemasAside(&object)
+		result.Objects = append(result.Objects, object)
+	})
+	result.Idle = j.idlePatches(built)
+	result.Matched = j.matchedPatches(result.Idle)
 	return result
 }
 
-func (j *job) output(change patchChange) (resmap.ResMap, []Object, *manifest.Failure) {
+func (j *job) output(change patchChange) (resmap.ResMap, []manifest.Body, *manifest.Failure) {
 	if failure := j.prepare(); failure != nil {
 		return nil, nil, failure
 	}
@@ -169,17 +165,30 @@ func (j *job) output(change patchChange) (resmap.ResMap, []Object, *manifest.Fai
 	if err != nil {
 		return nil, nil, j.diagnose(err)
 	}
-	var objects []Object
-	for _, res := range built.Resources() {
-		object, err := j.object(res)
-		if err != nil {
+	bodies := make([]manifest.Body, built.Size())
+	for i, res := range built.Resources() {
+		if bodies[i], err = manifest.FromNode(&res.RNode); err != nil {
 			return nil, nil, j.diagnose(err)
 		}
-		if !model.RefOf(object.Body).Is("kustomize.config.k8s.io", "Kustomization") {
-			objects = append(objects, object)
+	}
+	return built, bodies, nil
+}
+
+// eachObject visits what Flux applies of the output.
+func (j *job) eachObject(bodies []manifest.Body, visit func(manifest.Body, origin)) {
+	refs := make([]model.Ref, len(bodies))
+	for i, body := range bodies {
+		refs[i] = model.RefOf(body)
+	}
+	for i, from := range j.origins(refs) {
+		if !isKustomizationFile(refs[i]) {
+			visit(bodies[i], from)
 		}
 	}
-	return built, objects, nil
+}
+
+func isKustomizationFile(ref model.Ref) bool {
+	return ref.Is("kustomize.config.k8s.io", "Kustomization")
 }
 
 func (j *job) run(change patchChange) (built resmap.ResMap, err error) {
@@ -190,95 +199,4 @@ func (j *job) run(change patchChange) (built resmap.ResMap, err error) {
 		return err
 	})
 	return built, err
-}
-
-func (j *job) object(res *resource.Resource) (Object, error) {
-	fields, err := manifest.FromNode(&res.RNode)
-	if err != nil {
-		return Object{}, err
-	}
-	var object Object
-	origin := model.Text(fields, "metadata", "annotations", originAnnotation)
-	if !j.userOrigins {
-		manifest.TakeAnnotation(fields, originAnnotation)
-	}
-	if parsed, err := manifest.Parse(origin); err == nil && parsed != nil {
-		file := model.Text(parsed, "path")
-		if file == "" {
-			file, object.Generated = model.Text(parsed, "configuredIn"), true
-		}
-		object.File = path.Join(j.top.dir, filepath.ToSlash(file))
-	} else {
-		object.File = j.declaringFile(model.RefOf(fields)) // A patch has replaced all annotations.
-	}
-	object.File, object.Body = artifactName(object.File), fields
-	return object, nil
-}
-
-func (j *job) declaringFile(ref model.Ref) string {
-	var files []string
-	var refs []model.Ref
-	for _, k := range j.files.inOrder(j.top, nil) {
-		for _, entry := range k.Resources {
-			for _, declared := range j.declarations(path.Join(k.dir, entry)) {
-				files, refs = append(files, path.Join(k.dir, entry)), append(refs, declared)
-			}
-		}
-	}
-	if at := closest(ref, refs); at >= 0 {
-		return files[at]
-	}
-	return ""
-}
-
-func (j *job) declarations(file string) []model.Ref {
-	if refs, found := j.files.declared[file]; found {
-		return refs
-	}
-	var refs []model.Ref
-	if j.files.kind(file) == tree.File {
-		if data, err := j.files.read(file); err == nil {
-			refs = declaredIn(string(data))
-		}
-	}
-	j.files.declared[file] = refs
-	return refs
-}
-
-// declaredIn lists the objects of a text that has been built, skipping what does not parse.
-func declaredIn(text string) []model.Ref {
-	var refs []model.Ref
-	for _, document := range manifest.Split(text) {
-		if fields, err := manifest.ParseLoosely([]byte(document)); err == nil {
-			for _, item := range manifest.Flatten(fields) {
-				refs = append(refs, model.RefOf(item))
-			}
-		}
-	}
-	return refs
-}
-
-// closest picks the declaration that became ref, which may have gained a prefix, a suffix or
-// another namespace on the way. It gives -1 if none has the kind.
-func closest(ref model.Ref, declared []model.Ref) int {
-	scores := make([]int, len(declared))
-	for i, candidate := range declared {
-		if candidate.Kind != ref.Kind {
-			continue
-		}
-		scores[i] = 1
-		if strings.Contains(ref.Name, candidate.Name) {
-			scores[i] += 4 * len(candidate.Name)
-		}
-		if candidate.Namespace == ref.Namespace {
-			scores[i]++
-		}
-		if candidate.Group() == ref.Group() {
-			scores[i]++
-		}
-	}
-	if len(scores) == 0 || slices.Max(scores) == 0 {
-		return -1
-	}
-	return slices.Index(scores, slices.Max(scores))
 }

@@ -76,6 +76,7 @@ func TestBuildEqualsFluxs(t *testing.T) {
 			spec: "{targetNamespace: team, namePrefix: p-, nameSuffix: -s, images: [{name: nginx, newTag: '2'}], components: [../parts, ../absent], " +
 				"ignoreMissingComponents: true, patches: [" + scalePatch + "]}",
 		},
+		"only a component":  {repo: files{"app/README.md": "", "parts/kustomization.yaml": component + "configMapGenerator: [{name: c}]"}, spec: "components: [../parts]"},
 		"missing component": {repo: files{"app/a.yaml": web}, spec: "components: [../absent]", fails: true},
 		"origins wanted":    {repo: files{"app/a.yaml": web}, spec: "buildMetadata: [originAnnotations]"},
 		"deprecated fields": {repo: files{

@@ -203,8 +203,7 @@ func (m *mounts) blame(mounted string, err error) *manifest.Failure {
 			return problemIn(mounted, problem)
 		}
 	}
-	failure := manifest.FailureOf(err)
-	failure.File, failure.Message = artifactName(mounted), tidy(err)
+	failure := &manifest.Failure{File: artifactName(mounted), Message: tidy(err)}
 	if field := unknownField.FindStringSubmatch(failure.Message); field != nil {
 		failure.Path, failure.Message = model.PathOf(field[1]), "a kustomization file has no field "+field[1]
 	}

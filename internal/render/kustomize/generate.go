@@ -41,15 +41,16 @@ func (j *job) prepare() *manifest.Failure {
 		if err != nil {
 			return j.files.blame(top.file, err)
 		}
-		if len(own.Resources) == 0 {
-			own.BuildMetadata = []string{types.OriginAnnotations} // So Flux keeps the file from being empty.
-		}
+	}
+	// So Flux keeps the file from being empty.
+	if len(own.Resources) == 0 && top.generated {
+		own.Namespace = "_placeholder"
+	} else if len(own.Resources) == 0 {
+		own.BuildMetadata = []string{types.OriginAnnotations}
 	}
 	if j.files.stopped != nil {
 		return manifest.FailureOf(j.files.stopped)
 	}
-	j.userOrigins = slices.Contains(own.BuildMetadata, types.OriginAnnotations) ||
-		slices.Contains(model.List(j.Spec["buildMetadata"]), any(types.OriginAnnotations))
 	top.Kustomization, top.own = own, own
 	if len(j.Spec) > 0 {
 		var failure *manifest.Failure
@@ -57,7 +58,6 @@ func (j *job) prepare() *manifest.Failure {
 			return failure
 		}
 	}
-	top.BuildMetadata = append(slices.Clone(top.BuildMetadata), types.OriginAnnotations)
 	j.top, j.files.top = top, top
 	return nil
 }
@@ -107,6 +107,9 @@ func (j *job) fold(dir string, own types.Kustomization) (folded types.Kustomizat
 	}
 	if refusal != nil {
 		return folded, &manifest.Failure{Path: model.PathOf("spec"), Message: manifest.Shorten(refusal.Error())}
+	}
+	if len(model.List(spec, "buildMetadata")) == 0 {
+		folded.BuildMetadata = own.BuildMetadata // The generator takes the scratch file for the user's.
 	}
 	return folded, nil
 }

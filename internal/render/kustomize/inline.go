@@ -91,8 +91,10 @@ func PatchInWorker(objects []map[string]any, settings map[string]any) *Patched {
 	for i := range patched.Idle {
 		patched.Idle[i].Path = patched.Idle[i].Path[1:]
 	}
-	for _, object := range marked {
-		patched.Objects = append(patched.Objects, j.unmarked(object.Body))
+	for _, body := range marked {
+		if !isKustomizationFile(model.RefOf(body)) {
+			patched.Objects = append(patched.Objects, j.unmarked(body))
+		}
 	}
 	return patched
 }

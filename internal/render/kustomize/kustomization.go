@@ -32,6 +32,28 @@ func (k *kustomization) references() []kfile.Reference {
 	})
 }
 
+// generator is an entry of configMapGenerator or secretGenerator.
+type generator struct {
+	field    model.Path
+	ref      model.Ref
+	behavior types.GenerationBehavior
+}
+
+// generators are in the order in which kustomize runs them.
+func (k *kustomization) generators() []generator {
+	var all []generator
+	add := func(kind string, field model.Path, args types.GeneratorArgs) {
+		all = append(all, generator{field, model.Ref{APIVersion: "v1", Kind: kind, Namespace: args.Namespace, Name: args.Name}, types.NewGenerationBehavior(args.Behavior)})
+	}
+	for i, entry := range k.ConfigMapGenerator {
+		add("ConfigMap", model.Path{"configMapGenerator", i}, entry.GeneratorArgs)
+	}
+	for i, entry := range k.SecretGenerator {
+		add("Secret", model.Path{"secretGenerator", i}, entry.GeneratorArgs)
+	}
+	return all
+}
+
 // inFlux reports whether an entry comes from the Flux Kustomization, and gives its field there or
 // in the file.
 func (k *kustomization) inFlux(field model.Path) (model.Path, bool) {

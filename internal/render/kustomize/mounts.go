@@ -115,8 +115,11 @@ func (m *mounts) read(mounted string) ([]byte, error) {
 		return nil, fs.ErrNotExist
 	}
 	data, err := files.Read(name)
-	if err != nil || m.readFiles[mounted] {
-		return data, err
+	if err != nil {
+		return nil, manifest.FailureOf(err)
+	}
+	if m.readFiles[mounted] {
+		return data, nil
 	}
 	if problem := yamlpos.CheckLimits(data); problem != nil {
 		return nil, problemIn(mounted, problem)

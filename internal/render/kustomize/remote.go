@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/url"
 	"path"
@@ -102,7 +101,7 @@ func parseGitBase(address string) (gitBase, error) {
 	parts := gitHost.FindStringSubmatch(location)
 	query, err := url.ParseQuery(rawQuery)
 	if parts == nil || err != nil {
-		return gitBase{}, errors.New("this is not the URL of a remote Git repository")
+		return gitBase{}, manifest.Failuref("this is not the URL of a remote Git repository")
 	}
 	host := parts[1]
 	switch {

@@ -34,11 +34,15 @@ func (b *Builder) Trace(ctx context.Context, request Request) (*Result, error) {
 }
 
 func (j *job) trace() *Result {
-	_, objects, failure := j.output(j.marked)
-	for i, object := range objects {
-		objects[i] = Object{Writers: j.writers(object)}
+	_, bodies, failure := j.output(j.marked)
+	if failure != nil {
+		return &Result{Failure: failure}
 	}
-	return &Result{Objects: objects, Failure: failure}
+	result := &Result{}
+	j.eachObject(bodies, func(body manifest.Body, from origin) {
+		result.Objects = append(result.Objects, Object{Writers: j.writers(body, from)})
+	})
+	return result
 }
 
 func markOf(p patch, document int) string {
@@ -69,25 +73,21 @@ func (j *job) patchDocuments(p patch) []model.Ref {
 	return declaredIn(p.text)
 }
 
-func (j *job) writers(object Object) []Writer {
-	ref, file := model.RefOf(object.Body), path.Join(artifactMount, object.File)
+func (j *job) writers(body manifest.Body, from origin) []Writer {
+	ref := model.RefOf(body)
 	var writers []Writer
-	if !object.Generated {
-		writer := Writer{Kind: model.WriterResource, File: object.File}
-		if declared := j.declarations(file); closest(ref, declared) >= 0 {
-			writer.Declared = declared[closest(ref, declared)]
-		}
-		writers = append(writers, writer)
+	if !from.generated {
+		writers = append(writers, Writer{Kind: model.WriterResource, File: artifactName(from.file), Declared: from.declared})
 	}
 	holds := func(name string) bool {
-		return name == file || object.File == "" && artifactName(name) == "" || j.generatesOrMerges(name, object)
+		return name == from.file || from.generated && j.generates(name, ref)
 	}
 	for _, k := range j.files.inOrder(j.top, holds) {
 		if field := generatorOf(k, ref); field != nil {
 			writers = append(writers, Writer{Kind: model.WriterGenerator, File: artifactName(k.file), Path: field})
 		}
 		for _, p := range k.patches() {
-			writers = append(writers, j.patchWriters(p, object.Body)...)
+			writers = append(writers, j.patchWriters(p, body)...)
 		}
 		if !k.generated {
 			writers = append(writers, Writer{Kind: model.WriterSettings, File: artifactName(k.file)})
@@ -96,27 +96,20 @@ func (j *job) writers(object Object) []Writer {
 	return append(writers, Writer{Kind: model.WriterSettings, InFlux: true, Path: model.PathOf("spec")})
 }
 
-// generatesOrMerges finds the base's generator too, where an overlay's has merged into its object.
-func (j *job) generatesOrMerges(file string, object Object) bool {
+// generates finds the base's generator too, where an overlay's has merged into its object.
+func (j *job) generates(file string, ref model.Ref) bool {
 	k := j.files.kustomizations[path.Dir(file)]
-	return object.Generated && k != nil && k.file == file && generatorOf(k, model.RefOf(object.Body)) != nil
+	return k != nil && k.file == file && generatorOf(k, ref) != nil
 }
 
 func generatorOf(k *kustomization, ref model.Ref) model.Path {
-	var declared []model.Ref
-	list := "configMapGenerator"
-	if ref.Kind == "Secret" {
-		list = "secretGenerator"
-		for _, generator := range k.SecretGenerator {
-			declared = append(declared, model.Ref{Kind: "Secret", Name: generator.Name, Namespace: generator.Namespace})
-		}
-	} else {
-		for _, generator := range k.ConfigMapGenerator {
-			declared = append(declared, model.Ref{Kind: "ConfigMap", Name: generator.Name, Namespace: generator.Namespace})
-		}
+	generators := k.generators()
+	declared := make([]model.Ref, len(generators))
+	for i, g := range generators {
+		declared[i] = g.ref
 	}
 	if at := closest(ref, declared); at >= 0 && strings.Contains(ref.Name, declared[at].Name) {
-		return model.Path{list, at}
+		return generators[at].field
 	}
 	return nil
 }

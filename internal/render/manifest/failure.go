@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 
@@ -45,17 +46,23 @@ func (f *Failure) At(holder *model.Object, path ...any) *Failure {
 // Holder is the object that At named, or nil.
 func (f *Failure) Holder() *model.Object { return f.holder }
 
-// FailureOf classifies an error. Only what is known to fail in Flux too should be left to the
-// default, which blames the repository.
+// Failuref describes what makes Flux fail too.
+func Failuref(format string, args ...any) *Failure {
+	return &Failure{Message: Shorten(fmt.Sprintf(format, args...))}
+}
+
+// FailureOf classifies an error. It blames the repository only for a Failure that says so, and for a
+// file or a source that does not exist. Any other error leaves the owner unchecked.
 func FailureOf(err error) *Failure {
 	if failure, is := errors.AsType[*Failure](err); is {
-		return failure
+		wrapped := *failure
+		wrapped.Message = err.Error()
+		return &wrapped
 	}
 	if download, is := errors.AsType[*source.Error](err); is {
 		return &Failure{Message: download.Message, Help: download.Help, Cause: download.Cause, Unchecked: !download.Missing}
 	}
-	_, isLimit := errors.AsType[*model.LimitError](err)
-	return &Failure{Message: Shorten(err.Error()), Unchecked: isLimit || errors.Is(err, fs.ErrPermission)}
+	return &Failure{Message: Shorten(err.Error()), Unchecked: !errors.Is(err, fs.ErrNotExist)}
 }
 
 const maxMessage = 600

@@ -129,7 +129,7 @@ func TestDecrypt(t *testing.T) {
 
 func TestOnlyWhatFailsInFluxBlamesTheRepository(t *testing.T) {
 	for err, unchecked := range map[error]bool{
-		errors.New("bad"): false, &source.Error{Missing: true}: false,
+		Failuref("bad"): false, fs.ErrNotExist: false, errors.New("unknown"): true, &source.Error{Missing: true}: false,
 		&source.Error{Cause: "offline"}: true, &model.LimitError{}: true, fs.ErrPermission: true,
 	} {
 		if FailureOf(fmt.Errorf("wrapped: %w", err)).Unchecked != unchecked {
