@@ -8,6 +8,12 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
+const (
+	// listWidth bounds a line of names.
+	listWidth = 110
+	allInJSON = "; --format json has all"
+)
+
 // entry is the findings of one rule that have one cause. Most entries hold one finding.
 type entry struct {
 	findings []model.Finding
@@ -18,6 +24,13 @@ type entry struct {
 
 // causes are the things that findings may share, the most telling first. An empty key shares nothing.
 var causes = []func(model.Finding) (key, why string){
+	// What needs no action gets one entry for each rule.
+	func(f model.Finding) (string, string) {
+		if f.Severity != model.Info {
+			return "", ""
+		}
+		return f.Rule, ""
+	},
 	func(f model.Finding) (string, string) { return f.Cause, "have one cause (" + f.Cause + ")" },
 	func(f model.Finding) (string, string) {
 		if f.Location.Line <= 0 {
@@ -37,12 +50,12 @@ var causes = []func(model.Finding) (key, why string){
 	},
 }
 
-// impersonal is a finding's message without the names of its object and owner.
+// impersonal is a finding's message without its object and owner.
 func impersonal(f model.Finding) string {
 	message := f.Message
 	for _, ref := range []*model.Ref{f.Object, f.Owner} {
 		if ref != nil {
-			message = strings.ReplaceAll(message, ref.String(), ref.Kind)
+			message = strings.ReplaceAll(message, ref.String(), "")
 		}
 	}
 	return message
@@ -85,17 +98,59 @@ func entries(findings []model.Finding) []*entry {
 }
 
 // headlines splits the findings into those whose message is worth a line, and those that are only named.
+// Errors get more room than warnings, and those more than information.
 func (e *entry) headlines() (told, named []model.Finding) {
-	const longEntry = 10
+	severity := e.findings[0].Severity
+	room := map[model.Severity]int{model.Error: 10, model.Warning: 6, model.Info: 3}[severity]
 	for _, f := range e.findings {
-		repeats := func(other model.Finding) bool { return other.Message == f.Message && other.Location == f.Location }
-		if slices.ContainsFunc(told, repeats) || len(e.findings) > longEntry && len(told) == longEntry/2 {
+		repeats := func(other model.Finding) bool {
+			return other.Message == f.Message && other.Location == f.Location || severity != model.Error && impersonal(other) == impersonal(f)
+		}
+		if slices.ContainsFunc(told, repeats) || len(e.findings) > room && len(told) >= room/2 {
 			named = append(named, f)
 		} else {
 			told = append(told, f)
 		}
 	}
 	return told, named
+}
+
+// others tells of the findings that got no line of their own. A few are given by their places, and
+// many by their objects.
+func (e *entry) others(named []model.Finding) string {
+	const fewPlaces, warningLines = 2, 3
+	if len(named) == 0 {
+		return ""
+	}
+	intro := fmt.Sprintf("and %d more", len(named))
+	if named[0].Severity == model.Info {
+		return intro + allInJSON
+	}
+	var refs []model.Ref
+	for _, f := range named {
+		if f.Object == nil || len(named) <= fewPlaces && !e.oneLine {
+			refs = append(refs, model.Ref{Name: place(f.Location)})
+		} else {
+			refs = append(refs, *f.Object)
+		}
+	}
+	slices.SortFunc(refs, func(a, b model.Ref) int { return strings.Compare(a.ID(), b.ID()) })
+	lines, kind := []string{intro + ":"}, ""
+	for _, ref := range slices.Compact(refs) {
+		name := ref.NamespacedName()
+		if ref.Kind != kind {
+			name, kind = ref.String(), ref.Kind
+		}
+		switch last := &lines[len(lines)-1]; {
+		case len(*last)+len(name) < listWidth:
+			*last += " " + name + ","
+		case len(lines) == warningLines && named[0].Severity != model.Error:
+			return strings.Join(lines, "\n") + " …" + allInJSON
+		default:
+			lines = append(lines, name+",")
+		}
+	}
+	return strings.TrimSuffix(strings.Join(lines, "\n"), ",")
 }
 
 // details follow the messages, each said once.
@@ -110,9 +165,12 @@ func (e *entry) details() []string {
 	}
 	few := func(lines []string) []string {
 		if lines = withoutEmpty(distinct(lines)); len(lines) > most {
-			return append(lines[:most], fmt.Sprintf("and %d more like these; --format json has all", len(lines)-most))
+			return append(lines[:most], fmt.Sprintf("and %d more like these", len(lines)-most)+allInJSON)
 		}
 		return lines
+	}
+	if e.findings[0].Severity == model.Info {
+		return few(help)
 	}
 	slices.Sort(clusters)
 	why := fmt.Sprintf("these %d %s", len(e.findings), e.why)

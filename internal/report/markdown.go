@@ -48,7 +48,7 @@ func markdownItem(e *entry) string {
 	for _, f := range told[1:] {
 		fmt.Fprintf(&item, "  - %s: %s\n", markdownCode(place(f.Location)), markdownText(f.Message))
 	}
-	for _, detail := range withoutEmpty(append([]string{names(named)}, e.details()...)) {
+	for _, detail := range withoutEmpty(append([]string{e.others(named)}, e.details()...)) {
 		fmt.Fprintf(&item, "  - %s\n", markdownText(detail))
 	}
 	if lines := e.preview(); len(lines) > 0 {

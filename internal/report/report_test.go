@@ -208,6 +208,21 @@ func TestOneCauseIsOneEntry(t *testing.T) {
 	}
 }
 
+func TestWhatDoesNotBlockTakesLessRoom(t *testing.T) {
+	for severity, want := range map[model.Severity]struct{ headlines, lines int }{model.Error: {5, 30}, model.Warning: {1, 9}, model.Info: {1, 5}} {
+		r := &model.Report{}
+		for i := range 100 {
+			f := gap(fmt.Sprint("application", i), i+1)
+			f.Severity, f.Message = severity, f.Object.String()+" lacks an input"
+			r.Findings = append(r.Findings, f)
+		}
+		got := written(t, "text", r, Options{})
+		if strings.Count(got, "lacks an input") != want.headlines || strings.Count(got, "\n") > want.lines || !strings.Contains(got, fmt.Sprintf("and %d more", 100-want.headlines)) {
+			t.Errorf("%s: want %d headlines in %d lines, got:\n%s", severity, want.headlines, want.lines, got)
+		}
+	}
+}
+
 func TestEditsOnDifferentLinesStayApart(t *testing.T) {
 	first := sampleReport().Findings[2]
 	second := first

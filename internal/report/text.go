@@ -2,9 +2,7 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -25,12 +23,8 @@ const (
 	cyan   = "36"
 )
 
-const (
-	// excerptWidth bounds a source line, since minified JSON is valid YAML.
-	excerptWidth = 160
-	// listWidth bounds a line of names.
-	listWidth = 110
-)
+// excerptWidth bounds a source line, since minified JSON is valid YAML.
+const excerptWidth = 160
 
 type textWriter struct {
 	out   *bytes.Buffer
@@ -76,31 +70,6 @@ func (t textWriter) findings(findings []model.Finding) {
 	}
 }
 
-// names is "and 3 more: HelmRelease a/b, a/c, Kustomization a/d", in lines of a readable length.
-func names(findings []model.Finding) string {
-	if len(findings) == 0 {
-		return ""
-	}
-	var refs []model.Ref
-	for _, f := range findings {
-		refs = append(refs, *cmp.Or(f.Object, &model.Ref{Name: place(f.Location)}))
-	}
-	slices.SortFunc(refs, func(a, b model.Ref) int { return strings.Compare(a.ID(), b.ID()) })
-	lines, kind := []string{fmt.Sprintf("and %d more:", len(findings))}, ""
-	for _, ref := range slices.Compact(refs) {
-		name := ref.NamespacedName()
-		if ref.Kind != kind {
-			name, kind = ref.String(), ref.Kind
-		}
-		if last := &lines[len(lines)-1]; len(*last)+len(name) < listWidth {
-			*last += " " + name + ","
-		} else {
-			lines = append(lines, name+",")
-		}
-	}
-	return strings.TrimSuffix(strings.Join(lines, "\n"), ",")
-}
-
 func styleOf(severity model.Severity) string {
 	switch severity {
 	case model.Error:
@@ -141,7 +110,7 @@ func (t textWriter) body(e *entry, named []model.Finding) {
 		fmt.Fprintf(t.out, "%s %s%s\n", bar, strings.Repeat(" ", cells(inline(before))),
 			t.paint(bold+";"+styleOf(f.Severity), strings.Repeat("^", max(cells(inline(marked)), 1))))
 	}
-	t.notes(gutter, withoutEmpty(append([]string{names(named)}, e.details()...)))
+	t.notes(gutter, withoutEmpty(append([]string{e.others(named)}, e.details()...)))
 	for _, line := range e.preview() {
 		style := map[byte]string{'-': red, '+': green, '@': dim}[line[0]]
 		fmt.Fprintf(t.out, "%s   %s\n", gutter, t.paint(style, line))
