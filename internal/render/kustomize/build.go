@@ -88,7 +88,7 @@ type Object struct {
 	// File declared the object. For a generated one it is the kustomization file.
 	File      string
 	Generated bool
-	// Writers is filled by Trace only.
+	// Writers may be nil, except from Trace.
 	Writers []Writer
 }
 
@@ -147,12 +147,23 @@ func (j *job) build() *Result {
 		return &Result{Failure: failure}
 	}
 	result := &Result{GitBases: slices.Clone(j.files.gitBases)}
-	j.eachObject(bodies, func(body manifest.Body, from origin) {
-		object := Object{Body: body, File: artifactName(from.file), Generated: from.generated}
-		result.setSchemasAside(&object)
-		result.Objects = append(result.Objects, object)
-	})
-	result.Idle = j.idlePatches(built)
+	origins, foreseen := j.origins(bodies)
+	f := &forecast{holds: foreseen, reached: map[string]bool{}}
+	for i, body := range bodies {
+		object := Object{Body: body, File: artifactName(origins[i].file), Generated: origins[i].generated}
+		if foreseen {
+			object.Writers = j.writers(origins[i], f.selection(origins[i], body))
+		}
+		if !isKustomizationFile(body) {
+			result.Objects = append(result.Objects, object)
+		}
+	}
+	for i := range result.Objects {
+		if !f.holds {
+			result.Objects[i].Writers = nil
+		}
+	}
+	result.Idle = j.idlePatches(built, func(p patch) bool { return foreseen && !f.reached[p.id()] })
 	result.Matched = j.matchedPatches(result.Idle)
 	return result
 }
@@ -174,21 +185,9 @@ func (j *job) output(change patchChange) (resmap.ResMap, []manifest.Body, *manif
 	return built, bodies, nil
 }
 
-// eachObject visits what Flux applies of the output.
-func (j *job) eachObject(bodies []manifest.Body, visit func(manifest.Body, origin)) {
-	refs := make([]model.Ref, len(bodies))
-	for i, body := range bodies {
-		refs[i] = model.RefOf(body)
-	}
-	for i, from := range j.origins(refs) {
-		if !isKustomizationFile(refs[i]) {
-			visit(bodies[i], from)
-		}
-	}
-}
-
-func isKustomizationFile(ref model.Ref) bool {
-	return ref.Is("kustomize.config.k8s.io", "Kustomization")
+// isKustomizationFile recognises what Flux drops from the output.
+func isKustomizationFile(body manifest.Body) bool {
+	return model.RefOf(body).Is("kustomize.config.k8s.io", "Kustomization")
 }
 
 func (j *job) run(change patchChange) (built resmap.ResMap, err error) {

@@ -94,6 +94,9 @@ func TestBuildEqualsFluxs(t *testing.T) {
 			repo: files{"app/a.yaml": web},
 			spec: `patches: [{target: {name: web}, patch: '[{"op": "add", "path": "/metadata/annotations", "value": {"a": "b"}}]'}]`,
 		},
+		"annotations absent": {
+			repo: files{top: "resources: [a.yaml]\n" + `patchesJson6902: [{target: {name: web}, patch: '[{"op": "add", "path": "/metadata/annotations/a", "value": "b"}]'}]`, "app/a.yaml": web}, fails: true,
+		},
 		"own schema": {repo: files{
 			top: "resources: [a.yaml]\nopenapi: {path: s.json}\npatches: [{path: p.yaml}]", "app/s.json": widgetParts,
 			"app/a.yaml": widget, "app/p.yaml": strings.Replace(widget, "name: a", "name: b", 1),

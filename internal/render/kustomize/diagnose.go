@@ -30,7 +30,7 @@ func (j *job) diagnose(err error) *manifest.Failure {
 	if crash, is := errors.AsType[*manifest.Failure](err); is && crash.Unchecked {
 		return crash
 	}
-	lastRead, kustomizations := j.files.lastRead, j.files.inOrder(j.top, nil)
+	lastRead, kustomizations := j.files.lastRead, j.files.inOrder(j.top)
 	for _, k := range kustomizations {
 		if failure := j.checkEntries(k); failure != nil {
 			return failure

@@ -3,8 +3,11 @@ package kustomize
 import (
 	"context"
 	"encoding/json"
+	"path"
 	"slices"
 	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/memo"
@@ -13,8 +16,6 @@ import (
 	"github.com/gitlint/gitlint/internal/tree"
 	"github.com/gitlint/gitlint/internal/worker"
 )
-
-const indexAnnotation = "internal.config.kubernetes.io/gitlint-index"
 
 // Patched is the output of Patch.
 type Patched struct {
@@ -66,52 +67,57 @@ func patchInWorker(o *patchOrder, _ func(worker.None) *worker.None) *Patched {
 
 // PatchInWorker is Patch for code that runs in a worker already.
 func PatchInWorker(objects []map[string]any, settings map[string]any) *Patched {
-	var stream []byte
+	// Each object gets a file that is named by its index.
+	o, inputs := order{Dir: ".", Spec: map[string]any{}, Only: []string{}}, map[string][]byte{}
+	for _, field := range []string{listAny, listMerge, listJSON, "images"} {
+		if settings[field] != nil {
+			o.Spec[field] = settings[field]
+		}
+	}
+	declared := map[string][]declaration{}
 	for i, fields := range objects {
-		data, err := json.Marshal(model.Set(fields, model.PathOf("metadata", "annotations", indexAnnotation), strconv.Itoa(i)))
+		name, object := strconv.Itoa(i), unstructured.Unstructured{Object: fields}
+		data, err := json.Marshal(fields)
 		if err != nil {
 			return &Patched{Failure: manifest.FailureOf(err)}
 		}
-		stream = append(append(append(stream, "---\n"...), data...), '\n')
+		o.Only, inputs[name] = append(o.Only, name), data
+		declared[path.Join(artifactMount, name)] = []declaration{{model.RefOf(fields), object.GetLabels(), object.GetAnnotations()}}
 	}
-	spec := map[string]any{}
-	for _, field := range []string{listAny, listMerge, listJSON, "images"} {
-		if settings[field] != nil {
-			spec[field] = settings[field]
-		}
-	}
-	j := newJob(order{Dir: ".", Spec: spec}, tree.Memory(map[string][]byte{"input.yaml": stream}), func(question) *answer { return &answer{Missing: true} })
-	built, marked, failure := j.output(j.marked)
-	if failure != nil {
+	j := newJob(o, tree.Memory(inputs), func(question) *answer { return &answer{Missing: true} })
+	j.files.declared = declared
+	built := j.build()
+	if failure := built.Failure; failure != nil {
 		failure.File, failure.Line, failure.Column = "", 0, 0
 		failure.Path = slices.Clone(failure.Path[min(1, len(failure.Path)):])
 		return &Patched{Failure: failure}
 	}
-	patched := &Patched{Idle: j.idlePatches(built)}
+	patched, traced := &Patched{Idle: built.Idle}, built
 	for i := range patched.Idle {
 		patched.Idle[i].Path = patched.Idle[i].Path[1:]
 	}
-	for _, body := range marked {
-		if !isKustomizationFile(model.RefOf(body)) {
-			patched.Objects = append(patched.Objects, j.unmarked(body))
+	if !built.hasWriters() {
+		traced = j.trace()
+	}
+	for i, object := range built.Objects {
+		index, err := strconv.Atoi(object.File)
+		if err != nil {
+			return &Patched{Failure: &manifest.Failure{Unchecked: true, Message: "cannot tell which object the patches made into " + model.RefOf(object.Body).String()}}
+		}
+		patched.Objects = append(patched.Objects, PatchedObject{Fields: object.Body, Index: index})
+		if len(traced.Objects) == len(built.Objects) {
+			patched.Objects[i].Patches = patchesAmong(traced.Objects[i].Writers)
 		}
 	}
 	return patched
 }
 
-func (j *job) unmarked(fields map[string]any) PatchedObject {
-	object := PatchedObject{Fields: fields}
-	for _, p := range j.top.patches() {
-		selected := false
-		for document := range max(len(j.patchDocuments(p)), 1) {
-			selected = manifest.TakeAnnotation(fields, markOf(p, document)) != "" || selected
-		}
-		if selected {
-			object.Patches = append(object.Patches, p.textField())
+func patchesAmong(writers []Writer) []model.Path {
+	var fields []model.Path
+	for _, writer := range writers {
+		if writer.Kind == model.WriterPatch && writer.InFlux {
+			fields = append(fields, writer.Path[1:])
 		}
 	}
-	if index, err := strconv.Atoi(manifest.TakeAnnotation(fields, indexAnnotation)); err == nil {
-		object.Index = index
-	}
-	return object
+	return slices.CompactFunc(fields, slices.Equal) // A patch may have several documents.
 }

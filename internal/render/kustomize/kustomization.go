@@ -11,7 +11,6 @@ import (
 	kfile "github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/tree"
 	"github.com/gitlint/gitlint/internal/yamlpos"
 )
 
@@ -23,6 +22,8 @@ type kustomization struct {
 	own       types.Kustomization
 	generated bool
 	localised bool
+	// targets are made on first use.
+	targets []target
 }
 
 func (k *kustomization) references() []kfile.Reference {
@@ -160,34 +161,21 @@ func (m *mounts) vet(k *kustomization) *manifest.Failure {
 	return nil
 }
 
-// inOrder lists the kustomizations below k in the order in which kustomize applies them. With
-// holds, it leaves out the bases that do not lead to a file that holds accepts.
-func (m *mounts) inOrder(k *kustomization, holds func(file string) bool) []*kustomization {
+// inOrder lists k and the kustomizations below it, in the order in which kustomize first applies them.
+func (m *mounts) inOrder(k *kustomization) []*kustomization {
 	var order []*kustomization
-	done := map[*kustomization]bool{}
-	var visit func(k *kustomization, always bool) bool
-	visit = func(k *kustomization, always bool) bool {
-		if leads, seen := done[k]; seen && (leads || !always) {
-			return leads
+	seen := map[*kustomization]bool{}
+	var visit func(k *kustomization)
+	visit = func(k *kustomization) {
+		if k == nil || seen[k] {
+			return
 		}
-		done[k] = always
-		leads := holds == nil || holds(k.file)
-		for _, ref := range k.references() {
-			name := path.Join(k.dir, *ref.Entry)
-			switch child := m.kustomizations[name]; {
-			case ref.Role == kfile.Component && child != nil:
-				leads = visit(child, leads || always) || leads
-			case ref.Role == kfile.Resource && child != nil:
-				leads = visit(child, false) || leads
-			case ref.Role == kfile.Resource && m.kind(name) == tree.File:
-				leads = leads || holds(name)
-			}
+		seen[k] = true
+		for _, entry := range slices.Concat(k.Resources, k.Bases, k.Components) { //nolint:staticcheck // Deprecated fields still work in Flux.
+			visit(m.kustomizations[path.Join(k.dir, entry)])
 		}
-		if done[k] = leads || always; done[k] {
-			order = append(order, k)
-		}
-		return leads
+		order = append(order, k)
 	}
-	visit(k, false)
+	visit(k)
 	return order
 }

@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/tree"
 	"github.com/gitlint/gitlint/internal/yamlpos"
@@ -42,7 +41,7 @@ type mounts struct {
 	kustomizations map[string]*kustomization
 	// awaited has every path that a kustomization names.
 	awaited   map[string]bool
-	declared  map[string][]model.Ref
+	declared  map[string][]declaration
 	readFiles map[string]bool
 	ownSchema bool
 
@@ -56,7 +55,7 @@ func newMounts(artifact tree.Tree, ask func(question) *answer) *mounts {
 	return &mounts{
 		FileSystem: filesys.MakeFsInMemory(), artifact: artifact, ask: ask, kinds: map[string]tree.Kind{},
 		remotes: map[string]tree.Tree{}, written: map[string]string{}, kustomizations: map[string]*kustomization{},
-		declared: map[string][]model.Ref{}, readFiles: map[string]bool{}, awaited: map[string]bool{},
+		declared: map[string][]declaration{}, readFiles: map[string]bool{}, awaited: map[string]bool{},
 	}
 }
 

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"cmp"
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/memo"
@@ -17,61 +19,78 @@ import (
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
-// origin is where an object enters a build.
+// origin is where an object enters a build, and its way from there.
 type origin struct {
 	// file is a mounted path. For a generated object it is the generator's.
 	file      string
 	generated bool
-	declared  model.Ref
-	// expected has the namespace, prefixes and suffixes of the kustomizations above.
-	expected model.Ref
+	declared  declaration
+	// ids are what the namespaces, prefixes and suffixes on its way make of it. The current one is last.
+	ids    []resid.ResId
+	stages []stage
+}
+
+// stage is a kustomization that an object passes, or one of its generators.
+type stage struct {
+	in        *kustomization
+	generator model.Path
+	// before and after count the object's ids around the kustomization's renaming.
+	before, after int
+}
+
+type declaration struct {
+	model.Ref
+	labels, annotations map[string]string
+}
+
+func idOf(ref model.Ref) resid.ResId {
+	group, version := resid.ParseGroupVersion(ref.APIVersion)
+	return resid.NewResIdWithNamespace(resid.NewGvk(group, version, ref.Kind), ref.Name, ref.Namespace)
 }
 
 // origins finds the origin of each object of the output. kustomize can track that, at a cost that
 // grows with the cube of the patches, so it is asked only where order and names leave a doubt.
-func (j *job) origins(built []model.Ref) []origin {
+// foreseen is true where no patch has deleted or renamed an object.
+func (j *job) origins(bodies []manifest.Body) (found []*origin, foreseen bool) {
+	built := make([]resid.ResId, len(bodies))
+	for i, body := range bodies {
+		built[i] = idOf(model.RefOf(body))
+	}
 	declared, whole := j.accumulate(j.top, nil)
 	// kustomize keeps the order in which it reads, and nothing but generators adds an object.
-	if whole && len(declared) == len(built) && j.top.SortOptions == nil {
-		return declared
+	if found = declared; len(declared) != len(built) || j.top.SortOptions != nil {
+		found = matchByName(built, declared)
 	}
-	if found, certain := matchByName(built, declared); whole && certain {
-		return found
+	if !whole || len(found) != len(built) {
+		return j.tracked(bodies, declared), false
 	}
-	return j.tracked(built, declared)
+	return found, slices.EqualFunc(found, built, (*origin).becomes) && len(declared) == len(built)
 }
 
 // accumulate appends a kustomization's objects in kustomize's order, as if no patch deleted any.
 // whole is false where it cannot tell what a generator does.
-func (j *job) accumulate(k *kustomization, all []origin) (_ []origin, whole bool) {
+func (j *job) accumulate(k *kustomization, all []*origin) (_ []*origin, whole bool) {
 	whole = len(k.Generators) == 0
 	for _, entry := range slices.Concat(k.Resources, k.Bases) { //nolint:staticcheck // Deprecated fields still work in Flux.
 		name := path.Join(k.dir, entry)
-		if path.IsAbs(entry) {
-			name = path.Clean(entry)
-		}
 		if base := j.files.kustomizations[name]; base != nil {
 			own, known := j.accumulate(base, nil)
 			all, whole = append(all, own...), whole && known
 		}
-		for _, ref := range j.declarations(name) {
-			all = append(all, origin{file: name, declared: ref, expected: ref})
+		for _, declared := range j.declarations(name) {
+			all = append(all, &origin{file: name, declared: declared, ids: []resid.ResId{idOf(declared.Ref)}})
 		}
 	}
 	for _, g := range k.generators() {
-		made := origin{file: k.file, generated: true, declared: g.ref, expected: g.ref}
-		switch g.behavior {
-		case types.BehaviorMerge:
-		case types.BehaviorReplace:
-			named := indexesOf(all, func(o origin) bool {
-				return o.declared.Kind == g.ref.Kind && (o.declared.Name == g.ref.Name || o.expected.Name == g.ref.Name)
-			})
-			if whole = whole && len(named) == 1; whole {
-				made.expected = all[named[0]].expected
-				all[named[0]] = made
-			}
-		default:
-			all = append(all, made)
+		id := idOf(g.ref)
+		at := slices.IndexFunc(all, func(o *origin) bool { return slices.ContainsFunc(o.ids, id.Equals) })
+		creates := g.behavior != types.BehaviorMerge && g.behavior != types.BehaviorReplace
+		if creates || at < 0 {
+			all, at, whole = append(all, &origin{ids: []resid.ResId{id}}), len(all), whole && creates
+		}
+		o := all[at]
+		if o.stages = append(o.stages, stage{in: k, generator: g.field}); o.file == "" || g.behavior == types.BehaviorReplace {
+			o.file, o.generated, o.declared.Ref = k.file, true, g.ref
 		}
 	}
 	for _, entry := range k.Components {
@@ -81,81 +100,105 @@ func (j *job) accumulate(k *kustomization, all []origin) (_ []origin, whole bool
 		}
 		whole = whole && known
 	}
-	for i := range all {
-		ref := &all[i].expected
-		ref.Namespace, ref.Name = cmp.Or(k.Namespace, ref.Namespace), k.NamePrefix+ref.Name+k.NameSuffix
+	for _, o := range all {
+		o.pass(k)
 	}
 	return all, whole
 }
 
-func indexesOf(origins []origin, test func(origin) bool) []int {
-	var indexes []int
-	for i, o := range origins {
-		if test(o) {
-			indexes = append(indexes, i)
-		}
+// pass renames as kustomize does by default. The output shows whether that was right.
+func (o *origin) pass(k *kustomization) {
+	before, id := len(o.ids), o.ids[len(o.ids)-1]
+	if k.Namespace != "" && id.Kind == "Namespace" {
+		id.Name = k.Namespace
+	} else if k.Namespace != "" && !id.IsClusterScoped() {
+		id.Namespace = k.Namespace
 	}
-	return indexes
+	o.ids = append(o.ids, id)
+	if !slices.Contains([]string{"CustomResourceDefinition", "APIService", "Namespace"}, id.Kind) {
+		id.Name = k.NamePrefix + id.Name
+		o.ids = append(o.ids, id)
+		id.Name += k.NameSuffix
+		o.ids = append(o.ids, id)
+	}
+	o.ids = slices.Compact(o.ids)
+	o.stages = append(o.stages, stage{in: k, before: before, after: len(o.ids)})
+}
+
+func (o *origin) becomes(id resid.ResId) bool {
+	const hashLength = len("-0123456789")
+	expected := o.ids[len(o.ids)-1]
+	if o.generated && len(id.Name) == len(expected.Name)+hashLength {
+		id.Name = id.Name[:len(expected.Name)]
+	}
+	return expected.Equals(id)
 }
 
 // matchByName gives each object the one origin that has its name. An object that a patch has renamed
-// gets the one origin of its kind that is left.
-func matchByName(built []model.Ref, declared []origin) (found []origin, certain bool) {
-	found, left := make([]origin, len(built)), slices.Clone(declared)
-	for _, fits := range []func(origin, model.Ref) bool{origin.names, func(origin, model.Ref) bool { return true }} {
-		for i, ref := range built {
-			if found[i].file != "" {
-				continue
-			}
-			switch fitting := indexesOf(left, func(o origin) bool { return o.declared.Kind == ref.Kind && fits(o, ref) }); len(fitting) {
-			case 0:
-			case 1:
-				found[i], left[fitting[0]] = left[fitting[0]], origin{}
-			default:
-				return nil, false
+// gets the one origin of its kind that is left. It gives nil where there is not just one.
+func matchByName(built []resid.ResId, declared []*origin) []*origin {
+	found, left := make([]*origin, len(built)), slices.Clone(declared)
+	for _, fits := range []func(*origin, resid.ResId) bool{(*origin).becomes, func(o *origin, id resid.ResId) bool { return o.declared.Kind == id.Kind }} {
+		for i, id := range built {
+			fitting := func(o *origin) bool { return o != nil && fits(o, id) }
+			if at := slices.IndexFunc(left, fitting); found[i] == nil && at >= 0 {
+				if found[i], left[at] = left[at], nil; slices.ContainsFunc(left, fitting) {
+					return nil
+				}
 			}
 		}
 	}
-	return found, !slices.Contains(found, origin{})
-}
-
-func (o origin) names(ref model.Ref) bool {
-	const hashLength = len("-0123456789")
-	rest, starts := strings.CutPrefix(ref.Name, o.expected.Name)
-	return starts && (rest == "" || o.generated && len(rest) == hashLength) && ref.Group() == o.expected.Group() &&
-		(ref.Namespace == "" || ref.Namespace == o.expected.Namespace)
-}
-
-// tracked builds again with kustomize's origin annotations.
-func (j *job) tracked(built []model.Ref, declared []origin) []origin {
-	own := j.top.BuildMetadata
-	j.top.BuildMetadata = append(slices.Clip(own), types.OriginAnnotations)
-	again, err := j.run(nil)
-	j.top.BuildMetadata = own
-	found := make([]origin, len(built))
-	for i, ref := range built {
-		candidates := declared
-		// The annotation itself can trip a patch, and a patch can remove it. Names must do then.
-		if err == nil && again.Size() == len(built) {
-			if tracked, err := again.GetByIndex(i).GetOrigin(); err == nil && tracked != nil && !strings.HasSuffix(tracked.ConfiguredBy.Kind, "Transformer") {
-				file := path.Join(j.top.dir, filepath.ToSlash(cmp.Or(tracked.Path, tracked.ConfiguredIn)))
-				found[i] = origin{file: file, generated: tracked.Path == ""}
-				candidates = slices.DeleteFunc(slices.Clone(declared), func(o origin) bool { return o.file != file })
-			}
-		}
-		refs := make([]model.Ref, len(candidates))
-		for k, o := range candidates {
-			refs[k] = o.declared
-		}
-		if at := closest(ref, refs); at >= 0 {
-			found[i] = candidates[at]
-		}
+	if slices.Contains(found, nil) {
+		return nil
 	}
 	return found
 }
 
+// tracked builds again with kustomize's origin annotations.
+func (j *job) tracked(bodies []manifest.Body, declared []*origin) []*origin {
+	own := j.top.BuildMetadata
+	j.top.BuildMetadata = append(slices.Clip(own), types.OriginAnnotations)
+	again, err := j.run(nil)
+	j.top.BuildMetadata = own
+	var anyStage []stage
+	for _, k := range j.files.inOrder(j.top) {
+		anyStage = append(anyStage, stage{in: k})
+	}
+	found := make([]*origin, len(bodies))
+	for i, body := range bodies {
+		candidates := declared
+		found[i] = &origin{stages: anyStage}
+		// The annotation itself can trip a patch, and a patch can remove it. Names must do then.
+		if err == nil && again.Size() == len(bodies) {
+			if tracked, err := again.GetByIndex(i).GetOrigin(); err == nil && tracked != nil && !strings.HasSuffix(tracked.ConfiguredBy.Kind, "Transformer") {
+				found[i].file, found[i].generated = path.Join(j.top.dir, filepath.ToSlash(cmp.Or(tracked.Path, tracked.ConfiguredIn))), tracked.Path == ""
+				candidates = slices.DeleteFunc(slices.Clone(declared), func(o *origin) bool { return o.file != found[i].file })
+			}
+		}
+		found[i] = cmp.Or(closest(model.RefOf(body), candidates), found[i])
+	}
+	return found
+}
+
+// closest picks the origin of the object's kind whose name is most like the object's, or nil.
+func closest(ref model.Ref, candidates []*origin) (best *origin) {
+	highest := 0
+	for _, candidate := range candidates {
+		score := 1
+		if candidate.becomes(idOf(ref)) {
+			score = math.MaxInt
+		} else if strings.Contains(ref.Name, candidate.declared.Name) {
+			score += len(candidate.declared.Name)
+		}
+		if candidate.declared.Kind == ref.Kind && score > highest {
+			best, highest = candidate, score
+		}
+	}
+	return best
+}
+
 // declarations lists the objects of a file. It gives nil for a folder.
-func (j *job) declarations(file string) []model.Ref {
+func (j *job) declarations(file string) []declaration {
 	refs, found := j.files.declared[file]
 	if !found && j.files.kind(file) == tree.File {
 		if data, err := j.files.read(file); err == nil {
@@ -167,11 +210,11 @@ func (j *job) declarations(file string) []model.Ref {
 }
 
 // A worker keeps these from one build to the next, since overlays share most of their files.
-var workerDeclarations = memo.NewLRU[cache.Key, []model.Ref](4 << 20)
+var workerDeclarations = memo.NewLRU[cache.Key, []declaration](4 << 20)
 
 // declaredIn lists the objects of a text in kustomize's order. A text that does not parse has none,
 // and the build says why.
-func declaredIn(text string) []model.Ref {
+func declaredIn(text string) []declaration {
 	key := cache.KeyOf(text)
 	refs, known := workerDeclarations.Get(key)
 	if known {
@@ -180,37 +223,13 @@ func declaredIn(text string) []model.Ref {
 	if manifest.InKustomize(func() error {
 		nodes, err := provider.NewDepProvider().GetResourceFactory().RNodesFromBytes([]byte(text))
 		for _, node := range nodes {
-			refs = append(refs, model.Ref{APIVersion: node.GetApiVersion(), Kind: node.GetKind(), Namespace: node.GetNamespace(), Name: node.GetName()})
+			ref := model.Ref{APIVersion: node.GetApiVersion(), Kind: node.GetKind(), Namespace: node.GetNamespace(), Name: node.GetName()}
+			refs = append(refs, declaration{ref, node.GetLabels(), node.GetAnnotations()})
 		}
 		return err
 	}) != nil {
 		refs = nil
 	}
-	workerDeclarations.Put(key, refs, 200*(len(refs)+1))
+	workerDeclarations.Put(key, refs, 500*(len(refs)+1))
 	return refs
-}
-
-// closest picks the declaration that became ref, which may have gained a prefix, a suffix or
-// another namespace on the way. It gives -1 if none has the kind.
-func closest(ref model.Ref, declared []model.Ref) int {
-	scores := make([]int, len(declared))
-	for i, candidate := range declared {
-		if candidate.Kind != ref.Kind {
-			continue
-		}
-		scores[i] = 1
-		if strings.Contains(ref.Name, candidate.Name) {
-			scores[i] += 4 * len(candidate.Name)
-		}
-		if candidate.Namespace == ref.Namespace {
-			scores[i]++
-		}
-		if candidate.Group() == ref.Group() {
-			scores[i]++
-		}
-	}
-	if len(scores) == 0 || slices.Max(scores) == 0 {
-		return -1
-	}
-	return slices.Index(scores, slices.Max(scores))
 }

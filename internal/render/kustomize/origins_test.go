@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
 // layout writes random kustomizations whose objects have few names, and say where they come from.
@@ -21,7 +20,9 @@ func (l layout) oneOf(choices ...string) string { return choices[l.IntN(len(choi
 
 func (l layout) write(dir, header string, depth int) {
 	name := func() string { return l.oneOf("a", "ab", "b", "c", "d", "e", "f", "g") }
+	const touch = `'[{"op": "add", "path": "/data/touched", "value": "yes"}]'`
 	var resources []string
+	last := name()
 	for i := range 1 + l.IntN(2) {
 		if entry := fmt.Sprint("base", i); depth > 0 && l.IntN(2) == 0 {
 			l.write(path.Join(dir, entry), "", depth-1)
@@ -30,7 +31,8 @@ func (l layout) write(dir, header string, depth int) {
 		}
 		file := fmt.Sprintf("%s/%d.yaml", dir, i)
 		object := func() string {
-			return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {from: %s}}", name(), file)
+			last = name()
+			return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {from: %s}}", last, file)
 		}
 		l.repo[file] = l.oneOf(object(), object()+"\n---\n"+object(), "{apiVersion: v1, kind: List, items: ["+object()+"]}\n---\n"+object())
 		resources = append(resources, path.Base(file))
@@ -39,7 +41,12 @@ func (l layout) write(dir, header string, depth int) {
 	l.repo[file] = header + "resources: [" + strings.Join(resources, ", ") + "]\n" +
 		l.oneOf("", "namespace: "+name()+"\n", "namePrefix: "+name()+"\n", "nameSuffix: "+name()+"\n") +
 		l.oneOf("", "", fmt.Sprintf("configMapGenerator: [{name: %s, behavior: %s, literals: [from=%s]}]\n", name(), l.oneOf("create", "create", "replace"), file)) +
-		l.oneOf("",
+		l.oneOf("", "", "labels: [{pairs: {tier: "+l.oneOf("a", "b")+"}}]\n") +
+		l.oneOf("", "", "patchesJson6902: [{target: {name: '"+name()+".*'}, patch: "+touch+"}]\n") +
+		l.oneOf("", "", "",
+			"patches: [{target: {"+l.oneOf("name: '.*"+name()+"'", "namespace: "+name(), "namespace: default", "labelSelector: tier!=a", "kind: Secret")+"}, patch: "+touch+"}]\n",
+			"patches: [{"+target+", patch: "+touch+"}]\n",
+			"patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: "+last+"}}'}]\n",
 			"patches: [{"+target+", patch: '{kind: ConfigMap, metadata: {name: any}, $patch: delete}'}]\n",
 			"patches: [{"+target+`, patch: '[{"op": "replace", "path": "/metadata/name", "value": "renamed"}]'}]`+"\n")
 	if depth > 0 && l.IntN(3) == 0 {
@@ -65,6 +72,40 @@ func TestEachObjectIsFoundInItsFile(t *testing.T) {
 	}
 	if built < 100 {
 		t.Errorf("only %d layouts build", built)
+	}
+}
+
+func TestForecastEqualsWhatKustomizeSelects(t *testing.T) {
+	random, forecasts := rand.New(rand.NewPCG(5, 6)), 0
+	for range 400 {
+		l := layout{random, files{}}
+		l.write("app", "", 2)
+		request := requestFor(t, l.repo, "")
+		built, err := newBuilder().Build(t.Context(), request)
+		check(t, err)
+		if len(built.Objects) == 0 || built.Objects[0].Writers == nil {
+			continue
+		}
+		forecasts++
+		marked, err := newBuilder().remembered(t.Context(), request, true)
+		check(t, err)
+		if marked.Failure != nil {
+			t.Fatal(marked.Failure, asJSON(t, l.repo))
+		}
+		for i, object := range built.Objects {
+			wantJSON(t, object.Writers, asJSON(t, marked.Objects[i].Writers))
+		}
+		j := &job{order: order{Dir: request.Dir}, files: newMounts(request.Artifact, nil)}
+		output, _, _ := j.output(nil)
+		if probed := j.idlePatches(output, func(patch) bool { return false }); probed != nil {
+			wantJSON(t, built.Idle, asJSON(t, probed))
+		}
+		if t.Failed() {
+			t.Fatal(asJSON(t, l.repo))
+		}
+	}
+	if forecasts < 100 {
+		t.Errorf("only %d forecasts", forecasts)
 	}
 }
 
@@ -101,8 +142,7 @@ func TestDeletionsAndSortingNeedNoSecondBuild(t *testing.T) {
 	if failure != nil {
 		t.Fatal(failure)
 	}
-	var from []string
 	j.files.lastRead = "nothing"
-	j.eachObject(bodies, func(_ manifest.Body, o origin) { from = append(from, artifactName(o.file)) })
-	wantJSON(t, append(from, j.files.lastRead), `["z/a.yaml","z/kustomization.yaml","nothing"]`)
+	found, _ := j.origins(bodies)
+	wantJSON(t, []string{artifactName(found[0].file), artifactName(found[1].file), j.files.lastRead}, `["z/a.yaml","z/kustomization.yaml","nothing"]`)
 }

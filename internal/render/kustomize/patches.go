@@ -92,7 +92,7 @@ func (k *kustomization) withPatches(change patchChange) types.Kustomization {
 
 func (j *job) allPatches() []patch {
 	var all []patch
-	for _, k := range j.files.inOrder(j.top, nil) {
+	for _, k := range j.files.inOrder(j.top) {
 		all = append(all, k.patches()...)
 	}
 	return all
@@ -109,17 +109,17 @@ const maxIdleProbes = 6
 
 var probeMark = regexp.MustCompile(`gitlint-probe-(\d+)`)
 
-// idlePatches takes as suspects the targets that select nothing in the output. Since objects are
-// renamed and deleted on the way, it then builds with each suspect replaced by a patch that fails
-// on any object: those of a build that passes are idle.
-func (j *job) idlePatches(built resmap.ResMap) []IdlePatch {
-	renames := slices.ContainsFunc(j.files.inOrder(j.top, nil), func(k *kustomization) bool { return k.NamePrefix+k.NameSuffix != "" })
+// idlePatches takes as suspects the targets that select nothing in the output. Those that are out of
+// reach are idle. Since objects are renamed, labelled and deleted on the way, it then builds with each
+// other suspect replaced by a patch that fails on any object: those of a build that passes are idle.
+func (j *job) idlePatches(built resmap.ResMap, outOfReach func(patch) bool) []IdlePatch {
+	renames := slices.ContainsFunc(j.files.inOrder(j.top), func(k *kustomization) bool { return k.NamePrefix+k.NameSuffix != "" })
 	suspects := slices.DeleteFunc(j.allPatches(), func(p patch) bool {
 		return p.Target == nil || artifactName(p.in.file) == "" || selects(built, *p.Target, renames)
 	})
 	for range maxIdleProbes {
-		if len(suspects) == 0 {
-			break
+		if !slices.ContainsFunc(suspects, func(p patch) bool { return !outOfReach(p) }) {
+			return describeIdle(suspects)
 		}
 		_, err := j.run(func(p patch) []types.Patch {
 			if at := slices.IndexFunc(suspects, func(s patch) bool { return s.id() == p.id() }); at >= 0 {
@@ -140,7 +140,7 @@ func (j *job) idlePatches(built resmap.ResMap) []IdlePatch {
 		}
 		suspects = slices.Delete(suspects, at, at+1)
 	}
-	return nil
+	return describeIdle(slices.DeleteFunc(suspects, func(p patch) bool { return !outOfReach(p) }))
 }
 
 func (j *job) matchedPatches(idle []IdlePatch) []IdlePatch {

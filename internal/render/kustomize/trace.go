@@ -2,11 +2,16 @@ package kustomize
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
@@ -26,12 +31,18 @@ type Writer struct {
 	Declared model.Ref
 }
 
-// Trace builds again to learn each object's writers. Before each patch it puts one with the same
-// target that leaves a mark, so that kustomize itself says what the patch selects. The objects are
-// in Build's order, without their bodies.
+// Trace gives each object's writers, in Build's order. Where the build could not tell them, it builds
+// again: before each patch it puts one with the same target that leaves a mark, so that kustomize
+// itself says what the patch selects.
 func (b *Builder) Trace(ctx context.Context, request Request) (*Result, error) {
+	built, err := b.Build(ctx, request)
+	if err != nil || built.hasWriters() {
+		return built, err
+	}
 	return b.remembered(ctx, request, true)
 }
+
+func (r *Result) hasWriters() bool { return len(r.Objects) == 0 || r.Objects[0].Writers != nil }
 
 func (j *job) trace() *Result {
 	_, bodies, failure := j.output(j.marked)
@@ -39,9 +50,14 @@ func (j *job) trace() *Result {
 		return &Result{Failure: failure}
 	}
 	result := &Result{}
-	j.eachObject(bodies, func(body manifest.Body, from origin) {
-		result.Objects = append(result.Objects, Object{Writers: j.writers(body, from)})
-	})
+	origins, _ := j.origins(bodies)
+	for i, body := range bodies {
+		marks := model.Map(map[string]any(body), "metadata", "annotations")
+		marked := func(t target, _ stage) bool { return marks[t.mark] != nil || body[t.mark] != nil }
+		if !isKustomizationFile(body) {
+			result.Objects = append(result.Objects, Object{Writers: j.writers(origins[i], marked)})
+		}
+	}
 	return result
 }
 
@@ -51,7 +67,10 @@ func markOf(p patch, document int) string {
 
 func (j *job) marked(p patch) []types.Patch {
 	if p.Target != nil {
-		pointer := "/metadata/annotations/" + strings.ReplaceAll(markOf(p, 0), "/", "~1")
+		pointer := "/" + strings.ReplaceAll(markOf(p, 0), "/", "~1")
+		if p.field[0] != listJSON { // Under that list, kustomize does not see to it that annotations exist.
+			pointer = "/metadata/annotations" + pointer
+		}
 		return []types.Patch{{Target: p.Target, Patch: fmt.Sprintf(`[{"op":"add","path":%q,"value":"x"}]`, pointer)}, p.Patch}
 	}
 	var patches []types.Patch
@@ -66,71 +85,106 @@ func (j *job) marked(p patch) []types.Patch {
 	return append(patches, p.Patch)
 }
 
-func (j *job) patchDocuments(p patch) []model.Ref {
+func (j *job) patchDocuments(p patch) []declaration {
 	if p.path != nil {
 		return j.declarations(path.Join(p.in.dir, *p.path))
 	}
 	return declaredIn(p.text)
 }
 
-func (j *job) writers(body manifest.Body, from origin) []Writer {
-	ref := model.RefOf(body)
+// target is a patch with a selector, or one document of a patch without.
+type target struct {
+	patch
+	writer   Writer
+	id, mark string
+	// These are for a forecast. Without a selector, document names the object.
+	document            resid.ResId
+	names               *types.SelectorRegex
+	labels, annotations labels.Selector
+	unreadable          bool
+}
+
+func (j *job) targets(k *kustomization) []target {
+	if k.targets != nil {
+		return k.targets
+	}
+	k.targets = []target{}
+	for _, p := range k.patches() {
+		t := target{patch: p, id: p.id(), mark: markOf(p, 0), writer: Writer{Kind: model.WriterPatch}}
+		if p.path != nil {
+			t.writer.File = artifactName(path.Join(k.dir, *p.path))
+		} else if t.writer.Path, t.writer.InFlux = k.inFlux(p.textField()); !t.writer.InFlux {
+			t.writer.File = artifactName(k.file)
+		}
+		if p.Target != nil {
+			var errs [3]error
+			t.names, errs[0] = types.NewSelectorRegex(p.Target)
+			t.labels, errs[1] = labels.Parse(p.Target.LabelSelector)
+			t.annotations, errs[2] = labels.Parse(p.Target.AnnotationSelector)
+			t.unreadable = errors.Join(errs[:]...) != nil
+			k.targets = append(k.targets, t)
+			continue
+		}
+		for i, document := range j.patchDocuments(p) {
+			t.writer.Declared, t.document, t.mark = document.Ref, idOf(document.Ref), markOf(p, i)
+			k.targets = append(k.targets, t)
+		}
+	}
+	return k.targets
+}
+
+func (j *job) writers(o *origin, selects func(target, stage) bool) []Writer {
 	var writers []Writer
-	if !from.generated {
-		writers = append(writers, Writer{Kind: model.WriterResource, File: artifactName(from.file), Declared: from.declared})
+	if !o.generated {
+		writers = append(writers, Writer{Kind: model.WriterResource, File: artifactName(o.file), Declared: o.declared.Ref})
 	}
-	holds := func(name string) bool {
-		return name == from.file || from.generated && j.generates(name, ref)
-	}
-	for _, k := range j.files.inOrder(j.top, holds) {
-		if field := generatorOf(k, ref); field != nil {
-			writers = append(writers, Writer{Kind: model.WriterGenerator, File: artifactName(k.file), Path: field})
+	for _, s := range o.stages {
+		if s.generator != nil {
+			writers = append(writers, Writer{Kind: model.WriterGenerator, File: artifactName(s.in.file), Path: s.generator})
+			continue
 		}
-		for _, p := range k.patches() {
-			writers = append(writers, j.patchWriters(p, body)...)
+		for _, t := range j.targets(s.in) {
+			if selects(t, s) {
+				writers = append(writers, t.writer)
+			}
 		}
-		if !k.generated {
-			writers = append(writers, Writer{Kind: model.WriterSettings, File: artifactName(k.file)})
+		if !s.in.generated {
+			writers = append(writers, Writer{Kind: model.WriterSettings, File: artifactName(s.in.file)})
 		}
 	}
 	return append(writers, Writer{Kind: model.WriterSettings, InFlux: true, Path: model.PathOf("spec")})
 }
 
-// generates finds the base's generator too, where an overlay's has merged into its object.
-func (j *job) generates(file string, ref model.Ref) bool {
-	k := j.files.kustomizations[path.Dir(file)]
-	return k != nil && k.file == file && generatorOf(k, ref) != nil
+// forecast tells what patches select without building again, for objects whose ids were foreseen.
+type forecast struct {
+	// holds turns false where labels or annotations change a selector's answer on the way.
+	holds bool
+	// reached has the patches whose kind, name and namespace fit some object.
+	reached map[string]bool
 }
 
-func generatorOf(k *kustomization, ref model.Ref) model.Path {
-	generators := k.generators()
-	declared := make([]model.Ref, len(generators))
-	for i, g := range generators {
-		declared[i] = g.ref
-	}
-	if at := closest(ref, declared); at >= 0 && strings.Contains(ref.Name, declared[at].Name) {
-		return generators[at].field
-	}
-	return nil
-}
-
-func (j *job) patchWriters(p patch, body manifest.Body) []Writer {
-	documents := []model.Ref{{}}
-	if p.Target == nil {
-		documents = j.patchDocuments(p)
-	}
-	var writers []Writer
-	for i, declared := range documents {
-		if model.Field(map[string]any(body), "metadata", "annotations", markOf(p, i)) == nil {
-			continue
+func (f *forecast) selection(o *origin, body manifest.Body) func(target, stage) bool {
+	built := unstructured.Unstructured{Object: body}
+	return func(t target, s stage) bool {
+		ids := o.ids[:s.before]
+		if t.field[0] == listJSON {
+			ids = o.ids[:s.after]
 		}
-		writer := Writer{Kind: model.WriterPatch, Declared: declared}
-		if p.path != nil {
-			writer.File = artifactName(path.Join(p.in.dir, *p.path))
-		} else if writer.Path, writer.InFlux = p.in.inFlux(p.textField()); !writer.InFlux {
-			writer.File = artifactName(p.in.file)
+		first, now := ids[0], ids[len(ids)-1]
+		switch {
+		case t.unreadable:
+			f.holds, f.reached[t.id] = false, true
+			return false
+		case t.Target == nil:
+			return slices.ContainsFunc(ids, t.document.Equals)
+		case !t.names.MatchName(first.Name) && !t.names.MatchName(now.Name), !t.names.MatchGvk(now.Gvk),
+			!t.names.MatchNamespace(first.EffectiveNamespace()) && !t.names.MatchNamespace(now.EffectiveNamespace()):
+			return false
 		}
-		writers = append(writers, writer)
+		f.reached[t.id] = true
+		byLabels, byAnnotations := t.labels.Matches(labels.Set(o.declared.labels)), t.annotations.Matches(labels.Set(o.declared.annotations))
+		f.holds = f.holds && (t.labels.Empty() || byLabels == t.labels.Matches(labels.Set(built.GetLabels()))) &&
+			(t.annotations.Empty() || byAnnotations == t.annotations.Matches(labels.Set(built.GetAnnotations())))
+		return byLabels && byAnnotations
 	}
-	return writers
 }

@@ -95,6 +95,9 @@ func buildInWorker(o *order, ask func(question) *answer) *outcome {
 		work = j.trace
 	}
 	result := work()
+	for i := range result.Objects {
+		result.setSchemasAside(&result.Objects[i])
+	}
 	result.Files, result.Stopped = j.files.artifactFiles(), j.noScratch
 	return &outcome{*result, j.files.asked}
 }
