@@ -15,6 +15,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
+	"github.com/gitlint/gitlint/internal/ballast"
 	"github.com/gitlint/gitlint/internal/cli"
 	"github.com/gitlint/gitlint/internal/worker"
 )
@@ -22,12 +23,7 @@ import (
 // grace is how long an interrupted run may take to clean up.
 const grace = 5 * time.Second
 
-// The ballast is never touched, so it takes no memory. The collector counts it, and so leaves a run
-// alone for as long as its heap is small.
-const ballastBytes = 48 << 20
-
 func main() {
-	ballast := make([]byte, ballastBytes)
 	silenceLogs()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
@@ -37,7 +33,7 @@ func main() {
 	})
 	code := cli.Run(ctx, os.Args[1:], os.Environ(), os.Stdout, os.Stderr)
 	worker.Stop()
-	runtime.KeepAlive(ballast)
+	runtime.KeepAlive(ballast.Bytes)
 	os.Exit(code)
 }
 

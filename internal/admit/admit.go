@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -158,7 +157,7 @@ func (c *check) judged(ctx context.Context, s submission) (a answer, err error) 
 	if a.faults, err = c.faults(ctx, s, from, problems); err != nil {
 		return a, err
 	}
-	if s.before != nil && !reflect.DeepEqual(s.before.Manifest, s.Manifest) {
+	if s.before != nil && differsBeyondLabels(s.before.Manifest, s.Manifest) {
 		if problems, err = c.updated(ctx, s, from); err != nil {
 			return a, err
 		}
@@ -218,17 +217,32 @@ func (c *check) updated(ctx context.Context, s submission, from source) ([]model
 	if s.APIVersion != s.before.APIVersion && from.origin != fromKubernetes {
 		return nil, nil // Only the CRD's own webhook could convert it.
 	}
-	old, clientSide := s.sent, s.method == model.HelmClientSide
-	old.manifest = s.before.Manifest
-	key := []string{"update", s.key(), cache.Digest(old.manifest), strconv.FormatBool(clientSide)}
+	key := []string{"update", s.key(), cache.Digest(s.before.Manifest), string(s.method)}
 	v, err := c.run(ctx, from, c.Cluster.Kube.Minor, key, func(k kind) (v verdict, err error) {
-		v.Problems, err = judgeUpdate(ctx, k, old, s.sent, clientSide)
+		old, now := s.sent, s.sent
+		old.manifest, now.manifest = withOpenSchemas(s.before), withOpenSchemas(s.Object)
+		v.Problems, err = judgeUpdate(ctx, k, old, now, s.method == model.HelmClientSide)
 		if _, is := errors.AsType[undecodable](err); is {
 			return v, nil // It is a fault of one form, not of the change.
 		}
 		return v, err
 	})
 	return v.Problems, err
+}
+
+// differsBeyondLabels is false for most objects in a chart's new version. No check compares labels.
+func differsBeyondLabels(old, now map[string]any) bool {
+	return slices.ContainsFunc(model.Differences(old, now), func(path model.Path) bool { return !path.HasPrefix(model.PathOf("metadata", "labels")) })
+}
+
+// withOpenSchemas gives a CRD schemas that take anything. Its own are slow to check, and no update
+// is refused for them that a creation is not.
+func withOpenSchemas(object *model.Object) map[string]any {
+	if object.SchemaDigest == "" {
+		return object.Manifest
+	}
+	open := map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}}
+	return model.WithSchemas(object.Manifest, slices.Repeat([]any{open}, len(model.List(object.Manifest, "spec", "versions"))))
 }
 
 func (s submission) key() string {

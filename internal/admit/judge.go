@@ -99,14 +99,25 @@ func judge(ctx context.Context, k kind, s sent) ([]model.Problem, error) {
 				return refusal.Kind == misfit.Kind && related(refusal.Path, itemOf(misfit.Path))
 			})
 	})
-	return withoutSummaries(distinct(append(misfits, refusals...), in.manifest)), nil
+	return withoutConsequences(distinct(append(misfits, refusals...), in.manifest), in.manifest), nil
 }
 
-// withoutSummaries drops the refusal of a whole selector where that of one of its parts says why.
-func withoutSummaries(problems []model.Problem) []model.Problem {
-	return slices.DeleteFunc(slices.Clone(problems), func(summary model.Problem) bool {
-		return lastKey(summary.Path) == "selector" && summary.Kind == model.Invalid && slices.ContainsFunc(problems, func(part model.Problem) bool {
-			return part.Kind != model.UnknownField && len(part.Path) > len(summary.Path) && part.Path.HasPrefix(summary.Path)
+// withoutConsequences drops the refusals that only follow from another.
+func withoutConsequences(problems []model.Problem, manifest map[string]any) []model.Problem {
+	return slices.DeleteFunc(slices.Clone(problems), func(effect model.Problem) bool {
+		return slices.ContainsFunc(problems, func(cause model.Problem) bool {
+			switch {
+			case cause.Kind == model.UnknownField || isSame(cause, effect):
+				return false
+			case effect.Kind == model.NotFound: // The server forgets a volume that it refuses.
+				wanted, _ := effect.Path.Get(manifest)
+				at := slices.Index(cause.Path, any("volumes"))
+				volume, _ := cause.Path[:min(at+2, len(cause.Path))].Get(manifest)
+				return at >= 0 && wanted == model.Text(volume, "name")
+			case lastKey(effect.Path) == "selector":
+				return effect.Kind == model.Invalid && len(cause.Path) > len(effect.Path) && cause.Path.HasPrefix(effect.Path)
+			}
+			return cause.Kind == model.Missing && lastKey(cause.Path) == "selector" && mentions(effect.Detail, "selector")
 		})
 	})
 }

@@ -20,6 +20,9 @@ import (
 func (s sent) problemsOf(errs field.ErrorList) []model.Problem {
 	var problems []model.Problem
 	for _, err := range errs {
+		if s.builtIn && err.Field == "status.storedVersions" { // The server fills it in from the versions, which it refuses too.
+			continue
+		}
 		for _, path := range s.pathsOf(err) {
 			problems = append(problems, s.problemAt(path, err))
 		}
@@ -60,6 +63,11 @@ func (s sent) pathsOf(err *field.Error) []model.Path {
 			if bad != "" && (key == bad || value == bad) {
 				narrowed = append(narrowed, path.With(key))
 			}
+		}
+	}
+	if holder, _ := path.Get(s.manifest); err.Type == field.ErrorTypeNotSupported {
+		if at := slices.Index(model.List(holder), scalar(err.BadValue)); at >= 0 {
+			narrowed = append(narrowed, path.With(at))
 		}
 	}
 	if narrowed == nil && s.builtIn && slices.Contains(path, "labels") && scalar(err.BadValue) == model.Text(s.manifest, "metadata", "name") {
@@ -221,7 +229,9 @@ func weight(problem model.Problem) int {
 		return 0
 	case problem.ServerSideOnly:
 		return 1
-	case problem.Kind == model.Missing || problem.Kind == model.WrongType || problem.Kind == model.Unsupported:
+	case problem.Kind == model.Missing:
+		return 4
+	case problem.Kind == model.WrongType || problem.Kind == model.Unsupported:
 		return 3
 	}
 	return 2

@@ -2,30 +2,11 @@ package admit
 
 import (
 	"sync"
+	_ "time/tzdata" // A CronJob's time zone must not depend on this machine's.
 
-	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/install"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/registry/rest"
-	apiregistration "k8s.io/kube-aggregator/pkg/apis/apiregistration/install"
 	"k8s.io/kube-aggregator/pkg/registry/apiservice"
-	"k8s.io/kubernetes/pkg/api/legacyscheme"
-	_ "k8s.io/kubernetes/pkg/apis/admissionregistration/install" // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/apps/install"                  // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/autoscaling/install"           // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/batch/install"                 // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/certificates/install"          // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/coordination/install"          // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/core/install"                  // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/discovery/install"             // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/flowcontrol/install"           // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/networking/install"            // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/node/install"                  // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/policy/install"                // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/rbac/install"                  // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/resource/install"              // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"            // Adds the group to legacyscheme.
-	_ "k8s.io/kubernetes/pkg/apis/storage/install"               // Adds the group to legacyscheme.
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingwebhookconfiguration"
@@ -85,17 +66,6 @@ import (
 	"k8s.io/kubernetes/pkg/registry/storage/volumeattachment"
 	"k8s.io/kubernetes/pkg/registry/storage/volumeattributesclass"
 )
-
-// scheme has the built-in kinds. The strategies insist on this very one.
-var scheme = sync.OnceValue(func() *runtime.Scheme { return legacyscheme.Scheme })
-
-// extensions has the kinds of the two servers that kube-apiserver delegates to.
-var extensions = sync.OnceValue(func() *runtime.Scheme {
-	s := runtime.NewScheme()
-	apiextensions.Install(s)
-	apiregistration.Install(s)
-	return s
-})
 
 // strategies has the server's checks for each kind that people write, by "GROUP/Kind". Whether the
 // caller may do something is not asked.

@@ -20,8 +20,7 @@ func (p *place) suggest(path model.Path, key string) (meant string, belongs mode
 			names = append(names, name)
 		}
 	}
-	meant = nearMiss(key, names)
-	if meant != "" && levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(meant)) <= 1 && p.fields[meant] == nil {
+	if meant = model.Mistyped(key, names); meant != "" && p.fields[meant] == nil {
 		return meant, nil
 	}
 	if belongs = p.inward(path, key); belongs != nil {
@@ -30,12 +29,13 @@ func (p *place) suggest(path model.Path, key string) (meant string, belongs mode
 	if p.outer != nil && p.outer.wants(key, value) {
 		return "", path[:p.outer.depth].With(key)
 	}
-	return meant, nil
+	return nearMiss(key, names), nil
 }
 
+// wants takes a mapping even where there is one, since Flux or a base may have put that there.
 func (p *place) wants(key string, value any) bool {
 	s := p.shape.fields[key]
-	return s != nil && s.takes(value) && p.fields[key] == nil && key != "status"
+	return s != nil && s.takes(value) && (p.fields[key] == nil || formOf(value) == mapping) && key != "status"
 }
 
 // inward prefers a mapping that the manifest has. Of those that it lacks, only one may qualify.
@@ -61,17 +61,14 @@ func (p *place) inward(path model.Path, key string) model.Path {
 }
 
 // nearMiss is stricter than model.Nearest, because its answer can block a change: "port" is no
-// misspelling of "host".
+// misspelling of "host". It allows a long word two slips.
 func nearMiss(word string, names []string) string {
 	const longWord = 6
-	lower := strings.ToLower(word)
-	if nearest := model.Nearest(word, names); nearest != "" {
-		other := strings.ToLower(nearest)
-		distance := levenshtein.ComputeDistance(lower, other)
-		sameLetters := slices.Equal(slices.Sorted(slices.Values([]byte(lower))), slices.Sorted(slices.Values([]byte(other))))
-		if distance <= 1 || distance == 2 && (len(word) >= longWord || sameLetters) {
-			return nearest
-		}
+	if meant := model.Mistyped(word, names); meant != "" {
+		return meant
+	}
+	if nearest := model.Nearest(word, names); len(word) >= longWord && levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(nearest)) <= 2 {
+		return nearest
 	}
 	// Such as storageClass for storageClassName.
 	for _, suffix := range []string{"Name", "Ref", "Seconds"} {

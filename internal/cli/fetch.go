@@ -29,10 +29,19 @@ func fetchCommand() command {
 
 // fetch renders, because what one source holds decides which others are needed.
 func fetch(ctx context.Context, s *session, run *lint.Engine, failOn model.Severity) error {
-	_, rendering, err := run.RenderChange(ctx, s.work, s.selection, "")
+	before, rendering, err := run.RenderChange(ctx, s.work, s.selection, "")
 	if err != nil {
 		return err
 	}
+	clusters := rendering.Clusters
+	if before != nil {
+		clusters = append(before.Clusters, clusters...)
+	}
+	notes, err := run.FetchSchemas(ctx, clusters)
+	if err != nil {
+		return err
+	}
+	rendering.Report.Notes = append(rendering.Report.Notes, notes...)
 	if err := run.CacheError(); err != nil {
 		return err
 	}

@@ -43,13 +43,29 @@ func (v *view) readSchema(ctx context.Context, location string) ([]byte, error) 
 		files, inside, _ := v.outside(location)
 		return files.Read(inside)
 	}
-	data, err := v.sources.File(ctx, location)
-	if failure, is := errors.AsType[*source.Error](err); is && failure.Missing {
-		return nil, fs.ErrNotExist
-	} else if is && failure.Cause != "" { // One note serves all kinds.
+	data, err := v.sources.OptionalFile(ctx, location)
+	if failure, is := errors.AsType[*source.Error](err); is && failure.Cause != "" { // One note serves all kinds.
 		return nil, errors.New("a catalogue could not be read (" + failure.Cause + "); " + failure.Help)
 	}
+	if err == nil && len(data) == 0 {
+		return nil, fs.ErrNotExist
+	}
 	return data, err
+}
+
+// FetchSchemas puts into the cache what clusters need of the config's catalogues, and says what it could not get.
+func (e *Engine) FetchSchemas(ctx context.Context, clusters []*model.Cluster) (notes []string, err error) {
+	if !slices.ContainsFunc(e.config.Schemas, config.IsURL) {
+		return nil, nil
+	}
+	for _, rendered := range clusters {
+		answers, err := e.server.Check(ctx, cluster.New(rendered), nil, (&view{Engine: e}).catalogues())
+		if err != nil {
+			return nil, err
+		}
+		notes = append(notes, answers.Notes...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(notes))), nil
 }
 
 // checkSchemas refuses a catalogue whose folder is not there, which would validate nothing.

@@ -12,6 +12,8 @@ type Question struct {
 	OCI   OCIRequest
 	Git   GitRequest
 	File  string
+	// Optional goes with File.
+	Optional bool
 }
 
 type observerKey struct{}
@@ -44,7 +46,7 @@ func (c *Client) answer(ctx context.Context, q Question) (string, error) {
 	var err error
 	switch {
 	case q.File != "":
-		data, err := c.File(ctx, q.File)
+		data, err := c.file(ctx, q)
 		return digestOf(data), err
 	case q.Git != GitRequest{}:
 		checkout, err := c.Git(ctx, q.Git)

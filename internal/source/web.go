@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -16,17 +17,35 @@ import (
 // File gets one file over HTTP, without credentials. A URL whose path holds a full version or a
 // commit counts as pinned.
 func (c *Client) File(ctx context.Context, address string) ([]byte, error) {
-	Question{File: address}.announce(ctx)
+	return c.file(ctx, Question{File: address})
+}
+
+// OptionalFile is File for one that may well be absent, which gives no bytes and is remembered too.
+func (c *Client) OptionalFile(ctx context.Context, address string) ([]byte, error) {
+	return c.file(ctx, Question{File: address, Optional: true})
+}
+
+func (c *Client) file(ctx context.Context, q Question) ([]byte, error) {
+	q.announce(ctx)
+	address := q.File
 	from := c.mirrored(address)
 	name, _, _ := strings.Cut(address, "?")
 	r := request{what: describe(address, from), key: cache.KeyOf("file", from), inspect: inspectFile(name)}
+	if q.Optional {
+		r.key, r.inspect = cache.KeyOf("optional file", from), func(data []byte) error {
+			if len(data) == 0 {
+				return nil
+			}
+			return inspectFile(name)(data)
+		}
+	}
 	r.download = func(ctx context.Context, _ bool) (record, error) {
 		location, err := parseWebURL(from)
 		if err != nil {
 			return record{}, err
 		}
 		data, err := get(ctx, c.web(), location, nil, "gitlint sends no login for single files; keep a copy in the repository, or name a stand-in under mirrors:")
-		if err != nil {
+		if failure, is := errors.AsType[*Error](err); err != nil && (!q.Optional || !is || !failure.Missing) {
 			return record{}, err
 		}
 		if len(data) > tree.MaxFileBytes {

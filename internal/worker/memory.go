@@ -6,16 +6,11 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
+
+	"github.com/gitlint/gitlint/internal/ballast"
 )
 
-// The ballast is never touched, so it takes no memory. The collector counts it, and so leaves a
-// worker alone for as long as its heap is small.
-const ballastBytes = 40 << 20
-
-var (
-	ballast     []byte
-	memoryLimit atomic.Int64
-)
+var memoryLimit atomic.Int64
 
 // limitMemory makes the collector run before the worker grows much past the limit.
 func limitMemory(limit int64) {
@@ -23,18 +18,17 @@ func limitMemory(limit int64) {
 		limit = math.MaxInt64 / 2
 	}
 	if memoryLimit.Swap(limit) != limit {
-		debug.SetMemoryLimit(ballastBytes + limit + limit/4)
+		debug.SetMemoryLimit(int64(len(ballast.Bytes)) + limit + limit/4)
 	}
 }
 
 // watchMemory ends the worker when a collection leaves more than the limit. A heap cannot grow
 // without starting a collection, however it is filled, and this needs nothing of the system.
 func watchMemory() {
-	ballast = make([]byte, ballastBytes)
 	limitMemory(0)
 	afterEachCollection(func() {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		if metrics.Read(live); int64(live[0].Value.Uint64())-int64(len(ballast)) > memoryLimit.Load() {
+		if metrics.Read(live); int64(live[0].Value.Uint64())-int64(len(ballast.Bytes)) > memoryLimit.Load() {
 			fatal("out of memory")
 		}
 	})

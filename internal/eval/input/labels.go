@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	security "k8s.io/pod-security-admission/api"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -25,13 +27,13 @@ type BadLabel struct {
 
 type labelReader struct {
 	facts *Facts
-	// A cluster repeats a few keys and values many times, and validating them is slow.
-	goodKeys, goodValues map[string]bool
-	bad                  []BadLabel
+	// A cluster repeats a few labels many times, and validating them is slow.
+	refusals map[[2]string]field.ErrorList
+	bad      []BadLabel
 }
 
 func (f *Facts) badLabels() []BadLabel {
-	r := &labelReader{facts: f, goodKeys: map[string]bool{}, goodValues: map[string]bool{}}
+	r := &labelReader{facts: f, refusals: map[[2]string]field.ErrorList{}}
 	for _, object := range f.Cluster.Objects {
 		if Applied(object) {
 			r.read(object)
@@ -89,10 +91,20 @@ func (f *Facts) labelPaths(object *model.Object) []model.Path {
 	return paths
 }
 
+// faultOf gives the published name of the server's refusal of a label.
 func (r *labelReader) faultOf(object *model.Object, key string, value any) string {
 	text, isText := value.(string)
+	label := map[string]string{key: text}
+	refusals, seen := r.refusals[[2]string{key, text}]
+	if !seen {
+		refusals = metav1validation.ValidateLabels(label, nil)
+		r.refusals[[2]string{key, text}] = refusals
+	}
+	refuses := func(part string) bool {
+		return slices.ContainsFunc(refusals, func(err *field.Error) bool { return err.Origin == "format=k8s-label-"+part })
+	}
 	switch {
-	case !passes(r.goodKeys, key, validation.IsQualifiedName) && !r.facts.unsettled(object, key):
+	case refuses("key") && !r.facts.unsettled(object, key):
 		return "key"
 	case value == nil || r.facts.unsettled(object, value):
 		return ""
@@ -100,24 +112,12 @@ func (r *labelReader) faultOf(object *model.Object, key string, value any) strin
 		return "not-text"
 	case len(text) > validation.LabelValueMaxLength:
 		return "too-long"
-	case !passes(r.goodValues, text, validation.IsValidLabelValue):
+	case refuses("value"):
 		return "characters"
-	case object.Is("", "Namespace") && !isSecurityLabelValid(key, text):
-		return "pod-security"
+	case object.Is("", "Namespace"):
+		if _, problems := security.PolicyToEvaluate(label, security.Policy{}); len(problems) > 0 {
+			return "pod-security"
+		}
 	}
 	return ""
-}
-
-func passes(known map[string]bool, text string, validate func(string) []string) bool {
-	good, seen := known[text]
-	if !seen {
-		good = len(validate(text)) == 0
-		known[text] = good
-	}
-	return good
-}
-
-func isSecurityLabelValid(key, value string) bool {
-	_, problems := security.PolicyToEvaluate(map[string]string{key: value}, security.Policy{})
-	return len(problems) == 0
 }

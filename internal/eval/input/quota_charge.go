@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	podresources "k8s.io/component-helpers/resource"
+	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -78,7 +79,7 @@ func (f *Facts) podCost(pod *Pod) map[string]resource.Quantity {
 		name := string(key)
 		if !strings.Contains(name, "/") {
 			cost[name], cost["requests."+name] = quantity, quantity
-		} else if isExtended(name) {
+		} else if helper.IsExtendedResourceName(corev1.ResourceName(name)) {
 			cost["requests."+name] = quantity
 		}
 	}

@@ -1,12 +1,15 @@
 package input
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	podresources "k8s.io/component-helpers/resource"
+	"k8s.io/kubernetes/pkg/apis/core"
+	"k8s.io/kubernetes/pkg/apis/core/validation"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -70,51 +73,60 @@ func (r requirements) report(fault, side, name string, other *Amount) {
 func (r requirements) validate() {
 	for _, side := range []string{"limits", "requests"} {
 		for _, name := range sortedKeys(r.side(side)) {
-			amount := r.side(side)[name]
-			if amount.From == FromLimit { // Its limit has the same faults.
+			// A request that defaults to its limit has the limit's faults.
+			amount, isCommon := r.side(side)[name], name == "cpu" || name == "memory"
+			if amount.From == FromLimit || model.IsUnknown(name) || isCommon && amount.Value >= 0 {
 				continue
 			}
-			if fault := r.faultOf(name, amount); fault != "" {
+			switch fault := r.faultOf(side, name); {
+			case fault == "below-limit":
+				r.report(fault, side, name, amountNamed(r.limits, name))
+			case fault != "":
 				r.report(fault, side, name, nil)
-			} else if side == "requests" && (isHugePages(name) || isExtended(name)) {
-				r.matchLimit(name)
 			}
 		}
 	}
 }
 
-func (r requirements) faultOf(name string, amount Amount) string {
-	switch {
-	case model.IsUnknown(name):
-		return ""
-	case r.ofPod && !podresources.IsSupportedPodLevelResource(corev1.ResourceName(name)):
+// serverWords gives the published name of each of the server's refusals. The first that applies counts.
+var serverWords = [][2]string{
+	{"unknown-name", "standard"}, {"unknown-name", "part "}, {"unknown-name", "consist of"},
+	{"negative", "greater than or equal to 0"}, {"fraction", "must be an integer"}, {"part-of-a-page", "integer multiple"},
+	{"pages-alone", "require cpu or memory"}, {"no-limit", "Limit must be set"}, {"below-limit", "must be equal to"},
+}
+
+// faultOf asks the server about one amount at a time, since some of its refusals name no resource.
+func (r requirements) faultOf(side, name string) string {
+	if r.ofPod && !podresources.IsSupportedPodLevelResource(corev1.ResourceName(name)) {
 		return "not-for-pods"
-	case !isContainerResource(name):
-		return "unknown-name"
-	case amount.Value < 0:
-		return "negative"
-	case isExtended(name) && amount.Quantity.MilliValue()%1000 != 0:
-		return "fraction"
-	case isHugePages(name) && !isWholePages(name, amount):
-		return "part-of-a-page"
-	case isHugePages(name) && r.whole && !r.has("cpu") && !r.has("memory"):
-		return "pages-alone"
+	}
+	amount, limit := r.side(side)[name], amountNamed(r.limits, name)
+	alone := core.ResourceRequirements{Limits: core.ResourceList{}}
+	if !r.whole || r.has("cpu") || r.has("memory") {
+		alone.Limits[core.ResourceCPU] = resource.Quantity{}
+	}
+	if side == "requests" {
+		alone.Requests = core.ResourceList{core.ResourceName(name): amount.Quantity}
+	}
+	// A request above its limit has a rule of its own, and a placeholder may stand for a missing limit.
+	if limit != nil && limit.Value > amount.Value {
+		alone.Limits[core.ResourceName(name)] = limit.Quantity
+	} else if limit != nil || !r.whole {
+		alone.Limits[core.ResourceName(name)] = amount.Quantity
+	}
+	errs := validation.ValidateContainerResourceRequirements(&alone, nil, nil, validation.PodValidationOptions{})
+	for _, words := range serverWords {
+		if slices.ContainsFunc(errs, func(err *field.Error) bool {
+			return strings.Contains(err.Detail, words[1]) && (side == "limits" || !strings.HasPrefix(err.Field, "limits["))
+		}) {
+			return words[0]
+		}
 	}
 	return ""
 }
 
 func (r requirements) has(name string) bool {
 	return amountNamed(r.requests, name) != nil || amountNamed(r.limits, name) != nil
-}
-
-// matchLimit is for resources that cannot be overcommitted. A request above its limit has a rule of its own.
-func (r requirements) matchLimit(name string) {
-	switch limit := amountNamed(r.limits, name); {
-	case limit == nil && r.whole:
-		r.report("no-limit", "requests", name, nil)
-	case limit != nil && r.requests[name].Value < limit.Value:
-		r.report("below-limit", "requests", name, limit)
-	}
 }
 
 // coverContainers checks that a pod's own requests, and its limits on huge pages, hold its containers'.
@@ -129,24 +141,4 @@ func (r requirements) coverContainers(pod *Pod) {
 	}
 	check("requests", amountsOf(podresources.AggregateContainerRequests(whole, options), FromContainers))
 	check("limits", amountsOf(podresources.AggregateContainerLimits(whole, options), FromContainers))
-}
-
-func isContainerResource(name string) bool {
-	switch {
-	case name == "cpu" || name == "memory" || name == "ephemeral-storage":
-		return true
-	case isExtended(name):
-		return !strings.HasPrefix(name, "requests.") && len(validation.IsQualifiedName("requests."+name)) == 0
-	}
-	return (isHugePages(name) || strings.Contains(name, "/")) && len(validation.IsQualifiedName(name)) == 0
-}
-
-// isExtended is true for a resource of another domain than Kubernetes' own, such as a GPU.
-func isExtended(name string) bool {
-	return strings.Contains(name, "/") && !strings.Contains(name, corev1.ResourceDefaultNamespacePrefix)
-}
-
-func isWholePages(name string, amount Amount) bool {
-	page, err := resource.ParseQuantity(strings.TrimPrefix(name, corev1.ResourceHugePagesPrefix))
-	return err == nil && page.Sign() > 0 && page.MilliValue()%1000 == 0 && amount.Quantity.Value()%page.Value() == 0
 }

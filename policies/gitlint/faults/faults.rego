@@ -26,7 +26,7 @@ _hint(fault) := $"; did you mean {fault.meant}?" if {
 } else := ""
 
 _help(fault, advice) := $"write {fault.meant}" if {
-	fault.renamable
+	fault.meant
 } else := $"move it to {fault.belongs}" if {
 	fault.belongs
 } else := "remove the field" if {
@@ -35,6 +35,6 @@ _help(fault, advice) := $"write {fault.meant}" if {
 
 # Where the schema may lag behind, the field may be right as it stands.
 _fix(fault) := {"rename": fault.meant} if {
-	fault.renamable
+	fault.kind == "unknown-field"
 	not fault.doubt
 } else := null

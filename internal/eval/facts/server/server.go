@@ -38,8 +38,6 @@ type Fault struct {
 	Method         model.ApplyMethod `json:"method"`
 	Doubt          string            `json:"doubt,omitempty"`
 	Meant          string            `json:"meant,omitempty"`
-	// Renamable is true where Meant is the name of a field that the manifest lacks.
-	Renamable bool `json:"renamable"`
 	// Belongs spells the mapping in which a misplaced field would be known.
 	Belongs string `json:"belongs,omitempty"`
 	// Written is true for an unknown field that the repository wrote, and not a chart or base of others.
@@ -91,11 +89,9 @@ func faultOf(key string, f model.Fault) Fault {
 	if f.Kind != model.UnknownField {
 		return fault
 	}
-	last := len(f.Path) - 1
-	name, _ := f.Path[last].(string)
+	name, _ := f.Path[len(f.Path)-1].(string)
 	value, _ := f.Path.Get(manifest)
-	_, taken := f.Path[:last].With(f.Meant).Get(manifest)
-	fault.Renamable, fault.Written = f.Meant != "" && !taken, isWritten(f.Object, name, value)
+	fault.Written = isWritten(f.Object, name, value)
 	if text, _ := value.(string); model.IsUnknown(text) {
 		fault.Text = name
 	}
@@ -108,7 +104,7 @@ func faultOf(key string, f model.Fault) Fault {
 // fieldName spells no more of a path than tells the field from its neighbours.
 func fieldName(manifest map[string]any, path model.Path) string {
 	if len(path) == 0 {
-		return "the object"
+		return "the object's top level"
 	}
 	const steps = 3
 	start := max(len(path)-steps, 0)

@@ -22,7 +22,7 @@ _severity(fault) := "error" if {
 	_is_slip(fault)
 } else := "warning"
 
-_is_slip(fault) if fault.renamable
+_is_slip(fault) if fault.meant
 
 _is_slip(fault) if fault.belongs
 

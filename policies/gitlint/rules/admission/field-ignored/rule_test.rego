@@ -3,12 +3,11 @@ package gitlint.rules.admission["field-ignored_test"]
 import data.gitlint.rules.admission["field-ignored"] as rule
 
 test_blocks_only_the_repositorys_own_slips[name] if {
-	slip := {"meant": "resources", "renamable": true}
+	slip := {"meant": "resources"}
 	some name, [fields, severity, fix] in {
 		"misspelt": [slip, "error", {"rename": "resources"}],
 		"one level off": [{"belongs": "spec"}, "error", null],
 		"like nothing": [{}, "warning", null],
-		"beside the right one": [{"meant": "resources", "renamable": false}, "warning", null],
 		"a chart's own": [object.union(slip, {"written": false}), "warning", {"rename": "resources"}],
 		"an old schema": [object.union(slip, {"doubt": "the CRD is newer"}), "warning", null],
 	}

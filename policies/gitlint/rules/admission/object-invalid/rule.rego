@@ -49,8 +49,6 @@ _message(fault) := $"a fresh install would fail, since a server-side apply refus
 
 _advice(fault) := "change the running object first, or give the object a new name so that it is created afresh" if {
 	fault.on_update
-} else := $"write {fault.meant}" if {
-	fault.meant
 } else := "put the value in quotes; a variable's quotes must be part of its value" if {
 	regex.match(`^it must be text, not (a|the) (number|boolean)`, fault.detail)
 } else := "give it a value, or leave the key out" if {
