@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite the golden files in testdata")
 var faults = []string{"hook-undersized", "hook-zero-backoff", "hooks-disabled", "quota-missing-resources", "webhook-port-unset"}
 
 func TestGoldenOutput(t *testing.T) {
-	for _, name := range append([]string{"clean"}, faults...) {
+	for _, name := range append([]string{"clean", "operator-pods"}, faults...) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir, cache := copyOf(t, name), t.TempDir()
@@ -40,6 +40,12 @@ func TestFixRepairsEachFault(t *testing.T) {
 			checkVerdict(t, "clean", output, exit)
 		})
 	}
+}
+
+func TestSnapshotBlocksTheOperatorsPods(t *testing.T) {
+	dir := copyOf(t, "operator-pods")
+	output, exit := lint(t, dir, t.TempDir(), "--live", filepath.Join(dir, "live.yaml"))
+	checkVerdict(t, "quota-missing-resources", output, exit)
 }
 
 // The README runs an example where it lies, inside another repository.
@@ -74,8 +80,11 @@ func lint(t *testing.T, path, cache string, flags ...string) (output string, exi
 func checkVerdict(t *testing.T, name, output string, exit int) {
 	t.Helper()
 	wantExit, wantText := cli.ExitBlocked, "["+name+"]"
-	if name == "clean" {
+	switch name {
+	case "clean":
 		wantExit, wantText = cli.ExitClean, "0 errors, 0 warnings"
+	case "operator-pods":
+		wantExit, wantText = cli.ExitClean, "[quota-missing-resources]"
 	}
 	if exit != wantExit || !strings.Contains(output, wantText) {
 		t.Errorf("%s: want exit %d and %q, got exit %d and:\n%s", name, wantExit, wantText, exit, output)

@@ -58,6 +58,24 @@ func HasMarker(object *model.Object, key, value string) bool {
 		strings.EqualFold(model.Text(object.Manifest, "metadata", "labels", key), value)
 }
 
+// Force finds the field that lets Flux delete an object whose update is refused, and create it again.
+// The holder is nil without one. A marker can switch force on, but not off; Helm's force replaces in place.
+func Force(object *model.Object) (holder *model.Object, path model.Path) {
+	owner := object.Owner
+	if owner == nil || owner.Release != nil {
+		return nil, nil
+	}
+	if model.Field(owner.Object.Manifest, "spec", "force") == true {
+		return owner.Object, model.PathOf("spec", "force")
+	}
+	for _, place := range []string{"annotations", "labels"} {
+		if keys := []string{"metadata", place, owner.Group() + "/force"}; strings.EqualFold(model.Text(object.Manifest, keys...), "enabled") {
+			return object, model.PathOf(keys...)
+		}
+	}
+	return nil, nil
+}
+
 // GuardedFromPruning reports whether an object that has an owner tells it never to delete it.
 func GuardedFromPruning(object *model.Object) bool {
 	if object.Owner.Release != nil {

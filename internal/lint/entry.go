@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/discover"
 	"github.com/gitlint/gitlint/internal/live"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
@@ -37,6 +38,9 @@ func (v *view) entry(cluster model.EntryPoint) (render.Entry, error) {
 		entry.Externals = append(entry.Externals, externals...)
 	}
 	var err error
+	if entry.Bootstrapped, err = discover.Bootstrapped(v.repo, cluster.Path); err != nil {
+		return entry, fmt.Errorf("read the bootstrap of cluster %s: %w", cluster.Name, err)
+	}
 	entry.Live, err = v.readSnapshot(stated)
 	return entry, err
 }

@@ -47,7 +47,7 @@ func Warnings(cluster *model.Cluster, now time.Time) []model.Verdict {
 	if others := otherNamespaces(inGit, snapshot.Namespace); len(others) > 0 {
 		warn("namespace", fmt.Sprintf("the snapshot covers only namespace %s, so workloads in %s are not compared",
 			snapshot.Namespace, strings.Join(others, ", ")), "take it again with --all-namespaces")
-	} else if len(inGit) > 0 && !holdsAny(snapshot, inGit) {
+	} else if slices.ContainsFunc(inGit, isBuiltIn) && !holdsAny(snapshot, inGit) {
 		warn("unrelated", "the snapshot holds none of this cluster's workloads, so nothing is compared",
 			"check its kube context and namespace; for several clusters, set `live:` for each in .gitlint.yaml")
 	}
@@ -76,6 +76,9 @@ func workloadsOf(cluster *model.Cluster) []model.Ref {
 	}
 	return refs
 }
+
+// isBuiltIn is false for a custom resource, of which a snapshot may hold only what its operator made.
+func isBuiltIn(ref model.Ref) bool { return !strings.Contains(ref.Group(), ".") }
 
 func otherNamespaces(refs []model.Ref, covered string) []string {
 	others := map[string]bool{}

@@ -62,7 +62,9 @@ type ChartPart struct {
 	Conditions []string
 	// Templates are named as Object.Template is, helpers included.
 	Templates map[string][]byte
-	Schema    []byte
+	// CRDs are the files of its crds/ folder.
+	CRDs   [][]byte
+	Schema []byte
 	// ValuesText is its values.yaml.
 	ValuesText []byte
 }

@@ -63,6 +63,8 @@ func (s *state) ensure(name string, hub *draft) *draft {
 	}
 	if hub != nil {
 		d.cluster.Hub = hub.cluster
+	} else {
+		d.cluster.Bootstrapped = s.entry.Bootstrapped
 	}
 	s.drafts = append(s.drafts, d)
 	return d

@@ -68,6 +68,8 @@ type Entry struct {
 	Variables  map[string]string
 	Externals  []*model.Object
 	Live       *model.Snapshot
+	// Bootstrapped is as in model.Cluster.
+	Bootstrapped []string
 	// InstallOnly skips the render for an upgrade.
 	InstallOnly bool
 }

@@ -6,20 +6,26 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/gitlint/gitlint/internal/eval/facts/crds"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
 	"github.com/gitlint/gitlint/internal/eval/facts/server"
+	"github.com/gitlint/gitlint/internal/eval/facts/storage"
+	"github.com/gitlint/gitlint/internal/eval/facts/workloads"
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/eval/input/listen"
 )
 
 // Families has each family by its key in `input.internal`, which is also what a rule `needs`.
 var Families = map[string]Family{
+	"crds":       family(crds.Build),
 	"listeners":  family(listeners.Build),
 	"operators":  family(operators.Build),
 	"references": family(references.Build),
 	"server":     family(server.Build),
+	"storage":    family(storage.Build),
+	"workloads":  family(workloads.Build),
 }
 
 // OptionTypes has the check for each type of option, so that a bad config fails before any render.

@@ -74,7 +74,7 @@ func buildHooks(_ context.Context, source *Source) (Hooks, error) {
 			continue
 		}
 		for _, container := range pod.Containers {
-			if found, limited := source.Facts.hookContainer(container); limited {
+			if found, limited := source.Facts.LimitedProgram(container); limited {
 				containers.add(pod.Workload, fmt.Sprint(container.Name, found.Limit.Value, found.Calls, found.KubectlMinor), found)
 			}
 		}
@@ -88,7 +88,8 @@ func buildHooks(_ context.Context, source *Source) (Hooks, error) {
 	return hooks, nil
 }
 
-func (f *Facts) hookContainer(container *Container) (HookContainer, bool) {
+// LimitedProgram says what a container runs, if it has a memory limit.
+func (f *Facts) LimitedProgram(container *Container) (HookContainer, bool) {
 	limit, limited := container.Limits["memory"]
 	holder := container.Path
 	if shared, isSet := container.Pod.Limits["memory"]; isSet && (!limited || shared.Value < limit.Value) {

@@ -27,13 +27,7 @@ func releaseActions(facts *Facts) map[string]map[string]ReleaseAction {
 		}
 		actions := map[string]ReleaseAction{}
 		for name, event := range map[string]string{"install": "-install", "upgrade": "-upgrade", "rollback": "-rollback", "uninstall": "-delete"} {
-			spec := model.Map(owner.Object.Manifest, "spec", name)
-			action := ReleaseAction{
-				DisableHooks: spec["disableHooks"] == true,
-				Retried:      (name == "install" || name == "upgrade") && retried(spec, facts.Cluster.Flux),
-				Waits:        isOffOrUnset(spec["disableWait"]),
-			}
-			action.WaitsForJobs = action.Waits && isOffOrUnset(spec["disableWaitForJobs"])
+			action := facts.Action(owner, name)
 			if action.DisableHooks {
 				action.Skipped = skippedHooks(owner, event)
 			}
@@ -42,6 +36,17 @@ func releaseActions(facts *Facts) map[string]map[string]ReleaseAction {
 		releases[facts.Key(owner.Object)] = actions
 	}
 	return releases
+}
+
+// Action reads a release's "install", "upgrade", "rollback" or "uninstall", but for Skipped.
+func (f *Facts) Action(owner *model.Owner, name string) ReleaseAction {
+	spec := model.Map(owner.Object.Manifest, "spec", name)
+	waits := isOffOrUnset(spec["disableWait"])
+	return ReleaseAction{
+		DisableHooks: spec["disableHooks"] == true,
+		Retried:      (name == "install" || name == "upgrade") && retried(spec, f.Cluster.Flux),
+		Waits:        waits, WaitsForJobs: waits && isOffOrUnset(spec["disableWaitForJobs"]),
+	}
 }
 
 // isOffOrUnset is false for a placeholder too, on which no finding may rest.

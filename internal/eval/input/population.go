@@ -32,7 +32,7 @@ func (f *Facts) populationOf(pod *Pod, floors map[objectName]int64) population {
 		return population{extra: "job"}
 	}
 	steady := population{count: replicasOf(workload, floors)}
-	if steady.count > 0 && mustSurge(workload, steady.count) {
+	if steady.count > 0 && StrategyOf(workload, steady.count).MustSurge() {
 		steady.extra = "rollout"
 	}
 	return steady
@@ -42,6 +42,12 @@ func (f *Facts) populationOf(pod *Pod, floors map[objectName]int64) population {
 func comesAndGoes(pod *Pod) bool {
 	policy := cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways)
 	return policy != corev1.RestartPolicyAlways || pod.Kind == "Job" || len(pod.Path) > len([]string{"spec", "template", "spec"})
+}
+
+// Replicas returns a function that counts a workload's pods, as far as Git shows them.
+func (f *Facts) Replicas() func(*model.Object) int64 {
+	floors := f.autoscalerFloors()
+	return func(workload *model.Object) int64 { return replicasOf(workload, floors) }
 }
 
 // replicasOf takes a count that Git does not show as one.
@@ -75,26 +81,38 @@ func (f *Facts) autoscalerFloors() map[objectName]int64 {
 	return floors
 }
 
-// mustSurge reports whether a rollout has to start a pod before it may stop one.
-func mustSurge(workload *model.Object, replicas int64) bool {
-	var strategy map[string]any
-	surge, unavailable := intstr.FromString("25%"), intstr.FromString("25%")
-	isDaemonSet := workload.Is("apps", "DaemonSet")
+// Strategy is how a workload replaces its pods, with the API server's defaults.
+type Strategy struct {
+	// Path leads to the field that holds it.
+	Path model.Path
+	Type string
+	// Surge and Unavailable are how many pods a rolling update may add and lack. Both are 0 for
+	// another type, and where one cannot be read.
+	Surge, Unavailable int
+}
+
+// MustSurge reports whether a rollout has to start a pod before it may stop one.
+func (s Strategy) MustSurge() bool { return s.Surge > 0 && s.Unavailable == 0 }
+
+// StrategyOf gives the zero value for all but a Deployment, DaemonSet or StatefulSet.
+func StrategyOf(workload *model.Object, replicas int64) Strategy {
+	field, surge, unavailable := "updateStrategy", intstr.FromInt32(0), intstr.FromInt32(1)
 	switch {
 	case workload.Is("apps", "Deployment"):
-		strategy = model.Map(workload.Manifest, "spec", "strategy")
-	case isDaemonSet:
-		strategy = model.Map(workload.Manifest, "spec", "updateStrategy")
-		surge, unavailable = intstr.FromInt32(0), intstr.FromInt32(1)
-	default:
-		return false
+		field, surge, unavailable = "strategy", intstr.FromString("25%"), intstr.FromString("25%")
+	case !workload.Is("apps", "DaemonSet") && !workload.Is("apps", "StatefulSet"):
+		return Strategy{}
 	}
-	pods := func(field string, fallback intstr.IntOrString, roundUp bool) (int, error) {
-		written, _ := Decode[*intstr.IntOrString](model.Field(strategy, "rollingUpdate", field))
+	fields := model.Map(workload.Manifest, "spec", field)
+	strategy := Strategy{Path: model.PathOf("spec", field), Type: cmp.Or(model.Text(fields, "type"), "RollingUpdate")}
+	pods := func(key string, fallback intstr.IntOrString, roundUp bool) (int, error) {
+		written, _ := Decode[*intstr.IntOrString](model.Field(fields, "rollingUpdate", key))
 		return intstr.GetScaledValueFromIntOrPercent(cmp.Or(written, &fallback), int(replicas), roundUp)
 	}
 	more, surgeErr := pods("maxSurge", surge, true)
-	fewer, unavailableErr := pods("maxUnavailable", unavailable, isDaemonSet)
-	rolls := cmp.Or(model.Text(strategy, "type"), "RollingUpdate") == "RollingUpdate"
-	return rolls && surgeErr == nil && unavailableErr == nil && more > 0 && fewer == 0
+	fewer, unavailableErr := pods("maxUnavailable", unavailable, workload.Kind != "Deployment")
+	if strategy.Type == "RollingUpdate" && surgeErr == nil && unavailableErr == nil {
+		strategy.Surge, strategy.Unavailable = more, fewer
+	}
+	return strategy
 }

@@ -3,6 +3,9 @@ package input
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -23,14 +26,20 @@ type EarlyResource struct {
 	MayBeUnrendered bool `json:"may_be_unrendered"`
 }
 
-func earlyResources(facts *Facts) []EarlyResource {
-	definitions := map[objectName][]*model.Object{}
-	for _, crd := range facts.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
-		defines := objectName{group: model.Text(crd.Manifest, "spec", "group"), kind: model.Text(crd.Manifest, "spec", "names", "kind")}
-		if !isFluxGroup(defines.group) {
+// Definitions holds the CRDs by the kind that they define, but for Flux's own.
+func (f *Facts) Definitions() map[schema.GroupKind][]*model.Object {
+	definitions := map[schema.GroupKind][]*model.Object{}
+	for _, crd := range f.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
+		defines := schema.GroupKind{Group: model.Text(crd.Manifest, "spec", "group"), Kind: model.Text(crd.Manifest, "spec", "names", "kind")}
+		if !cluster.IsFluxGroup(defines.Group) {
 			definitions[defines] = append(definitions[defines], crd)
 		}
 	}
+	return definitions
+}
+
+func earlyResources(facts *Facts) []EarlyResource {
+	definitions := facts.Definitions()
 	unrendered := indexOwners(facts.Cluster.Owners).unrendered
 	byHelm := slices.ContainsFunc(facts.Cluster.Owners, func(owner *model.Owner) bool {
 		return owner.Release != nil && slices.Contains([]string{"flux-operator", "flux-instance", "flux2"}, owner.Release.Chart.Name)
@@ -44,7 +53,7 @@ func earlyResources(facts *Facts) []EarlyResource {
 		hidden := facts.Cluster.Fragment || slices.ContainsFunc(unrendered, func(other *model.Owner) bool { return !isBelow(other, owner) })
 		seen := map[*model.Owner]bool{}
 		for _, object := range owner.Objects {
-			provider := laterProvider(definitions[objectName{group: object.Group(), kind: object.Kind}], owner)
+			provider := laterProvider(definitions[cluster.IDOf(object.Ref).GroupKind()], owner)
 			if provider != nil && howWritten(object) != writesNever {
 				early = append(early, EarlyResource{
 					Object: facts.Key(object), Owner: facts.ownerName(owner), Provider: facts.ownerName(provider),

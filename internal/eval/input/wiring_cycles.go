@@ -106,6 +106,29 @@ func newWaitGraph(owners []*model.Owner, withCreation bool) waitGraph {
 	return graph
 }
 
+// Awaited returns a function that lists the owners which have applied their objects before a given
+// one starts. Those that must also be ready are true.
+func (f *Facts) Awaited() func(*model.Owner) map[*model.Owner]bool {
+	owners := f.Cluster.Owners
+	if hub := f.Cluster.Hub; hub != nil {
+		owners = slices.Concat(owners, hub.Owners)
+	}
+	graph := newWaitGraph(owners, true)
+	return func(owner *model.Owner) map[*model.Owner]bool {
+		awaited := map[*model.Owner]bool{}
+		for queue := []milestone{{owner, false}}; len(queue) > 0; queue = queue[1:] {
+			for _, edge := range graph[queue[0]] {
+				ready, known := awaited[edge.to.owner]
+				if !known || !ready && edge.to.ready {
+					awaited[edge.to.owner] = edge.to.ready
+					queue = append(queue, edge.to, milestone{edge.to.owner, false})
+				}
+			}
+		}
+		return awaited
+	}
+}
+
 // dependencyEntry is the path of the list item: spec.dependsOn[i].
 func dependencyEntry(dependency model.Dependency) model.Path {
 	return dependency.Path[:min(len(dependency.Path), 3)]

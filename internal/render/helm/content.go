@@ -48,6 +48,11 @@ func (r *Renderer) Content(ctx context.Context, request Request) (*model.ChartCo
 		for _, file := range c.Templates {
 			part.Templates[part.Prefix+file.Name] = file.Data
 		}
+		for _, file := range c.Files {
+			if strings.HasPrefix(file.Name, "crds/") {
+				part.CRDs = append(part.CRDs, file.Data)
+			}
+		}
 		for _, file := range c.Raw {
 			if file.Name == "values.yaml" {
 				part.ValuesText = file.Data

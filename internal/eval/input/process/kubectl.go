@@ -38,6 +38,10 @@ func (c Container) Calls() []Call {
 	trace := c.Trace()
 	for _, command := range trace.Commands {
 		call, found := callOf(command)
+		if client := clientByArguments(command, c.Image()); client != "" {
+			call, found = callOf(Command{Words: append([]string{client}, command.Words[1:]...)})
+			call.Command = "what looks like " + call.Command
+		}
 		if found && !slices.ContainsFunc(calls, func(seen Call) bool { return seen.Work == call.Work }) {
 			calls = append(calls, call)
 		}
@@ -47,6 +51,36 @@ func (c Container) Calls() []Call {
 		calls = append(calls, Call{UnreadableScript, "kubectl"})
 	}
 	return calls
+}
+
+// clientByArguments returns "kubectl" or "helm" for an unknown program that is given their arguments,
+// as a private image's entry point is. A verb alone is not enough, since many programs have one.
+func clientByArguments(command Command, image Image) string {
+	program, args := command.Program(), command.Words[1:]
+	operands := operandsFromVerb(args)
+	if toolOf(program) != "" || onlyPrints(program) || len(operands) == 0 {
+		return ""
+	}
+	verb := operands[0]
+	switch {
+	case verb == "apply" && hasOption(args, "--server-side"):
+		return "kubectl"
+	case program != Entrypoint || strings.HasSuffix(image.Name(), "ctl"): // Another project's client.
+		return ""
+	case oneOf(verb, "apply create delete replace") && hasOption(args, "-f", "--filename", "-k", "--kustomize"),
+		isKubectlVerb(verb) && slices.ContainsFunc(operands[1:min(3, len(operands))], isKubernetesResource):
+		return "kubectl"
+	case verb == "upgrade" && hasOption(args, "--install") && len(operands) >= 3:
+		return "helm"
+	}
+	return ""
+}
+
+// isKubernetesResource knows the words that other programs have no use for.
+func isKubernetesResource(operand string) bool {
+	resource := strings.ToLower(operand[:strings.IndexAny(operand+"/", "/.,")])
+	return oneOf(strings.TrimSuffix(resource, "s"), `crd customresourcedefinition pod deploy deployment statefulset daemonset
+		cronjob configmap pvc serviceaccount clusterrole clusterrolebinding validatingwebhookconfiguration mutatingwebhookconfiguration`)
 }
 
 // KubectlMinor is the 1.x version of the container's kubectl, or 0 if no tag tells. A container of

@@ -7,13 +7,13 @@
 #   fixable: true
 #   options: {minimum: 32Mi}
 #   types: {minimum: hook-memory}
-#   needs: [hook_containers, hook_minimum]
+#   needs: [hook_containers, hook_minimum, workloads]
 package gitlint.rules.hooks["hook-undersized"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some hook in input.hook_containers
+	some [called, hook] in _programs
 	risk := _risk(hook, hook.limit.value / lib.mebibyte, _schema, input.hook_minimum)
 	container := input.containers[hook.container]
 	limit := lib.amount_text(hook.limit)
@@ -22,12 +22,16 @@ findings contains finding if {
 		"object": container.object,
 		"path": hook.limit_path,
 		"severity": _severity(hook, risk),
-		"message": $`hook container "{container.name}" {risk.does} a memory limit of {limit}; {risk.why}`,
+		"message": $`{called} container "{container.name}" {risk.does} a memory limit of {limit}; {risk.why}`,
 		"help": $"raise the limit to {risk.size}",
 		"related": [object.union(at, {"label": "the default"}) | at := hook.limit.default_at],
 		"fix": {"set": [{"path": hook.limit_path, "value": risk.size}]},
 	}
 }
+
+_programs contains ["hook", hook] if some hook in input.hook_containers
+
+_programs contains ["Job", job] if some job in input.internal.workloads.job_containers
 
 # In MiB: 1.5 times what kubectl was measured to need for the schema of this many CRDs.
 _schema_size := 1.5 * (70 + (0.55 * input.cluster.crds))

@@ -42,7 +42,7 @@ findings contains finding if {
 		"path": object.get(worst, "differs", ["metadata", "name"]),
 		"severity": _severity(worst),
 		"message": $"{lib.named(input.objects[worst.object])} is written by {writers}{_outcome(worst)}",
-		"help": "keep it in one owner; to move it, first protect it from pruning",
+		"help": _help(worst),
 		"related": [{
 			"object": shared.first.object,
 			"path": object.get(worst, "differs", ["metadata", "name"]),
@@ -89,6 +89,11 @@ _adds_fields(first, rival) if {
 _writers(first, rival, 0) := $"both {lib.named(first.owner)} and {lib.named(rival.owner)}"
 
 _writers(first, rival, more) := $"{lib.named(first.owner)}, {lib.named(rival.owner)} and {more} more" if more > 0
+
+_help(rival) := $"set crds: Skip under both install and upgrade of {lib.named(rival.owner)}" if {
+	rival.writes == "at-times"
+	not input.objects[rival.object].hook
+} else := "keep it in one owner; to move it, first protect it from pruning"
 
 _severity(rival) := "error" if {
 	rival.differs

@@ -28,6 +28,27 @@ test_only_the_warning_is_not_repeated if {
 
 test_silent_where_the_crd_may_be_unrendered if _findings({"may_be_unrendered": true}) == set()
 
+test_a_charts_own_template_blocks_only_a_first_install if {
+	_unordered({"cause": "own-template"}) == ["error"]
+	_unordered({"cause": "own-template", "running": true}) == ["warning"]
+	_unordered({"cause": "own-template", "may_be_unrendered": true}) == ["warning"]
+}
+
+test_a_crd_that_is_off_may_come_from_something_unrendered if {
+	_unordered({"cause": "switched-off"}) == ["warning"]
+	_unordered({"cause": "switched-off", "may_be_unrendered": true}) == []
+
+	use := {"object": "first", "cause": "switched-off", "may_be_unrendered": true}
+	rule.unjudged == {"first"} with input as {"internal": {"crds": {"unordered": [use]}}}
+}
+
+_unordered(change) := [finding.severity | some finding in found] if {
+	found := rule.findings with input as {
+		"objects": {"first": {"kind": "Widget"}},
+		"internal": {"crds": {"unordered": [object.union({"object": "first", "provider": "the chart"}, change)]}},
+	}
+}
+
 _findings(change) := found if {
 	early := {
 		"object": "first", "beside": true, "may_be_unrendered": false,

@@ -1,0 +1,98 @@
+package crds
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// FolderChange is what a change does to the crds/ of a release that the base revision has too.
+type FolderChange struct {
+	Owner string `json:"owner"`
+	// At is the field that picks the chart.
+	At      input.Place `json:"at"`
+	Version string      `json:"version"`
+	// Policy is upgrade.crds, with Flux's default.
+	Policy string `json:"policy"`
+	// Changed and Added name the CRDs that nothing else applies.
+	Changed []string `json:"changed"`
+	Added   []string `json:"added"`
+	// ByJob is true where an upgrade runs a Job or Pod that is named for CRDs, and so will apply them.
+	ByJob bool `json:"by_job"`
+}
+
+func folderChanges(source *input.Source) []FolderChange {
+	if source.Base == nil {
+		return nil
+	}
+	before := map[string]*model.Owner{}
+	for _, owner := range source.Base.Owners {
+		before[owner.ID()] = owner
+	}
+	upToDate := map[string]bool{}
+	for _, crd := range source.Facts.OfKind(crdGroup, crdKind) {
+		upToDate[crd.Name] = upToDate[crd.Name] || source.Facts.IsExternal(crd) || isReapplied(crd)
+	}
+	var changes []FolderChange
+	for _, owner := range source.Cluster.Owners {
+		old := before[owner.ID()]
+		if owner.Release == nil || old == nil || !old.Rendered || old.Release.Name != owner.Release.Name || old.Release.Namespace != owner.Release.Namespace {
+			continue
+		}
+		change := FolderChange{Owner: source.Facts.Key(owner.Object), Version: owner.Release.Chart.Version, Policy: policyOf(owner)}
+		for _, object := range owner.Objects {
+			change.ByJob = change.ByJob || runsOnUpgrade(object) && isForCRDs(object)
+			if !object.FromCRDFolder || object.Kind != crdKind || upToDate[object.Name] {
+				continue
+			}
+			was := source.BaseFacts.Find(crdGroup, crdKind, "", object.Name)
+			if own := slices.IndexFunc(old.Objects, func(other *model.Object) bool { return other.Ref == object.Ref }); own >= 0 {
+				was = old.Objects[own]
+			}
+			if was == nil {
+				change.Added = append(change.Added, object.Name)
+			} else if old.Release.Chart.Digest != owner.Release.Chart.Digest && differs(was, object) {
+				change.Changed = append(change.Changed, object.Name)
+			}
+		}
+		if len(change.Added)+len(change.Changed) > 0 {
+			change.At = source.Place(owner.Release.Chart.PickedAt)
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+// policyOf follows helm-controller's code, whose default from Flux 2.2 is not the Skip of its manual.
+func policyOf(owner *model.Owner) string {
+	return cmp.Or(model.Text(owner.Object.Manifest, "spec", "upgrade", "crds"), "Create")
+}
+
+func isReapplied(crd *model.Object) bool {
+	if crd.Owner == nil {
+		return false
+	}
+	if crd.FromCRDFolder {
+		return policyOf(crd.Owner) == "CreateReplace"
+	}
+	writes := cluster.Writes(crd)
+	return writes != cluster.WritesOnce && writes != cluster.WritesNever
+}
+
+func runsOnUpgrade(object *model.Object) bool {
+	return (object.Kind == "Job" || object.Kind == "Pod") && (object.Hook == nil || object.Hook.RunsOn("pre-upgrade", "post-upgrade"))
+}
+
+func differs(a, b *model.Object) bool {
+	return a.SchemaDigest != b.SchemaDigest || !reflect.DeepEqual(a.Manifest["spec"], b.Manifest["spec"])
+}
+
+func isForCRDs(job *model.Object) bool {
+	return strings.Contains(strings.ToLower(fmt.Sprint(job.Name, job.Template, job.Manifest["spec"])), "crd")
+}

@@ -1,0 +1,71 @@
+// Package storage describes the objects that Flux may delete and create again.
+package storage
+
+import (
+	"context"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Facts is input.internal.storage.
+type Facts struct {
+	// Forced lists the objects that Flux recreates when the API server refuses their update.
+	Forced []Forced `json:"forced"`
+}
+
+// Forced is an object under force.
+type Forced struct {
+	Object string `json:"object"`
+	// Kind is "Kind.group", or the kind alone in the core group.
+	Kind string `json:"kind"`
+	// At is the field that sets force.
+	At input.Place `json:"at"`
+	// Shrinks lead to the sizes that are below the base revision's.
+	Shrinks []model.Path `json:"shrinks"`
+}
+
+// Build prepares the family.
+func Build(_ context.Context, source *input.Source) (Facts, error) {
+	var facts Facts
+	for _, object := range source.Cluster.Objects {
+		holder, path := cluster.Force(object)
+		if holder == nil || source.Facts.IsRepeat(object) {
+			continue
+		}
+		if writes := cluster.WritesWhenResumed(object); writes == cluster.WritesNever || writes == cluster.WritesOnce {
+			continue
+		}
+		forced := Forced{
+			Object: source.Facts.Key(object), Kind: cluster.IDOf(object.Ref).GroupKind().String(),
+			At: input.Place{Object: source.Facts.Key(holder), Path: path},
+		}
+		if source.Base != nil {
+			if before := source.BaseFacts.Find(object.Group(), object.Kind, object.Namespace, object.Name); before != nil {
+				forced.Shrinks = shrinks(before.Manifest, object.Manifest)
+			}
+		}
+		facts.Forced = append(facts.Forced, forced)
+	}
+	return facts, nil
+}
+
+func shrinks(before, after map[string]any) []model.Path {
+	var paths []model.Path
+	for _, path := range model.Differences(before, after) {
+		if len(path) == 0 || path[len(path)-1] != "size" && path[len(path)-1] != "storage" {
+			continue
+		}
+		// Items of a list may have moved, so the old size is looked up by their names.
+		earlier, found := path.Align(after, before)
+		old, _ := earlier.Get(before)
+		now, _ := path.Get(after)
+		from, wasSize := input.ParseAmount(model.Text(old))
+		to, isSize := input.ParseAmount(model.Text(now))
+		if found && wasSize && isSize && to.Value < from.Value {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

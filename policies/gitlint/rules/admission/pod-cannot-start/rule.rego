@@ -1,0 +1,64 @@
+# METADATA
+# title: The kubelet refuses a container
+# description: The API server takes the pod, and on the node its container is never created.
+# entrypoint: true
+# custom:
+#   severity: error
+#   needs: [workloads]
+package gitlint.rules.admission["pod-cannot-start"]
+
+import data.gitlint.lib
+
+findings contains finding if {
+	some bad in input.internal.workloads.bad_images
+	container := input.containers[bad.container]
+
+	finding := object.union(_about(container, $"has an image reference that does not parse ({bad.reason})"), {
+		"path": array.concat(container.path, ["image"]),
+		"help": "write a lower-case name, then :TAG, then @sha256: with 64 digits if you pin it",
+	})
+}
+
+findings contains finding if {
+	some root in input.internal.workloads.root_users
+	container := input.containers[root.container]
+
+	finding := object.union(_about(container, "runs as user 0 under runAsNonRoot"), {
+		"path": root.path,
+		"help": "choose another user, or set runAsNonRoot to false on this container",
+		"related": [{"path": root.non_root, "label": "forbids root"}],
+	})
+}
+
+findings contains finding if {
+	some container in input.containers
+	limit := container.limits.memory
+	limit.value > 0
+	limit.value < 6 * lib.mebibyte
+	not _in_thousandths(limit)
+
+	cause := $"has a memory limit of {lib.amount_text(limit)}, and the runtime needs about 6Mi to create it"
+	finding := object.union(_about(container, cause), {
+		"path": lib.resource_path(container, "limits", "memory"),
+		"help": "raise the limit; a number without a suffix counts bytes",
+	})
+}
+
+# resources-invalid reports this one.
+_in_thousandths(limit) if {
+	endswith(limit.text, "m")
+	limit.value < lib.mebibyte
+}
+
+_about(container, cause) := {
+	"object": container.object,
+	"key": container.name,
+	"severity": _severity(container.object),
+	"message": $`container "{container.name}" {cause}, so it cannot start`,
+}
+
+_severity(key) := "warning" if {
+	input.objects[key].manifest.spec.replicas == 0
+} else := "warning" if {
+	input.objects[key].manifest.spec.suspend == true
+} else := "error"

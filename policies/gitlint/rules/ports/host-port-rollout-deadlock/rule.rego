@@ -1,0 +1,37 @@
+# METADATA
+# title: A rollout needs the ports that the old pod holds
+# description: The new pod must start before the old one stops, and both want one port of the node.
+# entrypoint: true
+# custom:
+#   severity: error
+#   needs: [host_listeners, workloads]
+package gitlint.rules.ports["host-port-rollout-deadlock"]
+
+findings contains finding if {
+	some key, listeners in _held
+	rollout := input.internal.workloads.rollouts[key]
+	rollout.must_surge
+
+	# The scheduler goes by the declared ports, so those come first.
+	[undeclared, port] := min({[listener.declared == false, listener.port] | some listener in listeners})
+	[severity, outcome] := _outcome(input.objects[key].kind, undeclared)
+
+	finding := {
+		"object": key,
+		"path": rollout.surge_path,
+		"severity": severity,
+		"message": $"maxSurge starts a new pod before an old one stops, and both want the node's port {port}, so {outcome}",
+		"help": "set maxSurge to 0 and maxUnavailable to 1",
+	}
+}
+
+_held[input.containers[listener.container].object] contains listener if {
+	some listener in input.host_listeners
+	listener.source != "guess"
+}
+
+_outcome("DaemonSet", false) := ["error", "the new pod stays Pending and no update ever ends"]
+
+_outcome("DaemonSet", true) := ["warning", "the new pod crashes unless the program can share the port"]
+
+_outcome("Deployment", _) := ["warning", "an update ends only if there is a node without such a pod"]
