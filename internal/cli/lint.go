@@ -62,9 +62,8 @@ func (l *linter) run(ctx context.Context, s *session) error {
 		s.format = "github"
 	}
 	s.selection.Base = l.base
-	if l.writeBaseline == "" { // A new baseline starts from all that is found today.
-		s.selection.Baseline = s.path(l.baseline)
-	}
+	// A new baseline starts from all that is found today.
+	s.selection.Baseline, s.selection.NoBaseline = s.path(l.baseline), l.writeBaseline != ""
 	err := s.withRun(ctx, s.args, func(run *lint.Engine) error {
 		check := run.Check
 		if l.fix {
@@ -126,7 +125,7 @@ func (l *linter) accept(s *session, findings []model.Finding) error {
 	if err := s.writeFile(l.writeBaseline, data); err != nil {
 		return err
 	}
-	s.stderr.printf("gitlint: wrote %s; --baseline sets its findings aside\n", l.writeBaseline)
+	s.stderr.printf("gitlint: wrote %s; --baseline or the config's `baseline` sets its findings aside\n", l.writeBaseline)
 	if slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Rule == model.NotRendered }) {
 		s.stderr.printf("gitlint: note: the baseline also accepts what was not rendered, and so not checked\n")
 	}

@@ -33,6 +33,8 @@ type Config struct {
 	Policies []string
 	// Schemas are catalogues of JSON schemas: folders, URLs, or templates of either.
 	Schemas []string
+	// Baseline is the file that --baseline would name.
+	Baseline string
 	// PathLines has the line of each path above, for errors about what it names.
 	PathLines map[string]int
 }

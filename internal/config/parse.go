@@ -70,6 +70,7 @@ func (r *reader) config(top *yaml.Node, c *Config) {
 		"rules":    func(n *yaml.Node) { c.Rules = r.rules(n) },
 		"ignore":   func(n *yaml.Node) { c.Ignore = r.waivers(n) },
 		"schemas":  func(n *yaml.Node) { c.Schemas = r.schemas(n) },
+		"baseline": func(n *yaml.Node) { c.Baseline = r.filePath(n, "baseline") },
 		"policies": func(n *yaml.Node) { c.Policies = r.pathList(n, "policies") },
 	})
 }

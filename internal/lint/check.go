@@ -22,14 +22,9 @@ func (e *Engine) Check(ctx context.Context, repo tree.Tree, selection Selection)
 
 func (e *Engine) check(ctx context.Context, repo tree.Tree, selection Selection, observe func(*model.Cluster)) (*model.Report, error) {
 	in := triage.Input{Config: e.config, Rules: e.Rules(), Repo: repo, Now: selection.Now}
-	if selection.Baseline != "" {
-		data, err := readNamed(selection.Baseline)
-		if err != nil {
-			return nil, fmt.Errorf("--baseline: %w", err)
-		}
-		if in.Baseline, err = triage.ParseBaseline(e.displayName(selection.Baseline), data); err != nil {
-			return nil, err
-		}
+	var err error
+	if in.Baseline, err = e.baseline(selection); err != nil {
+		return nil, err
 	}
 	head, err := e.workView(ctx, repo, selection)
 	if err != nil {
@@ -69,6 +64,27 @@ func (v *view) judgeAll(ctx context.Context) (_ []outcome, err error) {
 	})
 	err = group.Wait()
 	return slices.Concat(entries...), err
+}
+
+// baseline reads the selection's baseline, or else the config's. It is nil where there is none.
+func (e *Engine) baseline(selection Selection) (baseline *triage.Baseline, err error) {
+	switch name := e.config.Baseline; {
+	case selection.NoBaseline:
+	case selection.Baseline != "":
+		data, err := readNamed(selection.Baseline)
+		if err != nil {
+			return nil, fmt.Errorf("--baseline: %w", err)
+		}
+		return triage.ParseBaseline(e.displayName(selection.Baseline), data)
+	case name != "":
+		files, inside, _ := e.locate(name)
+		data, err := files.Read(inside)
+		if err != nil {
+			return nil, e.configError(name, err)
+		}
+		return triage.ParseBaseline(name, data)
+	}
+	return baseline, nil
 }
 
 func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error) {

@@ -56,6 +56,8 @@ type Selection struct {
 	Base string
 	// Baseline and Live are absolute file names.
 	Baseline, Live string
+	// NoBaseline sets nothing aside, whatever baseline the selection or the config names.
+	NoBaseline bool
 	// Now is the time by which waivers expire and snapshots age.
 	Now time.Time
 }

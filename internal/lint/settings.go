@@ -115,6 +115,7 @@ func movedTo(c *config.Config, dir string) *config.Config {
 		move(&folder)
 		c.Sources[id] = folder
 	}
+	move(&c.Baseline)
 	for i := range c.Policies {
 		move(&c.Policies[i])
 	}
