@@ -98,6 +98,11 @@ func (v *view) compare(ctx context.Context, s subject, verdicts []model.Verdict,
 			o.Notes = append(o.Notes, fmt.Sprintf("the rules fail on the base, so its findings count as new: %v", err))
 		}
 	}
+	if v.config.Rules[model.RenderFailed].Severity == "" {
+		if verdicts, err = s.WithActions(verdicts); err != nil {
+			return nil, err
+		}
+	}
 	old, uncompared, err := s.Excuses(old, verdicts, triage.Fingerprint)
 	o.InBase = map[triage.Known]model.Severity{}
 	for _, verdict := range old {
