@@ -103,12 +103,12 @@ func TestBaselineInTheConfig(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t, "hook-undersized")
 	w.write(".gitlint.yaml", "version: 1\nbaseline: accepted.json\n")
-	w.run("").exits(ExitFailed, ".gitlint.yaml:2: accepted.json does not exist")
+	w.run("").exits(ExitTrouble, ".gitlint.yaml:2: accepted.json does not exist")
 	for range 2 {
 		w.run("--write-baseline accepted.json").exits(ExitClean)
 		w.run("").exits(ExitClean, "1 set aside")
 	}
-	w.run("--baseline other.json").exits(ExitFailed, "other.json")
+	w.run("--baseline other.json").exits(ExitTrouble, "other.json")
 }
 
 func TestWaiverInAChartsTemplate(t *testing.T) {

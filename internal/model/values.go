@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Field returns what lies under the keys, or nil.
@@ -100,4 +101,21 @@ func walkLeaves(value any, path Path, visit func(Path, any)) {
 	default:
 		visit(path, value)
 	}
+}
+
+// Mentions reports whether a key or a text in a value contains any of the parts.
+func Mentions(value any, parts ...string) bool {
+	switch v := value.(type) {
+	case string:
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(v, part) })
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return Mentions(item, parts...) })
+	case map[string]any:
+		for key, item := range v {
+			if Mentions(key, parts...) || Mentions(item, parts...) {
+				return true
+			}
+		}
+	}
+	return false
 }

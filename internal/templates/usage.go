@@ -79,10 +79,10 @@ func UsageOf(chart *model.ChartContent, supplied map[string]any) *Usage {
 	return u
 }
 
-// isLibrary reports whether a chart has only helpers, which read the values of whoever calls them.
+// isLibrary reports whether a chart has only helpers and notes. Helpers read the values of whoever calls them.
 func isLibrary(part model.ChartPart) bool {
 	for name := range part.Templates {
-		if !strings.HasPrefix(path.Base(name), "_") {
+		if base := path.Base(name); !strings.HasPrefix(base, "_") && base != "NOTES.txt" {
 			return false
 		}
 	}

@@ -18,7 +18,13 @@ func guessMeant(declared, supplied map[string]any, path model.Path) model.Path {
 	var swapped, moved, sameStem, sameShape []model.Path
 	if len(parent) > 0 {
 		above := parent[:len(parent)-1].With(key)
-		swapped, moved = append(swapped, above.With(lastKey(parent))), append(moved, above)
+		standard, _ := above.Get(declared)
+		if component := misspelt(lastKey(parent), slices.Collect(maps.Keys(model.Map(standard)))); component != "" {
+			swapped = append(swapped, above.With(component))
+		}
+		if !isByComponent(model.Map(standard), model.Map(value)) {
+			moved = append(moved, above)
+		}
 	}
 	for sibling, standard := range model.Map(around) {
 		moved = append(moved, parent.With(sibling, key))
@@ -42,6 +48,20 @@ func guessMeant(declared, supplied map[string]any, path model.Path) model.Path {
 		}
 	}
 	return nil
+}
+
+// isByComponent reports whether a declared mapping has the supplied keys only one level further down.
+func isByComponent(declared, supplied map[string]any) bool {
+	below := false
+	for key := range supplied {
+		if _, found := declared[key]; found {
+			return false
+		}
+		for _, component := range declared {
+			below = below || model.Field(component, key) != nil
+		}
+	}
+	return below
 }
 
 // sharesStem pairs replicas with replicaCount, and annotations with podAnnotations.

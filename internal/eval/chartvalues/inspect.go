@@ -32,14 +32,21 @@ type Inspector struct {
 
 // Inspect prepares to inspect a HelmRelease that was rendered.
 func Inspect(rerenderer model.Rerenderer, owner *model.Owner) *Inspector {
-	in := &Inspector{rerenderer: rerenderer, owner: owner}
-	for _, layer := range owner.Release.Layers {
+	return &Inspector{rerenderer: rerenderer, owner: owner, fromFiles: fromFiles(owner.Release), supplied: Supplied(owner.Release)}
+}
+
+// Supplied is all that the repository sets: the release's values over those of its valuesFiles.
+func Supplied(release *model.Release) map[string]any {
+	return chartutil.MergeMaps(fromFiles(release), release.Values)
+}
+
+func fromFiles(release *model.Release) (values map[string]any) {
+	for _, layer := range release.Layers {
 		if layer.File != "" {
-			in.fromFiles = chartutil.MergeMaps(in.fromFiles, layer.Values)
+			values = chartutil.MergeMaps(values, layer.Values)
 		}
 	}
-	in.supplied = chartutil.MergeMaps(in.fromFiles, owner.Release.Values)
-	return in
+	return values
 }
 
 // study answers a question that needs only the chart and the supplied values. Loading a chart costs

@@ -19,6 +19,8 @@ type UnusedKey struct {
 	Path model.Path
 	// Meant is the chart's key that is spelt much like it, or has its name at another depth.
 	Meant model.Path
+	// Misspelt is true where Meant lies beside it, and is spelt much like it.
+	Misspelt bool
 }
 
 // Unused lists the release's unused keys, each at its outermost unknown level.
@@ -132,11 +134,12 @@ func (in *Inspector) unknownToTemplates(at level, key string) (UnusedKey, bool) 
 		siblings = slices.AppendSeq(siblings, maps.Keys(parent.Children))
 	}
 	suspect := UnusedKey{Path: at.path.With(key)}
+	isAnchor := len(at.path) == 0 && holdsAnchor(at.supplied, key)
 	if nearest := misspelt(key, siblings); nearest != "" {
-		suspect.Meant = at.path.With(nearest)
-		return suspect, true
+		suspect.Meant, suspect.Misspelt = at.path.With(nearest), !isAnchor
+		return suspect, !isAnchor || !hasAnchorPrefix(key)
 	}
-	return suspect, !freeForm && (len(at.path) > 0 || !holdsAnchor(at.supplied, key))
+	return suspect, !freeForm && !isAnchor
 }
 
 // misspelt is model.Nearest without the matches that a short word has with any other.
@@ -151,7 +154,7 @@ func misspelt(key string, candidates []string) string {
 // holdsAnchor recognises a top-level key that exists for its YAML anchor. Anchors are expanded by
 // now, so it goes by the usual prefixes, and by the same mapping or list standing elsewhere.
 func holdsAnchor(values map[string]any, key string) bool {
-	if strings.HasPrefix(key, "x-") || strings.HasPrefix(key, ".") || strings.HasPrefix(key, "_") {
+	if hasAnchorPrefix(key) {
 		return true
 	}
 	if len(model.Map(values, key))+len(model.List(values, key)) == 0 {
@@ -163,6 +166,10 @@ func holdsAnchor(values map[string]any, key string) bool {
 		}
 	}
 	return false
+}
+
+func hasAnchorPrefix(key string) bool {
+	return strings.HasPrefix(key, "x-") || strings.HasPrefix(key, ".") || strings.HasPrefix(key, "_")
 }
 
 func holds(value, wanted any) bool {

@@ -155,8 +155,8 @@ func TestAChartIsLoadedOnceForEqualValues(t *testing.T) {
 		digest, values, want string
 		loads                int
 	}{
-		{"a", `sizes: 2`, "[{sizes size}]", 1},
-		{"a", `sizes: 2`, "[{sizes size}]", 1},
+		{"a", `sizes: 2`, "[{sizes size true}]", 1},
+		{"a", `sizes: 2`, "[{sizes size true}]", 1},
 		{"a", `size: 2`, "[]", 2},
 		{"b", `size: 2`, "[]", 3},
 	} {

@@ -12,6 +12,8 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
 	"github.com/gitlint/gitlint/internal/eval/facts/server"
 	"github.com/gitlint/gitlint/internal/eval/facts/storage"
+	"github.com/gitlint/gitlint/internal/eval/facts/values"
+	"github.com/gitlint/gitlint/internal/eval/facts/variables"
 	"github.com/gitlint/gitlint/internal/eval/facts/workloads"
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/eval/input/listen"
@@ -25,6 +27,8 @@ var Families = map[string]Family{
 	"references": family(references.Build),
 	"server":     family(server.Build),
 	"storage":    family(storage.Build),
+	"values":     family(values.Build),
+	"variables":  family(variables.Build),
 	"workloads":  family(workloads.Build),
 }
 

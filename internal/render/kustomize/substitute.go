@@ -33,7 +33,7 @@ func Placeholder(variable string) string {
 // object's YAML. An undefined variable becomes empty and is marked, whether or not Flux is strict.
 // Flux's own wrapper cannot say which variables it met. A failure's Path is a field of the object.
 func Substitute(fields map[string]any, variables Variables) (map[string]any, []model.VariableUse, *manifest.Failure) {
-	if !hasText(fields, "${", "$$") || model.Text(fields, "metadata", "labels", substituteMarker) == "disabled" ||
+	if !model.Mentions(fields, "${", "$$") || model.Text(fields, "metadata", "labels", substituteMarker) == "disabled" ||
 		model.Text(fields, "metadata", "annotations", substituteMarker) == "disabled" {
 		return fields, nil, nil
 	}
@@ -59,23 +59,6 @@ func Substitute(fields map[string]any, variables Variables) (map[string]any, []m
 		return nil, nil, failure
 	}
 	return result, scan.uses, nil
-}
-
-// hasText reports whether a key or a text in a value contains any of the parts.
-func hasText(value any, parts ...string) bool {
-	switch v := value.(type) {
-	case string:
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(v, part) })
-	case []any:
-		return slices.ContainsFunc(v, func(item any) bool { return hasText(item, parts...) })
-	case map[string]any:
-		for key, item := range v {
-			if hasText(key, parts...) || hasText(item, parts...) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 type scanner struct {

@@ -4,7 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: warning
-#   needs: [unused_values]
+#   needs: [unused_values, values]
 package gitlint.rules.wiring["values-key-unused"]
 
 findings contains finding if {
@@ -18,10 +18,17 @@ findings contains finding if {
 		"object": unused.release,
 		"values": unused.values,
 		"key": unused.key,
+		"severity": _severity(unused),
 		"message": $"{problem}{advice.hint}",
 		"help": advice.help,
 	}
 }
+
+_severity(unused) := "error" if {
+	some typo in input.internal.values.added_typos
+	typo.release == unused.release
+	typo.values == unused.values
+} else := "warning"
 
 _advice(unused) := {"hint": $"; did you mean {unused.meant}?", "help": $"write {unused.meant}, or remove the key"} if {
 	unused.meant

@@ -15,9 +15,18 @@ test_without_a_near_key if {
 	endswith(finding.message, "has no effect")
 }
 
+test_a_typo_that_the_change_adds_is_an_error if {
+	some finding in _findings({"meant": "resources"})
+	finding.severity == "warning"
+
+	some added in _findings({"values": ["imagee"], "meant": "image"})
+	added.severity == "error"
+}
+
 _findings(change) := found if {
 	found := rule.findings with input as {
 		"owners": {"shop": {"release": {"chart": "shop", "chart_version": "1.2.0"}}},
+		"internal": {"values": {"added_typos": [{"release": "shop", "values": ["imagee"]}]}},
 		"unused_values": [object.union({"release": "shop", "values": ["resource"], "key": "resource"}, change)],
 	}
 }

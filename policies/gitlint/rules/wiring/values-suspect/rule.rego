@@ -1,11 +1,11 @@
 # METADATA
 # title: Values do not mean what they seem to
-# description: A repeated key drops the earlier one, and the text "false" is true to a template.
+# description: A key is repeated, "false" is quoted, or a mapping stands where the chart wants text.
 # entrypoint: true
 # custom:
 #   severity: warning
 #   fixable: true
-#   needs: [quoted_false_values, repeated_values]
+#   needs: [quoted_false_values, repeated_values, values]
 package gitlint.rules.wiring["values-suspect"]
 
 findings contains finding if {
@@ -30,6 +30,18 @@ findings contains finding if {
 		"message": $`{quoted.key} is the text "false", which the chart takes for true, so it switches this on`,
 		"help": "write false without quotes",
 		"fix": {"set": [{"path": quoted.values, "value": false}]},
+	}
+}
+
+findings contains finding if {
+	some printed in input.internal.values.printed
+
+	finding := {
+		"object": printed.release,
+		"values": printed.values,
+		"key": $"printed {printed.key}",
+		"message": $"{printed.key} is a mapping, and the chart prints it as the text map[…]",
+		"help": "give it a single value; to take that from a Secret, use valuesFrom with a targetPath",
 	}
 }
 

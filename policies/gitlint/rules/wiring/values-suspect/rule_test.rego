@@ -16,3 +16,10 @@ test_a_quoted_false if {
 
 	finding.fix.set == [{"path": ["debug", "enabled"], "value": false}]
 }
+
+test_a_printed_mapping if {
+	printed := {"release": "shop", "key": "password", "values": ["password"]}
+	some finding in rule.findings with input.internal.values.printed as [printed]
+
+	finding.message == "password is a mapping, and the chart prints it as the text map[…]"
+}

@@ -1,0 +1,187 @@
+// Package variables finds the expressions of Flux's variables that reach the cluster as text.
+package variables
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Facts is `input.internal.variables`.
+type Facts struct {
+	// Kept has the first use of each variable in each object.
+	Kept []Kept `json:"kept"`
+	// Mutated is true where a policy or a webhook may add a postBuild on the cluster.
+	Mutated bool `json:"mutated"`
+}
+
+// Kept is a ${NAME} that Flux leaves as it is, though it replaces that name elsewhere in the cluster.
+type Kept struct {
+	At   input.Place `json:"at"`
+	Name string      `json:"name"`
+	// Why is one of the reasons below.
+	Why string `json:"why"`
+	// Owner applies the object, and Definer is a Kustomization that has the variable.
+	Owner   string `json:"owner"`
+	Definer string `json:"definer"`
+}
+
+// The reasons for which Flux does not replace an expression.
+const (
+	noPostBuild = "no-post-build"
+	disabled    = "disabled"
+	encoded     = "encoded"
+	inChart     = "chart"
+)
+
+// expression also matches the escaped form, so that it can be told apart.
+var expression = regexp.MustCompile(`(\$+)\{([A-Za-z_]\w*)[}:=,^#%/-]`)
+
+type finder struct {
+	source *input.Source
+	// definers has, for each variable, a Kustomization that replaces it.
+	definers map[string]*model.Owner
+	kept     []Kept
+}
+
+// Build finds nothing in a folder that no cluster reads, since a parent's patch may add a postBuild.
+func Build(_ context.Context, source *input.Source) (Facts, error) {
+	f := &finder{source: source, definers: definers(source.Cluster)}
+	if len(f.definers) == 0 || source.Cluster.Fragment {
+		return Facts{}, nil
+	}
+	for _, owner := range source.Cluster.Owners {
+		switch {
+		case owner.Release != nil:
+			f.inRelease(owner)
+		case owner.Kind == "Kustomization" && !owner.Synthetic:
+			for _, object := range owner.Objects {
+				f.inManifest(object)
+			}
+		}
+	}
+	return Facts{Kept: f.kept, Mutated: len(source.Facts.PostBuildMutators()) > 0}, nil
+}
+
+func definers(c *model.Cluster) map[string]*model.Owner {
+	found := map[string]*model.Owner{}
+	for _, owner := range slices.Backward(c.Owners) {
+		if !substitutes(owner) {
+			continue
+		}
+		for name := range owner.Variables {
+			found[name] = owner
+		}
+		for _, object := range owner.Objects {
+			for _, use := range object.Variables {
+				if use.Placeholder {
+					found[use.Name] = owner
+				}
+			}
+		}
+	}
+	return found
+}
+
+func substitutes(owner *model.Owner) bool {
+	postBuild := model.Map(owner.Object.Manifest, "spec", "postBuild")
+	return len(model.Map(postBuild, "substitute"))+len(model.List(postBuild, "substituteFrom")) > 0 || postBuild["substituteStrategy"] == "Always"
+}
+
+// text is a field as its author wrote it.
+type text struct {
+	at         model.Place
+	value, why string
+}
+
+func (f *finder) inManifest(object *model.Object) {
+	const marker = model.KustomizeGroup + "/substitute"
+	why, metadata := "", model.Map(object.Manifest, "metadata")
+	if model.Text(metadata, "annotations", marker) == "disabled" || model.Text(metadata, "labels", marker) == "disabled" {
+		why = disabled
+	} else if !substitutes(object.Owner) {
+		why = noPostBuild
+	}
+	var texts []text
+	if why != "" {
+		// The config's stand-ins have replaced these, in case a webhook adds the postBuild.
+		for _, use := range object.Variables {
+			texts = append(texts, text{model.Place{Object: object, Path: use.Path}, use.Raw, why})
+		}
+		if texts == nil {
+			texts = textsOf(object, why)
+		}
+	}
+	if object.Is("", "Secret") {
+		data := cluster.Data(object.Manifest)
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			if entry := data[key]; entry.Path[0] == "data" && !entry.Malformed {
+				texts = append(texts, text{model.Place{Object: object, Path: entry.Path}, entry.Text, encoded})
+			}
+		}
+	}
+	f.note(object, object.Owner, slices.DeleteFunc(texts, func(t text) bool { return goesIntoBuild(object, t.at.Path) }), nil)
+}
+
+// goesIntoBuild covers the fields of a Kustomization that become part of its objects, where its own
+// postBuild can still reach them.
+func goesIntoBuild(object *model.Object, field model.Path) bool {
+	return object.Is(model.KustomizeGroup, "Kustomization") && len(field) > 1 && field[0] == "spec" &&
+		slices.Contains([]any{"patches", "images", "commonMetadata", "targetNamespace", "namePrefix", "nameSuffix"}, field[1])
+}
+
+// inRelease looks at the repository's values files and charts, which no postBuild reaches.
+func (f *finder) inRelease(owner *model.Owner) {
+	var texts []text
+	given := []any{owner.Release.Values}
+	for _, layer := range owner.Release.Layers {
+		if layer.File == "" || !model.Mentions(layer.Values, "${") {
+			continue
+		}
+		given = append(given, layer.Values)
+		model.WalkLeaves(layer.Values, func(key model.Path, leaf any) {
+			if _, overridden := key.Get(owner.Release.Values); !overridden {
+				texts = append(texts, text{model.Place{Object: owner.Object, Values: key}, model.Text(leaf), inChart})
+			}
+		})
+	}
+	f.note(owner.Object, owner, texts, nil)
+	if owner.Release.Chart.Dir == "" {
+		return
+	}
+	for _, object := range owner.Objects {
+		f.note(object, owner, textsOf(object, inChart), given)
+	}
+}
+
+func textsOf(object *model.Object, why string) (texts []text) {
+	if model.Mentions(object.Manifest, "${") {
+		model.WalkLeaves(object.Manifest, func(path model.Path, leaf any) {
+			texts = append(texts, text{model.Place{Object: object, Path: path}, model.Text(leaf), why})
+		})
+	}
+	return texts
+}
+
+// note leaves out an expression that stands in given, since it is judged where it was written.
+func (f *finder) note(object *model.Object, owner *model.Owner, texts []text, given []any) {
+	seen := map[string]bool{}
+	for _, t := range texts {
+		for _, match := range expression.FindAllStringSubmatch(t.value, -1) {
+			name := match[2]
+			if match[1] != "$" || f.definers[name] == nil || seen[name] || definesItself(t.value, name) {
+				continue
+			}
+			if seen[name] = true; model.Mentions(given, match[0]) || object.Variables == nil && f.isInEnvironment(object, name) {
+				continue
+			}
+			t.at.Text = match[0]
+			f.kept = append(f.kept, Kept{At: f.source.Place(t.at), Name: name, Why: t.why, Owner: owner.String(), Definer: f.definers[name].String()})
+		}
+	}
+}
