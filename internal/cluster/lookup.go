@@ -78,7 +78,7 @@ func (x *Index) Lookup(id ID) Answer {
 			answer.Providers = append(answer.Providers, provider)
 		}
 	}
-	if len(answer.Providers) > 0 || x.alwaysThere(id) {
+	if len(answer.Providers) > 0 || slices.Contains(x.always(id.GroupKind(), id.Namespace), id.Name) {
 		return answer
 	}
 	answer.Presence, answer.Hiders = Absent, x.Hiders(id)
@@ -103,22 +103,36 @@ func (x *Index) Namesakes(kind schema.GroupKind, name string) []Provider {
 	return x.named[idIn(kind, "", name)]
 }
 
-// Names lists the names under which a kind is provided in a namespace, or for "" in the cluster.
-func (x *Index) Names(kind schema.GroupKind, namespace string) []string {
-	return slices.DeleteFunc(slices.Clone(x.names[kind]), func(name string) bool {
-		return !slices.ContainsFunc(x.Namesakes(kind, name), func(p Provider) bool { return p.reaches(ID{Namespace: namespace}) })
-	})
+// Neighbours lists one provider for each name that a kind has in a namespace, or for "" in the cluster.
+// What Kubernetes makes by itself has no Object.
+func (x *Index) Neighbours(kind schema.GroupKind, namespace string) []Provider {
+	var found []Provider
+	for _, name := range x.names[kind] {
+		namesakes := x.Namesakes(kind, name)
+		if at := slices.IndexFunc(namesakes, func(p Provider) bool { return p.reaches(ID{Namespace: namespace}) }); at >= 0 {
+			found = append(found, namesakes[at])
+		}
+	}
+	for _, name := range x.always(kind, namespace) {
+		if !slices.ContainsFunc(found, func(p Provider) bool { return p.ID.Name == name }) {
+			found = append(found, Provider{ID: idIn(kind, namespace, name), Incidental: true})
+		}
+	}
+	return found
 }
 
-// alwaysThere covers what Kubernetes makes, and the namespace in which Flux already runs.
-func (x *Index) alwaysThere(id ID) bool {
-	if id.Group == "" && id.Kind == "Namespace" && !x.Cluster.Remote && len(x.Cluster.Owners) > 0 && x.Cluster.Owners[0].Namespace == id.Name {
-		return true
+// always lists what Kubernetes makes of a kind in a namespace, and the namespace in which Flux already runs.
+func (x *Index) always(kind schema.GroupKind, namespace string) []string {
+	var names []string
+	for _, entry := range x.tables.kinds[kind].Always {
+		if name := strings.TrimPrefix(entry, namespace+"/"); !strings.Contains(name, "/") {
+			names = append(names, name)
+		}
 	}
-	return slices.ContainsFunc(x.tables.kinds[id.GroupKind()].Always, func(entry string) bool {
-		namespace, name, placed := strings.Cut(entry, "/")
-		return !placed && matches(entry, id.Name) || placed && namespace == id.Namespace && matches(name, id.Name)
-	})
+	if kind == (schema.GroupKind{Kind: "Namespace"}) && !x.Cluster.Remote && len(x.Cluster.Owners) > 0 {
+		names = append(names, x.Cluster.Owners[0].Namespace)
+	}
+	return names
 }
 
 // Hiders lists the owners whose unseen objects could include one with this identity. The name plays
@@ -143,13 +157,42 @@ func MayHide(owner *model.Owner, id ID) bool {
 		return false
 	}
 	namespace := TargetNamespace(owner)
+	if installer := installerOf(owner); installer != nil {
+		if IsFluxGroup(id.Group) {
+			return false
+		}
+		namespace = cmp.Or(namespace, installer.Namespace)
+	}
 	return namespace == "" || id.Namespace == "" || id.Namespace == Any || matches(pattern(namespace), id.Namespace)
 }
 
+// installerOf recognises a Kustomization that applies the published manifests of Flux's own controllers.
+func installerOf(owner *model.Owner) *installer {
+	installers := builtInFile().Installers
+	if owner.Source != nil && owner.Release == nil {
+		url := model.Text(owner.Source.Manifest, "spec", "url")
+		if at := slices.IndexFunc(installers, func(row installer) bool { return matches(row.URL, url) }); at >= 0 {
+			return &installers[at]
+		}
+	}
+	return nil
+}
+
 // SeldomMakes reports whether an owner is a release and the object one of Flux's own, which few charts
-// hold besides those that set Flux up.
+// hold. Those that set Flux up name theirs after the release, its namespace or a value.
 func SeldomMakes(owner *model.Owner, id ID) bool {
-	return owner.Release != nil && IsFluxGroup(id.Group) && !strings.Contains(owner.Name+owner.Release.Chart.Name, "flux")
+	release := owner.Release
+	if release == nil || !IsFluxGroup(id.Group) {
+		return false
+	}
+	if !strings.Contains(owner.Name+release.Chart.Name, "flux") {
+		return true
+	}
+	named := id.Name == "" || release.ValuesUnknown || strings.Contains(id.Name, owner.Name) || id.Name == release.Name || id.Name == TargetNamespace(owner)
+	model.WalkLeaves([]any{release.Values, model.Field(owner.Object.Manifest, "spec", "values")}, func(path model.Path, leaf any) {
+		named = named || leaf == id.Name || slices.Contains(path, any(id.Name))
+	})
+	return !named
 }
 
 // TargetNamespace is where an owner puts its objects, or "" where each object says so itself.

@@ -18,6 +18,10 @@ const (
 	RoleParent     = "parent"
 	RoleHealth     = "health"
 	RoleDependency = "dependency"
+	// RoleBackup copies its target, which is no use of it.
+	RoleBackup = "backup"
+	// RoleValues is a key in the values of an unrendered release, which the chart may not read.
+	RoleValues = "values"
 )
 
 // Reference is a field by which one object names another.
@@ -55,13 +59,39 @@ func (x *Index) References(object *model.Object) []Reference {
 	for _, pod := range Pods(object) {
 		references = append(references, x.PodReferences(object, pod.Path.With("spec"))...)
 	}
-	rows, _ := rowsFor(x.tables.references, object)
-	return append(references, x.referencesBy(rows, x.tables.scopeOf(object))...)
+	rows, listed := rowsFor(x.tables.references, object)
+	if !listed && object.Namespace != "" && x.HasUnknownOperator(object) && !describesOtherObjects(object.Group()) {
+		rows = x.tables.references[customFields]
+	}
+	inPods := references
+	for _, reference := range x.referencesBy(rows, x.tables.scopeOf(object), x.homeOf(object)) {
+		if !slices.ContainsFunc(inPods, func(other Reference) bool { return slices.Equal(other.Path, reference.Path) }) {
+			references = append(references, reference)
+		}
+	}
+	return references
 }
 
-func (x *Index) referencesBy(rows []model.ReferenceField, top scope) []Reference {
-	// A cluster-scoped object's controller looks in a namespace of its own choice.
-	home := cmp.Or(x.Canonical(IDOf(top.object.Ref)).Namespace, Any)
+// ValuesReferences lists what a release's own values name by the keys that charts commonly have for that.
+func (x *Index) ValuesReferences(release *model.Owner) []Reference {
+	references := x.referencesBy(x.tables.references[valuesFields], x.tables.scopeOf(release.Object), TargetNamespace(release))
+	return slices.DeleteFunc(references, func(reference Reference) bool {
+		for end := range reference.Path {
+			if above, _ := reference.Path[:end].Get(release.Object.Manifest); model.Field(above, "enabled") == false {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// homeOf is where an object's references lead unless they say otherwise. A cluster-scoped object's
+// controller looks in a namespace of its own choice.
+func (x *Index) homeOf(object *model.Object) string {
+	return cmp.Or(x.Canonical(IDOf(object.Ref)).Namespace, Any)
+}
+
+func (x *Index) referencesBy(rows []model.ReferenceField, top scope, home string) []Reference {
 	var references []Reference
 	for _, row := range rows {
 		for _, found := range top.fields(row.At) {
@@ -149,11 +179,14 @@ func readFormat(id *ID, format string) bool {
 	return true
 }
 
-// The tables list the fields of a pod under these kinds, which no API has.
+// The tables list the fields of a pod, of values and of unknown custom resources under these kinds,
+// which no API has.
 var (
 	podFields       = schema.GroupKind{Kind: "PodSpec"}
 	containerFields = schema.GroupKind{Kind: "Container"}
 	volumeFields    = schema.GroupKind{Kind: "Volume"}
+	valuesFields    = schema.GroupKind{Kind: "Values"}
+	customFields    = schema.GroupKind{Kind: "CustomResource"}
 )
 
 // PodReferences lists what the pod spec at a path of an object names.
@@ -161,7 +194,7 @@ func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference
 	spec, _ := path.Get(object.Manifest)
 	pod := PodTemplate{Path: path[:len(path)-1], Spec: model.Map(spec)}
 	read := func(rows schema.GroupKind, at model.Path, value any) []Reference {
-		return x.referencesBy(x.tables.references[rows], x.tables.scopeOf(object).at(field{at, value}))
+		return x.referencesBy(x.tables.references[rows], x.tables.scopeOf(object).at(field{at, value}), x.homeOf(object))
 	}
 	references := read(podFields, path, spec)
 	mounts := map[string][]field{}

@@ -45,11 +45,19 @@ type command struct {
 	Unless  string `yaml:"unless"`
 }
 
+// installer is a published artifact that holds controllers and CRDs, and none of Flux's own kinds.
+type installer struct {
+	Source    string `yaml:"source"`
+	URL       string `yaml:"url"`
+	Namespace string `yaml:"namespace"`
+}
+
 type tableFile struct {
 	model.Tables `yaml:",inline"`
 	Traits       []Traits     `yaml:"traits"`
 	Replicators  []replicator `yaml:"replicators"`
 	Commands     []command    `yaml:"commands"`
+	Installers   []installer  `yaml:"installers"`
 }
 
 // tables are the rows by kind.

@@ -57,6 +57,9 @@ func (w *wiring) release(parent *model.Owner, name, spec string) *model.Owner {
 func (w *wiring) link() {
 	for _, owner := range w.Owners {
 		owner.DependsOn = nil
+		if owner.Kind == "ResourceSet" {
+			continue
+		}
 		for i, entry := range model.List(owner.Object.Manifest, "spec", "dependsOn") {
 			ref := model.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: cmp.Or(model.Text(entry, "namespace"), owner.Namespace), Name: model.Text(entry, "name")}
 			dependency := model.Dependency{Ref: ref, Path: model.Path{"spec", "dependsOn", i, "name"}}

@@ -67,6 +67,10 @@ func (s *scope) covers(verdict model.Verdict) bool {
 	if s.has(verdict.Subject) || s.has(verdict.At.Object) || s.hasFile(verdict.At.File) {
 		return true
 	}
+	// A part may be the other end of a reference: what lacks the key, or does not admit the route.
+	if slices.ContainsFunc(verdict.Related, func(at model.Place) bool { return s.has(at.Object) }) {
+		return true
+	}
 	return s.readers[verdict.Subject] && (verdict.Rule == model.RenderFailed || verdict.Rule == model.NotRendered || verdict.Rule == model.InputUnknown)
 }
 

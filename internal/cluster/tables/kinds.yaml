@@ -1,4 +1,4 @@
-# What is known of the kinds that other objects name. docs/references.md explains the fields.
+# What is known of the kinds that other objects name. tables.go explains the fields.
 traits:
   - kinds: [Namespace]
     source: https://kubernetes.io/docs/concepts/overview/working-with-objects/namespaces/#initial-namespaces
@@ -49,6 +49,7 @@ traits:
       - Kustomization.kustomize.toolkit.fluxcd.io
       - HelmRelease.helm.toolkit.fluxcd.io
       - GitRepository.source.toolkit.fluxcd.io
+      - HelmRepository.source.toolkit.fluxcd.io
     source: https://gateway-api.sigs.k8s.io/guides/multiple-ns/
     shared: true
 
@@ -83,3 +84,12 @@ commands:
   - source: https://kubernetes.io/docs/reference/kubectl/generated/kubectl_create/kubectl_create_configmap/
     kind: ConfigMap
     pattern: '\screate\s+(?:configmap|cm)\s+(?:(?:-n|--namespace)\s+\S+\s+|-\S+\s+)*["'']?([^\s"'';]+)'
+
+# Artifacts that hold only controllers and their CRDs, so that they hide little while they are out of reach.
+installers:
+  - source: https://github.com/fluxcd/flux2/blob/main/.github/workflows/release.yaml
+    url: oci://*/fluxcd/flux-manifests
+    namespace: flux-system
+  - source: https://github.com/controlplaneio-fluxcd/flux-operator/blob/main/.github/workflows/push-manifests.yaml
+    url: oci://*/controlplaneio-fluxcd/flux-operator-manifests
+    namespace: flux-system

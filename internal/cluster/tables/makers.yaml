@@ -1,4 +1,4 @@
-# What controllers make from the objects in Git. docs/references.md explains the fields.
+# What controllers make from the objects in Git. model.Tables explains the fields.
 # A kind that is listed makes nothing else. One that is not may make anything that bears its name.
 # A Pod in a row stands for pods that no template in Git describes.
 makers:

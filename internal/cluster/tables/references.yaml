@@ -1,5 +1,6 @@
-# The fields by which objects name others. docs/references.md explains the form.
-# PodSpec, Container and Volume stand for those parts of any pod template.
+# The fields by which objects name others. model.Tables explains the form.
+# PodSpec, Container and Volume stand for those parts of any pod template, Values for the values of an
+# unrendered release, and CustomResource for each kind that no table lists.
 references:
   # Kubernetes
   - kinds: [PodSpec]
@@ -30,6 +31,27 @@ references:
       - {at: .ephemeral.volumeClaimTemplate.spec.storageClassName, to: [StorageClass.storage.k8s.io]}
       - {at: .csi.nodePublishSecretRef, to: [Secret]}
       - {at: .csi.volumeAttributes.secretProviderClass, to: [SecretProviderClass.secrets-store.csi.x-k8s.io]}
+  - kinds: [CustomResource]
+    source: https://kubernetes.io/docs/reference/kubernetes-api/workload-resources/pod-v1/#environment-variables
+    fields:
+      - {at: "spec.**.valueFrom.secretKeyRef", to: [Secret], need: usual, unless: [.namespace]}
+      - {at: "spec.**.valueFrom.configMapKeyRef", to: [ConfigMap], need: usual, unless: [.namespace]}
+      - {at: "spec.**.envFrom[].secretRef", to: [Secret], need: usual, unless: [.namespace]}
+      - {at: "spec.**.envFrom[].configMapRef", to: [ConfigMap], need: usual, unless: [.namespace]}
+  - kinds: [Values]
+    source: https://github.com/bitnami/charts/tree/main/bitnami/common#existingsecret
+    fields:
+      - {at: "spec.values.**.secretKeyRef", to: [Secret], role: values}
+      - {at: "spec.values.**.configMapKeyRef", to: [ConfigMap], role: values}
+      - {at: "spec.values.**.*nvFrom[].secretRef", to: [Secret], role: values}
+      - {at: "spec.values.**.*nvFrom[].configMapRef", to: [ConfigMap], role: values}
+      - {at: "spec.values.**.existing*Secret", to: [Secret], role: values, unless: [.=true, .=false]}
+      - {at: "spec.values.**.existingSecretName", to: [Secret], role: values}
+      - {at: "spec.values.**.existingConfig*ap", to: [ConfigMap], role: values}
+      - {at: "spec.values.**.existingClaim", to: [PersistentVolumeClaim], role: values}
+      - {at: "spec.values.**.persistentVolumeClaim.claimName", to: [PersistentVolumeClaim], role: values}
+      - {at: "spec.values.**.parentRefs[]", namespace: "{.namespace}", to: [Gateway.gateway.networking.k8s.io], role: values}
+      - {at: "spec.values.**[cert-manager.io/cluster-issuer]", to: [ClusterIssuer.cert-manager.io], role: values}
   - kinds: [PersistentVolumeClaim]
     source: https://kubernetes.io/docs/concepts/storage/persistent-volumes/#class-1
     fields:
@@ -67,8 +89,13 @@ references:
       - {at: spec.defaultBackend.service, port: .port.number|.port.name, to: [Service], role: backend, unless: [.port.name=use-annotation]}
       - {at: spec.ingressClassName, to: [IngressClass.networking.k8s.io]}
       - {at: "spec.tls[].secretName", to: [Secret], need: wanted}
+  - kinds: [Ingress.networking.k8s.io]
+    source: https://kubernetes.github.io/ingress-nginx/user-guide/nginx-configuration/annotations/#authentication
+    fields:
+      - {at: "metadata.annotations[nginx.ingress.kubernetes.io/auth-secret]", format: namespace/name, to: [Secret]}
+      - {at: "metadata.annotations[nginx.ingress.kubernetes.io/auth-tls-secret]", format: namespace/name, to: [Secret]}
 
-  # Flux. The renderer reports a missing source, so those fields only show that something is used.
+  # Flux. The renderer reports a source that is surely missing, so those fields count only with evidence.
   - kinds: [Kustomization.kustomize.toolkit.fluxcd.io]
     source: https://fluxcd.io/flux/components/kustomize/kustomizations/
     fields:
@@ -82,7 +109,7 @@ references:
       - {at: spec.decryption.secretRef, to: [Secret], need: usual}
       - {at: spec.kubeConfig.secretRef, to: [Secret], need: usual}
       - {at: spec.serviceAccountName, to: [ServiceAccount], unless: [spec.kubeConfig], need: usual}
-      - {at: spec.sourceRef, namespace: "{.namespace}", to: &sources [GitRepository.source.toolkit.fluxcd.io, OCIRepository.source.toolkit.fluxcd.io, Bucket.source.toolkit.fluxcd.io, HelmRepository.source.toolkit.fluxcd.io], need: optional}
+      - {at: spec.sourceRef, namespace: "{.namespace}", to: &sources [GitRepository.source.toolkit.fluxcd.io, OCIRepository.source.toolkit.fluxcd.io, Bucket.source.toolkit.fluxcd.io, HelmRepository.source.toolkit.fluxcd.io], need: usual}
   - kinds: [HelmRelease.helm.toolkit.fluxcd.io]
     source: https://fluxcd.io/flux/components/helm/helmreleases/
     fields:
@@ -90,13 +117,13 @@ references:
       - {at: "spec.valuesFrom[]", to: [ConfigMap, Secret], need: usual}
       - {at: spec.kubeConfig.secretRef, to: [Secret], need: usual}
       - {at: spec.serviceAccountName, to: [ServiceAccount], unless: [spec.kubeConfig], need: usual}
-      - {at: spec.chartRef, namespace: "{.namespace}", to: *sources, need: optional}
-      - {at: spec.chart.spec.sourceRef, namespace: "{.namespace}", to: *sources, need: optional}
+      - {at: spec.chartRef, namespace: "{.namespace}", to: *sources, need: usual}
+      - {at: spec.chart.spec.sourceRef, namespace: "{.namespace}", to: *sources, need: usual}
   - kinds: [ResourceSet.fluxcd.controlplane.io]
     source: https://fluxcd.control-plane.io/operator/resourceset/#dependency-management
     fields:
       - {at: "spec.dependsOn[]", namespace: "{.namespace}", to: [Kustomization.kustomize.toolkit.fluxcd.io, HelmRelease.helm.toolkit.fluxcd.io, ResourceSet.fluxcd.controlplane.io], role: dependency}
-      - {at: "spec.dependsOn[]", namespace: "{.namespace}", to: ["*"], unless: [.kind=Kustomization, .kind=HelmRelease, .kind=ResourceSet], need: usual}
+      - {at: "spec.dependsOn[]", namespace: "{.namespace}", to: ["*"], unless: [.kind=Kustomization, .kind=HelmRelease, .kind=ResourceSet], need: usual, role: dependency}
   - kinds: [GitRepository.source.toolkit.fluxcd.io, OCIRepository.source.toolkit.fluxcd.io, HelmRepository.source.toolkit.fluxcd.io, Bucket.source.toolkit.fluxcd.io, ImageRepository.image.toolkit.fluxcd.io, Provider.notification.toolkit.fluxcd.io, Receiver.notification.toolkit.fluxcd.io]
     source: https://fluxcd.io/flux/components/source/
     fields:
@@ -212,6 +239,22 @@ references:
     fields:
       - {at: spec.gatewayClassName, to: [GatewayClass.gateway.networking.k8s.io]}
       - {at: "spec.listeners[].tls.certificateRefs[]", namespace: "{.namespace}", to: [Secret]}
+  - kinds: [SecurityPolicy.gateway.envoyproxy.io, BackendTrafficPolicy.gateway.envoyproxy.io, ClientTrafficPolicy.gateway.envoyproxy.io, EnvoyExtensionPolicy.gateway.envoyproxy.io]
+    source: https://gateway.envoyproxy.io/docs/api/extension_types/#policytargetreferences
+    fields:
+      - {at: "spec.targetRefs[]", to: &policed [HTTPRoute.gateway.networking.k8s.io, GRPCRoute.gateway.networking.k8s.io, Gateway.gateway.networking.k8s.io], need: wanted}
+      - {at: spec.targetRef, to: *policed, need: wanted}
+      - {at: spec.oidc.clientSecret, namespace: "{.namespace}", to: [Secret]}
+      - {at: spec.basicAuth.users, namespace: "{.namespace}", to: [Secret]}
+  - kinds: [BackendTLSPolicy.gateway.networking.k8s.io]
+    source: https://gateway-api.sigs.k8s.io/api-types/backendtlspolicy/
+    fields:
+      - {at: "spec.targetRefs[]", to: [Service], need: wanted}
+      - {at: "spec.validation.caCertificateRefs[]", to: [ConfigMap, Secret]}
+  - kinds: [TraefikService.traefik.io]
+    source: https://doc.traefik.io/traefik/reference/routing-configuration/kubernetes/crd/http/traefikservice/
+    fields:
+      - {at: "spec.weighted.services[]", namespace: "{.namespace}", port: .port, to: [Service, TraefikService.traefik.io], role: backend, unless: [".name=*@*"]}
   - kinds: [IngressRoute.traefik.io, IngressRouteTCP.traefik.io, IngressRouteUDP.traefik.io]
     source: https://doc.traefik.io/traefik/reference/routing-configuration/kubernetes/crd/http/ingressroute/
     fields:
@@ -277,7 +320,7 @@ references:
   - kinds: [ReplicationSource.volsync.backube]
     source: https://volsync.readthedocs.io/en/stable/usage/restic/index.html
     fields:
-      - {at: spec.sourcePVC, to: [PersistentVolumeClaim]}
+      - {at: spec.sourcePVC, to: [PersistentVolumeClaim], role: backup}
   - kinds: [ReplicationSource.volsync.backube, ReplicationDestination.volsync.backube]
     source: https://volsync.readthedocs.io/en/stable/usage/restic/index.html
     fields:
@@ -310,6 +353,10 @@ references:
     source: https://prometheus-operator.dev/docs/api-reference/api/#monitoring.coreos.com/v1alpha1.Receiver
     fields:
       - {at: "spec.receivers[].*Configs[].*", to: [Secret], when: [.key]}
+  - kinds: [GrafanaDashboard.grafana.integreatly.org]
+    source: https://grafana.github.io/grafana-operator/docs/api/#grafanadashboardspecconfigmapref
+    fields:
+      - {at: spec.configMapRef, to: [ConfigMap]}
   - kinds: [ScaledObject.keda.sh]
     source: https://keda.sh/docs/latest/reference/scaledobject-spec/
     fields:

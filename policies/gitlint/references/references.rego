@@ -30,6 +30,9 @@ severity(broken) := "warning" if {
 } else := "warning" if {
 	broken.lacks == "subPath"
 	not broken.near
+} else := "warning" if {
+	broken.near.how == "family"
+	not broken.removed
 } else := "error" if {
 	_has_evidence(broken)
 } else := "info" if {
@@ -75,6 +78,10 @@ hint(broken) := $"; its generator names it {broken.near.text}" if {
 	broken.near.how == "hash"
 } else := $"; that is the targetPort of its port {broken.near.text}" if {
 	broken.near.how == "targetPort"
+} else := $"; is it meant for {broken.near.text}?" if {
+	broken.near.how == "workload"
+} else := $"; Git declares {broken.near.text}" if {
+	broken.near.how == "family"
 } else := $"; did you mean {broken.near.text}?" if {
 	broken.near
 } else := $"; it has {_some(broken.has)}" if {
@@ -91,6 +98,8 @@ _problem(broken) := $"the change removes {lib.named(broken.target)}, and {broken
 	broken.removed
 } else := $"nothing in Git makes {lib.named(broken.target)}" if {
 	not _has_evidence(broken)
+} else := $"nothing that was rendered makes {lib.named(broken.target)}" if {
+	broken.near.how == "family"
 } else := $"{lib.named(broken.target)} does not exist" if {
 	broken.lacks == "object"
 } else := $"{lib.named(broken.target)} is not there {_moments[broken.part]}" if {
@@ -115,7 +124,7 @@ _moments := {
 _help(broken) := "set disableNameSuffixHash on the generator, or add a nameReference under `configurations`" if {
 	broken.near.how == "hash"
 } else := $"name {broken.near.text}" if {
-	broken.near
+	broken.near.how != "family"
 } else := "keep the object, or change this reference too" if {
 	broken.removed
 } else := _helps[broken.lacks]

@@ -44,7 +44,7 @@ func (r *resolver) doubtAbout(reference cluster.Reference, answer cluster.Answer
 	}
 	for _, owner := range answer.Hiders {
 		// An owner applies nothing while it waits, and charts and operators do not make the namespace that they run in.
-		waits := owner.Object == reference.From && reference.Role != cluster.RoleHealth
+		waits := owner.Object == reference.From && reference.Role != cluster.RoleHealth && reference.Role != cluster.RoleValues
 		if !waits && !cluster.SeldomMakes(owner, to) && (to.Kind != "Namespace" || !runsIn(owner, to.Name)) {
 			d.add(max(couldExist, resemblance(to.Name, namesOf(owner)...)), owner.Object)
 		}

@@ -70,7 +70,7 @@ func (r *resolver) refusal(reference cluster.Reference, lacks string, gateway *m
 		if lacks == lacksHostname {
 			name = model.Text(listener, "hostname")
 		}
-		if b.Has = append(b.Has, name); lacks == lacksListener && isTypo(section, name) {
+		if b.Has = append(b.Has, name); lacks == lacksListener && cluster.IsTypo(section, name) {
 			b.Near = &NearMiss{How: byTypo, Text: name, Set: []Setting{{reference.Holder.With("sectionName"), name}}}
 		}
 	}

@@ -21,6 +21,9 @@ const (
 	byNamespace  = "namespace"
 	byTypo       = "typo"
 	bySuffix     = "suffix"
+	byFamily     = "family"
+	byKey        = "key"
+	byWorkload   = "workload"
 	byTargetPort = "targetPort"
 )
 
@@ -37,6 +40,7 @@ func (r *resolver) nearMiss(reference cluster.Reference, doubt doubtLevel) (*Nea
 		{byNamespace, couldExist, r.elsewhere},
 		{byTypo, mayWellExist, r.misspelt},
 		{bySuffix, couldExist, r.suffixed},
+		{byFamily, couldExist, r.ofOneFamily},
 	} {
 		if doubt > way.upTo {
 			continue
@@ -61,7 +65,7 @@ func settings(reference cluster.Reference, meant cluster.ID, how string) []Setti
 	written, _ := reference.Path.Get(reference.From.Manifest)
 	holder, _ := reference.Holder.Get(reference.From.Manifest)
 	switch {
-	case written != reference.To.Name || how == byHash:
+	case written != reference.To.Name || how == byHash || how == byFamily:
 		return nil
 	case how == byTypo || how == bySuffix:
 		return []Setting{{reference.Path, meant.Name}}
@@ -77,14 +81,7 @@ func settings(reference cluster.Reference, meant cluster.ID, how string) []Setti
 
 // candidates lists one provider for each like name in the target's place.
 func (r *resolver) candidates(to cluster.ID, like func(name string) bool) []cluster.Provider {
-	var found []cluster.Provider
-	for _, name := range r.Names(to.GroupKind(), to.Namespace) {
-		if like(name) {
-			providers := r.Lookup(cluster.ID{Group: to.Group, Kind: to.Kind, Namespace: to.Namespace, Name: name}).Providers
-			found = append(found, providers[:min(1, len(providers))]...)
-		}
-	}
-	return found
+	return slices.DeleteFunc(r.Neighbours(to.GroupKind(), to.Namespace), func(p cluster.Provider) bool { return !like(p.ID.Name) })
 }
 
 func (r *resolver) hashed(reference cluster.Reference, _ doubtLevel) []cluster.Provider {
@@ -123,7 +120,7 @@ func (r *resolver) elsewhere(reference cluster.Reference, _ doubtLevel) []cluste
 }
 
 func (r *resolver) misspelt(reference cluster.Reference, _ doubtLevel) []cluster.Provider {
-	found := r.candidates(reference.To, func(name string) bool { return isTypo(reference.To.Name, name) })
+	found := r.candidates(reference.To, func(name string) bool { return cluster.IsTypo(reference.To.Name, name) })
 	return r.unused(slices.DeleteFunc(found, func(p cluster.Provider) bool { return p.Object == reference.From }))
 }
 
@@ -135,10 +132,27 @@ func (r *resolver) suffixed(reference cluster.Reference, doubt doubtLevel) []clu
 	}
 	found := r.candidates(to, func(name string) bool { return hasSuffixMore(name, to.Name) || hasSuffixMore(to.Name, name) })
 	return r.unused(slices.DeleteFunc(found, func(p cluster.Provider) bool {
+		if p.Incidental {
+			return true
+		}
 		// So do the Services and workloads of one app, of which an unseen chart may bring more.
 		family := doubt > noDoubt && (to.Kind == "Service" || to.Group != "") && !sameRelease(p.Object, reference.From)
-		return p.Incidental || family || p.Object == reference.From
+		return family || p.Object == reference.From
 	}))
+}
+
+// ofOneFamily finds the issuers, stores and the like whose names differ in the last word alone. A repository
+// that declares one member of such a family seldom gets another from a chart.
+func (r *resolver) ofOneFamily(reference cluster.Reference, _ doubtLevel) []cluster.Provider {
+	to, traits := reference.To, r.Traits(reference.To.GroupKind())
+	if !traits.Shared || traits.Supplied || to.Group == "" || r.Cluster.Fragment || reference.Role == cluster.RoleDependency {
+		return nil
+	}
+	stem := func(name string) string { return name[:max(0, strings.LastIndex(name, "-"))] }
+	return slices.DeleteFunc(r.candidates(to, func(name string) bool {
+		// Flux's objects are named after apps and vendors, which share words by chance.
+		return stem(name) == to.Name || name == stem(to.Name) || !cluster.IsFluxGroup(to.Group) && stem(name) != "" && stem(name) == stem(to.Name)
+	}), func(p cluster.Provider) bool { return p.Incidental || p.Object == reference.From })
 }
 
 func sameRelease(a, b *model.Object) bool {
@@ -150,53 +164,16 @@ func hasSuffixMore(longer, shorter string) bool {
 	return found && !strings.Contains(suffix, "-")
 }
 
-// isTypo reports whether one slip turns a name into another. Names that differ in a number, or in one
-// letter of a short word, are more often siblings: db-1 and db-2, pg-ro and pg-rw.
-func isTypo(a, b string) bool {
-	if a == b || strings.EqualFold(strings.Map(dropSeparators, a), strings.Map(dropSeparators, b)) {
-		return a != b
-	}
-	start := 0
-	for start < min(len(a), len(b)) && a[start] == b[start] {
-		start++
-	}
-	end := 0
-	for end < min(len(a), len(b))-start && a[len(a)-1-end] == b[len(b)-1-end] {
-		end++
-	}
-	x, y := a[start:len(a)-end], b[start:len(b)-end]
-	word := start - strings.LastIndexAny(a[:start], separators) - 1 + max(len(x), len(y)) + strings.IndexAny(a[len(a)-end:]+"-", separators)
-	const shortWord = 4
-	switch {
-	case strings.ContainsFunc(x+y, unicode.IsDigit):
-		return false
-	case len(x)+len(y) == 1:
-		return word >= shortWord
-	case len(x) == 1 && len(y) == 1:
-		return word > shortWord
-	}
-	return len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
-}
-
-const separators = "-_."
-
-func dropSeparators(r rune) rune {
-	if strings.ContainsRune(separators, r) {
-		return -1
-	}
-	return r
-}
-
 // unused keeps the candidates that nothing else names. What many objects share is meant to be named again.
 func (r *resolver) unused(found []cluster.Provider) []cluster.Provider {
 	return slices.DeleteFunc(found, func(p cluster.Provider) bool {
 		id := r.Canonical(p.ID)
-		if r.Traits(id.GroupKind()).Shared {
+		if r.Traits(id.GroupKind()).Shared || p.Object == nil {
 			return false
 		}
 		anywhere := id
 		anywhere.Namespace = cluster.Any
-		return id.Namespace == cluster.Any || r.asked[id] || r.asked[anywhere] || r.mentioned(id, p.Object)
+		return id.Namespace == cluster.Any || r.used[id] || r.used[anywhere] || r.mentioned(id, p.Object)
 	})
 }
 
@@ -211,7 +188,8 @@ func (r *resolver) mentioned(id cluster.ID, provider *model.Object) bool {
 			owner := r.ownerOf(object)
 			return owner != nil && !owner.Rendered && mentions(object.Manifest["spec"], id)
 		}
-		return mentions(object.Manifest["spec"], id)
+		// What names a claim without being a pod most often backs it up.
+		return id.Kind != "PersistentVolumeClaim" && mentions(object.Manifest["spec"], id)
 	})
 }
 

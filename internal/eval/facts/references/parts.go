@@ -24,7 +24,7 @@ func (r *resolver) missingKeys(reference cluster.Reference, answer cluster.Answe
 		}
 		b, holder := r.broken(reference, part.Sort), answer.Providers[0].Object
 		b.Path, b.Part, b.Has, b.Related = part.Path, part.Name, keys, r.place(holder, "has no such key", "metadata", "name")
-		if near := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !isTypo(part.Name, key) }); len(near) == 1 {
+		if near := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !cluster.IsTypo(part.Name, key) }); len(near) == 1 {
 			b.Near = &NearMiss{How: byTypo, Text: near[0], Set: []Setting{{part.Path, near[0]}}}
 		}
 		// A program of the release may add keys while it runs.
@@ -88,7 +88,7 @@ func (r *resolver) missingPorts(reference cluster.Reference, answer cluster.Answ
 		}
 		for i, port := range ports {
 			b.Has = append(b.Has, strings.TrimSuffix(fmt.Sprintf("%v (%s)", model.Field(port, "port"), model.Text(port, "name")), " ()"))
-			if meant := model.Field(port, key); meant != nil && (i == target || isTypo(part.Name, model.Text(port, "name"))) {
+			if meant := model.Field(port, key); meant != nil && (i == target || cluster.IsTypo(part.Name, model.Text(port, "name"))) {
 				b.Near = &NearMiss{How: byTypo, Text: fmt.Sprint(meant), Set: []Setting{{part.Path, meant}}}
 				if i == target {
 					b.Near.How = byTargetPort

@@ -40,7 +40,7 @@ type Broken struct {
 	Object string     `json:"object"`
 	Path   model.Path `json:"path"`
 	Text   string     `json:"text"`
-	// Role is "pod", "backend", "parent", "health", "dependency", "namespace", "address" or "".
+	// Role is one of those of package cluster, "namespace", "address" or "".
 	Role string `json:"role"`
 	// Need is "", "wanted" or "usual", as in the tables.
 	Need   string `json:"need"`
@@ -78,7 +78,8 @@ func named(id cluster.ID) Named {
 
 // NearMiss is something that exists and is almost what a reference names.
 type NearMiss struct {
-	// How is "typo", "suffix", "hash", "kind", "namespace" or "targetPort".
+	// How is "typo", "suffix", "hash", "kind", "namespace", "family" or "targetPort"; for a selector,
+	// "typo", "key" or "workload".
 	How string `json:"how"`
 	// Text names it.
 	Text string `json:"text"`

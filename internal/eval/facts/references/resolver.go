@@ -1,7 +1,10 @@
 package references
 
 import (
+	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/input"
@@ -12,33 +15,40 @@ import (
 type graph struct {
 	*cluster.Index
 	references []cluster.Reference
-	// asked holds each target.
-	asked map[cluster.ID]bool
+	// asked holds each target, and used those of which more than a backup is made.
+	asked, used map[cluster.ID]bool
 	// inNamespace has the applied objects by namespace, and the cluster-scoped ones under "".
 	inNamespace map[string][]*model.Object
 }
 
 func newGraph(index *cluster.Index) *graph {
-	g := &graph{Index: index, asked: map[cluster.ID]bool{}, inNamespace: map[string][]*model.Object{}}
-	add := func(object *model.Object, ofOwner bool) {
-		for _, reference := range index.References(object) {
-			// An owner waits and checks health on behalf of the cluster that its objects land in.
-			if ofOwner == (reference.Role == cluster.RoleHealth || reference.Role == cluster.RoleDependency) {
-				g.references, g.asked[reference.To] = append(g.references, reference), true
-			}
-		}
+	g := &graph{Index: index, asked: map[cluster.ID]bool{}, used: map[cluster.ID]bool{}, inNamespace: map[string][]*model.Object{}}
+	// An owner waits and checks health on behalf of the cluster that its objects land in.
+	onBehalf := func(r cluster.Reference) bool {
+		return r.Role == cluster.RoleHealth || r.Role == cluster.RoleDependency
 	}
 	for _, object := range index.Cluster.Objects {
 		if cluster.Applied(object) {
 			namespace := index.Canonical(cluster.IDOf(object.Ref)).Namespace
 			g.inNamespace[namespace] = append(g.inNamespace[namespace], object)
-			add(object, false)
+			g.add(slices.DeleteFunc(index.References(object), onBehalf))
 		}
 	}
 	for _, owner := range index.Cluster.Owners {
-		add(owner.Object, true)
+		g.add(slices.DeleteFunc(index.References(owner.Object), func(r cluster.Reference) bool { return !onBehalf(r) }))
+		if owner.Release != nil && !owner.Rendered {
+			g.add(index.ValuesReferences(owner))
+		}
 	}
 	return g
+}
+
+func (g *graph) add(references []cluster.Reference) {
+	g.references = append(g.references, references...)
+	for _, reference := range references {
+		g.asked[reference.To] = true
+		g.used[reference.To] = g.used[reference.To] || reference.Role != cluster.RoleBackup
+	}
 }
 
 // resolver judges references against one cluster.
@@ -98,16 +108,16 @@ func (r *resolver) broken(reference cluster.Reference, lacks string) Broken {
 		Object: r.source.Facts.Key(reference.From), Path: reference.Path, Role: reference.Role, Need: string(reference.Need),
 		Target: named(reference.To), Lacks: lacks, Supplied: r.Traits(reference.To.GroupKind()).Supplied,
 	}
-	// No pod starts for now.
+	// No pod starts for now, or the chart may not read the value.
 	spec := model.Map(reference.From.Manifest, "spec")
-	if reference.Role == cluster.RolePod && (spec["replicas"] == int64(0) || spec["suspend"] == true) {
+	if reference.Role == cluster.RolePod && (spec["replicas"] == int64(0) || spec["suspend"] == true) || reference.Role == cluster.RoleValues {
 		b.Need = string(model.Wanted)
 	}
 	return b
 }
 
 func (r *resolver) place(object *model.Object, label string, path ...any) []input.Place {
-	if r.IsExternal(object) {
+	if object == nil || r.IsExternal(object) {
 		return nil
 	}
 	return []input.Place{{Object: r.source.Facts.Key(object), Path: path, Label: label}}
@@ -165,7 +175,7 @@ func (r *resolver) removed(id cluster.ID, doubt doubt) *cluster.Provider {
 		return nil
 	}
 	before := r.base.Lookup(id)
-	isNew := func(object *model.Object) bool { return !r.base.hadUnseen(object) }
+	isNew := func(object *model.Object) bool { return !r.base.hadUnseen(object) || r.takesOver(object, id) }
 	if len(before.Providers) == 0 || slices.ContainsFunc(doubt.causes, isNew) {
 		return nil
 	}
@@ -176,6 +186,17 @@ func (r *resolver) removed(id cluster.ID, doubt doubt) *cluster.Provider {
 		}
 	}
 	return &before.Providers[0]
+}
+
+// takesOver reports whether the change edits something that gitlint cannot see into so that it may make
+// an object: one that is named after it, or whose name the edit brings.
+func (r *resolver) takesOver(object *model.Object, id cluster.ID) bool {
+	old := r.base.Find(object.Group(), object.Kind, object.Namespace, object.Name)
+	if old == nil || reflect.DeepEqual(old.Manifest["spec"], object.Manifest["spec"]) {
+		return false
+	}
+	count := func(o *model.Object) int { return strings.Count(fmt.Sprint(o.Manifest["spec"]), id.Name) }
+	return resemblance(id.Name, object.Name) > noDoubt || count(object) > count(old)
 }
 
 // hadUnseen reports whether this revision had an object too, and could not see into it either.

@@ -145,16 +145,39 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 	if len(matched) > 0 || len(required) == 0 {
 		return nil
 	}
-	doubt := r.weigh(&idle, object, required, namespaces)
+	if r.weigh(&idle, object, required, namespaces) == likelyExists && !slices.ContainsFunc(pool[object.Namespace], isNamesakeOf(object)) {
+		return []IdleSelector{idle}
+	}
+	meant := func(item labelled, how, text string) {
+		idle.Near, idle.Related = &NearMiss{How: how, Text: text}, r.place(item.object, "has these labels", item.path.With("metadata", "labels")...)
+	}
+	// Controllers label the pods of their own workload, such as a leader, while they run.
+	if at := slices.IndexFunc(pool[object.Namespace], isNamesakeOf(object)); at >= 0 && !idle.Operated && !guessed(object) {
+		meant(pool[object.Namespace][at], byWorkload, pool[object.Namespace][at].object.String())
+	}
 	for _, item := range closest {
-		need := unmet(required, item)[0]
-		wanted, isLabel := model.Map(written, "matchLabels")[need.Key()].(string)
-		if has := item.labels[need.Key()]; isLabel && doubt < likelyExists && isTypo(wanted, has) {
-			idle.Path, idle.Related = labelsAt.With(need.Key()), r.place(item.object, "has "+need.Key()+"="+has, item.path.With("metadata", "labels")...)
-			idle.Near = &NearMiss{How: byTypo, Text: need.Key() + "=" + has, Set: []Setting{{idle.Path, has}}}
+		key := unmet(required, item)[0].Key()
+		wanted, isLabel := model.Map(written, "matchLabels")[key].(string)
+		if has := item.labels[key]; isLabel && cluster.IsTypo(wanted, has) {
+			meant(item, byTypo, key+"="+has)
+			idle.Path, idle.Near.Set = labelsAt.With(key), []Setting{{labelsAt.With(key), has}}
+			break
+		}
+		for _, other := range slices.Sorted(maps.Keys(item.labels)) {
+			if isLabel && item.labels[other] == wanted && (cluster.IsTypo(key, other) || !idle.Operated && !idle.Unknown) {
+				meant(item, byKey, other+"="+wanted)
+				idle.Path = labelsAt.With(key)
+			}
 		}
 	}
 	return []IdleSelector{idle}
+}
+
+// isNamesakeOf recognises what was written together with an object: it has its name and its owner.
+func isNamesakeOf(object *model.Object) func(labelled) bool {
+	return func(item labelled) bool {
+		return item.object.Name == object.Name && item.object.Owner == object.Owner && !strings.Contains(item.object.Group(), ".")
+	}
 }
 
 // unmet lists the requirements that an item surely fails.

@@ -15,6 +15,7 @@ findings contains references.finding(broken, _outcome(broken)) if some broken in
 unjudged contains [broken.object, broken.path, broken.text] if {
 	some broken in _own
 	broken.need != "usual"
+	broken.role != "values"
 	references.is_unjudged(broken)
 }
 
@@ -49,5 +50,6 @@ _outcomes := {
 	"namespace": "nothing can be applied in it",
 	"health": "the health check never passes",
 	"address": "connections to it fail",
+	"backup": "the backup fails",
 	"": "the object that names it cannot work",
 }

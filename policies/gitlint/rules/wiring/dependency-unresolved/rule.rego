@@ -25,6 +25,8 @@ findings contains finding if {
 	})
 }
 
+findings contains references.finding(broken, ", so it waits for ever") if some broken in _of_resource_sets
+
 findings contains finding if {
 	some cycle in input.dependency_cycles
 
@@ -48,6 +50,18 @@ findings contains finding if {
 unjudged contains [missing.owner.key, missing.path] if {
 	some missing in input.missing_dependencies
 	not _severity(missing)
+}
+
+unjudged contains [broken.object, broken.path] if {
+	some broken in _of_resource_sets
+	references.is_unjudged(broken)
+}
+
+# A ResourceSet can wait for an object of any kind, so missing_dependencies leaves it out.
+_of_resource_sets contains broken if {
+	some broken in input.internal.references.broken
+	broken.role == "dependency"
+	input.owners[broken.object].kind == "ResourceSet"
 }
 
 # Beside something unrendered, the evidence decides.
