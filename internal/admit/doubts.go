@@ -10,6 +10,7 @@ import (
 	"github.com/gitlint/gitlint/internal/fluxapi"
 	"github.com/gitlint/gitlint/internal/kube"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // oldestEmulated is as far back as Kubernetes' feature gates reproduce a version.
@@ -178,7 +179,7 @@ func masked(fault model.Fault) model.Fault {
 	if given := formOf(value); fault.Object.Owner == nil || given == mapping || given == list || given == anyForm || fault.Kind == model.UnknownField {
 		return fault
 	}
-	if written := fmt.Sprint(value); model.Redact(written, fault.Object.Owner.Secrets) != written {
+	if written := fmt.Sprint(value); secret.New(fault.Object.Owner.Secrets...).Hide(written) != written {
 		fault.Meant, fault.Detail = "", "its value, which comes from a Secret, is invalid"
 		if fault.Kind == model.WrongType {
 			fault.Detail = "its value, which comes from a Secret, has the wrong type"

@@ -13,6 +13,7 @@ import (
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/report"
+	"github.com/gitlint/gitlint/internal/secret"
 )
 
 func listCommand() command {
@@ -108,7 +109,7 @@ func releasesOf(clusters []*model.Cluster) []releaseRow {
 	var rows []releaseRow
 	for _, cluster := range clusters {
 		// Objects are narrowed to the paths that were asked for; owners are not.
-		shown := map[string]bool{}
+		shown, masks := map[string]bool{}, secret.Of(cluster)
 		for _, object := range cluster.Objects {
 			shown[object.ID()] = true
 			if object.Owner != nil {
@@ -119,9 +120,9 @@ func releasesOf(clusters []*model.Cluster) []releaseRow {
 			if owner.Release == nil || !shown[owner.ID()] && !cluster.Remote {
 				continue
 			}
-			chart := owner.Release.Chart
+			chart, hide := owner.Release.Chart, masks.In(owner.Object).Hide
 			name := cmp.Or(chart.Name, model.Text(owner.Object.Manifest, "spec", "chart", "spec", "chart"))
-			rows = append(rows, releaseRow{cluster.Name, owner.Namespace, owner.Name, name, cmp.Or(chart.Version, chart.Wanted), owner.Rendered})
+			rows = append(rows, releaseRow{cluster.Name, hide(owner.Namespace), hide(owner.Name), hide(name), hide(cmp.Or(chart.Version, chart.Wanted)), owner.Rendered})
 		}
 	}
 	slices.SortFunc(rows, func(a, b releaseRow) int { return slices.Compare(a.cells(), b.cells()) })
@@ -139,13 +140,16 @@ func (r imageRow) cells() []string { return []string{r.Image} }
 func imagesOf(clusters []*model.Cluster) []imageRow {
 	byImage := map[string]imageRow{}
 	for _, cluster := range clusters {
+		masks := secret.Of(cluster)
 		for _, object := range cluster.Objects {
 			if !runsContainers(object) {
 				continue
 			}
 			walkImages(object.Manifest["spec"], func(image string) {
+				mask := masks.In(object)
+				image = mask.Hide(image)
 				r := byImage[image]
-				byImage[image] = imageRow{image, append(r.Clusters, cluster.Name), append(r.Objects, object.ID())}
+				byImage[image] = imageRow{image, append(r.Clusters, cluster.Name), append(r.Objects, mask.Ref(object.Ref).ID())}
 			})
 		}
 	}

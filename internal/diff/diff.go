@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // Side is one revision as rendered.
@@ -101,6 +102,7 @@ func compareCluster(base, head *model.Cluster, options Options) (Cluster, error)
 	case head == nil:
 		head, cluster.Change = &model.Cluster{}, Removed
 	}
+	masks := secret.Of(base, head)
 	oldObjects, newObjects := options.narrow(base.Objects), options.narrow(head.Objects)
 	before, after := byIdentity(oldObjects), byIdentity(newObjects)
 	failedBefore, failedAfter := base.Unrendered(), head.Unrendered()
@@ -117,13 +119,13 @@ func compareCluster(base, head *model.Cluster, options Options) (Cluster, error)
 		if err := cmp.Or(oldErr, nowErr); err != nil {
 			return cluster, err
 		}
-		object, err := compareObject(old, now, options)
+		object, err := compareObject(old, now, masker{masks.In(old, now)}, options)
 		if err != nil {
 			return cluster, err
 		}
 		cluster.Objects = append(cluster.Objects, object)
 	}
-	cluster.Charts, cluster.Images = chartBumps(base, head, slices.Concat(oldObjects, newObjects)), imageBumps(cluster.Objects)
+	cluster.Charts, cluster.Images = chartBumps(base, head, masks, slices.Concat(oldObjects, newObjects)), imageBumps(cluster.Objects)
 	if cluster.Change == Unchanged && len(cluster.Objects) > 0 {
 		cluster.Change = Changed
 	}
@@ -152,12 +154,11 @@ func changeOf(had, has bool) Change {
 	return Changed
 }
 
-func compareObject(old, now *model.Object, options Options) (Object, error) {
+func compareObject(old, now *model.Object, mask masker, options Options) (Object, error) {
 	shown := cmp.Or(now, old)
-	mask := newMasker(old, now)
-	object := Object{Object: mask.ref(shown.Ref), Change: changeOf(old != nil, now != nil), imagesBefore: imageSet{}, imagesAfter: imageSet{}}
+	object := Object{Object: mask.Ref(shown.Ref), Change: changeOf(old != nil, now != nil), imagesBefore: imageSet{}, imagesAfter: imageSet{}}
 	if shown.Owner != nil {
-		object.Owner = new(mask.ref(shown.Owner.Ref))
+		object.Owner = new(mask.Ref(shown.Owner.Ref))
 	}
 	if shown.Hook != nil {
 		object.HookEvents = shown.Hook.Events

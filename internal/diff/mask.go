@@ -1,33 +1,15 @@
 package diff
 
 import (
-	"encoding/base64"
 	"fmt"
 	"reflect"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/secret"
 )
 
-// masker hides a Secret's values, and the values that flowed from a Secret into another object.
-type masker struct{ secrets []string }
-
-// newMasker takes both revisions' secrets, since a value may be secret in only one of them.
-func newMasker(objects ...*model.Object) masker {
-	var m masker
-	for _, object := range objects {
-		if object != nil && object.Owner != nil {
-			for _, secret := range object.Owner.Secrets {
-				m.secrets = append(m.secrets, secret, base64.StdEncoding.EncodeToString([]byte(secret)))
-			}
-		}
-	}
-	return m
-}
-
-func (m masker) ref(ref model.Ref) model.Ref {
-	ref.Namespace, ref.Name = model.Redact(ref.Namespace, m.secrets), model.Redact(ref.Name, m.secrets)
-	return ref
-}
+// masker hides a Secret's data, and the values that flowed from a Secret into another object.
+type masker struct{ secret.Mask }
 
 // pair masks two revisions of an object, so that a hidden value that changed still differs.
 // An absent object gives nil.
@@ -50,7 +32,7 @@ func (m masker) value(value, other any, hidden bool, mark string) any {
 		fields := make(map[string]any, len(v))
 		for key, item := range v {
 			hide := hidden || isSecret && (key == "data" || key == "stringData") || key == lastApplied
-			fields[model.Redact(key, m.secrets)] = m.value(item, model.Field(other, key), hide, mark)
+			fields[m.Hide(key)] = m.value(item, model.Field(other, key), hide, mark)
 		}
 		return fields
 	case []any:
@@ -76,9 +58,9 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 func (m masker) leaf(value any, hidden bool) (masked string, changed bool) {
 	if hidden {
-		return model.Masked, true
+		return secret.Masked, true
 	}
 	text := fmt.Sprint(value)
-	masked = model.Redact(text, m.secrets)
+	masked = m.Hide(text)
 	return masked, masked != text
 }

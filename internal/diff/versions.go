@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // Bump is a chart or an image that comes, goes or changes its version.
@@ -34,7 +35,7 @@ func bumpOf(old, now versioned, owner model.Ref) Bump {
 }
 
 // chartBumps covers the releases that are among the objects, or that apply one of them.
-func chartBumps(base, head *model.Cluster, objects []*model.Object) []Bump {
+func chartBumps(base, head *model.Cluster, masks *secret.Masks, objects []*model.Object) []Bump {
 	shown := map[string]bool{}
 	for _, object := range objects {
 		if shown[object.ID()] = true; object.Owner != nil {
@@ -52,9 +53,9 @@ func chartBumps(base, head *model.Cluster, objects []*model.Object) []Bump {
 		// A range cannot be compared with the version that it picked.
 		picked := (old == nil || old.Rendered) && (now == nil || now.Rendered)
 		owner := cmp.Or(now, old)
-		mask := newMasker(owner.Object)
+		mask := masks.In(owner.Object)
 		if from, to := chartOf(old, picked, mask), chartOf(now, picked, mask); from.version != to.version || picked && from != to {
-			bumps = append(bumps, bumpOf(from, to, mask.ref(owner.Ref)))
+			bumps = append(bumps, bumpOf(from, to, mask.Ref(owner.Ref)))
 		}
 	}
 	return bumps
@@ -70,7 +71,7 @@ func releasesOf(cluster *model.Cluster) map[string]*model.Owner {
 	return releases
 }
 
-func chartOf(owner *model.Owner, picked bool, mask masker) versioned {
+func chartOf(owner *model.Owner, picked bool, mask secret.Mask) versioned {
 	if owner == nil {
 		return versioned{}
 	}
@@ -78,9 +79,7 @@ func chartOf(owner *model.Owner, picked bool, mask masker) versioned {
 	if !picked {
 		chart.Version = cmp.Or(chart.Wanted, "*")
 	}
-	name, _ := mask.leaf(cmp.Or(chart.Name, owner.Name), false)
-	version, _ := mask.leaf(chart.Version, false)
-	return versioned{name, version}
+	return versioned{mask.Hide(cmp.Or(chart.Name, owner.Name)), mask.Hide(chart.Version)}
 }
 
 // imageInText is a tagged image with a registry, alone or as a flag's value. Operators take their

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // userPolicies are the user's own rules and conftest policies, compiled apart from the built-in rules.
@@ -85,9 +86,9 @@ func (e *Engine) userVerdicts(ctx context.Context, request Request, in *input.In
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, errors.New(model.Redact(fmt.Sprint(err), clusterSecrets(source.Cluster, source.Base)))
+		return nil, errors.New(secret.Of(source.Cluster, source.Base).All(true).Hide(fmt.Sprint(err)))
 	case len(verdicts) > 0:
-		redactVerdicts(verdicts, clusterSecrets(source.Cluster, source.Base))
+		redactVerdicts(verdicts, secret.Of(source.Cluster, source.Base))
 	}
 	return verdicts, nil
 }

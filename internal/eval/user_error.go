@@ -1,17 +1,16 @@
 package eval
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // explain words OPA's errors as "file:line: cause", one a line.
@@ -66,60 +65,15 @@ func compileMessage(err *ast.Error) string {
 	return strings.ReplaceAll(message, "data."+typedInput+".value", "input")
 }
 
-// secretsOf lists a Secret's values in each spelling that a message may give them.
-func secretsOf(object *model.Object) []string {
-	if object == nil || !object.Is("", "Secret") {
-		return nil
-	}
-	var values []string
-	for _, field := range []string{"data", "stringData"} {
-		for _, value := range model.Map(object.Manifest, field) {
-			text := fmt.Sprint(value)
-			values = append(values, text)
-			if plain, err := base64.StdEncoding.DecodeString(text); field == "data" && err == nil {
-				values = append(values, string(plain), strings.TrimSpace(string(plain)))
-			}
-		}
-	}
-	return withQuoted(values)
-}
-
-func withQuoted(values []string) []string {
-	for _, value := range values {
-		if quoted := strconv.Quote(value); quoted[1:len(quoted)-1] != value {
-			values = append(values, quoted[1:len(quoted)-1])
-		}
-	}
-	return values
-}
-
-func clusterSecrets(clusters ...*model.Cluster) []string {
-	var values []string
-	for _, cluster := range clusters {
-		if cluster == nil {
-			continue
-		}
-		for _, object := range slices.Concat(cluster.Objects, cluster.Externals) {
-			values = append(values, secretsOf(object)...)
-		}
-		for _, owner := range cluster.Owners {
-			values = append(values, withQuoted(slices.Clone(owner.Secrets))...)
-		}
-	}
-	return values
-}
-
-// redactVerdicts masks what a user's policy copied from a Secret. Another Secret's short value is
-// left alone, since it is more likely an ordinary word.
-func redactVerdicts(verdicts []model.Verdict, secrets []string) {
-	const shortest = 8
-	long := slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return len(secret) < shortest })
+// redactVerdicts masks what a user's policy copied from a Secret.
+func redactVerdicts(verdicts []model.Verdict, masks *secret.Masks) {
+	all := masks.All(false)
 	for i := range verdicts {
 		verdict := &verdicts[i]
-		hidden := slices.Concat(long, secretsOf(verdict.Subject))
-		verdict.Message, verdict.Help = model.Redact(verdict.Message, hidden), model.Redact(verdict.Help, hidden)
+		mask := slices.Concat(all, masks.About(verdict.Subject))
+		verdict.Message, verdict.Help = mask.Hide(verdict.Message), mask.Hide(verdict.Help)
 		for j := range verdict.Related {
-			verdict.Related[j].Label = model.Redact(verdict.Related[j].Label, hidden)
+			verdict.Related[j].Label = mask.Hide(verdict.Related[j].Label)
 		}
 	}
 }

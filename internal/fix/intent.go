@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // sideEffects objects to each object that edits change in a way that none of the findings asks for.
@@ -31,7 +32,7 @@ func (s *State) sideEffects(earlier *State, findings []model.Finding) []objectio
 		}
 		reason := fmt.Sprintf("it would also %s %s in %s", what, d.object.Ref, d.cluster)
 		if owner := d.object.Owner; owner != nil {
-			about.Owner, reason = &owner.Ref, model.Redact(reason, owner.Secrets)
+			about.Owner, reason = &owner.Ref, secret.New(owner.Secrets...).Hide(reason)
 		}
 		found = append(found, objection{reason, about})
 	}

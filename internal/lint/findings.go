@@ -6,7 +6,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/live"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/render"
+	"github.com/gitlint/gitlint/internal/secret"
 	"github.com/gitlint/gitlint/internal/triage"
 )
 
@@ -46,64 +46,35 @@ func distinct(verdicts []model.Verdict) []model.Verdict {
 	return kept
 }
 
-// flowedSecrets has the Secret values that reached each owner, by the owner's own object.
-type flowedSecrets map[*model.Object][]string
-
-func secretsOf(cluster *model.Cluster) flowedSecrets {
-	secrets := flowedSecrets{}
-	for ; cluster != nil; cluster = cluster.Hub {
-		for _, owner := range cluster.Owners {
-			if len(owner.Secrets) > 0 {
-				secrets[owner.Object] = owner.Secrets
-			}
-		}
-	}
-	return secrets
-}
-
-// behind lists the values that may have reached a verdict's text.
-func (f flowedSecrets) behind(verdict model.Verdict) []string {
+// finished adds a finding's fingerprint, and masks the Secret values in it.
+func finished(finding model.Finding, verdict model.Verdict, masks *secret.Masks) model.Finding {
+	finding.Fingerprint = triage.Fingerprint(verdict)
 	objects := []*model.Object{verdict.Subject, verdict.At.Object}
 	for _, related := range verdict.Related {
 		objects = append(objects, related.Object)
 	}
-	var values []string
-	for _, object := range objects {
-		if object == nil {
-			continue
-		}
-		if values = append(values, f[object]...); object.Owner != nil {
-			values = append(values, object.Owner.Secrets...)
-		}
-		// A policy can quote a Secret's own data.
-		if object.Is("", "Secret") {
-			values = append(values, render.SecretValues(object)...)
-		}
-	}
-	return values
-}
-
-// finished adds a finding's fingerprint, and masks the Secret values in its texts.
-func finished(finding model.Finding, verdict model.Verdict, flowed flowedSecrets) model.Finding {
-	finding.Fingerprint = triage.Fingerprint(verdict)
-	secrets := flowed.behind(verdict)
-	if len(secrets) == 0 {
+	mask := masks.About(objects...)
+	if len(mask) == 0 {
 		return finding
 	}
-	finding.Message, finding.Field = model.Redact(finding.Message, secrets), model.Redact(finding.Field, secrets)
-	finding.Cause = model.Redact(finding.Cause, secrets)
-	if model.Redact(finding.Excerpt, secrets) != finding.Excerpt {
+	names := masks.In(cmp.Or(verdict.Subject, verdict.At.Object))
+	for _, ref := range []**model.Ref{&finding.Object, &finding.Owner} {
+		if *ref != nil && names.Ref(**ref) != **ref {
+			finding.MaskedIDs, *ref = append(finding.MaskedIDs, (*ref).ID()), new(names.Ref(**ref))
+		}
+	}
+	finding.Message, finding.Field, finding.Cause = mask.Hide(finding.Message), mask.Hide(finding.Field), mask.Hide(finding.Cause)
+	shows := func(line string) bool { return mask.Hide(line) != line }
+	if shows(finding.Excerpt) {
 		finding.Excerpt = ""
 	}
 	for i := range finding.Related {
-		finding.Related[i].Label = model.Redact(finding.Related[i].Label, secrets)
+		finding.Related[i].Label = mask.Hide(finding.Related[i].Label)
 	}
 	if finding.Fix != nil {
 		fix := *finding.Fix
-		fix.Description = model.Redact(fix.Description, secrets)
-		if slices.ContainsFunc(fix.Preview, func(hunk model.Hunk) bool {
-			return slices.ContainsFunc(slices.Concat(hunk.Removed, hunk.Added), func(line string) bool { return model.Redact(line, secrets) != line })
-		}) {
+		fix.Description = mask.Hide(fix.Description)
+		if slices.ContainsFunc(fix.Preview, func(hunk model.Hunk) bool { return slices.ContainsFunc(slices.Concat(hunk.Removed, hunk.Added), shows) }) {
 			fix.Preview = nil
 		}
 		finding.Fix = &fix

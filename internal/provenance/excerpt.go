@@ -3,24 +3,12 @@ package provenance
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/kustomization"
+	"github.com/gitlint/gitlint/internal/secret"
 )
-
-// These read text and not YAML, since many findings point into files that do not parse.
-var (
-	secretKind    = regexp.MustCompile(`kind\\?["']?\s*:\s*\\?["']?Secret\b`)
-	topSecretKind = regexp.MustCompile(`(?m)^["']?kind["']?\s*:\s*["']?Secret\b`)
-	secretFields  = regexp.MustCompile(`\b(stringData|secretGenerator|SecretGenerator)\b|path["']?\s*:\s*["']?/data\b`)
-	dataField     = regexp.MustCompile(`\bdata\\?["']?\s*:`)
-)
-
-func mayHoldSecret(text string) bool {
-	return secretFields.MatchString(text) || topSecretKind.MatchString(text) || secretKind.MatchString(text) && dataField.MatchString(text)
-}
 
 // shows reports whether a line at a location can be printed without giving away a Secret's value.
 func (t *tracer) shows(s location, line int) bool {
@@ -30,9 +18,9 @@ func (t *tracer) shows(s location, line int) bool {
 		return false
 	case len(s.via) > 0 && !s.indirect:
 		// The field is known to be another object's, but a line may hold several objects.
-		return !mayHoldSecret(f.line(line))
+		return !secret.MayBeIn(f.line(line))
 	}
-	return !mayHoldSecret(documentAround(f.lines(), line))
+	return !secret.MayBeIn(documentAround(f.lines(), line))
 }
 
 // documentAround is the text between the markers around a line. A marker's own line may hold content.

@@ -45,6 +45,7 @@ func (r *Renderer) kustomization(ctx context.Context, in *lookup, out *result) e
 	}
 	out.recipe.build, out.recipe.indexes = &request, map[*model.Object]int{}
 	noteFiles(out, request, built)
+	out.owner.Secrets = append(out.owner.Secrets, built.Secrets...)
 	if built.Failure != nil {
 		return placeInRepository(built.Failure, request.Artifact)
 	}

@@ -115,10 +115,3 @@ func (r *result) unknown(severity model.Severity, at model.Place, key, message, 
 func (r *result) field(path model.Path) model.Place {
 	return model.Place{Object: r.owner.Object, Path: path}
 }
-
-// inherit notes the Secret values that may have been substituted into an object that the render reads.
-func (r *result) inherit(object *model.Object) {
-	if object.Owner != nil && (len(object.Variables) > 0 || object.Owner.Kind != "Kustomization") {
-		r.owner.Secrets = append(r.owner.Secrets, object.Owner.Secrets...)
-	}
-}

@@ -1,49 +1,50 @@
 package render
 
 import (
-	"encoding/base64"
-	"fmt"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/secret"
 )
-
-// Masking anything shorter would hide ordinary words and numbers, and protect nothing.
-const shortestSecret = 3
 
 // noteSecret records that a Secret's value flows into the owner's objects.
 func (r *result) noteSecret(value any) {
-	r.owner.Secrets = append(r.owner.Secrets, spellings(value)...)
+	r.owner.Secrets = append(r.owner.Secrets, secret.Leaves(value)...)
 }
 
-// SecretValues lists the values of a Secret's keys.
-func SecretValues(secret *model.Object) []string {
-	var values []string
-	for _, entry := range manifest.Data(secret.Manifest) {
-		values = append(values, spellings(entry.Text)...)
+// inherit notes the Secret values that have flowed into an object that the render reads.
+func (r *result) inherit(object *model.Object) {
+	if object.Owner != nil && len(object.Owner.Secrets) > 0 {
+		text := strings.Join(secret.Leaves(object.Manifest), "\x00")
+		r.owner.Secrets = append(r.owner.Secrets, secret.New(object.Owner.Secrets...).Found(text)...)
 	}
-	return values
 }
 
-// spellings are the forms in which a chart or a policy may print a value's leaves.
-func spellings(value any) []string {
-	var all []string
-	model.WalkLeaves(value, func(_ model.Path, leaf any) {
-		texts := []string{fmt.Sprint(leaf)}
-		if number, isFloat := leaf.(float64); isFloat {
-			texts = append(texts, strconv.FormatFloat(number, 'f', -1, 64))
-		}
-		for _, text := range texts {
-			trimmed := strings.TrimSpace(text)
-			if leaf == nil || len(trimmed) < shortestSecret || trimmed == "true" || trimmed == "false" || model.IsUnknown(trimmed) {
-				continue
+// noteSecretVariable also notes what substitution makes of the value: the parts of one that is YAML,
+// and the results of expressions such as ${NAME:0:8}.
+func (r *result) noteSecretVariable(name, value string) {
+	r.noteSecret(value)
+	if parsed, err := manifest.ParseLoosely([]byte("value: " + value)); err == nil {
+		r.noteSecret(parsed)
+	}
+	var texts []string
+	for _, object := range r.owner.Objects {
+		for _, use := range object.Variables {
+			if use.Name == name && strings.Count(use.Raw, "${"+name) > strings.Count(use.Raw, "${"+name+"}") {
+				texts = append(texts, use.Raw)
 			}
-			quoted := strconv.Quote(trimmed)
-			all = append(all, slices.Compact([]string{trimmed, quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(text))})...)
 		}
-	})
-	return all
+	}
+	for _, text := range slices.Compact(texts) {
+		for _, expression := range regexp.MustCompile(`\$\{`+name+`[^\w{}][^{}]*\}`).FindAllString(text, -1) {
+			if result, err := envsubst.Eval(expression, func(string) (string, bool) { return value, true }); err == nil {
+				r.noteSecret(result)
+			}
+		}
+	}
 }

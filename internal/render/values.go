@@ -99,7 +99,7 @@ func keysHelp(from input) string {
 
 func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference, holder *model.Object, entry manifest.Entry, at model.Path) error {
 	layer := model.ValuesLayer{Holder: holder, Path: entry.Path, TargetPath: reference.TargetPath, Text: entry.Text}
-	if holder.Kind == "Secret" {
+	if holder.Kind == "Secret" && reference.TargetPath != "" {
 		out.noteSecret(entry.Text)
 	}
 	if reference.TargetPath == "" {

@@ -143,7 +143,7 @@ func (s *substitution) report(out *result) {
 		case !defined:
 			undefined = append(undefined, name)
 		case variable.Holder != nil && variable.Holder.Kind == "Secret":
-			out.noteSecret(s.Values[name])
+			out.noteSecretVariable(name, s.Values[name])
 		case variable.Holder != nil:
 			out.inherit(variable.Holder)
 		}

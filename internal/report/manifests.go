@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/secret"
 )
 
 type manifestList struct {
@@ -52,17 +53,17 @@ func masked(manifest map[string]any) map[string]any {
 		if values, isMap := manifest[field].(map[string]any); isMap {
 			hidden := make(map[string]any, len(values))
 			for key := range values {
-				hidden[key] = model.Masked
+				hidden[key] = secret.Masked
 			}
 			manifest[field] = hidden
 		} else if manifest[field] != nil {
-			manifest[field] = model.Masked
+			manifest[field] = secret.Masked
 		}
 	}
 	// A Secret that was exported from a cluster repeats its data here.
 	lastApplied := model.PathOf("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
 	if _, found := lastApplied.Get(manifest); found {
-		return model.Set(manifest, lastApplied, model.Masked)
+		return model.Set(manifest, lastApplied, secret.Masked)
 	}
 	return manifest
 }

@@ -129,7 +129,7 @@ func (s *waiverSet) waive(f model.Finding) string {
 }
 
 func (w *waiver) covers(f model.Finding, labels model.Labels) bool {
-	return (matches(w.Object, id(f.Object)) || matches(w.Object, id(f.Owner))) &&
+	return slices.ContainsFunc(append([]string{id(f.Object), id(f.Owner)}, f.MaskedIDs...), func(id string) bool { return matches(w.Object, id) }) &&
 		matches(w.File, f.Location.File) && (matches(w.Cluster, clusterOf(f)) || w.Cluster == labels.Of(clusterOf(f)))
 }
 

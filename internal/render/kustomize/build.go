@@ -57,7 +57,9 @@ type Result struct {
 	Objects []Object
 	// Files were read by the build.
 	Files []string
-	Idle  []IdlePatch
+	// Secrets are the values that replacements and vars copy out of Secrets.
+	Secrets []string
+	Idle    []IdlePatch
 	// Matched are the other targets in kustomization files.
 	Matched []IdlePatch
 	// GitBases are the places that name a remote Git base, each with its address as Message.

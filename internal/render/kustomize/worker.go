@@ -98,6 +98,7 @@ func buildInWorker(o *order, ask func(question) *answer) *outcome {
 	for i := range result.Objects {
 		result.setSchemasAside(&result.Objects[i])
 	}
+	result.Secrets = j.copiedSecrets(result.Objects)
 	result.Files, result.Stopped = j.files.artifactFiles(), j.noScratch
 	return &outcome{*result, j.files.asked}
 }

@@ -1,0 +1,113 @@
+package kustomize
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/ifc"
+	"sigs.k8s.io/kustomize/api/kv"
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/kyaml/utils"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/yamlpos"
+)
+
+// secretCopy is the source of a replacement or a var. An empty key stands for all.
+type secretCopy struct{ key, delimiter string }
+
+var readsData = regexp.MustCompile(`field[Pp]ath"?:\s*["']?(data|stringData)\b`)
+
+// copiedSecrets lists the values that the build may have copied out of Secrets.
+func (j *job) copiedSecrets(objects []Object) []string {
+	var copies []secretCopy
+	for _, document := range j.documents(func(data []byte) bool { return bytes.Contains(data, []byte("Secret")) && readsData.Match(data) }) {
+		copies = append(copies, secretCopies(document)...)
+	}
+	if len(copies) == 0 {
+		return nil
+	}
+	// A Secret that is only there to be copied from is not among the objects.
+	secrets := slices.Concat(j.documents(func(data []byte) bool { return bytes.Contains(data, []byte("Secret")) }), j.generatedSecrets())
+	for _, object := range objects {
+		secrets = append(secrets, map[string]any(object.Body))
+	}
+	var values []string
+	for _, secret := range slices.DeleteFunc(secrets, func(document any) bool { return model.Text(document, "kind") != "Secret" }) {
+		for key, entry := range cluster.Data(model.Map(secret)) {
+			for _, c := range copies {
+				if c.key != "" && c.key != key {
+					continue
+				}
+				if values = append(values, entry.Text); c.delimiter != "" {
+					values = append(values, strings.Split(entry.Text, c.delimiter)...)
+				}
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}
+
+// documents parses the files that the build has read. It passes over those that are no YAML.
+func (j *job) documents(wanted func([]byte) bool) []any {
+	var documents []any
+	for name := range j.files.readFiles {
+		if data, err := j.files.read(name); err == nil && wanted(data) {
+			if file, err := yamlpos.Parse(data); err == nil {
+				for _, document := range file.Documents() {
+					documents = append(documents, document.Value())
+				}
+			}
+		}
+	}
+	return documents
+}
+
+// secretCopies looks at any depth, since a replacement may lie in a kustomization, a file of its own or a transformer.
+func secretCopies(value any) []secretCopy {
+	var copies []secretCopy
+	for _, inner := range model.List(value) {
+		copies = append(copies, secretCopies(inner)...)
+	}
+	for _, inner := range model.Map(value) {
+		copies = append(copies, secretCopies(inner)...)
+	}
+	field := cmp.Or(model.Text(value, "source", "fieldPath"), model.Text(value, "fieldref", "fieldPath"), model.Text(value, "fieldref", "fieldpath"))
+	if cmp.Or(model.Text(value, "source", "kind"), model.Text(value, "objref", "kind")) != "Secret" || field == "" {
+		return copies
+	}
+	if steps := append(utils.SmarterPathSplitter(field, "."), ""); steps[0] == "data" || steps[0] == "stringData" {
+		copies = append(copies, secretCopy{strings.Trim(steps[1], "[]"), model.Text(value, "source", "options", "delimiter")})
+	}
+	return copies
+}
+
+// generatedSecrets leaves out a generator that fails, and with it the build.
+func (j *job) generatedSecrets() []any {
+	var secrets []any
+	for _, k := range j.files.kustomizations {
+		loader := kv.NewLoader(fileLoader{files: j.files, dir: k.dir}, provider.NewDepProvider().GetFieldValidator())
+		for _, generator := range k.SecretGenerator {
+			if pairs, err := loader.Load(generator.KvPairSources); err == nil {
+				for _, pair := range pairs {
+					secrets = append(secrets, map[string]any{"kind": "Secret", "stringData": map[string]any{pair.Key: pair.Value}})
+				}
+			}
+		}
+	}
+	return secrets
+}
+
+// fileLoader has the one method that a generator calls.
+type fileLoader struct {
+	ifc.Loader
+	files *mounts
+	dir   string
+}
+
+func (l fileLoader) Load(name string) ([]byte, error) { return l.files.read(path.Join(l.dir, name)) }
