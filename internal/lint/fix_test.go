@@ -33,6 +33,7 @@ func TestFixChecksTheClustersThatTheRunLeavesOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := newCheckout(t, secondCluster("staging"), swap(listFile, "  - shop.yaml\n", ""), put("clusters/prod/quota.yaml", quota+"{limits.cpu: 8}\n"),
+				put("clusters/prod/team.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: team}}\n"),
 				put("clusters/staging/limits.yaml", "apiVersion: v1\nkind: LimitRange\nmetadata: {name: small, namespace: team}\nspec:\n  limits: [{type: Container, max: {cpu: 200m}}]\n"))
 			before, report := c.read(webFile), c.fix(selection)
 			if len(report.Findings) != 1 || !strings.Contains(report.Findings[0].Fix.Description, "limitrange-violation in staging") || c.read(webFile) != before {

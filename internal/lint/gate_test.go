@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/txtar"
+
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
@@ -26,13 +28,16 @@ type step func(checkout)
 
 func newCheckout(t *testing.T, steps ...step) checkout {
 	t.Helper()
+	return checkoutOf(t, "gate.txtar", steps...)
+}
+
+func checkoutOf(t *testing.T, name string, steps ...step) checkout {
+	t.Helper()
 	c := checkout{t, t.TempDir()}
-	archive, err := os.ReadFile(filepath.Join("testdata", "gate.txtar"))
+	archive, err := txtar.ParseFile(filepath.Join("testdata", name))
 	c.check(err)
-	marker := regexp.MustCompile(`(?m)^-- (\S+) --\n`)
-	texts := marker.Split(string(archive), -1)[1:]
-	for i, match := range marker.FindAllStringSubmatch(string(archive), -1) {
-		c.do(put(match[1], texts[i]))
+	for _, file := range archive.Files {
+		c.do(put(file.Name, string(file.Data)))
 	}
 	c.git("init", "-q", "-b", "main")
 	c.do(steps...)
