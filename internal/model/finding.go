@@ -139,6 +139,8 @@ type Finding struct {
 	HookEvents []string `json:"hookEvents,omitempty"`
 	// Excerpt is the source line, empty where it may hold a Secret's value.
 	Excerpt string `json:"-"`
+	// MaskedIDs are the IDs of Object and Owner, for waivers, where these hide a Secret's value.
+	MaskedIDs []string `json:"-"`
 }
 
 // Related is another place that takes part in a finding.
