@@ -10,7 +10,7 @@ builds:
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
-# action/install.sh downloads these names. Windows has had tar since 2018, so one format serves all.
+# action/release.sh downloads these names. Windows has had tar since 2018, so one format serves all.
 archives:
   - formats: [tar.gz]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"

@@ -17,6 +17,9 @@ inputs:
   fail-on:
     description: The lowest severity that fails the check (error, warning, info or never).
     default: error
+  check-images:
+    description: Whether to ask the registries if the images exist.
+    default: "false"
   shard:
     description: The part of the clusters to take, as I/N.
     default: ""
@@ -82,17 +85,25 @@ runs:
     - id: built
       name: Restore an earlier build
       if: steps.install.outputs.source != '' && inputs.cache == 'true'
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.install.outputs.binary }}
         key: gitlint-flux-build-${{ runner.os }}-${{ runner.arch }}-${{ steps.install.outputs.source }}
 
+    # setup-go changes the job's later steps too, so it runs only where the job has no Go of its own.
     - name: Set up Go
-      if: steps.install.outputs.source != '' && steps.built.outputs.cache-hit != 'true'
+      if: steps.install.outputs.source != '' && steps.built.outputs.cache-hit != 'true' && steps.install.outputs.has-go != 'true'
       uses: actions/setup-go@v6
       with:
-        go-version-file: ${{ github.action_path }}/go.mod
+        go-version: stable
         cache: false
+
+    - name: Undo setup-go's GOTOOLCHAIN
+      if: steps.install.outputs.source != '' && steps.built.outputs.cache-hit != 'true' && steps.install.outputs.has-go != 'true'
+      shell: bash
+      env:
+        TOOLCHAIN: ${{ steps.install.outputs.toolchain }}
+      run: echo "GOTOOLCHAIN=$TOOLCHAIN" >>"$GITHUB_ENV"
 
     - name: Build gitlint
       if: steps.install.outputs.source != '' && steps.built.outputs.cache-hit != 'true'
@@ -100,11 +111,12 @@ runs:
       env:
         BINARY: ${{ steps.install.outputs.binary }}
         CGO_ENABLED: "0"
+        GOTOOLCHAIN: auto
       run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$BINARY" ./cmd/gitlint
 
     - name: Save the build
       if: steps.install.outputs.source != '' && steps.built.outputs.cache-hit != 'true' && inputs.cache == 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.install.outputs.binary }}
         key: gitlint-flux-build-${{ runner.os }}-${{ runner.arch }}-${{ steps.install.outputs.source }}
@@ -112,7 +124,7 @@ runs:
     - id: restored
       name: Restore downloads and renders
       if: inputs.cache == 'true'
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.install.outputs.cache }}
         key: gitlint-flux-${{ runner.os }}-${{ steps.install.outputs.scope }}-${{ github.sha }}
@@ -138,6 +150,7 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_CHECK_IMAGES: ${{ inputs.check-images }}
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_DIFF: ${{ inputs.diff }}
       run: bash "$GITHUB_ACTION_PATH/action/lint.sh"
@@ -154,7 +167,7 @@ runs:
 
     - name: Save downloads and renders
       if: ${{ !cancelled() && inputs.cache == 'true' && steps.lint.outputs.json != '' && steps.restored.outputs.cache-hit != 'true' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.install.outputs.cache }}
         key: gitlint-flux-${{ runner.os }}-${{ steps.install.outputs.scope }}-${{ github.sha }}

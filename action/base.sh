@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Picks the revision to judge the change against, and fetches as much history as the merge base
 # needs. If that fails the base is handed on all the same: gitlint then exits 2 and names the fetch.
+# It also fetches what else gitlint reads and actions/checkout left out.
 
 # shellcheck source=action/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -42,7 +43,7 @@ has_merge_base() {
 }
 
 fetch() {
-  GIT_TERMINAL_PROMPT=0 git fetch --quiet --no-tags --no-recurse-submodules "$@" 2>/dev/null
+  GIT_TERMINAL_PROMPT=0 git -c fetch.negotiationAlgorithm="${negotiation:-default}" fetch --quiet --no-tags --no-recurse-submodules "$@" 2>/dev/null
 }
 
 reach() {
@@ -64,7 +65,48 @@ reach() {
   has_merge_base "$base"
 }
 
-cd -- "${INPUT_WORKING_DIRECTORY:-.}" || fail "there is no folder $INPUT_WORKING_DIRECTORY"
+# fetch_pinned fetches the tags, branches and commits of this repository that a GitRepository may
+# pick in one of $revisions, and adds them there. The job has no key for that source's own URL.
+fetch_pinned() {
+  local files=() file words commit ref absent=() present=() depth=()
+  while IFS= read -r -d '' file; do files+=("$file"); done < <(git grep -l -z GitRepository "${revisions[@]}" -- ':/*.yaml' ':/*.yml' ':(top,exclude)*gotk-components.yaml')
+  ((${#files[@]} > 0)) || return 0
+  words=$(git show "${files[@]}" | tr -cs 'A-Za-z0-9._/+-' '\n' | sort -u)
+  [[ $(git rev-parse --is-shallow-repository) != true ]] || depth=(--depth=1)
+  while read -r commit ref; do
+    revisions+=("$commit")
+    git show-ref --quiet --verify "${ref#*:}" && continue
+    # A depth would cut off the history behind a commit that is here already.
+    if is_here "$commit"; then present+=("$ref"); else absent+=("$ref"); fi
+  done < <(GIT_TERMINAL_PROMPT=0 git ls-remote --heads --tags origin 2>/dev/null | awk '
+    NR == FNR { named[$0] = 1; next }
+    { ref = $2; sub(/\^\{\}$/, "", ref); name = ref; sub(/^refs\/[a-z]+\//, "", name); here = ref; sub(/^refs\/heads/, "refs/remotes/origin", here) }
+    (name in named) || (ref in named) || ("semver" in named) && ref ~ /^refs\/tags\/v?[0-9]+\./ { commits[ref ":" here] = $1 }
+    END { for (ref in commits) print commits[ref], ref }' <(echo "$words") -)
+  ((${#present[@]} == 0)) || fetch origin "${present[@]}" || return
+  ((${#absent[@]} == 0)) || fetch ${depth[@]+"${depth[@]}"} origin "${absent[@]}" || return
+  # A commit that origin refuses is another repository's.
+  while read -r commit; do
+    if is_here "$commit" || fetch ${depth[@]+"${depth[@]}"} origin "$commit" </dev/null; then revisions+=("$commit"); fi
+  done < <(grep -E -x '[0-9a-f]{40}' <<<"$words")
+}
+
+# is_here COMMIT does not let a partial clone fetch it.
+is_here() {
+  GIT_ALLOW_PROTOCOL=none git cat-file -e "$1" 2>/dev/null
+}
+
+# fill REVISION… gets the files that a partial clone left out. gitlint itself never fetches into a clone.
+fill() {
+  local missing
+  [[ $(git config remote.origin.promisor) == true ]] || return 0
+  missing=$(git rev-list --objects --no-walk --missing=print "$@" | sed -n 's/^?//p')
+  [[ -z $missing ]] || negotiation=noop fetch --no-write-fetch-head --filter=blob:none --stdin origin <<<"$missing" || return
+  # Where whole folders were left out, their files show only now.
+  [[ -z $missing || ${again:-} ]] || again=1 fill "$@"
+}
+
+enter_checkout
 base=${INPUT_BASE-auto}
 case $base in
   none) base='' ;;
@@ -80,5 +122,10 @@ case $base in
 esac
 if [[ -n $base ]] && ! reach "$base"; then
   annotate warning "could not fetch the base $base; check the repository out with fetch-depth: 0"
+fi
+revisions=(HEAD)
+if [[ -n $base ]] && fork=$(git merge-base HEAD "$base" 2>/dev/null); then revisions+=("$fork"); fi
+if is_here HEAD && ! { fill "${revisions[@]}" && fetch_pinned && fill "${revisions[@]}"; }; then
+  annotate warning "could not fetch all that gitlint reads; check the repository out with fetch-depth: 0, and without filter and sparse-checkout"
 fi
 output base "$base"

@@ -29,9 +29,20 @@ event() {
   jq -r "$1 // empty" "$GITHUB_EVENT_PATH" | tr -d '\r'
 }
 
-# sha256 prints the digest of standard input.
-sha256() {
-  if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -c1-64
+# enter_checkout also has git trust a checkout that another user owns, as in a container job.
+# actions/checkout does that only for its own step.
+enter_checkout() {
+  cd -- "${INPUT_WORKING_DIRECTORY:-.}" || fail "there is no folder $INPUT_WORKING_DIRECTORY"
+  local top=$PWD config own
+  while [[ ! -e $top/.git && $top != "$(dirname "$top")" ]]; do top=$(dirname "$top"); done
+  if [[ ! -e $top/.git ]] || git rev-parse --git-dir >/dev/null 2>&1; then return; fi
+  # Before 2.38, git takes safe.directory from no variable, only from a file.
+  config=$(mktemp "${RUNNER_TEMP:?}/gitlint-gitconfig.XXXXXX")
+  for own in "${XDG_CONFIG_HOME:-${HOME:-}/.config}/git/config" "${GIT_CONFIG_GLOBAL:-${HOME:-}/.gitconfig}"; do
+    git config --file "$config" --add include.path "$own"
+  done
+  git config --file "$config" --add safe.directory "$(cd "$top" && pwd -P)"
+  export GIT_CONFIG_GLOBAL=$config
 }
 
 size() {

@@ -5,38 +5,24 @@
 # shellcheck source=action/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
+# shellcheck source=action/release.sh
+source "$(dirname "${BASH_SOURCE[0]}")/release.sh"
+
 home=${RUNNER_TEMP:?}/gitlint-flux
 program=gitlint
 [[ ${RUNNER_OS:-} != Windows ]] || program=gitlint.exe
 
-platform() {
-  local os arch
-  case ${RUNNER_OS:-} in Linux) os=linux ;; macOS) os=darwin ;; Windows) os=windows ;; *) return 1 ;; esac
-  case ${RUNNER_ARCH:-} in X64) arch=amd64 ;; ARM64) arch=arm64 ;; *) return 1 ;; esac
-  echo "${os}_$arch"
-}
+# Inside another composite action, the context names the outer one. The runner's folder is always right.
+folder=${GITHUB_ACTION_PATH:?}
+if [[ ${folder//\\//} =~ /_actions/([^/]+/[^/]+)/(.*[^/])/?$ ]]; then
+  ACTION_REPOSITORY=${BASH_REMATCH[1]} ACTION_REF=${BASH_REMATCH[2]}
+fi
 
-# download TAG FILE returns 1 where there is no such file. Any other trouble ends the script.
-download() {
-  local url=${GITHUB_SERVER_URL:?}/$ACTION_REPOSITORY/releases/download/$1/$2 status
-  status=$(curl --silent --show-error --location --retry 3 --connect-timeout 30 --max-time 600 \
-    --output "$home/$2" --write-out '%{http_code}' "$url") || fail "could not download $url"
-  [[ $status != 404 ]] || return 1
-  [[ $status == 200 ]] || fail "could not download $url: HTTP $status"
-}
-
-# install_release TAG returns 1 where the tag has no binary for this runner.
-install_release() {
-  local tag=$1 target archive sums wanted
-  [[ $tag =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ && -n ${ACTION_REPOSITORY:-} ]] || return 1
-  target=$(platform) || return 1
-  archive=gitlint_${tag#v}_$target.tar.gz
-  sums=gitlint_${tag#v}_checksums.txt
-  download "$tag" "$archive" || return 1
-  download "$tag" "$sums" || fail "the release $tag has no checksums"
-  wanted=$(awk -v name="$archive" '$2 == name { print $1 }' "$home/$sums")
-  [[ $wanted == "$(sha256 <"$home/$archive")" ]] || fail "$archive does not match its checksum"
-  (cd "$home" && tar -xzf "$archive" "$program") || fail "could not unpack $archive"
+# get TAG returns 1 where the tag has no binary for this runner.
+get() {
+  local target
+  [[ -n ${ACTION_REPOSITORY:-} ]] && target=$(platform "${RUNNER_OS:-}" "${RUNNER_ARCH:-}") &&
+    install_release "${GITHUB_SERVER_URL:?}/$ACTION_REPOSITORY" "$1" "$target" "$home"
 }
 
 # A checked-out action has no .git, so its files are what names a build.
@@ -58,8 +44,11 @@ if [[ -n ${INPUT_BINARY:-} ]]; then
 fi
 output binary "$home/$program"
 if [[ -n $version && $version != source ]]; then
-  install_release "v${version#v}" || fail "there is no release $version for ${RUNNER_OS:-} ${RUNNER_ARCH:-}"
-elif [[ $version == source ]] || ! install_release "${ACTION_REF:-}"; then
+  get "v${version#v}" || fail "there is no release $version for ${RUNNER_OS:-} ${RUNNER_ARCH:-}"
+elif [[ $version == source ]] || ! get "${ACTION_REF:-}"; then
   digest=$(source_digest)
   output source "$digest"
+  # A Go that knows GOTOOLCHAIN can fetch the one that the build needs.
+  output has-go "$([[ -n $(GOTOOLCHAIN=local go env GOTOOLCHAIN 2>/dev/null) ]] && echo true)"
+  output toolchain "${GOTOOLCHAIN:-}"
 fi

@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -17,7 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const program = "#!/bin/sh\n"
+const program = "#!/bin/sh\necho ran \"$@\"\n"
 
 // release serves v1.2.3 under the names that GoReleaser's config gives its files.
 func release(t *testing.T, damaged bool) string {
@@ -33,7 +36,7 @@ func release(t *testing.T, damaged bool) string {
 		t.Fatal(err)
 	}
 	var archiveName, sumsName, archive bytes.Buffer
-	facts := map[string]string{"ProjectName": "gitlint", "Version": "1.2.3", "Os": "linux", "Arch": "amd64"}
+	facts := map[string]string{"ProjectName": "gitlint", "Version": "1.2.3", "Os": runtime.GOOS, "Arch": runtime.GOARCH}
 	zipped := gzip.NewWriter(&archive)
 	files := tar.NewWriter(zipped)
 	if err := errors.Join(
@@ -54,6 +57,30 @@ func release(t *testing.T, damaged bool) string {
 	}))
 	t.Cleanup(server.Close)
 	return server.URL
+}
+
+func TestInstallInsideAnotherAction(t *testing.T) {
+	t.Parallel()
+	folder := filepath.Join(t.TempDir(), "_actions/owner/gitlint/v1.2.3")
+	copyScripts(t, folder)
+	for _, version := range []string{"", "v1.2.3"} {
+		r := job{
+			workspace: t.TempDir(), lastStep: "install",
+			inputs: map[string]string{"binary": "", "version": version},
+			github: map[string]string{"action_ref": "v9", "action_repository": "team/wrapper"},
+			env:    map[string]string{"GITHUB_SERVER_URL": release(t, false), "GITHUB_ACTION_PATH": folder},
+		}.run(t)
+		if r.expect(t, false); read(r.values["steps.install.outputs.binary"]) != program {
+			t.Errorf("got %v", r.values)
+		}
+	}
+}
+
+func copyScripts(t *testing.T, to string) {
+	t.Helper()
+	if err := os.CopyFS(filepath.Join(to, "action"), os.DirFS(".")); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestInstall(t *testing.T) {

@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # GitHub refuses a summary above 1 MiB.
 summary_bytes=1000000
 reports=$(mktemp -d "${RUNNER_TEMP:?}/gitlint-reports.XXXXXX")
-cd -- "${INPUT_WORKING_DIRECTORY:-.}" || fail "there is no folder $INPUT_WORKING_DIRECTORY"
+enter_checkout
 
 paths=()
 while IFS=$' \t\r' read -r path; do
@@ -23,13 +23,14 @@ flags=(--color never)
 lint_flags=(--format github "--fail-on=${INPUT_FAIL_ON:-error}" --markdown-limit "$summary_bytes"
   --output "json=$reports/report.json" --output "markdown=$reports/report.md")
 [[ -z ${INPUT_SARIF:-} ]] || lint_flags+=(--output "sarif=$INPUT_SARIF")
+[[ ${INPUT_CHECK_IMAGES:-} != true ]] || lint_flags+=(--check-images)
 
 # An extra flag goes to diff too, unless only lint knows it.
 read -r -d '' -a extra <<<"${INPUT_ARGS:-}" || true
 for_lint=false
 for word in ${extra[@]+"${extra[@]}"}; do
   case ${word%%=*} in
-    --baseline | --write-baseline | --fail-on | --fix | --markdown-limit | --output | -o | --format | -f) for_lint=true ;;
+    --baseline | --check-images | --write-baseline | --fail-on | --fix | --markdown-limit | --output | -o | --format | -f) for_lint=true ;;
     -*) for_lint=false ;;
   esac
   if $for_lint; then lint_flags+=("$word"); else flags+=("$word"); fi

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -99,13 +100,18 @@ func (r *result) holds(condition string) bool {
 	return true
 }
 
-func (j job) run(t *testing.T) *result {
+func need(t *testing.T, programs ...string) {
 	t.Helper()
-	for _, program := range []string{"bash", "curl", "jq", "tar"} {
+	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("the action needs %s", program)
+			t.Skipf("this needs %s", program)
 		}
 	}
+}
+
+func (j job) run(t *testing.T) *result {
+	t.Helper()
+	need(t, "bash", "curl", "jq", "tar")
 	d, temp := readDefinition(t), t.TempDir()
 	r := &result{values: map[string]string{"github.token": "job-token"}}
 	for name, value := range j.github {
@@ -123,7 +129,8 @@ func (j job) run(t *testing.T) *result {
 	}
 	env := map[string]string{
 		"BE_GITLINT": "1", "PATH": os.Getenv("PATH"), "HOME": temp, "GITLINT_FLUX_OFFLINE": "true",
-		"RUNNER_TEMP": temp, "RUNNER_OS": "Linux", "RUNNER_ARCH": "X64",
+		"RUNNER_TEMP": temp, "RUNNER_OS": map[string]string{"linux": "Linux", "darwin": "macOS", "windows": "Windows"}[runtime.GOOS],
+		"RUNNER_ARCH":    map[string]string{"amd64": "X64", "arm64": "ARM64"}[runtime.GOARCH],
 		"GITHUB_ACTIONS": "true", "GITHUB_ACTION_PATH": must(filepath.Abs("..")), "GITHUB_REPOSITORY": "team/fleet",
 		"GITHUB_EVENT_NAME": j.event, "GITHUB_EVENT_PATH": filepath.Join(temp, "event.json"),
 		"GITHUB_OUTPUT": filepath.Join(temp, "output"), "GITHUB_STEP_SUMMARY": filepath.Join(temp, "summary"),
@@ -204,17 +211,18 @@ func repository(t *testing.T, example string) string {
 	}
 	git(t, dir, "init", "--initial-branch", "main")
 	git(t, dir, "config", "uploadpack.allowAnySHA1InWant", "true")
+	git(t, dir, "config", "uploadpack.allowFilter", "true")
 	commit(t, dir)
 	return dir
 }
 
 // checkout gets one commit and no history, as actions/checkout does.
-func checkout(t *testing.T, origin, revision string) string {
+func checkout(t *testing.T, origin, revision string, flags ...string) string {
 	t.Helper()
 	dir := t.TempDir()
 	git(t, dir, "init")
 	git(t, dir, "remote", "add", "origin", "file://"+filepath.ToSlash(origin))
-	git(t, dir, "fetch", "--depth=1", "origin", revision)
+	git(t, dir, append([]string{"fetch", "--depth=1", "--no-tags", "origin", revision}, flags...)...)
 	git(t, dir, "checkout", "--detach", "FETCH_HEAD")
 	return dir
 }

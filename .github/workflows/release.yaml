@@ -23,7 +23,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: stable # go.mod names the oldest Go that works, which lacks the later security fixes.
           cache: false
       - uses: goreleaser/goreleaser-action@v7
         with:
