@@ -44,6 +44,7 @@ type Client struct {
 	tags      flights[string, []string]
 	refs      flights[[2]string, map[string]string]
 	commits   flights[cache.Key, record]
+	images    flights[string, bool]
 	probes    flights[string, security]
 	checkouts flights[string, checkoutFiles]
 	// unstored holds, by digest, the blobs that the cache did not take.

@@ -14,6 +14,7 @@ type Question struct {
 	File  string
 	// Optional goes with File.
 	Optional bool
+	Image    string
 }
 
 type observerKey struct{}
@@ -48,6 +49,9 @@ func (c *Client) answer(ctx context.Context, q Question) (string, error) {
 	case q.File != "":
 		data, err := c.file(ctx, q)
 		return digestOf(data), err
+	case q.Image != "":
+		found, judged, err := c.HasImage(ctx, q.Image)
+		return fmt.Sprint(found, judged), err
 	case q.Git != GitRequest{}:
 		checkout, err := c.Git(ctx, q.Git)
 		if err != nil {

@@ -116,8 +116,7 @@ func (c *Client) newRegistryClient(how security) *auth.Client {
 // login for a host's verified TLS port must not go over anything less.
 func loginNames(host string, how security) []string {
 	location := url.URL{Host: host}
-	address, err := netip.ParseAddr(location.Hostname())
-	if isLocal := host == "localhost" || err == nil && address.IsLoopback(); how != verifiedTLS && !isLocal && location.Port() == "" {
+	if how != verifiedTLS && !isLoopback(host) && location.Port() == "" {
 		return []string{net.JoinHostPort(location.Hostname(), "80")}
 	}
 	if name := credentials.ServerAddressFromHostname(host); name != host {
@@ -125,6 +124,12 @@ func loginNames(host string, how security) []string {
 		return []string{name, "docker.io", "index.docker.io", host}
 	}
 	return []string{host}
+}
+
+func isLoopback(host string) bool {
+	name := (&url.URL{Host: host}).Hostname()
+	address, err := netip.ParseAddr(name)
+	return name == "localhost" || err == nil && address.IsLoopback()
 }
 
 func (c *Client) registryLogin(ctx context.Context, names []string) auth.Credential {
@@ -155,14 +160,19 @@ func (c *Client) registryLogin(ctx context.Context, names []string) auth.Credent
 	return auth.EmptyCredential
 }
 
+func (c *Client) loginHelp(host string) string {
+	help := "log in with `helm registry login " + host + "` or `docker login " + host + "`"
+	if file := c.brokenLogins.Load(); file != nil {
+		return "repair " + *file + " or the credential helper that it names, or " + help
+	}
+	return help
+}
+
 // registryError puts the client library's errors in plain words. What a registry says in its
 // answer's body is left out: it may echo a credential.
 func (c *Client) registryError(err error, repository *remote.Repository, absent string) error {
 	host := repository.Reference.Registry
-	help := "log in with `helm registry login " + host + "` or `docker login " + host + "`"
-	if file := c.brokenLogins.Load(); file != nil {
-		help = "repair " + *file + " or the credential helper that it names, or " + help
-	}
+	help := c.loginHelp(host)
 	response, answered := errors.AsType[*errcode.ErrorResponse](err)
 	switch {
 	case errors.Is(err, errdef.ErrNotFound) || answered && response.StatusCode == http.StatusNotFound:
