@@ -9,6 +9,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/source/sourcetest"
 )
 
 const bootstrap = `apiVersion: source.toolkit.fluxcd.io/v1
@@ -118,6 +119,12 @@ func (e *example) repository(t *testing.T) *repository {
 		repo.git("commit", "--message", "base")
 		repo.git("switch", "--create", "change")
 		repo.git("rm", "-r", ".")
+	}
+	if slices.Contains(e.args, "--check-images") {
+		registry := sourcetest.New(t)
+		registry.AddArtifact("shop", "1.0.0")
+		repo.write(map[string]string{".gitlint.yaml": "version: 1\nmirrors: {oci://registry.example.test: " + registry.URL + "}\n"})
+		repo.env = append(repo.env, "HTTPS_PROXY="+registry.URL) // Any other request stays on loopback too.
 	}
 	repo.write(e.files)
 	return repo

@@ -67,7 +67,10 @@ func (r *repository) run(args ...string) string {
 func (r *repository) lint(args ...string) []model.Finding {
 	r.t.Helper()
 	var report struct{ Findings []model.Finding }
-	if err := json.Unmarshal([]byte(r.run(slices.Concat(args, []string{"--offline", "--format", "json"})...)), &report); err != nil {
+	if !slices.Contains(args, "--check-images") {
+		args = append(slices.Clone(args), "--offline")
+	}
+	if err := json.Unmarshal([]byte(r.run(slices.Concat(args, []string{"--format", "json"})...)), &report); err != nil {
 		r.t.Fatal(err)
 	}
 	return report.Findings

@@ -99,20 +99,23 @@ func (tr *trial) lint(more ...string) []string {
 	return append(words(tr.one("args", "./clusters")), more...)
 }
 
+func (tr *trial) env() []string {
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(tr.root, "home"), "XDG_CACHE_HOME=" + filepath.Join(tr.root, "cache"),
+		// The proxies keep a stray request on loopback.
+		"HTTP_PROXY=" + tr.server.URL, "http_proxy=" + tr.server.URL, "HTTPS_PROXY=" + tr.server.URL, "NO_PROXY=127.0.0.1",
+	}
+}
+
 func (tr *trial) run(args []string) outcome {
 	args = append(args, "-C", filepath.Join(tr.repo, tr.one("cwd", ".")))
 	if !tr.serves {
 		args = append(args, "--offline")
 	}
-	env := []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(tr.root, "home"), "XDG_CACHE_HOME=" + filepath.Join(tr.root, "cache"),
-		// The proxies keep a stray request on loopback.
-		"HTTP_PROXY=" + tr.server.URL, "HTTPS_PROXY=" + tr.server.URL, "NO_PROXY=127.0.0.1",
-	}
 	ctx, cancel := context.WithTimeout(tr.Context(), 3*time.Minute)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	exit := cli.Run(ctx, args, env, &stdout, &stderr)
+	exit := cli.Run(ctx, args, tr.env(), &stdout, &stderr)
 	if ctx.Err() != nil {
 		tr.Fatalf("no answer from gitlint %s", strings.Join(args, " "))
 	}
