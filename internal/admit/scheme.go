@@ -30,7 +30,7 @@ import (
 	networkingv1 "k8s.io/kubernetes/pkg/apis/networking/v1"
 	"k8s.io/kubernetes/pkg/apis/node"
 	nodev1 "k8s.io/kubernetes/pkg/apis/node/v1"
-	"k8s.io/kubernetes/pkg/apis/policy"
+	policyapi "k8s.io/kubernetes/pkg/apis/policy"
 	policyv1 "k8s.io/kubernetes/pkg/apis/policy/v1"
 	"k8s.io/kubernetes/pkg/apis/rbac"
 	rbacv1 "k8s.io/kubernetes/pkg/apis/rbac/v1"
@@ -57,7 +57,7 @@ var scheme = sync.OnceValue(func() *runtime.Scheme {
 		discovery.AddToScheme, discoveryv1.AddToScheme,
 		networking.AddToScheme, networkingv1.AddToScheme,
 		node.AddToScheme, nodev1.AddToScheme,
-		policy.AddToScheme, policyv1.AddToScheme,
+		policyapi.AddToScheme, policyv1.AddToScheme,
 		rbac.AddToScheme, rbacv1.AddToScheme,
 		resource.AddToScheme, resourcev1.AddToScheme, resourcev1beta1.AddToScheme, resourcev1beta2.AddToScheme,
 		scheduling.AddToScheme, schedulingv1.AddToScheme,

@@ -36,7 +36,7 @@ type linter struct {
 	failOn                        func() model.Severity
 	outputs                       outputs
 	base, baseline, writeBaseline string
-	fix                           bool
+	fix, checkImages              bool
 	markdownBytes                 int
 	// hookFiles are the files that the pre-commit framework appended.
 	hookFiles []string
@@ -49,6 +49,7 @@ func declareLint(flags *pflag.FlagSet) *linter {
 	flags.StringVar(&l.base, "base", "", "report only what is new since the merge base with `REF`, and judge the change")
 	flags.StringVar(&l.baseline, "baseline", "", "set aside the findings that `FILE` lists")
 	flags.StringVar(&l.writeBaseline, "write-baseline", "", "accept today's findings by listing them in `FILE`")
+	flags.BoolVar(&l.checkImages, "check-images", false, "ask registries whether the images exist")
 	flags.BoolVar(&l.fix, "fix", false, "make the edits that a render has proven")
 	flags.IntVar(&l.markdownBytes, "markdown-limit", report.DefaultMarkdownBytes, "cut the Markdown report between findings, at `BYTES`")
 	return l
@@ -61,7 +62,7 @@ func (l *linter) run(ctx context.Context, s *session) error {
 	if !s.formatChosen && s.getenv("GITHUB_ACTIONS") == "true" {
 		s.format = "github"
 	}
-	s.selection.Base = l.base
+	s.selection.Base, s.selection.CheckImages = l.base, l.checkImages
 	// A new baseline starts from all that is found today.
 	s.selection.Baseline, s.selection.NoBaseline = s.path(l.baseline), l.writeBaseline != ""
 	err := s.withRun(ctx, s.args, func(run *lint.Engine) error {

@@ -17,12 +17,12 @@ func admissionVerdicts(t *testing.T, request eval.Request) []model.Verdict {
 	if err != nil {
 		t.Fatal(err)
 	}
-	verdicts, err := engine.Evaluate(t.Context(), request)
+	result, err := engine.Judge(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}
 	rules := engine.Rules()
-	return slices.DeleteFunc(verdicts, func(verdict model.Verdict) bool {
+	return slices.DeleteFunc(result.Verdicts, func(verdict model.Verdict) bool {
 		return !slices.ContainsFunc(rules, func(r model.Rule) bool { return r.Name == verdict.Rule && r.Category == "admission" })
 	})
 }

@@ -92,8 +92,8 @@ func BenchmarkEvaluate(b *testing.B) {
 		b.Run(fmt.Sprint(objects, " objects"), func(b *testing.B) {
 			request := Request{Cluster: benchmarkCluster(b, objects)}
 			for b.Loop() {
-				if verdicts, err := engine.Evaluate(b.Context(), request); err != nil || len(verdicts) > 0 {
-					b.Fatal(verdicts, err)
+				if result, err := engine.Judge(b.Context(), request); err != nil || len(result.Verdicts) > 0 {
+					b.Fatal(result.Verdicts, err)
 				}
 			}
 		})

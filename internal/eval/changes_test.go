@@ -20,12 +20,12 @@ func apiServer(ctx context.Context, head, base *cluster.Index) (*model.Answers, 
 // verdictsOfRule spells each verdict of one rule as its severity and path.
 func verdictsOfRule(t *testing.T, engine *eval.Engine, rule string, request eval.Request) []string {
 	t.Helper()
-	verdicts, err := engine.Evaluate(t.Context(), request)
+	result, err := engine.Judge(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var found []string
-	for _, verdict := range verdicts {
+	for _, verdict := range result.Verdicts {
 		if verdict.Rule == rule {
 			found = append(found, fmt.Sprint(verdict.Severity, " ", verdict.At.Path))
 		}

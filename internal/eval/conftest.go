@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,7 +15,6 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -89,47 +89,80 @@ func readsCombinedFiles(module *ast.Module) bool {
 	return iterates && opens
 }
 
-// chosen returns the checks in the packages that the option `namespaces` lists.
-func (c *conftest) chosen(options map[string]any) []*check {
-	namespaces := model.List(options, "namespaces")
-	return slices.DeleteFunc(slices.Clone(c.checks), func(one *check) bool {
-		return !slices.Contains(namespaces, any(one.namespace)) && !slices.Contains(namespaces, "*")
-	})
+// conftestOrder is a cluster as conftest's policies see it: one object at a time.
+type conftestOrder struct {
+	Objects []conftestObject
+	// Namespaces are the packages whose checks run.
+	Namespaces []string
+	Lenient    bool
 }
 
-func (u *userPolicies) conftestVerdicts(ctx context.Context, source *input.Source, hasOwnRules bool) ([]model.Verdict, error) {
-	options := source.Options[model.Conftest]
-	checks := u.conftest.chosen(options)
+type conftestObject struct {
+	Name, File string
+	Manifest   []byte
+}
+
+// denial is a result of a check. Object is a place in the order.
+type denial struct {
+	Object                   int
+	Severity                 model.Severity
+	Message, Definition, Key string
+}
+
+func newConftestOrder(objects []*model.Object, options map[string]any) (*conftestOrder, error) {
+	o := &conftestOrder{Lenient: options["ignore_builtin_errors"] == true}
+	for _, namespace := range model.List(options, "namespaces") {
+		o.Namespaces = append(o.Namespaces, fmt.Sprint(namespace))
+	}
+	for _, object := range objects {
+		manifest, err := object.Whole()
+		if err != nil {
+			return nil, err
+		}
+		data, err := json.Marshal(manifest)
+		if err != nil {
+			return nil, fmt.Errorf("encode %s: %w", object.Ref, err)
+		}
+		o.Objects = append(o.Objects, conftestObject{object.Ref.String(), cmp.Or(object.File, object.Template), data})
+	}
+	return o, nil
+}
+
+func (u *userPolicies) denials(o *conftestOrder, cluster string, starting func(position string)) ([]denial, error) {
+	checks := slices.DeleteFunc(slices.Clone(u.conftest.checks), func(c *check) bool {
+		return !slices.Contains(o.Namespaces, c.namespace) && !slices.Contains(o.Namespaces, "*")
+	})
 	if len(checks) == 0 {
-		return nil, u.conftest.idle(hasOwnRules)
+		return nil, u.conftest.idle(len(u.own) > 0)
 	}
 	if i := slices.IndexFunc(checks, func(c *check) bool { return c.combines }); i >= 0 {
 		return nil, fmt.Errorf("%s: this policy is written for conftest's --combine and would never fail here; "+
 			"make it a rule under gitlint.rules, which sees all objects in input.objects", checks[i].definitions[0])
 	}
-	var verdicts []model.Verdict
-	for _, object := range source.Cluster.Objects {
-		if !input.Applied(object) {
-			continue
-		}
-		manifest, err := object.Whole()
+	sessions := make([]*session, len(o.Objects))
+	for i, object := range o.Objects {
+		manifest, err := lazyJSON(object.Manifest)
 		if err != nil {
 			return nil, err
 		}
-		run := u.on(ast.LazyObject(manifest))
-		run.lenient = options["ignore_builtin_errors"] == true
+		sessions[i] = u.on(manifest)
+		sessions[i].lenient = o.Lenient
 		if u.conftest.readsFile {
-			run.with = []*ast.With{fileOf(object)}
-		}
-		for _, c := range checks {
-			found, err := c.verdicts(ctx, run, object)
-			if err != nil {
-				return nil, fmt.Errorf("%w (on %s in cluster %s)%s", locate(err, c.definitions[0]), object.Ref, source.Cluster.Name, builtinHint(err))
-			}
-			verdicts = append(verdicts, found...)
+			sessions[i].with = []*ast.With{fileOf(object.File)}
 		}
 	}
-	return verdicts, nil
+	var denials []denial
+	for _, c := range checks {
+		starting(c.definitions[0])
+		for i, run := range sessions {
+			found, err := c.denials(context.Background(), run, i)
+			if err != nil {
+				return nil, fmt.Errorf("%w (on %s in cluster %s)%s", locate(err, c.definitions[0]), o.Objects[i].Name, cluster, builtinHint(err))
+			}
+			denials = append(denials, found...)
+		}
+	}
+	return denials, nil
 }
 
 // idle is the error for policies of which none would run, which must not look like a pass.
@@ -151,8 +184,7 @@ func builtinHint(err error) string {
 	return ""
 }
 
-func fileOf(object *model.Object) *ast.With {
-	file := cmp.Or(object.File, object.Template)
+func fileOf(file string) *ast.With {
 	return &ast.With{
 		Target: ast.NewTerm(dataRef("conftest", "file")),
 		Value: ast.ObjectTerm(
@@ -162,7 +194,7 @@ func fileOf(object *model.Object) *ast.With {
 	}
 }
 
-func (c *check) verdicts(ctx context.Context, run *session, object *model.Object) ([]model.Verdict, error) {
+func (c *check) denials(ctx context.Context, run *session, object int) ([]denial, error) {
 	value, err := run.value(ctx, c.document)
 	results := members(value)
 	if err != nil || len(results) == 0 {
@@ -178,20 +210,17 @@ func (c *check) verdicts(ctx context.Context, run *session, object *model.Object
 	if _, err := traced.value(ctx, c.document); err != nil {
 		return nil, err
 	}
-	var verdicts []model.Verdict
+	var denials []denial
 	for _, result := range results {
 		message, err := conftestMessage(result)
 		if err != nil {
 			return nil, err
 		}
 		if origin := origins.of[result.String()]; message != "" {
-			verdicts = append(verdicts, model.Verdict{
-				Rule: model.Conftest, Severity: c.severity, Message: message, Subject: object, At: model.Place{Object: object},
-				Help: "see the policy at " + c.definitions[origin], Key: fmt.Sprint(c.document, "#", origin),
-			})
+			denials = append(denials, denial{object, c.severity, message, c.definitions[origin], fmt.Sprint(c.document, "#", origin)})
 		}
 	}
-	return verdicts, nil
+	return denials, nil
 }
 
 func (c *check) lifted(ctx context.Context, run *session) (bool, error) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // Policy is one of the user's .rego or data files.
@@ -39,18 +39,18 @@ type Request struct {
 	Server input.Server
 	// Rules are the config's settings, by the rule's name.
 	Rules map[string]config.Rule
-	// Network is true where the user lets gitlint ask registries about images.
-	Network bool
+	// Registry is nil unless the user lets gitlint ask about images.
+	Registry input.Registry
 }
 
 // Engine holds the rules. It is safe for concurrent use.
 type Engine struct {
 	// shipped are the built-in rules, and own the user's.
 	shipped, own []rule
-	user         func() (*userPolicies, error)
-	hasPolicies  bool
-	repeatable   bool
-	limits       limits
+	// policies is empty where the user has no Rego.
+	policies                []Policy
+	hasConftest, repeatable bool
+	limits                  worker.Limits
 }
 
 // New reads the rules' metadata and parses the user's policies. All are compiled on first use.
@@ -67,14 +67,15 @@ func New(policies []Policy) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{
-		shipped:     slices.Concat(builtin, run),
-		user:        sync.OnceValues(func() (*userPolicies, error) { return compileUser(policies, modules) }),
-		hasPolicies: len(modules) > 0, repeatable: isRepeatable(modules), limits: defaultLimits,
+	e := &Engine{shipped: slices.Concat(builtin, run), repeatable: isRepeatable(modules), limits: defaultLimits}
+	if len(modules) > 0 {
+		e.policies = policies
 	}
 	if e.own, err = ownRules(modules, e.shipped); err != nil {
 		return nil, err
 	}
+	checks, err := findConftest(modules)
+	e.hasConftest = err != nil || len(checks.checks) > 0 // Compile reports the error.
 	return e, nil
 }
 
@@ -94,10 +95,10 @@ func (e *Engine) Rules() []model.Rule {
 func (e *Engine) Repeatable() bool { return e.repeatable }
 
 // Compile compiles the rules, once.
-func (e *Engine) Compile(_ context.Context) error {
+func (e *Engine) Compile(ctx context.Context) error {
 	_, err := builtinProgram()
-	if err == nil && e.hasPolicies {
-		_, err = e.user()
+	if err == nil && e.policies != nil {
+		_, err = e.runPolicies(ctx, &policyOrder{})
 	}
 	return err
 }
@@ -120,12 +121,6 @@ type Result struct {
 	Unjudged int
 }
 
-// Evaluate returns the verdicts of Judge.
-func (e *Engine) Evaluate(ctx context.Context, request Request) ([]model.Verdict, error) {
-	result, err := e.Judge(ctx, request)
-	return result.Verdicts, err
-}
-
 // Judge runs every rule that is not switched off and whose needs are met.
 func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 	source := e.source(request)
@@ -141,7 +136,7 @@ func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if e.hasPolicies {
+	if e.policies != nil {
 		more, err := e.userVerdicts(ctx, request, &in.Input, source)
 		if err != nil {
 			return Result{}, err
@@ -157,7 +152,7 @@ func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 
 // enabled leaves out the rules that are switched off, or that need what the request lacks.
 func (request Request) enabled(rules []rule) []rule {
-	given := model.Given{Base: request.Base != nil, Live: request.Cluster.Live != nil, Network: request.Network}
+	given := model.Given{Base: request.Base != nil, Live: request.Cluster.Live != nil, Network: request.Registry != nil}
 	return slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
 		return cmp.Or(request.Rules[r.Name].Severity, r.Severity) == model.Off || given.Lacks(r.Rule) != ""
 	})
@@ -166,7 +161,8 @@ func (request Request) enabled(rules []rule) []rule {
 func (e *Engine) source(request Request) *input.Source {
 	source := &input.Source{
 		Cluster: request.Cluster, Rerenderer: request.Rerenderer, Facts: input.NewFacts(request.Cluster),
-		Base: request.Base, BaseRerenderer: request.BaseRerenderer, BaseFacts: input.NewFacts(request.Base), History: request.History, Server: request.Server,
+		Base: request.Base, BaseRerenderer: request.BaseRerenderer, BaseFacts: input.NewFacts(request.Base), History: request.History,
+		Server: request.Server, Registry: request.Registry,
 		Options: map[string]map[string]any{}, Settings: map[input.OptionType]any{}, Needs: map[string]bool{},
 	}
 	rules := slices.Concat(e.shipped, e.own)
@@ -200,7 +196,7 @@ func (s *session) judge(ctx context.Context, rules []rule, source *input.Source)
 			result.Unjudged += len(members(unjudged))
 		}
 		if err != nil {
-			return Result{}, fmt.Errorf("%w (rule %s, cluster %s)", locate(err, r.file), r.Name, source.Cluster.Name)
+			return Result{}, r.blame(err, source.Cluster.Name)
 		}
 		result.Verdicts = append(result.Verdicts, found...)
 	}
@@ -208,25 +204,11 @@ func (s *session) judge(ctx context.Context, rules []rule, source *input.Source)
 }
 
 func (s *session) verdicts(ctx context.Context, r rule, source *input.Source) ([]model.Verdict, error) {
-	value, err := s.value(ctx, r.findings)
+	findings, err := s.findings(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	findings, err := decodeFindings(value)
-	if err != nil {
-		return nil, err
-	}
-	var verdicts []model.Verdict
-	for _, f := range findings {
-		verdict, err := f.verdict(r, source)
-		if err != nil {
-			return nil, err
-		}
-		if judgeable(verdict, source.Facts) {
-			verdicts = append(verdicts, verdict)
-		}
-	}
-	return verdicts, nil
+	return verdictsOf(findings, r, source)
 }
 
 func compareVerdicts(a, b model.Verdict) int {

@@ -3,6 +3,7 @@ package eval
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,9 +42,11 @@ type finding struct {
 	} `json:"fix"`
 }
 
-func decodeFindings(value ast.Value) ([]finding, error) {
-	if value == nil {
-		return nil, nil
+// findings evaluates a rule. They are a JSON list, or nothing where the rule is undefined.
+func (s *session) findings(ctx context.Context, r rule) ([]byte, error) {
+	value, err := s.value(ctx, r.findings)
+	if value == nil || err != nil {
+		return nil, err
 	}
 	native, err := ast.JSON(value)
 	if err != nil {
@@ -52,9 +55,12 @@ func decodeFindings(value ast.Value) ([]finding, error) {
 	if _, isList := native.([]any); !isList {
 		return nil, errors.New("findings is not a set; write `findings contains {…} if {…}`")
 	}
-	data, err := json.Marshal(native)
-	if err != nil {
-		return nil, err
+	return json.Marshal(native)
+}
+
+func verdictsOf(data []byte, r rule, source *input.Source) ([]model.Verdict, error) {
+	if len(data) == 0 {
+		return nil, nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
@@ -62,7 +68,17 @@ func decodeFindings(value ast.Value) ([]finding, error) {
 	if err := decoder.Decode(&findings); err != nil {
 		return nil, fmt.Errorf("a finding is malformed: %w", err)
 	}
-	return findings, nil
+	var verdicts []model.Verdict
+	for _, f := range findings {
+		verdict, err := f.verdict(r, source)
+		if err != nil {
+			return nil, err
+		}
+		if judgeable(verdict, source.Facts) {
+			verdicts = append(verdicts, verdict)
+		}
+	}
+	return verdicts, nil
 }
 
 // verdict resolves a finding's keys to objects.

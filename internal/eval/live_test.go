@@ -74,12 +74,12 @@ func TestWhatFluxTakesBack(t *testing.T) {
 					Name: "app", List: "spec.template.spec.containers", Limits: map[string]model.LiveQuantity{"memory": {Value: "1Gi", Managers: writer}},
 				}},
 			}}}
-			verdicts, err := engine.Evaluate(t.Context(), eval.Request{Cluster: cluster})
+			result, err := engine.Judge(t.Context(), eval.Request{Cluster: cluster})
 			if err != nil {
 				t.Fatal(err)
 			}
 			got := ""
-			for _, verdict := range verdicts {
+			for _, verdict := range result.Verdicts {
 				if verdict.Rule == "live-resources-reverted" {
 					_, when, _ := strings.Cut(strings.TrimSuffix(verdict.Message, " of the release"), " at the ")
 					got += fmt.Sprint(verdict.Severity, " at the ", when)

@@ -159,13 +159,13 @@ func TestUsersExtendTheOperatorTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	options := evaltest.Object(t, `{operators: [{name: ours, group: example.test, kinds: [Queue], containers: [{name: b, init: true, sizedBy: [setUp.resources]}]}]}`).Manifest
-	verdicts, err := engine.Evaluate(t.Context(), eval.Request{
+	result, err := engine.Judge(t.Context(), eval.Request{
 		Cluster: evaltest.Cluster(t, limitsQuota, customResource("example.test/v1", "Queue", "")),
 		Rules:   map[string]config.Rule{"quota-missing-resources": {Options: options}},
 	})
 	const want = `ours adds init container "b" without limits.cpu and limits.memory, so ResourceQuota q refuses the pods`
-	if err != nil || len(verdicts) != 1 || verdicts[0].Message != want || !strings.HasPrefix(verdicts[0].Help, "set spec.setUp.resources") {
-		t.Errorf("got %+v, %v", verdicts, err)
+	if err != nil || len(result.Verdicts) != 1 || result.Verdicts[0].Message != want || !strings.HasPrefix(result.Verdicts[0].Help, "set spec.setUp.resources") {
+		t.Errorf("got %+v, %v", result.Verdicts, err)
 	}
 }
 

@@ -178,15 +178,15 @@ func TestUsersExtendThePortTables(t *testing.T) {
 	}
 	options := evaltest.Object(t, `{servers: [{name: ours, images: [team/own], listeners: [{role: serving, port: 2020, flags: [--addr]}]}],
 		nodePorts: [{name: the log agent, port: 2020}]}`).Manifest
-	verdicts, err := engine.Evaluate(t.Context(), eval.Request{
+	result, err := engine.Judge(t.Context(), eval.Request{
 		Cluster: evaltest.Cluster(t, onHost("Deployment", "admit", "", "image: mirror.test/team/own:1")),
 		Rules:   map[string]config.Rule{"webhook-port-unset": {Options: options}, "host-port-conflict": {Options: options}},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(verdicts) != 2 || !strings.Contains(verdicts[0].Message, "the log agent") || verdicts[1].Remedy.FlagValue != ":22020" {
-		t.Errorf("got %+v", verdicts)
+	if len(result.Verdicts) != 2 || !strings.Contains(result.Verdicts[0].Message, "the log agent") || result.Verdicts[1].Remedy.FlagValue != ":22020" {
+		t.Errorf("got %+v", result.Verdicts)
 	}
 }
 
@@ -228,8 +228,8 @@ func BenchmarkHooksAndPorts(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		if verdicts, err := engine.Evaluate(b.Context(), request); err != nil || len(verdicts) > 0 {
-			b.Fatal(len(verdicts), err)
+		if result, err := engine.Judge(b.Context(), request); err != nil || len(result.Verdicts) > 0 {
+			b.Fatal(len(result.Verdicts), err)
 		}
 	}
 }

@@ -12,26 +12,41 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/tester"
+
+	"github.com/gitlint/gitlint/internal/worker"
 )
+
+var testJob = worker.Job[[]Policy, worker.None, worker.None, testOutcome]{Name: "policy tests"}
+
+type testOutcome struct {
+	Report, Failure string
+	Passed          bool
+}
 
 // Test runs the test_ rules of the user's policies, and writes each failure and a summary to out.
 // Policies that do not compile, or that have no test, are an error.
 func Test(ctx context.Context, policies []Policy, out io.Writer) (passed bool, err error) {
-	engine, err := New(policies)
-	if err != nil {
+	if _, err := New(policies); err != nil {
 		return false, err
 	}
-	if _, err := engine.user(); err != nil {
-		return false, err
-	}
-	results, err := within(ctx, engine.limits, func(ctx context.Context) ([]*tester.Result, error) {
-		return runTests(ctx, policies, engine.limits)
-	})
+	outcome, err := testJob.Run(ctx, defaultLimits, &policies, nil)
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("the policies' test run %w", err)
+	}
+	if outcome.Failure != "" {
+		return false, errors.New(outcome.Failure)
+	}
+	_, err = io.WriteString(out, outcome.Report)
+	return outcome.Passed, err
+}
+
+func testInWorker(files *[]Policy, _ func(worker.None) *worker.None) *testOutcome {
+	results, err := runTests(*files)
+	if err != nil {
+		return &testOutcome{Failure: err.Error()}
 	}
 	if len(results) == 0 {
-		return false, errors.New("found no test: a test is a rule named test_…, in a file named …_test.rego")
+		return &testOutcome{Failure: "found no test: a test is a rule named test_…, in a file named …_test.rego"}
 	}
 	var report strings.Builder
 	var failed, skipped int
@@ -45,11 +60,13 @@ func Test(ctx context.Context, policies []Policy, out io.Writer) (passed bool, e
 		}
 	}
 	fmt.Fprintf(&report, "%d passed, %d failed, %d skipped\n", len(results)-failed-skipped, failed, skipped)
-	_, err = io.WriteString(out, report.String())
-	return failed == 0, err
+	return &testOutcome{Report: report.String(), Passed: failed == 0}
 }
 
-func runTests(ctx context.Context, files []Policy, bounds limits) ([]*tester.Result, error) {
+func runTests(files []Policy) ([]*tester.Result, error) {
+	if _, err := compileUser(files); err != nil {
+		return nil, err
+	}
 	modules, err := parsePolicies(files, true)
 	if err != nil {
 		return nil, err
@@ -60,7 +77,7 @@ func runTests(ctx context.Context, files []Policy, bounds limits) ([]*tester.Res
 	}
 	stream, err := tester.NewRunner().SetCompiler(sandboxCompiler().WithEnablePrintStatements(true)).
 		SetModules(loaded.modules).SetStore(loaded.store()).AddCustomBuiltins(testerBuiltins(files)).
-		SetTimeout(bounds.time).CapturePrintOutput(true).RaiseBuiltinErrors(true).RunTests(ctx, nil)
+		SetTimeout(defaultLimits.Time).CapturePrintOutput(true).RaiseBuiltinErrors(true).RunTests(context.Background(), nil)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -71,7 +88,7 @@ func runTests(ctx context.Context, files []Policy, bounds limits) ([]*tester.Res
 	slices.SortFunc(results, func(a, b *tester.Result) int {
 		return cmp.Or(cmp.Compare(a.Location.File, b.Location.File), cmp.Compare(a.Location.Row, b.Location.Row))
 	})
-	return results, context.Cause(ctx)
+	return results, nil
 }
 
 func testerBuiltins(files []Policy) []*tester.Builtin {

@@ -3,92 +3,73 @@ package eval
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"reflect"
 	"slices"
-
-	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/secret"
 )
 
-// userPolicies are the user's own rules and conftest policies, compiled apart from the built-in rules.
-type userPolicies struct {
-	*program
-	conftest *conftest
-}
-
-// userBundle joins the user's modules with their data, and with gitlint's helpers if they use them.
-func userBundle(files []Policy, modules map[string]*ast.Module) (*bundle, error) {
-	data, err := loadData(files, modules)
-	if err != nil {
-		return nil, err
-	}
-	loaded := &bundle{modules: maps.Clone(modules), data: data}
-	if !slices.ContainsFunc(slices.Collect(maps.Values(modules)), func(m *ast.Module) bool { return packageSteps(m)[0] == "gitlint" }) {
-		return loaded, nil
-	}
-	helpers, err := loadBuiltin("gitlint/lib", false)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(loaded.modules, helpers.modules)
-	return loaded, nil
-}
-
-func compileUser(files []Policy, modules map[string]*ast.Module) (*userPolicies, error) {
-	loaded, err := userBundle(files, modules)
-	if err != nil {
-		return nil, err
-	}
-	compiler := sandboxCompiler()
-	if compiler.Compile(loaded.modules); compiler.Failed() {
-		return nil, explain(compiler.Errors)
-	}
-	if hasHelpers := len(loaded.modules) > len(modules); hasHelpers {
-		if err := checkInputUse(loaded.modules, regoType(reflect.TypeFor[input.Input](), nil)); err != nil {
-			return nil, err
-		}
-	}
-	checks, err := findConftest(modules)
-	if err != nil {
-		return nil, err
-	}
-	return &userPolicies{program: &program{compiler: compiler, store: loaded.store(), functions: parserBuiltins(files)}, conftest: checks}, nil
-}
-
-// userVerdicts runs the user's policies within the limits, and lets no Secret's value out.
+// userVerdicts runs the user's policies, and lets no Secret's value out.
 func (e *Engine) userVerdicts(ctx context.Context, request Request, in *input.Input, source *input.Source) ([]model.Verdict, error) {
-	user, err := e.user()
-	if err != nil {
-		return nil, err
-	}
-	whole := *in
-	whole.Objects = maps.Clone(in.Objects)
-	for key, item := range whole.Objects {
-		if item.Manifest, err = source.Facts.Object(key).Whole(); err != nil {
-			return nil, err
-		}
-		whole.Objects[key] = item
-	}
-	verdicts, err := within(ctx, e.limits, func(ctx context.Context) ([]model.Verdict, error) {
-		own, err := user.on(regoValue(&whole)).judge(ctx, request.enabled(e.own), source)
-		if err != nil || request.Rules[model.Conftest].Severity == model.Off {
-			return own.Verdicts, err
-		}
-		more, err := user.conftestVerdicts(ctx, source, len(e.own) > 0)
-		return append(own.Verdicts, more...), err
-	})
+	verdicts, err := e.unmaskedVerdicts(ctx, request, in, source)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, errors.New(secret.Of(source.Cluster, source.Base).All(true).Hide(fmt.Sprint(err)))
+		return nil, errors.New(secret.Of(source.Cluster, source.Base).All(true).Hide(err.Error()))
 	case len(verdicts) > 0:
 		redactVerdicts(verdicts, secret.Of(source.Cluster, source.Base))
 	}
 	return verdicts, nil
+}
+
+func (e *Engine) unmaskedVerdicts(ctx context.Context, request Request, in *input.Input, source *input.Source) (verdicts []model.Verdict, err error) {
+	o, own := &policyOrder{Cluster: source.Cluster.Name}, request.enabled(e.own)
+	for _, r := range own {
+		o.Rules = append(o.Rules, r.Name)
+	}
+	if len(own) > 0 {
+		if o.Input, err = withSchemas(*in, source.Facts); err != nil {
+			return nil, err
+		}
+	}
+	applied := slices.DeleteFunc(slices.Clone(source.Cluster.Objects), func(object *model.Object) bool { return !input.Applied(object) })
+	if request.Rules[model.Conftest].Severity != model.Off && (e.hasConftest || len(e.own) == 0) {
+		if o.Conftest, err = newConftestOrder(applied, source.Options[model.Conftest]); err != nil {
+			return nil, err
+		}
+	}
+	outcome, err := e.runPolicies(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range own {
+		found, err := verdictsOf(outcome.Findings[r.Name], r, source)
+		if err != nil {
+			return nil, r.blame(err, o.Cluster)
+		}
+		verdicts = append(verdicts, found...)
+	}
+	for _, d := range outcome.Denials {
+		object := applied[d.Object]
+		verdicts = append(verdicts, model.Verdict{
+			Rule: model.Conftest, Severity: d.Severity, Message: d.Message, Subject: object, At: model.Place{Object: object},
+			Help: "see the policy at " + d.Definition, Key: d.Key,
+		})
+	}
+	return verdicts, nil
+}
+
+// withSchemas is the input as JSON, with the schemas that built-in rules do without put back into each CRD.
+func withSchemas(in input.Input, facts *input.Facts) (_ []byte, err error) {
+	in.Objects = maps.Clone(in.Objects)
+	for key, item := range in.Objects {
+		if item.Manifest, err = facts.Object(key).Whole(); err != nil {
+			return nil, err
+		}
+		in.Objects[key] = item
+	}
+	return regoJSON(&in)
 }

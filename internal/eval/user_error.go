@@ -43,6 +43,10 @@ func locate(err error, rule string) error {
 	return fmt.Errorf("%s: %w", rule, err)
 }
 
+func (r rule) blame(err error, cluster string) error {
+	return fmt.Errorf("%w (rule %s, cluster %s)", locate(err, r.file), r.Name, cluster)
+}
+
 func compileMessage(err *ast.Error) string {
 	if name, undefined := strings.CutPrefix(err.Message, "undefined function "); undefined && slices.Contains(withheld, name) {
 		return name + " is not available: policies get no network, files or environment"

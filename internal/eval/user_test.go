@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +11,7 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 type policyFiles map[string]string
@@ -36,7 +35,7 @@ const policyObjects = `
 `
 
 // judge returns the verdicts of the policies as "severity rule name: message".
-func judge(t *testing.T, files policyFiles, rules map[string]config.Rule, bounds limits) ([]string, error) {
+func judge(t *testing.T, files policyFiles, rules map[string]config.Rule, bounds worker.Limits) ([]string, error) {
 	t.Helper()
 	engine, err := New(files.policies())
 	if err != nil {
@@ -44,9 +43,9 @@ func judge(t *testing.T, files policyFiles, rules map[string]config.Rule, bounds
 	}
 	engine.limits = bounds
 	engine.shipped = slices.DeleteFunc(engine.shipped, func(r rule) bool { return r.findings != nil })
-	verdicts, err := engine.Evaluate(t.Context(), Request{Cluster: evaltest.Cluster(t, policyObjects), Rules: rules})
+	result, err := engine.Judge(t.Context(), Request{Cluster: evaltest.Cluster(t, policyObjects), Rules: rules})
 	var lines []string
-	for _, v := range verdicts {
+	for _, v := range result.Verdicts {
 		lines = append(lines, fmt.Sprintf("%s %s %s: %s", v.Severity, v.Rule, v.Subject.Name, v.Message))
 	}
 	return lines, err
@@ -168,29 +167,17 @@ func TestWithCannotBringBackAWithheldFunction(t *testing.T) {
 func TestPoliciesAreBounded(t *testing.T) {
 	for what, c := range map[string]struct {
 		body   string
-		bounds limits
+		bounds worker.Limits
 	}{
-		"the policy's time": {
-			"n := numbers.range(1, 1000)\ndeny contains 1 if n[_] + n[_] + n[_] + n[_] < 0", limits{time: 50 * time.Millisecond, heapGrowth: 1 << 30},
-		},
-		"the policy's memory": {"deny contains 1 if count(numbers.range(1, 1000000000))", limits{time: time.Minute, heapGrowth: 16 << 20}},
+		"time limit of 2s":       {"n := numbers.range(1, 1000)\ndeny contains 1 if n[_] + n[_] + n[_] + n[_] < 0", worker.Limits{Time: 2 * time.Second}},
+		"memory limit of 32 MiB": {"deny contains 1 if count(numbers.range(1, 1000000000))", worker.Limits{Memory: 32 << 20}},
 	} {
 		t.Run(what, func(t *testing.T) {
 			_, err := judge(t, conftestFile(c.body), nil, c.bounds)
-			if err == nil || !strings.HasPrefix(err.Error(), "policy/main.rego:") || !strings.Contains(err.Error(), what+" is above") {
+			if err == nil || !strings.HasPrefix(err.Error(), "policy/main.rego:") || !strings.Contains(err.Error(), what) {
 				t.Errorf("got %v", err)
 			}
 		})
-	}
-}
-
-func TestWorkThatCannotBeInterruptedIsLeftBehind(t *testing.T) {
-	_, err := within(t.Context(), limits{time: time.Millisecond, heapGrowth: 1 << 30}, func(context.Context) ([]int, error) {
-		<-t.Context().Done()
-		return nil, nil
-	})
-	if _, isLimit := errors.AsType[*model.LimitError](err); !isLimit {
-		t.Errorf("got %v", err)
 	}
 }
 

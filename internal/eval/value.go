@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"encoding/json"
 	"math"
 	"reflect"
 	"slices"
@@ -13,37 +14,42 @@ import (
 // regoValue converts the input. Manifests, and the maps and structs above them, are converted only
 // as far as a rule reads them. The result is not safe for concurrent use.
 func regoValue(in any) ast.Value {
-	fields, _ := lazyValue(reflect.ValueOf(in)).(map[string]any)
+	fields, _ := lazyValue(reflect.ValueOf(in), func(leaf ast.Value) any { return leaf }).(map[string]any)
 	return ast.LazyObject(fields)
 }
 
-// lazyValue returns what ast.LazyObject takes: a map[string]any, or a finished ast.Value.
-func lazyValue(v reflect.Value) any {
+// regoJSON is the input as JSON, with nil and absent fields as regoValue has them.
+func regoJSON(in any) ([]byte, error) {
+	return json.Marshal(lazyValue(reflect.ValueOf(in), ast.MustJSON))
+}
+
+// lazyValue returns maps, with what leaf makes of each value that is none.
+func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
 	switch v.Kind() {
 	case reflect.Pointer, reflect.Interface:
 		if !v.IsNil() {
-			return lazyValue(v.Elem())
+			return lazyValue(v.Elem(), leaf)
 		}
 	case reflect.Struct:
 		fields := make(map[string]any, v.NumField())
 		for _, field := range fieldsOf(v.Type()) {
 			if value := v.FieldByIndex(field.index); !field.absent(value) {
-				fields[field.name] = lazyValue(value)
+				fields[field.name] = lazyValue(value, leaf)
 			}
 		}
 		return fields
 	case reflect.Map:
-		if manifest, isManifest := reflect.TypeAssert[map[string]any](v); isManifest {
+		if manifest, isManifest := reflect.TypeAssert[map[string]any](v); isManifest && manifest != nil {
 			return manifest
 		}
 		fields := make(map[string]any, v.Len())
 		for key, value := range v.Seq2() {
-			fields[key.String()] = lazyValue(value)
+			fields[key.String()] = lazyValue(value, leaf)
 		}
 		return fields
 	default:
 	}
-	return termOf(v).Value
+	return leaf(termOf(v).Value)
 }
 
 // termOf converts at once. Lists need that, because OPA hashes their items.

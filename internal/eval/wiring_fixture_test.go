@@ -88,12 +88,12 @@ func runWiringCases(t *testing.T, rule string, cases map[string]wiringCase) {
 			w := newWiring(t)
 			test.build(w)
 			w.link()
-			verdicts, err := engine.Evaluate(t.Context(), eval.Request{Cluster: w.Cluster})
+			result, err := engine.Judge(t.Context(), eval.Request{Cluster: w.Cluster})
 			if err != nil {
 				t.Fatal(err)
 			}
 			var got []string
-			for _, verdict := range verdicts {
+			for _, verdict := range result.Verdicts {
 				if strings.Contains(verdict.Message, "<undefined>") {
 					t.Errorf("a part of the message is missing: %s", verdict.Message)
 				}

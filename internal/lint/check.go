@@ -21,7 +21,7 @@ func (e *Engine) Check(ctx context.Context, repo tree.Tree, selection Selection)
 }
 
 func (e *Engine) check(ctx context.Context, repo tree.Tree, selection Selection, observe func(*model.Cluster)) (*model.Report, error) {
-	in := triage.Input{Config: e.config, Rules: e.Rules(), Repo: repo, Now: selection.Now}
+	in := triage.Input{Config: e.config, Rules: e.Rules(), Repo: repo, Now: selection.Now, Network: selection.CheckImages}
 	var err error
 	if in.Baseline, err = e.baseline(selection); err != nil {
 		return nil, err

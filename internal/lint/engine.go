@@ -54,6 +54,8 @@ type Selection struct {
 	Shard, Shards int
 	// Base is a revision of the clone.
 	Base string
+	// CheckImages lets the rules ask registries whether images exist.
+	CheckImages bool
 	// Baseline and Live are absolute file names.
 	Baseline, Live string
 	// NoBaseline sets nothing aside, whatever baseline the selection or the config names.

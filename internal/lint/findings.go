@@ -46,8 +46,6 @@ func distinct(verdicts []model.Verdict) []model.Verdict {
 	return kept
 }
 
-func secretsOf(cluster *model.Cluster) *secret.Masks { return secret.Of(cluster) }
-
 // finished adds a finding's fingerprint, and masks the Secret values in it.
 func finished(finding model.Finding, verdict model.Verdict, masks *secret.Masks) model.Finding {
 	finding.Fingerprint = triage.Fingerprint(verdict)

@@ -9,6 +9,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/gate"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/secret"
 	"github.com/gitlint/gitlint/internal/triage"
 )
 
@@ -61,6 +62,9 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		if !idle {
 			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
 		}
+	}
+	if v.selection.CheckImages && !idle {
+		request.Registry = v.sources.HasImage
 	}
 	result, err := v.evaluate(ctx, request)
 	if err != nil {
@@ -119,9 +123,11 @@ func locate(ctx context.Context, c *gate.Change, verdicts []model.Verdict, rules
 	var plain []model.Verdict
 	var removals [][]model.Related
 	var changes []model.Finding
-	secrets, oldSecrets := secretsOf(c.Head.Cluster), secretsOf(c.Base.Cluster)
+	secrets, oldSecrets := secret.Of(c.Head.Cluster), secret.Of(c.Base.Cluster)
 	for _, verdict := range verdicts {
-		aboutChanges := func(rule model.Rule) bool { return rule.Name == verdict.Rule && rule.Category == "changes" }
+		aboutChanges := func(rule model.Rule) bool {
+			return rule.Name == verdict.Rule && slices.Contains(rule.Needs, model.NeedsBase)
+		}
 		if c.Base.Cluster == nil || !verdict.At.InBase && !slices.ContainsFunc(rules, aboutChanges) {
 			removed, err := c.Removals(ctx, verdict)
 			if err != nil {

@@ -45,7 +45,7 @@ func (v *view) newResults(onMiss func()) (*results, error) {
 		return nil, nil //nolint:nilnil // The cache is optional.
 	}
 	r := &results{Engine: v.Engine, onMiss: onMiss, trees: map[origin]*tree.Digests{{}: tree.NewDigests(v.repo)}}
-	settings := []any{v.config, v.policies, v.options.KubeVersion, v.options.FluxVersion, v.all, v.parts, v.repository.Submodules, v.git != nil}
+	settings := []any{v.config, v.policies, v.options.KubeVersion, v.options.FluxVersion, v.all, v.parts, v.repository.Submodules, v.git != nil, v.selection.CheckImages}
 	if v.git != nil {
 		remotes, err := v.remotes()
 		if err != nil {

@@ -53,7 +53,9 @@ func (w *waiver) finding(severity model.Severity) model.Finding {
 // ran reports whether the rule had the chance to fire.
 func (in Input) ran(name string) bool {
 	rule, _ := in.rule(name)
-	return name != model.IgnoreUnused && in.isOn(rule) && in.given().Lacks(rule) == ""
+	given := in.given()
+	given.Network = given.Network && !given.Base // With a base, only new images are asked for.
+	return name != model.IgnoreUnused && in.isOn(rule) && given.Lacks(rule) == ""
 }
 
 func (in Input) isOn(rule model.Rule) bool {

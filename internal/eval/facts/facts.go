@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/gitlint/gitlint/internal/eval/facts/crds"
+	"github.com/gitlint/gitlint/internal/eval/facts/images"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
@@ -22,6 +23,7 @@ import (
 // Families has each family by its key in `input.internal`, which is also what a rule `needs`.
 var Families = map[string]Family{
 	"crds":       family(crds.Build),
+	"images":     family(images.Build),
 	"listeners":  family(listeners.Build),
 	"operators":  family(operators.Build),
 	"references": family(references.Build),

@@ -45,6 +45,8 @@ type Source struct {
 	Needs map[string]bool
 	// Server may be nil. Answers asks it.
 	Server Server
+	// Registry is nil unless the user lets gitlint ask about images.
+	Registry Registry
 
 	asking  sync.Mutex
 	answers *model.Answers

@@ -61,5 +61,5 @@ func (r *Result) setSchemasAside(object *Object) {
 	maps.Copy(r.Parts, parts)
 	versions := model.List(fields, "spec", "versions")
 	object.Body, object.SchemaDigest = trimmed, digest
-	object.SchemasHaveDollar, object.SchemasHaveExpression = model.Mentions(versions, "${", "$$"), hasText(versions, "${")
+	object.SchemasHaveDollar, object.SchemasHaveExpression = model.Mentions(versions, "${", "$$"), model.Mentions(versions, "${")
 }

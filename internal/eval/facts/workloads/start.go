@@ -1,11 +1,9 @@
 package workloads
 
 import (
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/kubernetes/pkg/util/parsers"
 
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
@@ -31,16 +29,9 @@ type RootUser struct {
 func (facts *Facts) addStart(pod *input.Pod, variablesPending bool) {
 	onWindows := pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows
 	for _, container := range pod.Containers {
-		path := container.Path.With("image")
-		undefined := slices.ContainsFunc(pod.Workload.Variables, func(use model.VariableUse) bool { return use.Undefined && slices.Equal(use.Path, path) })
-		image := container.Image
-		unsettled := undefined || model.IsUnknown(image) || variablesPending && strings.Contains(image, "${")
-		// The API server refuses an empty image, and OpenShift's triggers fill a blank one.
-		if strings.TrimSpace(image) != "" && !unsettled {
-			if _, _, _, err := parsers.ParseImageName(image); err != nil {
-				_, reason, _ := strings.Cut(err.Error(), `": `)
-				facts.BadImages = append(facts.BadImages, BadImage{Container: container.Index, Reason: reason})
-			}
+		if _, err := container.ParseImage(variablesPending); err != nil {
+			_, reason, _ := strings.Cut(err.Error(), `": `)
+			facts.BadImages = append(facts.BadImages, BadImage{Container: container.Index, Reason: reason})
 		}
 		if user, at := effective(container, "runAsUser"); user == int64(0) && !onWindows {
 			found := RootUser{Container: container.Index, Path: at}
