@@ -124,7 +124,7 @@ func (tr *trial) checkFindings() {
 
 func (tr *trial) checkOfflineAfterFetch(online report) {
 	cacheDir := "--cache-dir=" + filepath.Join(tr.root, "fetched")
-	if done := tr.run(append([]string{"fetch"}, tr.lint(cacheDir)...)); done.exit != 0 {
+	if done := tr.run(append([]string{"fetch"}, tr.lint(cacheDir, "--fail-on=never")...)); done.exit != 0 {
 		tr.Errorf("fetch: exit %d: %s", done.exit, done.stderr)
 	}
 	var offline report

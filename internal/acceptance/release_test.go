@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -15,6 +16,12 @@ import (
 )
 
 var record = flag.String("record", "", "have this released `gitlint` write the files of the release that -run names")
+
+// corrected has the wrong results of a release, with the right ones.
+var corrected = map[string]string{
+	// The change writes another limit than the base did, so the base does not excuse it.
+	"base suppresses live-resources-reverted 12d422224e06d08ccfdfce387ecf7a0a": "base reports live-resources-reverted 12d422224e06d08ccfdfce387ecf7a0a",
+}
 
 // TestReleases holds today's gitlint to what each release wrote and said about one repository.
 func TestReleases(t *testing.T) {
@@ -37,7 +44,7 @@ func TestReleases(t *testing.T) {
 			}
 			said := tr.promises(tr.run, kept)
 			for promise := range strings.Lines(readFile(t, filepath.Join(kept, "promises.txt"))) {
-				if promise = strings.TrimSpace(promise); !said[promise] {
+				if promise = strings.TrimSpace(promise); !said[cmp.Or(corrected[promise], promise)] {
 					t.Errorf("broken: %s", promise)
 				}
 			}

@@ -50,9 +50,9 @@ func TestDiff(t *testing.T) {
 func TestMarkdownDiffOnlyNamesWhatIsRelabelled(t *testing.T) {
 	w := newDiffWorkspace(t)
 	w.edit("fleet/prod/shop.yaml", "team}, data", "team, labels: {helm.sh/chart: shop-1.2.1}}, data")
-	w.run("diff fleet --base HEAD --format markdown").exits(ExitClean, "Only the version labels changed on `ConfigMap team/shop`.").lacks("@@")
+	w.run("diff fleet --base HEAD --format markdown").exits(ExitClean, "only the version labels changed", "`ConfigMap team/shop`").lacks("@@")
 	w.edit("fleet/prod/shop.yaml", "EUR", "CHF")
-	w.run("diff fleet --base HEAD --format markdown").exits(ExitClean, "shop-1.2.1", "CHF").lacks("Only the")
+	w.run("diff fleet --base HEAD --format markdown").exits(ExitClean, "shop-1.2.1", "CHF").lacks("only the")
 }
 
 func TestDiffShowsNewCiphertext(t *testing.T) {

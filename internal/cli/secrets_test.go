@@ -28,7 +28,7 @@ func TestNoOutputShowsASecret(t *testing.T) {
 		check("diff fleet --base HEAD --format "+format, ExitClean, "shown-in-a-patch", "shown-user", "shown-in-the-chart")
 	}
 	for _, format := range lintCommand().formats {
-		check("fleet --format "+format, ExitBlocked, "web-***")
+		check("fleet --format "+format, ExitBlocked, "Job team/web-")
 	}
 	for _, what := range []string{"images", "images --format json"} {
 		check("list "+what+" fleet", ExitClean, "***/web:1.0.0", "example.test/shop:***")

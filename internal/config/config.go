@@ -35,6 +35,8 @@ type Config struct {
 	Schemas []string
 	// Baseline is the file that --baseline would name.
 	Baseline string
+	// Tables are the keys makers and references.
+	Tables model.Tables
 	// PathLines has the line of each path above, for errors about what it names.
 	PathLines map[string]int
 }

@@ -63,15 +63,17 @@ func (r *reader) config(top *yaml.Node, c *Config) {
 		return
 	}
 	r.read(entries, fields{
-		"version":  func(*yaml.Node) {},
-		"clusters": func(n *yaml.Node) { c.Clusters = r.clusters(n) },
-		"sources":  func(n *yaml.Node) { c.Sources = r.sources(n) },
-		"mirrors":  func(n *yaml.Node) { c.Mirrors = r.mirrors(n) },
-		"rules":    func(n *yaml.Node) { c.Rules = r.rules(n) },
-		"ignore":   func(n *yaml.Node) { c.Ignore = r.waivers(n) },
-		"schemas":  func(n *yaml.Node) { c.Schemas = r.schemas(n) },
-		"baseline": func(n *yaml.Node) { c.Baseline = r.filePath(n, "baseline") },
-		"policies": func(n *yaml.Node) { c.Policies = r.pathList(n, "policies") },
+		"version":    func(*yaml.Node) {},
+		"clusters":   func(n *yaml.Node) { c.Clusters = r.clusters(n) },
+		"sources":    func(n *yaml.Node) { c.Sources = r.sources(n) },
+		"mirrors":    func(n *yaml.Node) { c.Mirrors = r.mirrors(n) },
+		"rules":      func(n *yaml.Node) { c.Rules = r.rules(n) },
+		"ignore":     func(n *yaml.Node) { c.Ignore = r.waivers(n) },
+		"schemas":    func(n *yaml.Node) { c.Schemas = r.schemas(n) },
+		"makers":     func(n *yaml.Node) { c.Tables.Makers = listOf(r, n, "makers", r.maker) },
+		"references": func(n *yaml.Node) { c.Tables.References = listOf(r, n, "references", r.referrer) },
+		"baseline":   func(n *yaml.Node) { c.Baseline = r.filePath(n, "baseline") },
+		"policies":   func(n *yaml.Node) { c.Policies = r.pathList(n, "policies") },
 	})
 }
 

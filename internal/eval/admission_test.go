@@ -111,13 +111,13 @@ func TestQuotas(t *testing.T) {
 			want: []string{"error quota-exceeded web spec.replicas: 4 pods need 2Gi"},
 		},
 		"the total": {
-			objects: []string{quota, full, sizedWorkload("apps/v1", "DaemonSet", "agent", "1Mi", "")},
-			want:    []string{`error quota-exceeded q spec.hard["limits.memory"]: needs 1025Mi`},
+			objects: []string{quota, full, sizedWorkload("apps/v1", "DaemonSet", "agent", "8Mi", "")},
+			want:    []string{`error quota-exceeded q spec.hard["limits.memory"]: needs 1032Mi`},
 		},
 		"the total under a quota outside Git": {
-			objects: []string{quota, full, sizedDeployment("small", "1Mi", "")},
+			objects: []string{quota, full, sizedDeployment("small", "8Mi", "")},
 			change:  func(c *model.Cluster) { c.Externals, c.Objects = c.Objects[:1], c.Objects[1:] },
-			want:    []string{"error quota-exceeded web " + limit + ": needs 1025Mi"},
+			want:    []string{"error quota-exceeded web " + limit + ": needs 1032Mi"},
 		},
 		"an exact fit":          {objects: []string{quota, full}},
 		"two copies are one":    {objects: []string{quota, full, full}},

@@ -57,7 +57,7 @@ func TestHookUndersized(t *testing.T) {
 		"a limit of zero":    {released("", hook("pre-upgrade", "0", apply)), ""},
 		"a placeholder":      {released("", hook("pre-upgrade", model.UnknownMarker, apply)), ""},
 		"no limit":           {released("", hook("pre-upgrade", "null", apply)), ""},
-		"no hook":            {released("", hook("", "16Mi", apply)), ""},
+		"a plain Job":        {released("", hook("", "16Mi", apply)), "error" + limit},
 		"a test that is off": {released("", hook("test", "16Mi", apply)), ""},
 		"only jq":            {released("", hook("post-install", "64Mi", `image: alpine/k8s, command: [jq, .]`)), ""},
 		"under the minimum":  {released("", hook("post-install", "16Mi", `image: busybox`)), "warning" + limit},

@@ -161,7 +161,7 @@ func TestUsersExtendTheOperatorTable(t *testing.T) {
 	options := evaltest.Object(t, `{operators: [{name: ours, group: example.test, kinds: [Queue], containers: [{name: b, init: true, sizedBy: [setUp.resources]}]}]}`).Manifest
 	result, err := engine.Judge(t.Context(), eval.Request{
 		Cluster: evaltest.Cluster(t, limitsQuota, customResource("example.test/v1", "Queue", "")),
-		Rules:   map[string]config.Rule{"quota-missing-resources": {Options: options}},
+		Rules:   map[string]config.Rule{"quota-missing-resources": {Options: options}, "reference-unresolved": {Severity: model.Off}},
 	})
 	const want = `ours adds init container "b" without limits.cpu and limits.memory, so ResourceQuota q refuses the pods`
 	if err != nil || len(result.Verdicts) != 1 || result.Verdicts[0].Message != want || !strings.HasPrefix(result.Verdicts[0].Help, "set spec.setUp.resources") {

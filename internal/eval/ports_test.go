@@ -180,7 +180,10 @@ func TestUsersExtendThePortTables(t *testing.T) {
 		nodePorts: [{name: the log agent, port: 2020}]}`).Manifest
 	result, err := engine.Judge(t.Context(), eval.Request{
 		Cluster: evaltest.Cluster(t, onHost("Deployment", "admit", "", "image: mirror.test/team/own:1")),
-		Rules:   map[string]config.Rule{"webhook-port-unset": {Options: options}, "host-port-conflict": {Options: options}},
+		Rules: map[string]config.Rule{
+			"webhook-port-unset": {Options: options}, "host-port-conflict": {Options: options},
+			"host-port-rollout-deadlock": {Severity: model.Off}, "reference-unresolved": {Severity: model.Off},
+		},
 	})
 	if err != nil {
 		t.Fatal(err)

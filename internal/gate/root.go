@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
 )
@@ -142,7 +143,7 @@ func (r *Root) missingSource(before *Root) []model.Verdict {
 		case object.Group() != model.SourceGroup || object.Kind == "HelmRepository" || object.Kind == "HelmChart":
 		case object.ID() == wanted.ID():
 			return nil
-		case object.File == root.Object.File && object.File != "", object.Namespace == wanted.Namespace && isTypo(object.Name, wanted.Name):
+		case object.File == root.Object.File && object.File != "", object.Namespace == wanted.Namespace && cluster.IsTypo(object.Name, wanted.Name):
 			meant = object
 		}
 	}
@@ -153,7 +154,7 @@ func (r *Root) missingSource(before *Root) []model.Verdict {
 	case before == nil || before.owner().Synthetic:
 	case before.owner().Source != nil && before.owner().Source.Owner != nil && r.Cluster.Complete():
 		return []model.Verdict{stopsSync(root.Object, field, cause, "declare the source again, or correct the reference")}
-	case isTypo(named(before.owner()).ID(), wanted.ID()):
+	case cluster.IsTypo(named(before.owner()).ID(), wanted.ID()):
 		return []model.Verdict{stopsSync(root.Object, field, cause, "did you mean "+named(before.owner()).String()+"?")}
 	}
 	return nil
@@ -164,6 +165,12 @@ func (r *Root) missingPath(before *Root) ([]model.Verdict, error) {
 	instance := r.instance()
 	if instance == nil || model.IsUnknown(r.folderOf(instance)) || strings.Contains(r.folderOf(instance), "${") {
 		return nil, nil
+	}
+	hasPath := func(object *model.Object) bool {
+		return object != nil && model.Field(object.Manifest, "spec", "sync", "path") != nil
+	}
+	if before != nil && hasPath(before.instance()) && !hasPath(instance) {
+		return []model.Verdict{stopsSync(instance, model.PathOf("spec", "sync"), "it has lost its path", "set sync.path again")}, nil
 	}
 	dir := r.folderOf(instance)
 	if exists, err := r.hasFolder(dir); exists || err != nil {
@@ -194,7 +201,7 @@ func movedSource(old, now *model.Object, fields []model.Path, hasBranch func(str
 		if was == is || is == "" || model.IsUnknown(was+is) || isURL && strings.TrimSuffix(was, ".git") == strings.TrimSuffix(is, ".git") {
 			continue
 		}
-		if isTypo(was, is) && !isURL {
+		if cluster.IsTypo(was, is) && !isURL {
 			if known, err := hasBranch(strings.TrimPrefix(is, "refs/heads/")); err != nil {
 				return nil, err
 			} else if !known {
@@ -208,16 +215,4 @@ func movedSource(old, now *model.Object, fields []model.Path, hasBranch func(str
 		}}, nil
 	}
 	return nil, nil
-}
-
-// isTypo reports whether one letter is missing, added, replaced or swapped. Digits number things.
-func isTypo(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-	return a != b && (swapped || len(a) <= 1 && len(b) <= 1) && !strings.ContainsAny(a+b, "0123456789")
 }

@@ -149,7 +149,6 @@ func TestNoDamagePassesUnchecked(t *testing.T) {
 			}
 			continue
 		}
-		t.Logf("%s passes with %d findings", d.what, len(report.Findings))
 		_, rendering, err := engine.RenderChange(t.Context(), repo, selection, "")
 		c.check(err)
 		root := t.TempDir()

@@ -3,7 +3,9 @@ package render
 import (
 	"fmt"
 	"slices"
+	"sync"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/kube"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -59,7 +61,7 @@ func (s *state) ensure(name string, hub *draft) *draft {
 	}
 	d := &draft{
 		index: map[objectKey]*model.Object{}, byKind: map[string][]*model.Object{}, owners: map[objectKey]*model.Owner{}, apis: s.apis.of(name),
-		cluster: &model.Cluster{Name: name, Path: s.entry.Path, Kube: s.entry.Kube, Fragment: s.entry.Fragment, Remote: hub != nil},
+		cluster: &model.Cluster{Name: name, Path: s.entry.Path, Kube: s.entry.Kube, Fragment: s.entry.Fragment, Remote: hub != nil, Tables: s.entry.Tables},
 	}
 	if hub != nil {
 		d.cluster.Hub = hub.cluster
@@ -102,6 +104,10 @@ type draft struct {
 	// owners are those that this cluster's controllers reconcile. A queued one is nil.
 	owners map[objectKey]*model.Owner
 	apis   *apiSet
+	// makers is filled from unindexed only once an input is missing, which few renders meet.
+	makers    *cluster.Index
+	unindexed []*model.Object
+	indexing  sync.Mutex
 }
 
 func (d *draft) add(object *model.Object) {
@@ -115,7 +121,7 @@ func (d *draft) remember(object *model.Object) {
 	if earlier := d.index[key]; earlier == nil || earlier.Owner == nil {
 		d.index[key] = object
 	}
-	d.byKind[object.Kind] = append(d.byKind[object.Kind], object)
+	d.byKind[object.Kind], d.unindexed = append(d.byKind[object.Kind], object), append(d.unindexed, object)
 	if manifest.IsCRD(object.Manifest) {
 		var provider objectKey
 		if object.Owner != nil {
@@ -135,6 +141,31 @@ func (d *draft) find(key objectKey) []*model.Object {
 	}
 	// A fragment gets its namespaces from an overlay that is not there.
 	return slices.DeleteFunc(slices.Clone(d.byKind[key.kind]), func(o *model.Object) bool { return o.Name != key.name })
+}
+
+// made looks an object up with what controllers make.
+func (d *draft) made(key objectKey) cluster.Answer {
+	d.indexing.Lock()
+	defer d.indexing.Unlock()
+	if d.makers == nil {
+		d.makers = cluster.New(&model.Cluster{Tables: d.cluster.Tables})
+	}
+	for _, object := range d.unindexed {
+		d.makers.Add(object)
+	}
+	d.unindexed = nil
+	return d.makers.Lookup(cluster.ID{Group: key.group, Kind: key.kind, Namespace: key.namespace, Name: key.name})
+}
+
+// makersOf lists the objects from which a controller or a Job would make one.
+func (d *draft) makersOf(key objectKey) []*model.Object {
+	var makers []*model.Object
+	for _, provider := range d.made(key).Providers {
+		if provider.Made {
+			makers = append(makers, provider.Object)
+		}
+	}
+	return makers
 }
 
 // ofKind lists the objects of a kind in a namespace.

@@ -52,7 +52,7 @@ var variableLeft = regexp.MustCompile(`\$\{(\w+)\}`)
 func keepsVariable(owner *model.Owner, expression string) bool {
 	return slices.ContainsFunc([]*model.Object{owner.Object, owner.Source}, func(object *model.Object) bool {
 		return object != nil && object.Owner != nil && isKustomization(object.Owner.Ref) && model.Field(object.Owner.Object.Manifest, "spec", "postBuild") == nil &&
-			mentions(object.Manifest, expression)
+			model.Mentions(object.Manifest, expression)
 	})
 }
 
@@ -60,7 +60,7 @@ func keepsVariable(owner *model.Owner, expression string) bool {
 func gapOf(owner *model.Owner, subject string, failure *manifest.Failure) model.Verdict {
 	gap := model.Verdict{
 		Rule: model.RenderFailed, Severity: model.Error, Subject: owner.Object, Help: failure.Help, Cause: failure.Cause,
-		At: model.Place{Object: owner.Object, Path: failure.Path, Values: failure.Values},
+		At: model.Place{Object: owner.Object, Path: failure.Path, Text: failure.Text, Values: failure.Values},
 	}
 	if holder := failure.Holder(); holder != nil {
 		gap.At.Object, gap.At.Line = holder, failure.Line

@@ -1,13 +1,13 @@
 package render
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
@@ -64,7 +64,7 @@ var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
 // nearMiss explains a missing ConfigMap or Secret that Git holds under almost that identity.
 func (d *draft) nearMiss(key objectKey) *manifest.Failure {
-	if len(d.producersOf(key)) > 0 {
+	if made := d.made(key); len(made.Providers)+len(made.Possible) > 0 {
 		return nil
 	}
 	var namespaces []string
@@ -76,8 +76,6 @@ func (d *draft) nearMiss(key objectKey) *manifest.Failure {
 				Message: fmt.Sprintf("%s does not exist, because its generator names it %s", key.ref(), other.Name),
 				Help:    "set disableNameSuffixHash on the generator, or add a nameReference for this field under `configurations`",
 			}
-		case other.Name == key.name && (isReplicated(other) || d.isCloned(other)):
-			return nil
 		case other.Name == key.name:
 			namespaces = append(namespaces, other.Namespace)
 		}
@@ -92,56 +90,10 @@ func (d *draft) nearMiss(key objectKey) *manifest.Failure {
 	}
 }
 
-// secretProducers are the kinds from which a controller makes a Secret.
-var secretProducers = []string{"ExternalSecret", "ClusterExternalSecret", "SealedSecret", "VaultStaticSecret", "OnePasswordItem", "SopsSecret", "Certificate"}
-
-// producersOf lists the objects from which a controller would make a Secret.
-func (d *draft) producersOf(key objectKey) []*model.Object {
-	if key.kind != "Secret" {
-		return nil
-	}
-	var producers []*model.Object
-	for _, kind := range secretProducers {
-		for _, object := range d.byKind[kind] {
-			spec := model.Map(object.Manifest, "spec")
-			name := cmp.Or(model.Text(spec, "target", "name"), model.Text(spec, "externalSecretSpec", "target", "name"), model.Text(spec, "externalSecretName"),
-				model.Text(spec, "destination", "name"), model.Text(spec, "secretName"), object.Name)
-			if name == key.name && (object.Namespace == key.namespace || kind == "ClusterExternalSecret") {
-				producers = append(producers, object)
-			}
-		}
-	}
-	return producers
-}
-
-// isReplicated reports whether a controller copies the object to other namespaces, or fills it from one.
-func isReplicated(object *model.Object) bool {
-	for annotation := range model.Map(object.Manifest, "metadata", "annotations") {
-		if slices.ContainsFunc([]string{"reflector.", "replicator.", "kubed.", model.OperatorGroup + "/copyFrom"}, func(prefix string) bool { return strings.HasPrefix(annotation, prefix) }) {
-			return true
-		}
-	}
-	return false
-}
-
-// isCloned reports whether a Kyverno policy may copy the object to other namespaces.
-func (d *draft) isCloned(object *model.Object) bool {
-	for _, policy := range d.byKind["ClusterPolicy"] {
-		for _, rule := range model.List(policy.Manifest, "spec", "rules") {
-			generate := model.Map(rule, "generate")
-			if model.Text(generate, "cloneList", "namespace") == object.Namespace ||
-				generate["kind"] == object.Kind && generate["name"] == object.Name {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // input is a ConfigMap or Secret that an owner reads. Without object, its content is not known.
 type input struct {
 	object *model.Object
-	data   map[string]manifest.Entry
+	data   map[string]cluster.Entry
 	// expected is false for an optional one of which nothing shows that it exists.
 	expected bool
 	origin   string
@@ -158,7 +110,7 @@ func readInput(in *lookup, out *result, kind, name string, optional bool, at mod
 		return input{}, err
 	}
 	if object != nil {
-		if data := manifest.Data(object.Manifest); len(data) > 0 || !isReplicated(object) {
+		if data := cluster.Data(object.Manifest); len(data) > 0 || !cluster.IsFilled(object) {
 			out.inherit(object)
 			if object.File != "" {
 				out.owner.Files = append(out.owner.Files, object.File)
@@ -167,9 +119,9 @@ func readInput(in *lookup, out *result, kind, name string, optional bool, at mod
 		}
 		return input{expected: true, origin: "is copied on the cluster"}, nil
 	}
-	producers, err := in.ask(waitForAll, func(d *draft) []*model.Object { return d.producersOf(key) })
-	if len(producers) > 0 {
-		return input{expected: true, origin: "is made by " + producers[0].String()}, nil
+	makers, err := in.ask(waitForAll, func(d *draft) []*model.Object { return d.makersOf(key) })
+	if len(makers) > 0 {
+		return input{expected: true, origin: "is made by " + makers[0].String()}, nil
 	}
 	if !optional {
 		if failure := in.refused[clusterKey{in.home, key}]; failure != nil {

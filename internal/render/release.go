@@ -16,6 +16,8 @@ import (
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
+const maxLookupRounds = 8
+
 // release renders a HelmRelease, as helm-controller would install and upgrade it.
 func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
 	spec, err := decodeSpec[helmv2.HelmReleaseSpec](in.object)
@@ -42,6 +44,15 @@ func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
 	}
 	request.Values, request.ValuesUnknown = release.Values, release.ValuesUnknown || model.IsUnknown(release.Values)
 	rendered, err := r.helm.Render(ctx, request)
+	// Each round answers more lookups, and a template stops at the first that it cannot do without.
+	for round := 0; err == nil && len(rendered.Missed) > 0 && round < maxLookupRounds; round++ {
+		if added, err := addLookedUp(in, out, &request, rendered.Missed); err != nil {
+			return err
+		} else if !added {
+			break
+		}
+		rendered, err = r.helm.Render(ctx, request)
+	}
 	if action := checkedOnlyOn(declared); err == nil && action != "" && rendered.Failure != nil && rendered.Failure.Cause == helm.CauseSchema {
 		// The release may well be running, so its objects are still checked.
 		if isCertain(rendered.Failure, out) {

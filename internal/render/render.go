@@ -68,8 +68,9 @@ type Entry struct {
 	Variables  map[string]string
 	Externals  []*model.Object
 	Live       *model.Snapshot
-	// Bootstrapped is as in model.Cluster.
+	// Bootstrapped and Tables are as in model.Cluster.
 	Bootstrapped []string
+	Tables       model.Tables
 	// InstallOnly skips the render for an upgrade.
 	InstallOnly bool
 }

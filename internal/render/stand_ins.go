@@ -4,8 +4,8 @@ import (
 	"encoding/base64"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
 // fillEncrypted gives an object's encrypted values those of an external of the same name. What Git
@@ -20,8 +20,8 @@ func fillEncrypted(object *model.Object, externals []*model.Object) {
 	standIn := externals[at].Manifest
 	if object.Is("", "Secret") {
 		// Either may have a key under data or under stringData.
-		given := manifest.Data(standIn)
-		for key, entry := range manifest.Data(object.Manifest) {
+		given := cluster.Data(standIn)
+		for key, entry := range cluster.Data(object.Manifest) {
 			if value, found := given[key]; found && model.IsUnknown(entry.Text) {
 				if entry.Path[0] == "data" {
 					value.Text = base64.StdEncoding.EncodeToString([]byte(value.Text))

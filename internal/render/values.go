@@ -9,6 +9,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v4/pkg/chart/common"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -97,7 +98,7 @@ func keysHelp(from input) string {
 	return "set valuesKey to one of its keys: " + model.Listed(keys)
 }
 
-func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference, holder *model.Object, entry manifest.Entry, at model.Path) error {
+func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference, holder *model.Object, entry cluster.Entry, at model.Path) error {
 	layer := model.ValuesLayer{Holder: holder, Path: entry.Path, TargetPath: reference.TargetPath, Text: entry.Text}
 	if holder.Kind == "Secret" && reference.TargetPath != "" {
 		out.noteSecret(entry.Text)

@@ -51,7 +51,7 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 		default:
 			// A webhook may add the postBuild for which the config gives stand-ins.
 			s.only = func(fields map[string]any) bool {
-				return slices.ContainsFunc(standIns, func(name string) bool { return mentions(fields, "${"+name) })
+				return slices.ContainsFunc(standIns, func(name string) bool { return model.Mentions(fields, "${"+name) })
 			}
 		}
 		postBuild, s.Open, s.guessed = &kustomizev1.PostBuild{}, true, true
@@ -113,21 +113,6 @@ func (s *substitution) apply(fields map[string]any) (map[string]any, []model.Var
 		s.placeheld = s.placeheld || use.Placeholder
 	}
 	return substituted, uses, failure
-}
-
-// mentions reports whether any text below a value holds a part.
-func mentions(value any, part string) bool {
-	switch v := value.(type) {
-	case map[string]any:
-		for _, item := range v {
-			if mentions(item, part) {
-				return true
-			}
-		}
-	case []any:
-		return slices.ContainsFunc(v, func(item any) bool { return mentions(item, part) })
-	}
-	return strings.Contains(model.Text(value), part)
 }
 
 // report notes the Secret values and the unknown ones among the variables that were used.

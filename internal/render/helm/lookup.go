@@ -3,11 +3,15 @@ package helm
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
+	"regexp"
 	"slices"
 
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/kube"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
 // lookupQuery is a call of lookup. An empty name asks for a list.
@@ -53,15 +57,38 @@ func (s *standIns) asStored(fields map[string]any) map[string]any {
 	if clusterScoped, _ := kube.Scope(ref.Group(), ref.Kind); !clusterScoped && ref.Namespace == "" {
 		stored = model.Set(stored, model.PathOf("metadata", "namespace"), s.job.Namespace)
 	}
+	if model.Text(stored, "data") == model.UnknownMarker {
+		stored["data"] = placeholdersFor(s.job.loaded.chart)
+	}
 	if ref.Is("", "Secret") {
 		data := map[string]any{}
-		for key, entry := range manifest.Data(stored) {
+		for key, entry := range cluster.Data(stored) {
 			data[key] = base64.StdEncoding.EncodeToString([]byte(entry.Text))
 		}
 		stored["data"] = data
 		delete(stored, "stringData")
 	}
 	return stored
+}
+
+// WithUnknownData is an entry of Request.Existing that has every key which a template names.
+func WithUnknownData(ref model.Ref) map[string]any {
+	return map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": map[string]any{"name": ref.Name, "namespace": ref.Namespace}, "data": model.UnknownMarker}
+}
+
+var dataKey = regexp.MustCompile(`(?:\.data|"data"\)?)(?:\.| +")([\w.-]+)`)
+
+func placeholdersFor(c *chart.Chart) map[string]any {
+	data := map[string]any{}
+	for _, template := range c.Templates {
+		for _, match := range dataKey.FindAllSubmatch(template.Data, -1) {
+			data[string(match[1])] = model.UnknownMarker
+		}
+	}
+	for _, subchart := range c.Dependencies() {
+		maps.Copy(data, placeholdersFor(subchart))
+	}
+	return data
 }
 
 // wouldFind reports whether a lookup that found nothing would find one of the objects.

@@ -25,7 +25,7 @@ func TestValuesSchema(t *testing.T) {
 	} {
 		request.Values, request.SkipSchema = parsed(t, values), false
 		if key != nil {
-			wantFailure(t, attempt(t, newRenderer(), request).Failure, manifest.Failure{Message: "break the chart's schema", Values: key})
+			wantFailure(t, attempt(t, newRenderer(), request).Failure, manifest.Failure{Message: "break the chart's schema", Cause: CauseSchema, Values: key})
 			request.SkipSchema = true
 		}
 		render(t, request)
@@ -55,5 +55,5 @@ func TestRemoteSchemaIsCheckedOnceItIsAtHand(t *testing.T) {
 	r.Memo, r.File = memo.New(disk), func(context.Context, string) ([]byte, error) {
 		return []byte(`{"$defs": {"port": {"type": "integer"}}}`), nil
 	}
-	wantFailure(t, attempt(t, r, request).Failure, manifest.Failure{Message: "want integer", Values: model.Path{"port"}})
+	wantFailure(t, attempt(t, r, request).Failure, manifest.Failure{Message: "want integer", Cause: CauseSchema, Values: model.Path{"port"}})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func Substitute(fields map[string]any, variables Variables) (map[string]any, []m
 	replaced, err := envsubst.Eval(string(text), scan.lookUp)
 	if err != nil {
 		return nil, nil, &manifest.Failure{
-			Path: scan.unparsable, Message: "Flux cannot read a ${…} expression here: " + err.Error(),
+			Path: scan.unparsable.Path, Text: scan.unparsable.Text, Message: "Flux cannot read a ${…} expression here: " + err.Error(),
 			Help: "write $${ to keep it as it is, or annotate the object with " + substituteMarker + ": disabled",
 		}
 	}
@@ -65,7 +66,7 @@ type scanner struct {
 	Variables
 	uses         []model.VariableUse
 	placeholders map[string]bool
-	unparsable   model.Path
+	unparsable   model.Place
 }
 
 func (s *scanner) lookUp(name string) (string, bool) {
@@ -91,8 +92,8 @@ func (s *scanner) value(value any, path model.Path) {
 		}
 		if parsed, err := parse.Parse(v); err == nil {
 			s.node(parsed.Root, model.VariableUse{Path: path, Raw: v}, map[string]bool{})
-		} else if s.unparsable == nil {
-			s.unparsable = path
+		} else if s.unparsable.Path == nil {
+			s.unparsable = model.Place{Path: path, Text: firstUnparsable(v)}
 		}
 	case []any:
 		for i, item := range v {
@@ -104,6 +105,17 @@ func (s *scanner) value(value any, path model.Path) {
 			s.value(v[key], path.With(key))
 		}
 	}
+}
+
+var expression = regexp.MustCompile(`\$+\{(?:[^{}\n]|\{[^{}\n]*\})*\}?`)
+
+func firstUnparsable(text string) string {
+	for _, one := range expression.FindAllString(text, -1) {
+		if _, err := parse.Parse(one); err != nil {
+			return one
+		}
+	}
+	return ""
 }
 
 func (s *scanner) node(node parse.Node, use model.VariableUse, seen map[string]bool) {

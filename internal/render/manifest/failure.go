@@ -22,6 +22,8 @@ type Failure struct {
 	Line, Column int
 	// Path without File is a field of the Flux object.
 	Path model.Path
+	// Text narrows Path to a part of the field.
+	Text string
 	// Values is the values key at fault.
 	Values model.Path
 	// holder is the object of Path, where that is not the one being rendered. It is not cached.

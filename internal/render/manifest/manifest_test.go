@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/source"
 )
@@ -100,12 +101,6 @@ func TestCRDs(t *testing.T) {
 	}
 }
 
-func TestDataAsTheServerStoresIt(t *testing.T) {
-	wantJSON(t, Data(parsed(t, "{kind: Secret, data: {a: b25l, b: b25l}, stringData: {b: two}}")),
-		`{"a":{"Text":"one","Path":["data","a"]},"b":{"Text":"two","Path":["stringData","b"]}}`)
-	wantJSON(t, Data(parsed(t, "{kind: ConfigMap, data: {a: b25l}}"))["a"].Text, `"b25l"`)
-}
-
 func TestWithMetadataLeavesItsInputAlone(t *testing.T) {
 	fields := parsed(t, "metadata: {labels: {a: old, b: kept}}")
 	wantJSON(t, WithMetadata(fields, map[string]string{"a": "new"}, map[string]string{"c": "d"}), `{"metadata":{"annotations":{"c":"d"},"labels":{"a":"new","b":"kept"}}}`)
@@ -121,7 +116,7 @@ func TestDecrypt(t *testing.T) {
 		"clear": "clear", cipher: Encrypted, "data: " + cipher + signed: Encrypted, "password: " + cipher + signed: `{"password":"` + Encrypted + `"}`,
 	} {
 		plain, encrypted := Decrypt(parsed(t, "{kind: Secret, data: {key: "+base64.StdEncoding.EncodeToString([]byte(content))+"}}"))
-		if got := Data(plain)["key"].Text; got != want || encrypted == (content == "clear") {
+		if got := cluster.Data(plain)["key"].Text; got != want || encrypted == (content == "clear") {
 			t.Errorf("%s: got %q, %t", content, got, encrypted)
 		}
 	}

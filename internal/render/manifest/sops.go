@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -29,7 +30,7 @@ func Decrypt(fields map[string]any) (plain map[string]any, encrypted bool) {
 		return fields, false
 	}
 	data := map[string]any{}
-	for key, entry := range Data(fields) {
+	for key, entry := range cluster.Data(fields) {
 		if entry.Path[0] != "data" {
 			continue
 		}

@@ -4,7 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [workloads]
+#   needs: [odd_quantities, workloads]
 package gitlint.rules.admission["pod-cannot-start"]
 
 import data.gitlint.lib
@@ -35,7 +35,7 @@ findings contains finding if {
 	limit := container.limits.memory
 	limit.value > 0
 	limit.value < 6 * lib.mebibyte
-	not _in_thousandths(limit)
+	not [container.object, lib.resource_path(container, "limits", "memory")] in _in_thousandths
 
 	cause := $"has a memory limit of {lib.amount_text(limit)}, and the runtime needs about 6Mi to create it"
 	finding := object.union(_about(container, cause), {
@@ -44,10 +44,10 @@ findings contains finding if {
 	})
 }
 
-# resources-invalid reports this one.
-_in_thousandths(limit) if {
-	endswith(limit.text, "m")
-	limit.value < lib.mebibyte
+# resources-invalid reports these.
+_in_thousandths contains [odd.object, odd.path] if {
+	some odd in input.odd_quantities
+	odd.amount.value < lib.mebibyte
 }
 
 _about(container, cause) := {

@@ -11,6 +11,7 @@ findings contains finding if {
 	some change in input.internal.crds.folder_changes
 	not change.by_job
 	names := _skipped(change)
+	names != []
 	which := $"{_some(names)} in its crds folder"
 
 	finding := {

@@ -4,7 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: warning
-#   needs: [hook_containers, hook_jobs, hook_minimum, idle_patches, release_actions]
+#   needs: [hook_containers, hook_jobs, hook_minimum, idle_patches, release_actions, workloads]
 package gitlint.rules.hooks["patch-matches-nothing"]
 
 import data.gitlint.lib

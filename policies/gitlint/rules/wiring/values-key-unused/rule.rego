@@ -4,8 +4,10 @@
 # entrypoint: true
 # custom:
 #   severity: warning
-#   needs: [unused_values, values]
+#   needs: [limit_changes, unused_values, values]
 package gitlint.rules.wiring["values-key-unused"]
+
+import data.gitlint.rules.changes["limit-lowered"] as lowered
 
 findings contains finding if {
 	some unused in input.unused_values
@@ -28,7 +30,14 @@ _severity(unused) := "error" if {
 	some typo in input.internal.values.added_typos
 	typo.release == unused.release
 	typo.values == unused.values
+	not unused.release in _blocked
 } else := "warning"
+
+# Where the typo loses a memory limit, that finding blocks, and this one only explains it.
+_blocked contains input.objects[finding.object].owner.key if {
+	some finding in lowered.findings
+	finding.severity == "error"
+}
 
 _advice(unused) := {"hint": $"; did you mean {unused.meant}?", "help": $"write {unused.meant}, or remove the key"} if {
 	unused.meant
