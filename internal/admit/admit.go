@@ -135,7 +135,7 @@ func (c *check) answer(ctx context.Context, object *model.Object) answer {
 
 func (c *check) submit(object *model.Object) submission {
 	s := submission{Object: object, method: c.methodOf(object.Owner), digest: cache.Digest(object.Manifest)}
-	s.sent = sent{manifest: object.Manifest, byFlux: s.method == model.ByFlux, variablesPending: c.Cluster.Fragment || c.refused[object] != nil}
+	s.sent = sent{manifest: object.Manifest, byFlux: s.method == model.ByFlux, variablesPending: c.VariablesPending() || c.refused[object] != nil}
 	if c.base != nil && isUpdated(object) {
 		if before := c.base.Find(object.Group(), object.Kind, object.Namespace, object.Name); before != nil && isUpdated(before) {
 			s.before = before

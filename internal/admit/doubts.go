@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -84,16 +85,32 @@ func (c *check) faults(ctx context.Context, s submission, from source, problems 
 				continue
 			}
 		}
-		if c.isReported(s, problem) || restsOnUnknownValues(s, problem, value) {
+		if c.isReported(s, problem) || restsOnUnknownValues(s, problem, value) || isOperatorsKind(s, from, problem, value) {
 			continue
 		}
 		fault := model.Fault{Object: s.Object, Problem: problem, Method: s.method, Doubt: c.doubt(s, from, problem, written, problems)}
 		if fault.Doubt == "" && !hasLike(older, problem) {
 			fault.Doubt = "the cluster is older than the " + c.Cluster.Kube.Text + " that gitlint assumed (set kubeVersion)"
 		}
+		fault.Widespread = from.origin == fromCatalogue && c.isWidespread(s.Object, problem)
 		faults = append(faults, masked(fault))
 	}
 	return faults, nil
+}
+
+// isWidespread reports whether an unknown field is like no other, and several objects have it already.
+func (c *check) isWidespread(object *model.Object, problem model.Problem) bool {
+	const several = 3
+	if problem.Kind != model.UnknownField || problem.Meant != "" || problem.Belongs != nil {
+		return false
+	}
+	users := 0
+	for _, other := range cmp.Or(c.base, c.Index).OfKind(object.Group(), object.Kind) {
+		if _, has := problem.Path.Get(other.Manifest); has {
+			users++
+		}
+	}
+	return users >= several
 }
 
 // isReported is true where the render has already stopped at this field.
@@ -103,6 +120,12 @@ func (c *check) isReported(s submission, problem model.Problem) bool {
 	}) || c.Cluster.Flux.StrictSubstitution && slices.ContainsFunc(s.Variables, func(use model.VariableUse) bool {
 		return use.Undefined && related(use.Path, problem.Path)
 	})
+}
+
+// isOperatorsKind is true for the kinds that Flux Operator adds to the CRDs of alerts and receivers as it installs them.
+func isOperatorsKind(s submission, from source, problem model.Problem, value any) bool {
+	return from.origin == fromFlux && (s.Kind == "Alert" || s.Kind == "Receiver") && problem.Kind == model.Unsupported && lastKey(problem.Path) == "kind" &&
+		slices.Contains([]any{"FluxInstance", "ResourceSet", "ResourceSetInputProvider"}, value)
 }
 
 // restsOnUnknownValues is true for what a chart makes of a value that is missing, or of a

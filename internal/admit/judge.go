@@ -105,21 +105,28 @@ func judge(ctx context.Context, k kind, s sent) ([]model.Problem, error) {
 // withoutConsequences drops the refusals that only follow from another.
 func withoutConsequences(problems []model.Problem, manifest map[string]any) []model.Problem {
 	return slices.DeleteFunc(slices.Clone(problems), func(effect model.Problem) bool {
-		return slices.ContainsFunc(problems, func(cause model.Problem) bool {
+		return mountsRefusedVolume(effect, manifest) || slices.ContainsFunc(problems, func(cause model.Problem) bool {
 			switch {
 			case cause.Kind == model.UnknownField || isSame(cause, effect):
 				return false
-			case effect.Kind == model.NotFound: // The server forgets a volume that it refuses.
-				wanted, _ := effect.Path.Get(manifest)
-				at := slices.Index(cause.Path, any("volumes"))
-				volume, _ := cause.Path[:min(at+2, len(cause.Path))].Get(manifest)
-				return at >= 0 && wanted == model.Text(volume, "name")
 			case lastKey(effect.Path) == "selector":
 				return effect.Kind == model.Invalid && len(cause.Path) > len(effect.Path) && cause.Path.HasPrefix(effect.Path)
 			}
 			return cause.Kind == model.Missing && lastKey(cause.Path) == "selector" && mentions(effect.Detail, "selector")
 		})
 	})
+}
+
+// mountsRefusedVolume is true where a volume is not found only because the server forgets one that it refuses.
+func mountsRefusedVolume(problem model.Problem, manifest map[string]any) bool {
+	const belowPod = 5 // containers[i].volumeMounts[j].name
+	depth := len(problem.Path) - belowPod
+	if problem.Kind != model.NotFound || depth < 0 || problem.Path[depth+2] != "volumeMounts" && problem.Path[depth+2] != "volumeDevices" {
+		return false
+	}
+	wanted, _ := problem.Path.Get(manifest)
+	pod, _ := problem.Path[:depth].Get(manifest)
+	return slices.ContainsFunc(model.List(pod, "volumes"), func(volume any) bool { return wanted == model.Text(volume, "name") })
 }
 
 // misfits are the inspection's problems, with what Flux and the server make of each.

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -23,6 +24,8 @@ type Index struct {
 	named map[ID][]Provider
 	// names lists the names of named, by kind.
 	names map[schema.GroupKind][]string
+
+	variablesPending func() bool
 }
 
 // New indexes a cluster's objects and externals.
@@ -34,6 +37,7 @@ func New(cluster *model.Cluster) *Index {
 		externals: map[*model.Object]bool{}, scopes: map[schema.GroupKind]bool{},
 		named: make(map[ID][]Provider, size), names: map[schema.GroupKind][]string{},
 	}
+	x.variablesPending = sync.OnceValue(func() bool { return cluster.Fragment || x.addsPostBuild() })
 	for _, object := range cluster.Objects {
 		x.Add(object)
 	}

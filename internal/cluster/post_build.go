@@ -18,15 +18,17 @@ var mutatingPolicies = []ID{
 	{Group: "mutations.gatekeeper.sh", Kind: "ModifySet"},
 }
 
-// PostBuildMutators lists the policies and webhooks that may give a Kustomization variables which
-// Git does not show.
-func (x *Index) PostBuildMutators() []*model.Object {
-	var found []*model.Object
+// VariablesPending reports whether something that gitlint does not see may still replace a ${NAME}: the
+// parent of a fragment, or a policy or webhook that gives Kustomizations a postBuild. The first answer
+// is kept, so the index must be whole.
+func (x *Index) VariablesPending() bool { return x.variablesPending() }
+
+func (x *Index) addsPostBuild() bool {
 	for _, kind := range mutatingPolicies {
 		for _, policy := range x.OfKind(kind.Group, kind.Kind) {
 			validatesOnly := kind.Group == "kyverno.io" && !model.Mentions(policy.Manifest["spec"], "mutate")
 			if model.Mentions(policy.Manifest["spec"], "postBuild") && !validatesOnly {
-				found = append(found, policy)
+				return true
 			}
 		}
 	}
@@ -34,8 +36,15 @@ func (x *Index) PostBuildMutators() []*model.Object {
 		if slices.ContainsFunc(model.List(configuration.Manifest, "webhooks"), func(webhook any) bool {
 			return model.Mentions(model.List(webhook, "rules"), model.KustomizeGroup)
 		}) {
-			found = append(found, configuration)
+			return true
 		}
 	}
-	return found
+	// Any unrendered chart could hold such a webhook. Only one whose name says so counts.
+	return slices.ContainsFunc(x.Cluster.Owners, func(owner *model.Owner) bool {
+		if owner.Rendered || owner.Release == nil {
+			return false
+		}
+		name := owner.Name + " " + owner.Release.Chart.Name
+		return model.Mentions(name, "mutat", "webhook") && model.Mentions(name, "kustomiz", "substitut", "postbuild")
+	})
 }

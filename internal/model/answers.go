@@ -17,6 +17,8 @@ type Fault struct {
 	Method ApplyMethod
 	// Doubt says in which state of the cluster the problem does not arise, where there is one.
 	Doubt string
+	// Widespread is true for a field that a catalogue lacks and several objects have, so the catalogue is likely old.
+	Widespread bool
 }
 
 // Problem is a field that the API server refuses or drops. It follows from an object's content alone.

@@ -67,7 +67,7 @@ func pulling(f *input.Facts) []*input.Container {
 		name := container.Image[strings.LastIndexByte(container.Image, '/')+1:]
 		// An operator may add a tag to a bare name, and Istio's injector replaces "auto".
 		completed := !strings.Contains(name, ":") && (!container.Pod.BuiltIn() || container.Image == "auto")
-		settled, err := container.ParseImage(f.Cluster.Fragment)
+		settled, err := container.ParseImage(f.VariablesPending())
 		if settled && err == nil && !completed && container.Spec.ImagePullPolicy != corev1.PullNever {
 			containers = append(containers, container)
 		}

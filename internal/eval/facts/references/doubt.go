@@ -47,6 +47,9 @@ func (r *resolver) doubtAbout(reference cluster.Reference, answer cluster.Answer
 		waits := owner.Object == reference.From && reference.Role != cluster.RoleHealth && reference.Role != cluster.RoleValues
 		if !waits && !cluster.SeldomMakes(owner, to) && (to.Kind != "Namespace" || !runsIn(owner, to.Name)) {
 			d.add(max(couldExist, resemblance(to.Name, namesOf(owner)...)), owner.Object)
+			if owner.Release != nil && cluster.IsFluxGroup(to.Group) { // The chart sets Flux up, and knows this name.
+				d.level = max(d.level, mayWellExist)
+			}
 		}
 	}
 	if r.FromBootstrap(to) {

@@ -37,6 +37,7 @@ type Fault struct {
 	OnUpdate       bool              `json:"on_update"`
 	Method         model.ApplyMethod `json:"method"`
 	Doubt          string            `json:"doubt,omitempty"`
+	Widespread     bool              `json:"widespread"`
 	Meant          string            `json:"meant,omitempty"`
 	// Belongs spells the mapping in which a misplaced field would be known.
 	Belongs string `json:"belongs,omitempty"`
@@ -84,7 +85,7 @@ func faultOf(key string, f model.Fault) Fault {
 	manifest := f.Object.Manifest
 	fault := Fault{
 		Object: key, Path: f.Path, Field: fieldName(manifest, f.Path), Kind: f.Kind, Detail: f.Detail, Rule: f.Rule, Dropped: f.Dropped,
-		ServerSideOnly: f.ServerSideOnly, OnUpdate: f.OnUpdate, Method: f.Method, Doubt: f.Doubt, Meant: f.Meant,
+		ServerSideOnly: f.ServerSideOnly, OnUpdate: f.OnUpdate, Method: f.Method, Doubt: f.Doubt, Widespread: f.Widespread, Meant: f.Meant,
 	}
 	if f.Kind != model.UnknownField {
 		return fault

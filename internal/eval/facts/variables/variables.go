@@ -65,7 +65,7 @@ func Build(_ context.Context, source *input.Source) (Facts, error) {
 			}
 		}
 	}
-	return Facts{Kept: f.kept, Mutated: len(source.Facts.PostBuildMutators()) > 0}, nil
+	return Facts{Kept: f.kept, Mutated: source.Facts.VariablesPending()}, nil
 }
 
 func definers(c *model.Cluster) map[string]*model.Owner {

@@ -48,7 +48,7 @@ func Build(_ context.Context, source *input.Source) (Facts, error) {
 		if !pod.BuiltIn() || f.IsRepeat(object) || object.Phase == model.Upgrade && exists(model.Install) {
 			continue
 		}
-		facts.addStart(pod, f.Cluster.Fragment)
+		facts.addStart(pod, f.VariablesPending())
 		switch replicas := replicasOf(object); {
 		case object.Hook != nil:
 		case object.Is("batch", "Job"):

@@ -29,7 +29,9 @@ findings contains finding if {
 	}
 }
 
-_severity(fault) := "warning" if {
+_severity(fault) := "info" if {
+	fault.widespread
+} else := "warning" if {
 	fault.doubt
 } else := "warning" if {
 	_depends_on_method(fault)

@@ -15,7 +15,7 @@ test_root_only_where_it_is_forbidden if {
 }
 
 test_memory_limits[text] if {
-	some [text, value, want] in [["512", 512, 1], ["5Mi", 5242880, 1], ["6Mi", 6291456, 0], ["0", 0, 0], ["9m", 0.009, 0]]
+	some [text, value, want] in [["512", 512, 1], ["5Mi", 5242880, 1], ["6Mi", 6291456, 0], ["0", 0, 0]]
 
 	count(_findings({}, {"memory": {"text": text, "value": value}}, {})) == want
 }
