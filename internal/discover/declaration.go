@@ -28,15 +28,15 @@ func (d declaration) object() *model.Object {
 }
 
 var (
-	separator = regexp.MustCompile(`(?m)^---`)
-	variable  = regexp.MustCompile(`\$\{[^}]*\}|<<.*?>>`)
-	// A controller's CRD or Deployment mentions the kinds too, and is slow to parse.
-	otherKind = regexp.MustCompile(`(?m)^kind: *(CustomResourceDefinition|Deployment|ClusterRole|ConfigMap|HelmRelease)\b`)
+	variable = regexp.MustCompile(`\$\{[^}]*\}|<<.*?>>`)
+	// A controller's CRD or Deployment mentions the kinds too, and is slow to parse. A pattern that
+	// starts with a fixed text is searched many times faster than one that starts with ^.
+	otherKind = regexp.MustCompile(`\nkind: *(CustomResourceDefinition|Deployment|ClusterRole|ConfigMap|HelmRelease)\b`)
 )
 
 func (f *fileScan) readDeclarations(file string, data []byte) {
-	for _, text := range separator.Split(string(data), -1) {
-		if !strings.Contains(text, "fluxcd.") || otherKind.MatchString(text) {
+	for _, text := range strings.Split(strings.TrimPrefix(string(data), "---"), "\n---") {
+		if !strings.Contains(text, "fluxcd.") || otherKind.MatchString("\n"+text) {
 			continue
 		}
 		parsed, err := yamlpos.Parse([]byte(text))

@@ -136,7 +136,7 @@ func scanFile(name string, data []byte) fileScan {
 	found := fileScan{isManifest: has("apiVersion") && (has("\nkind:") || kindField.Match(data))}
 	declares := has(model.KustomizeGroup+"/v") || has("FluxInstance") || has("ArtifactGenerator") || has("ResourceSet")
 	// A Flux Kustomization is often saved under kustomize's file name, where no folder is built.
-	if kustomization.IsFile(name) && !fluxKind.Match(data) {
+	if kustomization.IsFile(name) && (!declares || !fluxKind.Match(data)) {
 		k, complete := kustomization.Parse(data)
 		if !complete {
 			k.Kind = broken
