@@ -34,10 +34,28 @@ linters:
           allow: [$gostd]
         foundations:
           list-mode: lax
-          files: ["**/internal/cache/**", "**/internal/fluxapi/*.go", "**/internal/git/**", "**/internal/kube/**", "**/internal/kustomization/**", "**/internal/templates/**", "**/internal/tree/**", "**/internal/yamlpos/**", "!$test"]
+          files:
+            - "**/internal/ballast/**"
+            - "**/internal/cache/**"
+            - "**/internal/cluster/**"
+            - "**/internal/fluxapi/*.go"
+            - "**/internal/git/**"
+            - "**/internal/kube/**"
+            - "**/internal/kustomization/**"
+            - "**/internal/memo/**"
+            - "**/internal/secret/**"
+            - "**/internal/templates/**"
+            - "**/internal/tree/**"
+            - "**/internal/worker/**"
+            - "**/internal/yamlpos/**"
+            - "!$test"
           deny:
-            - {pkg: github.com/gitlint/gitlint/internal/, desc: a foundation imports only model, tree and yamlpos}
+            - {pkg: github.com/gitlint/gitlint/internal/, desc: a foundation imports only model and other foundations}
           allow:
+            - github.com/gitlint/gitlint/internal/ballast
+            - github.com/gitlint/gitlint/internal/cache
+            - github.com/gitlint/gitlint/internal/cluster
+            - github.com/gitlint/gitlint/internal/kube
             - github.com/gitlint/gitlint/internal/yamlpos
             - github.com/gitlint/gitlint/internal/model
             - github.com/gitlint/gitlint/internal/tree

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -26,6 +25,7 @@ import (
 var (
 	clusters = flag.Int("clusters", 4, "clusters of the benchmark's fleet")
 	apps     = flag.Int("apps", 50, "apps in each cluster")
+	patches  = flag.Int("patches", 100, "patches in one build of each cluster")
 )
 
 type bench struct {
@@ -36,7 +36,7 @@ type bench struct {
 // BenchmarkFleet times the real binary, and `flux build` with `helm template` where they are installed.
 func BenchmarkFleet(b *testing.B) {
 	server := sourcetest.New(b)
-	f := bench{fleettest.Fleet{Clusters: *clusters, Apps: *apps, URL: server.URL}, b.TempDir(), b.TempDir(), filepath.Join(b.TempDir(), "gitlint")}
+	f := bench{fleettest.Fleet{Clusters: *clusters, Apps: *apps, Patches: *patches, URL: server.URL}, b.TempDir(), b.TempDir(), filepath.Join(b.TempDir(), "gitlint")}
 	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", f.binary, ".").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
@@ -72,7 +72,7 @@ func BenchmarkFleet(b *testing.B) {
 func (f bench) lint(b *testing.B, cache string) {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), f.binary, "-C", f.repo, "clusters", "--format=json", "--fail-on=never", "--cache-dir", cache)
-	out, err := cmd.Output()
+	out, peakMiB, err := outputAndPeak(cmd)
 	var report struct {
 		Findings []model.Finding
 		Coverage model.Coverage
@@ -80,9 +80,7 @@ func (f bench) lint(b *testing.B, cache string) {
 	if err != nil || json.Unmarshal(out, &report) != nil || len(report.Findings) != f.Refused() || report.Coverage.HelmReleases.Rendered != f.Clusters*f.Apps {
 		b.Fatalf("a wrong result (%v): %.2000s", err, out)
 	}
-	if usage, known := cmd.ProcessState.SysUsage().(*syscall.Rusage); known {
-		b.ReportMetric(float64(usage.Maxrss>>10), "peak-MiB")
-	}
+	b.ReportMetric(peakMiB, "peak-MiB")
 }
 
 func (f bench) peers(b *testing.B) {

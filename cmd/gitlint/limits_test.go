@@ -12,7 +12,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -103,7 +102,7 @@ func (r refusal) write(tb testing.TB) string {
 }
 
 // check runs gitlint under a cap of 3 GiB and two minutes, and gives its peak memory.
-func (r refusal) check(tb testing.TB, dir string) (peakMiB int64) {
+func (r refusal) check(tb testing.TB, dir string) (peakMiB float64) {
 	tb.Helper()
 	ctx, cancel := context.WithTimeout(tb.Context(), 2*time.Minute)
 	defer cancel()
@@ -114,7 +113,7 @@ func (r refusal) check(tb testing.TB, dir string) (peakMiB int64) {
 	}
 	command := exec.CommandContext(ctx, "sh", args...)
 	command.Dir, command.Env = dir, []string{"BE_GITLINT=1", "PATH=" + os.Getenv("PATH")}
-	out, runErr := command.Output()
+	out, peakMiB, runErr := outputAndPeak(command)
 	var report struct {
 		Findings []model.Finding
 		Coverage model.Coverage
@@ -126,8 +125,7 @@ func (r refusal) check(tb testing.TB, dir string) (peakMiB int64) {
 	if !named || report.Coverage.HelmReleases.Rendered != 1 {
 		tb.Fatalf("want a refusal that says %q, and the example's release checked: %.2000s", r.says, out)
 	}
-	usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
-	return usage.Maxrss >> 10
+	return peakMiB
 }
 
 // memoryCap is empty under the race detector, which maps far more than it uses.
@@ -149,7 +147,7 @@ func BenchmarkRefusal(b *testing.B) {
 		b.Run(r.name, func(b *testing.B) {
 			dir := r.write(b)
 			for b.Loop() {
-				b.ReportMetric(float64(r.check(b, dir)), "peak-MiB")
+				b.ReportMetric(r.check(b, dir), "peak-MiB")
 			}
 		})
 	}

@@ -11,6 +11,8 @@ import (
 // has a Deployment that its quota refuses.
 type Fleet struct {
 	Clusters, Apps int
+	// Patches, unless 0, gives each cluster one more Kustomization, which patches that many ConfigMaps one by one.
+	Patches int
 	// URL is that of the Helm repository that serves the charts.
 	URL string
 }
@@ -38,9 +40,31 @@ func (f Fleet) Files() map[string]string {
 			fmt.Fprintf(&apps, kustomization, fmt.Sprint("app", app), fmt.Sprintf("apps/app%d/%s", app, Environment(cluster)))
 			fmt.Fprintf(&apps, "  postBuild:\n    substitute: {CLUSTER: c%d}\n", cluster)
 		}
+		if f.Patches > 0 {
+			fmt.Fprintf(&apps, kustomization, "settings", "settings/"+Environment(cluster))
+		}
 		files[dir+"/apps.yaml"] = apps.String()
 	}
+	if f.Patches > 0 {
+		f.addSettings(files)
+	}
 	return files
+}
+
+func (f Fleet) addSettings(files map[string]string) {
+	const setting = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: setting%d, namespace: flux-system}\ndata: {site: %s}\n"
+	var base, patches strings.Builder
+	for i := range f.Patches {
+		fmt.Fprintf(&base, setting, i, "any")
+		fmt.Fprintf(&patches, "  - path: setting%d.yaml\n", i)
+		for cluster := range 2 {
+			files[fmt.Sprintf("settings/%s/setting%d.yaml", Environment(cluster), i)] = fmt.Sprintf(setting, i, Environment(cluster))
+		}
+	}
+	files["settings/base.yaml"] = base.String()
+	for cluster := range 2 {
+		files["settings/"+Environment(cluster)+"/kustomization.yaml"] = "resources: [../base.yaml]\npatches:\n" + patches.String()
+	}
 }
 
 func (f Fleet) addApp(files map[string]string, app int) {
