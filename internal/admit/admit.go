@@ -15,6 +15,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/kube"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -124,6 +125,8 @@ func (c *check) answer(ctx context.Context, object *model.Object) answer {
 		}}}}
 	case s.sent.isUnsettled(object.APIVersion + object.Kind):
 		return answer{unvalidated: true}
+	case kube.Lookup(object.APIVersion, object.Kind, c.Cluster.Kube.Minor).RemovedIn > 0:
+		return answer{} // The server reads no further than its version.
 	}
 	a, err := c.judged(ctx, s)
 	if err != nil {

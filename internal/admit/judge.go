@@ -195,7 +195,13 @@ func judgeUpdate(ctx context.Context, k kind, old, now sent, clientSide bool) ([
 			kept = append(kept, problem)
 		}
 	}
-	return distinct(kept, after.manifest), nil
+	// What else is wrong with the update of a field that cannot change follows from that.
+	all := distinct(kept, after.manifest)
+	return slices.DeleteFunc(slices.Clone(all), func(effect model.Problem) bool {
+		return effect.Kind != model.Immutable && slices.ContainsFunc(all, func(cause model.Problem) bool {
+			return cause.Kind == model.Immutable && slices.ContainsFunc(cause.Changes, func(change model.Path) bool { return related(change, effect.Path) })
+		})
+	}), nil
 }
 
 // hides reports whether a difference may come from a value that is not known.

@@ -29,7 +29,7 @@ func TestListsAreThoseOfClientGo(t *testing.T) {
 		if def.Map == nil || strings.HasSuffix(def.Name, "Status") {
 			continue
 		}
-		for _, field := range def.Map.Fields {
+		for _, field := range def.Fields {
 			if items := field.Type.Inlined.List; items != nil && items.ElementRelationship == smd.Associative {
 				rows = append(rows, def.Name+"."+field.Name+keysOf(typed.Schema(), items)+"\n")
 			}
@@ -49,7 +49,7 @@ func keysOf(schema *smd.Schema, items *smd.List) (columns string) {
 	item, _ := schema.Resolve(items.ElementType)
 	for _, key := range items.Keys {
 		columns += "\t" + key
-		if field, _ := item.Map.FindField(key); field.Default != nil {
+		if field, _ := item.FindField(key); field.Default != nil {
 			columns += fmt.Sprint("=", field.Default)
 		}
 	}

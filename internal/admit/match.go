@@ -161,14 +161,14 @@ func (c *check) readMutators() []mutator {
 			if named := model.List(webhook, "rules"); len(named) > 0 {
 				criteria["resourceRules"] = named
 				if decoded, err := decode[admissionv1.MatchResources](criteria); err == nil {
-					all = append(all, mutator{object.Ref.String(), decoded})
+					all = append(all, mutator{object.String(), decoded})
 				}
 			}
 		}
 	}
 	for _, object := range c.OfKind(admissionGroup, "MutatingAdmissionPolicy") {
 		if decoded, err := decode[admissionv1.MatchResources](model.Map(object.Manifest, "spec", "matchConstraints")); err == nil && len(decoded.ResourceRules) > 0 {
-			all = append(all, mutator{object.Ref.String(), decoded})
+			all = append(all, mutator{object.String(), decoded})
 		}
 	}
 	return all

@@ -62,7 +62,7 @@ func (r *Result) Markdown(w io.Writer, limit int) error {
 		left = append(left, "the difference of "+count(objectsLeft, "object"))
 	}
 	if len(left) > 0 {
-		fmt.Fprintf(c, "\nLeft out for want of room: %s. `gitlint diff` shows the rest.\n", strings.Join(left, ", and "))
+		fmt.Fprintf(&c.Builder, "\nLeft out for want of room: %s. `gitlint diff` shows the rest.\n", strings.Join(left, ", and "))
 	}
 	_, err := io.WriteString(w, c.String())
 	return err

@@ -20,7 +20,7 @@ type rule struct {
 	model.Rule
 	// findings is nil for a rule that Go reports.
 	findings ast.Ref
-	// unjudged is the set of checks that a built-in rule could not make. Most rules define none.
+	// unjudged is the set of checks that a built-in rule could not make, each a list that starts with an object's key.
 	unjudged ast.Ref
 	// types names the options that shape facts.
 	types map[string]input.OptionType

@@ -123,7 +123,7 @@ func newConftestOrder(objects []*model.Object, options map[string]any) (*conftes
 		if err != nil {
 			return nil, fmt.Errorf("encode %s: %w", object.Ref, err)
 		}
-		o.Objects = append(o.Objects, conftestObject{object.Ref.String(), cmp.Or(object.File, object.Template), data})
+		o.Objects = append(o.Objects, conftestObject{object.String(), cmp.Or(object.File, object.Template), data})
 	}
 	return o, nil
 }

@@ -117,8 +117,8 @@ func (e *Engine) CheckOption(name, option string, value any) error {
 type Result struct {
 	// Verdicts are in a fixed order.
 	Verdicts []model.Verdict
-	// Unjudged counts the checks that could not be made.
-	Unjudged int
+	// Unjudged has the object of each check that could not be made.
+	Unjudged []*model.Object
 }
 
 // Judge runs every rule that is not switched off and whose needs are met.
@@ -193,7 +193,10 @@ func (s *session) judge(ctx context.Context, rules []rule, source *input.Source)
 		if err == nil && r.unjudged != nil {
 			var unjudged ast.Value
 			unjudged, err = s.value(ctx, r.unjudged)
-			result.Unjudged += len(members(unjudged))
+			for _, check := range members(unjudged) {
+				key, _ := check.Get(ast.InternedTerm(0)).Value.(ast.String)
+				result.Unjudged = append(result.Unjudged, source.Facts.Object(string(key)))
+			}
 		}
 		if err != nil {
 			return Result{}, r.blame(err, source.Cluster.Name)

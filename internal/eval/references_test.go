@@ -75,7 +75,7 @@ func runReferenceCases(t *testing.T, cases map[string]referenceCase) {
 					got = append(got, fmt.Sprint(verdict.Severity, " ", verdict.Message))
 				}
 			}
-			if got == nil && result.Unjudged > 0 {
+			if got == nil && len(result.Unjudged) > 0 {
 				got = []string{"unjudged"}
 			}
 			if !slices.EqualFunc(got, test.want, func(found, wanted string) bool {

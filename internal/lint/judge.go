@@ -71,7 +71,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		return o, err
 	}
 	verdicts := result.Verdicts
-	o.Coverage.Unjudged = result.Unjudged
+	o.Coverage.Unjudged = len(slices.DeleteFunc(result.Unjudged, func(object *model.Object) bool { return !s.scope.has(object) }))
 	if s.Base.Cluster != nil {
 		if verdicts, err = v.compare(ctx, s, verdicts, idle, &o); err != nil {
 			return o, err

@@ -42,7 +42,7 @@ func misbehave(how *string, ask func(int) *string) *outcome {
 			hoard = [][]byte{make([]byte, 1<<20)}
 		}
 	case "recurse":
-		recurse(0)
+		return &outcome{recurse(0), ""}
 	case "panic":
 		panic("lost")
 	case "print":

@@ -119,7 +119,7 @@ func (r reader) order(ctx context.Context, object *model.Object, crds []*model.O
 		}
 		return Unordered{Cause: "switched-off", Provider: part}, nil
 	case !slices.ContainsFunc(crds, func(crd *model.Object) bool { return !isLateTemplate(crd, object) }):
-		return Unordered{Cause: "own-template", Provider: owner.Ref.String()}, nil
+		return Unordered{Cause: "own-template", Provider: owner.String()}, nil
 	}
 	return r.looseDependency(owner, crds), nil
 }
@@ -140,7 +140,7 @@ func (r reader) looseDependency(user *model.Owner, crds []*model.Object) (found 
 			if checksHealthOf(parent, provider) {
 				return Unordered{}
 			}
-			found = Unordered{Cause: "loose-dependency", Provider: provider.Ref.String(), Dependency: r.Facts.Key(parent.Object), DependencyName: parent.Ref.String()}
+			found = Unordered{Cause: "loose-dependency", Provider: provider.String(), Dependency: r.Facts.Key(parent.Object), DependencyName: parent.Ref.String()}
 			break
 		}
 	}

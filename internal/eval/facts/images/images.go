@@ -17,8 +17,8 @@ const parallelRequests = 16
 type Facts struct {
 	// Missing has the places in input.containers of those whose image the registry does not have.
 	Missing []int `json:"missing"`
-	// Unanswered lists the images about which their registry said nothing.
-	Unanswered []string `json:"unanswered"`
+	// Unanswered has those about whose image the registry said nothing.
+	Unanswered []int `json:"unanswered"`
 }
 
 // Build asks for each image that the base does not pull already.
@@ -51,7 +51,7 @@ func Build(ctx context.Context, source *input.Source) (Facts, error) {
 		case a.judged:
 			facts.Missing = append(facts.Missing, container.Index)
 		default:
-			facts.Unanswered = append(facts.Unanswered, container.Image)
+			facts.Unanswered = append(facts.Unanswered, container.Index)
 		}
 	}
 	return facts, nil

@@ -164,7 +164,7 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 			break
 		}
 		for _, other := range slices.Sorted(maps.Keys(item.labels)) {
-			if isLabel && item.labels[other] == wanted && (cluster.IsTypo(key, other) || !idle.Operated && !idle.Unknown) {
+			if isLabel && item.labels[other] == wanted && (cluster.IsTypo(key, other) || isNamesakeOf(object)(item) || !idle.Operated && !idle.Unknown) {
 				meant(item, byKey, other+"="+wanted)
 				idle.Path = labelsAt.With(key)
 			}

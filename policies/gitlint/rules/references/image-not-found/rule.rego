@@ -20,4 +20,7 @@ findings contains finding if {
 	}
 }
 
-unjudged contains image if some image in input.internal.images.unanswered
+unjudged contains [container.object, container.image] if {
+	some at in input.internal.images.unanswered
+	container := input.containers[at]
+}

@@ -25,7 +25,7 @@ findings contains finding if {
 	})
 }
 
-unjudged contains idle.object if {
+unjudged contains [idle.object] if {
 	some idle in input.internal.references.selectors
 	idle.unknown
 	not idle.near

@@ -24,6 +24,8 @@ _findings(change) := found if {
 		"unknown": false, "operated": false, "related": [],
 	}
 
-	found := rule.findings with input.internal.references.selectors as [object.union(idle, change)]
-		with input.objects as {"web": {"kind": "Service"}}
+	found := rule.findings with input as {
+		"objects": {"web": {"kind": "Service"}},
+		"internal": {"references": {"selectors": [object.union(idle, change)]}},
+	}
 }

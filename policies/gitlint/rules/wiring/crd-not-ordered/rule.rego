@@ -33,12 +33,12 @@ findings contains finding if {
 	finding := object.union({"object": use.object, "path": ["kind"]}, _verdict(use, input.objects[use.object].kind))
 }
 
-unjudged contains early.object if {
+unjudged contains [early.object] if {
 	some early in _early
 	early.may_be_unrendered
 }
 
-unjudged contains use.object if {
+unjudged contains [use.object] if {
 	some use in input.internal.crds.unordered
 	_unjudged(use)
 }

@@ -39,7 +39,7 @@ test_a_crd_that_is_off_may_come_from_something_unrendered if {
 	_unordered({"cause": "switched-off", "may_be_unrendered": true}) == []
 
 	use := {"object": "first", "cause": "switched-off", "may_be_unrendered": true}
-	rule.unjudged == {"first"} with input as {"internal": {"crds": {"unordered": [use]}}}
+	rule.unjudged == {["first"]} with input as {"internal": {"crds": {"unordered": [use]}}}
 }
 
 _unordered(change) := [finding.severity | some finding in found] if {

@@ -109,7 +109,8 @@ _advice(missing) := advice if {
 	entry := _entries[missing.owner.key][missing.path[2]]
 	entry.near.how == "typo"
 
-	advice := object.union(references.fix(entry), {"hint": $"; did you mean {missing.nearest}?", "help": "correct the name"})
+	words := {"hint": $"; did you mean {missing.nearest}?", "help": "correct the name"}
+	advice := object.union(references.fix(entry), words)
 } else := {"hint": $"; did you mean {missing.nearest}?", "help": "correct the name"} if {
 	missing.nearest
 } else := {"hint": "", "help": "correct or remove the entry, or list a target made outside Git under externals"}

@@ -27,10 +27,10 @@ findings contains finding if {
 }
 
 _severity(unused) := "error" if {
+	not unused.release in _blocked
 	some typo in input.internal.values.added_typos
 	typo.release == unused.release
 	typo.values == unused.values
-	not unused.release in _blocked
 } else := "warning"
 
 # Where the typo loses a memory limit, that finding blocks, and this one only explains it.

@@ -9,7 +9,7 @@ package gitlint.rules.wiring["variable-not-substituted"]
 
 findings contains finding if {
 	some kept in input.internal.variables.kept
-	not kept in unjudged
+	not [kept.at.object, kept.name] in unjudged
 
 	expression := concat("", ["${", kept.name, "}"])
 	advice := _advice(kept)[kept.why]
@@ -21,7 +21,7 @@ findings contains finding if {
 	})
 }
 
-unjudged contains kept if {
+unjudged contains [kept.at.object, kept.name] if {
 	input.internal.variables.mutated
 
 	some kept in input.internal.variables.kept
