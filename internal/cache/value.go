@@ -1,12 +1,14 @@
 package cache
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
@@ -36,7 +38,14 @@ func Decode(data []byte) (any, error) {
 }
 
 // Digest identifies a value by its content.
-func Digest(value any) string { return KeyOf(string(Encode(value))).String() }
+func Digest(value any) string {
+	buffer, _ := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = encode((*buffer)[:0], value)
+	return Key(sha256.Sum256(*buffer)).String()
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func encode(out []byte, value any) []byte {
 	switch v := value.(type) {

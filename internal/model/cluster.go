@@ -158,9 +158,11 @@ type Release struct {
 	ValuesUnknown bool
 	// PostRenderersReachHooks follows from the Flux version and postRenderStrategy.
 	PostRenderersReachHooks bool
-	// RecordBytes is the size of Helm's encoded release record. It is exact within 15% of 1 MiB,
-	// a close estimate above, and an upper bound below.
+	// RecordBytes is the size of Helm's encoded release record. It is exact near 1 MiB, and errs
+	// upwards elsewhere.
 	RecordBytes int
+	// MayPrintMapping is true where the output has PrintedMapping in the clear.
+	MayPrintMapping bool
 }
 
 // Chart names the chart of a release.

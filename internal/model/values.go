@@ -119,3 +119,6 @@ func Mentions(value any, parts ...string) bool {
 	}
 	return false
 }
+
+// PrintedMapping starts what a template prints for a mapping.
+const PrintedMapping = "map["

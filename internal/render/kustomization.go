@@ -11,6 +11,7 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/kube"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
@@ -127,7 +128,7 @@ func fileAndLine(failure *manifest.Failure) string {
 func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kustomizev1.KustomizationSpec, s *substitution) ([]*manifest.Failure, error) {
 	fields := map[string]any(item.Body)
 	if fields, object.Encrypted = manifest.Decrypt(fields); object.Encrypted {
-		object.CipherDigest = manifest.Digest(map[string]any(item.Body))
+		object.CipherDigest = cache.Digest(map[string]any(item.Body))
 	}
 	substituted, uses, failure := s.apply(fields)
 	if failure == nil {

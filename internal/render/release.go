@@ -76,7 +76,7 @@ func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
 	for i, unknown := range rendered.Unknown {
 		out.unknown(unknown.Severity, release.Chart.PickedAt, fmt.Sprint("chart ", release.Chart.Name, " ", i), in.object.String()+": "+unknown.Message, unknown.Help)
 	}
-	release.RecordBytes = rendered.RecordBytes
+	release.RecordBytes, release.MayPrintMapping = rendered.RecordBytes, rendered.MayPrintMapping
 	out.recipe.patches = map[*model.Object][]model.Path{}
 	for i, object := range releaseObjects(declared, rendered) {
 		out.recipe.patches[out.add(object)] = rendered.Objects[i].Patches

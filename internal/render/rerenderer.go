@@ -14,7 +14,6 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
-	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
 // recipe is how an owner was rendered.
@@ -157,9 +156,9 @@ func (w *rerenderer) narrowed(ctx context.Context, request helm.Request, object 
 	if err != nil {
 		return request, err
 	}
-	wanted := manifest.Digest(object.Manifest["spec"])
+	wanted := cache.Digest(object.Manifest["spec"])
 	if slices.ContainsFunc(result.Objects, func(made helm.Object) bool {
-		return model.RefOf(made.Body).Name == object.Name && manifest.Digest(made.Body["spec"]) == wanted
+		return model.RefOf(made.Body).Name == object.Name && cache.Digest(made.Body["spec"]) == wanted
 	}) {
 		return narrow, nil
 	}

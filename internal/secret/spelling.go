@@ -45,7 +45,7 @@ func spellings(value string) []spelling {
 	}
 	var all []spelling
 	add := func(text string, least int, encoded bool) {
-		for _, form := range slices.Compact([]string{text, unescaped(text).text}) {
+		for _, form := range slices.Compact([]string{text, unescapedText(text, func(span) {})}) {
 			if len(form) >= shortest {
 				all = append(all, spelling{value, form, min(least, len(form)), encoded})
 			}

@@ -30,22 +30,30 @@ type view struct {
 
 // unescaped drops a text's padding and reads its escapes, so that all its spellings look the same.
 func unescaped(text string) view {
-	plain, from := make([]byte, 0, len(text)), make([]span, 0, len(text))
+	from := make([]span, 0, len(text))
+	plain := unescapedText(text, func(at span) { from = append(from, at) })
+	return view{plain, from}
+}
+
+// unescapedText tells kept where each byte of its result comes from.
+func unescapedText(text string, kept func(span)) string {
+	plain := make([]byte, 0, len(text))
 	for at := (span{}); at.end < len(text); {
 		at = span{at.end, at.end + 1}
 		meant := text[at.start:at.end]
-		if strings.Contains(escapes, meant) {
+		if strings.IndexByte(escapes, meant[0]) >= 0 {
 			if spelt := escape.FindString(text[at.start:]); spelt != "" {
 				meant, at.end = unescape(spelt), at.start+len(spelt)
 			}
 		}
 		for i := range len(meant) {
 			if strings.IndexByte(padding, meant[i]) < 0 {
-				plain, from = append(plain, meant[i]), append(from, at)
+				plain = append(plain, meant[i])
+				kept(at)
 			}
 		}
 	}
-	return view{string(plain), from}
+	return string(plain)
 }
 
 // unescape gives "" for backslashes that escape nothing.

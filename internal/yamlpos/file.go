@@ -37,7 +37,7 @@ func parse(text string) (*File, error) {
 	for i, top := range tops {
 		file.documents = append(file.documents, &Node{file: file, yaml: top, step: model.Step{Kind: model.DocumentStep, Index: i}})
 	}
-	if mayHold([]byte(text), '&') {
+	if mayHoldAlias([]byte(text)) {
 		for _, document := range file.documents {
 			file.indexAnchors(document)
 		}

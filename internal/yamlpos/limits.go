@@ -2,6 +2,7 @@ package yamlpos
 
 import (
 	"bytes"
+	"iter"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -23,7 +24,7 @@ func CheckLimits(data []byte) *Problem {
 		text, _ := decode(data)
 		data = []byte(text)
 	}
-	if aliased := mayHold(data, '&') && mayHold(data, '*'); !aliased && depthBound(data) <= maxDepth {
+	if !mayHoldAlias(data) && depthBound(data) <= maxDepth {
 		return nil
 	}
 	text, _ := decode(data)
@@ -37,15 +38,31 @@ func CheckLimits(data []byte) *Problem {
 	return nil
 }
 
-// mayHold reports whether the indicator of an anchor or an alias starts a word.
-func mayHold(data []byte, indicator byte) bool {
-	for at := 0; ; at++ {
-		skip := bytes.IndexByte(data[at:], indicator)
-		if at += skip; skip < 0 || at+1 == len(data) {
-			return false
-		}
-		if inName(data[at+1]) && (at == 0 || !inName(data[at-1])) {
+// mayHoldAlias reports whether one name follows the indicators of both an anchor and an alias.
+func mayHoldAlias(data []byte) bool {
+	anchors := map[string]bool{}
+	for name := range namesAfter(data, '&') {
+		anchors[string(name)] = true
+	}
+	for name := range namesAfter(data, '*') {
+		if anchors[string(name)] {
 			return true
+		}
+	}
+	return false
+}
+
+func namesAfter(data []byte, indicator byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		_, rest, found := bytes.Cut(data, []byte{indicator})
+		for ; found; _, rest, found = bytes.Cut(rest, []byte{indicator}) {
+			end := 0
+			for end < len(rest) && inName(rest[end]) {
+				end++
+			}
+			if end > 0 && !yield(rest[:end]) {
+				return
+			}
 		}
 	}
 }

@@ -33,8 +33,6 @@ type document struct {
 type crdSpec struct {
 	document
 	schemas memo.Parts
-	// compressed is its size in a release record, or 0 until that is needed.
-	compressed int
 }
 
 // parse reads a text as the post-renderers do, or, if loose, as Helm does without them.

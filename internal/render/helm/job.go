@@ -87,6 +87,7 @@ func (j *job) renderPhases() error {
 	j.result.Objects, j.result.Idle = append(crds, j.merge(install, last)...), idleInBoth(install.idle, last.idle)
 	if j.Only == "" {
 		j.result.RecordBytes = j.recordBytes(last.texts)
+		j.result.MayPrintMapping = slices.ContainsFunc(slices.Concat(install.texts, last.texts), func(text string) bool { return strings.Contains(text, model.PrintedMapping) })
 	}
 	return nil
 }

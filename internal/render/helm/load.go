@@ -3,7 +3,6 @@ package helm
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"fmt"
 	"path"
@@ -40,8 +39,8 @@ type loaded struct {
 	instrumented map[*common.File]instrumentedFile
 	// schemas are by their first bytes.
 	schemas map[*byte]*compiledSchema
-	// These are the chart's share of a release record, at the fastest and at the usual compression.
-	recordSize, closeRecordSize func() int
+	// recordSize estimates the chart's share of a release record.
+	recordSize func() int
 }
 
 // load returns an error only for what may pass, such as a download; a bad chart is a failure.
@@ -114,8 +113,7 @@ func (l *loaded) parse(loose []*archive.BufferedFile, packed map[string][]byte) 
 		return &manifest.Failure{File: "Chart.yaml", Path: model.PathOf("apiVersion"), Message: "helm-controller cannot use a chart of apiVersion " + version}
 	}
 	settle(l.chart)
-	l.recordSize = sync.OnceValue(func() int { return compressedSize(l.chart, gzip.BestSpeed) })
-	l.closeRecordSize = sync.OnceValue(func() int { return compressedSize(l.chart, gzip.DefaultCompression) })
+	l.recordSize = sync.OnceValue(func() int { return sampledSize(marshalled(l.chart)) })
 	return nil
 }
 

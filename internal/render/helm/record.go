@@ -1,13 +1,13 @@
 package helm
 
 import (
+	"bytes"
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 )
@@ -15,86 +15,63 @@ import (
 // The exact size matters only near the 1 MiB that a Secret may hold.
 const (
 	exactRecordAbove = 85 * (1 << 20) / 100
-	exactRecordBelow = 115 * (1 << 20) / 100
+	exactRecordBelow = 2 << 20
 )
 
-// The record's other fields: names, dates and status.
-const recordOverhead = 1024
+// The other fields of the record, and of each of its files: names, dates and status.
+const recordOverhead, fileOverhead = 1024, 64
 
 // recordBytes is the size of the release as Helm stores it: JSON, gzip, base64. Compressing takes
-// as long as rendering, so it first tries two upper bounds and an estimate.
+// as long as rendering, so it first tries an upper bound and an estimate.
 func (j *job) recordBytes(texts []string) int {
 	encoded := func(size int) int { return base64.StdEncoding.EncodedLen(size + recordOverhead) }
-	chartSize, outputSize := len(j.loaded.chart.Schema), 0
-	for _, file := range slices.Concat(j.loaded.chart.Raw, j.loaded.chart.Templates, j.loaded.chart.Files) {
-		chartSize += len(file.Name) + len(file.Data)
+	c, output := j.loaded.chart, strings.Join(texts, "---\n")
+	filesSize := len(c.Schema)
+	for _, file := range slices.Concat(c.Templates, c.Files) {
+		filesSize += fileOverhead + len(file.Name) + len(file.Data)
 	}
-	for _, text := range texts {
-		outputSize += len(text)
-	}
-	valuesSize := compressedSize(j.Values, gzip.NoCompression)
-	if bound := encoded(encoded(chartSize) + valuesSize + outputSize); bound < exactRecordAbove {
+	values := marshalled([]any{c.Metadata, c.Lock, c.Values, j.Values})
+	if bound := encoded(encoded(filesSize) + len(values) + len(output)); bound < exactRecordAbove {
 		return bound
 	}
-	var others []string
-	size := j.loaded.recordSize() + valuesSize
-	for _, text := range texts {
-		if head, spec := j.splitCRD(text, false); spec != nil {
-			if spec.compressed == 0 {
-				spec.compressed = compressedSize(text[len(head):], gzip.BestSpeed)
-			}
-			text, size = head, size+spec.compressed
-		}
-		others = append(others, text)
+	output = commentLine.ReplaceAllString(output, "")
+	if estimate := encoded(j.loaded.recordSize() + sampledSize(marshalled(j.Values)) + sampledSize([]byte(output))); estimate < exactRecordAbove || estimate > exactRecordBelow {
+		return estimate
 	}
-	if bound := encoded(size + compressedSize(others, gzip.BestSpeed)); bound < exactRecordAbove {
-		return bound
-	}
-	record := struct {
+	return encoded(compressedSize(gzip.BestCompression, marshalled(struct {
 		Chart    *chart.Chart   `json:"chart"`
 		Config   map[string]any `json:"config"`
 		Manifest string         `json:"manifest"`
-	}{nil, j.Values, commentLine.ReplaceAllString(strings.Join(texts, "---\n"), "")}
-	estimate := encoded(j.loaded.closeRecordSize() + compressedSize(record, gzip.DefaultCompression))
-	if estimate < exactRecordAbove || estimate > exactRecordBelow {
-		return estimate
-	}
-	record.Chart = j.loaded.chart
-	return encoded(compressedSize(record, gzip.BestCompression))
+	}{c, j.Values, output})))
 }
 
 // The post-renderers drop comments.
-var commentLine = regexp.MustCompile(`(?m)^#.*\n`)
+var commentLine = regexp.MustCompile(`\n#.*`)
 
-type counter int
-
-func (c *counter) Write(data []byte) (int, error) {
-	*c += counter(len(data))
-	return len(data), nil
+// sampledSize estimates the compressed size from a part of the data. It errs upwards, since pieces
+// and a quicker level compress worse.
+func sampledSize(data []byte) int {
+	const piece, every, level = 32 << 10, 6, 4
+	if len(data) < piece {
+		return len(data)
+	}
+	var sample []byte
+	for start := 0; start < len(data); start += every * piece {
+		sample = append(sample, data[start:min(start+piece, len(data))]...)
+	}
+	return compressedSize(level, sample) * len(data) / len(sample)
 }
 
-// Compressors are large, and most of their cost is in making them.
-var fastWriters = sync.Pool{New: func() any {
-	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed)
-	return writer
-}}
-
-//nolint:errcheck // The levels are valid, a counter cannot fail, and values that came from YAML encode.
-func compressedSize(value any, level int) int {
-	var size counter
-	var writer *gzip.Writer
-	switch level {
-	case gzip.NoCompression:
-		json.NewEncoder(&size).Encode(value)
-		return int(size)
-	case gzip.BestSpeed:
-		writer, _ = fastWriters.Get().(*gzip.Writer)
-		defer fastWriters.Put(writer)
-		writer.Reset(&size)
-	default:
-		writer, _ = gzip.NewWriterLevel(&size, level)
-	}
-	json.NewEncoder(writer).Encode(value)
+//nolint:errcheck // The levels are valid, and a buffer cannot fail.
+func compressedSize(level int, data []byte) int {
+	var out bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&out, level)
+	writer.Write(data)
 	writer.Close()
-	return int(size)
+	return out.Len()
+}
+
+func marshalled(value any) []byte {
+	data, _ := json.Marshal(value) // Charts, and values that came from YAML, encode.
+	return data
 }

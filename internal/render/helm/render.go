@@ -103,7 +103,9 @@ type Result struct {
 	// Idle has paths in the HelmRelease.
 	Idle        []IdlePatch
 	RecordBytes int
-	Failure     *manifest.Failure
+	// MayPrintMapping is as in model.Release.
+	MayPrintMapping bool
+	Failure         *manifest.Failure
 	// Unknown lists what the render had to go without.
 	Unknown []Unknown
 	// Unserved are the APIs that the chart asked for in vain.
@@ -157,7 +159,7 @@ func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error)
 	if err != nil {
 		return nil, fmt.Errorf("encode the release: %w", err)
 	}
-	key := cache.KeyOf("helm", request.Chart.Digest, string(settings), manifest.Digest(request.Values))
+	key := cache.KeyOf("helm", request.Chart.Digest, string(settings), cache.Digest(request.Values))
 	render := r.computation(ctx, request, settings)
 	shared, err := memo.Do(r.Memo, key, render.Answer, render.Compute)
 	if err != nil {

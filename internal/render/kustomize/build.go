@@ -107,7 +107,7 @@ func (b *Builder) remembered(ctx context.Context, request Request, trace bool) (
 		}
 	}
 	o := order{Dir: request.Dir, Spec: spec, Only: request.Only, Trace: trace}
-	key := cache.KeyOf("kustomize", strconv.FormatBool(trace), request.Artifact.Origin("."), request.Dir, manifest.Digest(spec),
+	key := cache.KeyOf("kustomize", strconv.FormatBool(trace), request.Artifact.Origin("."), request.Dir, cache.Digest(spec),
 		strings.Join(request.Only, "\x00"))
 	build := b.computation(ctx, request.Artifact, o)
 	shared, err := memo.Do(b.Memo, key, build.Answer, build.Compute)

@@ -44,7 +44,7 @@ type patchOrder struct{ Object, Settings manifest.Body }
 // Patch applies the patches and images of a post-renderer's settings to an object. The result is
 // shared and must not be changed.
 func (b *Builder) Patch(ctx context.Context, object, settings map[string]any) (*Patched, error) {
-	patched, err := memo.Do(b.Memo, cache.KeyOf("patch", manifest.Digest(object), manifest.Digest(settings)), nil, func(*memo.Recorder) (*Patched, error) {
+	patched, err := memo.Do(b.Memo, cache.KeyOf("patch", cache.Digest(object), cache.Digest(settings)), nil, func(*memo.Recorder) (*Patched, error) {
 		if err := b.Slots.Take(ctx); err != nil {
 			return nil, err
 		}

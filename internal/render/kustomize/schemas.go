@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
@@ -44,7 +45,7 @@ func SubstituteSchemas(crd *model.Object, item Object, variables Variables) (*ma
 		return slices.Contains(use.Path, "schema") && use.Path[len(use.Path)-1] == "description"
 	})
 	_, schemas = manifest.SplitSchemas(whole)
-	crd.SchemaDigest, crd.Schemas = manifest.Digest(schemas), func(string) ([]any, error) { return schemas, nil }
+	crd.SchemaDigest, crd.Schemas = cache.Digest(schemas), func(string) ([]any, error) { return schemas, nil }
 	return nil, nil
 }
 

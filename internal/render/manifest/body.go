@@ -16,6 +16,3 @@ func (b *Body) GobDecode(data []byte) error {
 	*b, _ = value.(map[string]any)
 	return err
 }
-
-// Digest identifies a value by its content.
-func Digest(value any) string { return cache.Digest(value) }

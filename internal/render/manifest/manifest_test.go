@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/source"
@@ -82,10 +83,10 @@ func TestDigestTellsValuesApart(t *testing.T) {
 	values := append(model.List(parsed(t, "x: [1, '1', 1.5, null, '', false, [], {}, [[]], [a, b], [ab], {a: b}, {ab: ''}]"), "x"), 1.0)
 	seen := map[string]bool{}
 	for _, value := range values {
-		if seen[Digest(value)] {
+		if seen[cache.Digest(value)] {
 			t.Errorf("%#v repeats a digest", value)
 		}
-		seen[Digest(value)] = true
+		seen[cache.Digest(value)] = true
 	}
 }
 

@@ -42,9 +42,9 @@ type Renderer struct {
 
 // Render is the function Render in a worker. The objects are shared and must not be changed.
 func (r *Renderer) Render(ctx context.Context, spec map[string]any, inputs []map[string]any) ([]Object, error) {
-	o, digests := order{Spec: spec}, []string{"resource set", manifest.Digest(spec)}
+	o, digests := order{Spec: spec}, []string{"resource set", cache.Digest(spec)}
 	for _, set := range inputs {
-		o.Inputs, digests = append(o.Inputs, set), append(digests, manifest.Digest(set))
+		o.Inputs, digests = append(o.Inputs, set), append(digests, cache.Digest(set))
 	}
 	done, err := memo.Do(r.Memo, cache.KeyOf(digests...), nil, func(*memo.Recorder) (*outcome, error) {
 		if err := r.Slots.Take(ctx); err != nil {

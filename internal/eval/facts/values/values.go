@@ -87,15 +87,14 @@ func addsKeys(before, after map[string]any) bool {
 
 // printedTexts are the parts of a release's output that may hold a printed mapping.
 func printedTexts(owner *model.Owner) []any {
-	const mark = "map["
 	var texts []any
 	for _, object := range owner.Objects {
-		if model.Mentions(object.Manifest, mark) {
+		if owner.Release.MayPrintMapping && model.Mentions(object.Manifest, model.PrintedMapping) {
 			texts = append(texts, object.Manifest)
 		}
 		if object.Is("", "Secret") {
 			for _, entry := range cluster.Data(object.Manifest) {
-				if model.Mentions(entry.Text, mark) {
+				if model.Mentions(entry.Text, model.PrintedMapping) {
 					texts = append(texts, entry.Text)
 				}
 			}
