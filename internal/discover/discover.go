@@ -40,7 +40,7 @@ func (l *Layout) Clusters(stated []model.EntryPoint) (clusters []model.EntryPoin
 		if at < 0 {
 			clusters = append(clusters, root)
 		} else if at < len(stated) {
-			clusters[at].Base, clusters[at].Declared = root.Base, root.Declared
+			clusters[at].Base, clusters[at].Declared, clusters[at].RootFile = root.Base, root.Declared, root.RootFile
 		}
 	}
 	orphans, strays := l.orphans(clusters)
@@ -67,7 +67,7 @@ func (l *Layout) roots() []model.EntryPoint {
 		if !d.isRoot || !found {
 			continue
 		}
-		root := model.EntryPoint{Path: path.Join(base, d.path), Base: base}
+		root := model.EntryPoint{Path: path.Join(base, d.path), Base: base, RootFile: d.file}
 		if d.complete && !tree.Within(d.file, root.Path) {
 			// Overlays take a shared root and give it their own path, and so does whatever applies it.
 			if len(l.referrers[d.file]) > 0 && !d.isInstance || len(l.tops(d.file)) > 1 {

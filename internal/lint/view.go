@@ -151,7 +151,9 @@ func holds(name string, cluster model.EntryPoint) bool {
 // isWhole reports whether a PATH holds the cluster, so that all of it is reported on.
 func (v *view) isWhole(cluster model.EntryPoint) bool {
 	return slices.ContainsFunc(v.selection.Paths, func(name string) bool {
-		return holds(name, cluster) || cluster.Fragment && tree.Within(name, cluster.Path)
+		// A root that lost its path names a folder above the PATH in which it lies beside other clusters.
+		hasRoot := cluster.RootFile != "" && tree.Within(cluster.RootFile, name) && !slices.Contains(v.parts, name)
+		return holds(name, cluster) || hasRoot || cluster.Fragment && tree.Within(name, cluster.Path)
 	})
 }
 

@@ -8,6 +8,8 @@ type EntryPoint struct {
 	Base string
 	// Declared is the root Kustomization or FluxInstance, if it lies outside Path.
 	Declared *Object
+	// RootFile is the file of that root, wherever it lies. It is empty where no root was found.
+	RootFile string
 	// Fragment marks a folder that is no cluster. Only, if set, picks files in it.
 	Fragment bool
 	Only     []string

@@ -18,6 +18,9 @@ var testJob = Job[string, int, string, outcome]{Name: "test"}
 
 func init() { testJob.Handle(misbehave) } //nolint:gochecknoinits // See Handle.
 
+// What a job allocates during a collection counts as live, which can be 100 MiB on a busy machine.
+const memoryMiB = 256
+
 var hoard [][]byte
 
 func recurse(depth int) int { return recurse(depth+1) + 1 } //nolint:staticcheck // It is meant to overflow.
@@ -38,7 +41,7 @@ func misbehave(how *string, ask func(int) *string) *outcome {
 		hoard = append(hoard, make([]byte, 1<<30))
 		time.Sleep(time.Hour)
 	case "churn":
-		for range 500 {
+		for range 4 * memoryMiB {
 			hoard = [][]byte{make([]byte, 1<<20)}
 		}
 	case "recurse":
@@ -56,7 +59,7 @@ func misbehave(how *string, ask func(int) *string) *outcome {
 func answerA(int) (*string, error) { return new("a"), nil }
 
 func run(ctx context.Context, how string, limit time.Duration, answer func(int) (*string, error)) (*outcome, error) {
-	return testJob.Run(ctx, Limits{Time: limit, Memory: 64 << 20}, &how, answer)
+	return testJob.Run(ctx, Limits{Time: limit, Memory: memoryMiB << 20}, &how, answer)
 }
 
 func mustRun(t *testing.T, how string) *outcome {
@@ -90,7 +93,7 @@ func TestOneWorkerDoesJobAfterJob(t *testing.T) {
 
 func TestALostWorkerCostsOneJob(t *testing.T) {
 	for how, want := range map[string]string{
-		"spin": "time limit of 50ms", "grow": "memory limit of 64 MiB", "leap": "memory limit of 64 MiB",
+		"spin": "time limit of 50ms", "grow": "memory limit of 256 MiB", "leap": "memory limit of 256 MiB",
 		"recurse": "nesting of calls", "panic": "lost its process: lost",
 	} {
 		limit := time.Minute
