@@ -220,6 +220,9 @@ func (c *check) updated(ctx context.Context, s submission, from source) ([]model
 	if s.APIVersion != s.before.APIVersion && from.origin != fromKubernetes {
 		return nil, nil // Only the CRD's own webhook could convert it.
 	}
+	if s.method != model.ByFlux && model.Text(s.Owner.Object.Manifest, "spec", "upgrade", "serverSideApply") == "disabled" {
+		s.method = model.HelmClientSide
+	}
 	key := []string{"update", s.key(), cache.Digest(s.before.Manifest), string(s.method)}
 	v, err := c.run(ctx, from, c.Cluster.Kube.Minor, key, func(k kind) (v verdict, err error) {
 		old, now := s.sent, s.sent

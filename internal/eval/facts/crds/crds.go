@@ -140,7 +140,7 @@ func (r reader) looseDependency(user *model.Owner, crds []*model.Object) (found 
 			if checksHealthOf(parent, provider) {
 				return Unordered{}
 			}
-			found = Unordered{Cause: "loose-dependency", Provider: provider.String(), Dependency: r.Facts.Key(parent.Object), DependencyName: parent.Ref.String()}
+			found = Unordered{Cause: "loose-dependency", Provider: provider.String(), Dependency: r.Facts.Key(parent.Object), DependencyName: parent.String()}
 			break
 		}
 	}
