@@ -50,6 +50,10 @@ patches:
 `
 
 const refused = `apiVersion: v1
+kind: Namespace
+metadata: {name: APP-jobs}
+---
+apiVersion: v1
 kind: ResourceQuota
 metadata: {name: compute, namespace: APP-jobs}
 spec:
