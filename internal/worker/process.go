@@ -12,16 +12,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
-	"sync"
 )
-
-// pool holds the program's idle workers. There are never more than once were busy together.
-var pool struct {
-	sync.Mutex
-	idle []*process
-	// starting lets one worker start at a time. Short jobs then find one that has become idle meanwhile.
-	starting sync.Mutex
-}
 
 // process is a worker, as the program that started it sees it.
 type process struct {
@@ -47,43 +38,6 @@ func engage(ctx context.Context, o order) (*process, error) {
 		}
 	}
 	return nil, ctx.Err()
-}
-
-func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {
-	if p = takeIdle(); p != nil {
-		return p, false, nil
-	}
-	pool.starting.Lock()
-	defer pool.starting.Unlock()
-	if p = takeIdle(); p != nil {
-		return p, false, nil
-	}
-	p, err = start(ctx)
-	return p, true, err
-}
-
-func takeIdle() *process {
-	pool.Lock()
-	defer pool.Unlock()
-	if len(pool.idle) == 0 {
-		return nil
-	}
-	p := pool.idle[len(pool.idle)-1]
-	pool.idle = pool.idle[:len(pool.idle)-1]
-	return p
-}
-
-func release(p *process) {
-	pool.Lock()
-	defer pool.Unlock()
-	pool.idle = append(pool.idle, p)
-}
-
-// Stop ends the idle workers. Without it they end just after the program does.
-func Stop() {
-	for p := takeIdle(); p != nil; p = takeIdle() {
-		_ = p.end() // No job was lost.
-	}
 }
 
 func start(ctx context.Context) (*process, error) {

@@ -142,3 +142,37 @@ func TestInterruptAndFailedAnswerAreTheCallersErrors(t *testing.T) {
 	}
 	mustRun(t, "ask")
 }
+
+func TestAJobWaitsForABusyWorkerOnlyUntilTheDeadline(t *testing.T) {
+	Stop()
+	t.Cleanup(func() { pool.firstReady = time.Time{} })
+	// beside starts a second job while the first holds its worker.
+	beside := func(hold func(second <-chan struct{})) (first, second *outcome) {
+		var secondErr error
+		done := make(chan struct{})
+		first, err := run(t.Context(), "ask", time.Minute, func(id int) (*string, error) {
+			if id != 0 {
+				go func() {
+					defer close(done)
+					second, secondErr = run(t.Context(), "", time.Minute, answerA)
+				}()
+				hold(done)
+			}
+			return new("a"), nil
+		})
+		<-done
+		if err := errors.Join(err, secondErr); err != nil {
+			t.Fatal(err)
+		}
+		return first, second
+	}
+	mustRun(t, "")
+	pool.firstReady = time.Now().Add(time.Hour)
+	if first, second := beside(func(<-chan struct{}) { time.Sleep(20 * time.Millisecond) }); first.Process != second.Process {
+		t.Error("a job started another worker before the deadline")
+	}
+	pool.firstReady = time.Now()
+	if first, second := beside(func(second <-chan struct{}) { <-second }); first.Process == second.Process {
+		t.Error("two jobs had one worker at a time")
+	}
+}

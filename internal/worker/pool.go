@@ -1,0 +1,83 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// patience is about what a new worker costs: its start, and loading what a busy one already has.
+const patience = 150 * time.Millisecond
+
+// pool holds the program's idle workers. There are never more than once were busy together.
+var pool struct {
+	sync.Mutex
+	idle []*process
+	// starting lets one worker start at a time. Short jobs then find one that has become idle meanwhile.
+	starting sync.Mutex
+	// firstReady is when the first worker had started.
+	firstReady time.Time
+}
+
+// released wakes the one job that awaits an idle worker.
+var released = make(chan struct{}, 1)
+
+func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {
+	if p = takeIdle(); p != nil {
+		return p, false, nil
+	}
+	pool.starting.Lock()
+	defer pool.starting.Unlock()
+	// The few jobs of a small edit are done sooner by one worker.
+	if p = awaitIdle(ctx, pool.firstReady.Add(patience)); p != nil {
+		return p, false, nil
+	}
+	if p, err = start(ctx); err == nil && pool.firstReady.IsZero() {
+		pool.firstReady = time.Now()
+	}
+	return p, true, err
+}
+
+// awaitIdle gives nil if no worker is idle by the deadline.
+func awaitIdle(ctx context.Context, deadline time.Time) *process {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	for {
+		if p := takeIdle(); p != nil {
+			return p
+		}
+		select {
+		case <-released:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func takeIdle() *process {
+	pool.Lock()
+	defer pool.Unlock()
+	if len(pool.idle) == 0 {
+		return nil
+	}
+	p := pool.idle[len(pool.idle)-1]
+	pool.idle = pool.idle[:len(pool.idle)-1]
+	return p
+}
+
+func release(p *process) {
+	pool.Lock()
+	defer pool.Unlock()
+	pool.idle = append(pool.idle, p)
+	select {
+	case released <- struct{}{}:
+	default:
+	}
+}
+
+// Stop ends the idle workers. Without it they end just after the program does.
+func Stop() {
+	for p := takeIdle(); p != nil; p = takeIdle() {
+		_ = p.end() // No job was lost.
+	}
+}
