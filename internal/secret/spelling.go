@@ -45,7 +45,11 @@ func spellings(value string) []spelling {
 	}
 	var all []spelling
 	add := func(text string, least int, encoded bool) {
-		for _, form := range slices.Compact([]string{text, unescapedText(text, func(span) {})}) {
+		forms := []string{text}
+		if strings.ContainsAny(text, padding+escapes) {
+			forms = append(forms, unescapedText(text, func(span) {}))
+		}
+		for _, form := range slices.Compact(forms) {
 			if len(form) >= shortest {
 				all = append(all, spelling{value, form, min(least, len(form)), encoded})
 			}

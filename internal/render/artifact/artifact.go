@@ -14,6 +14,7 @@ import (
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
@@ -100,19 +101,40 @@ func (a *Artifact) Filter(ignore string) (*Artifact, error) {
 		return nil, err
 	}
 	var patterns []gitignore.Pattern
+	texts := []string{ignore}
 	for _, name := range files {
 		data, err := a.Read(name)
 		if err != nil {
 			return nil, err
 		}
 		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), segments(path.Dir(name)))...)
+		texts = append(texts, name, string(data))
 	}
 	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil)...)
 	matcher := sourceignore.NewDefaultMatcher(nil, nil)
 	if len(patterns) > 0 {
 		matcher = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
 	}
-	return a.keeping(func(name string, isDir bool) bool { return !matcher.Match(segments(name), isDir) }), nil
+	rules := cache.KeyOf(texts...)
+	return a.keeping(func(name string, isDir bool) bool {
+		key := match{rules, name, isDir}
+		stored, _ := matches.Load(key)
+		ignored, known := stored.(bool)
+		if !known {
+			ignored = matcher.Match(segments(name), isDir)
+			matches.Store(key, ignored)
+		}
+		return !ignored
+	}), nil
+}
+
+// matches has whether a set of rules ignores a name, which every cluster asks anew.
+var matches sync.Map
+
+type match struct {
+	rules cache.Key
+	name  string
+	isDir bool
 }
 
 func (a *Artifact) keeping(keeps func(name string, isDir bool) bool) *Artifact {
