@@ -69,7 +69,7 @@ func (m Mask) scan(text string, visit func(spelling, span)) {
 		return
 	}
 	views := []view{{text: text}}
-	if strings.ContainsAny(text, padding+escapes) {
+	if mayBeEscaped(text) {
 		views = append(views, unescaped(text))
 	}
 	for _, v := range views {

@@ -46,7 +46,7 @@ func spellings(value string) []spelling {
 	var all []spelling
 	add := func(text string, least int, encoded bool) {
 		forms := []string{text}
-		if strings.ContainsAny(text, padding+escapes) {
+		if mayBeEscaped(text) {
 			forms = append(forms, unescapedText(text, func(span) {}))
 		}
 		for _, form := range slices.Compact(forms) {

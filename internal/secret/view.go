@@ -28,6 +28,9 @@ type view struct {
 	from []span
 }
 
+// mayBeEscaped is false for a text that unescaping would leave as it is.
+func mayBeEscaped(text string) bool { return strings.ContainsAny(text, padding+escapes) }
+
 // unescaped drops a text's padding and reads its escapes, so that all its spellings look the same.
 func unescaped(text string) view {
 	from := make([]span, 0, len(text))
