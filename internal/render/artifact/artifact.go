@@ -15,6 +15,7 @@ import (
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/tree"
 )
 
@@ -118,18 +119,20 @@ func (a *Artifact) Filter(ignore string) (*Artifact, error) {
 	rules := cache.KeyOf(texts...)
 	return a.keeping(func(name string, isDir bool) bool {
 		key := match{rules, name, isDir}
-		stored, _ := matches.Load(key)
-		ignored, known := stored.(bool)
+		ignored, known := matches.Get(key)
 		if !known {
 			ignored = matcher.Match(segments(name), isDir)
-			matches.Store(key, ignored)
+			matches.Put(key, ignored, matchBytes+len(name))
 		}
 		return !ignored
 	}), nil
 }
 
 // matches has whether a set of rules ignores a name, which every cluster asks anew.
-var matches sync.Map
+var matches = memo.NewLRU[match, bool](16 << 20)
+
+// matchBytes is about what an entry takes beside its name.
+const matchBytes = 200
 
 type match struct {
 	rules cache.Key
