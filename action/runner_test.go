@@ -135,6 +135,9 @@ func (j job) run(t *testing.T) *result {
 		"GITHUB_EVENT_NAME": j.event, "GITHUB_EVENT_PATH": filepath.Join(temp, "event.json"),
 		"GITHUB_OUTPUT": filepath.Join(temp, "output"), "GITHUB_STEP_SUMMARY": filepath.Join(temp, "summary"),
 	}
+	// In a new home, Go's telemetry starts a process that outlives the step and writes during the cleanup.
+	env["TEST_TELEMETRY_DIR"] = t.TempDir()
+	write(t, filepath.Join(env["TEST_TELEMETRY_DIR"], "mode"), "off")
 	maps.Copy(env, j.env)
 	write(t, env["GITHUB_EVENT_PATH"], string(must(json.Marshal(j.payload))))
 	write(t, env["GITHUB_STEP_SUMMARY"], "")
