@@ -38,7 +38,7 @@ type example struct {
 
 func shippedRules(t *testing.T) []model.Rule {
 	t.Helper()
-	engine, err := eval.New(nil)
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,9 +3,7 @@ package admit
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sort"
@@ -55,7 +53,7 @@ type verdicts struct {
 
 func newVerdicts(store *cache.Store) *verdicts {
 	return &verdicts{store: store, used: map[shortKey]verdict{}, stored: sync.OnceValue(func() (p pack) {
-		if data, found := store.Get(cache.Results, packKey); !found || gob.NewDecoder(bytes.NewReader(data)).Decode(&p) != nil {
+		if !store.Load(packKey, &p) {
 			return pack{}
 		}
 		return p
@@ -105,12 +103,7 @@ func (m *verdicts) save() error {
 	}
 	slices.SortFunc(empty, bytes.Compare)
 	next.Empty = bytes.Join(slices.CompactFunc(empty, bytes.Equal), nil)
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(next); err != nil {
-		return fmt.Errorf("store the API server's verdicts: %w", err)
-	}
-	m.store.Put(cache.Results, packKey, data.Bytes())
-	return nil
+	return m.store.Save(packKey, next)
 }
 
 // once computes the value for each key one time, however many goroutines ask.

@@ -3,6 +3,8 @@
 package cache
 
 import (
+	"bytes"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -112,6 +114,22 @@ func (s *Store) Put(area Area, key Key, data []byte) {
 		return
 	}
 	s.written.Add(int64(headerSize + len(data)))
+}
+
+// Load reads a result that Save stored. One that cannot be decoded is a miss.
+func (s *Store) Load(key Key, into any) bool {
+	data, found := s.Get(Results, key)
+	return found && gob.NewDecoder(bytes.NewReader(data)).Decode(into) == nil
+}
+
+// Save stores a result. It fails only for a value that gob cannot encode.
+func (s *Store) Save(key Key, value any) error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(value); err != nil {
+		return fmt.Errorf("encode a result for the cache: %w", err)
+	}
+	s.Put(Results, key, data.Bytes())
+	return nil
 }
 
 // WriteError gives the first reason for which something could not be stored, if any.

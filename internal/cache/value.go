@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -72,13 +73,17 @@ func encode(out []byte, value any) []byte {
 		return out
 	case map[string]any:
 		out = binary.AppendUvarint(append(out, tagMap), uint64(len(v)))
-		keys := make([]string, 0, len(v))
-		for key := range v {
-			keys = append(keys, key)
+		type field struct {
+			key   string
+			value any
 		}
-		slices.Sort(keys)
-		for _, key := range keys {
-			out = encode(appendText(out, key), v[key])
+		fields := make([]field, 0, 12) // Most mappings then need no allocation.
+		for key, value := range v {
+			fields = append(fields, field{key, value})
+		}
+		slices.SortFunc(fields, func(a, b field) int { return strings.Compare(a.key, b.key) })
+		for _, f := range fields {
+			out = encode(appendText(out, f.key), f.value)
 		}
 		return out
 	}

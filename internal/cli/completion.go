@@ -49,7 +49,7 @@ func printCompletion(_ context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	engine, err := eval.New(nil)
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 
 func admissionVerdicts(t *testing.T, request eval.Request) []model.Verdict {
 	t.Helper()
-	engine, err := eval.New(nil)
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

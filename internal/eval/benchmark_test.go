@@ -69,7 +69,7 @@ func benchmarkCluster(tb testing.TB, objects int) *model.Cluster {
 
 func BenchmarkNew(b *testing.B) {
 	for b.Loop() {
-		if _, err := New(nil); err != nil {
+		if _, err := New(nil, nil); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -77,14 +77,14 @@ func BenchmarkNew(b *testing.B) {
 
 func BenchmarkCompile(b *testing.B) {
 	for b.Loop() {
-		if _, err := compileBuiltin(); err != nil {
+		if _, err := compileBuiltin(nil); err != nil {
 			b.Fatal(err)
 		}
 	}
 }
 
 func BenchmarkEvaluate(b *testing.B) {
-	engine, err := New(nil)
+	engine, err := New(nil, nil)
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -50,7 +50,7 @@ func TestImmutableFields(t *testing.T) {
 	)
 	const force, storage = "kustomize.toolkit.fluxcd.io/force: enabled", "spec.resources.requests.storage"
 	with := func(base, old, now string) string { return strings.Replace(base, old, now, 1) }
-	engine, err := eval.New(nil)
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +101,7 @@ func TestLimitFollowsWorkloads(t *testing.T) {
 		return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %s, namespace: team},
   spec: {template: {spec: {containers: [{name: %s, image: "%s", resources: {limits: {%s}}}]}}}}`, kind, name, container, image, limit)
 	}
-	engine, err := eval.New(nil)
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

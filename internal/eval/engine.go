@@ -10,6 +10,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/eval/input"
@@ -51,10 +52,12 @@ type Engine struct {
 	policies                []Policy
 	hasConftest, repeatable bool
 	limits                  worker.Limits
+	cache                   *cache.Store
 }
 
 // New reads the rules' metadata and parses the user's policies. All are compiled on first use.
-func New(policies []Policy) (*Engine, error) {
+// The store may be nil.
+func New(policies []Policy, store *cache.Store) (*Engine, error) {
 	builtin, err := builtinRules()
 	if err != nil {
 		return nil, err
@@ -67,7 +70,7 @@ func New(policies []Policy) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{shipped: slices.Concat(builtin, run), repeatable: isRepeatable(modules), limits: defaultLimits}
+	e := &Engine{shipped: slices.Concat(builtin, run), repeatable: isRepeatable(modules), limits: defaultLimits, cache: store}
 	if len(modules) > 0 {
 		e.policies = policies
 	}
@@ -96,7 +99,7 @@ func (e *Engine) Repeatable() bool { return e.repeatable }
 
 // Compile compiles the rules, once.
 func (e *Engine) Compile(ctx context.Context) error {
-	_, err := builtinProgram()
+	_, err := builtinProgram(e.cache)
 	if err == nil && e.policies != nil {
 		_, err = e.runPolicies(ctx, &policyOrder{})
 	}
@@ -128,7 +131,7 @@ func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("cluster %s: %w", request.Cluster.Name, err)
 	}
-	builtin, err := builtinProgram()
+	builtin, err := builtinProgram(e.cache)
 	if err != nil {
 		return Result{}, err
 	}

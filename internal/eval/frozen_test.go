@@ -71,7 +71,7 @@ func TestAPolicyReadsEachPublishedKey(t *testing.T) {
 			want = append(want, key)
 		}
 	}
-	engine, err := New([]Policy{{Name: "reader.rego", Data: []byte(policy)}})
+	engine, err := New([]Policy{{Name: "reader.rego", Data: []byte(policy)}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

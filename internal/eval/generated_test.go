@@ -42,7 +42,7 @@ that page. [config.md](config.md) shows how to change a severity or an option, a
 `
 
 func TestRuleListIsCurrent(t *testing.T) {
-	engine, err := New(nil)
+	engine, err := New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,7 @@ func TestWhatFluxTakesBack(t *testing.T) {
 		interval = "error at the next interval"
 		upgrade  = "error at the next upgrade"
 	)
-	engine, err := eval.New(nil)
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,6 +26,9 @@ type families map[string]any
 // gather builds the facts that the rules need. All that renders or downloads happens here, so that
 // the rules themselves are a pure function of the result.
 func gather(ctx context.Context, source *input.Source) (*builtinInput, error) {
+	if source.Needs["server"] {
+		defer source.AskAhead(ctx)()
+	}
 	published, err := input.Build(ctx, source)
 	if err != nil {
 		return nil, err

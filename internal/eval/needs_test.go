@@ -92,7 +92,7 @@ func TestOnlyNeededFactsAreBuilt(t *testing.T) {
 		"an own rule, by name": {policy: strings.Replace(own, "input.%s", `input["quotas"]`, 1), want: []string{"quotas"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			engine, err := New([]Policy{{Name: "own.rego", Data: []byte(test.policy)}}[:min(len(test.policy), 1)])
+			engine, err := New([]Policy{{Name: "own.rego", Data: []byte(test.policy)}}[:min(len(test.policy), 1)], nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -139,7 +139,7 @@ func TestOwnRulesThatTakeTheInputWholeGetAllOfIt(t *testing.T) {
 }
 
 func TestOwnRulesCannotReadInternalFacts(t *testing.T) {
-	engine, err := New([]Policy{{Name: "own.rego", Data: []byte("package gitlint.rules.own\nfindings contains {} if input.internal")}})
+	engine, err := New([]Policy{{Name: "own.rego", Data: []byte("package gitlint.rules.own\nfindings contains {} if input.internal")}}, nil)
 	if err == nil {
 		err = engine.Compile(t.Context())
 	}

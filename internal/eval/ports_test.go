@@ -205,7 +205,7 @@ rules:
 	}
 	const want = `.gitlint.yaml:3: the option "minimum" of hook-undersized: "lots" is not a quantity such as 32Mi
 .gitlint.yaml:4: the option "servers" of webhook-port-unset: unknown field "image"`
-	engine, err := eval.New(nil)
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,18 +2,11 @@ package eval
 
 import (
 	"context"
-	"fmt"
-	"io/fs"
-	"path"
-	"strings"
-	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/topdown"
-
-	"github.com/gitlint/gitlint/policies"
 )
 
 // program is compiled Rego with its data. It is safe for concurrent use.
@@ -28,46 +21,6 @@ type program struct {
 type bundle struct {
 	modules map[string]*ast.Module
 	data    map[string]any
-}
-
-// loadBuiltin parses the embedded files below dir.
-func loadBuiltin(dir string, withTests bool) (*bundle, error) {
-	loaded := &bundle{modules: map[string]*ast.Module{}, data: map[string]any{}}
-	options := ast.ParserOptions{RegoVersion: ast.RegoV1, Capabilities: ast.CapabilitiesForThisVersion()}
-	err := fs.WalkDir(policies.Files, dir, func(file string, _ fs.DirEntry, err error) error {
-		if err != nil || path.Ext(file) != ".rego" || !withTests && strings.HasSuffix(file, "_test.rego") {
-			return err
-		}
-		source, err := policies.Files.ReadFile(file)
-		if err == nil {
-			loaded.modules[file], err = ast.ParseModuleWithOpts(file, string(source), options)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("load the built-in rules: %w", err)
-	}
-	return loaded, nil
-}
-
-var builtinProgram = sync.OnceValues(compileBuiltin)
-
-func compileBuiltin() (*program, error) {
-	loaded, err := loadBuiltin("gitlint", false)
-	if err != nil {
-		return nil, err
-	}
-	// The tests make these checks; they need not be made again on every run.
-	compiler := ast.NewCompiler().WithSkipStages(ast.StageCheckTypes, ast.StageCheckRecursion, ast.StageSetGraph,
-		ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
-		ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
-		ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads,
-		// These serve print, rego.metadata and with, which no built-in rule uses.
-		ast.StageRewritePrintCalls, ast.StageParseMetadataBlocks, ast.StageSetAnnotationSet, ast.StageRewriteRegoMetadataCalls, ast.StageRewriteWithValues)
-	if compiler.Compile(loaded.modules); compiler.Failed() {
-		return nil, fmt.Errorf("compile the built-in rules: %w", compiler.Errors)
-	}
-	return &program{compiler: compiler, store: loaded.store()}, nil
 }
 
 func (b *bundle) store() storage.Store {

@@ -26,7 +26,7 @@ type testOutcome struct {
 // Test runs the test_ rules of the user's policies, and writes each failure and a summary to out.
 // Policies that do not compile, or that have no test, are an error.
 func Test(ctx context.Context, policies []Policy, out io.Writer) (passed bool, err error) {
-	if _, err := New(policies); err != nil {
+	if _, err := New(policies, nil); err != nil {
 		return false, err
 	}
 	outcome, err := testJob.Run(ctx, defaultLimits, &policies, nil)

@@ -37,7 +37,7 @@ const policyObjects = `
 // judge returns the verdicts of the policies as "severity rule name: message".
 func judge(t *testing.T, files policyFiles, rules map[string]config.Rule, bounds worker.Limits) ([]string, error) {
 	t.Helper()
-	engine, err := New(files.policies())
+	engine, err := New(files.policies(), nil)
 	if err != nil {
 		return nil, err
 	}

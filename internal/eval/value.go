@@ -30,6 +30,8 @@ func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
 		if !v.IsNil() {
 			return lazyValue(v.Elem(), leaf)
 		}
+	case reflect.String:
+		return leaf(ast.String(v.String()))
 	case reflect.Struct:
 		fields := make(map[string]any, v.NumField())
 		for _, field := range fieldsOf(v.Type()) {
@@ -56,7 +58,7 @@ func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
 func termOf(v reflect.Value) *ast.Term {
 	switch {
 	case v.Kind() == reflect.String:
-		return ast.InternedTerm(v.String())
+		return ast.StringTerm(v.String())
 	case v.Kind() == reflect.Bool:
 		return ast.InternedTerm(v.Bool())
 	case v.CanInt():

@@ -13,7 +13,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-var wiringEngine = sync.OnceValues(func() (*eval.Engine, error) { return eval.New(nil) })
+var wiringEngine = sync.OnceValues(func() (*eval.Engine, error) { return eval.New(nil, nil) })
 
 // wiring is a cluster of several owners, all in the namespace ns.
 type wiring struct {

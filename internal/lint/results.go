@@ -1,9 +1,7 @@
 package lint
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -13,6 +11,7 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // results keeps each entry point's outcome for as long as all that it read stays the same. A cluster
@@ -89,8 +88,10 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 	}
 	var files []fileReads
 	var known record[T]
-	if r.load(cache.KeyOf(name), &files) && r.load(cache.KeyOf(name, r.filesDigest(files)), &known) {
-		if answers, err := r.sourcesDigest(ctx, known.Sources); err != nil || answers == known.Answers {
+	if r.cache.Load(cache.KeyOf(name), &files) {
+		if !r.cache.Load(cache.KeyOf(name, r.filesDigest(files)), &known) {
+			worker.Prepare() // A file has changed, and will have to be built.
+		} else if answers, err := r.sourcesDigest(ctx, known.Sources); err != nil || answers == known.Answers {
 			return known.Step, err
 		}
 	}
@@ -108,23 +109,8 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 	if made.Answers, err = r.sourcesDigest(ctx, made.Sources); err != nil {
 		return s, err
 	}
-	if err := r.store(cache.KeyOf(name, r.filesDigest(files)), made); err != nil {
+	if err := r.cache.Save(cache.KeyOf(name, r.filesDigest(files)), made); err != nil {
 		return s, err
 	}
-	return s, r.store(cache.KeyOf(name), files)
-}
-
-// load takes an entry that cannot be decoded for a miss.
-func (r *results) load(key cache.Key, into any) bool {
-	data, found := r.cache.Get(cache.Results, key)
-	return found && gob.NewDecoder(bytes.NewReader(data)).Decode(into) == nil
-}
-
-func (r *results) store(key cache.Key, value any) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(value); err != nil {
-		return fmt.Errorf("encode an outcome for the cache: %w", err)
-	}
-	r.cache.Put(cache.Results, key, data.Bytes())
-	return nil
+	return s, r.cache.Save(cache.KeyOf(name), files)
 }

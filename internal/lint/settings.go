@@ -40,7 +40,7 @@ func (e *Engine) readSettings() (err error) {
 			return slices.ContainsFunc(e.policies, func(known eval.Policy) bool { return known.Name == p.Name })
 		})...)
 	}
-	if e.rules, err = eval.New(e.policies); err != nil {
+	if e.rules, err = eval.New(e.policies, e.cache); err != nil {
 		return err
 	}
 	if err := e.config.CheckRules(e.rules.Rules()); err != nil {

@@ -6,8 +6,7 @@
 package memo
 
 import (
-	"bytes"
-	"encoding/gob"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -39,6 +38,9 @@ type Store struct {
 func New(disk *cache.Store) *Store {
 	return &Store{disk: disk, recent: NewLRU[cache.Key, *entry](memoryBudget), parts: NewLRU[string, []byte](partsBudget)}
 }
+
+// Disk is the cache below the store. It may be nil.
+func (s *Store) Disk() *cache.Store { return s.disk }
 
 // Expect makes room for the results of a large cluster, most of which the next one needs too.
 func (s *Store) Expect(results int) { s.recent.Grow(min(results*usualResultBytes, maxMemoryBudget)) }
@@ -148,17 +150,22 @@ func lookUp[T any](s *Store, key cache.Key) *entry {
 	if !found {
 		return nil
 	}
-	decoder, known := gob.NewDecoder(bytes.NewReader(data)), &entry{}
-	if decoder.Decode(&known.observations) != nil {
+	stored, err := cache.Decode(data)
+	pieces, _ := stored.([]any)
+	if err != nil || len(pieces) != 4 {
 		return nil // A damaged entry is a miss.
 	}
-	known.value = sync.OnceValues(func() (any, error) {
-		value := new(T)
-		if err := decoder.Decode(value); err != nil {
+	observations, err := decode[[]Observation](encodedIn(pieces[:2]))
+	if err != nil {
+		return nil
+	}
+	known := &entry{observations: *observations, value: sync.OnceValues(func() (any, error) {
+		value, err := decode[T](encodedIn(pieces[2:]))
+		if err != nil {
 			return nil, fmt.Errorf("read a cached result: %w", err)
 		}
 		return value, nil
-	})
+	})}
 	s.recent.Put(key, known, len(data)*decodedGrowth)
 	return known
 }
@@ -174,18 +181,17 @@ func remember[T any](s *Store, key cache.Key, answer func(string) string, comput
 	recorder.mu.Lock()
 	made := &entry{observations: recorder.list, value: func() (any, error) { return value, nil }}
 	recorder.mu.Unlock()
-	var data bytes.Buffer
-	encoder := gob.NewEncoder(&data)
-	for _, part := range []any{made.observations, value} {
-		if err := encoder.Encode(part); err != nil {
-			return nil, fmt.Errorf("encode a result for the cache: %w", err)
-		}
+	asked, askedErr := encode(&made.observations)
+	result, err := encode(value)
+	if err := errors.Join(askedErr, err); err != nil {
+		return nil, fmt.Errorf("encode a result for the cache: %w", err)
 	}
+	data := cache.Encode([]any{asked.types, asked.value, result.types, result.value})
 	if transient, can := any(value).(Transient); !can || !transient.Transient() {
-		s.disk.Put(cache.Results, key, data.Bytes())
+		s.disk.Put(cache.Results, key, data)
 	} else {
 		s.unsettled.Store(true)
 	}
-	s.recent.Put(key, made, data.Len()*decodedGrowth)
+	s.recent.Put(key, made, len(data)*decodedGrowth)
 	return made, nil
 }

@@ -40,12 +40,17 @@ type Computation[T any] struct {
 	Compute func(*Recorder) (*T, error)
 }
 
+// StoredPart returns a part of any result, if the store still has it.
+func (s *Store) StoredPart(digest string) ([]byte, bool) {
+	if data, found := s.parts.Get(digest); found {
+		return data, true
+	}
+	return s.disk.Get(cache.Results, partKey(digest))
+}
+
 // Part returns a part of a result that Do gave. If the cache has lost it, the result is computed again.
 func Part[T any](s *Store, digest string, from Computation[T]) ([]byte, error) {
-	if data, found := s.parts.Get(digest); found {
-		return data, nil
-	}
-	if data, found := s.disk.Get(cache.Results, partKey(digest)); found {
+	if data, found := s.StoredPart(digest); found {
 		return data, nil
 	}
 	value, err := from.Compute(NewRecorder(from.Answer))

@@ -122,7 +122,7 @@ func (d *draft) remember(object *model.Object) {
 		d.index[key] = object
 	}
 	d.byKind[object.Kind], d.unindexed = append(d.byKind[object.Kind], object), append(d.unindexed, object)
-	if manifest.IsCRD(object.Manifest) {
+	if object.Is("apiextensions.k8s.io", "CustomResourceDefinition") {
 		var provider objectKey
 		if object.Owner != nil {
 			provider = keyOf(object.Owner.Ref)

@@ -14,6 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
+	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/resourceset"
 	"github.com/gitlint/gitlint/internal/source"
 )
@@ -39,13 +40,13 @@ type Renderer struct {
 
 // New makes a Renderer.
 func New(options Options) *Renderer {
-	store, slots := memo.New(options.Cache), memo.NewSlots(options.Jobs)
+	store, limits := memo.New(options.Cache), manifest.Limits(options.Timeout, options.Jobs)
 	return &Renderer{
 		memo:    store,
 		sources: options.Sources,
-		builder: &kustomize.Builder{Memo: store, Slots: slots, Remote: options.Sources, Timeout: options.Timeout},
-		sets:    &resourceset.Renderer{Memo: store, Slots: slots, Timeout: options.Timeout},
-		helm:    helm.New(helm.Options{Memo: store, Slots: slots, File: options.Sources.File, Timeout: options.Timeout}),
+		builder: &kustomize.Builder{Memo: store, Limits: limits, Remote: options.Sources},
+		sets:    &resourceset.Renderer{Memo: store, Limits: limits},
+		helm:    helm.New(helm.Options{Memo: store, Limits: limits, File: options.Sources.File}),
 	}
 }
 

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -22,8 +23,8 @@ var pool struct {
 // released wakes the one job that awaits an idle worker.
 var released = make(chan struct{}, 1)
 
-func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {
-	if p = takeIdle(); p != nil {
+func idleOrNew(ctx context.Context, topic string) (p *process, isNew bool, err error) {
+	if p = takeIdle(topic); p != nil {
 		return p, false, nil
 	}
 	pool.starting.Lock()
@@ -38,12 +39,30 @@ func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {
 	return p, true, err
 }
 
+// Prepare starts the program's first worker ahead of its first job.
+func Prepare() {
+	if !pool.starting.TryLock() {
+		return
+	}
+	go func() {
+		defer pool.starting.Unlock()
+		if !pool.firstReady.IsZero() {
+			return
+		}
+		// A job that finds no worker starts one, and reports what keeps it from that.
+		if p, err := start(context.Background()); err == nil {
+			pool.firstReady = time.Now()
+			release(p, "")
+		}
+	}()
+}
+
 // awaitIdle gives nil if no worker is idle by the deadline.
 func awaitIdle(ctx context.Context, deadline time.Time) *process {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	for {
-		if p := takeIdle(); p != nil {
+		if p := takeIdle(""); p != nil {
 			return p
 		}
 		select {
@@ -54,21 +73,26 @@ func awaitIdle(ctx context.Context, deadline time.Time) *process {
 	}
 }
 
-func takeIdle() *process {
+// takeIdle prefers a worker that has loaded the topic, and then the one that became idle last.
+func takeIdle(topic string) *process {
 	pool.Lock()
 	defer pool.Unlock()
 	if len(pool.idle) == 0 {
 		return nil
 	}
-	p := pool.idle[len(pool.idle)-1]
-	pool.idle = pool.idle[:len(pool.idle)-1]
+	at := max(slices.IndexFunc(pool.idle, func(p *process) bool { return p.hasLoaded(topic) }), 0)
+	p := pool.idle[at]
+	pool.idle = slices.Delete(pool.idle, at, at+1)
 	return p
 }
 
-func release(p *process) {
+func release(p *process, topic string) {
+	if topic != "" {
+		p.topics.Store(topic, nil)
+	}
 	pool.Lock()
 	defer pool.Unlock()
-	pool.idle = append(pool.idle, p)
+	pool.idle = slices.Insert(pool.idle, 0, p)
 	select {
 	case released <- struct{}{}:
 	default:
@@ -77,7 +101,9 @@ func release(p *process) {
 
 // Stop ends the idle workers. Without it they end just after the program does.
 func Stop() {
-	for p := takeIdle(); p != nil; p = takeIdle() {
+	pool.starting.Lock()
+	defer pool.starting.Unlock()
+	for p := takeIdle(""); p != nil; p = takeIdle("") {
 		_ = p.end() // No job was lost.
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // process is a worker, as the program that started it sees it.
@@ -20,12 +21,19 @@ type process struct {
 	encoder *gob.Encoder
 	decoder *gob.Decoder
 	stderr  head
+	// topics are those of its jobs so far.
+	topics sync.Map
+}
+
+func (p *process) hasLoaded(topic string) bool {
+	_, has := p.topics.Load(topic)
+	return has
 }
 
 // engage gives an order to an idle worker, or to a new one.
-func engage(ctx context.Context, o order) (*process, error) {
+func engage(ctx context.Context, o order, topic string) (*process, error) {
 	for ctx.Err() == nil {
-		p, isNew, err := idleOrNew(ctx)
+		p, isNew, err := idleOrNew(ctx, topic)
 		if err != nil {
 			return nil, cmp.Or(ctx.Err(), error(&Error{Detail: "it did not start: " + err.Error()}))
 		}

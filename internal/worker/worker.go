@@ -18,6 +18,10 @@ type Limits struct {
 	Time time.Duration
 	// Memory is in bytes.
 	Memory int64
+	// Queue is where the job waits for its turn.
+	Queue *Queue
+	// Topic names what a worker loads for the job and keeps, such as a chart. It may be empty.
+	Topic string
 }
 
 // Reason says why a job has no result.
@@ -62,7 +66,12 @@ type None bool
 // Run has a worker do the job, and starts one if none is idle. answer is called for each question
 // that the job asks; its error ends the job. A job that ends without a result gives an *Error.
 func (j Job[Request, Question, Answer, Result]) Run(ctx context.Context, limits Limits, request *Request, answer func(Question) (*Answer, error)) (*Result, error) {
-	p, err := engage(ctx, order{Job: j.Name, Memory: limits.Memory})
+	if err := limits.Queue.enter(ctx, limits.Topic); err != nil {
+		return nil, err
+	}
+	var loaded func(topic string) bool
+	defer func() { limits.Queue.leave(loaded) }()
+	p, err := engage(ctx, order{Job: j.Name, Memory: limits.Memory}, limits.Topic)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +80,8 @@ func (j Job[Request, Question, Answer, Result]) Run(ctx context.Context, limits 
 	result, err := j.converse(p, clock, request, answer)
 	late, interrupted := !clock.pause(), !interrupt()
 	if err == nil && !late && !interrupted {
-		release(p)
+		release(p, limits.Topic)
+		loaded = p.hasLoaded
 		return result, nil
 	}
 	lost := p.end()

@@ -143,6 +143,18 @@ func TestInterruptAndFailedAnswerAreTheCallersErrors(t *testing.T) {
 	mustRun(t, "ask")
 }
 
+func TestAPreparedWorkerTakesTheFirstJob(t *testing.T) {
+	Stop()
+	pool.firstReady = time.Time{}
+	for range 3 {
+		Prepare()
+	}
+	mustRun(t, "")
+	if len(pool.idle) != 1 {
+		t.Errorf("%d workers were started", len(pool.idle))
+	}
+}
+
 func TestAJobWaitsForABusyWorkerOnlyUntilTheDeadline(t *testing.T) {
 	Stop()
 	t.Cleanup(func() { pool.firstReady = time.Time{} })

@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
@@ -11,28 +12,36 @@ import (
 // Server answers as a cluster's API server would. With a base, which may be nil, it judges updates too.
 type Server func(ctx context.Context, head, base *cluster.Index) (*model.Answers, error)
 
+// AskAhead has the Server work while other facts are built. The caller must wait before it drops the Source.
+func (s *Source) AskAhead(ctx context.Context) (wait func()) {
+	var asking sync.WaitGroup
+	asking.Go(func() { s.ask(ctx) })
+	return asking.Wait
+}
+
+func (s *Source) ask(ctx context.Context) {
+	s.asked.Do(func() {
+		var base *cluster.Index
+		if s.BaseFacts != nil {
+			base = s.BaseFacts.Index
+		}
+		if s.answers = new(model.Answers); s.Server != nil {
+			s.answers, s.serverErr = s.Server(ctx, s.Facts.Index, base)
+		}
+	})
+}
+
 // Answers asks the Server, once. It leaves out the refusals of updates that Flux would never send.
 func (s *Source) Answers(ctx context.Context) (*model.Answers, error) {
-	s.asking.Lock()
-	defer s.asking.Unlock()
-	if s.Server == nil {
-		return &model.Answers{}, nil
+	if s.ask(ctx); s.serverErr != nil {
+		return nil, s.serverErr
 	}
-	if s.answers != nil {
-		return s.answers, nil
-	}
-	var base *cluster.Index
-	if s.BaseFacts != nil {
-		base = s.BaseFacts.Index
-	}
-	answers, err := s.Server(ctx, s.Facts.Index, base)
-	if err != nil {
-		return nil, err
-	}
-	if s.answers = answers; slices.ContainsFunc(answers.Faults, func(fault model.Fault) bool { return fault.OnUpdate }) {
-		answers.Faults = newComparison(s).sent(answers.Faults)
-	}
-	return answers, nil
+	s.sifted.Do(func() {
+		if slices.ContainsFunc(s.answers.Faults, func(fault model.Fault) bool { return fault.OnUpdate }) {
+			s.answers.Faults = newComparison(s).sent(s.answers.Faults)
+		}
+	})
+	return s.answers, nil
 }
 
 func (c *comparison) sent(faults []model.Fault) []model.Fault {

@@ -48,8 +48,9 @@ type Source struct {
 	// Registry is nil unless the user lets gitlint ask about images.
 	Registry Registry
 
-	asking  sync.Mutex
-	answers *model.Answers
+	asked, sifted sync.Once
+	answers       *model.Answers
+	serverErr     error
 }
 
 // Place names a field. A rule can use it as a finding's `at`.

@@ -94,16 +94,17 @@ func (f *Facts) labelPaths(object *model.Object) []model.Path {
 // faultOf gives the published name of the server's refusal of a label.
 func (r *labelReader) faultOf(object *model.Object, key string, value any) string {
 	text, isText := value.(string)
-	label := map[string]string{key: text}
 	refusals, seen := r.refusals[[2]string{key, text}]
 	if !seen {
-		refusals = metav1validation.ValidateLabels(label, nil)
+		refusals = metav1validation.ValidateLabels(map[string]string{key: text}, nil)
 		r.refusals[[2]string{key, text}] = refusals
 	}
 	refuses := func(part string) bool {
 		return slices.ContainsFunc(refusals, func(err *field.Error) bool { return err.Origin == "format=k8s-label-"+part })
 	}
 	switch {
+	case len(refusals) == 0 && isText && object.Kind != "Namespace":
+		return ""
 	case refuses("key") && !r.facts.unsettled(object, key):
 		return "key"
 	case value == nil || r.facts.unsettled(object, value):
@@ -115,7 +116,7 @@ func (r *labelReader) faultOf(object *model.Object, key string, value any) strin
 	case refuses("value"):
 		return "characters"
 	case object.Is("", "Namespace"):
-		if _, problems := security.PolicyToEvaluate(label, security.Policy{}); len(problems) > 0 {
+		if _, problems := security.PolicyToEvaluate(map[string]string{key: text}, security.Policy{}); len(problems) > 0 {
 			return "pod-security"
 		}
 	}

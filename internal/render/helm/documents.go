@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/yamlpos"
@@ -28,13 +27,6 @@ type document struct {
 	schemaDigest string
 }
 
-// crdSpec is the part of a CRD's text from "spec:" on. It is most of a chart's output, and is the
-// same for every release.
-type crdSpec struct {
-	document
-	schemas memo.Parts
-}
-
 // parse reads a text as the post-renderers do, or, if loose, as Helm does without them.
 func (j *job) parse(text string, loose bool) ([]document, error) {
 	if known, found := j.documents[text]; found {
@@ -43,9 +35,9 @@ func (j *job) parse(text string, loose bool) ([]document, error) {
 	if head, spec := j.splitCRD(text, loose); spec != nil {
 		if fields, err := manifest.Parse(head); err == nil && manifest.IsCRD(fields) {
 			known := len(fields)
-			if maps.Copy(fields, spec.fields); len(fields) == known+len(spec.fields) {
-				maps.Copy(j.result.Parts, spec.schemas)
-				return []document{{fields, spec.schemaDigest}}, nil
+			if maps.Copy(fields, spec.Fields); len(fields) == known+len(spec.Fields) {
+				maps.Copy(j.result.Parts, spec.Schemas)
+				return []document{{fields, spec.SchemaDigest}}, nil
 			}
 		}
 	}
@@ -106,20 +98,28 @@ func (j *job) splitCRD(text string, loose bool) (head string, spec *crdSpec) {
 		return "", nil
 	}
 	key := cache.KeyOf(text[at:], fmt.Sprint(loose))
-	if known, found := workerCRDs.Get(key); found {
-		return text[:at+1], known
+	spec, found := workerCRDs.Get(key)
+	if !found {
+		if spec = parseCRDSpec(text[at:], loose); spec == nil {
+			return "", nil
+		}
+		keepCRD(key, spec)
 	}
-	fields, err := parseText(text[at:], loose)
+	j.crds[key], j.laidGroundwork = &crdSpec{Fields: spec.Fields, SchemaDigest: spec.SchemaDigest}, j.laidGroundwork || !found
+	return text[:at+1], spec
+}
+
+func parseCRDSpec(text string, loose bool) *crdSpec {
+	fields, err := parseText(text, loose)
 	if err != nil || fields["kind"] != nil || fields["apiVersion"] != nil {
-		return "", nil
+		return nil
 	}
 	fields["kind"], fields["apiVersion"] = "CustomResourceDefinition", "apiextensions.k8s.io/v1"
-	spec = &crdSpec{}
-	spec.fields, spec.schemaDigest, spec.schemas = manifest.WithoutSchemas(fields)
-	delete(spec.fields, "kind")
-	delete(spec.fields, "apiVersion")
-	workerCRDs.Put(key, spec, largeCRD+len(spec.schemas[spec.schemaDigest]))
-	return text[:at+1], spec
+	spec := &crdSpec{}
+	spec.Fields, spec.SchemaDigest, spec.Schemas = manifest.WithoutSchemas(fields)
+	delete(spec.Fields, "kind")
+	delete(spec.Fields, "apiVersion")
+	return spec
 }
 
 // crdFolder reads crds/, which is neither templated nor post-rendered.

@@ -51,7 +51,7 @@ func requestFor(t testing.TB, chart files) Request {
 
 func newRenderer() *Renderer {
 	return New(Options{
-		Memo: memo.New(nil), Slots: memo.NewSlots(2), Timeout: time.Minute,
+		Memo: memo.New(nil), Limits: manifest.Limits(time.Minute, 2),
 		File: func(context.Context, string) ([]byte, error) { return nil, errors.New("offline") },
 	})
 }

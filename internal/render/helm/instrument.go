@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -80,8 +81,14 @@ func (j *job) neededTemplates() map[string]bool {
 			}
 		}
 	})
+	// One pass for each extension: a large chart has hundreds of names, and much text.
+	mentions := map[string][][]byte{}
 	for _, name := range others {
-		needed[name] = bytes.Contains(text.Bytes(), []byte(path.Base(name)+`"`))
+		end, quoted := path.Ext(name)+`"`, []byte(path.Base(name)+`"`)
+		if mentions[end] == nil {
+			mentions[end] = bytes.SplitAfter(text.Bytes(), []byte(end))
+		}
+		needed[name] = slices.ContainsFunc(mentions[end], func(piece []byte) bool { return bytes.HasSuffix(piece, quoted) })
 	}
 	return needed
 }

@@ -15,6 +15,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -38,6 +39,9 @@ type job struct {
 	readsAllAPIs bool
 	// documents are the parsed ones, which the upgrade mostly repeats.
 	documents map[string][]document
+	// crds are the large ones that it met. laidGroundwork is true where it had to work some groundwork out.
+	crds           map[cache.Key]*crdSpec
+	laidGroundwork bool
 }
 
 // pass is the output of one phase.

@@ -78,9 +78,9 @@ func TestTimeLimitStopsTheTemplateAndIsNotCached(t *testing.T) {
 		`{{define "a"}}{{if lt . 60}}{{template "a" add1 .}}{{template "a" add1 .}}{{end}}{{end}}{{template "a" 0}}`,
 	} {
 		disk, r := cache.Open(t.TempDir()), newRenderer()
-		r.Memo, r.Timeout = memo.New(disk), 50*time.Millisecond
+		r.Memo, r.Limits.Time = memo.New(disk), 50*time.Millisecond
 		wantRefusal(t, r, excess{template, "time limit of 50ms"})
-		r.Memo, r.Timeout = memo.New(disk), 60*time.Millisecond
+		r.Memo, r.Limits.Time = memo.New(disk), 60*time.Millisecond
 		wantRefusal(t, r, excess{template, "time limit of 60ms"})
 	}
 }

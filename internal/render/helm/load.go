@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
@@ -39,8 +38,8 @@ type loaded struct {
 	instrumented map[*common.File]instrumentedFile
 	// schemas are by their first bytes.
 	schemas map[*byte]*compiledSchema
-	// recordSize estimates the chart's share of a release record.
-	recordSize func() int
+	// recordSize estimates the chart's share of a release record. It is 0 until a render needs it.
+	recordSize int
 }
 
 // load returns an error only for what may pass, such as a download; a bad chart is a failure.
@@ -113,7 +112,6 @@ func (l *loaded) parse(loose []*archive.BufferedFile, packed map[string][]byte) 
 		return &manifest.Failure{File: "Chart.yaml", Path: model.PathOf("apiVersion"), Message: "helm-controller cannot use a chart of apiVersion " + version}
 	}
 	settle(l.chart)
-	l.recordSize = sync.OnceValue(func() int { return sampledSize(marshalled(l.chart)) })
 	return nil
 }
 

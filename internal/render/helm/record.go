@@ -34,8 +34,11 @@ func (j *job) recordBytes(texts []string) int {
 	if bound := encoded(encoded(filesSize) + len(values) + len(output)); bound < exactRecordAbove {
 		return bound
 	}
+	if j.loaded.recordSize == 0 {
+		j.loaded.recordSize, j.laidGroundwork = sampledSize(marshalled(c)), true
+	}
 	output = commentLine.ReplaceAllString(output, "")
-	if estimate := encoded(j.loaded.recordSize() + sampledSize(marshalled(j.Values)) + sampledSize([]byte(output))); estimate < exactRecordAbove || estimate > exactRecordBelow {
+	if estimate := encoded(j.loaded.recordSize + sampledSize(marshalled(j.Values)) + sampledSize([]byte(output))); estimate < exactRecordAbove || estimate > exactRecordBelow {
 		return estimate
 	}
 	return encoded(compressedSize(gzip.BestCompression, marshalled(struct {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -14,15 +13,15 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // Options are the settings of a Renderer.
 type Options struct {
-	Memo  *memo.Store
-	Slots memo.Slots
+	Memo   *memo.Store
+	Limits worker.Limits
 	// File gets a values schema's remote $ref.
-	File    func(ctx context.Context, url string) ([]byte, error)
-	Timeout time.Duration
+	File func(ctx context.Context, url string) ([]byte, error)
 }
 
 // Renderer has workers render, and remembers. It is safe for concurrent use.

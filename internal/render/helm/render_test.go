@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 func TestWhatTemplatesSee(t *testing.T) {
@@ -157,6 +159,46 @@ func TestSchemasOfCRDsAreLoadedOnDemand(t *testing.T) {
 			wantEqual(t, model.Text(model.List(whole, "spec", "versions")[0], "schema", "description"), schema)
 		}
 	}
+}
+
+func TestGroundworkGivesTheResultOfAFreshRender(t *testing.T) {
+	large := strings.Repeat("groundwork ", largeCRD)
+	request := requestFor(t, files{"crds/a.yaml": strings.Replace(widgetCRD, "SCHEMA", large, 1), "data": strings.Repeat("x", 1<<20)})
+	disk := cache.Open(t.TempDir())
+	// Each run has a worker of its own, and a release that is not in the cache.
+	run := func(store *cache.Store, name string) (string, groundwork) {
+		worker.Stop()
+		r := newRenderer()
+		r.Memo, request.Name = memo.New(store), name
+		result := attempt(t, r, request)
+		schemas, err := result.Schemas(result.Objects[0].SchemaDigest)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return asJSON(t, []any{result, schemas}), r.loadGroundwork(request.Chart)
+	}
+	_, laid := run(disk, "first")
+	if len(laid.CRDs) != 1 || laid.RecordSize == 0 {
+		t.Fatalf("the groundwork has %d CRDs, and a record size of %d", len(laid.CRDs), laid.RecordSize)
+	}
+	fresh, _ := run(nil, "second")
+	cached, _ := run(disk, "second")
+	wantEqual(t, cached, fresh)
+
+	// A cache that has lost the schemas gives them again.
+	trimmed := cache.Open(t.TempDir())
+	for _, spec := range laid.CRDs {
+		spec.Fields["marker"], spec.Schemas = "from the groundwork", nil
+	}
+	if err := errors.Join(trimmed.Save(groundworkKey(request.Chart), laid), disk.Save(groundworkKey(request.Chart), laid)); err != nil {
+		t.Fatal(err)
+	}
+	cached, _ = run(trimmed, "second")
+	wantEqual(t, cached, fresh)
+	if marked, _ := run(disk, "third"); !strings.Contains(marked, "from the groundwork") {
+		t.Error("the worker parsed the CRD again")
+	}
+	worker.Stop()
 }
 
 func TestValuesFilesReplaceTheDefaults(t *testing.T) {

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/worker"
 )
 
-var renderJob = worker.Job[order, string, answer, Result]{Name: "helm"}
+var renderJob = worker.Job[order, string, answer, outcome]{Name: "helm"}
 
 func init() { renderJob.Handle(renderInWorker) } //nolint:gochecknoinits // See Handle.
 
@@ -23,6 +24,12 @@ type order struct {
 	Chart    string
 	Settings []byte
 	Values   manifest.Body
+}
+
+// outcome is a Result on its way back. Groundwork is nil unless the render added to it.
+type outcome struct {
+	Result     Result
+	Groundwork *groundwork
 }
 
 // What a render may ask. All but the chart are questions of memo's too.
@@ -39,6 +46,8 @@ type answer struct {
 	APIs  []string
 	Data  []byte
 	Chart chartFiles
+	// Groundwork comes with the chart.
+	Groundwork groundwork
 }
 
 // digest is the answer as memo compares it.
@@ -64,16 +73,14 @@ func (r *Renderer) computation(ctx context.Context, request Request, settings []
 	return memo.Computation[Result]{
 		Answer: func(question string) string { return r.answer(ctx, request, question).digest() },
 		Compute: func(recorder *memo.Recorder) (*Result, error) {
-			if err := r.Slots.Take(ctx); err != nil {
-				return nil, err
-			}
-			defer r.Slots.Free()
 			var chartErr error
-			result, err := renderJob.Run(ctx, manifest.Limits(r.Timeout), &order{request.Chart.Digest, settings, request.Values}, func(question string) (*answer, error) {
+			limits := r.Limits
+			limits.Topic = request.Chart.Digest
+			done, err := renderJob.Run(ctx, limits, &order{request.Chart.Digest, settings, request.Values}, func(question string) (*answer, error) {
 				if question == askChart {
 					var files chartFiles
 					files, chartErr = request.Chart.files(ctx)
-					return &answer{Found: chartErr == nil, Chart: files}, nil
+					return &answer{Found: chartErr == nil, Chart: files, Groundwork: r.loadGroundwork(request.Chart)}, nil
 				}
 				given := r.answer(ctx, request, question)
 				recorder.Note(question, given.digest())
@@ -85,7 +92,10 @@ func (r *Renderer) computation(ctx context.Context, request Request, settings []
 			if err != nil {
 				return nil, err
 			}
-			return result, chartErr
+			if done.Groundwork != nil {
+				err = r.Memo.Disk().Save(groundworkKey(request.Chart), done.Groundwork)
+			}
+			return &done.Result, errors.Join(chartErr, err)
 		},
 	}
 }
@@ -96,18 +106,28 @@ var (
 	workerCRDs   = memo.NewLRU[cache.Key, *crdSpec](24 << 20)
 )
 
-func renderInWorker(o *order, ask func(string) *answer) *Result {
-	j := &job{ask: ask, served: map[string]bool{}}
+func renderInWorker(o *order, ask func(string) *answer) *outcome {
+	j := &job{ask: ask, served: map[string]bool{}, crds: map[cache.Key]*crdSpec{}}
+	done := &outcome{Result: *j.take(o)}
+	// One template does not show all the CRDs.
+	if j.laidGroundwork && j.Only == "" {
+		done.Groundwork = &groundwork{j.crds, j.loaded.recordSize}
+	}
+	return done
+}
+
+func (j *job) take(o *order) *Result {
 	if err := kjson.Unmarshal(o.Settings, &j.Request); err != nil {
 		return &Result{Failure: &manifest.Failure{Unchecked: true, Message: "decode the release: " + err.Error()}}
 	}
 	var known bool
 	if j.loaded, known = workerCharts.Get(o.Chart); !known {
-		given := ask(askChart)
+		given := j.ask(askChart)
 		if !given.Found {
 			return &Result{}
 		}
 		j.loaded = load(given.Chart)
+		j.loaded.adopt(given.Groundwork)
 		workerCharts.Put(o.Chart, j.loaded, 3*j.loaded.size)
 	}
 	if j.loaded.failure != nil {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -20,6 +19,7 @@ import (
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/source"
 	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // specFields are the fields of a Flux Kustomization that take part in the build.
@@ -36,10 +36,9 @@ type Remote interface {
 
 // Builder has workers build, and remembers. It is safe for concurrent use.
 type Builder struct {
-	Memo    *memo.Store
-	Slots   memo.Slots
-	Remote  Remote
-	Timeout time.Duration
+	Memo   *memo.Store
+	Limits worker.Limits
+	Remote Remote
 }
 
 // Request is one build.
@@ -125,11 +124,7 @@ func (b *Builder) computation(ctx context.Context, from *artifact.Artifact, o or
 	return memo.Computation[Result]{
 		Answer: func(question string) string { return w.observe(ctx, question) },
 		Compute: func(recorder *memo.Recorder) (*Result, error) {
-			if err := b.Slots.Take(ctx); err != nil {
-				return nil, err
-			}
-			defer b.Slots.Free()
-			return (&session{world: w, recorder: recorder, bases: map[string]tree.Tree{"": from}}).build(ctx, o, b.Timeout)
+			return (&session{world: w, recorder: recorder, bases: map[string]tree.Tree{"": from}}).build(ctx, o, b.Limits)
 		},
 	}
 }

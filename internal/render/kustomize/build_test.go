@@ -274,9 +274,9 @@ func TestTimeLimit(t *testing.T) {
 	}
 	for _, repo := range []files{doubling, {"app/a.yaml": crowd}} {
 		disk, b := cache.Open(t.TempDir()), newBuilder()
-		for _, b.Timeout = range []time.Duration{5 * time.Millisecond, 6 * time.Millisecond} {
+		for _, b.Limits.Time = range []time.Duration{5 * time.Millisecond, 6 * time.Millisecond} {
 			b.Memo = memo.New(disk)
-			wantRefusal(t, b, excess{repo, "time limit of " + b.Timeout.String()})
+			wantRefusal(t, b, excess{repo, "time limit of " + b.Limits.Time.String()})
 		}
 	}
 }

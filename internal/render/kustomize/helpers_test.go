@@ -65,7 +65,7 @@ func wantJSON(t testing.TB, got any, want string) {
 }
 
 func newBuilder() *Builder {
-	return &Builder{Memo: memo.New(nil), Slots: memo.NewSlots(2), Remote: source.New(source.Options{Offline: true}), Timeout: time.Minute}
+	return &Builder{Memo: memo.New(nil), Limits: manifest.Limits(time.Minute, 2), Remote: source.New(source.Options{Offline: true})}
 }
 
 // requestFor builds the folder app with a Flux Kustomization's spec.

@@ -45,11 +45,7 @@ type patchOrder struct{ Object, Settings manifest.Body }
 // shared and must not be changed.
 func (b *Builder) Patch(ctx context.Context, object, settings map[string]any) (*Patched, error) {
 	patched, err := memo.Do(b.Memo, cache.KeyOf("patch", cache.Digest(object), cache.Digest(settings)), nil, func(*memo.Recorder) (*Patched, error) {
-		if err := b.Slots.Take(ctx); err != nil {
-			return nil, err
-		}
-		defer b.Slots.Free()
-		patched, err := patchJob.Run(ctx, manifest.Limits(b.Timeout), &patchOrder{object, settings}, nil)
+		patched, err := patchJob.Run(ctx, b.Limits, &patchOrder{object, settings}, nil)
 		if failure := manifest.Stopped("the build", err); failure != nil {
 			return &Patched{Failure: failure, Stopped: true}, nil
 		}

@@ -55,9 +55,9 @@ func TestRemoteBasesComeThroughTheCache(t *testing.T) {
 
 func TestDownloadsDoNotCountAsBuildTime(t *testing.T) {
 	server, b := serveBases(t), builderWith(nil, false)
-	b.Timeout = 500 * time.Millisecond
+	b.Limits.Time = 500 * time.Millisecond
 	server.Intercept(func(http.ResponseWriter, *http.Request) bool {
-		time.Sleep(3 * b.Timeout)
+		time.Sleep(3 * b.Limits.Time)
 		return false
 	})
 	wantNames(t, attempt(t, b, files{top: "resources: ['" + server.URL + "/plain.yaml']"}, ""), "plain")

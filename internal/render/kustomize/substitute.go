@@ -12,6 +12,8 @@ import (
 	"github.com/fluxcd/pkg/envsubst/parse"
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
@@ -40,11 +42,11 @@ func Substitute(fields map[string]any, variables Variables) (map[string]any, []m
 	}
 	scan := scanner{Variables: variables, placeholders: map[string]bool{}}
 	scan.value(fields, nil)
-	text, err := yaml.Marshal(fields)
+	text, err := printed(fields)
 	if err != nil {
 		return nil, nil, manifest.FailureOf(err)
 	}
-	replaced, err := envsubst.Eval(string(text), scan.lookUp)
+	replaced, err := envsubst.Eval(text, scan.lookUp)
 	if err != nil {
 		return nil, nil, &manifest.Failure{
 			Path: scan.unparsable.Path, Text: scan.unparsable.Text, Message: "Flux cannot read a ${…} expression here: " + err.Error(),
@@ -60,6 +62,22 @@ func Substitute(fields map[string]any, variables Variables) (map[string]any, []m
 		return nil, nil, failure
 	}
 	return result, scan.uses, nil
+}
+
+// printedObjects are by their digests. Many clusters put their own variables into the same object.
+var printedObjects = memo.NewLRU[string, string](8 << 20)
+
+func printed(fields map[string]any) (string, error) {
+	digest := cache.Digest(fields)
+	text, found := printedObjects.Get(digest)
+	if found {
+		return text, nil
+	}
+	data, err := yaml.Marshal(fields)
+	if text = string(data); err == nil {
+		printedObjects.Put(digest, text, len(text))
+	}
+	return text, err
 }
 
 type scanner struct {

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/memo"
@@ -14,6 +13,7 @@ import (
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/source"
 	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // The questions on which a build depends. Each is followed by a name or a URL.
@@ -96,8 +96,8 @@ type session struct {
 	listed, read []string
 }
 
-func (s *session) build(ctx context.Context, o order, timeout time.Duration) (*Result, error) {
-	done, err := buildJob.Run(ctx, manifest.Limits(timeout), &o, func(q question) (*answer, error) {
+func (s *session) build(ctx context.Context, o order, limits worker.Limits) (*Result, error) {
+	done, err := buildJob.Run(ctx, limits, &o, func(q question) (*answer, error) {
 		given, err := s.answer(ctx, q)
 		if given.Missing = errors.Is(err, fs.ErrNotExist); err != nil && !given.Missing {
 			given.Failure = manifest.FailureOf(err)

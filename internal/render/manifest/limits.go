@@ -8,9 +8,9 @@ import (
 	"github.com/gitlint/gitlint/internal/worker"
 )
 
-// Limits bounds one build or render.
-func Limits(timeout time.Duration) worker.Limits {
-	return worker.Limits{Time: timeout, Memory: 768 << 20}
+// Limits bounds each build or render, and how many of them run at once.
+func Limits(timeout time.Duration, jobs int) worker.Limits {
+	return worker.Limits{Time: timeout, Memory: 768 << 20, Queue: worker.NewQueue(jobs)}
 }
 
 // Stopped describes a job, such as "the build", whose worker ended without a result. It gives nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 	"text/template"
-	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/memo"
@@ -35,9 +34,8 @@ func (o *outcome) Transient() bool { return o.Stopped }
 
 // Renderer renders and remembers, within the limits that hold for charts. It is safe for concurrent use.
 type Renderer struct {
-	Memo    *memo.Store
-	Slots   memo.Slots
-	Timeout time.Duration
+	Memo   *memo.Store
+	Limits worker.Limits
 }
 
 // Render is the function Render in a worker. The objects are shared and must not be changed.
@@ -47,11 +45,7 @@ func (r *Renderer) Render(ctx context.Context, spec map[string]any, inputs []map
 		o.Inputs, digests = append(o.Inputs, set), append(digests, cache.Digest(set))
 	}
 	done, err := memo.Do(r.Memo, cache.KeyOf(digests...), nil, func(*memo.Recorder) (*outcome, error) {
-		if err := r.Slots.Take(ctx); err != nil {
-			return nil, err
-		}
-		defer r.Slots.Free()
-		done, err := renderJob.Run(ctx, manifest.Limits(r.Timeout), &o, nil)
+		done, err := renderJob.Run(ctx, r.Limits, &o, nil)
 		if failure := manifest.Stopped("the render", err); failure != nil {
 			return &outcome{Failure: failure, Stopped: true}, nil
 		}
