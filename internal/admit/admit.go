@@ -137,7 +137,7 @@ func (c *check) answer(ctx context.Context, object *model.Object) answer {
 }
 
 func (c *check) submit(object *model.Object) submission {
-	s := submission{Object: object, method: c.methodOf(object.Owner), digest: cache.Digest(object.Manifest)}
+	s := submission{Object: object, method: c.methodOf(object.Owner), digest: digestOf(object)}
 	s.sent = sent{manifest: object.Manifest, byFlux: s.method == model.ByFlux, variablesPending: c.VariablesPending() || c.refused[object] != nil}
 	if c.base != nil && isUpdated(object) {
 		if before := c.base.Find(object.Group(), object.Kind, object.Namespace, object.Name); before != nil && isUpdated(before) {
@@ -145,6 +145,13 @@ func (c *check) submit(object *model.Object) submission {
 		}
 	}
 	return s
+}
+
+func digestOf(object *model.Object) string {
+	if object.RenderDigest == "" {
+		return cache.Digest(object.Manifest)
+	}
+	return cache.Digest([]any{object.RenderDigest, model.Field(object.Manifest, "metadata", "namespace")})
 }
 
 // isUpdated reports whether an object is changed in place, and neither made anew nor left alone.
@@ -223,7 +230,7 @@ func (c *check) updated(ctx context.Context, s submission, from source) ([]model
 	if s.method != model.ByFlux && model.Text(s.Owner.Object.Manifest, "spec", "upgrade", "serverSideApply") == "disabled" {
 		s.method = model.HelmClientSide
 	}
-	key := []string{"update", s.key(), cache.Digest(s.before.Manifest), string(s.method)}
+	key := []string{"update", s.key(), digestOf(s.before), string(s.method)}
 	v, err := c.run(ctx, from, c.Cluster.Kube.Minor, key, func(k kind) (v verdict, err error) {
 		old, now := s.sent, s.sent
 		old.manifest, now.manifest = withOpenSchemas(s.before), withOpenSchemas(s.Object)

@@ -88,6 +88,9 @@ var builtInFile = sync.OnceValue(func() tableFile {
 
 var builtIn = sync.OnceValue(func() *tables { return newTables(model.Tables{}) })
 
+// LoadTables reads the built-in tables ahead of the first Index.
+func LoadTables() { builtIn() }
+
 // tablesWith adds the config's rows to the built-in ones.
 func tablesWith(own model.Tables) *tables {
 	if len(own.Makers)+len(own.References) == 0 {

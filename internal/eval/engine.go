@@ -11,6 +11,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/eval/input"
@@ -97,8 +98,9 @@ func (e *Engine) Rules() []model.Rule {
 // Repeatable is false where the user's policies read the clock or draw random numbers.
 func (e *Engine) Repeatable() bool { return e.repeatable }
 
-// Compile compiles the rules, once.
+// Compile compiles the rules and reads their tables, once.
 func (e *Engine) Compile(ctx context.Context) error {
+	cluster.LoadTables()
 	_, err := builtinProgram(e.cache)
 	if err == nil && e.policies != nil {
 		_, err = e.runPolicies(ctx, &policyOrder{})

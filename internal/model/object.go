@@ -60,6 +60,8 @@ type Object struct {
 	StableName string
 	// Manifest is shared between clusters and must not be changed. Numbers are int64 or float64.
 	Manifest map[string]any
+	// RenderDigest, if set, stands for Manifest apart from its namespace, and saves digesting it in each cluster.
+	RenderDigest string
 	// SchemaDigest stands for a CRD's validation schemas, which are left out of Manifest. Whole puts
 	// them back, from Schemas.
 	SchemaDigest string

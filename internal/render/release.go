@@ -189,7 +189,7 @@ func releaseObjects(declared *helmv2.HelmRelease, rendered *helm.Result) []*mode
 	for i, item := range rendered.Objects {
 		object := &model.Object{
 			Ref: model.RefOf(item.Body), Manifest: item.Body, StableName: item.StableName, SchemaDigest: item.SchemaDigest, Schemas: rendered.Schemas,
-			Template: item.Template, Phase: item.Phase, FromCRDFolder: item.FromCRDFolder,
+			RenderDigest: item.Digest, Template: item.Template, Phase: item.Phase, FromCRDFolder: item.FromCRDFolder,
 		}
 		if clusterScoped, _ := kube.Scope(object.Group(), object.Kind); clusterScoped {
 			object.Namespace = ""

@@ -58,6 +58,9 @@ func (j *job) render() *Result {
 	if err := j.renderPhases(); err != nil {
 		j.result.Failure = manifest.FailureOf(err)
 	}
+	for i, object := range j.result.Objects {
+		j.result.Objects[i].Digest = cache.Digest(map[string]any(object.Body))
+	}
 	return &j.result
 }
 

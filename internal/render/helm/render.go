@@ -135,7 +135,9 @@ type Unknown struct {
 
 // Object is one manifest of a release, without a default namespace.
 type Object struct {
-	Body                               manifest.Body
+	Body manifest.Body
+	// Digest is that of Body.
+	Digest                             string
 	SchemaDigest, Template, StableName string
 	Phase                              model.Phase
 	FromCRDFolder                      bool
