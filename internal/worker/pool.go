@@ -20,8 +20,16 @@ var pool struct {
 	firstReady time.Time
 }
 
-// released wakes the one job that awaits an idle worker.
-var released = make(chan struct{}, 1)
+// These wake the one job that awaits an idle worker: because there is one, or because so many jobs
+// wait that another one is worth its start.
+var released, crowded = make(chan struct{}, 1), make(chan struct{}, 1)
+
+func notify(event chan<- struct{}) {
+	select {
+	case event <- struct{}{}:
+	default:
+	}
+}
 
 func idleOrNew(ctx context.Context, topic string) (p *process, isNew bool, err error) {
 	if p = takeIdle(topic); p != nil {
@@ -67,6 +75,8 @@ func awaitIdle(ctx context.Context, deadline time.Time) *process {
 		}
 		select {
 		case <-released:
+		case <-crowded:
+			return nil
 		case <-ctx.Done():
 			return nil
 		}
@@ -93,17 +103,16 @@ func release(p *process, topic string) {
 	pool.Lock()
 	defer pool.Unlock()
 	pool.idle = slices.Insert(pool.idle, 0, p)
-	select {
-	case released <- struct{}{}:
-	default:
-	}
+	notify(released)
 }
 
 // Stop ends the idle workers. Without it they end just after the program does.
 func Stop() {
 	pool.starting.Lock()
 	defer pool.starting.Unlock()
+	var ending sync.WaitGroup
 	for p := takeIdle(""); p != nil; p = takeIdle("") {
-		_ = p.end() // No job was lost.
+		ending.Go(func() { _ = p.end() }) // No job was lost.
 	}
+	ending.Wait()
 }

@@ -16,6 +16,9 @@ type Queue struct {
 	begun map[string]bool
 }
 
+// crowd is more waiting jobs than a small edit makes.
+const crowd = 10
+
 type turn struct {
 	topic string
 	come  chan struct{}
@@ -34,6 +37,8 @@ func (q *Queue) enter(ctx context.Context, topic string) error {
 	if q.waiting = append(q.waiting, own); q.free > 0 {
 		q.free--
 		q.admit(0)
+	} else if len(q.waiting) >= crowd {
+		notify(crowded)
 	}
 	q.mu.Unlock()
 	select {

@@ -65,10 +65,17 @@ func sampledSize(data []byte) int {
 	return compressedSize(level, sample) * len(data) / len(sample)
 }
 
+// compressors are by level. Each takes a megabyte, and a worker uses one at a time.
+var compressors = map[int]*gzip.Writer{}
+
 //nolint:errcheck // The levels are valid, and a buffer cannot fail.
 func compressedSize(level int, data []byte) int {
 	var out bytes.Buffer
-	writer, _ := gzip.NewWriterLevel(&out, level)
+	if compressors[level] == nil {
+		compressors[level], _ = gzip.NewWriterLevel(nil, level)
+	}
+	writer := compressors[level]
+	writer.Reset(&out)
 	writer.Write(data)
 	writer.Close()
 	return out.Len()
