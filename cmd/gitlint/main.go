@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -25,6 +26,7 @@ const grace = 5 * time.Second
 
 func main() {
 	silenceLogs()
+	delayCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop() // A second signal ends the process at once.
@@ -35,6 +37,14 @@ func main() {
 	worker.Stop()
 	runtime.KeepAlive(ballast.Bytes)
 	os.Exit(code)
+}
+
+// delayCollection lets the heap grow by about 170 MiB before the collector's next run. A run after an
+// edit then needs none, and a larger run takes that much memory anyway.
+func delayCollection() {
+	if os.Getenv("GOGC") == "" {
+		runtime.AddCleanup(new(*byte), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(350))
+	}
 }
 
 // silenceLogs drops what Helm and client-go log. It may quote values, Secrets' among
