@@ -105,6 +105,13 @@ func (k *builtIn) store(ctx context.Context, object runtime.Object) (field.Error
 }
 
 func (k *builtIn) create(ctx context.Context, s sent, fields map[string]any) (map[string]any, []model.Problem, error) {
+	if k.gvk.Kind == "CustomResourceDefinition" {
+		if object, err := k.decode(condensed(fields)); err == nil {
+			if errs, err := k.store(ctx, object); err == nil && len(errs) == 0 {
+				return fields, nil, nil
+			}
+		}
+	}
 	object, err := k.decode(fields)
 	if err != nil {
 		return nil, nil, err

@@ -22,10 +22,6 @@ func condensed(crd map[string]any) map[string]any {
 	return crd
 }
 
-func isCRD(manifest map[string]any) bool {
-	return model.RefOf(manifest).Is("apiextensions.k8s.io", "CustomResourceDefinition")
-}
-
 type condenser struct {
 	seed maphash.Seed
 	seen map[uint64]bool

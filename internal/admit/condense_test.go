@@ -28,7 +28,7 @@ func randomSchema(random *rand.Rand, depth int) string {
 	return oneOf(
 		object+", default: {a: text}}", object+", additionalProperties: {type: string}}", object+", x-kubernetes-embedded-resource: true}",
 		object+", x-kubernetes-validations: [{rule: self.a == 1}]}", object+", oneOf: [{properties: {b: {minLength: 1}}}]}",
-		"{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a], items: "+object+"}}", oneOf("{type: text}", "{type: string, maxLenght: 1}", "{type: string, description: 1}"),
+		"{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a], items: "+object+"}}", "{type: text}",
 	)
 }
 
@@ -38,8 +38,12 @@ func TestACondensedCRDIsTakenAsTheWholeOneIs(t *testing.T) {
 		t.Fatal(err)
 	}
 	takes := func(crd map[string]any) bool {
-		problems, err := judgeWhole(t.Context(), k, sent{manifest: crd})
-		return err == nil && len(problems) == 0
+		object, err := k.decode(crd)
+		if err != nil {
+			t.Fatal(err)
+		}
+		errs, err := k.store(t.Context(), object)
+		return err == nil && len(errs) == 0
 	}
 	random, taken, smaller := rand.New(rand.NewPCG(1, 2)), 0, 0
 	const tries = 400

@@ -215,9 +215,6 @@ func (it candidate) stored(ctx context.Context, k kind, manifest map[string]any)
 	if err != nil {
 		return nil, err
 	}
-	if isCRD(manifest) { // Checking and encoding it is slow, and adds little that a policy reads.
-		return in.applied()
-	}
 	stored, _, err := in.create(ctx, k)
 	pods, isBuiltIn := k.(*builtIn)
 	if err != nil || !isBuiltIn || it.gvk.Kind != "Pod" {

@@ -76,17 +76,6 @@ func (in *inspection) create(ctx context.Context, k kind) (map[string]any, []mod
 
 // judge finds all the problems of a new object.
 func judge(ctx context.Context, k kind, s sent) ([]model.Problem, error) {
-	if isCRD(s.manifest) {
-		short := s
-		short.manifest = condensed(s.manifest)
-		if problems, err := judgeWhole(ctx, k, short); err == nil && len(problems) == 0 {
-			return nil, nil
-		}
-	}
-	return judgeWhole(ctx, k, s)
-}
-
-func judgeWhole(ctx context.Context, k kind, s sent) ([]model.Problem, error) {
 	in, err := prepare(k, s)
 	if err != nil {
 		return nil, err
