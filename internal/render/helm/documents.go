@@ -1,8 +1,8 @@
 package helm
 
 import (
-	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cache"
@@ -19,6 +19,8 @@ const (
 	maxDocumentBytes = 8 << 20
 	// Smaller CRDs are quicker to parse than to look up.
 	largeCRD = 4 << 10
+	// A parsed document takes about this many times the room of its text.
+	parsedGrowth = 6
 )
 
 // document is a parsed manifest, shared and read only.
@@ -29,9 +31,6 @@ type document struct {
 
 // parse reads a text as the post-renderers do, or, if loose, as Helm does without them.
 func (j *job) parse(text string, loose bool) ([]document, error) {
-	if known, found := j.documents[text]; found {
-		return known, nil
-	}
 	if head, spec := j.splitCRD(text, loose); spec != nil {
 		if fields, err := manifest.Parse(head); err == nil && manifest.IsCRD(fields) {
 			known := len(fields)
@@ -41,7 +40,7 @@ func (j *job) parse(text string, loose bool) ([]document, error) {
 			}
 		}
 	}
-	fields, err := parseText(text, loose)
+	fields, err := parseShared(text, loose)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +52,6 @@ func (j *job) parse(text string, loose bool) ([]document, error) {
 		}
 		documents = append(documents, parsed)
 	}
-	if j.documents == nil {
-		j.documents = map[string][]document{}
-	}
-	j.documents[text] = documents
 	return documents, nil
 }
 
@@ -65,6 +60,20 @@ func (j *job) wholeCRDs() bool {
 	return anyText(j.PostRenderers, func(text string) bool {
 		return strings.Contains(text, "CustomResourceDefinition") || strings.Contains(text, "schema") || strings.Contains(text, "versions")
 	})
+}
+
+// parseShared is parseText for a caller that changes nothing. An upgrade, and another release of the
+// chart, repeat most documents.
+func parseShared(text string, loose bool) (map[string]any, error) {
+	key := cache.KeyOf(text, strconv.FormatBool(loose))
+	if known, found := workerDocuments.Get(key); found {
+		return known, nil
+	}
+	fields, err := parseText(text, loose)
+	if err == nil {
+		workerDocuments.Put(key, fields, parsedGrowth*len(text))
+	}
+	return fields, err
 }
 
 func parseText(text string, loose bool) (fields map[string]any, err error) {
@@ -97,7 +106,7 @@ func (j *job) splitCRD(text string, loose bool) (head string, spec *crdSpec) {
 	if len(text) < largeCRD || at < 0 || !strings.Contains(text[:at], "CustomResourceDefinition") || j.wholeCRDs() {
 		return "", nil
 	}
-	key := cache.KeyOf(text[at:], fmt.Sprint(loose))
+	key := cache.KeyOf(text[at:], strconv.FormatBool(loose))
 	spec, found := workerCRDs.Get(key)
 	if !found {
 		if spec = parseCRDSpec(text[at:], loose); spec == nil {

@@ -37,8 +37,6 @@ type job struct {
 	ownAPIs []string
 	// readsAllAPIs is true where a template does more with the list of APIs than to ask it.
 	readsAllAPIs bool
-	// documents are the parsed ones, which the upgrade mostly repeats.
-	documents map[string][]document
 	// crds are the large ones that it met. laidGroundwork is true where it had to work some groundwork out.
 	crds           map[cache.Key]*crdSpec
 	laidGroundwork bool

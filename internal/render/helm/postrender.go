@@ -84,7 +84,7 @@ func (j *job) readOutput(files map[string]string, out *pass) (manifests, hooks [
 
 func (j *job) readDocument(text string) (documents []document, apart bool, err error) {
 	if j.Strategy != Combined && strings.Contains(text, hookAnnotation) {
-		fields, err := parseText(text, true)
+		fields, err := parseShared(text, true)
 		if err != nil {
 			return nil, false, err
 		}

@@ -102,8 +102,9 @@ func (r *Renderer) computation(ctx context.Context, request Request, settings []
 
 // A worker keeps these from one render to the next.
 var (
-	workerCharts = memo.NewLRU[string, *loaded](64 << 20)
-	workerCRDs   = memo.NewLRU[cache.Key, *crdSpec](24 << 20)
+	workerCharts    = memo.NewLRU[string, *loaded](64 << 20)
+	workerDocuments = memo.NewLRU[cache.Key, map[string]any](16 << 20)
+	workerCRDs      = memo.NewLRU[cache.Key, *crdSpec](24 << 20)
 )
 
 func renderInWorker(o *order, ask func(string) *answer) *outcome {
