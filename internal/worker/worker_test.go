@@ -183,6 +183,11 @@ func TestAJobWaitsForABusyWorkerOnlyUntilTheDeadline(t *testing.T) {
 	if first, second := beside(func(<-chan struct{}) { time.Sleep(20 * time.Millisecond) }); first.Process != second.Process {
 		t.Error("a job started another worker before the deadline")
 	}
+	notify(crowded)
+	if first, second := beside(func(second <-chan struct{}) { <-second }); first.Process == second.Process {
+		t.Error("with a long queue, two jobs had one worker at a time")
+	}
+	Stop()
 	pool.firstReady = time.Now()
 	if first, second := beside(func(second <-chan struct{}) { <-second }); first.Process == second.Process {
 		t.Error("two jobs had one worker at a time")
