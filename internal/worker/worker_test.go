@@ -43,6 +43,7 @@ func misbehave(how *string, ask func(int) *string) *outcome {
 	case "churn":
 		for range 4 * memoryMiB {
 			hoard = [][]byte{make([]byte, 1<<20)}
+			time.Sleep(200 * time.Microsecond) // No template allocates as fast as this loop could.
 		}
 	case "recurse":
 		return &outcome{recurse(0), ""}
