@@ -89,7 +89,7 @@ var builtInFile = sync.OnceValue(func() tableFile {
 var builtIn = sync.OnceValue(func() *tables { return newTables(model.Tables{}) })
 
 // LoadTables reads the built-in tables ahead of the first Index.
-func LoadTables() { builtIn() }
+func LoadTables() { builtInFile() }
 
 // tablesWith adds the config's rows to the built-in ones.
 func tablesWith(own model.Tables) *tables {

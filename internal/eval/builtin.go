@@ -71,7 +71,7 @@ func builtinProgram(store *cache.Store) (*program, error) {
 	return compiledBuiltin.program, compiledBuiltin.err
 }
 
-// compileBuiltin keeps the compiler's output as Rego text, which takes a third of the time to read again.
+// compileBuiltin keeps the compiler's output as Rego text, which takes half the time to read again.
 func compileBuiltin(store *cache.Store) (*program, error) {
 	texts := map[string]string{}
 	if store.Load(compiledKey, &texts) {

@@ -30,7 +30,7 @@ func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
 		if !v.IsNil() {
 			return lazyValue(v.Elem(), leaf)
 		}
-	case reflect.String:
+	case reflect.String: // Most leaves are, and termOf would allocate a term for each.
 		return leaf(ast.String(v.String()))
 	case reflect.Struct:
 		fields := make(map[string]any, v.NumField())

@@ -73,7 +73,7 @@ func (r *reads) lists() (files []fileReads, sources []sourceRead) {
 }
 
 // watched gives a context and a view through which nothing is read without r hearing of it. The view
-// shares no parsed file with other entry points, since those reads would go unheard.
+// has a locator of its own, since a shared one would not read a file again, and r would not hear of it.
 func (v *view) watched(ctx context.Context, r *reads) (context.Context, *view, error) {
 	ctx = source.Observed(ctx, func(q source.Question) { r.source(sourceRead{Question: q}) })
 	over := func(old *view, repo, work tree.Tree) (*view, error) {

@@ -189,7 +189,8 @@ func TestAJobWaitsForABusyWorkerOnlyUntilTheDeadline(t *testing.T) {
 		t.Error("with a long queue, two jobs had one worker at a time")
 	}
 	Stop()
-	pool.firstReady = time.Now()
+	pool.firstReady = time.Time{}
+	mustRun(t, "") // The first worker sets a deadline that the second job has to wait out.
 	if first, second := beside(func(second <-chan struct{}) { <-second }); first.Process == second.Process {
 		t.Error("two jobs had one worker at a time")
 	}

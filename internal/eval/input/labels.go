@@ -103,7 +103,7 @@ func (r *labelReader) faultOf(object *model.Object, key string, value any) strin
 		return slices.ContainsFunc(refusals, func(err *field.Error) bool { return err.Origin == "format=k8s-label-"+part })
 	}
 	switch {
-	case len(refusals) == 0 && isText && object.Kind != "Namespace":
+	case len(refusals) == 0 && isText && object.Kind != "Namespace": // Nearly every label, which spares it the checks below.
 		return ""
 	case refuses("key") && !r.facts.unsettled(object, key):
 		return "key"
