@@ -55,10 +55,10 @@ linters:
             - github.com/gitlint/gitlint/internal/ballast
             - github.com/gitlint/gitlint/internal/cache
             - github.com/gitlint/gitlint/internal/cluster
-            - github.com/gitlint/gitlint/internal/kube
-            - github.com/gitlint/gitlint/internal/yamlpos
+            - github.com/gitlint/gitlint/internal/admit/kube
+            - github.com/gitlint/gitlint/internal/syntax/yamlpos
             - github.com/gitlint/gitlint/internal/model
-            - github.com/gitlint/gitlint/internal/tree
+            - github.com/gitlint/gitlint/internal/repo/tree
         inputs:
           list-mode: lax
           files: ["**/internal/config/**", "**/internal/source/**", "!$test"]
@@ -67,10 +67,10 @@ linters:
           allow:
             - github.com/gitlint/gitlint/internal/model
             - github.com/gitlint/gitlint/internal/cache
-            - github.com/gitlint/gitlint/internal/git
-            - github.com/gitlint/gitlint/internal/kube
-            - github.com/gitlint/gitlint/internal/tree
-            - github.com/gitlint/gitlint/internal/yamlpos
+            - github.com/gitlint/gitlint/internal/repo/git
+            - github.com/gitlint/gitlint/internal/admit/kube
+            - github.com/gitlint/gitlint/internal/repo/tree
+            - github.com/gitlint/gitlint/internal/syntax/yamlpos
         stages:
           list-mode: lax
           files:
@@ -97,12 +97,12 @@ linters:
           list-mode: lax
           files: ["$all", "!**/internal/diff/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
           deny:
-            - {pkg: github.com/gitlint/gitlint/internal/diff, desc: stages never import each other}
+            - {pkg: github.com/gitlint/gitlint/internal/report/diff, desc: stages never import each other}
         stage-discover:
           list-mode: lax
           files: ["$all", "!**/internal/discover/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
           deny:
-            - {pkg: github.com/gitlint/gitlint/internal/discover, desc: stages never import each other}
+            - {pkg: github.com/gitlint/gitlint/internal/repo/discover, desc: stages never import each other}
         stage-eval:
           list-mode: lax
           files: ["$all", "!**/internal/eval/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
@@ -122,12 +122,12 @@ linters:
           list-mode: lax
           files: ["$all", "!**/internal/live/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
           deny:
-            - {pkg: github.com/gitlint/gitlint/internal/live, desc: stages never import each other}
+            - {pkg: github.com/gitlint/gitlint/internal/cluster/live, desc: stages never import each other}
         stage-provenance:
           list-mode: lax
           files: ["$all", "!**/internal/provenance/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]
           deny:
-            - {pkg: github.com/gitlint/gitlint/internal/provenance, desc: stages never import each other}
+            - {pkg: github.com/gitlint/gitlint/internal/locate, desc: stages never import each other}
         stage-render:
           list-mode: lax
           files: ["$all", "!**/internal/render/**", "!**/internal/lint/**", "!**/internal/cli/**", "!$test"]

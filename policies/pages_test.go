@@ -9,7 +9,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/source/sourcetest"
+	"github.com/gitlint/gitlint/internal/render/source/sourcetest"
 )
 
 const bootstrap = `apiVersion: source.toolkit.fluxcd.io/v1

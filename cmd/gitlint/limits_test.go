@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/source/sourcetest"
+	"github.com/gitlint/gitlint/internal/render/source/sourcetest"
 )
 
 // refusal is an input above a limit: files for a second Kustomization beside the clean example.

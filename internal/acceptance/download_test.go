@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gitlint/gitlint/internal/source/sourcetest"
+	"github.com/gitlint/gitlint/internal/render/source/sourcetest"
 )
 
 // Neither the damaged bytes nor the failure that they caused may outlive the run that got them.

@@ -13,10 +13,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/gitlint/gitlint/internal/acceptance/fleettest"
 	"github.com/gitlint/gitlint/internal/cli"
-	"github.com/gitlint/gitlint/internal/fleettest"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/source/sourcetest"
+	"github.com/gitlint/gitlint/internal/render/source/sourcetest"
 )
 
 // fleet is a generated repository on disk, whose first app takes its chart from Git.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
+	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/fluxapi"
-	"github.com/gitlint/gitlint/internal/kube"
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // oldestEmulated is as far back as Kubernetes' feature gates reproduce a version.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/component-base/featuregate"
 
-	"github.com/gitlint/gitlint/internal/kube"
+	"github.com/gitlint/gitlint/internal/admit/kube"
 )
 
 // Kubernetes' feature gates hold for the whole process, so clusters of different versions take turns.

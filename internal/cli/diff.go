@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gitlint/gitlint/internal/diff"
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/report"
+	"github.com/gitlint/gitlint/internal/report/diff"
 )
 
 func diffCommand() command {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gitlint/gitlint/internal/diff"
+	"github.com/gitlint/gitlint/internal/report/diff"
 )
 
 // newDiffWorkspace has one committed cluster, with a ConfigMap and a Secret, in fleet/prod.

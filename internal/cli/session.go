@@ -13,8 +13,8 @@ import (
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/report"
-	"github.com/gitlint/gitlint/internal/tree"
 )
 
 // session is one run of a command.

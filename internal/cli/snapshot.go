@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gitlint/gitlint/internal/live"
+	"github.com/gitlint/gitlint/internal/cluster/live"
 	"github.com/gitlint/gitlint/internal/report"
 )
 

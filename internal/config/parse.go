@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 const maxBytes = 1 << 20

@@ -15,7 +15,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // parser is one of the functions that conftest adds to Rego.

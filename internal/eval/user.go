@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // userVerdicts runs the user's policies, and lets no Secret's value out.

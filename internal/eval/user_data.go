@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // loadData reads JSON and YAML files as `conftest --data` does: a file's keys lie in `data` where

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // linter faults each key of a.yaml whose value is "to-X", and proposes X. The value "harm" is a

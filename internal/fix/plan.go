@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // maxRounds bounds the passes, of which a further one is needed where two edits compete for a field.

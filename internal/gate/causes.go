@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 )
 
 // maxProbes bounds the renders that look for the values key behind one finding.

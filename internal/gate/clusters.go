@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/git"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/git"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // FormerPaths maps the folder of each cluster that was moved to its folder in the base.

@@ -10,9 +10,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/gitlint/gitlint/internal/git"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/repo/git"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // lineStating finds the line that gives a field its quantity. A chart's default has none.

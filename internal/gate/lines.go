@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/git"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/repo/git"
 )
 
 // Locate places a verdict about the change on the changed line that most likely caused it. The

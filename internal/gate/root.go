@@ -11,7 +11,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // Root is what starts a cluster: its first Kustomization, and its FluxInstance if it has one.

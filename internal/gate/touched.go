@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 )
 
 // touches reports whether the change alters anything that an owner is rendered from. It errs

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/git"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/git"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // Layout is what the repository's kustomization files say, without a build.

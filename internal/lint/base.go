@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/gate"
-	"github.com/gitlint/gitlint/internal/git"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/git"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // base is the merge base.

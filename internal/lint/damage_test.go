@@ -20,8 +20,8 @@ import (
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/source/sourcetest"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/render/source/sourcetest"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 var (

@@ -11,8 +11,8 @@ import (
 	"github.com/gitlint/gitlint/internal/gate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
-	"github.com/gitlint/gitlint/internal/source"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // rendered is one entry point's clusters: its own, then the remote ones.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 func TestOneEngineChecksEditsInMemory(t *testing.T) {

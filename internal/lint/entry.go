@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster/live"
 	"github.com/gitlint/gitlint/internal/config"
-	"github.com/gitlint/gitlint/internal/discover"
-	"github.com/gitlint/gitlint/internal/live"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
-	"github.com/gitlint/gitlint/internal/source"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/discover"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // entry adds to a cluster what the flags and the config say about it.

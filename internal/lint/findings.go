@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gitlint/gitlint/internal/live"
+	"github.com/gitlint/gitlint/internal/cluster/live"
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/secret"
 	"github.com/gitlint/gitlint/internal/triage"
 )
 

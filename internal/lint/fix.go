@@ -9,7 +9,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/fix"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // Fix makes the edits that a check passes, and reports on the result.

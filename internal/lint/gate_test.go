@@ -14,7 +14,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // checkout is a Git work tree that starts with the files of testdata/gate.txtar.

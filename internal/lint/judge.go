@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/gate"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/secret"
 	"github.com/gitlint/gitlint/internal/triage"
 )
 
@@ -80,7 +80,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	verdicts = slices.DeleteFunc(verdicts, func(verdict model.Verdict) bool {
 		return !s.scope.covers(verdict) && (s.baseScope == nil || !s.baseScope.covers(verdict))
 	})
-	o.Findings, err = locate(ctx, s.Change, verdicts, v.Rules())
+	o.Findings, err = findingsOf(ctx, s.Change, verdicts, v.Rules())
 	return o, err
 }
 
@@ -118,8 +118,8 @@ func (v *view) compare(ctx context.Context, s subject, verdicts []model.Verdict,
 	return slices.Concat(verdicts, v.atConfiguredSeverity(uncompared)), cmp.Or(err, ctx.Err())
 }
 
-// locate turns verdicts into findings that are safe to show. Those about the change get its lines.
-func locate(ctx context.Context, c *gate.Change, verdicts []model.Verdict, rules []model.Rule) ([]model.Finding, error) {
+// findingsOf turns verdicts into findings that are safe to show. Those about the change get its lines.
+func findingsOf(ctx context.Context, c *gate.Change, verdicts []model.Verdict, rules []model.Rule) ([]model.Finding, error) {
 	var plain []model.Verdict
 	var removals [][]model.Related
 	var changes []model.Finding

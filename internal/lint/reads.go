@@ -12,10 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/git"
-	"github.com/gitlint/gitlint/internal/provenance"
-	"github.com/gitlint/gitlint/internal/source"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/locate"
+	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/git"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // origin names a tree: the one being checked, its base, or the one that holds a path of the config.
@@ -78,7 +78,7 @@ func (v *view) watched(ctx context.Context, r *reads) (context.Context, *view, e
 	ctx = source.Observed(ctx, func(q source.Question) { r.source(sourceRead{Question: q}) })
 	over := func(old *view, repo, work tree.Tree) (*view, error) {
 		own := *old
-		own.reads, own.repo, own.locator = r, repo, provenance.New(repo)
+		own.reads, own.repo, own.locator = r, repo, locate.New(repo)
 		if err := own.describe(work); err != nil {
 			return nil, err
 		}

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gitlint/gitlint/internal/fleettest"
+	"github.com/gitlint/gitlint/internal/acceptance/fleettest"
 	"github.com/gitlint/gitlint/internal/lint"
-	"github.com/gitlint/gitlint/internal/source/sourcetest"
+	"github.com/gitlint/gitlint/internal/render/source/sourcetest"
 )
 
 // checkWith runs one check on a new engine. It gives the report, and the clusters that were rendered.

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/config"
-	"github.com/gitlint/gitlint/internal/discover"
-	"github.com/gitlint/gitlint/internal/git"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/discover"
+	"github.com/gitlint/gitlint/internal/repo/git"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // findRoot finds the repository that holds the first PATH, and each PATH's name in it.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // scope is the part of a cluster that comes from some files and folders. A nil scope is all of it.

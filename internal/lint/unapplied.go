@@ -6,7 +6,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/gate"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // unapplied reports the manifests that the change adds and no cluster reads.
@@ -31,7 +31,7 @@ func (v *view) unapplied(ctx context.Context, outcomes []outcome) ([]model.Findi
 		return nil, err
 	}
 	head := gate.Revision{Repo: v.repo, Cluster: &model.Cluster{}, Locator: v.locator}
-	findings, err := locate(ctx, &gate.Change{Head: head}, v.atConfiguredSeverity(verdicts), nil)
+	findings, err := findingsOf(ctx, &gate.Change{Head: head}, v.atConfiguredSeverity(verdicts), nil)
 	for i := range findings {
 		findings[i].Clusters = nil
 	}

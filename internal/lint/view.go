@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/config"
-	"github.com/gitlint/gitlint/internal/discover"
+	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/provenance"
 	"github.com/gitlint/gitlint/internal/render"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/discover"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // view is one tree, and what a selection picks in it.
@@ -24,7 +24,7 @@ type view struct {
 	selection  Selection
 	repo       tree.Tree
 	repository *render.Repository
-	locator    *provenance.Locator
+	locator    *locate.Locator
 	layout     *discover.Layout
 	// all are the tree's clusters, and picked those that the PATHs and --cluster may concern.
 	all, picked []model.EntryPoint
@@ -60,7 +60,7 @@ func (e *Engine) newView(repo, work tree.Tree, selection Selection, former map[s
 	if err != nil {
 		return nil, err
 	}
-	v := &view{Engine: e, selection: selection, repo: repo, layout: layout, locator: provenance.New(repo)}
+	v := &view{Engine: e, selection: selection, repo: repo, layout: layout, locator: locate.New(repo)}
 	if err := v.describe(work); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ type Rule struct {
 	Page string `json:"-"`
 }
 
-// Place names a field, never a line; the provenance stage finds the line.
+// Place names a field, never a line; the locate stage finds the line.
 type Place struct {
 	Object *Object
 	// Path may name a field that the object lacks.

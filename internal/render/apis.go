@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gitlint/gitlint/internal/kube"
+	"github.com/gitlint/gitlint/internal/admit/kube"
 )
 
 // apiSet is what one cluster serves.

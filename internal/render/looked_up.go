@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
-	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // addLookedUp gives a request the objects that its templates looked up in vain, and that other owners

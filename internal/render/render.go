@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/memo"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/resourceset"
-	"github.com/gitlint/gitlint/internal/source"
+	"github.com/gitlint/gitlint/internal/render/source"
 )
 
 // Options are the settings of a Renderer.

@@ -7,8 +7,8 @@ import (
 	"errors"
 
 	"github.com/gitlint/gitlint/internal/render/artifact"
-	"github.com/gitlint/gitlint/internal/source"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // repack does to an OCI layer what source-controller does unless it is told to copy: it unpacks the

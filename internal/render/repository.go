@@ -8,8 +8,8 @@ import (
 
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/helm"
-	"github.com/gitlint/gitlint/internal/source"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // Repository is one revision of the repository that is being linted. It must not be copied.

@@ -12,7 +12,7 @@ import (
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/schedule"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 const (

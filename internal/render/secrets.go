@@ -7,9 +7,9 @@ import (
 
 	"github.com/fluxcd/pkg/envsubst"
 
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/secret"
 )
 
 // noteSecret records that a Secret's value flows into the owner's objects.

@@ -9,7 +9,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/source"
+	"github.com/gitlint/gitlint/internal/render/source"
 )
 
 // packaged does to a source's files what source-controller does, in its order: the sparse checkout,

@@ -12,7 +12,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/source"
+	"github.com/gitlint/gitlint/internal/render/source"
 )
 
 // Sources can include each other.

@@ -9,7 +9,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // withoutSubmodules takes from this repository's files what a GitRepository without

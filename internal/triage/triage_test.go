@@ -11,7 +11,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // finding is an error about Job team/sync of HelmRelease team/shop, in app.yaml.

@@ -13,7 +13,7 @@ import (
 	"github.com/fluxcd/pkg/chartutil"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/templates"
+	"github.com/gitlint/gitlint/internal/syntax/templates"
 )
 
 // Inspector answers questions about one release's values. It asks the rerenderer for nothing until

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // LimitChange is a container whose effective memory limit is not the base's.

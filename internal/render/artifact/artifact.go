@@ -15,8 +15,8 @@ import (
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/memo"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/cache/memo"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // Artifact is the content of a Flux source.

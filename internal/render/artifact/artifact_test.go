@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/render/artifact"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 func repository(files map[string]string) *artifact.Artifact {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // assembly is an artifact under construction, whose files stay in the artifacts that they came from.

@@ -22,9 +22,9 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/source"
-	"github.com/gitlint/gitlint/internal/tree"
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // Chart is a chart's content, which is loaded only if a render is not cached.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/source"
-	"github.com/gitlint/gitlint/internal/source/sourcetest"
+	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/render/source/sourcetest"
 )
 
 // part is a chart that renders one ConfigMap, named as the chart is.

@@ -8,7 +8,7 @@ import (
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/memo"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 )
 
 const endlessLoop = "{{range until 99999}}{{range until 99999}}{{end}}{{end}}"

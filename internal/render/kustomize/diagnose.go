@@ -14,11 +14,11 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
-	kfile "github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/tree"
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+	kfile "github.com/gitlint/gitlint/internal/syntax/kustomization"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // diagnose finds the file, the line and the cause of a failed build. kustomize's own message names

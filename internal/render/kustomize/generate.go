@@ -17,7 +17,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // prepare finds or generates the path's kustomization file and folds the Flux fields into it.

@@ -8,10 +8,10 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	kfile "github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	kfile "github.com/gitlint/gitlint/internal/syntax/kustomization"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // kustomization is one kustomization file of a build. Paths are mounted ones.

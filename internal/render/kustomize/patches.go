@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 
-	kfile "github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/model"
+	kfile "github.com/gitlint/gitlint/internal/syntax/kustomization"
 )
 
 // patch is one entry of patches, patchesStrategicMerge or patchesJson6902.

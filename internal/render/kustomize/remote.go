@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	kfile "github.com/gitlint/gitlint/internal/kustomization"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/source"
-	"github.com/gitlint/gitlint/internal/tree"
+	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+	kfile "github.com/gitlint/gitlint/internal/syntax/kustomization"
 )
 
 // remoteLike matches whatever kustomize would download or clone by itself.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/source"
+	"github.com/gitlint/gitlint/internal/render/source"
 )
 
 // Failure says why something was not rendered. It is a result like any other, and is cached.

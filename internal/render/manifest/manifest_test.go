@@ -16,7 +16,7 @@ import (
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/source"
+	"github.com/gitlint/gitlint/internal/render/source"
 )
 
 func parsed(t *testing.T, text string) map[string]any {

@@ -14,7 +14,7 @@ import (
 	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/yamlpos"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // FromNode gives what kustomize would print for a resource.

@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/version"
 
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
+	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/eval/input"
-	"github.com/gitlint/gitlint/internal/fluxapi"
-	"github.com/gitlint/gitlint/internal/kube"
 	"github.com/gitlint/gitlint/internal/model"
 )
 

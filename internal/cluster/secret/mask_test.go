@@ -1,0 +1,137 @@
+package secret_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html"
+	"math/rand/v2"
+	"net/url"
+	"strconv"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitlint/gitlint/internal/cluster/secret"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func TestHide(t *testing.T) {
+	for _, c := range []struct{ value, text, want string }{
+		{"tulip-4711", "db://u:tulip-4711@db", "db://u:***@db"},
+		{"app", "app, apps and a-app", "***, apps and a-***"},
+		{"app", `"x\napp"`, `"x\n***"`},
+		{"ab", "ab", "ab"},
+		{"true", "true", "true"},
+		{"1.2.3", "123 and 1.23", "123 and 1.23"},
+		{"nearly", `C:\nearly`, `C:\***`},
+		{"one line\nand another\n", "key: |\n    one line\n    and another\nnext: 1", "key: |\n    ***\nnext: 1"},
+		{"one line\nand another\n", "# and another", "# ***"},
+		{"it's", "'it''s'", "'***'"},
+		{"tulip-4711", "TULIP-4711", "***"},
+		{"tulip-4711", "Basic " + encoded("user:tulip-4711"), "Basic ***"},
+		{"abc", encoded("abc") + " " + encoded("abd"), "*** " + encoded("abd")},
+		{"postgres://shop:violet@shop-postgresql.team/db", "violet at shop-postgresql", "*** at shop-postgresql"},
+		{"[db]\nhost = shop-postgresql-0\npassword = forget-me-not", "forget-me-not at shop-postgresql-0", "*** at shop-postgresql-0"},
+		{"k3Jq9Zx81LmnB7tu55Wa", "k3Jq9Zx81LmnB-x", "***-x"},
+	} {
+		if got := secret.New(c.value).Hide(c.text); got != c.want {
+			t.Errorf("%q in %q: got %q, want %q", c.value, c.text, got, c.want)
+		}
+	}
+}
+
+func TestNoRespellingShowsAValue(t *testing.T) {
+	marshalled := func(marshal func(any) ([]byte, error)) func(string) string {
+		return func(text string) string {
+			data, err := marshal(map[string]string{"field": text})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return string(data)
+		}
+	}
+	quotings := []func(string) string{
+		strconv.Quote, strconv.QuoteToASCII, marshalled(json.Marshal), marshalled(yaml.Marshal),
+		func(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n    ") },
+		func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+	}
+	random, signs := rand.New(rand.NewPCG(15, 5)), []string{"\n", " ", `"`, "'", `\`, "<", "&", "é", "%", "+", "/", ": ", "\t", "="}
+	for range 2000 {
+		value := "ZZ"
+		for range 1 + random.IntN(30) {
+			value += signs[random.IntN(len(signs))] + "ZZ"
+		}
+		text := "before " + value + " after"
+		if last := random.IntN(4); last < 2 {
+			text = []func(string) string{url.QueryEscape, html.EscapeString}[last](text)
+		} else {
+			for range 1 + random.IntN(3) {
+				text = quotings[random.IntN(len(quotings))](text)
+			}
+		}
+		if got := secret.New(value).Hide(text); strings.Contains(got, "Z") || !strings.Contains(got, "before") || !strings.Contains(got, "after") {
+			t.Fatalf("%q in %q gives %q", value, text, got)
+		}
+	}
+}
+
+func object(t *testing.T, owner *model.Owner, text string) *model.Object {
+	t.Helper()
+	o := &model.Object{Owner: owner}
+	if err := yaml.Unmarshal([]byte(text), &o.Manifest); err != nil {
+		t.Fatal(err)
+	}
+	o.Ref = model.RefOf(o.Manifest)
+	return o
+}
+
+func TestSecretsInsideOtherObjects(t *testing.T) {
+	patch := func(kind, text string) string {
+		return fmt.Sprintf("{patches: [{target: {kind: %q}, patch: %q}]}", kind, text)
+	}
+	operation := "[{op: add, path: /data/a, value: " + encoded("violet") + "}]"
+	for spec, hidden := range map[string]bool{
+		`{patches: [{patch: "{kind: Secret, stringData: {a: violet}}"}]}`:     true,
+		`{resources: [{kind: Secret, data: {a: ` + encoded("violet") + `}}]}`: true,
+		patch("Secret", operation):           true,
+		patch("(Secret|Service)", operation): true,
+		patch("", operation):                 true,
+		patch("Secret", "[{op: replace, path: /stringData, value: {a: violet}}]"): true,
+		patch("Secret", "{kind: any, data: {a: "+encoded("violet")+"}}"):          true,
+		patch("Kustomization", "spec: "+patch("Secret", operation)):               true,
+		patch("ConfigMap", "[{op: add, path: /data/a, value: violet}]"):           false,
+		patch("Secret", "[{op: add, path: /metadata/labels/a, value: violet}]"):   false,
+		`{values: {envFrom: {kind: Secret, name: violet}}}`:                       false,
+	} {
+		mask := secret.Of().In(object(t, nil, "spec: "+spec))
+		if got := mask.Hide("violet") == secret.Masked; got != hidden {
+			t.Errorf("%s: hidden is %v", spec, got)
+		}
+	}
+	template := "kind: Secret\nmetadata:\n{{ include \"names\" . }}\ndata:\n  a: dmlvbGV0\n"
+	if got := secret.Of().In(object(t, nil, "spec: "+strconv.Quote(template))).Hide(template); strings.Contains(got, "dmlvbGV0") {
+		t.Errorf("a template gives %q", got)
+	}
+}
+
+func TestOrdinaryValuesAreMaskedOnlyWhereTheyFlowed(t *testing.T) {
+	release := object(t, nil, "{kind: HelmRelease, metadata: {name: shop}}")
+	owner := &model.Owner{Ref: release.Ref, Object: release, Secrets: []string{"violet", "shop"}}
+	login := object(t, nil, "{apiVersion: v1, kind: Secret, stringData: {host: db.team.svc, password: tulip-4711, admin-password: postgres}}")
+	own, other := object(t, owner, "kind: ConfigMap"), object(t, nil, "kind: ConfigMap")
+	masks := secret.Of(&model.Cluster{Owners: []*model.Owner{owner}, Objects: []*model.Object{login, own, other}})
+	for want, mask := range map[string]secret.Mask{
+		"shop violet db.team.svc *** postgres": masks.In(other, release, login),
+		"shop *** db.team.svc *** postgres":    masks.In(own),
+		"shop *** *** *** ***":                 masks.About(release, login),
+		"shop violet *** *** ***":              masks.All(false),
+	} {
+		if got := mask.Hide("shop violet db.team.svc tulip-4711 postgres"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package locate
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
+)
+
+// editFields carries out a remedy where the repository's own YAML spells the fields.
+func (t *tracer) editFields(a *answer, v model.Verdict) {
+	object, settings := v.At.Object, wanted(v)
+	a.fix.Description = joined(v.Help, guessed(v.Remedy))
+	if v.Help == "" {
+		a.fix.Description = joined("set "+spellFields(settings, object, v.At.Path), guessed(v.Remedy))
+	}
+	for _, setting := range settings {
+		s, action := t.field(object, setting.Path), model.SetField
+		now, present := setting.Path.Get(object.Manifest)
+		if !present && s.indirect && !t.isForeign(object, setting.Path) && len(v.Remedy.Set) > 0 {
+			a.location = s // A patch has removed the field.
+		}
+		if v.Remedy.Flag != "" && len(v.Remedy.Set) == 0 {
+			s, action = t.field(object, setting.Path[:len(setting.Path)-1]), model.AppendItem
+		} else if present && len(s.rest) == 0 && isScalar(now) && !s.textual && !sameScalar(s.node, now) {
+			s = s.leadsOnly() // Something that was not traced has the last word.
+		}
+		if !t.edit(a, s, action, setting.Value) {
+			a.fix.Edits = nil
+			return
+		}
+	}
+	if len(a.fix.Edits) > 0 && a.fix.Edits[0].File == object.File && t.files.get(object.File).generated() {
+		t.patchBeside(a, object, settings)
+	}
+}
+
+func sameScalar(node *yamlpos.Node, rendered any) bool {
+	return sameValue(node.Value(), rendered) || node.Text() == fmt.Sprint(rendered)
+}
+
+// wanted spells a remedy as fields of the object. A flag is one more of the container's arguments.
+func wanted(v model.Verdict) []model.Setting {
+	if v.Remedy.Flag == "" || len(v.Remedy.Set) > 0 {
+		return v.Remedy.Set
+	}
+	list := v.At.Path.With("args")
+	arguments, present := list.Get(v.At.Object.Manifest)
+	if command, hasCommand := v.At.Path.With("command").Get(v.At.Object.Manifest); hasCommand && !present {
+		list, arguments = v.At.Path.With("command"), command
+	}
+	return []model.Setting{{Path: list.With(len(model.List(arguments))), Value: v.Remedy.Flag + "=" + v.Remedy.FlagValue}}
+}
+
+// editValues sets values keys, each in the layer that has it. keep is set only where it is missing.
+func (t *tracer) editValues(a *answer, release *model.Release, helmRelease *model.Object, keep, set []model.Setting) {
+	for i, setting := range slices.Concat(keep, set) {
+		key, action := setting.Path, model.SetField
+		if i < len(keep) {
+			action = model.EnsureField
+		}
+		a.carries(model.Place{Object: helmRelease, Path: valuesField(key)})
+		s := t.value(release, helmRelease, key)
+		if _, isItem := key[len(key)-1].(int); isItem && len(s.rest) > 0 && len(keep) == 0 || isItem && isNewItem(keep, key) {
+			s, action = t.value(release, helmRelease, key[:len(key)-1]), model.AppendItem
+		}
+		if !t.edit(a, s, action, setting.Value) {
+			a.fix.Edits = nil
+			return
+		}
+	}
+}
+
+func isNewItem(keep []model.Setting, key model.Path) bool {
+	return slices.ContainsFunc(keep, func(list model.Setting) bool {
+		return slices.Equal(list.Path.With(len(model.List(list.Value))), key)
+	})
+}
+
+// edit adds the edit that puts a value at a location, and reports whether there is one.
+func (t *tracer) edit(a *answer, s location, action model.Action, value any) bool {
+	s = t.definition(s)
+	if s.indirect || t.files.get(s.file).signed() || s.node == nil && s.span.Line == 0 {
+		return false
+	}
+	written := t.written(s)
+	if match := wholeVariable.FindStringSubmatchIndex(written); match != nil && match[5] > 0 && isScalar(value) && len(s.rest) == 0 {
+		value = written[:match[5]] + fmt.Sprint(value) + "}"
+	} else if strings.Contains(written, "${") || s.textual && (!isScalar(value) || len(s.rest) > 0 || action != model.SetField) {
+		return false
+	}
+	if s.textual {
+		value = s.prefix + fmt.Sprint(value)
+	}
+	a.carries(s.carriers...)
+	a.hidden = a.hidden || !t.shows(s, t.position(s, "").Line)
+	if s.node == nil {
+		a.fix.Edits = append(a.fix.Edits, model.Edit{
+			File: s.file, Action: model.ReplaceText, Line: s.span.Line, Column: s.span.Column, Old: written, Value: fmt.Sprint(value),
+		})
+		return true
+	}
+	encoded, err := encode(value)
+	if err == nil {
+		a.fix.Edits = append(a.fix.Edits, model.Edit{File: s.file, Action: action, At: append(s.node.Address(), s.rest.Steps()...), Value: encoded})
+	}
+	return err == nil
+}
+
+func encode(value any) (string, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSuffix(text.String(), "\n"), err
+}
+
+// preview shows the edits as changed lines. Edits that cannot be made are not offered.
+func (t *tracer) preview(a *answer) {
+	var names []string
+	for _, edit := range a.fix.Edits {
+		if !slices.Contains(names, edit.File) {
+			names = append(names, edit.File)
+		}
+	}
+	for _, name := range names {
+		if t.files.get(name).generated() {
+			a.fix.Description = joined(a.fix.Description, name+" is generated, so change what it is made from")
+			a.fix.Edits, a.fix.Preview = nil, nil
+			return
+		}
+		edits := slices.DeleteFunc(slices.Clone(a.fix.Edits), func(edit model.Edit) bool { return edit.File != name })
+		hunks, err := t.files.get(name).preview(edits)
+		if err != nil {
+			a.fix.Edits, a.fix.Preview = nil, nil
+			return
+		}
+		for _, hunk := range hunks {
+			hunk.File = name
+			a.fix.Preview = append(a.fix.Preview, hunk)
+		}
+	}
+	if len(a.fix.Preview) == 0 {
+		a.fix.Edits = nil
+	}
+	if a.hidden {
+		a.fix.Preview = nil
+	}
+}
+
+func (f *file) preview(edits []model.Edit) ([]model.Hunk, error) {
+	if edits[0].Action != model.ReplaceText && f.yaml() != nil {
+		return f.yaml().Preview(edits)
+	}
+	edited, err := yamlpos.Apply(f.data, edits)
+	return yamlpos.Compare(f.data, edited), err
+}

@@ -1,0 +1,152 @@
+// Package locate finds the line that an author can change to clear a finding, and the edit that does it.
+package locate
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+)
+
+// Locator places findings in one tree. It is safe for concurrent use.
+type Locator struct{ files *files }
+
+// New makes a Locator.
+func New(repo tree.Tree) *Locator { return &Locator{files: &files{repo: repo}} }
+
+// Locate turns one cluster's verdicts into findings, one each and in order, without fingerprints.
+// A verdict that it cannot place exactly gets the nearest place that it can.
+func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, rerenderer model.Rerenderer, verdicts []model.Verdict) ([]model.Finding, error) {
+	// One owner's verdicts share a chart and its renders.
+	var owners []*model.Owner
+	byOwner := map[*model.Owner][]int{}
+	for i, verdict := range verdicts {
+		var owner *model.Owner
+		if verdict.At.Object != nil {
+			owner = verdict.At.Object.Owner
+		}
+		if byOwner[owner] == nil {
+			owners = append(owners, owner)
+		}
+		byOwner[owner] = append(byOwner[owner], i)
+	}
+	findings := make([]model.Finding, len(verdicts))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, owner := range owners {
+		group.Go(func() error {
+			t := l.tracer(ctx, rerenderer, cluster)
+			for _, i := range byOwner[owner] {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				findings[i] = t.finding(verdicts[i])
+			}
+			return ctx.Err()
+		})
+	}
+	return findings, group.Wait()
+}
+
+// answer is where a finding points, and what to do there.
+type answer struct {
+	location location
+	// text narrows the location.
+	text     string
+	fix      model.Fix
+	template *model.Template
+	related  []model.Related
+	// hidden is set where an edit lies next to a Secret's values.
+	hidden bool
+}
+
+func (t *tracer) finding(v model.Verdict) model.Finding {
+	a := t.answer(v)
+	finding := model.Finding{
+		Rule: v.Rule, Severity: v.Severity, Message: v.Message, Cause: v.Cause, Clusters: []string{t.cluster.Name},
+		Field: fieldName(v.At), Location: t.position(a.location, a.text), Template: a.template,
+	}
+	if subject := cmp.Or(v.Subject, v.At.Object); subject != nil {
+		describeSubject(&finding, subject)
+	}
+	if t.shows(a.location, finding.Location.Line) {
+		finding.Excerpt = t.files.get(a.location.file).line(finding.Location.Line)
+	}
+	for _, place := range v.Related {
+		a.related = append(a.related, model.Related{Label: place.Label, Location: t.position(t.place(place), place.Text)})
+	}
+	for _, related := range append(a.related, t.partialVariables(a.location)...) {
+		if related.Location.Line > 0 && related.Location != finding.Location && !slices.Contains(finding.Related, related) {
+			finding.Related = append(finding.Related, related)
+		}
+	}
+	if t.preview(&a); a.fix.Description != "" || a.fix.ValuesKey != "" {
+		finding.Fix = &a.fix
+	}
+	return finding
+}
+
+func describeSubject(finding *model.Finding, subject *model.Object) {
+	object := subject.Ref
+	finding.Object = &object
+	if subject.Hook != nil {
+		finding.HookEvents = subject.Hook.Events
+	}
+	if subject.Owner == nil {
+		return
+	}
+	owner := subject.Owner.Ref
+	finding.Owner = &owner
+	if finding.Template == nil && isCharts(subject) {
+		finding.Template = templateOf(subject)
+	}
+}
+
+func isCharts(object *model.Object) bool {
+	return object != nil && object.Template != "" && object.Owner != nil && object.Owner.Release != nil
+}
+
+func templateOf(object *model.Object) *model.Template {
+	chart := object.Owner.Release.Chart
+	return &model.Template{Chart: chart.Name, Version: chart.Version, File: object.Template}
+}
+
+func fieldName(at model.Place) string {
+	switch {
+	case at.Object == nil || at.File != "":
+		return at.Path.String()
+	case len(at.Values) > 0:
+		return valuesField(at.Values).String()
+	}
+	return at.Path.In(at.Object.Manifest)
+}
+
+func (t *tracer) answer(v model.Verdict) answer {
+	a := answer{location: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
+	switch object := v.At.Object; {
+	case object == nil || v.At.File != "" || v.At.InBase:
+	case v.Remedy != nil && v.Remedy.Rename != "":
+		t.rename(&a, v)
+	case len(v.At.Values) > 0:
+		a.fix.ValuesKey = v.At.Values.String()
+		if v.Remedy != nil {
+			t.editValues(&a, t.releaseOf(object), object, nil, v.Remedy.Set)
+		}
+	case isCharts(object) && t.isForeign(object, t.lastChanged(object, v.At.Path)):
+		t.answerForChart(&a, v)
+	case v.Remedy != nil:
+		t.editFields(&a, v)
+	}
+	a.fix.Effects = append(t.effects(v), a.fix.Effects...)
+	return a
+}
+
+func (t *tracer) isForeign(object *model.Object, field model.Path) bool {
+	_, foreign := t.lastWriter(object, field)
+	return foreign
+}

@@ -1,0 +1,256 @@
+package probe
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/templates"
+)
+
+// target is a field to find the key of.
+type target struct {
+	path model.Path
+	// now is nil for a missing field, and like a value of the kind that it takes.
+	now, like any
+	// text narrows the search to the values that hold it.
+	text string
+}
+
+// tail is the keys after the last list item: what a values key can stand for as a mapping.
+func (t target) tail() model.Path {
+	start := len(t.path)
+	for start > 0 && !isIndex(t.path[start-1]) {
+		start--
+	}
+	return t.path[start:]
+}
+
+// word is the last key of the path.
+func (t target) word() string {
+	for _, step := range slices.Backward(t.path) {
+		if key, isKey := step.(string); isKey {
+			return key
+		}
+	}
+	return ""
+}
+
+// batches lists the keys to try, the likeliest first. Each batch takes one render unless the chart refuses it.
+func (s *search) batches(t target) []func() []trial {
+	tried := map[string]bool{}
+	var batches []func() []trial
+	for _, list := range []func(target) []trial{s.printedAlike, s.mappingsNear, s.scalarsNear, s.namesakes, s.unseen, s.mappingsAnywhere, s.anyAlike} {
+		batches = append(batches, func() []trial {
+			return slices.DeleteFunc(list(t), func(candidate trial) bool {
+				id := candidate.key.String()
+				repeated := tried[id]
+				tried[id] = true
+				return repeated || !s.canSet(candidate.key)
+			})
+		})
+	}
+	return batches
+}
+
+// canSet is false where a key would replace a collection, or lies below a single value.
+func (s *search) canSet(key model.Path) bool {
+	for i := 1; i < len(key); i++ {
+		parent := s.value(key[:i])
+		if index, isIndex := key[i].(int); isIndex && index >= len(model.List(parent)) {
+			return false
+		}
+		if !isIndex(key[i]) && parent != nil && parent != "" && model.Map(parent) == nil {
+			return false
+		}
+	}
+	value := s.value(key)
+	return len(key) > 0 && len(model.Map(value)) == 0 && model.List(value) == nil
+}
+
+// printedAlike are the values that the template may print and that the field holds, whole or in part.
+func (s *search) printedAlike(t target) []trial {
+	if t.now == nil {
+		return nil
+	}
+	var trials []trial
+	walked := map[string]bool{}
+	for _, u := range s.Uses {
+		if !walked[u.Key.String()] {
+			walked[u.Key.String()] = true
+			trials = append(trials, alike(s.value(u.Key), u.Key, t, true)...)
+		}
+	}
+	// Of several parts, the one that the release sets is the one to look at; else the last, such as an image's tag.
+	slices.Reverse(trials)
+	rank := func(candidate trial) int {
+		switch {
+		case spell(candidate.like) == spell(t.now):
+			return 0
+		case !s.isSupplied(candidate.key):
+			return 3
+		case strings.Contains(spell(candidate.like), "{{"):
+			return 1 // It gives the whole field, and the other values only a part.
+		}
+		return 2
+	}
+	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(rank(a), rank(b)) })
+	return trials
+}
+
+// anyAlike is for values that reach the field in a way that reading cannot follow.
+func (s *search) anyAlike(t target) []trial {
+	if len(spell(t.now)) < 2 {
+		return alike(s.owner.Release.Values, nil, t, false)
+	}
+	return alike(s.values, nil, t, false)
+}
+
+func alike(values any, key model.Path, t target, parts bool) []trial {
+	var trials []trial
+	now := spell(t.now)
+	model.WalkLeaves(values, func(path model.Path, value any) {
+		_, isSwitch := value.(bool)
+		switch text := spell(value); {
+		case isSwitch || text == "" || now == "":
+		case strings.Contains(text, "{{") && !strings.Contains(text, now):
+			if part := templates.Printing(text, t.word(), now); part == text {
+				trials = append(trials, trial{key: key.With(path...), like: value})
+			} else if part != "" {
+				trials = append(trials, trial{key: key.With(path...), like: value, inside: part})
+			}
+		case !strings.Contains(text, t.text):
+		case text == now || parts && len(text) > 1 && strings.Contains(now, text):
+			trials = append(trials, trial{key: key.With(path...), like: value})
+		case parts && strings.Contains(text, "\n") && strings.Contains(text, t.word()+":") && strings.Contains(text, now):
+			trials = append(trials, trial{key: key.With(path...), like: value, inside: now})
+		}
+	})
+	return trials
+}
+
+// mappingsNear are the mappings that the template prints below one of the field's own keys.
+func (s *search) mappingsNear(t target) []trial {
+	var trials []trial
+	tail := t.tail()
+	for _, u := range s.Uses {
+		if !s.Dumped[u.Key.String()] {
+			continue
+		}
+		for i, step := range tail[:max(len(tail)-1, 0)] {
+			if step == u.Awaited() || step == u.Key[len(u.Key)-1] {
+				trials = append(trials, trial{key: u.Key.With(tail[i+1:]...), like: t.like})
+			}
+		}
+	}
+	return trials
+}
+
+// scalarsNear are the single values that the template prints after the field's key.
+func (s *search) scalarsNear(t target) []trial {
+	var trials []trial
+	for _, u := range s.Uses {
+		value := s.value(u.Key)
+		if _, isSwitch := value.(bool); u.Under != t.word() || isSwitch || isCollection(value) {
+			continue
+		}
+		if value == nil || value == "" {
+			value = t.like
+		}
+		trials = append(trials, trial{key: u.Key, like: value})
+	}
+	return trials
+}
+
+// namesakes are the mappings that may describe the field's list item: they bear its name, or the
+// release supplies them.
+func (s *search) namesakes(t target) []trial {
+	tail := t.tail()
+	item, _ := t.path[:len(t.path)-len(tail)].Get(s.object.Manifest)
+	name := model.Text(item, "name")
+	if name == "" || len(tail) == 0 {
+		return nil
+	}
+	var trials []trial
+	eachMapping(s.values, nil, func(key model.Path, fields map[string]any) {
+		if fields["name"] == name || key[len(key)-1] == name || fields["image"] != nil && s.isSupplied(key) {
+			trials = append(trials, trial{key: key.With(tail...), like: t.like})
+		}
+	})
+	return trials
+}
+
+// unseen stands in for the part of the templates that could not be read: any empty mapping may
+// take the field, and any mapping that bears the name of one of its keys may hold the rest.
+func (s *search) unseen(t target) []trial {
+	tail := t.tail()
+	if !s.Partial || len(tail) == 0 {
+		return nil
+	}
+	var named, empty []trial
+	root := s.library.ValuesKey(s.object.Template)
+	eachMapping(s.value(root), root, func(key model.Path, fields map[string]any) {
+		if at := slices.Index(tail[:len(tail)-1], key[len(key)-1]); at >= 0 {
+			named = append(named, trial{key: key.With(tail[at+1:]...), like: t.like})
+		} else if len(fields) == 0 {
+			empty = append(empty, trial{key: key.With(tail...), like: t.like})
+		}
+	})
+	return append(named, empty...)
+}
+
+// eachMapping visits the mappings below a value, in the order of their keys.
+func eachMapping(value any, key model.Path, visit func(model.Path, map[string]any)) {
+	fields := model.Map(value)
+	if len(key) > 0 && fields != nil {
+		visit(key, fields)
+	}
+	for _, inner := range slices.Sorted(maps.Keys(fields)) {
+		eachMapping(fields[inner], key.With(inner), visit)
+	}
+	for i, inner := range model.List(value) {
+		eachMapping(inner, key.With(i), visit)
+	}
+}
+
+// mappingsAnywhere are all other mappings that may be printed on the way to the field.
+func (s *search) mappingsAnywhere(t target) []trial {
+	var trials []trial
+	tail := t.tail()
+	for _, u := range s.Uses {
+		if !s.Dumped[u.Key.String()] || u.Awaited() != "" && !slices.Contains(t.path, any(u.Under)) {
+			continue
+		}
+		for i := range tail {
+			trials = append(trials, trial{key: u.Key.With(tail[i:]...), like: t.like})
+		}
+	}
+	return trials
+}
+
+// switchesNear are the keys that decide whether a passage with some text is printed, the innermost first.
+func (s *search) switchesNear(text string) [][]model.Path {
+	var found [][]model.Path
+	for _, p := range s.Passages {
+		if !strings.Contains(p.Text, text) && p.Under+":" != text {
+			continue
+		}
+		guards := slices.Clone(p.Guards)
+		slices.Reverse(guards)
+		found = append(found, guards)
+	}
+	return found
+}
+
+// flipped is the opposite of a switch's value, as a template sees it.
+func flipped(value any) (any, bool) {
+	switch value {
+	case nil, false, "false":
+		return true, true
+	case true, "true":
+		return false, true
+	}
+	return nil, false
+}

@@ -1,0 +1,206 @@
+package locate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// replay follows one patch, to learn which fields it writes. The values come from kustomize itself.
+type replay struct {
+	// schema describes the mapping that is being merged. It is nil for a custom resource, whose
+	// lists kustomize replaces whole.
+	schema strategicpatch.LookupPatchMeta
+	// adopts says whether a field's present writer is one that the author cannot change.
+	adopts func(origin) bool
+}
+
+// schemaOf is nil unless the kind is built in.
+func schemaOf(ref model.Ref) strategicpatch.LookupPatchMeta {
+	goType, known := scheme.Scheme.AllKnownTypes()[schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)]
+	if !known {
+		return nil
+	}
+	return strategicpatch.PatchMetaFromStruct{T: goType}
+}
+
+// into steps to the mapping under a key. Below a field that the schema lacks, no list is merged.
+func (r replay) into(key string) replay {
+	if r.schema != nil {
+		r.schema, _, _ = r.schema.LookupPatchMetadataForStruct(key)
+	}
+	return r
+}
+
+// items steps to the items of a list, and gives their merge key if they have one.
+func (r replay) items(key string) (_ replay, mergeKey string) {
+	var meta strategicpatch.PatchMeta
+	if r.schema != nil {
+		r.schema, meta, _ = r.schema.LookupPatchMetadataForSlice(key)
+	}
+	return r, meta.GetPatchMergeKey()
+}
+
+func (r replay) apply(top *shadow, patch any, by origin) {
+	if operations := model.List(patch); operations != nil {
+		for i, operation := range operations {
+			applyOperation(top, operation, by.with(i))
+		}
+		return
+	}
+	// A patch's own identity only selects the object.
+	fields := without(model.Map(patch), "apiVersion", "kind", "metadata")
+	if metadata := without(model.Map(patch, "metadata"), "name", "namespace"); len(metadata) > 0 {
+		fields["metadata"] = metadata
+	}
+	r.merge(top, fields, by)
+}
+
+func without(fields map[string]any, keys ...string) map[string]any {
+	kept := map[string]any{}
+	maps.Copy(kept, fields)
+	for _, key := range keys {
+		delete(kept, key)
+	}
+	return kept
+}
+
+func (r replay) merge(into *shadow, patch map[string]any, by origin) {
+	if into.open(); r.adopts(into.origin) && len(by.path) > 0 {
+		into.origin = by
+	}
+	for key, value := range patch {
+		old, directive := into.fields[key], model.Text(value, "$patch")
+		items, mergeKey := r.items(key)
+		switch {
+		case strings.HasPrefix(key, "$"):
+		case value == nil || directive == "delete":
+			into.remove(key, by.with(key))
+		case old != nil && model.Map(old.value) != nil && model.Map(value) != nil && directive != "replace":
+			r.into(key).merge(old, model.Map(value), by.with(key))
+		case old != nil && model.List(old.value) != nil && mergeKey != "":
+			items.mergeItems(old, model.List(value), mergeKey, by.with(key))
+		default:
+			into.fields[key] = &shadow{origin: by.with(key), value: value}
+		}
+	}
+}
+
+// mergeItems puts the patch's items first, as kustomize does.
+func (r replay) mergeItems(into *shadow, patch []any, mergeKey string, by origin) {
+	var merged []*shadow
+	others := into.open().items
+	if slices.ContainsFunc(patch, func(item any) bool { return len(model.Map(item)) == 1 && model.Text(item, "$patch") == "replace" }) {
+		others = nil
+	}
+	for i, item := range patch {
+		field, directive := &shadow{origin: by.with(i), value: item}, model.Text(item, "$patch")
+		same := func(old *shadow) bool {
+			return fmt.Sprint(model.Field(old.value, mergeKey)) == fmt.Sprint(model.Field(item, mergeKey))
+		}
+		if at := slices.IndexFunc(others, same); at >= 0 {
+			if directive != "replace" {
+				field = others[at]
+				r.merge(field, model.Map(item), by.with(i))
+			}
+			others = slices.Delete(others, at, at+1)
+		}
+		if directive == "" || directive != "delete" && len(model.Map(item)) > 1 {
+			merged = append(merged, field)
+		}
+	}
+	into.items = append(merged, others...)
+}
+
+func applyOperation(top *shadow, operation any, by origin) {
+	parent, key := pointTo(top, model.Text(operation, "path"))
+	if parent == nil {
+		return
+	}
+	switch op := model.Text(operation, "op"); op {
+	case "add", "replace":
+		parent.put(key, &shadow{origin: by.with("value"), value: model.Field(operation, "value")}, op == "add")
+	case "remove":
+		parent.take(key, by.with("path"))
+	case "move", "copy":
+		source, from := pointTo(top, model.Text(operation, "from"))
+		field := source.step(from)
+		if field == nil {
+			return
+		}
+		if op == "move" {
+			source.take(from, by.with("from"))
+		} else {
+			field = &shadow{origin: origin{writer: by.writer, path: by.path.With("from"), indirect: true}, value: field.current()}
+		}
+		parent.put(key, field, true)
+	}
+}
+
+// pointTo follows a JSON pointer to its last step. A missing parent is a mapping that a transformer made.
+func pointTo(top *shadow, pointer string) (parent *shadow, key string) {
+	steps, unescape := strings.Split(pointer, "/"), strings.NewReplacer("~1", "/", "~0", "~")
+	if len(steps) < 2 {
+		return nil, ""
+	}
+	for _, step := range steps[1 : len(steps)-1] {
+		next := top.step(unescape.Replace(step))
+		if next == nil && model.Map(top.value) != nil {
+			next = &shadow{origin: top.origin.with(unescape.Replace(step)), value: map[string]any{}}
+			top.fields[unescape.Replace(step)] = next
+		}
+		if top = next; top == nil {
+			return nil, ""
+		}
+	}
+	return top.open(), unescape.Replace(steps[len(steps)-1])
+}
+
+// index reads a pointer's step in a list. What is no index lies past the end, as "-" does.
+func (s *shadow) index(key string) int {
+	index, err := strconv.Atoi(key)
+	if index < 0 {
+		index += len(s.items)
+	}
+	if err != nil || index < 0 {
+		return len(s.items)
+	}
+	return min(index, len(s.items))
+}
+
+func (s *shadow) step(key string) *shadow {
+	if s == nil {
+		return nil
+	}
+	if at := s.open().index(key); at < len(s.items) {
+		return s.items[at]
+	}
+	return s.fields[key]
+}
+
+func (s *shadow) put(key string, field *shadow, inserts bool) {
+	switch at := s.index(key); {
+	case model.List(s.value) == nil:
+		s.fields[key] = field
+	case inserts || at == len(s.items):
+		s.items = slices.Insert(s.items, at, field)
+	default:
+		s.items[at] = field
+	}
+}
+
+func (s *shadow) take(key string, by origin) {
+	if at := s.index(key); at < len(s.items) {
+		s.items = slices.Delete(s.items, at, at+1)
+	} else {
+		s.remove(key, by)
+	}
+}

@@ -1,0 +1,101 @@
+package locate
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/kustomization"
+)
+
+// bySettings finds the transformer that set a field after its last patch.
+func (t *tracer) bySettings(h *history, field model.Path, found *shadow, rest model.Path) (location, bool) {
+	value, present := field.Get(h.object.Manifest)
+	if !present || len(field) == 0 {
+		return location{}, false
+	}
+	setter, setting := h.setter(field, found.origin.writer)
+	for i := len(h.writers) - 1; i > found.origin.writer && i >= setter; i-- {
+		if s, replaced := t.byReplacement(h.object, h.writers[i], field); replaced {
+			return s, true
+		}
+	}
+	if setter > 0 {
+		s := t.resolve(h.writers[setter], setting)
+		// An entry of images holds only a part of the field.
+		s.indirect = s.indirect || setting[0] == "images"
+		return s, true
+	}
+	written := fmt.Sprint(found.value)
+	if !isScalar(value) || len(rest) == 0 && (strings.Contains(written, "$") || strings.Contains(fmt.Sprint(value), written)) {
+		return location{}, false
+	}
+	for i := len(h.writers) - 1; i > found.origin.writer; i-- {
+		if w := h.writers[i]; w.Kind == model.WriterSettings && model.List(w.content, "transformers") != nil {
+			return t.resolve(w, model.PathOf("transformers")).leadsOnly(), true
+		}
+	}
+	return location{}, false
+}
+
+// setter is the last writer after a given one whose settings give a field its value, or 0.
+func (h *history) setter(field model.Path, after int) (int, model.Path) {
+	value, _ := field.Get(h.object.Manifest)
+	for i := len(h.writers) - 1; i > after; i-- {
+		if h.writers[i].Kind != model.WriterSettings {
+			continue
+		}
+		settings := h.writers[i].content
+		for _, setting := range kustomization.SettingsFor(settings, h.object, field) {
+			given, present := setting.Get(settings)
+			if present && (setting[0] == "images" || sameValue(given, value)) {
+				return i, setting
+			}
+		}
+	}
+	return 0, nil
+}
+
+// sameValue compares what a file says with what was rendered, variables apart.
+func sameValue(written, rendered any) bool {
+	text := fmt.Sprint(written)
+	return text == fmt.Sprint(rendered) || strings.Contains(text, "${")
+}
+
+// byReplacement follows an entry of replacements to the field that it copies.
+func (t *tracer) byReplacement(object *model.Object, w writer, field model.Path) (location, bool) {
+	if w.Kind != model.WriterSettings || w.Holder != nil {
+		return location{}, false
+	}
+	entries := w.node.Get("replacements").Items()
+	for i := len(entries) - 1; i >= 0; i-- {
+		replacements := []location{{file: w.File, node: entries[i]}}
+		if name := entries[i].Get("path").Text(); name != "" {
+			top := t.inside(location{file: path.Join(path.Dir(w.File), name)}, 0)
+			replacements = []location{top}
+			for index := range top.node.Items() {
+				replacements = append(replacements, top.below(model.Path{index}))
+			}
+		}
+		for _, replacement := range slices.Backward(replacements) {
+			if target := kustomization.ReplacedBy(replacement.node.Value(), object, field); target != nil {
+				return t.copied(replacement, target, object, field), true
+			}
+		}
+	}
+	return location{}, false
+}
+
+func (t *tracer) copied(replacement location, target model.Path, object *model.Object, field model.Path) location {
+	value, _ := field.Get(object.Manifest)
+	for _, other := range object.Owner.Objects {
+		for _, from := range kustomization.CopiedFrom(replacement.node.Value(), other) {
+			if given, _ := from.Get(other.Manifest); fmt.Sprint(given) == fmt.Sprint(value) {
+				return t.field(other, from)
+			}
+		}
+	}
+	return replacement.below(target).leadsOnly()
+}

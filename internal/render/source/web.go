@@ -1,0 +1,101 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+)
+
+// File gets one file over HTTP, without credentials. A URL whose path holds a full version or a
+// commit counts as pinned.
+func (c *Client) File(ctx context.Context, address string) ([]byte, error) {
+	return c.file(ctx, Question{File: address})
+}
+
+// OptionalFile is File for one that may well be absent, which gives no bytes and is remembered too.
+func (c *Client) OptionalFile(ctx context.Context, address string) ([]byte, error) {
+	return c.file(ctx, Question{File: address, Optional: true})
+}
+
+func (c *Client) file(ctx context.Context, q Question) ([]byte, error) {
+	q.announce(ctx)
+	address := q.File
+	from := c.mirrored(address)
+	name, _, _ := strings.Cut(address, "?")
+	r := request{what: describe(address, from), key: cache.KeyOf("file", from), inspect: inspectFile(name)}
+	if q.Optional {
+		r.key, r.inspect = cache.KeyOf("optional file", from), func(data []byte) error {
+			if len(data) == 0 {
+				return nil
+			}
+			return inspectFile(name)(data)
+		}
+	}
+	r.download = func(ctx context.Context, _ bool) (record, error) {
+		location, err := parseWebURL(from)
+		if err != nil {
+			return record{}, err
+		}
+		data, err := get(ctx, c.web(), location, nil, "gitlint sends no login for single files; keep a copy in the repository, or name a stand-in under mirrors:")
+		if failure, is := errors.AsType[*Error](err); err != nil && (!q.Optional || !is || !failure.Missing) {
+			return record{}, err
+		}
+		if len(data) > tree.MaxFileBytes {
+			return record{}, tree.ErrTooLarge
+		}
+		pinned := regexp.MustCompile(`\d+\.\d+\.\d+|/[0-9a-f]{40}/`).MatchString(location.Path)
+		return record{Digest: c.keep(data), Pinned: pinned, Condition: r.inspect.of(data)}, nil
+	}
+	found, err := c.resolve(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return c.content(ctx, r, found.Digest)
+}
+
+func describe(address, from string) string {
+	if from == address {
+		return address
+	}
+	return fmt.Sprintf("%s by its mirror %s", address, from)
+}
+
+// parseWebURL does not pass on the parser's error, which quotes the URL with its login.
+func parseWebURL(address string) (*url.URL, error) {
+	location, err := url.Parse(address)
+	if err != nil || location.Host == "" || location.Scheme != "http" && location.Scheme != "https" {
+		return nil, failed("this is not an http:// or https:// URL")
+	}
+	return location, nil
+}
+
+func get(ctx context.Context, through http.RoundTripper, location *url.URL, header http.Header, loginHelp string) (data []byte, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	if header != nil {
+		request.Header = header
+	}
+	response, err := (&http.Client{Transport: through}).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, response.Body.Close()) }()
+	if response.StatusCode != http.StatusOK {
+		return nil, statusError(response.Request.URL.Host, response.StatusCode, loginHelp)
+	}
+	body, ok := response.Body.(wholeBody)
+	if !ok {
+		return nil, fmt.Errorf("unexpected body of type %T", response.Body)
+	}
+	return body.Bytes(), nil
+}

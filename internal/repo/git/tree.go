@@ -1,0 +1,177 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gitlint/gitlint/internal/repo/tree"
+)
+
+// How the modes of a tree's entries begin.
+const regularMode, submoduleMode = "100", "160"
+
+// Files is a tree that knows which of its folders are submodules.
+type Files interface {
+	tree.Tree
+	Submodules() []string
+}
+
+type files struct {
+	tree.Tree
+	submodules []string
+}
+
+func (f files) Submodules() []string { return f.submodules }
+
+// assembly collects a tree's content from a repository and its submodules.
+type assembly struct {
+	contents   map[string]func() ([]byte, error)
+	absent     map[string]error
+	submodules []string
+}
+
+func newAssembly() *assembly {
+	return &assembly{contents: map[string]func() ([]byte, error){}, absent: map[string]error{}}
+}
+
+func (a *assembly) index() tree.Tree {
+	return tree.Index(slices.Collect(maps.Keys(a.contents)), func(name string) ([]byte, error) { return a.contents[name]() })
+}
+
+func (a *assembly) lacks(dir, commit, why string) {
+	a.absent[dir] = &tree.AbsentError{Version: commit, Message: fmt.Sprintf("the submodule %s %s; get it with: git submodule update --init --recursive", dir, why)}
+}
+
+// Tree shows a commit's regular files, with those of its submodules. A submodule that the clone
+// lacks gives a tree.AbsentError. Content is read on demand, until Close.
+func (r *Repo) Tree(ctx context.Context, commit string) (Files, error) {
+	if strings.HasPrefix(commit, "-") {
+		return nil, fmt.Errorf("%q is not a commit", commit)
+	}
+	a := newAssembly()
+	if commit != NoCommit {
+		if err := a.addCommit(ctx, r, commit, "."); err != nil {
+			return nil, err
+		}
+	}
+	return &files{tree.Unreadable(a.index(), a.absent), a.submodules}, nil
+}
+
+func (a *assembly) addCommit(ctx context.Context, r *Repo, commit, top string) error {
+	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	if err != nil {
+		if strings.Contains(err.Error(), "promisor") {
+			err = errObjectMissing
+		}
+		return fmt.Errorf("list the files of %s: %w", commit, err)
+	}
+	for _, entry := range split(out, "\x00") {
+		header, own, _ := strings.Cut(entry, "\t")
+		id, name := header[strings.LastIndexByte(header, ' ')+1:], path.Join(top, own)
+		switch {
+		case !fs.ValidPath(own):
+		case strings.HasPrefix(header, regularMode):
+			a.contents[name] = r.content(name, id)
+		case strings.HasPrefix(header, submoduleMode):
+			if err := a.addSubmodule(ctx, r, own, name, id); err != nil {
+				return fmt.Errorf("submodule %s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (a *assembly) addSubmodule(ctx context.Context, r *Repo, own, name, commit string) error {
+	a.submodules = append(a.submodules, name)
+	module, err := r.submodule(ctx, own)
+	if module == nil {
+		a.lacks(name, commit, "is not checked out")
+		return err
+	}
+	if _, found, err := module.Resolve(ctx, commit); !found {
+		a.lacks(name, commit, "lacks the commit "+commit)
+		return err
+	}
+	return a.addCommit(ctx, module, commit, name)
+}
+
+// submodule is nil where the folder is not checked out.
+func (r *Repo) submodule(ctx context.Context, dir string) (*Repo, error) {
+	root := filepath.Join(r.Root, filepath.FromSlash(dir))
+	if _, err := os.Lstat(filepath.Join(root, ".git")); err != nil {
+		return nil, nil
+	}
+	module, err := Open(ctx, root)
+	if module == nil || module.Root != root {
+		return nil, err
+	}
+	r.submodules.Store(module, true)
+	return module, nil
+}
+
+func (r *Repo) content(name, id string) func() ([]byte, error) {
+	return sync.OnceValues(func() ([]byte, error) {
+		data, err := r.objects.read(r, id)
+		if _, isOutside := r.outsideSparse.Load(id); isOutside && errors.Is(err, errObjectMissing) {
+			return nil, &tree.AbsentError{Version: id, Message: fmt.Sprintf("%s lies outside the sparse checkout, and the clone lacks it; get it with: git sparse-checkout add %s", name, quote(path.Dir(name)))}
+		}
+		if err != nil {
+			return nil, &fs.PathError{Op: "read", Path: name, Err: err}
+		}
+		return data, nil
+	})
+}
+
+// Checkout completes the files on the disk with what a sparse checkout leaves out. A submodule
+// that is not checked out gives a tree.AbsentError.
+func (r *Repo) Checkout(ctx context.Context, disk tree.Tree) (Files, error) {
+	a := newAssembly()
+	if err := a.addIndex(ctx, r, "."); err != nil {
+		return nil, err
+	}
+	if len(a.contents) > 0 {
+		disk = tree.Overlay(a.index(), disk)
+	}
+	return &files{tree.Unreadable(disk, a.absent), a.submodules}, nil
+}
+
+func (a *assembly) addIndex(ctx context.Context, r *Repo, top string) error {
+	out, err := r.run(ctx, "ls-files", "-z", "-t", "--stage")
+	if err != nil {
+		return err
+	}
+	for _, entry := range split(out, "\x00") {
+		// The tag is S for a file that the checkout skips.
+		header, own, _ := strings.Cut(entry, "\t")
+		tag, rest, _ := strings.Cut(header, " ")
+		mode, rest, _ := strings.Cut(rest, " ")
+		id, _, _ := strings.Cut(rest, " ")
+		switch {
+		case tag == "S" && strings.HasPrefix(mode, regularMode):
+			r.outsideSparse.Store(id, true)
+			a.contents[path.Join(top, own)] = r.content(path.Join(top, own), id)
+		case strings.HasPrefix(mode, submoduleMode):
+			name := path.Join(top, own)
+			a.submodules = append(a.submodules, name)
+			module, err := r.submodule(ctx, own)
+			if module != nil {
+				err = a.addIndex(ctx, module, name)
+			} else if entries, listErr := os.ReadDir(filepath.Join(r.Root, filepath.FromSlash(own))); listErr != nil || len(entries) == 0 {
+				a.lacks(name, id, "is not checked out")
+			}
+			if err != nil {
+				return fmt.Errorf("submodule %s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
