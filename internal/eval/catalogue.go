@@ -10,7 +10,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/policies"
 )
@@ -23,7 +23,7 @@ type rule struct {
 	// unjudged is the set of checks that a built-in rule could not make, each a list that starts with an object's key.
 	unjudged ast.Ref
 	// types names the options that shape facts.
-	types map[string]input.OptionType
+	types map[string]facts.OptionType
 	// file is where the rule is written, for errors.
 	file string
 }
@@ -36,7 +36,7 @@ type metadata struct {
 		Severity model.Severity              `yaml:"severity"`
 		Fixable  bool                        `yaml:"fixable"`
 		Options  map[string]any              `yaml:"options"`
-		Types    map[string]input.OptionType `yaml:"types"`
+		Types    map[string]facts.OptionType `yaml:"types"`
 		Needs    []string                    `yaml:"needs"`
 	} `yaml:"custom"`
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval/facts"
-	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/worker"
 )
@@ -38,11 +37,11 @@ type Request struct {
 	// History may be nil even then.
 	History model.History
 	// Server is asked only if a rule needs its answers. Without one, the API server refuses nothing.
-	Server input.Server
+	Server facts.Server
 	// Rules are the config's settings, by the rule's name.
 	Rules map[string]config.Rule
 	// Registry is nil unless the user lets gitlint ask about images.
-	Registry input.Registry
+	Registry facts.Registry
 }
 
 // Engine holds the rules. It is safe for concurrent use.
@@ -111,7 +110,7 @@ func (e *Engine) Compile(ctx context.Context) error {
 // CheckOption refuses a value from which the facts could not be built.
 func (e *Engine) CheckOption(name, option string, value any) error {
 	for _, r := range e.shipped {
-		if check := facts.OptionTypes[r.types[option]]; r.Name == name && check != nil {
+		if check := optionTypes[r.types[option]]; r.Name == name && check != nil {
 			return check(value)
 		}
 	}
@@ -163,12 +162,12 @@ func (request Request) enabled(rules []rule) []rule {
 	})
 }
 
-func (e *Engine) source(request Request) *input.Source {
-	source := &input.Source{
-		Cluster: request.Cluster, Rerenderer: request.Rerenderer, Facts: input.NewFacts(request.Cluster),
-		Base: request.Base, BaseRerenderer: request.BaseRerenderer, BaseFacts: input.NewFacts(request.Base), History: request.History,
+func (e *Engine) source(request Request) *facts.Source {
+	source := &facts.Source{
+		Cluster: request.Cluster, Rerenderer: request.Rerenderer, Head: facts.NewRevision(request.Cluster),
+		BaseRerenderer: request.BaseRerenderer, Base: facts.NewRevision(request.Base), History: request.History,
 		Server: request.Server, Registry: request.Registry,
-		Options: map[string]map[string]any{}, Settings: map[input.OptionType]any{}, Needs: map[string]bool{},
+		Options: map[string]map[string]any{}, Settings: map[facts.OptionType]any{}, Needs: map[string]bool{},
 	}
 	rules := slices.Concat(e.shipped, e.own)
 	for _, r := range rules {
@@ -188,7 +187,7 @@ func (e *Engine) source(request Request) *input.Source {
 	return source
 }
 
-func (s *session) judge(ctx context.Context, rules []rule, source *input.Source) (Result, error) {
+func (s *session) judge(ctx context.Context, rules []rule, source *facts.Source) (Result, error) {
 	var result Result
 	for _, r := range rules {
 		if r.findings == nil {
@@ -200,7 +199,7 @@ func (s *session) judge(ctx context.Context, rules []rule, source *input.Source)
 			unjudged, err = s.value(ctx, r.unjudged)
 			for _, check := range members(unjudged) {
 				key, _ := check.Get(ast.InternedTerm(0)).Value.(ast.String)
-				result.Unjudged = append(result.Unjudged, source.Facts.Object(string(key)))
+				result.Unjudged = append(result.Unjudged, source.Head.Object(string(key)))
 			}
 		}
 		if err != nil {
@@ -211,7 +210,7 @@ func (s *session) judge(ctx context.Context, rules []rule, source *input.Source)
 	return result, nil
 }
 
-func (s *session) verdicts(ctx context.Context, r rule, source *input.Source) ([]model.Verdict, error) {
+func (s *session) verdicts(ctx context.Context, r rule, source *facts.Source) ([]model.Verdict, error) {
 	findings, err := s.findings(ctx, r)
 	if err != nil {
 		return nil, err

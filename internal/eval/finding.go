@@ -11,7 +11,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -28,8 +28,8 @@ type finding struct {
 	Extent   float64        `json:"extent"`
 	// Base marks an Object that only the base revision has.
 	Base    bool          `json:"base"`
-	At      *input.Place  `json:"at"`
-	Related []input.Place `json:"related"`
+	At      *facts.Place  `json:"at"`
+	Related []facts.Place `json:"related"`
 	Fix     *struct {
 		Set []struct {
 			Path  model.Path `json:"path"`
@@ -58,7 +58,7 @@ func (s *session) findings(ctx context.Context, r rule) ([]byte, error) {
 	return json.Marshal(native)
 }
 
-func verdictsOf(data []byte, r rule, source *input.Source) ([]model.Verdict, error) {
+func verdictsOf(data []byte, r rule, source *facts.Source) ([]model.Verdict, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
@@ -74,7 +74,7 @@ func verdictsOf(data []byte, r rule, source *input.Source) ([]model.Verdict, err
 		if err != nil {
 			return nil, err
 		}
-		if judgeable(verdict, source.Facts) {
+		if judgeable(verdict, source.Head) {
 			verdicts = append(verdicts, verdict)
 		}
 	}
@@ -82,7 +82,7 @@ func verdictsOf(data []byte, r rule, source *input.Source) ([]model.Verdict, err
 }
 
 // verdict resolves a finding's keys to objects.
-func (f *finding) verdict(r rule, source *input.Source) (model.Verdict, error) {
+func (f *finding) verdict(r rule, source *facts.Source) (model.Verdict, error) {
 	verdict := model.Verdict{Rule: r.Name, Severity: cmp.Or(f.Severity, r.Severity), Message: f.Message, Help: f.Help, Key: f.Key, Extent: f.Extent}
 	switch {
 	case f.Object == "" || f.Message == "":
@@ -91,7 +91,7 @@ func (f *finding) verdict(r rule, source *input.Source) (model.Verdict, error) {
 		return verdict, errors.New(`a finding's "severity" is not error, warning or info`)
 	}
 	var err error
-	own := input.Place{Object: f.Object, Path: f.Path, Values: f.Values, Text: f.Text, Base: f.Base}
+	own := facts.Place{Object: f.Object, Path: f.Path, Values: f.Values, Text: f.Text, Base: f.Base}
 	if verdict.At, err = resolvePlace(own, source); err != nil {
 		return verdict, err
 	}
@@ -113,7 +113,7 @@ func (f *finding) verdict(r rule, source *input.Source) (model.Verdict, error) {
 }
 
 // withObject lets a place that names neither an object nor a file mean the finding's own object.
-func (f *finding) withObject(place input.Place) input.Place {
+func (f *finding) withObject(place facts.Place) facts.Place {
 	if place.Object == "" && place.File == "" {
 		place.Object, place.Base = f.Object, place.Base || f.Base
 	}
@@ -135,14 +135,14 @@ func (f *finding) remedy() (*model.Remedy, error) {
 	return remedy, nil
 }
 
-func resolvePlace(at input.Place, source *input.Source) (model.Place, error) {
+func resolvePlace(at facts.Place, source *facts.Source) (model.Place, error) {
 	place := model.Place{File: at.File, Line: at.Line, Column: at.Column, Text: at.Text, Label: at.Label}
 	if at.Object != "" {
 		if !at.Base {
-			place.Object = source.Facts.Object(at.Object)
+			place.Object = source.Head.Object(at.Object)
 		}
-		if place.Object == nil && source.BaseFacts != nil {
-			place.Object, place.InBase = source.BaseFacts.Object(at.Object), true
+		if place.Object == nil && source.Base != nil {
+			place.Object, place.InBase = source.Base.Object(at.Object), true
 		}
 		if place.Object == nil {
 			return place, fmt.Errorf("a finding names %q, which is no key of input.objects or input.owners", at.Object)
@@ -192,8 +192,8 @@ func manifestValue(value any) any {
 // judgeable is false where a finding is about something outside Git, or rests on a placeholder.
 // Only a single value counts as a placeholder's field: a container with one unknown variable can
 // still lack resources.
-func judgeable(verdict model.Verdict, facts *input.Facts) bool {
-	if facts.IsExternal(verdict.Subject) {
+func judgeable(verdict model.Verdict, rev *facts.Revision) bool {
+	if rev.IsExternal(verdict.Subject) {
 		return false
 	}
 	if verdict.At.Object == nil || verdict.At.File != "" || verdict.At.Text != "" {

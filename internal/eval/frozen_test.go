@@ -11,7 +11,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/types"
 
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 )
 
 // publishedKeys has a line "input.pods[_].object string" for each key of version 1 of the input.
@@ -47,7 +47,7 @@ func keysOf(of types.Type, path string) []string {
 }
 
 func TestThePublishedInputIsFrozen(t *testing.T) {
-	want, got := publishedKeys(t), keysOf(regoType(reflect.TypeFor[input.Input](), nil), "input")
+	want, got := publishedKeys(t), keysOf(regoType(reflect.TypeFor[facts.Input](), nil), "input")
 	for _, key := range got {
 		if !slices.Contains(want, key) {
 			t.Errorf("%s is new; put it into a family of eval/facts", key)

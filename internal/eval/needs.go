@@ -11,34 +11,33 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/gitlint/gitlint/internal/eval/facts"
-	"github.com/gitlint/gitlint/internal/eval/input"
 )
 
 // builtinInput is what the built-in rules see. The user's rules see only the published part.
 type builtinInput struct {
-	input.Input
-	Internal families `json:"internal"`
+	facts.Input
+	Internal familyFacts `json:"internal"`
 }
 
-// families has a type of its own, since a plain map[string]any is converted as a manifest is.
-type families map[string]any
+// familyFacts has a type of its own, since a plain map[string]any is converted as a manifest is.
+type familyFacts map[string]any
 
 // gather builds the facts that the rules need. All that renders or downloads happens here, so that
 // the rules themselves are a pure function of the result.
-func gather(ctx context.Context, source *input.Source) (*builtinInput, error) {
+func gather(ctx context.Context, source *facts.Source) (*builtinInput, error) {
 	if source.Needs["server"] {
 		defer source.AskAhead(ctx)()
 	}
-	published, err := input.Build(ctx, source)
+	published, err := facts.Build(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	in := &builtinInput{Input: *published, Internal: families{}}
-	for _, name := range slices.Sorted(maps.Keys(facts.Families)) {
+	in := &builtinInput{Input: *published, Internal: familyFacts{}}
+	for _, name := range slices.Sorted(maps.Keys(families)) {
 		if !source.Needs[name] {
 			continue
 		}
-		if in.Internal[name], err = facts.Families[name].Build(ctx, source); err != nil {
+		if in.Internal[name], err = families[name].Build(ctx, source); err != nil {
 			return nil, fmt.Errorf("gather %s: %w", name, err)
 		}
 	}
@@ -49,7 +48,7 @@ func gather(ctx context.Context, source *input.Source) (*builtinInput, error) {
 // takes the input whole or computes a key.
 func keysRead(modules map[string]*ast.Module) []string {
 	var keys []string
-	for _, field := range fieldsOf(reflect.TypeFor[input.Input]()) {
+	for _, field := range fieldsOf(reflect.TypeFor[facts.Input]()) {
 		keys = append(keys, field.name)
 	}
 	named, whole := map[string]bool{}, false

@@ -14,7 +14,6 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
 	"github.com/gitlint/gitlint/internal/eval/facts"
-	"github.com/gitlint/gitlint/internal/eval/input"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -35,7 +34,7 @@ func TestRulesReadOnlyWhatTheyNeed(t *testing.T) {
 				t.Errorf("%v\nthe rule needs only %v", err, r.Needs)
 			}
 			for option, kind := range r.types {
-				if standard, has := r.Options[option]; !has || facts.OptionTypes[kind] == nil || facts.OptionTypes[kind](standard) != nil {
+				if standard, has := r.Options[option]; !has || optionTypes[kind] == nil || optionTypes[kind](standard) != nil {
 					t.Errorf("the option %s has no default of the type %s", option, kind)
 				}
 			}
@@ -64,19 +63,19 @@ func importedBy(all map[string]*ast.Module, dir string) map[string]*ast.Module {
 
 func inputFor(t *testing.T, r rule) types.Type {
 	t.Helper()
-	published := regoType(reflect.TypeFor[input.Input](), nil).(*types.Object)
-	keys := regoType(reflect.TypeFor[input.Core](), nil).(*types.Object).StaticProperties()
-	var families []*types.StaticProperty
+	published := regoType(reflect.TypeFor[facts.Input](), nil).(*types.Object)
+	keys := regoType(reflect.TypeFor[facts.Core](), nil).(*types.Object).StaticProperties()
+	var internal []*types.StaticProperty
 	for _, need := range r.Needs {
-		if family, is := facts.Families[need]; is {
-			families = append(families, types.NewStaticProperty(need, regoType(family.Type, nil)))
+		if family, is := families[need]; is {
+			internal = append(internal, types.NewStaticProperty(need, regoType(family.Type, nil)))
 		} else if key := published.Select(need); key != nil {
 			keys = append(keys, types.NewStaticProperty(need, key))
 		} else if (model.Given{}).Lacks(model.Rule{Needs: []string{need}}) == "" {
 			t.Errorf("%q is no key of the input, no family of facts and nothing that a run is given", need)
 		}
 	}
-	return types.NewObject(slices.Concat(keys, []*types.StaticProperty{types.NewStaticProperty("internal", types.NewObject(families, nil))}), nil)
+	return types.NewObject(slices.Concat(keys, []*types.StaticProperty{types.NewStaticProperty("internal", types.NewObject(internal, nil))}), nil)
 }
 
 func TestOnlyNeededFactsAreBuilt(t *testing.T) {
@@ -130,7 +129,7 @@ spec: {containers: [{name: web, image: web}]}
 `
 
 func TestOwnRulesThatTakeTheInputWholeGetAllOfIt(t *testing.T) {
-	all := len(fieldsOf(reflect.TypeFor[input.Input]()))
+	all := len(fieldsOf(reflect.TypeFor[facts.Input]()))
 	for _, body := range []string{"x := input", "x := count(input)", "x contains k if input[k]", "import input as all\nx := all.pods", `x := object.get(input, "pods", [])`} {
 		if got := keysRead(map[string]*ast.Module{"a": ast.MustParseModule("package a\n" + body)}); len(got) != all {
 			t.Errorf("%s: reads %v, want all %d keys", body, got, all)

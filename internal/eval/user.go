@@ -7,35 +7,35 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster/secret"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // userVerdicts runs the user's policies, and lets no Secret's value out.
-func (e *Engine) userVerdicts(ctx context.Context, request Request, in *input.Input, source *input.Source) ([]model.Verdict, error) {
+func (e *Engine) userVerdicts(ctx context.Context, request Request, in *facts.Input, source *facts.Source) ([]model.Verdict, error) {
 	verdicts, err := e.unmaskedVerdicts(ctx, request, in, source)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, errors.New(secret.Of(source.Cluster, source.Base).All(true).Hide(err.Error()))
+		return nil, errors.New(secretsOf(source).All(true).Hide(err.Error()))
 	case len(verdicts) > 0:
-		redactVerdicts(verdicts, secret.Of(source.Cluster, source.Base))
+		redactVerdicts(verdicts, secretsOf(source))
 	}
 	return verdicts, nil
 }
 
-func (e *Engine) unmaskedVerdicts(ctx context.Context, request Request, in *input.Input, source *input.Source) (verdicts []model.Verdict, err error) {
+func (e *Engine) unmaskedVerdicts(ctx context.Context, request Request, in *facts.Input, source *facts.Source) (verdicts []model.Verdict, err error) {
 	o, own := &policyOrder{Cluster: source.Cluster.Name}, request.enabled(e.own)
 	for _, r := range own {
 		o.Rules = append(o.Rules, r.Name)
 	}
 	if len(own) > 0 {
-		if o.Input, err = withSchemas(*in, source.Facts); err != nil {
+		if o.Input, err = withSchemas(*in, source.Head); err != nil {
 			return nil, err
 		}
 	}
-	applied := slices.DeleteFunc(slices.Clone(source.Cluster.Objects), func(object *model.Object) bool { return !input.Applied(object) })
+	applied := slices.DeleteFunc(slices.Clone(source.Cluster.Objects), func(object *model.Object) bool { return !facts.Applied(object) })
 	if request.Rules[model.Conftest].Severity != model.Off && (e.hasConftest || len(e.own) == 0) {
 		if o.Conftest, err = newConftestOrder(applied, source.Options[model.Conftest]); err != nil {
 			return nil, err
@@ -63,13 +63,20 @@ func (e *Engine) unmaskedVerdicts(ctx context.Context, request Request, in *inpu
 }
 
 // withSchemas is the input as JSON, with the schemas that built-in rules do without put back into each CRD.
-func withSchemas(in input.Input, facts *input.Facts) (_ []byte, err error) {
+func withSchemas(in facts.Input, rev *facts.Revision) (_ []byte, err error) {
 	in.Objects = maps.Clone(in.Objects)
 	for key, item := range in.Objects {
-		if item.Manifest, err = facts.Object(key).Whole(); err != nil {
+		if item.Manifest, err = rev.Object(key).Whole(); err != nil {
 			return nil, err
 		}
 		in.Objects[key] = item
 	}
 	return regoJSON(&in)
+}
+
+func secretsOf(source *facts.Source) *secret.Masks {
+	if source.Base == nil {
+		return secret.Of(source.Cluster)
+	}
+	return secret.Of(source.Cluster, source.Base.Cluster)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/util"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/worker"
 )
 
@@ -124,7 +124,7 @@ func compileUser(files []Policy) (*userPolicies, error) {
 		return nil, explain(compiler.Errors)
 	}
 	if hasHelpers := len(loaded.modules) > len(modules); hasHelpers {
-		if err := checkInputUse(loaded.modules, regoType(reflect.TypeFor[input.Input](), nil)); err != nil {
+		if err := checkInputUse(loaded.modules, regoType(reflect.TypeFor[facts.Input](), nil)); err != nil {
 			return nil, err
 		}
 	}

@@ -10,14 +10,14 @@ import (
 	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/config"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // serverFor is the API server of a cluster. It notes in o what it could not validate within a scope.
-func (v *view) serverFor(within *scope, o *outcome) input.Server {
+func (v *view) serverFor(within *scope, o *outcome) facts.Server {
 	return func(ctx context.Context, head, base *cluster.Index) (*model.Answers, error) {
 		answers, err := v.server.Check(ctx, head, base, v.catalogues())
 		if err != nil {

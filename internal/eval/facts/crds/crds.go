@@ -11,7 +11,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -50,34 +50,34 @@ type Unordered struct {
 }
 
 type reader struct {
-	*input.Source
+	*facts.Source
 	definitions, baseDefinitions map[schema.GroupKind][]*model.Object
 	bootstrapped                 map[string]bool
 	awaited                      func(*model.Owner) map[*model.Owner]bool
 }
 
 // Build prepares the family.
-func Build(ctx context.Context, source *input.Source) (Facts, error) {
-	r := reader{Source: source, definitions: source.Facts.Definitions(), bootstrapped: map[string]bool{}, awaited: source.Facts.Awaited()}
+func Build(ctx context.Context, source *facts.Source) (Facts, error) {
+	r := reader{Source: source, definitions: source.Head.Definitions(), bootstrapped: map[string]bool{}, awaited: source.Head.Awaited()}
 	if source.Base != nil {
-		r.baseDefinitions = source.BaseFacts.Definitions()
+		r.baseDefinitions = source.Base.Definitions()
 	}
 	for _, owner := range source.Cluster.Owners {
 		if release := owner.Release; release != nil && slices.ContainsFunc(source.Cluster.Bootstrapped, func(name string) bool {
 			return name == release.Name || name == owner.Name || name == release.Chart.Name
 		}) {
-			r.bootstrapped[source.Facts.Key(owner.Object)] = true
+			r.bootstrapped[source.Head.Key(owner.Object)] = true
 		}
 	}
-	facts := Facts{Bootstrapped: r.bootstrapped, FolderChanges: folderChanges(source)}
+	out := Facts{Bootstrapped: r.bootstrapped, FolderChanges: folderChanges(source)}
 	for _, owner := range source.Cluster.Owners {
 		unordered, err := r.unordered(ctx, owner)
 		if err != nil {
-			return facts, fmt.Errorf("%s: %w", owner.Ref, err)
+			return out, fmt.Errorf("%s: %w", owner.Ref, err)
 		}
-		facts.Unordered = append(facts.Unordered, unordered...)
+		out.Unordered = append(out.Unordered, unordered...)
 	}
-	return facts, nil
+	return out, nil
 }
 
 func (r reader) unordered(ctx context.Context, owner *model.Owner) ([]Unordered, error) {
@@ -96,8 +96,8 @@ func (r reader) unordered(ctx context.Context, owner *model.Owner) ([]Unordered,
 		if found.Cause == "" || found.Dependency != "" && slices.ContainsFunc(all, func(other Unordered) bool { return other.Provider == found.Provider }) {
 			continue
 		}
-		found.Object, found.Running = r.Facts.Key(object), len(r.baseDefinitions[kind]) > 0
-		found.MayBeUnrendered = r.Cluster.Fragment || len(r.Facts.Hiders(cluster.ID{Group: crdGroup, Kind: crdKind})) > 0
+		found.Object, found.Running = r.Head.Key(object), len(r.baseDefinitions[kind]) > 0
+		found.MayBeUnrendered = r.Cluster.Fragment || len(r.Head.Hiders(cluster.ID{Group: crdGroup, Kind: crdKind})) > 0
 		all = append(all, found)
 	}
 	return all, nil
@@ -110,7 +110,7 @@ func (r reader) order(ctx context.Context, object *model.Object, crds []*model.O
 	case slices.ContainsFunc(crds, r.comesFirst) || r.served(object):
 		return Unordered{}, nil
 	case len(crds) == 0:
-		if owner.Release == nil || r.bootstrapped[r.Facts.Key(owner.Object)] {
+		if owner.Release == nil || r.bootstrapped[r.Head.Key(owner.Object)] {
 			return Unordered{}, nil
 		}
 		part, err := partWithCRD(ctx, r.Rerenderer, owner, cluster.IDOf(object.Ref).GroupKind())
@@ -140,7 +140,7 @@ func (r reader) looseDependency(user *model.Owner, crds []*model.Object) (found 
 			if checksHealthOf(parent, provider) {
 				return Unordered{}
 			}
-			found = Unordered{Cause: "loose-dependency", Provider: provider.String(), Dependency: r.Facts.Key(parent.Object), DependencyName: parent.String()}
+			found = Unordered{Cause: "loose-dependency", Provider: provider.String(), Dependency: r.Head.Key(parent.Object), DependencyName: parent.String()}
 			break
 		}
 	}
@@ -173,7 +173,7 @@ func needsCRDAtOnce(object *model.Object) bool {
 
 // comesFirst is true for a CRD that exists before Flux starts.
 func (r reader) comesFirst(crd *model.Object) bool {
-	return crd.Owner == nil || r.Facts.IsExternal(crd) || r.bootstrapped[r.Facts.Key(crd.Owner.Object)]
+	return crd.Owner == nil || r.Head.IsExternal(crd) || r.bootstrapped[r.Head.Key(crd.Owner.Object)]
 }
 
 func (r reader) served(object *model.Object) bool {

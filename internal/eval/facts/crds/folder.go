@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -16,7 +16,7 @@ import (
 type FolderChange struct {
 	Owner string `json:"owner"`
 	// At is the field that picks the chart.
-	At      input.Place `json:"at"`
+	At      facts.Place `json:"at"`
 	Version string      `json:"version"`
 	// Policy is upgrade.crds, with Flux's default.
 	Policy string `json:"policy"`
@@ -27,17 +27,17 @@ type FolderChange struct {
 	ByJob bool `json:"by_job"`
 }
 
-func folderChanges(source *input.Source) []FolderChange {
+func folderChanges(source *facts.Source) []FolderChange {
 	if source.Base == nil {
 		return nil
 	}
 	before := map[string]*model.Owner{}
-	for _, owner := range source.Base.Owners {
+	for _, owner := range source.Base.Cluster.Owners {
 		before[owner.ID()] = owner
 	}
 	upToDate := map[string]bool{}
-	for _, crd := range source.Facts.OfKind(crdGroup, crdKind) {
-		upToDate[crd.Name] = upToDate[crd.Name] || source.Facts.IsExternal(crd) || isReapplied(crd)
+	for _, crd := range source.Head.OfKind(crdGroup, crdKind) {
+		upToDate[crd.Name] = upToDate[crd.Name] || source.Head.IsExternal(crd) || isReapplied(crd)
 	}
 	var changes []FolderChange
 	for _, owner := range source.Cluster.Owners {
@@ -45,13 +45,13 @@ func folderChanges(source *input.Source) []FolderChange {
 		if owner.Release == nil || old == nil || !old.Rendered || old.Release.Name != owner.Release.Name || old.Release.Namespace != owner.Release.Namespace {
 			continue
 		}
-		change := FolderChange{Owner: source.Facts.Key(owner.Object), Version: owner.Release.Chart.Version, Policy: policyOf(owner)}
+		change := FolderChange{Owner: source.Head.Key(owner.Object), Version: owner.Release.Chart.Version, Policy: policyOf(owner)}
 		for _, object := range owner.Objects {
 			change.ByJob = change.ByJob || runsOnUpgrade(object) && isForCRDs(object)
 			if !object.FromCRDFolder || object.Kind != crdKind || upToDate[object.Name] {
 				continue
 			}
-			was := source.BaseFacts.Find(crdGroup, crdKind, "", object.Name)
+			was := source.Base.Find(crdGroup, crdKind, "", object.Name)
 			if own := slices.IndexFunc(old.Objects, func(other *model.Object) bool { return other.Ref == object.Ref }); own >= 0 {
 				was = old.Objects[own]
 			}

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 )
 
 const parallelRequests = 16
@@ -22,13 +22,13 @@ type Facts struct {
 }
 
 // Build asks for each image that the base does not pull already.
-func Build(ctx context.Context, source *input.Source) (Facts, error) {
+func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 	old := map[string]bool{}
-	for _, container := range pulling(source.BaseFacts) {
+	for _, container := range pulling(source.Base) {
 		old[container.Image] = true
 	}
 	type answer struct{ found, judged bool }
-	containers, answers := pulling(source.Facts), map[string]*answer{}
+	containers, answers := pulling(source.Head), map[string]*answer{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
 	for _, container := range containers {
@@ -44,25 +44,25 @@ func Build(ctx context.Context, source *input.Source) (Facts, error) {
 	if err := group.Wait(); err != nil {
 		return Facts{}, err
 	}
-	var facts Facts
+	var out Facts
 	for _, container := range containers {
 		switch a := answers[container.Image]; {
 		case a == nil || a.found:
 		case a.judged:
-			facts.Missing = append(facts.Missing, container.Index)
+			out.Missing = append(out.Missing, container.Index)
 		default:
-			facts.Unanswered = append(facts.Unanswered, container.Index)
+			out.Unanswered = append(out.Unanswered, container.Index)
 		}
 	}
-	return facts, nil
+	return out, nil
 }
 
 // pulling lists the containers whose image a node will pull as it is written.
-func pulling(f *input.Facts) []*input.Container {
+func pulling(f *facts.Revision) []*facts.Container {
 	if f == nil {
 		return nil
 	}
-	var containers []*input.Container
+	var containers []*facts.Container
 	for _, container := range f.Containers {
 		name := container.Image[strings.LastIndexByte(container.Image, '/')+1:]
 		// An operator may add a tag to a bare name, and Istio's injector replaces "auto".

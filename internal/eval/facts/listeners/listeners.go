@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
-	"github.com/gitlint/gitlint/internal/eval/input/listen"
-	"github.com/gitlint/gitlint/internal/eval/input/process"
+	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/facts/listeners/listen"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/shell"
 )
 
 // Facts is input.internal.listeners.
@@ -64,42 +64,42 @@ type BuiltIn struct {
 }
 
 type reader struct {
-	*input.Facts
+	*facts.Revision
 	servers []listen.Server
 }
 
 // Build prepares the family.
-func Build(_ context.Context, source *input.Source) (Facts, error) {
-	servers, err := listen.Servers(source.Settings[input.ServersOption])
+func Build(_ context.Context, source *facts.Source) (Facts, error) {
+	servers, err := listen.Servers(source.Settings[facts.ServersOption])
 	if err != nil {
 		return Facts{}, fmt.Errorf("option servers: %w", err)
 	}
-	r, facts := reader{source.Facts, servers}, Facts{BuiltIn: map[string]BuiltIn{}}
+	r, rev := reader{source.Head, servers}, Facts{BuiltIn: map[string]BuiltIn{}}
 	for _, container := range r.Containers {
-		if container.Role == input.RoleInit {
+		if container.Role == facts.RoleInit {
 			continue
 		}
 		known := r.knownServer(container)
-		facts.StrayProbes = append(facts.StrayProbes, r.strayProbes(container, known)...)
+		rev.StrayProbes = append(rev.StrayProbes, r.strayProbes(container, known)...)
 		for _, listener := range known.Listeners {
 			if container.Pod.HostNetwork && listener.Source == listen.FromDefault {
-				facts.BuiltIn[fmt.Sprintf("%d/%d", container.Index, listener.Port)] = r.builtIn(container, listener)
+				rev.BuiltIn[fmt.Sprintf("%d/%d", container.Index, listener.Port)] = r.builtIn(container, listener)
 			}
 		}
 	}
-	return facts, nil
+	return rev, nil
 }
 
 // knownServer spares every other container the reading of its scripts.
-func (r reader) knownServer(container *input.Container) listen.Result {
-	image := process.ParseImage(container.Image)
+func (r reader) knownServer(container *facts.Container) listen.Result {
+	image := shell.ParseImage(container.Image)
 	if !slices.ContainsFunc(r.servers, func(server listen.Server) bool { return server.Serves(image) }) {
 		return listen.Result{}
 	}
 	return listen.Read(r.Program(container), r.servers)
 }
 
-func (r reader) strayProbes(container *input.Container, known listen.Result) []Probe {
+func (r reader) strayProbes(container *facts.Container, known listen.Result) []Probe {
 	pod := container.Pod
 	if !pod.BuiltIn() || !pod.Readable(container.Path.With("ports")) || model.IsUnknown(container.Raw["ports"]) {
 		return nil
@@ -128,18 +128,18 @@ func (r reader) strayProbes(container *input.Container, known listen.Result) []P
 }
 
 // answered reports whether another listener of the server, or a sidecar, may have the probe's port.
-func (r reader) answered(prober *input.Container, probe listen.Probe) bool {
+func (r reader) answered(prober *facts.Container, probe listen.Probe) bool {
 	if address := listen.NormalAddress(probe.Host); address != "" && address != "127.0.0.1" {
 		return true
 	}
-	return slices.ContainsFunc(prober.Pod.Containers, func(container *input.Container) bool {
-		return container.Role != input.RoleInit && slices.ContainsFunc(listen.Read(r.Program(container), r.servers).Listeners, func(l listen.Listener) bool {
+	return slices.ContainsFunc(prober.Pod.Containers, func(container *facts.Container) bool {
+		return container.Role != facts.RoleInit && slices.ContainsFunc(listen.Read(r.Program(container), r.servers).Listeners, func(l listen.Listener) bool {
 			return l.Port == probe.Port && (l.Bound() || container != prober)
 		})
 	})
 }
 
-func (r reader) builtIn(container *input.Container, listener listen.Listener) BuiltIn {
+func (r reader) builtIn(container *facts.Container, listener listen.Listener) BuiltIn {
 	list := "args"
 	if container.Raw["command"] != nil && container.Raw["args"] == nil {
 		list = "command"
@@ -169,8 +169,8 @@ func (r reader) builtIn(container *input.Container, listener listen.Listener) Bu
 	return found
 }
 
-func targets(service *model.Object, pod *input.Pod, number int) bool {
-	spec, _ := input.Decode[corev1.ServiceSpec](service.Manifest["spec"])
+func targets(service *model.Object, pod *facts.Pod, number int) bool {
+	spec, _ := facts.Decode[corev1.ServiceSpec](service.Manifest["spec"])
 	return len(spec.Selector) > 0 && labels.SelectorFromValidatedSet(spec.Selector).Matches(labels.Set(pod.Labels)) &&
 		slices.ContainsFunc(spec.Ports, func(port corev1.ServicePort) bool {
 			return port.TargetPort.IntValue() == number || port.TargetPort.String() == "0" && int(port.Port) == number

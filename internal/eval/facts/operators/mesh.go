@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -28,20 +28,20 @@ type Sidecar struct {
 	OptOut string `json:"opt_out"`
 }
 
-func injected(mesh Operator, facts *input.Facts, ruled map[string]bool) (pods []*Pod, sidecars []Sidecar) {
+func injected(mesh Operator, rev *facts.Revision, ruled map[string]bool) (pods []*Pod, sidecars []Sidecar) {
 	var installed *installation
 	namespaces := map[string]metav1.ObjectMeta{}
-	for _, object := range facts.OfKind("", "Namespace") {
-		if !facts.IsRepeat(object) {
-			namespaces[object.Name], _ = input.Decode[metav1.ObjectMeta](object.Manifest["metadata"])
+	for _, object := range rev.OfKind("", "Namespace") {
+		if !rev.IsRepeat(object) {
+			namespaces[object.Name], _ = facts.Decode[metav1.ObjectMeta](object.Manifest["metadata"])
 		}
 	}
-	for _, pod := range facts.Pods {
-		if pod.HostNetwork || facts.IsRepeat(pod.Workload) || !mesh.Injects.covers(pod, namespaces[pod.Namespace]) {
+	for _, pod := range rev.Pods {
+		if pod.HostNetwork || rev.IsRepeat(pod.Workload) || !mesh.Injects.covers(pod, namespaces[pod.Namespace]) {
 			continue
 		}
 		if installed == nil {
-			installed = install(mesh, facts)
+			installed = install(mesh, rev)
 		}
 		from := part{object: pod.Workload, path: pod.Path[:len(pod.Path)-1]}
 		from.value, _ = from.path.Get(pod.Workload.Manifest)
@@ -60,7 +60,7 @@ func injected(mesh Operator, facts *input.Facts, ruled map[string]bool) (pods []
 	return pods, sidecars
 }
 
-func (in *Injection) covers(pod *input.Pod, namespace metav1.ObjectMeta) bool {
+func (in *Injection) covers(pod *facts.Pod, namespace metav1.ObjectMeta) bool {
 	matches := func(s Selector) bool {
 		return s.NamespaceLabels.matches(namespace.Labels) && s.NamespaceAnnotations.matches(namespace.Annotations) &&
 			s.PodLabels.matches(pod.Labels) && s.PodAnnotations.matches(pod.Annotations)
@@ -75,7 +75,7 @@ func (i *installation) native(from part) string {
 			return answer[native]
 		}
 	}
-	kube := i.facts.Cluster.Kube
+	kube := i.rev.Cluster.Kube
 	switch {
 	case i.Injects.NativeSince == "":
 		return "unknown"
@@ -87,8 +87,8 @@ func (i *installation) native(from part) string {
 	return answer[kube.AtLeast(1, i.Injects.NativeKube, 0)]
 }
 
-func (i *installation) stops(container *input.Container) bool {
-	program := i.facts.Program(container)
+func (i *installation) stops(container *facts.Container) bool {
+	program := i.rev.Program(container)
 	texts := append(slices.Collect(maps.Values(program.Files())), fmt.Sprint(container.Raw["command"], container.Raw["args"], container.Raw["env"]))
 	return slices.ContainsFunc(texts, func(text string) bool {
 		return slices.ContainsFunc(i.Injects.StoppedBy, func(word string) bool { return strings.Contains(text, word) })

@@ -11,7 +11,7 @@ import (
 	"strconv"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -20,9 +20,9 @@ type Facts struct {
 	// Pods holds the pods of namespaces with a quota or a LimitRange, by the `object` of their containers.
 	Pods map[string]*Pod `json:"pods"`
 	// Containers, Quotas and Bounded are as in the published input, for these pods.
-	Containers []*input.Container      `json:"containers"`
-	Quotas     []*input.Quota          `json:"quotas"`
-	Bounded    []input.BoundedResource `json:"bounded"`
+	Containers []*facts.Container      `json:"containers"`
+	Quotas     []*facts.Quota          `json:"quotas"`
+	Bounded    []facts.BoundedResource `json:"bounded"`
 	// Sidecars lists the pods that are meant to end, and that a mesh injects.
 	Sidecars []Sidecar `json:"sidecars"`
 }
@@ -58,37 +58,37 @@ func (p *Pod) add(name string, isInit bool, resources any, size Size) {
 }
 
 // Build prepares the family.
-func Build(_ context.Context, source *input.Source) (Facts, error) {
+func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	operators, err := Table(source.Settings[Option])
 	if err != nil {
 		return Facts{}, fmt.Errorf("option operators: %w", err)
 	}
-	rules := slices.Concat(source.Facts.OfKind("", "ResourceQuota"), source.Facts.OfKind("", "LimitRange"))
+	rules := slices.Concat(source.Head.OfKind("", "ResourceQuota"), source.Head.OfKind("", "LimitRange"))
 	ruled := map[string]bool{}
 	for _, object := range rules {
 		ruled[object.Namespace] = true
 	}
-	var facts Facts
+	var out Facts
 	var made []*Pod
 	for _, operator := range operators {
 		if operator.Injects != nil {
-			pods, sidecars := injected(operator, source.Facts, ruled)
-			made, facts.Sidecars = append(made, pods...), append(facts.Sidecars, sidecars...)
+			pods, sidecars := injected(operator, source.Head, ruled)
+			made, out.Sidecars = append(made, pods...), append(out.Sidecars, sidecars...)
 		} else {
-			made = append(made, madeBy(operator, source.Facts, ruled)...)
+			made = append(made, madeBy(operator, source.Head, ruled)...)
 		}
 	}
 	if pods := append(made, running(source, ruled)...); len(pods) > 0 {
-		facts.admit(pods, slices.Concat(rules, source.Facts.OfKind("scheduling.k8s.io", "PriorityClass")), source.Facts)
+		out.admit(pods, slices.Concat(rules, source.Head.OfKind("scheduling.k8s.io", "PriorityClass")), source.Head)
 	}
-	return facts, nil
+	return out, nil
 }
 
 // admit puts the pods into a cluster that holds only them and what rules over them.
-func (f *Facts) admit(pods []*Pod, rules []*model.Object, facts *input.Facts) {
+func (f *Facts) admit(pods []*Pod, rules []*model.Object, rev *facts.Revision) {
 	scratch := &model.Cluster{}
 	for _, object := range rules {
-		if facts.IsExternal(object) {
+		if rev.IsExternal(object) {
 			scratch.Externals = append(scratch.Externals, object)
 		} else {
 			scratch.Objects = append(scratch.Objects, object)
@@ -100,21 +100,21 @@ func (f *Facts) admit(pods []*Pod, rules []*model.Object, facts *input.Facts) {
 		scratch.Objects = append(scratch.Objects, &model.Object{Ref: ref, Manifest: map[string]any{"spec": pod.spec}})
 		f.Pods[ref.ID()] = pod
 	}
-	admitted := input.NewFacts(scratch)
+	admitted := facts.NewRevision(scratch)
 	f.Containers = admitted.Containers
 	f.Quotas, f.Bounded = admitted.PodLimits()
 }
 
-func madeBy(operator Operator, facts *input.Facts, ruled map[string]bool) []*Pod {
+func madeBy(operator Operator, rev *facts.Revision, ruled map[string]bool) []*Pod {
 	var pods []*Pod
 	var installed *installation
 	for _, kind := range operator.Kinds {
-		for _, object := range facts.OfKind(operator.Group, kind) {
-			if !ruled[object.Namespace] || facts.IsRepeat(object) || operator.Unless != "" && first(object.Manifest, operator.Unless) != nil {
+		for _, object := range rev.OfKind(operator.Group, kind) {
+			if !ruled[object.Namespace] || rev.IsRepeat(object) || operator.Unless != "" && first(object.Manifest, operator.Unless) != nil {
 				continue
 			}
 			if installed == nil {
-				installed = install(operator, facts)
+				installed = install(operator, rev)
 			}
 			for path, value := range cluster.Select(object.Manifest, cmp.Or(operator.At, "spec")) {
 				from := part{object, path, value}
@@ -130,7 +130,7 @@ func madeBy(operator Operator, facts *input.Facts, ruled map[string]bool) []*Pod
 // pod leaves out the containers that input.containers has already.
 func (i *installation) pod(from part) *Pod {
 	pod := &Pod{
-		Object: i.facts.Key(from.object), Maker: i.Name, Sizes: map[string]Size{}, namespace: from.object.Namespace,
+		Object: i.rev.Key(from.object), Maker: i.Name, Sizes: map[string]Size{}, namespace: from.object.Namespace,
 		spec: map[string]any{"priorityClassName": model.Field(from.value, "priorityClassName")},
 	}
 	listed := i.listed(from)
@@ -168,7 +168,7 @@ func (i *installation) listed(from part) map[string]listedContainer {
 	for _, list := range []string{"containers", "initContainers"} {
 		for path, value := range cluster.Select(from.value, *i.Merges+"."+list+"[]") {
 			path = from.path.With(path...)
-			published := slices.ContainsFunc(i.facts.PodsOf(from.object), func(pod *input.Pod) bool { return path.HasPrefix(pod.Path) && len(path) == len(pod.Path)+2 })
+			published := slices.ContainsFunc(i.rev.PodsOf(from.object), func(pod *facts.Pod) bool { return path.HasPrefix(pod.Path) && len(path) == len(pod.Path)+2 })
 			listed[model.Text(value, "name")] = listedContainer{part{from.object, path, value}, published}
 		}
 	}

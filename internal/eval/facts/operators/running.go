@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // running lists the pods of the snapshot's workloads that neither Git nor Flux holds.
-func running(source *input.Source, ruled map[string]bool) []*Pod {
+func running(source *facts.Source, ruled map[string]bool) []*Pod {
 	if source.Cluster.Live == nil {
 		return nil
 	}
@@ -21,10 +21,10 @@ func running(source *input.Source, ruled map[string]bool) []*Pod {
 		ref := workload.Ref()
 		// ReplicaSets, Jobs and Pods in kubectl's output repeat the template of their controller.
 		isController := ref.Is("batch", "CronJob") || ref.Group() == "apps" && ref.Kind != "ReplicaSet"
-		held := func(facts *input.Facts) bool {
-			return facts != nil && facts.Find(ref.Group(), ref.Kind, ref.Namespace, ref.Name) != nil
+		held := func(rev *facts.Revision) bool {
+			return rev != nil && rev.Find(ref.Group(), ref.Kind, ref.Namespace, ref.Name) != nil
 		}
-		if !ruled[ref.Namespace] || !isController || workload.PodResources || held(source.Facts) || held(source.BaseFacts) ||
+		if !ruled[ref.Namespace] || !isController || workload.PodResources || held(source.Head) || held(source.Base) ||
 			slices.ContainsFunc(workload.Managers, func(manager model.FieldManager) bool { return isFlux(manager.Name) }) {
 			continue
 		}
@@ -53,14 +53,14 @@ func amounts(live map[string]model.LiveQuantity) map[string]any {
 
 // changedMakers holds the namespaces in which the change edits or removes a custom resource, which
 // may mend what the snapshot shows.
-func changedMakers(source *input.Source) map[string]bool {
+func changedMakers(source *facts.Source) map[string]bool {
 	changed := map[string]bool{}
 	if source.Base == nil {
 		return changed
 	}
-	for _, before := range source.Base.Objects {
+	for _, before := range source.Base.Cluster.Objects {
 		if group := before.Group(); strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && !cluster.IsFluxGroup(group) {
-			after := source.Facts.Find(group, before.Kind, before.Namespace, before.Name)
+			after := source.Head.Find(group, before.Kind, before.Namespace, before.Name)
 			changed[before.Namespace] = changed[before.Namespace] || after == nil || !reflect.DeepEqual(before.Manifest["spec"], after.Manifest["spec"])
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
-	"github.com/gitlint/gitlint/internal/eval/input/process"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/shell"
 )
 
 // key is one of the four amounts that a quota can require.
@@ -25,17 +25,17 @@ func (k key) String() string { return k.side + "." + k.resource }
 // installation is an operator as one cluster runs it.
 type installation struct {
 	Operator
-	facts *input.Facts
+	rev *facts.Revision
 	// controller is nil where the operator itself is not rendered.
-	controller *input.Container
+	controller *facts.Container
 	// documents holds the YAML texts that settings have led into.
 	documents map[string]any
 }
 
-func install(operator Operator, facts *input.Facts) *installation {
-	found := &installation{Operator: operator, facts: facts, documents: map[string]any{}}
-	for _, container := range facts.Containers {
-		if container.Pod.Kind == "Deployment" && container.Role == input.RoleApp && slices.ContainsFunc(operator.Images, process.ParseImage(container.Image).Is) {
+func install(operator Operator, rev *facts.Revision) *installation {
+	found := &installation{Operator: operator, rev: rev, documents: map[string]any{}}
+	for _, container := range rev.Containers {
+		if container.Pod.Kind == "Deployment" && container.Role == facts.RoleApp && slices.ContainsFunc(operator.Images, shell.ParseImage(container.Image).Is) {
 			found.controller = container
 			break
 		}
@@ -45,7 +45,7 @@ func install(operator Operator, facts *input.Facts) *installation {
 
 // before reports whether the operator is known to be older than a version.
 func (i *installation) before(version string) bool {
-	return i.controller != nil && process.ParseImage(i.controller.Image).Before(version)
+	return i.controller != nil && shell.ParseImage(i.controller.Image).Before(version)
 }
 
 // part is the piece of an object from which a pod is made.
@@ -95,9 +95,9 @@ func (i *installation) read(s Setting, from part) any {
 	if s.NameFrom != "" {
 		name = fmt.Sprint(first(from.object.Manifest, s.NameFrom))
 	}
-	for _, object := range i.facts.OfKind(s.Group, s.Kind) {
+	for _, object := range i.rev.OfKind(s.Group, s.Kind) {
 		named, err := path.Match(cmp.Or(name, "*"), object.Name)
-		elsewhere := s.NameFrom != "" && i.facts.Canonical(cluster.IDOf(object.Ref)).Namespace != "" && object.Namespace != from.object.Namespace
+		elsewhere := s.NameFrom != "" && i.rev.Canonical(cluster.IDOf(object.Ref)).Namespace != "" && object.Namespace != from.object.Namespace
 		if err != nil || !named || elsewhere {
 			continue
 		}
@@ -132,7 +132,7 @@ func (i *installation) controllerSetting(s Setting) (value any) {
 	if i.controller == nil {
 		return nil
 	}
-	program := i.facts.Program(i.controller)
+	program := i.rev.Program(i.controller)
 	env := program.Environment()
 	if variable, isSet := env.Variables[s.Env]; isSet {
 		value = variable.Value

@@ -10,12 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
-	"github.com/gitlint/gitlint/internal/eval/input/table"
+	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/facts/table"
 )
 
 // Option is the type of the option that extends the table.
-const Option input.OptionType = "operators"
+const Option facts.OptionType = "operators"
 
 // Operator is a kind of pod that a controller makes from a custom resource, or what a webhook adds to
 // pods. The page of quota-missing-resources describes the keys.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -122,7 +122,7 @@ func (r *resolver) admitsNamespace(listener any, own, namespace string) bool {
 
 // selectorOf is nil for a selector that holds a placeholder, or that the API server would refuse.
 func selectorOf(value any) labels.Selector {
-	typed, unreadable := input.Decode[metav1.LabelSelector](value)
+	typed, unreadable := facts.Decode[metav1.LabelSelector](value)
 	selector, err := metav1.LabelSelectorAsSelector(&typed)
 	if err != nil || len(unreadable) > 0 || model.IsUnknown(value) {
 		return nil

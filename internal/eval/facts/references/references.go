@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -59,7 +59,7 @@ type Broken struct {
 	Removed bool `json:"removed"`
 	// Near is what the reference most likely means.
 	Near    *NearMiss     `json:"near"`
-	Related []input.Place `json:"related"`
+	Related []facts.Place `json:"related"`
 }
 
 // Named is an object as messages name it. The namespace is empty where it has none, or may be any.
@@ -94,16 +94,16 @@ type Setting struct {
 }
 
 // Build follows the references of the cluster.
-func Build(ctx context.Context, source *input.Source) (Facts, error) {
+func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 	var baseIndex *cluster.Index
-	if source.BaseFacts != nil {
-		baseIndex = source.BaseFacts.Index
+	if source.Base != nil {
+		baseIndex = source.Base.Index
 	}
-	here := newResolver(source, source.Facts.Index, baseIndex)
+	here := newResolver(source, source.Head.Index, baseIndex)
 	home := here
 	if hub := source.Cluster.Hub; hub != nil {
-		if baseIndex = nil; source.Base != nil && source.Base.Hub != nil {
-			baseIndex = cluster.New(source.Base.Hub)
+		if baseIndex = nil; source.Base != nil && source.Base.Cluster.Hub != nil {
+			baseIndex = cluster.New(source.Base.Cluster.Hub)
 		}
 		home = newResolver(source, cluster.New(hub), baseIndex)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -54,12 +54,12 @@ func (g *graph) add(references []cluster.Reference) {
 // resolver judges references against one cluster.
 type resolver struct {
 	*graph
-	source *input.Source
+	source *facts.Source
 	// base is nil without a base revision.
 	base *graph
 }
 
-func newResolver(source *input.Source, head, base *cluster.Index) *resolver {
+func newResolver(source *facts.Source, head, base *cluster.Index) *resolver {
 	r := &resolver{graph: newGraph(head), source: source}
 	if base != nil {
 		r.base = newGraph(base)
@@ -105,7 +105,7 @@ func (r *resolver) check(reference cluster.Reference) []Broken {
 // broken starts the record of a reference.
 func (r *resolver) broken(reference cluster.Reference, lacks string) Broken {
 	b := Broken{
-		Object: r.source.Facts.Key(reference.From), Path: reference.Path, Role: reference.Role, Need: string(reference.Need),
+		Object: r.source.Head.Key(reference.From), Path: reference.Path, Role: reference.Role, Need: string(reference.Need),
 		Target: named(reference.To), Lacks: lacks, Supplied: r.Traits(reference.To.GroupKind()).Supplied,
 	}
 	// No pod starts for now, or the chart may not read the value.
@@ -116,11 +116,11 @@ func (r *resolver) broken(reference cluster.Reference, lacks string) Broken {
 	return b
 }
 
-func (r *resolver) place(object *model.Object, label string, path ...any) []input.Place {
+func (r *resolver) place(object *model.Object, label string, path ...any) []facts.Place {
 	if object == nil || r.IsExternal(object) {
 		return nil
 	}
-	return []input.Place{{Object: r.source.Facts.Key(object), Path: path, Label: label}}
+	return []facts.Place{{Object: r.source.Head.Key(object), Path: path, Label: label}}
 }
 
 // missing gathers the evidence on an object that was not found.
@@ -138,7 +138,7 @@ func (r *resolver) missing(reference cluster.Reference, answer cluster.Answer) [
 	b.Unknown, b.Added = doubt.level > noDoubt, r.base != nil && !r.base.asked[to]
 	if gone := r.removed(to, doubt); gone != nil {
 		b.Removed = true
-		b.Related = []input.Place{{Object: r.source.BaseFacts.Key(gone.Object), Path: namePath(*gone), Base: true, Label: "the change takes " + to.String() + " away"}}
+		b.Related = []facts.Place{{Object: r.source.Base.Key(gone.Object), Path: namePath(*gone), Base: true, Label: "the change takes " + to.String() + " away"}}
 	}
 	if near, object := r.nearMiss(reference, doubt.level); near != nil {
 		b.Near, b.Related = near, append(b.Related, r.place(object.Object, near.Text, namePath(object)...)...)

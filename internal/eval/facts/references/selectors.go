@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -27,7 +27,7 @@ type IdleSelector struct {
 	Unknown  bool          `json:"unknown"`
 	Operated bool          `json:"operated"`
 	Near     *NearMiss     `json:"near"`
-	Related  []input.Place `json:"related"`
+	Related  []facts.Place `json:"related"`
 }
 
 // selecting is a kind with spec.selector.
@@ -114,7 +114,7 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 	if kind.plain {
 		written, labelsAt = map[string]any{"matchLabels": written}, labelsAt[:2]
 	}
-	idle := IdleSelector{Object: r.source.Facts.Key(object), Path: labelsAt[:2], Selects: kind.selects}
+	idle := IdleSelector{Object: r.source.Head.Key(object), Path: labelsAt[:2], Selects: kind.selects}
 	selector := selectorOf(written)
 	if selector == nil {
 		idle.Unknown = true

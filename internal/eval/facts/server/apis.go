@@ -9,7 +9,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/admit/kube"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -24,12 +24,12 @@ type UnknownAPI struct {
 }
 
 // unknownAPIs leaves out the kinds of Kubernetes and of rendered CRDs, which input.unserved_apis has.
-func unknownAPIs(facts *input.Facts, unvalidated []*model.Object) []UnknownAPI {
+func unknownAPIs(rev *facts.Revision, unvalidated []*model.Object) []UnknownAPI {
 	if len(unvalidated) == 0 {
 		return nil
 	}
 	var known []model.Ref
-	for _, api := range slices.Concat(kube.APIs(facts.Cluster.Kube.Minor), fluxapi.APIs()) {
+	for _, api := range slices.Concat(kube.APIs(rev.Cluster.Kube.Minor), fluxapi.APIs()) {
 		if ref := (model.Ref{APIVersion: path.Dir(api), Kind: path.Base(api)}); ref.Kind != strings.ToLower(ref.Kind) {
 			known = append(known, ref)
 		}
@@ -39,17 +39,17 @@ func unknownAPIs(facts *input.Facts, unvalidated []*model.Object) []UnknownAPI {
 		return version.CompareKubeAwareVersionStrings(path.Base(b.APIVersion), path.Base(a.APIVersion))
 	})
 	defined := map[string][]string{}
-	for _, crd := range facts.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
+	for _, crd := range rev.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
 		group := model.Text(crd.Manifest, "spec", "group")
 		defined[group] = append(defined[group], model.Text(crd.Manifest, "spec", "names", "kind"))
 	}
 	var found []UnknownAPI
 	for _, object := range unvalidated {
-		if _, builtIn := kube.Scope(object.Group(), object.Kind); builtIn || slices.Contains(defined[object.Group()], object.Kind) || isSettled(facts.Cluster, object) {
+		if _, builtIn := kube.Scope(object.Group(), object.Kind); builtIn || slices.Contains(defined[object.Group()], object.Kind) || isSettled(rev.Cluster, object) {
 			continue
 		}
 		if api := lookUp(object.Ref, known, defined[object.Group()]); api.Field != "" {
-			api.Object, api.Doubtful = facts.Key(object), mayBeNewer(facts.Cluster, object.Ref)
+			api.Object, api.Doubtful = rev.Key(object), mayBeNewer(rev.Cluster, object.Ref)
 			found = append(found, api)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -60,25 +60,25 @@ type Denial struct {
 }
 
 // Build asks the server.
-func Build(ctx context.Context, source *input.Source) (Facts, error) {
+func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 	answers, err := source.Answers(ctx)
 	if err != nil {
 		return Facts{}, err
 	}
-	facts, key := Facts{UnknownAPIs: unknownAPIs(source.Facts, answers.Unvalidated)}, source.Facts.Key
+	out, key := Facts{UnknownAPIs: unknownAPIs(source.Head, answers.Unvalidated)}, source.Head.Key
 	for _, fault := range answers.Faults {
 		// Under force, Flux answers any refused update by making the object anew.
-		if fault.Kind != model.Immutable && (!fault.OnUpdate || !input.Forced(fault.Object)) {
-			facts.Faults = append(facts.Faults, faultOf(key(fault.Object), fault))
+		if fault.Kind != model.Immutable && (!fault.OnUpdate || !facts.Forced(fault.Object)) {
+			out.Faults = append(out.Faults, faultOf(key(fault.Object), fault))
 		}
 	}
 	for _, d := range answers.Denials {
-		facts.Denials = append(facts.Denials, Denial{
+		out.Denials = append(out.Denials, Denial{
 			Object: key(d.Object), Path: d.Path, Policy: key(d.Policy), Binding: key(d.Binding), Expression: d.Expression,
 			Message: d.Message, OfPods: d.OfPods, Denies: d.Denies, Doubt: d.Doubt,
 		})
 	}
-	return facts, nil
+	return out, nil
 }
 
 func faultOf(key string, f model.Fault) Fault {

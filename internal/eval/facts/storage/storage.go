@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -21,34 +21,34 @@ type Forced struct {
 	// Kind is "Kind.group", or the kind alone in the core group.
 	Kind string `json:"kind"`
 	// At is the field that sets force.
-	At input.Place `json:"at"`
+	At facts.Place `json:"at"`
 	// Shrinks lead to the sizes that are below the base revision's.
 	Shrinks []model.Path `json:"shrinks"`
 }
 
 // Build prepares the family.
-func Build(_ context.Context, source *input.Source) (Facts, error) {
-	var facts Facts
+func Build(_ context.Context, source *facts.Source) (Facts, error) {
+	var out Facts
 	for _, object := range source.Cluster.Objects {
 		holder, path := cluster.Force(object)
-		if holder == nil || source.Facts.IsRepeat(object) {
+		if holder == nil || source.Head.IsRepeat(object) {
 			continue
 		}
 		if writes := cluster.WritesWhenResumed(object); writes == cluster.WritesNever || writes == cluster.WritesOnce {
 			continue
 		}
 		forced := Forced{
-			Object: source.Facts.Key(object), Kind: cluster.IDOf(object.Ref).GroupKind().String(),
-			At: input.Place{Object: source.Facts.Key(holder), Path: path},
+			Object: source.Head.Key(object), Kind: cluster.IDOf(object.Ref).GroupKind().String(),
+			At: facts.Place{Object: source.Head.Key(holder), Path: path},
 		}
 		if source.Base != nil {
-			if before := source.BaseFacts.Find(object.Group(), object.Kind, object.Namespace, object.Name); before != nil {
+			if before := source.Base.Find(object.Group(), object.Kind, object.Namespace, object.Name); before != nil {
 				forced.Shrinks = shrinks(before.Manifest, object.Manifest)
 			}
 		}
-		facts.Forced = append(facts.Forced, forced)
+		out.Forced = append(out.Forced, forced)
 	}
-	return facts, nil
+	return out, nil
 }
 
 func shrinks(before, after map[string]any) []model.Path {
@@ -61,8 +61,8 @@ func shrinks(before, after map[string]any) []model.Path {
 		earlier, found := path.Align(after, before)
 		old, _ := earlier.Get(before)
 		now, _ := path.Get(after)
-		from, wasSize := input.ParseAmount(model.Text(old))
-		to, isSize := input.ParseAmount(model.Text(now))
+		from, wasSize := facts.ParseAmount(model.Text(old))
+		to, isSize := facts.ParseAmount(model.Text(now))
 		if found && wasSize && isSize && to.Value < from.Value {
 			paths = append(paths, path)
 		}

@@ -9,45 +9,45 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/chartvalues"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // Facts is `input.internal.values`.
 type Facts struct {
 	// AddedTypos are the misspelt keys that the base's release does not have.
-	AddedTypos []input.ValuesKey `json:"added_typos"`
+	AddedTypos []facts.ValuesKey `json:"added_typos"`
 	// Printed are the mappings that a chart takes for text, so that its output has Go's `map[…]`.
-	Printed []input.ValuesKey `json:"printed"`
+	Printed []facts.ValuesKey `json:"printed"`
 }
 
 // Build looks at each rendered release.
-func Build(ctx context.Context, source *input.Source) (Facts, error) {
-	var facts Facts
+func Build(ctx context.Context, source *facts.Source) (Facts, error) {
+	var out Facts
 	for _, owner := range source.Cluster.Owners {
 		if owner.Release == nil || !owner.Rendered {
 			continue
 		}
-		named := func(key model.Path) input.ValuesKey {
-			return input.ValuesKey{Release: source.Facts.Key(owner.Object), Values: key, Key: key.String()}
+		named := func(key model.Path) facts.ValuesKey {
+			return facts.ValuesKey{Release: source.Head.Key(owner.Object), Values: key, Key: key.String()}
 		}
 		if output := printedTexts(owner); len(output) > 0 {
 			for _, key := range printedIn(output, chartvalues.Supplied(owner.Release), nil) {
-				facts.Printed = append(facts.Printed, named(key))
+				out.Printed = append(out.Printed, named(key))
 			}
 		}
 		typos, err := addedTypos(ctx, source, owner)
 		if err != nil {
-			return facts, err
+			return out, err
 		}
 		for _, key := range typos {
-			facts.AddedTypos = append(facts.AddedTypos, named(key))
+			out.AddedTypos = append(out.AddedTypos, named(key))
 		}
 	}
-	return facts, nil
+	return out, nil
 }
 
-func addedTypos(ctx context.Context, source *input.Source, owner *model.Owner) ([]model.Path, error) {
+func addedTypos(ctx context.Context, source *facts.Source, owner *model.Owner) ([]model.Path, error) {
 	before, known := valuesInBase(source, owner)
 	if !known || source.Rerenderer == nil || !addsKeys(before, chartvalues.Supplied(owner.Release)) {
 		return nil, nil
@@ -63,17 +63,17 @@ func addedTypos(ctx context.Context, source *input.Source, owner *model.Owner) (
 }
 
 // valuesInBase is nil for a new release. It is not known where a gap in the base hides the release.
-func valuesInBase(source *input.Source, owner *model.Owner) (values map[string]any, known bool) {
+func valuesInBase(source *facts.Source, owner *model.Owner) (values map[string]any, known bool) {
 	if source.Base == nil {
 		return nil, false
 	}
 	id := cluster.IDOf(owner.Ref)
-	for _, old := range source.Base.Owners {
+	for _, old := range source.Base.Cluster.Owners {
 		if cluster.IDOf(old.Ref) == id {
 			return chartvalues.Supplied(old.Release), old.Rendered
 		}
 	}
-	return nil, !slices.ContainsFunc(source.BaseFacts.Hiders(id), func(hider *model.Owner) bool { return !cluster.SeldomMakes(hider, id) })
+	return nil, !slices.ContainsFunc(source.Base.Hiders(id), func(hider *model.Owner) bool { return !cluster.SeldomMakes(hider, id) })
 }
 
 func addsKeys(before, after map[string]any) bool {

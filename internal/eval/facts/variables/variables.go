@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -22,7 +22,7 @@ type Facts struct {
 
 // Kept is a ${NAME} that Flux leaves as it is, though it replaces that name elsewhere in the cluster.
 type Kept struct {
-	At   input.Place `json:"at"`
+	At   facts.Place `json:"at"`
 	Name string      `json:"name"`
 	// Why is one of the reasons below.
 	Why string `json:"why"`
@@ -43,14 +43,14 @@ const (
 var expression = regexp.MustCompile(`(\$+)\{([A-Za-z_]\w*)[}:=,^#%/-]`)
 
 type finder struct {
-	source *input.Source
+	source *facts.Source
 	// definers has, for each variable, a Kustomization that replaces it.
 	definers map[string]*model.Owner
 	kept     []Kept
 }
 
 // Build finds nothing in a folder that no cluster reads, since a parent's patch may add a postBuild.
-func Build(_ context.Context, source *input.Source) (Facts, error) {
+func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	f := &finder{source: source, definers: definers(source.Cluster)}
 	if len(f.definers) == 0 || source.Cluster.Fragment {
 		return Facts{}, nil
@@ -65,7 +65,7 @@ func Build(_ context.Context, source *input.Source) (Facts, error) {
 			}
 		}
 	}
-	return Facts{Kept: f.kept, Mutated: source.Facts.VariablesPending()}, nil
+	return Facts{Kept: f.kept, Mutated: source.Head.VariablesPending()}, nil
 }
 
 func definers(c *model.Cluster) map[string]*model.Owner {

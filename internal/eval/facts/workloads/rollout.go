@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -30,15 +30,15 @@ type Wait struct {
 	Least  int64 `json:"least"`
 	// Timeout is in seconds, and TimeoutAt is the field that sets it, or could.
 	Timeout   float64     `json:"timeout"`
-	TimeoutAt input.Place `json:"timeout_at"`
+	TimeoutAt facts.Place `json:"timeout_at"`
 }
 
-func rolloutOf(f *input.Facts, pod *input.Pod, replicas int64, actions []string) Rollout {
+func rolloutOf(f *facts.Revision, pod *facts.Pod, replicas int64, actions []string) Rollout {
 	object := pod.Workload
-	strategy := input.StrategyOf(object, replicas)
+	strategy := facts.StrategyOf(object, replicas)
 	rollout := Rollout{MustSurge: strategy.MustSurge(), SurgePath: strategy.Path.With("rollingUpdate", "maxSurge")}
 	starting, path := delayOf(pod)
-	settling, _ := input.Decode[int32](model.Field(object.Manifest, "spec", "minReadySeconds"))
+	settling, _ := facts.Decode[int32](model.Field(object.Manifest, "spec", "minReadySeconds"))
 	if rollout.DelayPath = path; int64(settling) > starting {
 		rollout.DelayPath = model.PathOf("spec", "minReadySeconds")
 	}
@@ -52,7 +52,7 @@ func rolloutOf(f *input.Facts, pod *input.Pod, replicas int64, actions []string)
 		}
 		wait := Wait{
 			Action: action, Rounds: rounds(object, action, replicas, strategy),
-			Timeout: timeout.Seconds(), TimeoutAt: input.Place{Object: f.Key(object.Owner.Object), Path: path},
+			Timeout: timeout.Seconds(), TimeoutAt: facts.Place{Object: f.Key(object.Owner.Object), Path: path},
 		}
 		if wait.Least = wait.Rounds * (starting + int64(settling)); object.Kind == "StatefulSet" {
 			wait.Least -= int64(settling) // Its last pod need only be ready.
@@ -74,7 +74,7 @@ func timeoutOf(owner *model.Owner, action string) (time.Duration, model.Path, bo
 }
 
 // delayOf counts each probe's delay from the container's start, as the kubelet does.
-func delayOf(pod *input.Pod) (seconds int64, path model.Path) {
+func delayOf(pod *facts.Pod) (seconds int64, path model.Path) {
 	consider := func(probe *corev1.Probe, at model.Path) {
 		if probe == nil {
 			return
@@ -91,7 +91,7 @@ func delayOf(pod *input.Pod) (seconds int64, path model.Path) {
 	return seconds, path
 }
 
-func rounds(object *model.Object, action string, replicas int64, strategy input.Strategy) int64 {
+func rounds(object *model.Object, action string, replicas int64, strategy facts.Strategy) int64 {
 	spec := model.Map(object.Manifest, "spec")
 	isSet, step := object.Kind == "StatefulSet", int64(strategy.Surge+strategy.Unavailable)
 	switch {
@@ -102,6 +102,6 @@ func rounds(object *model.Object, action string, replicas int64, strategy input.
 	case action == "install" || step <= 0 || object.Kind == "DaemonSet":
 		return 1
 	}
-	partition, _ := input.Decode[int32](model.Field(spec, "updateStrategy", "rollingUpdate", "partition"))
+	partition, _ := facts.Decode[int32](model.Field(spec, "updateStrategy", "rollingUpdate", "partition"))
 	return (max(replicas-int64(partition), 0) + step - 1) / step
 }

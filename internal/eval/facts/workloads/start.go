@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -26,25 +26,25 @@ type RootUser struct {
 	NonRoot model.Path `json:"non_root,omitempty"`
 }
 
-func (facts *Facts) addStart(pod *input.Pod, variablesPending bool) {
+func (out *Facts) addStart(pod *facts.Pod, variablesPending bool) {
 	onWindows := pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows
 	for _, container := range pod.Containers {
 		if _, err := container.ParseImage(variablesPending); err != nil {
 			_, reason, _ := strings.Cut(err.Error(), `": `)
-			facts.BadImages = append(facts.BadImages, BadImage{Container: container.Index, Reason: reason})
+			out.BadImages = append(out.BadImages, BadImage{Container: container.Index, Reason: reason})
 		}
 		if user, at := effective(container, "runAsUser"); user == int64(0) && !onWindows {
 			found := RootUser{Container: container.Index, Path: at}
 			if nonRoot, at := effective(container, "runAsNonRoot"); nonRoot == true {
 				found.NonRoot = at
 			}
-			facts.RootUsers = append(facts.RootUsers, found)
+			out.RootUsers = append(out.RootUsers, found)
 		}
 	}
 }
 
 // effective reads a field of the container's security context, or else of the pod's.
-func effective(container *input.Container, field string) (any, model.Path) {
+func effective(container *facts.Container, field string) (any, model.Path) {
 	if value := model.Field(container.Raw, "securityContext", field); value != nil {
 		return value, container.Path.With("securityContext", field)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -21,7 +21,7 @@ type Job struct {
 }
 
 // awaitedIn lists the actions in which an object's owner waits for it: "install", "upgrade" or "apply".
-func awaitedIn(f *input.Facts, object *model.Object, exists func(model.Phase) bool) []string {
+func awaitedIn(f *facts.Revision, object *model.Object, exists func(model.Phase) bool) []string {
 	owner := object.Owner
 	if owner == nil || cluster.Writes(object) == cluster.WritesNever {
 		return nil
@@ -43,27 +43,27 @@ func awaitedIn(f *input.Facts, object *model.Object, exists func(model.Phase) bo
 	return nil
 }
 
-func (facts *Facts) addJob(f *input.Facts, pod *input.Pod, actions []string) {
+func (out *Facts) addJob(f *facts.Revision, pod *facts.Pod, actions []string) {
 	object := pod.Workload
 	if len(actions) == 0 || model.Field(object.Manifest, "spec", "suspend") == true {
 		return
 	}
 	job := Job{Object: pod.Object, Owner: f.Key(object.Owner.Object)}
-	if job.TTL, _ = input.Decode[*int](model.Field(object.Manifest, "spec", "ttlSecondsAfterFinished")); job.TTL != nil {
+	if job.TTL, _ = facts.Decode[*int](model.Field(object.Manifest, "spec", "ttlSecondsAfterFinished")); job.TTL != nil {
 		job.Vanishing = vanishing(f, object.Owner)
 	}
-	facts.Jobs = append(facts.Jobs, job)
+	out.Jobs = append(out.Jobs, job)
 	for _, container := range pod.Containers {
 		if found, limited := f.LimitedProgram(container); limited {
 			found.Runs = actions
-			facts.JobContainers = append(facts.JobContainers, found)
+			out.JobContainers = append(out.JobContainers, found)
 		}
 	}
 }
 
 // vanishing follows WaitOptions.JobsWithTTL of fluxcd/pkg/ssa, which both controllers use from Flux 2.8.
 // Helm's legacy waiter does not know it.
-func vanishing(f *input.Facts, owner *model.Owner) string {
+func vanishing(f *facts.Revision, owner *model.Owner) string {
 	flux, strategy := f.Cluster.Flux, model.Text(owner.Object.Manifest, "spec", "waitStrategy", "name")
 	switch {
 	case !flux.AtLeast(2, 8, 0), owner.Release != nil && (strategy == "legacy" || strategy == "" && flux.Gates["UseHelm3Defaults"]):

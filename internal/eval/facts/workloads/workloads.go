@@ -4,7 +4,7 @@ package workloads
 import (
 	"context"
 
-	"github.com/gitlint/gitlint/internal/eval/input"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -15,7 +15,7 @@ type Facts struct {
 	// Jobs lists the Jobs that are no hooks, and that Flux waits for.
 	Jobs []Job `json:"jobs"`
 	// JobContainers lists their containers that have a memory limit.
-	JobContainers []input.HookContainer `json:"job_containers"`
+	JobContainers []facts.HookContainer `json:"job_containers"`
 	// BadImages lists the image references that the kubelet cannot parse.
 	BadImages []BadImage `json:"bad_images"`
 	// RootUsers lists the containers that are told to run as user 0.
@@ -30,9 +30,9 @@ type variant struct {
 }
 
 // Build prepares the family.
-func Build(_ context.Context, source *input.Source) (Facts, error) {
-	f := source.Facts
-	facts, replicasOf := Facts{Rollouts: map[string]Rollout{}}, f.Replicas()
+func Build(_ context.Context, source *facts.Source) (Facts, error) {
+	f := source.Head
+	rev, replicasOf := Facts{Rollouts: map[string]Rollout{}}, f.Replicas()
 	variants := map[variant]bool{}
 	for _, pod := range f.Pods {
 		if object := pod.Workload; object.Phase != "" {
@@ -48,14 +48,14 @@ func Build(_ context.Context, source *input.Source) (Facts, error) {
 		if !pod.BuiltIn() || f.IsRepeat(object) || object.Phase == model.Upgrade && exists(model.Install) {
 			continue
 		}
-		facts.addStart(pod, f.VariablesPending())
+		rev.addStart(pod, f.VariablesPending())
 		switch replicas := replicasOf(object); {
 		case object.Hook != nil:
 		case object.Is("batch", "Job"):
-			facts.addJob(f, pod, awaitedIn(f, object, exists))
+			rev.addJob(f, pod, awaitedIn(f, object, exists))
 		case object.Group() == "apps" && replicas > 0:
-			facts.Rollouts[pod.Object] = rolloutOf(f, pod, replicas, awaitedIn(f, object, exists))
+			rev.Rollouts[pod.Object] = rolloutOf(f, pod, replicas, awaitedIn(f, object, exists))
 		}
 	}
-	return facts, nil
+	return rev, nil
 }

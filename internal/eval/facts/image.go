@@ -1,0 +1,27 @@
+package facts
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/kubernetes/pkg/util/parsers"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Registry asks whether an image exists. judged is false where its registry did not say.
+type Registry func(ctx context.Context, image string) (found, judged bool, err error)
+
+// ParseImage reads the image reference as the kubelet does. settled is false where something else
+// will still write it.
+func (c *Container) ParseImage(variablesPending bool) (settled bool, err error) {
+	path := c.Path.With("image")
+	undefined := slices.ContainsFunc(c.Pod.Workload.Variables, func(use model.VariableUse) bool { return use.Undefined && slices.Equal(use.Path, path) })
+	// The API server refuses an empty image, and OpenShift's triggers fill a blank one.
+	if undefined || strings.TrimSpace(c.Image) == "" || model.IsUnknown(c.Image) || variablesPending && strings.Contains(c.Image, "${") {
+		return false, nil
+	}
+	_, _, _, err = parsers.ParseImageName(c.Image)
+	return true, err
+}

@@ -1,0 +1,184 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/ssa"
+	"github.com/fluxcd/pkg/ssa/jsondiff"
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// What becomes of a live field, and when.
+const (
+	fieldReplaced = "replaced"
+	fieldRemoved  = "removed"
+	fieldKept     = "kept"
+	atInterval    = "interval"
+	atUpgrade     = "upgrade"
+)
+
+func isFluxManager(name string) bool {
+	return slices.Contains([]string{"kustomize-controller", "helm-controller", "flux-operator", "flux", "helm"}, name)
+}
+
+// nextApply is how an object's owner treats the live object.
+type nextApply struct {
+	object *model.Object
+	live   model.LiveWorkload
+
+	// everyInterval is true where the controller itself corrects drift, under the name manager.
+	everyInterval     bool
+	manager, interval string
+	ignored           ignoredFields
+	takesOver         []ssa.FieldManager
+
+	// upgrades is true where Helm's next upgrade writes the fields that the chart sets, and
+	// replaces where it drops all others too.
+	upgrades, replaces bool
+}
+
+// nextApplyOf returns nil where Flux leaves the object alone.
+func nextApplyOf(rendered *model.Cluster, object *model.Object, live model.LiveWorkload) *nextApply {
+	owner := object.Owner
+	if owner.Suspended {
+		return nil
+	}
+	a := &nextApply{object: object, live: live, interval: model.Text(owner.Object.Manifest, "spec", "interval")}
+	if owner.Release != nil {
+		a.asHelmController(rendered.Flux.OverrideManagers["helm-controller"])
+		return a
+	}
+	group := owner.Group()
+	if neverReapplied(object) || a.markedLive(group+"/ssa", "Ignore") || a.markedLive(group+"/reconcile", "disabled") {
+		return nil
+	}
+	a.everyInterval, a.manager = true, "kustomize-controller"
+	if group == model.OperatorGroup {
+		a.manager = "flux-operator"
+		a.interval = cmp.Or(model.Text(owner.Object.Manifest, "metadata", "annotations", group+"/reconcileEvery"), "1h")
+	}
+	a.ignored = ignoredFieldsOf(object, model.List(owner.Object.Manifest, "spec", "ignore"))
+	if !cluster.HasMarker(object, group+"/ssa", "Merge") && !a.markedLive(group+"/ssa", "Merge") {
+		a.takesOver = managersNamed(slices.Concat([]string{"kubectl", "before-first-apply"}, rendered.Flux.OverrideManagers[a.manager]))
+	}
+	return a
+}
+
+func (a *nextApply) asHelmController(overridden []string) {
+	spec := model.Map(a.object.Owner.Object.Manifest, "spec")
+	const optOut = model.HelmGroup + "/driftDetection"
+	a.everyInterval = model.Text(spec, "driftDetection", "mode") == "enabled" &&
+		!cluster.HasMarker(a.object, optOut, "disabled") && !a.markedLive(optOut, "disabled")
+	a.manager, a.takesOver = "helm-controller", managersNamed(overridden)
+	a.ignored = ignoredFieldsOf(a.object, model.List(spec, "driftDetection", "ignore"))
+
+	// Git cannot tell how an existing release is applied, but the live object can.
+	method := model.Text(spec, "upgrade", "serverSideApply")
+	clientSide := method == "disabled" || method != "enabled" && len(a.live.Managers) > 0 &&
+		!slices.ContainsFunc(a.live.Managers, func(m model.FieldManager) bool { return isFluxManager(m.Name) && m.Operation == "Apply" })
+	_, builtIn := kube.Scope(a.object.Group(), a.object.Kind)
+	a.replaces = clientSide && model.Field(spec, "upgrade", "force") == true
+	// On the client, Helm patches a custom resource with only what changed between two renders.
+	a.upgrades = builtIn || !clientSide || a.replaces
+}
+
+// fate says what becomes of the live field at a path of the object in Git.
+func (a *nextApply) fate(path model.Path, managers []model.FieldManager, atomic bool) (fate, when string, err error) {
+	value, _ := path.Get(a.object.Manifest)
+	inGit := value != nil
+	fate = fieldRemoved
+	if inGit {
+		fate = fieldReplaced
+	}
+	if a.everyInterval && !a.ignored.covers(path) {
+		takenOver, err := a.takesOverAll(managers)
+		if err != nil || inGit || atomic || takenOver {
+			return fate, atInterval, err
+		}
+	}
+	if a.upgrades && (inGit || atomic || a.replaces) {
+		return fate, atUpgrade, nil
+	}
+	return fieldKept, "", nil
+}
+
+// takesOverAll reports whether Flux becomes a field's only owner, so that its apply drops the
+// field. Without managed fields, it may.
+func (a *nextApply) takesOverAll(managers []model.FieldManager) (bool, error) {
+	if len(a.live.Managers) == 0 {
+		return len(a.takesOver) > 0, nil
+	}
+	entries := make([]metav1.ManagedFieldsEntry, len(managers))
+	for i, m := range managers {
+		entries[i] = metav1.ManagedFieldsEntry{Manager: m.Name, Operation: metav1.ManagedFieldsOperationType(m.Operation), Subresource: m.Subresource}
+	}
+	var object unstructured.Unstructured
+	object.SetManagedFields(entries)
+	patches, err := ssa.PatchReplaceFieldsManagers(&object, a.takesOver, a.manager)
+	return len(patches) > 0 && len(patches[0].Value) == 1, err
+}
+
+func managersNamed(prefixes []string) []ssa.FieldManager {
+	var managers []ssa.FieldManager
+	for _, name := range prefixes {
+		managers = append(managers,
+			ssa.FieldManager{Name: name, OperationType: metav1.ManagedFieldsOperationApply},
+			ssa.FieldManager{Name: name, OperationType: metav1.ManagedFieldsOperationUpdate})
+	}
+	return managers
+}
+
+func (a *nextApply) markedLive(key, value string) bool {
+	var object unstructured.Unstructured
+	object.SetLabels(a.live.Labels)
+	object.SetAnnotations(a.live.Annotations)
+	return ssautils.AnyInMetadata(&object, map[string]string{key: value})
+}
+
+// neverReapplied reports whether Git tells a Kustomization or ResourceSet to leave an existing object alone.
+func neverReapplied(object *model.Object) bool {
+	writes := cluster.WritesWhenResumed(object)
+	return object.Owner.Release == nil && (writes == cluster.WritesOnce || writes == cluster.WritesNever)
+}
+
+// ignoredFields are the JSON pointers of the ignore rules that select an object.
+type ignoredFields []string
+
+func ignoredFieldsOf(object *model.Object, rules []any) ignoredFields {
+	var pointers ignoredFields
+	for _, rule := range rules {
+		text := func(key string) string { return model.Text(rule, "target", key) }
+		selector, err := jsondiff.NewSelectorRegex(&jsondiff.Selector{
+			Group: text("group"), Version: text("version"), Kind: text("kind"), Name: text("name"), Namespace: text("namespace"),
+			LabelSelector: text("labelSelector"), AnnotationSelector: text("annotationSelector"),
+		})
+		// A rule that Flux cannot compile protects nothing.
+		if err != nil || !selector.MatchUnstructured(&unstructured.Unstructured{Object: object.Manifest}) {
+			continue
+		}
+		for _, pointer := range model.List(rule, "paths") {
+			pointers = append(pointers, fmt.Sprint(pointer))
+		}
+	}
+	return pointers
+}
+
+func (f ignoredFields) covers(path model.Path) bool {
+	pointer := ""
+	for _, step := range path {
+		if slices.Contains(f, pointer) {
+			return true
+		}
+		pointer += "/" + strings.ReplaceAll(strings.ReplaceAll(fmt.Sprint(step), "~", "~0"), "/", "~1")
+	}
+	return slices.Contains(f, pointer)
+}

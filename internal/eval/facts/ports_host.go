@@ -1,0 +1,255 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gitlint/gitlint/internal/eval/facts/listeners/listen"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/shell"
+)
+
+// HostListener is a port that is held on a node.
+type HostListener struct {
+	Port     int    `json:"port"`
+	Protocol string `json:"protocol"`
+	// Address is empty for all addresses, and "node" for one that is known only at run time.
+	Address string `json:"address"`
+	// Source is "flag", "env", "default" (a known server's built-in port), "guess" (controller-runtime's),
+	// "declared", "probe", or "node" for a program such as the kubelet.
+	Source string `json:"source"`
+	// Role is "serving", "metrics", "health" or another word for what the port is for.
+	Role string `json:"role"`
+	// Setting is the flag or variable that sets the port or, for a built-in port, that could.
+	Setting string `json:"setting"`
+	// Server is the name of a known server, or of the node's program.
+	Server string `json:"server"`
+	// NodeAgent is true for a known server that is meant to hold its built-in ports on the node.
+	NodeAgent bool `json:"node_agent"`
+	// Declared is true where the container lists the port, so that the scheduler knows of it.
+	Declared bool `json:"declared"`
+	// Probed is true where one of the container's probes uses the port.
+	Probed bool `json:"probed"`
+	// Intended is a port that the container declares for this role but does not listen on.
+	Intended int `json:"intended,omitempty"`
+	// Container is the place in input.containers. It is absent for the node's own ports.
+	Container *int `json:"container"`
+	// Path leads to the field that holds the port, or else to the container.
+	Path model.Path `json:"path"`
+	// Rivals are the first few earlier listeners that can want the same port, address and node, as
+	// places in input.host_listeners. The node's come first, then DaemonSets', then declared ones.
+	Rivals []int `json:"rivals"`
+
+	container    *Container
+	hostIP       string
+	exceptImages []string
+}
+
+func (r *portReader) hostListeners(nodePorts []listen.NodePort) []*HostListener {
+	var all []*HostListener
+	for _, port := range nodePorts {
+		all = append(all, &HostListener{
+			Port: port.Port, Protocol: cmp.Or(port.Protocol, "TCP"), Address: listen.NormalAddress(port.Address),
+			Source: "node", Server: port.Name, exceptImages: port.ExceptImages,
+		})
+	}
+	for _, pod := range r.facts.Pods {
+		if !scaledToZero(pod.Workload) && !r.facts.isRepeat(pod.Workload) {
+			all = append(all, r.listenersOnHost(pod)...)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *HostListener) int { return cmp.Compare(a.rank(), b.rank()) })
+	linkRivals(all)
+	return all
+}
+
+func scaledToZero(object *model.Object) bool {
+	return model.Field(object.Manifest, "spec", "replicas") == int64(0)
+}
+
+func (r *portReader) listenersOnHost(pod *Pod) []*HostListener {
+	var found []*HostListener
+	for _, container := range pod.Containers {
+		switch {
+		case container.Role == RoleInit:
+		case pod.HostNetwork:
+			result := r.listeners(container)
+			for _, listener := range result.Listeners {
+				found = append(found, newHostListener(container, listener, result))
+			}
+		default:
+			found = append(found, hostPorts(container)...)
+		}
+	}
+	found = joinSidecars(found)
+	// A probe may ask a sidecar, so it adds nothing where the pod has the port already.
+	return slices.DeleteFunc(slices.Clone(found), func(probe *HostListener) bool {
+		return probe.Source == listen.FromProbe && slices.ContainsFunc(found, func(other *HostListener) bool {
+			return other.Port == probe.Port && (other.Source != listen.FromProbe || *other.Container < *probe.Container)
+		})
+	})
+}
+
+// joinSidecars makes one listener of a port that a container only declares and another is told to
+// open, as in a CSI node pod.
+func joinSidecars(found []*HostListener) []*HostListener {
+	return slices.DeleteFunc(slices.Clone(found), func(declared *HostListener) bool {
+		at := slices.IndexFunc(found, func(other *HostListener) bool {
+			return other.Port == declared.Port && other.Protocol == declared.Protocol && other.container != declared.container &&
+				!other.Declared && (other.Source == listen.FromFlag || other.Source == listen.FromEnv)
+		})
+		if declared.Source != listen.FromDeclared || at < 0 {
+			return false
+		}
+		found[at].Declared, found[at].hostIP = true, declared.hostIP
+		return true
+	})
+}
+
+func newHostListener(container *Container, listener listen.Listener, result listen.Result) *HostListener {
+	host := &HostListener{
+		Port: listener.Port, Protocol: listener.Protocol, Address: listener.Address, Source: listener.Source,
+		Role: listener.Role, Setting: listener.Setting, Declared: listener.Declared != nil, Probed: listener.Probed,
+		Container: &container.Index, Path: container.Path.With(listener.Path...), container: container,
+	}
+	if result.Server != nil {
+		host.Server, host.NodeAgent = result.Server.Name, result.Server.NodeAgent
+	}
+	if host.Declared {
+		host.hostIP = listen.NormalAddress(listener.Declared.HostIP)
+	}
+	for _, other := range result.Listeners {
+		if listener.Bound() && !host.Declared && !other.Bound() && other.Role == listener.Role && host.Intended == 0 {
+			host.Intended = other.Port
+		}
+	}
+	return host
+}
+
+func hostPorts(container *Container) []*HostListener {
+	var found []*HostListener
+	for i, port := range container.Spec.Ports {
+		if address := listen.NormalAddress(port.HostIP); port.HostPort > 0 {
+			found = append(found, &HostListener{
+				Port: int(port.HostPort), Protocol: cmp.Or(string(port.Protocol), "TCP"), Address: address,
+				Source: listen.FromDeclared, Declared: true, Container: &container.Index,
+				Path: container.Path.With("ports", i, "hostPort"), container: container, hostIP: address,
+			})
+		}
+	}
+	return found
+}
+
+// rank puts first the listener that is least likely to be the one to move.
+func (l *HostListener) rank() int {
+	if l.container == nil {
+		return 0
+	}
+	rank := 1
+	if l.container.Pod.Kind != "DaemonSet" {
+		rank += 3
+	}
+	if !l.Declared {
+		rank++
+	}
+	if l.Source == listen.FromGuess {
+		rank++
+	}
+	return rank
+}
+
+// maxRivals keeps many pods on one port from making a list of all their pairs.
+const maxRivals = 4
+
+func linkRivals(all []*HostListener) {
+	type socket struct {
+		port     int
+		protocol string
+		pod      *Pod
+	}
+	earlier := map[socket][]int{}
+	for i, listener := range all {
+		anywhere := socket{port: listener.Port, protocol: listener.Protocol}
+		if listener.container != nil {
+			inPod := socket{listener.Port, listener.Protocol, listener.container.Pod}
+			listener.addRivals(all, earlier[anywhere], false)
+			listener.addRivals(all, earlier[inPod], true)
+			earlier[inPod] = append(earlier[inPod], i)
+		}
+		earlier[anywhere] = append(earlier[anywhere], i)
+	}
+}
+
+func (l *HostListener) addRivals(all []*HostListener, candidates []int, ownPod bool) {
+	limit := len(l.Rivals) + maxRivals
+	for _, i := range candidates {
+		other := all[i]
+		if samePod := other.container != nil && other.container.Pod == l.container.Pod; samePod == ownPod && l.meets(other) {
+			if l.Rivals = append(l.Rivals, i); len(l.Rivals) == limit {
+				return
+			}
+		}
+	}
+}
+
+func (l *HostListener) meets(other *HostListener) bool {
+	// The scheduler and the API server go by what is declared, whatever the programs bind.
+	bothClaim := l.Declared && other.Declared && listen.Overlap(l.hostIP, other.hostIP)
+	if !bothClaim && !listen.Overlap(l.Address, other.Address) {
+		return false
+	}
+	pod := l.container.Pod
+	if other.container == nil {
+		return !slices.ContainsFunc(pod.Containers, func(container *Container) bool {
+			return slices.ContainsFunc(other.exceptImages, shell.ParseImage(container.Image).Is)
+		})
+	}
+	otherPod := other.container.Pod
+	if pod == otherPod {
+		return true
+	}
+	parted := !bothClaim && claimOnePort(pod, otherPod)
+	return !parted && !takeTurns(pod.Workload, otherPod.Workload) && !listen.Apart(pod.placement(), otherPod.placement())
+}
+
+// claimOnePort reports whether the scheduler keeps two pods apart for some port that both declare.
+func claimOnePort(a, b *Pod) bool {
+	for mine := range a.claimedPorts {
+		for theirs := range b.claimedPorts {
+			if mine.HostPort == theirs.HostPort && mine.Protocol == theirs.Protocol && listen.Overlap(mine.HostIP, theirs.HostIP) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// claimedPorts yields the pod's host ports with the API server's defaults.
+func (p *Pod) claimedPorts(yield func(corev1.ContainerPort) bool) {
+	for _, container := range p.Containers {
+		for _, port := range container.Spec.Ports {
+			if p.HostNetwork {
+				port.HostPort = port.ContainerPort
+			}
+			if port.HostPort <= 0 || container.Role == RoleInit {
+				continue
+			}
+			port.Protocol, port.HostIP = cmp.Or(port.Protocol, corev1.ProtocolTCP), listen.NormalAddress(port.HostIP)
+			if !yield(port) {
+				return
+			}
+		}
+	}
+}
+
+// takeTurns reports whether two workloads never run at once: the hooks of one release, or what
+// only an install has and what only an upgrade has.
+func takeTurns(a, b *model.Object) bool {
+	return a.Owner == b.Owner && (a.Hook != nil && b.Hook != nil || a.Phase != "" && b.Phase != "" && a.Phase != b.Phase)
+}
+
+func (p *Pod) placement() listen.Placement {
+	return listen.Placement{Namespace: p.Namespace, Labels: p.Labels, Spec: &p.Spec}
+}

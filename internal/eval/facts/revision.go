@@ -1,0 +1,96 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Revision indexes one cluster for the sections. It is safe for concurrent use.
+type Revision struct {
+	*cluster.Index
+	Pods       []*Pod
+	Containers []*Container
+
+	podsOf      map[*model.Object][]*Pod
+	podsIn      map[string][]*Pod
+	limitRanges map[string][]limitRange
+
+	mu    sync.Mutex
+	keys  map[*model.Object]string
+	byKey map[string]*model.Object
+}
+
+type objectName struct{ group, kind, namespace, name string }
+
+// NewRevision indexes a cluster and reads its pods. A nil cluster gives nil.
+func NewRevision(rendered *model.Cluster) *Revision {
+	if rendered == nil {
+		return nil
+	}
+	size := len(rendered.Objects)
+	f := &Revision{
+		Index: cluster.New(rendered), podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
+		keys: make(map[*model.Object]string, size), byKey: make(map[string]*model.Object, size),
+	}
+	for _, object := range slices.Concat(rendered.Objects, rendered.Externals) {
+		f.Key(object)
+	}
+	for _, owner := range rendered.Owners {
+		f.Key(owner.Object)
+	}
+	f.limitRanges = f.readLimitRanges()
+	for _, object := range rendered.Objects {
+		if Applied(object) {
+			f.addPods(object)
+		}
+	}
+	return f
+}
+
+// Applied reports whether an object reaches the cluster: all but the hooks that Flux never runs.
+func Applied(object *model.Object) bool { return cluster.Applied(object) }
+
+func nameOf(object *model.Object) objectName {
+	return objectName{object.Group(), object.Kind, object.Namespace, object.Name}
+}
+
+// Key is how a finding names an object: its own Key, if it is one of this cluster. An object of
+// another cluster, such as a hub's ConfigMap of values, gets a key here. Nil gives "".
+func (f *Revision) Key(object *model.Object) string {
+	if object == nil {
+		return ""
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	key, known := f.keys[object]
+	if known {
+		return key
+	}
+	key = cmp.Or(object.Key, object.ID())
+	for n := 2; f.byKey[key] != nil; n++ {
+		key = fmt.Sprintf("%s#%d", object.ID(), n)
+	}
+	f.keys[object], f.byKey[key] = key, object
+	return key
+}
+
+// Object is the reverse of Key. An unknown key gives nil.
+func (f *Revision) Object(key string) *model.Object {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.byKey[key]
+}
+
+// PodsOf returns the pods of one object.
+func (f *Revision) PodsOf(object *model.Object) []*Pod { return f.podsOf[object] }
+
+// PodsIn returns the pods of a namespace.
+func (f *Revision) PodsIn(namespace string) []*Pod { return f.podsIn[namespace] }
+
+// isRepeat reports whether an earlier object has the same identity; the cluster holds only one.
+func (f *Revision) isRepeat(object *model.Object) bool { return f.IsRepeat(object) }

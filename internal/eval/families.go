@@ -1,0 +1,59 @@
+package eval
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/facts/crds"
+	"github.com/gitlint/gitlint/internal/eval/facts/images"
+	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
+	"github.com/gitlint/gitlint/internal/eval/facts/listeners/listen"
+	"github.com/gitlint/gitlint/internal/eval/facts/operators"
+	"github.com/gitlint/gitlint/internal/eval/facts/references"
+	"github.com/gitlint/gitlint/internal/eval/facts/server"
+	"github.com/gitlint/gitlint/internal/eval/facts/storage"
+	"github.com/gitlint/gitlint/internal/eval/facts/values"
+	"github.com/gitlint/gitlint/internal/eval/facts/variables"
+	"github.com/gitlint/gitlint/internal/eval/facts/workloads"
+)
+
+// families has each family by its key in `input.internal`, which is also what a rule `needs`.
+var families = map[string]Family{
+	"crds":       family(crds.Build),
+	"images":     family(images.Build),
+	"listeners":  family(listeners.Build),
+	"operators":  family(operators.Build),
+	"references": family(references.Build),
+	"server":     family(server.Build),
+	"storage":    family(storage.Build),
+	"values":     family(values.Build),
+	"variables":  family(variables.Build),
+	"workloads":  family(workloads.Build),
+}
+
+// optionTypes has the check for each type of option, so that a bad config fails before any render.
+var optionTypes = map[facts.OptionType]func(value any) error{
+	facts.HookMemoryOption: parses(facts.HookMinimum),
+	facts.ServersOption:    parses(listen.Servers),
+	facts.NodePortsOption:  parses(listen.NodePorts),
+	operators.Option:       parses(operators.Table),
+}
+
+// Family is the facts of one package.
+type Family struct {
+	// Type is that of Build's result, against which the tests check the rules.
+	Type  reflect.Type
+	Build func(context.Context, *facts.Source) (any, error)
+}
+
+func family[T any](build func(context.Context, *facts.Source) (T, error)) Family {
+	return Family{reflect.TypeFor[T](), func(ctx context.Context, source *facts.Source) (any, error) { return build(ctx, source) }}
+}
+
+func parses[T any](parse func(any) (T, error)) func(any) error {
+	return func(value any) error {
+		_, err := parse(value)
+		return err
+	}
+}

@@ -1,0 +1,124 @@
+package internal_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const (
+	base = iota
+	foundation
+	input
+	stage
+	engine
+	command
+	testHelper
+)
+
+// layers places each folder, with all below it that has no entry of its own. A package imports no
+// higher layer, and one stage never imports another.
+var layers = map[string]int{
+	"model": base,
+
+	"admit/fluxapi": foundation,
+	"admit/kube":    foundation,
+	"ballast":       foundation,
+	"cache":         foundation,
+	"cluster":       foundation,
+	"repo":          foundation,
+	"syntax":        foundation,
+	"worker":        foundation,
+
+	"config":        input,
+	"render/source": input,
+
+	"admit":         stage,
+	"cluster/live":  stage,
+	"eval":          stage,
+	"fix":           stage,
+	"gate":          stage,
+	"locate":        stage,
+	"render":        stage,
+	"repo/discover": stage,
+	"report":        stage,
+	"triage":        stage,
+
+	"lint":       engine,
+	"cli":        command,
+	"acceptance": testHelper,
+}
+
+// importers names the only folder that may import a library. The longest match counts, and "" is any folder.
+var importers = map[string]string{
+	"github.com/open-policy-agent/opa": "eval",
+	"helm.sh/helm":                     "render",
+	"k8s.io/client-go/rest":            "cluster/live",
+	"k8s.io/client-go/tools/clientcmd": "cluster/live",
+	"sigs.k8s.io/kustomize/api":        "render",
+	"sigs.k8s.io/kustomize/api/konfig": "",
+	"sigs.k8s.io/kustomize/api/types":  "",
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	err := fs.WalkDir(os.DirFS("."), ".", func(file string, _ fs.DirEntry, err error) error {
+		if err != nil || path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") {
+			return err
+		}
+		parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range parsed.Imports {
+			imported, err := strconv.Unquote(spec.Path.Value)
+			if err != nil {
+				return err
+			}
+			if why := refusal(path.Dir(file), imported); why != "" {
+				t.Errorf("%s imports %s: %s", file, imported, why)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// refusal says why the package in a folder may not import a path, or nothing if it may.
+func refusal(folder, imported string) string {
+	_, target, isOwn := strings.Cut(imported, "/gitlint/internal/")
+	if !isOwn {
+		only := importers[entryFor(importers, imported)]
+		if only != "" && !strings.HasPrefix(folder+"/", only+"/") {
+			return "only " + only + " uses that library"
+		}
+		return ""
+	}
+	from, to := entryFor(layers, folder), entryFor(layers, target)
+	switch {
+	case slices.Contains([]string{from, to}, "."):
+		return "one of the two has no layer"
+	case layers[to] > layers[from]:
+		return "that is a higher layer"
+	case layers[to] == stage && layers[from] == stage && from != to:
+		return "stages never import each other"
+	}
+	return ""
+}
+
+// entryFor is the longest key that is the path or one of its parents, or ".".
+func entryFor[T any](table map[string]T, name string) string {
+	for ; name != "."; name = path.Dir(name) {
+		if _, found := table[name]; found {
+			break
+		}
+	}
+	return name
+}
