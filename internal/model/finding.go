@@ -84,8 +84,11 @@ type Verdict struct {
 	// Key tells apart one rule's findings on one field. It is part of the fingerprint.
 	Key string
 	// Cause is shared by the gaps that one step would close, such as one unreachable host.
-	Cause  string
-	Remedy *Remedy
+	Cause string
+	// Temporary marks a gap that another run may not have, because a host was busy, out of reach or
+	// wanted a login, or the run is offline. A version that is gone for good does not set it.
+	Temporary bool
+	Remedy    *Remedy
 	// Extent, if above 0, measures the fault. One that a change enlarges is new.
 	Extent float64
 }

@@ -60,7 +60,8 @@ func keepsVariable(owner *model.Owner, expression string) bool {
 func gapOf(owner *model.Owner, subject string, failure *manifest.Failure) model.Verdict {
 	gap := model.Verdict{
 		Rule: model.RenderFailed, Severity: model.Error, Subject: owner.Object, Help: failure.Help, Cause: failure.Cause,
-		At: model.Place{Object: owner.Object, Path: failure.Path, Text: failure.Text, Values: failure.Values},
+		At:        model.Place{Object: owner.Object, Path: failure.Path, Text: failure.Text, Values: failure.Values},
+		Temporary: failure.Temporary,
 	}
 	if holder := failure.Holder(); holder != nil {
 		gap.At.Object, gap.At.Line = holder, failure.Line

@@ -15,6 +15,8 @@ type Failure struct {
 	Message, Help string
 	// Unchecked is true where gitlint could not do the work, and false where Flux would fail too.
 	Unchecked bool
+	// Temporary is true for a download that another run may get.
+	Temporary bool
 	// Cause groups the failures that one step would mend.
 	Cause string
 	// File is a name in the artifact or the chart. Without Line, Path leads from its top.
@@ -62,7 +64,10 @@ func FailureOf(err error) *Failure {
 		return &wrapped
 	}
 	if download, is := errors.AsType[*source.Error](err); is {
-		return &Failure{Message: download.Message, Help: download.Help, Cause: download.Cause, Unchecked: !download.Missing}
+		return &Failure{
+			Message: download.Message, Help: download.Help, Cause: download.Cause,
+			Unchecked: !download.Missing, Temporary: download.Temporary(),
+		}
 	}
 	return &Failure{Message: Shorten(err.Error()), Unchecked: !errors.Is(err, fs.ErrNotExist)}
 }

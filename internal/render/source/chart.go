@@ -103,7 +103,7 @@ func (c *Client) downloadIndex(ctx context.Context, repository *url.URL, login *
 	data, err := get(ctx, withLogin(login, nil), repository.JoinPath("index.yaml"), header, helmLoginHelp)
 	if absent, ok := errors.AsType[*Error](err); ok && absent.Missing {
 		// Hosts hide private repositories this way, and Flux may have a login.
-		return nil, failed("%s for index.yaml", absent.Message).withHelp("check the URL; if the repository is private, " + helmLoginHelp)
+		return nil, lasting("%s for index.yaml", absent.Message).withHelp("check the URL; if the repository is private, " + helmLoginHelp)
 	}
 	if err != nil {
 		return nil, err

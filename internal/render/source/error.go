@@ -15,6 +15,8 @@ type Error struct {
 	// Missing means that Flux would fail too: there is no such chart, version or ref.
 	Missing bool
 	Message string
+	// lasting means that asking again will not help, although Flux may do better.
+	lasting bool
 	// Cause is equal for errors with one remedy: "offline", "login:HOST", "unreachable:HOST".
 	Cause string
 	Help  string
@@ -22,12 +24,21 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// Temporary reports whether another run may succeed: the host was busy, out of reach or wanted a login,
+// or the run is offline. It is false only for what is known to last, such as a 404 or an unknown version.
+func (e *Error) Temporary() bool { return !e.Missing && !e.lasting }
+
 func missing(format string, args ...any) *Error {
 	return &Error{Missing: true, Message: fmt.Sprintf(format, args...)}
 }
 
 func failed(format string, args ...any) *Error {
 	return &Error{Message: fmt.Sprintf(format, args...)}
+}
+
+// lasting is for a failure that another run would meet too, and that Flux may not have.
+func lasting(format string, args ...any) *Error {
+	return &Error{lasting: true, Message: fmt.Sprintf(format, args...)}
 }
 
 func (e *Error) withHelp(help string) *Error {

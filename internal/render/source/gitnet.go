@@ -74,7 +74,10 @@ func (f *gitFailure) explain(host string) (*fault, error) {
 		return nil, &Error{Message: "ssh does not know the host key of " + host, Cause: "login:" + host, Help: gitLoginHelp}
 	case regexp.MustCompile(`repository.* not found|does not appear to be a git repository|could not be found`).MatchString(text):
 		// Hosts hide private repositories this way, and Flux may have a login.
-		return nil, &Error{Message: host + " has no such repository, or hides it without a login", Cause: "login:" + host, Help: "check the URL; if it is right, " + gitLoginHelp}
+		return nil, &Error{
+			Message: host + " has no such repository, or hides it without a login", lasting: true,
+			Cause: "login:" + host, Help: "check the URL; if it is right, " + gitLoginHelp,
+		}
 	case silence != "":
 		return &fault{err: unreachable(host, "git could not connect"), attempts: attemptsIfSilent, silent: true}, nil
 	case says("not our ref", "unadvertised object", "does not support shallow", "couldn't find remote ref") != "":

@@ -16,7 +16,7 @@ type gitRemote struct {
 // parseGitURL admits only what leads over the network. Git would read other text as an option, a
 // program to run (ext::) or a path on this machine.
 func parseGitURL(address string) (gitRemote, error) {
-	refusal := failed("gitlint fetches Git repositories only from https://, http://, ssh:// and user@host:path URLs").
+	refusal := lasting("gitlint fetches Git repositories only from https://, http://, ssh:// and user@host:path URLs").
 		withHelp("for a repository on this machine, name its folder under sources: in .gitlint.yaml")
 	if strings.ContainsFunc(address, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == '\\' }) {
 		return gitRemote{}, refusal

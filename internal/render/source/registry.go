@@ -72,7 +72,7 @@ func (c *Client) probe(ctx context.Context, host string) (security, error) {
 func (c *Client) openRepository(ctx context.Context, from registryAddress) (*remote.Repository, error) {
 	location, err := parseWebURL(from.url)
 	if err != nil {
-		return nil, failed("this is not the URL of a registry")
+		return nil, lasting("this is not the URL of a registry")
 	}
 	name := strings.Trim(location.Path, "/")
 	if location.Host == "index.docker.io" || location.Host == "docker.io" {

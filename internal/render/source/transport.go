@@ -46,7 +46,7 @@ func (c *Client) newTransport(config *tls.Config) *transport {
 
 func (t *transport) RoundTrip(request *http.Request) (response *http.Response, err error) {
 	if scheme := request.URL.Scheme; scheme != "http" && scheme != "https" {
-		return nil, failed("the scheme %q is not supported here", scheme)
+		return nil, lasting("the scheme %q is not supported here", scheme)
 	}
 	var final error
 	err = t.client.persist(request.Context(), origin(request.URL), func() (passing *fault) {

@@ -195,3 +195,16 @@ func TestOwnTransportAndProxy(t *testing.T) {
 	wantChart(t, m.online(), ChartRequest{URL: "http://charts.example.test", Name: "shop"}, "1.0.0")
 	wantChart(t, m.online(), ChartRequest{URL: "oci://registry.example.test/charts", OCI: true, Insecure: true, Name: "shop"}, "1.0.0")
 }
+
+func TestOnlyWhatIsGoneForGoodIsNotTemporary(t *testing.T) {
+	t.Parallel()
+	for status, want := range map[int]bool{401: true, 403: true, 404: false, 408: true, 410: false, 429: true, 500: true, 503: true} {
+		failure, _ := errors.AsType[*Error](about("a chart", statusError("host", status, "")))
+		if failure.Temporary() != want {
+			t.Errorf("status %d: temporary is %v, want %v", status, failure.Temporary(), want)
+		}
+	}
+	if !notCached("a chart").Temporary() || noMatch("1.0.0", nil).Temporary() {
+		t.Error("an offline run must be temporary, and an unknown version must not")
+	}
+}

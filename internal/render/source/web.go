@@ -72,7 +72,7 @@ func describe(address, from string) string {
 func parseWebURL(address string) (*url.URL, error) {
 	location, err := url.Parse(address)
 	if err != nil || location.Host == "" || location.Scheme != "http" && location.Scheme != "https" {
-		return nil, failed("this is not an http:// or https:// URL")
+		return nil, lasting("this is not an http:// or https:// URL")
 	}
 	return location, nil
 }
