@@ -7,6 +7,7 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - forbidigo
     - gochecknoinits
     - gocritic
     - nolintlint
@@ -19,6 +20,12 @@ linters:
       # staticcheck does not know that Fatal, called through testing.TB, never returns.
       - {path: _test\.go, linters: [staticcheck], text: SA5011}
   settings:
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^resource\.(ParseQuantity|MustParse|Quantity\.Unmarshal(JSON|CBOR)?)$
+          pkg: ^k8s\.io/apimachinery/pkg/api/resource$
+          msg: Call quantity.Parse, which refuses the texts on which this runs for hours.
     gocritic:
       disabled-checks: [appendAssign] # Joining two local slices into a field is fine.
     nolintlint:

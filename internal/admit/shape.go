@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
 // form is a type of JSON, spelt for a message.
@@ -146,13 +146,19 @@ var uniqueLists = sync.OnceValue(func() map[string][]listKey {
 })
 
 func parseAs(t reflect.Type, value any) error {
+	if t == reflect.TypeFor[resource.Quantity]() {
+		if _, err := quantity.Parse(value); err != nil {
+			return errors.New("is not a quantity")
+		}
+		return nil
+	}
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	if t == reflect.TypeFor[resource.Quantity]() && kube.IsAbsurdQuantity(data) || json.Unmarshal(data, reflect.New(t).Interface()) != nil {
+	if json.Unmarshal(data, reflect.New(t).Interface()) != nil {
 		return errors.New("is not " + map[string]string{
-			"Quantity": "a quantity", "IntOrString": "a whole number or text", "Time": "a time", "MicroTime": "a time", "Duration": "a duration",
+			"IntOrString": "a whole number or text", "Time": "a time", "MicroTime": "a time", "Duration": "a duration",
 		}[t.Name()])
 	}
 	return nil

@@ -5,9 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
 // State is what a check found in a tree.
@@ -163,7 +162,7 @@ func eachMapping(value any, visit func(map[string]any)) {
 }
 
 func exceeds(request, limit any) bool {
-	asked, askedErr := resource.ParseQuantity(fmt.Sprint(request))
-	allowed, allowedErr := resource.ParseQuantity(fmt.Sprint(limit))
+	asked, askedErr := quantity.Parse(request)
+	allowed, allowedErr := quantity.Parse(limit)
 	return askedErr == nil && allowedErr == nil && asked.AsApproximateFloat64() > allowed.AsApproximateFloat64()
 }

@@ -8,15 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/git"
+	"github.com/gitlint/gitlint/internal/syntax/quantity"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // lineStating finds the line that gives a field its quantity. A chart's default has none.
-func (r Revision) lineStating(ctx context.Context, at model.Place, quantity string) (*model.Position, error) {
+func (r Revision) lineStating(ctx context.Context, at model.Place, amount string) (*model.Position, error) {
 	position, err := r.position(ctx, at)
 	if err != nil || position.File == "" {
 		return nil, err
@@ -33,19 +32,19 @@ func (r Revision) lineStating(ctx context.Context, at model.Place, quantity stri
 	if position.Column >= 1 && position.Column < position.EndColumn && position.EndColumn <= len(text)+1 {
 		text = text[position.Column-1 : position.EndColumn-1]
 	}
-	if mentions(quantity, string(text)) == 0 {
+	if mentions(amount, string(text)) == 0 {
 		return nil, nil
 	}
 	return &position, nil
 }
 
 // mentions counts a quantity in lines, in any spelling and outside comments.
-func mentions(quantity string, lines ...string) int {
-	wanted, err := resource.ParseQuantity(quantity)
+func mentions(amount string, lines ...string) int {
+	wanted, err := quantity.Parse(amount)
 	count, words := 0, regexp.MustCompile(`[\w.+]+`)
 	for _, line := range lines {
 		for _, word := range words.FindAllString(withoutComment(line), -1) {
-			if found, wordErr := resource.ParseQuantity(word); err == nil && wordErr == nil && found.Equal(wanted) {
+			if found, wordErr := quantity.Parse(word); err == nil && wordErr == nil && found.Equal(wanted) {
 				count++
 			}
 		}

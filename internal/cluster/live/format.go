@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
 const (
@@ -74,7 +74,7 @@ func checkWorkload(workload model.LiveWorkload) error {
 		}
 		for _, side := range []map[string]model.LiveQuantity{container.Limits, container.Requests} {
 			for _, name := range slices.Sorted(maps.Keys(side)) {
-				if _, err := resource.ParseQuantity(side[name].Value); err != nil {
+				if _, err := quantity.Parse(side[name].Value); err != nil {
 					return fmt.Errorf("%s: container %q: %s is not a quantity", workload.Ref(), container.Name, name)
 				}
 			}

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/ssa"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
 // reduce keeps what the rules need of an object. An object without containers gives none.
@@ -101,15 +101,15 @@ func reduceContainer(item any, list []string, owners ownership) (model.LiveConta
 		}
 		quantities := map[string]model.LiveQuantity{}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			quantity := model.LiveQuantity{Value: fmt.Sprint(values[name]), Managers: whole}
-			if _, err := resource.ParseQuantity(quantity.Value); err != nil {
+			amount := model.LiveQuantity{Value: fmt.Sprint(values[name]), Managers: whole}
+			if _, err := quantity.Parse(values[name]); err != nil {
 				return nil, fmt.Errorf("%s.%s is not a quantity", side, name)
 			}
 			if !container.Atomic {
 				byName := fieldpath.Path{{Key: fieldpath.KeyByFields("name", container.Name)}}
-				quantity.Managers = owners.of(slices.Concat(listPath, byName, fieldPath("resources", side, name)))
+				amount.Managers = owners.of(slices.Concat(listPath, byName, fieldPath("resources", side, name)))
 			}
-			quantities[name] = quantity
+			quantities[name] = amount
 		}
 		return quantities, nil
 	}

@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
 // Decode fills a Kubernetes struct from part of a manifest, as far as it fits, and returns the
@@ -66,11 +66,13 @@ func (d *decoder) decode(value any, target reflect.Value) bool {
 }
 
 func (d *decoder) decodeStruct(value any, target reflect.Value) bool {
+	if amount, isQuantity := target.Addr().Interface().(*resource.Quantity); isQuantity {
+		var err error
+		*amount, err = quantity.Parse(value)
+		return err == nil
+	}
 	if custom, isCustom := target.Addr().Interface().(json.Unmarshaler); isCustom {
 		data, err := json.Marshal(value)
-		if _, isQuantity := custom.(*resource.Quantity); isQuantity && isAbsurdQuantity(data) {
-			return false
-		}
 		return err == nil && custom.UnmarshalJSON(data) == nil
 	}
 	fields, isMap := value.(map[string]any)
@@ -81,13 +83,6 @@ func (d *decoder) decodeStruct(value any, target reflect.Value) bool {
 		}
 	}
 	return isMap
-}
-
-// isAbsurdQuantity keeps out the likes of 1e999999999, on which Kubernetes' arithmetic runs for hours.
-func isAbsurdQuantity(text []byte) bool {
-	const longest, exponentDigits = 64, 2
-	_, exponent, _ := bytes.Cut(bytes.ToLower(text), []byte("e"))
-	return len(text) > longest || len(bytes.Trim(exponent, `+-" `)) > exponentDigits
 }
 
 func (d *decoder) decodeMap(value any, target reflect.Value) bool {

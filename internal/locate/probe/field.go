@@ -4,11 +4,9 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
 // maxSwitches bounds the keys that are tried one at a time.
@@ -158,17 +156,12 @@ func same(a, b any) bool {
 	if isCollection(a) || isCollection(b) || a == nil || b == nil {
 		return reflect.DeepEqual(a, b)
 	}
-	first, isFirst := quantity(a)
-	second, isSecond := quantity(b)
+	first, isFirst := quantityOf(a)
+	second, isSecond := quantityOf(b)
 	return spell(a) == spell(b) || isFirst && isSecond && first == second
 }
 
-func quantity(value any) (float64, bool) {
-	text := spell(value)
-	// An exponent can make Kubernetes' parser work for minutes.
-	if len(text) > 32 || strings.ContainsAny(text, "eE") {
-		return 0, false
-	}
-	parsed, err := resource.ParseQuantity(text)
+func quantityOf(value any) (float64, bool) {
+	parsed, err := quantity.Parse(spell(value))
 	return parsed.AsApproximateFloat64(), err == nil
 }

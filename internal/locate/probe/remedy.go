@@ -222,9 +222,9 @@ func valuesFor(found trial, given, now, wanted any) []any {
 	if middle, starts := strings.CutPrefix(spell(wanted), before); isPart && starts && strings.HasSuffix(middle, after) {
 		values = append(values, typedAs(given, strings.TrimSuffix(middle, after)))
 	}
-	count, isCount := quantity(given)
-	from, isFrom := quantity(now)
-	to, isTo := quantity(wanted)
+	count, isCount := quantityOf(given)
+	from, isFrom := quantityOf(now)
+	to, isTo := quantityOf(wanted)
 	if isCount && isFrom && isTo && from > 0 {
 		values = append(values, typedAs(given, int64(math.Round(count*to/from))))
 	}
