@@ -128,7 +128,8 @@ type Result struct {
 // Judge runs every rule that is not switched off and whose needs are met.
 func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 	source := e.source(request)
-	in, err := gather(ctx, source)
+	published := facts.Build(source)
+	in, err := gather(ctx, source, published)
 	if err != nil {
 		return Result{}, fmt.Errorf("cluster %s: %w", request.Cluster.Name, err)
 	}
@@ -141,7 +142,7 @@ func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	if e.policies != nil {
-		more, err := e.userVerdicts(ctx, request, &in.Input, source)
+		more, err := e.userVerdicts(ctx, request, published, source)
 		if err != nil {
 			return Result{}, err
 		}
@@ -163,12 +164,11 @@ func (request Request) enabled(rules []rule) []rule {
 }
 
 func (e *Engine) source(request Request) *facts.Source {
-	source := &facts.Source{
-		Cluster: request.Cluster, Rerenderer: request.Rerenderer, Head: facts.NewRevision(request.Cluster),
-		BaseRerenderer: request.BaseRerenderer, Base: facts.NewRevision(request.Base), History: request.History,
-		Server: request.Server, Registry: request.Registry,
-		Options: map[string]map[string]any{}, Settings: map[facts.OptionType]any{}, Needs: map[string]bool{},
-	}
+	source := facts.NewSource(request.Cluster, request.Base)
+	source.Rerenderer, source.BaseRerenderer = request.Rerenderer, request.BaseRerenderer
+	source.History = request.History
+	source.Server = request.Server
+	source.Registry = request.Registry
 	rules := slices.Concat(e.shipped, e.own)
 	for _, r := range rules {
 		options := map[string]any{}

@@ -13,33 +13,46 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts"
 )
 
-// builtinInput is what the built-in rules see. The user's rules see only the published part.
-type builtinInput struct {
-	facts.Input
-	Internal familyFacts `json:"internal"`
+// document is a part of the input. A plain map[string]any would be converted as a manifest is.
+type document map[string]any
+
+func (d document) addFields(from any) {
+	value := reflect.Indirect(reflect.ValueOf(from))
+	for _, field := range fieldsOf(value.Type()) {
+		if held := value.FieldByIndex(field.index); !field.absent(held) {
+			d[field.name] = held.Interface()
+		}
+	}
 }
 
-// familyFacts has a type of its own, since a plain map[string]any is converted as a manifest is.
-type familyFacts map[string]any
-
-// gather builds the facts that the rules need. All that renders or downloads happens here, so that
-// the rules themselves are a pure function of the result.
-func gather(ctx context.Context, source *facts.Source) (*builtinInput, error) {
+// gather builds what the built-in rules see: the published input, and under `internal` each family that
+// one of them needs. All that renders or downloads happens here, so the rules are a pure function of it.
+func gather(ctx context.Context, source *facts.Source, published *facts.Input) (document, error) {
 	if source.Needs["server"] {
 		defer source.AskAhead(ctx)()
 	}
-	published, err := facts.Build(ctx, source)
-	if err != nil {
-		return nil, err
+	internal := document{}
+	in := document{"internal": internal}
+	in.addFields(published)
+	for _, section := range facts.Sections {
+		if !slices.ContainsFunc(fieldsOf(section.Type), func(field inputField) bool { return source.Needs[field.name] }) {
+			continue
+		}
+		built, err := section.Build(ctx, source)
+		if err != nil {
+			return nil, fmt.Errorf("gather %s: %w", section.Type.Name(), err)
+		}
+		in.addFields(built)
 	}
-	in := &builtinInput{Input: *published, Internal: familyFacts{}}
 	for _, name := range slices.Sorted(maps.Keys(families)) {
 		if !source.Needs[name] {
 			continue
 		}
-		if in.Internal[name], err = families[name].Build(ctx, source); err != nil {
+		built, err := families[name].Build(ctx, source)
+		if err != nil {
 			return nil, fmt.Errorf("gather %s: %w", name, err)
 		}
+		internal[name] = built
 	}
 	return in, nil
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Each rule is checked against an input that has only Core and what the rule says it needs, so
+// Each rule is checked against an input that has only the published keys and what the rule says it needs, so
 // that an undeclared need cannot pass for "nothing found".
 func TestRulesReadOnlyWhatTheyNeed(t *testing.T) {
 	loaded, err := loadBuiltin("gitlint", false)
@@ -64,14 +64,18 @@ func importedBy(all map[string]*ast.Module, dir string) map[string]*ast.Module {
 func inputFor(t *testing.T, r rule) types.Type {
 	t.Helper()
 	published := regoType(reflect.TypeFor[facts.Input](), nil).(*types.Object)
-	keys := regoType(reflect.TypeFor[facts.Core](), nil).(*types.Object).StaticProperties()
+	keys := published.StaticProperties()
+	var sectionKeys []*types.StaticProperty
+	for _, section := range facts.Sections {
+		sectionKeys = append(sectionKeys, regoType(section.Type, nil).(*types.Object).StaticProperties()...)
+	}
 	var internal []*types.StaticProperty
 	for _, need := range r.Needs {
 		if family, is := families[need]; is {
 			internal = append(internal, types.NewStaticProperty(need, regoType(family.Type, nil)))
-		} else if key := published.Select(need); key != nil {
+		} else if key := types.NewObject(sectionKeys, nil).Select(need); key != nil {
 			keys = append(keys, types.NewStaticProperty(need, key))
-		} else if (model.Given{}).Lacks(model.Rule{Needs: []string{need}}) == "" {
+		} else if published.Select(need) == nil && (model.Given{}).Lacks(model.Rule{Needs: []string{need}}) == "" {
 			t.Errorf("%q is no key of the input, no family of facts and nothing that a run is given", need)
 		}
 	}
@@ -85,10 +89,10 @@ func TestOnlyNeededFactsAreBuilt(t *testing.T) {
 		want       []string
 	}{
 		"nothing":              {},
-		"one built-in rule":    {on: "quota-exceeded", want: []string{"quotas"}},
+		"one built-in rule":    {on: "variable-not-substituted", want: []string{"variables"}},
 		"a rule without base":  {on: "limit-lowered"},
-		"an own rule":          {policy: strings.Replace(own, "%s", "hook_jobs", 1), want: []string{"hook_jobs"}},
-		"an own rule, by name": {policy: strings.Replace(own, "input.%s", `input["quotas"]`, 1), want: []string{"quotas"}},
+		"an own rule":          {policy: strings.Replace(own, "%s", "pods", 1), want: []string{"pods"}},
+		"an own rule, by name": {policy: strings.Replace(own, "input.%s", `input["owners"]`, 1), want: []string{"owners"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			engine, err := New([]Policy{{Name: "own.rego", Data: []byte(test.policy)}}[:min(len(test.policy), 1)], nil)
@@ -105,12 +109,13 @@ func TestOnlyNeededFactsAreBuilt(t *testing.T) {
 			if got := slices.Sorted(maps.Keys(source.Needs)); !slices.Equal(got, test.want) {
 				t.Errorf("needs %v, want %v", got, test.want)
 			}
-			in, err := gather(t.Context(), source)
+			in, err := gather(t.Context(), source, facts.Build(source))
 			if err != nil {
 				t.Fatal(err)
 			}
-			if built := len(in.Quotas) > 0; built != slices.Contains(test.want, "quotas") || len(in.Internal) > 0 {
-				t.Errorf("built %d quotas and the families %v", len(in.Quotas), slices.Collect(maps.Keys(in.Internal)))
+			wantBuilt := slices.DeleteFunc(slices.Clone(test.want), func(need string) bool { return families[need].Type == nil })
+			if built := slices.Sorted(maps.Keys(in["internal"].(document))); !slices.Equal(built, wantBuilt) {
+				t.Errorf("built the families %v, want %v", built, wantBuilt)
 			}
 		})
 	}

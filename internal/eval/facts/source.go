@@ -1,32 +1,17 @@
-// Package facts prepares the published facts that the rules decide on. Its keys are frozen; new
-// facts go into a package below eval/facts.
+// Package facts prepares the published input, and what all families of facts share. Each family is a
+// package below it, which only built-in rules read.
 //
 // A field reaches Rego under its json tag. A nil list or map is an empty one; a nil pointer, and a
 // zero field tagged omitempty or omitzero, is absent. Doc comments become the schema's descriptions.
 package facts
 
 import (
-	"context"
-	"fmt"
-	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Input is what a rule sees as `input`. The sections' keys share one level.
-type Input struct {
-	Core
-	Admission
-	Hooks
-	Ports
-	Wiring
-	Changes
-	Live
-}
-
-// Source is what the sections are built from.
+// Source is what the facts are built from.
 type Source struct {
 	Cluster    *model.Cluster
 	Rerenderer model.Rerenderer
@@ -83,48 +68,10 @@ func (s *Source) Place(at model.Place) Place {
 	}
 }
 
-// Build prepares Core, and each other section of which a key is needed.
-func Build(ctx context.Context, source *Source) (*Input, error) {
-	in := &Input{Core: buildCore(source)}
-	var err error
-	if needed[Admission](source) {
-		if in.Admission, err = buildAdmission(source); err != nil {
-			return nil, fmt.Errorf("check admission: %w", err)
-		}
+// NewSource indexes a cluster and its base, which may be nil.
+func NewSource(head, base *model.Cluster) *Source {
+	return &Source{
+		Cluster: head, Head: NewRevision(head), Base: NewRevision(base),
+		Options: map[string]map[string]any{}, Settings: map[OptionType]any{}, Needs: map[string]bool{},
 	}
-	if needed[Hooks](source) {
-		if in.Hooks, err = buildHooks(ctx, source); err != nil {
-			return nil, fmt.Errorf("read hooks: %w", err)
-		}
-	}
-	if needed[Ports](source) {
-		if in.Ports, err = buildPorts(ctx, source); err != nil {
-			return nil, fmt.Errorf("read ports: %w", err)
-		}
-	}
-	if needed[Wiring](source) {
-		if in.Wiring, err = buildWiring(ctx, source); err != nil {
-			return nil, fmt.Errorf("read Flux objects: %w", err)
-		}
-	}
-	if needed[Changes](source) {
-		if in.Changes, err = buildChanges(ctx, source); err != nil {
-			return nil, fmt.Errorf("compare with the base: %w", err)
-		}
-	}
-	if needed[Live](source) {
-		if in.Live, err = buildLive(ctx, source); err != nil {
-			return nil, fmt.Errorf("compare with the snapshot: %w", err)
-		}
-	}
-	return in, nil
-}
-
-func needed[Section any](source *Source) bool {
-	for field := range reflect.TypeFor[Section]().Fields() {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); source.Needs[key] {
-			return true
-		}
-	}
-	return false
 }

@@ -2,8 +2,8 @@ package facts
 
 import "github.com/gitlint/gitlint/internal/model"
 
-// Core holds the facts that every kind of rule uses.
-type Core struct {
+// Input is what a user's rule sees as `input`.
+type Input struct {
 	Cluster ClusterInfo `json:"cluster"`
 	// Objects holds every rendered object by its key, "Kind/namespace/name".
 	Objects map[string]Item `json:"objects"`
@@ -118,9 +118,10 @@ type ReleaseInfo struct {
 	RecordBytes int `json:"record_bytes"`
 }
 
-func buildCore(source *Source) Core {
+// Build prepares the published input.
+func Build(source *Source) *Input {
 	cluster, facts := source.Cluster, source.Head
-	core := Core{
+	in := &Input{
 		Cluster: ClusterInfo{
 			Name: cluster.Name, Path: cluster.Path, Remote: cluster.Remote, Complete: cluster.Complete(),
 			Kube: versionInfo(cluster.Kube), Flux: versionInfo(cluster.Flux.Version),
@@ -136,16 +137,16 @@ func buildCore(source *Source) Core {
 	for _, objects := range [][]*model.Object{cluster.Objects, cluster.Externals} {
 		for _, object := range objects {
 			key := facts.Key(object)
-			core.Objects[key] = facts.item(object)
+			in.Objects[key] = facts.item(object)
 			if Applied(object) {
-				core.ByKind[object.Kind] = append(core.ByKind[object.Kind], key)
+				in.ByKind[object.Kind] = append(in.ByKind[object.Kind], key)
 			}
 		}
 	}
 	for _, owner := range cluster.Owners {
-		core.Owners[facts.Key(owner.Object)] = facts.ownerItem(owner)
+		in.Owners[facts.Key(owner.Object)] = facts.ownerItem(owner)
 	}
-	return core
+	return in
 }
 
 func versionInfo(v model.Version) VersionInfo {
