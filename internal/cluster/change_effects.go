@@ -1,0 +1,208 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/ssa/jsondiff"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// InInventory reports whether an object's owner tracks it, and so updates and deletes it.
+func InInventory(object *model.Object) bool {
+	return object.Owner != nil && object.Hook == nil && !object.FromCRDFolder && object.Phase != model.Install
+}
+
+// NeverReapplied reports whether Git tells a Kustomization or ResourceSet to leave an existing object alone.
+func NeverReapplied(object *model.Object) bool {
+	writes := WritesWhenResumed(object)
+	return object.Owner.Release == nil && (writes == WritesOnce || writes == WritesNever)
+}
+
+// Updated returns the object of the base that Flux updates in place with this one of the head. It is
+// nil where Flux creates the object, deletes the old one first or leaves it alone, and where values
+// that cannot be read could explain the difference.
+func (c *Change) Updated(after *model.Object) *model.Object {
+	id := IDOf(after.Ref)
+	before := c.base().objects[id]
+	if before == nil || c.head().objects[id] != after || !InInventory(before) || !InInventory(after) {
+		return nil
+	}
+	// A chart's object that only one phase renders has the release's revision in its name.
+	if after.Phase != "" || NeverReapplied(after) || ValuesObscured(before.Owner, after.Owner) {
+		return nil
+	}
+	if c.Deletion(before) != nil {
+		return nil
+	}
+	return before
+}
+
+// Stays reports whether an object of the base is still in a running cluster after the change,
+// whether or not Git still has it.
+func (c *Change) Stays(before *model.Object) bool {
+	return Applied(before) && before.Hook == nil && c.Deletion(before) == nil
+}
+
+// DeletionCause says why Flux deletes an object.
+type DeletionCause string
+
+// The causes of a deletion.
+const (
+	// Pruned is an object that its owner stops applying.
+	Pruned DeletionCause = "pruned"
+	// OwnerPruned is an object that goes with a pruned owner above it.
+	OwnerPruned DeletionCause = "owner-pruned"
+	// Reinstalled is an object of a release that Flux uninstalls, because its identity changes.
+	Reinstalled DeletionCause = "reinstalled"
+)
+
+// Deletion says why Flux deletes an object of the base.
+type Deletion struct {
+	Cause DeletionCause
+	// Trigger is the base's owner that prunes the object, is pruned, or is reinstalled.
+	Trigger *model.Owner
+	// Identity is what changes in a reinstalled release, such as "release name".
+	Identity string
+	// At is what the change removed or altered.
+	At model.Place
+	// Postponed is true where the deletion waits for a suspended owner.
+	Postponed bool
+}
+
+// Deletion says why Flux deletes an object of the base. It is nil where the object stays, and where
+// a gap in the head could explain its absence. Another owner may apply the object again.
+func (c *Change) Deletion(object *model.Object) *Deletion {
+	if !InInventory(object) || GuardedFromPruning(object) || model.IsUnknown(object.ID()) {
+		return nil
+	}
+	before := object.Owner
+	if deletion := c.OwnerDeletion(before); deletion != nil {
+		return deletion
+	}
+	after := c.HeadOwner(before.ID())
+	if after == nil && before.Object.Owner == before && !c.Head.Remote && len(c.Head.Owners) > 0 {
+		after = c.Head.Owners[0] // A renamed root: the running one builds the same folder once more.
+	}
+	if after == nil {
+		return nil
+	}
+	if deletion := Reinstall(before, after); deletion != nil {
+		return deletion
+	}
+	inventory := c.head().inventory
+	if !after.Rendered || ValuesObscured(before, after) || inventory[inventoryEntry{after.ID(), ID{Kind: object.Kind}}] {
+		return nil
+	}
+	// The new revision can reach an owner before its own new spec does, so either spec may prune.
+	if inventory[inventoryEntry{after.ID(), IDOf(object.Ref)}] || !Prunes(before) && !Prunes(after) {
+		return nil
+	}
+	at := model.Place{Object: object, Path: model.PathOf("metadata", "name"), InBase: true}
+	return &Deletion{Cause: Pruned, Trigger: before, At: at, Postponed: after.Suspended}
+}
+
+// OwnerDeletion says why an owner of the base is deleted together with its objects, or returns nil.
+func (c *Change) OwnerDeletion(owner *model.Owner) *Deletion {
+	// A root, which applies itself or has no owner, is only ever deleted by hand.
+	if slices.Contains(owner.Object.Lineage(), owner) || !finalizes(owner) {
+		return nil
+	}
+	deletion := c.Deletion(owner.Object)
+	if deletion != nil && deletion.Cause == Pruned {
+		deletion.Cause, deletion.Trigger = OwnerPruned, owner
+	}
+	return deletion
+}
+
+// finalizes reports whether an owner deletes its objects when it is deleted.
+func finalizes(owner *model.Owner) bool {
+	policy := model.Text(owner.Object.Manifest, "spec", "deletionPolicy")
+	return !owner.Suspended && policy != "Orphan" && (Prunes(owner) || policy == "Delete" || policy == "WaitForTermination")
+}
+
+// TrackedInBase reports whether the owner with this ID had the object in its inventory in the base.
+func (c *Change) TrackedInBase(owner string, object *model.Object) bool {
+	return c.base().inventory[inventoryEntry{owner, IDOf(object.Ref)}]
+}
+
+// Reinstall says why Flux uninstalls a release before it installs its new version, or returns nil.
+func Reinstall(before, after *model.Owner) *Deletion {
+	old, now := before.Release, after.Release
+	if old == nil || now == nil {
+		return nil
+	}
+	differs := func(a, b string) bool { return a != b && a != "" && b != "" && !model.IsUnknown(a+b) }
+	because := func(identity string, at model.Place) *Deletion {
+		return &Deletion{Cause: Reinstalled, Trigger: before, Identity: identity, At: at, Postponed: after.Suspended}
+	}
+	field := func(key string) model.Place { return model.Place{Object: after.Object, Path: model.PathOf("spec", key)} }
+	spec := model.Map(after.Object.Manifest, "spec")
+	inPlace := model.Text(spec, "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate"
+	switch {
+	case differs(old.Namespace, now.Namespace):
+		return because("target namespace", field("targetNamespace"))
+	case differs(old.Name, now.Name):
+		if model.Text(before.Object.Manifest, "spec", "releaseName") == model.Text(spec, "releaseName") {
+			return because("release name", field("targetNamespace"))
+		}
+		return because("release name", field("releaseName"))
+	case differs(old.StorageNamespace, now.StorageNamespace):
+		return because("storage namespace", field("storageNamespace"))
+	case before.Rendered && after.Rendered && differs(old.Chart.Name, now.Chart.Name) && !inPlace:
+		return because("chart name", now.Chart.PickedAt)
+	}
+	return nil
+}
+
+// ValuesObscured reports whether a release gains or loses values that cannot be read, which could
+// explain any difference in what it renders. Either owner may be nil.
+func ValuesObscured(before, after *model.Owner) bool {
+	if before == nil || after == nil || before.Release == nil || after.Release == nil {
+		return false
+	}
+	layers := func(owner *model.Owner) int { return len(model.List(owner.Object.Manifest, "spec", "valuesFrom")) }
+	old, now := before.Release, after.Release
+	return old.ValuesUnknown != now.ValuesUnknown || now.ValuesUnknown && layers(before) != layers(after)
+}
+
+// IgnoredFields are the JSON pointers to the fields of an object that Flux does not write again.
+type IgnoredFields []string
+
+// IgnoredBy applies a Kustomization's spec.ignore, or a release's driftDetection.ignore, to an object.
+func IgnoredBy(rules []any, object *model.Object) IgnoredFields {
+	var pointers IgnoredFields
+	for _, rule := range rules {
+		text := func(key string) string { return model.Text(rule, "target", key) }
+		selector, err := jsondiff.NewSelectorRegex(&jsondiff.Selector{
+			Group: text("group"), Version: text("version"), Kind: text("kind"),
+			Name: text("name"), Namespace: text("namespace"),
+			LabelSelector: text("labelSelector"), AnnotationSelector: text("annotationSelector"),
+		})
+		// A rule that Flux cannot compile protects nothing.
+		if err != nil || !selector.MatchUnstructured(&unstructured.Unstructured{Object: object.Manifest}) {
+			continue
+		}
+		for _, pointer := range model.List(rule, "paths") {
+			pointers = append(pointers, fmt.Sprint(pointer))
+		}
+	}
+	return pointers
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+// Covers reports whether a pointer names the field, or one that holds it.
+func (f IgnoredFields) Covers(path model.Path) bool {
+	pointer := ""
+	for _, step := range path {
+		if slices.Contains(f, pointer) {
+			return true
+		}
+		pointer += "/" + pointerEscapes.Replace(fmt.Sprint(step))
+	}
+	return slices.Contains(f, pointer)
+}
