@@ -139,7 +139,9 @@ func Reinstall(before, after *model.Owner) *Deletion {
 	because := func(identity string, at model.Place) *Deletion {
 		return &Deletion{Cause: Reinstalled, Trigger: before, Identity: identity, At: at, Postponed: after.Suspended}
 	}
-	field := func(key string) model.Place { return model.Place{Object: after.Object, Path: model.PathOf("spec", key)} }
+	field := func(key string) model.Place {
+		return model.Place{Object: after.Object, Path: model.PathOf("spec", key)}
+	}
 	spec := model.Map(after.Object.Manifest, "spec")
 	inPlace := model.Text(spec, "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate"
 	switch {
