@@ -41,10 +41,8 @@ const Any = "*"
 // pattern puts Any in place of the part of a name that Git does not settle: a placeholder, a shell
 // variable or a controller's template. Where such a part ends is not known.
 func pattern(name string) string {
-	for _, mark := range []string{model.UnknownMarker, "$", "{{", "%"} {
-		if before, _, found := strings.Cut(name, mark); found {
-			name = before + Any
-		}
+	if at := (model.Pending{Templates: true, Names: true}).Start(name); at >= 0 {
+		return name[:at] + Any
 	}
 	return name
 }

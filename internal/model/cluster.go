@@ -1,5 +1,9 @@
 package model
 
+import (
+	"slices"
+)
+
 // API groups of Flux and Flux Operator.
 const (
 	KustomizeGroup = "kustomize.toolkit.fluxcd.io"
@@ -48,6 +52,26 @@ func (c *Cluster) Complete() bool {
 		}
 	}
 	return !c.Fragment
+}
+
+// Unrendered holds the IDs of a cluster's owners whose objects are missing.
+type Unrendered map[string]bool
+
+// Unrendered lists the owners that have a gap.
+func (c *Cluster) Unrendered() Unrendered {
+	failed := Unrendered{}
+	for _, owner := range c.Owners {
+		if !owner.Rendered {
+			failed[owner.ID()] = true
+		}
+	}
+	return failed
+}
+
+// Hides reports whether one of these owners leads to an object of another revision, which
+// explains why this revision lacks the object.
+func (u Unrendered) Hides(object *Object) bool {
+	return slices.ContainsFunc(object.Lineage(), func(owner *Owner) bool { return u[owner.ID()] })
 }
 
 // Version is a version of Kubernetes or Flux, and how gitlint came by it.
@@ -198,4 +222,19 @@ type ValuesLayer struct {
 	Text string
 	// Values is what the layer contributes.
 	Values map[string]any
+}
+
+// EntryPoint is the folder from which a cluster is rendered.
+type EntryPoint struct {
+	Name, Path string
+	// Base is the folder at which its Flux paths start: the root, except in a repository that holds
+	// a Flux repository in a subfolder.
+	Base string
+	// Declared is the root Kustomization or FluxInstance, if it lies outside Path.
+	Declared *Object
+	// RootFile is the file of that root, wherever it lies. It is empty where no root was found.
+	RootFile string
+	// Fragment marks a folder that is no cluster. Only, if set, picks files in it.
+	Fragment bool
+	Only     []string
 }

@@ -22,3 +22,20 @@ func TestAGapHidesWhatItsOwnerLeadsTo(t *testing.T) {
 		t.Error("only a gap in the object's lineage hides it")
 	}
 }
+
+func TestComparisons(t *testing.T) {
+	named := func(name string) any { return map[string]any{"name": name} }
+	before := map[string]any{"host": UnknownMarker, "empty": map[string]any{}, "list": []any{named("a")}, "size": 1}
+	after := map[string]any{"host": "x", "new": named("n"), "list": []any{named("b"), named("a")}, "size": 2}
+	for comparison, want := range map[Comparison]string{
+		{}:                                "[empty host list new size]",
+		{IgnoreUnknown: true}:             "[empty list new size]",
+		{OverlapOnly: true}:               "[host size]",
+		{Leaves: true, IgnoreEmpty: true}: "[host list new.name size]",
+		{Leaves: true, AlignLists: true}:  "[empty host list[1].name new.name size]",
+	} {
+		if got := fmt.Sprint(comparison.Paths(before, after)); got != want {
+			t.Errorf("%+v: got %s, want %s", comparison, got, want)
+		}
+	}
+}

@@ -2,6 +2,7 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -132,22 +133,38 @@ type VariableUse struct {
 	Placeholder bool
 }
 
-// UnknownMarker is part of each placeholder for a value that Git does not hold.
-const UnknownMarker = "gitlint-unknown"
+// Lineage lists the object's owner, that one's owner, and so on up to the root.
+func (o *Object) Lineage() []*Owner {
+	var owners []*Owner
+	// A bootstrapped root applies itself.
+	for owner := o.Owner; owner != nil && !slices.Contains(owners, owner); owner = owner.Object.Owner {
+		owners = append(owners, owner)
+	}
+	return owners
+}
 
-// IsUnknown reports whether a value is, or holds, a placeholder.
-func IsUnknown(value any) bool {
-	switch v := value.(type) {
-	case string:
-		return strings.Contains(v, UnknownMarker)
-	case []any:
-		return slices.ContainsFunc(v, IsUnknown)
-	case map[string]any:
-		for _, item := range v {
-			if IsUnknown(item) {
-				return true
-			}
+// SchemaLoader returns the `schema` of each of a CRD's versions, by the digest of them all.
+type SchemaLoader func(digest string) ([]any, error)
+
+// Whole returns the manifest with a CRD's schemas, which Manifest lacks. Each call reads and decodes
+// them, so a caller that needs them often keeps what it makes of them under SchemaDigest.
+func (o *Object) Whole() (map[string]any, error) {
+	if o.SchemaDigest == "" || o.Schemas == nil {
+		return o.Manifest, nil
+	}
+	schemas, err := o.Schemas(o.SchemaDigest)
+	if err != nil {
+		return nil, fmt.Errorf("load the schemas of %s: %w", o.Ref, err)
+	}
+	return WithSchemas(o.Manifest, schemas), nil
+}
+
+// WithSchemas returns a CRD with a schema for each of its versions that has one.
+func WithSchemas(crd map[string]any, schemas []any) map[string]any {
+	for i := range min(len(schemas), len(List(crd, "spec", "versions"))) {
+		if schemas[i] != nil {
+			crd = Set(crd, Path{"spec", "versions", i, "schema"}, schemas[i])
 		}
 	}
-	return false
+	return crd
 }
