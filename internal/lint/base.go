@@ -23,17 +23,29 @@ type base struct {
 	removed []model.EntryPoint
 }
 
-// openBase also takes back the clusters that the change hides from discovery.
-func (v *view) openBase(ctx context.Context) error {
+// baseTree is the tree that the selection compares with, and its submodules.
+func (v *view) baseTree(ctx context.Context) (tree.Tree, []string, error) {
+	if v.selection.baseTree != nil {
+		return v.selection.baseTree, v.repository.Submodules, nil
+	}
 	if v.git == nil {
 		_, err := git.Require(ctx, v.root)
-		return cmp.Or(err, errors.New("a base needs a Git work tree"))
+		return nil, nil, cmp.Or(err, errors.New("a base needs a Git work tree"))
 	}
 	commit, err := v.git.MergeBase(ctx, v.selection.Base)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	repo, err := v.git.Tree(ctx, commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	return repo, repo.Submodules(), nil
+}
+
+// openBase also takes back the clusters that the change hides from discovery.
+func (v *view) openBase(ctx context.Context) error {
+	repo, submodules, err := v.baseTree(ctx)
 	if err != nil {
 		return err
 	}
@@ -51,7 +63,7 @@ func (v *view) openBase(ctx context.Context) error {
 	if b.view, err = v.newView(b.files.Base(), v.repo, selection, former); err != nil {
 		return err
 	}
-	b.repository.Submodules = repo.Submodules()
+	b.repository.Submodules = submodules
 	var unpaired []model.EntryPoint
 	b.paired, unpaired = gate.Pair(b.all, v.all, former)
 	for _, old := range unpaired {

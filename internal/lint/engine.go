@@ -54,6 +54,8 @@ type Selection struct {
 	Shard, Shards int
 	// Base is a revision of the clone.
 	Base string
+	// baseTree, if set, is the base in place of a revision.
+	baseTree tree.Tree
 	// CheckImages lets the rules ask registries whether images exist.
 	CheckImages bool
 	// Baseline and Live are absolute file names.

@@ -115,7 +115,7 @@ func (e *Engine) workView(ctx context.Context, repo tree.Tree, selection Selecti
 			return nil, e.configError(cluster.Path, fmt.Errorf("there is no folder %s", cluster.Path))
 		}
 	}
-	if selection.Base != "" {
+	if selection.Base != "" || selection.baseTree != nil {
 		if err := v.openBase(ctx); err != nil {
 			return nil, err
 		}
