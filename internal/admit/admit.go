@@ -38,8 +38,9 @@ type check struct {
 	*Server
 	*cluster.Index
 	// base is nil without a base revision.
-	base  *cluster.Index
-	added map[*model.Owner]bool
+	base   *cluster.Index
+	change *cluster.Change
+	added  map[*model.Owner]bool
 	// files has what was read of the catalogues.
 	catalogues Catalogues
 	files      once[string, *catalogueFile]
@@ -61,12 +62,19 @@ type answer struct {
 	unvalidated bool
 }
 
-// Check judges every object of a cluster. With a base, which may be nil, it judges updates too.
-func (s *Server) Check(ctx context.Context, index, base *cluster.Index, catalogues Catalogues) (*model.Answers, error) {
-	head := index.Cluster
-	c := &check{Server: s, Index: index, base: base, catalogues: catalogues, refused: map[*model.Object][]model.Path{}}
-	if base != nil {
-		c.added = newReleases(head, base.Cluster)
+// Input is one cluster to check.
+type Input struct {
+	// Base may be nil. With one, updates are judged too.
+	Head, Base *model.Cluster
+	Catalogues Catalogues
+}
+
+// Check judges every object of a cluster.
+func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
+	head := in.Head
+	c := &check{Server: s, Index: cluster.New(head), catalogues: in.Catalogues, refused: map[*model.Object][]model.Path{}}
+	if in.Base != nil {
+		c.base, c.change, c.added = cluster.New(in.Base), cluster.NewChange(in.Base, head), newReleases(head, in.Base)
 	}
 	for _, gap := range head.Gaps {
 		if gap.Rule == model.RenderFailed && gap.At.Object != nil && gap.At.File == "" {
@@ -85,9 +93,9 @@ func (s *Server) Check(ctx context.Context, index, base *cluster.Index, catalogu
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return model.Answers{}, err
 	}
-	answers := &model.Answers{Notes: slices.Compact(slices.Sorted(slices.Values(c.notes)))}
+	answers := model.Answers{Notes: slices.Compact(slices.Sorted(slices.Values(c.notes)))}
 	for i, a := range each {
 		answers.Faults, answers.Denials = append(answers.Faults, a.faults...), append(answers.Denials, a.denials...)
 		if a.unvalidated {
@@ -167,11 +175,16 @@ func (c *check) judged(ctx context.Context, s submission) (a answer, err error) 
 	if a.faults, err = c.faults(ctx, s, from, problems); err != nil {
 		return a, err
 	}
-	if s.before != nil && differsBeyondLabels(s.before.Manifest, s.Manifest) {
+	if s.before != nil && c.change.Updated(s.Object) != nil && differsBeyondLabels(s.before.Manifest, s.Manifest) {
 		if problems, err = c.updated(ctx, s, from); err != nil {
 			return a, err
 		}
+		ignored := cluster.IgnoredBy(model.List(s.Owner.Object.Manifest, "spec", "ignore"), s.Object)
 		for _, problem := range problems {
+			problem.Changes = slices.DeleteFunc(slices.Clone(problem.Changes), ignored.Covers)
+			if ignored.Covers(problem.Path) || problem.Kind == model.Immutable && len(problem.Changes) == 0 {
+				continue
+			}
 			a.faults = append(a.faults, masked(model.Fault{Object: s.Object, Problem: problem, Method: s.method}))
 		}
 	}

@@ -1,20 +1,24 @@
 package eval_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/admit"
-	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
-	"github.com/gitlint/gitlint/internal/model"
 )
 
-func apiServer(ctx context.Context, head, base *cluster.Index) (*model.Answers, error) {
-	return admit.New(nil).Check(ctx, head, base, admit.Catalogues{})
+// admitted adds to a request what the API server says to its cluster.
+func admitted(t *testing.T, request eval.Request) eval.Request {
+	t.Helper()
+	answers, err := admit.New(nil).Check(t.Context(), admit.Input{Head: request.Cluster, Base: request.Base})
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Answers = answers
+	return request
 }
 
 // verdictsOfRule spells each verdict of one rule as its severity and path.
@@ -88,7 +92,7 @@ func TestImmutableFields(t *testing.T) {
 			if !strings.Contains(test.base, test.old) {
 				t.Fatalf("the base lacks %q", test.old)
 			}
-			request := eval.Request{Base: evaltest.Cluster(t, test.base), Cluster: evaltest.Cluster(t, with(test.base, test.old, test.now)), Server: apiServer}
+			request := admitted(t, eval.Request{Base: evaltest.Cluster(t, test.base), Cluster: evaltest.Cluster(t, with(test.base, test.old, test.now))})
 			if got := strings.Join(verdictsOfRule(t, engine, "immutable-field-changed", request), "; "); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}

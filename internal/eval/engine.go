@@ -36,8 +36,8 @@ type Request struct {
 	BaseRerenderer model.Rerenderer
 	// History may be nil even then.
 	History model.History
-	// Server is asked only if a rule needs its answers. Without one, the API server refuses nothing.
-	Server facts.Server
+	// Answers is what the API server says to the cluster's objects.
+	Answers model.Answers
 	// Rules are the config's settings, by the rule's name.
 	Rules map[string]config.Rule
 	// Registry is nil unless the user lets gitlint ask about images.
@@ -167,7 +167,7 @@ func (e *Engine) source(request Request) *facts.Source {
 	source := facts.NewSource(request.Cluster, request.Base)
 	source.Rerenderer, source.BaseRerenderer = request.Rerenderer, request.BaseRerenderer
 	source.History = request.History
-	source.Server = request.Server
+	source.Answers = request.Answers
 	source.Registry = request.Registry
 	rules := slices.Concat(e.shipped, e.own)
 	for _, r := range rules {

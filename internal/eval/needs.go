@@ -28,9 +28,6 @@ func (d document) addFields(from any) {
 // gather builds what the built-in rules see: the published input, and under `internal` each family that
 // one of them needs. All that renders or downloads happens here, so the rules are a pure function of it.
 func gather(ctx context.Context, source *facts.Source, published *facts.Input) (document, error) {
-	if source.Needs["server"] {
-		defer source.AskAhead(ctx)()
-	}
 	internal := document{}
 	in := document{"internal": internal}
 	in.addFields(published)

@@ -8,30 +8,27 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/admit"
-	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/config"
-	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// serverFor is the API server of a cluster. It notes in o what it could not validate within a scope.
-func (v *view) serverFor(within *scope, o *outcome) facts.Server {
-	return func(ctx context.Context, head, base *cluster.Index) (*model.Answers, error) {
-		answers, err := v.server.Check(ctx, head, base, v.catalogues())
-		if err != nil {
-			return nil, err
+// admit asks the API server about a cluster's objects. With a base, which may be nil, it judges updates too.
+func (v *view) admit(ctx context.Context, head, base *model.Cluster) (model.Answers, error) {
+	return v.server.Check(ctx, admit.Input{Head: head, Base: base, Catalogues: v.catalogues()})
+}
+
+// addAnswers notes what the API server could not check within a scope.
+func (o *outcome) addAnswers(answers model.Answers, within *scope) {
+	for _, object := range answers.Unvalidated {
+		if within.has(object) {
+			o.Coverage.Unvalidated++
+			o.UnvalidatedKinds = append(o.UnvalidatedKinds, object.Kind)
 		}
-		for _, object := range answers.Unvalidated {
-			if within.has(object) {
-				o.Coverage.Unvalidated++
-				o.UnvalidatedKinds = append(o.UnvalidatedKinds, object.Kind)
-			}
-		}
-		o.UnvalidatedKinds, o.Notes = slices.Compact(slices.Sorted(slices.Values(o.UnvalidatedKinds))), append(o.Notes, answers.Notes...)
-		return answers, nil
 	}
+	o.UnvalidatedKinds = slices.Compact(slices.Sorted(slices.Values(o.UnvalidatedKinds)))
+	o.Notes, o.Temporary = append(o.Notes, answers.Notes...), len(answers.Gaps) > 0
 }
 
 func (v *view) catalogues() admit.Catalogues {
@@ -59,7 +56,7 @@ func (e *Engine) FetchSchemas(ctx context.Context, clusters []*model.Cluster) (n
 		return nil, nil
 	}
 	for _, rendered := range clusters {
-		answers, err := e.server.Check(ctx, cluster.New(rendered), nil, (&view{Engine: e}).catalogues())
+		answers, err := (&view{Engine: e}).admit(ctx, rendered, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -38,6 +38,8 @@ type outcome struct {
 	Notes    []string
 	// Live is true where the cluster has a snapshot.
 	Live bool
+	// Temporary is true where another run may check what this one could not, so the cache must not keep it.
+	Temporary bool
 }
 
 // judge evaluates one cluster, and locates the verdicts.
@@ -51,7 +53,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 			o.Blind = true
 		}
 	}
-	request, idle := eval.Request{Cluster: cluster, Rerenderer: s.Head.Rerenderer, Server: v.serverFor(s.scope, &o)}, false
+	request, idle := eval.Request{Cluster: cluster, Rerenderer: s.Head.Rerenderer}, false
 	if s.Base.Cluster != nil {
 		for _, owner := range s.Base.Cluster.Owners {
 			o.BaseFiles = append(o.BaseFiles, owner.Files...)
@@ -66,7 +68,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	if v.selection.CheckImages && !idle {
 		request.Registry = v.sources.HasImage
 	}
-	result, err := v.evaluate(ctx, request)
+	result, err := v.evaluate(ctx, request, &o, s.scope)
 	if err != nil {
 		return o, err
 	}
@@ -84,11 +86,15 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	return o, err
 }
 
-// evaluate returns what the rules say about a cluster, with its gaps among the verdicts.
-func (v *view) evaluate(ctx context.Context, request eval.Request) (eval.Result, error) {
+// evaluate runs the API server and then the rules on a cluster, with its gaps among the verdicts.
+func (v *view) evaluate(ctx context.Context, request eval.Request, o *outcome, within *scope) (_ eval.Result, err error) {
+	if request.Answers, err = v.admit(ctx, request.Cluster, request.Base); err != nil {
+		return eval.Result{}, err
+	}
+	o.addAnswers(request.Answers, within)
 	request.Rules = v.config.Rules
 	result, err := v.rules.Judge(ctx, request)
-	result.Verdicts = distinct(slices.Concat(v.gaps(request.Cluster), result.Verdicts))
+	result.Verdicts = distinct(slices.Concat(v.gaps(request.Cluster), v.atConfiguredSeverity(request.Answers.Gaps), result.Verdicts))
 	return result, err
 }
 
@@ -96,8 +102,10 @@ func (v *view) evaluate(ctx context.Context, request eval.Request) (eval.Result,
 func (v *view) compare(ctx context.Context, s subject, verdicts []model.Verdict, idle bool, o *outcome) (_ []model.Verdict, err error) {
 	old := verdicts
 	if !idle {
+		var base outcome
 		// A policy that the base trips must not block the change that mends it.
-		result, err := v.evaluate(ctx, eval.Request{Cluster: s.Base.Cluster, Rerenderer: s.Base.Rerenderer, Server: v.serverFor(nil, &outcome{})})
+		result, err := v.evaluate(ctx, eval.Request{Cluster: s.Base.Cluster, Rerenderer: s.Base.Rerenderer}, &base, nil)
+		o.Temporary = o.Temporary || base.Temporary
 		if old = result.Verdicts; err != nil {
 			o.Notes = append(o.Notes, fmt.Sprintf("the rules fail on the base, so its findings count as new: %v", err))
 		}

@@ -104,6 +104,9 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 	if s, err = take(watchedCtx, own, entry); err != nil || !r.renderer.Settled() || r.sources.LostContent() {
 		return s, err
 	}
+	if outcomes, _ := any(s.Value).([]outcome); slices.ContainsFunc(outcomes, func(o outcome) bool { return o.Temporary }) {
+		return s, nil
+	}
 	made := record[T]{Step: s}
 	files, made.Sources = heard.lists()
 	if made.Answers, err = r.sourcesDigest(ctx, made.Sources); err != nil {

@@ -6,6 +6,8 @@ type Answers struct {
 	Denials []Denial
 	// Unvalidated are the objects for which there is no schema. Their metadata is still checked.
 	Unvalidated []*Object
+	// Gaps are the objects that could not be checked for a passing reason.
+	Gaps []Verdict
 	// Notes say what kept an object from being validated.
 	Notes []string
 }

@@ -23,19 +23,15 @@ type ImmutableChange struct {
 	Stateful bool `json:"stateful"`
 }
 
-func (c *comparison) immutableChanges(ctx context.Context) ([]ImmutableChange, error) {
-	answers, err := c.Answers(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (c *comparison) immutableChanges(context.Context) ([]ImmutableChange, error) {
 	var changes []ImmutableChange
-	for _, fault := range answers.Faults {
+	for _, fault := range c.Answers.Faults {
 		after := fault.Object
 		// A chart's Secret may hold random values, which the cluster keeps through lookup.
 		if fault.Kind != model.Immutable || after.Is("", "Secret") && after.Template != "" && slices.Contains(fault.Path, "data") {
 			continue
 		}
-		before, field := c.formerly(after), fault.Path.String()
+		before, field := c.Base.Find(after.Group(), after.Kind, after.Namespace, after.Name), fault.Path.String()
 		changes = append(changes, ImmutableChange{
 			Object: c.Head.Key(after), Field: field, Path: fault.Changes[0], Doubt: doubtAbout(fault.Path, before, after),
 			Shrinks:  field == "spec.resources.requests.storage",

@@ -6,8 +6,6 @@
 package facts
 
 import (
-	"sync"
-
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -27,14 +25,10 @@ type Source struct {
 	Settings map[OptionType]any
 	// Needs holds the keys of the input and the families of facts that a rule will read.
 	Needs map[string]bool
-	// Server may be nil. Answers asks it.
-	Server Server
+	// Answers is what the API server says to Head's objects.
+	Answers model.Answers
 	// Registry is nil unless the user lets gitlint ask about images.
 	Registry Registry
-
-	asked, sifted sync.Once
-	answers       *model.Answers
-	serverErr     error
 }
 
 // Place names a field. A rule can use it as a finding's `at`.

@@ -59,12 +59,9 @@ type Denial struct {
 	Doubt   string `json:"doubt,omitempty"`
 }
 
-// Build asks the server.
-func Build(ctx context.Context, source *facts.Source) (Facts, error) {
-	answers, err := source.Answers(ctx)
-	if err != nil {
-		return Facts{}, err
-	}
+// Build prepares the family.
+func Build(_ context.Context, source *facts.Source) (Facts, error) {
+	answers := source.Answers
 	out, key := Facts{UnknownAPIs: unknownAPIs(source.Head, answers.Unvalidated)}, source.Head.Key
 	for _, fault := range answers.Faults {
 		// Under force, Flux answers any refused update by making the object anew.
