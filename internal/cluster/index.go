@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,47 +15,68 @@ import (
 type Index struct {
 	Cluster *model.Cluster
 
-	tables    *tables
-	byID      map[ID]*model.Object
-	byKind    map[schema.GroupKind][]*model.Object
-	externals map[*model.Object]bool
-	// scopes says which kinds of the rendered CRDs are cluster-scoped.
-	scopes map[schema.GroupKind]bool
+	tables      func() *tables
+	byID        map[ID]*model.Object
+	byKind      map[schema.GroupKind][]*model.Object
+	externals   map[*model.Object]bool
+	definitions map[schema.GroupKind][]*model.Object
+
+	// The providers are worked out at the first lookup, so a run that only renders seldom pays for them.
+	providing sync.Mutex
+	unread    []*model.Object
+	providers providerIndex
+
+	// These keep their first answer, so they are only for a cluster that is whole.
+	variablesPending func() bool
+	owners           func() map[ID]*model.Owner
+	podsByLabel      func() map[podLabel][]PodTemplate
+	waits            func() waitGraph
+}
+
+type providerIndex struct {
 	// named holds providers by group, kind and name. Those whose name is a pattern are under Any.
 	named map[ID][]Provider
 	// names lists the names of named, by kind.
 	names map[schema.GroupKind][]string
+}
 
-	variablesPending func() bool
+// Of returns the index that the renderer left with a cluster. Any other cluster, a copy too, gets a new one.
+func Of(cluster *model.Cluster) *Index {
+	if x, isIndex := cluster.Index.(*Index); isIndex && x.Cluster == cluster {
+		return x
+	}
+	return New(cluster)
 }
 
 // New indexes a cluster's objects and externals.
 func New(cluster *model.Cluster) *Index {
-	size := len(cluster.Objects)
 	x := &Index{
-		Cluster: cluster, tables: tablesWith(cluster.Tables),
-		byID: make(map[ID]*model.Object, size), byKind: map[schema.GroupKind][]*model.Object{},
-		externals: map[*model.Object]bool{}, scopes: map[schema.GroupKind]bool{},
-		named: make(map[ID][]Provider, size), names: map[schema.GroupKind][]string{},
+		Cluster: cluster, byID: make(map[ID]*model.Object, len(cluster.Objects)),
+		byKind: map[schema.GroupKind][]*model.Object{}, externals: map[*model.Object]bool{},
+		definitions: map[schema.GroupKind][]*model.Object{},
+		providers:   providerIndex{map[ID][]Provider{}, map[schema.GroupKind][]string{}},
 	}
+	x.tables = sync.OnceValue(func() *tables { return tablesWith(cluster.Tables) })
 	x.variablesPending = sync.OnceValue(func() bool { return cluster.Fragment || x.addsPostBuild() })
-	for _, object := range cluster.Objects {
-		x.Add(object)
-	}
+	x.owners = sync.OnceValue(x.indexOwners)
+	x.podsByLabel = sync.OnceValue(x.indexPods)
+	x.waits = sync.OnceValue(func() waitGraph { return newWaitGraph(x.ownersWithHub(), true) })
 	for _, object := range cluster.Externals {
-		x.AddExternal(object)
+		x.externals[object] = true
+	}
+	for _, object := range slices.Concat(cluster.Objects, cluster.Externals) {
+		x.index(object)
 	}
 	return x
 }
 
-// AddExternal indexes an object that exists outside Git.
-func (x *Index) AddExternal(object *model.Object) {
-	x.externals[object] = true
-	x.Add(object)
+// Add adds an object to the cluster and to its index.
+func (x *Index) Add(object *model.Object) {
+	x.Cluster.Objects = append(x.Cluster.Objects, object)
+	x.index(object)
 }
 
-// Add indexes one more object, for a cluster that is still being rendered. It leaves Cluster as it is.
-func (x *Index) Add(object *model.Object) {
+func (x *Index) index(object *model.Object) {
 	if !Applied(object) {
 		return
 	}
@@ -63,35 +85,59 @@ func (x *Index) Add(object *model.Object) {
 	if earlier := x.byID[id]; earlier == nil || x.externals[earlier] && !x.externals[object] {
 		x.byID[id] = object
 	}
-	if object.Is("apiextensions.k8s.io", "CustomResourceDefinition") {
-		spec := model.Map(object.Manifest, "spec")
-		x.scopes[schema.GroupKind{Group: model.Text(spec, "group"), Kind: model.Text(spec, "names", "kind")}] = model.Text(spec, "scope") == "Cluster"
+	if IsCRD(object.Ref) {
+		kind := DefinedKind(object.Manifest)
+		x.definitions[kind] = append(x.definitions[kind], object)
 	}
-	x.provide(Provider{ID: id, Object: object})
-	for _, made := range x.tables.madeBy(object) {
-		x.provide(made)
-	}
+	x.unread = append(x.unread, object)
 }
 
-func (x *Index) provide(provider Provider) {
+func (x *Index) provided() providerIndex {
+	x.providing.Lock()
+	defer x.providing.Unlock()
+	for _, object := range x.unread {
+		x.providers.add(Provider{ID: IDOf(object.Ref), Object: object})
+		for _, made := range x.tables().madeBy(object) {
+			x.providers.add(made)
+		}
+	}
+	x.unread = nil
+	return x.providers
+}
+
+func (p providerIndex) add(provider Provider) {
 	provider.ID.Name, provider.ID.Namespace = pattern(provider.ID.Name), pattern(provider.ID.Namespace)
 	key := idIn(provider.ID.GroupKind(), "", provider.ID.Name)
 	if strings.Contains(key.Name, Any) {
 		key.Name = Any
-	} else if x.named[key] == nil {
-		x.names[key.GroupKind()] = append(x.names[key.GroupKind()], key.Name)
+	} else if p.named[key] == nil {
+		p.names[key.GroupKind()] = append(p.names[key.GroupKind()], key.Name)
 	}
-	x.named[key] = append(x.named[key], provider)
+	p.named[key] = append(p.named[key], provider)
 }
 
-// Find returns the first applied object with this identity, else an external one, else nil.
+// Get returns the first applied object with this identity, else an external one, else nil.
+func (x *Index) Get(id ID) *model.Object { return x.byID[id] }
+
+// Find is Get with the identity spelt out.
 func (x *Index) Find(group, kind, namespace, name string) *model.Object {
-	return x.byID[ID{group, kind, namespace, name}]
+	return x.Get(ID{group, kind, namespace, name})
 }
 
 // OfKind returns the applied and external objects of a kind.
 func (x *Index) OfKind(group, kind string) []*model.Object {
 	return x.byKind[schema.GroupKind{Group: group, Kind: kind}]
+}
+
+// Owner finds a Kustomization, HelmRelease or ResourceSet whose objects land in the cluster, or returns nil.
+func (x *Index) Owner(id ID) *model.Owner { return x.owners()[id] }
+
+func (x *Index) indexOwners() map[ID]*model.Owner {
+	owners := make(map[ID]*model.Owner, len(x.Cluster.Owners))
+	for _, owner := range slices.Backward(x.Cluster.Owners) { // The first of two wins.
+		owners[IDOf(owner.Ref)] = owner
+	}
+	return owners
 }
 
 // IsExternal reports whether the object exists outside Git.
@@ -100,16 +146,44 @@ func (x *Index) IsExternal(object *model.Object) bool { return x.externals[objec
 // IsRepeat reports whether an earlier object has the same identity; the cluster holds only one.
 func (x *Index) IsRepeat(object *model.Object) bool { return x.byID[IDOf(object.Ref)] != object }
 
-// Scope reports whether a kind is cluster-scoped. Known is false where neither Kubernetes, Flux, a
-// rendered CRD nor the tables tell; the kind's name is then the guide.
+// The API group and kind of a CRD.
+const (
+	CRDGroup = "apiextensions.k8s.io"
+	CRDKind  = "CustomResourceDefinition"
+)
+
+// IsCRD reports whether an object is a CustomResourceDefinition.
+func IsCRD(ref model.Ref) bool { return ref.Is(CRDGroup, CRDKind) }
+
+// DefinedKind is the kind that a CRD's manifest defines.
+func DefinedKind(crd map[string]any) schema.GroupKind {
+	return schema.GroupKind{Group: model.Text(crd, "spec", "group"), Kind: model.Text(crd, "spec", "names", "kind")}
+}
+
+// CRDs returns the applied and external CRDs.
+func (x *Index) CRDs() []*model.Object { return x.OfKind(CRDGroup, CRDKind) }
+
+// Definitions returns the CRDs that define a kind. Several owners may each bring a copy.
+func (x *Index) Definitions(kind schema.GroupKind) []*model.Object { return x.definitions[kind] }
+
+// DefinedKinds counts the kinds that CRDs define.
+func (x *Index) DefinedKinds() int { return len(x.definitions) }
+
+// DeclaredScope reports whether a kind is cluster-scoped, if Kubernetes or a CRD says so.
+func (x *Index) DeclaredScope(kind schema.GroupKind) (clusterScoped, known bool) {
+	if crds := x.definitions[kind]; len(crds) > 0 {
+		return model.Text(crds[len(crds)-1].Manifest, "spec", "scope") == "Cluster", true
+	}
+	return kube.Scope(kind.Group, kind.Kind)
+}
+
+// Scope is DeclaredScope with what is known of Flux and from the tables. Where known is false, the
+// kind's name is the guide.
 func (x *Index) Scope(kind schema.GroupKind) (clusterScoped, known bool) {
-	if clusterScoped, known = kube.Scope(kind.Group, kind.Kind); known {
-		return clusterScoped, true
+	if declared, isDeclared := x.DeclaredScope(kind); isDeclared {
+		return declared, true
 	}
-	if clusterScoped, known = x.scopes[kind]; known {
-		return clusterScoped, true
-	}
-	if x.tables.kinds[kind].ClusterScoped {
+	if x.Traits(kind).ClusterScoped {
 		return true, true
 	}
 	return strings.HasPrefix(kind.Kind, "Cluster") && kind.Kind != "Cluster", IsFluxGroup(kind.Group)

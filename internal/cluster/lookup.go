@@ -69,7 +69,7 @@ func (x *Index) Lookup(id ID) Answer {
 			answer.Providers = append(answer.Providers, provider)
 		}
 	}
-	for _, provider := range x.named[idIn(id.GroupKind(), "", Any)] {
+	for _, provider := range x.provided().named[idIn(id.GroupKind(), "", Any)] {
 		switch {
 		case !provider.reaches(id) || !matches(provider.ID.Name, id.Name):
 		case provider.ID.Name == Any || !provider.Made:
@@ -100,14 +100,14 @@ func (p Provider) reaches(id ID) bool {
 
 // Namesakes lists the providers of a kind and name in all namespaces.
 func (x *Index) Namesakes(kind schema.GroupKind, name string) []Provider {
-	return x.named[idIn(kind, "", name)]
+	return x.provided().named[idIn(kind, "", name)]
 }
 
 // Neighbours lists one provider for each name that a kind has in a namespace, or for "" in the cluster.
 // What Kubernetes makes by itself has no Object.
 func (x *Index) Neighbours(kind schema.GroupKind, namespace string) []Provider {
 	var found []Provider
-	for _, name := range x.names[kind] {
+	for _, name := range x.provided().names[kind] {
 		namesakes := x.Namesakes(kind, name)
 		if at := slices.IndexFunc(namesakes, func(p Provider) bool { return p.reaches(ID{Namespace: namespace}) }); at >= 0 {
 			found = append(found, namesakes[at])
@@ -124,7 +124,7 @@ func (x *Index) Neighbours(kind schema.GroupKind, namespace string) []Provider {
 // always lists what Kubernetes makes of a kind in a namespace, and the namespace in which Flux already runs.
 func (x *Index) always(kind schema.GroupKind, namespace string) []string {
 	var names []string
-	for _, entry := range x.tables.kinds[kind].Always {
+	for _, entry := range x.tables().kinds[kind].Always {
 		if name := strings.TrimPrefix(entry, namespace+"/"); !strings.Contains(name, "/") {
 			names = append(names, name)
 		}

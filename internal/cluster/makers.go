@@ -151,7 +151,7 @@ func (t *tables) madeByLine(job *model.Object, line string) []Provider {
 
 // MakesWorkloads reports whether an object is a custom resource whose controller may start pods for it.
 func (x *Index) MakesWorkloads(object *model.Object) bool {
-	products, _ := rowsFor(x.tables.makers, object)
+	products, _ := rowsFor(x.tables().makers, object)
 	return x.HasUnknownOperator(object) || slices.ContainsFunc(products, func(product model.Product) bool { return product.Kind == "Service" })
 }
 
@@ -159,6 +159,6 @@ func (x *Index) MakesWorkloads(object *model.Object) bool {
 // its controller makes.
 func (x *Index) HasUnknownOperator(object *model.Object) bool {
 	_, builtIn := kube.Scope(object.Group(), object.Kind)
-	_, listed := rowsFor(x.tables.makers, object)
+	_, listed := rowsFor(x.tables().makers, object)
 	return !builtIn && !listed && !IsFluxGroup(object.Group())
 }

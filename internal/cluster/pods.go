@@ -1,15 +1,21 @@
 package cluster
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // PodTemplate is a pod as a workload or a custom resource describes it.
 type PodTemplate struct {
+	Object *model.Object
 	// Path leads to the mapping that holds metadata and spec.
 	Path   model.Path
 	Labels map[string]any
@@ -21,7 +27,7 @@ func Pods(object *model.Object) []PodTemplate {
 	var pods []PodTemplate
 	for _, path := range PodTemplatePaths(object.Ref, object.Manifest) {
 		if template, _ := path.Get(object.Manifest); model.Map(template, "spec") != nil {
-			pods = append(pods, PodTemplate{Path: path, Labels: model.Map(template, "metadata", "labels"), Spec: model.Map(template, "spec")})
+			pods = append(pods, PodTemplate{object, path, model.Map(template, "metadata", "labels"), model.Map(template, "spec")})
 		}
 	}
 	return pods
@@ -97,4 +103,74 @@ func isPodTemplate(key string, value any) bool {
 	containers := model.List(value, "spec", "containers")
 	return len(containers) > 0 && strings.Contains(strings.ToLower(key), "template") &&
 		!slices.ContainsFunc(containers, func(container any) bool { return model.Text(container, "image") == "" })
+}
+
+// Labels reads the labels of an object.
+func Labels(object *model.Object) labels.Set {
+	return LabelSet(model.Map(object.Manifest, "metadata", "labels"))
+}
+
+// LabelSet turns a mapping of a manifest into labels.
+func LabelSet(fields map[string]any) labels.Set {
+	set := make(labels.Set, len(fields))
+	for key, value := range fields {
+		set[key] = fmt.Sprint(value)
+	}
+	return set
+}
+
+// ParseSelector reads a label selector. It is nil for one that holds a placeholder, or that the API
+// server would refuse.
+func ParseSelector(fields map[string]any) labels.Selector {
+	var typed metav1.LabelSelector
+	if model.IsUnknown(fields) || runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &typed) != nil {
+		return nil
+	}
+	selector, err := metav1.LabelSelectorAsSelector(&typed)
+	if err != nil {
+		return nil
+	}
+	return selector
+}
+
+// SelectorOf is ParseSelector for an object's spec.selector. A Service's is only labels.
+func SelectorOf(object *model.Object) labels.Selector {
+	fields := model.Map(object.Manifest, "spec", "selector")
+	if object.Is("", "Service") {
+		fields = map[string]any{"matchLabels": fields}
+	}
+	return ParseSelector(fields)
+}
+
+type podLabel struct{ namespace, key, value string }
+
+func (x *Index) indexPods() map[podLabel][]PodTemplate {
+	byLabel := map[podLabel][]PodTemplate{}
+	for _, object := range x.Cluster.Objects {
+		if !Applied(object) {
+			continue
+		}
+		for _, pod := range Pods(object) {
+			for key, value := range LabelSet(pod.Labels) {
+				label := podLabel{object.Namespace, key, value}
+				byLabel[label] = append(byLabel[label], pod)
+			}
+		}
+	}
+	return byLabel
+}
+
+// SelectedBy lists the pods that a Service selects. One without a selector selects none.
+func (x *Index) SelectedBy(service *model.Object) []PodTemplate {
+	wanted := LabelSet(model.Map(service.Manifest, "spec", "selector"))
+	var fewest []PodTemplate
+	for key, value := range wanted {
+		if pods := x.podsByLabel()[podLabel{service.Namespace, key, value}]; fewest == nil || len(pods) < len(fewest) {
+			fewest = pods
+		}
+	}
+	selector := labels.SelectorFromValidatedSet(wanted)
+	return slices.DeleteFunc(slices.Clone(fewest), func(pod PodTemplate) bool {
+		return !selector.Matches(LabelSet(pod.Labels))
+	})
 }

@@ -59,12 +59,12 @@ func (x *Index) References(object *model.Object) []Reference {
 	for _, pod := range Pods(object) {
 		references = append(references, x.PodReferences(object, pod.Path.With("spec"))...)
 	}
-	rows, listed := rowsFor(x.tables.references, object)
+	rows, listed := rowsFor(x.tables().references, object)
 	if !listed && object.Namespace != "" && x.HasUnknownOperator(object) && !describesOtherObjects(object.Group()) {
-		rows = x.tables.references[customFields]
+		rows = x.tables().references[customFields]
 	}
 	inPods := references
-	for _, reference := range x.referencesBy(rows, x.tables.scopeOf(object), x.homeOf(object)) {
+	for _, reference := range x.referencesBy(rows, x.tables().scopeOf(object), x.homeOf(object)) {
 		if !slices.ContainsFunc(inPods, func(other Reference) bool { return slices.Equal(other.Path, reference.Path) }) {
 			references = append(references, reference)
 		}
@@ -74,7 +74,7 @@ func (x *Index) References(object *model.Object) []Reference {
 
 // ValuesReferences lists what a release's own values name by the keys that charts commonly have for that.
 func (x *Index) ValuesReferences(release *model.Owner) []Reference {
-	references := x.referencesBy(x.tables.references[valuesFields], x.tables.scopeOf(release.Object), TargetNamespace(release))
+	references := x.referencesBy(x.tables().references[valuesFields], x.tables().scopeOf(release.Object), TargetNamespace(release))
 	return slices.DeleteFunc(references, func(reference Reference) bool {
 		for end := range reference.Path {
 			if above, _ := reference.Path[:end].Get(release.Object.Manifest); model.Field(above, "enabled") == false {
@@ -194,7 +194,7 @@ func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference
 	spec, _ := path.Get(object.Manifest)
 	pod := PodTemplate{Path: path[:len(path)-1], Spec: model.Map(spec)}
 	read := func(rows schema.GroupKind, at model.Path, value any) []Reference {
-		return x.referencesBy(x.tables.references[rows], x.tables.scopeOf(object).at(field{at, value}), x.homeOf(object))
+		return x.referencesBy(x.tables().references[rows], x.tables().scopeOf(object).at(field{at, value}), x.homeOf(object))
 	}
 	references := read(podFields, path, spec)
 	mounts := map[string][]field{}

@@ -146,4 +146,4 @@ func (t *tables) steps(expression string) steps {
 }
 
 // Traits returns what the tables say of a kind.
-func (x *Index) Traits(kind schema.GroupKind) Traits { return x.tables.kinds[kind] }
+func (x *Index) Traits(kind schema.GroupKind) Traits { return x.tables().kinds[kind] }

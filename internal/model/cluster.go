@@ -42,6 +42,8 @@ type Cluster struct {
 	Tables Tables
 	// Live is nil without a snapshot.
 	Live *Snapshot
+	// Index is the renderer's *cluster.Index, which all later stages share. cluster.Of reads it.
+	Index any `json:"-"`
 }
 
 // Complete reports whether every owner was rendered, so that a missing object is truly missing.

@@ -133,6 +133,11 @@ type VariableUse struct {
 	Placeholder bool
 }
 
+// IsBelow reports whether an owner is ancestor, or is applied by it at any depth.
+func (o *Owner) IsBelow(ancestor *Owner) bool {
+	return o != nil && (o == ancestor || slices.Contains(o.Object.Lineage(), ancestor))
+}
+
 // Lineage lists the object's owner, that one's owner, and so on up to the root.
 func (o *Object) Lineage() []*Owner {
 	var owners []*Owner

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/cluster"
 )
 
 // apiSet is what one cluster serves.
@@ -13,7 +14,7 @@ type apiSet struct {
 	// builtIn is sorted.
 	builtIn []string
 	// providers has, for each API of a CRD, the owners that bring it.
-	providers map[string][]objectKey
+	providers map[string][]cluster.ID
 }
 
 // apiCatalog has each cluster's APIs. They only grow, so that passes come to an end.
@@ -24,20 +25,20 @@ type apiCatalog struct {
 }
 
 // of may be called during a wave, for a remote cluster that has no draft yet.
-func (c *apiCatalog) of(cluster string) *apiSet {
+func (c *apiCatalog) of(name string) *apiSet {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.sets[cluster] == nil {
+	if c.sets[name] == nil {
 		builtIn := kube.APIs(c.entry.Kube.Minor)
-		if live := c.entry.Live; cluster == c.entry.Name && live != nil && len(live.APIs) > 0 {
+		if live := c.entry.Live; name == c.entry.Name && live != nil && len(live.APIs) > 0 {
 			builtIn = slices.Sorted(slices.Values(live.APIs))
 		}
-		c.sets[cluster] = &apiSet{builtIn: builtIn, providers: map[string][]objectKey{}}
+		c.sets[name] = &apiSet{builtIn: builtIn, providers: map[string][]cluster.ID{}}
 	}
-	return c.sets[cluster]
+	return c.sets[name]
 }
 
-func (s *apiSet) add(provider objectKey, apis []string) {
+func (s *apiSet) add(provider cluster.ID, apis []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, api := range apis {
@@ -51,7 +52,7 @@ func (s *apiSet) add(provider objectKey, apis []string) {
 // answers that further CRDs would change.
 type apiView struct {
 	set     *apiSet
-	release objectKey
+	release cluster.ID
 	missed  []string
 	listed  int
 }
@@ -84,7 +85,7 @@ func (v *apiView) stale() bool {
 
 func (v *apiView) serves(api string) bool {
 	_, builtIn := slices.BinarySearch(v.set.builtIn, api)
-	return builtIn || slices.ContainsFunc(v.set.providers[api], func(provider objectKey) bool { return provider != v.release })
+	return builtIn || slices.ContainsFunc(v.set.providers[api], func(provider cluster.ID) bool { return provider != v.release })
 }
 
 func (v *apiView) list() []string {

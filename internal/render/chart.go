@@ -48,7 +48,7 @@ func (c chartPicker) pick(ctx context.Context, spec helmv2.HelmReleaseSpec) erro
 		return &manifest.Failure{Path: model.PathOf("spec"), Unchecked: c.in.entry.Fragment, Message: "it needs either spec.chart or spec.chartRef"}
 	case spec.Chart != nil:
 		err = c.fromSpec(ctx, c.in.object, model.PathOf("spec", "chart", "spec"))
-	case ref.key.kind == "HelmChart":
+	case ref.key.Kind == "HelmChart":
 		err = c.fromHelmChart(ctx, ref)
 	default:
 		err = c.fromArtifact(ctx, ref)
@@ -93,7 +93,7 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 	if len(c.request.ValuesFiles) > 0 {
 		c.request.VersionSuffix = "1" // Flux appends the HelmChart's generation, which Git cannot tell.
 	}
-	if _, mapped := c.in.repo.Folders[ref.key.ref().ID()]; ref.key.kind == "HelmRepository" && !mapped {
+	if _, mapped := c.in.repo.Folders[ref.key.Ref().ID()]; ref.key.Kind == "HelmRepository" && !mapped {
 		if chart.Wanted = cmp.Or(model.Text(spec, "version"), "*"); model.Field(spec, "version") != nil {
 			chart.PickedAt.Path = at.With("version")
 		}
@@ -107,7 +107,7 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 		chart.Floating = !isExactVersion(chart.Wanted)
 		return c.fromRepository(ctx, ref)
 	}
-	if strings.HasPrefix(name, "/") && ref.key.kind != "HelmRepository" {
+	if strings.HasPrefix(name, "/") && ref.key.Kind != "HelmRepository" {
 		failure := &manifest.Failure{Message: "source-controller refuses a chart's path that starts with a slash", Help: "write ." + name}
 		return failure.At(holder, at.With("chart")...)
 	}
@@ -124,7 +124,7 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 		// The revision is that of a commit to come. This stands in for it, and changes with the chart.
 		c.request.VersionSuffix = strings.TrimSuffix(c.request.Chart.Digest[:suffixLength]+"."+c.request.VersionSuffix, ".")
 	}
-	if ref.key.kind == "HelmRepository" {
+	if ref.key.Kind == "HelmRepository" {
 		return nil
 	}
 	return c.readValuesFiles(files, c.request.ValuesFiles)
@@ -219,7 +219,7 @@ func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
 func (c chartPicker) fromArtifact(ctx context.Context, ref reference) error {
 	var digest string
 	var err error
-	if _, mapped := c.in.repo.Folders[ref.key.ref().ID()]; ref.key.kind == "OCIRepository" && !mapped {
+	if _, mapped := c.in.repo.Folders[ref.key.Ref().ID()]; ref.key.Kind == "OCIRepository" && !mapped {
 		digest, err = c.fromRegistry(ctx, ref)
 	} else if c.request.Chart, err = c.chartAtTop(ctx, ref); err == nil {
 		digest = c.request.Chart.Digest
@@ -279,7 +279,7 @@ func (c chartPicker) chartAtTop(ctx context.Context, ref reference) (*helm.Chart
 	if err != nil {
 		return nil, err
 	}
-	if _, mapped := c.in.repo.Folders[ref.key.ref().ID()]; !mapped {
+	if _, mapped := c.in.repo.Folders[ref.key.Ref().ID()]; !mapped {
 		return c.chartInPackage(ctx, ref, files, entries)
 	}
 	// A folder of the config stands for the packaged chart, so it may be the chart or hold it.
@@ -295,7 +295,7 @@ func (c chartPicker) chartAtTop(ctx context.Context, ref reference) (*helm.Chart
 func (c chartPicker) chartInPackage(ctx context.Context, ref reference, files *artifact.Artifact, top []tree.Entry) (*helm.Chart, error) {
 	if at := slices.IndexFunc(top, func(entry tree.Entry) bool { return !entry.IsDir }); at >= 0 {
 		failure := &manifest.Failure{
-			Message: fmt.Sprintf("helm-controller loads %s as a packaged chart, which may not have %s at its top", ref.key.ref(), top[at].Name),
+			Message: fmt.Sprintf("helm-controller loads %s as a packaged chart, which may not have %s at its top", ref.key.Ref(), top[at].Name),
 			Help:    "put the chart's files in one folder of the artifact, as with `to: \"@artifact/chart/\"`",
 		}
 		return nil, failure.At(ref.holder, ref.path.With("name")...)

@@ -59,7 +59,7 @@ func (a arguments) gates() map[string]bool {
 // argumentsOf reads a controller's flags from its Deployment, and from a FluxInstance.
 func (s *state) argumentsOf(controller string, in *draft) arguments {
 	found, known := arguments{}, false
-	for _, deployment := range in.byKind["Deployment"] {
+	for _, deployment := range in.OfKind("apps", "Deployment") {
 		if deployment.Name == controller {
 			found.read(model.List(deployment.Manifest, "spec", "template", "spec", "containers"))
 			known = true
@@ -117,16 +117,16 @@ func denied(owner *model.Object, gitBases []*manifest.Failure, controllers map[s
 	}
 	flags, source := controllers[controller], sourceKey(owner, at)
 	var failures []ownerFailure
-	if flags.isOn("no-cross-namespace-refs") && source.namespace != owner.Namespace && !model.IsUnknown(source.namespace+owner.Namespace) {
+	if flags.isOn("no-cross-namespace-refs") && source.Namespace != owner.Namespace && !model.IsUnknown(source.Namespace+owner.Namespace) {
 		failures = append(failures, ownerFailure{key: "cross-namespace", err: &manifest.Failure{
 			Path:    at.With("namespace"),
-			Message: fmt.Sprintf("%s is in another namespace, and %s runs with --no-cross-namespace-refs", source.ref(), controller),
+			Message: fmt.Sprintf("%s is in another namespace, and %s runs with --no-cross-namespace-refs", source.Ref(), controller),
 			Help:    "declare the source in " + owner.Namespace,
 		}})
 	}
 	// A shard is a Deployment of another name, with flags of its own.
 	sharded := model.Field(owner.Manifest, "metadata", "labels", "sharding.fluxcd.io/key") != nil
-	if on, set := flags.gates()["ExternalArtifact"]; source.kind == "ExternalArtifact" && flags != nil && !on && !sharded &&
+	if on, set := flags.gates()["ExternalArtifact"]; source.Kind == "ExternalArtifact" && flags != nil && !on && !sharded &&
 		(set || !model.IsUnknown(strings.Join(flags["feature-gates"], ","))) {
 		failures = append(failures, ownerFailure{key: "gate", err: &manifest.Failure{
 			Path:    at.With("kind"),

@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -11,18 +10,9 @@ import (
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
-// objectKey is an object's identity in one cluster, whatever its version.
-type objectKey struct{ group, kind, namespace, name string }
-
-func keyOf(ref model.Ref) objectKey { return objectKey{ref.Group(), ref.Kind, ref.Namespace, ref.Name} }
-
-func (k objectKey) ref() model.Ref {
-	return model.Ref{Kind: k.kind, Namespace: k.namespace, Name: k.name}
-}
-
 type clusterKey struct {
 	cluster string
-	key     objectKey
+	key     cluster.ID
 }
 
 // state is what a pass has rendered.
@@ -37,18 +27,14 @@ type state struct {
 
 func newState(entry *Entry, apis *apiCatalog) *state {
 	s := &state{entry: entry, apis: apis}
-	hub := s.ensure(entry.Name, nil)
-	hub.cluster.Externals, hub.cluster.Live = entry.Externals, entry.Live
-	for _, external := range entry.Externals {
-		hub.remember(external)
-	}
+	s.ensure(entry.Name, nil)
 	return s
 }
 
 func (s *state) hub() *draft { return s.drafts[0] }
 
 func (s *state) named(name string) *draft {
-	if at := slices.IndexFunc(s.drafts, func(d *draft) bool { return d.cluster.Name == name }); at >= 0 {
+	if at := slices.IndexFunc(s.drafts, func(d *draft) bool { return d.Cluster.Name == name }); at >= 0 {
 		return s.drafts[at]
 	}
 	return nil
@@ -59,14 +45,16 @@ func (s *state) ensure(name string, hub *draft) *draft {
 	if known := s.named(name); known != nil {
 		return known
 	}
-	d := &draft{
-		index: map[objectKey]*model.Object{}, byKind: map[string][]*model.Object{}, owners: map[objectKey]*model.Owner{}, apis: s.apis.of(name),
-		cluster: &model.Cluster{Name: name, Path: s.entry.Path, Kube: s.entry.Kube, Fragment: s.entry.Fragment, Remote: hub != nil, Tables: s.entry.Tables},
-	}
+	entry := s.entry
+	started := &model.Cluster{Name: name, Path: entry.Path, Kube: entry.Kube, Fragment: entry.Fragment, Tables: entry.Tables}
 	if hub != nil {
-		d.cluster.Hub = hub.cluster
+		started.Remote, started.Hub = true, hub.Cluster
 	} else {
-		d.cluster.Bootstrapped = s.entry.Bootstrapped
+		started.Bootstrapped, started.Externals, started.Live = entry.Bootstrapped, entry.Externals, entry.Live
+	}
+	d := &draft{Index: cluster.New(started), owners: map[cluster.ID]*model.Owner{}, apis: s.apis.of(name)}
+	for _, crd := range d.CRDs() {
+		d.apis.add(cluster.ID{}, manifest.ServedAPIs(crd.Manifest))
 	}
 	s.drafts = append(s.drafts, d)
 	return d
@@ -74,7 +62,7 @@ func (s *state) ensure(name string, hub *draft) *draft {
 
 // instance is the cluster's FluxInstance, or nil.
 func (s *state) instance() *model.Object {
-	if found := s.hub().byKind["FluxInstance"]; len(found) > 0 {
+	if found := s.hub().OfKind(model.OperatorGroup, "FluxInstance"); len(found) > 0 {
 		return found[0]
 	}
 	if declared := s.entry.Declared; declared != nil && declared.Kind == "FluxInstance" {
@@ -86,7 +74,7 @@ func (s *state) instance() *model.Object {
 func (s *state) finish() []*model.Cluster {
 	clusters := make([]*model.Cluster, len(s.drafts))
 	for i, d := range s.drafts {
-		d.cluster.Flux = s.flux
+		d.Cluster.Flux = s.flux
 		clusters[i] = d.finish()
 	}
 	hub := clusters[0]
@@ -98,69 +86,35 @@ func (s *state) finish() []*model.Cluster {
 
 // draft is a cluster while it is being rendered.
 type draft struct {
-	cluster *model.Cluster
-	index   map[objectKey]*model.Object
-	byKind  map[string][]*model.Object
+	*cluster.Index
 	// owners are those that this cluster's controllers reconcile. A queued one is nil.
-	owners map[objectKey]*model.Owner
+	owners map[cluster.ID]*model.Owner
 	apis   *apiSet
-	// makers is filled from unindexed only once an input is missing, which few renders meet.
-	makers    *cluster.Index
-	unindexed []*model.Object
-	indexing  sync.Mutex
 }
 
 func (d *draft) add(object *model.Object) {
-	d.cluster.Objects = append(d.cluster.Objects, object)
-	d.remember(object)
-}
-
-// remember makes an object available to others. What Git holds wins over an external.
-func (d *draft) remember(object *model.Object) {
-	key := keyOf(object.Ref)
-	if earlier := d.index[key]; earlier == nil || earlier.Owner == nil {
-		d.index[key] = object
-	}
-	d.byKind[object.Kind], d.unindexed = append(d.byKind[object.Kind], object), append(d.unindexed, object)
-	if object.Is("apiextensions.k8s.io", "CustomResourceDefinition") {
-		var provider objectKey
-		if object.Owner != nil {
-			provider = keyOf(object.Owner.Ref)
-		}
-		d.apis.add(provider, manifest.ServedAPIs(object.Manifest))
+	d.Add(object)
+	if cluster.IsCRD(object.Ref) {
+		d.apis.add(cluster.IDOf(object.Owner.Ref), manifest.ServedAPIs(object.Manifest))
 	}
 }
 
 // find lists the objects that may be the one of a key, the likeliest first.
-func (d *draft) find(key objectKey) []*model.Object {
-	if object := d.index[key]; object != nil {
+func (d *draft) find(key cluster.ID) []*model.Object {
+	if object := d.Get(key); object != nil {
 		return []*model.Object{object}
 	}
-	if !d.cluster.Fragment {
+	if !d.Cluster.Fragment {
 		return nil
 	}
 	// A fragment gets its namespaces from an overlay that is not there.
-	return slices.DeleteFunc(slices.Clone(d.byKind[key.kind]), func(o *model.Object) bool { return o.Name != key.name })
-}
-
-// made looks an object up with what controllers make.
-func (d *draft) made(key objectKey) cluster.Answer {
-	d.indexing.Lock()
-	defer d.indexing.Unlock()
-	if d.makers == nil {
-		d.makers = cluster.New(&model.Cluster{Tables: d.cluster.Tables})
-	}
-	for _, object := range d.unindexed {
-		d.makers.Add(object)
-	}
-	d.unindexed = nil
-	return d.makers.Lookup(cluster.ID{Group: key.group, Kind: key.kind, Namespace: key.namespace, Name: key.name})
+	return slices.DeleteFunc(slices.Clone(d.OfKind(key.Group, key.Kind)), func(o *model.Object) bool { return o.Name != key.Name })
 }
 
 // makersOf lists the objects from which a controller or a Job would make one.
-func (d *draft) makersOf(key objectKey) []*model.Object {
+func (d *draft) makersOf(key cluster.ID) []*model.Object {
 	var makers []*model.Object
-	for _, provider := range d.made(key).Providers {
+	for _, provider := range d.Lookup(key).Providers {
 		if provider.Made {
 			makers = append(makers, provider.Object)
 		}
@@ -168,34 +122,30 @@ func (d *draft) makersOf(key objectKey) []*model.Object {
 	return makers
 }
 
-// ofKind lists the objects of a kind in a namespace.
-func (d *draft) ofKind(kind, namespace string) []*model.Object {
-	return slices.DeleteFunc(slices.Clone(d.byKind[kind]), func(o *model.Object) bool { return o.Namespace != namespace })
+func (d *draft) ofKindIn(group, kind, namespace string) []*model.Object {
+	return slices.DeleteFunc(slices.Clone(d.OfKind(group, kind)), func(o *model.Object) bool { return o.Namespace != namespace })
 }
 
+// finish gives each object its final namespace and key, and indexes it under them for the later stages.
 func (d *draft) finish() *model.Cluster {
-	clusterScoped := map[[2]string]bool{}
-	for _, crd := range d.byKind["CustomResourceDefinition"] {
-		spec := model.Map(crd.Manifest, "spec")
-		clusterScoped[[2]string{model.Text(spec, "group"), model.Text(spec, "names", "kind")}] = model.Text(spec, "scope") == "Cluster"
-	}
-	d.cluster.CRDCount = len(clusterScoped)
+	d.Cluster.CRDCount = d.DefinedKinds()
 	taken := map[string]int{}
-	for _, object := range slices.Concat(d.cluster.Objects, d.cluster.Externals) {
+	for _, object := range slices.Concat(d.Cluster.Objects, d.Cluster.Externals) {
 		// The API server drops the namespace that kustomize stamps on kinds that it does not know.
-		builtIn, _ := kube.Scope(object.Group(), object.Kind)
-		if builtIn || clusterScoped[[2]string{object.Group(), object.Kind}] {
-			if object.Namespace = ""; object.Template != "" {
+		if clusterScoped, _ := d.DeclaredScope(cluster.IDOf(object.Ref).GroupKind()); clusterScoped {
+			object.Namespace = ""
+			if object.Template != "" {
 				object.Manifest = withoutDefaultNamespace(object)
 			}
 		}
-		if taken[object.ID()]++; taken[object.ID()] == 1 {
-			object.Key = object.ID()
-		} else {
-			object.Key = fmt.Sprintf("%s#%d", object.ID(), taken[object.ID()])
+		object.Key = object.ID()
+		taken[object.Key]++
+		if copies := taken[object.Key]; copies > 1 {
+			object.Key = fmt.Sprintf("%s#%d", object.Key, copies)
 		}
 	}
-	return d.cluster
+	d.Cluster.Index = cluster.New(d.Cluster)
+	return d.Cluster
 }
 
 // withoutDefaultNamespace takes back the release's namespace from a custom resource whose CRD has

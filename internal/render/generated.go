@@ -31,7 +31,7 @@ var capture = regexp.MustCompile(`\{[A-Za-z_]\w*\}`)
 // generated builds an ExternalArtifact from the ArtifactGenerator that makes it.
 func (s sourceReader) generated(ctx context.Context, ref reference) (*artifact.Artifact, error) {
 	generators, err := s.in.ask(waitForSource, func(d *draft) []*model.Object {
-		return slices.DeleteFunc(d.ofKind("ArtifactGenerator", ref.key.namespace), func(o *model.Object) bool { return !mayGenerate(o, ref.key.name) })
+		return slices.DeleteFunc(d.ofKindIn("source.extensions.fluxcd.io", "ArtifactGenerator", ref.key.Namespace), func(o *model.Object) bool { return !mayGenerate(o, ref.key.Name) })
 	})
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (s sourceReader) generate(ctx context.Context, generator *model.Object, ref
 	}
 	for _, match := range matches {
 		for i, made := range spec.Artifacts {
-			if strings.ToLower(match.Replace(made.Name)) != ref.key.name {
+			if strings.ToLower(match.Replace(made.Name)) != ref.key.Name {
 				continue
 			}
 			operations := slices.Clone(made.Copy)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
@@ -143,7 +144,7 @@ func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kusto
 	object.Manifest = withOwnerMetadata(in, fields, spec.CommonMetadata)
 	object.Ref, object.LostMetadata = model.RefOf(object.Manifest), manifest.LostMetadata(fields, object.Manifest)
 	if object.StableName = object.Name; item.Generated {
-		object.StableName = generatorHash.ReplaceAllString(object.Name, "")
+		object.StableName = cluster.WithoutHash(object.Name)
 	}
 	if object.Encrypted {
 		fillEncrypted(object, in.entry.Externals)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
@@ -20,7 +21,7 @@ func addLookedUp(in *lookup, out *result, request *helm.Request, missed []model.
 		if ref.Name == "" || slices.Contains(missed[:i], ref) {
 			continue
 		}
-		key := keyOf(ref)
+		key := cluster.IDOf(ref)
 		found, err := in.ask(waitForAll, func(d *draft) []*model.Object {
 			return slices.DeleteFunc(slices.Concat(d.find(key), d.makersOf(key)), isOwn)
 		})
@@ -29,7 +30,7 @@ func addLookedUp(in *lookup, out *result, request *helm.Request, missed []model.
 			return false, err
 		case len(found) == 0:
 			continue
-		case keyOf(found[0].Ref) == key:
+		case cluster.IDOf(found[0].Ref) == key:
 			out.inherit(found[0])
 			if ref.Is("", "Secret") {
 				out.owner.Secrets = append(out.owner.Secrets, secret.Data(found[0].Manifest)...)

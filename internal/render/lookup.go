@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/schedule"
@@ -39,7 +40,7 @@ type lookup struct {
 
 	assumptions []assumption
 	// wentWithout are the ConfigMaps and Secrets that the owner needs, and that were not there.
-	wentWithout []objectKey
+	wentWithout []cluster.ID
 }
 
 // ask answers a question about the owner's own cluster. While there is no answer it gives
@@ -52,12 +53,12 @@ func (l *lookup) ask(patience urgency, question func(*draft) []*model.Object) ([
 }
 
 // assume answers at once. It takes the previous pass's answer where that knows more.
-func (l *lookup) assume(cluster string, question func(*draft) []*model.Object) []*model.Object {
+func (l *lookup) assume(name string, question func(*draft) []*model.Object) []*model.Object {
 	in := func(s *state) []*model.Object {
-		if s == nil || s.named(cluster) == nil {
+		if s == nil || s.named(name) == nil {
 			return nil
 		}
-		return question(s.named(cluster))
+		return question(s.named(name))
 	}
 	answer := in(l.now)
 	if earlier := in(l.earlier); len(earlier) > len(answer) {
@@ -68,7 +69,7 @@ func (l *lookup) assume(cluster string, question func(*draft) []*model.Object) [
 }
 
 // find looks one object up, and gives nil if Git does not hold it.
-func (l *lookup) find(patience urgency, key objectKey) (*model.Object, error) {
+func (l *lookup) find(patience urgency, key cluster.ID) (*model.Object, error) {
 	found, err := l.ask(patience, func(d *draft) []*model.Object { return d.find(key) })
 	if len(found) == 0 {
 		return nil, err
@@ -85,7 +86,7 @@ func (l *lookup) flux() model.Flux {
 
 // apis gives what the cluster in which a release lands serves.
 func (l *lookup) apis() *apiView {
-	view := &apiView{set: l.now.apis.of(l.target()), release: keyOf(l.object.Ref)}
+	view := &apiView{set: l.now.apis.of(l.target()), release: cluster.IDOf(l.object.Ref)}
 	l.assumptions = append(l.assumptions, func(*state) bool { return !view.stale() })
 	return view
 }

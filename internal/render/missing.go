@@ -3,9 +3,7 @@ package render
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
@@ -15,24 +13,24 @@ import (
 // missingSource is a reference to a source that Git does not hold. Whether Flux fails too depends
 // on the whole cluster.
 type missingSource struct {
-	key    objectKey
+	key    cluster.ID
 	holder *model.Object
 	path   model.Path
 }
 
-func (m *missingSource) Error() string { return m.key.ref().String() + " does not exist" }
+func (m *missingSource) Error() string { return m.key.Ref().String() + " does not exist" }
 
 func (p *pass) explain(missing *missingSource, home *draft) error {
 	failure := &manifest.Failure{Message: "its source " + missing.Error(), Help: "declare the source, or correct the reference"}
 	var names, namespaces []string
-	for _, other := range home.byKind[missing.key.kind] {
-		if other.Name == missing.key.name {
+	for _, other := range home.OfKind(missing.key.Group, missing.key.Kind) {
+		if other.Name == missing.key.Name {
 			namespaces = append(namespaces, other.Namespace)
-		} else if other.Namespace == missing.key.namespace {
+		} else if other.Namespace == missing.key.Namespace {
 			names = append(names, other.Name)
 		}
 	}
-	nearest := model.Nearest(missing.key.name, names)
+	nearest := model.Nearest(missing.key.Name, names)
 	if namespaces != nil {
 		failure.Message += "; there is one of that name in " + model.Listed(namespaces)
 		failure.Help = "set the reference's namespace to " + namespaces[0]
@@ -40,53 +38,53 @@ func (p *pass) explain(missing *missingSource, home *draft) error {
 		failure.Help = "did you mean " + nearest + "?"
 	}
 	// Whatever made a root that Git does not hold may have made sources too.
-	madeOutside := home.cluster.Fragment || home.cluster.Remote || p.root.synthetic && namespaces == nil && nearest == ""
-	if madeOutside || p.mayHideSources(home) {
-		failure.Unchecked, failure.Cause = true, "source "+missing.key.ref().ID()
-		failure.Message = "its source " + missing.key.ref().String() + " is not among the rendered objects"
+	madeOutside := home.Cluster.Fragment || home.Cluster.Remote || p.root.synthetic && namespaces == nil && nearest == ""
+	if madeOutside || p.mayHideSource(home, missing.key) {
+		failure.Unchecked, failure.Cause = true, "source "+missing.key.Ref().ID()
+		failure.Message = "its source " + missing.key.Ref().String() + " is not among the rendered objects"
 		failure.Help = "list a copy of the source under the cluster's `externals` in .gitlint.yaml, or map it to a folder under `sources`"
 	}
 	return failure.At(missing.holder, missing.path...)
 }
 
-// mayHideSources reports whether something that was not rendered could declare a source.
-func (p *pass) mayHideSources(home *draft) bool {
+// mayHideSource reports whether something that was not rendered could declare a source. An owner that
+// lacks its own source applies nothing.
+func (p *pass) mayHideSource(home *draft, source cluster.ID) bool {
+	anywhere := cluster.ID{Group: source.Group, Kind: source.Kind, Namespace: cluster.Any}
+	lacksSource := func(f ownerFailure) bool { return errors.As(f.err, new(*missingSource)) }
 	return slices.ContainsFunc(p.done, func(other finished) bool {
-		lacksSource := slices.ContainsFunc(other.result.failures, func(f ownerFailure) bool { return errors.As(f.err, new(*missingSource)) })
-		if other.owner.Rendered || lacksSource || other.target != home {
-			return false
-		}
-		return other.owner.Release == nil || strings.Contains(other.owner.Name+other.owner.Release.Chart.Name, "flux")
+		return other.target == home && cluster.MayHide(other.owner, anywhere) && !cluster.SeldomMakes(other.owner, anywhere) &&
+			!slices.ContainsFunc(other.result.failures, lacksSource)
 	})
 }
 
-var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
-
 // nearMiss explains a missing ConfigMap or Secret that Git holds under almost that identity.
-func (d *draft) nearMiss(key objectKey) *manifest.Failure {
-	if made := d.made(key); len(made.Providers)+len(made.Possible) > 0 {
+func (d *draft) nearMiss(key cluster.ID) *manifest.Failure {
+	if made := d.Lookup(key); len(made.Providers)+len(made.Possible) > 0 {
 		return nil
 	}
 	var namespaces []string
-	for _, other := range d.byKind[key.kind] {
+	for _, other := range d.OfKind(key.Group, key.Kind) {
 		switch {
 		case other.Owner == nil:
-		case other.Namespace == key.namespace && generatorHash.ReplaceAllString(other.Name, "") == key.name:
+		case other.Namespace == key.Namespace && cluster.WithoutHash(other.Name) == key.Name:
 			return &manifest.Failure{
-				Message: fmt.Sprintf("%s does not exist, because its generator names it %s", key.ref(), other.Name),
+				Message: fmt.Sprintf("%s does not exist, because its generator names it %s", key.Ref(), other.Name),
 				Help:    "set disableNameSuffixHash on the generator, or add a nameReference for this field under `configurations`",
 			}
-		case other.Name == key.name:
+		case other.Name == key.Name:
 			namespaces = append(namespaces, other.Namespace)
 		}
 	}
 	// A name that several namespaces have is a convention, and a further one may be made elsewhere.
-	if len(namespaces) != 1 || d.cluster.Fragment || slices.ContainsFunc(d.cluster.Owners, func(o *model.Owner) bool { return !o.Rendered && o.Release == nil }) {
+	hiders := d.Hiders(cluster.ID{Kind: key.Kind, Namespace: cluster.Any})
+	hidden := slices.ContainsFunc(hiders, func(hider *model.Owner) bool { return hider.Release == nil })
+	if len(namespaces) != 1 || d.Cluster.Fragment || hidden {
 		return nil
 	}
 	return &manifest.Failure{
-		Message: fmt.Sprintf("%s does not exist; there is one of that name in %s, which Flux does not read", key.ref(), namespaces[0]),
-		Help:    "put it in " + key.namespace + "; if it is made outside Git, list a stand-in under the cluster's `externals` in .gitlint.yaml",
+		Message: fmt.Sprintf("%s does not exist; there is one of that name in %s, which Flux does not read", key.Ref(), namespaces[0]),
+		Help:    "put it in " + key.Namespace + "; if it is made outside Git, list a stand-in under the cluster's `externals` in .gitlint.yaml",
 	}
 }
 
@@ -101,7 +99,7 @@ type input struct {
 
 // readInput finds an entry of valuesFrom or substituteFrom, which lies at the given field.
 func readInput(in *lookup, out *result, kind, name string, optional bool, at model.Path) (input, error) {
-	key := objectKey{kind: kind, namespace: in.object.Namespace, name: name}
+	key := cluster.ID{Kind: kind, Namespace: in.object.Namespace, Name: name}
 	if kind != "ConfigMap" && kind != "Secret" {
 		return input{}, &manifest.Failure{Path: at.With("kind"), Message: fmt.Sprintf("the kind must be ConfigMap or Secret, not %q", kind)}
 	}

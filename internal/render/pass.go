@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/schedule"
 )
@@ -124,19 +125,19 @@ func (p *pass) render(ctx context.Context, j job, earlier *state, urgency urgenc
 func (p *pass) accept(j job, r *result) []job {
 	owner, home := j.identity.publish(r), p.now.named(j.home)
 	target := p.now.ensure(targetName(j.home, j.object), home)
-	target.cluster.Owners = append(target.cluster.Owners, owner)
-	home.owners[keyOf(owner.Ref)] = owner
+	target.Cluster.Owners = append(target.Cluster.Owners, owner)
+	home.owners[cluster.IDOf(owner.Ref)] = owner
 	p.done = append(p.done, finished{home: j.home, owner: owner, target: target, result: r})
 	var following []job
 	for _, object := range owner.Objects {
 		target.add(object)
-		key := keyOf(object.Ref)
+		key := cluster.IDOf(object.Ref)
 		// Where the declared root has another path than the cluster's folder, Flux follows that too.
 		if known, queued := target.owners[key]; queued && (known == nil || !known.Synthetic) || !isOwner(object) {
 			continue
 		}
 		target.owners[key] = nil
-		following = append(following, job{object: object, identity: p.walk.identityOf(target.cluster.Name, object.Ref), home: target.cluster.Name, depth: j.depth + 1})
+		following = append(following, job{object: object, identity: p.walk.identityOf(target.Cluster.Name, object.Ref), home: target.Cluster.Name, depth: j.depth + 1})
 	}
 	p.queued += len(following)
 	return following
@@ -161,7 +162,7 @@ func (p *pass) finish() *Result {
 	controllers := map[string]map[string]arguments{}
 	for _, done := range p.done {
 		for i, dependency := range done.owner.DependsOn {
-			done.owner.DependsOn[i].Found = p.now.named(done.home).owners[keyOf(dependency.Ref)]
+			done.owner.DependsOn[i].Found = p.now.named(done.home).owners[cluster.IDOf(dependency.Ref)]
 		}
 		if controllers[done.home] == nil {
 			home := p.now.named(done.home)
@@ -170,7 +171,7 @@ func (p *pass) finish() *Result {
 		if !p.walk.entry.Fragment {
 			done.result.failures = append(done.result.failures, denied(done.owner.Object, done.result.gitBases, controllers[done.home])...)
 		}
-		done.target.cluster.Gaps = append(done.target.cluster.Gaps, p.gapsOf(done)...)
+		done.target.Cluster.Gaps = append(done.target.Cluster.Gaps, p.gapsOf(done)...)
 	}
 	return &Result{Clusters: p.now.finish(), Rerenderer: &rerenderer{renderer: p.walk.renderer, recipes: recipes}}
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/resourceset"
@@ -84,8 +84,8 @@ func inputProviders(in *lookup, out *result, spec resourceSetSpec) ([]resourcese
 			return nil, &manifest.Failure{Path: model.Path{"spec", "inputsFrom", i}, Message: "the selector is not valid: " + err.Error()}
 		}
 		found, err := in.ask(waitForSource, func(d *draft) []*model.Object {
-			return slices.DeleteFunc(d.ofKind("ResourceSetInputProvider", in.object.Namespace), func(o *model.Object) bool {
-				return o.Name != from.Name && !selector.Matches(labelsOf(o))
+			return slices.DeleteFunc(d.ofKindIn(model.OperatorGroup, "ResourceSetInputProvider", in.object.Namespace), func(o *model.Object) bool {
+				return o.Name != from.Name && !selector.Matches(cluster.Labels(o))
 			})
 		})
 		if err != nil {
@@ -130,14 +130,6 @@ func inputSets(provider *model.Object) []map[string]any {
 		sets = append(sets, set)
 	}
 	return sets
-}
-
-func labelsOf(object *model.Object) labels.Set {
-	set := labels.Set{}
-	for name, value := range model.Map(object.Manifest, "metadata", "labels") {
-		set[name] = model.Text(value)
-	}
-	return set
 }
 
 // withStandIns drops each provider for which the config lists an external of the same name.

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
@@ -21,7 +22,7 @@ type result struct {
 	gitBases []*manifest.Failure
 
 	assumptions []assumption
-	wentWithout []objectKey
+	wentWithout []cluster.ID
 	// holds is true once a finished pass has borne out the assumptions.
 	holds bool
 

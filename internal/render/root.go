@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -26,12 +27,12 @@ type rootFacts struct {
 	// synthetic is true where Git does not hold the root, and gitlint has made it up.
 	synthetic bool
 	// homes are the sources that mean the work tree, whatever they say.
-	homes []objectKey
+	homes []cluster.ID
 	// syncURL and syncBranch are those of a FluxInstance that follows a Git repository.
 	syncURL, syncBranch string
 }
 
-func (r rootFacts) isHome(key objectKey) bool { return slices.Contains(r.homes, key) }
+func (r rootFacts) isHome(key cluster.ID) bool { return slices.Contains(r.homes, key) }
 
 // renderRoot renders the entry's own folder, and returns the owners in it.
 func (p *pass) renderRoot(ctx context.Context) ([]job, error) {
@@ -72,7 +73,7 @@ func (p *pass) bootstrap(ctx context.Context) (*result, error) {
 	var last *result
 	synthetic := madeUp
 	settled, err := schedule.Settle(maxRootRounds, func() (bool, error) {
-		p.root.synthetic, p.root.homes = synthetic, []objectKey{sourceKey(object, model.PathOf("spec", "sourceRef"))}
+		p.root.synthetic, p.root.homes = synthetic, []cluster.ID{sourceKey(object, model.PathOf("spec", "sourceRef"))}
 		next, err := p.render(ctx, p.rootJob(object), earlier, waitForNothing)
 		if err != nil {
 			return false, err
@@ -89,7 +90,7 @@ func (p *pass) bootstrap(ctx context.Context) (*result, error) {
 			// The root's own source and variables may lie in its output.
 			earlier = newState(&w.entry, w.apis)
 			for _, made := range last.owner.Objects {
-				earlier.hub().remember(made)
+				earlier.hub().add(made)
 			}
 		}
 		return false, nil
@@ -121,11 +122,11 @@ func (e *Entry) selfAmong(objects []*model.Object, current *model.Object, synthe
 		if !isKustomization(object.Ref) {
 			continue
 		}
-		if !synthetic && keyOf(object.Ref) == keyOf(current.Ref) {
+		if !synthetic && cluster.IDOf(object.Ref) == cluster.IDOf(current.Ref) {
 			return object
 		}
 		ownPath := path.Join(e.Base, tree.Clean(withOwnVariables(object)))
-		if synthetic && model.IsUnknown(ownPath) && keyOf(object.Ref) == keyOf(current.Ref) {
+		if synthetic && model.IsUnknown(ownPath) && cluster.IDOf(object.Ref) == cluster.IDOf(current.Ref) {
 			return object
 		}
 		// Any tenant's Kustomization may have the path "./".
@@ -208,17 +209,17 @@ func (e *Entry) anchor(repo tree.Tree) string {
 // guessHomes finds the source of a root that Git does not hold, where it is not called flux-system:
 // the one whose paths lie in this repository.
 func (p *pass) guessHomes(objects []*model.Object) {
-	votes := map[objectKey]int{}
+	votes := map[cluster.ID]int{}
 	for _, object := range objects {
 		if !isKustomization(object.Ref) {
 			continue
 		}
 		key, dir := sourceKey(object, model.PathOf("spec", "sourceRef")), tree.Clean(model.Text(object.Manifest, "spec", "path"))
-		if key.name == fluxNamespace || key == p.root.homes[0] {
+		if key.Name == fluxNamespace || key == p.root.homes[0] {
 			p.root.homes = append(p.root.homes, key)
 			return
 		}
-		if dir != "." && key.kind != "ExternalArtifact" && !isPinned(p.now.hub().index[key]) {
+		if dir != "." && key.Kind != "ExternalArtifact" && !isPinned(p.now.hub().Get(key)) {
 			if inRepository(p.walk.repo, &p.walk.entry, dir) {
 				votes[key]++
 			} else {
@@ -226,7 +227,7 @@ func (p *pass) guessHomes(objects []*model.Object) {
 			}
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(votes), func(a, b objectKey) int { return strings.Compare(a.ref().ID(), b.ref().ID()) }) {
+	for _, key := range slices.SortedFunc(maps.Keys(votes), func(a, b cluster.ID) int { return strings.Compare(a.Ref().ID(), b.Ref().ID()) }) {
 		if votes[key] > 0 {
 			p.root.homes = append(p.root.homes, key)
 		}

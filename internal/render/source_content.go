@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -41,7 +42,7 @@ func (s sourceReader) packaged(ctx context.Context, files *artifact.Artifact, id
 	}
 	for i, include := range model.List(spec, "include") {
 		name := model.Text(include, "repository", "name")
-		inner := reference{key: objectKey{model.SourceGroup, "GitRepository", object.Namespace, name}, holder: object, path: model.Path{"spec", "include", i, "repository"}, depth: ref.depth + 1}
+		inner := reference{key: cluster.ID{Group: model.SourceGroup, Kind: "GitRepository", Namespace: object.Namespace, Name: name}, holder: object, path: model.Path{"spec", "include", i, "repository"}, depth: ref.depth + 1}
 		other, err := s.artifact(ctx, inner)
 		if err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -30,7 +31,7 @@ type sourceReader struct {
 
 // reference is a field that names a source.
 type reference struct {
-	key    objectKey
+	key    cluster.ID
 	holder *model.Object
 	path   model.Path
 	// wanted is the path that will be read from the source, if there is one.
@@ -38,9 +39,12 @@ type reference struct {
 	depth  int
 }
 
-func sourceKey(holder *model.Object, at model.Path) objectKey {
+func sourceKey(holder *model.Object, at model.Path) cluster.ID {
 	fields, _ := at.Get(holder.Manifest)
-	return objectKey{model.SourceGroup, model.Text(fields, "kind"), cmp.Or(model.Text(fields, "namespace"), holder.Namespace), model.Text(fields, "name")}
+	return cluster.ID{
+		Group: model.SourceGroup, Kind: model.Text(fields, "kind"),
+		Namespace: cmp.Or(model.Text(fields, "namespace"), holder.Namespace), Name: model.Text(fields, "name"),
+	}
 }
 
 func referenceAt(holder *model.Object, at model.Path) reference {
@@ -56,7 +60,7 @@ func (s sourceReader) open(ctx context.Context, holder *model.Object, at model.P
 
 // declaration finds a source, and gives nil where Git does not hold it.
 func (s sourceReader) declaration(ref reference) (*model.Object, error) {
-	if ref.key.name == "" || ref.key.kind == "" {
+	if ref.key.Name == "" || ref.key.Kind == "" {
 		failure := &manifest.Failure{Unchecked: s.in.entry.Fragment, Message: ref.path.String() + " needs a kind and a name"}
 		return nil, failure.At(ref.holder, ref.path...)
 	}
@@ -64,7 +68,7 @@ func (s sourceReader) declaration(ref reference) (*model.Object, error) {
 		return nil, err
 	}
 	patience := waitForSource
-	if _, mapped := s.in.repo.Folders[ref.key.ref().ID()]; mapped || s.in.root.isHome(ref.key) {
+	if _, mapped := s.in.repo.Folders[ref.key.Ref().ID()]; mapped || s.in.root.isHome(ref.key) {
 		patience = neverWait // It is known without its declaration.
 	}
 	object, err := s.in.find(patience, ref.key)
@@ -85,8 +89,8 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 	if ref.depth > maxSourceDepth {
 		return nil, (&manifest.Failure{Message: "its sources include each other in a cycle"}).At(ref.holder, ref.path...)
 	}
-	folder, mapped := s.in.repo.Folders[ref.key.ref().ID()]
-	if ref.key.kind == "ExternalArtifact" && !mapped {
+	folder, mapped := s.in.repo.Folders[ref.key.Ref().ID()]
+	if ref.key.Kind == "ExternalArtifact" && !mapped {
 		return s.generated(ctx, ref)
 	}
 	object, err := s.declaration(ref)
@@ -100,7 +104,7 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 	var id string
 	switch {
 	case mapped && folder.Outside != nil:
-		files, id = artifact.Foreign(artifact.InRepository(folder.Outside, folder.Path)), "beside "+ref.key.ref().ID()
+		files, id = artifact.Foreign(artifact.InRepository(folder.Outside, folder.Path)), "beside "+ref.key.Ref().ID()
 	case mapped:
 		files, id = artifact.InRepository(s.in.repo.Tree, folder.Path), "here "+folder.Path
 	case s.in.root.isHome(ref.key) || object == nil && s.isUndeclaredHome(ref):
@@ -124,11 +128,11 @@ func (s sourceReader) workTree() (files *artifact.Artifact, id string) {
 
 // isUndeclaredHome recognises the source that Terraform or an operator made for this repository.
 func (s sourceReader) isUndeclaredHome(ref reference) bool {
-	if !s.in.root.synthetic || ref.key.kind != "GitRepository" && ref.key.kind != "OCIRepository" {
+	if !s.in.root.synthetic || ref.key.Kind != "GitRepository" && ref.key.Kind != "OCIRepository" {
 		return false
 	}
-	return ref.key.name == fluxNamespace && (ref.key.namespace == fluxNamespace || s.in.entry.Fragment) ||
-		ref.key.kind == "GitRepository" && ref.wanted != "" && ref.wanted != "." && inRepository(s.in.repo, s.in.entry, ref.wanted) && len(s.in.now.named(s.in.home).byKind["GitRepository"]) == 0
+	return ref.key.Name == fluxNamespace && (ref.key.Namespace == fluxNamespace || s.in.entry.Fragment) ||
+		ref.key.Kind == "GitRepository" && ref.wanted != "" && ref.wanted != "." && inRepository(s.in.repo, s.in.entry, ref.wanted) && len(s.in.now.named(s.in.home).OfKind(model.SourceGroup, "GitRepository")) == 0
 }
 
 // sourceFailure points at the source where that is at fault, and else at the reference to it.
@@ -247,7 +251,7 @@ func (s sourceReader) isThisRepository(url string) (own bool, homeBranch string,
 	}
 	for _, key := range root.homes {
 		for _, home := range s.in.assume(s.in.entry.Name, func(d *draft) []*model.Object { return d.find(key) }) {
-			if key.kind == "GitRepository" {
+			if key.Kind == "GitRepository" {
 				urls, homeBranch = append(slices.Clip(urls), model.Text(home.Manifest, "spec", "url")), branchOf(model.Map(home.Manifest, "spec", "ref"))
 			}
 		}

@@ -59,7 +59,7 @@ func kubeVersion(entry Entry) model.Version {
 func (s *state) readFlux() model.Flux {
 	flux := model.Flux{Gates: map[string]bool{}, OverrideManagers: map[string][]string{}}
 	var fromImage, fromLabel model.Version
-	for _, deployment := range s.hub().byKind["Deployment"] {
+	for _, deployment := range s.hub().OfKind("apps", "Deployment") {
 		if deployment.Name != helmController && deployment.Name != kustomizeController {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/schedule"
@@ -58,7 +59,7 @@ func (w *walk) review(p *pass) (settled bool) {
 		result, home := done.result, p.now.named(done.home)
 		result.holds = !slices.ContainsFunc(result.assumptions, func(holds assumption) bool { return !holds(p.now) })
 		for _, key := range result.wentWithout {
-			if at := (clusterKey{done.home, key}); home.index[key] == nil {
+			if at := (clusterKey{done.home, key}); home.Get(key) == nil {
 				if w.refused[at] == nil {
 					w.refused[at] = home.nearMiss(key)
 				}
@@ -71,7 +72,7 @@ func (w *walk) review(p *pass) (settled bool) {
 }
 
 func (w *walk) identityOf(home string, ref model.Ref) *identity {
-	at := clusterKey{home, keyOf(ref)}
+	at := clusterKey{home, cluster.IDOf(ref)}
 	if w.owners[at] == nil {
 		w.owners[at] = newIdentity()
 	}

@@ -34,7 +34,7 @@ func NewRevision(rendered *model.Cluster) *Revision {
 	}
 	size := len(rendered.Objects)
 	f := &Revision{
-		Index: cluster.New(rendered), podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
+		Index: cluster.Of(rendered), podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
 		keys: make(map[*model.Object]string, size), byKey: make(map[string]*model.Object, size),
 	}
 	for _, object := range slices.Concat(rendered.Objects, rendered.Externals) {

@@ -5,12 +5,13 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/memo"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // IsCRD reports whether a manifest is a CustomResourceDefinition.
 func IsCRD(fields map[string]any) bool {
-	return model.Text(fields, "kind") == "CustomResourceDefinition" && model.RefOf(fields).Group() == "apiextensions.k8s.io"
+	return cluster.IsCRD(model.RefOf(fields))
 }
 
 // SplitSchemas returns a CRD without its validation schemas, and the schema of each version. Other
@@ -58,7 +59,7 @@ func SchemasOf[T any](store *memo.Store, from memo.Computation[T]) model.SchemaL
 
 // ServedAPIs lists a CRD's "group/version" and "group/version/Kind" entries.
 func ServedAPIs(crd map[string]any) []string {
-	group, kind := model.Text(crd, "spec", "group"), model.Text(crd, "spec", "names", "kind")
+	defined := cluster.DefinedKind(crd)
 	names := []string{model.Text(crd, "spec", "version")}
 	for _, version := range model.List(crd, "spec", "versions") {
 		if model.Field(version, "served") == true {
@@ -68,7 +69,7 @@ func ServedAPIs(crd map[string]any) []string {
 	var apis []string
 	for _, name := range names {
 		if name != "" {
-			apis = append(apis, group+"/"+name, group+"/"+name+"/"+kind)
+			apis = append(apis, defined.Group+"/"+name, defined.Group+"/"+name+"/"+defined.Kind)
 		}
 	}
 	return apis

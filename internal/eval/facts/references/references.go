@@ -103,9 +103,9 @@ func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 	home := here
 	if hub := source.Cluster.Hub; hub != nil {
 		if baseIndex = nil; source.Base != nil && source.Base.Cluster.Hub != nil {
-			baseIndex = cluster.New(source.Base.Cluster.Hub)
+			baseIndex = cluster.Of(source.Base.Cluster.Hub)
 		}
-		home = newResolver(source, cluster.New(hub), baseIndex)
+		home = newResolver(source, cluster.Of(hub), baseIndex)
 	}
 	broken, misspelt := here.namespaces()
 	for _, reference := range here.references {
