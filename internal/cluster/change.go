@@ -207,3 +207,26 @@ func (c *Change) pairByIdentity() map[*model.Object]*model.Object {
 	}
 	return partners
 }
+
+// Named finds a cluster by its name, or returns nil.
+func Named(clusters []*model.Cluster, name string) *model.Cluster {
+	if at := slices.IndexFunc(clusters, func(c *model.Cluster) bool { return c.Name == name }); at >= 0 {
+		return clusters[at]
+	}
+	return nil
+}
+
+// Abandoned gives an empty cluster for each remote one that the hub stops managing, and so prunes.
+// Each list has the hub first.
+func Abandoned(before, after []*model.Cluster) []*model.Cluster {
+	var clusters []*model.Cluster
+	hub := after[0]
+	for _, old := range before {
+		if Named(after, old.Name) == nil {
+			clusters = append(clusters, &model.Cluster{
+				Name: old.Name, Path: hub.Path, Remote: true, Hub: hub, Kube: old.Kube, Flux: old.Flux,
+			})
+		}
+	}
+	return clusters
+}

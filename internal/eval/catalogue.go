@@ -107,16 +107,8 @@ func dataRef(steps ...string) ast.Ref {
 func runRules() ([]rule, error) {
 	rules := []rule{
 		{Rule: model.Rule{
-			Name: model.RenderFailed, Severity: model.Error, Title: "Flux cannot render this",
-			Description: "Bad YAML, a template error, or a missing path, chart version, source or values key.",
-		}},
-		{Rule: model.Rule{
 			Name: model.NotRendered, Severity: model.Error, Title: "gitlint could not check this",
 			Description: "A source is out of reach, or an input passes one of gitlint's limits.",
-		}},
-		{Rule: model.Rule{
-			Name: model.InputUnknown, Severity: model.Warning, Title: "An input is not in Git",
-			Description: "A value is encrypted or made outside Git, so a placeholder stands in for it.",
 		}},
 		{Rule: model.Rule{
 			Name: model.IgnoreUnused, Severity: model.Warning, Title: "A waiver waives nothing",

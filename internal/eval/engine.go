@@ -34,6 +34,9 @@ type Request struct {
 	// Base and BaseRerenderer are nil without a base revision.
 	Base           *model.Cluster
 	BaseRerenderer model.Rerenderer
+	// Root and BaseRoot are nil for a remote cluster. HasBranch is set with BaseRoot.
+	Root, BaseRoot *cluster.Root
+	HasBranch      func(ctx context.Context, branch string) (bool, error)
 	// History may be nil even then.
 	History model.History
 	// Answers is what the API server says to the cluster's objects.
@@ -125,7 +128,8 @@ type Result struct {
 	Unjudged []*model.Object
 }
 
-// Judge runs every rule that is not switched off and whose needs are met.
+// Judge runs every rule that is not switched off and whose needs are met. If one of the user's
+// policies fails, the result still has the built-in rules' verdicts.
 func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 	source := e.source(request)
 	published := facts.Build(source)
@@ -142,17 +146,15 @@ func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	if e.policies != nil {
-		more, err := e.userVerdicts(ctx, request, published, source)
-		if err != nil {
-			return Result{}, err
-		}
+		var more []model.Verdict
+		more, err = e.userVerdicts(ctx, request, published, source)
 		result.Verdicts = append(result.Verdicts, more...)
 	}
 	for i, verdict := range result.Verdicts {
 		result.Verdicts[i].Severity = cmp.Or(request.Rules[verdict.Rule].Severity, verdict.Severity)
 	}
 	slices.SortStableFunc(result.Verdicts, compareVerdicts)
-	return result, nil
+	return result, err
 }
 
 // enabled leaves out the rules that are switched off, or that need what the request lacks.
@@ -168,6 +170,7 @@ func (e *Engine) source(request Request) *facts.Source {
 	source.Rerenderer, source.BaseRerenderer = request.Rerenderer, request.BaseRerenderer
 	source.History = request.History
 	source.Answers = request.Answers
+	source.Root, source.BaseRoot, source.HasBranch = request.Root, request.BaseRoot, request.HasBranch
 	source.Registry = request.Registry
 	rules := slices.Concat(e.shipped, e.own)
 	for _, r := range rules {

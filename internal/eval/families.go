@@ -11,6 +11,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners/listen"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
+	"github.com/gitlint/gitlint/internal/eval/facts/root"
 	"github.com/gitlint/gitlint/internal/eval/facts/server"
 	"github.com/gitlint/gitlint/internal/eval/facts/storage"
 	"github.com/gitlint/gitlint/internal/eval/facts/values"
@@ -25,6 +26,7 @@ var families = map[string]Family{
 	"listeners":  family(listeners.Build),
 	"operators":  family(operators.Build),
 	"references": family(references.Build),
+	"root":       family(root.Build),
 	"server":     family(server.Build),
 	"storage":    family(storage.Build),
 	"values":     family(values.Build),

@@ -1,10 +1,8 @@
-// Package gate compares the work tree with its base. It pairs the clusters of the two, decides which
-// of the base's findings excuse today's, and finds the changed line behind a finding.
+// Package gate finds the changed line behind a finding.
 package gate
 
 import (
 	"context"
-	"reflect"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -29,27 +27,6 @@ type Revision struct {
 type Change struct {
 	Files      *git.Changes
 	Base, Head Revision
-}
-
-// IsIdle reports whether the cluster is rendered from the same files to the same objects as in the
-// base, so that one evaluation serves for both.
-func (c *Change) IsIdle() (bool, error) {
-	before, after := c.Base.Cluster, c.Head.Cluster
-	sameOwner := func(a, b *model.Owner) bool {
-		return a.Ref == b.Ref && a.Rendered == b.Rendered && slices.Equal(a.Files, b.Files) && sameContent(a.Object, b.Object)
-	}
-	sameOutput := func(a, b *model.Object) bool {
-		return a.SchemaDigest == b.SchemaDigest && reflect.DeepEqual(a.Manifest, b.Manifest)
-	}
-	if after.Remote || len(before.Gaps) != len(after.Gaps) || !slices.EqualFunc(before.Owners, after.Owners, sameOwner) || !slices.EqualFunc(before.Objects, after.Objects, sameOutput) {
-		return false, nil
-	}
-	for _, owner := range after.Owners {
-		if touched, err := c.touchesFiles(owner.Files, false); touched || err != nil {
-			return false, err
-		}
-	}
-	return true, nil
 }
 
 func (r Revision) locate(ctx context.Context, verdict model.Verdict) (model.Finding, error) {

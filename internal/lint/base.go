@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gitlint/gitlint/internal/gate"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/repo/discover"
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
@@ -50,7 +50,7 @@ func (v *view) openBase(ctx context.Context) error {
 		return err
 	}
 	b := &base{commit: repo, files: git.Compare(repo, v.repo)}
-	former, err := gate.FormerPaths(b.files, v.all)
+	former, err := discover.FormerPaths(b.files, v.all)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (v *view) openBase(ctx context.Context) error {
 	}
 	b.repository.Submodules = submodules
 	var unpaired []model.EntryPoint
-	b.paired, unpaired = gate.Pair(b.all, v.all, former)
+	b.paired, unpaired = discover.Pair(b.all, v.all, former)
 	for _, old := range unpaired {
 		holdsCluster := slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return tree.Within(c.Path, old.Path) || tree.Within(old.Path, c.Path) })
 		switch {

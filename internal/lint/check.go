@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/gate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -112,17 +113,23 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 func judgeEntry(ctx context.Context, v *view, result *rendered) (_ []outcome, err error) {
 	clusters, old := result.Clusters, result.before
 	if old != nil {
-		clusters = slices.Concat(clusters, gate.Abandoned(old.Clusters, clusters))
+		clusters = slices.Concat(clusters, cluster.Abandoned(old.Clusters, clusters))
 	}
 	outcomes := make([]outcome, len(clusters))
-	for i, cluster := range clusters {
-		v.options.Progress("checking " + cluster.Name)
+	for i, head := range clusters {
+		v.options.Progress("checking " + head.Name)
 		if v.observe != nil {
-			v.observe(cluster)
+			v.observe(head)
 		}
-		s := subject{Change: &gate.Change{Head: v.revision(result, cluster)}, scope: result.scope}
+		s := subject{Change: &gate.Change{Head: v.revision(result, head)}, scope: result.scope}
 		if old != nil {
-			s.Files, s.Base, s.baseScope = v.base.files, v.base.revision(old, gate.ClusterNamed(old.Clusters, cluster.Name)), old.scope
+			s.Files, s.Base, s.baseScope = v.base.files, v.base.revision(old, cluster.Named(old.Clusters, head.Name)), old.scope
+		}
+		if i == 0 {
+			s.root = result.root
+			if old != nil {
+				s.baseRoot = old.root
+			}
 		}
 		if outcomes[i], err = v.judge(ctx, s); err != nil {
 			return nil, err

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gitlint/gitlint/internal/gate"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
-	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/discover"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -19,7 +19,7 @@ import (
 type rendered struct {
 	*render.Result
 	entry model.EntryPoint
-	root  *gate.Root
+	root  *cluster.Root
 	// scope is nil where all of it is reported on.
 	scope *scope
 	// before is the entry point in the base, or nil.
@@ -31,7 +31,7 @@ func (r *rendered) reads(part string) bool { return r != nil && anyReads(r.Clust
 // render renders an entry point, and its version in the base.
 func (v *view) render(ctx context.Context, entry model.EntryPoint) (_ *rendered, err error) {
 	out := &rendered{entry: entry}
-	var oldRoot *gate.Root
+	var oldRoot *cluster.Root
 	if old := v.base.counterpart(entry); old != nil {
 		if out.before, err = v.base.render(ctx, *old); err != nil {
 			return nil, err
@@ -41,31 +41,23 @@ func (v *view) render(ctx context.Context, entry model.EntryPoint) (_ *rendered,
 	if out.Result, out.root, err = v.renderFrom(ctx, entry); err != nil {
 		return nil, err
 	}
-	next, err := out.root.Handover(oldRoot, v.all)
+	next, err := discover.Handover(out.root, oldRoot, v.all)
 	if next != nil {
 		out.Result, out.root, err = v.renderFrom(ctx, *next)
 	}
 	if err != nil {
 		return nil, err
 	}
-	faults, err := out.root.Faults(oldRoot, func(branch string) (bool, error) {
-		checkout, err := v.localRevision(ctx, source.GitRequest{Branch: branch})
-		return checkout != nil, err
-	})
-	if err != nil {
-		return nil, err
-	}
 	if next != nil {
-		faults = append(faults, gate.HandoverGap(entry, *next))
+		out.Clusters[0].Gaps = append(out.Clusters[0].Gaps, discover.HandoverGap(entry, *next))
 	}
-	out.Clusters[0].Gaps = append(out.Clusters[0].Gaps, faults...)
 	if !v.isWhole(entry) {
 		out.scope, err = newScope(ctx, out.Result, v.parts)
 	}
 	return out, err
 }
 
-func (v *view) renderFrom(ctx context.Context, start model.EntryPoint) (*render.Result, *gate.Root, error) {
+func (v *view) renderFrom(ctx context.Context, start model.EntryPoint) (*render.Result, *cluster.Root, error) {
 	entry, err := v.entry(start)
 	if err != nil {
 		return nil, nil, err
@@ -75,7 +67,7 @@ func (v *view) renderFrom(ctx context.Context, start model.EntryPoint) (*render.
 	if err != nil {
 		return nil, nil, fmt.Errorf("render %s: %w", start.Name, err)
 	}
-	return result, &gate.Root{Entry: start, Repo: v.repo, Cluster: result.Clusters[0]}, nil
+	return result, &cluster.Root{Entry: start, Repo: v.repo, Cluster: result.Clusters[0]}, nil
 }
 
 // step is what one entry point adds to a run.
@@ -109,8 +101,8 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(v.options.Jobs)
 		for i, entry := range entries {
-			// Only a render shows whether a cluster of another shard reads a part.
-			if !v.inShard(entry) && (len(v.parts) == 0 || v.selection.Shard > 1) {
+			// Only a render shows whether a cluster of another shard reads a part, or a folder beside it.
+			if !v.inShard(entry) && (len(v.parts)+len(beside) == 0 || v.selection.Shard > 1) {
 				continue
 			}
 			group.Go(func() (err error) {

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/gate"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/triage"
 )
 
@@ -17,6 +20,8 @@ import (
 type subject struct {
 	*gate.Change
 	scope, baseScope *scope
+	// root and baseRoot are nil for a remote cluster.
+	root, baseRoot *cluster.Root
 }
 
 // outcome is what one cluster adds to a report. It is plain data, and holds no part of the cluster.
@@ -42,27 +47,40 @@ type outcome struct {
 	Temporary bool
 }
 
-// judge evaluates one cluster, and locates the verdicts.
-func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
-	cluster := s.Head.Cluster
-	o = outcome{Coverage: s.scope.coverage(cluster), Live: cluster.Live != nil, Fragment: cluster.Fragment}
-	for _, owner := range cluster.Owners {
+// filesOf starts an outcome with the files that a cluster and its base, which may be nil, are rendered from.
+func filesOf(head, base *model.Cluster) outcome {
+	o := outcome{Fragment: head.Fragment}
+	for _, owner := range head.Owners {
 		if owner.Rendered {
 			o.Files = append(o.Files, owner.Files...)
 		} else if owner.Release == nil && (len(owner.Files) > 0 || owner.Kind == "ResourceSet") {
 			o.Blind = true
 		}
 	}
-	request, idle := eval.Request{Cluster: cluster, Rerenderer: s.Head.Rerenderer}, false
-	if s.Base.Cluster != nil {
-		for _, owner := range s.Base.Cluster.Owners {
+	if base != nil {
+		for _, owner := range base.Owners {
 			o.BaseFiles = append(o.BaseFiles, owner.Files...)
 		}
-		if idle, err = s.IsIdle(); err != nil {
+	}
+	return o
+}
+
+// judge evaluates one cluster, and locates the verdicts.
+func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
+	head := s.Head.Cluster
+	o = filesOf(head, s.Base.Cluster)
+	o.Coverage, o.Live = s.scope.coverage(head), head.Live != nil
+	request := eval.Request{Cluster: head, Root: s.root, Rerenderer: s.Head.Rerenderer}
+	change, idle := triage.Change{Change: cluster.NewChange(s.Base.Cluster, head), Files: s.Files}, false
+	if s.Base.Cluster != nil {
+		if idle, err = change.IsIdle(); err != nil {
 			return o, err
 		}
+		// A root that lies outside the cluster's folder is not among its objects.
+		idle = idle && reflect.DeepEqual(s.root.Entry.Declared, s.baseRoot.Entry.Declared)
 		if !idle {
 			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
+			request.BaseRoot, request.HasBranch = s.baseRoot, v.hasBranch
 		}
 	}
 	if v.selection.CheckImages && !idle {
@@ -73,12 +91,16 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		return o, err
 	}
 	verdicts := result.Verdicts
-	o.Coverage.Unjudged = len(slices.DeleteFunc(result.Unjudged, func(object *model.Object) bool { return !s.scope.has(object) }))
 	if s.Base.Cluster != nil {
-		if verdicts, err = v.compare(ctx, s, verdicts, idle, &o); err != nil {
-			return o, err
+		old := verdicts
+		if !idle {
+			old = v.judgeBase(ctx, s, &o)
+		}
+		if verdicts, err = v.compare(change, old, result, &o); err != nil || ctx.Err() != nil {
+			return o, cmp.Or(err, ctx.Err())
 		}
 	}
+	o.Coverage.Unjudged = len(slices.DeleteFunc(result.Unjudged, func(object *model.Object) bool { return !s.scope.has(object) }))
 	verdicts = slices.DeleteFunc(verdicts, func(verdict model.Verdict) bool {
 		return !s.scope.covers(verdict) && (s.baseScope == nil || !s.baseScope.covers(verdict))
 	})
@@ -98,32 +120,39 @@ func (v *view) evaluate(ctx context.Context, request eval.Request, o *outcome, w
 	return result, err
 }
 
-// compare notes in o what the base already had, and adds to the verdicts what could not be compared.
-func (v *view) compare(ctx context.Context, s subject, verdicts []model.Verdict, idle bool, o *outcome) (_ []model.Verdict, err error) {
-	old := verdicts
-	if !idle {
-		var base outcome
-		// A policy that the base trips must not block the change that mends it.
-		result, err := v.evaluate(ctx, eval.Request{Cluster: s.Base.Cluster, Rerenderer: s.Base.Rerenderer}, &base, nil)
-		o.Temporary = o.Temporary || base.Temporary
-		if old = result.Verdicts; err != nil {
-			o.Notes = append(o.Notes, fmt.Sprintf("the rules fail on the base, so its findings count as new: %v", err))
-		}
+// hasBranch reports whether the clone knows a branch.
+func (v *view) hasBranch(ctx context.Context, branch string) (bool, error) {
+	if v.git == nil {
+		return true, nil
 	}
+	checkout, err := v.localRevision(ctx, source.GitRequest{Branch: branch})
+	return checkout != nil, err
+}
+
+// judgeBase returns the base's verdicts. A policy that fails on the base must not block the change
+// that mends it, so the failure is only a note.
+func (v *view) judgeBase(ctx context.Context, s subject, o *outcome) []model.Verdict {
+	var base outcome
+	request := eval.Request{Cluster: s.Base.Cluster, Root: s.baseRoot, Rerenderer: s.Base.Rerenderer}
+	result, err := v.evaluate(ctx, request, &base, nil)
+	o.Temporary = o.Temporary || base.Temporary || err != nil
+	if err != nil {
+		o.Notes = append(o.Notes, fmt.Sprintf("some rules fail on the base, so their findings count as new: %v", err))
+	}
+	return result.Verdicts
+}
+
+// compare notes in o what the base already had, and returns the head's verdicts with what could not be compared.
+func (v *view) compare(change triage.Change, old []model.Verdict, head eval.Result, o *outcome) (_ []model.Verdict, err error) {
+	verdicts := head.Verdicts
 	if v.config.Rules[model.RenderFailed].Severity == "" {
-		if verdicts, err = s.WithActions(verdicts); err != nil {
+		if verdicts, err = change.WithActions(verdicts); err != nil {
 			return nil, err
 		}
 	}
-	old, uncompared, err := s.Excuses(old, verdicts, triage.Fingerprint)
-	o.InBase = map[triage.Known]model.Severity{}
-	for _, verdict := range old {
-		known := triage.Known{Cluster: s.Head.Cluster.Name, Fingerprint: triage.Fingerprint(verdict)}
-		if verdict.Severity.Rank() > o.InBase[known].Rank() {
-			o.InBase[known] = verdict.Severity
-		}
-	}
-	return slices.Concat(verdicts, v.atConfiguredSeverity(uncompared)), cmp.Or(err, ctx.Err())
+	var uncompared []model.Verdict
+	o.InBase, uncompared, err = change.Excuses(old, triage.Judged{Verdicts: verdicts, Unchecked: head.Unjudged})
+	return slices.Concat(verdicts, v.atConfiguredSeverity(uncompared)), err
 }
 
 // findingsOf turns verdicts into findings that are safe to show. Those about the change get its lines.

@@ -88,7 +88,9 @@ type Verdict struct {
 	// Temporary marks a gap that another run may not have, because a host was busy, out of reach or
 	// wanted a login, or the run is offline. A version that is gone for good does not set it.
 	Temporary bool
-	Remedy    *Remedy
+	// Busy marks a temporary gap for which a host answered 429 or 5xx, so that the next run will likely close it.
+	Busy   bool
+	Remedy *Remedy
 	// Extent, if above 0, measures the fault. One that a change enlarges is new.
 	Extent float64
 }

@@ -61,7 +61,7 @@ func gapOf(owner *model.Owner, subject string, failure *manifest.Failure) model.
 	gap := model.Verdict{
 		Rule: model.RenderFailed, Severity: model.Error, Subject: owner.Object, Help: failure.Help, Cause: failure.Cause,
 		At:        model.Place{Object: owner.Object, Path: failure.Path, Text: failure.Text, Values: failure.Values},
-		Temporary: failure.Temporary,
+		Temporary: failure.Temporary, Busy: failure.Busy,
 	}
 	if holder := failure.Holder(); holder != nil {
 		gap.At.Object, gap.At.Line = holder, failure.Line

@@ -94,3 +94,8 @@ func (f *Revision) PodsIn(namespace string) []*Pod { return f.podsIn[namespace] 
 
 // isRepeat reports whether an earlier object has the same identity; the cluster holds only one.
 func (f *Revision) isRepeat(object *model.Object) bool { return f.IsRepeat(object) }
+
+// NameOf identifies an owner's object, or any other that a message names.
+func (f *Revision) NameOf(object *model.Object) OwnerName {
+	return OwnerName{Key: f.Key(object), Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
+}

@@ -6,6 +6,9 @@
 package facts
 
 import (
+	"context"
+
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -17,6 +20,12 @@ type Source struct {
 	// Base and BaseRerenderer are nil without a base revision.
 	BaseRerenderer model.Rerenderer
 	Base           *Revision
+	// Change relates Base to Head. It is nil without a base revision.
+	Change *cluster.Change
+	// Root and BaseRoot are nil for a remote cluster.
+	Root, BaseRoot *cluster.Root
+	// HasBranch reports whether the clone knows a branch. It is set with BaseRoot.
+	HasBranch func(ctx context.Context, branch string) (bool, error)
 	// History is nil where the lines of the change are not known.
 	History model.History
 	// Options holds each rule's options by the rule's name: the config's over the defaults.
@@ -64,8 +73,12 @@ func (s *Source) Place(at model.Place) Place {
 
 // NewSource indexes a cluster and its base, which may be nil.
 func NewSource(head, base *model.Cluster) *Source {
-	return &Source{
+	source := &Source{
 		Cluster: head, Head: NewRevision(head), Base: NewRevision(base),
 		Options: map[string]map[string]any{}, Settings: map[OptionType]any{}, Needs: map[string]bool{},
 	}
+	if base != nil {
+		source.Change = cluster.NewChange(base, head)
+	}
+	return source
 }

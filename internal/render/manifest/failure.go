@@ -8,6 +8,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // Failure says why something was not rendered. It is a result like any other, and is cached.
@@ -15,8 +16,8 @@ type Failure struct {
 	Message, Help string
 	// Unchecked is true where gitlint could not do the work, and false where Flux would fail too.
 	Unchecked bool
-	// Temporary is true for a download that another run may get.
-	Temporary bool
+	// Temporary and Busy are as in model.Verdict.
+	Temporary, Busy bool
 	// Cause groups the failures that one step would mend.
 	Cause string
 	// File is a name in the artifact or the chart. Without Line, Path leads from its top.
@@ -66,10 +67,13 @@ func FailureOf(err error) *Failure {
 	if download, is := errors.AsType[*source.Error](err); is {
 		return &Failure{
 			Message: download.Message, Help: download.Help, Cause: download.Cause,
-			Unchecked: !download.Missing, Temporary: download.Temporary(),
+			Unchecked: !download.Missing, Temporary: download.Temporary(), Busy: download.Busy,
 		}
 	}
-	return &Failure{Message: Shorten(err.Error()), Unchecked: !errors.Is(err, fs.ErrNotExist)}
+	absent, isAbsent := errors.AsType[*tree.AbsentError](err)
+	return &Failure{
+		Message: Shorten(err.Error()), Unchecked: !errors.Is(err, fs.ErrNotExist), Temporary: isAbsent && absent.Fetchable,
+	}
 }
 
 const maxMessage = 600

@@ -20,7 +20,8 @@ func Stopped(job string, err error) *Failure {
 	if !is {
 		return nil
 	}
-	return &Failure{Unchecked: true, Message: Shorten(job + " " + lost.Error()), Help: map[worker.Reason]string{
+	loaded := lost.Reason == worker.TooSlow || lost.Reason == worker.Crashed // A busy machine can cause either.
+	return &Failure{Unchecked: true, Temporary: loaded, Message: Shorten(job + " " + lost.Error()), Help: map[worker.Reason]string{
 		worker.TooSlow:  "raise --render-timeout if it is only slow, or look for an endless loop",
 		worker.TooLarge: "look for a list or a text that grows without bound",
 		worker.TooDeep:  "look for a template that calls itself, or a value that contains itself",

@@ -15,6 +15,8 @@ type Error struct {
 	// Missing means that Flux would fail too: there is no such chart, version or ref.
 	Missing bool
 	Message string
+	// Busy means that the host answered 429 or 5xx.
+	Busy bool
 	// lasting means that asking again will not help, although Flux may do better.
 	lasting bool
 	// Cause is equal for errors with one remedy: "offline", "login:HOST", "unreachable:HOST".
@@ -82,7 +84,9 @@ func statusError(host string, status int, loginHelp string) *Error {
 	case status == http.StatusNotFound || status == http.StatusGone:
 		return missing("%s answers %s", host, answer)
 	case isPassing(status):
-		return unreachable(host, "it keeps answering "+answer)
+		err := unreachable(host, "it keeps answering "+answer)
+		err.Busy = true
+		return err
 	default:
 		return failed("%s answers %s", host, answer)
 	}

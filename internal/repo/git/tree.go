@@ -47,8 +47,8 @@ func (a *assembly) index() tree.Tree {
 	return tree.Index(slices.Collect(maps.Keys(a.contents)), func(name string) ([]byte, error) { return a.contents[name]() })
 }
 
-func (a *assembly) lacks(dir, commit, why string) {
-	a.absent[dir] = &tree.AbsentError{Version: commit, Message: fmt.Sprintf("the submodule %s %s; get it with: git submodule update --init --recursive", dir, why)}
+func (a *assembly) lacks(dir, commit string) {
+	a.absent[dir] = &tree.AbsentError{Version: commit, Message: fmt.Sprintf("the submodule %s is not checked out; get it with: git submodule update --init --recursive", dir)}
 }
 
 // Tree shows a commit's regular files, with those of its submodules. A submodule that the clone
@@ -94,11 +94,12 @@ func (a *assembly) addSubmodule(ctx context.Context, r *Repo, own, name, commit 
 	a.submodules = append(a.submodules, name)
 	module, err := r.submodule(ctx, own)
 	if module == nil {
-		a.lacks(name, commit, "is not checked out")
+		a.lacks(name, commit)
 		return err
 	}
 	if _, found, err := module.Resolve(ctx, commit); !found {
-		a.lacks(name, commit, "lacks the commit "+commit)
+		a.absent[name] = &tree.AbsentError{Version: commit, Fetchable: true, Message: fmt.Sprintf(
+			"the submodule %s lacks the commit %s; get it with: git -C %s fetch origin %s", name, commit, quote(name), commit)}
 		return err
 	}
 	return a.addCommit(ctx, module, commit, name)
@@ -122,7 +123,7 @@ func (r *Repo) content(name, id string) func() ([]byte, error) {
 	return sync.OnceValues(func() ([]byte, error) {
 		data, err := r.objects.read(r, id)
 		if _, isOutside := r.outsideSparse.Load(id); isOutside && errors.Is(err, errObjectMissing) {
-			return nil, &tree.AbsentError{Version: id, Message: fmt.Sprintf("%s lies outside the sparse checkout, and the clone lacks it; get it with: git sparse-checkout add %s", name, quote(path.Dir(name)))}
+			return nil, &tree.AbsentError{Version: id, Fetchable: true, Message: fmt.Sprintf("%s lies outside the sparse checkout, and the clone lacks it; get it with: git sparse-checkout add %s", name, quote(path.Dir(name)))}
 		}
 		if err != nil {
 			return nil, &fs.PathError{Op: "read", Path: name, Err: err}
@@ -166,7 +167,7 @@ func (a *assembly) addIndex(ctx context.Context, r *Repo, top string) error {
 			if module != nil {
 				err = a.addIndex(ctx, module, name)
 			} else if entries, listErr := os.ReadDir(filepath.Join(r.Root, filepath.FromSlash(own))); listErr != nil || len(entries) == 0 {
-				a.lacks(name, id, "is not checked out")
+				a.lacks(name, id)
 			}
 			if err != nil {
 				return fmt.Errorf("submodule %s: %w", name, err)

@@ -11,6 +11,8 @@ type AbsentError struct {
 	// Version is Git's ID for the content, by which two revisions can still be compared.
 	Version string
 	Message string
+	// Fetchable is true where a fetch into this clone brings it.
+	Fetchable bool
 }
 
 func (e *AbsentError) Error() string { return e.Message }

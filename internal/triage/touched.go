@@ -1,4 +1,4 @@
-package gate
+package triage
 
 import (
 	"errors"
@@ -8,16 +8,45 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 )
 
+// Change is what becomes of one cluster, and of the repository's files, between the base and the head.
+type Change struct {
+	*cluster.Change
+	Files *git.Changes
+}
+
+// IsIdle reports whether the cluster is rendered from the same files to the same objects as in the
+// base, so that one evaluation serves for both.
+func (c Change) IsIdle() (bool, error) {
+	sameOwner := func(a, b *model.Owner) bool {
+		return a.Ref == b.Ref && a.Rendered == b.Rendered && slices.Equal(a.Files, b.Files) && sameContent(a.Object, b.Object)
+	}
+	sameOutput := func(a, b *model.Object) bool { return cluster.Pair{Before: a, After: b}.Unchanged() }
+	if c.Head.Remote || len(c.Base.Gaps) != len(c.Head.Gaps) ||
+		!slices.EqualFunc(c.Base.Owners, c.Head.Owners, sameOwner) ||
+		!slices.EqualFunc(c.Base.Objects, c.Head.Objects, sameOutput) {
+		return false, nil
+	}
+	for _, owner := range c.Head.Owners {
+		if touched, err := c.touchesFiles(owner.Files, false); touched || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
 // touches reports whether the change alters anything that an owner is rendered from. It errs
 // towards yes, since the owner itself could not be rendered.
-func (c *Change) touches(id string) (bool, error) {
-	before, after := c.Base.owner(id), c.Head.owner(id)
-	if before == nil || after == nil || !slices.EqualFunc(c.Base.inputsOf(before), c.Head.inputsOf(after), sameContent) {
+func (c Change) touches(id string) (bool, error) {
+	before, after := c.BaseOwner(id), c.HeadOwner(id)
+	if before == nil || after == nil || !slices.EqualFunc(inputsOf(before, c.Before), inputsOf(after, c.After), sameContent) {
 		return true, nil
 	}
 	roots := slices.Concat(before.Files, after.Files)
@@ -29,8 +58,34 @@ func (c *Change) touches(id string) (bool, error) {
 	return c.touchesFiles(roots, after.Release == nil)
 }
 
+// mayReachUnrendered reports whether the change could break an unrendered object, or be broken by one:
+// it removes an object or a field, alters an object that governs others, such as a Namespace or a quota,
+// or alters one that could not be fully checked.
+func (c Change) mayReachUnrendered(unchecked []*model.Object) bool {
+	isUnchecked := make(map[*model.Object]bool, len(unchecked))
+	for _, object := range unchecked {
+		isUnchecked[object] = true
+	}
+	return slices.ContainsFunc(c.Pairs(), func(pair cluster.Pair) bool {
+		if pair.Hidden || pair.Unchanged() {
+			return false
+		}
+		now := pair.After
+		if now == nil || isUnchecked[now] || now.Namespace == "" || now.Kind == "ResourceQuota" || now.Kind == "LimitRange" {
+			return true
+		}
+		if _, builtIn := kube.Scope(now.Group(), now.Kind); !builtIn && !cluster.IsFluxGroup(now.Group()) {
+			return true // A policy, or an object whose CRD or operator may be unrendered.
+		}
+		return pair.Before != nil && slices.ContainsFunc(model.Differences(pair.Before.Manifest, now.Manifest), func(field model.Path) bool {
+			_, remains := field.Get(now.Manifest)
+			return !remains || now.Kind == "Service"
+		})
+	})
+}
+
 // inputsOf lists the objects that an owner reads; one that Git does not hold is nil.
-func (r Revision) inputsOf(owner *model.Owner) []*model.Object {
+func inputsOf(owner *model.Owner, find func(*model.Object) *model.Object) []*model.Object {
 	inputs := []*model.Object{owner.Object, owner.Source}
 	if owner.Release != nil {
 		inputs = append(inputs, owner.Release.Chart.PickedAt.Object)
@@ -38,7 +93,7 @@ func (r Revision) inputsOf(owner *model.Owner) []*model.Object {
 	spec := model.Map(owner.Object.Manifest, "spec")
 	for _, entry := range slices.Concat(model.List(spec, "valuesFrom"), model.List(spec, "postBuild", "substituteFrom")) {
 		ref := model.Ref{Kind: model.Text(entry, "kind"), Namespace: owner.Namespace, Name: model.Text(entry, "name")}
-		inputs = append(inputs, r.Counterpart(&model.Object{Ref: ref}))
+		inputs = append(inputs, find(&model.Object{Ref: ref}))
 	}
 	return inputs
 }
@@ -56,7 +111,7 @@ func sameContent(a, b *model.Object) bool {
 
 // touchesFiles looks for a change in or below the roots. A build stops at its first failure, so
 // follow also looks at what their files refer to.
-func (c *Change) touchesFiles(roots []string, follow bool) (bool, error) {
+func (c Change) touchesFiles(roots []string, follow bool) (bool, error) {
 	var seen []string
 	for ; len(roots) > 0; roots = roots[1:] {
 		root := roots[0]
@@ -68,7 +123,7 @@ func (c *Change) touchesFiles(roots []string, follow bool) (bool, error) {
 			return true, err
 		}
 		if follow {
-			referred, err := referencesUnder(c.Head.Repo, root)
+			referred, err := referencesUnder(c.Files.Work(), root)
 			if err != nil {
 				return false, err
 			}
@@ -78,10 +133,11 @@ func (c *Change) touchesFiles(roots []string, follow bool) (bool, error) {
 	return false, nil
 }
 
+var fluxPath = regexp.MustCompile(`\b(?:path|chart):\s*["']?([\w.][\w./@+-]*)`)
+
 // referencesUnder lists the existing paths that kustomizations and Flux objects name, in or below root.
 func referencesUnder(repo tree.Tree, root string) ([]string, error) {
 	var found []string
-	fluxPath := regexp.MustCompile(`\b(?:path|chart):\s*["']?([\w.][\w./@+-]*)`)
 	scan := func(name string) error {
 		if ext := path.Ext(name); ext != ".yaml" && ext != ".yml" && !kustomization.IsFile(name) {
 			return nil

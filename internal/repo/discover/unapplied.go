@@ -1,4 +1,4 @@
-package gate
+package discover
 
 import (
 	"fmt"
@@ -12,19 +12,8 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// Layout is what the repository's kustomization files say, without a build.
-type Layout interface {
-	// IsManifest is true for a file of objects that no kustomization uses as a patch or in a component alone.
-	IsManifest(file string) bool
-	// IsListed is true for a file or folder that some kustomization names.
-	IsListed(name string) bool
-	// KustomizationIn gives a folder's kustomization file, or "".
-	KustomizationIn(dir string) string
-}
-
 // Readers says which files a run's clusters read.
 type Readers struct {
-	Layout Layout
 	// Read is false, not absent, for a file that was only rendered by itself.
 	Read, ReadBefore map[string]bool
 	// Complete is false where a cluster or an owner that was not rendered may read more.
@@ -34,12 +23,24 @@ type Readers struct {
 // Folders of these names hold manifests for people and for other tools.
 var asides = regexp.MustCompile(`(?i)(^|/)[._]?(docs?|examples?|samples?|tests?|e2e|ci|hack|scripts?|tools|templates?|bootstrap|archived?|disabled|talos)/`)
 
-// Unapplied finds the manifests that the change adds and no cluster reads. A new folder is one finding.
-func (r Readers) Unapplied(files *git.Changes, wanted func(file string) bool) ([]model.Verdict, error) {
+// AddedManifests lists the files of objects that a change adds, without patches and parts of components.
+func (l *Layout) AddedManifests(files *git.Changes) ([]string, error) {
 	added, err := files.Added()
-	if err != nil {
-		return nil, err
+	manifests := make(map[string]bool, len(l.manifests))
+	for _, file := range l.manifests {
+		manifests[file] = true
 	}
+	return slices.DeleteFunc(added, func(file string) bool {
+		isOwn := func(dir string) bool { return l.kustomizations[dir] != "Component" }
+		return !manifests[file] || l.patches[file] || l.isListed(file) && !slices.ContainsFunc(l.referrers[file], isOwn)
+	}), err
+}
+
+// isListed is true for a file or folder that a kustomization has among its resources or components.
+func (l *Layout) isListed(name string) bool { return len(l.referrers[name]) > 0 }
+
+// Unapplied reports those of the added manifests that no cluster reads. A new folder is one finding.
+func (l *Layout) Unapplied(files *git.Changes, added []string, r Readers) ([]model.Verdict, error) {
 	inUse := map[string]bool{}
 	for file, read := range r.Read {
 		for ; read && !inUse[file]; file = path.Dir(file) {
@@ -51,10 +52,10 @@ func (r Readers) Unapplied(files *git.Changes, wanted func(file string) bool) ([
 	var verdicts []model.Verdict
 	seen := map[string]bool{}
 	for _, file := range added {
-		if inUse[file] || !wanted(file) || !r.Layout.IsManifest(file) {
+		if inUse[file] {
 			continue
 		}
-		unit, err := r.unitOf(files, file, inUse)
+		unit, err := l.unitOf(files, r, file, inUse)
 		if err != nil {
 			return nil, err
 		}
@@ -62,7 +63,7 @@ func (r Readers) Unapplied(files *git.Changes, wanted func(file string) bool) ([
 			continue
 		}
 		seen[unit] = true
-		verdict, err := r.judge(files, file, unit)
+		verdict, err := l.unappliedVerdict(file, unit)
 		if err != nil {
 			return nil, err
 		}
@@ -73,13 +74,14 @@ func (r Readers) Unapplied(files *git.Changes, wanted func(file string) bool) ([
 
 // unitOf is what would have to be listed for a file to be applied: itself, or the new folder that
 // holds it. It is empty where the file may be read after all, or is not meant to be.
-func (r Readers) unitOf(files *git.Changes, file string, inUse map[string]bool) (string, error) {
+func (l *Layout) unitOf(files *git.Changes, r Readers, file string, inUse map[string]bool) (string, error) {
 	change, err := files.File(file)
 	if err != nil || change == nil || change.OldName != "" && !r.ReadBefore[change.OldName] {
 		return "", err
 	}
 	// Its own folder's kustomization is built, and leaves it out.
-	if _, built := r.Read[r.Layout.KustomizationIn(path.Dir(file))]; built && !r.Layout.IsListed(file) && (r.Complete || inUse[path.Dir(file)] || !asides.MatchString(file)) {
+	_, built := r.Read[l.kustomizationFiles[path.Dir(file)]]
+	if built && !l.isListed(file) && (r.Complete || inUse[path.Dir(file)] || !asides.MatchString(file)) {
 		return file, nil
 	}
 	unit := file
@@ -92,29 +94,31 @@ func (r Readers) unitOf(files *git.Changes, file string, inUse map[string]bool) 
 	switch parent := path.Dir(unit); {
 	case !inUse[parent], asides.MatchString(strings.TrimPrefix(file, parent)):
 		return "", nil
-	case parent == "." && r.Layout.KustomizationIn(unit) == "":
+	case parent == "." && l.kustomizationFiles[unit] == "":
 		return "", nil // A repository's top has all sorts.
-	case !r.Complete && (!r.Read[r.Layout.KustomizationIn(parent)] || r.isListedIn(file, unit)):
+	case !r.Complete && (!r.Read[l.kustomizationFiles[parent]] || l.isListedIn(file, unit)):
 		return "", nil
 	}
 	return unit, nil
 }
 
 // isListedIn reports whether some kustomization names the unit, or the file where no kustomization of the unit could.
-func (r Readers) isListedIn(file, unit string) bool {
-	return r.Layout.IsListed(unit) || r.Layout.IsListed(file) && r.Layout.KustomizationIn(path.Dir(file)) == ""
+func (l *Layout) isListedIn(file, unit string) bool {
+	return l.isListed(unit) || l.isListed(file) && l.kustomizationFiles[path.Dir(file)] == ""
 }
 
-func (r Readers) judge(files *git.Changes, file, unit string) ([]model.Verdict, error) {
+// unappliedVerdict is empty where the unit is left out on purpose.
+func (l *Layout) unappliedVerdict(file, unit string) ([]model.Verdict, error) {
 	verdict := model.Verdict{
 		Rule: model.FileNotApplied, Severity: model.Warning, At: model.Place{File: file, Path: model.PathOf("kind")},
-		Message: "no cluster reads this new file, so Flux does not apply it", Help: "list it in a kustomization that a cluster builds, or point a Flux Kustomization at its folder",
+		Message: "no cluster reads this new file, so Flux does not apply it",
+		Help:    "list it in a kustomization that a cluster builds, or point a Flux Kustomization at its folder",
 	}
 	if unit != file {
 		verdict.Message = "no cluster reads the new folder " + unit + ", so Flux applies nothing of it"
 	}
-	if list := r.Layout.KustomizationIn(path.Dir(unit)); list != "" {
-		data, err := files.Work().Read(list)
+	if list := l.kustomizationFiles[path.Dir(unit)]; list != "" {
+		data, err := l.repo.Read(list)
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +127,7 @@ func (r Readers) judge(files *git.Changes, file, unit string) ([]model.Verdict, 
 			return nil, nil
 		}
 		entry := unit
-		if r.Layout.KustomizationIn(unit) == "" {
+		if l.kustomizationFiles[unit] == "" {
 			entry = file
 		}
 		verdict.Help = fmt.Sprintf("add %s to `resources` in %s", strings.TrimPrefix(entry, path.Dir(list)+"/"), list)
