@@ -29,7 +29,6 @@ var layers = map[string]int{
 
 	"admit/fluxapi": foundation,
 	"admit/kube":    foundation,
-	"ballast":       foundation,
 	"cache":         foundation,
 	"cluster":       foundation,
 	"repo":          foundation,

@@ -16,9 +16,9 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
-	"github.com/gitlint/gitlint/internal/ballast"
 	"github.com/gitlint/gitlint/internal/cli"
 	"github.com/gitlint/gitlint/internal/worker"
+	"github.com/gitlint/gitlint/internal/worker/ballast"
 )
 
 // grace is how long an interrupted run may take to clean up.

@@ -4,15 +4,18 @@ package cache
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Area is a part of the cache, named after its folder.
@@ -55,10 +58,12 @@ func OpenIn(dir string, getenv func(string) string) *Store {
 	}
 	s := &Store{build: thisBuild}
 	var err error
-	if s.limit, err = parseLimit(getenv(limitVariable)); err != nil {
+	s.limit, err = parseLimit(getenv(limitVariable))
+	if err != nil {
 		s.note(err.Error())
 	}
-	if s.dir, err = locate(dir, getenv); err != nil {
+	s.dir, err = locate(dir, getenv)
+	if err != nil {
 		s.writeError = err
 		s.note(fmt.Sprintf("nothing is cached: %v; pass --cache-dir", err))
 	}
@@ -69,14 +74,10 @@ func locate(dir string, getenv func(string) string) (string, error) {
 	if dir != "" {
 		return filepath.Abs(dir)
 	}
-	if base := getenv("XDG_CACHE_HOME"); filepath.IsAbs(base) {
-		return filepath.Join(base, "gitlint"), nil
-	}
-	if base := getenv("LocalAppData"); filepath.IsAbs(base) {
-		return filepath.Join(base, "gitlint"), nil
-	}
-	if home := getenv("HOME"); filepath.IsAbs(home) {
-		return filepath.Join(home, ".cache", "gitlint"), nil
+	for _, base := range []string{getenv("XDG_CACHE_HOME"), getenv("LocalAppData"), filepath.Join(getenv("HOME"), ".cache")} {
+		if filepath.IsAbs(base) {
+			return filepath.Join(base, "gitlint"), nil
+		}
 	}
 	return "", errors.New("neither XDG_CACHE_HOME nor HOME is set")
 }
@@ -205,5 +206,70 @@ func (s *Store) failedToWrite(err error) {
 func (s *Store) note(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.notes = append(s.notes, text)
+	if !slices.Contains(s.notes, text) {
+		s.notes = append(s.notes, text)
+	}
+}
+
+// An entry is magic, then the big-endian CRC-32C of its file's key and its data, then the data.
+const (
+	magic      = "glc1"
+	headerSize = len(magic) + crc32.Size
+)
+
+// An entry's time says when it was last used, to this precision; a warm run then writes nothing.
+const useResolution = 12 * time.Hour
+
+func header(key Key, data []byte) []byte {
+	table := crc32.MakeTable(crc32.Castagnoli)
+	return binary.BigEndian.AppendUint32([]byte(magic), crc32.Update(crc32.Checksum(key[:], table), table, data))
+}
+
+func readEntry(name string, key Key) ([]byte, bool) {
+	info, err := os.Lstat(name)
+	if err != nil || !holdsEntry(info) {
+		return nil, false
+	}
+	content, err := os.ReadFile(name)
+	if err != nil || len(content) < headerSize {
+		return nil, false
+	}
+	data := content[headerSize:]
+	if !bytes.Equal(content[:headerSize], header(key, data)) {
+		return nil, false
+	}
+	markUsed(name, info)
+	return data, true
+}
+
+func holdsEntry(info os.FileInfo) bool {
+	return info.Mode().IsRegular() && info.Size() >= int64(headerSize) && info.Size() <= int64(maxEntryBytes+headerSize)
+}
+
+func markUsed(name string, info os.FileInfo) {
+	if now := time.Now(); now.Sub(info.ModTime()) > useResolution {
+		_ = os.Chtimes(name, now, now) // A read-only cache is still good to read.
+	}
+}
+
+// writeAtomically leaves either the whole file or none of it at name. It does not sync: after a
+// crash the checksum turns a torn entry into a miss.
+func writeAtomically(scratch, name string, pieces ...[]byte) error {
+	file, err := os.CreateTemp(scratch, scratchPrefix)
+	if err != nil {
+		return err
+	}
+	for _, piece := range pieces {
+		if err == nil {
+			_, err = file.Write(piece)
+		}
+	}
+	err = errors.Join(err, file.Close())
+	if err == nil {
+		err = os.Rename(file.Name(), name)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return nil
 }

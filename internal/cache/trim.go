@@ -122,17 +122,10 @@ func (s *Store) trim() int64 {
 		}
 		size -= file.size
 		if isDownload {
-			s.evictedDownload()
+			s.note("downloads were dropped from the cache to keep it under its size limit; " + limitVariable + " raises it")
 		}
 	}
 	return size
-}
-
-func (s *Store) evictedDownload() {
-	text := "downloads were dropped from the cache to keep it under its size limit; " + limitVariable + " raises it"
-	if !slices.Contains(s.Notes(), text) {
-		s.note(text)
-	}
 }
 
 // list finds an area's entries, oldest first. It passes over every file that gitlint did not name.

@@ -139,7 +139,8 @@ func (d *decoder) number() (n uint64) {
 	for shift := 0; d.rest != ""; shift += 7 {
 		b := d.rest[0]
 		d.rest = d.rest[1:]
-		if n |= uint64(b&0x7f) << shift; b < 0x80 {
+		n |= uint64(b&0x7f) << shift
+		if b < 0x80 {
 			return n
 		}
 	}

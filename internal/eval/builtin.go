@@ -35,7 +35,8 @@ func parseBuiltin(texts map[string]string) (_ *bundle, err error) {
 	loaded := &bundle{modules: map[string]*ast.Module{}, data: map[string]any{}}
 	options := ast.ParserOptions{RegoVersion: ast.RegoV1, Capabilities: ast.CapabilitiesForThisVersion()}
 	for file, text := range texts {
-		if loaded.modules[file], err = ast.ParseModuleWithOpts(file, text, options); err != nil {
+		loaded.modules[file], err = ast.ParseModuleWithOpts(file, text, options)
+		if err != nil {
 			return nil, fmt.Errorf("parse the built-in rules: %w", err)
 		}
 	}
@@ -43,16 +44,6 @@ func parseBuiltin(texts map[string]string) (_ *bundle, err error) {
 }
 
 var (
-	// The tests make the checks among these stages. The others serve print, rego.metadata, with and
-	// the indexing of comprehensions, which no built-in rule uses.
-	needlessStages = []ast.StageID{
-		ast.StageCheckTypes, ast.StageCheckRecursion, ast.StageSetGraph,
-		ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
-		ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
-		ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads,
-		ast.StageRewritePrintCalls, ast.StageParseMetadataBlocks, ast.StageSetAnnotationSet, ast.StageRewriteRegoMetadataCalls, ast.StageRewriteWithValues,
-		ast.StageBuildComprehensionIndices,
-	}
 	// indexingStages are all that compiled modules still need.
 	indexingStages = []ast.StageID{ast.StageSetModuleTree, ast.StageSetRuleTree, ast.StageBuildRuleIndices}
 
@@ -79,13 +70,14 @@ func compileBuiltin(store *cache.Store) (*program, error) {
 		if err != nil {
 			return nil, err
 		}
-		return loaded.compileWithout(slices.DeleteFunc(ast.AllStages(), func(stage ast.StageID) bool { return slices.Contains(indexingStages, stage) }))
+		indexes := func(stage ast.StageID) bool { return slices.Contains(indexingStages, stage) }
+		return loaded.compileWithout(slices.DeleteFunc(ast.AllStages(), indexes))
 	}
 	loaded, err := loadBuiltin("gitlint", false)
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := loaded.compileWithout(needlessStages)
+	compiled, err := loaded.compileWithout(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +89,8 @@ func compileBuiltin(store *cache.Store) (*program, error) {
 
 func (b *bundle) compileWithout(stages []ast.StageID) (*program, error) {
 	compiler := ast.NewCompiler().WithSkipStages(stages...)
-	if compiler.Compile(b.modules); compiler.Failed() {
+	compiler.Compile(b.modules)
+	if compiler.Failed() {
 		return nil, fmt.Errorf("compile the built-in rules: %w", compiler.Errors)
 	}
 	return &program{compiler: compiler, store: b.store()}, nil

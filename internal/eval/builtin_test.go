@@ -67,7 +67,7 @@ func TestNoBuiltinRuleNeedsAComprehensionIndex(t *testing.T) {
 	for _, module := range whole.compiler.Modules {
 		ast.WalkTerms(module, func(term *ast.Term) bool {
 			if whole.compiler.ComprehensionIndex(term) != nil {
-				t.Errorf("%s: this is quadratic without a stage that gitlint skips; group the facts in Go", term.Location)
+				t.Errorf("%s: this is quadratic without a stage that the cached rules skip; group the facts in Go", term.Location)
 			}
 			return false
 		})

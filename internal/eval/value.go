@@ -30,8 +30,6 @@ func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
 		if !v.IsNil() {
 			return lazyValue(v.Elem(), leaf)
 		}
-	case reflect.String: // Most leaves are, and termOf would allocate a term for each.
-		return leaf(ast.String(v.String()))
 	case reflect.Struct:
 		fields := make(map[string]any, v.NumField())
 		for _, field := range fieldsOf(v.Type()) {

@@ -11,7 +11,6 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
-	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // results keeps each entry point's outcome for as long as all that it read stays the same. A cluster
@@ -88,10 +87,8 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 	}
 	var files []fileReads
 	var known record[T]
-	if r.cache.Load(cache.KeyOf(name), &files) {
-		if !r.cache.Load(cache.KeyOf(name, r.filesDigest(files)), &known) {
-			worker.Prepare() // A file has changed, and will have to be built.
-		} else if answers, err := r.sourcesDigest(ctx, known.Sources); err != nil || answers == known.Answers {
+	if r.cache.Load(cache.KeyOf(name), &files) && r.cache.Load(cache.KeyOf(name, r.filesDigest(files)), &known) {
+		if answers, err := r.sourcesDigest(ctx, known.Sources); err != nil || answers == known.Answers {
 			return known.Step, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -21,23 +22,16 @@ type process struct {
 	encoder *gob.Encoder
 	decoder *gob.Decoder
 	stderr  head
-	// topics are those of its jobs so far.
-	topics sync.Map
 }
 
-func (p *process) hasLoaded(topic string) bool {
-	_, has := p.topics.Load(topic)
-	return has
-}
-
-// engage gives an order to an idle worker, or to a new one.
-func engage(ctx context.Context, o order, topic string) (*process, error) {
+// engage announces a job to an idle worker, or to a new one.
+func engage(ctx context.Context, h header) (*process, error) {
 	for ctx.Err() == nil {
-		p, isNew, err := idleOrNew(ctx, topic)
+		p, isNew, err := idleOrNew(ctx)
 		if err != nil {
 			return nil, cmp.Or(ctx.Err(), error(&Error{Detail: "it did not start: " + err.Error()}))
 		}
-		if p.send(o) == nil {
+		if p.send(h) == nil {
 			return p, nil
 		}
 		// A worker that died while it was idle costs no job.
@@ -132,4 +126,54 @@ func (h *head) Write(data []byte) (int, error) {
 		h.text.Write(data)
 	}
 	return len(data), nil
+}
+
+// pool holds the program's idle workers. There are never more than once were busy together.
+var pool struct {
+	sync.Mutex
+	idle []*process
+	// starting lets one worker start at a time. Short jobs then find one that has become idle meanwhile.
+	starting sync.Mutex
+}
+
+func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {
+	if idle := takeIdle(); idle != nil {
+		return idle, false, nil
+	}
+	pool.starting.Lock()
+	defer pool.starting.Unlock()
+	if idle := takeIdle(); idle != nil {
+		return idle, false, nil
+	}
+	p, err = start(ctx)
+	return p, true, err
+}
+
+// takeIdle gives the worker that became idle last, or nil.
+func takeIdle() *process {
+	pool.Lock()
+	defer pool.Unlock()
+	if len(pool.idle) == 0 {
+		return nil
+	}
+	p := pool.idle[0]
+	pool.idle = pool.idle[1:]
+	return p
+}
+
+func release(p *process) {
+	pool.Lock()
+	defer pool.Unlock()
+	pool.idle = slices.Insert(pool.idle, 0, p)
+}
+
+// Stop ends the idle workers. Without it they end just after the program does.
+func Stop() {
+	pool.starting.Lock()
+	defer pool.starting.Unlock()
+	var ending sync.WaitGroup
+	for p := takeIdle(); p != nil; p = takeIdle() {
+		ending.Go(func() { _ = p.end() }) // No job was lost.
+	}
+	ending.Wait()
 }

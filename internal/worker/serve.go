@@ -7,10 +7,15 @@ import (
 	"io"
 	"log"
 	"log/slog"
+	"math"
 	"os"
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
+
+	"github.com/gitlint/gitlint/internal/worker/ballast"
 )
 
 // lastJobVariable makes a process a worker. It names the job that the program registers last.
@@ -55,10 +60,10 @@ func serve() {
 	watchMemory()
 	c.send(None(true))
 	for {
-		var o order
-		c.receive(&o)
-		limitMemory(o.Memory)
-		handlers[o.Job](c)
+		var next header
+		c.receive(&next)
+		limitMemory(next.Memory)
+		handlers[next.Job](c)
 	}
 }
 
@@ -101,4 +106,36 @@ func check(err error) {
 func fatal(cause string) {
 	_, _ = fmt.Fprintln(stderr, "fatal error:", cause) // Nothing else is left to tell.
 	os.Exit(2)
+}
+
+var memoryLimit atomic.Int64
+
+// limitMemory makes the collector run before the worker grows much past the limit.
+func limitMemory(limit int64) {
+	if limit <= 0 {
+		limit = math.MaxInt64 / 2
+	}
+	if memoryLimit.Swap(limit) != limit {
+		debug.SetMemoryLimit(int64(len(ballast.Bytes)) + limit + limit/4)
+	}
+}
+
+// watchMemory ends the worker when a collection leaves more than the limit. A heap cannot grow
+// without starting a collection, however it is filled, and this needs nothing of the system.
+func watchMemory() {
+	limitMemory(0)
+	afterEachCollection(func() {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		if int64(live[0].Value.Uint64())-int64(len(ballast.Bytes)) > memoryLimit.Load() {
+			fatal("out of memory")
+		}
+	})
+}
+
+func afterEachCollection(do func()) {
+	runtime.AddCleanup(new(*byte), func(do func()) {
+		afterEachCollection(do)
+		do()
+	}, do)
 }

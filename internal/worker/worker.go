@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // Limits bounds one job. A zero field sets no bound.
@@ -18,10 +20,8 @@ type Limits struct {
 	Time time.Duration
 	// Memory is in bytes.
 	Memory int64
-	// Queue is where the job waits for its turn.
-	Queue *Queue
-	// Topic names what a worker loads for the job and keeps, such as a chart. It may be empty.
-	Topic string
+	// Queue bounds how many of the jobs that share it run at once, and with that their memory.
+	Queue *semaphore.Weighted
 }
 
 // Reason says why a job has no result.
@@ -66,12 +66,13 @@ type None bool
 // Run has a worker do the job, and starts one if none is idle. answer is called for each question
 // that the job asks; its error ends the job. A job that ends without a result gives an *Error.
 func (j Job[Request, Question, Answer, Result]) Run(ctx context.Context, limits Limits, request *Request, answer func(Question) (*Answer, error)) (*Result, error) {
-	if err := limits.Queue.enter(ctx, limits.Topic); err != nil {
-		return nil, err
+	if limits.Queue != nil {
+		if err := limits.Queue.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer limits.Queue.Release(1)
 	}
-	var loaded func(topic string) bool
-	defer func() { limits.Queue.leave(loaded) }()
-	p, err := engage(ctx, order{Job: j.Name, Memory: limits.Memory}, limits.Topic)
+	p, err := engage(ctx, header{Job: j.Name, Memory: limits.Memory})
 	if err != nil {
 		return nil, err
 	}
@@ -80,8 +81,7 @@ func (j Job[Request, Question, Answer, Result]) Run(ctx context.Context, limits 
 	result, err := j.converse(p, clock, request, answer)
 	late, interrupted := !clock.pause(), !interrupt()
 	if err == nil && !late && !interrupted {
-		release(p, limits.Topic)
-		loaded = p.hasLoaded
+		release(p)
 		return result, nil
 	}
 	lost := p.end()
@@ -113,17 +113,18 @@ func (j Job[Request, Question, Answer, Result]) converse(p *process, clock *cloc
 			return nil, errors.New("the time is up")
 		}
 		reply, err := answer(next.Question)
-		if clock.resume(); err == nil {
-			err = p.send(reply)
-		}
 		if err != nil {
+			return nil, err
+		}
+		clock.resume()
+		if err := p.send(reply); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// order comes before each request.
-type order struct {
+// header comes before each request.
+type header struct {
 	Job    string
 	Memory int64
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 type outcome struct {
@@ -115,7 +117,7 @@ func TestKilledWorker(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	mustRun(t, "")
-	idle := pool.idle[len(pool.idle)-1]
+	idle := pool.idle[0]
 	idle.kill()
 	if _, err := idle.command.Process.Wait(); err != nil {
 		t.Fatal(err)
@@ -144,54 +146,30 @@ func TestInterruptAndFailedAnswerAreTheCallersErrors(t *testing.T) {
 	mustRun(t, "ask")
 }
 
-func TestAPreparedWorkerTakesTheFirstJob(t *testing.T) {
-	Stop()
-	pool.firstReady = time.Time{}
-	for range 3 {
-		Prepare()
-	}
-	mustRun(t, "")
-	if len(pool.idle) != 1 {
-		t.Errorf("%d workers were started", len(pool.idle))
+func TestABusyWorkerHoldsUpNoOtherJob(t *testing.T) {
+	var second *outcome
+	first, err := run(t.Context(), "ask", time.Minute, func(int) (*string, error) {
+		second = mustRun(t, "")
+		return new("a"), nil
+	})
+	if err != nil || first.Process == second.Process {
+		t.Errorf("got %+v and %+v, %v", first, second, err)
 	}
 }
 
-func TestAJobWaitsForABusyWorkerOnlyUntilTheDeadline(t *testing.T) {
-	Stop()
-	t.Cleanup(func() { pool.firstReady = time.Time{} })
-	// beside starts a second job while the first holds its worker.
-	beside := func(hold func(second <-chan struct{})) (first, second *outcome) {
-		var secondErr error
-		done := make(chan struct{})
-		first, err := run(t.Context(), "ask", time.Minute, func(id int) (*string, error) {
-			if id != 0 {
-				go func() {
-					defer close(done)
-					second, secondErr = run(t.Context(), "", time.Minute, answerA)
-				}()
-				hold(done)
+func TestAJobWaitsForItsPlaceInTheQueue(t *testing.T) {
+	limits := Limits{Queue: semaphore.NewWeighted(1)}
+	for range 2 {
+		_, err := testJob.Run(t.Context(), limits, new("ask"), func(int) (*string, error) {
+			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+			defer cancel()
+			if _, err := testJob.Run(ctx, limits, new(""), nil); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("a second job got %v", err)
 			}
 			return new("a"), nil
 		})
-		<-done
-		if err := errors.Join(err, secondErr); err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
-		return first, second
-	}
-	mustRun(t, "")
-	pool.firstReady = time.Now().Add(time.Hour)
-	if first, second := beside(func(<-chan struct{}) { time.Sleep(20 * time.Millisecond) }); first.Process != second.Process {
-		t.Error("a job started another worker before the deadline")
-	}
-	notify(crowded)
-	if first, second := beside(func(second <-chan struct{}) { <-second }); first.Process == second.Process {
-		t.Error("with a long queue, two jobs had one worker at a time")
-	}
-	Stop()
-	pool.firstReady = time.Time{}
-	mustRun(t, "") // The first worker sets a deadline that the second job has to wait out.
-	if first, second := beside(func(second <-chan struct{}) { <-second }); first.Process == second.Process {
-		t.Error("two jobs had one worker at a time")
 	}
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
-	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -102,42 +100,19 @@ func (a *Artifact) Filter(ignore string) (*Artifact, error) {
 		return nil, err
 	}
 	var patterns []gitignore.Pattern
-	texts := []string{ignore}
 	for _, name := range files {
 		data, err := a.Read(name)
 		if err != nil {
 			return nil, err
 		}
 		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), segments(path.Dir(name)))...)
-		texts = append(texts, name, string(data))
 	}
 	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil)...)
 	matcher := sourceignore.NewDefaultMatcher(nil, nil)
 	if len(patterns) > 0 {
 		matcher = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
 	}
-	rules := cache.KeyOf(texts...)
-	return a.keeping(func(name string, isDir bool) bool {
-		key := match{rules, name, isDir}
-		ignored, known := matches.Get(key)
-		if !known {
-			ignored = matcher.Match(segments(name), isDir)
-			matches.Put(key, ignored, matchBytes+len(name))
-		}
-		return !ignored
-	}), nil
-}
-
-// matches has whether a set of rules ignores a name, which every cluster asks anew.
-var matches = memo.NewLRU[match, bool](16 << 20)
-
-// matchBytes is about what an entry takes beside its name.
-const matchBytes = 200
-
-type match struct {
-	rules cache.Key
-	name  string
-	isDir bool
+	return a.keeping(func(name string, isDir bool) bool { return !matcher.Match(segments(name), isDir) }), nil
 }
 
 func (a *Artifact) keeping(keeps func(name string, isDir bool) bool) *Artifact {

@@ -74,9 +74,7 @@ func (r *Renderer) computation(ctx context.Context, request Request, settings []
 		Answer: func(question string) string { return r.answer(ctx, request, question).digest() },
 		Compute: func(recorder *memo.Recorder) (*Result, error) {
 			var chartErr error
-			limits := r.Limits
-			limits.Topic = request.Chart.Digest
-			done, err := renderJob.Run(ctx, limits, &order{request.Chart.Digest, settings, request.Values}, func(question string) (*answer, error) {
+			done, err := renderJob.Run(ctx, r.Limits, &order{request.Chart.Digest, settings, request.Values}, func(question string) (*answer, error) {
 				if question == askChart {
 					var files chartFiles
 					files, chartErr = request.Chart.files(ctx)

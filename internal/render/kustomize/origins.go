@@ -12,8 +12,6 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -209,27 +207,20 @@ func (j *job) declarations(file string) []declaration {
 	return refs
 }
 
-// A worker keeps these from one build to the next, since overlays share most of their files.
-var workerDeclarations = memo.NewLRU[cache.Key, []declaration](4 << 20)
-
 // declaredIn lists the objects of a text in kustomize's order. A text that does not parse has none,
 // and the build says why.
 func declaredIn(text string) []declaration {
-	key := cache.KeyOf(text)
-	refs, known := workerDeclarations.Get(key)
-	if known {
-		return refs
-	}
-	if manifest.InKustomize(func() error {
+	var refs []declaration
+	err := manifest.InKustomize(func() error {
 		nodes, err := provider.NewDepProvider().GetResourceFactory().RNodesFromBytes([]byte(text))
 		for _, node := range nodes {
 			ref := model.Ref{APIVersion: node.GetApiVersion(), Kind: node.GetKind(), Namespace: node.GetNamespace(), Name: node.GetName()}
 			refs = append(refs, declaration{ref, node.GetLabels(), node.GetAnnotations()})
 		}
 		return err
-	}) != nil {
-		refs = nil
+	})
+	if err != nil {
+		return nil
 	}
-	workerDeclarations.Put(key, refs, 500*(len(refs)+1))
 	return refs
 }

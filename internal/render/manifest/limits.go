@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // Limits bounds each build or render, and how many of them run at once.
 func Limits(timeout time.Duration, jobs int) worker.Limits {
-	return worker.Limits{Time: timeout, Memory: 768 << 20, Queue: worker.NewQueue(jobs)}
+	return worker.Limits{Time: timeout, Memory: 768 << 20, Queue: semaphore.NewWeighted(int64(max(jobs, 1)))}
 }
 
 // Stopped describes a job, such as "the build", whose worker ended without a result. It gives nil
