@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -30,16 +31,18 @@ type finding struct {
 	Base    bool          `json:"base"`
 	At      *facts.Place  `json:"at"`
 	Related []facts.Place `json:"related"`
-	Fix     *struct {
-		Set []struct {
-			Path  model.Path `json:"path"`
-			Value any        `json:"value"`
-		} `json:"set"`
-		Flag      string `json:"flag"`
-		FlagValue string `json:"flag_value"`
-		Rename    string `json:"rename"`
-		Guess     bool   `json:"guess"`
-	} `json:"fix"`
+	Fix     *remedy       `json:"fix"`
+}
+
+// remedy is a finding's `fix`.
+type remedy struct {
+	Set       []model.Setting `json:"set"`
+	Suggest   []model.Setting `json:"suggest"`
+	Literal   bool            `json:"literal"`
+	Flag      string          `json:"flag"`
+	FlagValue string          `json:"flag_value"`
+	Rename    string          `json:"rename"`
+	Guess     bool            `json:"guess"`
 }
 
 // findings evaluates a rule. They are a JSON list, or nothing where the rule is undefined.
@@ -108,7 +111,7 @@ func (f *finding) verdict(r rule, source *facts.Source) (model.Verdict, error) {
 		}
 		verdict.Related = append(verdict.Related, place)
 	}
-	verdict.Remedy, err = f.remedy()
+	verdict.Remedy, err = f.Fix.resolve()
 	return verdict, err
 }
 
@@ -120,12 +123,18 @@ func (f *finding) withObject(place facts.Place) facts.Place {
 	return place
 }
 
-func (f *finding) remedy() (*model.Remedy, error) {
-	if f.Fix == nil {
+func (r *remedy) resolve() (*model.Remedy, error) {
+	if r == nil {
 		return nil, nil
 	}
-	remedy := &model.Remedy{Flag: f.Fix.Flag, FlagValue: f.Fix.FlagValue, Rename: f.Fix.Rename, Guess: f.Fix.Guess}
-	for _, setting := range f.Fix.Set {
+	remedy := &model.Remedy{Flag: r.Flag, FlagValue: r.FlagValue, Rename: r.Rename, StartingPoints: r.Guess}
+	switch {
+	case len(r.Suggest) > 0:
+		remedy.Kind = model.NearMissValues
+	case r.Literal:
+		remedy.Kind = model.LiteralText
+	}
+	for _, setting := range slices.Concat(r.Set, r.Suggest) {
 		path, err := resolvePath(setting.Path)
 		if err != nil {
 			return nil, err

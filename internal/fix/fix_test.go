@@ -31,7 +31,7 @@ func (l *linter) check(_ context.Context, repo tree.Tree) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, values := &State{Report: &model.Report{}}, model.Map(file.Documents()[0].Value())
+	state, values := &State{Report: &model.Report{}, AsChange: &model.Report{}}, model.Map(file.Documents()[0].Value())
 	model.WalkLeaves(values, func(key model.Path, value any) {
 		f := finding("small", key.String())
 		wanted, proposes := strings.CutPrefix(model.Text(value), "to-")
@@ -116,11 +116,13 @@ func TestObjections(t *testing.T) {
 		before, after func(*State)
 		want          string
 	}{
-		"a request above its limit": {after: func(s *State) { s.Clusters = []*model.Cluster{{Objects: []*model.Object{pod("web", "2", "1")}}} }, want: "a request above its limit in Pod web"},
-		"a gap whose rule is off":   {after: func(s *State) { s.Report.Coverage.HelmReleases.Total = 1 }, want: "no longer render"},
-		"a finding in another cluster": {
-			before: func(s *State) { s.Elsewhere = &State{Report: &model.Report{}} },
-			after:  func(s *State) { s.Elsewhere.Report.Findings = []model.Finding{finding("quota", "x")} }, want: "cause quota",
+		"a request above its limit": {
+			before: func(s *State) { s.Clusters = holding(pod("web", "1", "1")) },
+			after:  func(s *State) { s.Clusters = holding(pod("web", "2", "1")) }, want: "a request above its limit in Pod web",
+		},
+		"a gap whose rule is off": {after: func(s *State) { s.Report.Coverage.HelmReleases.Total = 1 }, want: "no longer render"},
+		"a warning about the change": {
+			after: func(s *State) { s.AsChange.Findings = []model.Finding{warning(finding("recreated", "x"))} }, want: "cause recreated",
 		},
 		"a warning that turns into an error": {
 			before: func(s *State) { s.Report.Findings = append(s.Report.Findings, warning(finding("other", "x"))) },
@@ -128,8 +130,7 @@ func TestObjections(t *testing.T) {
 		},
 		"a finding that is only set aside": {after: func(s *State) { s.Report.Suppressed = []model.Finding{finding("small", "a")} }, want: "would stay"},
 		"a remark on the new limit": {after: func(s *State) {
-			s.Rules = []model.Rule{{Name: "lowered", Needs: []string{model.NeedsBase}}}
-			s.Report.Findings = []model.Finding{warning(finding("lowered", "a"))}
+			s.Report.Findings = []model.Finding{warning(finding("limit-lowered", "a"))}
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -160,10 +161,15 @@ func pod(name, request, limit string) *model.Object {
 	return &model.Object{Ref: model.Ref{Kind: "Pod", Name: name}, Manifest: map[string]any{"containers": []any{map[string]any{"name": "c", "resources": resources}}}}
 }
 
+func holding(object *model.Object) map[string]*model.Cluster {
+	return map[string]*model.Cluster{"prod": {Name: "prod", Objects: []*model.Object{object}}}
+}
+
 func TestOverdrawnComparesByValue(t *testing.T) {
-	got := overdrawn([]*model.Cluster{{Name: "prod", Objects: []*model.Object{pod("equal", "1024Mi", "1Gi"), pod("over", "1Gi", "1G"), pod("under", "512Mi", "1Gi")}}})
-	if want := []string{`Pod over (memory of "c", cluster prod)`}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	for request, want := range map[string]int{"1024Mi": 0, "1100M": 1, "512Mi": 0, "1e999999999": 0} {
+		if got := overdrawn(pod("web", request, "1Gi").Manifest); got != want {
+			t.Errorf("a request of %s counts %d, want %d", request, got, want)
+		}
 	}
 }
 

@@ -32,7 +32,8 @@ type Changes struct {
 }
 
 // Plan tries the edits that a tree's findings propose, and keeps those after which the finding is
-// gone, no new one has come, and nothing else renders differently. It writes nothing.
+// gone, no new one has come, also by the rules about changes, and nothing else renders differently.
+// It writes nothing.
 func Plan(ctx context.Context, repo tree.Tree, check Check) (*Changes, error) {
 	first, err := check(ctx, repo)
 	if err != nil {
@@ -55,7 +56,7 @@ func Plan(ctx context.Context, repo tree.Tree, check Check) (*Changes, error) {
 
 func (r *round) report(first *model.Report) *model.Report {
 	report := *r.state.Report
-	report.Fixed, report.Findings = gone(first, &report), slices.Clone(report.Findings)
+	report.Fixed, report.Findings = gone(first.Findings, &report), slices.Clone(report.Findings)
 	for i, f := range report.Findings {
 		if reason := r.refused[occurrencesOf(f)[0]]; reason != "" && hasEdits(f) {
 			refused := *f.Fix
@@ -131,11 +132,12 @@ var errSigned = errors.New("SOPS has signed it")
 
 // apply returns the files that the findings' edits change.
 func apply(repo tree.Tree, findings []model.Finding) (map[string][]byte, error) {
-	edits := map[string][]model.Edit{}
+	edits, seen := map[string][]model.Edit{}, map[string]bool{}
 	for _, f := range findings {
 		for _, edit := range f.Fix.Edits {
-			if !slices.ContainsFunc(edits[edit.File], edit.Equal) {
-				edits[edit.File] = append(edits[edit.File], edit)
+			key := fmt.Sprintf("%#v", edit)
+			if !seen[key] {
+				seen[key], edits[edit.File] = true, append(edits[edit.File], edit)
 			}
 		}
 	}

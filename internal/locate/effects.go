@@ -1,14 +1,11 @@
 package locate
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // effects are the fields that a verdict's remedy asks for.
-func (t *tracer) effects(v model.Verdict) []model.Effect {
+func effects(v model.Verdict) []model.Effect {
 	object := v.At.Object
 	if v.Remedy == nil || object == nil {
 		return nil
@@ -27,40 +24,23 @@ func (t *tracer) effects(v model.Verdict) []model.Effect {
 	if v.Remedy.Rename != "" && len(at) > 0 {
 		places = append(places, bothNames(model.Place{Object: object, Path: at}, v.Remedy.Rename)...)
 	}
-	// One wrong name may be used in several places.
-	wrong, _ := at.Get(object.Manifest)
-	for _, related := range v.Related {
-		if related.Object == nil || related.File != "" || related.InBase {
-			continue
-		}
-		if value, _ := related.Path.Get(related.Object.Manifest); model.Text(value) != "" && model.Text(value) == model.Text(wrong) {
-			places = append(places, related)
-		}
-	}
-	var effects []model.Effect
-	isOwner := slices.ContainsFunc(t.cluster.Owners, func(owner *model.Owner) bool { return owner.Object == object })
+	var found []model.Effect
 	for _, place := range places {
-		effect := effectOn(place)
-		effect.Below = isOwner && place.Object == object
-		effects = append(effects, effect)
+		effect := model.EffectOn(place.Object, place.Path)
+		effect.Below = true
+		found = append(found, effect)
 	}
 	if v.Remedy.Flag != "" {
-		effect := effectOn(v.At)
+		effect := model.EffectOn(object, v.At.Path)
 		effect.Flag = v.Remedy.Flag
-		effects = append(effects, effect)
+		found = append(found, effect)
 	}
-	return effects
+	return found
 }
 
 // carries notes the fields through which an edit reaches the finding's own.
 func (a *answer) carries(places ...model.Place) {
 	for _, place := range places {
-		a.fix.Effects = append(a.fix.Effects, effectOn(place))
+		a.fix.Effects = append(a.fix.Effects, model.EffectOn(place.Object, place.Path))
 	}
-}
-
-func effectOn(at model.Place) model.Effect {
-	object := at.Object.Ref
-	object.Name = cmp.Or(at.Object.StableName, object.Name)
-	return model.Effect{Object: object, Field: at.Path.String()}
 }

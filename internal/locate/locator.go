@@ -85,7 +85,11 @@ func (t *tracer) finding(v model.Verdict) model.Finding {
 			finding.Related = append(finding.Related, related)
 		}
 	}
-	if t.preview(&a); a.fix.Description != "" || a.fix.ValuesKey != "" {
+	t.preview(&a)
+	if v.Guesses() && len(a.fix.Edits) > 0 {
+		a.fix.Suggestion, a.fix.Edits, a.fix.Effects = &model.Suggestion{Edits: a.fix.Edits}, nil, nil
+	}
+	if a.fix.Description != "" || a.fix.ValuesKey != "" {
 		finding.Fix = &a.fix
 	}
 	return finding
@@ -142,7 +146,7 @@ func (t *tracer) answer(v model.Verdict) answer {
 	case v.Remedy != nil:
 		t.editFields(&a, v)
 	}
-	a.fix.Effects = append(t.effects(v), a.fix.Effects...)
+	a.fix.Effects = append(effects(v), a.fix.Effects...)
 	return a
 }
 

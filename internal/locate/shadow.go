@@ -27,6 +27,8 @@ type shadow struct {
 	items  []*shadow
 	// removed has the keys that a patch took away.
 	removed map[string]origin
+	// final has the items' values after the last patch, once find has needed them.
+	final []any
 }
 
 func (s *shadow) open() *shadow {
@@ -77,7 +79,10 @@ func (s *shadow) find(manifest any, path model.Path) (*shadow, model.Path) {
 		case string:
 			next = s.open().fields[step]
 		case int:
-			if at := model.FindItem(model.List(manifest), step, model.List(s.open().current())); at >= 0 {
+			if s.final == nil {
+				s.final = model.List(s.open().current())
+			}
+			if at := model.FindItem(model.List(manifest), step, s.final); at >= 0 {
 				next = s.items[at]
 			}
 		}

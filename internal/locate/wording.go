@@ -13,7 +13,7 @@ func joined(clauses ...string) string {
 }
 
 func guessed(remedy *model.Remedy) string {
-	if remedy == nil || !remedy.Guess {
+	if remedy == nil || !remedy.StartingPoints {
 		return ""
 	}
 	return "the sizes are starting points"

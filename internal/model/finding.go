@@ -95,25 +95,6 @@ type Verdict struct {
 	Extent float64
 }
 
-// Remedy is how the rendered object should look for the finding to go.
-type Remedy struct {
-	// Set lists fields of At.Object, or values keys where At.Values is used.
-	Set []Setting
-	// Flag is an argument that the container at At.Path lacks, such as "--port". FlagValue is used
-	// where no value has been chosen yet.
-	Flag, FlagValue string
-	// Rename is the right name for the last key of At.Path, or of At.Values.
-	Rename string
-	// Guess marks sizes that are starting points.
-	Guess bool
-}
-
-// Setting is a value for a field.
-type Setting struct {
-	Path  Path
-	Value any
-}
-
 // Position is a place in a repository file. Lines and columns count from 1, columns in code points.
 type Position struct {
 	File   string `json:"file"`

@@ -1,30 +1,115 @@
 package model
 
-import "slices"
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Remedy is how the rendered object should look for the finding to go.
+type Remedy struct {
+	Kind RemedyKind
+	// Set lists fields of At.Object, or values keys where At.Values is used.
+	Set []Setting
+	// Flag is an argument that the container at At.Path lacks, such as "--port". FlagValue is used
+	// where no value has been chosen yet.
+	Flag, FlagValue string
+	// Rename is the name that the last key of At.Path, or of At.Values, should have.
+	Rename string
+	// StartingPoints marks sizes that the rule had to choose.
+	StartingPoints bool
+}
+
+// RemedyKind is what a rule says of the values in Remedy.Set.
+type RemedyKind int
+
+const (
+	// PlainValues are numbers, switches, amounts and keywords. Any other text among them counts as a near miss.
+	PlainValues RemedyKind = iota
+	// LiteralText is right as the rule states it, and was not picked for its likeness to what is written.
+	LiteralText
+	// NearMissValues are what the author may have meant.
+	NearMissValues
+)
+
+// Setting is a value for a field.
+type Setting struct {
+	Path  Path
+	Value any
+}
+
+// Guesses reports whether the verdict's remedy may be a guess at a name, which --fix never writes.
+func (v Verdict) Guesses() bool {
+	remedy := v.Remedy
+	switch {
+	case remedy == nil:
+		return false
+	case remedy.Rename != "":
+		written := slices.Concat(v.At.Path, v.At.Values)
+		return len(written) == 0 || !strings.EqualFold(Text(written[len(written)-1]), remedy.Rename)
+	case remedy.Kind == PlainValues:
+		return slices.ContainsFunc(remedy.Set, Setting.mayName)
+	}
+	return remedy.Kind != LiteralText
+}
+
+var (
+	// amountOrKeyword matches text such as 512Mi, 1h30m, 25% and IfNotPresent.
+	amountOrKeyword = regexp.MustCompile(`^(([0-9.]+([numskhMGTPE%]|ms|[KMGTPE]i|[eE]-?[0-9]+)?)+|([A-Z][a-z]+)+)$`)
+	namingField     = regexp.MustCompile(`(?i)(name|namespace|kind|key|path|port)s?$`)
+	labelsField     = regexp.MustCompile(`(?i)(labels|selector)$`)
+)
+
+// mayName reports whether a setting holds text that could be the name of something.
+func (s Setting) mayName() bool {
+	found := false
+	WalkLeaves(s.Value, func(below Path, leaf any) {
+		text, isText := leaf.(string)
+		keys := slices.DeleteFunc(s.Path.With(below...), func(step any) bool { return Text(step) == "" })
+		inLabels := slices.ContainsFunc(keys, func(key any) bool { return labelsField.MatchString(Text(key)) })
+		inName := len(keys) > 0 && namingField.MatchString(Text(keys[len(keys)-1]))
+		found = found || isText && (inLabels || inName || !amountOrKeyword.MatchString(text))
+	})
+	return found
+}
 
 // Fix says what to change.
 type Fix struct {
 	Description string `json:"description"`
 	ValuesKey   string `json:"valuesKey,omitempty"`
-	// Preview shows what --fix would write.
+	// Preview shows the edits, or those of the suggestion.
 	Preview []Hunk `json:"-"`
-	// Edits is empty where the change is not mechanical.
+	// Edits are what --fix tries. They are empty where the change is not mechanical, or is a guess.
 	Edits []Edit `json:"-"`
-	// Effects are all that the change is meant to do to the rendered objects.
+	// Effects are all that Edits are meant to do to the rendered objects.
 	Effects []Effect `json:"-"`
+	// Suggestion is set in place of Edits where the remedy is a guess.
+	Suggestion *Suggestion `json:"-"`
 }
+
+// Suggestion writes what the author may have meant. Only a person can accept it.
+type Suggestion struct{ Edits []Edit }
 
 // Effect is a field that a fix is meant to change: the finding's own, or one that carries the value
 // there, such as a key of a HelmRelease's values.
 type Effect struct {
-	// Object has its StableName.
+	// Object has its StableName, and no API version.
 	Object Ref
 	// Field is spelt as by Path.String.
 	Field string
 	// Flag narrows Field, a container, to one more of its arguments.
 	Flag string
-	// Below marks a setting of a Kustomization or HelmRelease, which may change all that it applies.
+	// Below marks a field that the rule itself asks for. On a Kustomization or HelmRelease, it may
+	// change all that the object applies.
 	Below bool
+}
+
+// EffectOn is the effect on one field.
+func EffectOn(object *Object, field Path) Effect {
+	ref := object.Ref
+	ref.APIVersion, ref.Name = "", cmp.Or(object.StableName, ref.Name)
+	return Effect{Object: ref, Field: field.String()}
 }
 
 // Hunk is a run of changed lines.

@@ -38,10 +38,10 @@ var causes = []func(model.Finding) (key, why string){
 		}
 		return place(model.Position{File: f.Location.File, Line: f.Location.Line}), "are on one line"
 	},
-	// A finding that --fix can mend stays apart, with the preview of its own edit.
+	// A finding with an edit stays apart, with its own preview.
 	func(f model.Finding) (string, string) {
 		switch t := f.Template; {
-		case f.Fix != nil && len(f.Fix.Edits) > 0:
+		case f.Fix != nil && (len(f.Fix.Edits) > 0 || f.Fix.Suggestion != nil):
 			return "", ""
 		case t != nil:
 			return fmt.Sprint(*t, impersonal(f)), "come from one chart (" + strings.TrimSpace(t.Chart+" "+t.Version) + ")"

@@ -67,8 +67,8 @@ finding(broken, outcome) := found if {
 }
 
 # METADATA
-# description: The fix for a near miss, to be merged into a finding.
-fix(broken) := {"fix": {"set": broken.near.set}} if {
+# description: The suggestion for a near miss, to be merged into a finding.
+fix(broken) := {"fix": {"suggest": broken.near.set}} if {
 	broken.near.set != []
 } else := {}
 

@@ -78,7 +78,7 @@ _same_fields := {
 	"rbac.authorization.k8s.io/v1beta1", "scheduling.k8s.io/v1beta1", "storage.k8s.io/v1beta1",
 }
 
-_fix(api) := {"set": [{"path": ["apiVersion"], "value": api.replacement}]} if {
+_fix(api) := {"literal": true, "set": [{"path": ["apiVersion"], "value": api.replacement}]} if {
 	api.reason == "removed"
 	_means_the_same(api)
 } else := null

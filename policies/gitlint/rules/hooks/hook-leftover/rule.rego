@@ -22,7 +22,7 @@ findings contains finding if {
 		"path": path,
 		"message": $"the hook's delete policy lacks before-hook-creation, so {_outcome(job.delete_policies)}",
 		"help": "add before-hook-creation to the policy",
-		"fix": {"set": [{"path": path, "value": policy}]},
+		"fix": {"literal": true, "set": [{"path": path, "value": policy}]},
 	}
 }
 

@@ -14,13 +14,14 @@ findings contains finding if {
 	some probe in input.internal.listeners.stray_probes
 	name := probe.name
 	container := input.containers[probe.container]
+	lacks := $`container "{container.name}" has no port named "{name}"`
 
 	finding := {
 		"object": container.object,
 		"path": probe.path,
-		"message": $`container "{container.name}" has no port named "{name}", so {_unresolved[probe.field]}`,
+		"message": $`{lacks}, so {_unresolved[probe.field]}{_hint(probe)}`,
 		"help": _choices(probe.names),
-		"fix": _fix(probe.path, object.get(probe, "nearest", null)),
+		"fix": _fix("suggest", probe.path, object.get(probe, "nearest", null)),
 	}
 }
 
@@ -37,7 +38,7 @@ findings contains finding if {
 		"message": $"{asks}, but {move.setting} {_moves(move)}, so {_refused[probe.field]}",
 		"help": "move the probe with the listener",
 		"related": [{"path": move.path, "label": "moves the listener"}],
-		"fix": _fix(probe.path, object.get(move, "to", null)),
+		"fix": _fix("set", probe.path, object.get(move, "to", null)),
 	}
 }
 
@@ -54,6 +55,10 @@ _refused := {
 	"startupProbe": "the kubelet restarts the container for ever",
 }
 
+_hint(probe) := $"; did you mean {probe.nearest}?" if {
+	probe.nearest
+} else := ""
+
 _choices(names) := $"use the port's number, or a name of this container: {lib.listed(names)}" if {
 	names != []
 } else := "use the port's number, or give one of this container's ports that name"
@@ -62,6 +67,6 @@ _moves(move) := $"moves the {move.role} listener to {move.to}" if {
 	move.to
 } else := $"switches the {move.role} listener off"
 
-_fix(path, value) := {"set": [{"path": path, "value": value}]} if {
+_fix(how, path, value) := {how: [{"path": path, "value": value}]} if {
 	value != null
 } else := null

@@ -4,9 +4,9 @@ import data.gitlint.rules.ports["probe-port-mismatch"] as rule
 
 _move := {"from": 8081, "role": "health", "setting": "--health-addr", "path": ["args", 0]}
 
-test_only_a_near_name_is_mended if {
+test_only_a_near_name_is_suggested if {
 	[f.fix | some f in _findings({"name": "web", "names": ["http"]})] == [null]
-	[f.fix.set[0].value | some f in _findings({"name": "htp", "names": ["http"], "nearest": "http"})] == ["http"]
+	[f.fix.suggest[0].value | some f in _findings({"name": "htp", "names": ["http"], "nearest": "http"})] == ["http"]
 }
 
 test_probe_follows_the_listener if {

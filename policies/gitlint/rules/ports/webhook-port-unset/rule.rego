@@ -65,11 +65,12 @@ _followers(listener) := $", and move {lib.listed(names)} with it" if {
 # In a manifest, all that has the number moves at once, or nothing does.
 _fix(listener, port) := {"flag": listener.setting, "flag_value": $"{_colon(listener.setting)}{port}"} if {
 	_flag_is_enough(listener)
-} else := {"set": array.concat([argument], [{"path": path, "value": port} | some path in built_in.fields])} if {
+} else := {"literal": true, "set": array.concat([argument], followers)} if {
 	not _in_chart(listener)
 	built_in := _built_in(listener)
 	not built_in.targeted
 	argument := {"path": built_in.next_argument, "value": $"{listener.setting}={_colon(listener.setting)}{port}"}
+	followers := [{"path": path, "value": port} | some path in built_in.fields]
 } else := null
 
 _flag_is_enough(listener) if _followers(listener) == ""

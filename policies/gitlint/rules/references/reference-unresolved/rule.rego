@@ -4,7 +4,6 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   fixable: true
 #   needs: [references]
 package gitlint.rules.references["reference-unresolved"]
 

@@ -20,7 +20,7 @@ test_a_near_miss_is_mended if {
 	settings := [{"path": ["name"], "value": "settings"}]
 	some finding in _findings({"near": {"how": "typo", "text": "ConfigMap ns/settings", "set": settings}})
 
-	finding.fix.set == settings
+	finding.fix.suggest == settings
 	endswith(finding.message, "does not exist, so the pod cannot start; did you mean ConfigMap ns/settings?")
 }
 

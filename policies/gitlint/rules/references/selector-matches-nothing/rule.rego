@@ -4,7 +4,6 @@
 # entrypoint: true
 # custom:
 #   severity: warning
-#   fixable: true
 #   needs: [references]
 package gitlint.rules.references["selector-matches-nothing"]
 

@@ -4,7 +4,6 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   fixable: true
 #   needs: [dependency_cycles, missing_dependencies, references]
 package gitlint.rules.wiring["dependency-unresolved"]
 
@@ -93,10 +92,11 @@ _advice(missing) := advice if {
 		namesake != missing.owner
 	]
 
+	path := array.concat(array.slice(missing.path, 0, 3), ["namespace"])
 	advice := {
 		"hint": $"; did you mean {lib.named(other)}?",
 		"help": $"set the entry's namespace to {other.namespace}",
-		"fix": {"set": [{"path": array.concat(array.slice(missing.path, 0, 3), ["namespace"]), "value": other.namespace}]},
+		"fix": {"suggest": [{"path": path, "value": other.namespace}]},
 	}
 } else := advice if {
 	[other] := array.slice([namesake | some namesake in missing.namesakes; namesake.kind != missing.kind], 0, 1)

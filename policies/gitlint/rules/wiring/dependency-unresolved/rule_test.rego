@@ -18,7 +18,7 @@ test_a_target_of_another_kind if {
 test_a_target_in_another_namespace if {
 	some finding in _missing({"namesakes": [_elsewhere("data")]})
 
-	finding.fix.set == [{"path": ["spec", "dependsOn", 0, "namespace"], "value": "data"}]
+	finding.fix.suggest == [{"path": ["spec", "dependsOn", 0, "namespace"], "value": "data"}]
 }
 
 test_no_fix_between_two_namespaces if {
