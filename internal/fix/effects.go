@@ -2,11 +2,14 @@ package fix
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
@@ -38,6 +41,8 @@ func (s *State) sideEffects(earlier *State, mended []model.Finding) []objection 
 	}
 	return found
 }
+
+var byLeaves = model.Comparison{Leaves: true, AlignLists: true}
 
 // difference is one value of an object that edits change, add or remove. Without a path it is the whole object.
 type difference struct {
@@ -98,7 +103,7 @@ func (in intent) objections(change *cluster.Change) []objection {
 			in.renamed[old.Name] = now.Name
 		}
 		before, after := withValues(old, change.BaseOwner(old.ID())), withValues(now, change.HeadOwner(now.ID()))
-		differences := model.Comparison{Leaves: true, AlignLists: true}.Differences(before, after)
+		differences := byLeaves.Differences(before, after)
 		if len(differences) > 0 && overdrawn(now.Manifest) > overdrawn(old.Manifest) && !old.Is(model.HelmGroup, "HelmRelease") {
 			object(old, "it would put a request above its limit in "+old.Ref.String())
 		}
@@ -139,7 +144,22 @@ func (in intent) asksFor(d difference) bool {
 	}
 	return slices.ContainsFunc(d.object.Lineage(), func(owner *model.Owner) bool {
 		ref := model.EffectOn(owner.Object, nil).Object
-		return ref != object && in.below[ref]
+		return ref != object && (in.below[ref] || owner.Release != nil && in.isCopyOfValues(d, owner.Object))
+	})
+}
+
+// isCopyOfValues reports whether a chart keeps a section of its values as text, under the section's
+// own name, and that text differs only in the values that were asked for.
+func (in intent) isCopyOfValues(d difference, helmRelease *model.Object) bool {
+	var before, after map[string]any
+	err := errors.Join(yaml.Unmarshal([]byte(text(d.Before)), &before), yaml.Unmarshal([]byte(text(d.After)), &after))
+	if err != nil || len(d.Path) == 0 {
+		return false
+	}
+	inside := byLeaves.Differences(before, after)
+	return len(inside) > 0 && !slices.ContainsFunc(inside, func(key model.Difference) bool {
+		key.Path = model.Path{"spec", "values", d.Path[len(d.Path)-1]}.With(key.Path...)
+		return !in.asksFor(difference{key, helmRelease})
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -119,36 +120,52 @@ func encode(value any) (string, error) {
 	return strings.TrimSuffix(text.String(), "\n"), err
 }
 
+// maxPreviews bounds the previews in one YAML document, since each parses all of it again.
+const maxPreviews = 20
+
+type documentID struct {
+	file  string
+	index int
+}
+
 // preview shows the edits as changed lines. Edits that cannot be made are not offered.
 func (t *tracer) preview(a *answer) {
-	var names []string
-	for _, edit := range a.fix.Edits {
-		if !slices.Contains(names, edit.File) {
-			names = append(names, edit.File)
-		}
+	if len(a.fix.Edits) == 0 {
+		return
 	}
-	for _, name := range names {
-		if t.files.get(name).generated() {
-			a.fix.Description = joined(a.fix.Description, name+" is generated, so change what it is made from")
-			a.fix.Edits, a.fix.Preview = nil, nil
+	byFile := map[string][]model.Edit{}
+	for _, edit := range a.fix.Edits {
+		if t.files.get(edit.File).generated() {
+			a.fix.Description = joined(a.fix.Description, edit.File+" is generated, so change what it is made from")
+			a.fix.Edits = nil
 			return
 		}
-		edits := slices.DeleteFunc(slices.Clone(a.fix.Edits), func(edit model.Edit) bool { return edit.File != name })
-		hunks, err := t.files.get(name).preview(edits)
+		byFile[edit.File] = append(byFile[edit.File], edit)
+	}
+	if first := a.fix.Edits[0]; len(first.At) > 0 {
+		document := documentID{first.File, first.At[0].Index}
+		t.previews[document]++
+		if t.previews[document] > maxPreviews {
+			return
+		}
+	}
+	var preview []model.Hunk
+	for _, name := range slices.Sorted(maps.Keys(byFile)) {
+		hunks, err := t.files.get(name).preview(byFile[name])
 		if err != nil {
-			a.fix.Edits, a.fix.Preview = nil, nil
+			a.fix.Edits = nil
 			return
 		}
 		for _, hunk := range hunks {
 			hunk.File = name
-			a.fix.Preview = append(a.fix.Preview, hunk)
+			preview = append(preview, hunk)
 		}
 	}
-	if len(a.fix.Preview) == 0 {
+	if len(preview) == 0 {
 		a.fix.Edits = nil
 	}
-	if a.hidden {
-		a.fix.Preview = nil
+	if !a.hidden {
+		a.fix.Preview = preview
 	}
 }
 

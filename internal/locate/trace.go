@@ -22,6 +22,7 @@ type tracer struct {
 	charts     map[*model.Owner]*probe.Chart
 	histories  map[*model.Object]*history
 	feeds      map[string]bool
+	previews   map[documentID]int
 	// inBase is set while tracing an object of the base revision, which the rerenderer does not know.
 	inBase bool
 	hops   int
@@ -31,6 +32,7 @@ func (l *Locator) tracer(ctx context.Context, rerenderer model.Rerenderer, clust
 	return &tracer{
 		ctx: ctx, files: l.files, rerenderer: rerenderer, cluster: cluster,
 		charts: map[*model.Owner]*probe.Chart{}, histories: map[*model.Object]*history{}, feeds: map[string]bool{},
+		previews: map[documentID]int{},
 	}
 }
 
