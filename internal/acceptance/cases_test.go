@@ -159,7 +159,7 @@ func (tr *trial) checkValue(what string, in any, line string) {
 
 func (tr *trial) checkRendering() {
 	var list struct{ Items []map[string]any }
-	tr.runJSON(append([]string{"render"}, words(tr.one("render-args", "./clusters"))...), &list)
+	tr.runJSON(append([]string{"render", "--show-secrets"}, words(tr.one("render-args", "./clusters"))...), &list)
 	objects := map[string]any{}
 	for _, item := range list.Items {
 		id := ""

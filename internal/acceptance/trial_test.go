@@ -119,6 +119,9 @@ func (tr *trial) run(args []string) outcome {
 	if ctx.Err() != nil {
 		tr.Fatalf("no answer from gitlint %s", strings.Join(args, " "))
 	}
+	if strings.Contains(stdout.String()+stderr.String(), "<undefined>") {
+		tr.Errorf("gitlint %s prints a fact that is missing:\n%s%s", strings.Join(args, " "), &stdout, &stderr)
+	}
 	return outcome{exit: exit, stdout: stdout.String(), stderr: stderr.String()}
 }
 

@@ -49,8 +49,8 @@ func (s *session) diff(ctx context.Context, run *lint.Engine, phase model.Phase,
 		for _, side := range []*lint.Rendering{base, head} {
 			side.Report.Labels = head.Report.Labels
 			side.Report = side.Report.Labelled()
-			for _, cluster := range side.Clusters {
-				cluster.Name = head.Report.Labels.Of(cluster.Name)
+			for i, cluster := range side.Clusters {
+				side.Clusters[i].Name = head.Report.Labels.Of(cluster.Name)
 			}
 		}
 	}
@@ -60,7 +60,7 @@ func (s *session) diff(ctx context.Context, run *lint.Engine, phase model.Phase,
 	}
 	switch s.format {
 	case "json":
-		err = result.JSON(s.stdout)
+		err = report.JSON(s.stdout, result)
 	case "markdown":
 		err = result.Markdown(s.stdout, limit)
 	default:

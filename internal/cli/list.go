@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/report"
@@ -39,11 +38,11 @@ func list(ctx context.Context, s *session, failOn model.Severity) error {
 	if what == "clusters" {
 		return s.withRun(ctx, s.args[1:], func(run *lint.Engine) error { return listClusters(ctx, s, run) })
 	}
-	return s.withRendering(ctx, s.args[1:], "", failOn, func(r *lint.Rendering) error {
+	return s.withRendering(ctx, s.args[1:], "", failOn, false, func(clusters []*model.Cluster) error {
 		if what == "images" {
-			return printRows(s, imagesOf(r.Clusters))
+			return printRows(s, imagesOf(clusters))
 		}
-		return printRows(s, releasesOf(r.Clusters), "CLUSTER", "NAMESPACE", "NAME", "CHART", "VERSION")
+		return printRows(s, releasesOf(clusters), "CLUSTER", "NAMESPACE", "NAME", "CHART", "VERSION")
 	})
 }
 
@@ -109,7 +108,7 @@ func releasesOf(clusters []*model.Cluster) []releaseRow {
 	var rows []releaseRow
 	for _, cluster := range clusters {
 		// Objects are narrowed to the paths that were asked for; owners are not.
-		shown, masks := map[string]bool{}, secret.Of(cluster)
+		shown := map[string]bool{}
 		for _, object := range cluster.Objects {
 			shown[object.ID()] = true
 			if object.Owner != nil {
@@ -120,9 +119,9 @@ func releasesOf(clusters []*model.Cluster) []releaseRow {
 			if owner.Release == nil || !shown[owner.ID()] && !cluster.Remote {
 				continue
 			}
-			chart, hide := owner.Release.Chart, masks.In(owner.Object).Hide
+			chart := owner.Release.Chart
 			name := cmp.Or(chart.Name, model.Text(owner.Object.Manifest, "spec", "chart", "spec", "chart"))
-			rows = append(rows, releaseRow{cluster.Name, hide(owner.Namespace), hide(owner.Name), hide(name), hide(cmp.Or(chart.Version, chart.Wanted)), owner.Rendered})
+			rows = append(rows, releaseRow{cluster.Name, owner.Namespace, owner.Name, name, cmp.Or(chart.Version, chart.Wanted), owner.Rendered})
 		}
 	}
 	slices.SortFunc(rows, func(a, b releaseRow) int { return slices.Compare(a.cells(), b.cells()) })
@@ -140,16 +139,13 @@ func (r imageRow) cells() []string { return []string{r.Image} }
 func imagesOf(clusters []*model.Cluster) []imageRow {
 	byImage := map[string]imageRow{}
 	for _, cluster := range clusters {
-		masks := secret.Of(cluster)
 		for _, object := range cluster.Objects {
 			if !runsContainers(object) {
 				continue
 			}
 			walkImages(object.Manifest["spec"], func(image string) {
-				mask := masks.In(object)
-				image = mask.Hide(image)
 				r := byImage[image]
-				byImage[image] = imageRow{image, append(r.Clusters, cluster.Name), append(r.Objects, mask.Ref(object.Ref).ID())}
+				byImage[image] = imageRow{image, append(r.Clusters, cluster.Name), append(r.Objects, object.ID())}
 			})
 		}
 	}

@@ -19,10 +19,10 @@ func renderCommand() command {
 		formats:   []string{"yaml", "json"},
 		setup: func(flags *pflag.FlagSet) action {
 			phase, failOn := phaseFlag(flags), failOnFlag(flags)
-			showSecrets := flags.Bool("show-secrets", false, "print the data of Secrets")
+			showSecrets := flags.Bool("show-secrets", false, "print the values of Secrets, wherever they are")
 			return func(ctx context.Context, s *session) error {
-				return s.withRendering(ctx, s.args, phase(), failOn(), func(r *lint.Rendering) error {
-					return report.Manifests(s.stdout, s.format, r.Clusters, *showSecrets)
+				return s.withRendering(ctx, s.args, phase(), failOn(), *showSecrets, func(clusters []*model.Cluster) error {
+					return report.Manifests(s.stdout, s.format, clusters)
 				})
 			}
 		},
@@ -37,14 +37,25 @@ func phaseFlag(flags *pflag.FlagSet) func() model.Phase {
 	return func() model.Phase { return model.Phase(phase) }
 }
 
-// withRendering hands what could be rendered to show, then reports what could not.
-func (s *session) withRendering(ctx context.Context, paths []string, phase model.Phase, failOn model.Severity, show func(*lint.Rendering) error) error {
+// withRendering hands what could be rendered to show, masked unless the user asked for Secrets, and then
+// reports what could not.
+func (s *session) withRendering(
+	ctx context.Context, paths []string, phase model.Phase, failOn model.Severity, showSecrets bool, show func([]*model.Cluster) error,
+) error {
 	return s.withRun(ctx, paths, func(run *lint.Engine) error {
 		rendering, err := run.Render(ctx, s.work, s.selection, phase)
 		if err != nil {
 			return err
 		}
-		if err := show(rendering); err != nil {
+		clusters := make([]*model.Cluster, len(rendering.Clusters))
+		for i, sealed := range rendering.Clusters {
+			if showSecrets {
+				clusters[i] = sealed.Unmasked()
+			} else if clusters[i], err = sealed.Masked(); err != nil {
+				return err
+			}
+		}
+		if err := show(clusters); err != nil {
 			return err
 		}
 		return s.reportGaps(rendering.Report, failOn)

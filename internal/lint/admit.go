@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/admit"
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/source"
@@ -51,16 +52,18 @@ func (v *view) readSchema(ctx context.Context, location string) ([]byte, error) 
 }
 
 // FetchSchemas puts into the cache what clusters need of the config's catalogues, and says what it could not get.
-func (e *Engine) FetchSchemas(ctx context.Context, clusters []*model.Cluster) (notes []string, err error) {
+func (e *Engine) FetchSchemas(ctx context.Context, clusters []secret.Sealed) (notes []string, err error) {
 	if !slices.ContainsFunc(e.config.Schemas, config.IsURL) {
 		return nil, nil
 	}
-	for _, rendered := range clusters {
+	for _, sealed := range clusters {
+		rendered := sealed.Unmasked()
 		answers, err := (&view{Engine: e}).admit(ctx, rendered, nil)
+		masks := secret.Of(rendered)
 		if err != nil {
-			return nil, err
+			return nil, masks.Error(err)
 		}
-		notes = append(notes, answers.Notes...)
+		notes = append(notes, masks.Notes(answers.Notes)...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(notes))), nil
 }

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/tools/txtar"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/source/sourcetest"
@@ -159,13 +160,13 @@ func TestNoDamagePassesUnchecked(t *testing.T) {
 				t.Errorf("%s passes in %s, and Flux fails in %s: %.200v", d.what, selection.Paths, name, err)
 				continue
 			}
-			at := slices.IndexFunc(rendering.Clusters, func(cluster *model.Cluster) bool { return cluster.Name == name && !cluster.Fragment })
+			at := slices.IndexFunc(rendering.Clusters, func(c secret.Sealed) bool { return c.Name == name && !c.Unmasked().Fragment })
 			if at < 0 || report.Coverage.Clusters < len(rendering.Clusters) {
 				t.Errorf("%s passes in %s without the cluster %s", d.what, selection.Paths, name)
 				continue
 			}
 			for id, isOwner := range f.owners {
-				if isOwner && !slices.ContainsFunc(rendering.Clusters[at].Owners, func(owner *model.Owner) bool { return owner.ID() == id && owner.Rendered }) {
+				if isOwner && !slices.ContainsFunc(rendering.Clusters[at].Unmasked().Owners, func(owner *model.Owner) bool { return owner.ID() == id && owner.Rendered }) {
 					t.Errorf("%s passes in %s without %s in %s", d.what, selection.Paths, id, name)
 				}
 			}

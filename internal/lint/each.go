@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
 	"github.com/gitlint/gitlint/internal/repo/discover"
@@ -67,6 +68,7 @@ func (v *view) renderFrom(ctx context.Context, start model.EntryPoint) (*render.
 	if err != nil {
 		return nil, nil, fmt.Errorf("render %s: %w", start.Name, err)
 	}
+	secret.HideNames(result.Clusters)
 	return result, &cluster.Root{Entry: start, Repo: v.repo, Cluster: result.Clusters[0]}, nil
 }
 

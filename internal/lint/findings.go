@@ -46,38 +46,8 @@ func distinct(verdicts []model.Verdict) []model.Verdict {
 	return kept
 }
 
-// finished adds a finding's fingerprint, and masks the Secret values in it.
-func finished(finding model.Finding, verdict model.Verdict, masks *secret.Masks) model.Finding {
+// finished adds a finding's fingerprint, and makes it safe to show. The text can also quote others.
+func finished(finding model.Finding, verdict model.Verdict, masks *secret.Masks, others ...*model.Object) model.Finding {
 	finding.Fingerprint = triage.Fingerprint(verdict)
-	objects := []*model.Object{verdict.Subject, verdict.At.Object}
-	for _, related := range verdict.Related {
-		objects = append(objects, related.Object)
-	}
-	mask := masks.About(objects...)
-	if len(mask) == 0 {
-		return finding
-	}
-	names := masks.In(cmp.Or(verdict.Subject, verdict.At.Object))
-	for _, ref := range []**model.Ref{&finding.Object, &finding.Owner} {
-		if *ref != nil && names.Ref(**ref) != **ref {
-			finding.MaskedIDs, *ref = append(finding.MaskedIDs, (*ref).ID()), new(names.Ref(**ref))
-		}
-	}
-	finding.Message, finding.Field, finding.Cause = mask.Hide(finding.Message), mask.Hide(finding.Field), mask.Hide(finding.Cause)
-	shows := func(line string) bool { return mask.Hide(line) != line }
-	if shows(finding.Excerpt) {
-		finding.Excerpt = ""
-	}
-	for i := range finding.Related {
-		finding.Related[i].Label = mask.Hide(finding.Related[i].Label)
-	}
-	if finding.Fix != nil {
-		fix := *finding.Fix
-		fix.Description = mask.Hide(fix.Description)
-		if slices.ContainsFunc(fix.Preview, func(hunk model.Hunk) bool { return slices.ContainsFunc(slices.Concat(hunk.Removed, hunk.Added), shows) }) {
-			fix.Preview = nil
-		}
-		finding.Fix = &fix
-	}
-	return finding
+	return masks.Finding(finding, verdict, others...)
 }

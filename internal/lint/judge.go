@@ -68,6 +68,10 @@ func filesOf(head, base *model.Cluster) outcome {
 // judge evaluates one cluster, and locates the verdicts.
 func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	head := s.Head.Cluster
+	defer func() {
+		masks := secret.Of(head, s.Base.Cluster)
+		o.Notes, err = masks.Notes(o.Notes), masks.Error(err)
+	}()
 	o = filesOf(head, s.Base.Cluster)
 	o.Coverage, o.Live = s.scope.coverage(head), head.Live != nil
 	request := eval.Request{Cluster: head, Root: s.root, Rerenderer: s.Head.Rerenderer}
@@ -160,7 +164,7 @@ func findingsOf(ctx context.Context, c *gate.Change, verdicts []model.Verdict, r
 	var plain []model.Verdict
 	var removals [][]model.Related
 	var changes []model.Finding
-	secrets, oldSecrets := secret.Of(c.Head.Cluster), secret.Of(c.Base.Cluster)
+	secrets := secret.Of(c.Head.Cluster, c.Base.Cluster)
 	for _, verdict := range verdicts {
 		aboutChanges := func(rule model.Rule) bool {
 			return rule.Name == verdict.Rule && slices.Contains(rule.Needs, model.NeedsBase)
@@ -178,9 +182,7 @@ func findingsOf(ctx context.Context, c *gate.Change, verdicts []model.Verdict, r
 		if err != nil {
 			return nil, err
 		}
-		// The text can quote either revision.
-		finding = finished(finding, model.Verdict{Subject: c.Base.Counterpart(verdict.Subject)}, oldSecrets)
-		changes = append(changes, finished(finding, verdict, secrets))
+		changes = append(changes, finished(finding, verdict, secrets, c.Base.Counterpart(verdict.Subject)))
 	}
 	findings, err := c.Head.Locator.Locate(ctx, c.Head.Cluster, c.Head.Rerenderer, plain)
 	for i := range findings {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/gate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -12,7 +13,7 @@ import (
 
 // Rendering is what Flux would apply. Objects are narrowed to the PATHs; owners are not.
 type Rendering struct {
-	Clusters []*model.Cluster
+	Clusters []secret.Sealed
 	// Report has the gaps and the coverage.
 	Report *model.Report
 }
@@ -108,7 +109,7 @@ func (v *view) rendering(all []shown) (_ *Rendering, err error) {
 	rendering, outcomes := &Rendering{}, make([]outcome, len(all))
 	for i, s := range all {
 		if outcomes[i] = s.outcome; s.cluster != nil {
-			rendering.Clusters = append(rendering.Clusters, s.cluster)
+			rendering.Clusters = append(rendering.Clusters, secret.Seal(s.cluster))
 		}
 	}
 	rendering.Report, err = v.report(triage.Input{Config: v.config, Rules: v.Rules(), Repo: v.repo, Partial: true, Now: v.selection.Now}, outcomes)

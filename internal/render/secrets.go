@@ -21,7 +21,7 @@ func (r *result) noteSecret(value any) {
 func (r *result) inherit(object *model.Object) {
 	if object.Owner != nil && len(object.Owner.Secrets) > 0 {
 		text := strings.Join(secret.Leaves(object.Manifest), "\x00")
-		r.owner.Secrets = append(r.owner.Secrets, secret.New(object.Owner.Secrets...).Found(text)...)
+		r.owner.Secrets = append(r.owner.Secrets, secret.Flowed(object.Owner).Found(text)...)
 	}
 }
 

@@ -95,7 +95,8 @@ func withoutEmpty(lines []string) []string {
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 }
 
-func count(n int, noun string) string {
+// Count is "1 error" or "2 errors".
+func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
@@ -113,7 +114,7 @@ func tally(findings []model.Finding) map[model.Severity]int {
 // totals is "1 error, 0 warnings".
 func totals(r *model.Report) string {
 	counts := tally(r.Findings)
-	text := count(counts[model.Error], "error") + ", " + count(counts[model.Warning], "warning")
+	text := Count(counts[model.Error], "error") + ", " + Count(counts[model.Warning], "warning")
 	if n := counts[model.Info]; n > 0 {
 		text += fmt.Sprintf(", %d info", n)
 	}
@@ -129,13 +130,13 @@ func totals(r *model.Report) string {
 // Coverage is "2 clusters, 14 of 14 Kustomizations, 31 of 31 HelmReleases, 12 hooks".
 func Coverage(c model.Coverage) string {
 	of := func(t model.Tally, kind string) string {
-		return fmt.Sprintf("%d of %s", t.Rendered, count(t.Total, kind))
+		return fmt.Sprintf("%d of %s", t.Rendered, Count(t.Total, kind))
 	}
-	parts := []string{count(c.Clusters, "cluster"), of(c.Kustomizations, "Kustomization"), of(c.HelmReleases, "HelmRelease")}
+	parts := []string{Count(c.Clusters, "cluster"), of(c.Kustomizations, "Kustomization"), of(c.HelmReleases, "HelmRelease")}
 	if c.ResourceSets.Total > 0 {
 		parts = append(parts, of(c.ResourceSets, "ResourceSet"))
 	}
-	return strings.Join(append(parts, count(c.Hooks, "hook")), ", ")
+	return strings.Join(append(parts, Count(c.Hooks, "hook")), ", ")
 }
 
 func checked(r *model.Report) string { return "Checked " + Coverage(r.Coverage) + "." }
@@ -144,16 +145,16 @@ func checked(r *model.Report) string { return "Checked " + Coverage(r.Coverage) 
 func unchecked(r *model.Report) []string {
 	var lines, flags []string
 	if n := r.Coverage.Unjudged; n > 0 {
-		lines = append(lines, count(n, "check")+" could not be made: the answer may lie in something that was not rendered or not asked.")
+		lines = append(lines, Count(n, "check")+" could not be made: the answer may lie in something that was not rendered or not asked.")
 	}
 	if n := r.Coverage.Unvalidated; n > 0 {
-		lines = append(lines, fmt.Sprintf("%s had no schema (%s); `schemas:` in the config can give one.", count(n, "object"), model.Listed(r.UnvalidatedKinds)))
+		lines = append(lines, fmt.Sprintf("%s had no schema (%s); `schemas:` in the config can give one.", Count(n, "object"), model.Listed(r.UnvalidatedKinds)))
 	}
 	for _, skipped := range r.Skipped {
 		flags = append(flags, map[string]string{model.NeedsBase: "--base", model.NeedsLive: "--live", model.NeedsNetwork: "--check-images"}[skipped.Needs])
 	}
 	if slices.Sort(flags); len(flags) > 0 {
-		lines = append(lines, fmt.Sprintf("Skipped %s for want of %s.", count(len(r.Skipped), "rule"), enumerate(slices.Compact(flags))))
+		lines = append(lines, fmt.Sprintf("Skipped %s for want of %s.", Count(len(r.Skipped), "rule"), enumerate(slices.Compact(flags))))
 	}
 	return lines
 }

@@ -1,6 +1,10 @@
 package report
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,8 +21,11 @@ func unsafe(r rune) bool {
 
 // Line makes untrusted text safe as one line of a terminal or a CI log: control characters are
 // spelt out, and nothing in it is a workflow command.
-func Line(text string) string {
-	text = inline(text)
+func Line(text string) string { return CodeLine(strings.ReplaceAll(text, "\t", " ")) }
+
+// CodeLine is Line for a line of a file, whose tabs are to stay.
+func CodeLine(text string) string {
+	text = visible(text)
 	if rest := strings.TrimLeftFunc(text, unicode.IsSpace); strings.HasPrefix(rest, "::") {
 		return text[:len(text)-len(rest)] + `\` + rest
 	}
@@ -35,15 +42,14 @@ func Lines(text string) string {
 }
 
 // inline is Line for text that does not start a line.
-func inline(text string) string {
+func inline(text string) string { return visible(strings.ReplaceAll(text, "\t", " ")) }
+
+func visible(text string) string {
 	var out strings.Builder
 	for _, r := range strings.ToValidUTF8(text, string(utf8.RuneError)) {
-		switch {
-		case r == '\t':
-			out.WriteByte(' ')
-		case unsafe(r):
+		if r != '\t' && unsafe(r) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		default:
+		} else {
 			out.WriteRune(r)
 		}
 	}
@@ -65,4 +71,26 @@ func clip(text string, limit int) string {
 		return text
 	}
 	return string([]rune(text)[:limit-1]) + "…"
+}
+
+// JSON writes a value as indented JSON that is also safe on a terminal and in a CI log. Only the
+// spelling of strings differs from encoding/json's; a reader gets the same values.
+func JSON(w io.Writer, value any) error {
+	var plain bytes.Buffer
+	encoder := json.NewEncoder(&plain)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return fmt.Errorf("encode JSON: %w", err)
+	}
+	safe := make([]byte, 0, plain.Len())
+	for _, r := range strings.ReplaceAll(plain.String(), runnerCommand, `##\u005b`) {
+		if r > '~' && unsafe(r) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = utf8.AppendRune(safe, r)
+		}
+	}
+	_, err := w.Write(safe)
+	return err
 }

@@ -80,7 +80,7 @@ func TestMarkdownEscapes(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
-	if got := markdownCode("a``b`"); got != "``` a``b` ```" {
+	if got := MarkdownCode("a``b`"); got != "``` a``b` ```" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"maps"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -20,16 +18,13 @@ type manifestList struct {
 }
 
 // Manifests writes the clusters' objects as a "json" List or as a stream of "yaml" documents.
-func Manifests(w io.Writer, format string, clusters []*model.Cluster, showSecrets bool) error {
+func Manifests(w io.Writer, format string, clusters []*model.Cluster) error {
 	list := manifestList{APIVersion: "v1", Kind: "List", Items: []map[string]any{}}
 	for _, cluster := range clusters {
 		for _, object := range cluster.Objects {
 			manifest, err := object.Whole()
 			if err != nil {
 				return err
-			}
-			if !showSecrets {
-				manifest = masked(manifest)
 			}
 			if format == "json" {
 				list.Items = append(list.Items, manifest)
@@ -42,30 +37,6 @@ func Manifests(w io.Writer, format string, clusters []*model.Cluster, showSecret
 		return JSON(w, list)
 	}
 	return nil
-}
-
-func masked(manifest map[string]any) map[string]any {
-	if !model.RefOf(manifest).Is("", "Secret") {
-		return manifest
-	}
-	manifest = maps.Clone(manifest)
-	for _, field := range []string{"data", "stringData"} {
-		if values, isMap := manifest[field].(map[string]any); isMap {
-			hidden := make(map[string]any, len(values))
-			for key := range values {
-				hidden[key] = secret.Masked
-			}
-			manifest[field] = hidden
-		} else if manifest[field] != nil {
-			manifest[field] = secret.Masked
-		}
-	}
-	// A Secret that was exported from a cluster repeats its data here.
-	lastApplied := model.PathOf("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-	if _, found := lastApplied.Get(manifest); found {
-		return model.Set(manifest, lastApplied, secret.Masked)
-	}
-	return manifest
 }
 
 func origin(cluster *model.Cluster, object *model.Object) string {

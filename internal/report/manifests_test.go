@@ -12,31 +12,14 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-func printed(t *testing.T, format string, manifest map[string]any, showSecrets bool) string {
+func printed(t *testing.T, format string, manifest map[string]any) string {
 	t.Helper()
 	var out strings.Builder
 	clusters := []*model.Cluster{{Name: "prod", Objects: []*model.Object{{Ref: model.RefOf(manifest), Manifest: manifest}}}}
-	if err := Manifests(&out, format, clusters, showSecrets); err != nil {
+	if err := Manifests(&out, format, clusters); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
-}
-
-func TestSecretsAreMasked(t *testing.T) {
-	secret := map[string]any{
-		"apiVersion": "v1", "kind": "Secret",
-		"metadata":   map[string]any{"annotations": map[string]any{"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}},
-		"data":       map[string]any{"password": "hunter2"},
-		"stringData": "hunter2",
-	}
-	for _, format := range []string{"yaml", "json"} {
-		if got := printed(t, format, secret, false); strings.Contains(got, "hunter2") || !strings.Contains(got, "password") {
-			t.Errorf("got %s", got)
-		}
-		if got := printed(t, format, secret, true); strings.Count(got, "hunter2") != 3 {
-			t.Errorf("got %s", got)
-		}
-	}
 }
 
 // Kubernetes reads YAML 1.1, in which more words are not strings.
@@ -47,7 +30,7 @@ func TestManifestsReadBackTheSame(t *testing.T) {
 			continue
 		}
 		manifest := map[string]any{"kind": "ConfigMap", "data": map[string]any{text: []any{text}}}
-		out := printed(t, "yaml", manifest, false)
+		out := printed(t, "yaml", manifest)
 		var got map[string]any
 		if err := yaml.Unmarshal([]byte(out), &got); err != nil || !reflect.DeepEqual(got, manifest) {
 			t.Errorf("%q reads back as %q (%v) from:\n%s", text, got, err, out)
@@ -55,7 +38,7 @@ func TestManifestsReadBackTheSame(t *testing.T) {
 		if regexp.MustCompile(`(?m)^\s*::|##\[|\x1b`).MatchString(out) {
 			t.Errorf("not safe in a log: %q", out)
 		}
-		if list := decoded[manifestList](t, printed(t, "json", manifest, false)); !reflect.DeepEqual(list.Items[0], manifest) {
+		if list := decoded[manifestList](t, printed(t, "json", manifest)); !reflect.DeepEqual(list.Items[0], manifest) {
 			t.Errorf("%q reads back as %q", text, list.Items[0])
 		}
 	}

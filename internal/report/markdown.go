@@ -33,7 +33,7 @@ func writeMarkdown(out *bytes.Buffer, r *model.Report, o Options) {
 	for _, e := range entries(worstFirst(r.Findings)) {
 		item := markdownItem(e)
 		if out.Len()+len(item) > room {
-			fmt.Fprintf(out, "\n**%s not shown**, to keep this report short. The other formats have them all.\n", count(left, "more finding"))
+			fmt.Fprintf(out, "\n**%s not shown**, to keep this report short. The other formats have them all.\n", Count(left, "more finding"))
 			return
 		}
 		out.WriteString(item)
@@ -44,16 +44,16 @@ func writeMarkdown(out *bytes.Buffer, r *model.Report, o Options) {
 func markdownItem(e *entry) string {
 	told, named := e.headlines()
 	var item strings.Builder
-	fmt.Fprintf(&item, "- **%s** %s at %s: %s\n", told[0].Severity, markdownCode(told[0].Rule), markdownCode(place(told[0].Location)), markdownText(told[0].Message))
+	fmt.Fprintf(&item, "- **%s** %s at %s: %s\n", told[0].Severity, MarkdownCode(told[0].Rule), MarkdownCode(place(told[0].Location)), markdownText(told[0].Message))
 	for _, f := range told[1:] {
-		fmt.Fprintf(&item, "  - %s: %s\n", markdownCode(place(f.Location)), markdownText(f.Message))
+		fmt.Fprintf(&item, "  - %s: %s\n", MarkdownCode(place(f.Location)), markdownText(f.Message))
 	}
 	for _, detail := range withoutEmpty(append([]string{e.others(named)}, e.details()...)) {
 		fmt.Fprintf(&item, "  - %s\n", markdownText(detail))
 	}
 	if lines := e.preview(); len(lines) > 0 {
 		body := strings.Join(lines, "\n    ")
-		fence := backticks(body, 3)
+		fence := Fence(body, 3)
 		fmt.Fprintf(&item, "    %sdiff\n    %s\n    %s\n", fence, body, fence)
 	}
 	return item.String()
@@ -73,17 +73,18 @@ func markdownText(text string) string {
 	return strings.Join(lines, "<br>")
 }
 
-func markdownCode(text string) string {
+// MarkdownCode writes untrusted text as a span of code.
+func MarkdownCode(text string) string {
 	text = inline(text)
-	fence := backticks(text, 1)
+	fence := Fence(text, 1)
 	if len(fence) > 1 {
 		text = " " + text + " "
 	}
 	return fence + text + fence
 }
 
-// backticks is a fence that nothing in text can close.
-func backticks(text string, least int) string {
+// Fence is a run of at least so many backticks, which nothing in text can close.
+func Fence(text string, least int) string {
 	longest, run := 0, 0
 	for _, r := range text {
 		if run++; r != '`' {

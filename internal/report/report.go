@@ -85,3 +85,29 @@ func worstLast(findings []model.Finding) []model.Finding {
 func byWeight(a, b model.Finding) int {
 	return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(a.Cause, b.Cause))
 }
+
+const jsonVersion = 1
+
+type jsonReport struct {
+	Version    int                 `json:"version"`
+	Findings   []model.Finding     `json:"findings"`
+	Suppressed []model.Finding     `json:"suppressed"`
+	Fixed      []model.Finding     `json:"fixed,omitempty"`
+	Coverage   model.Coverage      `json:"coverage"`
+	Skipped    []model.SkippedRule `json:"skipped,omitempty"`
+}
+
+// jsonReportOf leaves out the notes, which depend on the machine and not on the repository.
+func jsonReportOf(r *model.Report) jsonReport {
+	return jsonReport{jsonVersion, withoutNulls(r.Findings), withoutNulls(r.Suppressed), withoutNulls(r.Fixed), r.Coverage, r.Skipped}
+}
+
+func withoutNulls(findings []model.Finding) []model.Finding {
+	list := append([]model.Finding{}, findings...)
+	for i := range list {
+		if list[i].Clusters == nil {
+			list[i].Clusters = []string{}
+		}
+	}
+	return list
+}

@@ -2,38 +2,123 @@ package secret
 
 import (
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"weak"
 
-	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // Masks knows where the values of a cluster's Secrets may turn up. Most are ordinary words, such as a
 // user's name, so a value is masked only where it has flowed. A credential is masked everywhere.
-// Masks is for one goroutine.
+// Masks is for one goroutine, and does no work until it is asked.
 type Masks struct {
-	secrets []*model.Object
-	// flowed has the values that reached each owner, by its ID.
-	flowed      map[string][]string
-	owners      map[string]Mask
-	credentials func() Mask
+	clusters []*model.Cluster
+	// owners has each revision's owner of an ID.
+	owners map[string][]*model.Owner
+
+	byOwner  map[string]Mask
+	byObject map[*model.Object]Mask
+	// secrets lists the values of all Secrets.
+	secrets                func() []entry
+	credentials, all, most func() Mask
 }
+
+// entry is a value of a Secret. key is empty for a value that stands where a key belongs.
+type entry struct{ key, text string }
 
 // Of takes a cluster's revisions, since a value may be secret in only one of them. Any may be nil.
 func Of(revisions ...*model.Cluster) *Masks {
-	m := &Masks{flowed: map[string][]string{}, owners: map[string]Mask{}}
+	m := &Masks{owners: map[string][]*model.Owner{}, byOwner: map[string]Mask{}, byObject: map[*model.Object]Mask{}}
 	for _, c := range revisions {
 		for ; c != nil; c = c.Hub {
+			m.clusters = append(m.clusters, c)
 			for _, owner := range c.Owners {
-				m.flowed[owner.ID()] = append(m.flowed[owner.ID()], withoutIdentity(owner.Secrets, owner.Object)...)
+				m.owners[owner.ID()] = append(m.owners[owner.ID()], owner)
 			}
-			m.secrets = append(m.secrets, slices.DeleteFunc(slices.Concat(c.Objects, c.Externals), func(o *model.Object) bool { return !o.Is("", "Secret") })...)
 		}
 	}
-	m.credentials = sync.OnceValue(m.findCredentials)
+	m.secrets = sync.OnceValue(m.findSecrets)
+	m.credentials = sync.OnceValue(func() Mask {
+		var values []string
+		for _, e := range m.secrets() {
+			if e.isCredential() {
+				values = append(values, e.text)
+			}
+		}
+		return New(values...)
+	})
+	m.all = sync.OnceValue(func() Mask { return New(m.values()...) })
+	m.most = sync.OnceValue(func() Mask {
+		return New(slices.DeleteFunc(m.values(), func(value string) bool { return len(value) < long && isLowerCaseWord(value) })...)
+	})
 	return m
+}
+
+// isSecret reports whether an object may be meant as a Secret, whatever slips its layout has.
+func isSecret(object *model.Object) bool {
+	e := exposureOf(object.Manifest)
+	return e == anyField || e == anyData
+}
+
+func (m *Masks) findSecrets() []entry {
+	var entries []entry
+	seen := map[*model.Object]bool{}
+	for _, c := range m.clusters {
+		objects := slices.Concat(c.Objects, c.Externals)
+		for _, owner := range c.Owners { // PATHs narrow a cluster's objects, but not its owners'.
+			objects = append(objects, owner.Objects...)
+		}
+		for _, object := range objects {
+			if !seen[object] && isSecret(object) {
+				seen[object] = true
+				onlyStringData.visit("", object.Manifest, func(key, text string) { entries = append(entries, entry{key, text}) })
+			}
+		}
+	}
+	return entries
+}
+
+func (m *Masks) values() []string {
+	var values []string
+	for _, e := range m.secrets() {
+		values = append(values, e.text)
+	}
+	for _, owners := range m.owners {
+		for _, owner := range owners {
+			values = append(values, withoutIdentity(owner.Secrets, owner.Object)...)
+		}
+	}
+	return values
+}
+
+var (
+	credentialKey = regexp.MustCompile(credentialName + `$`)
+	// generated is one word with small letters, capitals and digits.
+	generated = regexp.MustCompile(`^[\w+/=-]{12,}\n?$`)
+)
+
+func (e entry) isCredential() bool {
+	has := func(letters string) bool { return strings.ContainsAny(e.text, letters) }
+	switch {
+	case e.key == "":
+		return true
+	// A chart's stock password is often its own name.
+	case len(e.text) < long || isLowerCaseWord(e.text) || model.IsUnknown(decoded(e.text)):
+		return false
+	case isLowerCaseWord(decoded(e.text)) || !has(" \n") && areOwnWords(e.text):
+		return false
+	}
+	return credentialKey.MatchString(e.key) ||
+		decoded(e.text) == "" && has("0123456789") && has(capitals) && has(strings.ToLower(capitals)) && generated.MatchString(e.text)
+}
+
+const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+func isLowerCaseWord(text string) bool {
+	return text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz\n") == ""
 }
 
 // withoutIdentity drops what Git spells as the object's name or namespace, which a mask would only give away.
@@ -43,71 +128,104 @@ func withoutIdentity(values []string, object *model.Object) []string {
 	})
 }
 
-var credentialKey = regexp.MustCompile(credentialName + `$`)
+// flowedInto masks the values that reached an owner, in any revision.
+func (m *Masks) flowedInto(id string) Mask {
+	mask, known := m.byOwner[id]
+	if !known {
+		var values []string
+		for _, owner := range m.owners[id] {
+			values = append(values, withoutIdentity(owner.Secrets, owner.Object)...)
+		}
+		mask = New(values...)
+		m.byOwner[id] = mask
+	}
+	return mask
+}
 
-func (m *Masks) findCredentials() Mask {
-	var values []string
-	for _, object := range m.secrets {
-		for key, entry := range cluster.Data(object.Manifest) {
-			// A chart's stock password is often its own name.
-			isWord := strings.Trim(entry.Text, "abcdefghijklmnopqrstuvwxyz\n") == ""
-			if credentialKey.MatchString(key) && len(entry.Text) >= long && !isWord {
-				values = append(values, entry.Text)
+// heldBy masks the Secrets that lie in an object, and the values that it hands to the Secrets that it renders.
+func (m *Masks) heldBy(object *model.Object) Mask {
+	mask, known := m.byObject[object]
+	if known {
+		return mask
+	}
+	values := Data(object.Manifest)
+	for _, owner := range m.owners[object.ID()] {
+		for _, made := range owner.Objects {
+			// A Kustomization hands on only variables.
+			if isSecret(made) && (owner.Kind != "Kustomization" || len(made.Variables) > 0) {
+				values = append(values, slices.DeleteFunc(Data(made.Manifest), func(value string) bool {
+					return len(value) < long || isLowerCaseWord(value) || strings.Contains(strings.TrimSpace(value), "\n")
+				})...)
 			}
 		}
 	}
-	return New(values...)
-}
-
-func (m *Masks) ofOwner(id string) Mask {
-	if _, known := m.owners[id]; !known {
-		m.owners[id] = New(m.flowed[id]...)
-	}
-	return m.owners[id]
+	mask = New(withoutIdentity(values, object)...)
+	m.byObject[object] = mask
+	return mask
 }
 
 // In masks what the manifests of the objects may hold, apart from a Secret's own data. Any may be nil.
 func (m *Masks) In(objects ...*model.Object) Mask {
 	mask := slices.Clone(m.credentials())
-	var values, owners []string
-	for i, object := range objects {
-		if object == nil || slices.Contains(objects[:i], object) {
-			continue
+	for _, object := range objects {
+		if object != nil && object.Owner != nil {
+			mask = append(mask, m.flowedInto(object.Owner.ID())...)
 		}
-		if object.Owner != nil && !slices.Contains(owners, object.Owner.ID()) {
-			owners, mask = append(owners, object.Owner.ID()), append(mask, m.ofOwner(object.Owner.ID())...)
-		}
-		for _, field := range object.Manifest {
-			values = append(values, withoutIdentity(embedded(field), object)...)
+		if object != nil && !isSecret(object) {
+			mask = append(mask, m.heldBy(object)...)
 		}
 	}
-	return append(mask, New(values...)...)
+	return distinct(mask)
 }
 
 // About masks what a message about the objects may quote: also a Secret's data, and an owner's inputs.
 func (m *Masks) About(objects ...*model.Object) Mask {
 	mask := m.In(objects...)
 	for _, object := range objects {
-		switch {
-		case object == nil:
-		case object.Is("", "Secret"):
-			mask = append(mask, New(withoutIdentity(Data(object.Manifest), object)...)...)
-		default:
-			mask = append(mask, m.ofOwner(object.ID())...)
+		if object != nil {
+			mask = append(append(mask, m.heldBy(object)...), m.flowedInto(object.ID())...)
 		}
 	}
-	return mask
+	return distinct(mask)
+}
+
+func distinct(mask Mask) Mask {
+	seen := map[*table]bool{}
+	return slices.DeleteFunc(mask, func(t *table) bool {
+		repeated := seen[t]
+		seen[t] = true
+		return repeated
+	})
 }
 
 // All masks every value, for text from a policy, which can quote anything. Without short, it spares
 // the values that are more likely ordinary words.
 func (m *Masks) All(short bool) Mask {
-	var values []string
-	for _, object := range m.secrets {
-		values = append(values, Data(object.Manifest)...)
+	if short {
+		return m.all()
 	}
-	for _, flowed := range m.flowed {
-		values = append(values, flowed...)
+	return m.most()
+}
+
+// flowed keeps the Mask for each list of Owner.Secrets that is still in use.
+var flowed sync.Map
+
+// Flowed masks the values that flow into an owner's objects. It is cheap to call for each of them.
+func Flowed(owner *model.Owner) Mask {
+	if owner == nil || len(owner.Secrets) == 0 {
+		return nil
 	}
-	return New(slices.DeleteFunc(values, func(value string) bool { return !short && len(value) < long })...)
+	type key struct {
+		first  weak.Pointer[string]
+		length int
+	}
+	list := key{weak.Make(&owner.Secrets[0]), len(owner.Secrets)}
+	known, _ := flowed.Load(list)
+	mask, found := known.(Mask)
+	if !found {
+		mask = New(owner.Secrets...)
+		flowed.Store(list, mask)
+		runtime.AddCleanup(&owner.Secrets[0], func(gone key) { flowed.Delete(gone) }, list)
+	}
+	return mask
 }

@@ -1,13 +1,15 @@
 package secret
 
 import (
+	"cmp"
+	"encoding/base64"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
@@ -26,61 +28,209 @@ func Leaves(value any) []string {
 	return texts
 }
 
-// Data lists the values of a Secret's keys, decoded.
+// exposure says how much of a mapping may be a Secret's values. A slip in a Secret's layout does not make its
+// values public, so a mapping is judged by what it may be meant as.
+type exposure int
+
+const (
+	// onlyStringData is any mapping: whatever holds that field is a Secret or a template of one.
+	onlyStringData exposure = iota
+	// anyData is a patch for a Secret, or a custom resource of that name.
+	anyData
+	// anyField is a Secret, in which a value may lie under a misspelt field or at the wrong level.
+	anyField
+	// anyMetadata is the metadata of a Secret.
+	anyMetadata
+	// everything is what lies below a field that holds values.
+	everything
+	// nothing is a CRD, whose schemas only describe such fields.
+	nothing
+)
+
+// lastApplied repeats a whole object, a Secret's values included.
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+var (
+	publicFields   = strings.Fields("apiVersion kind metadata type immutable $patch")
+	publicMetadata = strings.Fields(`name generateName namespace labels annotations finalizers ownerReferences
+		managedFields creationTimestamp resourceVersion uid generation`)
+)
+
+// exposureOf judges a mapping that no mapping above it has settled.
+func exposureOf(fields map[string]any) exposure {
+	kind := cmp.Or(model.Text(fields, "kind"), model.Text(fields, "Kind"))
+	apiVersion, secretType := model.Text(fields, "apiVersion"), model.Text(fields, "type")
+	custom := strings.Contains(apiVersion, ".")
+	hasSecretType := apiVersion == "v1" && (secretType == "Opaque" || strings.HasPrefix(secretType, "kubernetes.io/"))
+	switch {
+	case kind == "CustomResourceDefinition" && fields["spec"] != nil:
+		return nothing
+	case custom && kind != "Secret", !hasSecretType && !mayMeanSecret(kind):
+		return onlyStringData
+	case custom && fields["spec"] != nil, fields["metadata"] == nil: // Without metadata it is a reference or a patch.
+		return anyData
+	}
+	return anyField
+}
+
+func mayMeanSecret(kind string) bool {
+	return strings.Contains(strings.ToLower(kind), "secret") || len(kind) > 4 && len(kind) < 8 && mayMean(kind, "Secret")
+}
+
+func mayMean(word, meant string) bool {
+	return strings.EqualFold(word, meant) || model.NearMiss(word, []string{meant}, model.TwoSlips) != ""
+}
+
+func mayMeanStringData(key string) bool {
+	return len(key) > 7 && len(key) < 13 && (key[0] == 's' || key[0] == 'S') && mayMean(key, "stringData")
+}
+
+// below gives the exposure of a field's value.
+func (e exposure) below(key string, value any) exposure {
+	switch {
+	case e == everything, e == nothing:
+		return e
+	case e == anyField && key == "metadata":
+		return anyMetadata
+	case e == anyField && (!slices.Contains(publicFields, key) || model.Map(value) != nil),
+		e == anyMetadata && !slices.Contains(publicMetadata, key),
+		e == anyData && (strings.EqualFold(key, "data") || key == "binaryData"),
+		mayMeanStringData(key), key == lastApplied:
+		return everything
+	}
+	return onlyStringData
+}
+
+// of settles the exposure of a mapping that has inherited e.
+func (e exposure) of(fields map[string]any) exposure {
+	if e == onlyStringData {
+		return exposureOf(fields)
+	}
+	return e
+}
+
+var (
+	plainKey = regexp.MustCompile(`^[\w.-]*$`)
+	// mistakenKey is a key that Kubernetes refuses, and that was still meant as one.
+	mistakenKey = regexp.MustCompile(`^[\w./ -]+$`)
+	mixedCase   = regexp.MustCompile(`[a-z][A-Z].*[a-z\d][A-Z]`)
+)
+
+// isValue reports whether a key of a Secret is more likely a part of a value: kustomize reads each line of an env
+// file as a key, and YAML does so with "password:text".
+func (e exposure) isValue(key string, value any) bool {
+	if e != everything && e != anyField && e != anyMetadata || len(key) < shortest || model.IsUnknown(key) {
+		return false
+	}
+	text, isText := value.(string)
+	// What follows the first "=" of a line of base64 is padding and quotes, here in base64 once more.
+	rest := strings.Trim(cmp.Or(decoded(text), text), `="'`)
+	switch isEmpty := value == nil || isText && rest == ""; {
+	case !plainKey.MatchString(key):
+		return isEmpty || !mistakenKey.MatchString(key) || random.MatchString(key)
+	case isEmpty:
+		isUpper := key == strings.ToUpper(key) && strings.Contains(key, "_")
+		return text != "" || len(key) >= long && !isUpper && (random.MatchString(key) || mixedCase.MatchString(key))
+	}
+	return false
+}
+
+// decoded gives "" for text that is not the base64 of a text.
+func decoded(text string) string {
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err != nil || !utf8.Valid(data) {
+		return ""
+	}
+	return string(data)
+}
+
+// visit calls found with each value of a Secret that lies in value, and with its key. A key that is a value has none.
+func (e exposure) visit(key string, value any, found func(key, text string)) {
+	switch v := value.(type) {
+	case nil:
+	case map[string]any:
+		e = e.of(v)
+		for name, field := range v {
+			if e.isValue(name, field) {
+				found("", name)
+			}
+			if name != lastApplied && e != nothing {
+				e.below(name, field).visit(name, field, found)
+			}
+		}
+		if target := model.Map(v, "target"); target != nil && v["patch"] != nil && selectsSecrets(model.Text(target, "kind")) {
+			visitPatch(v["patch"], found)
+		}
+	case []any:
+		for _, item := range v {
+			e.visit(key, item, found)
+		}
+	default:
+		text, isText := v.(string)
+		if e == everything {
+			visitForms(key, v, found)
+		} else if isText && MayBeIn(text) {
+			parses := visitText(text, func(document any) { onlyStringData.visit(key, document, found) })
+			// Many a file of settings has a path to /data.
+			if !parses && (strings.Contains(text, "Secret") || strings.Contains(text, "stringData")) {
+				found(key, text)
+			}
+		}
+	}
+}
+
+// visitForms gives a value as written and decoded, since a misplaced one may be either.
+func visitForms(key string, value any, found func(key, text string)) {
+	// Longer text is not base64 by chance, and a Mask knows the base64 of its values.
+	const chance = 64
+	for _, text := range Leaves(value) {
+		plain := decoded(text)
+		if plain != "" {
+			found(key, plain)
+		}
+		if plain == "" || len(text) <= chance {
+			found(key, text)
+		}
+	}
+}
+
+// Data lists the values of the Secrets in a manifest: its own, and those in its fields and patches, also where
+// they are text, or text in text.
 func Data(manifest map[string]any) []string {
 	var values []string
-	for _, entry := range cluster.Data(map[string]any{"kind": "Secret", "data": manifest["data"], "stringData": manifest["stringData"]}) {
-		values = append(values, entry.Text)
-	}
+	onlyStringData.visit("", manifest, func(_, text string) { values = append(values, text) })
 	return values
 }
 
 // These read text, since a template or a file with a mistake is no YAML.
 var (
-	secretKind    = regexp.MustCompile(`kind\\?["']?\s*:\s*\\?["']?Secret\b`)
-	topSecretKind = regexp.MustCompile(`(?m)^["']?kind["']?\s*:\s*["']?Secret\b`)
-	secretFields  = regexp.MustCompile(`\b(stringData\\?["']?\s*:|[sS]ecretGenerator\b)|path["']?\s*:\s*["']?/(data|stringData)\b`)
-	dataField     = regexp.MustCompile(`\bdata\\?["']?\s*:`)
+	kindInText   = regexp.MustCompile(`(?m)(^["']?)?\b[kK]ind\\?["']?\s*:\s*\\?["']?(\w+)`)
+	secretFields = regexp.MustCompile(`(?i)\b(string_?data\\?["']?\s*:|secretGenerator\b|type["']?\s*:\s*["']?Opaque\b)|` +
+		`path["']?\s*:\s*["']?/(data|stringData)\b`)
+	dataField = regexp.MustCompile(`(?i)\bdata\\?["']?\s*:`)
 )
 
 // MayBeIn reports whether a text may spell a Secret, a patch for one, or a generator of one.
 func MayBeIn(text string) bool {
-	if !strings.Contains(text, "ecret") && !strings.Contains(text, "stringData") && !strings.Contains(text, "/data") {
+	has := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+	}
+	if has("ecretGenerator", "tringData", "tringdata", "tring_data", "/data", "Opaque") && secretFields.MatchString(text) {
+		return true
+	}
+	if !has("ind:", `ind"`, "ind'", `ind\`, "ind :") {
 		return false
 	}
-	return secretFields.MatchString(text) || topSecretKind.MatchString(text) || secretKind.MatchString(text) && dataField.MatchString(text)
-}
-
-// embedded lists the values of the Secrets that lie in a field, and of the patches for Secrets, also
-// where they are text, or text in text.
-func embedded(value any) []string {
-	var values []string
-	switch v := value.(type) {
-	case string:
-		if !MayBeIn(v) {
-			return nil
-		}
-		values = inText(v, embedded)
-		// Many a file of settings has a path to /data.
-		if !strings.Contains(v, "Secret") && !strings.Contains(v, "stringData") {
-			values = slices.DeleteFunc(values, func(value string) bool { return value == v })
-		}
-	case []any:
-		for _, item := range v {
-			values = append(values, embedded(item)...)
-		}
-	case map[string]any:
-		if v["kind"] == "Secret" || v["stringData"] != nil {
-			values = Data(v)
-		}
-		if target := model.Map(v, "target"); target != nil && selectsSecrets(model.Text(target, "kind")) {
-			values = append(values, patched(v["patch"])...)
-		}
-		for _, field := range v {
-			values = append(values, embedded(field)...)
+	named := false
+	for _, at := range kindInText.FindAllStringSubmatchIndex(text, -1) {
+		if mayMean(text[at[4]:at[5]], "Secret") {
+			if startsLine := at[2] >= 0; startsLine {
+				return true
+			}
+			named = true
 		}
 	}
-	return values
+	return named && dataField.MatchString(text)
 }
 
 // selectsSecrets reads a target's kind as kustomize does: a pattern, which may be left out.
@@ -89,34 +239,35 @@ func selectsSecrets(kind string) bool {
 	return kind == "" || matches || err != nil
 }
 
-// patched lists what a merge patch or a JSON patch writes into a Secret.
-func patched(patch any) []string {
+// visitPatch finds what a merge patch or a JSON patch writes into a Secret.
+func visitPatch(patch any, found func(key, text string)) {
 	if text, isText := patch.(string); isText {
-		return inText(text, patched)
-	}
-	values := Data(model.Map(patch))
-	for _, operation := range model.List(patch) {
-		field := strings.SplitN(strings.TrimPrefix(model.Text(operation, "path"), "/"), "/", 2)
-		written := model.Field(operation, "value")
-		if len(field) > 1 {
-			written = map[string]any{field[1]: written}
+		if !visitText(text, func(document any) { visitPatch(document, found) }) && MayBeIn(text) {
+			found("patch", text)
 		}
-		values = append(values, Data(map[string]any{field[0]: written})...)
+		return
 	}
-	return values
+	anyData.visit("", model.Map(patch), found)
+	for _, operation := range model.List(patch) {
+		field, key, isKey := strings.Cut(strings.TrimPrefix(model.Text(operation, "path"), "/"), "/")
+		written := model.Field(operation, "value")
+		if isKey {
+			written = map[string]any{key: written}
+		}
+		anyData.visit("", map[string]any{field: written}, found)
+	}
 }
 
-// inText searches the documents of a text. One that may hold a Secret and is no YAML is a value as a whole.
-func inText(text string, search func(any) []string) []string {
+// visitText visits the documents of a text, and reports whether it is YAML.
+func visitText(text string, visit func(document any)) bool {
 	file, err := yamlpos.Parse([]byte(text))
 	if err != nil || yamlpos.CheckLimits([]byte(text)) != nil {
-		return []string{text}
+		return false
 	}
-	var values []string
 	for _, document := range file.Documents() {
 		if !document.IsScalar() {
-			values = append(values, search(document.Value())...)
+			visit(document.Value())
 		}
 	}
-	return values
+	return true
 }

@@ -76,10 +76,10 @@ func FailureOf(err error) *Failure {
 	}
 }
 
-const maxMessage = 600
+// maxMessage is far more than a report shows. A message is shortened for people only once it is masked.
+const maxMessage = 64 << 10
 
-// Shorten cuts a library's message to a length that people read. It cuts between words, so that no
-// part of a Secret's value escapes redaction.
+// Shorten bounds a library's message, which is cached and can quote a whole file.
 func Shorten(message string) string {
 	message = strings.TrimSpace(message)
 	if len(message) <= maxMessage {

@@ -135,7 +135,7 @@ func TestOnlyWhatFailsInFluxBlamesTheRepository(t *testing.T) {
 }
 
 func TestShortenCutsBetweenWords(t *testing.T) {
-	words := strings.Fields(Shorten(strings.Repeat("secret1 ", 200)))
+	words := strings.Fields(Shorten(strings.Repeat("secret1 ", maxMessage)))
 	if !slices.Equal(slices.Compact(slices.Clone(words)), []string{"secret1", "…"}) || len(words) > maxMessage/8+1 {
 		t.Errorf("got %q", words)
 	}

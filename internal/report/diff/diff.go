@@ -6,17 +6,17 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // Side is one revision as rendered.
 type Side struct {
-	Clusters []*model.Cluster
+	Clusters []secret.Sealed
 	// Gaps are the findings that say what could not be rendered or known.
 	Gaps []model.Finding
 }
@@ -84,62 +84,71 @@ func Compare(base, head Side, options Options) (*Result, error) {
 	result := &Result{Version: 1, Clusters: []Cluster{}, NotRendered: gaps(base.Gaps, head.Gaps)}
 	before, after := byName(base.Clusters), byName(head.Clusters)
 	for _, name := range sortedKeys(before, after) {
-		cluster, err := compareCluster(before[name], after[name], options)
+		compared, err := compareCluster(before[name], after[name], options)
 		if err != nil {
 			return nil, fmt.Errorf("cluster %s: %w", name, err)
 		}
-		cluster.Name = name
-		result.Clusters = append(result.Clusters, cluster)
+		compared.Name = name
+		result.Clusters = append(result.Clusters, compared)
 	}
 	return result, nil
 }
 
 func compareCluster(base, head *model.Cluster, options Options) (Cluster, error) {
-	cluster := Cluster{Change: Unchanged, Objects: []Object{}}
-	switch {
-	case base == nil:
-		base, cluster.Change = &model.Cluster{}, Added
-	case head == nil:
-		head, cluster.Change = &model.Cluster{}, Removed
+	compared := Cluster{Change: changeOf(base != nil, head != nil), Objects: []Object{}}
+	change, masks := cluster.NewChange(base, head), secret.Of(base, head)
+	// shown has the IDs of the objects that the options take, and of their owners.
+	shown := map[string]bool{}
+	var differing []cluster.Pair
+	for _, pair := range change.Pairs() {
+		object := cmp.Or(pair.After, pair.Before)
+		if !options.takes(object) {
+			continue
+		}
+		shown[object.ID()] = true
+		if object.Owner != nil {
+			shown[object.Owner.ID()] = true
+		}
+		if !pair.Hidden && !pair.Unchanged() {
+			differing = append(differing, pair)
+		}
 	}
-	masks := secret.Of(base, head)
-	oldObjects, newObjects := options.narrow(base.Objects), options.narrow(head.Objects)
-	before, after := byIdentity(oldObjects), byIdentity(newObjects)
-	failedBefore, failedAfter := base.Unrendered(), head.Unrendered()
-	for _, key := range sortedKeys(before, after) {
-		old, now := before[key], after[key]
-		switch {
-		case old == nil && failedBefore.Hides(now), now == nil && failedAfter.Hides(old):
-			continue
-		case old != nil && now != nil && old.CipherDigest == now.CipherDigest && old.SchemaDigest == now.SchemaDigest && reflect.DeepEqual(old.Manifest, now.Manifest):
-			continue
-		}
-		old, oldErr := whole(old)
-		now, nowErr := whole(now)
-		if err := cmp.Or(oldErr, nowErr); err != nil {
-			return cluster, err
-		}
-		object, err := compareObject(old, now, masker{masks.In(old, now)}, options)
+	slices.SortStableFunc(differing, func(a, b cluster.Pair) int { return slices.Compare(sortKey(a), sortKey(b)) })
+	for _, pair := range differing {
+		object, err := compareObject(pair, masks.In(pair.Before, pair.After), options)
 		if err != nil {
-			return cluster, err
+			return compared, err
 		}
-		cluster.Objects = append(cluster.Objects, object)
+		compared.Objects = append(compared.Objects, object)
 	}
-	cluster.Charts, cluster.Images = chartBumps(base, head, masks, slices.Concat(oldObjects, newObjects)), imageBumps(cluster.Objects)
-	if cluster.Change == Unchanged && len(cluster.Objects) > 0 {
-		cluster.Change = Changed
+	compared.Charts, compared.Images = chartBumps(change, masks, shown), imageBumps(compared.Objects)
+	if compared.Change == Changed && len(differing) == 0 {
+		compared.Change = Unchanged
 	}
-	return cluster, nil
+	return compared, nil
 }
 
-// whole returns a CRD with its schemas.
-func whole(object *model.Object) (_ *model.Object, err error) {
-	if object == nil {
-		return nil, nil
+func sortKey(pair cluster.Pair) []string {
+	o := cmp.Or(pair.After, pair.Before)
+	return []string{o.Namespace, o.Kind, cmp.Or(o.StableName, o.Name), o.Group()}
+}
+
+// maskedManifests gives both sides with their schemas, and nil for one that is absent. A hidden value that
+// changed still differs.
+func maskedManifests(pair cluster.Pair, mask secret.Mask) (before, after any, err error) {
+	var old, now map[string]any
+	var oldErr, nowErr error
+	if pair.Before != nil {
+		old, oldErr = pair.Before.Whole()
 	}
-	copied := *object
-	copied.Manifest, err = object.Whole()
-	return &copied, err
+	if pair.After != nil {
+		now, nowErr = pair.After.Whole()
+		after = mask.Manifest(now, old, " (after)")
+	}
+	if pair.Before != nil {
+		before = mask.Manifest(old, now, " (before)")
+	}
+	return before, after, cmp.Or(oldErr, nowErr)
 }
 
 const crdKind = "CustomResourceDefinition"
@@ -154,7 +163,8 @@ func changeOf(had, has bool) Change {
 	return Changed
 }
 
-func compareObject(old, now *model.Object, mask masker, options Options) (Object, error) {
+func compareObject(pair cluster.Pair, mask secret.Mask, options Options) (Object, error) {
+	old, now := pair.Before, pair.After
 	shown := cmp.Or(now, old)
 	object := Object{Object: mask.Ref(shown.Ref), Change: changeOf(old != nil, now != nil), imagesBefore: imageSet{}, imagesAfter: imageSet{}}
 	if shown.Owner != nil {
@@ -163,7 +173,10 @@ func compareObject(old, now *model.Object, mask masker, options Options) (Object
 	if shown.Hook != nil {
 		object.HookEvents = shown.Hook.Events
 	}
-	before, after := mask.pair(old, now)
+	before, after, err := maskedManifests(pair, mask)
+	if err != nil {
+		return object, err
+	}
 	switch {
 	case shown.Is("apiextensions.k8s.io", crdKind):
 		if object.Summary = crdSummary(before, after); !options.InFull {
@@ -180,12 +193,13 @@ func compareObject(old, now *model.Object, mask masker, options Options) (Object
 			object.Fields = append(object.Fields, path.In(after))
 		}
 	}
-	var err error
 	if object.Diff, err = unified(before, after); err != nil {
 		return object, fmt.Errorf("%s: %w", object.Object, err)
 	}
 	if object.Diff == "" && object.Change == Changed && old.CipherDigest != now.CipherDigest {
 		object.Fields, object.Diff = []string{"sops"}, "@@ the encrypted content changed @@\n"
+	} else if object.Diff == "" {
+		object.Diff = "@@ only masked text changed @@\n"
 	}
 	if shown.Is("", "ConfigMap") && len(object.Diff) > largeDiffBytes {
 		if object.Summary = configMapSummary(before, after, object.Diff); !options.InFull {
@@ -195,23 +209,12 @@ func compareObject(old, now *model.Object, mask masker, options Options) (Object
 	return object, nil
 }
 
-func byName(clusters []*model.Cluster) map[string]*model.Cluster {
+func byName(clusters []secret.Sealed) map[string]*model.Cluster {
 	named := map[string]*model.Cluster{}
-	for _, cluster := range clusters {
-		named[cluster.Name] = cluster
+	for _, sealed := range clusters {
+		named[sealed.Name] = sealed.Unmasked()
 	}
 	return named
-}
-
-// byIdentity keys objects so that they sort by namespace. A generated name pairs with its successor.
-func byIdentity(objects []*model.Object) map[string]*model.Object {
-	keyed, counts := make(map[string]*model.Object, len(objects)), map[string]int{}
-	for _, o := range objects {
-		key := fmt.Sprint(o.Namespace, "\x00", o.Kind, "\x00", cmp.Or(o.StableName, o.Name), "\x00", o.Group(), "\x00", o.Hook != nil)
-		counts[key]++
-		keyed[fmt.Sprint(key, counts[key])] = o
-	}
-	return keyed
 }
 
 func sortedKeys[V any](a, b map[string]V) []string {
@@ -239,4 +242,21 @@ func gaps(base, head []model.Finding) []Gap {
 	add("head", head)
 	add("base", base)
 	return found
+}
+
+// Options says what to compare, and how closely.
+type Options struct {
+	// Kinds and Namespaces narrow the objects. An empty list takes all.
+	Kinds, Namespaces []string
+	// InFull asks for the lines of CRDs and large ConfigMaps, which are otherwise only summed up.
+	InFull bool
+}
+
+func (o Options) takes(object *model.Object) bool {
+	namespace := object.Namespace
+	if object.Is("", "Namespace") {
+		namespace = object.Name
+	}
+	isKind := func(kind string) bool { return strings.EqualFold(kind, object.Kind) }
+	return (len(o.Kinds) == 0 || slices.ContainsFunc(o.Kinds, isKind)) && (len(o.Namespaces) == 0 || slices.Contains(o.Namespaces, namespace))
 }

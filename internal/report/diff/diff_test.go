@@ -9,14 +9,16 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/report"
 )
 
 func release(secrets ...string) *model.Owner {
 	return &model.Owner{Ref: model.Ref{Kind: "HelmRelease", Namespace: "team", Name: "shop"}, Object: &model.Object{}, Rendered: true, Secrets: secrets}
 }
 
-func cluster(t *testing.T, name string, owner *model.Owner, manifests ...string) *model.Cluster {
+func rendered(t *testing.T, name string, owner *model.Owner, manifests ...string) *model.Cluster {
 	t.Helper()
 	c := &model.Cluster{Name: name, Owners: []*model.Owner{owner}}
 	for _, text := range manifests {
@@ -30,7 +32,12 @@ func cluster(t *testing.T, name string, owner *model.Owner, manifests ...string)
 	return c
 }
 
-func side(clusters ...*model.Cluster) Side { return Side{Clusters: clusters} }
+func side(clusters ...*model.Cluster) (s Side) {
+	for _, c := range clusters {
+		s.Clusters = append(s.Clusters, secret.Seal(c))
+	}
+	return s
+}
 
 type outputs struct{ text, markdown, json string }
 
@@ -46,7 +53,7 @@ func writeWith(t *testing.T, base, head Side, options Options) outputs {
 		t.Fatal(err)
 	}
 	var text, markdown, json strings.Builder
-	if err := errors.Join(result.Text(&text, false), result.Markdown(&markdown, 60_000), result.JSON(&json)); err != nil {
+	if err := errors.Join(result.Text(&text, false), result.Markdown(&markdown, 60_000), report.JSON(&json, result)); err != nil {
 		t.Fatal(err)
 	}
 	return outputs{text.String(), markdown.String(), json.String()}
@@ -67,7 +74,7 @@ func configMap(name, data string) string {
 
 func TestByClusterAndObject(t *testing.T) {
 	withHook := func(name, revision, memory, other string) *model.Cluster {
-		c := cluster(t, name, release(), `{apiVersion: batch/v1, kind: Job, metadata: {name: sync-`+revision+`, namespace: team},
+		c := rendered(t, name, release(), `{apiVersion: batch/v1, kind: Job, metadata: {name: sync-`+revision+`, namespace: team},
 			spec: {containers: [{name: sync, args: [a, b, c, d], image: kubectl, resources: {limits: {memory: `+memory+`}}}]}}`, configMap(other, "{}"))
 		c.Objects[0].Hook, c.Objects[0].StableName = &model.Hook{Events: []string{"pre-upgrade"}}, "sync"
 		return c
@@ -88,23 +95,23 @@ func TestByClusterAndObject(t *testing.T) {
 }
 
 func TestClustersComeAndGo(t *testing.T) {
-	got := write(t, side(cluster(t, "old", release(), configMap("a", "{}"))), side(cluster(t, "new", release(), configMap("a", "{}"))))
+	got := write(t, side(rendered(t, "old", release(), configMap("a", "{}"))), side(rendered(t, "new", release(), configMap("a", "{}"))))
 	contains(t, got.text, "new (cluster added): ConfigMap a added", "old (cluster removed): ConfigMap a removed")
 }
 
 func TestSecretsAreMaskedButShownAsChanged(t *testing.T) {
 	revision := func(password string) Side {
 		encoded := base64.StdEncoding.EncodeToString([]byte(password))
-		return side(cluster(t, "prod", release(password, "4711", "hunter\nlines"),
+		return side(rendered(t, "prod", release(password, "4711", "hunter\nlines"),
 			`{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {kept: hunter-kept, password: inline-`+password+`}}`,
 			configMap("app", `{url: "db://u:`+password+`@db", encoded: `+encoded+`, pin: 4711, text: "hunter\nlines"}`),
 			configMap(password, "{}")))
 	}
 	got := write(t, revision("hunter-one"), revision("hunter-two"))
 	contains(t, got.text, "   kept: '***'\n-  password: '*** (before)'\n+  password: '*** (after)'\n", "+  url: db://u:***@db (after)\n")
-	for _, secret := range []string{"hunter", "aHVudGVy", "4711", "inline"} {
-		if all := got.text + got.markdown + got.json; strings.Contains(all, secret) {
-			t.Errorf("%q is in:\n%s", secret, all)
+	for _, value := range []string{"hunter", "aHVudGVy", "4711", "inline"} {
+		if all := got.text + got.markdown + got.json; strings.Contains(all, value) {
+			t.Errorf("%q is in:\n%s", value, all)
 		}
 	}
 }
@@ -112,8 +119,8 @@ func TestSecretsAreMaskedButShownAsChanged(t *testing.T) {
 func TestWhatWasNotRenderedIsSaid(t *testing.T) {
 	failed := release()
 	failed.Rendered = false
-	whole := side(cluster(t, "prod", release(), configMap("a", "{}")))
-	partial := side(cluster(t, "prod", failed))
+	whole := side(rendered(t, "prod", release(), configMap("a", "{}")))
+	partial := side(rendered(t, "prod", failed))
 	partial.Gaps = []model.Finding{{Rule: model.NotRendered, Object: &failed.Ref, Clusters: []string{"prod"}, Message: "offline"}}
 	for when, got := range map[string]outputs{
 		"after the change": write(t, whole, partial), "in the base": write(t, partial, whole), "before or after the change": write(t, partial, partial),
@@ -128,7 +135,7 @@ func TestWhatWasNotRenderedIsSaid(t *testing.T) {
 }
 
 func TestRepositoryTextStaysText(t *testing.T) {
-	got := write(t, side(), side(cluster(t, "prod", release(), configMap("a`\n# b\x1b[2J", `{page: "x\n`+"````"+`\n<img>\u202e\n"}`))))
+	got := write(t, side(), side(rendered(t, "prod", release(), configMap("a`\n# b\x1b[2J", `{page: "x\n`+"````"+`\n<img>\u202e\n"}`))))
 	if strings.ContainsAny(got.text+got.markdown, "\x1b\u202e") {
 		t.Errorf("a control character is in %q", got.text)
 	}
@@ -140,7 +147,7 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 	for i := range 20 {
 		manifests = append(manifests, configMap(fmt.Sprint(i), `{text: "`+strings.Repeat(`a line of text\n`, 1000)+`"}`))
 	}
-	head := side(cluster(t, "prod", release(), manifests...), cluster(t, "staging", release(), manifests...))
+	head := side(rendered(t, "prod", release(), manifests...), rendered(t, "staging", release(), manifests...))
 	got := writeWith(t, side(), head, Options{InFull: true}).markdown
 	if len(got) > 65_536 || strings.Count(got, "```")%2 != 0 {
 		t.Errorf("%d bytes, %d fences", len(got), strings.Count(got, "```"))

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gitlint/gitlint/internal/report"
 )
 
 const (
@@ -46,7 +48,7 @@ func (r *Result) Markdown(w io.Writer, limit int) error {
 		func(o Object) [4]string { return [4]string{o.Object.ID(), string(o.Change), o.Diff, o.Summary} })
 	for _, cluster := range r.Clusters {
 		if cluster.Change == Added || cluster.Change == Removed {
-			c.add(fmt.Sprintf("\n**Cluster %s:** %s\n", cluster.Change, inlineCode(cluster.Name)))
+			c.add(fmt.Sprintf("\n**Cluster %s:** %s\n", cluster.Change, report.MarkdownCode(cluster.Name)))
 		}
 	}
 	c.list("Deleted", objects, func(o Object) bool { return o.Change == Removed })
@@ -56,10 +58,10 @@ func (r *Result) Markdown(w io.Writer, limit int) error {
 	objectsLeft := c.objects(objects)
 	var left []string
 	if rowsLeft > 0 {
-		left = append(left, count(rowsLeft, "more row")+" of the table")
+		left = append(left, report.Count(rowsLeft, "more row")+" of the table")
 	}
 	if objectsLeft > 0 {
-		left = append(left, "the difference of "+count(objectsLeft, "object"))
+		left = append(left, "the difference of "+report.Count(objectsLeft, "object"))
 	}
 	if len(left) > 0 {
 		fmt.Fprintf(&c.Builder, "\nLeft out for want of room: %s. `gitlint diff` shows the rest.\n", strings.Join(left, ", and "))
@@ -98,7 +100,7 @@ func (c *comment) in(clusters []string, quote quoter) string {
 	case !c.several:
 		return ""
 	case len(clusters) > most:
-		return " in " + count(len(clusters), "cluster")
+		return " in " + report.Count(len(clusters), "cluster")
 	}
 	for i, name := range clusters {
 		clusters[i] = quote(name)
@@ -114,7 +116,7 @@ func (c *comment) bumps(clusters []Cluster) int {
 		if text == "" {
 			return "none"
 		}
-		return strings.ReplaceAll(inlineCode(longDigest.ReplaceAllString(text, "$1…")), "|", `\|`)
+		return strings.ReplaceAll(report.MarkdownCode(longDigest.ReplaceAllString(text, "$1…")), "|", `\|`)
 	}
 	var changed, others []string
 	add := func(what string, bumps func(Cluster) []Bump) {
@@ -160,7 +162,7 @@ func (c *comment) names(objects []*shared[Object], is func(Object) bool) string 
 	var names []string
 	for _, s := range objects {
 		if is(s.item) {
-			names = append(names, inlineCode(s.item.Object.String())+c.in(s.clusters, inlineCode))
+			names = append(names, report.MarkdownCode(s.item.Object.String())+c.in(s.clusters, report.MarkdownCode))
 		}
 	}
 	if len(names) > maxNames {
@@ -175,12 +177,12 @@ func (c *comment) gaps(gaps []Gap) {
 	}
 	var body strings.Builder
 	for _, gap := range gaps[:min(len(gaps), maxGaps)] {
-		body.WriteString("- " + gap.describe(inlineCode) + "\n")
+		body.WriteString("- " + gap.describe(report.MarkdownCode) + "\n")
 	}
 	if len(gaps) > maxGaps {
 		fmt.Fprintf(&body, "- and %d more\n", len(gaps)-maxGaps)
 	}
-	c.add(folded(count(len(gaps), "part")+" not compared", body.String()))
+	c.add(folded(report.Count(len(gaps), "part")+" not compared", body.String()))
 }
 
 // objects writes each object's difference, and returns how many it left out, counted as the summary counts.
@@ -197,7 +199,7 @@ func (c *comment) objects(objects []*shared[Object]) (left int) {
 		case object.onlyRelabelled():
 			shown = relabelled
 		case object.Diff == "" && object.Summary != "":
-			shown = c.add(fmt.Sprintf("%s- %s %s%s: %s\n", gap, inlineCode(object.Object.String()), object.Change, c.in(s.clusters, inlineCode), inlineCode(object.Summary)))
+			shown = c.add(fmt.Sprintf("%s- %s %s%s: %s\n", gap, report.MarkdownCode(object.Object.String()), object.Change, c.in(s.clusters, report.MarkdownCode), report.MarkdownCode(object.Summary)))
 			gap = ""
 		default:
 			shown = c.add(folded(object.title(htmlCode)+c.in(s.clusters, htmlCode), codeBlock(object.Diff)))
@@ -228,15 +230,7 @@ func folded(title, body string) string {
 }
 
 // htmlCode is for a fold's title, where Markdown is not read.
-func htmlCode(text string) string { return "<code>" + html.EscapeString(visible(text)) + "</code>" }
-
-func inlineCode(text string) string {
-	text = visible(text)
-	if ticks := fence(text, 1); len(ticks) > 1 {
-		return ticks + " " + text + " " + ticks
-	}
-	return "`" + text + "`"
-}
+func htmlCode(text string) string { return "<code>" + html.EscapeString(report.Line(text)) + "</code>" }
 
 func codeBlock(diff string) string {
 	var body strings.Builder
@@ -245,24 +239,12 @@ func codeBlock(diff string) string {
 		if cut > 0 || body.Len()+len(line) > maxObjectBytes {
 			cut++
 		} else {
-			body.WriteString(visible(strings.TrimSuffix(line, "\n")) + "\n")
+			body.WriteString(report.CodeLine(strings.TrimSuffix(line, "\n")) + "\n")
 		}
 	}
 	if cut > 0 {
-		fmt.Fprintf(&body, "@@ %s left out @@\n", count(cut, "line"))
+		fmt.Fprintf(&body, "@@ %s left out @@\n", report.Count(cut, "line"))
 	}
-	ticks := fence(body.String(), 3)
+	ticks := report.Fence(body.String(), 3)
 	return ticks + "diff\n" + body.String() + ticks + "\n"
-}
-
-// fence is longer than any run of backticks in text, so that the text cannot end its own span.
-func fence(text string, least int) string {
-	run := 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		least = max(least, run+1)
-	}
-	return strings.Repeat("`", least)
 }

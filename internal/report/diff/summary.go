@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/report"
 )
 
 const (
@@ -31,7 +32,7 @@ func (t *tally) add(noun, what string, names []string) {
 	if len(names) > namesInSummary {
 		shown += ", …"
 	}
-	*t = append(*t, fmt.Sprintf("%s %s (%s)", count(len(names), noun), what, shown))
+	*t = append(*t, fmt.Sprintf("%s %s (%s)", report.Count(len(names), noun), what, shown))
 }
 
 // crdSummary names the versions and the fields that a CRD gains and loses.

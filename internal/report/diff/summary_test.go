@@ -12,7 +12,7 @@ func stack(t *testing.T, version string, manifests ...string) Side {
 	t.Helper()
 	owner := release()
 	owner.Release = &model.Release{Chart: model.Chart{Name: "stack", Version: version, Wanted: ">=1"}}
-	return side(cluster(t, "prod", owner, manifests...))
+	return side(rendered(t, "prod", owner, manifests...))
 }
 
 func workload(kind, name, spec, containers string) string {
@@ -64,7 +64,7 @@ func TestVersionsComeFirst(t *testing.T) {
 
 func TestAnUnrenderedRangeIsNoBump(t *testing.T) {
 	head := stack(t, "", configMap("a", "{}"))
-	head.Clusters[0].Owners[0].Rendered = false
+	head.Clusters[0].Unmasked().Owners[0].Rendered = false
 	if got := write(t, stack(t, "1.0.0", configMap("a", "{}")), head).markdown; strings.Contains(got, "Chart") {
 		t.Error(got)
 	}

@@ -2,26 +2,19 @@ package diff
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
-)
 
-// JSON writes the result for programs.
-func (r *Result) JSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
-}
+	"github.com/gitlint/gitlint/internal/report"
+)
 
 // Text writes the result for a terminal.
 func (r *Result) Text(w io.Writer, color bool) error {
 	var out strings.Builder
 	line := func(style, text string) {
-		if text = visible(text); color && style != "" {
+		text = report.CodeLine(text)
+		if color && style != "" {
 			text = "\x1b[" + style + "m" + text + "\x1b[0m"
 		}
 		out.WriteString(text + "\n")
@@ -118,32 +111,12 @@ func (r *Result) summary() string {
 		}
 	}
 	text := fmt.Sprintf("%d changed, %d added, %d removed, in %d of %s.",
-		counts[Changed], counts[Added], counts[Removed], differing, count(len(r.Clusters), "cluster"))
+		counts[Changed], counts[Added], counts[Removed], differing, report.Count(len(r.Clusters), "cluster"))
 	if differing == 0 {
-		text = fmt.Sprintf("No rendered object differs in %s.", count(len(r.Clusters), "cluster"))
+		text = fmt.Sprintf("No rendered object differs in %s.", report.Count(len(r.Clusters), "cluster"))
 	}
 	if len(r.NotRendered) > 0 {
-		text += fmt.Sprintf(" The comparison is incomplete: %s not rendered.", count(len(r.NotRendered), "part"))
+		text += fmt.Sprintf(" The comparison is incomplete: %s not rendered.", report.Count(len(r.NotRendered), "part"))
 	}
 	return text
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
-// visible spells out what would steer a terminal, break the line or reorder it.
-func visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if r != '\t' && (unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }

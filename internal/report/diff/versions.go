@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -34,20 +35,13 @@ func bumpOf(old, now versioned, owner model.Ref) Bump {
 	return bump
 }
 
-// chartBumps covers the releases that are among the objects, or that apply one of them.
-func chartBumps(base, head *model.Cluster, masks *secret.Masks, objects []*model.Object) []Bump {
-	shown := map[string]bool{}
-	for _, object := range objects {
-		if shown[object.ID()] = true; object.Owner != nil {
-			shown[object.Owner.ID()] = true
-		}
-	}
-	before, after := releasesOf(base), releasesOf(head)
-	failedBefore, failedAfter := base.Unrendered(), head.Unrendered()
+// chartBumps covers the releases whose IDs are shown.
+func chartBumps(change *cluster.Change, masks *secret.Masks, shown map[string]bool) []Bump {
+	before, after := releasesOf(change.Base), releasesOf(change.Head)
 	var bumps []Bump
 	for _, id := range sortedKeys(before, after) {
 		old, now := before[id], after[id]
-		if !shown[id] || old == nil && failedBefore.Hides(now.Object) || now == nil && failedAfter.Hides(old.Object) {
+		if !shown[id] || old == nil && change.HiddenInBase(now.Object) || now == nil && change.HiddenInHead(old.Object) {
 			continue
 		}
 		// A range cannot be compared with the version that it picked.
@@ -61,9 +55,9 @@ func chartBumps(base, head *model.Cluster, masks *secret.Masks, objects []*model
 	return bumps
 }
 
-func releasesOf(cluster *model.Cluster) map[string]*model.Owner {
+func releasesOf(rendered *model.Cluster) map[string]*model.Owner {
 	releases := map[string]*model.Owner{}
-	for _, owner := range cluster.Owners {
+	for _, owner := range rendered.Owners {
 		if owner.Release != nil {
 			releases[owner.ID()] = owner
 		}
@@ -143,7 +137,8 @@ func imageBumps(objects []Object) []Bump {
 		s := replaced[owner]
 		if s == nil || object.Change == Changed {
 			s = &sides{owner, imageSet{}, imageSet{}}
-			if all = append(all, s); object.Change != Changed {
+			all = append(all, s)
+			if object.Change != Changed {
 				replaced[owner] = s
 			}
 		}
@@ -151,9 +146,11 @@ func imageBumps(objects []Object) []Bump {
 		maps.Copy(s.after, object.imagesAfter)
 	}
 	var bumps []Bump
+	seen := map[Bump]bool{}
 	for _, s := range all {
 		for _, bump := range pairImages(s.before.without(s.after), s.after.without(s.before), s.owner) {
-			if !slices.Contains(bumps, bump) {
+			if !seen[bump] {
+				seen[bump] = true
 				bumps = append(bumps, bump)
 			}
 		}
