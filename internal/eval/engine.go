@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -184,7 +185,8 @@ func (e *Engine) source(request Request) *facts.Source {
 	}
 	for _, r := range request.enabled(rules) {
 		for _, need := range r.Needs {
-			source.Needs[need] = true
+			family, _, _ := strings.Cut(need, ".") // "values.unused" is a part of "values".
+			source.Needs[need], source.Needs[family] = true, true
 		}
 	}
 	return source

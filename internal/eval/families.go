@@ -10,6 +10,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners/listen"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
+	"github.com/gitlint/gitlint/internal/eval/facts/owners"
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
 	"github.com/gitlint/gitlint/internal/eval/facts/root"
 	"github.com/gitlint/gitlint/internal/eval/facts/server"
@@ -25,6 +26,7 @@ var families = map[string]Family{
 	"images":     family(images.Build),
 	"listeners":  family(listeners.Build),
 	"operators":  family(operators.Build),
+	"owners":     family(owners.Build),
 	"references": family(references.Build),
 	"root":       family(root.Build),
 	"server":     family(server.Build),
@@ -36,10 +38,10 @@ var families = map[string]Family{
 
 // optionTypes has the check for each type of option, so that a bad config fails before any render.
 var optionTypes = map[facts.OptionType]func(value any) error{
-	facts.HookMemoryOption: parses(facts.HookMinimum),
-	facts.ServersOption:    parses(listen.Servers),
-	facts.NodePortsOption:  parses(listen.NodePorts),
-	operators.Option:       parses(operators.Table),
+	workloads.MemoryOption:    parses(workloads.LeastMemory),
+	listeners.ServersOption:   parses(listen.Servers),
+	listeners.NodePortsOption: parses(listen.NodePorts),
+	operators.Option:          parses(operators.Table),
 }
 
 // Family is the facts of one package.

@@ -54,25 +54,19 @@ func gather(ctx context.Context, source *facts.Source, published *facts.Input) (
 	return in, nil
 }
 
-// keysRead lists the published keys of the input that modules may read: all of them, where a module
-// takes the input whole or computes a key.
-func keysRead(modules map[string]*ast.Module) []string {
-	var keys []string
-	for _, field := range fieldsOf(reflect.TypeFor[facts.Input]()) {
-		keys = append(keys, field.name)
-	}
-	named, whole := map[string]bool{}, false
+// mayRead reports whether modules name a key of the input, take the input whole or compute a key.
+func mayRead(modules map[string]*ast.Module, key string) bool {
+	reads := false
 	for _, module := range modules {
 		ast.WalkRefs(module, func(ref ast.Ref) bool {
-			if !ref.HasPrefix(ast.InputRootRef) {
-				return false
+			if ref.HasPrefix(ast.InputRootRef) {
+				named, isNamed := ref[min(1, len(ref)-1)].Value.(ast.String)
+				reads = reads || !isNamed || string(named) == key
 			}
-			key, isNamed := ref[min(1, len(ref)-1)].Value.(ast.String)
-			named[string(key)], whole = true, whole || !isNamed
 			return false
 		})
 	}
-	return slices.DeleteFunc(keys, func(key string) bool { return !whole && !named[key] })
+	return reads
 }
 
 // isRepeatable looks at every mention of a function, so that one named in a `with` counts too.

@@ -71,8 +71,13 @@ func inputFor(t *testing.T, r rule) types.Type {
 	}
 	var internal []*types.StaticProperty
 	for _, need := range r.Needs {
-		if family, is := families[need]; is {
-			internal = append(internal, types.NewStaticProperty(need, regoType(family.Type, nil)))
+		name, part, _ := strings.Cut(need, ".")
+		if family, is := families[name]; is {
+			held := regoType(family.Type, nil)
+			if part != "" {
+				held = types.NewObject([]*types.StaticProperty{types.NewStaticProperty(part, types.Select(held, part))}, nil)
+			}
+			internal = append(internal, types.NewStaticProperty(name, held))
 		} else if key := types.NewObject(sectionKeys, nil).Select(need); key != nil {
 			keys = append(keys, types.NewStaticProperty(need, key))
 		} else if published.Select(need) == nil && (model.Given{}).Lacks(model.Rule{Needs: []string{need}}) == "" {
@@ -91,8 +96,9 @@ func TestOnlyNeededFactsAreBuilt(t *testing.T) {
 		"nothing":              {},
 		"one built-in rule":    {on: "variable-not-substituted", want: []string{"variables"}},
 		"a rule without base":  {on: "limit-lowered"},
-		"an own rule":          {policy: strings.Replace(own, "%s", "pods", 1), want: []string{"pods"}},
-		"an own rule, by name": {policy: strings.Replace(own, "input.%s", `input["owners"]`, 1), want: []string{"owners"}},
+		"a part of a family":   {on: "values-suspect", want: []string{"values", "values.suspects"}},
+		"an own rule":          {policy: strings.Replace(own, "%s", "owners", 1)},
+		"one about the change": {policy: strings.Replace(own, "input.%s", `input["change"]`, 1), want: []string{"change"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			engine, err := New([]Policy{{Name: "own.rego", Data: []byte(test.policy)}}[:min(len(test.policy), 1)], nil)
@@ -134,10 +140,9 @@ spec: {containers: [{name: web, image: web}]}
 `
 
 func TestOwnRulesThatTakeTheInputWholeGetAllOfIt(t *testing.T) {
-	all := len(fieldsOf(reflect.TypeFor[facts.Input]()))
 	for _, body := range []string{"x := input", "x := count(input)", "x contains k if input[k]", "import input as all\nx := all.pods", `x := object.get(input, "pods", [])`} {
-		if got := keysRead(map[string]*ast.Module{"a": ast.MustParseModule("package a\n" + body)}); len(got) != all {
-			t.Errorf("%s: reads %v, want all %d keys", body, got, all)
+		if !mayRead(map[string]*ast.Module{"a": ast.MustParseModule("package a\n" + body)}, "change") {
+			t.Errorf("%s: does not get input.change", body)
 		}
 	}
 }

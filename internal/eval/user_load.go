@@ -86,7 +86,10 @@ func ownRules(modules map[string]*ast.Module, builtin []rule) ([]rule, error) {
 		taken[r.Name] = "a built-in rule"
 	}
 	var rules []rule
-	needs := keysRead(modules) // Any of them may be a rule's helper.
+	var needs []string
+	if mayRead(modules, "change") { // Any of them may be a rule's helper.
+		needs = []string{"change"}
+	}
 	for _, name := range slices.Sorted(maps.Keys(packages)) {
 		r, err := ownRule(packages[name])
 		if err == nil && taken[r.Name] != "" {

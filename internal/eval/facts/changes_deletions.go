@@ -43,13 +43,13 @@ func (c *comparison) deletions() []Deletion {
 		if deletion == nil {
 			continue
 		}
-		deletion.Object, deletion.Owner = c.Base.Key(object), c.Base.ownerName(object.Owner)
+		deletion.Object, deletion.Owner = c.Base.Key(object), c.Base.OwnerName(object.Owner)
 		deletion.Kind, deletion.Namespace, deletion.Name = object.Kind, object.Namespace, object.Name
 		deletion.Assumed = c.Cluster.Fragment && deletion.Cause != "identity"
 		deletion.DeletesClaims = hasClaimTemplates(object) &&
 			model.Text(object.Manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
 		if now := c.Head.Find(object.Group(), object.Kind, object.Namespace, object.Name); now != nil && inInventory(now) {
-			deletion.NewOwner = new(c.Head.ownerName(now.Owner))
+			deletion.NewOwner = new(c.Head.OwnerName(now.Owner))
 			deletion.Shared = now.Owner.ID() != object.Owner.ID() && c.before.tracks(now.Owner, object)
 		}
 		deletions = append(deletions, *deletion)
@@ -73,7 +73,7 @@ func (c *comparison) deletionOf(object *model.Object) *Deletion {
 	if after == nil {
 		return nil
 	}
-	deletion := &Deletion{Trigger: c.Base.ownerName(before), Postponed: after.Suspended}
+	deletion := &Deletion{Trigger: c.Base.OwnerName(before), Postponed: after.Suspended}
 	if reinstall := c.reinstalledBy(before, after); reinstall != nil {
 		deletion.Cause, deletion.Identity, deletion.At = "identity", reinstall.what, reinstall.at
 		return deletion
@@ -96,7 +96,7 @@ func (c *comparison) deletionWith(owner *model.Owner) *Deletion {
 	}
 	deletion := c.deletionOf(owner.Object)
 	if deletion != nil && deletion.Cause == "left" {
-		deletion.Cause, deletion.Trigger = "owner", c.Base.ownerName(owner)
+		deletion.Cause, deletion.Trigger = "owner", c.Base.OwnerName(owner)
 	}
 	return deletion
 }

@@ -98,10 +98,21 @@ func (f *Revision) startNeeds(pod *Pod) []cluster.Reference {
 	needs := slices.DeleteFunc(f.PodReferences(pod.Workload, pod.Path), func(r cluster.Reference) bool { return r.Need != "" || r.To.Group != "" })
 	for _, container := range pod.Containers {
 		if container.Role == RoleInit && pod.Workload.Hook == nil {
-			for _, job := range f.processOf(container).AwaitedJobs() {
+			for _, job := range f.Process(container).AwaitedJobs() {
 				needs = append(needs, cluster.Reference{Path: container.Path, To: cluster.ID{Group: "batch", Kind: "Job", Namespace: pod.Namespace, Name: job}})
 			}
 		}
 	}
 	return needs
+}
+
+func scaledToZero(object *model.Object) bool {
+	return model.Field(object.Manifest, "spec", "replicas") == int64(0)
+}
+
+func (f *Revision) keyOfOwner(object *model.Object) string {
+	if object.Owner == nil {
+		return ""
+	}
+	return f.Key(object.Owner.Object)
 }

@@ -32,6 +32,8 @@ type ClusterInfo struct {
 	Flux     VersionInfo `json:"flux"`
 	// StrictSubstitution is true where Flux refuses an undefined variable.
 	StrictSubstitution bool `json:"strict_substitution"`
+	// FluxGates holds the feature gates that Flux's controllers are given, such as DefaultToRetryOnFailure.
+	FluxGates map[string]bool `json:"flux_gates"`
 	// CRDs is how many CustomResourceDefinitions the cluster has.
 	CRDs int `json:"crds"`
 }
@@ -125,7 +127,7 @@ func Build(source *Source) *Input {
 		Cluster: ClusterInfo{
 			Name: cluster.Name, Path: cluster.Path, Remote: cluster.Remote, Complete: cluster.Complete(),
 			Kube: versionInfo(cluster.Kube), Flux: versionInfo(cluster.Flux.Version),
-			StrictSubstitution: cluster.Flux.StrictSubstitution, CRDs: cluster.CRDCount,
+			StrictSubstitution: cluster.Flux.StrictSubstitution, FluxGates: cluster.Flux.Gates, CRDs: cluster.CRDCount,
 		},
 		Objects:    make(map[string]Item, len(cluster.Objects)),
 		ByKind:     map[string][]string{},
@@ -159,7 +161,7 @@ func (f *Revision) item(object *model.Object) Item {
 		Manifest: object.Manifest, Applied: Applied(object), External: f.IsExternal(object), Template: object.Template,
 	}
 	if object.Owner != nil {
-		item.Owner = new(f.ownerName(object.Owner))
+		item.Owner = new(f.OwnerName(object.Owner))
 	}
 	if hook := object.Hook; hook != nil {
 		item.Hook = &HookInfo{
@@ -170,13 +172,14 @@ func (f *Revision) item(object *model.Object) Item {
 	return item
 }
 
-func (f *Revision) ownerName(owner *model.Owner) OwnerName {
+// OwnerName names an owner for Rego.
+func (f *Revision) OwnerName(owner *model.Owner) OwnerName {
 	return OwnerName{Key: f.Key(owner.Object), Kind: owner.Kind, Namespace: owner.Namespace, Name: owner.Name}
 }
 
 func (f *Revision) ownerItem(owner *model.Owner) OwnerItem {
 	item := OwnerItem{
-		OwnerName: f.ownerName(owner), Manifest: owner.Object.Manifest,
+		OwnerName: f.OwnerName(owner), Manifest: owner.Object.Manifest,
 		Rendered: owner.Rendered, Suspended: owner.Suspended, Synthetic: owner.Synthetic,
 	}
 	for _, object := range owner.Objects {

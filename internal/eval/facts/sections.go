@@ -15,8 +15,6 @@ var Sections = []Section{
 	section(buildLive),
 	// Hooks
 	section(buildHooks),
-	// Ports
-	section(buildPorts),
 	// Wiring
 	section(buildWiring),
 }

@@ -40,6 +40,10 @@ type Source struct {
 	Registry Registry
 }
 
+// OptionType is what a rule's METADATA calls an option that shapes facts, under `types`. Go reads
+// the option by its type, and so need not know the rule.
+type OptionType string
+
 // Place names a field. A rule can use it as a finding's `at`.
 type Place struct {
 	// Object is a key of input.objects or input.owners.

@@ -56,7 +56,7 @@ func earlyResources(facts *Revision) []EarlyResource {
 			provider := laterProvider(definitions[cluster.IDOf(object.Ref).GroupKind()], owner)
 			if provider != nil && howWritten(object) != writesNever {
 				early = append(early, EarlyResource{
-					Object: facts.Key(object), Owner: facts.ownerName(owner), Provider: facts.ownerName(provider),
+					Object: facts.Key(object), Owner: facts.OwnerName(owner), Provider: facts.OwnerName(provider),
 					Beside: provider.Object.Owner == owner, Repeat: seen[provider], BootstrappedByHelm: byHelm, MayBeUnrendered: hidden,
 				})
 				seen[provider] = true

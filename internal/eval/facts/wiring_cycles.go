@@ -224,7 +224,7 @@ func describeCycle(facts *Revision, ring []waitEdge) DependencyCycle {
 	var cycle DependencyCycle
 	for _, edge := range ring {
 		if edge.why != "" {
-			cycle.Steps = append(cycle.Steps, WaitStep{From: facts.ownerName(edge.from.owner), To: facts.ownerName(edge.to.owner), Why: edge.why, Path: edge.path})
+			cycle.Steps = append(cycle.Steps, WaitStep{From: facts.OwnerName(edge.from.owner), To: facts.OwnerName(edge.to.owner), Why: edge.why, Path: edge.path})
 		}
 	}
 	return cycle

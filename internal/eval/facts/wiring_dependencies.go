@@ -59,14 +59,14 @@ func missingDependencies(facts *Revision) []MissingDependency {
 				continue
 			}
 			entry := MissingDependency{
-				Owner: facts.ownerName(owner), Path: dependency.Path,
+				Owner: facts.OwnerName(owner), Path: dependency.Path,
 				Kind: dependency.Kind, Namespace: dependency.Namespace, Name: dependency.Name,
 				// The dependent applies nothing while it waits.
 				MayBeUnrendered: answer.Without(owner).Presence == cluster.Unknown,
 			}
-			entry.Nearest = nearestName(dependency.Name, index.namesOf[objectName{kind: dependency.Kind, namespace: dependency.Namespace}])
+			entry.Nearest = model.Nearest(dependency.Name, index.namesOf[objectName{kind: dependency.Kind, namespace: dependency.Namespace}])
 			for _, namesake := range index.byName[dependency.Name] {
-				entry.Namesakes = append(entry.Namesakes, facts.ownerName(namesake))
+				entry.Namesakes = append(entry.Namesakes, facts.OwnerName(namesake))
 			}
 			missing = append(missing, entry)
 		}

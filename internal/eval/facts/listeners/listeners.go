@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -18,10 +16,13 @@ import (
 
 // Facts is input.internal.listeners.
 type Facts struct {
+	// OnNodes lists the ports that are held on nodes: by the node itself, by pods on the host
+	// network, and as a hostPort.
+	OnNodes []*HostListener `json:"on_nodes"`
+	// Routes lists each webhook and APIService whose Service is rendered.
+	Routes []WebhookRoute `json:"routes"`
 	// StrayProbes lists the probes that are known to reach no listener.
 	StrayProbes []Probe `json:"stray_probes"`
-	// BuiltIn holds the built-in ports that known servers keep on the host network, by "CONTAINER/PORT".
-	BuiltIn map[string]BuiltIn `json:"built_in"`
 }
 
 // Probe is a probe that connects to a port.
@@ -50,56 +51,68 @@ type Move struct {
 	Path    model.Path `json:"path"`
 }
 
-// BuiltIn is a listener that no setting has moved.
-type BuiltIn struct {
-	// Uncommon is true for a port that few other programs take.
-	Uncommon bool `json:"uncommon"`
-	// Users name what has the port's number. Fields lead to those in the same container, and
-	// Targeted is true where a Service is among them.
-	Users    []string     `json:"users"`
-	Fields   []model.Path `json:"fields"`
-	Targeted bool         `json:"targeted"`
-	// NextArgument leads to where one more argument would go.
-	NextArgument model.Path `json:"next_argument"`
-}
+// The types of option that extend the tables of package listen.
+const (
+	ServersOption   facts.OptionType = "servers"
+	NodePortsOption facts.OptionType = "node-ports"
+)
 
+// reader reads each container's listeners at most once.
 type reader struct {
 	*facts.Revision
 	servers []listen.Server
+	// called holds the pods behind a webhook's Service.
+	called  map[*facts.Pod]bool
+	results map[*facts.Container]listen.Result
+	// byLabel and services are built when they are first needed.
+	byLabel  map[podLabel][]*facts.Pod
+	services map[*facts.Pod][]service
 }
 
 // Build prepares the family.
 func Build(_ context.Context, source *facts.Source) (Facts, error) {
-	servers, err := listen.Servers(source.Settings[facts.ServersOption])
+	servers, err := listen.Servers(source.Settings[ServersOption])
 	if err != nil {
 		return Facts{}, fmt.Errorf("option servers: %w", err)
 	}
-	r, rev := reader{source.Head, servers}, Facts{BuiltIn: map[string]BuiltIn{}}
+	nodePorts, err := listen.NodePorts(source.Settings[NodePortsOption])
+	if err != nil {
+		return Facts{}, fmt.Errorf("option nodePorts: %w", err)
+	}
+	r := &reader{
+		Revision: source.Head, servers: servers, called: map[*facts.Pod]bool{}, results: map[*facts.Container]listen.Result{},
+	}
+	// The routes come first, since a pod that the API server calls is read as a webhook's server.
+	out := Facts{Routes: r.webhookRoutes()}
+	out.OnNodes = r.hostListeners(nodePorts)
 	for _, container := range r.Containers {
-		if container.Role == facts.RoleInit {
-			continue
-		}
-		known := r.knownServer(container)
-		rev.StrayProbes = append(rev.StrayProbes, r.strayProbes(container, known)...)
-		for _, listener := range known.Listeners {
-			if container.Pod.HostNetwork && listener.Source == listen.FromDefault {
-				rev.BuiltIn[fmt.Sprintf("%d/%d", container.Index, listener.Port)] = r.builtIn(container, listener)
-			}
+		if container.Role != facts.RoleInit {
+			out.StrayProbes = append(out.StrayProbes, r.strayProbes(container, r.knownServer(container))...)
 		}
 	}
-	return rev, nil
+	return out, nil
+}
+
+func (r *reader) listeners(container *facts.Container) listen.Result {
+	result, done := r.results[container]
+	if !done {
+		program := listen.Container{Container: r.Process(container), Typed: container.Spec, BehindWebhook: r.called[container.Pod]}
+		result = listen.Read(program, r.servers)
+		r.results[container] = result
+	}
+	return result
 }
 
 // knownServer spares every other container the reading of its scripts.
-func (r reader) knownServer(container *facts.Container) listen.Result {
+func (r *reader) knownServer(container *facts.Container) listen.Result {
 	image := shell.ParseImage(container.Image)
 	if !slices.ContainsFunc(r.servers, func(server listen.Server) bool { return server.Serves(image) }) {
 		return listen.Result{}
 	}
-	return listen.Read(r.Program(container), r.servers)
+	return r.listeners(container)
 }
 
-func (r reader) strayProbes(container *facts.Container, known listen.Result) []Probe {
+func (r *reader) strayProbes(container *facts.Container, known listen.Result) []Probe {
 	pod := container.Pod
 	if !pod.BuiltIn() || !pod.Readable(container.Path.With("ports")) || model.IsUnknown(container.Raw["ports"]) {
 		return nil
@@ -128,51 +141,13 @@ func (r reader) strayProbes(container *facts.Container, known listen.Result) []P
 }
 
 // answered reports whether another listener of the server, or a sidecar, may have the probe's port.
-func (r reader) answered(prober *facts.Container, probe listen.Probe) bool {
+func (r *reader) answered(prober *facts.Container, probe listen.Probe) bool {
 	if address := listen.NormalAddress(probe.Host); address != "" && address != "127.0.0.1" {
 		return true
 	}
 	return slices.ContainsFunc(prober.Pod.Containers, func(container *facts.Container) bool {
-		return container.Role != facts.RoleInit && slices.ContainsFunc(listen.Read(r.Program(container), r.servers).Listeners, func(l listen.Listener) bool {
+		return container.Role != facts.RoleInit && slices.ContainsFunc(r.listeners(container).Listeners, func(l listen.Listener) bool {
 			return l.Port == probe.Port && (l.Bound() || container != prober)
 		})
 	})
-}
-
-func (r reader) builtIn(container *facts.Container, listener listen.Listener) BuiltIn {
-	list := "args"
-	if container.Raw["command"] != nil && container.Raw["args"] == nil {
-		list = "command"
-	}
-	found := BuiltIn{Uncommon: listener.Uncommon, NextArgument: container.Path.With(list, len(model.List(container.Raw, list)))}
-	use := func(user string, path model.Path) {
-		found.Users, found.Fields = append(found.Users, "its "+user), append(found.Fields, container.Path.With(path...))
-	}
-	for i, port := range container.Spec.Ports {
-		if int(port.ContainerPort) == listener.Port {
-			use("containerPort", model.Path{"ports", i, "containerPort"})
-		}
-		if int(port.HostPort) == listener.Port {
-			use("hostPort", model.Path{"ports", i, "hostPort"})
-		}
-	}
-	for _, probe := range listen.Probes(container.Spec) {
-		if probe.Port == listener.Port && probe.Name == "" {
-			use(probe.Field, probe.Path)
-		}
-	}
-	for _, service := range r.OfKind("", "Service") {
-		if service.Namespace == container.Pod.Namespace && targets(service, container.Pod, listener.Port) {
-			found.Users, found.Targeted = append(found.Users, "the target of Service "+service.Name), true
-		}
-	}
-	return found
-}
-
-func targets(service *model.Object, pod *facts.Pod, number int) bool {
-	spec, _ := facts.Decode[corev1.ServiceSpec](service.Manifest["spec"])
-	return len(spec.Selector) > 0 && labels.SelectorFromValidatedSet(spec.Selector).Matches(labels.Set(pod.Labels)) &&
-		slices.ContainsFunc(spec.Ports, func(port corev1.ServicePort) bool {
-			return port.TargetPort.IntValue() == number || port.TargetPort.String() == "0" && int(port.Port) == number
-		})
 }

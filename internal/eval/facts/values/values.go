@@ -1,11 +1,13 @@
-// Package values finds slips in the values of releases that show only beside the base or the output.
+// Package values finds the values of releases that do not do what their author meant.
 package values
 
 import (
 	"context"
-	"fmt"
-	"maps"
+	"path"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/chartvalues"
@@ -13,108 +15,156 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Facts is `input.internal.values`.
+// Facts is input.internal.values. Both parts render charts again, so a rule needs them one by one.
 type Facts struct {
-	// AddedTypos are the misspelt keys that the base's release does not have.
-	AddedTypos []facts.ValuesKey `json:"added_typos"`
-	// Printed are the mappings that a chart takes for text, so that its output has Go's `map[…]`.
-	Printed []facts.ValuesKey `json:"printed"`
+	// Unused lists the supplied keys that a chart does not know and that change nothing.
+	Unused []Unused `json:"unused"`
+	// Suspects lists the keys that do something else than they seem to.
+	Suspects []Suspect `json:"suspects"`
 }
 
-// Build looks at each rendered release.
+// Key is a key of a release's values.
+type Key struct {
+	// Release is the HelmRelease's key.
+	Release string `json:"release"`
+	// Values leads to the key, and Key spells it.
+	Values model.Path `json:"values"`
+	Key    string     `json:"key"`
+}
+
+// Unused is a key whose removal changes nothing.
+type Unused struct {
+	Key
+	// Meant is the chart's key that it most resembles.
+	Meant string `json:"meant,omitempty"`
+	// AddedTypo is true for a misspelt key that the base's release does not have.
+	AddedTypo bool `json:"added_typo"`
+}
+
+// Suspect is a key with a slip.
+type Suspect struct {
+	Key
+	// Slip is "repeated" for a key that one mapping has twice, "quoted" for the text "false" that the
+	// chart takes for true, or "printed" for a mapping that the output has as Go's `map[…]`.
+	Slip string `json:"slip"`
+	// At is the later of two repeated keys, which wins. The first stands LinesApart above it.
+	At         facts.Place `json:"at"`
+	LinesApart int         `json:"lines_apart"`
+}
+
+// release collects the facts of one HelmRelease.
+type release struct {
+	Facts
+	source *facts.Source
+	owner  *model.Owner
+	// before is the release in the base, or nil.
+	before *model.Owner
+}
+
+// Build inspects the releases side by side.
 func Build(ctx context.Context, source *facts.Source) (Facts, error) {
-	var out Facts
+	inBase := map[cluster.ID]*model.Owner{}
+	if source.Base != nil {
+		for _, owner := range slices.Backward(source.Base.Cluster.Owners) {
+			inBase[cluster.IDOf(owner.Ref)] = owner
+		}
+	}
+	var releases []*release
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, owner := range source.Cluster.Owners {
-		if owner.Release == nil || !owner.Rendered {
-			continue
+		if owner.Release != nil {
+			r := &release{source: source, owner: owner, before: inBase[cluster.IDOf(owner.Ref)]}
+			releases = append(releases, r)
+			group.Go(func() error { return r.inspect(ctx) })
 		}
-		named := func(key model.Path) facts.ValuesKey {
-			return facts.ValuesKey{Release: source.Head.Key(owner.Object), Values: key, Key: key.String()}
-		}
-		if output := printedTexts(owner); len(output) > 0 {
-			for _, key := range printedIn(output, chartvalues.Supplied(owner.Release), nil) {
-				out.Printed = append(out.Printed, named(key))
-			}
-		}
-		typos, err := addedTypos(ctx, source, owner)
-		if err != nil {
-			return out, err
-		}
-		for _, key := range typos {
-			out.AddedTypos = append(out.AddedTypos, named(key))
-		}
+	}
+	if err := group.Wait(); err != nil {
+		return Facts{}, err
+	}
+	var out Facts
+	for _, r := range releases {
+		out.Unused, out.Suspects = append(out.Unused, r.Unused...), append(out.Suspects, r.Suspects...)
 	}
 	return out, nil
 }
 
-func addedTypos(ctx context.Context, source *facts.Source, owner *model.Owner) ([]model.Path, error) {
-	before, known := valuesInBase(source, owner)
-	if !known || source.Rerenderer == nil || !addsKeys(before, chartvalues.Supplied(owner.Release)) {
-		return nil, nil
+func (r *release) key(key model.Path) Key {
+	return Key{Release: r.source.Head.Key(r.owner.Object), Values: key, Key: key.String()}
+}
+
+func (r *release) inspect(ctx context.Context) error {
+	wantSuspects := r.source.Needs["values.suspects"]
+	if wantSuspects {
+		for _, layer := range r.owner.Release.Layers {
+			if layer.TargetPath == "" && (layer.File != "" || layer.Holder != nil) && !r.source.Head.IsExternal(layer.Holder) {
+				r.addRepeated(layer, chartvalues.Repeated(layer.Text))
+			}
+		}
+		r.addSuspects("printed", printedMappings(r.owner))
 	}
-	unused, err := chartvalues.Inspect(source.Rerenderer, owner).Unused(ctx)
-	var added []model.Path
-	for _, key := range unused {
-		if _, had := key.Path.Get(before); key.Misspelt && !had {
-			added = append(added, key.Path)
+	if !r.owner.Rendered || r.source.Rerenderer == nil {
+		return nil
+	}
+	inspector := chartvalues.Inspect(r.source.Rerenderer, r.owner)
+	if wantSuspects {
+		if err := r.askChart(ctx, inspector); err != nil {
+			return err
 		}
 	}
-	return added, err
+	if !r.source.Needs["values.unused"] {
+		return nil
+	}
+	unused, err := inspector.Unused(ctx)
+	if len(unused) == 0 {
+		return err
+	}
+	before, known := r.valuesInBase()
+	for _, key := range unused {
+		_, had := key.Path.Get(before)
+		r.Unused = append(r.Unused, Unused{Key: r.key(key.Path), Meant: key.Meant.String(), AddedTypo: key.Misspelt && known && !had})
+	}
+	return err
+}
+
+// askChart adds the suspects that only the chart can show.
+func (r *release) askChart(ctx context.Context, inspector *chartvalues.Inspector) error {
+	if dir := r.owner.Release.Chart.Dir; dir != "" {
+		repeated, err := inspector.RepeatedDefaults(ctx)
+		if err != nil {
+			return err
+		}
+		r.addRepeated(model.ValuesLayer{File: path.Join(dir, "values.yaml")}, repeated)
+	}
+	quoted, err := inspector.QuotedFalse(ctx)
+	r.addSuspects("quoted", quoted)
+	return err
+}
+
+func (r *release) addSuspects(slip string, keys []model.Path) {
+	for _, key := range keys {
+		r.Suspects = append(r.Suspects, Suspect{Key: r.key(key), Slip: slip})
+	}
+}
+
+func (r *release) addRepeated(layer model.ValuesLayer, keys []chartvalues.RepeatedKey) {
+	for _, key := range keys {
+		at := facts.Place{File: layer.File, Line: key.Line, Column: key.Column}
+		if layer.Holder != nil {
+			at = facts.Place{Object: r.source.Head.Key(layer.Holder), Path: layer.Path.With(key.Path...)}
+		}
+		r.Suspects = append(r.Suspects, Suspect{Key: r.key(key.Path), Slip: "repeated", At: at, LinesApart: key.Line - key.FirstLine})
+	}
 }
 
 // valuesInBase is nil for a new release. It is not known where a gap in the base hides the release.
-func valuesInBase(source *facts.Source, owner *model.Owner) (values map[string]any, known bool) {
-	if source.Base == nil {
+func (r *release) valuesInBase() (values map[string]any, known bool) {
+	switch {
+	case r.source.Base == nil:
 		return nil, false
+	case r.before != nil:
+		return chartvalues.Supplied(r.before.Release), r.before.Rendered
 	}
-	id := cluster.IDOf(owner.Ref)
-	for _, old := range source.Base.Cluster.Owners {
-		if cluster.IDOf(old.Ref) == id {
-			return chartvalues.Supplied(old.Release), old.Rendered
-		}
-	}
-	return nil, !slices.ContainsFunc(source.Base.Hiders(id), func(hider *model.Owner) bool { return !cluster.SeldomMakes(hider, id) })
-}
-
-func addsKeys(before, after map[string]any) bool {
-	for key, value := range after {
-		if old, had := before[key]; !had || addsKeys(model.Map(old), model.Map(value)) {
-			return true
-		}
-	}
-	return false
-}
-
-// printedTexts are the parts of a release's output that may hold a printed mapping.
-func printedTexts(owner *model.Owner) []any {
-	var texts []any
-	for _, object := range owner.Objects {
-		if owner.Release.MayPrintMapping && model.Mentions(object.Manifest, model.PrintedMapping) {
-			texts = append(texts, object.Manifest)
-		}
-		if object.Is("", "Secret") {
-			for _, entry := range cluster.Data(object.Manifest) {
-				if model.Mentions(entry.Text, model.PrintedMapping) {
-					texts = append(texts, entry.Text)
-				}
-			}
-		}
-	}
-	return texts
-}
-
-// printedIn lists the outermost mappings below a value whose printed form is in the output.
-func printedIn(output []any, value any, at model.Path) []model.Path {
-	fields := model.Map(value)
-	if len(at) > 0 && len(fields) > 0 && model.Mentions(output, fmt.Sprint(fields)) {
-		return []model.Path{at}
-	}
-	var found []model.Path
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		found = append(found, printedIn(output, fields[key], at.With(key))...)
-	}
-	for i, item := range model.List(value) {
-		found = append(found, printedIn(output, item, at.With(i))...)
-	}
-	return found
+	id := cluster.IDOf(r.owner.Ref)
+	return nil, !slices.ContainsFunc(r.source.Base.Hiders(id), func(hider *model.Owner) bool { return !cluster.SeldomMakes(hider, id) })
 }

@@ -2,40 +2,82 @@ package variables
 
 import (
 	"regexp"
-	"slices"
 
-	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// definesItself reports whether a script or a dashboard has a variable of that name of its own.
-func definesItself(text, name string) bool {
-	// A script that assigns ${NAME} to NAME expects Flux to fill it in.
-	assigned := `(?:^|[\s;(])` + name + `=(?:["']?[^"'$]|["']?\$[^{]|["']{2})`
-	return regexp.MustCompile(assigned + `|\b(?:for|read(?: -\w+)*) ` + name + `\b|"name":\s*"` + name + `"`).MatchString(text)
+var (
+	// declaration is a shell's loop or read, or a variable of a Grafana dashboard.
+	declaration = regexp.MustCompile(`\b(?:for|read(?: -\w+)*) (\w+)|"name":\s*"(\w+)"`)
+	assignment  = regexp.MustCompile(`(?:^|[\s;(])(\w+)=`)
+	// ownValue is any value but ${…}: a script that assigns that expects Flux to fill it in.
+	ownValue = regexp.MustCompile(`^(?:["']?[^"'$]|["']?\$[^{]|["']{2})`)
+)
+
+// ownVariables has the variables that a script or a dashboard defines for itself.
+func ownVariables(text string) map[string]bool {
+	own := map[string]bool{}
+	for _, match := range declaration.FindAllStringSubmatch(text, -1) {
+		own[match[1]+match[2]] = true
+	}
+	for _, at := range assignment.FindAllStringSubmatchIndex(text, -1) {
+		if ownValue.MatchString(text[at[1]:]) {
+			own[text[at[2]:at[3]]] = true
+		}
+	}
+	return own
+}
+
+// environment has the variables of the containers that get an object's text.
+type environment struct {
+	names map[string]bool
+	// open is true where envFrom may add any other.
+	open bool
 }
 
 // isInEnvironment reports whether a container that gets the object's text may have the variable in
 // its environment, so that its shell or its program can fill it in.
 func (f *finder) isInEnvironment(object *model.Object, name string) bool {
-	isFile := object.Is("", "ConfigMap") || object.Is("", "Secret")
-	for _, workload := range f.source.Cluster.Objects {
-		isOwn := workload == object || workload.Owner.Object == object
-		if !isOwn && (!isFile || workload.Namespace != object.Namespace) {
-			continue
+	if f.environments == nil {
+		f.environments = environments(f.source.Head)
+	}
+	env := f.environments[object]
+	return env != nil && (env.names[name] || env.open && (object.Is("", "ConfigMap") || object.Is("", "Secret")))
+}
+
+// environments covers each workload, its owner, and the ConfigMaps and Secrets that it mounts.
+func environments(head *facts.Revision) map[*model.Object]*environment {
+	all := map[*model.Object]*environment{}
+	for _, pod := range head.Pods {
+		holders := []*model.Object{pod.Workload}
+		if owner := pod.Workload.Owner; owner != nil {
+			holders = append(holders, owner.Object)
 		}
-		for _, pod := range cluster.Pods(workload) {
-			if !isOwn && !model.Mentions(pod.Spec["volumes"], object.Name) {
-				continue
-			}
-			for _, container := range slices.Concat(model.List(pod.Spec, "initContainers"), model.List(pod.Spec, "containers")) {
-				if isFile && model.Field(container, "envFrom") != nil || slices.ContainsFunc(model.List(container, "env"), func(variable any) bool {
-					return model.Text(variable, "name") == name && !model.Mentions(variable, "${"+name)
-				}) {
-					return true
+		model.WalkLeaves(pod.Raw["volumes"], func(_ model.Path, leaf any) {
+			for _, kind := range []string{"ConfigMap", "Secret"} {
+				if mounted := head.Find("", kind, pod.Namespace, model.Text(leaf)); mounted != nil {
+					holders = append(holders, mounted)
 				}
+			}
+		})
+		for _, holder := range holders {
+			if all[holder] == nil {
+				all[holder] = &environment{names: map[string]bool{}}
+			}
+			all[holder].add(pod)
+		}
+	}
+	return all
+}
+
+func (e *environment) add(pod *facts.Pod) {
+	for _, container := range pod.Containers {
+		e.open = e.open || container.Raw["envFrom"] != nil
+		for _, variable := range model.List(container.Raw, "env") {
+			if name := model.Text(variable, "name"); !model.Mentions(variable, "${"+name) {
+				e.names[name] = true
 			}
 		}
 	}
-	return false
 }

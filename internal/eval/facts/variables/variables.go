@@ -1,4 +1,4 @@
-// Package variables finds the expressions of Flux's variables that reach the cluster as text.
+// Package variables finds the expressions of Flux's variables that get no value.
 package variables
 
 import (
@@ -14,10 +14,27 @@ import (
 
 // Facts is `input.internal.variables`.
 type Facts struct {
+	// Undefined lists each ${NAME} that has neither a value nor a default, once for a field.
+	Undefined []Undefined `json:"undefined"`
 	// Kept has the first use of each variable in each object.
 	Kept []Kept `json:"kept"`
 	// Mutated is true where a policy or a webhook may add a postBuild on the cluster.
 	Mutated bool `json:"mutated"`
+}
+
+// Undefined is a ${NAME} in one field.
+type Undefined struct {
+	Object string     `json:"object"`
+	Path   model.Path `json:"path"`
+	Name   string     `json:"name"`
+	// Text is how the expression begins in the field.
+	Text string `json:"text"`
+	// Owner is the Kustomization that substitutes.
+	Owner facts.OwnerName `json:"owner"`
+	// MayBePatched is true in a folder that no cluster reads: whatever applies Owner may add variables.
+	MayBePatched bool `json:"may_be_patched"`
+	// Nearest is a defined variable with much the same name.
+	Nearest string `json:"nearest,omitempty"`
 }
 
 // Kept is a ${NAME} that Flux leaves as it is, though it replaces that name elsewhere in the cluster.
@@ -47,13 +64,20 @@ type finder struct {
 	// definers has, for each variable, a Kustomization that replaces it.
 	definers map[string]*model.Owner
 	kept     []Kept
+	// environments is built when it is first needed.
+	environments map[*model.Object]*environment
 }
 
-// Build finds nothing in a folder that no cluster reads, since a parent's patch may add a postBuild.
+// Build prepares the family.
 func Build(_ context.Context, source *facts.Source) (Facts, error) {
+	var out Facts
+	for _, owner := range source.Cluster.Owners {
+		out.Undefined = append(out.Undefined, undefinedIn(source.Head, owner)...)
+	}
 	f := &finder{source: source, definers: definers(source.Cluster)}
+	// In a folder that no cluster reads, a parent's patch may add a postBuild.
 	if len(f.definers) == 0 || source.Cluster.Fragment {
-		return Facts{}, nil
+		return out, nil
 	}
 	for _, owner := range source.Cluster.Owners {
 		switch {
@@ -65,7 +89,53 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 			}
 		}
 	}
-	return Facts{Kept: f.kept, Mutated: source.Head.VariablesPending()}, nil
+	out.Kept, out.Mutated = f.kept, source.Head.VariablesPending()
+	return out, nil
+}
+
+func undefinedIn(head *facts.Revision, owner *model.Owner) []Undefined {
+	var undefined []Undefined
+	defined, nearest := slices.Collect(maps.Keys(owner.Variables)), map[string]string{}
+	for _, object := range owner.Objects {
+		// written has the expressions of each field, and listed each field and name that is done.
+		written, listed := map[string]map[string]bool{}, map[[2]string]bool{}
+		for _, use := range object.Variables {
+			if !use.Undefined {
+				continue
+			}
+			field := use.Path.String()
+			if listed[[2]string{field, use.Name}] {
+				continue
+			}
+			listed[[2]string{field, use.Name}] = true
+			if written[field] == nil {
+				written[field] = expressionsIn(use.Raw)
+			}
+			if _, known := nearest[use.Name]; !known {
+				nearest[use.Name] = model.Nearest(use.Name, defined)
+			}
+			text := "${" + use.Name
+			if written[field][text+"}"] {
+				text += "}"
+			}
+			undefined = append(undefined, Undefined{
+				Object: head.Key(object), Path: use.Path, Name: use.Name, Text: text,
+				Owner: head.OwnerName(owner), MayBePatched: head.Cluster.Fragment, Nearest: nearest[use.Name],
+			})
+		}
+	}
+	return undefined
+}
+
+// expressionsIn has the start of each expression in a value, such as "${NAME}" or "${NAME:".
+func expressionsIn(value any) map[string]bool {
+	found := map[string]bool{}
+	model.WalkLeaves([]any{value}, func(_ model.Path, leaf any) {
+		for _, match := range expression.FindAllStringSubmatch(model.Text(leaf), -1) {
+			found[match[0][len(match[1])-1:]] = true
+		}
+	})
+	return found
 }
 
 func definers(c *model.Cluster) map[string]*model.Owner {
@@ -110,8 +180,12 @@ func (f *finder) inManifest(object *model.Object) {
 	var texts []text
 	if why != "" {
 		// The config's stand-ins have replaced these, in case a webhook adds the postBuild.
+		listed := map[string]bool{}
 		for _, use := range object.Variables {
-			texts = append(texts, text{model.Place{Object: object, Path: use.Path}, use.Raw, why})
+			if field := use.Path.String(); !listed[field] {
+				listed[field] = true
+				texts = append(texts, text{model.Place{Object: object, Path: use.Path}, use.Raw, why})
+			}
 		}
 		if texts == nil {
 			texts = textsOf(object, why)
@@ -154,8 +228,9 @@ func (f *finder) inRelease(owner *model.Owner) {
 	if owner.Release.Chart.Dir == "" {
 		return
 	}
+	inValues := expressionsIn(given)
 	for _, object := range owner.Objects {
-		f.note(object, owner, textsOf(object, inChart), given)
+		f.note(object, owner, textsOf(object, inChart), inValues)
 	}
 }
 
@@ -168,20 +243,30 @@ func textsOf(object *model.Object, why string) (texts []text) {
 	return texts
 }
 
-// note leaves out an expression that stands in given, since it is judged where it was written.
-func (f *finder) note(object *model.Object, owner *model.Owner, texts []text, given []any) {
+// note skips the expressions that a release's values have, since those are judged where they are written.
+func (f *finder) note(object *model.Object, owner *model.Owner, texts []text, inValues map[string]bool) {
 	seen := map[string]bool{}
 	for _, t := range texts {
+		var own map[string]bool
 		for _, match := range expression.FindAllStringSubmatch(t.value, -1) {
 			name := match[2]
-			if match[1] != "$" || f.definers[name] == nil || seen[name] || definesItself(t.value, name) {
+			if match[1] != "$" || f.definers[name] == nil || seen[name] {
 				continue
 			}
-			if seen[name] = true; model.Mentions(given, match[0]) || object.Variables == nil && f.isInEnvironment(object, name) {
+			if own == nil {
+				own = ownVariables(t.value)
+			}
+			if own[name] {
+				continue
+			}
+			seen[name] = true
+			if inValues[match[0]] || object.Variables == nil && f.isInEnvironment(object, name) {
 				continue
 			}
 			t.at.Text = match[0]
-			f.kept = append(f.kept, Kept{At: f.source.Place(t.at), Name: name, Why: t.why, Owner: owner.String(), Definer: f.definers[name].String()})
+			f.kept = append(f.kept, Kept{
+				At: f.source.Place(t.at), Name: name, Why: t.why, Owner: owner.String(), Definer: f.definers[name].String(),
+			})
 		}
 	}
 }

@@ -2,8 +2,12 @@
 package workloads
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -12,10 +16,10 @@ import (
 type Facts struct {
 	// Rollouts holds each Deployment, DaemonSet and StatefulSet that has pods, by its key.
 	Rollouts map[string]Rollout `json:"rollouts"`
-	// Jobs lists the Jobs that are no hooks, and that Flux waits for.
-	Jobs []Job `json:"jobs"`
-	// JobContainers lists their containers that have a memory limit.
-	JobContainers []facts.HookContainer `json:"job_containers"`
+	Jobs     []Job              `json:"jobs"`
+	Programs []Program          `json:"programs"`
+	// LeastMemory is what any program is taken to need.
+	LeastMemory facts.Amount `json:"least_memory"`
 	// BadImages lists the image references that the kubelet cannot parse.
 	BadImages []BadImage `json:"bad_images"`
 	// RootUsers lists the containers that are told to run as user 0.
@@ -29,33 +33,86 @@ type variant struct {
 	phase      model.Phase
 }
 
+func variantOf(object *model.Object, phase model.Phase) variant {
+	return variant{object.Owner, object.Kind, object.StableName, phase}
+}
+
+type builder struct {
+	*facts.Revision
+	variants    map[variant]bool
+	hasOperator bool
+	jobs        byHook[Job]
+	programs    byHook[Program]
+}
+
 // Build prepares the family.
 func Build(_ context.Context, source *facts.Source) (Facts, error) {
-	f := source.Head
-	rev, replicasOf := Facts{Rollouts: map[string]Rollout{}}, f.Replicas()
-	variants := map[variant]bool{}
-	for _, pod := range f.Pods {
-		if object := pod.Workload; object.Phase != "" {
-			variants[variant{object.Owner, object.Kind, object.StableName, object.Phase}] = true
+	out := Facts{Rollouts: map[string]Rollout{}}
+	if option, isSet := source.Settings[MemoryOption]; isSet {
+		least, err := LeastMemory(option)
+		if err != nil {
+			return out, fmt.Errorf("option minimum: %w", err)
 		}
+		out.LeastMemory = least
 	}
-	for _, pod := range f.Pods {
+	b := &builder{Revision: source.Head, variants: map[variant]bool{}, hasOperator: hasOperator(source.Cluster)}
+	for _, pod := range b.Pods {
+		b.variants[variantOf(pod.Workload, pod.Workload.Phase)] = true
+	}
+	replicasOf := b.Replicas()
+	for _, pod := range b.Pods {
 		object := pod.Workload
-		exists := func(phase model.Phase) bool {
-			return object.Phase == "" || variants[variant{object.Owner, object.Kind, object.StableName, phase}]
+		if len(pod.Hooks) > 0 {
+			b.addRun(pod, pod.Hooks)
 		}
 		// The install's copy stands for both.
-		if !pod.BuiltIn() || f.IsRepeat(object) || object.Phase == model.Upgrade && exists(model.Install) {
+		if !pod.BuiltIn() || b.IsRepeat(object) || object.Phase == model.Upgrade && b.exists(object, model.Install) {
 			continue
 		}
-		rev.addStart(pod, f.VariablesPending())
+		out.addStart(pod, b.VariablesPending())
 		switch replicas := replicasOf(object); {
 		case object.Hook != nil:
 		case object.Is("batch", "Job"):
-			rev.addJob(f, pod, awaitedIn(f, object, exists))
+			if actions := b.awaitedIn(object); len(actions) > 0 && model.Field(object.Manifest, "spec", "suspend") != true {
+				b.addRun(pod, actions)
+			}
 		case object.Group() == "apps" && replicas > 0:
-			rev.Rollouts[pod.Object] = rolloutOf(f, pod, replicas, awaitedIn(f, object, exists))
+			out.Rollouts[pod.Object] = rolloutOf(b.Revision, pod, replicas, b.awaitedIn(object))
 		}
 	}
-	return rev, nil
+	out.Jobs = b.jobs.list(func(job *Job, runs []string) { job.Runs = runs })
+	out.Programs = b.programs.list(func(program *Program, runs []string) { program.Runs = runs })
+	return out, nil
+}
+
+// exists reports whether a Helm action renders the object, under any name.
+func (b *builder) exists(object *model.Object, phase model.Phase) bool {
+	return object.Phase == "" || b.variants[variantOf(object, phase)]
+}
+
+// awaitedIn lists the actions in which an object's owner waits for it: "install", "upgrade" or "apply".
+func (b *builder) awaitedIn(object *model.Object) []string {
+	owner := object.Owner
+	if owner == nil || cluster.Writes(object) == cluster.WritesNever {
+		return nil
+	}
+	if owner.Release != nil {
+		return slices.DeleteFunc([]string{"install", "upgrade"}, func(name string) bool {
+			// A placeholder counts as switched on, so that no finding rests on it.
+			isSet := func(field string) bool {
+				value := model.Field(owner.Object.Manifest, "spec", name, field)
+				return value != nil && value != false
+			}
+			return !b.exists(object, model.Phase(name)) || isSet("disableWait") || object.Kind == "Job" && isSet("disableWaitForJobs")
+		})
+	}
+	spec := model.Map(owner.Object.Manifest, "spec")
+	checked := slices.ContainsFunc(model.List(spec, "healthChecks"), func(check any) bool {
+		return model.Text(check, "kind") == object.Kind && model.Text(check, "name") == object.Name &&
+			cmp.Or(model.Text(check, "namespace"), owner.Namespace) == object.Namespace
+	})
+	if checked || spec["wait"] == true {
+		return []string{"apply"}
+	}
+	return nil
 }

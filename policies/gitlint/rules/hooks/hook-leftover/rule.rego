@@ -5,22 +5,24 @@
 # custom:
 #   severity: warning
 #   fixable: true
-#   needs: [hook_jobs]
+#   needs: [workloads]
 package gitlint.rules.hooks["hook-leftover"]
 
 findings contains finding if {
-	some job in input.hook_jobs
-	job.fixed_name
-	job.delete_policies != []
-	not "before-hook-creation" in job.delete_policies
+	some job in input.internal.workloads.jobs
+	hook := input.objects[job.object].hook
+	not hook.name_varies
+	input.objects[job.object].manifest.metadata.name != ""
+	hook.delete_policies != []
+	not "before-hook-creation" in hook.delete_policies
 
 	path := ["metadata", "annotations", "helm.sh/hook-delete-policy"]
-	policy := trim_right(concat(",", array.concat(["before-hook-creation"], job.delete_policies)), ",")
+	policy := trim_right(concat(",", array.concat(["before-hook-creation"], hook.delete_policies)), ",")
 
 	finding := {
 		"object": job.object,
 		"path": path,
-		"message": $"the hook's delete policy lacks before-hook-creation, so {_outcome(job.delete_policies)}",
+		"message": $"the hook's delete policy lacks before-hook-creation, so {_outcome(hook.delete_policies)}",
 		"help": "add before-hook-creation to the policy",
 		"fix": {"literal": true, "set": [{"path": path, "value": policy}]},
 	}

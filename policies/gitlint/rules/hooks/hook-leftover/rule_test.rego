@@ -27,5 +27,11 @@ test_silent_when_replaced if _findings(["hook-succeeded", "before-hook-creation"
 test_silent_on_names_that_vary if _findings(["hook-succeeded"], false) == set()
 
 _findings(policies, fixed) := found if {
-	found := rule.findings with input as {"hook_jobs": [{"object": "a", "delete_policies": policies, "fixed_name": fixed}]}
+	found := rule.findings with input as {
+		"objects": {"a": {
+			"manifest": {"metadata": {"name": "a"}},
+			"hook": {"delete_policies": policies, "name_varies": fixed == false},
+		}},
+		"internal": {"workloads": {"jobs": [{"object": "a"}]}},
+	}
 }

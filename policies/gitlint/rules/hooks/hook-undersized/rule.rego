@@ -7,31 +7,32 @@
 #   fixable: true
 #   options: {minimum: 32Mi}
 #   types: {minimum: hook-memory}
-#   needs: [hook_containers, hook_minimum, workloads]
+#   needs: [workloads]
 package gitlint.rules.hooks["hook-undersized"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some [called, hook] in _programs
-	risk := _risk(hook, hook.limit.value / lib.mebibyte, _schema, input.hook_minimum)
+	some hook in input.internal.workloads.programs
+	risk := _risk(hook, hook.limit.value / lib.mebibyte, _schema, input.internal.workloads.least_memory)
 	container := input.containers[hook.container]
+	called := $`{_holder(container.hooks)} container "{container.name}"`
 	limit := lib.amount_text(hook.limit)
 
 	finding := {
 		"object": container.object,
 		"path": hook.limit_path,
 		"severity": _severity(hook, risk),
-		"message": $`{called} container "{container.name}" {risk.does} a memory limit of {limit}; {risk.why}`,
+		"message": $"{called} {risk.does} a memory limit of {limit}; {risk.why}",
 		"help": $"raise the limit to {risk.size}",
 		"related": [object.union(at, {"label": "the default"}) | at := hook.limit.default_at],
 		"fix": {"set": [{"path": hook.limit_path, "value": risk.size}]},
 	}
 }
 
-_programs contains ["hook", hook] if some hook in input.hook_containers
-
-_programs contains ["Job", job] if some job in input.internal.workloads.job_containers
+_holder(hooks) := "hook" if {
+	hooks != []
+} else := "Job"
 
 # In MiB: 1.5 times what kubectl was measured to need for the schema of this many CRDs.
 _schema_size := 1.5 * (70 + (0.55 * input.cluster.crds))

@@ -67,8 +67,10 @@ _findings(work, mib, crds, changes) := found if {
 	hook := {"container": 0, "runs": ["pre-upgrade"], "limit": limit, "limit_path": ["m"], "calls": {work: "kubectl"}}
 	found := rule.findings with input as {
 		"cluster": {"crds": crds},
-		"hook_minimum": {"value": 33554432, "text": "32Mi"},
-		"containers": [{"object": "job", "name": "sync"}],
-		"hook_containers": [object.union(hook, changes)],
+		"containers": [{"object": "job", "name": "sync", "hooks": ["pre-upgrade"]}],
+		"internal": {"workloads": {
+			"least_memory": {"value": 33554432, "text": "32Mi"},
+			"programs": [object.union(hook, changes)],
+		}},
 	}
 }

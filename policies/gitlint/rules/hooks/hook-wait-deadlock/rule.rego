@@ -4,8 +4,10 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [pod_needs, release_actions]
+#   needs: [pod_needs]
 package gitlint.rules.hooks["hook-wait-deadlock"]
+
+import data.gitlint.releases
 
 findings contains finding if {
 	some need in input.pod_needs
@@ -30,12 +32,7 @@ findings contains finding if {
 	}
 }
 
-_waits(need, pod, action) if {
-	pod.kind != "Job"
-	input.release_actions[need.owner][action].waits
-}
-
-_waits(need, _, action) if input.release_actions[need.owner][action].waits_for_jobs
+_waits(need, pod, action) if releases.waits(need.owner, action, pod.kind)
 
 _comes_last(need, action) if {
 	events := {event | some provider in need.providers; some event in provider.runs}

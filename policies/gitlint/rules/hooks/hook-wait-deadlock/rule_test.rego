@@ -4,9 +4,9 @@ import data.gitlint.rules.hooks["hook-wait-deadlock"] as rule
 
 _hook := {"object": "tls", "same_release": true, "runs": ["post-install", "post-upgrade"], "lasts": true}
 
-_waiting := {"waits": true, "waits_for_jobs": true}
+_waiting := {}
 
-_not_waiting := {"waits": false, "waits_for_jobs": false}
+_not_waiting := {"disableWait": true}
 
 test_post_install_hook if {
 	some finding in _findings({}, [_hook], _waiting)
@@ -26,8 +26,8 @@ test_upgrade_where_the_install_leaves_nothing[key] if {
 
 test_jobs_have_their_own_switch if {
 	count(_findings({"kind": "Job"}, [_hook], _waiting)) == 1
-	count(_findings({}, [_hook], {"waits": true, "waits_for_jobs": false})) == 1
-	_findings({"kind": "Job"}, [_hook], {"waits": true, "waits_for_jobs": false}) == set()
+	count(_findings({}, [_hook], {"disableWaitForJobs": true})) == 1
+	_findings({"kind": "Job"}, [_hook], {"disableWaitForJobs": true}) == set()
 }
 
 test_silent_where_something_else_provides_it[i] if {
@@ -42,6 +42,6 @@ _findings(pod, objects, install) := found if {
 	found := rule.findings with input as {
 		"pods": [object.union({"object": "web", "kind": "Deployment", "hooks": []}, pod)],
 		"pod_needs": [{"pod": 0, "owner": "shop", "kind": "Secret", "name": "tls", "path": ["a"], "providers": objects}],
-		"release_actions": {"shop": {"install": install, "upgrade": {"waits": true}}},
+		"owners": {"shop": {"manifest": {"spec": {"install": install}}}},
 	}
 }

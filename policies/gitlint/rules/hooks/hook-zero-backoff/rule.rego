@@ -5,16 +5,19 @@
 # custom:
 #   severity: error
 #   fixable: true
-#   needs: [hook_jobs, release_actions]
+#   needs: [workloads]
 package gitlint.rules.hooks["hook-zero-backoff"]
 
+import data.gitlint.releases
+
 findings contains finding if {
-	some job in input.hook_jobs
-	setting := _setting(job)
+	some job in input.internal.workloads.jobs
+	job.hook
+	setting := _setting(job.object)
 	[severity, outcome] := _outcome([action |
 		some action in ["install", "upgrade"]
 		strings.any_suffix_match(job.runs, action)
-		not input.release_actions[job.owner][action].retried
+		not releases.retried(job.owner, action)
 	])
 
 	finding := {
@@ -27,12 +30,12 @@ findings contains finding if {
 	}
 }
 
-_setting(job) := "backoffLimit 0" if job.backoff_limit == 0
+_setting(job) := "backoffLimit 0" if input.objects[job].manifest.spec.backoffLimit == 0
 
 # The Job controller compares restarts with >=, and failed pods with >.
 _setting(job) := "backoffLimit 1 with restartPolicy OnFailure" if {
-	job.backoff_limit == 1
-	job.restart_policy == "OnFailure"
+	input.objects[job].manifest.spec.backoffLimit == 1
+	input.objects[job].manifest.spec.template.spec.restartPolicy == "OnFailure"
 }
 
 _outcome(unretried) := ["error", $"the {concat(" or ", unretried)}, which Flux does not retry"] if {

@@ -32,9 +32,14 @@ test_warns_on_other_events if {
 _severities(job, retried) := [finding.severity | some finding in _findings(job, retried)]
 
 _findings(job, retried) := found if {
-	usual := {"object": "job", "owner": "release", "runs": ["pre-upgrade"], "restart_policy": "Never"}
+	spec := {
+		"backoffLimit": object.get(job, "backoff_limit", null),
+		"template": {"spec": {"restartPolicy": object.get(job, "restart_policy", "Never")}},
+	}
+	runs := object.get(job, "runs", ["pre-upgrade"])
 	found := rule.findings with input as {
-		"hook_jobs": [object.union(usual, job)],
-		"release_actions": {"release": {action: {"retried": action in retried} | some action in ["install", "upgrade"]}},
+		"objects": {"job": {"manifest": {"spec": spec}}},
+		"owners": {"release": {"manifest": {"spec": {action: {"remediation": {"retries": 1}} | some action in retried}}}},
+		"internal": {"workloads": {"jobs": [{"object": "job", "owner": "release", "hook": true, "runs": runs}]}},
 	}
 }

@@ -5,16 +5,28 @@
 # custom:
 #   severity: error
 #   fixable: true
-#   needs: [release_actions]
 package gitlint.rules.hooks["hooks-disabled"]
 
 import data.gitlint.lib
 
-findings contains object.union({"object": release, "path": path}, _verdict(name, action.skipped, path)) if {
-	some release, actions in input.release_actions
-	some name, action in actions
-	action.disable_hooks
-	path := ["spec", name, "disableHooks"]
+findings contains object.union({"object": release, "path": path}, _verdict(action, _skipped(release, event), path)) if {
+	some release, owner in input.owners
+	some action, event in {"install": "-install", "upgrade": "-upgrade", "rollback": "-rollback", "uninstall": "-delete"}
+	owner.manifest.spec[action].disableHooks == true
+	owner.rendered
+	owner.kind == "HelmRelease"
+	path := ["spec", action, "disableHooks"]
+}
+
+# Those that run pods come first.
+_skipped(release, event) := [name | some [_, name] in sort(hooks)] if {
+	hooks := {[idle, called] |
+		some key in input.owners[release].objects
+		strings.any_suffix_match(input.objects[key].hook.skipped, event)
+		kind := input.objects[key].kind
+		called := concat(" ", [kind, input.objects[key].name])
+		idle := ({kind} & {"Job", "Pod"}) == set()
+	}
 }
 
 _verdict(action, skipped, path) := {

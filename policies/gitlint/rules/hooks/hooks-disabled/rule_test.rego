@@ -4,33 +4,40 @@ import data.gitlint.rules.hooks["hooks-disabled"] as rule
 
 test_one_finding_for_each_action if {
 	want := {"install": "error", "upgrade": "error", "rollback": "warning", "uninstall": "warning"}
-	found := _findings({action: {"disable_hooks": true, "skipped": ["Job a"]} | some action, _ in want})
+	found := _findings({action: {"disableHooks": true} | some action, _ in want}, {"a": "Job"})
 
 	{finding.path[1]: finding.severity | some finding in found} == want
 }
 
-test_names_the_hooks if {
-	some finding in _findings({"upgrade": {"disable_hooks": true, "skipped": ["Job a", "Secret b"]}})
+test_names_the_hooks_that_run_pods_first if {
+	some finding in _findings(_disabled, {"a": "ConfigMap", "b": "Job"})
 
-	startswith(finding.message, "disableHooks skips Job a and Secret b on every upgrade")
+	startswith(finding.message, "disableHooks skips Job b and ConfigMap a on every upgrade")
 	finding.fix.set == [{"path": ["spec", "upgrade", "disableHooks"], "value": false}]
 }
 
 test_a_long_list_is_cut if {
-	some finding in _findings({"upgrade": {"disable_hooks": true, "skipped": split("a b c d e f g h", " ")}})
+	some finding in _findings(_disabled, {name: "Job" | some name in split("a b c d e f g h", " ")})
 
-	contains(finding.message, "a, b, c, d, e, f and 2 more hooks")
+	contains(finding.message, "Job e, Job f and 2 more hooks")
 }
 
 test_info_if_nothing_is_skipped if {
-	some finding in _findings({"upgrade": {"disable_hooks": true, "skipped": []}})
+	some finding in _findings(_disabled, {})
 
 	finding.severity == "info"
 	not finding.fix
 }
 
-test_silent_when_enabled if _findings({"upgrade": {"disable_hooks": false, "skipped": []}}) == set()
+test_silent_when_enabled if _findings({"upgrade": {"disableHooks": false}}, {"a": "Job"}) == set()
 
-_findings(actions) := found if {
-	found := rule.findings with input as {"release_actions": {"release": actions}}
+_disabled := {"upgrade": {"disableHooks": true}}
+
+_findings(spec, kinds) := found if {
+	hook := {"skipped": ["pre-install", "pre-upgrade", "pre-rollback", "pre-delete"]}
+	release := {"kind": "HelmRelease", "rendered": true, "manifest": {"spec": spec}, "objects": object.keys(kinds)}
+	found := rule.findings with input as {
+		"owners": {"release": release},
+		"objects": {name: {"kind": kind, "name": name, "hook": hook} | some name, kind in kinds},
+	}
 }

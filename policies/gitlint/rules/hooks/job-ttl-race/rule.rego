@@ -9,15 +9,18 @@ package gitlint.rules.hooks["job-ttl-race"]
 
 findings contains finding if {
 	some job in input.internal.workloads.jobs
-	job.ttl < 60
+	not job.hook
+	ttl := input.objects[job.object].manifest.spec.ttlSecondsAfterFinished
+	is_number(ttl)
+	ttl < 60
 	[flux, remark] := _versions[job.vanishing]
-	[severity, outcome] := _outcome(job.ttl)
+	[severity, outcome] := _outcome(ttl)
 
 	finding := {
 		"object": job.object,
 		"path": ["spec", "ttlSecondsAfterFinished"],
 		"severity": severity,
-		"message": $"ttlSecondsAfterFinished is {job.ttl}, so {outcome}, and {flux} fails when an awaited Job is gone",
+		"message": $"ttlSecondsAfterFinished is {ttl}, so {outcome}, and {flux} fails when an awaited Job is gone",
 		"help": $"raise it above the timeout, or {_switches[input.owners[job.owner].kind]}{remark}",
 	}
 }

@@ -21,6 +21,7 @@ test_silent_without_a_ttl if _findings({}) == set()
 
 _findings(job) := found if {
 	found := rule.findings with input as {
+		"objects": {"job": {"manifest": {"spec": {"ttlSecondsAfterFinished": object.get(job, "ttl", null)}}}},
 		"owners": {"shop": {"kind": "HelmRelease"}},
 		"internal": {"workloads": {"jobs": [object.union({"object": "job", "owner": "shop"}, job)]}},
 	}

@@ -4,7 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: warning
-#   needs: [hook_containers, hook_jobs, hook_minimum, idle_patches, release_actions, workloads]
+#   needs: [owners, workloads]
 package gitlint.rules.hooks["patch-matches-nothing"]
 
 import data.gitlint.lib
@@ -12,7 +12,7 @@ import data.gitlint.rules.hooks["hook-undersized"] as undersized
 import data.gitlint.rules.hooks["hook-zero-backoff"] as zero_backoff
 
 findings contains object.union({"object": patch.owner, "at": patch.at, "key": patch.target}, _verdict(patch)) if {
-	some patch in input.idle_patches
+	some patch in input.internal.owners.idle_patches
 	not patch.matches_elsewhere
 	not patch.awaits_bootstrap
 }

@@ -46,7 +46,7 @@ test_silent_before_the_bootstrap if _findings({"awaits_bootstrap": true}, 9, {})
 _findings(changes, minor, spec) := found if {
 	usual := {"owner": "shop", "at": {"file": "kustomization.yaml"}, "target": "kind=Job name=sync"}
 	found := rule.findings with input as {
-		"idle_patches": [object.union(usual, changes)],
+		"internal": {"owners": {"idle_patches": [object.union(usual, changes)]}},
 		"cluster": {"flux": {"major": 2, "minor": minor, "text": $"2.{minor}.0", "origin": "repository"}},
 		"owners": {"shop": {"manifest": {"spec": spec}}},
 		"objects": {

@@ -6,17 +6,19 @@
 #   severity: error
 #   options: {nodePorts: []}
 #   types: {nodePorts: node-ports}
-#   needs: [host_listeners]
+#   needs: [listeners]
 package gitlint.rules.ports["host-port-conflict"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some listener in input.host_listeners
+	some listener in input.internal.listeners.on_nodes
 
 	# "error" sorts before "warning", and the rivals are in order of weight.
-	[severity, index] := min({[_severity(listener, input.host_listeners[i]), i] | some i in listener.rivals})
-	rival := input.host_listeners[index]
+	[severity, index] := min({[_severity(listener, input.internal.listeners.on_nodes[i]), i] |
+		some i in listener.rivals
+	})
+	rival := input.internal.listeners.on_nodes[index]
 	container := input.containers[listener.container]
 	port := $"{listener.protocol} port {listener.port}{object.get(_origins, listener.source, "")}"
 

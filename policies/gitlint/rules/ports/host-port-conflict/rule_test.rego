@@ -51,7 +51,7 @@ _findings(rivals, changes) := found if {
 	usual := {"port": 9100, "protocol": "TCP", "source": "flag", "declared": false, "container": 3, "path": ["w"]}
 	listener := object.union_n([usual, {"rivals": [i | some i, _ in rivals]}, changes])
 	found := rule.findings with input as {
-		"host_listeners": array.concat(rivals, [listener]),
+		"internal": {"listeners": {"on_nodes": array.concat(rivals, [listener])}},
 		"containers": [{"object": "any", "name": "app", "pod": pod} | some pod in [0, 1, 2, 2]],
 		"pods": [{"object": name, "kind": kind, "namespace": "team", "name": name} |
 			some [kind, name] in [["DaemonSet", "agent"], ["Deployment", "other"], ["Deployment", "webhook"]]

@@ -4,7 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [host_listeners, workloads]
+#   needs: [listeners, workloads]
 package gitlint.rules.ports["host-port-rollout-deadlock"]
 
 findings contains finding if {
@@ -26,7 +26,7 @@ findings contains finding if {
 }
 
 _held[input.containers[listener.container].object] contains listener if {
-	some listener in input.host_listeners
+	some listener in input.internal.listeners.on_nodes
 	listener.source != "guess"
 }
 

@@ -27,7 +27,9 @@ _findings(kind, surges, listeners) := found if {
 	found := rule.findings with input as {
 		"objects": {"edge": {"kind": kind}},
 		"containers": [{"object": "edge"}],
-		"host_listeners": array.concat([{"port": 10250, "source": "node", "declared": false}], listeners),
-		"internal": {"workloads": {"rollouts": {"edge": {"must_surge": surges, "surge_path": []}}}},
+		"internal": {
+			"listeners": {"on_nodes": array.concat([{"port": 10250, "source": "node", "declared": false}], listeners)},
+			"workloads": {"rollouts": {"edge": {"must_surge": surges, "surge_path": []}}},
+		},
 	}
 }

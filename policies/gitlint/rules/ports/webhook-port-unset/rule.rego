@@ -7,13 +7,13 @@
 #   fixable: true
 #   options: {servers: []}
 #   types: {servers: servers}
-#   needs: [host_listeners, listeners]
+#   needs: [listeners]
 package gitlint.rules.ports["webhook-port-unset"]
 
 import data.gitlint.lib
 
 findings contains object.union(finding, _advice(listener)) if {
-	some listener in input.host_listeners
+	some listener in input.internal.listeners.on_nodes
 	[severity, binds] := _verdicts[listener.source]
 	not listener.node_agent
 
@@ -34,10 +34,8 @@ _verdicts := {
 	"guess": ["warning", "looks like controller-runtime on the host network, so it probably binds"],
 }
 
-_built_in(listener) := input.internal.listeners.built_in[$"{listener.container}/{listener.port}"]
-
 _severity(listener, usual) := "warning" if {
-	_built_in(listener).uncommon
+	listener.built_in.uncommon
 } else := usual
 
 _cause(listener) := $"not its containerPort {listener.intended}, {_unset(listener)}" if {
@@ -57,7 +55,7 @@ _advice(listener) := {"help": help, "fix": _fix(listener, port)} if {
 } else := {"help": "move the listener with the program's own flag or variable; a containerPort sets nothing"}
 
 _followers(listener) := $", and move {lib.listed(names)} with it" if {
-	names := _built_in(listener).users
+	names := listener.built_in.users
 	names != []
 } else := ""
 
@@ -67,7 +65,7 @@ _fix(listener, port) := {"flag": listener.setting, "flag_value": $"{_colon(liste
 	_flag_is_enough(listener)
 } else := {"literal": true, "set": array.concat([argument], followers)} if {
 	not _in_chart(listener)
-	built_in := _built_in(listener)
+	built_in := listener.built_in
 	not built_in.targeted
 	argument := {"path": built_in.next_argument, "value": $"{listener.setting}={_colon(listener.setting)}{port}"}
 	followers := [{"path": path, "value": port} | some path in built_in.fields]

@@ -67,7 +67,6 @@ _with(changes, built_in, item) := found if {
 	found := rule.findings with input as {
 		"containers": [{"object": "webhook", "name": "server", "path": ["c"]}],
 		"objects": {"webhook": item},
-		"internal": {"listeners": {"built_in": {"0/8080": built_in}}},
-		"host_listeners": [object.union(usual, changes)],
+		"internal": {"listeners": {"on_nodes": [object.union_n([usual, {"built_in": built_in}, changes])]}},
 	}
 }

@@ -5,13 +5,13 @@
 # custom:
 #   severity: error
 #   fixable: true
-#   needs: [webhook_routes]
+#   needs: [listeners]
 package gitlint.rules.ports["webhook-service-mismatch"]
 
 import data.gitlint.lib
 
 findings contains object.union(finding, _fix(path, route.service_ports)) if {
-	some route in input.webhook_routes
+	some route in input.internal.listeners.routes
 	not route.port in route.service_ports
 
 	path := array.concat(route.path, ["port"])
@@ -27,7 +27,7 @@ findings contains object.union(finding, _fix(path, route.service_ports)) if {
 }
 
 findings contains object.union(finding, _fix(target.path, serving & opened)) if {
-	some route in input.webhook_routes
+	some route in input.internal.listeners.routes
 	target := route.target
 
 	every pod in target.pods {

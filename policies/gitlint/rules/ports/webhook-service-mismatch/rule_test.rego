@@ -69,7 +69,7 @@ _behind(pods) := {"target": {"port": 9443, "path": ["targetPort"], "pods": pods}
 _findings(changes) := found if {
 	usual := {"object": "webhook", "path": ["service"], "port": 443, "service": "service", "service_ports": [443]}
 	found := rule.findings with input as {
-		"webhook_routes": [object.union(usual, changes)],
+		"internal": {"listeners": {"routes": [object.union(usual, changes)]}},
 		"objects": {"service": {"kind": "Service", "namespace": "team", "name": "admit"}},
 		"pods": [{"object": "server", "kind": "Deployment", "namespace": "team", "name": "admit"}],
 	}

@@ -4,28 +4,59 @@
 # entrypoint: true
 # custom:
 #   severity: warning
-#   needs: [autoscaled]
+#   needs: [owners]
 package gitlint.rules.upgrades["drift-fight"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some target in input.autoscaled
-	target.reapplied
-	not target.ignored
-	{target.min, target.max} != {target.replicas}
+	some key, autoscalers in _autoscalers
+	ignored := input.internal.owners.corrected[key]
+	{pointer | some pointer in ignored} & {"", "/spec", "/spec/replicas"} == set()
 
-	autoscaler := lib.named(input.objects[target.autoscaler])
-	reset := $"{_resetter(target.owner)} resets replicas to {target.replicas} at every interval"
+	replicas := input.objects[key].manifest.spec.replicas
+	is_number(replicas)
+	autoscaler := min(autoscalers)
+	_bounds(autoscaler) != {replicas}
+
+	owner := input.objects[key].owner
+	reset := $"{_resetter(owner)} resets replicas to {replicas} at every interval"
 
 	finding := {
-		"object": target.object,
+		"object": key,
 		"path": ["spec", "replicas"],
-		"message": $"{reset}, undoing what {autoscaler} has scaled",
-		"help": _help(target.owner.kind),
-		"related": [{"object": target.autoscaler, "path": ["spec", "scaleTargetRef"], "label": "the autoscaler"}],
+		"message": $"{reset}, undoing what {lib.named(input.objects[autoscaler])} has scaled",
+		"help": _help(owner.kind),
+		"related": [{"object": autoscaler, "path": ["spec", "scaleTargetRef"], "label": "the autoscaler"}],
 	}
 }
+
+_autoscalers[key] contains autoscaler if {
+	some kind, group in {"HorizontalPodAutoscaler": "autoscaling", "ScaledObject": "keda.sh"}
+	some autoscaler in input.by_kind[kind]
+	_group(input.objects[autoscaler].api_version) == group
+
+	target := input.objects[autoscaler].manifest.spec.scaleTargetRef
+	key := $"{_text(target, "kind", "Deployment")}/{input.objects[autoscaler].namespace}/{_text(target, "name", "")}"
+	_group(input.objects[key].api_version) == _group(_text(target, "apiVersion", "apps/v1"))
+}
+
+_group(api_version) := regex.replace(api_version, `/?[^/]*$`, "")
+
+_text(target, field, otherwise) := target[field] if {
+	is_string(target[field])
+	target[field] != ""
+} else := otherwise
+
+_bounds(key) := {idle, _count(key, "maxReplicaCount", 100)} if {
+	input.objects[key].kind == "ScaledObject"
+	idle := _count(key, "idleReplicaCount", _count(key, "minReplicaCount", 0))
+} else := {_count(key, "minReplicas", 1), _count(key, "maxReplicas", 0)}
+
+_count(key, field, otherwise) := number if {
+	number := input.objects[key].manifest.spec[field]
+	is_number(number)
+} else := otherwise
 
 _resetter(owner) := $"the drift correction of {lib.named(owner)}" if {
 	owner.kind == "HelmRelease"

@@ -5,13 +5,13 @@
 # custom:
 #   severity: warning
 #   fixable: true
-#   needs: [helm_controllers]
+#   needs: [owners]
 package gitlint.rules.upgrades["flux-controller-at-risk"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some controller in input.helm_controllers
+	some controller in input.internal.owners.helm_controllers
 	controller.memory_limit.value < 1024 * lib.mebibyte
 
 	problem := $"helm-controller's memory limit is {lib.amount_text(controller.memory_limit)}, under the 1Gi it ships with"
@@ -29,7 +29,7 @@ findings contains finding if {
 	flux := input.cluster.flux
 	[flux.major, flux.minor] < [2, 2]
 
-	some controller in input.helm_controllers
+	some controller in input.internal.owners.helm_controllers
 
 	version := $"Flux {flux.text} (from the {flux.origin})"
 

@@ -28,9 +28,10 @@ test_flux_before_2_2 if {
 _limit(bytes) := {"memory_limit": {"value": bytes, "text": "some"}, "limit_at": {"path": ["limit"]}}
 
 _findings(kind, controller, minor) := found if {
+	usual := {"object": "controller", "version_path": ["image"]}
 	found := rule.findings with input as {
 		"cluster": {"flux": {"major": 2, "minor": minor, "text": $"2.{minor}.0", "origin": "repository"}},
 		"objects": {"controller": {"kind": kind}},
-		"helm_controllers": [object.union({"object": "controller", "version_path": ["image"]}, controller)],
+		"internal": {"owners": {"helm_controllers": [object.union(usual, controller)]}},
 	}
 }

@@ -4,13 +4,15 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [shared_objects, shared_releases]
+#   needs: [owners]
 package gitlint.rules.upgrades["two-owners"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some keys in input.shared_releases
+	some writers in _writers_of
+	count(writers) > 1
+	keys := sort(writers)
 	[first] := array.slice(_by_right(keys), 0, 1)
 
 	some key in keys
@@ -30,7 +32,7 @@ findings contains finding if {
 }
 
 findings contains finding if {
-	some shared in input.shared_objects
+	some shared in input.internal.owners.shared
 
 	rivals := [rival | some rival in shared.rivals; _contends(shared, rival)]
 	[worst] := array.slice(array.concat([rival | some rival in rivals; rival.differs], rivals), 0, 1)
@@ -51,6 +53,24 @@ findings contains finding if {
 	}
 }
 
+_storage(key) := [input.owners[key].release.storage_namespace, input.owners[key].release.name]
+
+_same_release(first, rival) if _storage(first) == _storage(rival)
+
+# Two owners may render one HelmRelease, which is still one writer.
+_copies[[owner.namespace, owner.name]] contains key if {
+	some key, owner in input.owners
+	owner.release.name != ""
+	not owner.suspended
+}
+
+_writers_of[storage] contains key if {
+	some copies in _copies
+	key := min(copies)
+	storage := _storage(key)
+	not lib.unknown(concat("/", storage))
+}
+
 # The HelmRelease that is named after the release keeps it; the others are the ones to change.
 _by_right(keys) := array.concat(named_alike, keys) if {
 	named_alike := [key | some key in keys; input.owners[key].name == input.owners[key].release.name]
@@ -62,7 +82,7 @@ _name_path(key) := ["spec", "releaseName"] if {
 
 _contends(shared, rival) if {
 	rival.writes in {"always", "merged", "at-times"}
-	not rival.same_release
+	not _same_release(shared.first.owner.key, rival.owner.key)
 	not _adopts_flux(shared, rival)
 	not _adds_fields(shared.first, rival)
 }

@@ -28,7 +28,11 @@ test_silent_where_a_copy_is_not_written_again if {
 	}
 }
 
-test_silent_on_the_objects_of_a_shared_release if _findings(false, [{"same_release": true}]) == set()
+test_silent_on_the_objects_of_a_shared_release if {
+	found := _findings(false, [{}]) with input.owners as {"first": _release("a", {}), "second": _release("a", {})}
+
+	found == set()
+}
 
 test_merge_only_helps_between_controllers if {
 	_findings(false, [{"writes": "merged", "owner": {"kind": "HelmRelease"}}]) == set()
@@ -43,7 +47,6 @@ test_flux_may_adopt_itself if {
 
 test_blames_the_release_that_borrows_the_name if {
 	found := rule.findings with input as {
-		"shared_releases": [["canary", "shop"]],
 		"owners": {"canary": _release("canary", {"releaseName": "shop"}), "shop": _release("shop", {})},
 	}
 
@@ -58,15 +61,15 @@ _release(name, spec) := {
 _differs := {"differs": ["spec", "replicas"], "field": "spec.replicas"}
 
 _copy(name) := {
-	"object": "web", "writes": "always", "same_release": false,
-	"owner": {"kind": "Kustomization", "namespace": "ns", "name": name},
+	"object": "web", "writes": "always",
+	"owner": {"key": name, "kind": "Kustomization", "namespace": "ns", "name": name},
 }
 
 _findings(flux_component, changes) := found if {
 	rivals := [object.union(_copy("second"), change) | some change in changes]
 
-	found := rule.findings with input as {
-		"objects": {"web": {"kind": "Deployment", "namespace": "ns", "name": "web"}},
-		"shared_objects": [{"first": _copy("first"), "rivals": rivals, "flux_component": flux_component}],
-	}
+	shared := {"first": _copy("first"), "rivals": rivals, "flux_component": flux_component}
+
+	found := rule.findings with input.internal.owners.shared as [shared]
+		with input.objects.web as {"kind": "Deployment", "namespace": "ns", "name": "web"}
 }

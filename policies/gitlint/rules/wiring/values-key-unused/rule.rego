@@ -4,13 +4,13 @@
 # entrypoint: true
 # custom:
 #   severity: warning
-#   needs: [limit_changes, unused_values, values]
+#   needs: [limit_changes, values.unused]
 package gitlint.rules.wiring["values-key-unused"]
 
 import data.gitlint.rules.changes["limit-lowered"] as lowered
 
 findings contains finding if {
-	some unused in input.unused_values
+	some unused in input.internal.values.unused
 
 	release := input.owners[unused.release].release
 	problem := $"chart {release.chart} {release.chart_version} never reads {unused.key}, so the setting has no effect"
@@ -27,10 +27,8 @@ findings contains finding if {
 }
 
 _severity(unused) := "error" if {
+	unused.added_typo
 	not unused.release in _blocked
-	some typo in input.internal.values.added_typos
-	typo.release == unused.release
-	typo.values == unused.values
 } else := "warning"
 
 # Where the typo loses a memory limit, that finding blocks, and this one only explains it.

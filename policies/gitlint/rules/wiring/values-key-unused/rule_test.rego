@@ -19,14 +19,14 @@ test_a_typo_that_the_change_adds_is_an_error if {
 	some finding in _findings({"meant": "resources"})
 	finding.severity == "warning"
 
-	some added in _findings({"values": ["imagee"], "meant": "image"})
+	some added in _findings({"meant": "resources", "added_typo": true})
 	added.severity == "error"
 }
 
 _findings(change) := found if {
+	unused := {"release": "shop", "values": ["resource"], "key": "resource"}
 	found := rule.findings with input as {
 		"owners": {"shop": {"release": {"chart": "shop", "chart_version": "1.2.0"}}},
-		"internal": {"values": {"added_typos": [{"release": "shop", "values": ["imagee"]}]}},
-		"unused_values": [object.union({"release": "shop", "values": ["resource"], "key": "resource"}, change)],
+		"internal": {"values": {"unused": [object.union(unused, change)]}},
 	}
 }

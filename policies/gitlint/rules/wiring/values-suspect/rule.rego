@@ -5,11 +5,12 @@
 # custom:
 #   severity: warning
 #   fixable: true
-#   needs: [quoted_false_values, repeated_values, values]
+#   needs: [values.suspects]
 package gitlint.rules.wiring["values-suspect"]
 
 findings contains finding if {
-	some repeated in input.repeated_values
+	some repeated in input.internal.values.suspects
+	repeated.slip == "repeated"
 
 	finding := {
 		"object": repeated.release,
@@ -21,7 +22,8 @@ findings contains finding if {
 }
 
 findings contains finding if {
-	some quoted in input.quoted_false_values
+	some quoted in input.internal.values.suspects
+	quoted.slip == "quoted"
 
 	finding := {
 		"object": quoted.release,
@@ -34,7 +36,8 @@ findings contains finding if {
 }
 
 findings contains finding if {
-	some printed in input.internal.values.printed
+	some printed in input.internal.values.suspects
+	printed.slip == "printed"
 
 	finding := {
 		"object": printed.release,

@@ -4,13 +4,13 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [undefined_variables]
+#   needs: [variables]
 package gitlint.rules.wiring["variable-undefined"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some use in input.undefined_variables
+	some use in input.internal.variables.undefined
 
 	expression := concat("", ["${", use.name, "}"])
 	problem := $"{expression} has no value in {lib.named(use.owner)}"

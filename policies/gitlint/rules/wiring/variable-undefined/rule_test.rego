@@ -36,6 +36,6 @@ _findings(strict, origin, change) := found if {
 
 	found := rule.findings with input as {
 		"cluster": {"strict_substitution": strict, "flux": {"text": "2.x", "origin": origin}},
-		"undefined_variables": [object.union(use, change)],
+		"internal": {"variables": {"undefined": [object.union(use, change)]}},
 	}
 }

@@ -1,4 +1,4 @@
-package facts
+package listeners
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -56,14 +57,14 @@ type WebhookPod struct {
 // PodListener is a TCP port of a pod.
 type PodListener struct {
 	Port int `json:"port"`
-	// Role and Source are as in input.host_listeners.
+	// Role and Source are as in Facts.OnNodes.
 	Role   string `json:"role"`
 	Source string `json:"source"`
 	// Path leads to the field that holds the port, or else to the container.
 	Path model.Path `json:"path"`
 }
 
-func (r *portReader) webhookRoutes() []WebhookRoute {
+func (r *reader) webhookRoutes() []WebhookRoute {
 	var routes []WebhookRoute
 	add := func(object *model.Object, path model.Path) {
 		if route, found := r.route(object, path); found {
@@ -71,16 +72,16 @@ func (r *portReader) webhookRoutes() []WebhookRoute {
 		}
 	}
 	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
-		for _, object := range r.facts.OfKind("admissionregistration.k8s.io", kind) {
+		for _, object := range r.OfKind("admissionregistration.k8s.io", kind) {
 			for i := range model.List(object.Manifest, "webhooks") {
 				add(object, model.Path{"webhooks", i, "clientConfig", "service"})
 			}
 		}
 	}
-	for _, object := range r.facts.OfKind("apiregistration.k8s.io", "APIService") {
+	for _, object := range r.OfKind("apiregistration.k8s.io", "APIService") {
 		add(object, model.PathOf("spec", "service"))
 	}
-	for _, object := range r.facts.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
+	for _, object := range r.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
 		if model.Text(object.Manifest, "spec", "conversion", "strategy") == "Webhook" {
 			add(object, model.PathOf("spec", "conversion", "webhook", "clientConfig", "service"))
 		}
@@ -88,18 +89,18 @@ func (r *portReader) webhookRoutes() []WebhookRoute {
 	return routes
 }
 
-func (r *portReader) route(object *model.Object, path model.Path) (WebhookRoute, bool) {
+func (r *reader) route(object *model.Object, path model.Path) (WebhookRoute, bool) {
 	reference, _ := path.Get(object.Manifest)
-	service := r.facts.Find("", "Service", model.Text(reference, "namespace"), model.Text(reference, "name"))
-	port, unreadable := Decode[int](model.Field(reference, "port"))
+	service := r.Find("", "Service", model.Text(reference, "namespace"), model.Text(reference, "name"))
+	port, unreadable := facts.Decode[int](model.Field(reference, "port"))
 	if service == nil || len(unreadable) > 0 {
 		return WebhookRoute{}, false
 	}
-	spec, unreadable := Decode[corev1.ServiceSpec](service.Manifest["spec"])
+	spec, unreadable := facts.Decode[corev1.ServiceSpec](service.Manifest["spec"])
 	if len(unreadable) > 0 || spec.Type == corev1.ServiceTypeExternalName || model.IsUnknown(model.Field(service.Manifest, "spec", "ports")) {
 		return WebhookRoute{}, false
 	}
-	route := WebhookRoute{Object: r.facts.Key(object), Path: path, Port: cmp.Or(port, 443), Service: r.facts.Key(service)}
+	route := WebhookRoute{Object: r.Key(object), Path: path, Port: cmp.Or(port, 443), Service: r.Key(service)}
 	for i, servicePort := range spec.Ports {
 		if cmp.Or(servicePort.Protocol, corev1.ProtocolTCP) != corev1.ProtocolTCP {
 			continue
@@ -112,7 +113,7 @@ func (r *portReader) route(object *model.Object, path model.Path) (WebhookRoute,
 	return route, true
 }
 
-func (r *portReader) target(port corev1.ServicePort, path model.Path, pods []*Pod) *WebhookTarget {
+func (r *reader) target(port corev1.ServicePort, path model.Path, pods []*facts.Pod) *WebhookTarget {
 	if len(pods) == 0 {
 		return nil
 	}
@@ -131,12 +132,12 @@ func (r *portReader) target(port corev1.ServicePort, path model.Path, pods []*Po
 	return target
 }
 
-func (r *portReader) webhookPod(pod *Pod, target *WebhookTarget) WebhookPod {
+func (r *reader) webhookPod(pod *facts.Pod, target *WebhookTarget) WebhookPod {
 	found := WebhookPod{Pod: pod.Index, Port: target.Port}
-	var unsettled []*Container
+	var unsettled []*facts.Container
 	partial := false
 	for _, container := range pod.Containers {
-		if container.Role == RoleInit {
+		if container.Role == facts.RoleInit {
 			continue
 		}
 		result := r.listeners(container)
@@ -157,14 +158,14 @@ func (r *portReader) webhookPod(pod *Pod, target *WebhookTarget) WebhookPod {
 	}
 	listens := slices.ContainsFunc(found.Listeners, func(listener PodListener) bool { return listener.Port == found.Port })
 	if found.Port != 0 && !listens && !found.Uncertain {
-		found.Uncertain = partial || slices.ContainsFunc(unsettled, func(container *Container) bool { return r.mentions(container, found.Port) })
+		found.Uncertain = partial || slices.ContainsFunc(unsettled, func(container *facts.Container) bool { return r.mentions(container, found.Port) })
 	}
 	return found
 }
 
 // mentions reports whether a number stands anywhere in what configures a container.
-func (r *portReader) mentions(container *Container, port int) bool {
-	c := r.facts.processOf(container)
+func (r *reader) mentions(container *facts.Container, port int) bool {
+	c := r.Process(container)
 	texts := append(slices.Collect(maps.Values(c.Files())), fmt.Sprint(container.Raw["command"], container.Raw["args"]))
 	for _, variable := range c.Environment().Variables {
 		texts = append(texts, variable.Value)
@@ -177,10 +178,10 @@ func (r *portReader) mentions(container *Container, port int) bool {
 type podLabel struct{ namespace, key, value string }
 
 // selected returns the long-lived pods that a Service's selector picks.
-func (r *portReader) selected(namespace string, selector map[string]string) []*Pod {
+func (r *reader) selected(namespace string, selector map[string]string) []*facts.Pod {
 	if r.byLabel == nil {
-		r.byLabel = map[podLabel][]*Pod{}
-		for _, pod := range r.facts.Pods {
+		r.byLabel = map[podLabel][]*facts.Pod{}
+		for _, pod := range r.Pods {
 			if len(pod.Hooks) > 0 || pod.Kind == "Job" || pod.Kind == "CronJob" {
 				continue
 			}
@@ -190,12 +191,12 @@ func (r *portReader) selected(namespace string, selector map[string]string) []*P
 			}
 		}
 	}
-	var fewest []*Pod
+	var fewest []*facts.Pod
 	for key, value := range selector {
 		if pods := r.byLabel[podLabel{namespace, key, value}]; fewest == nil || len(pods) < len(fewest) {
 			fewest = pods
 		}
 	}
 	matcher := labels.SelectorFromValidatedSet(selector)
-	return slices.DeleteFunc(slices.Clone(fewest), func(pod *Pod) bool { return !matcher.Matches(labels.Set(pod.Labels)) })
+	return slices.DeleteFunc(slices.Clone(fewest), func(pod *facts.Pod) bool { return !matcher.Matches(labels.Set(pod.Labels)) })
 }

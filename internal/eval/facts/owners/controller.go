@@ -1,4 +1,4 @@
-package facts
+package owners
 
 import (
 	"path"
@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -19,13 +20,13 @@ type HelmController struct {
 	// VersionPath leads to the field that picks its version.
 	VersionPath model.Path `json:"version_path"`
 	// MemoryLimit is absent where there is none, or Git does not show it. LimitAt sets it.
-	MemoryLimit *Amount `json:"memory_limit"`
-	LimitAt     Place   `json:"limit_at"`
+	MemoryLimit *facts.Amount `json:"memory_limit"`
+	LimitAt     facts.Place   `json:"limit_at"`
 }
 
-func helmControllers(facts *Revision) []HelmController {
+func helmControllers(head *facts.Revision) []HelmController {
 	var controllers []HelmController
-	for _, container := range facts.Containers {
+	for _, container := range head.Containers {
 		if name, _, _ := strings.Cut(strings.ReplaceAll(path.Base(container.Image), "@", ":"), ":"); name != helmControllerName {
 			continue
 		}
@@ -35,22 +36,22 @@ func helmControllers(facts *Revision) []HelmController {
 		}
 		controller := HelmController{
 			Object: container.Object, VersionPath: container.Path.With("image"),
-			LimitAt: Place{Path: container.Path.With("resources", "limits", "memory")},
+			LimitAt: facts.Place{Path: container.Path.With("resources", "limits", "memory")},
 		}
 		if limit, limited := container.Limits["memory"]; limited {
 			controller.MemoryLimit = &limit
 		}
 		controllers = append(controllers, controller)
 	}
-	for _, instance := range facts.OfKind(model.OperatorGroup, "FluxInstance") {
-		controllers = append(controllers, instanceController(facts, instance))
+	for _, instance := range head.OfKind(model.OperatorGroup, "FluxInstance") {
+		controllers = append(controllers, instanceController(head, instance))
 	}
-	if len(controllers) > 0 || facts.Cluster.Remote {
+	if len(controllers) > 0 || head.Cluster.Remote {
 		return controllers
 	}
-	for _, owner := range facts.Cluster.Owners {
+	for _, owner := range head.Cluster.Owners {
 		if owner.Release != nil {
-			return []HelmController{{Object: facts.Key(owner.Object), VersionPath: model.PathOf("apiVersion")}}
+			return []HelmController{{Object: head.Key(owner.Object), VersionPath: model.PathOf("apiVersion")}}
 		}
 	}
 	return nil
@@ -58,8 +59,8 @@ func helmControllers(facts *Revision) []HelmController {
 
 // instanceController reads the limit from a FluxInstance's patches, since its Deployments are made
 // in the cluster.
-func instanceController(facts *Revision, instance *model.Object) HelmController {
-	controller := HelmController{Object: facts.Key(instance), VersionPath: model.PathOf("spec", "distribution", "version")}
+func instanceController(head *facts.Revision, instance *model.Object) HelmController {
+	controller := HelmController{Object: head.Key(instance), VersionPath: model.PathOf("spec", "distribution", "version")}
 	deployment := map[string]any{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{
 		"name": helmControllerName, "namespace": instance.Namespace,
 		"labels": map[string]any{"app.kubernetes.io/part-of": "flux", "app.kubernetes.io/component": helmControllerName},
@@ -75,10 +76,10 @@ func instanceController(facts *Revision, instance *model.Object) HelmController 
 		}
 		if memory, touched := patchedMemoryLimit(patch); touched {
 			controller.MemoryLimit = nil
-			if limit, known := ParseAmount(memory); known {
+			if limit, known := facts.ParseAmount(memory); known {
 				text, _ := memory.(string)
 				controller.MemoryLimit = &limit
-				controller.LimitAt = Place{Path: model.Path{"spec", "kustomize", "patches", i, "patch"}, Text: text}
+				controller.LimitAt = facts.Place{Path: model.Path{"spec", "kustomize", "patches", i, "patch"}, Text: text}
 			}
 		}
 	}

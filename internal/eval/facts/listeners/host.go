@@ -1,4 +1,4 @@
-package facts
+package listeners
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners/listen"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/shell"
@@ -39,15 +40,17 @@ type HostListener struct {
 	// Path leads to the field that holds the port, or else to the container.
 	Path model.Path `json:"path"`
 	// Rivals are the first few earlier listeners that can want the same port, address and node, as
-	// places in input.host_listeners. The node's come first, then DaemonSets', then declared ones.
+	// places in Facts.OnNodes. The node's come first, then DaemonSets', then declared ones.
 	Rivals []int `json:"rivals"`
+	// BuiltIn is present where Source is "default".
+	BuiltIn *BuiltIn `json:"built_in"`
 
-	container    *Container
+	container    *facts.Container
 	hostIP       string
 	exceptImages []string
 }
 
-func (r *portReader) hostListeners(nodePorts []listen.NodePort) []*HostListener {
+func (r *reader) hostListeners(nodePorts []listen.NodePort) []*HostListener {
 	var all []*HostListener
 	for _, port := range nodePorts {
 		all = append(all, &HostListener{
@@ -55,8 +58,8 @@ func (r *portReader) hostListeners(nodePorts []listen.NodePort) []*HostListener 
 			Source: "node", Server: port.Name, exceptImages: port.ExceptImages,
 		})
 	}
-	for _, pod := range r.facts.Pods {
-		if !scaledToZero(pod.Workload) && !r.facts.isRepeat(pod.Workload) {
+	for _, pod := range r.Pods {
+		if model.Field(pod.Workload.Manifest, "spec", "replicas") != int64(0) && !r.IsRepeat(pod.Workload) {
 			all = append(all, r.listenersOnHost(pod)...)
 		}
 	}
@@ -65,19 +68,15 @@ func (r *portReader) hostListeners(nodePorts []listen.NodePort) []*HostListener 
 	return all
 }
 
-func scaledToZero(object *model.Object) bool {
-	return model.Field(object.Manifest, "spec", "replicas") == int64(0)
-}
-
-func (r *portReader) listenersOnHost(pod *Pod) []*HostListener {
+func (r *reader) listenersOnHost(pod *facts.Pod) []*HostListener {
 	var found []*HostListener
 	for _, container := range pod.Containers {
 		switch {
-		case container.Role == RoleInit:
+		case container.Role == facts.RoleInit:
 		case pod.HostNetwork:
 			result := r.listeners(container)
 			for _, listener := range result.Listeners {
-				found = append(found, newHostListener(container, listener, result))
+				found = append(found, r.hostListener(container, listener, result))
 			}
 		default:
 			found = append(found, hostPorts(container)...)
@@ -108,7 +107,7 @@ func joinSidecars(found []*HostListener) []*HostListener {
 	})
 }
 
-func newHostListener(container *Container, listener listen.Listener, result listen.Result) *HostListener {
+func (r *reader) hostListener(container *facts.Container, listener listen.Listener, result listen.Result) *HostListener {
 	host := &HostListener{
 		Port: listener.Port, Protocol: listener.Protocol, Address: listener.Address, Source: listener.Source,
 		Role: listener.Role, Setting: listener.Setting, Declared: listener.Declared != nil, Probed: listener.Probed,
@@ -116,6 +115,9 @@ func newHostListener(container *Container, listener listen.Listener, result list
 	}
 	if result.Server != nil {
 		host.Server, host.NodeAgent = result.Server.Name, result.Server.NodeAgent
+	}
+	if listener.Source == listen.FromDefault {
+		host.BuiltIn = new(r.builtIn(container, listener))
 	}
 	if host.Declared {
 		host.hostIP = listen.NormalAddress(listener.Declared.HostIP)
@@ -128,7 +130,7 @@ func newHostListener(container *Container, listener listen.Listener, result list
 	return host
 }
 
-func hostPorts(container *Container) []*HostListener {
+func hostPorts(container *facts.Container) []*HostListener {
 	var found []*HostListener
 	for i, port := range container.Spec.Ports {
 		if address := listen.NormalAddress(port.HostIP); port.HostPort > 0 {
@@ -167,7 +169,7 @@ func linkRivals(all []*HostListener) {
 	type socket struct {
 		port     int
 		protocol string
-		pod      *Pod
+		pod      *facts.Pod
 	}
 	earlier := map[socket][]int{}
 	for i, listener := range all {
@@ -202,7 +204,7 @@ func (l *HostListener) meets(other *HostListener) bool {
 	}
 	pod := l.container.Pod
 	if other.container == nil {
-		return !slices.ContainsFunc(pod.Containers, func(container *Container) bool {
+		return !slices.ContainsFunc(pod.Containers, func(container *facts.Container) bool {
 			return slices.ContainsFunc(other.exceptImages, shell.ParseImage(container.Image).Is)
 		})
 	}
@@ -211,13 +213,14 @@ func (l *HostListener) meets(other *HostListener) bool {
 		return true
 	}
 	parted := !bothClaim && claimOnePort(pod, otherPod)
-	return !parted && !takeTurns(pod.Workload, otherPod.Workload) && !listen.Apart(pod.placement(), otherPod.placement())
+	return !parted && !takeTurns(pod.Workload, otherPod.Workload) && !listen.Apart(placement(pod), placement(otherPod))
 }
 
 // claimOnePort reports whether the scheduler keeps two pods apart for some port that both declare.
-func claimOnePort(a, b *Pod) bool {
-	for mine := range a.claimedPorts {
-		for theirs := range b.claimedPorts {
+func claimOnePort(a, b *facts.Pod) bool {
+	others := claimedPorts(b)
+	for _, mine := range claimedPorts(a) {
+		for _, theirs := range others {
 			if mine.HostPort == theirs.HostPort && mine.Protocol == theirs.Protocol && listen.Overlap(mine.HostIP, theirs.HostIP) {
 				return true
 			}
@@ -226,22 +229,21 @@ func claimOnePort(a, b *Pod) bool {
 	return false
 }
 
-// claimedPorts yields the pod's host ports with the API server's defaults.
-func (p *Pod) claimedPorts(yield func(corev1.ContainerPort) bool) {
-	for _, container := range p.Containers {
+// claimedPorts lists the pod's host ports with the API server's defaults.
+func claimedPorts(pod *facts.Pod) []corev1.ContainerPort {
+	var claimed []corev1.ContainerPort
+	for _, container := range pod.Containers {
 		for _, port := range container.Spec.Ports {
-			if p.HostNetwork {
+			if pod.HostNetwork {
 				port.HostPort = port.ContainerPort
 			}
-			if port.HostPort <= 0 || container.Role == RoleInit {
-				continue
-			}
-			port.Protocol, port.HostIP = cmp.Or(port.Protocol, corev1.ProtocolTCP), listen.NormalAddress(port.HostIP)
-			if !yield(port) {
-				return
+			if port.HostPort > 0 && container.Role != facts.RoleInit {
+				port.Protocol, port.HostIP = cmp.Or(port.Protocol, corev1.ProtocolTCP), listen.NormalAddress(port.HostIP)
+				claimed = append(claimed, port)
 			}
 		}
 	}
+	return claimed
 }
 
 // takeTurns reports whether two workloads never run at once: the hooks of one release, or what
@@ -250,6 +252,70 @@ func takeTurns(a, b *model.Object) bool {
 	return a.Owner == b.Owner && (a.Hook != nil && b.Hook != nil || a.Phase != "" && b.Phase != "" && a.Phase != b.Phase)
 }
 
-func (p *Pod) placement() listen.Placement {
+func placement(p *facts.Pod) listen.Placement {
 	return listen.Placement{Namespace: p.Namespace, Labels: p.Labels, Spec: &p.Spec}
+}
+
+// BuiltIn is a listener that no setting has moved.
+type BuiltIn struct {
+	// Uncommon is true for a port that few other programs take.
+	Uncommon bool `json:"uncommon"`
+	// Users name what has the port's number. Fields lead to those in the same container, and
+	// Targeted is true where a Service is among them.
+	Users    []string     `json:"users"`
+	Fields   []model.Path `json:"fields"`
+	Targeted bool         `json:"targeted"`
+	// NextArgument leads to where one more argument would go.
+	NextArgument model.Path `json:"next_argument"`
+}
+
+func (r *reader) builtIn(container *facts.Container, listener listen.Listener) BuiltIn {
+	list := "args"
+	if container.Raw["command"] != nil && container.Raw["args"] == nil {
+		list = "command"
+	}
+	found := BuiltIn{Uncommon: listener.Uncommon, NextArgument: container.Path.With(list, len(model.List(container.Raw, list)))}
+	use := func(user string, path model.Path) {
+		found.Users, found.Fields = append(found.Users, "its "+user), append(found.Fields, container.Path.With(path...))
+	}
+	for i, port := range container.Spec.Ports {
+		if int(port.ContainerPort) == listener.Port {
+			use("containerPort", model.Path{"ports", i, "containerPort"})
+		}
+		if int(port.HostPort) == listener.Port {
+			use("hostPort", model.Path{"ports", i, "hostPort"})
+		}
+	}
+	for _, probe := range listen.Probes(container.Spec) {
+		if probe.Port == listener.Port && probe.Name == "" {
+			use(probe.Field, probe.Path)
+		}
+	}
+	for _, service := range r.servicesOf(container.Pod) {
+		if slices.ContainsFunc(service.ports, func(port corev1.ServicePort) bool {
+			return port.TargetPort.IntValue() == listener.Port || port.TargetPort.String() == "0" && int(port.Port) == listener.Port
+		}) {
+			found.Users, found.Targeted = append(found.Users, "the target of Service "+service.name), true
+		}
+	}
+	return found
+}
+
+type service struct {
+	name  string
+	ports []corev1.ServicePort
+}
+
+// servicesOf lists the Services that select a pod.
+func (r *reader) servicesOf(pod *facts.Pod) []service {
+	if r.services == nil {
+		r.services = map[*facts.Pod][]service{}
+		for _, object := range r.OfKind("", "Service") {
+			spec, _ := facts.Decode[corev1.ServiceSpec](object.Manifest["spec"])
+			for _, selected := range r.selected(object.Namespace, spec.Selector) {
+				r.services[selected] = append(r.services[selected], service{object.Name, spec.Ports})
+			}
+		}
+	}
+	return r.services[pod]
 }

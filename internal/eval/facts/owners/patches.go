@@ -1,10 +1,11 @@
-package facts
+package owners
 
 import (
 	"fmt"
 	"path"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -13,7 +14,7 @@ type IdlePatch struct {
 	// Owner is the key of the Kustomization or HelmRelease; for a file that several read, the first.
 	Owner string `json:"owner"`
 	// At is the patch's target.
-	At Place `json:"at"`
+	At facts.Place `json:"at"`
 	// Target spells the selector, such as "kind=Job name=sync".
 	Target string `json:"target"`
 	// Hook is the key of a hook that the target would select if post-renderers reached hooks.
@@ -26,7 +27,7 @@ type IdlePatch struct {
 	AwaitsBootstrap bool `json:"awaits_bootstrap"`
 }
 
-func idlePatches(source *Source) []IdlePatch {
+func idlePatches(source *facts.Source) []IdlePatch {
 	var patches []IdlePatch
 	var matching map[string]bool
 	listed := map[string]bool{}

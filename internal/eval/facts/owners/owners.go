@@ -1,0 +1,117 @@
+// Package owners describes what Kustomizations, HelmReleases and ResourceSets read, patch and write.
+package owners
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/fluxcd/pkg/ssa/jsondiff"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Facts is input.internal.owners.
+type Facts struct {
+	// Sources holds what each owner is read from, by the owner's key. It lacks a source that Git does not declare.
+	Sources map[string]Source `json:"sources"`
+	// Charts says how each HelmRelease, by its key, picks its chart.
+	Charts map[string]Chart `json:"charts"`
+	// IdlePatches lists the patches whose target selects nothing.
+	IdlePatches []IdlePatch `json:"idle_patches"`
+	// Shared lists the objects that several owners render.
+	Shared []SharedObject `json:"shared"`
+	// Corrected has the key of each object with a spec.replicas whose drift its owner corrects, and the
+	// JSON pointers that the owner ignores in it.
+	Corrected map[string][]string `json:"corrected"`
+	// HelmControllers describes helm-controller wherever the cluster configures it.
+	HelmControllers []HelmController `json:"helm_controllers"`
+}
+
+// Source is a Flux source. For a remote cluster it lies in the hub, and so not in input.objects.
+type Source struct {
+	Object string `json:"object"`
+	Kind   string `json:"kind"`
+	// Ref is its spec.ref.
+	Ref map[string]any `json:"ref"`
+}
+
+// Chart is a release's choice of chart.
+type Chart struct {
+	// Wanted is the version, range or tag as written at WantedAt. Floating is true where it can move.
+	Wanted   string      `json:"wanted"`
+	WantedAt facts.Place `json:"wanted_at"`
+	Floating bool        `json:"floating"`
+	// RevisionAt is present under reconcileStrategy: Revision.
+	RevisionAt *facts.Place `json:"revision_at"`
+	// Local is true for a chart in the repository that is checked.
+	Local bool `json:"local"`
+}
+
+// Build prepares the family.
+func Build(_ context.Context, source *facts.Source) (Facts, error) {
+	head := source.Head
+	out := Facts{
+		Sources: map[string]Source{}, Charts: map[string]Chart{}, Corrected: map[string][]string{},
+		IdlePatches: idlePatches(source), Shared: sharedObjects(head), HelmControllers: helmControllers(head),
+	}
+	for _, owner := range source.Cluster.Owners {
+		key := head.Key(owner.Object)
+		if from := owner.Source; from != nil {
+			out.Sources[key] = Source{Object: head.Key(from), Kind: from.Kind, Ref: model.Map(from.Manifest, "spec", "ref")}
+		}
+		if owner.Release != nil {
+			out.Charts[key] = chartOf(source, owner.Release.Chart)
+		}
+		for _, object := range owner.Objects {
+			if model.Field(object.Manifest, "spec", "replicas") == nil {
+				continue
+			}
+			if ignored, corrected := driftPolicy(object); corrected {
+				out.Corrected[head.Key(object)] = ignored
+			}
+		}
+	}
+	return out, nil
+}
+
+func chartOf(source *facts.Source, chart model.Chart) Chart {
+	found := Chart{Wanted: chart.Wanted, WantedAt: source.Place(chart.PickedAt), Floating: chart.Floating, Local: chart.Dir != ""}
+	if chart.Revisioned {
+		found.RevisionAt = new(source.Place(chart.StrategyAt))
+	}
+	return found
+}
+
+func driftPolicy(object *model.Object) (ignored []string, corrected bool) {
+	if writes := cluster.Writes(object); writes != cluster.WritesAlways && writes != cluster.WritesMerged {
+		return nil, false
+	}
+	settings := model.Map(object.Owner.Object.Manifest, "spec")
+	if object.Owner.Release != nil {
+		settings = model.Map(settings, "driftDetection")
+		if settings["mode"] != "enabled" || cluster.HasMarker(object, model.HelmGroup+"/driftDetection", "disabled") {
+			return nil, false
+		}
+	}
+	for _, rule := range model.List(settings, "ignore") {
+		if targetSelects(model.Map(rule, "target"), object.Manifest) {
+			for _, pointer := range model.List(rule, "paths") {
+				ignored = append(ignored, fmt.Sprint(pointer))
+			}
+		}
+	}
+	return ignored, true
+}
+
+// targetSelects applies one of Flux's target selectors. A malformed one selects nothing.
+func targetSelects(target, manifest map[string]any) bool {
+	selector, err := jsondiff.NewSelectorRegex(&jsondiff.Selector{
+		Group: model.Text(target, "group"), Version: model.Text(target, "version"), Kind: model.Text(target, "kind"),
+		Name: model.Text(target, "name"), Namespace: model.Text(target, "namespace"),
+		LabelSelector: model.Text(target, "labelSelector"), AnnotationSelector: model.Text(target, "annotationSelector"),
+	})
+	return err == nil && selector.MatchUnstructured(&unstructured.Unstructured{Object: manifest})
+}
