@@ -98,7 +98,7 @@ func (f *Revision) startNeeds(pod *Pod) []cluster.Reference {
 	needs := slices.DeleteFunc(f.PodReferences(pod.Workload, pod.Path), func(r cluster.Reference) bool { return r.Need != "" || r.To.Group != "" })
 	for _, container := range pod.Containers {
 		if container.Role == RoleInit && pod.Workload.Hook == nil {
-			for _, job := range f.Process(container).AwaitedJobs() {
+			for _, job := range f.ProcessOf(container).AwaitedJobs() {
 				needs = append(needs, cluster.Reference{Path: container.Path, To: cluster.ID{Group: "batch", Kind: "Job", Namespace: pod.Namespace, Name: job}})
 			}
 		}

@@ -6,8 +6,8 @@ import (
 	"github.com/gitlint/gitlint/internal/syntax/shell"
 )
 
-// Process gives a container the ConfigMaps and Secrets of its namespace, so that what it runs can be read.
-func (f *Revision) Process(container *Container) shell.Container {
+// ProcessOf gives a container the ConfigMaps and Secrets of its namespace, so that what it runs can be read.
+func (f *Revision) ProcessOf(container *Container) shell.Container {
 	return shell.Container{Pod: container.Pod.Raw, Spec: container.Raw, Find: func(kind, name string) map[string]any {
 		if object := f.Find("", kind, container.Pod.Namespace, name); object != nil {
 			return object.Manifest

@@ -312,7 +312,7 @@ func (r *reader) servicesOf(pod *facts.Pod) []service {
 		r.services = map[*facts.Pod][]service{}
 		for _, object := range r.OfKind("", "Service") {
 			spec, _ := facts.Decode[corev1.ServiceSpec](object.Manifest["spec"])
-			for _, selected := range r.selected(object.Namespace, spec.Selector) {
+			for _, selected := range r.selected(object) {
 				r.services[selected] = append(r.services[selected], service{object.Name, spec.Ports})
 			}
 		}

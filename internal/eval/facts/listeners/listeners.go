@@ -64,8 +64,7 @@ type reader struct {
 	// called holds the pods behind a webhook's Service.
 	called  map[*facts.Pod]bool
 	results map[*facts.Container]listen.Result
-	// byLabel and services are built when they are first needed.
-	byLabel  map[podLabel][]*facts.Pod
+	// services is built when it is first needed.
 	services map[*facts.Pod][]service
 }
 
@@ -96,7 +95,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 func (r *reader) listeners(container *facts.Container) listen.Result {
 	result, done := r.results[container]
 	if !done {
-		program := listen.Container{Container: r.Process(container), Typed: container.Spec, BehindWebhook: r.called[container.Pod]}
+		program := listen.Container{Container: r.ProcessOf(container), Typed: container.Spec, BehindWebhook: r.called[container.Pod]}
 		result = listen.Read(program, r.servers)
 		r.results[container] = result
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -107,7 +106,7 @@ func (r *reader) route(object *model.Object, path model.Path) (WebhookRoute, boo
 		}
 		route.ServicePorts = append(route.ServicePorts, int(servicePort.Port))
 		if int(servicePort.Port) == route.Port {
-			route.Target = r.target(servicePort, model.Path{"spec", "ports", i}, r.selected(service.Namespace, spec.Selector))
+			route.Target = r.target(servicePort, model.Path{"spec", "ports", i}, r.selected(service))
 		}
 	}
 	return route, true
@@ -165,7 +164,7 @@ func (r *reader) webhookPod(pod *facts.Pod, target *WebhookTarget) WebhookPod {
 
 // mentions reports whether a number stands anywhere in what configures a container.
 func (r *reader) mentions(container *facts.Container, port int) bool {
-	c := r.Process(container)
+	c := r.ProcessOf(container)
 	texts := append(slices.Collect(maps.Values(c.Files())), fmt.Sprint(container.Raw["command"], container.Raw["args"]))
 	for _, variable := range c.Environment().Variables {
 		texts = append(texts, variable.Value)
@@ -175,28 +174,16 @@ func (r *reader) mentions(container *facts.Container, port int) bool {
 	})
 }
 
-type podLabel struct{ namespace, key, value string }
-
-// selected returns the long-lived pods that a Service's selector picks.
-func (r *reader) selected(namespace string, selector map[string]string) []*facts.Pod {
-	if r.byLabel == nil {
-		r.byLabel = map[podLabel][]*facts.Pod{}
-		for _, pod := range r.Pods {
-			if len(pod.Hooks) > 0 || pod.Kind == "Job" || pod.Kind == "CronJob" {
-				continue
-			}
-			for key, value := range pod.Labels {
-				label := podLabel{pod.Namespace, key, value}
-				r.byLabel[label] = append(r.byLabel[label], pod)
+// selected returns the long-lived pods that a Service picks.
+func (r *reader) selected(service *model.Object) []*facts.Pod {
+	var pods []*facts.Pod
+	for _, template := range r.SelectedBy(service) {
+		for _, pod := range r.PodsOf(template.Object) {
+			ends := len(pod.Hooks) > 0 || pod.Kind == "Job" || pod.Kind == "CronJob"
+			if !ends && slices.Equal(pod.Path, template.Path.With("spec")) {
+				pods = append(pods, pod)
 			}
 		}
 	}
-	var fewest []*facts.Pod
-	for key, value := range selector {
-		if pods := r.byLabel[podLabel{namespace, key, value}]; fewest == nil || len(pods) < len(fewest) {
-			fewest = pods
-		}
-	}
-	matcher := labels.SelectorFromValidatedSet(selector)
-	return slices.DeleteFunc(slices.Clone(fewest), func(pod *facts.Pod) bool { return !matcher.Matches(labels.Set(pod.Labels)) })
+	return pods
 }

@@ -88,7 +88,7 @@ func (i *installation) native(from part) string {
 }
 
 func (i *installation) stops(container *facts.Container) bool {
-	program := i.rev.Process(container)
+	program := i.rev.ProcessOf(container)
 	texts := append(slices.Collect(maps.Values(program.Files())), fmt.Sprint(container.Raw["command"], container.Raw["args"], container.Raw["env"]))
 	return slices.ContainsFunc(texts, func(text string) bool {
 		return slices.ContainsFunc(i.Injects.StoppedBy, func(word string) bool { return strings.Contains(text, word) })

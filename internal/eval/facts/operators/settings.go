@@ -132,7 +132,7 @@ func (i *installation) controllerSetting(s Setting) (value any) {
 	if i.controller == nil {
 		return nil
 	}
-	program := i.rev.Process(i.controller)
+	program := i.rev.ProcessOf(i.controller)
 	env := program.Environment()
 	if variable, isSet := env.Variables[s.Env]; isSet {
 		value = variable.Value

@@ -2,7 +2,9 @@ package owners
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -89,5 +91,75 @@ func isFluxComponent(object *model.Object) bool {
 	labels := model.Map(object.Manifest, "metadata", "labels")
 	return labels["app.kubernetes.io/part-of"] == "flux" || labels["app.kubernetes.io/name"] == "flux-operator" ||
 		object.Is(model.OperatorGroup, "FluxInstance") ||
-		object.Kind == "CustomResourceDefinition" && cluster.IsFluxGroup(model.Text(object.Manifest, "spec", "group"))
+		cluster.IsCRD(object.Ref) && cluster.IsFluxGroup(cluster.DefinedKind(object.Manifest).Group)
+}
+
+// differingField finds a field that two owners would keep changing, or returns nil.
+func differingField(a, b *model.Object) model.Path {
+	// Owners of one kind share a field manager, so each removes what only the other sets.
+	sameManager := a.Owner.Kind == b.Owner.Kind
+	merged := !sameManager && (cluster.Writes(a) == cluster.WritesMerged || cluster.Writes(b) == cluster.WritesMerged)
+	if path := firstDifferent(comparableContent(a), comparableContent(b), nil, merged); path != nil {
+		return path
+	}
+	if a.SchemaDigest != b.SchemaDigest {
+		return model.PathOf("spec", "versions")
+	}
+	// Helm patches only the labels and annotations that its own manifests have.
+	return firstDifferent(comparableMetadata(a, b), comparableMetadata(b, a), model.PathOf("metadata"), !sameManager || a.Owner.Release != nil)
+}
+
+func comparableContent(object *model.Object) map[string]any {
+	content := maps.Clone(object.Manifest)
+	for _, key := range []string{"apiVersion", "metadata", "status", "sops"} {
+		delete(content, key)
+	}
+	if !object.Is("", "Secret") {
+		return content
+	}
+	data := map[string]any{}
+	for key, entry := range cluster.Data(object.Manifest) {
+		data[key] = entry.Text
+	}
+	delete(content, "stringData")
+	content["data"] = data
+	if content["type"] == "Opaque" {
+		delete(content, "type")
+	}
+	return content
+}
+
+// comparableMetadata leaves out what only says who applied the object.
+func comparableMetadata(object, other *model.Object) map[string]any {
+	metadata := map[string]any{}
+	for _, field := range []string{"labels", "annotations"} {
+		entries := maps.Clone(model.Map(object.Manifest, "metadata", field))
+		maps.DeleteFunc(entries, func(key string, _ any) bool {
+			return namesItsOwner(key) ||
+				model.Field(object.Owner.Object.Manifest, "spec", "commonMetadata", field, key) != nil ||
+				model.Field(other.Owner.Object.Manifest, "spec", "commonMetadata", field, key) != nil
+		})
+		metadata[field] = entries
+	}
+	return metadata
+}
+
+func namesItsOwner(key string) bool {
+	domain, name, _ := strings.Cut(key, "/")
+	switch domain {
+	case model.KustomizeGroup, model.HelmGroup, "resourceset." + model.OperatorGroup:
+		return name == "name" || name == "namespace"
+	case "app.kubernetes.io":
+		return name == "managed-by" || name == "instance"
+	}
+	return domain == "meta.helm.sh" || key == "helm.sh/chart" || key == "release" || key == "chart" || key == "heritage"
+}
+
+// firstDifferent with overlapOnly compares just the fields that both sides set.
+func firstDifferent(a, b any, below model.Path, overlapOnly bool) model.Path {
+	paths := model.Comparison{Leaves: true, IgnoreEmpty: true, IgnoreUnknown: true, OverlapOnly: overlapOnly}.Paths(a, b)
+	if len(paths) == 0 {
+		return nil
+	}
+	return below.With(paths[0]...)
 }

@@ -97,17 +97,12 @@ func undefinedIn(head *facts.Revision, owner *model.Owner) []Undefined {
 	var undefined []Undefined
 	defined, nearest := slices.Collect(maps.Keys(owner.Variables)), map[string]string{}
 	for _, object := range owner.Objects {
-		// written has the expressions of each field, and listed each field and name that is done.
-		written, listed := map[string]map[string]bool{}, map[[2]string]bool{}
+		written := map[string]map[string]bool{} // The expressions of each field.
 		for _, use := range object.Variables {
 			if !use.Undefined {
 				continue
 			}
 			field := use.Path.String()
-			if listed[[2]string{field, use.Name}] {
-				continue
-			}
-			listed[[2]string{field, use.Name}] = true
 			if written[field] == nil {
 				written[field] = expressionsIn(use.Raw)
 			}

@@ -78,7 +78,7 @@ func (b *builder) program(container *facts.Container) (Program, bool) {
 	if !limited || limit.Value <= 0 { // The kubelet takes 0 for no limit.
 		return Program{}, false
 	}
-	process := b.Process(container)
+	process := b.ProcessOf(container)
 	found := Program{
 		Container: container.Index, Limit: limit, LimitPath: holder.With("resources", "limits", "memory"),
 		Calls: map[string]string{}, KubectlMinor: process.KubectlMinor(),

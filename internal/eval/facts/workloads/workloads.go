@@ -2,7 +2,6 @@
 package workloads
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -98,20 +97,10 @@ func (b *builder) awaitedIn(object *model.Object) []string {
 	}
 	if owner.Release != nil {
 		return slices.DeleteFunc([]string{"install", "upgrade"}, func(name string) bool {
-			// A placeholder counts as switched on, so that no finding rests on it.
-			isSet := func(field string) bool {
-				value := model.Field(owner.Object.Manifest, "spec", name, field)
-				return value != nil && value != false
-			}
-			return !b.exists(object, model.Phase(name)) || isSet("disableWait") || object.Kind == "Job" && isSet("disableWaitForJobs")
+			return !b.exists(object, model.Phase(name)) || !cluster.HelmWaits(object, model.Phase(name))
 		})
 	}
-	spec := model.Map(owner.Object.Manifest, "spec")
-	checked := slices.ContainsFunc(model.List(spec, "healthChecks"), func(check any) bool {
-		return model.Text(check, "kind") == object.Kind && model.Text(check, "name") == object.Name &&
-			cmp.Or(model.Text(check, "namespace"), owner.Namespace) == object.Namespace
-	})
-	if checked || spec["wait"] == true {
+	if cluster.ChecksHealth(owner, object) {
 		return []string{"apply"}
 	}
 	return nil
