@@ -7,36 +7,22 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Timing says when a provider's object exists, as seen from an object that needs it.
-type Timing struct {
-	// SameRelease is true where one owner applies both.
-	SameRelease bool
-	// Runs are the provider's events if it is a hook of that release, under any of its names.
-	Runs []string
-	// Earlier is true where Helm's order of hooks, by weight and then by name, puts it first.
-	Earlier bool
-	// Lasts is true where what a hook provides is still there, under the same name, after its event.
-	Lasts bool
-}
-
-// TimingFor relates a provider to the object that needs it.
-func (p Provider) TimingFor(user *model.Object) Timing {
-	object := p.Object
-	timing := Timing{SameRelease: object.Owner == user.Owner}
-	if object.Hook == nil || !timing.SameRelease {
-		return timing
+// RunsFor lists a provider's events, under any of its names, if it is a hook of the user's own release.
+func (p Provider) RunsFor(user *model.Object) []string {
+	hook := p.Object
+	if hook.Hook == nil || hook.Owner != user.Owner {
+		return nil
 	}
-	// Helm does not delete what a Job made.
-	madeByJob := p.Made && len(Pods(object)) > 0
-	timing.Lasts = madeByJob || !object.Hook.NameVaries && !slices.Contains(object.Hook.DeletePolicies, "hook-succeeded")
-	for _, twin := range object.Owner.Objects {
-		if twin == object || object.Hook.NameVaries && twin.Hook != nil && twin.Kind == object.Kind && twin.StableName == object.StableName {
-			timing.Runs = append(timing.Runs, twin.Hook.Runs...)
+	if !hook.Hook.NameVaries {
+		return hook.Hook.Runs
+	}
+	var runs []string
+	for _, twin := range hook.Owner.Objects {
+		if twin.Hook != nil && twin.Kind == hook.Kind && twin.StableName == hook.StableName {
+			runs = append(runs, twin.Hook.Runs...)
 		}
 	}
-	// With equal weights and names, Helm's order of kinds puts Jobs and Pods last.
-	timing.Earlier = user.Hook != nil && cmp.Or(cmp.Compare(object.Hook.Weight, user.Hook.Weight), cmp.Compare(object.Name, user.Name)) <= 0
-	return timing
+	return runs
 }
 
 // moments are the steps of a release's life, in order. At "install" and "upgrade" Helm applies the
@@ -67,20 +53,28 @@ func appliedAt(object *model.Object, moment string) bool {
 }
 
 func (p Provider) existsAt(now int, user *model.Object) bool {
-	timing := p.TimingFor(user)
-	if !timing.SameRelease {
+	if p.Object.Owner != user.Owner {
 		return true
 	}
-	if p.Object.Hook != nil {
-		ranBefore := slices.ContainsFunc(moments[:now], func(moment string) bool { return slices.Contains(timing.Runs, moment) })
-		return ranBefore && timing.Lasts || timing.Earlier && slices.Contains(timing.Runs, moments[now])
+	// Helm does not delete what a Job made.
+	madeByJob := p.Made && len(Pods(p.Object)) > 0
+	if hook := p.Object.Hook; hook != nil {
+		runs := p.RunsFor(user)
+		ranBefore := slices.ContainsFunc(moments[:now], func(moment string) bool { return slices.Contains(runs, moment) })
+		lasts := madeByJob || !hook.NameVaries && !slices.Contains(hook.DeletePolicies, "hook-succeeded")
+		return ranBefore && lasts || slices.Contains(runs, moments[now]) && runsFirst(p.Object, user)
 	}
 	install, upgrade := slices.Index(moments, "install"), slices.Index(moments, "upgrade")
 	switch p.Object.Phase {
 	case model.Install:
-		return now >= install && (now < upgrade || GuardedFromPruning(p.Object) || p.Made && len(Pods(p.Object)) > 0)
+		return now >= install && (now < upgrade || GuardedFromPruning(p.Object) || madeByJob)
 	case model.Upgrade:
 		return now >= upgrade
 	}
 	return now >= install
+}
+
+// runsFirst follows Helm's order of the hooks of one event: by weight, by name, and then Jobs and Pods last.
+func runsFirst(hook, user *model.Object) bool {
+	return user.Hook != nil && cmp.Or(cmp.Compare(hook.Hook.Weight, user.Hook.Weight), cmp.Compare(hook.Name, user.Name)) <= 0
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners/listen"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
+	"github.com/gitlint/gitlint/internal/eval/facts/order"
 	"github.com/gitlint/gitlint/internal/eval/facts/owners"
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
 	"github.com/gitlint/gitlint/internal/eval/facts/root"
@@ -27,6 +28,7 @@ var families = map[string]Family{
 	"listeners":  family(listeners.Build),
 	"operators":  family(operators.Build),
 	"owners":     family(owners.Build),
+	"order":      family(order.Build),
 	"references": family(references.Build),
 	"root":       family(root.Build),
 	"server":     family(server.Build),

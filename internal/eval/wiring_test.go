@@ -29,7 +29,7 @@ func TestVariableUndefined(t *testing.T) {
 }
 
 func TestMissingDependency(t *testing.T) {
-	const missing = "error apps spec.dependsOn[0].name"
+	const missing = "error apps spec.dependsOn[0]"
 	with := func(change func(w *wiring, apps *model.Owner)) func(*wiring) {
 		return func(w *wiring) { change(w, w.kustomization(w.root, "apps", `dependsOn: [{name: db}]`)) }
 	}
@@ -60,7 +60,7 @@ func TestDependencyCycle(t *testing.T) {
 	family := func(parent, child string) func(*wiring) {
 		return func(w *wiring) { w.kustomization(w.kustomization(w.root, "a", parent), "b", child) }
 	}
-	const onA, onB, onC, entry = `dependsOn: [{name: a}]`, `dependsOn: [{name: b}]`, `dependsOn: [{name: c}]`, " spec.dependsOn[0].name"
+	const onA, onB, onC, entry = `dependsOn: [{name: a}]`, `dependsOn: [{name: b}]`, `dependsOn: [{name: c}]`, " spec.dependsOn[0]"
 	runWiringCases(t, "dependency-unresolved", map[string]wiringCase{
 		"on itself":             {siblings(onA), "error a" + entry},
 		"a ring, reported once": {siblings(onB, onC, onA, onA), "error a" + entry},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -35,7 +36,7 @@ func (c *comparison) immutableChanges(context.Context) ([]ImmutableChange, error
 		changes = append(changes, ImmutableChange{
 			Object: c.Head.Key(after), Field: field, Path: fault.Changes[0], Doubt: doubtAbout(fault.Path, before, after),
 			Shrinks:  field == "spec.resources.requests.storage",
-			Forced:   Forced(after) || before.Owner.Release == nil && hasMarker(before, model.KustomizeGroup+"/force", "enabled"),
+			Forced:   Forced(after) || before.Owner.Release == nil && cluster.HasMarker(before, model.KustomizeGroup+"/force", "enabled"),
 			Stateful: after.Kind == "PersistentVolumeClaim" || hasClaimTemplates(before),
 		})
 	}
@@ -45,7 +46,7 @@ func (c *comparison) immutableChanges(context.Context) ([]ImmutableChange, error
 // Forced reports whether Flux makes an object anew when the server refuses its update.
 func Forced(object *model.Object) bool {
 	owner := object.Owner
-	return owner.Release == nil && (model.Field(owner.Object.Manifest, "spec", "force") == true || hasMarker(object, owner.Group()+"/force", "enabled"))
+	return owner.Release == nil && (model.Field(owner.Object.Manifest, "spec", "force") == true || cluster.HasMarker(object, owner.Group()+"/force", "enabled"))
 }
 
 func doubtAbout(field model.Path, before, after *model.Object) string {

@@ -13,10 +13,6 @@ var Sections = []Section{
 	section(buildChanges),
 	// Live
 	section(buildLive),
-	// Hooks
-	section(buildHooks),
-	// Wiring
-	section(buildWiring),
 }
 
 // Section is a struct of keys that are built together.

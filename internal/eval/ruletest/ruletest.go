@@ -70,7 +70,7 @@ func (c *Cluster) Link() {
 		}
 		for i, entry := range model.List(owner.Object.Manifest, "spec", "dependsOn") {
 			ref := model.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: cmp.Or(model.Text(entry, "namespace"), owner.Namespace), Name: model.Text(entry, "name")}
-			dependency := model.Dependency{Ref: ref, Path: model.Path{"spec", "dependsOn", i, "name"}}
+			dependency := model.Dependency{Ref: ref, Path: model.Path{"spec", "dependsOn", i}}
 			if found := slices.IndexFunc(c.Owners, func(other *model.Owner) bool { return other.ID() == ref.ID() }); found >= 0 {
 				dependency.Found = c.Owners[found]
 			}

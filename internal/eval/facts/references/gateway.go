@@ -6,11 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -70,7 +66,7 @@ func (r *resolver) refusal(reference cluster.Reference, lacks string, gateway *m
 		if lacks == lacksHostname {
 			name = model.Text(listener, "hostname")
 		}
-		if b.Has = append(b.Has, name); lacks == lacksListener && cluster.IsTypo(section, name) {
+		if b.Has = append(b.Has, name); lacks == lacksListener && model.IsTypo(section, name) {
 			b.Near = &NearMiss{How: byTypo, Text: name, Set: []Setting{{reference.Holder.With("sectionName"), name}}}
 		}
 	}
@@ -109,33 +105,15 @@ func (r *resolver) admitsNamespace(listener any, own, namespace string) bool {
 	case "Same":
 		return mayEqual(own, namespace)
 	case "Selector":
-		selector, declared := selectorOf(rule["selector"]), r.Find("", "Namespace", "", namespace)
+		selector, declared := cluster.ParseSelector(model.Map(rule, "selector")), r.Find("", "Namespace", "", namespace)
 		if selector == nil || declared == nil || r.IsExternal(declared) {
 			return true
 		}
-		set := labelSet(model.Map(declared.Manifest, "metadata", "labels"))
+		set := cluster.Labels(declared)
 		set["kubernetes.io/metadata.name"] = namespace
 		return selector.Matches(set) || model.IsUnknown(model.Field(declared.Manifest, "metadata", "labels"))
 	}
 	return true
-}
-
-// selectorOf is nil for a selector that holds a placeholder, or that the API server would refuse.
-func selectorOf(value any) labels.Selector {
-	typed, unreadable := facts.Decode[metav1.LabelSelector](value)
-	selector, err := metav1.LabelSelectorAsSelector(&typed)
-	if err != nil || len(unreadable) > 0 || model.IsUnknown(value) {
-		return nil
-	}
-	return selector
-}
-
-func labelSet(fields map[string]any) labels.Set {
-	set := make(labels.Set, len(fields)+1)
-	for key, value := range fields {
-		set[key] = fmt.Sprint(value)
-	}
-	return set
 }
 
 func sharesHostname(listener string, hostnames []any) bool {

@@ -120,7 +120,7 @@ func (r *resolver) elsewhere(reference cluster.Reference, _ doubtLevel) []cluste
 }
 
 func (r *resolver) misspelt(reference cluster.Reference, _ doubtLevel) []cluster.Provider {
-	found := r.candidates(reference.To, func(name string) bool { return cluster.IsTypo(reference.To.Name, name) })
+	found := r.candidates(reference.To, func(name string) bool { return model.IsTypo(reference.To.Name, name) })
 	return r.unused(slices.DeleteFunc(found, func(p cluster.Provider) bool { return p.Object == reference.From }))
 }
 
@@ -220,3 +220,23 @@ func mentions(value any, id cluster.ID) bool {
 }
 
 func endsName(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// similarOwner finds an owner of the name but of the other kind, or else one of a like name.
+func (r *resolver) similarOwner(reference cluster.Reference) *Named {
+	to := reference.To
+	var names []string
+	for _, owner := range r.Cluster.Owners {
+		switch {
+		case owner.Object == reference.From:
+		case owner.Name == to.Name && owner.Kind != to.Kind:
+			return new(named(cluster.IDOf(owner.Ref)))
+		case owner.Kind == to.Kind && owner.Namespace == to.Namespace:
+			names = append(names, owner.Name)
+		}
+	}
+	to.Name = model.Nearest(to.Name, names)
+	if to.Name == "" {
+		return nil
+	}
+	return new(named(to))
+}

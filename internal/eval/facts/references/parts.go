@@ -24,7 +24,7 @@ func (r *resolver) missingKeys(reference cluster.Reference, answer cluster.Answe
 		}
 		b, holder := r.broken(reference, part.Sort), answer.Providers[0].Object
 		b.Path, b.Part, b.Has, b.Related = part.Path, part.Name, keys, r.place(holder, "has no such key", "metadata", "name")
-		if near := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !cluster.IsTypo(part.Name, key) }); len(near) == 1 {
+		if near := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !model.IsTypo(part.Name, key) }); len(near) == 1 {
 			b.Near = &NearMiss{How: byTypo, Text: near[0], Set: []Setting{{part.Path, near[0]}}}
 		}
 		// A program of the release may add keys while it runs.
@@ -88,7 +88,7 @@ func (r *resolver) missingPorts(reference cluster.Reference, answer cluster.Answ
 		}
 		for i, port := range ports {
 			b.Has = append(b.Has, strings.TrimSuffix(fmt.Sprintf("%v (%s)", model.Field(port, "port"), model.Text(port, "name")), " ()"))
-			if meant := model.Field(port, key); meant != nil && (i == target || cluster.IsTypo(part.Name, model.Text(port, "name"))) {
+			if meant := model.Field(port, key); meant != nil && (i == target || model.IsTypo(part.Name, model.Text(port, "name"))) {
 				b.Near = &NearMiss{How: byTypo, Text: fmt.Sprint(meant), Set: []Setting{{part.Path, meant}}}
 				if i == target {
 					b.Near.How = byTargetPort
@@ -113,42 +113,4 @@ func (r *resolver) takesTargetPort(route *model.Object) bool {
 	return slices.ContainsFunc(r.Cluster.Owners, func(owner *model.Owner) bool {
 		return resemblance(strings.Join(namesOf(owner), " "), "ingress-nginx") > noDoubt
 	})
-}
-
-// outOfPhase finds the first moment of an install or an upgrade at which a pod needs an object of its
-// own release that is not there then.
-func (r *resolver) outOfPhase(reference cluster.Reference, answer cluster.Answer) []Broken {
-	user := reference.From
-	awaited := user.Hook == nil || user.Is("batch", "Job") || user.Is("", "Pod")
-	if reference.Role != cluster.RolePod || reference.Need != "" || !awaited || guessed(user) || reference.To.Name == "default" {
-		return nil
-	}
-	moments := cluster.MissingAt(user, answer.Providers)
-	added := len(moments) == 0 && r.comesWithThisUpgrade(reference, answer.Providers)
-	if added {
-		moments = []string{"pre-upgrade"}
-	}
-	if len(moments) == 0 {
-		return nil
-	}
-	b := r.broken(reference, lacksPhase)
-	b.Part, b.Added = moments[0], added
-	for _, provider := range answer.Providers {
-		b.Has = append(b.Has, provider.TimingFor(user).Runs...)
-	}
-	b.Related = r.place(answer.Providers[0].Object, "not there at that moment", "metadata", "name")
-	return []Broken{b}
-}
-
-// comesWithThisUpgrade reports whether a pre-upgrade hook needs an ordinary object that the change adds
-// to a release which is already installed.
-func (r *resolver) comesWithThisUpgrade(reference cluster.Reference, providers []cluster.Provider) bool {
-	user := reference.From
-	if r.base == nil || !user.Hook.RunsOn("pre-upgrade") || len(providers) == 0 {
-		return false
-	}
-	before := r.base.ownerOf(user.Owner.Object)
-	// The base may have had the same reference, to an object made by hand.
-	return before != nil && before.Rendered && !before.Suspended && !r.base.asked[reference.To] && r.base.Lookup(reference.To).Presence == cluster.Absent &&
-		!slices.ContainsFunc(providers, func(p cluster.Provider) bool { return p.Object.Owner != user.Owner || p.Object.Hook != nil })
 }

@@ -21,7 +21,9 @@ type Facts struct {
 const (
 	lacksObject = "object"
 	// lacksPhase is an object that exists, but not at each moment at which it is needed.
-	lacksPhase     = "phase"
+	lacksPhase = "phase"
+	// lacksLater is an object that Helm creates only after the pod that needs it has run or is ready.
+	lacksLater     = "later"
 	lacksListener  = "listener"
 	lacksAdmission = "admission"
 	lacksHostname  = "hostname"
@@ -45,20 +47,25 @@ type Broken struct {
 	// Need is "", "wanted" or "usual", as in the tables.
 	Need   string `json:"need"`
 	Target Named  `json:"target"`
-	// Lacks is "object", "key", "subPath", "port", "phase", "listener", "admission", "hostname" or "grant".
+	// Lacks is "object", "key", "subPath", "port", "phase", "later", "listener", "admission", "hostname"
+	// or "grant".
 	Lacks string `json:"lacks"`
 	// Part is the key, port, listener or moment that is lacking, and Has lists those that there are.
 	Part string   `json:"part"`
 	Has  []string `json:"has"`
 	// Unknown is true where something that gitlint cannot see into could make it hold.
 	Unknown bool `json:"unknown"`
+	// Certain is true where not even a chart that seldom has such a kind could make it.
+	Certain bool `json:"certain"`
 	// Supplied is true for a kind that is often made outside Git.
 	Supplied bool `json:"supplied"`
 	// Added is true where the base did not ask for the target, and Removed where the base had it.
 	Added   bool `json:"added"`
 	Removed bool `json:"removed"`
 	// Near is what the reference most likely means.
-	Near    *NearMiss     `json:"near"`
+	Near *NearMiss `json:"near"`
+	// Similar is only a hint, for a dependency without a near miss.
+	Similar *Named        `json:"similar"`
 	Related []facts.Place `json:"related"`
 }
 
@@ -95,31 +102,30 @@ type Setting struct {
 
 // Build follows the references of the cluster.
 func Build(ctx context.Context, source *facts.Source) (Facts, error) {
-	var baseIndex *cluster.Index
-	if source.Base != nil {
-		baseIndex = source.Base.Index
-	}
-	here := newResolver(source, source.Head.Index, baseIndex)
+	here := newResolver(source)
 	home := here
 	if hub := source.Cluster.Hub; hub != nil {
-		if baseIndex = nil; source.Base != nil && source.Base.Cluster.Hub != nil {
-			baseIndex = cluster.Of(source.Base.Cluster.Hub)
+		home = &resolver{graph: newGraph(cluster.Of(hub)), source: source}
+		if source.Base != nil && source.Base.Cluster.Hub != nil {
+			home.base = newGraph(cluster.Of(source.Base.Cluster.Hub))
 		}
-		home = newResolver(source, cluster.Of(hub), baseIndex)
 	}
 	broken, misspelt := here.namespaces()
 	for _, reference := range here.references {
 		switch {
 		case ctx.Err() != nil:
 			return Facts{}, ctx.Err()
-		case !here.judged(reference) || misspelt[reference.From.Namespace] || misspelt[reference.To.Namespace]:
 		case reference.Role == cluster.RoleDependency:
-			broken = append(broken, home.check(reference)...)
-		default:
+			// A root that Git does not hold is an owner and no object.
+			if !here.ownerOf(reference.From).Suspended && home.Owner(reference.To) == nil {
+				broken = append(broken, home.check(reference)...)
+			}
+		case here.judged(reference) && !misspelt[reference.From.Namespace] && !misspelt[reference.To.Namespace]:
 			broken = append(broken, here.check(reference)...)
 		}
 	}
-	return Facts{Broken: distinct(append(broken, here.addresses()...)), Selectors: here.selectors(misspelt)}, nil
+	broken = distinct(slices.Concat(broken, here.phases(), here.addresses()))
+	return Facts{Broken: broken, Selectors: here.selectors(misspelt)}, nil
 }
 
 // distinct keeps the first of an object's references to one thing, unless each has its own remedy.

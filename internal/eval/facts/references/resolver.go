@@ -59,10 +59,10 @@ type resolver struct {
 	base *graph
 }
 
-func newResolver(source *facts.Source, head, base *cluster.Index) *resolver {
-	r := &resolver{graph: newGraph(head), source: source}
-	if base != nil {
-		r.base = newGraph(base)
+func newResolver(source *facts.Source) *resolver {
+	r := &resolver{graph: newGraph(source.Head.Index), source: source}
+	if source.Base != nil {
+		r.base = newGraph(source.Base.Index)
 	}
 	return r
 }
@@ -98,7 +98,7 @@ func (r *resolver) check(reference cluster.Reference) []Broken {
 	if answer.Presence != cluster.Present {
 		return r.missing(reference, answer)
 	}
-	return slices.Concat(r.outOfPhase(reference, answer), r.missingKeys(reference, answer), r.missingPorts(reference, answer),
+	return slices.Concat(r.missingKeys(reference, answer), r.missingPorts(reference, answer),
 		r.refusedByParent(reference, answer), r.ungranted(reference))
 }
 
@@ -130,6 +130,8 @@ func (r *resolver) missing(reference cluster.Reference, answer cluster.Answer) [
 		return nil // The renderer has said why.
 	}
 	b := r.broken(reference, lacksObject)
+	// An owner applies nothing while it waits.
+	b.Certain = reference.Role == cluster.RoleDependency && answer.Without(r.ownerOf(reference.From)).Presence == cluster.Absent
 	if answer.Unsettled || guessed(reference.From) {
 		b.Unknown = true
 		return []Broken{b}
@@ -142,6 +144,8 @@ func (r *resolver) missing(reference cluster.Reference, answer cluster.Answer) [
 	}
 	if near, object := r.nearMiss(reference, doubt.level); near != nil {
 		b.Near, b.Related = near, append(b.Related, r.place(object.Object, near.Text, namePath(object)...)...)
+	} else if reference.Role == cluster.RoleDependency {
+		b.Similar = r.similarOwner(reference)
 	}
 	return []Broken{b}
 }
@@ -209,11 +213,7 @@ func (g *graph) hadUnseen(object *model.Object) bool {
 
 // ownerOf finds the owner that a Kustomization, HelmRelease or ResourceSet of any revision is here.
 func (g *graph) ownerOf(object *model.Object) *model.Owner {
-	id := cluster.IDOf(object.Ref)
-	if at := slices.IndexFunc(g.Cluster.Owners, func(owner *model.Owner) bool { return cluster.IDOf(owner.Ref) == id }); at >= 0 {
-		return g.Cluster.Owners[at]
-	}
-	return nil
+	return g.Owner(cluster.IDOf(object.Ref))
 }
 
 // lostValues reports whether an object of the base came from a release that is now rendered without some values.

@@ -33,14 +33,12 @@ type IdleSelector struct {
 // selecting is a kind with spec.selector.
 type selecting struct {
 	group, kind, selects string
-	// plain is true where the selector is only labels.
-	plain bool
 	// ports is the list of spec in whose items port names a port of what is selected.
 	ports, port string
 }
 
 var selectingKinds = []selecting{
-	{kind: "Service", selects: "Pod", plain: true, ports: "ports", port: "targetPort"},
+	{kind: "Service", selects: "Pod", ports: "ports", port: "targetPort"},
 	{group: "policy", kind: "PodDisruptionBudget", selects: "Pod"},
 	{group: "monitoring.coreos.com", kind: "ServiceMonitor", selects: "Service", ports: "endpoints", port: "port"},
 	{group: "monitoring.coreos.com", kind: "PodMonitor", selects: "Pod", ports: "podMetricsEndpoints", port: "port"},
@@ -64,14 +62,14 @@ func (r *resolver) selectors(misspelt map[string]bool) []IdleSelector {
 	pools := map[string]map[string][]labelled{"Pod": {}, "Service": {}}
 	for _, object := range slices.Concat(r.Cluster.Objects, r.Cluster.Externals) {
 		for _, pod := range cluster.Pods(object) {
-			item := labelled{object: object, path: pod.Path, labels: labelSet(pod.Labels)}
+			item := labelled{object: object, path: pod.Path, labels: cluster.LabelSet(pod.Labels)}
 			for _, container := range slices.Concat(model.List(pod.Spec, "containers"), model.List(pod.Spec, "initContainers")) {
 				item.ports = append(item.ports, model.List(container, "ports")...)
 			}
 			pools["Pod"][object.Namespace] = append(pools["Pod"][object.Namespace], item)
 		}
 		if object.Is("", "Service") {
-			item := labelled{object: object, labels: labelSet(model.Map(object.Manifest, "metadata", "labels")), ports: model.List(object.Manifest, "spec", "ports")}
+			item := labelled{object: object, labels: cluster.Labels(object), ports: model.List(object.Manifest, "spec", "ports")}
 			if owner := object.Owner; owner != nil {
 				maps.Copy(item.labels, ownerLabels(owner))
 			}
@@ -91,7 +89,7 @@ func (r *resolver) selectors(misspelt map[string]bool) []IdleSelector {
 
 // ownerLabels are those that Flux and Helm add to each object as they apply it.
 func ownerLabels(owner *model.Owner) labels.Set {
-	set := labelSet(model.Map(owner.Object.Manifest, "spec", "commonMetadata", "labels"))
+	set := cluster.LabelSet(model.Map(owner.Object.Manifest, "spec", "commonMetadata", "labels"))
 	set[owner.Group()+"/name"], set[owner.Group()+"/namespace"] = owner.Name, owner.Namespace
 	if owner.Release != nil {
 		set["app.kubernetes.io/managed-by"] = "Helm"
@@ -110,12 +108,13 @@ func (r *resolver) hasOwnEndpoints(object *model.Object) bool {
 }
 
 func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[string][]labelled) []IdleSelector {
-	written, labelsAt := model.Map(object.Manifest, "spec", "selector"), model.PathOf("spec", "selector", "matchLabels")
-	if kind.plain {
-		written, labelsAt = map[string]any{"matchLabels": written}, labelsAt[:2]
+	labelsAt := model.PathOf("spec", "selector", "matchLabels")
+	if kind.kind == "Service" {
+		labelsAt = labelsAt[:2]
 	}
+	written, _ := labelsAt.Get(object.Manifest)
 	idle := IdleSelector{Object: r.source.Head.Key(object), Path: labelsAt[:2], Selects: kind.selects}
-	selector := selectorOf(written)
+	selector := cluster.SelectorOf(object)
 	if selector == nil {
 		idle.Unknown = true
 		return []IdleSelector{idle}
@@ -157,14 +156,14 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 	}
 	for _, item := range closest {
 		key := unmet(required, item)[0].Key()
-		wanted, isLabel := model.Map(written, "matchLabels")[key].(string)
-		if has := item.labels[key]; isLabel && cluster.IsTypo(wanted, has) {
+		wanted, isLabel := model.Field(written, key).(string)
+		if has := item.labels[key]; isLabel && model.IsTypo(wanted, has) {
 			meant(item, byTypo, key+"="+has)
 			idle.Path, idle.Near.Set = labelsAt.With(key), []Setting{{labelsAt.With(key), has}}
 			break
 		}
 		for _, other := range slices.Sorted(maps.Keys(item.labels)) {
-			if isLabel && item.labels[other] == wanted && (cluster.IsTypo(key, other) || isNamesakeOf(object)(item) || !idle.Operated && !idle.Unknown) {
+			if isLabel && item.labels[other] == wanted && (model.IsTypo(key, other) || isNamesakeOf(object)(item) || !idle.Operated && !idle.Unknown) {
 				meant(item, byKey, other+"="+wanted)
 				idle.Path = labelsAt.With(key)
 			}

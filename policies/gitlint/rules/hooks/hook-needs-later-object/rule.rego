@@ -4,31 +4,21 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [pod_needs]
+#   needs: [references]
 package gitlint.rules.hooks["hook-needs-later-object"]
 
 findings contains finding if {
-	some need in input.pod_needs
-	pod := input.pods[need.pod]
-	"pre-install" in pod.hooks
+	some broken in input.internal.references.broken
+	broken.lacks == "later"
+	broken.part == "pre-install"
 
-	every provider in need.providers {
-		provider.same_release
-		not _in_time(provider)
-	}
-
-	what := $"{need.kind} {need.name}, which its release creates only afterwards"
+	what := $"{broken.target.kind} {broken.target.name}, which its release creates only afterwards"
 
 	finding := {
-		"object": pod.object,
-		"path": need.path,
+		"object": broken.object,
+		"path": broken.path,
 		"message": $"the pre-install hook needs {what}, so its pod never starts and a first install fails",
-		"help": $"make the {need.kind} a pre-install hook of lower weight, or create it outside the release",
-		"related": [{"object": need.providers[0].object, "path": ["metadata", "name"], "label": "created later"}],
+		"help": $"make the {broken.target.kind} a pre-install hook of lower weight, or create it outside the release",
+		"related": broken.related,
 	}
-}
-
-_in_time(provider) if {
-	"pre-install" in provider.runs
-	provider.earlier
 }

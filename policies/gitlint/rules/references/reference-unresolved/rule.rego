@@ -21,20 +21,9 @@ unjudged contains [broken.object, broken.path, broken.text] if {
 _own contains broken if {
 	some broken in input.internal.references.broken
 	broken.role != "dependency"
+	broken.lacks != "later"
 	not references.is_route(broken)
-	not _named_by_hook_rules(broken)
 }
-
-# hook-needs-later-object and hook-wait-deadlock name these.
-_named_by_hook_rules(broken) if {
-	broken.lacks == "phase"
-	broken.target.kind in {"ServiceAccount", "Secret", "ConfigMap", "PersistentVolumeClaim"}
-	_comes_later(broken)
-}
-
-_comes_later(broken) if broken.part == "pre-install"
-
-_comes_later(broken) if $"post-{broken.part}" in broken.has
 
 _outcome(broken) := "" if {
 	broken.need == "wanted"

@@ -30,7 +30,7 @@ test_a_gap_is_counted if {
 }
 
 test_other_rules_name_their_own if {
-	every change in [{"role": "backend"}, {"role": "dependency"}, {"lacks": "phase", "part": "pre-install"}] {
+	every change in [{"role": "backend"}, {"role": "dependency"}, {"lacks": "later", "part": "pre-install"}] {
 		_findings(change) == set()
 	}
 }

@@ -4,113 +4,89 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [dependency_cycles, missing_dependencies, references]
+#   fixable: true
+#   needs: [order, references]
 package gitlint.rules.wiring["dependency-unresolved"]
 
 import data.gitlint.lib
 import data.gitlint.references
 
 findings contains finding if {
-	some missing in input.missing_dependencies
+	some broken in _missing
+	owner := input.owners[broken.object]
+	owner.kind != "ResourceSet"
 
-	problem := $"{lib.named(missing.owner)} depends on {lib.named(missing)}, which does not exist, so it waits for ever"
-	advice := _advice(missing)
+	problem := $"{lib.named(owner)} depends on {lib.named(broken.target)}, which does not exist, so it waits for ever"
 
-	finding := object.union(object.remove(advice, ["hint"]), {
-		"object": missing.owner.key,
-		"path": missing.path,
-		"severity": _severity(missing),
-		"message": $"{problem}{advice.hint}",
+	finding := object.union(references.fix(broken), {
+		"object": broken.object,
+		"path": array.slice(broken.path, 0, 3),
+		"severity": _severity(broken),
+		"message": $"{problem}{_advice(broken).hint}",
+		"help": _advice(broken).help,
+		"related": broken.related,
 	})
 }
 
-findings contains references.finding(broken, ", so it waits for ever") if some broken in _of_resource_sets
+# A ResourceSet can wait for an object of any kind, so its entries are judged as other references are.
+findings contains references.finding(broken, ", so it waits for ever") if {
+	some broken in _missing
+	input.owners[broken.object].kind == "ResourceSet"
+}
 
 findings contains finding if {
-	some cycle in input.dependency_cycles
+	some cycle in input.internal.order.cycles
 
-	first := cycle.steps[0]
-	chain := concat(", which ", [_link(step) | some step in cycle.steps])
-	outcome := _outcome({step.why | some step in cycle.steps})
+	first := cycle[0]
+	chain := concat(", which ", [_link(wait) | some wait in cycle])
+	outcome := _outcome({wait.why | some wait in cycle})
 
 	finding := {
 		"object": first.from.key,
 		"path": first.path,
 		"key": "cycle",
 		"severity": outcome.severity,
-		"message": $"{lib.named(first.from)} {chain}, so {outcome.text}",
+		"message": $"{first.from.name} {chain}, so {outcome.text}",
 		"help": "remove one link of the cycle",
-		"related": [{"object": step.from.key, "path": step.path, "label": _link(step)} |
-			some step in array.slice(cycle.steps, 1, count(cycle.steps))
+		"related": [{"object": wait.from.key, "path": wait.path, "label": _link(wait)} |
+			some wait in array.slice(cycle, 1, count(cycle))
 		],
 	}
 }
 
-unjudged contains [missing.owner.key, missing.path] if {
-	some missing in input.missing_dependencies
-	not _severity(missing)
-}
-
 unjudged contains [broken.object, broken.path] if {
-	some broken in _of_resource_sets
+	some broken in _missing
+	not broken.certain
 	references.is_unjudged(broken)
 }
 
-# A ResourceSet can wait for an object of any kind, so missing_dependencies leaves it out.
-_of_resource_sets contains broken if {
+_missing contains broken if {
 	some broken in input.internal.references.broken
 	broken.role == "dependency"
-	input.owners[broken.object].kind == "ResourceSet"
 }
 
 # Beside something unrendered, the evidence decides.
-_severity(missing) := "error" if not missing.may_be_unrendered
-
-_severity(missing) := references.severity(broken) if {
-	missing.may_be_unrendered
-	broken := _entries[missing.owner.key][missing.path[2]]
+_severity(broken) := "error" if {
+	broken.certain
+} else := references.severity(broken) if {
 	not references.is_unjudged(broken)
 }
 
-_entries[broken.object][broken.path[2]] := broken if {
-	some broken in input.internal.references.broken
-	broken.role == "dependency"
-}
+_advice(broken) := {"hint": references.hint(broken), "help": $"name {broken.near.text}"} if {
+	broken.near
+} else := {"hint": $"; did you mean {lib.named(broken.similar)}?", "help": "correct the name"} if {
+	broken.similar.kind == broken.target.kind
+} else := {
+	"hint": $"; {lib.named(broken.similar)} has that name, but another kind",
+	"help": $"name a {broken.target.kind}: dependsOn looks at no other kind",
+} if {
+	broken.similar
+} else := {"hint": "", "help": "correct or remove the entry, or list a target made outside Git under externals"}
 
-_link(step) := $"{_verbs[step.why]} {lib.named(step.to)}"
+_link(wait) := $"{_verbs[wait.why]} {wait.to.name}"
 
 _verbs := {"dependsOn": "depends on", "health": "waits for the health of", "creation": "is created by"}
 
 _outcome(reasons) := {"severity": "warning", "text": "a new cluster never gets past it"} if {
 	"creation" in reasons
 } else := {"severity": "error", "text": "it waits for ever"}
-
-_advice(missing) := advice if {
-	[other] := [namesake |
-		some namesake in missing.namesakes
-		namesake.kind == missing.kind
-		namesake != missing.owner
-	]
-
-	path := array.concat(array.slice(missing.path, 0, 3), ["namespace"])
-	advice := {
-		"hint": $"; did you mean {lib.named(other)}?",
-		"help": $"set the entry's namespace to {other.namespace}",
-		"fix": {"suggest": [{"path": path, "value": other.namespace}]},
-	}
-} else := advice if {
-	[other] := array.slice([namesake | some namesake in missing.namesakes; namesake.kind != missing.kind], 0, 1)
-
-	advice := {
-		"hint": $"; {lib.named(other)} has that name, but another kind",
-		"help": $"name a {missing.kind}: dependsOn looks at no other kind",
-	}
-} else := advice if {
-	entry := _entries[missing.owner.key][missing.path[2]]
-	entry.near.how == "typo"
-
-	words := {"hint": $"; did you mean {missing.nearest}?", "help": "correct the name"}
-	advice := object.union(references.fix(entry), words)
-} else := {"hint": $"; did you mean {missing.nearest}?", "help": "correct the name"} if {
-	missing.nearest
-} else := {"hint": "", "help": "correct or remove the entry, or list a target made outside Git under externals"}

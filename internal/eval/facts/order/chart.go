@@ -1,4 +1,4 @@
-package crds
+package order
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -51,6 +52,6 @@ func defines(kind schema.GroupKind) func([]byte) bool {
 	}
 	group, name := field("group", kind.Group), field("kind", kind.Kind)
 	return func(text []byte) bool {
-		return bytes.Contains(text, []byte(crdKind)) && group.Match(text) && name.Match(text)
+		return bytes.Contains(text, []byte(cluster.CRDKind)) && group.Match(text) && name.Match(text)
 	}
 }
