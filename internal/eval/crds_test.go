@@ -1,6 +1,7 @@
 package eval_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -109,4 +110,20 @@ func TestCRDsNotUpgraded(t *testing.T) {
 			t.Errorf("%s: got %v, want %d findings", name, got, test.want)
 		}
 	}
+}
+
+// verdictsOfRule spells each verdict of one rule as its severity and path.
+func verdictsOfRule(t *testing.T, engine *eval.Engine, rule string, request eval.Request) []string {
+	t.Helper()
+	result, err := engine.Judge(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var found []string
+	for _, verdict := range result.Verdicts {
+		if verdict.Rule == rule {
+			found = append(found, fmt.Sprint(verdict.Severity, " ", verdict.At.Path))
+		}
+	}
+	return found
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/facts/changes"
 	"github.com/gitlint/gitlint/internal/eval/facts/crds"
 	"github.com/gitlint/gitlint/internal/eval/facts/images"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
@@ -15,6 +16,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
 	"github.com/gitlint/gitlint/internal/eval/facts/root"
 	"github.com/gitlint/gitlint/internal/eval/facts/server"
+	"github.com/gitlint/gitlint/internal/eval/facts/snapshot"
 	"github.com/gitlint/gitlint/internal/eval/facts/storage"
 	"github.com/gitlint/gitlint/internal/eval/facts/values"
 	"github.com/gitlint/gitlint/internal/eval/facts/variables"
@@ -23,6 +25,7 @@ import (
 
 // families has each family by its key in `input.internal`, which is also what a rule `needs`.
 var families = map[string]Family{
+	"changes":    family(changes.Build),
 	"crds":       family(crds.Build),
 	"images":     family(images.Build),
 	"listeners":  family(listeners.Build),
@@ -32,6 +35,7 @@ var families = map[string]Family{
 	"references": family(references.Build),
 	"root":       family(root.Build),
 	"server":     family(server.Build),
+	"snapshot":   family(snapshot.Build),
 	"storage":    family(storage.Build),
 	"values":     family(values.Build),
 	"variables":  family(variables.Build),

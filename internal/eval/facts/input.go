@@ -15,8 +15,24 @@ type Input struct {
 	Pods []*Pod `json:"pods"`
 	// Containers lists the containers of all pods, init containers and sidecars included.
 	Containers []*Container `json:"containers"`
+	// Change lists the objects that the change adds, removes or alters. It is empty without --base.
+	Change []ChangedObject `json:"change"`
 	// Options holds each rule's options by the rule's name.
 	Options map[string]map[string]any `json:"options"`
+}
+
+// ChangedObject is an object that differs from the base. What an unrendered owner may hold is not listed.
+type ChangedObject struct {
+	// Action is "added", "removed" or "changed".
+	Action string `json:"action"`
+	// Object is the key in input.objects. A removed object has its key in the base, and a finding
+	// about it sets "base": true.
+	Object    string `json:"object"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Before is the manifest in the base. It is absent for an added object.
+	Before map[string]any `json:"before,omitempty"`
 }
 
 // ClusterInfo describes the cluster as a whole.
@@ -148,7 +164,33 @@ func Build(source *Source) *Input {
 	for _, owner := range cluster.Owners {
 		in.Owners[facts.Key(owner.Object)] = facts.ownerItem(owner)
 	}
+	if source.Change != nil && source.Needs["change"] {
+		in.Change = changedObjects(source)
+	}
 	return in
+}
+
+func changedObjects(source *Source) []ChangedObject {
+	var changed []ChangedObject
+	for _, pair := range source.Change.Pairs() {
+		if pair.Hidden || pair.Unchanged() {
+			continue
+		}
+		action, object, revision := "changed", pair.After, source.Head
+		if pair.Before == nil {
+			action = "added"
+		} else if pair.After == nil {
+			action, object, revision = "removed", pair.Before, source.Base
+		}
+		entry := ChangedObject{
+			Action: action, Object: revision.Key(object), Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
+		}
+		if pair.Before != nil {
+			entry.Before = pair.Before.Manifest
+		}
+		changed = append(changed, entry)
+	}
+	return changed
 }
 
 func versionInfo(v model.Version) VersionInfo {

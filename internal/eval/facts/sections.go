@@ -9,10 +9,6 @@ import (
 var Sections = []Section{
 	// Admission
 	section(func(_ context.Context, source *Source) (Admission, error) { return buildAdmission(source) }),
-	// Changes
-	section(buildChanges),
-	// Live
-	section(buildLive),
 }
 
 // Section is a struct of keys that are built together.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -65,7 +66,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	out, key := Facts{UnknownAPIs: unknownAPIs(source.Head, answers.Unvalidated)}, source.Head.Key
 	for _, fault := range answers.Faults {
 		// Under force, Flux answers any refused update by making the object anew.
-		if fault.Kind != model.Immutable && (!fault.OnUpdate || !facts.Forced(fault.Object)) {
+		if forcer, _ := cluster.Force(fault.Object); fault.Kind != model.Immutable && (!fault.OnUpdate || forcer == nil) {
 			out.Faults = append(out.Faults, faultOf(key(fault.Object), fault))
 		}
 	}

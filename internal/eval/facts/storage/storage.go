@@ -41,8 +41,8 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 			Object: source.Head.Key(object), Kind: cluster.IDOf(object.Ref).GroupKind().String(),
 			At: facts.Place{Object: source.Head.Key(holder), Path: path},
 		}
-		if source.Base != nil {
-			if before := source.Base.Find(object.Group(), object.Kind, object.Namespace, object.Name); before != nil {
+		if source.Change != nil {
+			if before := source.Change.Before(object); before != nil {
 				forced.Shrinks = shrinks(before.Manifest, object.Manifest)
 			}
 		}

@@ -4,13 +4,13 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [release_changes, base]
+#   needs: [changes, base]
 package gitlint.rules.changes["change-skips-hooks"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some change in input.release_changes
+	some change in input.internal.changes.releases
 	skipped := _skipped(change.object)
 	skipped != set()
 

@@ -39,7 +39,7 @@ _severities(change, suspended) := {finding.severity | some finding in _findings(
 
 _findings(change, skipped, suspended) := found if {
 	found := rule.findings with input as {
-		"release_changes": [object.union({"object": "release", "values": []}, change)],
+		"internal": {"changes": {"releases": [object.union({"object": "release", "values": []}, change)]}},
 		"owners": {"release": {"objects": ["job", "web"], "suspended": suspended}},
 		"objects": {"job": {"kind": "Job", "name": "migrate", "hook": {"skipped": skipped}}, "web": {}},
 	}

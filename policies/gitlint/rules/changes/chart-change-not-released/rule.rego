@@ -4,11 +4,11 @@
 # entrypoint: true
 # custom:
 #   severity: warning
-#   needs: [release_changes, base]
+#   needs: [changes, base]
 package gitlint.rules.changes["chart-change-not-released"]
 
 findings contains finding if {
-	some change in input.release_changes
+	some change in input.internal.changes.releases
 	change.chart.in_git
 	not change.chart.released
 	not change.chart.inert

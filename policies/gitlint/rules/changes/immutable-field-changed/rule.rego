@@ -4,11 +4,11 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [immutable_changes, base]
+#   needs: [changes, base]
 package gitlint.rules.changes["immutable-field-changed"]
 
 findings contains finding if {
-	some change in input.immutable_changes
+	some change in input.internal.changes.immutable
 	not _recreated_without_loss(change)
 
 	finding := {

@@ -30,5 +30,5 @@ test_silent_on_a_forced_stateless_object if _verdicts({"forced": true}) == set()
 
 _verdicts(change) := {[finding.severity, finding.message] | some finding in found} if {
 	plain := {"object": "web", "field": "spec.selector", "path": [], "shrinks": false, "forced": false, "stateful": false}
-	found := rule.findings with input as {"immutable_changes": [object.union(plain, change)]}
+	found := rule.findings with input as {"internal": {"changes": {"immutable": [object.union(plain, change)]}}}
 }

@@ -4,13 +4,13 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [limit_changes, base]
+#   needs: [changes, base]
 package gitlint.rules.changes["limit-lowered"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some change in input.limit_changes
+	some change in input.internal.changes.limits
 	container := input.containers[change.container]
 	limit := container.limits.memory
 	_lower(limit, change)

@@ -32,7 +32,7 @@ _severities(change) := {finding.severity | some finding in _findings(change)}
 _findings(change) := found if {
 	limits := {"memory": {"value": 512, "text": "512Mi"}}
 	found := rule.findings with input as {
-		"limit_changes": [object.union({"container": 0, "overridden": false}, change)],
+		"internal": {"changes": {"limits": [object.union({"container": 0, "overridden": false}, change)]}},
 		"containers": [{"object": "web", "name": "app", "path": ["c"], "limits": limits}],
 	}
 }

@@ -5,13 +5,13 @@
 # custom:
 #   severity: error
 #   options: {kinds: [PersistentVolumeClaim, Namespace, CustomResourceDefinition]}
-#   needs: [deletions, base]
+#   needs: [changes, base]
 package gitlint.rules.changes["prune-destroys-data"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some deletion in input.deletions
+	some deletion in input.internal.changes.deletions
 	_holds_data(deletion)
 
 	loss := _loss(deletion)
@@ -83,12 +83,12 @@ _may_stay(deletion) if {
 	count(input.by_kind.FluxInstance) > 0
 }
 
-_cause(deletion) := $"{lib.named(deletion.trigger)} no longer applies this object" if deletion.cause == "left"
+_cause(deletion) := $"{lib.named(deletion.trigger)} no longer applies this object" if deletion.cause == "pruned"
 
-_cause(deletion) := $"{lib.named(deletion.trigger)} is removed, renamed or moved" if deletion.cause == "owner"
+_cause(deletion) := $"{lib.named(deletion.trigger)} is removed, renamed or moved" if deletion.cause == "owner-pruned"
 
 _cause(deletion) := $"a new {deletion.identity} uninstalls {lib.named(deletion.trigger)}" if {
-	deletion.cause == "identity"
+	deletion.cause == "reinstalled"
 }
 
 _verb(deletion) := "will, once resumed, delete" if {
@@ -96,6 +96,6 @@ _verb(deletion) := "will, once resumed, delete" if {
 } else := "deletes"
 
 _race(deletion) := $", unless {lib.named(deletion.new_owner)} happens to apply it first" if {
-	deletion.cause != "identity"
+	deletion.cause != "reinstalled"
 	deletion.new_owner.key != deletion.owner.key
 } else := ""

@@ -8,7 +8,7 @@ _shop := {"key": "shop", "kind": "HelmRelease", "namespace": "team", "name": "sh
 
 _plain := {
 	"object": "claim", "kind": "PersistentVolumeClaim", "namespace": "team", "name": "orders", "at": {},
-	"owner": _apps, "trigger": _apps, "cause": "left", "shared": false, "postponed": false, "deletes_claims": false,
+	"owner": _apps, "trigger": _apps, "cause": "pruned", "shared": false, "postponed": false, "deletes_claims": false,
 }
 
 test_each_kind_that_holds_data if {
@@ -20,14 +20,14 @@ test_each_kind_that_holds_data if {
 test_set_that_deletes_its_claims if _severities({"kind": "StatefulSet", "deletes_claims": true}) == {"error"}
 
 test_new_identity_names_the_guard_of_helm if {
-	some finding in _findings({"cause": "identity", "identity": "release name", "owner": _shop, "trigger": _shop})
+	some finding in _findings({"cause": "reinstalled", "identity": "release name", "owner": _shop, "trigger": _shop})
 
 	startswith(finding.message, "a new release name uninstalls HelmRelease team/shop, so Flux deletes ")
 	contains(finding.help, "helm.sh/resource-policy: keep")
 }
 
 test_move_to_another_owner_is_a_race if {
-	some finding in _findings({"cause": "owner", "new_owner": object.union(_apps, {"key": "new", "name": "new"})})
+	some finding in _findings({"cause": "owner-pruned", "new_owner": object.union(_apps, {"key": "new", "name": "new"})})
 
 	finding.severity == "error"
 	endswith(finding.message, "unless Kustomization flux-system/new happens to apply it first")
@@ -54,7 +54,7 @@ _completed(deletion) := object.union(_plain, deletion)
 
 _findings(deletion) := found if {
 	found := rule.findings with input as {
-		"deletions": [_completed(deletion)],
+		"internal": {"changes": {"deletions": [_completed(deletion)]}},
 		"options": {"prune-destroys-data": {"kinds": ["PersistentVolumeClaim", "Namespace", "CustomResourceDefinition"]}},
 	}
 }

@@ -6,13 +6,13 @@
 #   severity: error
 #   fixable: true
 #   options: {people: [kubectl, flux-client-side-apply]}
-#   needs: [live_resources, live]
+#   needs: [snapshot, live]
 package gitlint.rules.live["live-resources-reverted"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some live in input.live_resources
+	some live in input.internal.snapshot.resources
 	container := input.containers[live.container]
 	_blocks_apply(container, live)
 
@@ -32,7 +32,7 @@ findings contains finding if {
 }
 
 findings contains finding if {
-	some live in input.live_resources
+	some live in input.internal.snapshot.resources
 	container := input.containers[live.container]
 	not _blocks_apply(container, live)
 

@@ -83,7 +83,7 @@ _completed(live) := object.union(_plain, live)
 _findings(container, live) := found if {
 	found := rule.findings with input as {
 		"containers": [object.union({"object": "web", "name": "app", "path": ["c"]}, container)],
-		"live_resources": [_completed(live)],
+		"internal": {"snapshot": {"resources": [_completed(live)]}},
 		"options": {"live-resources-reverted": {"people": ["kubectl", "flux-client-side-apply"]}},
 	}
 }

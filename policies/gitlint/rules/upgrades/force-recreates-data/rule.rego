@@ -24,7 +24,7 @@
 #       - KafkaNodePool.kafka.strimzi.io
 #       - RabbitmqCluster.rabbitmq.com
 #       - CephCluster.ceph.rook.io
-#   needs: [storage, immutable_changes]
+#   needs: [storage, changes]
 package gitlint.rules.upgrades["force-recreates-data"]
 
 import data.gitlint.lib
@@ -62,12 +62,12 @@ _exposed contains forced if {
 
 # immutable-field-changed says the same of these.
 _reported contains change.object if {
-	some change in input.immutable_changes
+	some change in input.internal.changes.immutable
 	change.stateful
 }
 
 _refused[change.object] contains change.path if {
-	some change in input.immutable_changes
+	some change in input.internal.changes.immutable
 	not change.doubt
 
 	# A StatefulSet without claims loses nothing.

@@ -4,7 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: warning
-#   needs: [limit_changes, values.unused]
+#   needs: [changes, values.unused]
 package gitlint.rules.wiring["values-key-unused"]
 
 import data.gitlint.rules.changes["limit-lowered"] as lowered

@@ -1,4 +1,4 @@
-package eval_test
+package snapshot_test
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/eval/ruletest"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -19,10 +20,6 @@ func TestWhatFluxTakesBack(t *testing.T) {
 		interval = "error at the next interval"
 		upgrade  = "error at the next upgrade"
 	)
-	engine, err := eval.New(nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
 	for name, test := range map[string]struct {
 		// owner is the spec of the Kustomization, or of the HelmRelease.
 		owner, marker, manager, want string
@@ -74,16 +71,10 @@ func TestWhatFluxTakesBack(t *testing.T) {
 					Name: "app", List: "spec.template.spec.containers", Limits: map[string]model.LiveQuantity{"memory": {Value: "1Gi", Managers: writer}},
 				}},
 			}}}
-			result, err := engine.Judge(t.Context(), eval.Request{Cluster: cluster})
-			if err != nil {
-				t.Fatal(err)
-			}
 			got := ""
-			for _, verdict := range result.Verdicts {
-				if verdict.Rule == "live-resources-reverted" {
-					_, when, _ := strings.Cut(strings.TrimSuffix(verdict.Message, " of the release"), " at the ")
-					got += fmt.Sprint(verdict.Severity, " at the ", when)
-				}
+			for _, verdict := range ruletest.Verdicts(t, "live-resources-reverted", eval.Request{Cluster: cluster}) {
+				_, when, _ := strings.Cut(strings.TrimSuffix(verdict.Message, " of the release"), " at the ")
+				got += fmt.Sprint(verdict.Severity, " at the ", when)
 			}
 			if got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)

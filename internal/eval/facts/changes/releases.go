@@ -1,4 +1,4 @@
-package facts
+package changes
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -21,9 +23,9 @@ type ReleaseChange struct {
 	// Values are the keys of the composed values that change, those that remain first.
 	Values []ValueChange `json:"values"`
 	// PostRendering is the first field of spec.postRenderers or spec.commonMetadata that changes.
-	PostRendering *Place `json:"post_rendering"`
+	PostRendering *facts.Place `json:"post_rendering"`
 	// SealedValues is an encrypted source of values whose ciphertext changes.
-	SealedValues *Place `json:"sealed_values"`
+	SealedValues *facts.Place `json:"sealed_values"`
 }
 
 // ChartChange is a change to a release's chart.
@@ -38,20 +40,23 @@ type ChartChange struct {
 	// Inert is true for an unreleased edit that leaves the templates, defaults and output as they were.
 	Inert bool `json:"inert"`
 	// At is the version in Chart.yaml, or else the field that picks the chart.
-	At Place `json:"at"`
+	At facts.Place `json:"at"`
 }
 
 // ValueChange is a key of a release's values.
 type ValueChange struct {
-	Key string `json:"key"`
-	At  Place  `json:"at"`
+	Key string      `json:"key"`
+	At  facts.Place `json:"at"`
 }
 
-func (c *comparison) releaseChanges(ctx context.Context) ([]ReleaseChange, error) {
+// known compares the fields that hold no placeholder.
+var known = model.Comparison{IgnoreUnknown: true}
+
+func (c comparison) releases(ctx context.Context) ([]ReleaseChange, error) {
 	var changes []ReleaseChange
 	for _, after := range c.Cluster.Owners {
-		before := c.before.owners[after.ID()]
-		if after.Release == nil || !after.Rendered || before == nil || c.reinstalledBy(before, after) != nil {
+		before := c.Change.BaseOwner(after.ID())
+		if after.Release == nil || !after.Rendered || before == nil || cluster.Reinstall(before, after) != nil {
 			continue
 		}
 		change := ReleaseChange{
@@ -71,10 +76,9 @@ func (c *comparison) releaseChanges(ctx context.Context) ([]ReleaseChange, error
 	return changes, nil
 }
 
-func (c *comparison) chartWorksAlike(ctx context.Context, before, after *model.Owner) (bool, error) {
-	sameOutput := func(a, b *model.Object) bool {
-		return a.SchemaDigest == b.SchemaDigest && reflect.DeepEqual(a.Manifest, b.Manifest)
-	}
+// chartWorksAlike reports whether two versions of a chart have the same output, defaults and templates.
+func (c comparison) chartWorksAlike(ctx context.Context, before, after *model.Owner) (bool, error) {
+	sameOutput := func(a, b *model.Object) bool { return cluster.Pair{Before: a, After: b}.Unchanged() }
 	if c.Rerenderer == nil || c.BaseRerenderer == nil || !slices.EqualFunc(before.Objects, after.Objects, sameOutput) {
 		return false, nil
 	}
@@ -90,23 +94,23 @@ func (c *comparison) chartWorksAlike(ctx context.Context, before, after *model.O
 	return reflect.DeepEqual(old.Defaults, now.Defaults) && slices.EqualFunc(old.Parts, now.Parts, sameTemplates), nil
 }
 
-func (c *comparison) sealedValuesChange(before, after *model.Owner) *Place {
-	find := func(facts *Revision, entry any) *model.Object {
-		return facts.Find("", model.Text(entry, "kind"), after.Namespace, model.Text(entry, "name"))
+func (c comparison) sealedValuesChange(before, after *model.Owner) *facts.Place {
+	find := func(revision *facts.Revision, entry any) *model.Object {
+		return revision.Find("", model.Text(entry, "kind"), after.Namespace, model.Text(entry, "name"))
 	}
 	for i, entry := range model.List(after.Object.Manifest, "spec", "valuesFrom") {
 		previous, _ := model.Path{"spec", "valuesFrom", i}.Get(before.Object.Manifest)
 		if old, now := find(c.Base, previous), find(c.Head, entry); old != nil && now != nil && old.CipherDigest != now.CipherDigest {
-			return &Place{Object: c.Head.Key(now), Path: model.PathOf("metadata", "name")}
+			return &facts.Place{Object: c.Head.Key(now), Path: model.PathOf("metadata", "name")}
 		}
 	}
 	if before.Object.CipherDigest != after.Object.CipherDigest && model.IsUnknown(model.Field(after.Object.Manifest, "spec", "values")) {
-		return &Place{Object: c.Head.Key(after.Object), Path: model.PathOf("spec", "values")}
+		return &facts.Place{Object: c.Head.Key(after.Object), Path: model.PathOf("spec", "values")}
 	}
 	return nil
 }
 
-func (c *comparison) chartChange(before, after *model.Owner) *ChartChange {
+func (c comparison) chartChange(before, after *model.Owner) *ChartChange {
 	old, now := before.Release.Chart, after.Release.Chart
 	change := &ChartChange{
 		From: old.Name + " " + old.Version, To: now.Name + " " + now.Version, At: c.Place(now.PickedAt),
@@ -125,7 +129,7 @@ func (c *comparison) chartChange(before, after *model.Owner) *ChartChange {
 	}
 	change.Released = change.From != change.To || versionFollowsContent(before, after)
 	if now.Dir != "" && (now.Dir == old.Dir && change.From != change.To || !change.Released) {
-		change.At = Place{File: path.Join(now.Dir, "Chart.yaml"), Path: model.PathOf("version")}
+		change.At = facts.Place{File: path.Join(now.Dir, "Chart.yaml"), Path: model.PathOf("version")}
 	}
 	return change
 }
@@ -151,15 +155,15 @@ func helmChartSpec(owner *model.Owner) map[string]any {
 	return model.Map(owner.Object.Manifest, "spec", "chart", "spec")
 }
 
-func (c *comparison) valueChanges(before, after *model.Owner) []ValueChange {
+func (c comparison) valueChanges(before, after *model.Owner) []ValueChange {
 	old, now := before.Release.Values, after.Release.Values
-	if !before.Rendered || valuesObscured(before, after) {
+	if !before.Rendered || cluster.ValuesObscured(before, after) {
 		old, now = model.Map(before.Object.Manifest, "spec", "values"), model.Map(after.Object.Manifest, "spec", "values")
 		// A key that came or went may only have moved from or to the values that cannot be read.
 		old, now = sharedKeys(old, now), sharedKeys(now, old)
 	}
 	var remaining, removed []ValueChange
-	for _, key := range knownDifferences(old, now) {
+	for _, key := range known.Paths(old, now) {
 		value, remains := key.Get(now)
 		if previous, _ := key.Get(old); !remains {
 			removed = append(removed, c.valueChange(after, firstLeaf(key, previous)))
@@ -170,8 +174,8 @@ func (c *comparison) valueChanges(before, after *model.Owner) []ValueChange {
 	return slices.Concat(remaining, removed)
 }
 
-func (c *comparison) valueChange(owner *model.Owner, key model.Path) ValueChange {
-	return ValueChange{Key: key.String(), At: Place{Object: c.Head.Key(owner.Object), Values: key}}
+func (c comparison) valueChange(owner *model.Owner, key model.Path) ValueChange {
+	return ValueChange{Key: key.String(), At: facts.Place{Object: c.Head.Key(owner.Object), Values: key}}
 }
 
 // sharedKeys returns values without the keys that other lacks.
@@ -197,43 +201,11 @@ func firstLeaf(at model.Path, value any) model.Path {
 	return at
 }
 
-func (c *comparison) postRenderingChange(before, after *model.Owner) *Place {
+func (c comparison) postRenderingChange(before, after *model.Owner) *facts.Place {
 	for _, key := range []string{"postRenderers", "commonMetadata"} {
-		if paths := knownDifferences(model.Field(before.Object.Manifest, "spec", key), model.Field(after.Object.Manifest, "spec", key)); paths != nil {
-			return &Place{Object: c.Head.Key(after.Object), Path: model.PathOf("spec", key).With(paths[0]...)}
+		if paths := known.Paths(model.Field(before.Object.Manifest, "spec", key), model.Field(after.Object.Manifest, "spec", key)); paths != nil {
+			return &facts.Place{Object: c.Head.Key(after.Object), Path: model.PathOf("spec", key).With(paths[0]...)}
 		}
-	}
-	return nil
-}
-
-// reinstall is the part of a release's identity whose change makes Flux uninstall it first.
-type reinstall struct {
-	what string
-	at   Place
-}
-
-func (c *comparison) reinstalledBy(before, after *model.Owner) *reinstall {
-	old, now := before.Release, after.Release
-	if old == nil || now == nil {
-		return nil
-	}
-	differs := func(a, b string) bool { return a != b && a != "" && b != "" && !model.IsUnknown(a+b) }
-	field := func(what, key string) *reinstall {
-		return &reinstall{what, Place{Object: c.Head.Key(after.Object), Path: model.PathOf("spec", key)}}
-	}
-	inPlace := model.Text(after.Object.Manifest, "spec", "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate"
-	switch {
-	case differs(old.Namespace, now.Namespace):
-		return field("target namespace", "targetNamespace")
-	case differs(old.Name, now.Name):
-		if model.Text(before.Object.Manifest, "spec", "releaseName") == model.Text(after.Object.Manifest, "spec", "releaseName") {
-			return field("release name", "targetNamespace")
-		}
-		return field("release name", "releaseName")
-	case differs(old.StorageNamespace, now.StorageNamespace):
-		return field("storage namespace", "storageNamespace")
-	case before.Rendered && after.Rendered && differs(old.Chart.Name, now.Chart.Name) && !inPlace:
-		return &reinstall{"chart name", c.Place(now.Chart.PickedAt)}
 	}
 	return nil
 }

@@ -1,13 +1,10 @@
-package facts
+package snapshot
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fluxcd/pkg/ssa"
-	"github.com/fluxcd/pkg/ssa/jsondiff"
 	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,7 +35,7 @@ type nextApply struct {
 	// everyInterval is true where the controller itself corrects drift, under the name manager.
 	everyInterval     bool
 	manager, interval string
-	ignored           ignoredFields
+	ignored           cluster.IgnoredFields
 	takesOver         []ssa.FieldManager
 
 	// upgrades is true where Helm's next upgrade writes the fields that the chart sets, and
@@ -58,7 +55,7 @@ func nextApplyOf(rendered *model.Cluster, object *model.Object, live model.LiveW
 		return a
 	}
 	group := owner.Group()
-	if neverReapplied(object) || a.markedLive(group+"/ssa", "Ignore") || a.markedLive(group+"/reconcile", "disabled") {
+	if cluster.NeverReapplied(object) || a.markedLive(group+"/ssa", "Ignore") || a.markedLive(group+"/reconcile", "disabled") {
 		return nil
 	}
 	a.everyInterval, a.manager = true, "kustomize-controller"
@@ -66,7 +63,7 @@ func nextApplyOf(rendered *model.Cluster, object *model.Object, live model.LiveW
 		a.manager = "flux-operator"
 		a.interval = cmp.Or(model.Text(owner.Object.Manifest, "metadata", "annotations", group+"/reconcileEvery"), "1h")
 	}
-	a.ignored = ignoredFieldsOf(object, model.List(owner.Object.Manifest, "spec", "ignore"))
+	a.ignored = cluster.IgnoredBy(model.List(owner.Object.Manifest, "spec", "ignore"), object)
 	if !cluster.HasMarker(object, group+"/ssa", "Merge") && !a.markedLive(group+"/ssa", "Merge") {
 		a.takesOver = managersNamed(slices.Concat([]string{"kubectl", "before-first-apply"}, rendered.Flux.OverrideManagers[a.manager]))
 	}
@@ -79,7 +76,7 @@ func (a *nextApply) asHelmController(overridden []string) {
 	a.everyInterval = model.Text(spec, "driftDetection", "mode") == "enabled" &&
 		!cluster.HasMarker(a.object, optOut, "disabled") && !a.markedLive(optOut, "disabled")
 	a.manager, a.takesOver = "helm-controller", managersNamed(overridden)
-	a.ignored = ignoredFieldsOf(a.object, model.List(spec, "driftDetection", "ignore"))
+	a.ignored = cluster.IgnoredBy(model.List(spec, "driftDetection", "ignore"), a.object)
 
 	// Git cannot tell how an existing release is applied, but the live object can.
 	method := model.Text(spec, "upgrade", "serverSideApply")
@@ -99,7 +96,7 @@ func (a *nextApply) fate(path model.Path, managers []model.FieldManager, atomic 
 	if inGit {
 		fate = fieldReplaced
 	}
-	if a.everyInterval && !a.ignored.covers(path) {
+	if a.everyInterval && !a.ignored.Covers(path) {
 		takenOver, err := a.takesOverAll(managers)
 		if err != nil || inGit || atomic || takenOver {
 			return fate, atInterval, err
@@ -142,43 +139,4 @@ func (a *nextApply) markedLive(key, value string) bool {
 	object.SetLabels(a.live.Labels)
 	object.SetAnnotations(a.live.Annotations)
 	return ssautils.AnyInMetadata(&object, map[string]string{key: value})
-}
-
-// neverReapplied reports whether Git tells a Kustomization or ResourceSet to leave an existing object alone.
-func neverReapplied(object *model.Object) bool {
-	writes := cluster.WritesWhenResumed(object)
-	return object.Owner.Release == nil && (writes == cluster.WritesOnce || writes == cluster.WritesNever)
-}
-
-// ignoredFields are the JSON pointers of the ignore rules that select an object.
-type ignoredFields []string
-
-func ignoredFieldsOf(object *model.Object, rules []any) ignoredFields {
-	var pointers ignoredFields
-	for _, rule := range rules {
-		text := func(key string) string { return model.Text(rule, "target", key) }
-		selector, err := jsondiff.NewSelectorRegex(&jsondiff.Selector{
-			Group: text("group"), Version: text("version"), Kind: text("kind"), Name: text("name"), Namespace: text("namespace"),
-			LabelSelector: text("labelSelector"), AnnotationSelector: text("annotationSelector"),
-		})
-		// A rule that Flux cannot compile protects nothing.
-		if err != nil || !selector.MatchUnstructured(&unstructured.Unstructured{Object: object.Manifest}) {
-			continue
-		}
-		for _, pointer := range model.List(rule, "paths") {
-			pointers = append(pointers, fmt.Sprint(pointer))
-		}
-	}
-	return pointers
-}
-
-func (f ignoredFields) covers(path model.Path) bool {
-	pointer := ""
-	for _, step := range path {
-		if slices.Contains(f, pointer) {
-			return true
-		}
-		pointer += "/" + strings.ReplaceAll(strings.ReplaceAll(fmt.Sprint(step), "~", "~0"), "/", "~1")
-	}
-	return slices.Contains(f, pointer)
 }

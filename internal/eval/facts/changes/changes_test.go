@@ -1,4 +1,4 @@
-package eval_test
+package changes_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/eval/ruletest"
 )
 
 // admitted adds to a request what the API server says to its cluster.
@@ -21,18 +22,12 @@ func admitted(t *testing.T, request eval.Request) eval.Request {
 	return request
 }
 
-// verdictsOfRule spells each verdict of one rule as its severity and path.
-func verdictsOfRule(t *testing.T, engine *eval.Engine, rule string, request eval.Request) []string {
+// verdictsOf spells each verdict of one rule as its severity and path.
+func verdictsOf(t *testing.T, rule string, request eval.Request) []string {
 	t.Helper()
-	result, err := engine.Judge(t.Context(), request)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var found []string
-	for _, verdict := range result.Verdicts {
-		if verdict.Rule == rule {
-			found = append(found, fmt.Sprint(verdict.Severity, " ", verdict.At.Path))
-		}
+	for _, verdict := range ruletest.Verdicts(t, rule, request) {
+		found = append(found, fmt.Sprint(verdict.Severity, " ", verdict.At.Path))
 	}
 	return found
 }
@@ -54,10 +49,6 @@ func TestImmutableFields(t *testing.T) {
 	)
 	const force, storage = "kustomize.toolkit.fluxcd.io/force: enabled", "spec.resources.requests.storage"
 	with := func(base, old, now string) string { return strings.Replace(base, old, now, 1) }
-	engine, err := eval.New(nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
 	for name, test := range map[string]struct{ base, old, now, want string }{
 		"selector":               {deployment, "app: x", "app: z", "error spec.selector.matchLabels.app"},
 		"replicas":               {deployment, "replicas: 1", "replicas: 2", ""},
@@ -93,7 +84,7 @@ func TestImmutableFields(t *testing.T) {
 				t.Fatalf("the base lacks %q", test.old)
 			}
 			request := admitted(t, eval.Request{Base: evaltest.Cluster(t, test.base), Cluster: evaltest.Cluster(t, with(test.base, test.old, test.now))})
-			if got := strings.Join(verdictsOfRule(t, engine, "immutable-field-changed", request), "; "); got != test.want {
+			if got := strings.Join(verdictsOf(t, "immutable-field-changed", request), "; "); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
@@ -105,19 +96,23 @@ func TestLimitFollowsWorkloads(t *testing.T) {
 		return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %s, namespace: team},
   spec: {template: {spec: {containers: [{name: %s, image: "%s", resources: {limits: {%s}}}]}}}}`, kind, name, container, image, limit)
 	}
-	engine, err := eval.New(nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
 	web := workload("Deployment", "web", "web", "web:1", "memory: 1Gi")
+	worker := workload("Deployment", "worker", "web", "web:1", "memory: 1Gi")
+	moved := func(document string) string {
+		return strings.Replace(document, "namespace: team", "namespace: shop", 1)
+	}
 	const defaults = `{apiVersion: v1, kind: LimitRange, metadata: {name: d, namespace: team}, spec: {limits: [{type: Container, default: {memory: 256Mi}}]}}`
 	for name, test := range map[string]struct {
 		base, head []string
 		fires      bool
 	}{
-		"lowered":            {[]string{web}, []string{workload("Deployment", "web", "web", "web:1", "memory: 1G")}, true},
-		"renamed":            {[]string{web}, []string{workload("Deployment", "shop", "shop", "web:2", "memory: 1G")}, true},
-		"another kind":       {[]string{web}, []string{workload("StatefulSet", "web", "web", "web:1", "memory: 1G")}, true},
+		"lowered":      {[]string{web}, []string{workload("Deployment", "web", "web", "web:1", "memory: 1G")}, true},
+		"renamed":      {[]string{web}, []string{workload("Deployment", "shop", "shop", "web:2", "memory: 1G")}, true},
+		"another kind": {[]string{web}, []string{workload("StatefulSet", "web", "web", "web:1", "memory: 1G")}, true},
+		"another namespace": {
+			[]string{web, worker},
+			[]string{moved(workload("Deployment", "web", "web", "web:1", "memory: 1G")), moved(worker)}, true,
+		},
 		"first limit":        {[]string{workload("Deployment", "web", "web", "web:1", "")}, []string{web}, true},
 		"falls to a default": {[]string{web, defaults}, []string{workload("Deployment", "web", "web", "web:1", ""), defaults}, true},
 		"respelled":          {[]string{web}, []string{workload("Deployment", "web", "web", "web:1", "memory: 1024Mi")}, false},
@@ -128,7 +123,7 @@ func TestLimitFollowsWorkloads(t *testing.T) {
 		"unknown before":     {[]string{workload("Deployment", "web", "web", "web:1", "memory: gitlint-unknown")}, []string{web}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := verdictsOfRule(t, engine, "limit-lowered", eval.Request{Base: evaltest.Cluster(t, test.base...), Cluster: evaltest.Cluster(t, test.head...)})
+			got := verdictsOf(t, "limit-lowered", eval.Request{Base: evaltest.Cluster(t, test.base...), Cluster: evaltest.Cluster(t, test.head...)})
 			if warns := len(got) == 1 && strings.HasPrefix(got[0], "warning"); test.fires && !warns || !test.fires && len(got) > 0 {
 				t.Errorf("got %q", got)
 			}

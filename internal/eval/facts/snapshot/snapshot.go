@@ -1,4 +1,5 @@
-package facts
+// Package snapshot compares the running cluster with Git, and says what Flux does with each difference.
+package snapshot
 
 import (
 	"context"
@@ -6,34 +7,35 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Live holds the facts about the running cluster.
-type Live struct {
-	// LiveResources lists each resource of a container whose limit or request in the snapshot is
-	// not the one in Git. It leaves out hooks, and objects that Flux does not apply again.
-	LiveResources []LiveResource `json:"live_resources"`
+// Facts is input.internal.snapshot.
+type Facts struct {
+	// Resources lists each resource of a container whose limit or request in the snapshot is
+	// not the one in Git. Only objects that Flux applies again count.
+	Resources []Resource `json:"resources"`
 }
 
-// LiveResource is one resource of a container, as the cluster has it.
-type LiveResource struct {
+// Resource is one resource of a container, as the cluster has it.
+type Resource struct {
 	// Container is the container's place in input.containers, which has Git's amounts.
 	Container int `json:"container"`
 	// Name is "memory", "cpu"…
-	Name     string    `json:"name"`
-	Limits   LiveField `json:"limits"`
-	Requests LiveField `json:"requests"`
+	Name     string `json:"name"`
+	Limits   Field  `json:"limits"`
+	Requests Field  `json:"requests"`
 	// RequestMeetsApply is true where the live request is still there when Flux's apply is validated.
 	RequestMeetsApply bool `json:"request_meets_apply"`
 	// Interval is that of the object's owner, if it states one.
 	Interval string `json:"interval"`
 }
 
-// LiveField is a limit or a request in the cluster, and what Flux will do with it.
-type LiveField struct {
+// Field is a limit or a request in the cluster, and what Flux will do with it.
+type Field struct {
 	// Amount is absent where the cluster has none.
-	Amount *Amount `json:"amount"`
+	Amount *facts.Amount `json:"amount"`
 	// Managers own the field. It is empty where the snapshot does not say.
 	Managers []string `json:"managers"`
 	// OwnedByFlux is true where one of them is Flux or Helm.
@@ -44,8 +46,9 @@ type LiveField struct {
 	When string `json:"when"`
 }
 
-func buildLive(_ context.Context, source *Source) (Live, error) {
-	var live Live
+// Build prepares the family.
+func Build(_ context.Context, source *facts.Source) (Facts, error) {
+	var live Facts
 	if source.Cluster.Live == nil {
 		return live, nil
 	}
@@ -64,14 +67,14 @@ func buildLive(_ context.Context, source *Source) (Live, error) {
 				if err != nil {
 					return live, fmt.Errorf("%s: %w", object, err)
 				}
-				live.LiveResources = append(live.LiveResources, resources...)
+				live.Resources = append(live.Resources, resources...)
 			}
 		}
 	}
 	return live, nil
 }
 
-func (a *nextApply) compare(container *Container) ([]LiveResource, error) {
+func (a *nextApply) compare(container *facts.Container) ([]Resource, error) {
 	list := container.Path[:len(container.Path)-1].String()
 	at := slices.IndexFunc(a.live.Containers, func(c model.LiveContainer) bool { return c.Name == container.Name && c.List == list })
 	if at < 0 {
@@ -82,9 +85,9 @@ func (a *nextApply) compare(container *Container) ([]LiveResource, error) {
 	slices.Sort(names)
 	unknown := slices.Concat(container.UnknownLimits, container.UnknownRequests)
 
-	var resources []LiveResource
+	var resources []Resource
 	for _, name := range slices.Compact(names) {
-		if slices.Contains(unknown, name) || slices.Contains(unknown, AnyResource) {
+		if slices.Contains(unknown, name) || slices.Contains(unknown, facts.AnyResource) {
 			continue
 		}
 		limit, err := a.field(container, "limits", name, running.Limits[name], running.Atomic)
@@ -97,8 +100,8 @@ func (a *nextApply) compare(container *Container) ([]LiveResource, error) {
 		}
 		if limit.differsFrom(container.Limits[name]) || request.differsFrom(container.Requests[name]) {
 			// Flux's dry run comes before it takes over kubectl's fields.
-			awaitsTakeOver := request.When == atInterval && container.Requests[name].From != FromManifest && !running.Atomic
-			resources = append(resources, LiveResource{
+			awaitsTakeOver := request.When == atInterval && container.Requests[name].From != facts.FromManifest && !running.Atomic
+			resources = append(resources, Resource{
 				Container: container.Index, Name: name, Limits: limit, Requests: request, Interval: a.interval,
 				RequestMeetsApply: len(request.Managers) > 0 && !request.OwnedByFlux && (request.Fate == fieldKept || awaitsTakeOver),
 			})
@@ -107,9 +110,9 @@ func (a *nextApply) compare(container *Container) ([]LiveResource, error) {
 	return resources, nil
 }
 
-func (a *nextApply) field(container *Container, side, name string, quantity model.LiveQuantity, atomic bool) (LiveField, error) {
-	var field LiveField
-	if amount, readable := ParseAmount(quantity.Value); readable && quantity.Value != "" {
+func (a *nextApply) field(container *facts.Container, side, name string, quantity model.LiveQuantity, atomic bool) (Field, error) {
+	var field Field
+	if amount, readable := facts.ParseAmount(quantity.Value); readable && quantity.Value != "" {
 		field.Amount = &amount
 	}
 	for _, manager := range quantity.Managers {
@@ -121,6 +124,6 @@ func (a *nextApply) field(container *Container, side, name string, quantity mode
 	return field, err
 }
 
-func (f LiveField) differsFrom(inGit Amount) bool {
+func (f Field) differsFrom(inGit facts.Amount) bool {
 	return f.Amount != nil && (f.Amount.Value != inGit.Value || inGit.From == "")
 }
