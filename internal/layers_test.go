@@ -42,7 +42,6 @@ var layers = map[string]int{
 	"cluster/live":  stage,
 	"eval":          stage,
 	"fix":           stage,
-	"gate":          stage,
 	"locate":        stage,
 	"render":        stage,
 	"repo/discover": stage,

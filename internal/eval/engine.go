@@ -39,7 +39,7 @@ type Request struct {
 	Root, BaseRoot *cluster.Root
 	HasBranch      func(ctx context.Context, branch string) (bool, error)
 	// History may be nil even then.
-	History model.History
+	History facts.History
 	// Answers is what the API server says to the cluster's objects.
 	Answers model.Answers
 	// Rules are the config's settings, by the rule's name.

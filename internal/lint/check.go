@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/gate"
+	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/triage"
@@ -121,7 +121,7 @@ func judgeEntry(ctx context.Context, v *view, result *rendered) (_ []outcome, er
 		if v.observe != nil {
 			v.observe(head)
 		}
-		s := subject{Change: &gate.Change{Head: v.revision(result, head)}, scope: result.scope}
+		s := subject{Change: &locate.Change{Head: v.revision(result, head)}, scope: result.scope}
 		if old != nil {
 			s.Files, s.Base, s.baseScope = v.base.files, v.base.revision(old, cluster.Named(old.Clusters, head.Name)), old.scope
 		}
@@ -138,6 +138,6 @@ func judgeEntry(ctx context.Context, v *view, result *rendered) (_ []outcome, er
 	return outcomes, nil
 }
 
-func (v *view) revision(result *rendered, cluster *model.Cluster) gate.Revision {
-	return gate.Revision{Repo: v.repo, Cluster: cluster, Rerenderer: result.Rerenderer, Locator: v.locator}
+func (v *view) revision(result *rendered, cluster *model.Cluster) locate.Revision {
+	return locate.Revision{Cluster: cluster, Rerenderer: result.Rerenderer, Locator: v.locator}
 }

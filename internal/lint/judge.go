@@ -10,7 +10,7 @@ import (
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/eval"
-	"github.com/gitlint/gitlint/internal/gate"
+	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/triage"
@@ -18,7 +18,7 @@ import (
 
 // subject is one cluster to judge. Base.Cluster is nil where there is nothing to compare it with.
 type subject struct {
-	*gate.Change
+	*locate.Change
 	scope, baseScope *scope
 	// root and baseRoot are nil for a remote cluster.
 	root, baseRoot *cluster.Root
@@ -75,7 +75,8 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	o = filesOf(head, s.Base.Cluster)
 	o.Coverage, o.Live = s.scope.coverage(head), head.Live != nil
 	request := eval.Request{Cluster: head, Root: s.root, Rerenderer: s.Head.Rerenderer}
-	change, idle := triage.Change{Change: cluster.NewChange(s.Base.Cluster, head), Files: s.Files}, false
+	s.Pairs = cluster.NewChange(s.Base.Cluster, head)
+	change, idle := triage.Change{Change: s.Pairs, Files: s.Files}, false
 	if s.Base.Cluster != nil {
 		if idle, err = change.IsIdle(); err != nil {
 			return o, err
@@ -160,34 +161,15 @@ func (v *view) compare(change triage.Change, old []model.Verdict, head eval.Resu
 }
 
 // findingsOf turns verdicts into findings that are safe to show. Those about the change get its lines.
-func findingsOf(ctx context.Context, c *gate.Change, verdicts []model.Verdict, rules []model.Rule) ([]model.Finding, error) {
-	var plain []model.Verdict
-	var removals [][]model.Related
-	var changes []model.Finding
+func findingsOf(ctx context.Context, c *locate.Change, verdicts []model.Verdict, rules []model.Rule) ([]model.Finding, error) {
+	findings, err := c.Locate(ctx, verdicts, rules)
 	secrets := secret.Of(c.Head.Cluster, c.Base.Cluster)
-	for _, verdict := range verdicts {
-		aboutChanges := func(rule model.Rule) bool {
-			return rule.Name == verdict.Rule && slices.Contains(rule.Needs, model.NeedsBase)
-		}
-		if c.Base.Cluster == nil || !verdict.At.InBase && !slices.ContainsFunc(rules, aboutChanges) {
-			removed, err := c.Removals(ctx, verdict)
-			if err != nil {
-				return nil, err
-			}
-			verdict.Related = slices.DeleteFunc(slices.Clone(verdict.Related), func(at model.Place) bool { return at.InBase })
-			plain, removals = append(plain, verdict), append(removals, removed)
-			continue
-		}
-		finding, err := c.Locate(ctx, verdict)
-		if err != nil {
-			return nil, err
-		}
-		changes = append(changes, finished(finding, verdict, secrets, c.Base.Counterpart(verdict.Subject)))
-	}
-	findings, err := c.Head.Locator.Locate(ctx, c.Head.Cluster, c.Head.Rerenderer, plain)
 	for i := range findings {
-		findings[i].Related = append(findings[i].Related, removals[i]...)
-		findings[i] = finished(findings[i], plain[i], secrets)
+		var old *model.Object
+		if c.Base.Cluster != nil {
+			old = c.Pairs.Before(verdicts[i].Subject)
+		}
+		findings[i] = finished(findings[i], verdicts[i], secrets, old)
 	}
-	return append(findings, changes...), err
+	return findings, err
 }

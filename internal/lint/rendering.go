@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster/secret"
-	"github.com/gitlint/gitlint/internal/gate"
+	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/triage"
@@ -91,7 +91,7 @@ func (v *view) show(ctx context.Context, result *rendered, only string) ([]shown
 	all := make([]shown, len(result.Clusters))
 	for i, cluster := range result.Clusters {
 		gaps := slices.DeleteFunc(v.gaps(cluster), func(gap model.Verdict) bool { return !result.scope.covers(gap) })
-		findings, err := findingsOf(ctx, &gate.Change{Head: v.revision(result, cluster)}, gaps, nil)
+		findings, err := findingsOf(ctx, &locate.Change{Head: v.revision(result, cluster)}, gaps, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/gate"
+	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/discover"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -46,8 +46,8 @@ func (v *view) unapplied(ctx context.Context, outcomes []outcome) ([]model.Findi
 	if err != nil || len(verdicts) == 0 {
 		return nil, err
 	}
-	head := gate.Revision{Repo: v.repo, Cluster: &model.Cluster{}, Locator: v.locator}
-	findings, err := findingsOf(ctx, &gate.Change{Head: head}, v.atConfiguredSeverity(verdicts), nil)
+	head := locate.Revision{Cluster: &model.Cluster{}, Locator: v.locator}
+	findings, err := findingsOf(ctx, &locate.Change{Head: head}, v.atConfiguredSeverity(verdicts), nil)
 	for i := range findings {
 		findings[i].Clusters = nil
 	}

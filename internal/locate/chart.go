@@ -16,37 +16,64 @@ func (t *tracer) answerForChart(a *answer, v model.Verdict) {
 		a.fix.Description = joined(v.Help, "it is in the chart's crds folder, which neither values nor post-renderers reach")
 		return
 	}
-	chart := t.chart(owner)
-	own, at, settings := t.beforePatches(v)
+	own, at := t.beforePatches(v.At)
+	var settings []model.Setting
+	for _, setting := range wanted(v) {
+		setting.Path, _ = setting.Path.Align(object.Manifest, own.Manifest)
+		settings = append(settings, setting)
+	}
 	var control probe.Control
 	switch {
 	case v.Remedy != nil && len(v.Remedy.Set) > 0:
-		control = chart.Remedy(t.ctx, own, at, settings)
+		control = t.chart(owner).Remedy(t.ctx, own, at, settings)
 	case v.Remedy != nil && v.Remedy.Flag != "":
-		control = chart.Flag(t.ctx, own, at, v.Remedy.Flag, v.Remedy.FlagValue)
-	case len(at) > 0:
-		control = chart.Field(t.ctx, own, at, v.At.Text)
+		control = t.chart(owner).Flag(t.ctx, own, at, v.Remedy.Flag, v.Remedy.FlagValue)
+	default:
+		control = t.probeField(v.At)
 	}
+	switch line := t.pointIntoChart(a, v.At, control); {
+	case control.Outcome == probe.Found:
+		t.adviseKey(a, v, control)
+	case !t.files.get(line.File).exists:
+		t.advisePostRenderer(a, v, whyNoKey(control, line, v))
+	default:
+		a.fix.Description = joined(v.Help, whyNoKey(control, line, v))
+		if v.Remedy != nil && control.Outcome == probe.HardCoded {
+			t.editTemplate(a, v, own, settings)
+		}
+	}
+}
+
+// probeField looks for the values key that controls a field.
+func (t *tracer) probeField(at model.Place) probe.Control {
+	own, field := t.beforePatches(at)
+	if len(field) == 0 {
+		return probe.Control{}
+	}
+	return t.chart(own.Owner).Field(t.ctx, own, field, at.Text)
+}
+
+// pointIntoChart points at the values key that a probe found. Without one, it returns the template's
+// line, and points there or, for a chart from elsewhere, at the line that picks the chart.
+func (t *tracer) pointIntoChart(a *answer, at model.Place, control probe.Control) probe.Line {
+	owner := at.Object.Owner
 	if control.Outcome == probe.Found {
-		t.answerWithKey(a, v, control)
-		return
+		a.location, a.text = t.definition(t.value(owner.Release, owner.Object, control.Key)), control.Text
+		a.valuesKey = control.Key
+		return probe.Line{}
 	}
-	line := chart.Line(t.ctx, own, at)
-	a.template = templateOf(object)
-	if line.Template == object.Template {
+	own, field := t.beforePatches(at)
+	line := t.chart(owner).Line(t.ctx, own, field)
+	a.template = templateOf(own)
+	if line.Template == own.Template {
 		a.template.Line = line.Number
 	}
-	reason := verdictOn(control, line, v)
-	if line.File == "" || !t.files.get(line.File).exists {
+	if t.files.get(line.File).exists {
+		a.location = templateLocation(line, own)
+	} else {
 		a.location, a.text = t.chartChoice(owner).leadsOnly(), ""
-		t.advisePostRenderer(a, v, reason)
-		return
 	}
-	a.location = templateLocation(line, own)
-	a.fix.Description = joined(v.Help, reason)
-	if v.Remedy != nil && control.Outcome == probe.HardCoded {
-		t.editTemplate(a, v, chart, own, settings)
-	}
+	return line
 }
 
 func (t *tracer) chart(owner *model.Owner) *probe.Chart {
@@ -56,27 +83,18 @@ func (t *tracer) chart(owner *model.Owner) *probe.Chart {
 	return t.charts[owner]
 }
 
-// beforePatches spells a verdict for the object as its chart makes it.
-func (t *tracer) beforePatches(v model.Verdict) (own *model.Object, at model.Path, settings []model.Setting) {
-	object := v.At.Object
-	copied := *object
-	copied.Manifest = t.history(object).unpatched
-	at, _ = v.At.Path.Align(object.Manifest, copied.Manifest)
-	if v.Remedy != nil {
-		settings = slices.Clone(wanted(v))
-		for i, setting := range settings {
-			settings[i].Path, _ = setting.Path.Align(object.Manifest, copied.Manifest)
-		}
-	}
-	return &copied, at, settings
+// beforePatches gives an object as its chart makes it, and a field's path there.
+func (t *tracer) beforePatches(at model.Place) (*model.Object, model.Path) {
+	own := *at.Object
+	own.Manifest = t.history(at.Object).unpatched
+	field, _ := at.Path.Align(at.Object.Manifest, own.Manifest)
+	return &own, field
 }
 
-func (t *tracer) answerWithKey(a *answer, v model.Verdict, control probe.Control) {
+func (t *tracer) adviseKey(a *answer, v model.Verdict, control probe.Control) {
 	owner := v.At.Object.Owner
-	a.location, a.text = t.definition(t.value(owner.Release, owner.Object, control.Key)), control.Text
-	a.fix.ValuesKey = control.Key.String()
 	if len(control.Set) == 0 {
-		a.fix.Description = joined(v.Help, "the values key is "+a.fix.ValuesKey)
+		a.fix.Description = joined(v.Help, "the values key is "+control.Key.String())
 		return
 	}
 	a.fix.Description = joined(spellValues(control.Key, control.Set)+proviso(v.Help), guessed(v.Remedy))
@@ -86,8 +104,8 @@ func (t *tracer) answerWithKey(a *answer, v model.Verdict, control probe.Control
 	t.editValues(a, owner.Release, owner.Object, control.Keep, control.Set)
 }
 
-// verdictOn says why a finding names no values key. It is empty where nothing is known.
-func verdictOn(control probe.Control, line probe.Line, v model.Verdict) string {
+// whyNoKey says why a finding names no values key. It is empty where nothing is known.
+func whyNoKey(control probe.Control, line probe.Line, v model.Verdict) string {
 	where := fmt.Sprintf("%s:%d", line.Template, line.Number)
 	_, present := v.At.Path.Get(v.At.Object.Manifest)
 	switch {

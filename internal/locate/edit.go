@@ -46,6 +46,9 @@ func sameScalar(node *yamlpos.Node, rendered any) bool {
 
 // wanted spells a remedy as fields of the object. A flag is one more of the container's arguments.
 func wanted(v model.Verdict) []model.Setting {
+	if v.Remedy == nil {
+		return nil
+	}
 	if v.Remedy.Flag == "" || len(v.Remedy.Set) > 0 {
 		return v.Remedy.Set
 	}

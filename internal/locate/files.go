@@ -1,11 +1,8 @@
 package locate
 
 import (
-	"strconv"
 	"sync"
 
-	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
@@ -37,26 +34,10 @@ func (f *files) get(name string) *file {
 	return result
 }
 
-// filesByContent lets clusters share the parsing of a file that each has read for itself.
-var filesByContent = memo.NewLRU[cache.Key, *file](32 << 20)
-
-// parsedGrowth is about how many times its size a parsed file takes.
-const parsedGrowth = 40
-
 func (f *files) read(name string) *file {
 	data, err := f.repo.Read(name)
-	key := cache.KeyOf(name, string(data), strconv.FormatBool(err == nil))
-	known, found := filesByContent.Get(key)
-	if !found {
-		known = newFile(name, data, err == nil)
-		filesByContent.Put(key, known, (len(name)+len(data))*parsedGrowth)
-	}
-	return known
-}
-
-func newFile(name string, data []byte, exists bool) *file {
 	return &file{
-		data: data, exists: exists,
+		data: data, exists: err == nil,
 		lines:     sync.OnceValue(func() []string { return yamlpos.Lines(data) }),
 		signed:    sync.OnceValue(func() bool { return yamlpos.Signed(data) }),
 		generated: sync.OnceValue(func() bool { return yamlpos.Generated(name, data) }),

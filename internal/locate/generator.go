@@ -8,21 +8,21 @@ import (
 )
 
 // generate notes which entry of a generator gives each key of its ConfigMap or Secret.
-func (t *tracer) generate(h *history, w writer, by origin) {
-	if h.top.origin.writer == outside || model.Text(w.content, "behavior") == "replace" {
+func (t *tracer) generate(top *shadow, object *model.Object, w writer, by origin) *shadow {
+	if top.origin.writer == outside || model.Text(w.content, "behavior") == "replace" {
 		whole := by
 		whole.indirect = true
-		h.top = &shadow{origin: whole, value: h.object.Manifest}
+		top = &shadow{origin: whole, value: object.Manifest}
 	}
 	note := func(key string, entry ...any) {
-		value, present := model.Map(h.object.Manifest, "data")[key]
+		value, present := model.Map(object.Manifest, "data")[key]
 		if !present {
 			return
 		}
-		if h.top.open().fields["data"] == nil {
-			h.top.fields["data"] = &shadow{origin: h.top.origin.with("data"), value: map[string]any{}}
+		if top.open().fields["data"] == nil {
+			top.fields["data"] = &shadow{origin: top.origin.with("data"), value: map[string]any{}}
 		}
-		h.top.fields["data"].open().fields[key] = &shadow{origin: by.with(entry...), value: value}
+		top.fields["data"].open().fields[key] = &shadow{origin: by.with(entry...), value: value}
 	}
 	for i, entry := range w.node.Get("envs").Items() {
 		for number, line := range t.files.get(besides(w.File, entry.Text())).lines() {
@@ -38,6 +38,7 @@ func (t *tracer) generate(h *history, w writer, by origin) {
 		key, _, _ := strings.Cut(entry.Text(), "=")
 		note(path.Base(key), "files", i)
 	}
+	return top
 }
 
 func besides(kustomization, name string) string { return path.Join(path.Dir(kustomization), name) }

@@ -95,9 +95,13 @@ func (s *scene) object(kind string) *model.Object {
 	return nil
 }
 
+func (s *scene) revision() locate.Revision {
+	return locate.Revision{Locator: locate.New(s.repo), Cluster: s.Clusters[0], Rerenderer: s.Rerenderer}
+}
+
 func (s *scene) locate(verdict model.Verdict) model.Finding {
 	s.t.Helper()
-	findings, err := locate.New(s.repo).Locate(s.t.Context(), s.Clusters[0], s.Rerenderer, []model.Verdict{verdict})
+	findings, err := s.revision().Locate(s.t.Context(), []model.Verdict{verdict})
 	if err != nil {
 		s.t.Fatal(err)
 	}

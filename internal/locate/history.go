@@ -41,31 +41,38 @@ func (t *tracer) history(object *model.Object) *history {
 	if object.Template != "" && len(writers) > 0 {
 		h.unpatched = t.unpatched(object).Manifest
 	}
-	h.top = &shadow{value: h.unpatched}
-	patches := replay{schema: schemaOf(object.Ref), adopts: func(o origin) bool { return o.writer == outside && object.Template == "" }}
 	for _, declared := range writers {
-		w, by := t.read(declared, object), origin{writer: len(h.writers)}
-		if w.content == nil {
-			continue
-		}
-		h.writers = append(h.writers, w)
-		switch w.Kind {
-		case model.WriterResource:
-			h.top = &shadow{origin: by, value: w.content}
-		case model.WriterGenerator:
-			t.generate(h, w, by)
-		case model.WriterPatch:
-			patches.apply(h.top, w.content, by)
-		case model.WriterSettings:
+		if w := t.read(declared, object); w.content != nil {
+			h.writers = append(h.writers, w)
 		}
 	}
+	h.top = t.replayThrough(h, len(h.writers)-1)
 	return h
 }
 
+// replayThrough gives the object as its writers leave it, up to and including one of them.
+func (t *tracer) replayThrough(h *history, last int) *shadow {
+	top := &shadow{value: h.unpatched}
+	adopts := func(o origin) bool { return o.writer == outside && h.object.Template == "" }
+	patches := replay{schema: schemaOf(h.object.Ref), adopts: adopts}
+	for i := outside + 1; i <= last; i++ {
+		switch w, by := h.writers[i], (origin{writer: i}); w.Kind {
+		case model.WriterResource:
+			top = &shadow{origin: by, value: w.content}
+		case model.WriterGenerator:
+			top = t.generate(top, h.object, w, by)
+		case model.WriterPatch:
+			patches.apply(top, w.content, by)
+		case model.WriterSettings:
+		}
+	}
+	return top
+}
+
 // writersOf falls back on the object's own file, which is all that is known of an object that no
-// owner applies, that only the base revision has, or whose build cannot be traced.
+// owner applies, or whose build cannot be traced.
 func (t *tracer) writersOf(object *model.Object) []model.Writer {
-	if object.Owner != nil && !t.inBase {
+	if object.Owner != nil {
 		if writers, err := t.rerenderer.Writers(t.ctx, object); err == nil && len(writers) > 0 {
 			return writers
 		}
@@ -149,7 +156,7 @@ func likeness(node *yamlpos.Node, wanted model.Ref) int {
 
 // unpatched is a chart's object as it was before the post-renderers.
 func (t *tracer) unpatched(object *model.Object) *model.Object {
-	if t.inBase || len(model.List(object.Owner.Object.Manifest, "spec", "postRenderers")) == 0 {
+	if len(model.List(object.Owner.Object.Manifest, "spec", "postRenderers")) == 0 {
 		return object
 	}
 	objects, err := t.rerenderer.Vary(t.ctx, object.Owner, model.Variation{For: object, SkipPostRenderers: true})

@@ -39,19 +39,25 @@ func (t *tracer) value(release *model.Release, helmRelease *model.Object, key mo
 			best, deepest = &layers[i], depth
 		}
 	}
-	switch {
-	case best == nil || best.Holder == helmRelease:
+	if best == nil || best.Holder == helmRelease {
 		return t.field(helmRelease, valuesField(key))
-	case best.Holder == nil:
-		return t.inside(location{file: best.File}, 0).below(key)
-	case best.Holder.File == "" && best.Holder.Owner == nil:
+	}
+	return t.inLayer(*best, helmRelease, key)
+}
+
+// inLayer finds a key in an entry of valuesFiles or valuesFrom.
+func (t *tracer) inLayer(layer model.ValuesLayer, helmRelease *model.Object, key model.Path) location {
+	switch {
+	case layer.Holder == nil:
+		return t.inside(location{file: layer.File}, 0).below(key)
+	case layer.Holder.File == "" && layer.Holder.Owner == nil:
 		return t.field(helmRelease, model.PathOf("spec", "valuesFrom")).leadsOnly()
-	case best.TargetPath != "":
-		s := t.data(best.Holder, best.Path)
+	case layer.TargetPath != "":
+		s := t.data(layer.Holder, layer.Path)
 		s.textual = true
 		return s
 	}
-	return t.inside(t.definition(t.data(best.Holder, best.Path)), 0).below(key)
+	return t.inside(t.definition(t.data(layer.Holder, layer.Path)), 0).below(key)
 }
 
 // reach counts the steps of a key that values hold. They decide the key if they hold all of it, or

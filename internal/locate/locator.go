@@ -19,9 +19,16 @@ type Locator struct{ files *files }
 // New makes a Locator.
 func New(repo tree.Tree) *Locator { return &Locator{files: &files{repo: repo}} }
 
-// Locate turns one cluster's verdicts into findings, one each and in order, without fingerprints.
+// Revision is one cluster as the Locator's tree renders it.
+type Revision struct {
+	Locator    *Locator
+	Cluster    *model.Cluster
+	Rerenderer model.Rerenderer
+}
+
+// Locate turns verdicts into findings, one each and in order, without fingerprints.
 // A verdict that it cannot place exactly gets the nearest place that it can.
-func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, rerenderer model.Rerenderer, verdicts []model.Verdict) ([]model.Finding, error) {
+func (r Revision) Locate(ctx context.Context, verdicts []model.Verdict) ([]model.Finding, error) {
 	// One owner's verdicts share a chart and its renders.
 	var owners []*model.Owner
 	byOwner := map[*model.Owner][]int{}
@@ -40,7 +47,7 @@ func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, rerenderer
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, owner := range owners {
 		group.Go(func() error {
-			t := l.tracer(ctx, rerenderer, cluster)
+			t := r.tracer(ctx)
 			for _, i := range byOwner[owner] {
 				if err := ctx.Err(); err != nil {
 					return err
@@ -57,34 +64,34 @@ func (l *Locator) Locate(ctx context.Context, cluster *model.Cluster, rerenderer
 type answer struct {
 	location location
 	// text narrows the location.
-	text     string
-	fix      model.Fix
-	template *model.Template
-	related  []model.Related
+	text      string
+	valuesKey model.Path
+	fix       model.Fix
+	template  *model.Template
 	// hidden is set where an edit lies next to a Secret's values.
 	hidden bool
 }
 
 func (t *tracer) finding(v model.Verdict) model.Finding {
 	a := t.answer(v)
+	line := t.line(a.location, a.text)
 	finding := model.Finding{
 		Rule: v.Rule, Severity: v.Severity, Message: v.Message, Cause: v.Cause, Clusters: []string{t.cluster.Name},
-		Field: fieldName(v.At), Location: t.position(a.location, a.text), Template: a.template,
+		Field: fieldName(v.At), Location: line.Position, Excerpt: line.Excerpt, Template: a.template,
 	}
 	if subject := cmp.Or(v.Subject, v.At.Object); subject != nil {
 		describeSubject(&finding, subject)
 	}
-	if t.shows(a.location, finding.Location.Line) {
-		finding.Excerpt = t.files.get(a.location.file).line(finding.Location.Line)
-	}
+	var places []model.Related
 	for _, place := range v.Related {
-		a.related = append(a.related, model.Related{Label: place.Label, Location: t.position(t.place(place), place.Text)})
+		places = append(places, model.Related{Label: place.Label, Location: t.position(t.place(place), place.Text)})
 	}
-	for _, related := range append(a.related, t.partialVariables(a.location)...) {
+	for _, related := range append(places, t.partialVariables(a.location)...) {
 		if related.Location.Line > 0 && related.Location != finding.Location && !slices.Contains(finding.Related, related) {
 			finding.Related = append(finding.Related, related)
 		}
 	}
+	a.fix.ValuesKey = a.valuesKey.String()
 	t.preview(&a)
 	if v.Guesses() && len(a.fix.Edits) > 0 {
 		a.fix.Suggestion, a.fix.Edits, a.fix.Effects = &model.Suggestion{Edits: a.fix.Edits}, nil, nil
@@ -133,21 +140,26 @@ func fieldName(at model.Place) string {
 func (t *tracer) answer(v model.Verdict) answer {
 	a := answer{location: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
 	switch object := v.At.Object; {
-	case object == nil || v.At.File != "" || v.At.InBase:
+	case object == nil || v.At.File != "":
 	case v.Remedy != nil && v.Remedy.Rename != "":
 		t.rename(&a, v)
 	case len(v.At.Values) > 0:
-		a.fix.ValuesKey = v.At.Values.String()
+		a.valuesKey = v.At.Values
 		if v.Remedy != nil {
 			t.editValues(&a, t.releaseOf(object), object, nil, v.Remedy.Set)
 		}
-	case isCharts(object) && t.isForeign(object, t.lastChanged(object, v.At.Path)):
+	case t.isChartField(v.At):
 		t.answerForChart(&a, v)
 	case v.Remedy != nil:
 		t.editFields(&a, v)
 	}
 	a.fix.Effects = append(effects(v), a.fix.Effects...)
 	return a
+}
+
+// isChartField reports whether a chart's templates write a field, or fail to, and no post-renderer does.
+func (t *tracer) isChartField(at model.Place) bool {
+	return isCharts(at.Object) && at.File == "" && len(at.Values) == 0 && t.isForeign(at.Object, t.lastChanged(at.Object, at.Path))
 }
 
 func (t *tracer) isForeign(object *model.Object, field model.Path) bool {

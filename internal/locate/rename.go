@@ -22,7 +22,7 @@ func (t *tracer) rename(a *answer, v model.Verdict) {
 }
 
 func (t *tracer) renameValue(a *answer, v model.Verdict, release *model.Release, helmRelease *model.Object, key model.Path) {
-	a.fix.ValuesKey = key.String()
+	a.valuesKey = key
 	a.carries(bothNames(model.Place{Object: helmRelease, Path: valuesField(key)}, v.Remedy.Rename)...)
 	t.renameKey(a, key, v.Remedy.Rename, func(key model.Path) location { return t.value(release, helmRelease, key) })
 }
@@ -30,7 +30,7 @@ func (t *tracer) renameValue(a *answer, v model.Verdict, release *model.Release,
 // renameForChart looks among the release's values, which a chart may copy, and then in its templates.
 func (t *tracer) renameForChart(a *answer, v model.Verdict) {
 	owner, old := v.At.Object.Owner, lastStep(v.At.Path)
-	own, at, _ := t.beforePatches(v)
+	own, at := t.beforePatches(v.At)
 	key := t.chart(owner).Field(t.ctx, own, at, "").Key
 	for len(key) > 0 && lastStep(key) != old {
 		key = key[:len(key)-1]

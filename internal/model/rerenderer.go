@@ -12,11 +12,8 @@ type Rerenderer interface {
 	Vary(ctx context.Context, owner *Owner, change Variation) ([]*Object, error)
 	// Chart returns the content of a release's chart.
 	Chart(ctx context.Context, owner *Owner) (*ChartContent, error)
-}
-
-// Memory is a Rerenderer that also keeps results across clusters and runs.
-type Memory interface {
-	// Remember returns what compute gave for an equal key, which must hold all that compute reads.
+	// Remember returns what compute gave for an equal key, in any cluster or run. The key must hold
+	// all that compute reads.
 	Remember(key []string, compute func() ([]byte, error)) ([]byte, error)
 }
 

@@ -192,7 +192,7 @@ func likeOriginal(value, original any) any {
 	return value
 }
 
-// Remember implements model.Memory.
+// Remember implements model.Rerenderer.
 func (w *rerenderer) Remember(key []string, compute func() ([]byte, error)) ([]byte, error) {
 	type remembered struct{ Data []byte }
 	result, err := memo.Do(w.renderer.builder.Memo, cache.KeyOf(append([]string{"remembered"}, key...)...), nil, func(*memo.Recorder) (*remembered, error) {

@@ -101,3 +101,7 @@ func parse(t *testing.T, text string) map[string]any {
 	}
 	return values
 }
+
+func (*rerenderer) Remember(_ []string, compute func() ([]byte, error)) ([]byte, error) {
+	return compute()
+}

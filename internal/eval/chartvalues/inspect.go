@@ -62,12 +62,7 @@ func study[T any](ctx context.Context, in *Inspector, question string, answer fu
 		}
 		return json.Marshal(answer())
 	}
-	var data []byte
-	if memory, remembers := in.rerenderer.(model.Memory); remembers {
-		data, err = memory.Remember([]string{question, in.owner.Release.Chart.Digest, fmt.Sprintf("%#v", in.supplied)}, compute)
-	} else {
-		data, err = compute()
-	}
+	data, err := in.rerenderer.Remember([]string{question, in.owner.Release.Chart.Digest, fmt.Sprintf("%#v", in.supplied)}, compute)
 	if err != nil {
 		return result, err
 	}

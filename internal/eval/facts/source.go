@@ -12,6 +12,14 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
+// History relates rendered quantities to the lines of a change. Its places have a file and a line.
+type History interface {
+	// Survivor finds the line that gave a quantity of the base its value, if the work tree still has it.
+	Survivor(ctx context.Context, inBase model.Place, quantity string) (*model.Place, error)
+	// Wrote finds the line that gives a quantity its value, if the change wrote that line.
+	Wrote(ctx context.Context, at model.Place, quantity string) (*model.Place, error)
+}
+
 // Source is what the facts are built from.
 type Source struct {
 	Cluster    *model.Cluster
@@ -27,7 +35,7 @@ type Source struct {
 	// HasBranch reports whether the clone knows a branch. It is set with BaseRoot.
 	HasBranch func(ctx context.Context, branch string) (bool, error)
 	// History is nil where the lines of the change are not known.
-	History model.History
+	History History
 	// Options holds each rule's options by the rule's name: the config's over the defaults.
 	Options map[string]map[string]any
 	// Settings holds the options that shape facts, by the type that their rule's METADATA gives them.

@@ -30,12 +30,7 @@ func remembered[T any](ctx context.Context, c *Chart, object *model.Object, ques
 	if err != nil {
 		return result, fmt.Errorf("encode the values: %w", err)
 	}
-	var data []byte
-	if memory, keeps := c.rerenderer.(model.Memory); keeps {
-		data, err = memory.Remember([]string{"probe", release.Chart.Digest, string(key)}, compute)
-	} else {
-		data, err = compute()
-	}
+	data, err := c.rerenderer.Remember([]string{"probe", release.Chart.Digest, string(key)}, compute)
 	if err != nil {
 		return result, err
 	}

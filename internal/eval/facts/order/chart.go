@@ -37,11 +37,7 @@ func partWithCRD(ctx context.Context, rerenderer model.Rerenderer, owner *model.
 		}
 		return []byte("the subchart " + strings.Join(content.Parts[at].ValuesKey, ".")), nil
 	}
-	if memory, remembers := rerenderer.(model.Memory); remembers {
-		part, err := memory.Remember([]string{"part with a CRD", owner.Release.Chart.Digest, kind.String()}, search)
-		return string(part), err
-	}
-	part, err := search()
+	part, err := rerenderer.Remember([]string{"part with a CRD", owner.Release.Chart.Digest, kind.String()}, search)
 	return string(part), err
 }
 

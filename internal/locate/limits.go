@@ -1,9 +1,7 @@
-package gate
+package locate
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,31 +9,19 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/syntax/quantity"
-	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // lineStating finds the line that gives a field its quantity. A chart's default has none.
 func (r Revision) lineStating(ctx context.Context, at model.Place, amount string) (*model.Position, error) {
-	position, err := r.position(ctx, at)
-	if err != nil || position.File == "" {
+	line, err := r.lineOf(ctx, at)
+	text := []rune(r.Locator.files.get(line.File).line(line.Line))
+	if line.Column >= 1 && line.Column < line.EndColumn && line.EndColumn <= len(text)+1 {
+		text = text[line.Column-1 : line.EndColumn-1]
+	}
+	if err != nil || mentions(amount, string(text)) == 0 {
 		return nil, err
 	}
-	data, err := r.Repo.Read(position.File)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	lines := yamlpos.Lines(data)
-	if err != nil || position.Line < 1 || position.Line > len(lines) {
-		return nil, err
-	}
-	text := []rune(lines[position.Line-1])
-	if position.Column >= 1 && position.Column < position.EndColumn && position.EndColumn <= len(text)+1 {
-		text = text[position.Column-1 : position.EndColumn-1]
-	}
-	if mentions(amount, string(text)) == 0 {
-		return nil, nil
-	}
-	return &position, nil
+	return &line.Position, nil
 }
 
 // mentions counts a quantity in lines, in any spelling and outside comments.
@@ -57,7 +43,7 @@ func withoutComment(line string) string {
 	return strings.TrimSpace(text)
 }
 
-// Survivor implements model.History.
+// Survivor finds the line that gave a quantity of the base its value, if the work tree still has it.
 func (c *Change) Survivor(ctx context.Context, inBase model.Place, quantity string) (*model.Place, error) {
 	old, err := c.Base.lineStating(ctx, inBase, quantity)
 	if old == nil {
@@ -96,7 +82,7 @@ func rewritten(file *git.FileChange, oldLine int, quantity string) int {
 	return 0
 }
 
-// Wrote implements model.History.
+// Wrote finds the line that gives a quantity its value, if the change wrote that line.
 func (c *Change) Wrote(ctx context.Context, at model.Place, quantity string) (*model.Place, error) {
 	position, err := c.Head.lineStating(ctx, at, quantity)
 	if position == nil {

@@ -1,6 +1,7 @@
-package gate
+package locate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -35,14 +36,14 @@ func (c *Change) formerSetting(ctx context.Context, verdict model.Verdict) (*mod
 		return nil, nil
 	}
 	old := verdict.At
-	old.Object, old.InBase = c.Base.Counterpart(old.Object), true
+	old.Object, old.InBase = c.Pairs.Before(old.Object), true
 	return c.firstChanged(ctx, old)
 }
 
 // newName finds where an object that the base lacks gets its identity.
 func (c *Change) newName(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
 	object := verdict.At.Object
-	if verdict.At.InBase || object == nil || c.Base.Counterpart(object) != nil {
+	if verdict.At.InBase || object == nil || c.Pairs.Before(object) != nil {
 		return nil, nil
 	}
 	return c.firstChanged(ctx, model.Place{Object: object, Path: model.PathOf("metadata", "name")},
@@ -51,7 +52,7 @@ func (c *Change) newName(ctx context.Context, verdict model.Verdict) (*model.Pos
 
 // newMetadata finds a change to the labels or annotations by which a patch may pick the object.
 func (c *Change) newMetadata(ctx context.Context, verdict model.Verdict) (*model.Position, error) {
-	old, now := c.Base.Counterpart(verdict.At.Object), c.Head.Counterpart(verdict.At.Object)
+	old, now := c.versions(verdict.At.Object, verdict.At.InBase)
 	if old == nil || now == nil {
 		return nil, nil
 	}
@@ -80,7 +81,7 @@ func (c *Change) lastingOwners(object *model.Object) []ownerPair {
 	}
 	var pairs []ownerPair
 	for _, id := range ids {
-		if pair := (ownerPair{c.Base.owner(id), c.Head.owner(id)}); pair.base != nil && pair.head != nil {
+		if pair := (ownerPair{c.Pairs.BaseOwner(id), c.Pairs.HeadOwner(id)}); pair.base != nil && pair.head != nil {
 			pairs = append(pairs, pair)
 		}
 	}
@@ -147,7 +148,7 @@ func changedLeaves(before, after map[string]any) []model.Path {
 
 // restores reports whether a field is as in the base again once one values key is.
 func (c *Change) restores(ctx context.Context, pair ownerPair, key model.Path, field model.Place) (bool, error) {
-	wanted := c.Base.Counterpart(field.Object)
+	wanted, _ := c.versions(field.Object, field.InBase)
 	if wanted == nil || wanted.Template == "" {
 		return false, nil
 	}
@@ -163,9 +164,10 @@ func (c *Change) restores(ctx context.Context, pair ownerPair, key model.Path, f
 		return false, nil
 	}
 	old, _ := field.Path.Get(wanted.Manifest)
+	name := cmp.Or(wanted.StableName, wanted.Name)
 	return slices.ContainsFunc(objects, func(object *model.Object) bool {
 		now, _ := field.Path.Get(object.Manifest)
-		return sameObject(wanted, object) && reflect.DeepEqual(old, now)
+		return object.Kind == wanted.Kind && (object.Name == wanted.Name || object.StableName == name) && reflect.DeepEqual(old, now)
 	}), err
 }
 
@@ -180,11 +182,12 @@ func (c *Change) kustomizationEdit(ctx context.Context, verdict model.Verdict) (
 	if len(owners) == 0 {
 		return nil, nil
 	}
-	before, err := c.Base.writerFiles(ctx, c.Base.Counterpart(object))
+	old, now := c.versions(object, verdict.At.InBase)
+	before, err := c.Base.writerFiles(ctx, old)
 	if err != nil {
 		return nil, err
 	}
-	after, err := c.Head.writerFiles(ctx, c.Head.Counterpart(object))
+	after, err := c.Head.writerFiles(ctx, now)
 	if err != nil {
 		return nil, err
 	}
@@ -230,9 +233,8 @@ func (r Revision) writerFiles(ctx context.Context, object *model.Object) ([]stri
 // files or a folder above one.
 func (c *Change) refersTo(name, line string, files []string) bool {
 	words := strings.FieldsFunc(withoutComment(line), func(r rune) bool { return strings.ContainsRune(" \t,[]{}\"'", r) })
-	return slices.ContainsFunc([]tree.Tree{c.Head.Repo, c.Base.Repo}, func(repo tree.Tree) bool {
-		data, err := repo.Read(name) // The file may be in one revision alone.
-		return err == nil && slices.ContainsFunc(kustomization.ReferencesIn(data), func(ref kustomization.Reference) bool {
+	return slices.ContainsFunc([]Revision{c.Head, c.Base}, func(side Revision) bool {
+		return slices.ContainsFunc(kustomization.ReferencesIn(side.Locator.files.get(name).data), func(ref kustomization.Reference) bool {
 			return slices.Contains(words, *ref.Entry) && slices.ContainsFunc(files, func(file string) bool { return tree.Within(file, ref.From(name)) })
 		})
 	})
