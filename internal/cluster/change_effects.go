@@ -178,14 +178,7 @@ type IgnoredFields []string
 func IgnoredBy(rules []any, object *model.Object) IgnoredFields {
 	var pointers IgnoredFields
 	for _, rule := range rules {
-		text := func(key string) string { return model.Text(rule, "target", key) }
-		selector, err := jsondiff.NewSelectorRegex(&jsondiff.Selector{
-			Group: text("group"), Version: text("version"), Kind: text("kind"),
-			Name: text("name"), Namespace: text("namespace"),
-			LabelSelector: text("labelSelector"), AnnotationSelector: text("annotationSelector"),
-		})
-		// A rule that Flux cannot compile protects nothing.
-		if err != nil || !selector.MatchUnstructured(&unstructured.Unstructured{Object: object.Manifest}) {
+		if !TargetSelects(model.Map(rule, "target"), object.Manifest) {
 			continue
 		}
 		for _, pointer := range model.List(rule, "paths") {
@@ -193,6 +186,17 @@ func IgnoredBy(rules []any, object *model.Object) IgnoredFields {
 		}
 	}
 	return pointers
+}
+
+// TargetSelects applies the target of a patch or an ignore rule. One that Flux cannot compile selects nothing.
+func TargetSelects(target, manifest map[string]any) bool {
+	text := func(key string) string { return model.Text(target, key) }
+	selector, err := jsondiff.NewSelectorRegex(&jsondiff.Selector{
+		Group: text("group"), Version: text("version"), Kind: text("kind"),
+		Name: text("name"), Namespace: text("namespace"),
+		LabelSelector: text("labelSelector"), AnnotationSelector: text("annotationSelector"),
+	})
+	return err == nil && selector.MatchUnstructured(&unstructured.Unstructured{Object: manifest})
 }
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")

@@ -89,8 +89,8 @@ func readsCombinedFiles(module *ast.Module) bool {
 	return iterates && opens
 }
 
-// conftestOrder is a cluster as conftest's policies see it: one object at a time.
-type conftestOrder struct {
+// conftestRequest is a cluster as conftest's policies see it: one object at a time.
+type conftestRequest struct {
 	Objects []conftestObject
 	// Namespaces are the packages whose checks run.
 	Namespaces []string
@@ -102,15 +102,15 @@ type conftestObject struct {
 	Manifest   []byte
 }
 
-// denial is a result of a check. Object is a place in the order.
+// denial is a result of a check. Object is a place in the request.
 type denial struct {
 	Object                   int
 	Severity                 model.Severity
 	Message, Definition, Key string
 }
 
-func newConftestOrder(objects []*model.Object, options map[string]any) (*conftestOrder, error) {
-	o := &conftestOrder{Lenient: options["ignore_builtin_errors"] == true}
+func newConftestRequest(objects []*model.Object, options map[string]any) (*conftestRequest, error) {
+	o := &conftestRequest{Lenient: options["ignore_builtin_errors"] == true}
 	for _, namespace := range model.List(options, "namespaces") {
 		o.Namespaces = append(o.Namespaces, fmt.Sprint(namespace))
 	}
@@ -128,7 +128,9 @@ func newConftestOrder(objects []*model.Object, options map[string]any) (*conftes
 	return o, nil
 }
 
-func (u *userPolicies) denials(o *conftestOrder, cluster string, starting func(position string)) ([]denial, error) {
+func (u *userPolicies) denials(
+	o *conftestRequest, cluster string, starting func(position string), output *printed,
+) ([]denial, error) {
 	checks := slices.DeleteFunc(slices.Clone(u.conftest.checks), func(c *check) bool {
 		return !slices.Contains(o.Namespaces, c.namespace) && !slices.Contains(o.Namespaces, "*")
 	})
@@ -146,7 +148,7 @@ func (u *userPolicies) denials(o *conftestOrder, cluster string, starting func(p
 			return nil, err
 		}
 		sessions[i] = u.on(manifest)
-		sessions[i].lenient = o.Lenient
+		sessions[i].lenient, sessions[i].printer = o.Lenient, output
 		if u.conftest.readsFile {
 			sessions[i].with = []*ast.With{fileOf(object.File)}
 		}
@@ -206,7 +208,7 @@ func (c *check) denials(ctx context.Context, run *session, object int) ([]denial
 	// A second, traced run tells which definition gave which result.
 	origins := &originTracer{check: c, of: map[string]int{}}
 	traced := *run
-	traced.cache, traced.tracer = topdown.NewVirtualCache(), origins
+	traced.cache, traced.tracer, traced.printer = topdown.NewVirtualCache(), origins, nil
 	if _, err := traced.value(ctx, c.document); err != nil {
 		return nil, err
 	}

@@ -81,6 +81,11 @@ func New(policies []Policy, store *cache.Store) (*Engine, error) {
 	if e.own, err = ownRules(modules, e.shipped); err != nil {
 		return nil, err
 	}
+	if len(e.own) > 0 {
+		if err := checkRemovedKeys(modules); err != nil {
+			return nil, err
+		}
+	}
 	checks, err := findConftest(modules)
 	e.hasConftest = err != nil || len(checks.checks) > 0 // Compile reports the error.
 	return e, nil
@@ -106,7 +111,7 @@ func (e *Engine) Compile(ctx context.Context) error {
 	cluster.LoadTables()
 	_, err := builtinProgram(e.cache)
 	if err == nil && e.policies != nil {
-		_, err = e.runPolicies(ctx, &policyOrder{})
+		_, err = e.runPolicies(ctx, &policyRequest{})
 	}
 	return err
 }
@@ -127,6 +132,8 @@ type Result struct {
 	Verdicts []model.Verdict
 	// Unjudged has the object of each check that could not be made.
 	Unjudged []*model.Object
+	// Printed has the masked lines that the user's policies gave to print.
+	Printed []string
 }
 
 // Judge runs every rule that is not switched off and whose needs are met. If one of the user's
@@ -147,9 +154,9 @@ func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	if e.policies != nil {
-		var more []model.Verdict
-		more, err = e.userVerdicts(ctx, request, published, source)
-		result.Verdicts = append(result.Verdicts, more...)
+		var own Result
+		own, err = e.judgeByPolicies(ctx, request, published, source)
+		result.Verdicts, result.Printed = append(result.Verdicts, own.Verdicts...), own.Printed
 	}
 	for i, verdict := range result.Verdicts {
 		result.Verdicts[i].Severity = cmp.Or(request.Rules[verdict.Rule].Severity, verdict.Severity)

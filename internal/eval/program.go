@@ -2,11 +2,16 @@ package eval
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/topdown"
+	"github.com/open-policy-agent/opa/v1/topdown/print"
+
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // program is compiled Rego with its data. It is safe for concurrent use.
@@ -36,6 +41,8 @@ type session struct {
 	lenient bool
 	with    []*ast.With
 	tracer  topdown.QueryTracer
+	// printer is nil where print goes nowhere.
+	printer print.Hook
 }
 
 func (p *program) on(input ast.Value) *session {
@@ -58,7 +65,7 @@ func (s *session) value(ctx context.Context, document ast.Ref) (ast.Value, error
 	query.With = s.with
 	run := topdown.NewQuery(ast.NewBody(query)).WithBuiltins(s.functions).
 		WithCompiler(s.compiler).WithStore(s.store).WithTransaction(txn).WithInput(s.input).
-		WithVirtualCache(s.cache).WithCancel(cancel).WithStrictBuiltinErrors(!s.lenient)
+		WithVirtualCache(s.cache).WithCancel(cancel).WithStrictBuiltinErrors(!s.lenient).WithPrintHook(s.printer)
 	if s.tracer != nil {
 		run = run.WithQueryTracer(s.tracer)
 	}
@@ -70,4 +77,42 @@ func (s *session) value(ctx context.Context, document ast.Ref) (ast.Value, error
 		return nil, context.Cause(ctx)
 	}
 	return value, err
+}
+
+// maxPrinted bounds what the policies print for one cluster.
+const maxPrinted = 1 << 20
+
+// printed collects the lines of print. It never cuts a line, since half of a Secret's value could not be masked.
+type printed struct {
+	lines []string
+	size  int
+}
+
+// Print implements OPA's hook.
+func (p *printed) Print(call print.Context, text string) error {
+	if p.size > maxPrinted {
+		return nil
+	}
+	at := position(call.Location) + ": "
+	if p.size += len(at) + len(text); p.size > maxPrinted {
+		text = "print stops at 1 MiB for a cluster; `gitlint render --format input` shows the whole input"
+	}
+	p.lines = append(p.lines, at+text)
+	return nil
+}
+
+// defaultLimits bounds what the user's policies may spend on one cluster, or on their tests.
+var defaultLimits = worker.Limits{Time: 20 * time.Second, Memory: 1 << 30}
+
+// withheld are the built-in functions that reach outside the input. The two for JSON schemas would
+// follow a $ref to any file or URL.
+var withheld = []string{"http.send", "net.lookup_ip_addr", "opa.runtime", "json.match_schema", "json.verify_schema"}
+
+// sandboxCompiler compiles the user's policies, which a pull request can edit.
+func sandboxCompiler(extra ...*ast.Builtin) *ast.Compiler {
+	capabilities := ast.CapabilitiesForThisVersion()
+	capabilities.AllowNet = []string{}
+	capabilities.Builtins = slices.DeleteFunc(capabilities.Builtins, func(b *ast.Builtin) bool { return slices.Contains(withheld, b.Name) })
+	capabilities.Builtins = slices.Concat(capabilities.Builtins, parserDeclarations(), extra)
+	return ast.NewCompiler().WithCapabilities(capabilities).WithEnablePrintStatements(true)
 }

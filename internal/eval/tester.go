@@ -75,7 +75,7 @@ func runTests(files []Policy) ([]*tester.Result, error) {
 	if err != nil || len(modules) == 0 {
 		return nil, err
 	}
-	stream, err := tester.NewRunner().SetCompiler(sandboxCompiler().WithEnablePrintStatements(true)).
+	stream, err := tester.NewRunner().SetCompiler(sandboxCompiler()).
 		SetModules(loaded.modules).SetStore(loaded.store()).AddCustomBuiltins(testerBuiltins(files)).
 		SetTimeout(defaultLimits.Time).CapturePrintOutput(true).RaiseBuiltinErrors(true).RunTests(context.Background(), nil)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
-	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -60,6 +59,9 @@ func compileMessage(err *ast.Error) string {
 			}
 		}
 		written, _ := detail.Ref[detail.Pos].Value.(ast.String)
+		if slices.Contains(removedKeys, string(written)) && slices.Contains(keys, "by_kind") {
+			return removal(string(written))
+		}
 		if nearest := model.Nearest(string(written), keys); nearest != "" {
 			message += fmt.Sprintf("; did you mean %q?", nearest)
 		} else if len(keys) > 0 {
@@ -67,17 +69,4 @@ func compileMessage(err *ast.Error) string {
 		}
 	}
 	return strings.ReplaceAll(message, "data."+typedInput+".value", "input")
-}
-
-// redactVerdicts masks what a user's policy copied from a Secret.
-func redactVerdicts(verdicts []model.Verdict, masks *secret.Masks) {
-	all := masks.All(false)
-	for i := range verdicts {
-		verdict := &verdicts[i]
-		mask := slices.Concat(all, masks.About(verdict.Subject))
-		verdict.Message, verdict.Help = mask.Hide(verdict.Message), mask.Hide(verdict.Help)
-		for j := range verdict.Related {
-			verdict.Related[j].Label = mask.Hide(verdict.Related[j].Label)
-		}
-	}
 }

@@ -152,3 +152,32 @@ func (r *rule) describe(block *ast.Annotations) error {
 	}
 	return nil
 }
+
+// mayRead reports whether modules name a key of the input, take the input whole or compute a key.
+func mayRead(modules map[string]*ast.Module, key string) bool {
+	reads := false
+	for _, module := range modules {
+		ast.WalkRefs(module, func(ref ast.Ref) bool {
+			if ref.HasPrefix(ast.InputRootRef) {
+				named, isNamed := ref[min(1, len(ref)-1)].Value.(ast.String)
+				reads = reads || !isNamed || string(named) == key
+			}
+			return false
+		})
+	}
+	return reads
+}
+
+// isRepeatable looks at every mention of a function, so that one named in a `with` counts too.
+func isRepeatable(modules map[string]*ast.Module) bool {
+	repeatable := true
+	for _, module := range modules {
+		ast.WalkRefs(module, func(ref ast.Ref) bool {
+			builtin := ast.BuiltinMap[ref.String()]
+			// The checks of certificates compare with the clock, and OPA does not mark them.
+			repeatable = repeatable && (builtin == nil || !builtin.Nondeterministic && !strings.HasPrefix(builtin.Name, "crypto.x509.parse_and_verify"))
+			return false
+		})
+	}
+	return repeatable
+}

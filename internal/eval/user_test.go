@@ -3,11 +3,14 @@ package eval
 import (
 	"fmt"
 	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
 	"github.com/gitlint/gitlint/internal/model"
@@ -209,5 +212,78 @@ func TestUsersTests(t *testing.T) {
 		if got := fmt.Sprint(passed, " ", out.String(), err); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestRemovedKeysAreRefused(t *testing.T) {
+	const findings = `findings contains {"object": "Deployment/team/web", "message": "m"} if `
+	for name, files := range map[string]policyFiles{
+		"by name":       ownRuleFile(findings + "count(input.bad_labels) > 0"),
+		"by an import":  ownRuleFile("import input.quotas\n" + findings + "count(quotas) > 0"),
+		"by object.get": ownRuleFile(findings + `count(object.get(input, ["quotas", 0], [])) > 0`),
+		"as a test":     ownRuleFile(findings + `object.get(input, "quotas", false)`),
+		"by an alias":   ownRuleFile(findings + "{\nall := input\ncount(all.hook_jobs) > 0\n}"),
+		"in a helper": {
+			"own.rego":  "package gitlint.rules.mine\n" + findings + "data.team.crowded",
+			"team.rego": "package team\ncrowded if count(input.quotas) > 0",
+		},
+	} {
+		_, err := judge(t, files, nil, defaultLimits)
+		if err == nil || !regexp.MustCompile(`^policy/\w+\.rego:\d+: input\.\w+ has left .*CHANGELOG\.md`).MatchString(err.Error()) {
+			t.Errorf("%s: got %v, want a pointer to the changelog", name, err)
+		}
+	}
+	if _, err := judge(t, conftestFile(`deny contains "m" if input.quotas`), nil, defaultLimits); err != nil {
+		t.Errorf("a conftest policy reads an object, and got %v", err)
+	}
+}
+
+func TestTheChangelogNamesEachRemovedKey(t *testing.T) {
+	text, err := os.ReadFile("../../CHANGELOG.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range removedKeys {
+		if !strings.Contains(string(text), "`"+key+"`") {
+			t.Errorf("CHANGELOG.md lacks %s", key)
+		}
+	}
+}
+
+func TestPrint(t *testing.T) {
+	const prints = "findings contains {} if {\nprint(%s)\nfalse\n}"
+	for name, test := range map[string]struct {
+		files policyFiles
+		want  string
+	}{
+		"an own rule": {ownRuleFile(fmt.Sprintf(prints, "input.cluster.name, 1")), "policy/own.rego:3: prod 1"},
+		"a Secret": {
+			ownRuleFile(fmt.Sprintf(prints, `input.objects["Secret/team/login"].manifest.data`)),
+			`policy/own.rego:3: {"password": "` + secret.Masked + `"}`,
+		},
+		"a denial, once": {
+			conftestFile("deny contains `m` if {\ninput.kind == `Deployment`\nprint(input.metadata.name)\n}"),
+			"policy/main.rego:4: web",
+		},
+		"too much": {
+			ownRuleFile(fmt.Sprintf(prints, "numbers.range(1, 200000)")),
+			"policy/own.rego:3: print stops at 1 MiB for a cluster; `gitlint render --format input` shows the whole input",
+		},
+	} {
+		engine, err := New(test.files.policies(), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := engine.Judge(t.Context(), Request{Cluster: evaltest.Cluster(t, policyObjects)})
+		if got := strings.Join(result.Printed, "\n"); err != nil || got != test.want {
+			t.Errorf("%s: printed %q (error: %v), want %q", name, got, err, test.want)
+		}
+	}
+}
+
+func TestAFailingPolicyShowsWhatItPrinted(t *testing.T) {
+	_, err := judge(t, ownRuleFile("findings contains {} if {\nprint(`before`)\n1 / 0\n}"), nil, defaultLimits)
+	if err == nil || !strings.HasSuffix(err.Error(), "\npolicy/own.rego:3: before") {
+		t.Errorf("got %v", err)
 	}
 }

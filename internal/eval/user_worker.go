@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/util"
@@ -16,33 +17,36 @@ import (
 )
 
 // policyJob asks only to say which rule it starts on, so that a limit can be blamed on that one.
-var policyJob = worker.Job[policyOrder, string, worker.None, policyOutcome]{Name: "policies"}
+var policyJob = worker.Job[policyRequest, string, worker.None, policyOutcome]{Name: "policies"}
 
 func init() { //nolint:gochecknoinits // See Handle.
-	policyJob.Handle(func(o *policyOrder, ask func(string) *worker.None) *policyOutcome {
-		outcome, err := o.run(func(position string) { ask(position) })
+	policyJob.Handle(func(o *policyRequest, ask func(string) *worker.None) *policyOutcome {
+		var output printed
+		outcome, err := o.run(func(position string) { ask(position) }, &output)
 		if err != nil {
-			return &policyOutcome{Failure: err.Error()}
+			outcome = &policyOutcome{Failure: err.Error()}
 		}
+		outcome.Printed = output.lines
 		return outcome
 	})
 	testJob.Handle(testInWorker)
 }
 
-// policyOrder is one cluster on its way to the user's policies. With Files alone, they are only compiled.
-type policyOrder struct {
+// policyRequest is one cluster on its way to the user's policies. With Files alone, they are only compiled.
+type policyRequest struct {
 	Files   []Policy
 	Cluster string
 	// Rules names the own rules that are on, and Input is their JSON.
 	Rules    []string
 	Input    []byte
-	Conftest *conftestOrder
+	Conftest *conftestRequest
 }
 
 type policyOutcome struct {
 	// Findings has each rule's as JSON, by its name.
 	Findings map[string][]byte
 	Denials  []denial
+	Printed  []string
 	Failure  string
 }
 
@@ -57,7 +61,7 @@ type userPolicies struct {
 // compiled is what this worker's last job compiled.
 var compiled *userPolicies
 
-func (o *policyOrder) run(starting func(position string)) (_ *policyOutcome, err error) {
+func (o *policyRequest) run(starting func(position string), output *printed) (_ *policyOutcome, err error) {
 	if compiled == nil || !reflect.DeepEqual(compiled.files, o.Files) {
 		if compiled, err = compileUser(o.Files); err != nil {
 			return nil, err
@@ -70,6 +74,7 @@ func (o *policyOrder) run(starting func(position string)) (_ *policyOutcome, err
 			return nil, err
 		}
 		run := compiled.on(in)
+		run.printer = output
 		for _, r := range compiled.own {
 			if !slices.Contains(o.Rules, r.Name) {
 				continue
@@ -81,7 +86,7 @@ func (o *policyOrder) run(starting func(position string)) (_ *policyOutcome, err
 		}
 	}
 	if o.Conftest != nil {
-		outcome.Denials, err = compiled.denials(o.Conftest, o.Cluster, starting)
+		outcome.Denials, err = compiled.denials(o.Conftest, o.Cluster, starting, output)
 	}
 	return outcome, err
 }
@@ -136,8 +141,8 @@ func compileUser(files []Policy) (*userPolicies, error) {
 	return user, err
 }
 
-// runPolicies has a worker do an order.
-func (e *Engine) runPolicies(ctx context.Context, o *policyOrder) (*policyOutcome, error) {
+// runPolicies has a worker run the policies.
+func (e *Engine) runPolicies(ctx context.Context, o *policyRequest) (*policyOutcome, error) {
 	o.Files = e.policies
 	running := ""
 	outcome, err := policyJob.Run(ctx, e.limits, o, func(position string) (*worker.None, error) {
@@ -152,7 +157,7 @@ func (e *Engine) runPolicies(ctx context.Context, o *policyOrder) (*policyOutcom
 	case err != nil:
 		return nil, err
 	case outcome.Failure != "":
-		return nil, errors.New(outcome.Failure)
+		return nil, errors.New(strings.Join(append([]string{outcome.Failure}, outcome.Printed...), "\n"))
 	}
 	return outcome, nil
 }

@@ -28,6 +28,8 @@ type Inspector struct {
 	scanned  *templates.Usage
 	baseline []*model.Object
 	rendered bool
+	// copies counts the supplied mappings and lists by their digests.
+	copies map[string]int
 }
 
 // Inspect prepares to inspect a HelmRelease that was rendered.

@@ -3,10 +3,10 @@ package chartvalues
 import (
 	"context"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -70,12 +70,19 @@ func (in *Inspector) without(keys []UnusedKey) map[string]any {
 	values := map[string]any{}
 	maps.Copy(values, model.Clone(in.owner.Release.Values))
 	for _, key := range keys {
-		if _, inFile := key.Path.Get(in.fromFiles); inFile {
-			values = model.Set(values, key.Path, nil)
-			continue
+		holder := values
+		for _, step := range key.Path[:len(key.Path)-1] {
+			name, _ := step.(string)
+			if model.Map(holder, name) == nil {
+				holder[name] = map[string]any{}
+			}
+			holder = model.Map(holder, name)
 		}
-		parent, _ := key.Path[:len(key.Path)-1].Get(values)
-		delete(model.Map(parent), lastKey(key.Path))
+		if _, inFile := key.Path.Get(in.fromFiles); inFile {
+			holder[lastKey(key.Path)] = nil
+		} else {
+			delete(holder, lastKey(key.Path))
+		}
 	}
 	return values
 }
@@ -134,50 +141,36 @@ func (in *Inspector) unknownToTemplates(at level, key string) (UnusedKey, bool) 
 		siblings = slices.AppendSeq(siblings, maps.Keys(parent.Children))
 	}
 	suspect := UnusedKey{Path: at.path.With(key)}
-	isAnchor := len(at.path) == 0 && holdsAnchor(at.supplied, key)
-	if nearest := misspelt(key, siblings); nearest != "" {
+	isAnchor := len(at.path) == 0 && in.holdsAnchor(key)
+	if nearest := model.Nearest(key, siblings); nearest != "" {
 		suspect.Meant, suspect.Misspelt = at.path.With(nearest), !isAnchor
 		return suspect, !isAnchor || !hasAnchorPrefix(key)
 	}
 	return suspect, !freeForm && !isAnchor
 }
 
-// misspelt is model.Nearest without the matches that a short word has with any other.
-func misspelt(key string, candidates []string) string {
-	nearest := model.Nearest(key, candidates)
-	if len(key) <= 4 && !strings.HasPrefix(strings.ToLower(nearest), strings.ToLower(key)) {
-		return ""
-	}
-	return nearest
-}
-
 // holdsAnchor recognises a top-level key that exists for its YAML anchor. Anchors are expanded by
 // now, so it goes by the usual prefixes, and by the same mapping or list standing elsewhere.
-func holdsAnchor(values map[string]any, key string) bool {
-	if hasAnchorPrefix(key) {
-		return true
+func (in *Inspector) holdsAnchor(key string) bool {
+	if in.copies == nil {
+		in.copies = map[string]int{}
+		countCopies(in.supplied, in.copies)
 	}
-	if len(model.Map(values, key))+len(model.List(values, key)) == 0 {
-		return false
-	}
-	for other, value := range values {
-		if other != key && holds(value, values[key]) {
-			return true
+	return hasAnchorPrefix(key) || in.copies[cache.Digest(in.supplied[key])] > 1
+}
+
+// countCopies counts each mapping and list below a value by its digest, unless it is empty.
+func countCopies(value any, copies map[string]int) {
+	for _, item := range slices.AppendSeq(slices.Clone(model.List(value)), maps.Values(model.Map(value))) {
+		if len(model.Map(item))+len(model.List(item)) > 0 {
+			copies[cache.Digest(item)]++
+			countCopies(item, copies)
 		}
 	}
-	return false
 }
 
 func hasAnchorPrefix(key string) bool {
 	return strings.HasPrefix(key, "x-") || strings.HasPrefix(key, ".") || strings.HasPrefix(key, "_")
-}
-
-func holds(value, wanted any) bool {
-	if reflect.DeepEqual(value, wanted) {
-		return true
-	}
-	inside := slices.AppendSeq(slices.Clone(model.List(value)), maps.Values(model.Map(value)))
-	return slices.ContainsFunc(inside, func(item any) bool { return holds(item, wanted) })
 }
 
 func lastKey(path model.Path) string {
@@ -193,4 +186,79 @@ func partAt(chart *model.ChartContent, keys model.Path) (model.ChartPart, bool) 
 		}
 	}
 	return model.ChartPart{}, false
+}
+
+// guessMeant finds the chart's key for one that is no plain misspelling. It only words the advice,
+// and never makes a key suspect. Several candidates are no hint.
+func guessMeant(declared, supplied map[string]any, path model.Path) model.Path {
+	key, parent := lastKey(path), path[:len(path)-1]
+	value, _ := path.Get(supplied)
+	around, _ := parent.Get(declared)
+
+	var swapped, moved, sameStem, sameShape []model.Path
+	if len(parent) > 0 {
+		above := parent[:len(parent)-1].With(key)
+		standard, _ := above.Get(declared)
+		if component := model.Nearest(lastKey(parent), slices.Collect(maps.Keys(model.Map(standard)))); component != "" {
+			swapped = append(swapped, above.With(component))
+		}
+		if !isByComponent(model.Map(standard), model.Map(value)) {
+			moved = append(moved, above)
+		}
+	}
+	for sibling, standard := range model.Map(around) {
+		moved = append(moved, parent.With(sibling, key))
+		if _, taken := parent.With(sibling).Get(supplied); taken {
+			continue
+		}
+		if sharesStem(key, sibling) {
+			sameStem = append(sameStem, parent.With(sibling))
+		}
+		if fitsInto(model.Map(value), model.Map(standard)) {
+			sameShape = append(sameShape, parent.With(sibling))
+		}
+	}
+	for _, candidates := range [][]model.Path{swapped, moved, sameStem, sameShape} {
+		candidates = slices.DeleteFunc(candidates, func(candidate model.Path) bool {
+			_, found := candidate.Get(declared)
+			return !found
+		})
+		if len(candidates) == 1 {
+			return candidates[0]
+		}
+	}
+	return nil
+}
+
+// isByComponent reports whether a declared mapping has the supplied keys only one level further down.
+func isByComponent(declared, supplied map[string]any) bool {
+	below := false
+	for key := range supplied {
+		if _, found := declared[key]; found {
+			return false
+		}
+		for _, component := range declared {
+			below = below || model.Field(component, key) != nil
+		}
+	}
+	return below
+}
+
+// sharesStem pairs replicas with replicaCount, and annotations with podAnnotations.
+func sharesStem(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	stem := strings.TrimSuffix(strings.ToLower(a), "s")
+	return len(stem) > 4 && strings.Contains(strings.ToLower(b), stem)
+}
+
+// fitsInto reports whether a mapping sets at least half of a declared one's keys, and no other. Too
+// many have `enabled` for that alone to count.
+func fitsInto(supplied, declared map[string]any) bool {
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(supplied)), func(key string) bool { return key == "enabled" })
+	return len(keys) > 0 && 2*len(supplied) >= len(declared) && !slices.ContainsFunc(keys, func(key string) bool {
+		_, found := declared[key]
+		return !found
+	})
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/fluxcd/pkg/envsubst/parse"
 	"sigs.k8s.io/yaml"
 
-	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
@@ -42,11 +40,14 @@ func Substitute(fields map[string]any, variables Variables) (map[string]any, []m
 	}
 	scan := scanner{Variables: variables, placeholders: map[string]bool{}}
 	scan.value(fields, nil)
-	text, err := printed(fields)
+	text, err := yaml.Marshal(fields)
 	if err != nil {
 		return nil, nil, manifest.FailureOf(err)
 	}
-	replaced, err := envsubst.Eval(text, scan.lookUp)
+	replaced, err := envsubst.Eval(string(text), scan.lookUp)
+	if scan.added > maxSubstituted {
+		return nil, nil, manifest.FailureOf(&model.LimitError{What: "the text that variables add to an object", Limit: "32 MiB"})
+	}
 	if err != nil {
 		return nil, nil, &manifest.Failure{
 			Path: scan.unparsable.Path, Text: scan.unparsable.Text, Message: "Flux cannot read a ${…} expression here: " + err.Error(),
@@ -56,46 +57,41 @@ func Substitute(fields map[string]any, variables Variables) (map[string]any, []m
 	result, err := manifest.ParseLoosely([]byte(replaced))
 	if err != nil {
 		failure := &manifest.Failure{Message: "the object is not valid YAML once its variables are replaced", Help: "a value with YAML's own characters needs quotes inside the value"}
-		if len(scan.uses) > 0 {
-			failure.Path = scan.uses[max(slices.IndexFunc(scan.uses, scan.breaksYAML), 0)].Path
+		// The uses of one field stand together.
+		perField := slices.CompactFunc(scan.uses, func(a, b model.VariableUse) bool { return slices.Equal(a.Path, b.Path) && a.Raw == b.Raw })
+		if len(perField) > 0 {
+			failure.Path = perField[max(slices.IndexFunc(perField, scan.breaksYAML), 0)].Path
 		}
 		return nil, nil, failure
 	}
 	return result, scan.uses, nil
 }
 
-// printedObjects are by their digests. Many clusters put their own variables into the same object.
-var printedObjects = memo.NewLRU[string, string](8 << 20)
-
-func printed(fields map[string]any) (string, error) {
-	digest := cache.Digest(fields)
-	text, found := printedObjects.Get(digest)
-	if found {
-		return text, nil
-	}
-	data, err := yaml.Marshal(fields)
-	if text = string(data); err == nil {
-		printedObjects.Put(digest, text, len(text))
-	}
-	return text, err
-}
+// maxSubstituted bounds the text that variables add to one object, since each use repeats its value.
+const maxSubstituted = 32 << 20
 
 type scanner struct {
 	Variables
 	uses         []model.VariableUse
 	placeholders map[string]bool
 	unparsable   model.Place
+	// added is the size of all values that were looked up.
+	added int
 }
 
 func (s *scanner) lookUp(name string) (string, bool) {
 	if s.placeholders[name] {
 		return Placeholder(name), true
 	}
+	if s.added += len(s.Values[name]); s.added > maxSubstituted {
+		return "", true
+	}
 	return s.Values[name], true
 }
 
 // breaksYAML tries one field by itself.
 func (s *scanner) breaksYAML(use model.VariableUse) bool {
+	s.added = 0
 	text, err := yaml.Marshal(map[string]string{"field": use.Raw})
 	replaced, evalErr := envsubst.Eval(string(text), s.lookUp)
 	_, parseErr := manifest.ParseLoosely([]byte(replaced))

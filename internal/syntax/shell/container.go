@@ -4,7 +4,12 @@ package shell
 import (
 	"maps"
 	"path"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
@@ -22,6 +27,9 @@ type Container struct {
 	Pod, Spec map[string]any
 	// Find returns the manifest of a ConfigMap or Secret in the pod's namespace, or nil. It may be nil.
 	Find func(kind, name string) map[string]any
+
+	// decoded holds the entries of the objects that one call has read.
+	decoded map[[2]string]map[string]string
 }
 
 // Image is the container's image.
@@ -43,6 +51,7 @@ type Environment struct {
 
 // Environment resolves envFrom and env in the kubelet's order.
 func (c Container) Environment() Environment {
+	c.decoded = map[[2]string]map[string]string{}
 	env := Environment{Variables: map[string]Variable{}}
 	for i, source := range model.List(c.Spec, "envFrom") {
 		kind, ref := "ConfigMap", model.Map(source, "configMapRef")
@@ -104,11 +113,13 @@ func (e Environment) expand(text string) string {
 	return Unknown
 }
 
+// cutReference reads "(NAME)". It stops at the next "$", so that unclosed ones cost no search of the rest.
 func cutReference(text string) (name, rest string, found bool) {
-	if !strings.HasPrefix(text, "(") {
+	end := strings.IndexAny(text, "$)")
+	if !strings.HasPrefix(text, "(") || end < 0 || text[end] != ')' {
 		return "", "", false
 	}
-	return strings.Cut(text[1:], ")")
+	return text[1:end], text[end+1:], true
 }
 
 // data returns the decoded entries of a ConfigMap or Secret.
@@ -117,7 +128,11 @@ func (c Container) data(kind, name string) (map[string]string, bool) {
 		return nil, false
 	}
 	manifest := c.Find(kind, name)
+	if entries, known := c.decoded[[2]string{kind, name}]; known {
+		return entries, manifest != nil
+	}
 	entries := map[string]string{}
+	c.decoded[[2]string{kind, name}] = entries
 	for key, entry := range cluster.Files(manifest) {
 		if entries[key] = entry.Text; entry.Malformed {
 			entries[key] = Unknown
@@ -128,14 +143,19 @@ func (c Container) data(kind, name string) (map[string]string, bool) {
 
 // Files returns the text of each mounted ConfigMap and Secret entry, by its path in the container.
 func (c Container) Files() map[string]string {
-	volumes := map[string]any{}
+	c.decoded = map[[2]string]map[string]string{}
+	volumes := map[string]map[string]string{}
 	for _, volume := range model.List(c.Pod, "volumes") {
-		volumes[model.Text(volume, "name")] = volume
+		volumes[model.Text(volume, "name")] = c.volumeFiles(volume)
 	}
 	files := map[string]string{}
 	for _, mount := range model.List(c.Spec, "volumeMounts") {
-		subPath := path.Join("/", model.Text(mount, "subPath"))
-		for name, text := range c.volumeFiles(volumes[model.Text(mount, "name")]) {
+		volume, subPath := volumes[model.Text(mount, "name")], path.Join("/", model.Text(mount, "subPath"))
+		if text, isFile := volume[subPath[1:]]; isFile {
+			files[path.Join("/", model.Text(mount, "mountPath"))] = text
+			continue
+		}
+		for name, text := range volume {
 			rest, inside := strings.CutPrefix(path.Join("/", name)+"/", strings.TrimSuffix(subPath, "/")+"/")
 			if inside {
 				files[path.Join("/", model.Text(mount, "mountPath"), rest)] = text
@@ -164,4 +184,52 @@ func (c Container) volumeFiles(volume any) map[string]string {
 		}
 	}
 	return files
+}
+
+// Image is an image reference without its digest.
+type Image struct {
+	// Repository includes the registry, where the reference names one.
+	Repository, Tag string
+}
+
+// ParseImage splits an image reference.
+func ParseImage(reference string) Image {
+	reference, _, _ = strings.Cut(reference, "@")
+	if colon := strings.LastIndex(reference, ":"); colon > strings.LastIndex(reference, "/") {
+		return Image{reference[:colon], reference[colon+1:]}
+	}
+	return Image{Repository: reference}
+}
+
+// Name is the last part of the repository.
+func (i Image) Name() string { return path.Base(i.Repository) }
+
+// Is reports whether the repository ends with these whole parts, so that a mirror's copy counts.
+func (i Image) Is(suffix string) bool { return strings.HasSuffix("/"+i.Repository, "/"+suffix) }
+
+// Version reads a tag such as "v1.29.3-debian".
+func (i Image) Version() (major, minor int, ok bool) {
+	match := versionTag().FindStringSubmatch(i.Tag)
+	if match == nil {
+		return 0, 0, false
+	}
+	major, majorErr := strconv.Atoi(match[1])
+	minor, minorErr := strconv.Atoi(match[2])
+	// Charts in Git carry 0.0.0 until they are published.
+	return major, minor, majorErr == nil && minorErr == nil && major+minor > 0
+}
+
+// Before reports whether the tag names a version below the given one, such as "1.14.4". It is
+// false where either is no version.
+func (i Image) Before(other string) bool {
+	_, _, tagged := i.Version()
+	own, ownErr := version.ParseGeneric(i.Tag)
+	limit, limitErr := version.ParseGeneric(other)
+	return tagged && ownErr == nil && limitErr == nil && own.LessThan(limit)
+}
+
+var versionTag = lazyRegexp(`^v?(\d+)\.(\d+)`)
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -71,7 +72,7 @@ func instanceController(head *facts.Revision, instance *model.Object) HelmContro
 			continue
 		}
 		target := model.Map(entry, "target")
-		if target == nil && model.Text(patch, "metadata", "name") != helmControllerName || !targetSelects(target, deployment) {
+		if target == nil && model.Text(patch, "metadata", "name") != helmControllerName || !cluster.TargetSelects(target, deployment) {
 			continue
 		}
 		if memory, touched := patchedMemoryLimit(patch); touched {

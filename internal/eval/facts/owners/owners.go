@@ -3,10 +3,6 @@ package owners
 
 import (
 	"context"
-	"fmt"
-
-	"github.com/fluxcd/pkg/ssa/jsondiff"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -96,22 +92,5 @@ func driftPolicy(object *model.Object) (ignored []string, corrected bool) {
 			return nil, false
 		}
 	}
-	for _, rule := range model.List(settings, "ignore") {
-		if targetSelects(model.Map(rule, "target"), object.Manifest) {
-			for _, pointer := range model.List(rule, "paths") {
-				ignored = append(ignored, fmt.Sprint(pointer))
-			}
-		}
-	}
-	return ignored, true
-}
-
-// targetSelects applies one of Flux's target selectors. A malformed one selects nothing.
-func targetSelects(target, manifest map[string]any) bool {
-	selector, err := jsondiff.NewSelectorRegex(&jsondiff.Selector{
-		Group: model.Text(target, "group"), Version: model.Text(target, "version"), Kind: model.Text(target, "kind"),
-		Name: model.Text(target, "name"), Namespace: model.Text(target, "namespace"),
-		LabelSelector: model.Text(target, "labelSelector"), AnnotationSelector: model.Text(target, "annotationSelector"),
-	})
-	return err == nil && selector.MatchUnstructured(&unstructured.Unstructured{Object: manifest})
+	return cluster.IgnoredBy(model.List(settings, "ignore"), object), true
 }

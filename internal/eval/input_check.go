@@ -1,9 +1,12 @@
 package eval
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/types"
@@ -79,4 +82,49 @@ func regoType(t reflect.Type, parents []reflect.Type) types.Type {
 	default:
 		return types.N
 	}
+}
+
+// removedKeys were keys of the input in version 0.1. A rule that read one would pass without checking.
+var removedKeys = strings.Fields(`autoscaled bad_labels bounded deletions dependency_cycles early_resources
+	helm_controllers hook_containers hook_jobs hook_minimum host_listeners idle_patches immutable_changes insecure_pods
+	limit_changes live_resources missing_dependencies odd_quantities pod_needs quotas quoted_false_values
+	release_actions release_changes repeated_values resource_faults shared_objects shared_releases
+	undefined_variables unserved_apis unused_values upgrades webhook_routes`)
+
+func removal(key string) string {
+	return "input." + key + " has left the input; gitlint's CHANGELOG.md says what to read in its place"
+}
+
+// checkRemovedKeys sees what checkInputUse does not: helpers in any package, and object.get.
+func checkRemovedKeys(modules map[string]*ast.Module) error {
+	var refusals []error
+	check := func(root, key *ast.Term) {
+		if path, isPath := key.Value.(*ast.Array); isPath && path.Len() > 0 {
+			key = path.Elem(0)
+		}
+		if name, _ := key.Value.(ast.String); root.String() == "input" && slices.Contains(removedKeys, string(name)) {
+			refusals = append(refusals, fmt.Errorf("%s: %s", position(root.Location), removal(string(name))))
+		}
+	}
+	checkCall := func(call []*ast.Term) {
+		if len(call) > 2 && call[0].Value.Compare(ast.ObjectGet.Ref()) == 0 {
+			check(call[1], call[2])
+		}
+	}
+	visitor := ast.NewGenericVisitor(func(node any) bool {
+		switch node := node.(type) {
+		case ast.Ref:
+			check(node[0], node[min(1, len(node)-1)])
+		case ast.Call:
+			checkCall(node)
+		case *ast.Expr:
+			terms, _ := node.Terms.([]*ast.Term)
+			checkCall(terms)
+		}
+		return false
+	})
+	for _, file := range slices.Sorted(maps.Keys(modules)) {
+		visitor.Walk(modules[file])
+	}
+	return errors.Join(refusals...)
 }
