@@ -34,14 +34,14 @@ func diffCommand() command {
 					return s.usagef("--markdown-limit must be at least %d", minMarkdownBytes)
 				}
 				options.InFull = s.format == "json" || len(options.Kinds) > 0
-				return s.withRun(ctx, s.args, func(run *lint.Engine) error { return s.diff(ctx, run, phase(), failOn(), options, *limit) })
+				return s.withRun(ctx, s.args, func(run *lint.Session) error { return s.diff(ctx, run, phase(), failOn(), options, *limit) })
 			}
 		},
 	}
 }
 
-func (s *session) diff(ctx context.Context, run *lint.Engine, phase model.Phase, failOn model.Severity, options diff.Options, limit int) error {
-	base, head, err := run.RenderChange(ctx, s.work, s.selection, phase)
+func (s *session) diff(ctx context.Context, run *lint.Session, phase model.Phase, failOn model.Severity, options diff.Options, limit int) error {
+	base, head, err := run.RenderChange(ctx, s.selection, phase)
 	if err != nil {
 		return err
 	}

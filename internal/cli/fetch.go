@@ -15,21 +15,21 @@ func fetchCommand() command {
 		name:      "fetch",
 		arguments: "[PATH…]",
 		summary:   "Fill the cache, so that later runs work with --offline",
-		about:     "Version ranges and branches are looked up anew.",
+		about:     "Everything that can move is looked up anew: ranges, branches, versions and tags.",
 		setup: func(flags *pflag.FlagSet) action {
 			failOn := failOnFlag(flags)
 			base := flags.String("base", "", "also fetch what the merge base with `REF` needs")
 			return func(ctx context.Context, s *session) error {
 				s.options.Refresh, s.selection.Base = true, *base
-				return s.withRun(ctx, s.args, func(run *lint.Engine) error { return fetch(ctx, s, run, failOn()) })
+				return s.withRun(ctx, s.args, func(run *lint.Session) error { return fetch(ctx, s, run, failOn()) })
 			}
 		},
 	}
 }
 
 // fetch renders, because what one source holds decides which others are needed.
-func fetch(ctx context.Context, s *session, run *lint.Engine, failOn model.Severity) error {
-	before, rendering, err := run.RenderChange(ctx, s.work, s.selection, "")
+func fetch(ctx context.Context, s *session, run *lint.Session, failOn model.Severity) error {
+	before, rendering, err := run.RenderChange(ctx, s.selection, "")
 	if err != nil {
 		return err
 	}

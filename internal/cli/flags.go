@@ -67,7 +67,7 @@ func (s *session) globalFlags() *pflag.FlagSet {
 	flags.StringVar(&s.selection.Live, "live", "", "compare with the cluster snapshot in `FILE`")
 	flags.StringArrayVar(&o.Policies, "policy", nil, "load your own Rego rules from `DIR` (repeatable)")
 	flags.BoolVar(&o.Offline, "offline", false, "open no connection; use only the cache")
-	flags.StringVar(&o.CacheDir, "cache-dir", "", "keep downloads and results in `DIR`")
+	flags.StringVar(&s.cacheDir, "cache-dir", "", "keep downloads and results in `DIR`")
 	flags.DurationVar(&o.RenderTimeout, "render-timeout", 0, "give up on one render after `DURATION`, such as 90s")
 	flags.IntVarP(&o.Jobs, "jobs", "j", 0, "do `N` things at once (default: one for each core)")
 	flags.Var(newChoice(&s.colorMode, "auto", "always", "never"), "color", "use colour `WHEN`: auto, always, never")
@@ -109,10 +109,10 @@ func (s *session) settle(flags *pflag.FlagSet) error {
 		return fmt.Errorf("--directory: there is no folder %s", o.Dir)
 	}
 	o.Dir = dir
-	if home := s.getenv("XDG_CACHE_HOME"); o.CacheDir == "" && filepath.IsAbs(home) {
-		o.CacheDir = filepath.Join(home, "gitlint")
+	if home := s.getenv("XDG_CACHE_HOME"); s.cacheDir == "" && filepath.IsAbs(home) {
+		s.cacheDir = filepath.Join(home, "gitlint")
 	}
-	o.ConfigFile, o.CacheDir, s.selection.Live = s.path(o.ConfigFile), s.path(o.CacheDir), s.path(s.selection.Live)
+	o.ConfigFile, s.cacheDir, s.selection.Live = s.path(o.ConfigFile), s.path(s.cacheDir), s.path(s.selection.Live)
 	for i, policy := range o.Policies {
 		o.Policies[i] = s.path(policy)
 	}

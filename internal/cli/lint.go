@@ -65,12 +65,12 @@ func (l *linter) run(ctx context.Context, s *session) error {
 	s.selection.Base, s.selection.CheckImages = l.base, l.checkImages
 	// A new baseline starts from all that is found today.
 	s.selection.Baseline, s.selection.NoBaseline = s.path(l.baseline), l.writeBaseline != ""
-	err := s.withRun(ctx, s.args, func(run *lint.Engine) error {
+	err := s.withRun(ctx, s.args, func(run *lint.Session) error {
 		check := run.Check
 		if l.fix {
 			check = run.Fix
 		}
-		result, err := check(ctx, s.work, s.selection)
+		result, err := check(ctx, s.selection)
 		if err != nil {
 			return err
 		}

@@ -36,7 +36,7 @@ func list(ctx context.Context, s *session, failOn model.Severity) error {
 		return err
 	}
 	if what == "clusters" {
-		return s.withRun(ctx, s.args[1:], func(run *lint.Engine) error { return listClusters(ctx, s, run) })
+		return s.withRun(ctx, s.args[1:], func(run *lint.Session) error { return listClusters(ctx, s, run) })
 	}
 	return s.withRendering(ctx, s.args[1:], "", failOn, false, func(clusters []*model.Cluster) error {
 		if what == "images" {
@@ -78,8 +78,8 @@ type clusterRow struct {
 
 func (r clusterRow) cells() []string { return []string{r.Name, r.Path} }
 
-func listClusters(ctx context.Context, s *session, run *lint.Engine) error {
-	clusters, err := run.Clusters(ctx, s.work, s.selection)
+func listClusters(ctx context.Context, s *session, run *lint.Session) error {
+	clusters, err := run.Clusters(ctx, s.selection)
 	if err != nil {
 		return err
 	}

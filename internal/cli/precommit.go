@@ -102,7 +102,7 @@ func (l *linter) repeatsEarlierBatch(s *session, result *model.Report) bool {
 	if s.getenv("PRE_COMMIT") == "" || len(l.hookFiles) == 0 {
 		return false
 	}
-	store, files := cache.OpenIn(s.options.CacheDir, s.getenv), cache.KeyOf(l.hookFiles...).String()
+	store, files := cache.OpenIn(s.cacheDir, s.getenv), cache.KeyOf(l.hookFiles...).String()
 	key := cache.KeyOf("hook", strconv.Itoa(os.Getppid()), strings.Join(s.args, "\x00"), report.Text(result.Findings, false))
 	if data, found := store.Get(cache.Results, key); found {
 		first, stamp, _ := strings.Cut(string(data), " ")

@@ -42,8 +42,8 @@ func phaseFlag(flags *pflag.FlagSet) func() model.Phase {
 func (s *session) withRendering(
 	ctx context.Context, paths []string, phase model.Phase, failOn model.Severity, showSecrets bool, show func([]*model.Cluster) error,
 ) error {
-	return s.withRun(ctx, paths, func(run *lint.Engine) error {
-		rendering, err := run.Render(ctx, s.work, s.selection, phase)
+	return s.withRun(ctx, paths, func(run *lint.Session) error {
+		rendering, err := run.Render(ctx, s.selection, phase)
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func listRules(ctx context.Context, s *session) error {
 	if err := s.atMost(0); err != nil {
 		return err
 	}
-	return s.withRun(ctx, nil, func(run *lint.Engine) error {
+	return s.withRun(ctx, nil, func(run *lint.Session) error {
 		var rows []ruleRow
 		for _, rule := range run.Rules() {
 			rows = append(rows, ruleRow{rule})
@@ -56,7 +56,7 @@ func explain(ctx context.Context, s *session) error {
 	if err := s.atMost(1); err != nil {
 		return err
 	}
-	return s.withRun(ctx, nil, func(run *lint.Engine) error {
+	return s.withRun(ctx, nil, func(run *lint.Session) error {
 		rules := run.Rules()
 		at := slices.IndexFunc(rules, func(rule model.Rule) bool { return rule.Name == s.args[0] })
 		if at < 0 {

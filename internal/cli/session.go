@@ -13,7 +13,6 @@ import (
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/report"
 )
 
@@ -24,10 +23,9 @@ type session struct {
 	args []string
 	env  []string
 	// options and selection hold the global flags. A command adds its own before it calls withRun.
-	options   lint.Options
-	selection lint.Selection
-	// work is the work tree, which withRun reads.
-	work           tree.Tree
+	options        lint.Options
+	selection      lint.Selection
+	cacheDir       string
 	stdout, stderr *stream
 	progress       *progress
 
@@ -63,20 +61,21 @@ func (s *session) path(name string) string {
 }
 
 // withRun opens the repository that holds paths, for as long as use takes.
-func (s *session) withRun(ctx context.Context, paths []string, use func(*lint.Engine) error) error {
+func (s *session) withRun(ctx context.Context, paths []string, use func(*lint.Session) error) error {
 	options := s.options
-	options.Paths, s.selection.Now, options.Getenv = paths, time.Now(), s.getenv
+	options.Paths, s.selection.Now = paths, time.Now()
 	if s.progress.out != nil {
 		options.Progress = s.progress.show
 	}
-	run, err := lint.Open(ctx, options)
-	if err != nil {
-		return err
-	}
-	if s.work, err = run.WorkTree(ctx); err == nil {
+	engine := lint.New(s.cacheDir, s.getenv)
+	var closeErr error
+	run, err := engine.Open(ctx, options)
+	if err == nil {
 		err = use(run)
+		closeErr = run.Close()
 	}
-	if closeErr := run.Close(); closeErr != nil && (err == nil || errors.Is(err, errBlocked)) {
+	closeErr = errors.Join(closeErr, engine.Close())
+	if closeErr != nil && (err == nil || errors.Is(err, errBlocked)) {
 		return closeErr
 	}
 	return err

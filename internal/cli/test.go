@@ -24,7 +24,7 @@ func testPolicies(ctx context.Context, s *session) error {
 		return err
 	}
 	if len(s.args) == 0 {
-		return s.withRun(ctx, nil, func(run *lint.Engine) error { return runTests(ctx, s, run.Policies()) })
+		return s.withRun(ctx, nil, func(run *lint.Session) error { return runTests(ctx, s, run.Policies()) })
 	}
 	policies, err := lint.ReadPolicies(s.path(s.args[0]))
 	if err != nil {

@@ -52,13 +52,13 @@ func (v *view) readSchema(ctx context.Context, location string) ([]byte, error) 
 }
 
 // FetchSchemas puts into the cache what clusters need of the config's catalogues, and says what it could not get.
-func (e *Engine) FetchSchemas(ctx context.Context, clusters []secret.Sealed) (notes []string, err error) {
-	if !slices.ContainsFunc(e.config.Schemas, config.IsURL) {
+func (s *Session) FetchSchemas(ctx context.Context, clusters []secret.Sealed) (notes []string, err error) {
+	if !slices.ContainsFunc(s.config.Schemas, config.IsURL) {
 		return nil, nil
 	}
 	for _, sealed := range clusters {
 		rendered := sealed.Unmasked()
-		answers, err := (&view{Engine: e}).admit(ctx, rendered, nil)
+		answers, err := (&view{plan: &plan{Session: s}}).admit(ctx, rendered, nil)
 		masks := secret.Of(rendered)
 		if err != nil {
 			return nil, masks.Error(err)
@@ -69,8 +69,8 @@ func (e *Engine) FetchSchemas(ctx context.Context, clusters []secret.Sealed) (no
 }
 
 // checkSchemas refuses a catalogue whose folder is not there, which would validate nothing.
-func (e *Engine) checkSchemas() error {
-	for _, location := range slices.DeleteFunc(slices.Clone(e.config.Schemas), config.IsURL) {
+func (s *Session) checkSchemas() error {
+	for _, location := range slices.DeleteFunc(slices.Clone(s.config.Schemas), config.IsURL) {
 		dir, _, isTemplate := strings.Cut(location, "{{")
 		if isTemplate {
 			dir = dir[:max(strings.LastIndexByte(dir, '/'), 0)]
@@ -78,11 +78,11 @@ func (e *Engine) checkSchemas() error {
 		if dir == "" {
 			continue
 		}
-		files, inside, _ := e.locate(dir)
+		files, inside, _ := s.locate(dir)
 		if kind, err := tree.Stat(files, inside); err != nil {
-			return e.configError(location, err)
+			return s.configError(location, err)
 		} else if kind != tree.Folder {
-			return e.configError(location, errors.New("there is no folder "+dir))
+			return s.configError(location, errors.New("there is no folder "+dir))
 		}
 	}
 	return nil

@@ -12,21 +12,36 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// base is the merge base.
+// base is a view of the merge base.
 type base struct {
 	*view
+	*pairing
+	files *git.Changes
+}
+
+// pairing is the plan of the base, and how its clusters relate to today's.
+type pairing struct {
+	before *plan
 	commit tree.Tree
-	files  *git.Changes
+	// badConfig says why the base's config was passed over, if it was.
+	badConfig error
 	// paired has the base's version of each cluster, by today's name.
 	paired map[string]model.EntryPoint
 	// removed are the picked clusters that only the base has.
 	removed []model.EntryPoint
 }
 
+// open makes a view of the base for a view of the change.
+func (p *pairing) open(ctx context.Context, commit tree.Tree, head *view) (*base, error) {
+	files := git.Compare(commit, head.repo)
+	v, err := p.before.open(ctx, files.Base(), head.repo, head.reads)
+	return &base{view: v, pairing: p, files: files}, err
+}
+
 // baseTree is the tree that the selection compares with, and its submodules.
 func (v *view) baseTree(ctx context.Context) (tree.Tree, []string, error) {
 	if v.selection.baseTree != nil {
-		return v.selection.baseTree, v.repository.Submodules, nil
+		return v.selection.baseTree, v.submodules, nil
 	}
 	if v.git == nil {
 		_, err := git.Require(ctx, v.root)
@@ -49,8 +64,8 @@ func (v *view) openBase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b := &base{commit: repo, files: git.Compare(repo, v.repo)}
-	former, err := discover.FormerPaths(b.files, v.all)
+	files := git.Compare(repo, v.repo)
+	former, err := discover.FormerPaths(files, v.all)
 	if err != nil {
 		return err
 	}
@@ -60,10 +75,17 @@ func (v *view) openBase(ctx context.Context) error {
 			selection.Paths = append(slices.DeleteFunc(selection.Paths, func(name string) bool { return name == now }), old)
 		}
 	}
-	if b.view, err = v.newView(b.files.Base(), v.repo, selection, former); err != nil {
+	paired := &pairing{commit: repo}
+	if paired.before, err = v.newPlan(files.Base(), selection, former); err != nil {
 		return err
 	}
-	b.repository.Submodules = submodules
+	// A config that the base got wrong must not block the change that mends it.
+	own, err := v.configIn(repo)
+	paired.before.submodules, paired.before.former, paired.badConfig = submodules, cmp.Or(own, v.config), err
+	b, err := paired.open(ctx, repo, v)
+	if err != nil {
+		return err
+	}
 	var unpaired []model.EntryPoint
 	b.paired, unpaired = discover.Pair(b.all, v.all, former)
 	for _, old := range unpaired {
@@ -103,6 +125,9 @@ func (b *base) counterpart(now model.EntryPoint) *model.EntryPoint {
 // baseNotes tell of the clusters that could not be compared.
 func (v *view) baseNotes() []string {
 	var notes []string
+	if err := v.base.badConfig; err != nil {
+		notes = append(notes, "the base's config cannot be read, so today's describes its clusters: "+err.Error())
+	}
 	for _, cluster := range v.base.removed {
 		notes = append(notes, "the change removes the cluster "+cluster.Name+" ("+cluster.Path+"), which was not checked")
 	}

@@ -16,18 +16,18 @@ import (
 	"github.com/gitlint/gitlint/internal/triage"
 )
 
-// Check lints a tree: the work tree, or one with edits laid over it.
-func (e *Engine) Check(ctx context.Context, repo tree.Tree, selection Selection) (*model.Report, error) {
-	return e.check(ctx, repo, selection, nil)
+// Check lints the session's files.
+func (s *Session) Check(ctx context.Context, selection Selection) (*model.Report, error) {
+	return s.check(ctx, s.work, selection, nil)
 }
 
-func (e *Engine) check(ctx context.Context, repo tree.Tree, selection Selection, observe func(*model.Cluster)) (*model.Report, error) {
-	in := triage.Input{Config: e.config, Rules: e.Rules(), Repo: repo, Now: selection.Now, Network: selection.CheckImages}
+func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection, observe func(*model.Cluster)) (*model.Report, error) {
+	in := triage.Input{Config: s.config, Rules: s.Rules(), Repo: repo, Now: selection.Now, Network: selection.CheckImages}
 	var err error
-	if in.Baseline, err = e.baseline(selection); err != nil {
+	if in.Baseline, err = s.baseline(selection); err != nil {
 		return nil, err
 	}
-	head, err := e.workView(ctx, repo, selection)
+	head, err := s.workView(ctx, repo, selection)
 	if err != nil {
 		return nil, err
 	}
@@ -52,10 +52,10 @@ func (e *Engine) check(ctx context.Context, repo tree.Tree, selection Selection,
 func (v *view) judgeAll(ctx context.Context) (_ []outcome, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	compile := sync.OnceFunc(func() { group.Go(func() error { return v.rules.Compile(ctx) }) })
-	if v.results, err = v.newResults(compile); err != nil {
+	if v.outcomes, err = v.newOutcomeCache(compile); err != nil {
 		return nil, err
 	}
-	if v.results == nil || len(v.picked) == 0 {
+	if v.outcomes == nil || len(v.picked) == 0 {
 		compile()
 	}
 	var entries [][]outcome
@@ -68,20 +68,20 @@ func (v *view) judgeAll(ctx context.Context) (_ []outcome, err error) {
 }
 
 // baseline reads the selection's baseline, or else the config's. It is nil where there is none.
-func (e *Engine) baseline(selection Selection) (baseline *triage.Baseline, err error) {
-	switch name := e.config.Baseline; {
+func (s *Session) baseline(selection Selection) (baseline *triage.Baseline, err error) {
+	switch name := s.config.Baseline; {
 	case selection.NoBaseline:
 	case selection.Baseline != "":
-		data, err := readNamed(selection.Baseline)
+		data, err := s.readSetting(selection.Baseline)
 		if err != nil {
 			return nil, fmt.Errorf("--baseline: %w", err)
 		}
-		return triage.ParseBaseline(e.displayName(selection.Baseline), data)
+		return triage.ParseBaseline(s.displayName(selection.Baseline), data)
 	case name != "":
-		files, inside, _ := e.locate(name)
+		files, inside, _ := s.locate(name)
 		data, err := files.Read(inside)
 		if err != nil {
-			return nil, e.configError(name, err)
+			return nil, s.configError(name, err)
 		}
 		return triage.ParseBaseline(name, data)
 	}

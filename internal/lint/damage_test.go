@@ -139,18 +139,19 @@ func TestNoDamagePassesUnchecked(t *testing.T) {
 	random := rand.New(rand.NewPCG(*damageSeed, 0))
 	all := damages(healthy, random)
 	random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-	engine, _ := c.open()
+	session := c.open()
 	for i, d := range slices.Concat([]damage{{"no damage", healthy}}, all[:min(*damageCount, len(all))]) {
 		repo := tree.Index(slices.Collect(maps.Keys(d.files)), func(name string) ([]byte, error) { return []byte(d.files[name]), nil })
 		selection := lint.Selection{Base: "HEAD", Paths: []string{[]string{".", "clusters"}[random.IntN(2)]}}
-		report, err := engine.Check(t.Context(), repo, selection)
+		session.SetFiles(repo)
+		report, err := session.Check(t.Context(), selection)
 		if err != nil || slices.ContainsFunc(report.Findings, func(f model.Finding) bool { return f.Severity == model.Error }) {
 			if i == 0 {
 				t.Fatalf("the healthy repository is blocked: %v %+v", err, report)
 			}
 			continue
 		}
-		_, rendering, err := engine.RenderChange(t.Context(), repo, selection, "")
+		_, rendering, err := session.RenderChange(t.Context(), selection, "")
 		c.check(err)
 		root := t.TempDir()
 		sourcetest.Write(t, root, d.files)

@@ -65,6 +65,12 @@ func (v *view) renderFrom(ctx context.Context, start model.EntryPoint) (*render.
 	}
 	v.options.Progress("rendering " + start.Name)
 	result, err := v.renderer.Cluster(ctx, v.repository, entry)
+	// A change that first states Flux's version does not move it, unless the base shows another.
+	stated := render.ParseFluxVersion(v.stated(start).FluxVersion, model.FromConfig)
+	if err == nil && result.Clusters[0].Flux.Origin == model.Assumed && stated != (model.Version{}) {
+		entry.Flux = stated
+		result, err = v.renderer.Cluster(ctx, v.repository, entry)
+	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("render %s: %w", start.Name, err)
 	}

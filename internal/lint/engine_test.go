@@ -7,30 +7,28 @@ import (
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 func TestOneEngineChecksEditsInMemory(t *testing.T) {
 	t.Parallel()
 	c := newCheckout(t)
-	engine, work := c.open()
-	edited := func(name, text string) tree.Tree {
-		return tree.Overlay(work, tree.Memory(map[string][]byte{name: []byte(text)}))
-	}
+	engine := c.engine()
+	edited := func(name, text string) map[string][]byte { return map[string][]byte{name: []byte(text)} }
 	noRetries := edited(shopFile, c.read(shopFile)+"    retries: 0\n")
 	renamedClaim := edited(claimFile, strings.Replace(c.read(claimFile), "orders", "sales", 1))
 	for i, test := range []struct {
-		repo tree.Tree
-		base string
-		want []string
+		unsaved map[string][]byte
+		base    string
+		want    []string
 	}{
 		{noRetries, "", []string{"hook-zero-backoff"}},
 		{renamedClaim, "HEAD", []string{"prune-destroys-data"}},
 		{renamedClaim, "", nil},
-		{work, "HEAD", nil},
+		{nil, "HEAD", nil},
 		{noRetries, "HEAD", []string{"hook-zero-backoff"}},
 	} {
-		report, err := engine.Check(t.Context(), test.repo, lint.Selection{Base: test.base})
+		session := c.openOn(engine, lint.Options{Offline: true, Unsaved: test.unsaved})
+		report, err := session.Check(t.Context(), lint.Selection{Base: test.base})
 		c.check(err)
 		var got []string
 		for _, f := range report.Findings {

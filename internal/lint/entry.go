@@ -2,10 +2,11 @@ package lint
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -13,16 +14,43 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
-	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/discover"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// entry adds to a cluster what the flags and the config say about it.
+// stated is what today's config says about a cluster.
+func (s *Session) stated(cluster model.EntryPoint) config.Cluster {
+	at := slices.IndexFunc(s.config.Clusters, func(c config.Cluster) bool { return c.Name == cluster.Name })
+	if at < 0 || cluster.Fragment {
+		return config.Cluster{}
+	}
+	return s.config.Clusters[at]
+}
+
+// statedBefore is what the base's own config says about a cluster of the base, which has today's name.
+func (p *plan) statedBefore(cluster model.EntryPoint) config.Cluster {
+	at := slices.IndexFunc(p.former.Clusters, func(c config.Cluster) bool { return c.Path == cluster.Path })
+	if at < 0 {
+		at = slices.IndexFunc(p.former.Clusters, func(c config.Cluster) bool { return c.Name == cluster.Name })
+	}
+	if at < 0 || cluster.Fragment {
+		return config.Cluster{}
+	}
+	return p.former.Clusters[at]
+}
+
+// entry adds to a cluster what the flags and the config say about it. A base keeps what its own config
+// says. Today's fills the rest, since stating a fact for the first time changes no cluster.
 func (v *view) entry(cluster model.EntryPoint) (render.Entry, error) {
-	var stated config.Cluster
-	if at := slices.IndexFunc(v.config.Clusters, func(c config.Cluster) bool { return c.Name == cluster.Name && !cluster.Fragment }); at >= 0 {
-		stated = v.config.Clusters[at]
+	stated := v.stated(cluster)
+	var formerExternals []string
+	if v.former != nil {
+		old := v.statedBefore(cluster)
+		variables := map[string]string{}
+		maps.Copy(variables, stated.Variables)
+		maps.Copy(variables, old.Variables)
+		stated.KubeVersion, stated.CRDs = cmp.Or(old.KubeVersion, stated.KubeVersion), cmp.Or(old.CRDs, stated.CRDs)
+		stated.FluxVersion, stated.Variables, formerExternals = old.FluxVersion, variables, old.Externals
 	}
 	entry := render.Entry{
 		Name: cluster.Name, Path: cluster.Path, Base: cluster.Base, Declared: cluster.Declared, Fragment: cluster.Fragment, Only: cluster.Only,
@@ -30,14 +58,10 @@ func (v *view) entry(cluster model.EntryPoint) (render.Entry, error) {
 		Flux: cmp.Or(render.ParseFluxVersion(v.options.FluxVersion, model.FromFlag), render.ParseFluxVersion(stated.FluxVersion, model.FromConfig)),
 		CRDs: stated.CRDs, Variables: stated.Variables, Tables: v.config.Tables, InstallOnly: v.phase == model.Install,
 	}
-	for _, name := range stated.Externals {
-		externals, err := v.readExternals(name)
-		if err != nil {
-			return entry, v.configError(name, err)
-		}
-		entry.Externals = append(entry.Externals, externals...)
-	}
 	var err error
+	if entry.Externals, err = v.externals(formerExternals, stated.Externals); err != nil {
+		return entry, err
+	}
 	if entry.Bootstrapped, err = discover.Bootstrapped(v.repo, cluster.Path); err != nil {
 		return entry, fmt.Errorf("read the bootstrap of cluster %s: %w", cluster.Name, err)
 	}
@@ -45,9 +69,39 @@ func (v *view) entry(cluster model.EntryPoint) (render.Entry, error) {
 	return entry, err
 }
 
+// sameSettings reports whether two revisions of a cluster agree in what the config says about it.
+func sameSettings(a, b *model.Cluster) bool {
+	sameObject := func(x, y *model.Object) bool { return reflect.DeepEqual(x.Manifest, y.Manifest) }
+	return a.Kube == b.Kube && a.Flux.Version == b.Flux.Version && a.CRDCount == b.CRDCount &&
+		slices.EqualFunc(a.Externals, b.Externals, sameObject)
+}
+
+// externals reads the objects of the base's own files, then those of today's files that the base lacks.
+func (v *view) externals(former, today []string) ([]*model.Object, error) {
+	var all []*model.Object
+	inBase := map[string]bool{}
+	for _, name := range former {
+		objects, err := readExternals(v.repo, name, false)
+		// A file that the base lacks or got wrong must not block the change that mends it.
+		if _, unreadable := errors.AsType[*fs.PathError](err); unreadable && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("the base's externals: %w", err)
+		}
+		for _, object := range objects {
+			all, inBase[object.ID()] = append(all, object), true
+		}
+	}
+	for _, name := range today {
+		objects, err := readExternals(v.outside(name))
+		if err != nil {
+			return nil, v.configError(name, err)
+		}
+		all = append(all, slices.DeleteFunc(objects, func(object *model.Object) bool { return inBase[object.ID()] })...)
+	}
+	return all, nil
+}
+
 // readExternals reads a file, or the YAML files below a folder.
-func (v *view) readExternals(name string) ([]*model.Object, error) {
-	files, inside, isOutside := v.outside(name)
+func readExternals(files tree.Tree, inside string, isOutside bool) ([]*model.Object, error) {
 	names := []string{inside}
 	if kind, err := tree.Stat(files, inside); err == nil && kind == tree.Folder {
 		names = nil
@@ -98,66 +152,4 @@ func (v *view) readSnapshot(stated config.Cluster) (*model.Snapshot, error) {
 		return nil, v.configError(stated.Live, err)
 	}
 	return live.Parse(stated.Live, data)
-}
-
-// describe presents the view's tree to the renderer. work is the tree that is being checked.
-func (v *view) describe(work tree.Tree) error {
-	v.repository = &render.Repository{Tree: v.repo, Folders: map[string]render.Folder{}}
-	for id, name := range v.config.Sources {
-		files, inside, isOutside := v.outside(name)
-		if kind, err := tree.Stat(work, inside); !isOutside && (kind == tree.Folder || errors.Is(err, fs.ErrPermission)) {
-			v.repository.Folders[id] = render.Folder{Path: inside}
-			continue
-		}
-		if kind, err := tree.Stat(files, inside); err != nil || kind != tree.Folder {
-			return v.configError(name, cmp.Or(err, fmt.Errorf("there is no folder %s", name)))
-		}
-		// An ignored folder, such as another repository's checkout, is in no revision of this one.
-		v.repository.Folders[id] = render.Folder{Path: inside, Outside: files}
-	}
-	if v.git == nil {
-		return nil
-	}
-	checkout, err := v.checkout()
-	if err != nil {
-		return err
-	}
-	v.repository.Submodules, v.repository.Remotes, v.repository.Revision = checkout.Submodules(), v.remotes, v.localRevision
-	return nil
-}
-
-// findRevision finds in the clone what a GitRepository for this repository picks.
-func (e *Engine) findRevision(ctx context.Context, request source.GitRequest) (*source.Checkout, error) {
-	branch, isBranch := strings.CutPrefix(request.Name, "refs/heads/")
-	var candidates []string
-	switch {
-	case request.Commit != "":
-		candidates = []string{request.Commit}
-	case request.Name != "" && !isBranch:
-		candidates = []string{request.Name}
-	case request.Name == "" && request.Tag != "":
-		candidates = []string{"refs/tags/" + request.Tag}
-	case request.Name == "" && request.SemVer != "":
-		tags, err := e.git.Tags(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if tag, err := source.PickVersion(request.SemVer, tags); err == nil {
-			candidates = []string{"refs/tags/" + tag}
-		}
-	default:
-		branch = cmp.Or(branch, request.Branch)
-		candidates = []string{"refs/remotes/origin/" + branch, "refs/heads/" + branch}
-	}
-	for _, candidate := range candidates {
-		commit, found, err := e.git.Resolve(ctx, candidate)
-		if err != nil {
-			return nil, err
-		}
-		if found {
-			files, err := e.git.Tree(ctx, commit)
-			return &source.Checkout{Commit: commit, Tree: files}, err
-		}
-	}
-	return nil, nil //nolint:nilnil // It is then fetched.
 }

@@ -15,10 +15,10 @@ func (v *view) gaps(cluster *model.Cluster) []model.Verdict {
 	return v.atConfiguredSeverity(slices.Concat(cluster.Gaps, live.Warnings(cluster, v.selection.Now)))
 }
 
-func (e *Engine) atConfiguredSeverity(verdicts []model.Verdict) []model.Verdict {
+func (s *Session) atConfiguredSeverity(verdicts []model.Verdict) []model.Verdict {
 	var gaps []model.Verdict
 	for _, gap := range verdicts {
-		if gap.Severity = cmp.Or(e.config.Rules[gap.Rule].Severity, gap.Severity); gap.Severity != model.Off {
+		if gap.Severity = cmp.Or(s.config.Rules[gap.Rule].Severity, gap.Severity); gap.Severity != model.Off {
 			gaps = append(gaps, gap)
 		}
 	}

@@ -12,21 +12,22 @@ import (
 )
 
 // Fix makes the edits that a check passes, and reports on the result.
-func (e *Engine) Fix(ctx context.Context, repo tree.Tree, selection Selection) (*model.Report, error) {
+func (s *Session) Fix(ctx context.Context, selection Selection) (*model.Report, error) {
+	repo := s.work
 	// An edited file may feed clusters that the selection leaves out.
 	paths := selection.Paths
 	if len(paths) == 0 {
-		paths = e.paths
+		paths = s.paths
 	}
 	asChange := Selection{Paths: slices.Concat(paths, []string{"."}), Now: selection.Now, baseTree: repo}
 	changes, err := fix.Plan(ctx, repo, func(ctx context.Context, edited tree.Tree) (*fix.State, error) {
-		report, err := e.Check(ctx, edited, selection)
+		report, err := s.check(ctx, edited, selection, nil)
 		state := &fix.State{Report: report, Clusters: map[string]*model.Cluster{}}
 		if err != nil || edited == repo && !state.Proposes() {
 			return state, err
 		}
 		var lock sync.Mutex
-		state.AsChange, err = e.check(ctx, edited, asChange, func(cluster *model.Cluster) {
+		state.AsChange, err = s.check(ctx, edited, asChange, func(cluster *model.Cluster) {
 			lock.Lock()
 			defer lock.Unlock()
 			state.Clusters[cluster.Name] = cluster
@@ -43,5 +44,5 @@ func (e *Engine) Fix(ctx context.Context, repo tree.Tree, selection Selection) (
 	if err != nil {
 		return nil, err
 	}
-	return changes.Report, changes.Write(ctx, e.root)
+	return changes.Report, changes.Write(ctx, s.root)
 }

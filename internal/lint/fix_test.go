@@ -10,8 +10,8 @@ import (
 
 func (c checkout) fix(selection lint.Selection) *model.Report {
 	c.Helper()
-	engine, work := c.open()
-	report, err := engine.Fix(c.Context(), work, selection)
+	session := c.open()
+	report, err := session.Fix(c.Context(), selection)
 	c.check(err)
 	return report
 }

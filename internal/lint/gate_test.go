@@ -14,7 +14,6 @@ import (
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // checkout is a Git work tree that starts with the files of testdata/gate.txtar.
@@ -109,19 +108,28 @@ func drop(name string) step {
 
 func all(steps ...step) step { return func(c checkout) { c.do(steps...) } }
 
-func (c checkout) open() (*lint.Engine, tree.Tree) {
-	c.Helper()
-	engine, err := lint.Open(c.Context(), lint.Options{Dir: c.dir, Offline: true, CacheDir: c.TempDir(), Getenv: func(string) string { return "" }})
-	c.check(err)
+func noEnv(string) string { return "" }
+
+func (c checkout) engine() *lint.Engine {
+	engine := lint.New(c.TempDir(), noEnv)
 	c.Cleanup(func() { c.check(engine.Close()) })
-	work, err := engine.WorkTree(c.Context())
-	c.check(err)
-	return engine, work
+	return engine
 }
 
+func (c checkout) openOn(engine *lint.Engine, options lint.Options) *lint.Session {
+	c.Helper()
+	options.Dir = c.dir
+	session, err := engine.Open(c.Context(), options)
+	c.check(err)
+	c.Cleanup(func() { c.check(session.Close()) })
+	return session
+}
+
+func (c checkout) open() *lint.Session { return c.openOn(c.engine(), lint.Options{Offline: true}) }
+
 func (c checkout) lint(selection lint.Selection) (*model.Report, error) {
-	engine, work := c.open()
-	return engine.Check(c.Context(), work, selection)
+	session := c.open()
+	return session.Check(c.Context(), selection)
 }
 
 // expect compares the errors, and the findings of the rules about changes, each with the text of its line.

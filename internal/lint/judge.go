@@ -82,7 +82,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 			return o, err
 		}
 		// A root that lies outside the cluster's folder is not among its objects.
-		idle = idle && reflect.DeepEqual(s.root.Entry.Declared, s.baseRoot.Entry.Declared)
+		idle = idle && reflect.DeepEqual(s.root.Entry.Declared, s.baseRoot.Entry.Declared) && sameSettings(s.Base.Cluster, head)
 		if !idle {
 			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
 			request.BaseRoot, request.HasBranch = s.baseRoot, v.hasBranch
@@ -130,7 +130,7 @@ func (v *view) hasBranch(ctx context.Context, branch string) (bool, error) {
 	if v.git == nil {
 		return true, nil
 	}
-	checkout, err := v.localRevision(ctx, source.GitRequest{Branch: branch})
+	checkout, err := v.repository.Revision(ctx, source.GitRequest{Branch: branch})
 	return checkout != nil, err
 }
 

@@ -18,17 +18,17 @@ type Rendering struct {
 	Report *model.Report
 }
 
-// Render renders a tree. The empty phase is an upgrade, with the hooks that only an install has.
-func (e *Engine) Render(ctx context.Context, repo tree.Tree, selection Selection, phase model.Phase) (*Rendering, error) {
+// Render renders the session's files. The empty phase is an upgrade, with the hooks that only an install has.
+func (s *Session) Render(ctx context.Context, selection Selection, phase model.Phase) (*Rendering, error) {
 	selection.Base = ""
-	_, rendering, err := e.RenderChange(ctx, repo, selection, phase)
+	_, rendering, err := s.RenderChange(ctx, selection, phase)
 	return rendering, err
 }
 
-// RenderChange renders a tree and its base, which may lack the PATHs. The base's clusters have the
-// tree's names. Without a base, before is nil.
-func (e *Engine) RenderChange(ctx context.Context, repo tree.Tree, selection Selection, phase model.Phase) (before, after *Rendering, err error) {
-	v, err := e.workView(ctx, repo, selection)
+// RenderChange renders the session's files and their base, which may lack the PATHs. The base's clusters have the
+// names of today's. Without a base, before is nil.
+func (s *Session) RenderChange(ctx context.Context, selection Selection, phase model.Phase) (before, after *Rendering, err error) {
+	v, err := s.workView(ctx, s.work, selection)
 	if err != nil {
 		return nil, nil, err
 	}

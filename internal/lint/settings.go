@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,142 +10,111 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-func (e *Engine) readSettings() (err error) {
-	if e.config, err = e.readConfig(); err != nil {
+func (s *Session) readSettings(context.Context) (err error) {
+	if s.config, err = s.readConfig(); err != nil {
 		return err
 	}
-	if err := e.checkSchemas(); err != nil {
+	if err := s.checkSchemas(); err != nil {
 		return err
 	}
-	for _, dir := range e.config.Policies {
-		files, inside, _ := e.locate(dir)
+	for _, dir := range s.config.Policies {
+		files, inside, _ := s.locate(dir)
 		policies, err := policiesIn(files, inside, dir)
 		if err != nil {
-			return e.configError(dir, err)
+			return s.configError(dir, err)
 		}
-		e.policies = append(e.policies, policies...)
+		s.policies = append(s.policies, policies...)
 	}
-	for _, dir := range e.options.Policies {
-		policies, err := readPolicies(dir, e.displayName(dir))
+	for _, dir := range s.options.Policies {
+		policies, err := s.readNamedPolicies(dir)
 		if err != nil {
 			return fmt.Errorf("--policy: %w", err)
 		}
-		e.policies = append(e.policies, slices.DeleteFunc(policies, func(p eval.Policy) bool {
-			return slices.ContainsFunc(e.policies, func(known eval.Policy) bool { return known.Name == p.Name })
+		s.policies = append(s.policies, slices.DeleteFunc(policies, func(p eval.Policy) bool {
+			return slices.ContainsFunc(s.policies, func(known eval.Policy) bool { return known.Name == p.Name })
 		})...)
 	}
-	if e.rules, err = eval.New(e.policies, e.cache); err != nil {
+	if s.rules, err = eval.New(s.policies, s.cache); err != nil {
 		return err
 	}
-	if err := e.config.CheckRules(e.rules.Rules()); err != nil {
+	if err := s.config.CheckRules(s.rules.Rules()); err != nil {
 		return err
 	}
-	return e.config.CheckOptions(e.rules.CheckOption)
+	return s.config.CheckOptions(s.rules.CheckOption)
 }
 
-// readConfig takes the named file, or the one at the root. Without those it takes the nearest above
-// the first PATH, for a Flux repository that lies in a subfolder of another.
-func (e *Engine) readConfig() (*config.Config, error) {
-	if e.options.ConfigFile != "" {
-		data, err := readNamed(e.options.ConfigFile)
+func (s *Session) readConfig() (*config.Config, error) {
+	if file := s.options.ConfigFile; file != "" {
+		data, err := s.readSetting(file)
 		if err != nil {
 			return nil, fmt.Errorf("--config: %w", err)
 		}
-		return config.Parse(e.displayName(e.options.ConfigFile), data)
+		return config.Parse(s.displayName(file), data)
 	}
-	dirs := []string{"."}
-	for dir := e.paths[0]; dir != "."; dir = path.Dir(dir) {
-		dirs = append(dirs, dir)
-	}
-	for _, dir := range dirs {
-		names := slices.DeleteFunc([]string{path.Join(dir, config.FileName), path.Join(dir, config.ShortFileName)}, func(name string) bool {
-			_, err := os.Lstat(filepath.Join(e.root, name))
-			if e.options.Head != "" {
-				_, err = e.disk.Read(name)
-			}
-			return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-		})
-		if len(names) == 0 {
-			continue
-		}
-		if len(names) > 1 {
-			return nil, fmt.Errorf("there are two configs, %s and %s; keep one", names[0], names[1])
-		}
-		name := names[0]
-		data, err := e.disk.Read(name)
-		if errors.Is(err, fs.ErrNotExist) {
+	return config.Find(s.paths[0], func(name string) ([]byte, error) {
+		if info, err := os.Lstat(filepath.Join(s.root, name)); err == nil && !info.Mode().IsRegular() {
 			return nil, fmt.Errorf("%s is not a regular file; name the real one with --config", name)
 		}
-		if err != nil {
-			return nil, err
-		}
-		parsed, err := config.Parse(name, data)
-		if err != nil {
-			return nil, err
-		}
-		return movedTo(parsed, dir), nil
-	}
-	return &config.Config{}, nil
+		files, _, _ := s.locate(name)
+		return files.Read(name)
+	})
 }
 
-// movedTo makes the paths of a config in a subfolder start at the root.
-func movedTo(c *config.Config, dir string) *config.Config {
-	lines := map[string]int{}
-	move := func(name *string) {
-		if *name != "" && dir != "." {
-			line := c.PathLines[*name]
-			*name = path.Join(dir, *name)
-			lines[*name] = line
-		}
+// configIn is the config as another revision has it. One that --config names outside that revision is today's.
+func (s *Session) configIn(revision tree.Tree) (*config.Config, error) {
+	if s.options.ConfigFile == "" {
+		return config.Find(s.paths[0], revision.Read)
 	}
-	for i := range c.Clusters {
-		move(&c.Clusters[i].Path)
-		move(&c.Clusters[i].Live)
-		for k := range c.Clusters[i].Externals {
-			move(&c.Clusters[i].Externals[k])
-		}
+	data, err := revision.Read(s.config.File)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s.config, nil
+	} else if err != nil {
+		return nil, err
 	}
-	for id, folder := range c.Sources {
-		move(&folder)
-		c.Sources[id] = folder
+	return config.Parse(s.config.File, data)
+}
+
+// inRevision gives the name of a file or folder of the command line in the revision that is checked, if it is there.
+func (s *Session) inRevision(file string) (name string, found bool) {
+	name = s.displayName(file)
+	kind, err := tree.Stat(s.work, name)
+	return name, s.isRevision() && (kind != tree.Missing || err != nil)
+}
+
+// readSetting reads a config or a baseline that the command line names.
+func (s *Session) readSetting(file string) ([]byte, error) {
+	if name, found := s.inRevision(file); found {
+		return s.work.Read(name)
 	}
-	move(&c.Baseline)
-	for i := range c.Policies {
-		move(&c.Policies[i])
+	return readNamed(file)
+}
+
+func (s *Session) readNamedPolicies(dir string) ([]eval.Policy, error) {
+	name, found := s.inRevision(dir)
+	if found {
+		return policiesIn(s.work, name, name)
 	}
-	for i, location := range c.Schemas {
-		if !config.IsURL(location) {
-			move(&c.Schemas[i])
-		}
-	}
-	for i := range c.Ignore {
-		move(&c.Ignore[i].File)
-	}
-	if dir != "." {
-		c.PathLines = lines
-	}
-	return c
+	return readPolicies(dir, name)
 }
 
 // configError blames the line of the config that names a path.
-func (e *Engine) configError(name string, err error) error {
+func (s *Session) configError(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%s does not exist, or is a link", name)
 	}
-	return fmt.Errorf("%s:%d: %w", e.config.File, e.config.PathLines[name], err)
+	return fmt.Errorf("%s:%d: %w", s.config.File, s.config.PathLines[name], err)
 }
 
 // displayName is a file's name in the repository, or else the name that was given.
-func (e *Engine) displayName(file string) string {
+func (s *Session) displayName(file string) string {
 	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		if name, isBelow := nameIn(e.root, resolved); isBelow {
+		if name, isBelow := nameIn(s.root, resolved); isBelow {
 			return name
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
@@ -18,14 +19,14 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// view is one tree, and what a selection picks in it.
-type view struct {
-	*Engine
+// plan is what a selection picks in one tree.
+type plan struct {
+	*Session
 	selection  Selection
-	repo       tree.Tree
-	repository *render.Repository
-	locator    *locate.Locator
 	layout     *discover.Layout
+	submodules []string
+	// former is the base's own config in the plan of a base, and else nil.
+	former *config.Config
 	// all are the tree's clusters, and picked those that the PATHs and --cluster may concern.
 	all, picked []model.EntryPoint
 	// parts are the PATHs that hold no cluster.
@@ -35,84 +36,104 @@ type view struct {
 	// strays are folders of Flux Kustomizations that are no clusters. Those that a cluster reads are dropped.
 	strays []string
 	labels model.Labels
-	// base is nil until openBase, and in the base itself.
-	base *base
 	// fragments are the folders that were rendered by themselves.
 	fragments []model.EntryPoint
 	// phase is Install to skip the upgrade's render.
 	phase model.Phase
 	// observe, if set, sees each cluster that is checked.
 	observe func(*model.Cluster)
-	// results is nil where no outcome is cached. reads is set while one is computed.
-	results *results
-	reads   *reads
+	// outcomes is nil where none is cached.
+	outcomes *outcomeCache
+}
+
+// view is a plan with the files that it is carried out on.
+type view struct {
+	*plan
+	repo       tree.Tree
+	repository *render.Repository
+	locator    *locate.Locator
+	// base is nil without one, and in the base itself.
+	base *base
+	// reads is set where the trees record what is read.
+	reads *memo.Reads
+}
+
+// open makes a view of repo. work is the tree that is being checked, which differs from repo in a base.
+func (p *plan) open(ctx context.Context, repo, work tree.Tree, reads *memo.Reads) (*view, error) {
+	v := &view{plan: p, repo: repo, locator: locate.New(repo), reads: reads}
+	folders, err := v.mappedFolders(ctx, work)
+	v.repository = &render.Repository{
+		Tree: repo, Folders: folders, Submodules: p.submodules, Remotes: p.remotes, Revision: p.revisionsOf(""),
+	}
+	return v, err
 }
 
 var errNothingToLint = errors.New("nothing to lint")
 
-// newView discovers a tree's clusters. It passes over what the tree lacks, as a base may. former has
+// newPlan discovers a tree's clusters. It passes over what the tree lacks, as a base may. moved has
 // the folders of the config's clusters, where the tree has them elsewhere.
-func (e *Engine) newView(repo, work tree.Tree, selection Selection, former map[string]string) (*view, error) {
+func (s *Session) newPlan(repo tree.Tree, selection Selection, moved map[string]string) (*plan, error) {
 	if len(selection.Paths) == 0 {
-		selection.Paths = e.paths
+		selection.Paths = s.paths
 	}
 	layout, err := discover.Read(repo, selection.Paths)
 	if err != nil {
 		return nil, err
 	}
-	v := &view{Engine: e, selection: selection, repo: repo, layout: layout, locator: locate.New(repo)}
-	if err := v.describe(work); err != nil {
-		return nil, err
-	}
+	p := &plan{Session: s, selection: selection, layout: layout, submodules: s.submodules}
 	var stated []model.EntryPoint
-	for _, cluster := range e.config.Clusters {
-		dir := cmp.Or(former[cluster.Path], cluster.Path)
+	for _, cluster := range s.config.Clusters {
+		dir := cmp.Or(moved[cluster.Path], cluster.Path)
 		if kind, err := tree.Stat(repo, dir); err != nil {
 			return nil, err
 		} else if kind == tree.Folder {
 			stated = append(stated, model.EntryPoint{Name: cluster.Name, Path: dir})
 		}
 	}
-	v.all, v.strays = layout.Clusters(stated)
-	v.strays = slices.DeleteFunc(v.strays, func(dir string) bool { return !v.inPaths(dir) })
-	v.pick()
-	return v, nil
+	p.all, p.strays = layout.Clusters(stated)
+	p.strays = slices.DeleteFunc(p.strays, func(dir string) bool { return !p.inPaths(dir) })
+	p.pick()
+	return p, nil
 }
 
-func (v *view) inPaths(name string) bool {
-	return slices.ContainsFunc(v.selection.Paths, func(dir string) bool { return tree.Within(name, dir) })
+func (p *plan) inPaths(name string) bool {
+	return slices.ContainsFunc(p.selection.Paths, func(dir string) bool { return tree.Within(name, dir) })
 }
 
-func (v *view) pick() {
-	v.picked = nil
-	v.parts = slices.DeleteFunc(slices.Clone(v.selection.Paths), func(name string) bool {
-		return slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return holds(name, c) })
+func (p *plan) pick() {
+	p.picked = nil
+	p.parts = slices.DeleteFunc(slices.Clone(p.selection.Paths), func(name string) bool {
+		return slices.ContainsFunc(p.all, func(c model.EntryPoint) bool { return holds(name, c) })
 	})
-	for _, cluster := range v.all {
-		wanted := v.selection.Cluster == "" || v.selection.Cluster == cluster.Name || strings.HasPrefix(v.selection.Cluster, cluster.Name+"/")
-		if wanted && (len(v.parts) > 0 || v.isWhole(cluster)) {
-			v.picked = append(v.picked, cluster)
+	for _, cluster := range p.all {
+		wanted := p.selection.Cluster == "" || p.selection.Cluster == cluster.Name || strings.HasPrefix(p.selection.Cluster, cluster.Name+"/")
+		if wanted && (len(p.parts) > 0 || p.isWhole(cluster)) {
+			p.picked = append(p.picked, cluster)
 		}
 	}
 }
 
 // workView is the view of the work tree, or of an edited one, with its base. All that is named must exist.
-func (e *Engine) workView(ctx context.Context, repo tree.Tree, selection Selection) (*view, error) {
-	v, err := e.newView(repo, repo, selection, nil)
+func (s *Session) workView(ctx context.Context, repo tree.Tree, selection Selection) (*view, error) {
+	p, err := s.newPlan(repo, selection, nil)
+	if err != nil {
+		return nil, err
+	}
+	v, err := p.open(ctx, repo, repo, nil)
 	if err != nil {
 		return nil, err
 	}
 	isStated := func(name string) bool {
-		return slices.ContainsFunc(e.config.Clusters, func(c config.Cluster) bool { return c.Name == name && name != path.Base(c.Path) })
+		return slices.ContainsFunc(s.config.Clusters, func(c config.Cluster) bool { return c.Name == name && name != path.Base(c.Path) })
 	}
 	if v.labels, err = discover.Labels(v.all, isStated, v.repositoryName); err != nil {
 		return nil, err
 	}
 	v.selection.Cluster = v.labels.Name(selection.Cluster)
 	v.pick()
-	for _, cluster := range e.config.Clusters {
+	for _, cluster := range s.config.Clusters {
 		if !slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return c.Name == cluster.Name }) {
-			return nil, e.configError(cluster.Path, fmt.Errorf("there is no folder %s", cluster.Path))
+			return nil, s.configError(cluster.Path, fmt.Errorf("there is no folder %s", cluster.Path))
 		}
 	}
 	if selection.Base != "" || selection.baseTree != nil {
@@ -134,14 +155,12 @@ func (e *Engine) workView(ctx context.Context, repo tree.Tree, selection Selecti
 }
 
 // repositoryName is the last part of a remote's URL, or else the root folder's name.
-func (v *view) repositoryName() (string, error) {
-	if v.git != nil {
-		if urls, err := v.remotes(); len(urls) > 0 || err != nil {
-			url := strings.TrimSuffix(strings.TrimRight(cmp.Or(urls...), "/"), ".git")
-			return url[strings.LastIndexAny(url, `/:\`)+1:], err
-		}
+func (p *plan) repositoryName() (string, error) {
+	if urls, err := p.remotes(); len(urls) > 0 || err != nil {
+		url := strings.TrimSuffix(strings.TrimRight(cmp.Or(urls...), "/"), ".git")
+		return url[strings.LastIndexAny(url, `/:\`)+1:], err
 	}
-	return filepath.Base(v.root), nil
+	return filepath.Base(p.root), nil
 }
 
 func holds(name string, cluster model.EntryPoint) bool {
@@ -149,43 +168,43 @@ func holds(name string, cluster model.EntryPoint) bool {
 }
 
 // isWhole reports whether a PATH holds the cluster, so that all of it is reported on.
-func (v *view) isWhole(cluster model.EntryPoint) bool {
-	return slices.ContainsFunc(v.selection.Paths, func(name string) bool {
+func (p *plan) isWhole(cluster model.EntryPoint) bool {
+	return slices.ContainsFunc(p.selection.Paths, func(name string) bool {
 		// A root that lost its path names a folder above the PATH in which it lies beside other clusters.
-		hasRoot := cluster.RootFile != "" && tree.Within(cluster.RootFile, name) && !slices.Contains(v.parts, name)
+		hasRoot := cluster.RootFile != "" && tree.Within(cluster.RootFile, name) && !slices.Contains(p.parts, name)
 		return holds(name, cluster) || hasRoot || cluster.Fragment && tree.Within(name, cluster.Path)
 	})
 }
 
 // inShard deals the picked clusters out in turn. Fragments go to the first shard.
-func (v *view) inShard(cluster model.EntryPoint) bool {
-	at := slices.IndexFunc(v.picked, func(c model.EntryPoint) bool { return c.Name == cluster.Name })
-	return v.selection.Shards == 0 || max(at, 0)%v.selection.Shards == v.selection.Shard-1
+func (p *plan) inShard(cluster model.EntryPoint) bool {
+	at := slices.IndexFunc(p.picked, func(c model.EntryPoint) bool { return c.Name == cluster.Name })
+	return p.selection.Shards == 0 || max(at, 0)%p.selection.Shards == p.selection.Shard-1
 }
 
 // isPartial reports whether the run leaves out a part of the repository.
-func (v *view) isPartial() bool {
-	return len(v.parts) > 0 || len(v.picked) < len(v.all) || v.selection.Shards > 1
+func (p *plan) isPartial() bool {
+	return len(p.parts) > 0 || len(p.picked) < len(p.all) || p.selection.Shards > 1
 }
 
 // notes tell of the run itself.
-func (v *view) notes() []string {
-	notes := slices.Concat(v.cache.Notes(), v.sources.Notes())
-	for _, name := range v.unread {
+func (p *plan) notes() []string {
+	notes := slices.Concat(p.cache.Notes(), p.sources.Notes())
+	for _, name := range p.unread {
 		notes = append(notes, name+" was not checked: no cluster reads it, and it holds no manifests")
 	}
-	if unreadable := slices.DeleteFunc(v.layout.Unreadable(), func(dir string) bool { return !v.inPaths(dir) }); len(unreadable) > 0 {
+	if unreadable := slices.DeleteFunc(p.layout.Unreadable(), func(dir string) bool { return !p.inPaths(dir) }); len(unreadable) > 0 {
 		notes = append(notes, "the checkout lacks or hides "+model.Listed(unreadable)+", so no cluster was looked for there")
 	}
-	if len(v.strays) > 0 && !v.isPartial() {
-		notes = append(notes, fmt.Sprintf("no cluster applies the Flux Kustomizations in %s, so they were not checked; to check one, name it as PATH", model.Listed(v.strays)))
+	if len(p.strays) > 0 && !p.isPartial() {
+		notes = append(notes, fmt.Sprintf("no cluster applies the Flux Kustomizations in %s, so they were not checked; to check one, name it as PATH", model.Listed(p.strays)))
 	}
 	return notes
 }
 
 // Clusters lists the clusters that the PATHs hold or read. Only the latter takes a render.
-func (e *Engine) Clusters(ctx context.Context, repo tree.Tree, selection Selection) ([]model.EntryPoint, error) {
-	v, err := e.workView(ctx, repo, selection)
+func (s *Session) Clusters(ctx context.Context, selection Selection) ([]model.EntryPoint, error) {
+	v, err := s.workView(ctx, s.work, selection)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
@@ -73,7 +74,7 @@ func stage(t *testing.T, f files, flux string) *scene {
 	}
 	store := cache.OpenIn(t.TempDir(), nil)
 	t.Cleanup(store.Close)
-	renderer := render.New(render.Options{Cache: store, Sources: source.New(source.Options{Cache: store, Offline: true}), Jobs: 2, Timeout: time.Minute})
+	renderer := render.New(render.Options{Memo: memo.New(store), Sources: source.New(source.Options{Cache: store, Offline: true}), Jobs: 2, Timeout: time.Minute})
 	repository := &render.Repository{Tree: tree.Memory(own), Folders: map[string]render.Folder{
 		"GitRepository/flux-system/vendor": {Path: ".", Outside: tree.Memory(vendor)},
 	}}

@@ -176,7 +176,7 @@ func (c chartPicker) readValuesFiles(from *artifact.Artifact, files []helm.Value
 }
 
 func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name string, dependencies helm.Downloader) (*helm.Chart, error) {
-	chart, err := c.in.repo.charts.get(chartKey{files, name}, func() (*helm.Chart, error) { return helm.FromSource(ctx, files, name, dependencies) })
+	chart, err := c.in.repo.charts.Get(chartKey{files, name}, func() (*helm.Chart, error) { return helm.FromSource(ctx, files, name, dependencies) })
 	if err != nil {
 		if origin := files.Origin(name); origin != "" {
 			c.out.owner.Files = append(c.out.owner.Files, origin)

@@ -9,7 +9,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
@@ -21,7 +20,7 @@ import (
 
 // Options are the settings of a Renderer.
 type Options struct {
-	Cache   *cache.Store
+	Memo    *memo.Store
 	Sources *source.Client
 	// Jobs bounds the builds and renders that run at once, and Timeout each of them.
 	Jobs    int
@@ -31,7 +30,6 @@ type Options struct {
 // Renderer shares equal builds and renders between clusters and revisions. It is safe for
 // concurrent use.
 type Renderer struct {
-	memo    *memo.Store
 	sources *source.Client
 	builder *kustomize.Builder
 	helm    *helm.Renderer
@@ -40,18 +38,14 @@ type Renderer struct {
 
 // New makes a Renderer.
 func New(options Options) *Renderer {
-	store, limits := memo.New(options.Cache), manifest.Limits(options.Timeout, options.Jobs)
+	store, limits := options.Memo, manifest.Limits(options.Timeout, options.Jobs)
 	return &Renderer{
-		memo:    store,
 		sources: options.Sources,
 		builder: &kustomize.Builder{Memo: store, Limits: limits, Remote: options.Sources},
 		sets:    &resourceset.Renderer{Memo: store, Limits: limits},
 		helm:    helm.New(helm.Options{Memo: store, Limits: limits, File: options.Sources.File}),
 	}
 }
-
-// Settled is false once a render has hit a limit or crashed, which the next run may not.
-func (r *Renderer) Settled() bool { return r.memo.Settled() }
 
 // Entry is where a cluster starts, and what Git cannot tell about it.
 type Entry struct {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/source"
@@ -24,28 +24,21 @@ type Repository struct {
 	// Submodules are the folders that Flux checks out only on request.
 	Submodules []string
 
-	artifacts shared[string, *artifact.Artifact]
-	charts    shared[chartKey, *helm.Chart]
+	artifacts once.Map[string, *artifact.Artifact]
+	charts    once.Map[chartKey, *helm.Chart]
 }
 
 // Folder is a folder of the repository, or, with Outside, one beside it.
 type Folder struct {
 	Path    string
 	Outside tree.Tree
+	// Revision, if set, finds the tree that holds Path at a GitRepository's ref, or gives nil.
+	Revision func(context.Context, source.GitRequest) (*source.Checkout, error)
 }
 
 type chartKey struct {
 	from *artifact.Artifact
 	path string
-}
-
-// shared computes each value once for all clusters.
-type shared[K comparable, V any] struct{ values sync.Map }
-
-func (s *shared[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	entry, _ := s.values.LoadOrStore(key, sync.OnceValues(compute))
-	value, _ := entry.(func() (V, error))
-	return value()
 }
 
 var gitURL = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^@/]*@)?(?:ssh\.|altssh\.|www\.)?([^:/]+)(?::\d+/|[:/])/*(.*?)(?:\.git)?/*$`)

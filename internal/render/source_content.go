@@ -56,7 +56,7 @@ func (s sourceReader) packaged(ctx context.Context, files *artifact.Artifact, id
 		id += fmt.Sprintf(" with %p %q %q", other, from, to) // Equal artifacts are one value.
 	}
 	ignore := model.Text(spec, "ignore")
-	return s.in.repo.artifacts.get(fmt.Sprintf("%s %q %q", id, ignore, sparse), func() (*artifact.Artifact, error) { return files.Filter(ignore) })
+	return s.in.repo.artifacts.Get(fmt.Sprintf("%s %q %q", id, ignore, sparse), func() (*artifact.Artifact, error) { return files.Filter(ignore) })
 }
 
 // sourceFails ends the render of an owner whose source fails. The cluster's own source fails only the

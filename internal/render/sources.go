@@ -103,6 +103,10 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 	var files *artifact.Artifact
 	var id string
 	switch {
+	case mapped && folder.Revision != nil:
+		if files, id, err = mappedRevision(ctx, folder, object); err != nil {
+			return nil, manifest.FailureOf(err).At(ref.holder, ref.path.With("name")...)
+		}
 	case mapped && folder.Outside != nil:
 		files, id = artifact.Foreign(artifact.InRepository(folder.Outside, folder.Path)), "beside "+ref.key.Ref().ID()
 	case mapped:
@@ -120,6 +124,38 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 		return nil, err
 	}
 	return s.withoutSubmodules(files, object, ref)
+}
+
+// mappedRevision is a mapped folder as it is at its source's ref. object may be nil.
+func mappedRevision(ctx context.Context, folder Folder, object *model.Object) (files *artifact.Artifact, id string, err error) {
+	var checkout *source.Checkout
+	if object != nil && object.Kind == "GitRepository" {
+		spec, err := decodeSpec[sourcev1.GitRepositorySpec](object)
+		if err != nil {
+			return nil, "", err
+		}
+		if checkout, err = folder.Revision(ctx, gitRequest(spec)); err != nil {
+			return nil, "", err
+		}
+	}
+	if checkout == nil {
+		return nil, "", &manifest.Failure{
+			Unchecked: true, Message: "its source is mapped to a folder whose earlier content gitlint cannot know",
+			Help: "map a GitRepository to a clone that has its branch, tag or commit",
+		}
+	}
+	return artifact.Foreign(artifact.InRepository(checkout.Tree, folder.Path)), checkout.Commit + " " + folder.Path, nil
+}
+
+func gitRequest(spec sourcev1.GitRepositorySpec) source.GitRequest {
+	request := source.GitRequest{URL: spec.URL, Submodules: spec.RecurseSubmodules}
+	if ref := spec.Reference; ref != nil {
+		request.Branch, request.Tag, request.SemVer, request.Name, request.Commit = ref.Branch, ref.Tag, ref.SemVer, ref.Name, ref.Commit
+	}
+	if request == (source.GitRequest{URL: spec.URL, Submodules: spec.RecurseSubmodules}) {
+		request.Branch = defaultBranch
+	}
+	return request
 }
 
 func (s sourceReader) workTree() (files *artifact.Artifact, id string) {
@@ -161,7 +197,7 @@ func (s sourceReader) download(ctx context.Context, object *model.Object) (files
 		if err != nil {
 			return nil, "", err
 		}
-		files, err := s.in.repo.artifacts.get(archive.Digest, func() (*artifact.Artifact, error) {
+		files, err := s.in.repo.artifacts.Get(archive.Digest, func() (*artifact.Artifact, error) {
 			data, err := archive.Bytes(ctx)
 			if err != nil {
 				return nil, err
@@ -200,16 +236,10 @@ func (s sourceReader) checkOut(ctx context.Context, object *model.Object) (files
 	if err != nil {
 		return nil, "", err
 	}
-	request := source.GitRequest{URL: spec.URL, Submodules: spec.RecurseSubmodules}
-	if ref := spec.Reference; ref != nil {
-		request.Branch, request.Tag, request.SemVer, request.Name, request.Commit = ref.Branch, ref.Tag, ref.SemVer, ref.Name, ref.Commit
-	}
+	request := gitRequest(spec)
 	own, homeBranch, err := s.isThisRepository(spec.URL)
 	if err != nil {
 		return nil, "", err
-	}
-	if request == (source.GitRequest{URL: spec.URL, Submodules: spec.RecurseSubmodules}) {
-		request.Branch = defaultBranch
 	}
 	branch := branchOf(model.Map(object.Manifest, "spec", "ref"))
 	if own && !isPinned(object) && (branch == homeBranch || homeBranch == "" && (branch == "main" || branch == "master")) {

@@ -8,6 +8,7 @@ package memo
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -26,10 +27,12 @@ const (
 
 // Store holds results. It is safe for concurrent use.
 type Store struct {
-	disk    *cache.Store
-	recent  *LRU[cache.Key, *entry]
-	parts   *LRU[string, []byte]
-	flights singleflight.Group
+	disk   *cache.Store
+	recent *LRU[cache.Key, *entry]
+	parts  *LRU[string, []byte]
+	// transient holds the results that must not outlive this store's session.
+	transient sync.Map
+	flights   singleflight.Group
 	// unsettled is set once a computation has failed, or given a Transient result.
 	unsettled atomic.Bool
 }
@@ -39,13 +42,16 @@ func New(disk *cache.Store) *Store {
 	return &Store{disk: disk, recent: NewLRU[cache.Key, *entry](memoryBudget), parts: NewLRU[string, []byte](partsBudget)}
 }
 
+// Session makes a store that shares the lasting results of s, and none of its Transient ones.
+func (s *Store) Session() *Store { return &Store{disk: s.disk, recent: s.recent, parts: s.parts} }
+
 // Disk is the cache below the store. It may be nil.
 func (s *Store) Disk() *cache.Store { return s.disk }
 
 // Expect makes room for the results of a large cluster, most of which the next one needs too.
 func (s *Store) Expect(results int) { s.recent.Grow(min(results*usualResultBytes, maxMemoryBudget)) }
 
-// Transient is implemented by results that may hold for this run only, such as a time-out.
+// Transient is implemented by results that may hold for one session only, such as a time-out.
 type Transient interface{ Transient() bool }
 
 // Settled reports whether every result so far would be the same in another run, so that what was
@@ -89,6 +95,12 @@ func (r *Recorder) Note(question, answer string) {
 		r.seen[question] = answer
 		r.list = append(r.list, Observation{question, answer})
 	}
+}
+
+func (r *Recorder) observations() []Observation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.list)
 }
 
 type entry struct {
@@ -146,6 +158,10 @@ func lookUp[T any](s *Store, key cache.Key) *entry {
 	if known, found := s.recent.Get(key); found {
 		return known
 	}
+	if held, found := s.transient.Load(key); found {
+		known, _ := held.(*entry)
+		return known
+	}
 	data, found := s.disk.Get(cache.Results, key)
 	if !found {
 		return nil
@@ -178,20 +194,19 @@ func remember[T any](s *Store, key cache.Key, answer func(string) string, comput
 		return nil, err
 	}
 	s.keepParts(value)
-	recorder.mu.Lock()
-	made := &entry{observations: recorder.list, value: func() (any, error) { return value, nil }}
-	recorder.mu.Unlock()
+	made := &entry{observations: recorder.observations(), value: func() (any, error) { return value, nil }}
+	if transient, can := any(value).(Transient); can && transient.Transient() {
+		s.unsettled.Store(true)
+		s.transient.Store(key, made)
+		return made, nil
+	}
 	asked, askedErr := encode(&made.observations)
 	result, err := encode(value)
 	if err := errors.Join(askedErr, err); err != nil {
 		return nil, fmt.Errorf("encode a result for the cache: %w", err)
 	}
 	data := cache.Encode([]any{asked.types, asked.value, result.types, result.value})
-	if transient, can := any(value).(Transient); !can || !transient.Transient() {
-		s.disk.Put(cache.Results, key, data)
-	} else {
-		s.unsettled.Store(true)
-	}
+	s.disk.Put(cache.Results, key, data)
 	s.recent.Put(key, made, len(data)*decodedGrowth)
 	return made, nil
 }

@@ -27,7 +27,7 @@ type ChartRequest struct {
 
 // Chart gets the version of a chart that Flux would choose.
 func (c *Client) Chart(ctx context.Context, chart ChartRequest) (*Archive, error) {
-	Question{Chart: chart}.announce(ctx)
+	question{Chart: chart}.record(ctx)
 	chart.URL, chart.Version = strings.TrimRight(chart.URL, "/"), cmp.Or(chart.Version, "*")
 	if hasScheme := strings.HasPrefix(chart.URL, "oci://"); hasScheme != chart.OCI {
 		return nil, about(chart.describe(chart.URL), missing("a HelmRepository has type oci if, and only if, its URL begins with oci://"))
@@ -66,7 +66,7 @@ func (c *Client) downloadChart(ctx context.Context, from string, chart ChartRequ
 	if err != nil {
 		return record{}, err
 	}
-	charts, err := c.indexes.do(ctx, from, func() (*index, error) { return c.downloadIndex(ctx, repository, login) })
+	charts, err := c.indexes.Do(ctx, from, func() (*index, error) { return c.downloadIndex(ctx, repository, login) })
 	if err != nil {
 		return record{}, err
 	}
@@ -84,7 +84,7 @@ func (c *Client) downloadChart(ctx context.Context, from string, chart ChartRequ
 	if chosen.digest == found.Digest {
 		found.Announced = chosen.digest
 	}
-	if !reuse || !known || chosen.digest != found.Announced || c.options.Refresh && !found.isProven() {
+	if !reuse || !known || chosen.digest != found.Announced || !found.isProven() && !c.isFresh(found, false) {
 		if found, err = c.downloadPackage(ctx, repository, login, chosen); err != nil {
 			return record{}, err
 		}

@@ -104,7 +104,7 @@ func TestWhatTheCacheSaves(t *testing.T) {
 
 		before := server.Count("")
 		wantChart(t, m.online(), over(server, "1.x"), "1.0.0")
-		wantChart(t, m.later(Options{Refresh: true}), over(server, "1.0.0"), "1.0.0")
+		wantChart(t, m.later(Options{}), over(server, "1.0.0"), "1.0.0")
 		wantChart(t, m.later(Options{Offline: true}), over(server, "1.x"), "1.0.0")
 		if server.Count("") != before {
 			t.Fatal("a fresh range, a pin or an offline run made a request")

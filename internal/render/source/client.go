@@ -13,6 +13,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/once"
 )
 
 // Options configure a Client.
@@ -20,7 +21,7 @@ type Options struct {
 	Cache *cache.Store
 	// Offline makes no connection, and takes what the cache has however old it is.
 	Offline bool
-	// Refresh asks again about every range, branch and moving tag.
+	// Refresh asks again about everything but a digest or a commit.
 	Refresh bool
 	// Mirrors maps URL prefixes to the prefixes that stand in for them.
 	Mirrors map[string]string
@@ -38,15 +39,15 @@ type Client struct {
 	slots   chan struct{}
 	hosts   hosts
 
-	records   flights[cache.Key, record]
-	repairs   flights[cache.Key, record]
-	indexes   flights[string, *index]
-	tags      flights[string, []string]
-	refs      flights[[2]string, map[string]string]
-	commits   flights[cache.Key, record]
-	images    flights[string, bool]
-	probes    flights[string, security]
-	checkouts flights[string, checkoutFiles]
+	records   once.Map[cache.Key, record]
+	repairs   once.Map[cache.Key, record]
+	indexes   once.Map[string, *index]
+	tags      once.Map[string, []string]
+	refs      once.Map[[2]string, map[string]string]
+	commits   once.Map[cache.Key, record]
+	images    once.Map[string, bool]
+	probes    once.Map[string, security]
+	checkouts once.Map[string, checkoutFiles]
 	// unstored holds, by digest, the blobs that the cache did not take.
 	unstored    sync.Map
 	lostContent atomic.Bool

@@ -56,7 +56,7 @@ func (r GitRequest) revision() revision {
 
 // Git gets the revision that Flux would check out.
 func (c *Client) Git(ctx context.Context, repository GitRequest) (*Checkout, error) {
-	Question{Git: repository}.announce(ctx)
+	question{Git: repository}.record(ctx)
 	files := checkoutFiles{}
 	budget := maxSubmodules
 	commit, err := c.addCheckout(ctx, files, "", repository, &budget)
@@ -75,7 +75,7 @@ func (c *Client) addCheckout(ctx context.Context, files checkoutFiles, prefix st
 	if err != nil {
 		return "", err
 	}
-	own, err := c.checkouts.do(ctx, found.Digest, func() (checkoutFiles, error) {
+	own, err := c.checkouts.Do(ctx, found.Digest, func() (checkoutFiles, error) {
 		data, err := c.content(ctx, r, found.Digest)
 		if err != nil {
 			return nil, err
@@ -113,8 +113,9 @@ func (c *Client) gitRequest(repository GitRequest) (request, error) {
 	if wanted.kind == "commit" && !isCommitID(wanted.value) {
 		return request{}, about(what, missing("Flux needs all 40 digits of a commit"))
 	}
-	return request{what: what, key: gitKey(remote, wanted), download: func(ctx context.Context, reuse bool) (record, error) {
-		if wanted.kind == "commit" {
+	r := request{what: what, key: gitKey(remote, wanted), immutable: wanted.kind == "commit"}
+	r.download = func(ctx context.Context, reuse bool) (record, error) {
+		if r.immutable {
 			return c.commit(ctx, remote, wanted.value, wanted.value, reuse)
 		}
 		found, err := c.downloadRef(ctx, remote, wanted, reuse)
@@ -122,7 +123,8 @@ func (c *Client) gitRequest(repository GitRequest) (request, error) {
 			err = missing("%s; Flux takes ref.tag before ref.semver, though its manual says otherwise", absent.Message)
 		}
 		return found, err
-	}}, nil
+	}
+	return r, nil
 }
 
 func gitKey(remote gitRemote, wanted revision) cache.Key {
@@ -134,7 +136,7 @@ func (c *Client) downloadRef(ctx context.Context, remote gitRemote, wanted revis
 	if name := wanted.value; wanted.kind == "ref" && (name == "HEAD" || strings.HasPrefix(name, "refs/")) {
 		pattern = name
 	}
-	refs, err := c.refs.do(ctx, [2]string{remote.address, pattern}, func() (map[string]string, error) {
+	refs, err := c.refs.Do(ctx, [2]string{remote.address, pattern}, func() (map[string]string, error) {
 		return c.listRefs(ctx, remote, pattern)
 	})
 	if err != nil {
@@ -197,7 +199,7 @@ func (c *Client) commit(ctx context.Context, remote gitRemote, ref, id string, r
 		return c.fetchCommit(ctx, remote, ref)
 	}
 	key := gitKey(remote, revision{"commit", id})
-	return c.commits.do(ctx, key, func() (record, error) {
+	return c.commits.Do(ctx, key, func() (record, error) {
 		if found, known := c.recall(key, nil); known {
 			return found, nil
 		}

@@ -30,12 +30,12 @@ var manifestTypes = strings.Join([]string{
 // HasImage asks a registry whether it has a container image. Where it gives no answer, judged is
 // false and a note says why.
 func (c *Client) HasImage(ctx context.Context, image string) (found, judged bool, err error) {
-	Question{Image: image}.announce(ctx)
+	question{Image: image}.record(ctx)
 	name, err := reference.ParseDockerRef(image)
 	if err != nil {
 		return false, false, fmt.Errorf("image %s: %w", image, err)
 	}
-	found, err = c.images.do(ctx, name.String(), func() (bool, error) { return c.askForImage(ctx, name) })
+	found, err = c.images.Do(ctx, name.String(), func() (bool, error) { return c.askForImage(ctx, name) })
 	if err != nil && ctx.Err() == nil {
 		c.notes.Store(imageNote(reference.Domain(name), err), true)
 	}

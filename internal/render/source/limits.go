@@ -28,8 +28,11 @@ const (
 	maxSubmodules     = 100
 )
 
-// freshFor is how long the answer for a range, a branch or a moving tag is taken from the cache.
-const freshFor = 5 * time.Minute
+// How long an answer is taken from the cache: for a range, a branch or a tag such as latest, and for a full version.
+const (
+	freshFor        = 5 * time.Minute
+	versionFreshFor = time.Hour
+)
 
 // timing says how patient a Client is.
 type timing struct {

@@ -35,7 +35,7 @@ type OCIRequest struct {
 
 // OCI gets the layer of an artifact that Flux would choose.
 func (c *Client) OCI(ctx context.Context, artifact OCIRequest) (*Archive, error) {
-	Question{OCI: artifact}.announce(ctx)
+	question{OCI: artifact}.record(ctx)
 	from, shown := c.registryURL(strings.TrimRight(artifact.URL, "/"), artifact.Insecure)
 	if !strings.HasPrefix(artifact.URL, "oci://") {
 		return nil, about(shown, missing("the URL of an OCIRepository must begin with oci://"))
@@ -150,10 +150,10 @@ func (c *Client) chartVersionInRange(ctx context.Context, from registryAddress, 
 	return PickVersion(constraint, versions)
 }
 
-// follow gets what a range has led to. That is pinned, and remembered as such; the range is not.
+// follow gets what a range has led to. That is remembered under its own tag too.
 func (c *Client) follow(ctx context.Context, exact request, reuse bool) (record, error) {
 	found, known := c.recall(exact.key, exact.inspect)
-	if !known || !reuse {
+	if !known || !reuse || !c.isFresh(found, exact.immutable) {
 		var err error
 		if found, err = exact.download(ctx, reuse); err != nil {
 			return record{}, err
@@ -169,6 +169,7 @@ func (c *Client) follow(ctx context.Context, exact request, reuse bool) (record,
 // layerRequest asks for the first layer, at a tag or digest, that has one of mediaTypes, if any.
 func (c *Client) layerRequest(what string, from registryAddress, reference string, mediaTypes []string) request {
 	r := request{what: what, key: cache.KeyOf(append([]string{"oci", from.url, reference}, mediaTypes...)...), inspect: inspectArchive}
+	r.immutable = strings.Contains(reference, ":")
 	r.download = func(ctx context.Context, reuse bool) (record, error) {
 		repository, err := c.openRepository(ctx, from)
 		if err != nil {
@@ -185,7 +186,7 @@ func (c *Client) layerRequest(what string, from registryAddress, reference strin
 			return record{}, missing("the artifact has no layer of type %s", mediaTypes[0])
 		}
 		found := record{Digest: layers[at].Digest.String(), ManifestDigest: manifestDigest, Pinned: true}
-		if !strings.Contains(reference, ":") {
+		if !r.immutable {
 			found.Version, found.Pinned = reference, isFullVersion(versionOfTag(reference))
 		}
 		data, known := c.blob(found.Digest)

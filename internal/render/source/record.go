@@ -1,9 +1,11 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -19,7 +21,7 @@ type record struct {
 	Digest         string `json:"digest"`
 	Version        string `json:"version,omitempty"`
 	ManifestDigest string `json:"manifestDigest,omitempty"`
-	// Pinned answers do not age.
+	// Pinned marks the answer for a full version, a digest or a commit, which seldom or never changes.
 	Pinned  bool      `json:"pinned,omitempty"`
 	Checked time.Time `json:"checked"`
 	// Link is an index's absolute URL for a chart, and Via is what the mirrors made of it.
@@ -62,6 +64,8 @@ type request struct {
 	// what names it in messages.
 	what string
 	key  cache.Key
+	// immutable is true for a digest or a commit. Anything else can move, also a tag that looks like a version.
+	immutable bool
 	// inspect is nil for a Git commit, which git has checked.
 	inspect inspection
 	// download asks the source, and keeps the blob. With reuse, a blob that the cache has will do.
@@ -99,11 +103,20 @@ func (c *Client) archive(ctx context.Context, r request) (*Archive, error) {
 
 // resolve answers from the cache if it may, without reading the blob.
 func (c *Client) resolve(ctx context.Context, r request) (record, error) {
-	return c.records.do(ctx, r.key, func() (record, error) {
-		if found, ok := c.recall(r.key, r.inspect); ok && c.isFresh(found) {
-			return found, nil
+	return c.records.Do(ctx, r.key, func() (record, error) {
+		stored, known := c.recall(r.key, r.inspect)
+		if known && c.isFresh(stored, r.immutable) {
+			return stored, nil
 		}
-		return c.download(ctx, r, true)
+		found, err := c.download(ctx, r, true)
+		// A version seldom moves, so a host that is down does not take away what the cache has of it.
+		failure, is := errors.AsType[*Error](err)
+		if is && failure.Temporary() && known && stored.isPinned() && !c.options.Refresh && ctx.Err() == nil {
+			c.notes.Store("versions were taken from the cache, since their host could not say whether they have moved: "+
+				cmp.Or(failure.Cause, redact(r.what)), true)
+			return stored, nil
+		}
+		return found, err
 	})
 }
 
@@ -124,7 +137,7 @@ func (c *Client) content(ctx context.Context, r request, digest string) ([]byte,
 		return data, nil
 	}
 	c.lostContent.Store(true)
-	_, err := c.repairs.do(ctx, r.key, func() (record, error) { return c.download(ctx, r, false) })
+	_, err := c.repairs.Do(ctx, r.key, func() (record, error) { return c.download(ctx, r, false) })
 	if err != nil {
 		return nil, err
 	}
@@ -134,12 +147,24 @@ func (c *Client) content(ctx context.Context, r request, digest string) ([]byte,
 	return nil, about(r.what, failed("it changed, or left the cache, during this run").withHelp("run gitlint again"))
 }
 
-func (c *Client) isFresh(r record) bool {
-	age := c.now().Sub(r.Checked)
-	if c.options.Refresh && !c.options.Offline {
-		return r.Pinned && r.isProven()
+// isPinned leaves out a catalogue's 404, which can end whatever its URL names.
+func (r record) isPinned() bool { return r.Pinned && r.Digest != digestOf(nil) }
+
+// isFresh reports whether a stored answer serves without asking the source.
+func (c *Client) isFresh(r record, immutable bool) bool {
+	limit := freshFor
+	switch {
+	case c.options.Offline:
+		return true
+	case c.options.Refresh:
+		return immutable && r.isProven()
+	case r.isPinned() && immutable:
+		return true
+	case r.isPinned():
+		limit = versionFreshFor
 	}
-	return r.Pinned || c.options.Offline || age >= 0 && age < freshFor
+	age := c.now().Sub(r.Checked)
+	return age >= 0 && age < limit
 }
 
 // recall finds a record whose blob is at hand, and came by the way that today's mirrors lead.

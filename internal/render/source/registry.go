@@ -16,6 +16,8 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	"github.com/gitlint/gitlint/internal/cache/once"
 )
 
 // security is how a registry is spoken to.
@@ -50,7 +52,7 @@ func (c *Client) registryURL(address string, insecure bool) (from registryAddres
 // probe finds the best security that an insecure registry offers. Flux's client likewise tries TLS,
 // with any certificate, before plain HTTP.
 func (c *Client) probe(ctx context.Context, host string) (security, error) {
-	return c.probes.do(ctx, host, func() (security, error) {
+	return c.probes.Do(ctx, host, func() (security, error) {
 		brief, cancel := context.WithTimeout(ctx, c.timing.stall/4)
 		defer cancel()
 		request, err := http.NewRequestWithContext(brief, http.MethodHead, "https://"+host+"/v2/", nil)
@@ -102,12 +104,12 @@ func (c *Client) newRegistryClient(how security) *auth.Client {
 	if how == unverifiedTLS {
 		through = c.newTransport(&tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: true})
 	}
-	var known flights[string, auth.Credential]
+	var known once.Map[string, auth.Credential]
 	return &auth.Client{
 		Client: &http.Client{Transport: through},
 		Cache:  auth.NewCache(),
 		Credential: func(ctx context.Context, host string) (auth.Credential, error) {
-			return known.do(ctx, host, func() (auth.Credential, error) { return c.registryLogin(ctx, loginNames(host, how)), ctx.Err() })
+			return known.Do(ctx, host, func() (auth.Credential, error) { return c.registryLogin(ctx, loginNames(host, how)), ctx.Err() })
 		},
 	}
 }
@@ -187,7 +189,7 @@ func (c *Client) registryError(err error, repository *remote.Repository, absent 
 }
 
 func (c *Client) listTags(ctx context.Context, from registryAddress) ([]string, error) {
-	return c.tags.do(ctx, from.url, func() ([]string, error) {
+	return c.tags.Do(ctx, from.url, func() ([]string, error) {
 		repository, err := c.openRepository(ctx, from)
 		if err != nil {
 			return nil, err

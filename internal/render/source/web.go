@@ -14,23 +14,23 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// File gets one file over HTTP, without credentials. A URL whose path holds a full version or a
-// commit counts as pinned.
+// File gets one file over HTTP, without credentials.
 func (c *Client) File(ctx context.Context, address string) ([]byte, error) {
-	return c.file(ctx, Question{File: address})
+	return c.file(ctx, question{File: address})
 }
 
 // OptionalFile is File for one that may well be absent, which gives no bytes and is remembered too.
 func (c *Client) OptionalFile(ctx context.Context, address string) ([]byte, error) {
-	return c.file(ctx, Question{File: address, Optional: true})
+	return c.file(ctx, question{File: address, Optional: true})
 }
 
-func (c *Client) file(ctx context.Context, q Question) ([]byte, error) {
-	q.announce(ctx)
+func (c *Client) file(ctx context.Context, q question) ([]byte, error) {
+	q.record(ctx)
 	address := q.File
 	from := c.mirrored(address)
 	name, _, _ := strings.Cut(address, "?")
 	r := request{what: describe(address, from), key: cache.KeyOf("file", from), inspect: inspectFile(name)}
+	r.immutable = regexp.MustCompile(`/[0-9a-f]{40}/`).MatchString(name)
 	if q.Optional {
 		r.key, r.inspect = cache.KeyOf("optional file", from), func(data []byte) error {
 			if len(data) == 0 {
@@ -51,7 +51,7 @@ func (c *Client) file(ctx context.Context, q Question) ([]byte, error) {
 		if len(data) > tree.MaxFileBytes {
 			return record{}, tree.ErrTooLarge
 		}
-		pinned := regexp.MustCompile(`\d+\.\d+\.\d+|/[0-9a-f]{40}/`).MatchString(location.Path)
+		pinned := r.immutable || regexp.MustCompile(`\d+\.\d+\.\d+`).MatchString(location.Path)
 		return record{Digest: c.keep(data), Pinned: pinned, Condition: r.inspect.of(data)}, nil
 	}
 	found, err := c.resolve(ctx, r)

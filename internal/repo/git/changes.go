@@ -11,6 +11,7 @@ import (
 
 	"github.com/pmezard/go-difflib/difflib"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -19,7 +20,7 @@ import (
 // change, since a checkout may convert them. It is safe for concurrent use.
 type Changes struct {
 	base, work tree.Tree
-	files      sync.Map
+	files      once.Map[string, *FileChange]
 	// removed and added list the files that only one tree has.
 	removed, added func() ([]textFile, error)
 }
@@ -69,9 +70,7 @@ func (t checkedOut) Read(name string) ([]byte, error) {
 
 // File says how a file of either tree changed. It returns nil for one that did not.
 func (c *Changes) File(name string) (*FileChange, error) {
-	entry, _ := c.files.LoadOrStore(name, sync.OnceValues(func() (*FileChange, error) { return c.compare(name) }))
-	get, _ := entry.(func() (*FileChange, error))
-	return get()
+	return c.files.Get(name, func() (*FileChange, error) { return c.compare(name) })
 }
 
 // Successor is File for a name of the base. It follows a rename.

@@ -109,13 +109,6 @@ func (r *Repo) Tags(ctx context.Context) ([]string, error) {
 	return split(out, "\n"), err
 }
 
-// Untracked lists what the next commit would leave out, ignored files apart. A folder that is left
-// out whole ends in a slash.
-func (r *Repo) Untracked(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
-	return split(out, "\x00"), err
-}
-
 func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	// A file system monitor would start a daemon, which writes in .git.
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor=false"}, args)...)

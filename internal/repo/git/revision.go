@@ -13,6 +13,9 @@ import (
 // NoCommit is the base of a repository's first commit. Its tree is empty.
 const NoCommit = ""
 
+// MergeHead names the other parent of a merge that is under way. The work tree descends from it already.
+const MergeHead = "MERGE_HEAD"
+
 // Resolve finds the commit that rev names.
 func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, found bool, err error) {
 	// No ref starts with a dash or a caret; git would read an option or an exclusion.
@@ -46,14 +49,25 @@ func (r *Repo) MergeBase(ctx context.Context, ref string) (string, error) {
 	if !found {
 		return "", r.unknownBase(ctx, ref)
 	}
-	out, err := r.run(ctx, "merge-base", target, head)
-	if exitCode(err) != 1 {
-		return strings.TrimSpace(out), err
+	if ref == MergeHead && r.Head == "" {
+		return target, nil
+	}
+	if fork, err := r.ForkPoint(ctx, target, head); fork != "" || err != nil {
+		return fork, err
 	}
 	if ancestor, err := r.descendsFrom(head, target); ancestor || err != nil {
 		return target, err
 	}
 	return "", r.unrelatedBase(ctx, ref)
+}
+
+// ForkPoint is the last commit that two revisions share. It is empty where the clone shows none.
+func (r *Repo) ForkPoint(ctx context.Context, a, b string) (string, error) {
+	out, err := r.run(ctx, "merge-base", a, b)
+	if exitCode(err) == 1 {
+		return "", nil
+	}
+	return strings.TrimSpace(out), err
 }
 
 // checkUnborn tells a branch without commits from a HEAD whose commit is lost.

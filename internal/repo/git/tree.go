@@ -47,6 +47,11 @@ func (a *assembly) index() tree.Tree {
 	return tree.Index(slices.Collect(maps.Keys(a.contents)), func(name string) ([]byte, error) { return a.contents[name]() })
 }
 
+// over adds the assembly's submodules to content.
+func (a *assembly) over(content tree.Tree) Files {
+	return &files{tree.Unreadable(content, a.absent), a.submodules}
+}
+
 func (a *assembly) lacks(dir, commit string) {
 	a.absent[dir] = &tree.AbsentError{Version: commit, Message: fmt.Sprintf("the submodule %s is not checked out; get it with: git submodule update --init --recursive", dir)}
 }
@@ -63,7 +68,7 @@ func (r *Repo) Tree(ctx context.Context, commit string) (Files, error) {
 			return nil, err
 		}
 	}
-	return &files{tree.Unreadable(a.index(), a.absent), a.submodules}, nil
+	return a.over(a.index()), nil
 }
 
 func (a *assembly) addCommit(ctx context.Context, r *Repo, commit, top string) error {
@@ -74,17 +79,26 @@ func (a *assembly) addCommit(ctx context.Context, r *Repo, commit, top string) e
 		}
 		return fmt.Errorf("list the files of %s: %w", commit, err)
 	}
-	for _, entry := range split(out, "\x00") {
-		header, own, _ := strings.Cut(entry, "\t")
-		id, name := header[strings.LastIndexByte(header, ' ')+1:], path.Join(top, own)
-		switch {
-		case !fs.ValidPath(own):
-		case strings.HasPrefix(header, regularMode):
-			a.contents[name] = r.content(name, id)
-		case strings.HasPrefix(header, submoduleMode):
-			if err := a.addSubmodule(ctx, r, own, name, id); err != nil {
-				return fmt.Errorf("submodule %s: %w", name, err)
-			}
+	for _, row := range split(out, "\x00") {
+		header, name, _ := strings.Cut(row, "\t")
+		mode, _, _ := strings.Cut(header, " ")
+		entry := indexEntry{name: name, mode: mode, id: header[strings.LastIndexByte(header, ' ')+1:]}
+		if err := a.add(ctx, r, top, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add takes a file or a submodule of the repository at top. It passes over links.
+func (a *assembly) add(ctx context.Context, r *Repo, top string, entry indexEntry) error {
+	switch name := path.Join(top, entry.name); {
+	case !fs.ValidPath(entry.name):
+	case strings.HasPrefix(entry.mode, regularMode):
+		a.contents[name] = r.content(name, entry.id)
+	case strings.HasPrefix(entry.mode, submoduleMode):
+		if err := a.addSubmodule(ctx, r, entry.name, name, entry.id); err != nil {
+			return fmt.Errorf("submodule %s: %w", name, err)
 		}
 	}
 	return nil
@@ -130,49 +144,4 @@ func (r *Repo) content(name, id string) func() ([]byte, error) {
 		}
 		return data, nil
 	})
-}
-
-// Checkout completes the files on the disk with what a sparse checkout leaves out. A submodule
-// that is not checked out gives a tree.AbsentError.
-func (r *Repo) Checkout(ctx context.Context, disk tree.Tree) (Files, error) {
-	a := newAssembly()
-	if err := a.addIndex(ctx, r, "."); err != nil {
-		return nil, err
-	}
-	if len(a.contents) > 0 {
-		disk = tree.Overlay(a.index(), disk)
-	}
-	return &files{tree.Unreadable(disk, a.absent), a.submodules}, nil
-}
-
-func (a *assembly) addIndex(ctx context.Context, r *Repo, top string) error {
-	out, err := r.run(ctx, "ls-files", "-z", "-t", "--stage")
-	if err != nil {
-		return err
-	}
-	for _, entry := range split(out, "\x00") {
-		// The tag is S for a file that the checkout skips.
-		header, own, _ := strings.Cut(entry, "\t")
-		tag, rest, _ := strings.Cut(header, " ")
-		mode, rest, _ := strings.Cut(rest, " ")
-		id, _, _ := strings.Cut(rest, " ")
-		switch {
-		case tag == "S" && strings.HasPrefix(mode, regularMode):
-			r.outsideSparse.Store(id, true)
-			a.contents[path.Join(top, own)] = r.content(path.Join(top, own), id)
-		case strings.HasPrefix(mode, submoduleMode):
-			name := path.Join(top, own)
-			a.submodules = append(a.submodules, name)
-			module, err := r.submodule(ctx, own)
-			if module != nil {
-				err = a.addIndex(ctx, module, name)
-			} else if entries, listErr := os.ReadDir(filepath.Join(r.Root, filepath.FromSlash(own))); listErr != nil || len(entries) == 0 {
-				a.lacks(name, id)
-			}
-			if err != nil {
-				return fmt.Errorf("submodule %s: %w", name, err)
-			}
-		}
-	}
-	return nil
 }

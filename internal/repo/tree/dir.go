@@ -5,19 +5,21 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
+
+	"github.com/gitlint/gitlint/internal/cache/once"
 )
 
 // Dir reads a folder on disk. Each file is read once, so that one run sees one state of it.
 func Dir(root string) Tree { return &dir{root: root} }
 
 type dir struct {
-	root            string
-	files, listings sync.Map
+	root     string
+	files    once.Map[string, []byte]
+	listings once.Map[string, []Entry]
 }
 
 func (d *dir) Read(name string) ([]byte, error) {
-	return once(&d.files, name, func() ([]byte, error) {
+	return d.files.Get(name, func() ([]byte, error) {
 		full, err := d.locate(name, File)
 		if err != nil {
 			return nil, err
@@ -35,7 +37,7 @@ func (d *dir) Read(name string) ([]byte, error) {
 }
 
 func (d *dir) List(name string) ([]Entry, error) {
-	return once(&d.listings, name, func() ([]Entry, error) {
+	return d.listings.Get(name, func() ([]Entry, error) {
 		full, err := d.locate(name, Folder)
 		if err != nil {
 			return nil, err
@@ -71,13 +73,4 @@ func relative(name string, err error) error {
 		err = pathErr.Err
 	}
 	return &fs.PathError{Op: "read", Path: name, Err: err}
-}
-
-func once[T any](memo *sync.Map, key string, compute func() (T, error)) (T, error) {
-	entry, found := memo.Load(key)
-	if !found {
-		entry, _ = memo.LoadOrStore(key, sync.OnceValues(compute))
-	}
-	get, _ := entry.(func() (T, error))
-	return get()
 }

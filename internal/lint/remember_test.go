@@ -17,11 +17,10 @@ import (
 )
 
 // checkWith runs one check on a new engine. It gives the report, and the clusters that were rendered.
-func (c checkout) checkWith(options lint.Options, base string) (report, rendered string) {
+func (c checkout) checkWith(cacheDir string, options lint.Options, base string) (report, rendered string) {
 	c.Helper()
 	var lock sync.Mutex
 	var names []string
-	options.Dir, options.Getenv = c.dir, func(string) string { return "" }
 	options.Progress = func(text string) {
 		lock.Lock()
 		defer lock.Unlock()
@@ -29,12 +28,9 @@ func (c checkout) checkWith(options lint.Options, base string) (report, rendered
 			names = append(names, name)
 		}
 	}
-	engine, err := lint.Open(c.Context(), options)
-	c.check(err)
+	engine := lint.New(cacheDir, noEnv)
 	defer func() { c.check(engine.Close()) }()
-	work, err := engine.WorkTree(c.Context())
-	c.check(err)
-	result, err := engine.Check(c.Context(), work, lint.Selection{Paths: []string{"clusters"}, Base: base})
+	result, err := c.openOn(engine, options).Check(c.Context(), lint.Selection{Paths: []string{"clusters"}, Base: base})
 	c.check(err)
 	data, err := json.Marshal(result)
 	c.check(err)
@@ -107,11 +103,11 @@ func TestOnlyWhatAChangeReachesIsCheckedAgain(t *testing.T) {
 		if test.change != nil {
 			c.do(test.change)
 		}
-		cached, rendered := c.checkWith(lint.Options{CacheDir: cache, Refresh: test.refresh}, test.base)
+		cached, rendered := c.checkWith(cache, lint.Options{Refresh: test.refresh}, test.base)
 		if rendered != test.want {
 			t.Errorf("%s: rendered %q, want %q", test.name, rendered, test.want)
 		}
-		if fresh, _ := c.checkWith(lint.Options{CacheDir: t.TempDir()}, test.base); cached != fresh {
+		if fresh, _ := c.checkWith(t.TempDir(), lint.Options{}, test.base); cached != fresh {
 			t.Fatalf("%s:\ncached: %s\nfresh: %s", test.name, cached, fresh)
 		}
 	}
@@ -121,8 +117,8 @@ func TestAnOutcomeThatHitALimitIsNotKept(t *testing.T) {
 	t.Parallel()
 	c, _ := newFleet(t)
 	cache := t.TempDir()
-	stopped, _ := c.checkWith(lint.Options{CacheDir: cache, RenderTimeout: time.Nanosecond}, "")
-	again, _ := c.checkWith(lint.Options{CacheDir: cache}, "")
+	stopped, _ := c.checkWith(cache, lint.Options{RenderTimeout: time.Nanosecond}, "")
+	again, _ := c.checkWith(cache, lint.Options{}, "")
 	if !strings.Contains(stopped, "not-rendered") || strings.Contains(again, "not-rendered") {
 		t.Errorf("with a limit: %s\nwithout: %s", stopped, again)
 	}

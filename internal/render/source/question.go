@@ -2,37 +2,35 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/gitlint/gitlint/internal/cache/memo"
 )
 
-// Question is one request to a Client. Exactly one field is set.
-type Question struct {
-	Chart ChartRequest
-	OCI   OCIRequest
-	Git   GitRequest
-	File  string
+// question is one request to a Client, as memo records it. Exactly one field is set.
+type question struct {
+	Chart ChartRequest `json:",omitzero"`
+	OCI   OCIRequest   `json:",omitzero"`
+	Git   GitRequest   `json:",omitzero"`
+	File  string       `json:",omitzero"`
 	// Optional goes with File.
-	Optional bool
-	Image    string
+	Optional bool   `json:",omitzero"`
+	Image    string `json:",omitzero"`
 }
 
-type observerKey struct{}
-
-// Observed returns a context under which observe hears of each request, so that a result that rests
-// on downloads can be checked again. It may be called from several goroutines.
-func Observed(ctx context.Context, observe func(Question)) context.Context {
-	return context.WithValue(ctx, observerKey{}, observe)
+func (q question) record(ctx context.Context) {
+	text, _ := json.Marshal(q) //nolint:errchkjson // It holds only text, numbers and switches.
+	memo.Ask(ctx, string(text))
 }
 
-func (q Question) announce(ctx context.Context) {
-	if observe, is := ctx.Value(observerKey{}).(func(Question)); is {
-		observe(q)
+// Answer repeats a recorded request, and returns text that differs whenever its outcome does.
+func (c *Client) Answer(ctx context.Context, recorded string) string {
+	var q question
+	if err := json.Unmarshal([]byte(recorded), &q); err != nil {
+		return "error " + err.Error()
 	}
-}
-
-// Answer makes a request, and returns text that differs whenever its outcome does.
-func (c *Client) Answer(ctx context.Context, q Question) string {
 	answer, err := c.answer(ctx, q)
 	if failure, is := errors.AsType[*Error](err); is {
 		return fmt.Sprint("error ", failure.Message, failure.Help, failure.Cause, failure.Missing)
@@ -42,7 +40,7 @@ func (c *Client) Answer(ctx context.Context, q Question) string {
 	return answer
 }
 
-func (c *Client) answer(ctx context.Context, q Question) (string, error) {
+func (c *Client) answer(ctx context.Context, q question) (string, error) {
 	var archive *Archive
 	var err error
 	switch {
