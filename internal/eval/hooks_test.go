@@ -2,7 +2,6 @@ package eval_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -42,99 +41,6 @@ func changed(build func(*wiring), change func(w *wiring, objects []*model.Object
 		build(w)
 		change(w, w.Objects[1:])
 	}
-}
-
-func TestHookUndersized(t *testing.T) {
-	const limit = " sync spec.template.spec.containers[0].resources.limits.memory"
-	hook := func(events, memory, container string) string {
-		return hookJob("sync", events, "", fmt.Sprintf(`containers: [{name: a, resources: {limits: {memory: %s}}, %s}]`, memory, container))
-	}
-	const apply = `image: "bitnami/kubectl:1.33", args: [apply, -f, x]`
-	runWiringCases(t, "hook-undersized", map[string]wiringCase{
-		"apply":              {released("", hook("pre-upgrade", "256Mi", apply)), "error" + limit},
-		"decimal megabytes":  {released("", hook("pre-upgrade", "512M", apply)), "error" + limit},
-		"a number of bytes":  {released("", hook("pre-upgrade", "536870912", apply)), ""},
-		"a limit of zero":    {released("", hook("pre-upgrade", "0", apply)), ""},
-		"a placeholder":      {released("", hook("pre-upgrade", model.UnknownMarker, apply)), ""},
-		"no limit":           {released("", hook("pre-upgrade", "null", apply)), ""},
-		"a plain Job":        {released("", hook("", "16Mi", apply)), "error" + limit},
-		"a test that is off": {released("", hook("test", "16Mi", apply)), ""},
-		"only jq":            {released("", hook("post-install", "64Mi", `image: alpine/k8s, command: [jq, .]`)), ""},
-		"under the minimum":  {released("", hook("post-install", "16Mi", `image: busybox`)), "warning" + limit},
-		"old kubectl":        {released("", hook("post-install", "256Mi", `image: "rancher/kubectl:v1.28.2", args: [apply, --server-side]`)), "error" + limit},
-		"an init container of a Pod": {
-			released("", `{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: ns, annotations: {helm.sh/hook: pre-install}},
-				spec: {initContainers: [{name: a, command: [helm, list], resources: {limits: {memory: 256Mi}}}], containers: [{name: b}]}}`),
-			"error p spec.initContainers[0].resources.limits.memory",
-		},
-		"the pod's own limit": {
-			released("", hookJob("sync", "pre-install", "", `resources: {limits: {memory: 256Mi}}, containers: [{name: a, `+apply+`}]`)),
-			"error sync spec.template.spec.resources.limits.memory",
-		},
-		"a LimitRange's default": {
-			released("", hookJob("sync", "pre-install", "", `containers: [{name: a, `+apply+`}]`),
-				`{apiVersion: v1, kind: LimitRange, metadata: {name: r, namespace: ns}, spec: {limits: [{type: Container, default: {memory: 128Mi}}]}}`),
-			"error" + limit,
-		},
-		"one finding for a hook that each phase renders": {
-			changed(released("", hook("pre-install", "256Mi", apply), hook("pre-upgrade", "256Mi", apply)), func(_ *wiring, objects []*model.Object) {
-				objects[0].Phase, objects[1].Phase = model.Install, model.Upgrade
-			}),
-			"error" + limit,
-		},
-	})
-}
-
-func TestHookZeroBackoff(t *testing.T) {
-	const at = " sync spec.backoffLimit"
-	hook := func(backoff string) string {
-		return hookJob("sync", "pre-upgrade", "backoffLimit: "+backoff, "restartPolicy: Never, containers: [{name: a}]")
-	}
-	retryByDefault := func(w *wiring, _ []*model.Object) { w.Flux.Gates = map[string]bool{"DefaultToRetryOnFailure": true} }
-	runWiringCases(t, "hook-zero-backoff", map[string]wiringCase{
-		"zero":                 {released("", hook("0")), "error" + at},
-		"one":                  {released("", hook("1")), ""},
-		"null":                 {released("", hook("null")), ""},
-		"a placeholder":        {released("", hook(model.UnknownMarker)), ""},
-		"no number":            {released("", hook("[]")), ""},
-		"retries":              {released("upgrade: {remediation: {retries: 2}}", hook("0")), "warning" + at},
-		"endless retries":      {released("upgrade: {remediation: {retries: -1}}", hook("0")), "warning" + at},
-		"zero retries":         {released("upgrade: {remediation: {retries: 0}}", hook("0")), "error" + at},
-		"the other action":     {released("install: {remediation: {retries: 2}}", hook("0")), "error" + at},
-		"RetryOnFailure":       {released("upgrade: {strategy: {name: RetryOnFailure}}", hook("0")), "warning" + at},
-		"the gate":             {changed(released("", hook("0")), retryByDefault), "warning" + at},
-		"the gate, overridden": {changed(released("upgrade: {strategy: {name: RemediateOnFailure}}", hook("0")), retryByDefault), "error" + at},
-	})
-}
-
-func TestHooksDisabled(t *testing.T) {
-	skipping := func(spec, events string) func(*wiring) {
-		return changed(released(spec, hookObject("Secret", "a", events)), func(_ *wiring, objects []*model.Object) {
-			objects[0].Hook.Skipped, objects[0].Hook.Runs = objects[0].Hook.Runs, nil
-		})
-	}
-	runWiringCases(t, "hooks-disabled", map[string]wiringCase{
-		"each action": {
-			skipping("install: {disableHooks: true}, rollback: {disableHooks: true}, uninstall: {disableHooks: true}", "post-install,pre-delete"),
-			"error shop spec.install.disableHooks; info shop spec.rollback.disableHooks; warning shop spec.uninstall.disableHooks",
-		},
-		"false": {released("upgrade: {disableHooks: false}", hookObject("Secret", "a", "pre-upgrade")), ""},
-		"a chart that is not at hand": {
-			func(w *wiring) { w.release(w.root, "shop", "upgrade: {disableHooks: true}").Rendered = false }, "",
-		},
-	})
-}
-
-func TestHookLeftover(t *testing.T) {
-	hook := func(varies bool) func(*wiring) {
-		return changed(released("", hookJob("sync", "pre-upgrade", "", "containers: [{name: a}]")), func(_ *wiring, objects []*model.Object) {
-			objects[0].Hook.DeletePolicies, objects[0].Hook.NameVaries = []string{"hook-succeeded"}, varies
-		})
-	}
-	runWiringCases(t, "hook-leftover", map[string]wiringCase{
-		"a fixed name":       {hook(false), `warning sync metadata.annotations["helm.sh/hook-delete-policy"]`},
-		"a name that varies": {hook(true), ""},
-	})
 }
 
 func TestHookNeedsLaterObject(t *testing.T) {
@@ -222,50 +128,6 @@ func TestHookWaitDeadlock(t *testing.T) {
 				objects[0].Hook.DeletePolicies = []string{"hook-succeeded"}
 			}),
 			atInit,
-		},
-	})
-}
-
-func TestPatchMatchesNothing(t *testing.T) {
-	const patches = "patches: [{target: {kind: Job}, patch: x}]"
-	inFile := model.Place{File: "common/kustomization.yaml", Path: model.Path{"patches", 0, "target", "name"}}
-	// Each of two Kustomizations has the patch, which is idle in those that are named.
-	idleIn := func(file bool, names ...string) func(*wiring) {
-		return func(w *wiring) {
-			for _, name := range []string{"a", "b"} {
-				owner, at := w.kustomization(w.root, name, patches), inFile
-				if !file {
-					at = model.Place{Object: owner.Object, Path: model.Path{"spec", "patches", 0, "target"}}
-				}
-				if slices.Contains(names, name) {
-					owner.IdlePatches = []model.IdlePatch{{At: at, Target: "kind=Job"}}
-				} else if file {
-					owner.MatchedPatches = []model.Place{at}
-				}
-			}
-		}
-	}
-	bootstrap := func(filled string) func(*wiring) {
-		return changed(idleIn(true, "a", "b"), func(w *wiring, _ []*model.Object) {
-			w.Owners[1].Files = []string{"common/gotk-components.yaml"}
-			w.apply(w.Owners[1], hookObject("ConfigMap", "c", "")).File = filled
-		})
-	}
-	runWiringCases(t, "patch-matches-nothing", map[string]wiringCase{
-		"a shared file, idle everywhere":  {idleIn(true, "a", "b"), "warning a patches[0].target.name"},
-		"a shared file that matches":      {idleIn(true, "a"), ""},
-		"a copied patch, idle everywhere": {idleIn(false, "a", "b"), "warning a spec.patches[0].target; warning b spec.patches[0].target"},
-		"a copied patch that matches":     {idleIn(false, "b"), ""},
-		"before the bootstrap":            {bootstrap(""), ""},
-		"after the bootstrap":             {bootstrap("common/gotk-components.yaml"), "warning a patches[0].target.name"},
-		"a hook out of reach": {
-			changed(released("", hookJob("sync", "pre-install", "", "")), func(w *wiring, objects []*model.Object) {
-				release := objects[0].Owner
-				at := model.Place{Object: release.Object, Path: model.PathOf("spec", "postRenderers")}
-				release.IdlePatches = []model.IdlePatch{{At: at, Target: "kind=Job", Hook: objects[0]}}
-				w.Flux.Minor = 6
-			}),
-			"error shop spec.postRenderers",
 		},
 	})
 }

@@ -7,27 +7,6 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-func TestVariableUndefined(t *testing.T) {
-	script := func(strict bool) func(*wiring) {
-		return func(w *wiring) {
-			w.Flux.StrictSubstitution = strict
-			w.apply(w.root, `{apiVersion: v1, kind: ConfigMap, metadata: {name: script}}`).Variables = []model.VariableUse{
-				{Name: "TIER", Path: model.PathOf("data", "a"), Raw: "${TIER}"},
-				{Name: "DIR", Path: model.PathOf("data", "b"), Raw: "${DIR} ${DIR}", Undefined: true},
-				{Name: "DIR", Path: model.PathOf("data", "b"), Raw: "${DIR} ${DIR}", Undefined: true},
-			}
-		}
-	}
-	runWiringCases(t, "variable-undefined", map[string]wiringCase{
-		"strict":  {script(true), "error script data.b"},
-		"lenient": {script(false), "warning script data.b"},
-		"a folder by itself": {func(w *wiring) {
-			script(true)(w)
-			w.Fragment = true
-		}, "warning script data.b"},
-	})
-}
-
 func TestMissingDependency(t *testing.T) {
 	const missing = "error apps spec.dependsOn[0]"
 	with := func(change func(w *wiring, apps *model.Owner)) func(*wiring) {
@@ -104,20 +83,5 @@ func TestCRDNotOrdered(t *testing.T) {
 			w.apply(apps, `{apiVersion: example.test/v1, kind: Widget, metadata: {name: second, namespace: ns}}`)
 		}), "warning first kind"},
 		"an unknown CRD": {with(func(*wiring, *model.Owner) {}), ""},
-	})
-}
-
-func TestRepeatedValues(t *testing.T) {
-	layer := func(targetPath string) func(*wiring) {
-		return func(w *wiring) {
-			holder := w.apply(w.root, `{apiVersion: v1, kind: ConfigMap, metadata: {name: values}}`)
-			w.release(w.root, "shop", "").Release.Layers = []model.ValuesLayer{
-				{Holder: holder, Path: model.PathOf("data", "values"), TargetPath: targetPath, Text: "a: 1\na: 2\n"},
-			}
-		}
-	}
-	runWiringCases(t, "values-suspect", map[string]wiringCase{
-		"in values":       {layer(""), "warning shop data.values.a"},
-		"in a single one": {layer("config"), ""},
 	})
 }

@@ -99,7 +99,8 @@ func Verdicts(t *testing.T, rule string, request eval.Request) []model.Verdict {
 }
 
 // Case builds a cluster, and wants one rule's findings as "severity name path", joined by "; ".
-type Case struct {
+// It is an alias, so that a table may leave out the names of the fields.
+type Case = struct {
 	Build func(*Cluster)
 	Want  string
 }

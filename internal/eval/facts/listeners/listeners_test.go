@@ -1,4 +1,4 @@
-package eval_test
+package listeners_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/eval/ruletest"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -18,7 +19,7 @@ const (
 )
 
 func onHost(kind, name, pod, container string) string {
-	return podWorkload(kind, name, fmt.Sprintf("hostNetwork: true, containers: [{name: a, %s}], %s", container, pod))
+	return ruletest.Workload(kind, name, fmt.Sprintf("hostNetwork: true, containers: [{name: a, %s}], %s", container, pod))
 }
 
 func admitService(ports string) string {
@@ -30,21 +31,21 @@ func TestWebhookPortUnset(t *testing.T) {
 		at    = " admit spec.template.spec.containers[0]"
 		moved = "args: [--port=1, --health-probe-bind-address=:2"
 	)
-	server := func(container string) func(*wiring) {
-		return released("", onHost("Deployment", "admit", "", container), admitService("{port: 443}"), admitWebhook)
+	server := func(container string) func(*ruletest.Cluster) {
+		return ruletest.Released("", onHost("Deployment", "admit", "", container), admitService("{port: 443}"), admitWebhook)
 	}
-	runWiringCases(t, "webhook-port-unset", map[string]wiringCase{
+	ruletest.Run(t, "webhook-port-unset", map[string]ruletest.Case{
 		"each listener":         {server(kedaImage), "error" + at + "; error" + at + "; error" + at},
 		"only a containerPort":  {server(kedaImage + moved + "], ports: [{name: metrics, containerPort: 3}]"), "error" + at},
 		"set to the same port":  {server(kedaImage + moved + ", --metrics-bind-address=:8080]"), ""},
 		"switched off":          {server(kedaImage + moved + ", --metrics-bind-address=0]"), ""},
-		"the pod network":       {released("", podWorkload("Deployment", "admit", "containers: [{name: a, "+kedaImage+"}]")), ""},
+		"the pod network":       {ruletest.Released("", ruletest.Workload("Deployment", "admit", "containers: [{name: a, "+kedaImage+"}]")), ""},
 		"an uncommon port":      {server("image: aws-load-balancer-controller, args: [--webhook-bind-port=1, --metrics-bind-addr=0]"), "warning" + at},
-		"a DaemonSet":           {released("", onHost("DaemonSet", "admit", "", kedaImage+moved+"]")), "error" + at},
+		"a DaemonSet":           {ruletest.Released("", onHost("DaemonSet", "admit", "", kedaImage+moved+"]")), "error" + at},
 		"an unknown server":     {server("image: own, args: [--webhook-port=1, --leader-elect]"), "warning" + at},
 		"no sign of the kind":   {server("image: own, ports: [{containerPort: 8443}]"), ""},
-		"no webhook":            {released("", onHost("Deployment", "admit", "", "image: own, args: [--leader-elect]")), ""},
-		"made for the node":     {released("", onHost("DaemonSet", "admit", "", "image: quay.io/prometheus/node-exporter")), ""},
+		"no webhook":            {ruletest.Released("", onHost("Deployment", "admit", "", "image: own, args: [--leader-elect]")), ""},
+		"made for the node":     {ruletest.Released("", onHost("DaemonSet", "admit", "", "image: quay.io/prometheus/node-exporter")), ""},
 		"an unreadable setting": {server(kedaImage + moved + ", " + model.UnknownMarker + "]"), ""},
 	})
 }
@@ -56,16 +57,18 @@ func TestHostPortConflict(t *testing.T) {
 		atDeclared = " b spec.template.spec.containers[0].ports[0].containerPort"
 		atFlag     = " b spec.template.spec.containers[0].args[0]"
 	)
-	pair := func(kind, pod, container, otherPod, other string) func(*wiring) {
-		return released("", onHost(kind, "a", pod, container), onHost("Deployment", "b", otherPod, other))
+	pair := func(kind, pod, container, otherPod, other string) func(*ruletest.Cluster) {
+		return ruletest.Released("", onHost(kind, "a", pod, container), onHost("Deployment", "b", otherPod, other))
 	}
-	alone := func(container string) func(*wiring) { return released("", onHost("Deployment", "b", "", container)) }
-	runWiringCases(t, "host-port-conflict", map[string]wiringCase{
+	alone := func(container string) func(*ruletest.Cluster) {
+		return ruletest.Released("", onHost("Deployment", "b", "", container))
+	}
+	ruletest.Run(t, "host-port-conflict", map[string]ruletest.Case{
 		"the kubelet":                {alone("args: [--secure-port=10250]"), "error" + atFlag},
 		"kube-proxy":                 {alone("ports: [{containerPort: 10249}]"), "error" + atDeclared},
 		"kube-proxy itself":          {alone("image: registry.k8s.io/kube-proxy, ports: [{containerPort: 10256}]"), ""},
 		"a client of the kubelet":    {alone("args: [--kubelet-port=10250]"), ""},
-		"the pod network":            {released("", podWorkload("Deployment", "b", "containers: [{name: a, ports: [{containerPort: 10250}]}]")), ""},
+		"the pod network":            {ruletest.Released("", ruletest.Workload("Deployment", "b", "containers: [{name: a, ports: [{containerPort: 10250}]}]")), ""},
 		"a DaemonSet":                {pair("DaemonSet", "", declared, "", declared), "error" + atDeclared},
 		"a DaemonSet's default":      {pair("DaemonSet", "", "image: prom/node-exporter", "", flagged), "error" + atFlag},
 		"both declare it":            {pair("StatefulSet", "", declared, "", declared), ""},
@@ -77,23 +80,23 @@ func TestHostPortConflict(t *testing.T) {
 		"disjoint selectors":         {pair("DaemonSet", "nodeSelector: {pool: a}", declared, "nodeSelector: {pool: b}", flagged), ""},
 		"unrelated selectors":        {pair("DaemonSet", "nodeSelector: {pool: a}", declared, "nodeSelector: {zone: b}", flagged), "error" + atFlag},
 		"a hostPort": {
-			released("", onHost("DaemonSet", "a", "", declared), podWorkload("Deployment", "b", "containers: [{name: a, ports: [{containerPort: 80, hostPort: 9100}]}]")),
+			ruletest.Released("", onHost("DaemonSet", "a", "", declared), ruletest.Workload("Deployment", "b", "containers: [{name: a, ports: [{containerPort: 80, hostPort: 9100}]}]")),
 			"error b spec.template.spec.containers[0].ports[0].hostPort",
 		},
 		"a sidecar": {
-			released("", onHost("Deployment", "b", "initContainers: [{name: s, restartPolicy: Always, "+declared+"}]", declared)), "error" + atDeclared,
+			ruletest.Released("", onHost("Deployment", "b", "initContainers: [{name: s, restartPolicy: Always, "+declared+"}]", declared)), "error" + atDeclared,
 		},
-		"an init container":      {released("", onHost("Deployment", "b", "initContainers: [{name: s, "+declared+"}]", declared)), ""},
+		"an init container":      {ruletest.Released("", onHost("Deployment", "b", "initContainers: [{name: s, "+declared+"}]", declared)), ""},
 		"two roles of a program": {alone(kedaImage + "args: [--port=1, --health-probe-bind-address=:1]"), "error b spec.template.spec.containers[0].args[1]"},
 		"a sidecar opens a declared port": {
-			released("", podWorkload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, "+declared+"}, {name: s, "+flagged+"}]")), "",
+			ruletest.Released("", ruletest.Workload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, "+declared+"}, {name: s, "+flagged+"}]")), "",
 		},
 		"two containers open a declared port": {
-			released("", podWorkload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, "+declared+", "+flagged+"}, {name: s, "+flagged+"}]")),
+			ruletest.Released("", ruletest.Workload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, "+declared+", "+flagged+"}, {name: s, "+flagged+"}]")),
 			"error b spec.template.spec.containers[1].args[0]",
 		},
 		"a probe of a sidecar": {
-			released("", podWorkload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, livenessProbe: {httpGet: {port: 9100}}}, {name: s, "+flagged+"}]")), "",
+			ruletest.Released("", ruletest.Workload("DaemonSet", "b", "hostNetwork: true, containers: [{name: a, livenessProbe: {httpGet: {port: 9100}}}, {name: s, "+flagged+"}]")), "",
 		},
 	})
 }
@@ -103,19 +106,19 @@ func TestWebhookServiceMismatch(t *testing.T) {
 		target = " admit spec.ports[0].targetPort"
 		https  = "ports: [{name: https, containerPort: 8443}]"
 	)
-	route := func(caller, ports, container string) func(*wiring) {
-		return released("", caller, admitService(ports), podWorkload("Deployment", "admit", "containers: [{name: a, "+container+"}]"))
+	route := func(caller, ports, container string) func(*ruletest.Cluster) {
+		return ruletest.Released("", caller, admitService(ports), ruletest.Workload("Deployment", "admit", "containers: [{name: a, "+container+"}]"))
 	}
-	to := func(port, container string) func(*wiring) {
+	to := func(port, container string) func(*ruletest.Cluster) {
 		return route(admitWebhook, "{port: 443, targetPort: "+port+"}", container)
 	}
-	runWiringCases(t, "webhook-service-mismatch", map[string]wiringCase{
+	ruletest.Run(t, "webhook-service-mismatch", map[string]ruletest.Case{
 		"the default port":  {route(admitWebhook, "{port: 8443}", https), "error w webhooks[0].clientConfig.service.port"},
 		"a stated port":     {route(strings.Replace(admitWebhook, "namespace: ns", "namespace: ns, port: 8443", 1), "{port: 8443}", https), ""},
 		"no targetPort":     {route(admitWebhook, "{port: 443}", https), "error admit spec.ports[0].port"},
 		"a URL":             {route(strings.Replace(admitWebhook, "service: {name: admit, namespace: ns}", "url: x", 1), "{port: 1}", https), ""},
-		"no Service in Git": {released("", admitWebhook), ""},
-		"no pods in Git":    {released("", admitWebhook, admitService("{port: 443}")), ""},
+		"no Service in Git": {ruletest.Released("", admitWebhook), ""},
+		"no pods in Git":    {ruletest.Released("", admitWebhook, admitService("{port: 443}")), ""},
 		"an APIService": {
 			route(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: w}, spec: {service: {name: admit, namespace: ns, port: 1}}}`, "{port: 8443}", https),
 			"error w spec.service.port",
@@ -150,10 +153,10 @@ func TestProbePortMismatch(t *testing.T) {
 		named = "readinessProbe: {tcpSocket: {port: web}}"
 		web   = "ports: [{name: web, containerPort: 8081}]"
 	)
-	pod := func(container string, more ...string) func(*wiring) {
-		return released("", podWorkload("Deployment", "a", "containers: [{name: a, "+container+"}, "+strings.Join(more, ", ")+"]"))
+	pod := func(container string, more ...string) func(*ruletest.Cluster) {
+		return ruletest.Released("", ruletest.Workload("Deployment", "a", "containers: [{name: a, "+container+"}, "+strings.Join(more, ", ")+"]"))
 	}
-	runWiringCases(t, "probe-port-mismatch", map[string]wiringCase{
+	ruletest.Run(t, "probe-port-mismatch", map[string]ruletest.Case{
 		"no such name":            {pod(named), at + "readinessProbe.tcpSocket.port"},
 		"the name":                {pod(named + ", " + web), ""},
 		"a sidecar's name":        {pod(named, "{name: s, "+web+"}"), at + "readinessProbe.tcpSocket.port"},
@@ -166,13 +169,13 @@ func TestProbePortMismatch(t *testing.T) {
 		"another role has it":     {pod(kedaImage + "args: ['--health-probe-bind-address=:1', --port=8081], " + probe), ""},
 		"an unknown server":       {pod("image: own, args: ['--health-probe-bind-address=:1'], " + probe), ""},
 		"an operator's template": {
-			released("", `{apiVersion: example.test/v1, kind: App, metadata: {name: a, namespace: ns}, spec: {template: {spec: {containers: [{name: a, image: b, `+named+`}]}}}}`), "",
+			ruletest.Released("", `{apiVersion: example.test/v1, kind: App, metadata: {name: a, namespace: ns}, spec: {template: {spec: {containers: [{name: a, image: b, `+named+`}]}}}}`), "",
 		},
 	})
 }
 
 func TestUsersExtendThePortTables(t *testing.T) {
-	engine, err := wiringEngine()
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -221,12 +224,12 @@ func BenchmarkHooksAndPorts(b *testing.B) {
 		named := strings.NewReplacer("admit", fmt.Sprint("admit-", i), "name: w}", fmt.Sprintf("name: w-%d}", i)).Replace
 		documents = append(documents, named(admitWebhook), named(admitService("{port: 443, targetPort: 9443}")),
 			named(onHost("Deployment", "admit", "", "args: [--secure-port=9443], ports: [{containerPort: 9443}]")),
-			named(hookObject("ServiceAccount", "admit", "pre-install")),
-			named(hookJob("admit", "pre-install", "", `serviceAccountName: admit,
+			named(ruletest.Core("ServiceAccount", "admit", "pre-install")),
+			named(ruletest.Job("admit", "pre-install", "", `serviceAccountName: admit,
 				containers: [{name: a, command: [sh, -c, "kubectl apply -f x"], resources: {limits: {memory: 1Gi}}}]`)))
 	}
 	request := eval.Request{Cluster: evaltest.Cluster(b, documents...)}
-	engine, err := wiringEngine()
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -1,9 +1,11 @@
-package eval_test
+package owners_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
+	"github.com/gitlint/gitlint/internal/eval/ruletest"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -11,29 +13,29 @@ func TestTwoOwners(t *testing.T) {
 	secret := func(metadata, rest string) string {
 		return fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: shared, namespace: ns, %s}, %s}`, metadata, rest)
 	}
-	twice := func(first, second string) func(*wiring) {
-		return func(w *wiring) {
-			w.apply(w.kustomization(w.root, "a", `commonMetadata: {labels: {app: a}}`), first)
-			w.apply(w.kustomization(w.root, "b", ""), second)
+	twice := func(first, second string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			c.Apply(c.Kustomization(c.Root, "a", `commonMetadata: {labels: {app: a}}`), first)
+			c.Apply(c.Kustomization(c.Root, "b", ""), second)
 		}
 	}
-	besideChart := func(plain, charted string) func(*wiring) {
-		return func(w *wiring) {
-			w.apply(w.root, plain)
-			w.apply(w.release(w.root, "chart", ""), charted)
+	besideChart := func(plain, charted string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			c.Apply(c.Root, plain)
+			c.Apply(c.Release(c.Root, "chart", ""), charted)
 		}
 	}
-	crds := func(spec string) func(*wiring) {
-		return func(w *wiring) {
+	crds := func(spec string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
 			for _, name := range []string{"a", "b"} {
-				crd := w.apply(w.release(w.root, name, spec), `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: crd}}`)
+				crd := c.Apply(c.Release(c.Root, name, spec), `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: crd}}`)
 				crd.FromCRDFolder, crd.SchemaDigest = true, name
 			}
 		}
 	}
 	const one, two, equal = `stringData: {key: one}`, `stringData: {key: two}`, "warning shared metadata.name"
 	const merge = `annotations: {kustomize.toolkit.fluxcd.io/ssa: merge}`
-	runWiringCases(t, "two-owners", map[string]wiringCase{
+	ruletest.Run(t, "two-owners", map[string]ruletest.Case{
 		"different content":   {twice(secret("", one), secret("", two)), "error shared data.key"},
 		"another spelling":    {twice(secret("", one), secret("", `type: Opaque, data: {key: b25l}, immutable: null`)), equal},
 		"a placeholder":       {twice(secret("", one), secret("", `stringData: {key: gitlint-unknown}`)), equal},
@@ -47,50 +49,50 @@ func TestTwoOwners(t *testing.T) {
 		"a test never runs":   {besideChart(secret("", one), secret(`annotations: {helm.sh/hook: test}`, two)), ""},
 		"CRDs created once":   {crds(""), ""},
 		"CRDs replaced":       {crds(`upgrade: {crds: CreateReplace}`), "warning crd spec.versions"},
-		"one owner, two phases": {func(w *wiring) {
-			chart := w.release(w.root, "chart", "")
-			w.apply(chart, secret("", one)).Phase = model.Install
-			w.apply(chart, secret("", two)).Phase = model.Upgrade
+		"one owner, two phases": {func(c *ruletest.Cluster) {
+			chart := c.Release(c.Root, "chart", "")
+			c.Apply(chart, secret("", one)).Phase = model.Install
+			c.Apply(chart, secret("", two)).Phase = model.Upgrade
 		}, ""},
-		"a suspended owner": {func(w *wiring) {
-			twice(secret("", one), secret("", two))(w)
-			w.Owners[1].Suspended = true
+		"a suspended owner": {func(c *ruletest.Cluster) {
+			twice(secret("", one), secret("", two))(c)
+			c.Owners[1].Suspended = true
 		}, ""},
-		"one release name": {func(w *wiring) {
-			w.apply(w.release(w.root, "shop", ""), secret("", one))
-			w.apply(w.release(w.root, "canary", "releaseName: shop"), secret("", two))
+		"one release name": {func(c *ruletest.Cluster) {
+			c.Apply(c.Release(c.Root, "shop", ""), secret("", one))
+			c.Apply(c.Release(c.Root, "canary", "releaseName: shop"), secret("", two))
 		}, "error canary spec.releaseName"},
-		"two storage namespaces": {func(w *wiring) {
-			w.release(w.root, "shop", "")
-			w.release(w.root, "canary", "releaseName: shop").Release.StorageNamespace = "other"
+		"two storage namespaces": {func(c *ruletest.Cluster) {
+			c.Release(c.Root, "shop", "")
+			c.Release(c.Root, "canary", "releaseName: shop").Release.StorageNamespace = "other"
 		}, ""},
 	})
 }
 
 func TestUpgradeWithoutChange(t *testing.T) {
-	revision := func(ref string, charts ...string) func(*wiring) {
-		return func(w *wiring) {
-			source := w.apply(w.root, `{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: charts}, spec: {ref: {`+ref+`}}}`)
+	revision := func(ref string, charts ...string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			source := c.Apply(c.Root, `{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: charts}, spec: {ref: {`+ref+`}}}`)
 			for i, chart := range charts {
-				owner := w.release(w.root, fmt.Sprint("r", i), `chart: {spec: {chart: `+chart+`}}`)
+				owner := c.Release(c.Root, fmt.Sprint("r", i), `chart: {spec: {chart: `+chart+`}}`)
 				owner.Source = source
 				owner.Release.Chart = model.Chart{Revisioned: i == 0, StrategyAt: model.Place{Object: owner.Object, Path: model.PathOf("spec")}}
 			}
 		}
 	}
-	ownValues := func(namespace string) func(*wiring) {
-		return func(w *wiring) {
-			w.apply(w.release(w.root, "shop", `valuesFrom: [{kind: Secret, name: keys}]`), `{apiVersion: v1, kind: Secret, metadata: {name: keys, namespace: `+namespace+`}}`)
+	ownValues := func(namespace string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			c.Apply(c.Release(c.Root, "shop", `valuesFrom: [{kind: Secret, name: keys}]`), `{apiVersion: v1, kind: Secret, metadata: {name: keys, namespace: `+namespace+`}}`)
 		}
 	}
-	tagged := func(tag string) func(*wiring) {
-		return func(w *wiring) {
-			owner := w.release(w.root, "shop", "")
-			owner.Source = w.apply(w.root, `{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: shop}, spec: {ref: {tag: `+tag+`}}}`)
+	tagged := func(tag string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			owner := c.Release(c.Root, "shop", "")
+			owner.Source = c.Apply(c.Root, `{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: shop}, spec: {ref: {tag: `+tag+`}}}`)
 			owner.Release.Chart = model.Chart{Wanted: tag, Floating: true, PickedAt: model.Place{Object: owner.Source, Path: model.PathOf("spec")}}
 		}
 	}
-	runWiringCases(t, "upgrade-without-change", map[string]wiringCase{
+	ruletest.Run(t, "upgrade-without-change", map[string]ruletest.Case{
 		"a range of Git tags":     {revision("semver: 1.x", "a"), "info r0 spec.ref.semver"},
 		"a range of one":          {revision("semver: v1.0.0", "a"), ""},
 		"a tag that moves":        {tagged("main"), "warning shop spec"},
@@ -103,14 +105,18 @@ func TestUpgradeWithoutChange(t *testing.T) {
 		"a folder of its source":  {revision("branch: main", "deploy/chart"), "warning r0 spec"},
 		"its own output":          {ownValues("ns"), "warning shop spec.valuesFrom[0].name"},
 		"a namesake of its input": {ownValues("other"), ""},
-		"preserved values":        {func(w *wiring) { w.release(w.root, "shop", `upgrade: {preserveValues: true}`) }, "warning shop spec.upgrade.preserveValues"},
-		"suspended":               {func(w *wiring) { w.release(w.root, "shop", `upgrade: {preserveValues: true}`).Suspended = true }, ""},
+		"preserved values":        {func(c *ruletest.Cluster) { c.Release(c.Root, "shop", `upgrade: {preserveValues: true}`) }, "warning shop spec.upgrade.preserveValues"},
+		"suspended": {func(c *ruletest.Cluster) {
+			c.Release(c.Root, "shop", `upgrade: {preserveValues: true}`).Suspended = true
+		}, ""},
 	})
 }
 
 func TestRetriesUnbounded(t *testing.T) {
-	with := func(spec string) func(*wiring) { return func(w *wiring) { w.release(w.root, "shop", spec) } }
-	runWiringCases(t, "retries-unbounded", map[string]wiringCase{
+	with := func(spec string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) { c.Release(c.Root, "shop", spec) }
+	}
+	ruletest.Run(t, "retries-unbounded", map[string]ruletest.Case{
 		"upgrade":          {with(`upgrade: {remediation: {retries: -1}}`), "warning shop spec.upgrade.remediation.retries"},
 		"install":          {with(`install: {remediation: {retries: -1}}`), ""},
 		"another strategy": {with(`upgrade: {strategy: {name: RetryOnFailure}, remediation: {retries: -1}}`), ""},
@@ -123,19 +129,19 @@ func TestDriftFight(t *testing.T) {
 		scaler = `{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web, namespace: ns}, spec: {scaleTargetRef: {name: web}}}`
 		fight  = "warning web spec.replicas"
 	)
-	plain := func(spec, annotations, replicas string) func(*wiring) {
-		return func(w *wiring) {
-			w.apply(w.kustomization(w.root, "apps", spec), fmt.Sprintf(web, annotations, replicas))
-			w.apply(w.root, scaler)
+	plain := func(spec, annotations, replicas string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			c.Apply(c.Kustomization(c.Root, "apps", spec), fmt.Sprintf(web, annotations, replicas))
+			c.Apply(c.Root, scaler)
 		}
 	}
-	chart := func(drift, annotations string) func(*wiring) {
-		return func(w *wiring) {
-			w.apply(w.release(w.root, "web", "driftDetection: {"+drift+"}"), fmt.Sprintf(web, annotations, "replicas: 2"))
-			w.apply(w.root, scaler)
+	chart := func(drift, annotations string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			c.Apply(c.Release(c.Root, "web", "driftDetection: {"+drift+"}"), fmt.Sprintf(web, annotations, "replicas: 2"))
+			c.Apply(c.Root, scaler)
 		}
 	}
-	runWiringCases(t, "drift-fight", map[string]wiringCase{
+	ruletest.Run(t, "drift-fight", map[string]ruletest.Case{
 		"a Kustomization":         {plain("", "", "replicas: 2"), fight},
 		"no count":                {plain("", "", ""), ""},
 		"created once":            {plain("", "kustomize.toolkit.fluxcd.io/ssa: IfNotPresent", "replicas: 2"), ""},
@@ -150,15 +156,15 @@ func TestDriftFight(t *testing.T) {
 }
 
 func TestFluxControllerAtRisk(t *testing.T) {
-	deployment := func(image, memory string) func(*wiring) {
-		return func(w *wiring) {
-			w.apply(w.root, fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: helm-controller, namespace: ns},
+	deployment := func(image, memory string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			c.Apply(c.Root, fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: helm-controller, namespace: ns},
   spec: {template: {spec: {containers: [{name: manager, image: %q, resources: {limits: {memory: %s}}}]}}}}`, image, memory))
 		}
 	}
-	instance := func(patches string) func(*wiring) {
-		return func(w *wiring) {
-			w.apply(w.root, `{apiVersion: fluxcd.controlplane.io/v1, kind: FluxInstance, metadata: {name: flux}, spec: {kustomize: {patches: [`+patches+`]}}}`)
+	instance := func(patches string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			c.Apply(c.Root, `{apiVersion: fluxcd.controlplane.io/v1, kind: FluxInstance, metadata: {name: flux}, spec: {kustomize: {patches: [`+patches+`]}}}`)
 		}
 	}
 	const (
@@ -166,15 +172,59 @@ func TestFluxControllerAtRisk(t *testing.T) {
 		raised  = `{patch: '{metadata: {name: helm-controller}, spec: {template: {spec: {containers: [{name: manager, resources: {limits: {memory: 2Gi}}}]}}}}'}`
 		other   = `{target: {name: source-controller}, patch: '[{op: add, path: /spec/template/spec/containers/0/resources/limits/memory, value: 64Mi}]'}`
 	)
-	runWiringCases(t, "flux-controller-at-risk", map[string]wiringCase{
+	ruletest.Run(t, "flux-controller-at-risk", map[string]ruletest.Case{
 		"lowered":               {deployment("ghcr.io/fluxcd/helm-controller:v1.3.0", "1G"), "warning helm-controller spec.template.spec.containers[0].resources.limits.memory"},
 		"as shipped":            {deployment("ghcr.io/fluxcd/helm-controller:v1.3.0", "1024Mi"), ""},
 		"another project's":     {deployment("rancher/helm-controller:v0.16.0", "64Mi"), ""},
 		"lowered by a patch":    {instance(other + "," + lowered), "warning flux spec.kustomize.patches[1].patch"},
 		"raised by a later one": {instance(lowered + "," + raised + "," + other), ""},
-		"old, and not in Git": {func(w *wiring) {
-			w.Flux.Minor = 1
-			w.release(w.root, "shop", "")
+		"old, and not in Git": {func(c *ruletest.Cluster) {
+			c.Flux.Minor = 1
+			c.Release(c.Root, "shop", "")
 		}, "warning shop apiVersion"},
+	})
+}
+
+func TestPatchMatchesNothing(t *testing.T) {
+	const patches = "patches: [{target: {kind: Job}, patch: x}]"
+	inFile := model.Place{File: "common/kustomization.yaml", Path: model.Path{"patches", 0, "target", "name"}}
+	// Each of two Kustomizations has the patch, which is idle in those that are named.
+	idleIn := func(file bool, names ...string) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) {
+			for _, name := range []string{"a", "b"} {
+				owner, at := c.Kustomization(c.Root, name, patches), inFile
+				if !file {
+					at = model.Place{Object: owner.Object, Path: model.Path{"spec", "patches", 0, "target"}}
+				}
+				if slices.Contains(names, name) {
+					owner.IdlePatches = []model.IdlePatch{{At: at, Target: "kind=Job"}}
+				} else if file {
+					owner.MatchedPatches = []model.Place{at}
+				}
+			}
+		}
+	}
+	bootstrap := func(filled string) func(*ruletest.Cluster) {
+		return ruletest.Changed(idleIn(true, "a", "b"), func(c *ruletest.Cluster, _ []*model.Object) {
+			c.Owners[1].Files = []string{"common/gotk-components.yaml"}
+			c.Apply(c.Owners[1], ruletest.Core("ConfigMap", "c", "")).File = filled
+		})
+	}
+	ruletest.Run(t, "patch-matches-nothing", map[string]ruletest.Case{
+		"a shared file, idle everywhere":  {idleIn(true, "a", "b"), "warning a patches[0].target.name"},
+		"a shared file that matches":      {idleIn(true, "a"), ""},
+		"a copied patch, idle everywhere": {idleIn(false, "a", "b"), "warning a spec.patches[0].target; warning b spec.patches[0].target"},
+		"a copied patch that matches":     {idleIn(false, "b"), ""},
+		"before the bootstrap":            {bootstrap(""), ""},
+		"after the bootstrap":             {bootstrap("common/gotk-components.yaml"), "warning a patches[0].target.name"},
+		"a hook out of reach": {
+			ruletest.Changed(ruletest.Released("", ruletest.Job("sync", "pre-install", "", "")), func(c *ruletest.Cluster, objects []*model.Object) {
+				release := objects[0].Owner
+				at := model.Place{Object: release.Object, Path: model.PathOf("spec", "postRenderers")}
+				release.IdlePatches = []model.IdlePatch{{At: at, Target: "kind=Job", Hook: objects[0]}}
+				c.Flux.Minor = 6
+			}),
+			"error shop spec.postRenderers",
+		},
 	})
 }
