@@ -36,7 +36,7 @@ _severity(early) := "error" if {
 } else := "warning"
 
 _words(early, kind) := {
-	"message": $"the CRD for {kind} comes from {early.provider.name}, which {early.owner.name} has yet to create; {_stuck}",
+	"message": $"the CRD for {kind} comes from {early.provider.name}, which {early.owner.name} {_stuck}",
 	"help": $"move the {kind} to a Kustomization that depends on the one that brings the CRD{_otherwise(early)}",
 	"related": [{"object": early.provider.key, "path": ["metadata", "name"], "label": "brings the CRD"}],
 } if {
@@ -59,18 +59,18 @@ _words(early, kind) := {
 
 _words(early, kind) := {
 	"at": {"object": early.dependency.key, "path": ["spec", "wait"]},
-	"message": $"{early.dependency.name} does not wait for {early.provider.name}, which brings the CRD for {kind}, {_soon}",
+	"message": $"{early.dependency.name} does not wait for {early.provider.name}, {_brings(kind)}",
 	"help": "set wait: true, or add a health check for what brings the CRD",
 	"related": [{"path": ["kind"], "label": "needs the CRD"}],
 } if {
 	early.cause == "loose-dependency"
 }
 
-_stuck := "on a cluster without that CRD the dry run fails, and neither is ever applied"
+_stuck := "has yet to create; on a cluster without that CRD the dry run fails, and neither is ever applied"
 
 _maps_first := "Helm looks up every kind before it applies anything, so a first install fails"
 
-_soon := "so on a new cluster what depends on it fails its first tries"
+_brings(kind) := $"which brings the CRD for {kind}, so on a new cluster what depends on it fails its first tries"
 
 _otherwise(early) := "; if your bootstrap installs the CRD, list it under externals" if {
 	early.may_be_bootstrapped
