@@ -69,7 +69,8 @@ func Force(object *model.Object) (holder *model.Object, path model.Path) {
 		return owner.Object, model.PathOf("spec", "force")
 	}
 	for _, place := range []string{"annotations", "labels"} {
-		if keys := []string{"metadata", place, owner.Group() + "/force"}; strings.EqualFold(model.Text(object.Manifest, keys...), "enabled") {
+		keys := []string{"metadata", place, owner.Group() + "/force"}
+		if strings.EqualFold(model.Text(object.Manifest, keys...), "enabled") {
 			return object, model.PathOf(keys...)
 		}
 	}

@@ -39,7 +39,8 @@ func readSection(entries map[string]Entry, manifest map[string]any, section stri
 		}
 		if encoded {
 			decoded, err := base64.StdEncoding.DecodeString(entry.Text)
-			if entry.Malformed = err != nil; err == nil {
+			entry.Malformed = err != nil
+			if err == nil {
 				entry.Text = string(decoded)
 			}
 		}

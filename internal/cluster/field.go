@@ -85,39 +85,39 @@ func FirstPath(expression string) model.Path {
 	return path
 }
 
-// scope is where the expressions of a table's row are read: in an object, or with a leading dot in one item of it.
-type scope struct {
+// rowReader reads the expressions of a table's row: in an object, or with a leading dot in one item of it.
+type rowReader struct {
 	tables *tables
 	object *model.Object
 	item   field
 }
 
-func (t *tables) scopeOf(object *model.Object) scope {
-	return scope{t, object, field{value: object.Manifest}}
+func (t *tables) readerOf(object *model.Object) rowReader {
+	return rowReader{t, object, field{value: object.Manifest}}
 }
 
-func (s scope) at(item field) scope { return scope{s.tables, s.object, item} }
+func (r rowReader) at(item field) rowReader { return rowReader{r.tables, r.object, item} }
 
-func (s scope) fields(expression string) []field {
+func (r rowReader) fields(expression string) []field {
 	switch {
 	case expression == "name":
-		return []field{{model.PathOf("metadata", "name"), s.object.Name}}
+		return []field{{model.PathOf("metadata", "name"), r.object.Name}}
 	case expression == "namespace":
-		return []field{{model.PathOf("metadata", "namespace"), s.object.Namespace}}
+		return []field{{model.PathOf("metadata", "namespace"), r.object.Namespace}}
 	case strings.HasPrefix(expression, "."):
-		return s.tables.steps(expression).from(s.item)
+		return r.tables.steps(expression).from(r.item)
 	}
-	return s.tables.steps(expression).from(field{value: s.object.Manifest})
+	return r.tables.steps(expression).from(field{value: r.object.Manifest})
 }
 
 // texts reads the first of several alternatives, "a|b|=literal", that gives any text.
-func (s scope) texts(alternatives string) []string {
+func (r rowReader) texts(alternatives string) []string {
 	for expression := range strings.SplitSeq(alternatives, "|") {
 		if literal, isLiteral := strings.CutPrefix(expression, "="); isLiteral {
 			return []string{literal}
 		}
 		var texts []string
-		for _, found := range s.fields(expression) {
+		for _, found := range r.fields(expression) {
 			if text := scalar(found.value); text != "" {
 				texts = append(texts, text)
 			}
@@ -139,23 +139,23 @@ func scalar(value any) string {
 
 // expand fills each {expression} of a template. One that finds nothing leaves no result, and one that
 // finds several texts gives several.
-func (s scope) expand(template string) []string {
+func (r rowReader) expand(template string) []string {
 	before, rest, found := strings.Cut(template, "{")
 	if !found {
 		return []string{template}
 	}
 	expression, after, _ := strings.Cut(rest, "}")
 	var results []string
-	for _, text := range s.texts(expression) {
-		for _, tail := range s.expand(after) {
+	for _, text := range r.texts(expression) {
+		for _, tail := range r.expand(after) {
 			results = append(results, before+text+tail)
 		}
 	}
 	return results
 }
 
-func (s scope) first(template string) string {
-	if texts := s.expand(template); len(texts) > 0 {
+func (r rowReader) first(template string) string {
+	if texts := r.expand(template); len(texts) > 0 {
 		return texts[0]
 	}
 	return ""
@@ -163,13 +163,14 @@ func (s scope) first(template string) string {
 
 // allows checks a row's conditions. Each is "expression", which holds for a field that is set and is
 // not false or empty, or "expression=text".
-func (s scope) allows(row model.Conditions) bool {
-	return !slices.ContainsFunc(row.When, func(condition string) bool { return !s.holds(condition) }) && !slices.ContainsFunc(row.Unless, s.holds)
+func (r rowReader) allows(row model.Conditions) bool {
+	fails := func(condition string) bool { return !r.holds(condition) }
+	return !slices.ContainsFunc(row.When, fails) && !slices.ContainsFunc(row.Unless, r.holds)
 }
 
-func (s scope) holds(condition string) bool {
+func (r rowReader) holds(condition string) bool {
 	expression, wanted, compares := strings.Cut(condition, "=")
-	return slices.ContainsFunc(s.fields(expression), func(found field) bool {
+	return slices.ContainsFunc(r.fields(expression), func(found field) bool {
 		if compares {
 			return matches(wanted, scalar(found.value))
 		}

@@ -58,7 +58,8 @@ func matches(pattern, text string) bool {
 	}
 	rest, found := strings.CutPrefix(text, head)
 	for found {
-		if head, tail, open = strings.Cut(tail, Any); !open {
+		head, tail, open = strings.Cut(tail, Any)
+		if !open {
 			return strings.HasSuffix(rest, head)
 		}
 		_, rest, found = strings.Cut(rest, head)

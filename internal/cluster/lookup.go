@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -34,8 +33,8 @@ type Provider struct {
 	Keys []string
 }
 
-// Answer is what a lookup found.
-type Answer struct {
+// Existence is what a lookup found.
+type Existence struct {
 	Presence Presence
 	// Providers is empty for what Kubernetes makes by itself.
 	Providers []Provider
@@ -48,43 +47,34 @@ type Answer struct {
 	Unsettled, Outside bool
 }
 
-// Without is the answer if one owner's unseen objects do not count.
-func (a Answer) Without(owner *model.Owner) Answer {
-	if a.Presence == Present {
-		return a
-	}
-	a.Presence, a.Hiders = Absent, slices.DeleteFunc(slices.Clone(a.Hiders), func(hider *model.Owner) bool { return hider == owner })
-	if len(a.Hiders)+len(a.Possible) > 0 || a.Unsettled || a.Outside {
-		a.Presence = Unknown
-	}
-	return a
-}
-
 // Lookup says whether an object exists. The namespace Any asks for it in whichever namespace.
-func (x *Index) Lookup(id ID) Answer {
+func (x *Index) Lookup(id ID) Existence {
 	id = x.Canonical(id)
-	answer := Answer{Presence: Present}
+	found := Existence{Presence: Present}
 	for _, provider := range x.Namesakes(id.GroupKind(), id.Name) {
 		if provider.reaches(id) {
-			answer.Providers = append(answer.Providers, provider)
+			found.Providers = append(found.Providers, provider)
 		}
 	}
 	for _, provider := range x.provided().named[idIn(id.GroupKind(), "", Any)] {
 		switch {
 		case !provider.reaches(id) || !matches(provider.ID.Name, id.Name):
 		case provider.ID.Name == Any || !provider.Made:
-			answer.Possible = append(answer.Possible, provider)
+			found.Possible = append(found.Possible, provider)
 		default:
-			answer.Providers = append(answer.Providers, provider)
+			found.Providers = append(found.Providers, provider)
 		}
 	}
-	if len(answer.Providers) > 0 || slices.Contains(x.always(id.GroupKind(), id.Namespace), id.Name) {
-		return answer
+	if len(found.Providers) > 0 || slices.Contains(x.always(id.GroupKind(), id.Namespace), id.Name) {
+		return found
 	}
-	answer.Presence, answer.Hiders = Absent, x.Hiders(id)
-	answer.Unsettled = !Settled(id.Name) || id.Namespace != Any && !Settled(id.Namespace)
-	answer.Outside = x.Cluster.Fragment || x.FromBootstrap(id)
-	return answer.Without(nil)
+	found.Presence, found.Hiders = Absent, x.Hiders(id)
+	found.Unsettled = !Settled(id.Name) || id.Namespace != Any && !Settled(id.Namespace)
+	found.Outside = x.Cluster.Fragment || x.FromBootstrap(id)
+	if len(found.Hiders)+len(found.Possible) > 0 || found.Unsettled || found.Outside {
+		found.Presence = Unknown
+	}
+	return found
 }
 
 // FromBootstrap reports whether an object is one that `flux bootstrap` makes, in a cluster whose root Git does not hold.
@@ -133,73 +123,4 @@ func (x *Index) always(kind schema.GroupKind, namespace string) []string {
 		names = append(names, x.Cluster.Owners[0].Namespace)
 	}
 	return names
-}
-
-// Hiders lists the owners whose unseen objects could include one with this identity. The name plays
-// no part, so it may be empty.
-func (x *Index) Hiders(id ID) []*model.Owner {
-	var hiders []*model.Owner
-	for _, owner := range x.Cluster.Owners {
-		if MayHide(owner, id) {
-			hiders = append(hiders, owner)
-		}
-	}
-	return hiders
-}
-
-// MayHide reports whether an owner could apply an object that its render does not show. A release
-// fills its own target namespace. A Kustomization or ResourceSet fills any, unless it has a
-// targetNamespace. All can apply cluster-scoped objects, whose ID has no namespace.
-func MayHide(owner *model.Owner, id ID) bool {
-	// Values that Git does not hold may switch more of a chart on.
-	partial := owner.Release != nil && owner.Release.ValuesUnknown && !IsFluxGroup(id.Group) && id.Kind != "CustomResourceDefinition"
-	if owner.Rendered && !partial {
-		return false
-	}
-	namespace := TargetNamespace(owner)
-	if installer := installerOf(owner); installer != nil {
-		if IsFluxGroup(id.Group) {
-			return false
-		}
-		namespace = cmp.Or(namespace, installer.Namespace)
-	}
-	return namespace == "" || id.Namespace == "" || id.Namespace == Any || matches(pattern(namespace), id.Namespace)
-}
-
-// installerOf recognises a Kustomization that applies the published manifests of Flux's own controllers.
-func installerOf(owner *model.Owner) *installer {
-	installers := builtInFile().Installers
-	if owner.Source != nil && owner.Release == nil {
-		url := model.Text(owner.Source.Manifest, "spec", "url")
-		if at := slices.IndexFunc(installers, func(row installer) bool { return matches(row.URL, url) }); at >= 0 {
-			return &installers[at]
-		}
-	}
-	return nil
-}
-
-// SeldomMakes reports whether an owner is a release and the object one of Flux's own, which few charts
-// hold. Those that set Flux up name theirs after the release, its namespace or a value.
-func SeldomMakes(owner *model.Owner, id ID) bool {
-	release := owner.Release
-	if release == nil || !IsFluxGroup(id.Group) {
-		return false
-	}
-	if !strings.Contains(owner.Name+release.Chart.Name, "flux") {
-		return true
-	}
-	named := id.Name == "" || release.ValuesUnknown || strings.Contains(id.Name, owner.Name) || id.Name == release.Name || id.Name == TargetNamespace(owner)
-	model.WalkLeaves([]any{release.Values, model.Field(owner.Object.Manifest, "spec", "values")}, func(path model.Path, leaf any) {
-		named = named || leaf == id.Name || slices.Contains(path, any(id.Name))
-	})
-	return !named
-}
-
-// TargetNamespace is where an owner puts its objects, or "" where each object says so itself.
-func TargetNamespace(owner *model.Owner) string {
-	namespace := model.Text(owner.Object.Manifest, "spec", "targetNamespace")
-	if owner.Kind == "HelmRelease" {
-		return cmp.Or(namespace, owner.Namespace)
-	}
-	return namespace
 }

@@ -95,12 +95,18 @@ func TestWhatAnUnrenderedOwnerHides(t *testing.T) {
 	}{
 		{manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "x", "spec: {}"), []string{all[0], all[2]}},
 		{manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "x", "spec: {targetNamespace: other}"), all[1:]},
+		{manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "x", "spec: {values: {namespaceOverride: other}}"), all},
+		{manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", "x", "spec: {values: {db: {namespaceOverride: other}}}"), all},
 		{manifest("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "x", "spec: {}"), all},
 		{manifest("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "x", "spec: {targetNamespace: other}"), all[1:]},
 		{manifest("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "x", "spec: {targetNamespace: gitlint-unknown-ns}"), all},
 	} {
 		rendered, object := evaltest.Cluster(t), evaltest.Object(t, test.owner)
-		rendered.Owners = append(rendered.Owners, &model.Owner{Ref: object.Ref, Object: object})
+		owner := &model.Owner{Ref: object.Ref, Object: object}
+		if object.Kind == "HelmRelease" {
+			owner.Release = &model.Release{}
+		}
+		rendered.Owners = append(rendered.Owners, owner)
 		index := cluster.New(rendered)
 		got := slices.DeleteFunc(slices.Clone(all), func(text string) bool { return index.Lookup(id(text)).Presence != cluster.Unknown })
 		if !slices.Equal(got, test.hidden) {

@@ -16,7 +16,7 @@ import (
 // madeBy lists what controllers make from an object, and what it makes if it is a Job.
 func (t *tables) madeBy(object *model.Object) []Provider {
 	var made []Provider
-	top := t.scopeOf(object)
+	top := t.readerOf(object)
 	products, _ := rowsFor(t.makers, object)
 	for _, product := range products {
 		for _, item := range top.fields(cmp.Or(product.Each, ".")) {
@@ -25,33 +25,35 @@ func (t *tables) madeBy(object *model.Object) []Provider {
 	}
 	switch {
 	case object.Is("", "Secret") || object.Is("", "ConfigMap"):
-		made = append(made, t.copies(Provider{ID: IDOf(object.Ref), Object: object}, model.Map(object.Manifest, "metadata", "annotations"))...)
+		annotations := model.Map(object.Manifest, "metadata", "annotations")
+		made = append(made, t.copies(Provider{ID: IDOf(object.Ref), Object: object}, annotations)...)
 	case object.Is("batch", "Job") || object.Is("batch", "CronJob") || object.Is("", "Pod"):
 		made = append(made, t.madeByCommands(object)...)
 	}
 	return made
 }
 
-func (s scope) products(row model.Product) []Provider {
-	if !s.allows(row.Conditions) {
+func (r rowReader) products(row model.Product) []Provider {
+	if !r.allows(row.Conditions) {
 		return nil
 	}
-	kind := schema.ParseGroupKind(s.first(row.Kind))
+	kind := schema.ParseGroupKind(r.first(row.Kind))
 	if row.APIVersion != "" {
-		kind.Group = model.Ref{APIVersion: s.first(row.APIVersion)}.Group()
+		kind.Group = model.Ref{APIVersion: r.first(row.APIVersion)}.Group()
 	}
 	var made []Provider
-	for _, namespace := range s.expand(cmp.Or(row.Namespace, "{namespace|=}")) {
+	for _, namespace := range r.expand(cmp.Or(row.Namespace, "{namespace|=}")) {
 		for _, template := range row.Names {
-			for _, name := range s.expand(template) {
-				product := Provider{ID: idIn(kind, namespace, name), Object: s.object, Made: true, Keys: s.keys(row.Keys)}
-				product.Incidental = len(row.Names) > 1 || strings.LastIndex(template, "{") != 0 || !strings.HasSuffix(template, "}")
+			for _, name := range r.expand(template) {
+				product := Provider{ID: idIn(kind, namespace, name), Object: r.object, Made: true, Keys: r.keys(row.Keys)}
+				namedByUser := strings.LastIndex(template, "{") == 0 && strings.HasSuffix(template, "}")
+				product.Incidental = len(row.Names) > 1 || !namedByUser
 				made = append(made, product)
 				if row.Annotations == "" {
 					continue
 				}
-				for _, annotations := range s.fields(row.Annotations) {
-					made = append(made, s.tables.copies(product, model.Map(annotations.value))...)
+				for _, annotations := range r.fields(row.Annotations) {
+					made = append(made, r.tables.copies(product, model.Map(annotations.value))...)
 				}
 			}
 		}
@@ -59,16 +61,16 @@ func (s scope) products(row model.Product) []Provider {
 	return made
 }
 
-func (s scope) keys(rows []model.ProductKeys) []string {
+func (r rowReader) keys(rows []model.ProductKeys) []string {
 	for _, row := range rows {
 		var keys []string
-		for _, found := range s.fields(row.At) {
+		for _, found := range r.fields(row.At) {
 			keys = slices.AppendSeq(keys, maps.Keys(model.Map(found.value)))
 			if key := scalar(found.value); key != "" {
 				keys = append(keys, key)
 			}
 		}
-		if keys != nil && s.allows(row.Conditions) {
+		if keys != nil && r.allows(row.Conditions) {
 			return slices.Sorted(slices.Values(keys))
 		}
 	}
@@ -152,7 +154,8 @@ func (t *tables) madeByLine(job *model.Object, line string) []Provider {
 // MakesWorkloads reports whether an object is a custom resource whose controller may start pods for it.
 func (x *Index) MakesWorkloads(object *model.Object) bool {
 	products, _ := rowsFor(x.tables().makers, object)
-	return x.HasUnknownOperator(object) || slices.ContainsFunc(products, func(product model.Product) bool { return product.Kind == "Service" })
+	isService := func(product model.Product) bool { return product.Kind == "Service" }
+	return x.HasUnknownOperator(object) || slices.ContainsFunc(products, isService)
 }
 
 // HasUnknownOperator reports whether an object is a custom resource of which the tables do not say what

@@ -26,8 +26,9 @@ type PodTemplate struct {
 func Pods(object *model.Object) []PodTemplate {
 	var pods []PodTemplate
 	for _, path := range PodTemplatePaths(object.Ref, object.Manifest) {
-		if template, _ := path.Get(object.Manifest); model.Map(template, "spec") != nil {
-			pods = append(pods, PodTemplate{object, path, model.Map(template, "metadata", "labels"), model.Map(template, "spec")})
+		template, _ := path.Get(object.Manifest)
+		if spec := model.Map(template, "spec"); spec != nil {
+			pods = append(pods, PodTemplate{object, path, model.Map(template, "metadata", "labels"), spec})
 		}
 	}
 	return pods

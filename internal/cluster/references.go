@@ -64,7 +64,7 @@ func (x *Index) References(object *model.Object) []Reference {
 		rows = x.tables().references[customFields]
 	}
 	inPods := references
-	for _, reference := range x.referencesBy(rows, x.tables().scopeOf(object), x.homeOf(object)) {
+	for _, reference := range x.referencesBy(rows, x.tables().readerOf(object), x.homeOf(object)) {
 		if !slices.ContainsFunc(inPods, func(other Reference) bool { return slices.Equal(other.Path, reference.Path) }) {
 			references = append(references, reference)
 		}
@@ -74,7 +74,8 @@ func (x *Index) References(object *model.Object) []Reference {
 
 // ValuesReferences lists what a release's own values name by the keys that charts commonly have for that.
 func (x *Index) ValuesReferences(release *model.Owner) []Reference {
-	references := x.referencesBy(x.tables().references[valuesFields], x.tables().scopeOf(release.Object), TargetNamespace(release))
+	rows := x.tables().references[valuesFields]
+	references := x.referencesBy(rows, x.tables().readerOf(release.Object), TargetNamespace(release))
 	return slices.DeleteFunc(references, func(reference Reference) bool {
 		for end := range reference.Path {
 			if above, _ := reference.Path[:end].Get(release.Object.Manifest); model.Field(above, "enabled") == false {
@@ -91,7 +92,7 @@ func (x *Index) homeOf(object *model.Object) string {
 	return cmp.Or(x.Canonical(IDOf(object.Ref)).Namespace, Any)
 }
 
-func (x *Index) referencesBy(rows []model.ReferenceField, top scope, home string) []Reference {
+func (x *Index) referencesBy(rows []model.ReferenceField, top rowReader, home string) []Reference {
 	var references []Reference
 	for _, row := range rows {
 		for _, found := range top.fields(row.At) {
@@ -104,16 +105,17 @@ func (x *Index) referencesBy(rows []model.ReferenceField, top scope, home string
 	return references
 }
 
-func (s scope) reference(row model.ReferenceField, home string) (Reference, bool) {
-	reference := Reference{From: s.object, Need: row.Need, Role: row.Role, NamesNamespace: row.Namespace != "" || row.Format != ""}
-	name := s.item
-	if holder := model.Map(s.item.value); holder != nil {
-		names := s.fields(cmp.Or(row.Name, ".name"))
+func (r rowReader) reference(row model.ReferenceField, home string) (Reference, bool) {
+	reference := Reference{From: r.object, Need: row.Need, Role: row.Role}
+	reference.NamesNamespace = row.Namespace != "" || row.Format != ""
+	name := r.item
+	if holder := model.Map(r.item.value); holder != nil {
+		names := r.fields(cmp.Or(row.Name, ".name"))
 		if len(names) == 0 {
 			return reference, false
 		}
-		name, reference.Holder = names[0], s.item.path
-		reference.Parts = slices.Concat(s.parts(PartKey, cmp.Or(row.Key, ".key")), s.parts(PartPort, row.Port))
+		name, reference.Holder = names[0], r.item.path
+		reference.Parts = slices.Concat(r.parts(PartKey, cmp.Or(row.Key, ".key")), r.parts(PartPort, row.Port))
 		if holder["optional"] == true {
 			reference.Need = model.Optional
 		}
@@ -123,18 +125,18 @@ func (s scope) reference(row model.ReferenceField, home string) (Reference, bool
 			reference.Kinds = append(reference.Kinds, schema.ParseGroupKind(kind))
 		}
 	}
-	kind, isNamed := namedKind(model.Map(s.item.value), reference.Kinds, slices.Contains(row.To, Any))
-	reference.Path, reference.To = name.path, idIn(kind, cmp.Or(s.first(row.Namespace), home), scalar(name.value))
-	return reference, isNamed && readFormat(&reference.To, row.Format) && reference.To.Name != "" && s.allows(row.Conditions)
+	kind, isNamed := namedKind(model.Map(r.item.value), reference.Kinds, slices.Contains(row.To, Any))
+	reference.Path, reference.To = name.path, idIn(kind, cmp.Or(r.first(row.Namespace), home), scalar(name.value))
+	return reference, isNamed && readFormat(&reference.To, row.Format) && reference.To.Name != "" && r.allows(row.Conditions)
 }
 
-func (s scope) parts(sort, alternatives string) []Part {
+func (r rowReader) parts(sort, alternatives string) []Part {
 	var parts []Part
 	for expression := range strings.SplitSeq(alternatives, "|") {
 		if expression == "" {
 			continue
 		}
-		for _, found := range s.fields(expression) {
+		for _, found := range r.fields(expression) {
 			if name := scalar(found.value); name != "" {
 				parts = append(parts, Part{Sort: sort, Name: name, Path: found.path})
 			}
@@ -146,8 +148,8 @@ func (s scope) parts(sort, alternatives string) []Part {
 // namedKind reads a reference's kind and group, over the field's default. A kind that the field does not
 // list belongs to an extension of which nothing is known, unless the field is open to any.
 func namedKind(holder map[string]any, kinds []schema.GroupKind, open bool) (schema.GroupKind, bool) {
-	named := schema.GroupKind{Kind: model.Text(holder, "kind"), Group: cmp.Or(model.Text(holder, "group"), model.Text(holder, "apiGroup"))}
-	hasGroup := named.Group != ""
+	group := cmp.Or(model.Text(holder, "group"), model.Text(holder, "apiGroup"))
+	named, hasGroup := schema.GroupKind{Kind: model.Text(holder, "kind"), Group: group}, group != ""
 	if version := model.Text(holder, "apiVersion"); version != "" {
 		named.Group, hasGroup = model.Ref{APIVersion: version}.Group(), true
 	}
@@ -194,14 +196,15 @@ func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference
 	spec, _ := path.Get(object.Manifest)
 	pod := PodTemplate{Path: path[:len(path)-1], Spec: model.Map(spec)}
 	read := func(rows schema.GroupKind, at model.Path, value any) []Reference {
-		return x.referencesBy(x.tables().references[rows], x.tables().scopeOf(object).at(field{at, value}), x.homeOf(object))
+		return x.referencesBy(x.tables().references[rows], x.tables().readerOf(object).at(field{at, value}), x.homeOf(object))
 	}
 	references := read(podFields, path, spec)
 	mounts := map[string][]field{}
 	for at, container := range pod.containers {
 		references = append(references, read(containerFields, at, container)...)
 		for i, mount := range model.List(container, "volumeMounts") {
-			mounts[model.Text(mount, "name")] = append(mounts[model.Text(mount, "name")], field{at.With("volumeMounts", i), mount})
+			volume := model.Text(mount, "name")
+			mounts[volume] = append(mounts[volume], field{at.With("volumeMounts", i), mount})
 		}
 	}
 	for i, volume := range model.List(spec, "volumes") {

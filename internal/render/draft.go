@@ -78,7 +78,8 @@ func (s *state) finish() []*model.Cluster {
 		clusters[i] = d.finish()
 	}
 	hub := clusters[0]
-	if hub.CRDCount = max(hub.CRDCount, s.entry.CRDs); hub.Live != nil {
+	hub.CRDCount = max(hub.CRDCount, s.entry.CRDs)
+	if hub.Live != nil {
 		hub.CRDCount = max(hub.CRDCount, hub.Live.CRDCount)
 	}
 	return clusters
@@ -108,7 +109,8 @@ func (d *draft) find(key cluster.ID) []*model.Object {
 		return nil
 	}
 	// A fragment gets its namespaces from an overlay that is not there.
-	return slices.DeleteFunc(slices.Clone(d.OfKind(key.Group, key.Kind)), func(o *model.Object) bool { return o.Name != key.Name })
+	ofKind := slices.Clone(d.OfKind(key.Group, key.Kind))
+	return slices.DeleteFunc(ofKind, func(o *model.Object) bool { return o.Name != key.Name })
 }
 
 // makersOf lists the objects from which a controller or a Job would make one.
@@ -123,7 +125,8 @@ func (d *draft) makersOf(key cluster.ID) []*model.Object {
 }
 
 func (d *draft) ofKindIn(group, kind, namespace string) []*model.Object {
-	return slices.DeleteFunc(slices.Clone(d.OfKind(group, kind)), func(o *model.Object) bool { return o.Namespace != namespace })
+	ofKind := slices.Clone(d.OfKind(group, kind))
+	return slices.DeleteFunc(ofKind, func(o *model.Object) bool { return o.Namespace != namespace })
 }
 
 // finish gives each object its final namespace and key, and indexes it under them for the later stages.

@@ -33,7 +33,7 @@ func (d *doubt) add(level doubtLevel, cause *model.Object) {
 	}
 }
 
-func (r *resolver) doubtAbout(reference cluster.Reference, answer cluster.Answer) doubt {
+func (r *resolver) doubtAbout(reference cluster.Reference, answer cluster.Existence) doubt {
 	var d doubt
 	to := reference.To
 	if answer.Outside {

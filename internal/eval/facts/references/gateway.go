@@ -14,7 +14,7 @@ const gatewayGroup = "gateway.networking.k8s.io"
 
 // refusedByParent follows the steps by which a route attaches to a Gateway's listeners:
 // https://gateway-api.sigs.k8s.io/concepts/api-overview/#attaching-routes-to-gateways
-func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.Answer) []Broken {
+func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.Existence) []Broken {
 	route := reference.From
 	if reference.Role != cluster.RoleParent || reference.To.Group != gatewayGroup || len(answer.Providers) != 1 || answer.Providers[0].Made {
 		return nil

@@ -12,7 +12,7 @@ import (
 )
 
 // missingKeys lists the keys that a Secret or ConfigMap lacks, where Git gives all of them.
-func (r *resolver) missingKeys(reference cluster.Reference, answer cluster.Answer) []Broken {
+func (r *resolver) missingKeys(reference cluster.Reference, answer cluster.Existence) []Broken {
 	if len(reference.Parts) == 0 || len(answer.Possible) > 0 || !slices.Contains(dataKinds, reference.To.GroupKind()) {
 		return nil
 	}
@@ -60,7 +60,7 @@ func sharedWithOthers(object *model.Object) bool {
 }
 
 // missingPorts lists the ports that a Service lacks.
-func (r *resolver) missingPorts(reference cluster.Reference, answer cluster.Answer) []Broken {
+func (r *resolver) missingPorts(reference cluster.Reference, answer cluster.Existence) []Broken {
 	to := reference.To
 	service := r.Find("", "Service", to.Namespace, to.Name)
 	if to.Kind != "Service" || to.Group != "" || len(answer.Providers) != 1 || service == nil {

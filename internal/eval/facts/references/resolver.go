@@ -124,14 +124,13 @@ func (r *resolver) place(object *model.Object, label string, path ...any) []fact
 }
 
 // missing gathers the evidence on an object that was not found.
-func (r *resolver) missing(reference cluster.Reference, answer cluster.Answer) []Broken {
+func (r *resolver) missing(reference cluster.Reference, answer cluster.Existence) []Broken {
 	to := reference.To
 	if reference.Need == model.Usual && r.failsToRender(reference.From) {
 		return nil // The renderer has said why.
 	}
 	b := r.broken(reference, lacksObject)
-	// An owner applies nothing while it waits.
-	b.Certain = reference.Role == cluster.RoleDependency && answer.Without(r.ownerOf(reference.From)).Presence == cluster.Absent
+	b.Certain = reference.Role == cluster.RoleDependency && r.nothingCouldMake(reference, answer)
 	if answer.Unsettled || guessed(reference.From) {
 		b.Unknown = true
 		return []Broken{b}
@@ -148,6 +147,17 @@ func (r *resolver) missing(reference cluster.Reference, answer cluster.Answer) [
 		b.Similar = r.similarOwner(reference)
 	}
 	return []Broken{b}
+}
+
+// nothingCouldMake is true where a dependency can be nowhere out of sight. The waiting owner applies nothing.
+// A Kustomization counts whatever its targetNamespace, since the owners that it applies have their own.
+func (r *resolver) nothingCouldMake(reference cluster.Reference, answer cluster.Existence) bool {
+	anywhere := reference.To
+	anywhere.Namespace = cluster.Any
+	return len(answer.Possible) == 0 && !answer.Unsettled && !answer.Outside &&
+		!slices.ContainsFunc(r.Hiders(anywhere), func(hider *model.Owner) bool {
+			return hider.Object != reference.From && (hider.Release == nil || cluster.MayHide(hider, reference.To))
+		})
 }
 
 // guessed is true for an object whose chart was rendered without some of its values.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -94,14 +93,14 @@ func missingSource(source *facts.Source) *MissingSource {
 		case object.ID() == wanted.ID():
 			return nil
 		case object.File == root.Object.File && object.File != "",
-			object.Namespace == wanted.Namespace && cluster.IsTypo(object.Name, wanted.Name):
+			object.Namespace == wanted.Namespace && model.IsTypo(object.Name, wanted.Name):
 			missing.Similar = object.String()
 		}
 	}
 	if source.BaseRoot != nil && !source.BaseRoot.Owner().Synthetic {
 		before := source.BaseRoot.Owner()
 		missing.WasInGit = before.Source != nil && before.Source.Owner != nil
-		if former := sourceNamedBy(before); cluster.IsTypo(former.ID(), wanted.ID()) {
+		if former := sourceNamedBy(before); model.IsTypo(former.ID(), wanted.ID()) {
 			missing.Former = former.String()
 		}
 	}
@@ -153,7 +152,7 @@ func redirect(ctx context.Context, source *facts.Source) (*Redirect, error) {
 			continue
 		}
 		out := &Redirect{Subject: source.Head.NameOf(after), Path: field, From: from, To: to}
-		if isURL || !cluster.IsTypo(from, to) {
+		if isURL || !model.IsTypo(from, to) {
 			return out, nil
 		}
 		known, err := source.HasBranch(ctx, strings.TrimPrefix(to, "refs/heads/"))
