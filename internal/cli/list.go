@@ -38,7 +38,7 @@ func list(ctx context.Context, s *session, failOn model.Severity) error {
 	if what == "clusters" {
 		return s.withRun(ctx, s.args[1:], func(run *lint.Session) error { return listClusters(ctx, s, run) })
 	}
-	return s.withRendering(ctx, s.args[1:], "", failOn, false, func(clusters []*model.Cluster) error {
+	return s.withRendering(ctx, s.args[1:], "", failOn, false, func(_ *lint.Session, clusters []*model.Cluster) error {
 		if what == "images" {
 			return printRows(s, imagesOf(clusters))
 		}

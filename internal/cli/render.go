@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
+	"io"
 
 	"github.com/spf13/pflag"
 
@@ -15,18 +17,42 @@ func renderCommand() command {
 		name:      "render",
 		arguments: "[PATH…]",
 		summary:   "Print what Flux would apply, hooks included",
-		about:     "What could not be rendered goes to standard error, and makes the exit code 1.",
-		formats:   []string{"yaml", "json"},
+		about: "--format input prints what your own rules see, as one JSON document for each cluster.\n" +
+			"What could not be rendered goes to standard error, and makes the exit code 1.",
+		formats: []string{"yaml", "json", "input"},
 		setup: func(flags *pflag.FlagSet) action {
 			phase, failOn := phaseFlag(flags), failOnFlag(flags)
 			showSecrets := flags.Bool("show-secrets", false, "print the values of Secrets, wherever they are")
 			return func(ctx context.Context, s *session) error {
-				return s.withRendering(ctx, s.args, phase(), failOn(), *showSecrets, func(clusters []*model.Cluster) error {
+				s.selection.AsJudged = s.format == "input"
+				if s.selection.AsJudged && phase() != "" {
+					return s.usagef("--format input takes no --phase, since a rule sees both")
+				}
+				show := func(run *lint.Session, clusters []*model.Cluster) error {
+					if s.selection.AsJudged {
+						return writeInputs(s.stdout, run, clusters)
+					}
 					return report.Manifests(s.stdout, s.format, clusters)
-				})
+				}
+				return s.withRendering(ctx, s.args, phase(), failOn(), *showSecrets, show)
 			}
 		},
 	}
+}
+
+func writeInputs(out io.Writer, run *lint.Session, clusters []*model.Cluster) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	for _, cluster := range clusters {
+		input, err := run.Input(cluster)
+		if err != nil {
+			return err
+		}
+		if err := encoder.Encode(json.RawMessage(input)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // phaseFlag declares --phase. Without the flag, the phase is empty.
@@ -40,7 +66,8 @@ func phaseFlag(flags *pflag.FlagSet) func() model.Phase {
 // withRendering hands what could be rendered to show, masked unless the user asked for Secrets, and then
 // reports what could not.
 func (s *session) withRendering(
-	ctx context.Context, paths []string, phase model.Phase, failOn model.Severity, showSecrets bool, show func([]*model.Cluster) error,
+	ctx context.Context, paths []string, phase model.Phase, failOn model.Severity, showSecrets bool,
+	show func(*lint.Session, []*model.Cluster) error,
 ) error {
 	return s.withRun(ctx, paths, func(run *lint.Session) error {
 		rendering, err := run.Render(ctx, s.selection, phase)
@@ -55,7 +82,7 @@ func (s *session) withRendering(
 				return err
 			}
 		}
-		if err := show(clusters); err != nil {
+		if err := show(run, clusters); err != nil {
 			return err
 		}
 		return s.reportGaps(rendering.Report, failOn)

@@ -83,6 +83,9 @@ func (s *session) withRun(ctx context.Context, paths []string, use func(*lint.Se
 
 // printNotes tells of the run itself, on standard error, so that a report is the same everywhere.
 func (s *session) printNotes(r *model.Report) {
+	for _, line := range r.Printed {
+		s.stderr.printf("%s\n", report.Lines(line))
+	}
 	for _, note := range r.Notes {
 		s.stderr.printf("gitlint: note: %s\n", report.Lines(note))
 	}

@@ -96,6 +96,7 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 		maps.Copy(in.InBase, o.InBase)
 		addCoverage(&report.Coverage, o.Coverage)
 		report.UnvalidatedKinds = append(report.UnvalidatedKinds, o.UnvalidatedKinds...)
+		report.Printed = append(report.Printed, o.Printed...)
 		for _, note := range o.Notes {
 			if !slices.Contains(report.Notes, note) {
 				report.Notes = append(report.Notes, note)

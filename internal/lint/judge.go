@@ -41,6 +41,8 @@ type outcome struct {
 	// Fragment is true for a folder that no cluster reads.
 	Fragment bool
 	Notes    []string
+	// Printed has what the policies printed about the head.
+	Printed []string
 	// Live is true where the cluster has a snapshot.
 	Live bool
 	// Temporary is true where another run may check what this one could not, so the cache must not keep it.
@@ -96,6 +98,9 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		return o, err
 	}
 	verdicts := result.Verdicts
+	for _, line := range result.Printed {
+		o.Printed = append(o.Printed, head.Name+": "+line)
+	}
 	if s.Base.Cluster != nil {
 		old := verdicts
 		if !idle {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster/secret"
+	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -67,6 +68,11 @@ func (s *Session) RenderChange(ctx context.Context, selection Selection, phase m
 	return before, after, err
 }
 
+// Input is the JSON that the user's rules see of a cluster that was rendered AsJudged.
+func (s *Session) Input(cluster *model.Cluster) ([]byte, error) {
+	return s.rules.Input(eval.Request{Cluster: cluster, Rules: s.config.Rules})
+}
+
 // lostFragments are the base's fragments of the parts that no cluster reads, where the change removes them.
 func (v *view) lostFragments() []model.EntryPoint {
 	var lost []model.EntryPoint
@@ -96,7 +102,14 @@ func (v *view) show(ctx context.Context, result *rendered, only string) ([]shown
 			return nil, err
 		}
 		all[i].outcome = outcome{Findings: findings, Coverage: result.scope.coverage(cluster)}
-		if only == "" || only == cluster.Name {
+		switch {
+		case only != "" && only != cluster.Name:
+		case v.selection.AsJudged:
+			all[i].cluster = cluster
+			if _, err := v.admit(ctx, cluster, nil); err != nil {
+				return nil, secret.Of(cluster).Error(err)
+			}
+		default:
 			narrowed := *cluster
 			narrowed.Objects = slices.DeleteFunc(inPhase(cluster.Objects, v.phase), func(object *model.Object) bool { return !result.scope.has(object) })
 			all[i].cluster = &narrowed

@@ -69,6 +69,8 @@ type Selection struct {
 	baseTree tree.Tree
 	// CheckImages lets the rules ask registries whether images exist.
 	CheckImages bool
+	// AsJudged has Render give whole clusters, as the rules see them: with both phases, and past admission.
+	AsJudged bool
 	// Baseline and Live are absolute file names.
 	Baseline, Live string
 	// NoBaseline sets nothing aside, whatever baseline the selection or the config names.

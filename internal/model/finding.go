@@ -157,6 +157,8 @@ type Report struct {
 	Labels  Labels
 	// Notes are about the run, such as a cache that could not be written.
 	Notes []string
+	// Printed has the lines that the user's policies gave to print. No report shows them.
+	Printed []string
 }
 
 // Coverage says how much was checked.

@@ -93,7 +93,7 @@ func (c *copier) owner(o *model.Owner) *model.Owner {
 		chart := model.Chart{Name: mask.Hide(r.Chart.Name), Version: mask.Hide(r.Chart.Version), Wanted: mask.Hide(r.Chart.Wanted)}
 		shown.Release = &model.Release{
 			Name: mask.Hide(r.Name), Namespace: mask.Hide(r.Namespace), StorageNamespace: mask.Hide(r.StorageNamespace), Chart: chart,
-			Values: c.masks.About(o.Object).Manifest(r.Values, nil, ""), ValuesUnknown: r.ValuesUnknown,
+			Values: c.masks.About(o.Object).Manifest(r.Values, nil, ""), ValuesUnknown: r.ValuesUnknown, RecordBytes: r.RecordBytes,
 		}
 	}
 	return shown
