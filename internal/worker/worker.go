@@ -113,10 +113,10 @@ func (j Job[Request, Question, Answer, Result]) converse(p *process, clock *cloc
 			return nil, errors.New("the time is up")
 		}
 		reply, err := answer(next.Question)
+		clock.resume()
 		if err != nil {
 			return nil, err
 		}
-		clock.resume()
 		if err := p.send(reply); err != nil {
 			return nil, err
 		}
