@@ -163,7 +163,7 @@ func (c chartPicker) readValuesFiles(from *artifact.Artifact, files []helm.Value
 		files[i].Outside, files[i].Data = true, data
 		if origin := from.Origin(name); err == nil && origin != "" {
 			c.out.owner.Files = append(c.out.owner.Files, origin)
-			values, failure := readValues(data)
+			values, failure := helm.ReadValues(data)
 			if failure != nil {
 				failure.File, failure.Message = origin, "the values file is not valid: "+failure.Message
 				return failure
@@ -257,14 +257,7 @@ func (c chartPicker) fromRegistry(ctx context.Context, ref reference) (digest st
 	}
 	c.request.Chart, c.request.Tag = helm.FromArchive(archive.Digest, archive.Bytes), archive.Version
 	if spec := model.Map(repository.Manifest, "spec"); model.Text(spec, "layerSelector", "operation") != sourcev1.OCILayerCopy {
-		ignore := model.Text(spec, "ignore")
-		c.request.Chart = helm.FromArchive(cache.KeyOf(archive.Digest, ignore).String(), func(ctx context.Context) ([]byte, error) {
-			layer, err := archive.Bytes(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return repack(layer, ignore)
-		})
+		c.request.Chart = helm.FromLayer(archive.Digest, archive.Bytes, model.Text(spec, "ignore"))
 	}
 	return strings.TrimPrefix(archive.ManifestDigest, "sha256:"), nil
 }

@@ -38,14 +38,7 @@ func (r *Renderer) resourceSet(ctx context.Context, in *lookup, out *result) err
 	if err != nil {
 		return err
 	}
-	inputs, err := resourceset.Inputs(fields, providers)
-	if err != nil {
-		return err
-	}
-	if len(inputs) == 0 && len(spec.InputsFrom) == 0 {
-		inputs = []map[string]any{{}}
-	}
-	made, err := r.sets.Render(ctx, fields, inputs)
+	made, err := r.sets.Render(ctx, fields, providers)
 	if err != nil {
 		failure := *manifest.FailureOf(err)
 		failure.Unchecked = failure.Unchecked || model.IsUnknown(fields["inputs"])
@@ -116,13 +109,13 @@ func inputProviders(in *lookup, out *result, spec resourceSetSpec) ([]resourcese
 
 // inputSets are what a provider exports, or nil where only the cluster can tell. The API server
 // drops a status, so one in Git is a sample for tools that have no cluster.
-func inputSets(provider *model.Object) []map[string]any {
+func inputSets(provider *model.Object) []manifest.Body {
 	defaults := model.Map(provider.Manifest, "spec", "defaultValues")
 	if model.Text(provider.Manifest, "spec", "type") == "Static" {
 		// The operator derives the ID from the object's UID.
-		return []map[string]any{model.Set(defaults, model.PathOf("id"), model.UnknownMarker+"-"+provider.Name)}
+		return []manifest.Body{model.Set(defaults, model.PathOf("id"), model.UnknownMarker+"-"+provider.Name)}
 	}
-	var sets []map[string]any
+	var sets []manifest.Body
 	for _, sample := range model.List(provider.Manifest, "status", "exportedInputs") {
 		set := map[string]any{}
 		maps.Copy(set, defaults)
@@ -134,7 +127,9 @@ func inputSets(provider *model.Object) []map[string]any {
 
 // withStandIns drops each provider for which the config lists an external of the same name.
 func withStandIns(providers []*model.Object) []*model.Object {
-	return slices.DeleteFunc(slices.Clone(providers), func(provider *model.Object) bool {
-		return provider.Owner != nil && slices.ContainsFunc(providers, func(other *model.Object) bool { return other.Owner == nil && other.Name == provider.Name })
-	})
+	external := map[string]bool{}
+	for _, provider := range providers {
+		external[provider.Name] = external[provider.Name] || provider.Owner == nil
+	}
+	return slices.DeleteFunc(slices.Clone(providers), func(p *model.Object) bool { return p.Owner != nil && external[p.Name] })
 }

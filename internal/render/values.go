@@ -1,19 +1,19 @@
 package render
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 const standInHelp = "list a stand-in for it under the cluster's `externals` in .gitlint.yaml"
@@ -68,7 +68,11 @@ func readValuesReference(ctx context.Context, in *lookup, out *result, reference
 	case !found && reference.Optional:
 		return "", false, nil
 	case !found:
-		return "", false, &manifest.Failure{Path: at.With(cmp.Or(keyField(reference), "name")), Message: fmt.Sprintf("%s has no key %s", ref, key), Help: keysHelp(from)}
+		field := "valuesKey"
+		if reference.ValuesKey == "" {
+			field = "name"
+		}
+		return "", false, &manifest.Failure{Path: at.With(field), Message: fmt.Sprintf("%s has no key %s", ref, key), Help: keysHelp(from)}
 	case strings.Contains(entry.Text, manifest.Encrypted):
 		out.owner.Release.ValuesUnknown = true
 		out.unknown(model.Info, out.field(at.With("name")), ref.ID(), fmt.Sprintf("%s is encrypted, so %s is checked without its values", ref, in.object), standInHelp)
@@ -80,22 +84,11 @@ func readValuesReference(ctx context.Context, in *lookup, out *result, reference
 	return entry.Text, true, addLayer(ctx, out, reference, from.object, entry, at)
 }
 
-func keyField(reference helmv2.ValuesReference) string {
-	if reference.ValuesKey == "" {
-		return ""
-	}
-	return "valuesKey"
-}
-
 func keysHelp(from input) string {
-	var keys []string
-	for key := range from.data {
-		keys = append(keys, key)
-	}
-	if keys == nil {
+	if len(from.data) == 0 {
 		return ""
 	}
-	return "set valuesKey to one of its keys: " + model.Listed(keys)
+	return "set valuesKey to one of its keys: " + model.Listed(slices.Collect(maps.Keys(from.data)))
 }
 
 func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference, holder *model.Object, entry cluster.Entry, at model.Path) error {
@@ -105,18 +98,19 @@ func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference
 	}
 	if reference.TargetPath == "" {
 		var failure *manifest.Failure
-		if layer.Values, failure = readValues([]byte(entry.Text)); failure != nil {
-			if failure.Line > 0 {
-				failure.Message = fmt.Sprintf("line %d: %s", failure.Line, failure.Message)
-			}
-			failure.Message = fmt.Sprintf("the values in %s are not valid: %s", holder, failure.Message)
+		if layer.Values, failure = helm.ReadValues([]byte(entry.Text)); failure != nil {
+			failure.Message = fmt.Sprintf("the values in %s are not valid: %s", holder, failure.WithLine())
 			failure.Unchecked = failure.Unchecked || model.IsUnknown(entry.Text)
 			return failure.At(holder, entry.Path...)
 		}
 	} else {
 		var err error
 		stored := helm.Stored{reference.Kind + "/" + reference.Name: {reference.GetValuesKey(): entry.Text}}
-		if layer.Values, err = helm.ComposeValues(ctx, stored, nil, reference); err != nil {
+		layer.Values, err = helm.ComposeValues(ctx, stored, nil, reference)
+		if errors.As(err, new(*model.LimitError)) {
+			return manifest.FailureOf(err).At(out.owner.Object, at.With("targetPath")...)
+		}
+		if err != nil {
 			// Flux's message quotes parts of the value.
 			return &manifest.Failure{
 				Path: at.With("targetPath"), Message: fmt.Sprintf("the key %s of %s cannot be set at %s", reference.GetValuesKey(), holder, reference.TargetPath),
@@ -129,19 +123,4 @@ func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference
 	}
 	out.owner.Release.Layers = append(out.owner.Release.Layers, layer)
 	return nil
-}
-
-// readValues parses values as Helm does. A failure has the line in the text, and quotes nothing.
-func readValues(data []byte) (map[string]any, *manifest.Failure) {
-	problem := yamlpos.CheckLimits(data)
-	if problem == nil {
-		values, err := common.ReadValues(data)
-		if err == nil {
-			return values, nil
-		}
-		if problem = yamlpos.Check(data); problem == nil {
-			return nil, &manifest.Failure{Message: "they are not a mapping"}
-		}
-	}
-	return nil, &manifest.Failure{Message: problem.Message, Line: problem.Line, Column: problem.Column, Unchecked: problem.Limit}
 }

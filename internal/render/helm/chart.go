@@ -10,13 +10,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/Masterminds/semver/v3"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/ignore"
-	"sigs.k8s.io/yaml"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
@@ -37,6 +35,8 @@ type Chart struct {
 
 	loose    []*archive.BufferedFile
 	packages []chartPackage
+	// ignore is as in chartFiles.
+	ignore []string
 }
 
 // chartPackage is an archive: the chart itself, or a dependency at its name under charts/.
@@ -48,6 +48,13 @@ type chartPackage struct {
 // FromArchive is a packaged chart.
 func FromArchive(digest string, bytes func(context.Context) ([]byte, error)) *Chart {
 	return &Chart{Digest: digest, packages: []chartPackage{{bytes: bytes}}}
+}
+
+// FromLayer is an OCI layer that source-controller unpacks, and packs again without what is ignored.
+func FromLayer(digest string, bytes func(context.Context) ([]byte, error), ignore string) *Chart {
+	c := FromArchive(cache.KeyOf(digest, ignore).String(), bytes)
+	c.ignore = []string{ignore}
+	return c
 }
 
 // Downloader gets a chart's dependencies.
@@ -77,13 +84,20 @@ type assembler struct {
 	*Chart
 	from    *artifact.Artifact
 	digests []string
+	// size counts the dependencies too.
+	size int
 }
 
 func (c *assembler) read(name string) ([]byte, error) {
 	if origin := c.from.Origin(name); origin != "" {
 		c.Files = append(c.Files, origin)
 	}
-	return c.from.Read(name)
+	data, err := c.from.Read(name)
+	c.size += len(data)
+	if c.size > maxChartBytes {
+		return nil, errChartTooLarge
+	}
+	return data, err
 }
 
 // add takes in a folder or an archive, with prefix before its files' names.
@@ -97,31 +111,30 @@ func (c *assembler) add(name, prefix, part string) error {
 		c.addPackage(prefix, cache.KeyOf(string(data)).String(), func(context.Context) ([]byte, error) { return data, nil })
 		return err
 	}
-	if kind, err = tree.Stat(c.from, path.Join(name, "Chart.yaml")); err != nil || kind != tree.File {
+	kind, err = tree.Stat(c.from, path.Join(name, "Chart.yaml"))
+	if err != nil || kind != tree.File {
 		return cmp.Or(err, error(manifest.Failuref("the source has no chart at %s", name)))
 	}
 	rules := ignore.Empty()
 	if data, err := c.from.Read(path.Join(name, ignore.HelmIgnore)); err == nil {
-		if rules, err = ignore.Parse(bytes.NewReader(data)); err != nil {
+		rules, err = ignore.Parse(bytes.NewReader(data))
+		if err != nil {
 			return &manifest.Failure{File: c.from.Origin(path.Join(name, ignore.HelmIgnore)), Message: ".helmignore: " + err.Error()}
 		}
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	rules.AddDefaults()
-	parts, size := map[string]string{}, 0
+	parts := map[string]string{}
 	return tree.Walk(c.from, name, func(file string, isDir bool) error {
 		relative := strings.TrimPrefix(file, name+"/")
-		if rules.Ignore(relative, entryInfo{isDir}) {
+		if rules.Ignore(relative, entryInfo{isDir: isDir}) {
 			return fs.SkipDir
 		}
 		if isDir {
 			return nil
 		}
 		data, err := c.read(file)
-		if size += len(data); size > maxChartBytes {
-			return errChartTooLarge
-		}
 		data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
 		c.loose = append(c.loose, &archive.BufferedFile{Name: prefix + relative, Data: data})
 		if path.Base(file) == "Chart.yaml" {
@@ -137,7 +150,7 @@ func (c *assembler) noteFolder(parts map[string]string, file, top, topPart strin
 	if dir != top {
 		parent, isSubchart := parts[path.Dir(path.Dir(dir))]
 		var metadata chart.Metadata
-		if !isSubchart || path.Base(path.Dir(dir)) != "charts" || yaml.Unmarshal(data, &metadata) != nil {
+		if !isSubchart || path.Base(path.Dir(dir)) != "charts" || manifest.Unmarshal(data, &metadata) != nil {
 			return
 		}
 		part = path.Join(parent, metadata.Name)
@@ -194,12 +207,14 @@ func (c *assembler) dependencies(dir string) (file string, dependencies []*chart
 		var list struct {
 			Dependencies []*chart.Dependency `json:"dependencies"`
 		}
-		if file = path.Join(dir, name); yaml.Unmarshal(c.loose[at].Data, &list) == nil {
+		file = path.Join(dir, name)
+		if manifest.Unmarshal(c.loose[at].Data, &list) == nil {
 			return file, list.Dependencies, nil
 		}
 		failure := &manifest.Failure{File: c.from.Origin(file), Message: name + " has no valid list of dependencies"}
-		if problem := yamlpos.Check(c.loose[at].Data); problem != nil {
+		if problem := cmp.Or(yamlpos.CheckLimits(c.loose[at].Data), yamlpos.Check(c.loose[at].Data)); problem != nil {
 			failure.Line, failure.Column, failure.Message = problem.Line, problem.Column, name+": "+problem.Message
+			failure.Unchecked = problem.Limit
 		}
 		return file, nil, failure
 	}
@@ -216,7 +231,7 @@ func (c *assembler) vendored() ([]string, error) {
 		case !isBelow || strings.IndexAny(inside, "_.") == 0:
 			continue
 		case depth == 0 && path.Ext(inside) == ".tgz":
-			files, err := unpack(data)
+			files, err := unpack(data, nil)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", file.Name, err)
 			}
@@ -227,7 +242,10 @@ func (c *assembler) vendored() ([]string, error) {
 			continue
 		}
 		var metadata chart.Metadata
-		if err := yaml.Unmarshal(data, &metadata); err != nil {
+		if err := manifest.Unmarshal(data, &metadata); err != nil {
+			if errors.As(err, new(*manifest.Failure)) {
+				return nil, fmt.Errorf("%s: %w", file.Name, err)
+			}
 			return nil, manifest.Failuref("%s has no valid Chart.yaml", file.Name)
 		}
 		names = append(names, metadata.Name)
@@ -262,7 +280,7 @@ func (c *assembler) addDependency(ctx context.Context, dir, prefix string, depen
 func (c *assembler) checkVersion(dir, wanted string) error {
 	data, err := c.from.Read(path.Join(dir, "Chart.yaml"))
 	var metadata chart.Metadata
-	if err != nil || yaml.Unmarshal(data, &metadata) != nil {
+	if err != nil || manifest.Unmarshal(data, &metadata) != nil {
 		return nil //nolint:nilerr // Loading the chart reports it.
 	}
 	constraint, err := semver.NewConstraint(wanted)
@@ -276,11 +294,9 @@ func (c *assembler) checkVersion(dir, wanted string) error {
 }
 
 // entryInfo is as much of a file's details as .helmignore rules look at.
-type entryInfo struct{ isDir bool }
+type entryInfo struct {
+	fs.FileInfo
+	isDir bool
+}
 
-func (e entryInfo) IsDir() bool      { return e.isDir }
-func (entryInfo) Name() string       { return "" }
-func (entryInfo) Size() int64        { return 0 }
-func (entryInfo) Mode() fs.FileMode  { return 0 }
-func (entryInfo) ModTime() time.Time { return time.Time{} }
-func (entryInfo) Sys() any           { return nil }
+func (e entryInfo) IsDir() bool { return e.isDir }

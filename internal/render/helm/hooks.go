@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -68,7 +67,7 @@ func readHook(annotations map[string]any) *model.Hook {
 
 // merge gives the upgrade's objects, then those that only the install has. A hook that differs
 // between the two is kept in both forms.
-func (j *job) merge(install, upgrade *pass) []Object {
+func (j *job) merge(install, upgrade *phaseOutput) []Object {
 	installed := map[model.Ref]Object{}
 	for _, object := range install.objects {
 		installed[model.RefOf(object.Body)] = object
@@ -78,7 +77,8 @@ func (j *job) merge(install, upgrade *pass) []Object {
 	for _, object := range upgrade.objects {
 		ref := model.RefOf(object.Body)
 		twin, found := installed[ref]
-		if shared[ref] = found && (install == upgrade || object.Hook == nil || sameHook(object, twin)); !shared[ref] {
+		shared[ref] = found && (install == upgrade || object.Hook == nil || sameHook(object, twin))
+		if !shared[ref] {
 			object.Phase = model.Upgrade
 		}
 		if !found && object.Hook != nil && secondRevision.MatchString(ref.Name) {
@@ -106,18 +106,9 @@ func sameHook(a, b Object) bool {
 var trailingHash = regexp.MustCompile(`-[0-9a-f]{6,}$`)
 
 // named works out the part of an object's name that outlives a revision and a chart version.
-func (j *job) named(object Object, funcs *standIns) Object {
+func (j *job) named(object Object, funcs *templateFuncs) Object {
 	name := model.RefOf(object.Body).Name
-	stable := name
-	moments := []string{strconv.FormatInt(standInTime.Unix(), 10)}
-	for _, layout := range []string{"20060102150405", "2006-01-02-15-04-05", "20060102-150405", "200601021504", "20060102", time.DateOnly} {
-		moments = append(moments, standInTime.Format(layout))
-	}
-	for _, text := range slices.Concat(funcs.randomTexts, moments) {
-		if len(text) >= 3 {
-			stable = strings.ReplaceAll(stable, strings.ToLower(text), "")
-		}
-	}
+	stable := funcs.withoutVarying(name)
 	if object.Hook != nil {
 		object.Hook.NameVaries = object.Hook.NameVaries || stable != name
 		if hash := trailingHash.FindString(stable); strings.ContainsAny(hash, digits) {
@@ -125,7 +116,8 @@ func (j *job) named(object Object, funcs *standIns) Object {
 		}
 	}
 	for _, version := range []string{j.result.ChartVersion, j.chart.Metadata.AppVersion} {
-		if version = strings.TrimPrefix(version, "v"); strings.Contains(version, ".") {
+		version = strings.TrimPrefix(version, "v")
+		if strings.Contains(version, ".") {
 			stable = strings.NewReplacer(version, "", strings.ReplaceAll(version, ".", "-"), "").Replace(stable)
 		}
 	}

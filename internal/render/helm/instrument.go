@@ -97,22 +97,14 @@ func readsAllAPIs(text string) bool {
 	return strings.Count(text, "APIVersions") > strings.Count(text, "APIVersions.Has")
 }
 
+// anyText reports whether a text at any depth passes the test.
 func anyText(value any, test func(string) bool) bool {
-	found := false
-	var walk func(any)
-	walk = func(value any) {
-		if text, isText := value.(string); isText {
-			found = found || test(text)
-		}
-		for _, item := range model.List(value) {
-			walk(item)
-		}
-		for _, item := range model.Map(value) {
-			walk(item)
+	for _, item := range model.Map(value) {
+		if anyText(item, test) {
+			return true
 		}
 	}
-	walk(value)
-	return found
+	return test(model.Text(value)) || slices.ContainsFunc(model.List(value), func(item any) bool { return anyText(item, test) })
 }
 
 // phaseWords matches a use of .Release other than its name, namespace and service. Passing it on
@@ -140,12 +132,16 @@ func instrument(text string) string {
 		position = a.end
 		keyword := firstWord(a.code)
 		if keyword == "define" {
-			if defining = true; blockReadsPhase(actions[i:]) {
-				out.WriteString("{{" + funcPhase + map[bool]string{true: " -}}", false: "}}"}[a.trimsAfter])
+			defining = true
+			if reads := blockReadsPhase(actions[i:]); reads && a.trimsAfter {
+				out.WriteString("{{" + funcPhase + " -}}")
+			} else if reads {
+				out.WriteString("{{" + funcPhase + "}}")
 			}
 		}
 		outside = outside || !defining && mayReadPhase(a.code)
-		if depth += nesting(keyword); depth <= 0 {
+		depth += nesting(keyword)
+		if depth <= 0 {
 			defining = false
 		}
 	}
@@ -176,7 +172,8 @@ func blockReadsPhase(actions []action) bool {
 		if mayReadPhase(a.code) {
 			return true
 		}
-		if depth += nesting(firstWord(a.code)); depth == 0 {
+		depth += nesting(firstWord(a.code))
+		if depth == 0 {
 			break
 		}
 	}

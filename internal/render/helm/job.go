@@ -3,12 +3,12 @@ package helm
 import (
 	"context"
 	"fmt"
-	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	fluxchartutil "github.com/fluxcd/pkg/chartutil"
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -19,14 +19,13 @@ import (
 	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // job is one render of a release, for an install and, where that can differ, an upgrade.
 type job struct {
 	Request
-	loaded *loaded
-	ask    func(question string) *answer
+	loaded *loadedChart
+	ask    func(question string) *reply
 	// served has the answers about APIs.
 	served map[string]bool
 
@@ -37,17 +36,17 @@ type job struct {
 	ownAPIs []string
 	// readsAllAPIs is true where a template does more with the list of APIs than to ask it.
 	readsAllAPIs bool
-	// crds are the large ones that it met. laidGroundwork is true where it had to work some groundwork out.
-	crds           map[cache.Key]*crdSpec
-	laidGroundwork bool
+	// crds are the large ones that it met. precomputedMore is true where it did work that others can reuse.
+	crds            map[cache.Key]*crdSpec
+	precomputedMore bool
 }
 
-// pass is the output of one phase.
-type pass struct {
+// phaseOutput is the output of one phase.
+type phaseOutput struct {
 	objects []Object
 	idle    []IdlePatch
 	texts   []string
-	funcs   *standIns
+	funcs   *templateFuncs
 }
 
 func (j *job) render() *Result {
@@ -64,7 +63,8 @@ func (j *job) render() *Result {
 
 func (j *job) renderPhases() error {
 	var err error
-	if j.chart, err = resolve(j.loaded, j.Request); err != nil {
+	j.chart, err = resolve(j.loaded, j.Request)
+	if err != nil {
 		return err
 	}
 	crds, err := j.crdFolder()
@@ -78,8 +78,10 @@ func (j *job) renderPhases() error {
 		return err
 	}
 	last := install
-	if j.serve(install.objects); !j.InstallOnly && j.upgradeMayDiffer(install) {
-		if last, err = j.phase(model.Upgrade, install.objects); err != nil {
+	j.serve(install.objects)
+	if !j.InstallOnly && j.upgradeMayDiffer(install) {
+		last, err = j.phase(model.Upgrade, install.objects)
+		if err != nil {
 			failure := *manifest.FailureOf(err)
 			if failure.Cause != causeLookup {
 				failure.Message = "the install renders, but every upgrade fails: " + failure.Message
@@ -105,13 +107,13 @@ func (j *job) serve(objects []Object) {
 	}
 }
 
-func (j *job) upgradeMayDiffer(install *pass) bool {
+func (j *job) upgradeMayDiffer(install *phaseOutput) bool {
 	return install.funcs.readPhase || install.funcs.wouldFind(install.objects) ||
 		slices.ContainsFunc(j.result.Unserved, func(api string) bool { return slices.Contains(j.ownAPIs, api) })
 }
 
 // resolve applies what source-controller and Helm do to a chart before they render it.
-func resolve(l *loaded, request Request) (*chart.Chart, error) {
+func resolve(l *loadedChart, request Request) (*chart.Chart, error) {
 	c := copyChart(l.chart)
 	if c.Metadata.Type == "library" {
 		return nil, manifest.Failuref("a library chart cannot be installed")
@@ -127,7 +129,8 @@ func resolve(l *loaded, request Request) (*chart.Chart, error) {
 			}
 		}
 		var err error
-		if c.Values, err = mergeValuesFiles(c, request.ValuesFiles); err != nil {
+		c.Values, err = mergeValuesFiles(c, request.ValuesFiles)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -156,43 +159,7 @@ func stampVersion(metadata *chart.Metadata, request Request) error {
 	return nil
 }
 
-func mergeValuesFiles(c *chart.Chart, files []ValuesFile) (map[string]any, error) {
-	merged := map[string]any{}
-	for i, file := range files {
-		data, found := file.Data, file.Outside
-		for _, own := range slices.Concat(c.Raw, c.Files) {
-			if !found && own.Name == path.Clean(file.Name) {
-				data, found = own.Data, true
-			}
-		}
-		field := model.Path{"valuesFiles", i}
-		if !found {
-			if file.Optional {
-				continue
-			}
-			return nil, &manifest.Failure{Path: field, Message: "the values file " + file.Name + " does not exist"}
-		}
-		if problem := yamlpos.CheckLimits(data); problem != nil {
-			return nil, &manifest.Failure{Path: field, Message: file.Name + ": " + problem.Message, Unchecked: true}
-		}
-		values, err := common.ReadValues(data)
-		if err != nil {
-			return nil, &manifest.Failure{Path: field, Message: "the values file " + file.Name + " is not valid: " + Explain(data)}
-		}
-		merged = fluxchartutil.MergeMaps(merged, values)
-	}
-	return merged, nil
-}
-
-// Explain says why a text is no set of values, without quoting it.
-func Explain(data []byte) string {
-	if problem := yamlpos.Check(data); problem != nil {
-		return fmt.Sprintf("line %d: %s", problem.Line, problem.Message)
-	}
-	return "it is not a mapping"
-}
-
-func (j *job) phase(phase model.Phase, installed []Object) (*pass, error) {
+func (j *job) phase(phase model.Phase, installed []Object) (*phaseOutput, error) {
 	capabilities, err := j.capabilities()
 	if err != nil {
 		return nil, err
@@ -216,14 +183,118 @@ func (j *job) phase(phase model.Phase, installed []Object) (*pass, error) {
 	if wanted := j.chart.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, capabilities.KubeVersion.String()) {
 		return nil, &manifest.Failure{Cause: CauseKubeVersion, Message: fmt.Sprintf("the chart needs Kubernetes %s, not %s", wanted, j.KubeVersion)}
 	}
-	funcs := newStandIns(j, installed)
+	funcs := newTemplateFuncs(j, installed)
 	files, err := engine.Engine{CustomTemplateFuncs: funcs.all()}.RenderWithContext(context.Background(), j.chart, values)
 	if err != nil {
 		return nil, j.templateFailure(err, funcs)
 	}
-	rendered := &pass{funcs: funcs}
+	rendered := &phaseOutput{funcs: funcs}
 	return rendered, j.postRender(files, rendered)
 }
 
 // CauseKubeVersion marks a chart that refuses the cluster's version of Kubernetes.
 const CauseKubeVersion = "kube-version"
+
+// capabilities is Helm's own, with a list of APIs that notes what it is asked. A render then
+// depends on those answers alone, and is shared by clusters with different CRDs.
+type capabilities struct {
+	*common.Capabilities
+	APIVersions apiVersions
+}
+
+// apiVersions must be a list of strings for templates, so it cannot refer to its job.
+type apiVersions []string
+
+// running is the one job that this worker is busy with.
+var running *job
+
+// Has is what templates call.
+func (apiVersions) Has(api string) bool { return running.serves(api) }
+
+func (j *job) capabilities() (*capabilities, error) {
+	kube, err := common.ParseKubeVersion(j.KubeVersion)
+	if err != nil {
+		return nil, fmt.Errorf("the Kubernetes version: %w", err)
+	}
+	caps := &capabilities{Capabilities: common.DefaultCapabilities.Copy(), APIVersions: apiVersions{"v1"}}
+	// Against a cluster, unlike in `helm template`, a suffix such as -eks-1 takes part in range checks.
+	caps.KubeVersion, caps.HelmVersion.Version = common.KubeVersion{Version: kube.Version, Major: kube.Major, Minor: kube.Minor}, j.HelmVersion
+	if j.readsAllAPIs {
+		caps.APIVersions = slices.Concat(j.ask(askAllAPIs).APIs, j.ownAPIs)
+	}
+	caps.Capabilities.APIVersions = common.VersionSet(caps.APIVersions)
+	return caps, nil
+}
+
+func (j *job) serves(api string) bool {
+	if slices.Contains(j.ownAPIs, api) {
+		return true
+	}
+	served, asked := j.served[api]
+	if !asked {
+		served = j.ask(askAPI + api).Found
+		j.served[api] = served
+		if !served {
+			j.result.Unserved = append(j.result.Unserved, api)
+		}
+	}
+	return served
+}
+
+const causeLookup = "lookup"
+
+// CauseRefused marks a failure that the chart raised itself, with required or fail.
+const CauseRefused = "refused"
+
+var (
+	templatePlace = regexp.MustCompile(`[^\s(/:]+/((?:charts/[^\s/]+/)*templates/[^:\n]+):(\d+)(?::\d+)?`)
+	ownMessage    = regexp.MustCompile(`(?s)^execution error at \([^)]*\): (.*)`)
+	parseMessage  = regexp.MustCompile(`(?s)^parse error at \([^)]*\): (.*)`)
+	lastFrame     = regexp.MustCompile(`(?s).*executing "[^"]*" at <(.*?)>:\s+(.*)`)
+	addedCall     = regexp.MustCompile(`\(` + funcText + ` ([^()]*)\)|\{\{gitlint\w+[^}]*\}\}`)
+)
+
+// templateFailure keeps the innermost cause of Helm's message, which repeats for each include.
+func (j *job) templateFailure(err error, funcs *templateFuncs) *manifest.Failure {
+	text, failure := err.Error(), &manifest.Failure{}
+	if places := templatePlace.FindAllStringSubmatch(text, -1); places != nil {
+		place := places[len(places)-1]
+		if strings.HasPrefix(text, "execution error") {
+			place = places[0]
+		}
+		if line, err := strconv.Atoi(place[2]); err == nil {
+			failure.File, failure.Line = place[1], line
+		}
+	}
+	if own := ownMessage.FindStringSubmatch(text); own != nil {
+		text, failure.Cause = own[1], CauseRefused
+	} else if parsed := parseMessage.FindStringSubmatch(text); parsed != nil {
+		text = parsed[1]
+	} else if frame := lastFrame.FindStringSubmatch(text); frame != nil {
+		text = fmt.Sprintf("%s (at %s)", strings.TrimSpace(frame[2]), frame[1])
+	}
+	failure.Message = manifest.Shorten(addedCall.ReplaceAllString(text, "$1"))
+	for _, query := range funcs.missed {
+		j.result.Missed = append(j.result.Missed, query.Ref)
+	}
+	// A template that fails after it looked in vain for an object may work on the cluster.
+	if at := slices.IndexFunc(funcs.missed, func(q lookupQuery) bool { return q.file == funcs.file && !funcs.mayCreate(q) }); at >= 0 {
+		failure.Unchecked, failure.Cause = true, causeLookup
+		failure.Message += fmt.Sprintf(" (the template looked up %s, which only the cluster can answer)", describe(funcs.missed[at].Ref))
+		failure.Help = "list a stand-in for that object under the cluster's `externals` in .gitlint.yaml"
+	}
+	return failure
+}
+
+// mayCreate reports whether an install looks for one of the release's own objects, which no
+// cluster has yet.
+func (f *templateFuncs) mayCreate(query lookupQuery) bool {
+	return !f.isUpgrade && strings.HasPrefix(query.Name, f.job.Name)
+}
+
+func describe(ref model.Ref) string {
+	if ref.Name == "" {
+		return "every " + ref.Kind
+	}
+	return ref.String()
+}

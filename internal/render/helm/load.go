@@ -9,12 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxcd/pkg/chartutil"
 	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -24,12 +27,13 @@ import (
 const (
 	maxChartBytes   = 100 << 20
 	maxChartNesting = 10
+	maxChartParts   = 10_000
 )
 
 var errChartTooLarge error = &model.LimitError{What: "the chart's size with its subcharts", Limit: "100 MiB"}
 
-// loaded is a parsed chart that renders share. Each render works on a copy.
-type loaded struct {
+// loadedChart is a parsed chart that renders share. Each render works on a copy.
+type loadedChart struct {
 	chart *chart.Chart
 	// failure has a File from the chart's top.
 	failure *manifest.Failure
@@ -43,64 +47,68 @@ type loaded struct {
 }
 
 // load returns an error only for what may pass, such as a download; a bad chart is a failure.
-func (r *Renderer) load(ctx context.Context, c *Chart) (*loaded, error) {
+func (r *Renderer) load(ctx context.Context, c *Chart) (*loadedChart, error) {
 	if known, found := r.charts.Get(c.Digest); found {
 		return known, nil
 	}
-	shared, err, _ := r.loading.Do(c.Digest, func() (any, error) {
-		files, err := c.files(ctx)
-		if err != nil {
-			return nil, err
-		}
-		l := load(files)
-		r.charts.Put(c.Digest, l, 3*l.size)
-		return l, nil
-	})
-	l, _ := shared.(*loaded)
-	return l, err
+	files, err := c.files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := load(files)
+	r.charts.Put(c.Digest, l, 3*l.size)
+	return l, nil
 }
 
 // chartFiles is a chart's content. Packed has the archives, by their names in chartPackage.
 type chartFiles struct {
 	Loose  []*archive.BufferedFile
 	Packed map[string][]byte
+	// Ignore is empty, or has the ignore rules for the chart's own archive.
+	Ignore []string
 }
 
 func (c *Chart) files(ctx context.Context) (files chartFiles, err error) {
-	files = chartFiles{c.loose, map[string][]byte{}}
+	files = chartFiles{c.loose, map[string][]byte{}, c.ignore}
 	for _, p := range c.packages {
-		if files.Packed[p.name], err = p.bytes(ctx); err != nil {
+		files.Packed[p.name], err = p.bytes(ctx)
+		if err != nil {
 			return chartFiles{}, err
 		}
 	}
 	return files, nil
 }
 
-func load(files chartFiles) *loaded {
-	l := &loaded{instrumented: map[*common.File]instrumentedFile{}, schemas: map[*byte]*compiledSchema{}}
-	if err := l.parse(files.Loose, files.Packed); err != nil {
+func load(files chartFiles) *loadedChart {
+	l := &loadedChart{instrumented: map[*common.File]instrumentedFile{}, schemas: map[*byte]*compiledSchema{}}
+	if err := l.parse(files); err != nil {
 		l.failure = manifest.FailureOf(err)
 	}
 	return l
 }
 
-func (l *loaded) parse(loose []*archive.BufferedFile, packed map[string][]byte) (err error) {
+func (l *loadedChart) parse(content chartFiles) (err error) {
 	var files []*archive.BufferedFile
-	for _, file := range loose {
+	for _, file := range content.Loose {
 		files = append(files, &archive.BufferedFile{Name: file.Name, Data: file.Data}) // Helm's loader renames them.
 	}
-	for name, data := range packed {
+	for name, data := range content.Packed {
 		if name != "" {
 			files = append(files, &archive.BufferedFile{Name: name, Data: data})
-		} else if files, err = unpack(data); err != nil {
+			continue
+		}
+		files, err = unpack(data, content.Ignore)
+		if err != nil {
 			return fmt.Errorf("the chart's archive: %w", err)
 		}
 	}
-	if files, err = l.expand(files, 0); err != nil {
+	files, err = l.expand(files, 0)
+	if err != nil {
 		return err
 	}
 	described := slices.DeleteFunc(slices.Clone(files), func(f *archive.BufferedFile) bool { return f.Name != "values.yaml" && f.Name != "Chart.yaml" })
-	if l.chart, err = loader.LoadFiles(files); err != nil {
+	l.chart, err = loader.LoadFiles(files)
+	if err != nil {
 		for _, file := range described {
 			if problem := yamlpos.Check(file.Data); problem != nil && strings.Contains(err.Error(), file.Name) {
 				return &manifest.Failure{File: file.Name, Line: problem.Line, Column: problem.Column, Message: "the chart's " + file.Name + ": " + problem.Message}
@@ -111,15 +119,19 @@ func (l *loaded) parse(loose []*archive.BufferedFile, packed map[string][]byte) 
 	if version := l.chart.Metadata.APIVersion; version != chart.APIVersionV1 && version != chart.APIVersionV2 {
 		return &manifest.Failure{File: "Chart.yaml", Path: model.PathOf("apiVersion"), Message: "helm-controller cannot use a chart of apiVersion " + version}
 	}
-	settle(l.chart)
+	if countParts(l.chart) > maxChartParts {
+		return &model.LimitError{What: "the number of subcharts with their aliases", Limit: "10,000"}
+	}
+	sortSubcharts(l.chart)
 	return nil
 }
 
 // expand unpacks packaged subcharts itself, so that one limit holds for all of them together.
-func (l *loaded) expand(files []*archive.BufferedFile, nesting int) ([]*archive.BufferedFile, error) {
+func (l *loadedChart) expand(files []*archive.BufferedFile, nesting int) ([]*archive.BufferedFile, error) {
 	var expanded []*archive.BufferedFile
 	for _, file := range files {
-		if l.size += len(file.Data); l.size > maxChartBytes {
+		l.size += len(file.Data)
+		if l.size > maxChartBytes {
 			return nil, errChartTooLarge
 		}
 		if base := path.Base(file.Name); base == "values.yaml" || base == "Chart.yaml" {
@@ -134,7 +146,7 @@ func (l *loaded) expand(files []*archive.BufferedFile, nesting int) ([]*archive.
 		if nesting == maxChartNesting {
 			return nil, &model.LimitError{What: "the nesting of packaged subcharts", Limit: fmt.Sprint(maxChartNesting)}
 		}
-		inner, err := unpack(file.Data)
+		inner, err := unpack(file.Data, nil)
 		if err == nil {
 			inner, err = l.expand(inner, nesting+1)
 		}
@@ -159,8 +171,11 @@ func isPackagedSubchart(name string) bool {
 	return path.Ext(name) == ".tgz"
 }
 
-func unpack(data []byte) ([]*archive.BufferedFile, error) {
+func unpack(data []byte, ignore []string) ([]*archive.BufferedFile, error) {
 	content, err := source.Unpack(data)
+	if err == nil && len(ignore) > 0 {
+		content, err = artifact.Foreign(content).Filter(ignore[0])
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -177,14 +192,14 @@ func unpack(data []byte) ([]*archive.BufferedFile, error) {
 	return files, err
 }
 
-// settle orders the subcharts, which Helm's loader takes from a map.
-func settle(c *chart.Chart) {
+// sortSubcharts orders the subcharts, which Helm's loader takes from a map.
+func sortSubcharts(c *chart.Chart) {
 	c.Raw = slices.DeleteFunc(c.Raw, func(f *common.File) bool { return f.Name != "values.yaml" })
 	slices.SortFunc(c.Dependencies(), func(a, b *chart.Chart) int {
 		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Metadata.Version, b.Metadata.Version))
 	})
 	for _, subchart := range c.Dependencies() {
-		settle(subchart)
+		sortSubcharts(subchart)
 	}
 }
 
@@ -212,4 +227,123 @@ func eachPart(c *chart.Chart, prefix string, visit func(part *chart.Chart, prefi
 	for _, subchart := range c.Dependencies() {
 		eachPart(subchart, prefix+"charts/"+subchart.Name()+"/", visit)
 	}
+}
+
+// Content describes a request's chart to the stages that probe it.
+func (r *Renderer) Content(ctx context.Context, request Request) (*model.ChartContent, error) {
+	l, err := r.load(ctx, request.Chart)
+	if err != nil {
+		return nil, err
+	}
+	if l.failure != nil {
+		return nil, l.failure
+	}
+	resolved, err := resolve(l, request)
+	if err != nil {
+		return nil, err
+	}
+	defaults, err := util.MergeValues(resolved, nil)
+	if err != nil {
+		return nil, err
+	}
+	enabled := map[string]bool{}
+	eachPart(resolved, "", func(_ *chart.Chart, prefix string) { enabled[prefix] = true })
+	content := &model.ChartContent{Defaults: defaults}
+	if len(request.ValuesFiles) > 0 {
+		request.ValuesFiles, request.Values = nil, chartutil.MergeMaps(resolved.Values, request.Values)
+		resolved, err = resolve(l, request)
+		if err != nil {
+			return nil, err
+		}
+		content.Shipped, err = util.MergeValues(resolved, nil)
+		if err != nil {
+			return nil, err
+		}
+	}
+	eachAlias(l.chart, model.ChartPart{}, "", func(c *chart.Chart, part model.ChartPart, names string) {
+		part.Enabled, part.Dir, part.Schema, part.Templates = enabled[part.Prefix], request.Chart.Folders[names], c.Schema, map[string][]byte{}
+		for _, file := range c.Templates {
+			part.Templates[part.Prefix+file.Name] = file.Data
+		}
+		for _, file := range c.Files {
+			if strings.HasPrefix(file.Name, "crds/") {
+				part.CRDs = append(part.CRDs, file.Data)
+			}
+		}
+		for _, file := range c.Raw {
+			if file.Name == "values.yaml" {
+				part.ValuesText = file.Data
+			}
+		}
+		for _, dependency := range c.Metadata.Dependencies {
+			for condition := range strings.SplitSeq(dependency.Condition, ",") {
+				condition = strings.TrimSpace(condition)
+				if condition != "" {
+					part.Conditions = append(part.Conditions, strings.Join(append(slices.Clip(part.ValuesKey), condition), "."))
+				}
+			}
+			for _, tag := range dependency.Tags {
+				part.Conditions = append(part.Conditions, "tags."+tag)
+			}
+		}
+		content.Parts = append(content.Parts, part)
+	})
+	return content, nil
+}
+
+// eachAlias visits a chart, and each subchart once for each name that it goes by. names is the
+// chain of the charts' own names, as in Chart.Folders.
+func eachAlias(c *chart.Chart, part model.ChartPart, names string, visit func(*chart.Chart, model.ChartPart, string)) {
+	visit(c, part, names)
+	for _, subchart := range c.Dependencies() {
+		for _, alias := range aliasesOf(c, subchart) {
+			inner := model.ChartPart{Prefix: part.Prefix + "charts/" + alias + "/", ValuesKey: append(slices.Clip(part.ValuesKey), alias)}
+			eachAlias(subchart, inner, path.Join(names, subchart.Name()), visit)
+		}
+	}
+}
+
+func aliasesOf(c, subchart *chart.Chart) []string {
+	var aliases []string
+	for _, dependency := range c.Metadata.Dependencies {
+		if dependency.Name == subchart.Name() {
+			aliases = append(aliases, cmp.Or(dependency.Alias, dependency.Name))
+		}
+	}
+	if aliases == nil {
+		return []string{subchart.Name()}
+	}
+	return aliases
+}
+
+// countParts counts what eachAlias would visit, up to just past the limit. Aliases multiply with each level.
+func countParts(c *chart.Chart) int {
+	count := 1
+	for _, subchart := range c.Dependencies() {
+		count += len(aliasesOf(c, subchart)) * countParts(subchart)
+	}
+	return min(count, maxChartParts+1)
+}
+
+// RepositoryFile is the path in the repository of one of a chart's files, or "".
+func (r *Renderer) RepositoryFile(ctx context.Context, c *Chart, name string) (string, error) {
+	if len(c.Folders) == 0 {
+		return "", nil
+	}
+	file := path.Join(c.Folders[""], name)
+	if strings.HasPrefix(name, "charts/") {
+		l, err := r.load(ctx, c)
+		if err != nil || l.failure != nil {
+			return "", err
+		}
+		eachAlias(l.chart, model.ChartPart{}, "", func(_ *chart.Chart, part model.ChartPart, names string) {
+			if inside, found := strings.CutPrefix(name, part.Prefix); found {
+				file = path.Join(c.Folders[names], inside)
+			}
+		})
+	}
+	if !slices.Contains(c.Files, file) {
+		return "", nil
+	}
+	return file, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fluxcd/pkg/ssa/jsondiff"
@@ -11,15 +12,112 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
+
+const (
+	hookAnnotation = "helm.sh/hook"
+	// maxOutputBytes bounds what one release renders.
+	maxOutputBytes = 64 << 20
+	// maxDocumentBytes is far above what the API server stores. Parsing takes up to 80 times as much.
+	maxDocumentBytes = 8 << 20
+	// Smaller CRDs are quicker to parse than to look up.
+	largeCRD = 4 << 10
+	// A parsed document takes about this many times the room of its text.
+	parsedGrowth = 6
+)
+
+// document is a parsed manifest, shared and read only.
+type document struct {
+	fields       map[string]any
+	schemaDigest string
+}
+
+// parse reads a text as the post-renderers do, or, if loose, as Helm does without them.
+func (j *job) parse(text string, loose bool) ([]document, error) {
+	if head, spec := j.splitCRD(text, loose); spec != nil {
+		if fields, err := manifest.Parse(head); err == nil && manifest.IsCRD(fields) {
+			known := len(fields)
+			maps.Copy(fields, spec.Fields)
+			if len(fields) == known+len(spec.Fields) {
+				maps.Copy(j.result.Parts, spec.Schemas)
+				return []document{{fields, spec.SchemaDigest}}, nil
+			}
+		}
+	}
+	fields, err := parseShared(text, loose)
+	if err != nil {
+		return nil, err
+	}
+	var documents []document
+	for _, item := range manifest.Flatten(fields) {
+		parsed := document{fields: item}
+		if !j.wholeCRDs() {
+			parsed.fields, parsed.schemaDigest = j.withoutSchemas(item)
+		}
+		documents = append(documents, parsed)
+	}
+	return documents, nil
+}
+
+// parseShared is parseText for a caller that changes nothing. An upgrade, and another release of the
+// chart, repeat most documents.
+func parseShared(text string, loose bool) (map[string]any, error) {
+	key := cache.KeyOf(text, strconv.FormatBool(loose))
+	if known, found := workerDocuments.Get(key); found {
+		return known, nil
+	}
+	fields, err := parseText(text, loose)
+	if err == nil {
+		workerDocuments.Put(key, fields, parsedGrowth*len(text))
+	}
+	return fields, err
+}
+
+func parseText(text string, loose bool) (fields map[string]any, err error) {
+	if len(text) > maxDocumentBytes {
+		return nil, &model.LimitError{What: "the size of one document in its output", Limit: "8 MiB"}
+	}
+	if problem := yamlpos.CheckLimits([]byte(text)); problem != nil {
+		return nil, &manifest.Failure{Message: "its output: " + problem.Message, Unchecked: true}
+	}
+	if loose {
+		fields, err = manifest.ParseLoosely([]byte(text))
+	} else {
+		fields, err = manifest.Parse(text)
+	}
+	if err == nil {
+		return fields, nil
+	}
+	if problem := yamlpos.Check([]byte(text)); problem != nil {
+		return nil, manifest.Failuref("its output is refused at line %d of the document: %s", problem.Line, problem.Message)
+	}
+	if strings.Contains(err.Error(), "unsupported type") {
+		return nil, manifest.Failuref("its output has a key that is not a string, which Flux's post-renderer refuses")
+	}
+	return nil, manifest.Failuref("its output is not a Kubernetes object")
+}
+
+// inChart drops the top chart's name from a path of Helm's.
+func inChart(name string) string {
+	_, inside, _ := strings.Cut(strings.ReplaceAll(name, `\`, "/"), "/")
+	return inside
+}
+
+func inTemplate(name string, err error) *manifest.Failure {
+	failure := *manifest.FailureOf(err)
+	failure.File = name
+	return &failure
+}
 
 // postRender does what follows the templates: the post-renderers, Flux's labels, and the split
 // into hooks and manifests. Flux passes every object through kustomize for its labels; here only
 // patches do, and the rest get kustomize's checks directly.
-func (j *job) postRender(files map[string]string, out *pass) error {
+func (j *job) postRender(files map[string]string, out *phaseOutput) error {
 	manifests, hooks, err := j.readOutput(files, out)
 	if err != nil {
 		return err
@@ -52,10 +150,11 @@ func (j *job) postRender(files map[string]string, out *pass) error {
 }
 
 // readOutput parses the rendered files. Under Combined, the hooks stay among the manifests.
-func (j *job) readOutput(files map[string]string, out *pass) (manifests, hooks []Object, err error) {
+func (j *job) readOutput(files map[string]string, out *phaseOutput) (manifests, hooks []Object, err error) {
 	size := 0
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if size += len(files[name]); size > maxOutputBytes {
+		size += len(files[name])
+		if size > maxOutputBytes {
 			return nil, nil, inTemplate(inChart(name), &model.LimitError{What: "the release's output", Limit: "64 MiB"})
 		}
 		if strings.HasSuffix(name, "NOTES.txt") {

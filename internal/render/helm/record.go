@@ -35,7 +35,7 @@ func (j *job) recordBytes(texts []string) int {
 		return bound
 	}
 	if j.loaded.recordSize == 0 {
-		j.loaded.recordSize, j.laidGroundwork = sampledSize(marshalled(c)), true
+		j.loaded.recordSize, j.precomputedMore = sampledSize(marshalled(c)), true
 	}
 	output = commentLine.ReplaceAllString(output, "")
 	if estimate := encoded(j.loaded.recordSize + sampledSize(marshalled(j.Values)) + sampledSize([]byte(output))); estimate < exactRecordAbove || estimate > exactRecordBelow {
@@ -65,17 +65,10 @@ func sampledSize(data []byte) int {
 	return compressedSize(level, sample) * len(data) / len(sample)
 }
 
-// compressors are by level. Each takes a megabyte, and a worker uses one at a time.
-var compressors = map[int]*gzip.Writer{}
-
 //nolint:errcheck // The levels are valid, and a buffer cannot fail.
 func compressedSize(level int, data []byte) int {
 	var out bytes.Buffer
-	if compressors[level] == nil {
-		compressors[level], _ = gzip.NewWriterLevel(nil, level)
-	}
-	writer := compressors[level]
-	writer.Reset(&out)
+	writer, _ := gzip.NewWriterLevel(&out, level)
 	writer.Write(data)
 	writer.Close()
 	return out.Len()

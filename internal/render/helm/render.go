@@ -4,9 +4,11 @@ package helm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 
-	"golang.org/x/sync/singleflight"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/memo"
@@ -28,13 +30,12 @@ type Options struct {
 type Renderer struct {
 	Options
 	// charts are loaded for Content and RepositoryFile.
-	charts  *memo.LRU[string, *loaded]
-	loading singleflight.Group
+	charts *memo.LRU[string, *loadedChart]
 }
 
 // New makes a Renderer.
 func New(options Options) *Renderer {
-	return &Renderer{Options: options, charts: memo.NewLRU[string, *loaded](64 << 20)}
+	return &Renderer{Options: options, charts: memo.NewLRU[string, *loadedChart](64 << 20)}
 }
 
 // Strategy says which objects the post-renderers get.
@@ -170,4 +171,130 @@ func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error)
 	// Schemas may be loaded after ctx has ended.
 	result.Schemas = manifest.SchemasOf(r.Memo, r.computation(context.WithoutCancel(ctx), request, settings))
 	return &result, nil
+}
+
+var renderJob = worker.Job[workerRequest, string, reply, workerResult]{Name: "helm"}
+
+func init() { renderJob.Handle(renderInWorker) } //nolint:gochecknoinits // See Handle.
+
+// workerRequest is a Request on its way to a worker.
+type workerRequest struct {
+	// Chart is the chart's digest, and Settings the Request as JSON.
+	Chart    string
+	Settings []byte
+	Values   manifest.Body
+}
+
+// workerResult is a Result on its way back. Precomputed is nil unless the render added to it.
+type workerResult struct {
+	Result      Result
+	Precomputed *precomputed
+}
+
+// What a render may ask the main process. A cached result lists each of them but askChart.
+const (
+	askChart   = "chart"
+	askAPI     = "api "
+	askAllAPIs = "apis"
+	askFile    = "url "
+)
+
+type reply struct {
+	// Found says that an API is served, or that a file or the chart is at hand.
+	Found bool
+	APIs  []string
+	Data  []byte
+	Chart chartFiles
+	// Precomputed comes with the chart.
+	Precomputed precomputed
+}
+
+// digest is the reply as memo compares it.
+func (a *reply) digest() string {
+	if a.APIs == nil && a.Data == nil {
+		return fmt.Sprint(a.Found)
+	}
+	return cache.KeyOf(append([]string{string(a.Data)}, a.APIs...)...).String()
+}
+
+func (r *Renderer) answer(ctx context.Context, request Request, question string) *reply {
+	if api, asked := strings.CutPrefix(question, askAPI); asked {
+		return &reply{Found: request.APIs.Has(api)}
+	}
+	if url, asked := strings.CutPrefix(question, askFile); asked {
+		data, err := r.File(ctx, url)
+		return &reply{Found: err == nil, Data: data}
+	}
+	return &reply{APIs: request.APIs.All()}
+}
+
+func (r *Renderer) computation(ctx context.Context, request Request, settings []byte) memo.Computation[Result] {
+	return memo.Computation[Result]{
+		Answer: func(question string) string { return r.answer(ctx, request, question).digest() },
+		Compute: func(recorder *memo.Recorder) (*Result, error) {
+			var chartErr error
+			done, err := renderJob.Run(ctx, r.Limits, &workerRequest{request.Chart.Digest, settings, request.Values}, func(question string) (*reply, error) {
+				if question == askChart {
+					var files chartFiles
+					files, chartErr = request.Chart.files(ctx)
+					return &reply{Found: chartErr == nil, Chart: files, Precomputed: r.loadPrecomputed(request.Chart)}, nil
+				}
+				given := r.answer(ctx, request, question)
+				recorder.Note(question, given.digest())
+				return given, nil
+			})
+			if failure := manifest.Stopped("the render", err); failure != nil {
+				return &Result{Failure: failure, Stopped: true}, chartErr
+			}
+			if err != nil {
+				return nil, err
+			}
+			if done.Precomputed != nil {
+				err = r.Memo.Disk().Save(precomputedKey(request.Chart), done.Precomputed)
+			}
+			return &done.Result, errors.Join(chartErr, err)
+		},
+	}
+}
+
+// A worker keeps these from one render to the next.
+var (
+	workerCharts    = memo.NewLRU[string, *loadedChart](64 << 20)
+	workerDocuments = memo.NewLRU[cache.Key, map[string]any](16 << 20)
+	workerCRDs      = memo.NewLRU[cache.Key, *crdSpec](24 << 20)
+)
+
+func renderInWorker(request *workerRequest, ask func(string) *reply) *workerResult {
+	j := &job{ask: ask, served: map[string]bool{}, crds: map[cache.Key]*crdSpec{}}
+	done := &workerResult{Result: *j.run(request)}
+	// One template does not show all the CRDs.
+	if j.precomputedMore && j.Only == "" {
+		done.Precomputed = &precomputed{j.crds, j.loaded.recordSize}
+	}
+	return done
+}
+
+func (j *job) run(request *workerRequest) *Result {
+	if err := kjson.Unmarshal(request.Settings, &j.Request); err != nil {
+		return &Result{Failure: &manifest.Failure{Unchecked: true, Message: "decode the release: " + err.Error()}}
+	}
+	var known bool
+	j.loaded, known = workerCharts.Get(request.Chart)
+	if !known {
+		given := j.ask(askChart)
+		if !given.Found {
+			return &Result{}
+		}
+		j.loaded = load(given.Chart)
+		j.loaded.recordSize = given.Precomputed.RecordSize
+		for key, spec := range given.Precomputed.CRDs {
+			keepCRD(key, spec)
+		}
+		workerCharts.Put(request.Chart, j.loaded, 3*j.loaded.size)
+	}
+	if j.loaded.failure != nil {
+		return &Result{Failure: j.loaded.failure}
+	}
+	j.Values = request.Values
+	return j.render()
 }

@@ -110,7 +110,7 @@ func TestLookupOfWhatGitDoesNotHold(t *testing.T) {
 	wantEqual(t, printed(t, render(t, request)), "north")
 }
 
-func TestStandInsRepeatAndLookReal(t *testing.T) {
+func TestRandomValuesRepeatAndLookReal(t *testing.T) {
 	chart := printing(`{{randAlphaNum 8}} {{randAlphaNum 8}} {{uuidv4}} {{randInt 5 6}} {{now | date "2006"}} {{htpasswd "u" "p"}} {{randBytes 3}}
 		{{- $ca := genCA "ca" 1}} {{(genSignedCert "a" nil nil 1 $ca).Cert | trunc 15}} {{encryptAES "k" "text" | decryptAES "k"}}`, nil)
 	first := printed(t, render(t, requestFor(t, chart)))
@@ -161,12 +161,12 @@ func TestSchemasOfCRDsAreLoadedOnDemand(t *testing.T) {
 	}
 }
 
-func TestGroundworkGivesTheResultOfAFreshRender(t *testing.T) {
-	large := strings.Repeat("groundwork ", largeCRD)
+func TestPrecomputedGivesTheResultOfAFreshRender(t *testing.T) {
+	large := strings.Repeat("precomputed ", largeCRD)
 	request := requestFor(t, files{"crds/a.yaml": strings.Replace(widgetCRD, "SCHEMA", large, 1), "data": strings.Repeat("x", 1<<20)})
 	disk := cache.Open(t.TempDir())
 	// Each run has a worker of its own, and a release that is not in the cache.
-	run := func(store *cache.Store, name string) (string, groundwork) {
+	run := func(store *cache.Store, name string) (string, precomputed) {
 		worker.Stop()
 		r := newRenderer()
 		r.Memo, request.Name = memo.New(store), name
@@ -175,11 +175,11 @@ func TestGroundworkGivesTheResultOfAFreshRender(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return asJSON(t, []any{result, schemas}), r.loadGroundwork(request.Chart)
+		return asJSON(t, []any{result, schemas}), r.loadPrecomputed(request.Chart)
 	}
 	_, laid := run(disk, "first")
 	if len(laid.CRDs) != 1 || laid.RecordSize == 0 {
-		t.Fatalf("the groundwork has %d CRDs, and a record size of %d", len(laid.CRDs), laid.RecordSize)
+		t.Fatalf("the precomputed has %d CRDs, and a record size of %d", len(laid.CRDs), laid.RecordSize)
 	}
 	fresh, _ := run(nil, "second")
 	cached, _ := run(disk, "second")
@@ -188,14 +188,14 @@ func TestGroundworkGivesTheResultOfAFreshRender(t *testing.T) {
 	// A cache that has lost the schemas gives them again.
 	trimmed := cache.Open(t.TempDir())
 	for _, spec := range laid.CRDs {
-		spec.Fields["marker"], spec.Schemas = "from the groundwork", nil
+		spec.Fields["marker"], spec.Schemas = "from the precomputed", nil
 	}
-	if err := errors.Join(trimmed.Save(groundworkKey(request.Chart), laid), disk.Save(groundworkKey(request.Chart), laid)); err != nil {
+	if err := errors.Join(trimmed.Save(precomputedKey(request.Chart), laid), disk.Save(precomputedKey(request.Chart), laid)); err != nil {
 		t.Fatal(err)
 	}
 	cached, _ = run(trimmed, "second")
 	wantEqual(t, cached, fresh)
-	if marked, _ := run(disk, "third"); !strings.Contains(marked, "from the groundwork") {
+	if marked, _ := run(disk, "third"); !strings.Contains(marked, "from the precomputed") {
 		t.Error("the worker parsed the CRD again")
 	}
 	worker.Stop()

@@ -130,7 +130,8 @@ func (j *job) faults(invalid *jsonschema.ValidationError, values map[string]any,
 			return nil
 		}
 	case *kind.AdditionalProperties:
-		if errorKind.Properties = slices.DeleteFunc(errorKind.Properties, func(key string) bool { return model.IsUnknown(key) }); len(errorKind.Properties) == 0 {
+		errorKind.Properties = slices.DeleteFunc(errorKind.Properties, func(key string) bool { return model.IsUnknown(key) })
+		if len(errorKind.Properties) == 0 {
 			return nil
 		}
 		slices.Sort(errorKind.Properties)
@@ -166,7 +167,7 @@ type schemaLoader func(url string) (any, error)
 
 func (l schemaLoader) Load(url string) (any, error) { return l(url) }
 
-func (c *compiledSchema) compile(text []byte, ask func(string) *answer) {
+func (c *compiledSchema) compile(text []byte, ask func(string) *reply) {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
 		c.err = err
@@ -180,7 +181,8 @@ func (c *compiledSchema) compile(text []byte, ask func(string) *answer) {
 			return true, nil
 		case "http", "https":
 			given := ask(askFile + address)
-			if c.fetched[address] = given.digest(); given.Found {
+			c.fetched[address] = given.digest()
+			if given.Found {
 				if remote, err := jsonschema.UnmarshalJSON(bytes.NewReader(given.Data)); err == nil {
 					documents = append(documents, remote)
 					return remote, nil
@@ -191,7 +193,8 @@ func (c *compiledSchema) compile(text []byte, ask func(string) *answer) {
 		}
 		return nil, errors.New("helm-controller has no such file")
 	}))
-	if c.err = compiler.AddResource(schemaURL, document); c.err == nil {
+	c.err = compiler.AddResource(schemaURL, document)
+	if c.err == nil {
 		c.schema, c.err = compiler.Compile(schemaURL)
 	}
 	slices.Sort(c.skipped)
@@ -208,8 +211,12 @@ func acceptAll(documents []any) any {
 		if plain, err := url.PathUnescape(pointer); err == nil {
 			pointer = plain
 		}
-		if at := model.PathOf(strings.Split(pointer, "/")...); model.Field(schema, strings.Split(pointer, "/")...) == nil {
-			schema = model.Set(schema, at, map[string]any{})
+		parent := schema
+		for step := range strings.SplitSeq(pointer, "/") {
+			if parent[step] == nil {
+				parent[step] = map[string]any{}
+			}
+			parent = model.Map(parent[step])
 		}
 	})
 	return schema

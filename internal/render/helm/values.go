@@ -5,14 +5,25 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/chartutil"
 	"github.com/go-logr/logr"
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/strvals"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // Stored holds the keys of the ConfigMaps and Secrets that valuesFrom names, by "Kind/name".
@@ -20,6 +31,11 @@ type Stored map[string]map[string]string
 
 // ComposeValues merges valuesFrom and the inline values with Flux's own code.
 func ComposeValues(ctx context.Context, stored Stored, inline map[string]any, references ...meta.ValuesReference) (map[string]any, error) {
+	for _, reference := range references {
+		if err := checkIndexes(reference, stored[reference.Kind+"/"+reference.Name][reference.GetValuesKey()]); err != nil {
+			return nil, err
+		}
+	}
 	// As in the controller, every number of the inline values is a float.
 	data, err := json.Marshal(inline)
 	if err != nil {
@@ -30,6 +46,30 @@ func ComposeValues(ctx context.Context, stored Stored, inline map[string]any, re
 		return nil, err
 	}
 	return chartutil.ChartValuesFromReferences(ctx, logr.Discard(), storedClient{stored: stored}, "", values, references...)
+}
+
+var listIndex = regexp.MustCompile(`\[\+?(\d+)\][=.\[]`)
+
+// checkIndexes bounds the lists that a targetPath makes. Helm reads its value as `--set` does, where
+// each ",a[65000]=x" takes a megabyte.
+func checkIndexes(reference meta.ValuesReference, value string) error {
+	const maxItems = 1_000_000
+	if reference.TargetPath == "" {
+		return nil
+	}
+	if reference.Literal {
+		value = ""
+	}
+	items := 0
+	for _, match := range listIndex.FindAllStringSubmatch(reference.TargetPath+"="+value, -1) {
+		if index, err := strconv.Atoi(match[1]); err == nil && index <= strvals.MaxIndex {
+			items += index
+		}
+	}
+	if items > maxItems {
+		return &model.LimitError{What: "the number of list items that a targetPath makes", Limit: "1,000,000"}
+	}
+	return nil
 }
 
 // storedClient answers the one call that Flux's code makes.
@@ -64,4 +104,46 @@ func ShortenName(name string) string {
 	}
 	digest := sha256.Sum256([]byte(name))
 	return fmt.Sprintf("%s-%x", name[:40], digest[:6])
+}
+
+func mergeValuesFiles(c *chart.Chart, files []ValuesFile) (map[string]any, error) {
+	merged := map[string]any{}
+	for i, file := range files {
+		data, found := file.Data, file.Outside
+		for _, own := range slices.Concat(c.Raw, c.Files) {
+			if !found && own.Name == path.Clean(file.Name) {
+				data, found = own.Data, true
+			}
+		}
+		field := model.Path{"valuesFiles", i}
+		if !found {
+			if file.Optional {
+				continue
+			}
+			return nil, &manifest.Failure{Path: field, Message: "the values file " + file.Name + " does not exist"}
+		}
+		values, failure := ReadValues(data)
+		if failure != nil {
+			message := "the values file " + file.Name + " is not valid: " + failure.WithLine()
+			return nil, &manifest.Failure{Path: field, Message: message, Unchecked: failure.Unchecked}
+		}
+		merged = chartutil.MergeMaps(merged, values)
+	}
+	return merged, nil
+}
+
+// ReadValues parses values as Helm does. A failure has the line in the text, and quotes nothing.
+func ReadValues(data []byte) (map[string]any, *manifest.Failure) {
+	problem := yamlpos.CheckLimits(data)
+	if problem == nil {
+		values, err := common.ReadValues(data)
+		if err == nil {
+			return values, nil
+		}
+		problem = yamlpos.Check(data)
+		if problem == nil {
+			return nil, &manifest.Failure{Message: "they are not a mapping"}
+		}
+	}
+	return nil, &manifest.Failure{Message: problem.Message, Line: problem.Line, Column: problem.Column, Unchecked: problem.Limit}
 }

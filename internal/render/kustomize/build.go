@@ -3,14 +3,23 @@ package kustomize
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	fluxkustomize "github.com/fluxcd/pkg/kustomize"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/memo"
@@ -105,7 +114,7 @@ func (b *Builder) remembered(ctx context.Context, request Request, trace bool) (
 			spec[field] = value
 		}
 	}
-	o := order{Dir: request.Dir, Spec: spec, Only: request.Only, Trace: trace}
+	o := workerRequest{Dir: request.Dir, Spec: spec, Only: request.Only, Trace: trace}
 	key := cache.KeyOf("kustomize", strconv.FormatBool(trace), request.Artifact.Origin("."), request.Dir, cache.Digest(spec),
 		strings.Join(request.Only, "\x00"))
 	build := b.computation(ctx, request.Artifact, o)
@@ -119,19 +128,19 @@ func (b *Builder) remembered(ctx context.Context, request Request, trace bool) (
 	return &result, nil
 }
 
-func (b *Builder) computation(ctx context.Context, from *artifact.Artifact, o order) memo.Computation[Result] {
-	w := world{artifact: from, remote: b.Remote}
+func (b *Builder) computation(ctx context.Context, from *artifact.Artifact, o workerRequest) memo.Computation[Result] {
+	in := inputs{artifact: from, remote: b.Remote}
 	return memo.Computation[Result]{
-		Answer: func(question string) string { return w.observe(ctx, question) },
+		Answer: func(question string) string { return in.observe(ctx, question) },
 		Compute: func(recorder *memo.Recorder) (*Result, error) {
-			return (&session{world: w, recorder: recorder, bases: map[string]tree.Tree{"": from}}).build(ctx, o, b.Limits)
+			return (&session{inputs: in, recorder: recorder, bases: map[string]tree.Tree{"": from}}).build(ctx, o, b.Limits)
 		},
 	}
 }
 
 // job is one build, with the further runs that explain it.
 type job struct {
-	order
+	workerRequest
 	files *mounts
 	// top is the kustomization file that Flux would write.
 	top       *kustomization
@@ -144,23 +153,23 @@ func (j *job) build() *Result {
 		return &Result{Failure: failure}
 	}
 	result := &Result{GitBases: slices.Clone(j.files.gitBases)}
-	origins, foreseen := j.origins(bodies)
-	f := &forecast{holds: foreseen, reached: map[string]bool{}}
+	origins, predicted := j.origins(bodies)
+	f := &prediction{holds: predicted, reached: map[string]bool{}}
 	for i, body := range bodies {
 		object := Object{Body: body, File: artifactName(origins[i].file), Generated: origins[i].generated}
-		if foreseen {
+		if predicted {
 			object.Writers = j.writers(origins[i], f.selection(origins[i], body))
 		}
 		if !isKustomizationFile(body) {
 			result.Objects = append(result.Objects, object)
 		}
 	}
-	for i := range result.Objects {
-		if !f.holds {
+	if !f.holds {
+		for i := range result.Objects {
 			result.Objects[i].Writers = nil
 		}
 	}
-	result.Idle = j.idlePatches(built, func(p patch) bool { return foreseen && !f.reached[p.id()] })
+	result.Idle = j.idlePatches(built, func(p patch) bool { return predicted && !f.reached[p.id()] })
 	result.Matched = j.matchedPatches(result.Idle)
 	return result
 }
@@ -175,7 +184,8 @@ func (j *job) output(change patchChange) (resmap.ResMap, []manifest.Body, *manif
 	}
 	bodies := make([]manifest.Body, built.Size())
 	for i, res := range built.Resources() {
-		if bodies[i], err = manifest.FromNode(&res.RNode); err != nil {
+		bodies[i], err = manifest.FromNode(&res.RNode)
+		if err != nil {
 			return nil, nil, j.diagnose(err)
 		}
 	}
@@ -188,11 +198,123 @@ func isKustomizationFile(body manifest.Body) bool {
 }
 
 func (j *job) run(change patchChange) (built resmap.ResMap, err error) {
-	j.files.begin(change)
+	j.files.change, j.files.stopped, j.files.lastRead = change, nil, ""
 	err = manifest.InKustomize(func() (err error) {
 		options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
 		built, err = krusty.MakeKustomizer(options).Run(j.files, filepath.FromSlash(j.top.dir))
 		return err
 	})
 	return built, err
+}
+
+// prepare finds or generates the path's kustomization file and folds the Flux fields into it.
+func (j *job) prepare() *manifest.Failure {
+	dir := path.Join(artifactMount, j.Dir)
+	if j.files.kind(dir) != tree.Folder {
+		return &manifest.Failure{Path: model.PathOf("spec", "path"), Message: fmt.Sprintf("the path %s %s", j.Dir, j.files.whyMissing(dir, tree.Folder))}
+	}
+	top := &kustomization{dir: dir, file: j.files.kustomizationIn(dir)}
+	var own types.Kustomization
+	if top.file == "" || j.Only != nil {
+		top.file, top.generated = path.Join(dir, konfig.DefaultKustomizationFileName()), true
+		for _, name := range j.resources(dir) {
+			own.Resources = append(own.Resources, "./"+name)
+		}
+	} else {
+		data, err := j.files.read(top.file)
+		if err == nil {
+			err = yaml.Unmarshal(data, &own)
+		}
+		if err != nil {
+			return j.files.blame(top.file, err)
+		}
+	}
+	// Flux adds these, since kustomize refuses an empty file.
+	if len(own.Resources) == 0 && top.generated {
+		own.Namespace = "_placeholder"
+	} else if len(own.Resources) == 0 {
+		own.BuildMetadata = []string{types.OriginAnnotations}
+	}
+	if j.files.stopped != nil {
+		return manifest.FailureOf(j.files.stopped)
+	}
+	top.Kustomization, top.own = own, own
+	if len(j.Spec) > 0 {
+		var failure *manifest.Failure
+		top.Kustomization, failure = j.fold(dir, own)
+		if failure != nil {
+			return failure
+		}
+	}
+	j.top, j.files.top = top, top
+	return nil
+}
+
+// resources lists what Flux puts in a generated kustomization file.
+func (j *job) resources(dir string) []string {
+	if j.Only != nil {
+		return j.Only
+	}
+	var names []string
+	for _, entry := range j.files.list(dir) {
+		child := path.Join(dir, entry.Name)
+		switch extension := path.Ext(entry.Name); {
+		case entry.IsDir && j.files.kustomizationIn(child) == "":
+			for _, name := range j.resources(child) {
+				names = append(names, entry.Name+"/"+name)
+			}
+		case entry.IsDir, extension == ".yaml", extension == ".yml":
+			names = append(names, entry.Name)
+		}
+	}
+	return names
+}
+
+// fold calls Flux's generator. That reads only from disk, so it gets a folder with the one file.
+func (j *job) fold(dir string, own types.Kustomization) (folded types.Kustomization, failure *manifest.Failure) {
+	spec := maps.Clone(map[string]any(j.Spec))
+	if spec["ignoreMissingComponents"] == true {
+		delete(spec, "ignoreMissingComponents")
+		spec["components"] = slices.DeleteFunc(slices.Clone(model.List(spec, "components")), func(component any) bool {
+			name := model.Text(component)
+			return fluxkustomize.IsLocalRelativePath(name) && j.files.kind(path.Join(dir, name)) == tree.Missing
+		})
+	}
+	var data []byte
+	var refusal error
+	err := withScratchFile(own, func(scratch string) {
+		generator := fluxkustomize.NewGenerator("", unstructured.Unstructured{Object: map[string]any{"spec": spec}})
+		data, _, _, refusal = generator.GenerateManifest(scratch)
+	})
+	if err != nil {
+		j.noScratch = true
+		return folded, &manifest.Failure{Unchecked: true, Cause: "scratch", Message: "cannot use the temporary folder: " + err.Error(), Help: "free some room, or set TMPDIR"}
+	}
+	if refusal == nil {
+		refusal = yaml.Unmarshal(data, &folded)
+	}
+	if refusal != nil {
+		return folded, &manifest.Failure{Path: model.PathOf("spec"), Message: manifest.Shorten(refusal.Error())}
+	}
+	if len(model.List(spec, "buildMetadata")) == 0 {
+		folded.BuildMetadata = own.BuildMetadata // The generator takes the scratch file for the user's.
+	}
+	return folded, nil
+}
+
+func withScratchFile(content types.Kustomization, use func(dir string)) (err error) {
+	data, err := yaml.Marshal(content)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "gitlint-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := os.WriteFile(filepath.Join(dir, konfig.DefaultKustomizationFileName()), data, 0o600); err != nil {
+		return err
+	}
+	use(dir)
+	return nil
 }

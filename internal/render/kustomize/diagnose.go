@@ -44,17 +44,14 @@ func (j *job) diagnose(err error) *manifest.Failure {
 		return p.in.placeAt(&manifest.Failure{Message: "this patch fails: " + cause}, p.field)
 	}
 	failure := &manifest.Failure{Message: cause, Unchecked: strings.Contains(err.Error(), errOwnDownload.Error())}
-	switch {
-	case strings.Contains(cause, "already registered id") && strings.Contains(err.Error(), "merging resources from"):
+	culprit := j.top
+	if dirs := buildingDir.FindAllStringSubmatch(err.Error(), -1); dirs != nil {
+		culprit = cmp.Or(j.files.kustomizations[dirs[len(dirs)-1][1]], j.top)
+	}
+	if strings.Contains(cause, "already registered id") && strings.Contains(err.Error(), "merging resources from") {
 		failure.File = artifactName(lastRead)
-	default:
-		culprit := j.top
-		if dirs := buildingDir.FindAllStringSubmatch(err.Error(), -1); dirs != nil && j.files.kustomizations[dirs[len(dirs)-1][1]] != nil {
-			culprit = j.files.kustomizations[dirs[len(dirs)-1][1]]
-		}
-		if !culprit.generated {
-			failure.File = artifactName(culprit.file)
-		}
+	} else if !culprit.generated {
+		failure.File = artifactName(culprit.file)
 	}
 	return failure
 }
@@ -81,14 +78,14 @@ func (j *job) checkEntries(k *kustomization) *manifest.Failure {
 		}
 	}
 	for _, p := range k.patches() {
-		if problem := yamlpos.Check([]byte(p.text)); problem != nil {
+		if problem := yamlpos.Check([]byte(p.Patch.Patch)); problem != nil {
 			return k.placeAt(&manifest.Failure{Message: fmt.Sprintf("line %d of this patch: %s", problem.Line, problem.Message)}, p.textField())
 		}
 	}
 	return nil
 }
 
-func (j *job) checkFile(name string, holdsObjects, swept bool) *manifest.Failure {
+func (j *job) checkFile(name string, holdsObjects, listedByFlux bool) *manifest.Failure {
 	data, err := j.files.read(name)
 	if err != nil {
 		return j.files.blame(name, err)
@@ -100,7 +97,7 @@ func (j *job) checkFile(name string, holdsObjects, swept bool) *manifest.Failure
 	for document := new(yaml.Node); holdsObjects && decoder.Decode(document) == nil; document = new(yaml.Node) {
 		if problem := checkObject(document.Content[0]); problem != nil {
 			failure := problemIn(name, problem)
-			if swept && strings.HasPrefix(problem.Message, notAnObject) {
+			if listedByFlux && strings.HasPrefix(problem.Message, notAnObject) {
 				failure.Help = "Flux takes every YAML file of a folder without a kustomization.yaml: add one, move the file, or list it in .sourceignore"
 			}
 			return failure
@@ -145,13 +142,7 @@ func checkObject(node *yaml.Node) *yamlpos.Problem {
 // failingPatch searches for the first patch with which the build fails for this cause.
 func (j *job) failingPatch(cause string) (patch, bool) {
 	patches := j.allPatches()
-	position := map[string]int{}
-	for i, p := range patches {
-		position[p.id()] = i
-	}
-	if len(patches) == 0 {
-		return patch{}, false
-	}
+	position := positions(patches)
 	needed := sort.Search(len(patches), func(count int) bool {
 		_, err := j.run(func(p patch) []types.Patch {
 			if at, known := position[p.id()]; known && at < count {

@@ -84,7 +84,7 @@ func (k *kustomization) placeAt(failure *manifest.Failure, field model.Path) *ma
 
 func (m *mounts) serveNested(file string, data []byte) ([]byte, error) {
 	dir := path.Dir(file)
-	if !m.awaited[dir] {
+	if !m.listed[dir] {
 		return data, nil // It is listed as a resource or as a generator's file, and is plain data.
 	}
 	k := m.kustomizations[dir]
@@ -106,7 +106,7 @@ func (m *mounts) serve(k *kustomization) ([]byte, error) {
 		m.allowOwnSchema()
 	}
 	if !k.localised {
-		if failure := m.vet(k); failure != nil {
+		if failure := m.redirect(k); failure != nil {
 			m.stop(failure)
 		}
 	}
@@ -125,7 +125,8 @@ func (m *mounts) serve(k *kustomization) ([]byte, error) {
 	return json.Marshal(served)
 }
 
-func (m *mounts) vet(k *kustomization) *manifest.Failure {
+// redirect points the remote entries at their mounts, and checks inline YAML against the limits.
+func (m *mounts) redirect(k *kustomization) *manifest.Failure {
 	for _, ref := range k.references() {
 		local, err := m.localise(k.dir, ref)
 		if err != nil {
@@ -138,7 +139,7 @@ func (m *mounts) vet(k *kustomization) *manifest.Failure {
 			m.written[local] = withoutLogin(ref.Target())
 		}
 		*ref.Entry = strings.TrimSuffix(*ref.Entry, ref.Target()) + local
-		m.awaited[path.Join(k.dir, local)] = true
+		m.listed[path.Join(k.dir, local)] = true
 	}
 	if name := k.OpenAPI["path"]; name != "" {
 		local, err := m.localise(k.dir, kfile.Reference{Entry: &name, Role: kfile.Data})
@@ -148,12 +149,12 @@ func (m *mounts) vet(k *kustomization) *manifest.Failure {
 		k.OpenAPI["path"] = local
 	}
 	for _, p := range k.patches() {
-		if problem := yamlpos.CheckLimits([]byte(p.text)); problem != nil {
+		if problem := yamlpos.CheckLimits([]byte(p.Patch.Patch)); problem != nil {
 			return k.placeAt(&manifest.Failure{Message: problem.Message, Unchecked: true}, p.field)
 		}
 	}
 	for i, inline := range slices.Concat(k.Generators, k.Transformers, k.Validators) {
-		m.awaited[path.Join(k.dir, inline)] = true // A folder may have any name.
+		m.listed[path.Join(k.dir, inline)] = true // A folder may have any name.
 		if problem := yamlpos.CheckLimits([]byte(inline)); problem != nil {
 			return k.placeAt(&manifest.Failure{Message: problem.Message, Unchecked: true}, model.Path{"transformers", i})
 		}

@@ -1,19 +1,24 @@
 package kustomize
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/url"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/tree"
+	kfile "github.com/gitlint/gitlint/internal/syntax/kustomization"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
@@ -25,7 +30,7 @@ type mounts struct {
 	// kustomize only reads; the embedded file system is empty and fills the interface.
 	filesys.FileSystem
 	artifact tree.Tree
-	ask      func(question) *answer
+	ask      func(question) *reply
 	// asked has the questions about kinds and listings. The kinds have their answers.
 	asked []string
 	kinds map[string]tree.Kind
@@ -39,8 +44,8 @@ type mounts struct {
 	top     *kustomization
 	// kustomizations are by folder.
 	kustomizations map[string]*kustomization
-	// awaited has every path that a kustomization names.
-	awaited   map[string]bool
+	// listed has every path that a kustomization names.
+	listed    map[string]bool
 	declared  map[string][]declaration
 	readFiles map[string]bool
 	ownSchema bool
@@ -51,16 +56,12 @@ type mounts struct {
 	lastRead string
 }
 
-func newMounts(artifact tree.Tree, ask func(question) *answer) *mounts {
+func newMounts(artifact tree.Tree, ask func(question) *reply) *mounts {
 	return &mounts{
 		FileSystem: filesys.MakeFsInMemory(), artifact: artifact, ask: ask, kinds: map[string]tree.Kind{},
 		remotes: map[string]tree.Tree{}, written: map[string]string{}, kustomizations: map[string]*kustomization{},
-		declared: map[string][]declaration{}, readFiles: map[string]bool{}, awaited: map[string]bool{},
+		declared: map[string][]declaration{}, readFiles: map[string]bool{}, listed: map[string]bool{},
 	}
-}
-
-func (m *mounts) begin(change patchChange) {
-	m.change, m.stopped, m.lastRead = change, nil, ""
 }
 
 // artifactName is a mounted path's name in the artifact, or "" if it lies elsewhere.
@@ -84,7 +85,8 @@ func (m *mounts) kind(mounted string) tree.Kind {
 	var err error
 	if name := artifactName(mounted); name != "" {
 		m.asked = append(m.asked, askKind+name)
-		if kind, err = tree.Stat(m.artifact, name); err == nil {
+		kind, err = tree.Stat(m.artifact, name)
+		if err == nil {
 			m.kinds[mounted] = kind
 		}
 	} else if files, name := m.remote(mounted); files != nil {
@@ -128,7 +130,7 @@ func (m *mounts) read(mounted string) ([]byte, error) {
 }
 
 func (m *mounts) kustomizationIn(dir string) string {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
+	for _, name := range kfile.Names {
 		if file := path.Join(dir, name); m.kind(file) == tree.File {
 			return file
 		}
@@ -172,7 +174,7 @@ func (m *mounts) ReadFile(name string) ([]byte, error) {
 		return nil, m.stopped
 	}
 	mounted := path.Clean(filepath.ToSlash(name))
-	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(mounted))
+	isKustomization := kfile.IsFile(mounted)
 	if mounted == m.top.file {
 		return m.serve(m.top)
 	}
@@ -192,4 +194,127 @@ func (m *mounts) ReadFile(name string) ([]byte, error) {
 		return m.serveNested(mounted, data)
 	}
 	return data, nil
+}
+
+// remoteLike matches whatever kustomize would download or clone by itself.
+var remoteLike = regexp.MustCompile(`(?i)^(git::|(https?|ssh|file):|[a-z][a-z0-9-]*@|github\.com[/:])`)
+
+// localise gets a remote entry through the cache, mounts it, and returns its path from dir.
+func (m *mounts) localise(dir string, ref kfile.Reference) (string, error) {
+	name := ref.Target()
+	if !remoteLike.MatchString(name) {
+		return name, nil
+	}
+	if m.kind(path.Join(dir, name)) != tree.Missing {
+		return "./" + name, nil
+	}
+	mount := "/remote-" + cache.KeyOf(name).String()[:12]
+	var inside string
+	var err error
+	switch isHTTP := strings.HasPrefix(strings.ToLower(name), "http"); {
+	case isHTTP && (ref.Role >= kfile.Patch || isFileURL(name)):
+		inside, err = m.mountFile(mount, name)
+	case isHTTP && !isGitURL(name):
+		inside, err = m.mountFile(mount, name)
+		if err != nil {
+			inside, err = m.mountGit(mount, name)
+		}
+	default:
+		inside, err = m.mountGit(mount, name)
+	}
+	if err != nil {
+		failure := *manifest.FailureOf(err)
+		failure.Message = fmt.Sprintf("remote base %s: %s", withoutLogin(name), failure.Message)
+		return "", &failure
+	}
+	return path.Join(strings.Repeat("../", strings.Count(dir, "/")), mount[1:], inside), nil
+}
+
+func (m *mounts) mountFile(mount, address string) (string, error) {
+	given := m.ask(question{Verb: askFile, Name: address})
+	// A generator takes its key from the file's name.
+	name := path.Base(address)
+	m.remotes[mount] = tree.Memory(map[string][]byte{name: given.Data})
+	return name, given.err(address)
+}
+
+func (m *mounts) mountGit(mount, address string) (string, error) {
+	base, err := parseGitBase(address)
+	if err != nil {
+		return "", err
+	}
+	if err := m.ask(question{Verb: askGit, Name: address}).err(address); err != nil {
+		return "", err
+	}
+	m.remotes[mount], m.cloned = newProxyTree(m.ask, address), append(m.cloned, address)
+	return base.dir, nil
+}
+
+func isFileURL(address string) bool {
+	file, query, _ := strings.Cut(address, "?")
+	return !strings.Contains(query, "ref=") && slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(file))
+}
+
+func isGitURL(address string) bool {
+	_, rest, _ := strings.Cut(address, "://")
+	return slices.ContainsFunc([]string{"//", ".git/", ".git?", "_git/", "ref=", "version="}, func(mark string) bool { return strings.Contains(rest+"/", mark) }) ||
+		strings.HasPrefix(rest, "github.com/") && !strings.Contains(rest, "/releases/") && !strings.Contains(rest, "/raw/")
+}
+
+var login = regexp.MustCompile(`//[^/@]*:[^/@]*@`)
+
+func withoutLogin(address string) string { return login.ReplaceAllString(address, "//") }
+
+type gitBase struct {
+	source.GitRequest
+	dir string
+}
+
+var (
+	gitHost  = regexp.MustCompile(`(?i)^((?:https?|ssh)://[^/]+/|[a-z][a-z0-9-]*@[^/:]+[/:]|github\.com[/:])(.+)$`)
+	commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+)
+
+// parseGitBase splits a remote base into repository, ref and folder. kustomize's own parser is
+// internal to it.
+func parseGitBase(address string) (gitBase, error) {
+	location, rawQuery, _ := strings.Cut(strings.TrimPrefix(address, "git::"), "?")
+	parts := gitHost.FindStringSubmatch(location)
+	query, err := url.ParseQuery(rawQuery)
+	if parts == nil || err != nil {
+		return gitBase{}, manifest.Failuref("this is not the URL of a remote Git repository")
+	}
+	host := parts[1]
+	switch {
+	case strings.HasPrefix(strings.ToLower(host), "github.com"):
+		host = "https://github.com/"
+	case !strings.Contains(host, "://"):
+		host = host[:len(host)-1] + ":"
+	}
+	repository, dir := splitRepository(parts[2])
+	base := gitBase{GitRequest: source.GitRequest{URL: host + repository, Submodules: query.Get("submodules") != "false"}, dir: tree.Clean(dir)}
+	if ref := cmp.Or(query.Get("ref"), query.Get("version")); commitID.MatchString(ref) {
+		base.Commit = ref
+	} else {
+		base.Name = ref
+	}
+	return base, nil
+}
+
+func splitRepository(rest string) (repository, dir string) {
+	if before, after, found := strings.Cut(rest, "_git/"); found {
+		name, dir, _ := strings.Cut(after, "/")
+		return before + "_git/" + name, dir
+	}
+	if repository, dir, found := strings.Cut(rest, "//"); found {
+		return repository, dir
+	}
+	if before, dir, found := strings.Cut(rest, ".git"); found {
+		return before + ".git", dir
+	}
+	segments := strings.SplitN(rest, "/", 3)
+	if len(segments) < 3 {
+		return rest, ""
+	}
+	return segments[0] + "/" + segments[1], segments[2]
 }

@@ -48,15 +48,16 @@ func idOf(ref model.Ref) resid.ResId {
 
 // origins finds the origin of each object of the output. kustomize can track that, at a cost that
 // grows with the cube of the patches, so it is asked only where order and names leave a doubt.
-// foreseen is true where no patch has deleted or renamed an object.
-func (j *job) origins(bodies []manifest.Body) (found []*origin, foreseen bool) {
+// predicted is true where no patch has deleted or renamed an object.
+func (j *job) origins(bodies []manifest.Body) (found []*origin, predicted bool) {
 	built := make([]resid.ResId, len(bodies))
 	for i, body := range bodies {
 		built[i] = idOf(model.RefOf(body))
 	}
 	declared, whole := j.accumulate(j.top, nil)
 	// kustomize keeps the order in which it reads, and nothing but generators adds an object.
-	if found = declared; len(declared) != len(built) || j.top.SortOptions != nil {
+	found = declared
+	if len(declared) != len(built) || j.top.SortOptions != nil {
 		found = matchByName(built, declared)
 	}
 	if !whole || len(found) != len(built) {
@@ -87,7 +88,8 @@ func (j *job) accumulate(k *kustomization, all []*origin) (_ []*origin, whole bo
 			all, at, whole = append(all, &origin{ids: []resid.ResId{id}}), len(all), whole && creates
 		}
 		o := all[at]
-		if o.stages = append(o.stages, stage{in: k, generator: g.field}); o.file == "" || g.behavior == types.BehaviorReplace {
+		o.stages = append(o.stages, stage{in: k, generator: g.field})
+		if o.file == "" || g.behavior == types.BehaviorReplace {
 			o.file, o.generated, o.declared.Ref = k.file, true, g.ref
 		}
 	}
@@ -140,7 +142,8 @@ func matchByName(built []resid.ResId, declared []*origin) []*origin {
 		for i, id := range built {
 			fitting := func(o *origin) bool { return o != nil && fits(o, id) }
 			if at := slices.IndexFunc(left, fitting); found[i] == nil && at >= 0 {
-				if found[i], left[at] = left[at], nil; slices.ContainsFunc(left, fitting) {
+				found[i], left[at] = left[at], nil
+				if slices.ContainsFunc(left, fitting) {
 					return nil
 				}
 			}

@@ -76,7 +76,7 @@ func TestEachObjectIsFoundInItsFile(t *testing.T) {
 }
 
 func TestForecastEqualsWhatKustomizeSelects(t *testing.T) {
-	random, forecasts := rand.New(rand.NewPCG(5, 6)), 0
+	random, predictions := rand.New(rand.NewPCG(5, 6)), 0
 	for range 400 {
 		l := layout{random, files{}}
 		l.write("app", "", 2)
@@ -86,7 +86,7 @@ func TestForecastEqualsWhatKustomizeSelects(t *testing.T) {
 		if len(built.Objects) == 0 || built.Objects[0].Writers == nil {
 			continue
 		}
-		forecasts++
+		predictions++
 		marked, err := newBuilder().remembered(t.Context(), request, true)
 		check(t, err)
 		if marked.Failure != nil {
@@ -95,7 +95,7 @@ func TestForecastEqualsWhatKustomizeSelects(t *testing.T) {
 		for i, object := range built.Objects {
 			wantJSON(t, object.Writers, asJSON(t, marked.Objects[i].Writers))
 		}
-		j := &job{order: order{Dir: request.Dir}, files: newMounts(request.Artifact, nil)}
+		j := &job{workerRequest: workerRequest{Dir: request.Dir}, files: newMounts(request.Artifact, nil)}
 		output, _, _ := j.output(nil)
 		if probed := j.idlePatches(output, func(patch) bool { return false }); probed != nil {
 			wantJSON(t, built.Idle, asJSON(t, probed))
@@ -104,8 +104,8 @@ func TestForecastEqualsWhatKustomizeSelects(t *testing.T) {
 			t.Fatal(asJSON(t, l.repo))
 		}
 	}
-	if forecasts < 100 {
-		t.Errorf("only %d forecasts", forecasts)
+	if predictions < 100 {
+		t.Errorf("only %d predictions", predictions)
 	}
 }
 
@@ -137,7 +137,7 @@ func TestDeletionsAndSortingNeedNoSecondBuild(t *testing.T) {
 		"x/kustomization.yaml": "resources: [a.yaml]\nnamespace: x", "x/a.yaml": configMap("a", ""),
 		"z/kustomization.yaml": "resources: [a.yaml]\nnamespace: z\nsecretGenerator: [{name: s}]", "z/a.yaml": configMap("a", ""),
 	}, "")
-	j := &job{order: order{Dir: request.Dir}, files: newMounts(request.Artifact, nil)}
+	j := &job{workerRequest: workerRequest{Dir: request.Dir}, files: newMounts(request.Artifact, nil)}
 	_, bodies, failure := j.output(nil)
 	if failure != nil {
 		t.Fatal(failure)

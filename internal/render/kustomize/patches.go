@@ -1,17 +1,26 @@
 package kustomize
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 	kfile "github.com/gitlint/gitlint/internal/syntax/kustomization"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // patch is one entry of patches, patchesStrategicMerge or patchesJson6902.
@@ -20,9 +29,6 @@ type patch struct {
 	// field is the list and the index.
 	field model.Path
 	types.Patch
-	// path points at the entry's file name, and text is its inline text.
-	path *string
-	text string
 }
 
 const (
@@ -32,6 +38,15 @@ const (
 )
 
 func (p patch) id() string { return fmt.Sprint(p.in.dir, p.field) }
+
+// positions has the index of each patch, by its id.
+func positions(patches []patch) map[string]int {
+	position := map[string]int{}
+	for i, p := range patches {
+		position[p.id()] = i
+	}
+	return position
+}
 
 func (p patch) textField() model.Path {
 	if p.field[0] == listMerge {
@@ -48,19 +63,15 @@ func (k *kustomization) patches() []patch {
 	for i, entry := range k.PatchesStrategicMerge {
 		p := patch{in: k, field: model.Path{listMerge, i}}
 		if text := string(entry); kfile.IsInline(text) {
-			p.text, p.Patch.Patch = text, text
+			p.Patch.Patch = text
 		} else {
-			p.path, p.Path = (*string)(&k.PatchesStrategicMerge[i]), text
+			p.Path = text
 		}
 		all = append(all, p)
 	}
 	add := func(list string, entries []types.Patch) {
 		for i, entry := range entries {
-			p := patch{in: k, field: model.Path{list, i}, Patch: entry, text: entry.Patch}
-			if entry.Path != "" {
-				p.path = &entries[i].Path
-			}
-			all = append(all, p)
+			all = append(all, patch{in: k, field: model.Path{list, i}, Patch: entry})
 		}
 	}
 	add(listAny, k.Patches)
@@ -109,9 +120,10 @@ const maxIdleProbes = 6
 
 var probeMark = regexp.MustCompile(`gitlint-probe-(\d+)`)
 
-// idlePatches takes as suspects the targets that select nothing in the output. Those that are out of
-// reach are idle. Since objects are renamed, labelled and deleted on the way, it then builds with each
-// other suspect replaced by a patch that fails on any object: those of a build that passes are idle.
+// idlePatches finds the patches whose targets select nothing. A target that selects nothing in the
+// output is only a suspect, since objects are renamed, labelled and deleted on the way. Unless no object
+// ever fits it (outOfReach), the build runs again with each suspect replaced by a patch that fails on
+// any object. A failure clears one suspect, and if the build passes, all that are left are idle.
 func (j *job) idlePatches(built resmap.ResMap, outOfReach func(patch) bool) []IdlePatch {
 	renames := slices.ContainsFunc(j.files.inOrder(j.top), func(k *kustomization) bool { return k.NamePrefix+k.NameSuffix != "" })
 	suspects := slices.DeleteFunc(j.allPatches(), func(p patch) bool {
@@ -121,8 +133,9 @@ func (j *job) idlePatches(built resmap.ResMap, outOfReach func(patch) bool) []Id
 		if !slices.ContainsFunc(suspects, func(p patch) bool { return !outOfReach(p) }) {
 			return describeIdle(suspects)
 		}
+		position := positions(suspects)
 		_, err := j.run(func(p patch) []types.Patch {
-			if at := slices.IndexFunc(suspects, func(s patch) bool { return s.id() == p.id() }); at >= 0 {
+			if at, isSuspect := position[p.id()]; isSuspect {
 				return []types.Patch{{Target: p.Target, Patch: fmt.Sprintf(`[{"op":"remove","path":"/gitlint-probe-%d/x"}]`, at)}}
 			}
 			return []types.Patch{p.Patch}
@@ -145,9 +158,11 @@ func (j *job) idlePatches(built resmap.ResMap, outOfReach func(patch) bool) []Id
 
 func (j *job) matchedPatches(idle []IdlePatch) []IdlePatch {
 	targeted := slices.DeleteFunc(j.allPatches(), func(p patch) bool { return p.Target == nil })
-	return slices.DeleteFunc(describeIdle(targeted), func(p IdlePatch) bool {
-		return p.File == "" || slices.ContainsFunc(idle, func(other IdlePatch) bool { return other.File == p.File && slices.Equal(other.Path, p.Path) })
-	})
+	isIdle := map[string]bool{}
+	for _, p := range idle {
+		isIdle[p.File+p.Path.String()] = true
+	}
+	return slices.DeleteFunc(describeIdle(targeted), func(p IdlePatch) bool { return p.File == "" || isIdle[p.File+p.Path.String()] })
 }
 
 func selects(built resmap.ResMap, target types.Selector, renames bool) bool {
@@ -186,4 +201,105 @@ func DescribeTarget(target types.Selector) string {
 		}
 	}
 	return strings.Join(parts, " ")
+}
+
+// Patched is the output of Patch.
+type Patched struct {
+	Objects []PatchedObject
+	// Idle has paths from the settings' top.
+	Idle []IdlePatch
+	// Failure has such a Path too.
+	Failure *manifest.Failure
+	Stopped bool
+}
+
+// Transient implements memo.Transient.
+func (p *Patched) Transient() bool { return p.Stopped }
+
+// PatchedObject is an object that survived the patches.
+type PatchedObject struct {
+	Fields manifest.Body
+	// Index is its place in the input.
+	Index int
+	// Patches leads from the settings' top to each patch that selected it.
+	Patches []model.Path
+}
+
+type patchRequest struct{ Object, Settings manifest.Body }
+
+// Patch applies the patches and images of a post-renderer's settings to an object. The result is
+// shared and must not be changed.
+func (b *Builder) Patch(ctx context.Context, object, settings map[string]any) (*Patched, error) {
+	patched, err := memo.Do(b.Memo, cache.KeyOf("patch", cache.Digest(object), cache.Digest(settings)), nil, func(*memo.Recorder) (*Patched, error) {
+		patched, err := patchJob.Run(ctx, b.Limits, &patchRequest{object, settings}, nil)
+		if failure := manifest.Stopped("the build", err); failure != nil {
+			return &Patched{Failure: failure, Stopped: true}, nil
+		}
+		return patched, err
+	})
+	if err == nil && patched.Failure != nil {
+		return nil, patched.Failure
+	}
+	return patched, err
+}
+
+func patchInWorker(o *patchRequest, _ func(worker.None) *worker.None) *Patched {
+	return PatchInWorker([]map[string]any{o.Object}, o.Settings)
+}
+
+// PatchInWorker is Patch for code that runs in a worker already.
+func PatchInWorker(objects []map[string]any, settings map[string]any) *Patched {
+	// Each object gets a file that is named by its index.
+	o, inputs := workerRequest{Dir: ".", Spec: map[string]any{}, Only: []string{}}, map[string][]byte{}
+	for _, field := range []string{listAny, listMerge, listJSON, "images"} {
+		if settings[field] != nil {
+			o.Spec[field] = settings[field]
+		}
+	}
+	declared := map[string][]declaration{}
+	for i, fields := range objects {
+		name, object := strconv.Itoa(i), unstructured.Unstructured{Object: fields}
+		data, err := json.Marshal(fields)
+		if err != nil {
+			return &Patched{Failure: manifest.FailureOf(err)}
+		}
+		o.Only, inputs[name] = append(o.Only, name), data
+		declared[path.Join(artifactMount, name)] = []declaration{{model.RefOf(fields), object.GetLabels(), object.GetAnnotations()}}
+	}
+	j := newJob(o, tree.Memory(inputs), func(question) *reply { return &reply{Missing: true} })
+	j.files.declared = declared
+	built := j.build()
+	if failure := built.Failure; failure != nil {
+		failure.File, failure.Line, failure.Column = "", 0, 0
+		failure.Path = slices.Clone(failure.Path[min(1, len(failure.Path)):])
+		return &Patched{Failure: failure}
+	}
+	patched, traced := &Patched{Idle: built.Idle}, built
+	for i := range patched.Idle {
+		patched.Idle[i].Path = patched.Idle[i].Path[1:]
+	}
+	if !built.hasWriters() {
+		traced = j.trace()
+	}
+	for i, object := range built.Objects {
+		index, err := strconv.Atoi(object.File)
+		if err != nil {
+			return &Patched{Failure: &manifest.Failure{Unchecked: true, Message: "cannot tell which object the patches made into " + model.RefOf(object.Body).String()}}
+		}
+		patched.Objects = append(patched.Objects, PatchedObject{Fields: object.Body, Index: index})
+		if len(traced.Objects) == len(built.Objects) {
+			patched.Objects[i].Patches = patchesAmong(traced.Objects[i].Writers)
+		}
+	}
+	return patched
+}
+
+func patchesAmong(writers []Writer) []model.Path {
+	var fields []model.Path
+	for _, writer := range writers {
+		if writer.Kind == model.WriterPatch && writer.InFlux {
+			fields = append(fields, writer.Path[1:])
+		}
+	}
+	return slices.CompactFunc(fields, slices.Equal) // A patch may have several documents.
 }

@@ -44,7 +44,8 @@ func (j *job) copiedSecrets(objects []Object) []string {
 				if c.key != "" && c.key != key {
 					continue
 				}
-				if values = append(values, entry.Text); c.delimiter != "" {
+				values = append(values, entry.Text)
+				if c.delimiter != "" {
 					values = append(values, strings.Split(entry.Text, c.delimiter)...)
 				}
 			}

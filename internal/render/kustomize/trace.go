@@ -86,10 +86,10 @@ func (j *job) marked(p patch) []types.Patch {
 }
 
 func (j *job) patchDocuments(p patch) []declaration {
-	if p.path != nil {
-		return j.declarations(path.Join(p.in.dir, *p.path))
+	if p.Path != "" {
+		return j.declarations(path.Join(p.in.dir, p.Path))
 	}
-	return declaredIn(p.text)
+	return declaredIn(p.Patch.Patch)
 }
 
 // target is a patch with a selector, or one document of a patch without.
@@ -97,7 +97,7 @@ type target struct {
 	patch
 	writer   Writer
 	id, mark string
-	// These are for a forecast. Without a selector, document names the object.
+	// These are for a prediction. Without a selector, document names the object.
 	document            resid.ResId
 	names               *types.SelectorRegex
 	labels, annotations labels.Selector
@@ -111,8 +111,8 @@ func (j *job) targets(k *kustomization) []target {
 	k.targets = []target{}
 	for _, p := range k.patches() {
 		t := target{patch: p, id: p.id(), mark: markOf(p, 0), writer: Writer{Kind: model.WriterPatch}}
-		if p.path != nil {
-			t.writer.File = artifactName(path.Join(k.dir, *p.path))
+		if p.Path != "" {
+			t.writer.File = artifactName(path.Join(k.dir, p.Path))
 		} else if t.writer.Path, t.writer.InFlux = k.inFlux(p.textField()); !t.writer.InFlux {
 			t.writer.File = artifactName(k.file)
 		}
@@ -155,15 +155,15 @@ func (j *job) writers(o *origin, selects func(target, stage) bool) []Writer {
 	return append(writers, Writer{Kind: model.WriterSettings, InFlux: true, Path: model.PathOf("spec")})
 }
 
-// forecast tells what patches select without building again, for objects whose ids were foreseen.
-type forecast struct {
+// prediction tells what patches select without building again, for objects whose ids were predicted.
+type prediction struct {
 	// holds turns false where labels or annotations change a selector's answer on the way.
 	holds bool
 	// reached has the patches whose kind, name and namespace fit some object.
 	reached map[string]bool
 }
 
-func (f *forecast) selection(o *origin, body manifest.Body) func(target, stage) bool {
+func (f *prediction) selection(o *origin, body manifest.Body) func(target, stage) bool {
 	built := unstructured.Unstructured{Object: body}
 	return func(t target, s stage) bool {
 		ids := o.ids[:s.before]

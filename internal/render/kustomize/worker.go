@@ -1,22 +1,29 @@
 package kustomize
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"net/http"
+	"slices"
+	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/worker"
 )
 
 var (
-	buildJob = worker.Job[order, question, answer, outcome]{Name: "kustomize"}
-	patchJob = worker.Job[patchOrder, worker.None, worker.None, Patched]{Name: "kustomize patch"}
+	buildJob = worker.Job[workerRequest, question, reply, workerResult]{Name: "kustomize"}
+	patchJob = worker.Job[patchRequest, worker.None, worker.None, Patched]{Name: "kustomize patch"}
 )
 
 func init() { //nolint:gochecknoinits // See Handle.
@@ -24,31 +31,31 @@ func init() { //nolint:gochecknoinits // See Handle.
 	patchJob.Handle(patchInWorker)
 }
 
-// order is a Request on its way to a worker.
-type order struct {
+// workerRequest is a Request on its way to a worker.
+type workerRequest struct {
 	Dir   string
 	Spec  manifest.Body
 	Only  []string
 	Trace bool
 }
 
-type outcome struct {
+type workerResult struct {
 	Result Result
-	// Asked are the questions on which the result depends, but for those that the worker put by themselves.
+	// Asked has the kinds and listings on which the result depends. The main process notes the rest as it replies.
 	Asked []string
 }
 
-// question has one of the verbs of world. Base is the address of a remote base, or empty for the artifact.
+// question has one of the verbs below. Base is the address of a remote base, or empty for the artifact.
 type question struct{ Verb, Base, Name string }
 
-type answer struct {
+type reply struct {
 	Data    []byte
 	Entries []tree.Entry
 	Missing bool
 	Failure *manifest.Failure
 }
 
-func (a *answer) err(name string) error {
+func (a *reply) err(name string) error {
 	switch {
 	case a.Missing:
 		return &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}
@@ -58,37 +65,37 @@ func (a *answer) err(name string) error {
 	return nil
 }
 
-// askedTree is the artifact or a remote base, as a worker sees it during one job.
-type askedTree struct {
-	ask     func(question) *answer
+// proxyTree is the artifact or a remote base, as a worker sees it during one job.
+type proxyTree struct {
+	ask     func(question) *reply
 	base    string
-	answers map[question]*answer
+	replies map[question]*reply
 }
 
-func newAskedTree(ask func(question) *answer, base string) *askedTree {
-	return &askedTree{ask: ask, base: base, answers: map[question]*answer{}}
+func newProxyTree(ask func(question) *reply, base string) *proxyTree {
+	return &proxyTree{ask: ask, base: base, replies: map[question]*reply{}}
 }
 
-func (t *askedTree) once(verb, name string) *answer {
+func (t *proxyTree) once(verb, name string) *reply {
 	q := question{verb, t.base, name}
-	if t.answers[q] == nil {
-		t.answers[q] = t.ask(q)
+	if t.replies[q] == nil {
+		t.replies[q] = t.ask(q)
 	}
-	return t.answers[q]
+	return t.replies[q]
 }
 
-func (t *askedTree) Read(name string) ([]byte, error) {
+func (t *proxyTree) Read(name string) ([]byte, error) {
 	given := t.once(askContent, name)
 	return given.Data, given.err(name)
 }
 
-func (t *askedTree) List(dir string) ([]tree.Entry, error) {
+func (t *proxyTree) List(dir string) ([]tree.Entry, error) {
 	given := t.once(askList, dir)
 	return given.Entries, given.err(dir)
 }
 
-func buildInWorker(o *order, ask func(question) *answer) *outcome {
-	j := newJob(*o, newAskedTree(ask, ""), ask)
+func buildInWorker(o *workerRequest, ask func(question) *reply) *workerResult {
+	j := newJob(*o, newProxyTree(ask, ""), ask)
 	defer j.files.dropOwnSchema()
 	work := j.build
 	if o.Trace {
@@ -100,7 +107,7 @@ func buildInWorker(o *order, ask func(question) *answer) *outcome {
 	}
 	result.Secrets = j.copiedSecrets(result.Objects)
 	result.Files, result.Stopped = j.files.artifactFiles(), j.noScratch
-	return &outcome{*result, j.files.asked}
+	return &workerResult{*result, j.files.asked}
 }
 
 var (
@@ -110,10 +117,10 @@ var (
 )
 
 // newJob changes settings of the whole process, so only a worker may call it.
-func newJob(o order, artifact tree.Tree, ask func(question) *answer) *job {
+func newJob(o workerRequest, artifact tree.Tree, ask func(question) *reply) *job {
 	jsonpatch.AccumulatedCopySizeLimit = 2 << 20 // Each copy operation can double an object.
 	http.DefaultTransport = refusingTransport{}  // A download would pass by the cache and --offline.
-	return &job{order: o, files: newMounts(artifact, ask)}
+	return &job{workerRequest: o, files: newMounts(artifact, ask)}
 }
 
 type refusingTransport struct{}
@@ -132,4 +139,140 @@ func (m *mounts) dropOwnSchema() {
 	if m.ownSchema {
 		openapi.ResetOpenAPI()
 	}
+}
+
+// The questions on which a build depends. Each is followed by a name or a URL.
+const (
+	askKind    = "kind "
+	askIgnored = "ignored "
+	askList    = "list "
+	askContent = "content "
+	askFile    = "url "
+	askGit     = "git "
+)
+
+// inputs is all that a build can see.
+type inputs struct {
+	artifact *artifact.Artifact
+	remote   Remote
+}
+
+// observe gives an answer as memo compares it.
+func (in inputs) observe(ctx context.Context, question string) string {
+	verb, subject, _ := strings.Cut(question, " ")
+	switch verb + " " {
+	case askKind:
+		kind, err := tree.Stat(in.artifact, subject)
+		return observed(string(kind), err)
+	case askIgnored:
+		if in.artifact.Unfiltered == nil {
+			return ""
+		}
+		kind, err := tree.Stat(in.artifact.Unfiltered, subject)
+		return observed(string(kind), err)
+	case askList:
+		entries, err := in.artifact.List(subject)
+		var names []string
+		for _, entry := range entries {
+			names = append(names, entry.Name)
+			if entry.IsDir {
+				names = append(names, "/")
+			}
+		}
+		return observed(cache.KeyOf(names...).String(), err)
+	case askContent:
+		return observedData(in.artifact.Read(subject))
+	case askFile:
+		return observedData(in.remote.File(ctx, subject))
+	default:
+		checkout, err := in.checkout(ctx, subject)
+		if err != nil {
+			return observed("", err)
+		}
+		return checkout.Commit
+	}
+}
+
+func observed(answer string, err error) string {
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	return answer
+}
+
+func observedData(data []byte, err error) string {
+	return observed(cache.KeyOf(string(data)).String(), err)
+}
+
+func (in inputs) checkout(ctx context.Context, address string) (*source.Checkout, error) {
+	base, err := parseGitBase(address)
+	if err != nil {
+		return nil, err
+	}
+	return in.remote.Git(ctx, base.GitRequest)
+}
+
+// session answers a worker during one build.
+type session struct {
+	inputs
+	recorder *memo.Recorder
+	// bases are the remote ones, by their addresses.
+	bases map[string]tree.Tree
+	// listed and read are names in the artifact.
+	listed, read []string
+}
+
+func (s *session) build(ctx context.Context, o workerRequest, limits worker.Limits) (*Result, error) {
+	done, err := buildJob.Run(ctx, limits, &o, func(q question) (*reply, error) {
+		given, err := s.answer(ctx, q)
+		given.Missing = errors.Is(err, fs.ErrNotExist)
+		if err != nil && !given.Missing {
+			given.Failure = manifest.FailureOf(err)
+		}
+		return &given, ctx.Err()
+	})
+	if failure := manifest.Stopped("the build", err); failure != nil {
+		// The worker took with it which entries mattered, so the whole listings count.
+		for _, dir := range s.listed {
+			s.recorder.Ask(askList + dir)
+		}
+		return &Result{Failure: failure, Files: slices.Sorted(slices.Values(s.read)), Stopped: true}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, question := range done.Asked {
+		s.recorder.Ask(question)
+	}
+	return &done.Result, nil
+}
+
+func (s *session) answer(ctx context.Context, q question) (given reply, err error) {
+	files := s.bases[q.Base]
+	switch q.Verb {
+	case askList:
+		given.Entries, err = files.List(q.Name)
+		if q.Base == "" {
+			s.listed = append(s.listed, q.Name)
+		}
+	case askContent:
+		given.Data, err = files.Read(q.Name)
+		if q.Base == "" {
+			s.read = append(s.read, q.Name)
+			s.recorder.Note(askContent+q.Name, observedData(given.Data, err))
+		}
+	case askFile:
+		given.Data, err = s.remote.File(ctx, q.Name)
+		s.recorder.Note(askFile+q.Name, observedData(given.Data, err))
+	case askIgnored:
+		given.Data = []byte(s.recorder.Ask(askIgnored + q.Name))
+	case askGit:
+		s.recorder.Ask(askGit + q.Name)
+		checkout, err := s.checkout(ctx, q.Name)
+		if err != nil {
+			return given, err
+		}
+		s.bases[q.Name] = checkout.Tree
+	}
+	return given, err
 }

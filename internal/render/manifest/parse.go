@@ -55,8 +55,8 @@ func Parse(document string) (map[string]any, error) {
 		}
 		return nil, errors.New("the document is not a mapping")
 	}
-	if problem := yamlpos.CheckLimits([]byte(document)); problem != nil {
-		return nil, &Failure{Message: problem.Message, Unchecked: true}
+	if err := checkLimits([]byte(document)); err != nil {
+		return nil, err
 	}
 	var fields map[string]any
 	err = InKustomize(func() error {
@@ -70,7 +70,8 @@ func Parse(document string) (map[string]any, error) {
 		}
 		items := make([]any, len(nodes)) // The reader has unwrapped a List.
 		for i, node := range nodes {
-			if items[i], err = FromNode(node); err != nil {
+			items[i], err = FromNode(node)
+			if err != nil {
 				return err
 			}
 		}
@@ -83,11 +84,29 @@ func Parse(document string) (map[string]any, error) {
 // ParseLoosely reads one document as Kubernetes' clients do: YAML 1.1, and the last of two equal
 // keys wins.
 func ParseLoosely(document []byte) (map[string]any, error) {
+	if err := checkLimits(document); err != nil {
+		return nil, err
+	}
 	data, err := sigsyaml.YAMLToJSON(document)
 	if err != nil {
 		return nil, err
 	}
 	return FromJSON(data)
+}
+
+// Unmarshal reads YAML into a Go type, as Helm and Flux do.
+func Unmarshal(data []byte, into any) error {
+	if err := checkLimits(data); err != nil {
+		return err
+	}
+	return sigsyaml.Unmarshal(data, into)
+}
+
+func checkLimits(data []byte) error {
+	if problem := yamlpos.CheckLimits(data); problem != nil {
+		return &Failure{Message: problem.Message, Unchecked: true}
+	}
+	return nil
 }
 
 // convert skips kustomize's trip through YAML and JSON text. It gives up on whatever is out of the
@@ -99,7 +118,8 @@ func convert(node *yaml.Node) (value any, simple bool) {
 	case yaml.SequenceNode:
 		items := make([]any, len(node.Content))
 		for i, item := range node.Content {
-			if items[i], simple = convert(item); !simple {
+			items[i], simple = convert(item)
+			if !simple {
 				return nil, false
 			}
 		}
@@ -113,7 +133,8 @@ func convert(node *yaml.Node) (value any, simple bool) {
 			}
 			item := node.Content[i+1]
 			// In {key: }, kustomize turns the missing value into an empty string.
-			if fields[key.Value], simple = convert(item); !simple || node.Style&yaml.FlowStyle != 0 && item.Value == "" && fields[key.Value] == nil {
+			fields[key.Value], simple = convert(item)
+			if !simple || node.Style&yaml.FlowStyle != 0 && item.Value == "" && fields[key.Value] == nil {
 				return nil, false
 			}
 		}
@@ -199,7 +220,8 @@ func Split(text string) []string {
 		if at := strings.Index(document, "\n---"); at >= 0 {
 			document, text = document[:at+1], document[at+4:]
 		}
-		if document = strings.TrimLeft(document, blank); document != "" {
+		document = strings.TrimLeft(document, blank)
+		if document != "" {
 			documents = append(documents, document)
 		}
 	}

@@ -3,6 +3,7 @@ package manifest
 import (
 	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,7 @@ const (
 // Signed reports whether SOPS has signed the whole manifest.
 func Signed(fields map[string]any) bool { return model.Text(fields, "sops", "mac") != "" }
 
-// Decrypt stands in for SOPS: it returns the manifest with a placeholder for each encrypted value.
+// Decrypt has no key. It returns the manifest with a placeholder for each encrypted value.
 // A Secret's single keys may be SOPS documents, or lines of an encrypted env file.
 func Decrypt(fields map[string]any) (plain map[string]any, encrypted bool) {
 	if Signed(fields) {
@@ -63,19 +64,16 @@ func decryptText(text string) (plain string, encrypted bool) {
 }
 
 func withoutCiphertext(fields map[string]any) map[string]any {
-	plain := model.Clone(fields)
-	delete(plain, "sops")
-	inLists := 0
-	model.WalkLeaves(plain, func(path model.Path, value any) {
-		if text, _ := value.(string); strings.HasPrefix(text, ciphertextPrefix) {
-			placeholder := Encrypted
-			// A chart's schema may want a list's items to differ.
-			if slices.ContainsFunc(path, func(step any) bool { _, isIndex := step.(int); return isIndex }) {
-				inLists++
-				placeholder += "-" + strconv.Itoa(inLists)
-			}
-			plain = model.Set(plain, path, placeholder)
+	content, inLists := maps.Clone(fields), 0
+	delete(content, "sops")
+	return model.Map(MapLeaves(content, func(path model.Path, leaf any) any {
+		if !strings.HasPrefix(model.Text(leaf), ciphertextPrefix) {
+			return leaf
 		}
-	})
-	return plain
+		if !slices.ContainsFunc(path, func(step any) bool { _, isIndex := step.(int); return isIndex }) {
+			return Encrypted
+		}
+		inLists++ // A chart's schema may want a list's items to differ.
+		return Encrypted + "-" + strconv.Itoa(inLists)
+	}))
 }

@@ -2,24 +2,40 @@
 package resourceset
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"hash/adler32"
 	"maps"
 	"regexp"
 	"strings"
+	"sync"
+	"text/template"
 
+	sprig "github.com/go-task/slim-sprig/v3"
+	"github.com/gosimple/slug"
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
-const maxPermutations = 10_000
+const (
+	maxPermutations = 10_000
+	maxOutputBytes  = 64 << 20
+)
+
+var renderJob = worker.Job[workerRequest, worker.None, worker.None, workerResult]{Name: "resource set"}
+
+func init() { renderJob.Handle(renderInWorker) } //nolint:gochecknoinits // See Handle.
 
 // Provider is the ResourceSet itself or a ResourceSetInputProvider, with the input sets it gives.
 type Provider struct {
 	model.Ref
-	Sets []map[string]any
+	Sets []manifest.Body
 }
 
 // Object is a rendered manifest and the field of the ResourceSet that holds its template.
@@ -28,8 +44,57 @@ type Object struct {
 	Path   model.Path
 }
 
-// Inputs combines the providers' sets as spec.inputStrategy says.
-func Inputs(spec map[string]any, providers []Provider) ([]map[string]any, error) {
+type workerRequest struct {
+	Spec      manifest.Body
+	Providers []Provider
+}
+
+type workerResult struct {
+	Objects []Object
+	Failure *manifest.Failure
+	Stopped bool
+}
+
+// Transient implements memo.Transient.
+func (r *workerResult) Transient() bool { return r.Stopped }
+
+// Renderer renders and remembers, within the limits that hold for charts. It is safe for concurrent use.
+type Renderer struct {
+	Memo   *memo.Store
+	Limits worker.Limits
+}
+
+// Render runs each template for each input set. Of two objects with one identity, the first stays.
+// The objects are shared and must not be changed.
+func (r *Renderer) Render(ctx context.Context, spec map[string]any, providers []Provider) ([]Object, error) {
+	request := &workerRequest{spec, providers}
+	key := cache.KeyOf("resource set", cache.Digest(request))
+	done, err := memo.Do(r.Memo, key, nil, func(*memo.Recorder) (*workerResult, error) {
+		done, err := renderJob.Run(ctx, r.Limits, request, nil)
+		if failure := manifest.Stopped("the render", err); failure != nil {
+			return &workerResult{Failure: failure, Stopped: true}, nil
+		}
+		return done, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if done.Failure != nil {
+		return nil, done.Failure
+	}
+	return done.Objects, nil
+}
+
+func renderInWorker(request *workerRequest, _ func(worker.None) *worker.None) *workerResult {
+	r := rendering{seen: map[model.Ref]int{}}
+	if err := r.all(request.Spec, request.Providers); err != nil {
+		return &workerResult{Failure: manifest.FailureOf(err)}
+	}
+	return &workerResult{Objects: r.objects}
+}
+
+// combine joins the providers' sets as spec.inputStrategy says.
+func combine(spec map[string]any, providers []Provider) ([]map[string]any, error) {
 	permute := model.Text(spec, "inputStrategy", "name") == "Permute"
 	var flat []map[string]any
 	product, ids := []map[string]any{{}}, []string{""}
@@ -47,6 +112,9 @@ func Inputs(spec map[string]any, providers []Provider) ([]map[string]any, error)
 			return nil, &manifest.Failure{Path: model.PathOf("spec", "inputStrategy"), Message: "the inputs have more than 10,000 permutations"}
 		}
 		product, ids = multiply(product, ids, keyOf(provider.Name), sets)
+	}
+	if len(flat) == 0 && len(model.List(spec, "inputsFrom")) == 0 {
+		return []map[string]any{{}}, nil
 	}
 	if !permute || len(flat) == 0 {
 		return flat, nil
@@ -74,29 +142,26 @@ func keyOf(name string) string {
 	return strings.Trim(punctuation.ReplaceAllString(strings.ToLower(name), "_"), "_")
 }
 
-// Render runs each template for each input set. Of two objects with one identity, the first stays.
-func Render(spec map[string]any, inputs []map[string]any, run Runner) ([]Object, error) {
-	r := rendering{inputs: inputs, run: run, seen: map[model.Ref]int{}}
-	if err := r.section(spec, model.PathOf("spec"), 0); err != nil {
-		return nil, err
-	}
-	for i, step := range model.List(spec, "steps") {
-		if err := r.section(model.Map(step), model.Path{"spec", "steps", i}, i+1); err != nil {
-			return nil, err
-		}
-	}
-	return r.objects, nil
-}
-
-// Runner runs a template.
-type Runner func(text string, funcs map[string]any) (string, error)
-
 type rendering struct {
 	inputs  []map[string]any
-	run     Runner
 	objects []Object
 	// seen has the step that made each object.
-	seen map[model.Ref]int
+	seen        map[model.Ref]int
+	outputBytes int
+}
+
+func (r *rendering) all(spec map[string]any, providers []Provider) (err error) {
+	r.inputs, err = combine(spec, providers)
+	if err != nil {
+		return err
+	}
+	err = r.section(spec, model.PathOf("spec"), 0)
+	for i, step := range model.List(spec, "steps") {
+		if err == nil {
+			err = r.section(model.Map(step), model.Path{"spec", "steps", i}, i+1)
+		}
+	}
+	return err
 }
 
 func (r *rendering) section(section map[string]any, at model.Path, step int) error {
@@ -117,7 +182,7 @@ func (r *rendering) section(section map[string]any, at model.Path, step int) err
 
 func (r *rendering) template(text string, at model.Path, step int) error {
 	for _, set := range r.inputs {
-		output, err := r.run(text, funcs(set))
+		output, err := r.run(text, set)
 		if err != nil {
 			failure := *manifest.FailureOf(err)
 			failure.Path, failure.Message = at, "the template fails: "+failure.Message
@@ -127,6 +192,9 @@ func (r *rendering) template(text string, at model.Path, step int) error {
 			return &failure
 		}
 		objects, err := manifest.ParseStream([]byte(output))
+		if limit, is := errors.AsType[*manifest.Failure](err); is {
+			return &manifest.Failure{Path: at, Message: "the template's output: " + limit.Message, Unchecked: true}
+		}
 		if err != nil {
 			return &manifest.Failure{Path: at, Message: "the template's output is not valid YAML"}
 		}
@@ -151,4 +219,44 @@ func (r *rendering) template(text string, at model.Path, step int) error {
 		}
 	}
 	return nil
+}
+
+func (r *rendering) run(text string, inputs map[string]any) (string, error) {
+	own := model.Clone(inputs) // A template may change them.
+	parsed, err := template.New("template").Delims("<<", ">>").Option("missingkey=error").Funcs(sprigFuncs()).Funcs(template.FuncMap{
+		"inputs": func() map[string]any { return own }, "slugify": slugify, "toYaml": toYAML, "mustToYaml": toYAML,
+	}).Parse(text)
+	var out strings.Builder
+	if err == nil {
+		err = parsed.Execute(&out, nil)
+	}
+	if err != nil {
+		return "", manifest.Failuref("%v", err)
+	}
+	r.outputBytes += out.Len()
+	if r.outputBytes > maxOutputBytes {
+		return "", &model.LimitError{What: "the templates' output", Limit: "64 MiB"}
+	}
+	return out.String(), nil
+}
+
+var sprigFuncs = sync.OnceValue(sprig.HermeticTxtFuncMap)
+
+// toYAML keeps the last line break, unlike Helm's.
+func toYAML(value any) (string, error) {
+	data, err := yaml.Marshal(value)
+	return string(data), err
+}
+
+// slugify cuts at a word, to fit a label.
+func slugify(text string) string {
+	const longest = 63
+	full := slug.Make(text)
+	if len(full) <= longest {
+		return full
+	}
+	if at := strings.LastIndex(full[:longest+1], "-"); at > 0 {
+		return full[:at]
+	}
+	return full[:longest]
 }

@@ -42,7 +42,8 @@ func (w Waves[J, R, Stage]) Run(ctx context.Context, jobs []J) error {
 		if err != nil {
 			return err
 		}
-		if jobs, stage = left, stage+1; advanced {
+		jobs, stage = left, stage+1
+		if advanced {
 			stage = 0
 		}
 	}
@@ -62,7 +63,8 @@ func (w Waves[J, R, Stage]) wave(ctx context.Context, jobs []J, stage Stage) (le
 				return err
 			}
 			results[i], err = w.Try(ctx, job, stage)
-			if waits[i] = errors.Is(err, ErrWait); waits[i] {
+			waits[i] = errors.Is(err, ErrWait)
+			if waits[i] {
 				return nil
 			}
 			return err

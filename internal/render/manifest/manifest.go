@@ -1,0 +1,83 @@
+// Package manifest turns YAML into the plain values that the rest of gitlint reads, as Flux would
+// read them, and stores those values compactly.
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Body is a manifest or a set of values. Equal bodies have equal gob forms.
+type Body map[string]any
+
+// GobEncode implements gob.GobEncoder.
+func (b Body) GobEncode() ([]byte, error) { return cache.Encode(map[string]any(b)), nil }
+
+// GobDecode implements gob.GobDecoder.
+func (b *Body) GobDecode(data []byte) error {
+	value, err := cache.Decode(data)
+	*b, _ = value.(map[string]any)
+	return err
+}
+
+// MapLeaves copies a value, with what change makes of each leaf. It goes in the order of the keys.
+func MapLeaves(value any, change func(path model.Path, leaf any) any) any {
+	return mapLeaves(value, nil, change)
+}
+
+func mapLeaves(value any, path model.Path, change func(model.Path, any) any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(v))
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			fields[key] = mapLeaves(v[key], path.With(key), change)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = mapLeaves(item, path.With(i), change)
+		}
+		return items
+	}
+	return change(path, value)
+}
+
+// WithMetadata returns the manifest with more top-level labels and annotations, as Flux adds them.
+func WithMetadata(fields map[string]any, labels, annotations map[string]string) map[string]any {
+	object := &unstructured.Unstructured{Object: maps.Clone(fields)}
+	if metadata := model.Map(fields, "metadata"); metadata != nil {
+		object.Object["metadata"] = maps.Clone(metadata)
+	}
+	ssautils.SetCommonMetadata([]*unstructured.Unstructured{object}, labels, annotations)
+	return object.Object
+}
+
+// LostMetadata lists the labels and annotations for which WithMetadata has dropped the others.
+func LostMetadata(before, after map[string]any) (lost []model.Path) {
+	for _, section := range []string{"labels", "annotations"} {
+		for key, value := range model.Map(before, "metadata", section) {
+			if _, isText := value.(string); !isText && value != nil && model.Field(after, "metadata", section, key) == nil {
+				lost = append(lost, model.PathOf("metadata", section, key))
+			}
+		}
+	}
+	slices.SortFunc(lost, func(a, b model.Path) int { return strings.Compare(a.String(), b.String()) })
+	return lost
+}
+
+// WithLine is the message, for a text whose lines are not those of a file.
+func (f *Failure) WithLine() string {
+	if f.Line == 0 {
+		return f.Message
+	}
+	return fmt.Sprintf("line %d: %s", f.Line, f.Message)
+}
