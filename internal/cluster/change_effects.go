@@ -41,12 +41,6 @@ func (c *Change) Updated(after *model.Object) *model.Object {
 	return before
 }
 
-// Stays reports whether an object of the base is still in a running cluster after the change,
-// whether or not Git still has it.
-func (c *Change) Stays(before *model.Object) bool {
-	return Applied(before) && before.Hook == nil && c.Deletion(before) == nil
-}
-
 // DeletionCause says why Flux deletes an object.
 type DeletionCause string
 

@@ -392,12 +392,12 @@ func TestUnrenderedChangesBlock(t *testing.T) {
 	}
 }
 
-func TestRemovingWhatWasNeverRenderedWarns(t *testing.T) {
+func TestRemovingWhatIsNotCachedBlocks(t *testing.T) {
 	c := newCheckout(t, swap(shopFile, "name: flux-system, namespace: flux-system", "name: vendor"), extend(shopFile, `---
 {apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: vendor}, spec: {url: "https://git.example.test/vendor"}}
 `), swap(listFile, "  - data\n", ""))
 	c.do(swap(appsFile, "name: apps", "name: loads"), swap(listFile, "  - shop.yaml\n", ""))
-	c.expect(lint.Selection{Base: "HEAD"}, "warning input-unknown shop: clusters/prod/apps.yaml: name: loads")
+	c.expect(lint.Selection{Base: "HEAD"}, "error not-rendered shop: clusters/prod/apps.yaml: name: loads")
 }
 
 func TestShapesOfHistory(t *testing.T) {
