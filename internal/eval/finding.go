@@ -51,7 +51,8 @@ func (s *session) findings(ctx context.Context, r rule) ([]byte, error) {
 	if value == nil || err != nil {
 		return nil, err
 	}
-	native, err := ast.JSON(value)
+	// Without CopyMaps, a part of the input that a finding holds would come back with Rego's own values in it.
+	native, err := ast.JSONWithOpt(value, ast.JSONOpt{CopyMaps: true})
 	if err != nil {
 		return nil, err
 	}
