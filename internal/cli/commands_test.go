@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"maps"
 	"os/exec"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,6 +42,38 @@ func TestRender(t *testing.T) {
 		t.Errorf("got %+v", list)
 	}
 	w.run("render --fail-on never").exits(ExitClean, "[not-rendered]")
+}
+
+func TestRenderInput(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, "clean")
+	w.write("apps/secret.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\nstringData: {password: hunter2}\n")
+	var input map[string]any
+	shown := w.run("render --format input").exits(ExitClean, `"Secret/shop/db"`, `"hook-undersized"`)
+	shown.lacks("hunter2")
+	shown.decode(&input)
+	if got := strings.Join(slices.Sorted(maps.Keys(input)), " "); got != "by_kind cluster containers objects options owners pods" {
+		t.Errorf("the keys are %s", got)
+	}
+	w.run("render --format input --show-secrets").exits(ExitClean, "hunter2")
+	w.run("render --format input --phase install").exits(ExitTrouble, "takes no --phase")
+}
+
+func TestPoliciesPrintAlsoFromTheCache(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, "clean")
+	w.write("apps/secret.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\nstringData: {password: hunter2}\n")
+	w.write("policy/own.rego", "package gitlint.rules.own\nfindings contains {} if {\n"+
+		"print(input.objects[`Secret/shop/db`].manifest.stringData)\nfalse\n}\n")
+	for range 2 {
+		got := w.run("--policy policy --format markdown").exits(ExitClean)
+		got.lacks("hunter2")
+		if !strings.HasPrefix(got.stderr, `prod: policy/own.rego:3: {"password": `) || strings.Contains(got.stdout, "own.rego") {
+			t.Errorf("standard error has %q, and standard output %q", got.stderr, got.stdout)
+		}
+	}
+	w.write("policy/own.rego", "package gitlint.rules.own\nfindings contains {} if input.bad_labels\n")
+	w.run("--policy policy").exits(ExitTrouble, "policy/own.rego:2: input.bad_labels", "CHANGELOG.md")
 }
 
 func TestList(t *testing.T) {

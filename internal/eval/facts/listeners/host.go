@@ -42,6 +42,8 @@ type HostListener struct {
 	// Rivals are the first few earlier listeners that can want the same port, address and node, as
 	// places in Facts.OnNodes. The node's come first, then DaemonSets', then declared ones.
 	Rivals []int `json:"rivals"`
+	// MaybeApart has those of the Rivals that a taint of the nodes may keep away.
+	MaybeApart []int `json:"maybe_apart"`
 	// BuiltIn is present where Source is "default".
 	BuiltIn *BuiltIn `json:"built_in"`
 
@@ -188,10 +190,16 @@ func (l *HostListener) addRivals(all []*HostListener, candidates []int, ownPod b
 	limit := len(l.Rivals) + maxRivals
 	for _, i := range candidates {
 		other := all[i]
-		if samePod := other.container != nil && other.container.Pod == l.container.Pod; samePod == ownPod && l.meets(other) {
-			if l.Rivals = append(l.Rivals, i); len(l.Rivals) == limit {
-				return
-			}
+		samePod := other.container != nil && other.container.Pod == l.container.Pod
+		if samePod != ownPod || !l.meets(other) {
+			continue
+		}
+		if other.container != nil && listen.TaintMayPart(placement(l.container.Pod), placement(other.container.Pod)) {
+			l.MaybeApart = append(l.MaybeApart, i)
+		}
+		l.Rivals = append(l.Rivals, i)
+		if len(l.Rivals) == limit {
+			return
 		}
 	}
 }

@@ -54,6 +54,8 @@ func TestHostPortConflict(t *testing.T) {
 	const (
 		declared   = "ports: [{containerPort: 9100}]"
 		flagged    = "args: [--metrics-port=9100]"
+		edge       = "nodeSelector: {pool: edge}, "
+		tolerant   = "tolerations: [{key: dedicated, value: edge}]"
 		atDeclared = " b spec.template.spec.containers[0].ports[0].containerPort"
 		atFlag     = " b spec.template.spec.containers[0].args[0]"
 	)
@@ -79,6 +81,9 @@ func TestHostPortConflict(t *testing.T) {
 		"loopback and all addresses": {pair("DaemonSet", "", `args: ["--listen=:1"]`, "", `args: ["--listen=127.0.0.1:1"]`), "error" + atFlag},
 		"disjoint selectors":         {pair("DaemonSet", "nodeSelector: {pool: a}", declared, "nodeSelector: {pool: b}", flagged), ""},
 		"unrelated selectors":        {pair("DaemonSet", "nodeSelector: {pool: a}", declared, "nodeSelector: {zone: b}", flagged), "error" + atFlag},
+		"reserved nodes":             {pair("DaemonSet", "", declared, edge+tolerant, flagged), "warning" + atFlag},
+		"both tolerate their taint":  {pair("DaemonSet", "tolerations: [{operator: Exists}]", declared, edge+tolerant, flagged), "error" + atFlag},
+		"a toleration alone":         {pair("DaemonSet", "", declared, "nodeSelector: {kubernetes.io/os: linux}, "+tolerant, flagged), "error" + atFlag},
 		"a hostPort": {
 			ruletest.Released("", onHost("DaemonSet", "a", "", declared), ruletest.Workload("Deployment", "b", "containers: [{name: a, ports: [{containerPort: 80, hostPort: 9100}]}]")),
 			"error b spec.template.spec.containers[0].ports[0].hostPort",

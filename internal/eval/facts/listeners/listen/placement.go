@@ -1,11 +1,14 @@
 package listen
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/klog/v2"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -31,6 +34,28 @@ func Apart(a, b Placement) bool {
 		}
 	}
 	return true
+}
+
+// TaintMayPart reports whether one pod picks its nodes and tolerates a taint that the other does not. That is
+// how a pod gets dedicated nodes, and Git does not show whether they have the taint.
+func TaintMayPart(a, b Placement) bool { return a.mayBeAlone(b) || b.mayBeAlone(a) }
+
+func (p Placement) mayBeAlone(other Placement) bool {
+	picksNodes := !slices.ContainsFunc(p.terms(), func(term []corev1.NodeSelectorRequirement) bool {
+		return !slices.ContainsFunc(term, func(required corev1.NodeSelectorRequirement) bool {
+			return required.Key != corev1.LabelOSStable && required.Key != corev1.LabelArchStable
+		})
+	})
+	return picksNodes && slices.ContainsFunc(p.Spec.Tolerations, func(own corev1.Toleration) bool {
+		// Kubernetes' own taints mark a node's trouble, and reserve nothing.
+		if own.Key == "" || strings.HasPrefix(own.Key, "node.kubernetes.io/") || own.Effect == corev1.TaintEffectPreferNoSchedule {
+			return false
+		}
+		taint := &corev1.Taint{Key: own.Key, Value: own.Value, Effect: cmp.Or(own.Effect, corev1.TaintEffectNoSchedule)}
+		return !slices.ContainsFunc(other.Spec.Tolerations, func(theirs corev1.Toleration) bool {
+			return theirs.ToleratesTaint(klog.Background(), taint, false)
+		})
+	})
 }
 
 // onWindows parts a Windows pod from one that names no system, whose Linux image could not run there.

@@ -15,9 +15,7 @@ findings contains finding if {
 	some listener in input.internal.listeners.on_nodes
 
 	# "error" sorts before "warning", and the rivals are in order of weight.
-	[severity, index] := min({[_severity(listener, input.internal.listeners.on_nodes[i]), i] |
-		some i in listener.rivals
-	})
+	[severity, index] := min({[_severity(listener, i), i] | some i in listener.rivals})
 	rival := input.internal.listeners.on_nodes[index]
 	container := input.containers[listener.container]
 	port := $"{listener.protocol} port {listener.port}{object.get(_origins, listener.source, "")}"
@@ -38,13 +36,15 @@ _origins := {"default": " by default", "guess": " (if it keeps controller-runtim
 _pod(listener) := input.pods[input.containers[listener.container].pod]
 
 # Undefined where both declare the port and either can go to another node: the scheduler parts them.
-_severity(listener, rival) := "error" if {
+_severity(listener, index) := "error" if {
+	rival := input.internal.listeners.on_nodes[index]
 	_always_meet(listener, rival)
 	not "guess" in {listener.source, rival.source}
+	not index in listener.maybe_apart
 } else := "warning" if {
-	_always_meet(listener, rival)
+	_always_meet(listener, input.internal.listeners.on_nodes[index])
 } else := "warning" if {
-	false in {listener.declared, rival.declared}
+	false in {listener.declared, input.internal.listeners.on_nodes[index].declared}
 }
 
 _always_meet(_, rival) if rival.source == "node"

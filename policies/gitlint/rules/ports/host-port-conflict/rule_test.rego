@@ -43,13 +43,15 @@ test_silent_without_a_rival if _severities([], {}) == []
 
 test_one_finding_names_the_worst_rival if _severities([_other, _sidecar], {}) == ["error"]
 
+test_a_taint_may_part_them if _severities([_agent], {"maybe_apart": [0], "declared": true}) == ["warning"]
+
 test_a_guess_only_warns if _severities([_agent], {"source": "guess", "declared": true}) == ["warning"]
 
 _severities(rivals, changes) := [finding.severity | some finding in _findings(rivals, changes)]
 
 _findings(rivals, changes) := found if {
 	usual := {"port": 9100, "protocol": "TCP", "source": "flag", "declared": false, "container": 3, "path": ["w"]}
-	listener := object.union_n([usual, {"rivals": [i | some i, _ in rivals]}, changes])
+	listener := object.union_n([usual, {"rivals": [i | some i, _ in rivals], "maybe_apart": []}, changes])
 	found := rule.findings with input as {
 		"internal": {"listeners": {"on_nodes": array.concat(rivals, [listener])}},
 		"containers": [{"object": "any", "name": "app", "pod": pod} | some pod in [0, 1, 2, 2]],
