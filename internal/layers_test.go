@@ -89,6 +89,26 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+// unsealers are the files that may see a rendered cluster with its Secrets' values: the diff, which masks two
+// revisions together, render for --show-secrets, and the validation that fetch runs.
+var unsealers = []string{"cli/render.go", "lint/admit.go", "report/diff/diff.go"}
+
+func TestCommandsGetOnlyMaskedClusters(t *testing.T) {
+	err := fs.WalkDir(os.DirFS("."), ".", func(file string, _ fs.DirEntry, err error) error {
+		if err != nil || path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") || slices.Contains(unsealers, file) {
+			return err
+		}
+		source, err := fs.ReadFile(os.DirFS("."), file)
+		if strings.Contains(string(source), ".Unmasked(") {
+			t.Errorf("%s unseals a cluster; print from Masked", file)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // refusal says why the package in a folder may not import a path, or nothing if it may.
 func refusal(folder, imported string) string {
 	_, target, isOwn := strings.Cut(imported, "/gitlint/internal/")

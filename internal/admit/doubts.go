@@ -202,7 +202,7 @@ func masked(fault model.Fault) model.Fault {
 	if given := formOf(value); fault.Object.Owner == nil || given == mapping || given == list || given == anyForm || fault.Kind == model.UnknownField {
 		return fault
 	}
-	if written := fmt.Sprint(value); secret.New(fault.Object.Owner.Secrets...).Hide(written) != written {
+	if written := fmt.Sprint(value); secret.Flowed(fault.Object.Owner).Hide(written) != written {
 		fault.Meant, fault.Detail = "", "its value, which comes from a Secret, is invalid"
 		if fault.Kind == model.WrongType {
 			fault.Detail = "its value, which comes from a Secret, has the wrong type"

@@ -185,15 +185,10 @@ func joined(head, reason string) string {
 }
 
 // shortened keeps the first line of the server's reason, without examples and regular expressions.
-// It cuts between words, so that no part of a Secret's value escapes redaction.
 func shortened(reason string) string {
-	const longest = 220
 	reason, _, _ = strings.Cut(reason, "\n")
 	reason = patterns().example.ReplaceAllString(patterns().inBody.ReplaceAllString(reason, "it "), "")
-	if reason = strings.TrimRight(reason, ". "); len(reason) > longest {
-		reason = reason[:max(strings.LastIndexByte(reason[:longest], ' '), 0)] + " …"
-	}
-	return reason
+	return strings.TrimRight(reason, ". ")
 }
 
 // shown spells a scalar for a message, whole and unescaped so that redaction finds it, or gives "".

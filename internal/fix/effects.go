@@ -85,7 +85,7 @@ func (in intent) objections(change *cluster.Change) []objection {
 	object := func(to *model.Object, reason string) {
 		about := model.Finding{Object: &to.Ref}
 		if owner := to.Owner; owner != nil {
-			about.Owner, reason = &owner.Ref, secret.New(owner.Secrets...).Hide(reason)
+			about.Owner, reason = &owner.Ref, secret.Flowed(owner).Hide(reason)
 		}
 		found = append(found, objection{reason + " in " + change.Base.Name, about})
 	}

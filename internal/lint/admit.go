@@ -25,7 +25,7 @@ func (o *outcome) addAnswers(answers model.Answers, within *scope) {
 	for _, object := range answers.Unvalidated {
 		if within.has(object) {
 			o.Coverage.Unvalidated++
-			o.UnvalidatedKinds = append(o.UnvalidatedKinds, object.Kind)
+			o.UnvalidatedKinds = append(o.UnvalidatedKinds, secret.Flowed(object.Owner).Ref(object.Ref).Kind)
 		}
 	}
 	o.UnvalidatedKinds = slices.Compact(slices.Sorted(slices.Values(o.UnvalidatedKinds)))

@@ -90,12 +90,11 @@ func (m Mask) Ref(ref model.Ref) model.Ref {
 	return ref
 }
 
-// hideType hides a kind or an apiVersion only as a whole, so that the value "apps" leaves "apps/v1" alone.
+// hideType is Hide for a kind or an apiVersion. A short value such as "apps" leaves "apps/v1" alone.
 func (m Mask) hideType(text string) string {
-	if m.Hide(text) == Masked && !areOwnWords(text) {
-		return Masked
-	}
-	return text
+	return m.hideUnless(text, func(at span) bool {
+		return at.end-at.start < min(long, len(text)) || areOwnWords(text[at.start:at.end])
+	})
 }
 
 // Found lists the values that a text holds.
@@ -154,7 +153,7 @@ func (t *table) longestAt(v view, start int) (found spelling, at span) {
 	for found.encoded && v.joins(at.start) {
 		at.start--
 	}
-	for found.encoded && v.joins(at.end) {
+	for found.encoded && (v.joins(at.end) || strings.HasPrefix(v.text[at.end:], "=")) {
 		at.end++
 	}
 	return found, at

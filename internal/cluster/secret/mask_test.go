@@ -36,6 +36,8 @@ func TestHide(t *testing.T) {
 		{"abc", encoded("abc") + " " + encoded("abd"), "*** " + encoded("abd")},
 		{"postgres://shop:violet@shop-postgresql.team/db", "violet at shop-postgresql", "*** at shop-postgresql"},
 		{"[db]\nhost = shop-postgresql-0\npassword = forget-me-not", "forget-me-not at shop-postgresql-0", "*** at shop-postgresql-0"},
+		{"correct horse battery", "is correct horse ba", "is ***"},
+		{"tulip-4711", "cannot read `tulip-4...` or tulip- …", "cannot read `***...` or *** …"},
 		{"k3Jq9Zx81LmnB7tu55Wa", "k3Jq9Zx81LmnB-x", "***-x"},
 	} {
 		if got := secret.New(c.value).Hide(c.text); got != c.want {
@@ -133,5 +135,91 @@ func TestOrdinaryValuesAreMaskedOnlyWhereTheyFlowed(t *testing.T) {
 		if got := mask.Hide("shop violet db.team.svc tulip-4711 postgres"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestASecretIsMaskedWhateverItsLayout(t *testing.T) {
+	const head = "apiVersion: v1, metadata: {name: shown}, "
+	for manifest, hidden := range map[string]bool{
+		head + "kind: Secret, stringData: {shown: violet}":                             true,
+		head + "kind: Secret, stringData: violet":                                      true,
+		head + "kind: Secret, stringdata: {shown: violet}":                             true,
+		head + "kind: Secret, shown: violet":                                           true,
+		head + "kind: Secret, type: {shown: violet}":                                   true,
+		head + "kind: secret, data: {shown: violet}":                                   true,
+		head + "kind: Secrte, data: {shown: violet}":                                   true,
+		head + "Kind: Secret, data: {shown: violet}":                                   true,
+		head + "kind: Login, type: Opaque, data: {shown: violet}":                      true,
+		head + "kind: Secret, data: {violet+a/b: '', 'a:violet': null}":                true,
+		head + "kind: Secret, data: {violet: PQ==}":                                    true,
+		head + "kind: List, items: [{kind: Secret, data: {shown: violet}}]":            true,
+		"apiVersion: v1, kind: Secret, metadata: {name: shown, data: {shown: violet}}": true,
+		"apiVersion: a.test/v1, kind: Sealed, spec: {stringData: {shown: violet}}":     true,
+
+		head + "kind: Secret, data: {violet: '', shown: a}":                                false,
+		head + "kind: Service, spec: {from: {kind: Secret, name: violet}}":                 false,
+		"apiVersion: a.test/v1, kind: Secret, metadata: {name: a}, spec: {region: violet}": false,
+		"kind: CustomResourceDefinition, spec: {properties: {stringData: {type: violet}}}": false,
+	} {
+		o := object(t, nil, "{"+manifest+"}")
+		got := fmt.Sprint(secret.Of().In(o).Manifest(o.Manifest, nil, ""))
+		if strings.Contains(got, "violet") == hidden || strings.Count(got, "shown") != strings.Count(manifest, "shown") {
+			t.Errorf("%s gives %s", manifest, got)
+		}
+		if !strings.Contains(fmt.Sprint(o.Manifest), "violet") {
+			t.Errorf("%s was changed in place", manifest)
+		}
+	}
+}
+
+func TestGitlintsOwnWordsStayWhole(t *testing.T) {
+	for _, c := range []struct{ value, rule, message, want string }{
+		{"PLACEHOLDER", "input-unknown", "so placeholders stand for it", "so placeholders stand for it"},
+		{"memory", "any", "it has no resources.limits.memory, so its memory grows", "it has no resources.limits.memory, so its memory grows"},
+		{"does not exist", "any", "Secret team/a does not exist", "Secret team/a does not exist"},
+		{"memory", "any", `"a memory b" is invalid in team/memory`, `"a *** b" is invalid in team/***`},
+		{"violet", "any", "the key violet is missing", "the key *** is missing"},
+		{"server", "any", "container server has no limit", "container *** has no limit"},
+		{"memory", model.RenderFailed, "its memory fails: bad memory", "its memory fails: bad ***"},
+		{"512mb", "any", `"512mb" is no amount; did you mean 512Mi?`, `"***" is no amount`},
+	} {
+		owner := &model.Owner{Object: &model.Object{}, Secrets: []string{c.value}}
+		pod := object(t, owner, "{kind: Pod, size: 512mb, containers: [{name: server}]}")
+		verdict := model.Verdict{Subject: pod, At: model.Place{Object: pod, Path: model.PathOf("size")}}
+		masks := secret.Of(&model.Cluster{Owners: []*model.Owner{owner}})
+		if got := masks.Finding(model.Finding{Rule: c.rule, Message: c.message}, verdict).Message; got != c.want {
+			t.Errorf("%q: got %q, want %q", c.value, got, c.want)
+		}
+	}
+}
+
+func TestAMessageIsShortenedOnlyOnceItIsMasked(t *testing.T) {
+	const value = "ZZa ZZb ZZc ZZd ZZe"
+	owner := &model.Owner{Object: &model.Object{}, Secrets: []string{value}}
+	masks := secret.Of(&model.Cluster{Owners: []*model.Owner{owner}})
+	for words := range 400 {
+		message := "it fails: " + strings.Repeat("a ", words) + value + strings.Repeat(" b", 400-words) + ", so it ends"
+		got := masks.Finding(model.Finding{Rule: model.RenderFailed, Message: message}, model.Verdict{Subject: owner.Object}).Message
+		if strings.Contains(got, "Z") || !strings.Contains(got, " … ") || !strings.HasSuffix(got, "so it ends") {
+			t.Fatalf("got %q", got)
+		}
+	}
+}
+
+// BenchmarkManySecrets masks a text for each of many values that begin alike. The time for a value should not grow.
+func BenchmarkManySecrets(b *testing.B) {
+	for _, n := range []int{100, 1000, 10_000} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			for b.Loop() {
+				owner := &model.Owner{}
+				for i := range n {
+					owner.Secrets = append(owner.Secrets, fmt.Sprintf("password-of-Tenant-%d", i))
+				}
+				for _, value := range owner.Secrets {
+					secret.Flowed(owner).Hide("the value " + value + " is wrong")
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*n), "µs/value")
+		})
 	}
 }

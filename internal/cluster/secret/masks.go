@@ -22,8 +22,8 @@ type Masks struct {
 	byOwner  map[string]Mask
 	byObject map[*model.Object]Mask
 	// secrets lists the values of all Secrets.
-	secrets                func() []entry
-	credentials, all, most func() Mask
+	secrets                           func() []entry
+	credentials, externals, all, most func() Mask
 }
 
 // entry is a value of a Secret. key is empty for a value that stands where a key belongs.
@@ -50,10 +50,17 @@ func Of(revisions ...*model.Cluster) *Masks {
 		}
 		return New(values...)
 	})
-	m.all = sync.OnceValue(func() Mask { return New(m.values()...) })
-	m.most = sync.OnceValue(func() Mask {
-		return New(slices.DeleteFunc(m.values(), func(value string) bool { return len(value) < long && isLowerCaseWord(value) })...)
+	m.externals = sync.OnceValue(func() Mask {
+		var values []string
+		for _, c := range m.clusters {
+			for _, object := range c.Externals {
+				values = append(values, Data(object.Manifest)...)
+			}
+		}
+		return New(slices.DeleteFunc(values, isShortWord)...)
 	})
+	m.all = sync.OnceValue(func() Mask { return New(m.values()...) })
+	m.most = sync.OnceValue(func() Mask { return New(slices.DeleteFunc(m.values(), isShortWord)...) })
 	return m
 }
 
@@ -121,6 +128,8 @@ func isLowerCaseWord(text string) bool {
 	return text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz\n") == ""
 }
 
+func isShortWord(text string) bool { return len(text) < long && isLowerCaseWord(text) }
+
 // withoutIdentity drops what Git spells as the object's name or namespace, which a mask would only give away.
 func withoutIdentity(values []string, object *model.Object) []string {
 	return slices.DeleteFunc(slices.Clone(values), func(value string) bool {
@@ -137,6 +146,9 @@ func (m *Masks) flowedInto(id string) Mask {
 			values = append(values, withoutIdentity(owner.Secrets, owner.Object)...)
 		}
 		mask = New(values...)
+		if strings.HasPrefix(id, "HelmRelease/") { // A chart can look up any of the config's externals.
+			mask = append(mask, m.externals()...)
+		}
 		m.byOwner[id] = mask
 	}
 	return mask

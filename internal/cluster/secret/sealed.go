@@ -142,8 +142,8 @@ func (m Mask) fields(fields map[string]any, other any, e exposure, mark string) 
 	for key, field := range fields {
 		below := e.below(key, field)
 		if text, isText := field.(string); isText && below != everything && (key == "apiVersion" || key == "kind") {
-			if m.hideType(text) != text {
-				changes[key] = Masked
+			if hidden := m.hideType(text); hidden != text {
+				changes[key] = hidden
 			}
 		} else if hidden, differs := m.value(field, model.Field(other, key), below, mark); differs {
 			changes[key] = hidden

@@ -27,7 +27,8 @@ type Options struct {
 	Mirrors map[string]string
 	// Getenv finds credentials and proxies. It defaults to os.Getenv.
 	Getenv func(string) string
-	// Progress is told of each download. It may be called from several goroutines.
+	// Progress is told of each download, but not of its address, which may hold a Secret's value. It may be
+	// called from several goroutines.
 	Progress func(string)
 }
 

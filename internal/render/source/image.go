@@ -75,7 +75,7 @@ func (c *Client) askForImage(ctx context.Context, name reference.Named) (bool, e
 	if c.options.Offline {
 		return false, notCached(name.String())
 	}
-	c.options.Progress("asking for " + name.String())
+	c.options.Progress("asking for images")
 	found, err := c.hasManifest(ctx, from, wanted)
 	if found {
 		c.options.Cache.Put(cache.Downloads, key, []byte(c.now().UTC().Format(time.RFC3339)))

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/gitlint/gitlint/internal/cache"
@@ -96,7 +97,8 @@ func (c *Client) archive(ctx context.Context, r request) (*Archive, error) {
 		return nil, err
 	}
 	if found.Announced != "" && found.Announced != found.Digest {
-		c.notes.Store(redact(r.what)+": the package does not have the digest that index.yaml gives; Flux does not compare them, and installs it", true)
+		published, _, _ := strings.Cut(r.what, " from ") // The address may hold a Secret's value.
+		c.notes.Store(published+": the package does not have the digest that index.yaml gives; Flux does not compare them, and installs it", true)
 	}
 	return &Archive{Version: found.Version, Digest: found.Digest, ManifestDigest: found.ManifestDigest, client: c, request: r}, nil
 }
@@ -124,7 +126,7 @@ func (c *Client) download(ctx context.Context, r request, reuse bool) (record, e
 	if c.options.Offline {
 		return record{}, notCached(redact(r.what))
 	}
-	c.options.Progress("fetching " + redact(r.what))
+	c.options.Progress("fetching sources")
 	found, err := r.download(ctx, reuse)
 	if err != nil {
 		return record{}, about(r.what, err)
