@@ -1,6 +1,7 @@
 package render
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -53,7 +54,7 @@ func (s *apiSet) add(provider cluster.ID, apis []string) {
 type apiView struct {
 	set     *apiSet
 	release cluster.ID
-	missed  []string
+	missed  map[string]bool
 	listed  int
 }
 
@@ -62,8 +63,8 @@ func (v *apiView) Has(api string) bool {
 	v.set.mu.Lock()
 	defer v.set.mu.Unlock()
 	served := v.serves(api)
-	if !served && !slices.Contains(v.missed, api) {
-		v.missed = append(v.missed, api)
+	if !served {
+		v.missed[api] = true
 	}
 	return served
 }
@@ -80,7 +81,7 @@ func (v *apiView) All() []string {
 func (v *apiView) stale() bool {
 	v.set.mu.Lock()
 	defer v.set.mu.Unlock()
-	return slices.ContainsFunc(v.missed, v.serves) || v.listed > 0 && v.listed != len(v.list())
+	return slices.ContainsFunc(slices.Collect(maps.Keys(v.missed)), v.serves) || v.listed > 0 && v.listed != len(v.list())
 }
 
 func (v *apiView) serves(api string) bool {

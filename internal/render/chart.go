@@ -66,12 +66,9 @@ func (c chartPicker) pick(ctx context.Context, spec helmv2.HelmReleaseSpec) erro
 }
 
 func (c chartPicker) fromHelmChart(ctx context.Context, ref reference) error {
-	helmChart, err := c.sources.declaration(ref)
+	helmChart, err := c.sources.required(ref)
 	if err != nil {
 		return err
-	}
-	if helmChart == nil {
-		return ref.missing()
 	}
 	if _, err := decodeSpec[sourcev1.HelmChartSpec](helmChart); err != nil {
 		return err
@@ -93,8 +90,9 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 	if len(c.request.ValuesFiles) > 0 {
 		c.request.VersionSuffix = "1" // Flux appends the HelmChart's generation, which Git cannot tell.
 	}
-	if _, mapped := c.in.repo.Folders[ref.key.Ref().ID()]; ref.key.Kind == "HelmRepository" && !mapped {
-		if chart.Wanted = cmp.Or(model.Text(spec, "version"), "*"); model.Field(spec, "version") != nil {
+	if ref.key.Kind == "HelmRepository" && !c.sources.isMapped(ref) {
+		chart.Wanted = cmp.Or(model.Text(spec, "version"), "*")
+		if model.Field(spec, "version") != nil {
 			chart.PickedAt.Path = at.With("version")
 		}
 		if !remoteChartName.MatchString(name) {
@@ -117,11 +115,12 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 	if err != nil {
 		return err
 	}
-	if c.request.Chart, err = c.chartIn(ctx, files, ref.wanted, c.sources.client.Chart); err != nil {
+	c.request.Chart, err = c.chartIn(ctx, files, ref.wanted, c.sources.client.Chart)
+	if err != nil {
 		return err
 	}
 	if chart.Revisioned {
-		// The revision is that of a commit to come. This stands in for it, and changes with the chart.
+		// The revision is that of a commit to come. This takes its place, and changes with the chart.
 		c.request.VersionSuffix = strings.TrimSuffix(c.request.Chart.Digest[:suffixLength]+"."+c.request.VersionSuffix, ".")
 	}
 	if ref.key.Kind == "HelmRepository" {
@@ -176,7 +175,7 @@ func (c chartPicker) readValuesFiles(from *artifact.Artifact, files []helm.Value
 }
 
 func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name string, dependencies helm.Downloader) (*helm.Chart, error) {
-	chart, err := c.in.repo.charts.Get(chartKey{files, name}, func() (*helm.Chart, error) { return helm.FromSource(ctx, files, name, dependencies) })
+	chart, err := c.in.repo.charts.Get(pathIn{files, name}, func() (*helm.Chart, error) { return helm.FromSource(ctx, files, name, dependencies) })
 	if err != nil {
 		if origin := files.Origin(name); origin != "" {
 			c.out.owner.Files = append(c.out.owner.Files, origin)
@@ -188,12 +187,9 @@ func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name
 }
 
 func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
-	repository, err := c.sources.declaration(ref)
+	repository, err := c.sources.required(ref)
 	if err != nil {
 		return err
-	}
-	if repository == nil {
-		return ref.missing()
 	}
 	spec, err := decodeSpec[sourcev1.HelmRepositorySpec](repository)
 	if err == nil {
@@ -217,13 +213,11 @@ func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
 
 // fromArtifact is for a chartRef to an OCIRepository or an ExternalArtifact.
 func (c chartPicker) fromArtifact(ctx context.Context, ref reference) error {
-	var digest string
-	var err error
-	if _, mapped := c.in.repo.Folders[ref.key.Ref().ID()]; ref.key.Kind == "OCIRepository" && !mapped {
-		digest, err = c.fromRegistry(ctx, ref)
-	} else if c.request.Chart, err = c.chartAtTop(ctx, ref); err == nil {
-		digest = c.request.Chart.Digest
+	from := c.fromFiles
+	if ref.key.Kind == "OCIRepository" && !c.sources.isMapped(ref) {
+		from = c.fromRegistry
 	}
+	digest, err := from(ctx, ref)
 	if err == nil && !c.flux.Gates["DisableChartDigestTracking"] {
 		c.request.VersionSuffix = digest[:min(suffixLength, len(digest))]
 	}
@@ -231,18 +225,16 @@ func (c chartPicker) fromArtifact(ctx context.Context, ref reference) error {
 }
 
 func (c chartPicker) fromRegistry(ctx context.Context, ref reference) (digest string, err error) {
-	repository, err := c.sources.declaration(ref)
+	repository, err := c.sources.required(ref)
 	if err != nil {
 		return "", err
-	}
-	if repository == nil {
-		return "", ref.missing()
 	}
 	chart, picks := &c.out.owner.Release.Chart, model.Map(repository.Manifest, "spec", "ref")
 	chart.Name, chart.Wanted = path.Base(model.Text(repository.Manifest, "spec", "url")), "latest"
 	for _, field := range []string{"tag", "semver", "digest"} {
 		if wanted := model.Text(picks, field); wanted != "" {
-			if chart.Wanted = wanted; repository.Owner != nil {
+			chart.Wanted = wanted
+			if repository.Owner != nil {
 				chart.PickedAt = model.Place{Object: repository, Path: model.PathOf("spec", "ref", field)}
 			}
 		}
@@ -262,6 +254,14 @@ func (c chartPicker) fromRegistry(ctx context.Context, ref reference) (digest st
 	return strings.TrimPrefix(archive.ManifestDigest, "sha256:"), nil
 }
 
+func (c chartPicker) fromFiles(ctx context.Context, ref reference) (digest string, err error) {
+	c.request.Chart, err = c.chartAtTop(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	return c.request.Chart.Digest, nil
+}
+
 // chartAtTop finds the chart of an artifact that holds nothing else.
 func (c chartPicker) chartAtTop(ctx context.Context, ref reference) (*helm.Chart, error) {
 	files, err := c.sources.artifact(ctx, ref)
@@ -272,7 +272,7 @@ func (c chartPicker) chartAtTop(ctx context.Context, ref reference) (*helm.Chart
 	if err != nil {
 		return nil, err
 	}
-	if _, mapped := c.in.repo.Folders[ref.key.Ref().ID()]; !mapped {
+	if !c.sources.isMapped(ref) {
 		return c.chartInPackage(ctx, ref, files, entries)
 	}
 	// A folder of the config stands for the packaged chart, so it may be the chart or hold it.

@@ -32,7 +32,8 @@ func decodeSpec[T any](object *model.Object) (T, error) {
 		}
 	})
 	if failure == nil {
-		if spec, err = decode[T](fields); err == nil {
+		spec, err = decode[T](fields)
+		if err == nil {
 			return spec, nil
 		}
 		failure = &manifest.Failure{Path: model.PathOf("spec"), Message: "the API server refuses its spec: " + manifest.Shorten(err.Error())}

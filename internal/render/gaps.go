@@ -16,7 +16,7 @@ var errUnsettled = &manifest.Failure{
 	Help:    "look for values, variables or CRDs that depend on its own output; a stand-in under the cluster's `externals` in .gitlint.yaml shortens a long chain",
 }
 
-// gapsOf words what went wrong with an owner, which can depend on the whole cluster.
+// gapsOf says what went wrong with an owner, which can depend on the whole cluster.
 func (p *pass) gapsOf(done finished) []model.Verdict {
 	subject := done.owner.Object.String()
 	if entry := p.walk.entry; entry.Fragment && done.owner == p.walk.root.owner {
@@ -29,7 +29,8 @@ func (p *pass) gapsOf(done finished) []model.Verdict {
 			err = p.explain(missing, p.now.named(done.home))
 		}
 		gap := gapOf(done.owner, subject, manifest.FailureOf(err))
-		if gap.Key = failed.key; failed.only != "" {
+		gap.Key = failed.key
+		if failed.only != "" {
 			gap.Severity, gap.Key = model.Warning, string(failed.only)
 		}
 		if name := variableLeft.FindStringSubmatch(gap.Message); name != nil && keepsVariable(done.owner, name[0]) {
@@ -48,7 +49,7 @@ func (p *pass) gapsOf(done finished) []model.Verdict {
 
 var variableLeft = regexp.MustCompile(`\$\{(\w+)\}`)
 
-// keepsVariable reports whether an expression stands in the owner or its source, and nothing substitutes there.
+// keepsVariable reports whether an expression occurs in the owner or its source, and nothing substitutes there.
 func keepsVariable(owner *model.Owner, expression string) bool {
 	return slices.ContainsFunc([]*model.Object{owner.Object, owner.Source}, func(object *model.Object) bool {
 		return object != nil && object.Owner != nil && isKustomization(object.Owner.Ref) && model.Field(object.Owner.Object.Manifest, "spec", "postBuild") == nil &&

@@ -7,11 +7,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/render/schedule"
 )
 
 // generatorSpec is the part of an ArtifactGenerator that decides the content.
@@ -42,12 +42,9 @@ func (s sourceReader) generated(ctx context.Context, ref reference) (*artifact.A
 			return files, err
 		}
 	}
-	declared, err := s.declaration(ref)
+	declared, err := s.required(ref)
 	if err != nil {
 		return nil, err
-	}
-	if declared == nil {
-		return nil, ref.missing()
 	}
 	failure := &manifest.Failure{
 		Unchecked: true, Cause: "source " + declared.ID(), Message: "another controller fills " + declared.String(),
@@ -68,17 +65,19 @@ func (s sourceReader) generate(ctx context.Context, generator *model.Object, ref
 	if err != nil {
 		return nil, err
 	}
-	open := func(alias string) (*artifact.Artifact, error) {
-		for i, from := range spec.Sources {
-			if from.Alias == alias {
-				inner := referenceAt(generator, model.Path{"spec", "sources", i})
-				inner.depth = ref.depth + 1
-				return s.artifact(ctx, inner)
-			}
-		}
-		return nil, manifest.Failuref("it has no source with the alias %s", alias)
+	sources := map[string]func() (*artifact.Artifact, error){}
+	for i, from := range slices.Backward(spec.Sources) {
+		inner := referenceAt(generator, model.Path{"spec", "sources", i})
+		inner.depth = ref.depth + 1
+		sources[from.Alias] = sync.OnceValues(func() (*artifact.Artifact, error) { return s.artifact(ctx, inner) })
 	}
-	matches, err := captures(spec.PathPattern, open)
+	open := func(alias string) (*artifact.Artifact, error) {
+		if sources[alias] == nil {
+			return nil, manifest.Failuref("it has no source with the alias %s", alias)
+		}
+		return sources[alias]()
+	}
+	matches, err := s.captures(spec.PathPattern, open)
 	if err != nil {
 		return nil, generatorFailure(err, generator, "spec", "pathPattern")
 	}
@@ -102,7 +101,7 @@ func (s sourceReader) generate(ctx context.Context, generator *model.Object, ref
 }
 
 // captures gives, for each folder that a pathPattern matches, what replaces its {names}.
-func captures(pathPattern string, open func(string) (*artifact.Artifact, error)) ([]*strings.Replacer, error) {
+func (s sourceReader) captures(pathPattern string, open func(string) (*artifact.Artifact, error)) ([]*strings.Replacer, error) {
 	if pathPattern == "" {
 		return []*strings.Replacer{strings.NewReplacer()}, nil
 	}
@@ -111,6 +110,10 @@ func captures(pathPattern string, open func(string) (*artifact.Artifact, error))
 	if err != nil {
 		return nil, err
 	}
+	return s.in.repo.captures.Get(pathIn{from, pattern}, func() ([]*strings.Replacer, error) { return capturesIn(from, pattern) })
+}
+
+func capturesIn(from *artifact.Artifact, pattern string) ([]*strings.Replacer, error) {
 	dirs, err := artifact.Glob(from, capture.ReplaceAllString(pattern, "*"), false)
 	if err != nil {
 		return nil, err
@@ -137,7 +140,7 @@ func captures(pathPattern string, open func(string) (*artifact.Artifact, error))
 }
 
 func generatorFailure(err error, generator *model.Object, at ...any) error {
-	if _, missing := errors.AsType[*missingSource](err); err == nil || missing || errors.Is(err, schedule.ErrWait) {
+	if _, missing := errors.AsType[*missingSource](err); err == nil || missing || errors.Is(err, errWait) {
 		return err
 	}
 	failure := *manifest.FailureOf(err)

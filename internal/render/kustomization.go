@@ -33,8 +33,10 @@ func (r *Renderer) kustomization(ctx context.Context, in *lookup, out *result) e
 	} else if err := needKnown(in.object, model.PathOf("spec", "path"), model.PathOf("spec", "components")); err != nil {
 		return err
 	}
-	sources := sourceReader{r.sources, in, out}
-	if request.Artifact, err = sources.open(ctx, in.object, model.PathOf("spec", "sourceRef"), request.Dir); err != nil {
+	ref := referenceAt(in.object, model.PathOf("spec", "sourceRef"))
+	ref.wanted = request.Dir
+	request.Artifact, err = sourceReader{r.sources, in, out}.artifact(ctx, ref)
+	if err != nil {
 		return err
 	}
 	substitution, err := loadVariables(in, out, spec.PostBuild)
@@ -110,7 +112,8 @@ func placeInRepository(failure *manifest.Failure, from *artifact.Artifact) *mani
 	if failure.File == "" {
 		return &placed
 	}
-	if placed.File = from.Origin(failure.File); placed.File == "" {
+	placed.File = from.Origin(failure.File)
+	if placed.File == "" {
 		placed.Line, placed.Column, placed.Path = 0, 0, model.PathOf("spec", "path")
 		placed.Message = fmt.Sprintf("%s in its source: %s", fileAndLine(failure), failure.Message)
 	}
@@ -128,7 +131,8 @@ func fileAndLine(failure *manifest.Failure) string {
 // the reasons for which Flux would refuse the object.
 func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kustomizev1.KustomizationSpec, s *substitution) ([]*manifest.Failure, error) {
 	fields := map[string]any(item.Body)
-	if fields, object.Encrypted = manifest.Decrypt(fields); object.Encrypted {
+	fields, object.Encrypted = manifest.Decrypt(fields)
+	if object.Encrypted {
 		object.CipherDigest = cache.Digest(map[string]any(item.Body))
 	}
 	substituted, uses, failure := s.apply(fields)
@@ -137,13 +141,15 @@ func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kusto
 	}
 	if failure == nil && s.enabled && !s.guessed {
 		var err error
-		if failure, err = kustomize.SubstituteSchemas(object, item, s.Variables); err != nil {
+		failure, err = kustomize.SubstituteSchemas(object, item, s.Variables)
+		if err != nil {
 			return nil, err
 		}
 	}
 	object.Manifest = withOwnerMetadata(in, fields, spec.CommonMetadata)
 	object.Ref, object.LostMetadata = model.RefOf(object.Manifest), manifest.LostMetadata(fields, object.Manifest)
-	if object.StableName = object.Name; item.Generated {
+	object.StableName = object.Name
+	if item.Generated {
 		object.StableName = cluster.WithoutHash(object.Name)
 	}
 	if object.Encrypted {
@@ -190,7 +196,8 @@ func checkNamespace(in *lookup, object *model.Object) (failure *manifest.Failure
 			Help: "set metadata.namespace, `namespace` in " + path.Join(path.Dir(cmp.Or(object.File, ".")), "kustomization.yaml") + ", or the Kustomization's targetNamespace",
 		}
 	}
-	if object.Namespace = "default"; isFlux && !in.entry.Fragment {
+	object.Namespace = "default"
+	if isFlux && !in.entry.Fragment {
 		object.Namespace = in.object.Namespace
 	}
 	return failure

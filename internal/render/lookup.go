@@ -7,7 +7,6 @@ import (
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/render/schedule"
 )
 
 // urgency says how much a render may go without.
@@ -44,10 +43,10 @@ type lookup struct {
 }
 
 // ask answers a question about the owner's own cluster. While there is no answer it gives
-// schedule.ErrWait, up to the given urgency.
+// errWait, up to the given urgency.
 func (l *lookup) ask(patience urgency, question func(*draft) []*model.Object) ([]*model.Object, error) {
 	if l.urgency <= patience && len(question(l.now.named(l.home))) == 0 {
-		return nil, schedule.ErrWait
+		return nil, errWait
 	}
 	return l.assume(l.home, question), nil
 }
@@ -86,7 +85,7 @@ func (l *lookup) flux() model.Flux {
 
 // apis gives what the cluster in which a release lands serves.
 func (l *lookup) apis() *apiView {
-	view := &apiView{set: l.now.apis.of(l.target()), release: cluster.IDOf(l.object.Ref)}
+	view := &apiView{missed: map[string]bool{}, set: l.now.apis.of(l.target()), release: cluster.IDOf(l.object.Ref)}
 	l.assumptions = append(l.assumptions, func(*state) bool { return !view.stale() })
 	return view
 }

@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
@@ -46,9 +48,11 @@ func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
 	rendered, err := r.helm.Render(ctx, request)
 	// Each round answers more lookups, and a template stops at the first that it cannot do without.
 	for round := 0; err == nil && len(rendered.Missed) > 0 && round < maxLookupRounds; round++ {
-		if added, err := addLookedUp(in, out, &request, rendered.Missed); err != nil {
-			return err
-		} else if !added {
+		added, lookupErr := addLookedUp(in, out, &request, rendered.Missed)
+		if lookupErr != nil {
+			return lookupErr
+		}
+		if !added {
 			break
 		}
 		rendered, err = r.helm.Render(ctx, request)
@@ -120,7 +124,7 @@ func checkPostRenderers(release *model.Object) error {
 	return nil
 }
 
-// chartFailure places a failed render, and says where gitlint's own ignorance may be the cause.
+// chartFailure places a failed render. It is unchecked where an input that gitlint lacks may be the cause.
 func (r *Renderer) chartFailure(ctx context.Context, in *lookup, out *result, request helm.Request, rendered *helm.Result) error {
 	failure, chart := *rendered.Failure, out.owner.Release.Chart
 	if failure.File != "" {
@@ -130,7 +134,8 @@ func (r *Renderer) chartFailure(ctx context.Context, in *lookup, out *result, re
 		}
 		failure.Message = fmt.Sprintf("%s (chart %s, %s)", failure.Message, strings.TrimSpace(chart.Name+" "+chart.Version), fileAndLine(&failure))
 		// What the chart refuses on purpose is mended in the values.
-		if failure.File = file; failure.Cause == helm.CauseRefused {
+		failure.File = file
+		if failure.Cause == helm.CauseRefused {
 			failure.File, failure.Path = "", model.PathOf("spec", "values")
 		}
 	}
@@ -241,4 +246,45 @@ func noteIdlePatches(out *result, patches []helm.IdlePatch) {
 		}
 		out.owner.IdlePatches = append(out.owner.IdlePatches, idle)
 	}
+}
+
+// addLookedUp gives a request the objects that its templates looked up in vain, and that other owners
+// apply or have made. It reports whether there are any.
+func addLookedUp(in *lookup, out *result, request *helm.Request, missed []model.Ref) (added bool, err error) {
+	if in.target() != in.home {
+		return false, nil
+	}
+	isOwn := func(object *model.Object) bool { return object.Owner == out.identity.owner }
+	seen := map[model.Ref]bool{}
+	for _, ref := range missed {
+		if ref.Name == "" || seen[ref] {
+			continue
+		}
+		seen[ref] = true
+		key := cluster.IDOf(ref)
+		found, err := in.ask(waitForAll, func(d *draft) []*model.Object {
+			return slices.DeleteFunc(slices.Concat(d.find(key), d.makersOf(key)), isOwn)
+		})
+		switch {
+		case err != nil:
+			return false, err
+		case len(found) == 0:
+			continue
+		case cluster.IDOf(found[0].Ref) == key:
+			out.inherit(found[0])
+			if ref.Is("", "Secret") {
+				out.owner.Secrets = append(out.owner.Secrets, secret.Data(found[0].Manifest)...)
+			}
+			request.Existing = append(request.Existing, found[0].Manifest)
+		default:
+			out.unknown(model.Warning, out.owner.Release.Chart.PickedAt, ref.ID(),
+				fmt.Sprintf("%s is made by %s, so %s looks up placeholders in it", ref, found[0], in.object), standInHelp)
+			request.Existing = append(request.Existing, helm.WithUnknownData(ref))
+		}
+		added = true
+		if model.IsUnknown(request.Existing[len(request.Existing)-1]) {
+			request.ValuesUnknown, out.owner.Release.ValuesUnknown = true, true
+		}
+	}
+	return added, nil
 }

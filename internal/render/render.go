@@ -1,21 +1,25 @@
 // Package render follows a cluster's Flux objects from its entry point, and collects what they apply.
 //
-// A walk repeats passes until the assumptions of all renders hold. A pass hands the owners to package
-// schedule, and adds each result to a draft of its cluster. Each kind of owner has one function
+// A walk repeats passes until the assumptions of all renders hold. A pass renders the owners in
+// waves, and adds each result to a draft of its cluster. Each kind of owner has one function
 // (kustomization, release, resourceSet), which reads a lookup and fills a result.
 package render
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/gitlint/gitlint/internal/cache/memo"
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/resourceset"
 	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // Options are the settings of a Renderer.
@@ -80,4 +84,36 @@ type Result struct {
 // fault of gitlint's own.
 func (r *Renderer) Cluster(ctx context.Context, repo *Repository, entry Entry) (*Result, error) {
 	return newWalk(r, repo, entry).run(ctx)
+}
+
+// Repository is one revision of the repository that is being linted. It must not be copied.
+type Repository struct {
+	Tree tree.Tree
+	// Remotes lists the URLs under which Git knows it. It may be nil.
+	Remotes func() ([]string, error)
+	// Revision finds another revision in the clone, or gives nil. It may be nil.
+	Revision func(context.Context, source.GitRequest) (*source.Checkout, error)
+	// Folders take the place of sources, by "Kind/namespace/name".
+	Folders map[string]Folder
+	// Submodules are the folders that Flux checks out only on request.
+	Submodules []string
+
+	artifacts once.Map[string, *artifact.Artifact]
+	charts    once.Map[pathIn, *helm.Chart]
+	includes  once.Map[include, *artifact.Artifact]
+	captures  once.Map[pathIn, []*strings.Replacer]
+}
+
+// Folder is a folder of the repository, or, with Outside, one beside it.
+type Folder struct {
+	Path    string
+	Outside tree.Tree
+	// Revision, if set, finds the tree that holds Path at a GitRepository's ref, or gives nil.
+	Revision func(context.Context, source.GitRequest) (*source.Checkout, error)
+}
+
+// pathIn is a path, or a pattern of paths, in an artifact.
+type pathIn struct {
+	from *artifact.Artifact
+	path string
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
+	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
 // recipe is how an owner was rendered.
@@ -127,7 +128,7 @@ func (w *rerenderer) Vary(ctx context.Context, owner *model.Owner, change model.
 		request = narrowed
 	}
 	if change.Values != nil {
-		request.Values = model.Map(likeOriginal(change.Values, r.release.Values))
+		request.Values = likeOriginal(change.Values, r.release.Values)
 	}
 	result, err := w.renderer.helm.Render(ctx, request)
 	if err != nil {
@@ -138,7 +139,8 @@ func (w *rerenderer) Vary(ctx context.Context, owner *model.Owner, change model.
 	}
 	objects := releaseObjects(r.declared, result)
 	for _, object := range objects {
-		if object.Owner, object.Key = owner, object.ID(); change.For != nil && request.InstallOnly && !r.release.InstallOnly {
+		object.Owner, object.Key = owner, object.ID()
+		if change.For != nil && request.InstallOnly && !r.release.InstallOnly {
 			object.Phase = change.For.Phase
 		}
 	}
@@ -167,29 +169,17 @@ func (w *rerenderer) narrowed(ctx context.Context, request helm.Request, object 
 
 // likeOriginal makes changed whole numbers floats, as they are once they have passed through a
 // HelmRelease. Templates print the two differently.
-func likeOriginal(value, original any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		fields := make(map[string]any, len(v))
-		for key, item := range v {
-			fields[key] = likeOriginal(item, model.Field(original, key))
+func likeOriginal(values, original map[string]any) map[string]any {
+	return model.Map(manifest.MapLeaves(values, func(path model.Path, leaf any) any {
+		if number, isInt := leaf.(int); isInt {
+			leaf = int64(number)
 		}
-		return fields
-	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			before, _ := model.Path{i}.Get(original)
-			items[i] = likeOriginal(item, before)
+		before, _ := path.Get(original)
+		if number, isWhole := leaf.(int64); isWhole && before != leaf {
+			return float64(number)
 		}
-		return items
-	case int:
-		return likeOriginal(int64(v), original)
-	case int64:
-		if original != any(v) {
-			return float64(v)
-		}
-	}
-	return value
+		return leaf
+	}))
 }
 
 // Remember implements model.Rerenderer.

@@ -52,7 +52,8 @@ func (r *Renderer) resourceSet(ctx context.Context, in *lookup, out *result) err
 		object := &model.Object{Ref: ref, StableName: ref.Name, Manifest: manifest.WithMetadata(item.Fields, owned, spec.CommonMetadata.Annotations)}
 		failure := checkNamespace(in, object)
 		object = out.add(object)
-		if out.recipe.patches[object] = []model.Path{item.Path}; failure != nil {
+		out.recipe.patches[object] = []model.Path{item.Path}
+		if failure != nil {
 			failure.Path, failure.Help = item.Path, "set metadata.namespace in the template"
 			out.refuse(object, failure.At(in.object))
 		}

@@ -3,9 +3,14 @@ package render
 import (
 	"cmp"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
 
 	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
@@ -19,11 +24,12 @@ type result struct {
 	// layerUnknown is true where not even the keys of an entry of valuesFrom are known.
 	layerUnknown bool
 	// gitBases are the places that name a remote Git base, each with its address as Message.
-	gitBases []*manifest.Failure
+	gitBases    []*manifest.Failure
+	sourcesRead int
 
 	assumptions []assumption
 	wentWithout []cluster.ID
-	// holds is true once a finished pass has borne out the assumptions.
+	// holds is true once a finished pass has confirmed the assumptions.
 	holds bool
 
 	identity *identity
@@ -115,4 +121,46 @@ func (r *result) unknown(severity model.Severity, at model.Place, key, message, 
 // field is a place in the owner's own manifest.
 func (r *result) field(path model.Path) model.Place {
 	return model.Place{Object: r.owner.Object, Path: path}
+}
+
+// noteSecret records that a Secret's value flows into the owner's objects.
+func (r *result) noteSecret(value any) {
+	r.owner.Secrets = append(r.owner.Secrets, secret.Leaves(value)...)
+}
+
+// inherit notes the Secret values that have flowed into an object that the render reads.
+func (r *result) inherit(object *model.Object) {
+	if object.Owner != nil && len(object.Owner.Secrets) > 0 {
+		text := strings.Join(secret.Leaves(object.Manifest), "\x00")
+		r.owner.Secrets = append(r.owner.Secrets, secret.Flowed(object.Owner).Found(text)...)
+	}
+}
+
+var transformingExpression = regexp.MustCompile(`\$\{(\w+)[^\w{}][^{}]*\}`)
+
+// noteSecretVariables also notes what substitution makes of the values: the parts of one that is YAML,
+// and the results of expressions such as ${NAME:0:8}.
+func (r *result) noteSecretVariables(values map[string]string) {
+	for _, value := range values {
+		r.noteSecret(value)
+		if parsed, err := manifest.ParseLoosely([]byte("value: " + value)); err == nil {
+			r.noteSecret(parsed)
+		}
+	}
+	var texts []string
+	for _, object := range r.owner.Objects {
+		for _, use := range object.Variables {
+			if _, isSecret := values[use.Name]; isSecret {
+				texts = append(texts, use.Raw)
+			}
+		}
+	}
+	for _, text := range slices.Compact(texts) {
+		for _, match := range transformingExpression.FindAllStringSubmatch(text, -1) {
+			value, isSecret := values[match[1]]
+			if result, err := envsubst.Eval(match[0], func(string) (string, bool) { return value, true }); isSecret && err == nil {
+				r.noteSecret(result)
+			}
+		}
+	}
 }

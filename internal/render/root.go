@@ -12,7 +12,6 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
-	"github.com/gitlint/gitlint/internal/render/schedule"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -71,32 +70,30 @@ func (p *pass) bootstrap(ctx context.Context) (*result, error) {
 		p.root.syncURL, p.root.syncBranch = model.Text(sync, "url"), strings.TrimPrefix(model.Text(sync, "ref"), "refs/heads/")
 	}
 	var last *result
-	synthetic := madeUp
-	settled, err := schedule.Settle(maxRootRounds, func() (bool, error) {
+	synthetic, settled := madeUp, false
+	for range maxRootRounds {
 		p.root.synthetic, p.root.homes = synthetic, []cluster.ID{sourceKey(object, model.PathOf("spec", "sourceRef"))}
 		next, err := p.render(ctx, p.rootJob(object), earlier, waitForNothing)
 		if err != nil {
-			return false, err
+			return nil, err
 		}
 		if last != nil && !next.owner.Rendered {
 			next.recipe = last.recipe // Only that build can tell where the failed root was written.
 		}
 		last = next
 		self := w.entry.selfAmong(w.root.publish(last).Objects, object, synthetic)
-		if self == nil || self == object {
-			return true, nil
+		settled = self == nil || self == object
+		if settled {
+			break
 		}
-		if object, synthetic = self, false; p.earlier == nil {
+		object, synthetic = self, false
+		if p.earlier == nil {
 			// The root's own source and variables may lie in its output.
 			earlier = newState(&w.entry, w.apis)
 			for _, made := range last.owner.Objects {
 				earlier.hub().add(made)
 			}
 		}
-		return false, nil
-	})
-	if err != nil {
-		return nil, err
 	}
 	if !settled {
 		last.owner.Rendered, last.failures = false, []ownerFailure{{err: errUnsettled}}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +17,11 @@ import (
 	"github.com/gitlint/gitlint/internal/render/source"
 )
 
-// Sources can include each other.
-const maxSourceDepth = 10
+// Sources can be made of each other, and each level can multiply the work.
+const (
+	maxSourceDepth = 10
+	maxSourcesRead = 1_000
+)
 
 // defaultBranch is what source-controller checks out without a ref, whatever the remote's HEAD is.
 const defaultBranch = "master"
@@ -51,13 +55,6 @@ func referenceAt(holder *model.Object, at model.Path) reference {
 	return reference{key: sourceKey(holder, at), holder: holder, path: at}
 }
 
-// open gives the artifact of the source that a field names.
-func (s sourceReader) open(ctx context.Context, holder *model.Object, at model.Path, wanted string) (*artifact.Artifact, error) {
-	ref := referenceAt(holder, at)
-	ref.wanted = wanted
-	return s.artifact(ctx, ref)
-}
-
 // declaration finds a source, and gives nil where Git does not hold it.
 func (s sourceReader) declaration(ref reference) (*model.Object, error) {
 	if ref.key.Name == "" || ref.key.Kind == "" {
@@ -68,7 +65,7 @@ func (s sourceReader) declaration(ref reference) (*model.Object, error) {
 		return nil, err
 	}
 	patience := waitForSource
-	if _, mapped := s.in.repo.Folders[ref.key.Ref().ID()]; mapped || s.in.root.isHome(ref.key) {
+	if s.isMapped(ref) || s.in.root.isHome(ref.key) {
 		patience = neverWait // It is known without its declaration.
 	}
 	object, err := s.in.find(patience, ref.key)
@@ -81,6 +78,21 @@ func (s sourceReader) declaration(ref reference) (*model.Object, error) {
 	return object, err
 }
 
+// required is declaration for a source that must be in Git.
+func (s sourceReader) required(ref reference) (*model.Object, error) {
+	object, err := s.declaration(ref)
+	if err == nil && object == nil {
+		return nil, ref.missing()
+	}
+	return object, err
+}
+
+// isMapped reports whether the config gives a folder for the source.
+func (s sourceReader) isMapped(ref reference) bool {
+	_, mapped := s.in.repo.Folders[ref.key.Ref().ID()]
+	return mapped
+}
+
 func (ref reference) missing() error {
 	return &missingSource{key: ref.key, holder: ref.holder, path: ref.path.With("name")}
 }
@@ -88,6 +100,10 @@ func (ref reference) missing() error {
 func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Artifact, error) {
 	if ref.depth > maxSourceDepth {
 		return nil, (&manifest.Failure{Message: "its sources include each other in a cycle"}).At(ref.holder, ref.path...)
+	}
+	s.out.sourcesRead++
+	if s.out.sourcesRead > maxSourcesRead {
+		return nil, &model.LimitError{What: "the number of sources that its source is made of", Limit: "1,000"}
 	}
 	folder, mapped := s.in.repo.Folders[ref.key.Ref().ID()]
 	if ref.key.Kind == "ExternalArtifact" && !mapped {
@@ -104,7 +120,8 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 	var id string
 	switch {
 	case mapped && folder.Revision != nil:
-		if files, id, err = mappedRevision(ctx, folder, object); err != nil {
+		files, id, err = mappedRevision(ctx, folder, object)
+		if err != nil {
 			return nil, manifest.FailureOf(err).At(ref.holder, ref.path.With("name")...)
 		}
 	case mapped && folder.Outside != nil:
@@ -116,11 +133,13 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 	case object == nil:
 		return nil, ref.missing()
 	default:
-		if files, id, err = s.download(ctx, object); err != nil {
+		files, id, err = s.download(ctx, object)
+		if err != nil {
 			return nil, sourceFailure(err, object, ref)
 		}
 	}
-	if files, err = s.packaged(ctx, files, id, object, ref); err != nil {
+	files, err = s.packaged(ctx, files, id, object, ref)
+	if err != nil {
 		return nil, err
 	}
 	return s.withoutSubmodules(files, object, ref)
@@ -134,7 +153,8 @@ func mappedRevision(ctx context.Context, folder Folder, object *model.Object) (f
 		if err != nil {
 			return nil, "", err
 		}
-		if checkout, err = folder.Revision(ctx, gitRequest(spec)); err != nil {
+		checkout, err = folder.Revision(ctx, gitRequest(spec))
+		if err != nil {
 			return nil, "", err
 		}
 	}
@@ -271,7 +291,8 @@ func branchOf(ref map[string]any) string {
 func (s sourceReader) isThisRepository(url string) (own bool, homeBranch string, err error) {
 	var urls []string
 	if s.in.repo.Remotes != nil {
-		if urls, err = s.in.repo.Remotes(); err != nil {
+		urls, err = s.in.repo.Remotes()
+		if err != nil {
 			return false, "", err
 		}
 	}
@@ -287,4 +308,17 @@ func (s sourceReader) isThisRepository(url string) (own bool, homeBranch string,
 		}
 	}
 	return slices.ContainsFunc(urls, func(known string) bool { return repositoryID(known) == repositoryID(url) }), homeBranch, nil
+}
+
+var gitURL = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^@/]*@)?(?:ssh\.|altssh\.|www\.)?([^:/]+)(?::\d+/|[:/])/*(.*?)(?:\.git)?/*$`)
+
+// repositoryID is equal for the spellings of one repository's URL.
+func repositoryID(url string) string {
+	parts := gitURL.FindStringSubmatch(strings.ToLower(url))
+	if parts == nil {
+		return url
+	}
+	// Azure DevOps and Bitbucket Server add a segment for one protocol only.
+	path := strings.TrimPrefix(strings.TrimPrefix(strings.Replace(parts[2], "/_git/", "/", 1), "v3/"), "scm/")
+	return parts[1] + "/" + path
 }

@@ -46,7 +46,8 @@ func composeValues(ctx context.Context, in *lookup, out *result, references []he
 			"list a HelmRelease of that name, with stand-ins for those values, under the cluster's `externals` in .gitlint.yaml")
 	}
 	var err error
-	if release.Values, err = helm.ComposeValues(ctx, stored, model.Map(inline), known...); err != nil {
+	release.Values, err = helm.ComposeValues(ctx, stored, model.Map(inline), known...)
+	if err != nil {
 		return &manifest.Failure{Path: model.PathOf("spec", "valuesFrom"), Message: "the values of valuesFrom do not fit together: " + manifest.Shorten(err.Error())}
 	}
 	return nil
@@ -98,7 +99,8 @@ func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference
 	}
 	if reference.TargetPath == "" {
 		var failure *manifest.Failure
-		if layer.Values, failure = helm.ReadValues([]byte(entry.Text)); failure != nil {
+		layer.Values, failure = helm.ReadValues([]byte(entry.Text))
+		if failure != nil {
 			failure.Message = fmt.Sprintf("the values in %s are not valid: %s", holder, failure.WithLine())
 			failure.Unchecked = failure.Unchecked || model.IsUnknown(entry.Text)
 			return failure.At(holder, entry.Path...)

@@ -28,8 +28,8 @@ type substitution struct {
 	unread    []variableSource
 	encrypted map[string]variableSource
 	used      map[string]bool
-	// placeheld is true once a placeholder has taken the place of a variable with no known source.
-	placeheld bool
+	// usedPlaceholder is true once a placeholder has taken the place of a variable with no known source.
+	usedPlaceholder bool
 }
 
 type variableSource struct {
@@ -60,7 +60,8 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 	for i, reference := range postBuild.SubstituteFrom {
 		from := variableSource{ref: model.Ref{Kind: reference.Kind, Namespace: in.object.Namespace, Name: reference.Name}, at: model.Path{"spec", "postBuild", "substituteFrom", i}}
 		var err error
-		if from.input, err = readInput(in, out, reference.Kind, reference.Name, reference.Optional, from.at); err != nil {
+		from.input, err = readInput(in, out, reference.Kind, reference.Name, reference.Optional, from.at)
+		if err != nil {
 			return nil, err
 		}
 		s.take(from, variables)
@@ -94,7 +95,8 @@ func (s *substitution) take(from variableSource, variables map[string]model.Vari
 	}
 	for name, entry := range from.data {
 		variables[name] = model.Variable{Value: entry.Text, Holder: from.object, Path: entry.Path}
-		if delete(s.encrypted, name); strings.Contains(entry.Text, manifest.Encrypted) {
+		delete(s.encrypted, name)
+		if strings.Contains(entry.Text, manifest.Encrypted) {
 			variables[name], s.encrypted[name] = model.Variable{Value: kustomize.Placeholder(name), Holder: from.object, Path: entry.Path}, from
 		}
 	}
@@ -110,7 +112,7 @@ func (s *substitution) apply(fields map[string]any) (map[string]any, []model.Var
 	}
 	for _, use := range uses {
 		s.used[use.Name] = true
-		s.placeheld = s.placeheld || use.Placeholder
+		s.usedPlaceholder = s.usedPlaceholder || use.Placeholder
 	}
 	return substituted, uses, failure
 }
@@ -119,7 +121,7 @@ func (s *substitution) apply(fields map[string]any) (map[string]any, []model.Var
 func (s *substitution) report(out *result) {
 	const help = "give stand-ins under the cluster's `variables` or `externals` in .gitlint.yaml"
 	var undefined []string
-	encrypted := map[model.Ref][]string{}
+	encrypted, secrets, inherited := map[model.Ref][]string{}, map[string]string{}, map[*model.Object]bool{}
 	for name := range s.used {
 		variable, defined := out.owner.Variables[name]
 		switch from, isEncrypted := s.encrypted[name]; {
@@ -128,11 +130,13 @@ func (s *substitution) report(out *result) {
 		case !defined:
 			undefined = append(undefined, name)
 		case variable.Holder != nil && variable.Holder.Kind == "Secret":
-			out.noteSecretVariable(name, s.Values[name])
-		case variable.Holder != nil:
+			secrets[name] = s.Values[name]
+		case variable.Holder != nil && !inherited[variable.Holder]:
+			inherited[variable.Holder] = true
 			out.inherit(variable.Holder)
 		}
 	}
+	out.noteSecretVariables(secrets)
 	for _, name := range slices.Sorted(maps.Keys(s.encrypted)) {
 		if from := s.encrypted[name]; encrypted[from.ref] != nil {
 			out.unknown(model.Info, out.field(from.at.With("name")), from.ref.ID(), fmt.Sprintf("%s is encrypted, so placeholders stand for %s", from.ref, model.Listed(encrypted[from.ref])), help)
@@ -140,7 +144,7 @@ func (s *substitution) report(out *result) {
 		}
 	}
 	for _, from := range s.unread {
-		if undefined != nil && (from.expected || s.placeheld) {
+		if undefined != nil && (from.expected || s.usedPlaceholder) {
 			out.unknown(model.Warning, out.field(from.at.With("name")), from.ref.ID(), fmt.Sprintf("%s %s, so placeholders or defaults stand for %s", from.ref, from.origin, model.Listed(undefined)), help)
 		}
 	}

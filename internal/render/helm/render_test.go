@@ -179,7 +179,7 @@ func TestPrecomputedGivesTheResultOfAFreshRender(t *testing.T) {
 	}
 	_, laid := run(disk, "first")
 	if len(laid.CRDs) != 1 || laid.RecordSize == 0 {
-		t.Fatalf("the precomputed has %d CRDs, and a record size of %d", len(laid.CRDs), laid.RecordSize)
+		t.Fatalf("precomputed are %d CRDs and a record size of %d", len(laid.CRDs), laid.RecordSize)
 	}
 	fresh, _ := run(nil, "second")
 	cached, _ := run(disk, "second")
@@ -188,14 +188,14 @@ func TestPrecomputedGivesTheResultOfAFreshRender(t *testing.T) {
 	// A cache that has lost the schemas gives them again.
 	trimmed := cache.Open(t.TempDir())
 	for _, spec := range laid.CRDs {
-		spec.Fields["marker"], spec.Schemas = "from the precomputed", nil
+		spec.Fields["marker"], spec.Schemas = "from the cache", nil
 	}
 	if err := errors.Join(trimmed.Save(precomputedKey(request.Chart), laid), disk.Save(precomputedKey(request.Chart), laid)); err != nil {
 		t.Fatal(err)
 	}
 	cached, _ = run(trimmed, "second")
 	wantEqual(t, cached, fresh)
-	if marked, _ := run(disk, "third"); !strings.Contains(marked, "from the precomputed") {
+	if marked, _ := run(disk, "third"); !strings.Contains(marked, "from the cache") {
 		t.Error("the worker parsed the CRD again")
 	}
 	worker.Stop()

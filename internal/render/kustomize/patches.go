@@ -250,7 +250,7 @@ func patchInWorker(o *patchRequest, _ func(worker.None) *worker.None) *Patched {
 // PatchInWorker is Patch for code that runs in a worker already.
 func PatchInWorker(objects []map[string]any, settings map[string]any) *Patched {
 	// Each object gets a file that is named by its index.
-	o, inputs := workerRequest{Dir: ".", Spec: map[string]any{}, Only: []string{}}, map[string][]byte{}
+	o, files := workerRequest{Dir: ".", Spec: map[string]any{}, Only: []string{}}, map[string][]byte{}
 	for _, field := range []string{listAny, listMerge, listJSON, "images"} {
 		if settings[field] != nil {
 			o.Spec[field] = settings[field]
@@ -263,10 +263,10 @@ func PatchInWorker(objects []map[string]any, settings map[string]any) *Patched {
 		if err != nil {
 			return &Patched{Failure: manifest.FailureOf(err)}
 		}
-		o.Only, inputs[name] = append(o.Only, name), data
+		o.Only, files[name] = append(o.Only, name), data
 		declared[path.Join(artifactMount, name)] = []declaration{{model.RefOf(fields), object.GetLabels(), object.GetAnnotations()}}
 	}
-	j := newJob(o, tree.Memory(inputs), func(question) *reply { return &reply{Missing: true} })
+	j := newJob(o, tree.Memory(files), func(question) *reply { return &reply{Missing: true} })
 	j.files.declared = declared
 	built := j.build()
 	if failure := built.Failure; failure != nil {

@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // Failure says why something was not rendered. It is a result like any other, and is cached.
@@ -46,6 +50,14 @@ func (f *Failure) At(holder *model.Object, path ...any) *Failure {
 		placed.Path = path
 	}
 	return &placed
+}
+
+// WithLine is the message, for a text whose lines are not those of a file.
+func (f *Failure) WithLine() string {
+	if f.Line == 0 {
+		return f.Message
+	}
+	return fmt.Sprintf("line %d: %s", f.Line, f.Message)
 }
 
 // Holder is the object that At named, or nil.
@@ -86,4 +98,35 @@ func Shorten(message string) string {
 		return message
 	}
 	return message[:max(strings.LastIndexAny(message[:maxMessage], " \n"), 0)] + " …"
+}
+
+// Limits bounds each build or render, and how many of them run at once.
+func Limits(timeout time.Duration, jobs int) worker.Limits {
+	return worker.Limits{Time: timeout, Memory: 768 << 20, Queue: semaphore.NewWeighted(int64(max(jobs, 1)))}
+}
+
+// Stopped describes a job, such as "the build", whose worker ended without a result. It gives nil
+// for any other error.
+func Stopped(job string, err error) *Failure {
+	lost, is := errors.AsType[*worker.Error](err)
+	if !is {
+		return nil
+	}
+	loaded := lost.Reason == worker.TooSlow || lost.Reason == worker.Crashed // A busy machine can cause either.
+	return &Failure{Unchecked: true, Temporary: loaded, Message: Shorten(job + " " + lost.Error()), Help: map[worker.Reason]string{
+		worker.TooSlow:  "raise --render-timeout if it is only slow, or look for an endless loop",
+		worker.TooLarge: "look for a list or a text that grows without bound",
+		worker.TooDeep:  "look for a template that calls itself, or a value that contains itself",
+		worker.Crashed:  "if the system ended it for want of memory, lower --jobs",
+	}[lost.Reason]}
+}
+
+// InKustomize runs code that calls kustomize's libraries, and turns a panic into an error.
+func InKustomize(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &Failure{Unchecked: true, Message: Shorten(fmt.Sprint("kustomize crashed: ", cause))}
+		}
+	}()
+	return work()
 }

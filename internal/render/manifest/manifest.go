@@ -3,7 +3,6 @@
 package manifest
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -72,12 +71,4 @@ func LostMetadata(before, after map[string]any) (lost []model.Path) {
 	}
 	slices.SortFunc(lost, func(a, b model.Path) int { return strings.Compare(a.String(), b.String()) })
 	return lost
-}
-
-// WithLine is the message, for a text whose lines are not those of a file.
-func (f *Failure) WithLine() string {
-	if f.Line == 0 {
-		return f.Message
-	}
-	return fmt.Sprintf("line %d: %s", f.Line, f.Message)
 }

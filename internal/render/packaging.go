@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -11,7 +12,16 @@ import (
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 )
+
+// include is an entry of a GitRepository's spec.include. into is the ID of the files that it adds to.
+type include struct {
+	into     string
+	other    *artifact.Artifact
+	from, to string
+}
 
 // packaged does to a source's files what source-controller does, in its order: the sparse checkout,
 // the includes, then the ignore rules. id is equal for equal files.
@@ -40,15 +50,21 @@ func (s sourceReader) packaged(ctx context.Context, files *artifact.Artifact, id
 			}
 		}
 	}
-	for i, include := range model.List(spec, "include") {
-		name := model.Text(include, "repository", "name")
-		inner := reference{key: cluster.ID{Group: model.SourceGroup, Kind: "GitRepository", Namespace: object.Namespace, Name: name}, holder: object, path: model.Path{"spec", "include", i, "repository"}, depth: ref.depth + 1}
-		other, err := s.artifact(ctx, inner)
+	id += fmt.Sprintf(" %q", sparse)
+	for i, entry := range model.List(spec, "include") {
+		name := model.Text(entry, "repository", "name")
+		other, err := s.artifact(ctx, reference{
+			key:    cluster.ID{Group: model.SourceGroup, Kind: "GitRepository", Namespace: object.Namespace, Name: name},
+			holder: object, path: model.Path{"spec", "include", i, "repository"}, depth: ref.depth + 1,
+		})
 		if err != nil {
 			return nil, err
 		}
-		from, to := model.Text(include, "fromPath"), cmp.Or(model.Text(include, "toPath"), name)
-		if joined, err := files.Include(other, from, to); err == nil {
+		from, to := model.Text(entry, "fromPath"), cmp.Or(model.Text(entry, "toPath"), name)
+		joined, err := s.in.repo.includes.Get(include{id, other, from, to}, func() (*artifact.Artifact, error) {
+			return files.Include(other, from, to)
+		})
+		if err == nil {
 			files = joined
 		} else if err := s.sourceFails(ref, manifest.FailureOf(fmt.Errorf("the include of %s: %w", name, err)).At(object, "spec", "include", i)); err != nil {
 			return nil, err
@@ -56,7 +72,7 @@ func (s sourceReader) packaged(ctx context.Context, files *artifact.Artifact, id
 		id += fmt.Sprintf(" with %p %q %q", other, from, to) // Equal artifacts are one value.
 	}
 	ignore := model.Text(spec, "ignore")
-	return s.in.repo.artifacts.Get(fmt.Sprintf("%s %q %q", id, ignore, sparse), func() (*artifact.Artifact, error) { return files.Filter(ignore) })
+	return s.in.repo.artifacts.Get(fmt.Sprintf("%s %q", id, ignore), func() (*artifact.Artifact, error) { return files.Filter(ignore) })
 }
 
 // sourceFails ends the render of an owner whose source fails. The cluster's own source fails only the
@@ -73,7 +89,7 @@ func (s sourceReader) sourceFails(ref reference, failure *manifest.Failure) erro
 }
 
 // checkRef refuses a ref that source-controller finds in no repository. That holds also where the
-// work tree or a folder stands in for the source.
+// work tree or a folder takes the place of the source.
 func checkRef(object *model.Object) *manifest.Failure {
 	ref := model.Map(manifestOf(object), "spec", "ref")
 	if ref == nil || model.IsUnknown(ref) {
@@ -117,4 +133,56 @@ func refFailure(kind string, ref map[string]any) (failure *manifest.Failure, fie
 		}, "name"
 	}
 	return nil, ""
+}
+
+// withoutSubmodules takes from this repository's files what a GitRepository without
+// recurseSubmodules lacks. A build that asks for such a folder fails, and says why.
+func (s sourceReader) withoutSubmodules(files *artifact.Artifact, object *model.Object, ref reference) (*artifact.Artifact, error) {
+	top := files.Origin(".")
+	if top == "" || object == nil || object.Kind != "GitRepository" || model.Field(object.Manifest, "spec", "recurseSubmodules") == true {
+		return files, nil
+	}
+	var hidden []string
+	refused := map[string]error{}
+	help := "set spec.recurseSubmodules: true on " + object.String()
+	for _, module := range s.in.repo.Submodules {
+		if module == top || !tree.Within(module, top) {
+			continue
+		}
+		name, message := strings.TrimPrefix(module, top+"/"), "Flux does not check out the submodule "+module
+		hidden = append(hidden, name)
+		if ref.wanted == "" {
+			continue
+		}
+		searched, err := isSearched(files, ref.wanted, name)
+		switch {
+		case err != nil:
+			return nil, err
+		case searched:
+			s.out.unknown(model.Warning, model.Place{Object: ref.holder, Path: ref.path.With("name")}, "submodule "+module, message+", so nothing in it is applied", help)
+		default:
+			refused[name] = &manifest.Failure{Message: message, Help: help, Path: model.PathOf("spec", "path")}
+		}
+	}
+	if hidden == nil {
+		return files, nil
+	}
+	return &artifact.Artifact{Tree: tree.Unreadable(tree.Without(files.Tree, hidden), refused), Origin: files.Origin, Unfiltered: files.Unfiltered}, nil
+}
+
+// isSearched reports whether Flux, which lists the manifests of a path without a kustomization
+// file, would come to a folder below it.
+func isSearched(files tree.Tree, top, dir string) (bool, error) {
+	if dir == top || !tree.Within(dir, top) {
+		return false, nil
+	}
+	for dir != top {
+		dir = path.Dir(dir)
+		for _, name := range kustomization.Names {
+			if kind, err := tree.Stat(files, path.Join(dir, name)); kind == tree.File || err != nil {
+				return false, err
+			}
+		}
+	}
+	return true, nil
 }

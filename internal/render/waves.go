@@ -1,5 +1,4 @@
-// Package schedule orders work whose dependencies show only while it is being done.
-package schedule
+package render
 
 import (
 	"context"
@@ -8,17 +7,18 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// ErrWait is what a job returns when it cannot go on at this stage. It is tried again later.
-var ErrWait = errors.New("an input is not there yet")
+// errWait is what a job returns when it cannot go on at this stage. It is tried again later.
+var errWait = errors.New("an input is not there yet")
 
-// ErrStuck means that jobs still wait at the last stage.
-var ErrStuck = errors.New("jobs wait for each other")
+// errStuck means that jobs still wait at the last stage.
+var errStuck = errors.New("jobs wait for each other")
 
-// Waves runs jobs of type J, which give results of type R and may bring further jobs.
+// waves orders work whose dependencies show only while it is being done. Jobs of type J give results of
+// type R, and may bring further jobs.
 //
 // A wave tries every waiting job at one stage, in parallel. Its results are accepted only after the
 // wave, in the order of the jobs, so the outcome does not depend on timing.
-type Waves[J, R, Stage any] struct {
+type waves[J, R, Stage any] struct {
 	// Stages go from the most patient to the least. A stage is used only while all jobs wait at
 	// those before it.
 	Stages []Stage
@@ -32,11 +32,11 @@ type Waves[J, R, Stage any] struct {
 	Accept func(J, R) []J
 }
 
-// Run goes on until no job is left. Any error but ErrWait ends it.
-func (w Waves[J, R, Stage]) Run(ctx context.Context, jobs []J) error {
+// Run goes on until no job is left. Any error but errWait ends it.
+func (w waves[J, R, Stage]) Run(ctx context.Context, jobs []J) error {
 	for stage := 0; len(jobs) > 0; {
 		if stage == len(w.Stages) {
-			return ErrStuck
+			return errStuck
 		}
 		left, advanced, err := w.wave(ctx, jobs, w.Stages[stage])
 		if err != nil {
@@ -50,7 +50,7 @@ func (w Waves[J, R, Stage]) Run(ctx context.Context, jobs []J) error {
 	return nil
 }
 
-func (w Waves[J, R, Stage]) wave(ctx context.Context, jobs []J, stage Stage) (left []J, advanced bool, err error) {
+func (w waves[J, R, Stage]) wave(ctx context.Context, jobs []J, stage Stage) (left []J, advanced bool, err error) {
 	if w.Begin != nil {
 		w.Begin()
 	}
@@ -63,7 +63,7 @@ func (w Waves[J, R, Stage]) wave(ctx context.Context, jobs []J, stage Stage) (le
 				return err
 			}
 			results[i], err = w.Try(ctx, job, stage)
-			waits[i] = errors.Is(err, ErrWait)
+			waits[i] = errors.Is(err, errWait)
 			if waits[i] {
 				return nil
 			}
@@ -82,15 +82,4 @@ func (w Waves[J, R, Stage]) wave(ctx context.Context, jobs []J, stage Stage) (le
 		}
 	}
 	return append(left, following...), advanced, nil
-}
-
-// Settle repeats a pass until one says that it holds, and at most limit times. It reports whether
-// the last one held.
-func Settle(limit int, pass func() (holds bool, err error)) (settled bool, err error) {
-	for range limit {
-		if holds, err := pass(); holds || err != nil {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }
