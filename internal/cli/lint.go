@@ -56,15 +56,9 @@ func declareLint(flags *pflag.FlagSet) *linter {
 }
 
 func (l *linter) run(ctx context.Context, s *session) error {
-	if err := l.check(s); err != nil {
+	if err := l.prepare(s); err != nil {
 		return err
 	}
-	if !s.formatChosen && s.getenv("GITHUB_ACTIONS") == "true" {
-		s.format = "github"
-	}
-	s.selection.Base, s.selection.CheckImages = l.base, l.checkImages
-	// A new baseline starts from all that is found today.
-	s.selection.Baseline, s.selection.NoBaseline = s.path(l.baseline), l.writeBaseline != ""
 	err := s.withRun(ctx, s.args, func(run *lint.Session) error {
 		check := run.Check
 		if l.fix {
@@ -82,15 +76,21 @@ func (l *linter) run(ctx context.Context, s *session) error {
 	return err
 }
 
-func (l *linter) check(s *session) error {
+// prepare checks the flags, and puts them into the selection.
+func (l *linter) prepare(s *session) error {
 	switch {
 	case l.markdownBytes < minMarkdownBytes:
 		return s.usagef("--markdown-limit must be at least %d", minMarkdownBytes)
 	case l.writeBaseline != "" && l.base != "":
 		return s.usagef("--write-baseline lists every finding, so it cannot go with --base")
-	default:
-		return nil
 	}
+	if !s.formatChosen && s.getenv("GITHUB_ACTIONS") == "true" {
+		s.format = "github"
+	}
+	s.selection.Base, s.selection.CheckImages = l.base, l.checkImages
+	// A new baseline starts from all that is found today.
+	s.selection.Baseline, s.selection.NoBaseline = s.path(l.baseline), l.writeBaseline != ""
+	return nil
 }
 
 func (l *linter) publish(s *session, result *model.Report, rules []model.Rule) error {

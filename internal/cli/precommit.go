@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/report"
@@ -30,6 +31,7 @@ func preCommitCommand() command {
 		about: "Each DIR is a PATH to lint. The FILEs, which the pre-commit framework appends, only choose the base.\n" +
 			"It is $PRE_COMMIT_FROM_REF if that is set, and HEAD during a commit or where every FILE is staged.\n" +
 			"Otherwise, as under 'pre-commit run --all-files', there is none and every finding counts.\n" +
+			"A staged change is judged as it will be committed, with the staged config and policies.\n" +
 			"With $PRE_COMMIT_TO_REF, as during a push, that revision is judged in place of the work tree.",
 		formats: report.Formats(),
 		setup:   func(flags *pflag.FlagSet) action { return declareLint(flags).runAsHook },
@@ -49,6 +51,11 @@ func (l *linter) runAsHook(ctx context.Context, s *session) error {
 			return err
 		}
 		if err := errors.Join(l.aimAtStagedChange(ctx, s, repo, l.hookFiles), repo.Close()); err != nil {
+			return err
+		}
+	}
+	if l.fix && s.options.Staged {
+		if err := l.fixWorkTree(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -87,10 +94,32 @@ func (l *linter) aimAtStagedChange(ctx context.Context, s *session, repo *git.Re
 		return nil
 	}
 	l.base = "HEAD"
-	if committing || len(staged) > 0 {
-		s.options.LeftOut, err = repo.Untracked(ctx)
+	if !committing && len(staged) == 0 {
+		return nil
 	}
+	// The framework has put unstaged edits away, and fails a hook that edits files, so there --fix can report on the work tree.
+	s.options.Staged = !l.fix || s.getenv("PRE_COMMIT") == ""
+	if _, s.selection.Merging, err = repo.Resolve(ctx, git.MergeHead); err != nil {
+		return err
+	}
+	s.options.LeftOut, err = repo.Untracked(ctx)
 	return err
+}
+
+// fixWorkTree makes the edits of --fix. They are not staged, so the commit is then judged without them.
+func (l *linter) fixWorkTree(ctx context.Context, s *session) error {
+	if err := l.prepare(s); err != nil {
+		return err
+	}
+	s.options.Staged, l.fix = false, false
+	defer func() { s.options.Staged = true }()
+	return s.withRun(ctx, s.args, func(run *lint.Session) error {
+		result, err := run.Fix(ctx, s.selection)
+		if err == nil && len(result.Fixed) > 0 {
+			s.stderr.printf("gitlint: note: --fix has edited the work tree; read git diff, and stage the edits\n")
+		}
+		return err
+	})
 }
 
 // The framework splits a command line only near the system's limit, which is far above this.

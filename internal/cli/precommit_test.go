@@ -47,3 +47,45 @@ func TestBatchesOfOneRunPrintOneReport(t *testing.T) {
 	w.run(hook+"apps/search.yaml").exits(ExitBlocked, "[hook-zero-backoff]")
 	w.run(hook+hookFile).exits(ExitBlocked, "[hook-zero-backoff]")
 }
+
+func TestHookJudgesWhatIsStaged(t *testing.T) {
+	t.Parallel()
+	const good, bad, rule = "backoffLimit: 3", "backoffLimit: 0", "[hook-zero-backoff]"
+	w := newWorkspace(t, "hook-undersized")
+	w.edit(hookFile, good, bad)
+	w.git("add", "--all")
+	w.edit(hookFile, bad, good)
+	w.run("pre-commit").exits(ExitBlocked, rule)
+	w.run("pre-commit --fix").exits(ExitBlocked, rule)
+
+	// Neither a config nor a policy counts before it is staged.
+	w.write(".gitlint.yaml", "rules: {hook-zero-backoff: off}\npolicies: [policy]\n")
+	w.write("policy/p.rego", "package main\n\ndeny contains \"no\" if false\n")
+	w.run("pre-commit").exits(ExitBlocked, rule)
+	w.git("add", ".gitlint.yaml")
+	w.run("pre-commit").exits(ExitTrouble, "policy does not exist")
+	w.git("add", "policy")
+	w.write("policy/p.rego", "not Rego")
+	w.write(".gitlint.yaml", "not a config")
+	w.run("pre-commit").exits(ExitClean)
+	w.run("pre-commit --config .gitlint.yaml --policy policy").exits(ExitClean)
+
+	w.write("apps/draft.yaml", "kind: [")
+	w.write("clusters/prod/kustomization.yaml", "resources: [absent.yaml]")
+	w.git("add", "--intent-to-add", "apps/draft.yaml", "clusters/prod/kustomization.yaml")
+	w.run("pre-commit").exits(ExitClean)
+}
+
+func TestHookCountsInAMergeOnlyWhatNeitherParentHad(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, "hook-undersized")
+	w.git("switch", "--create", "other")
+	w.edit(hookFile, "backoffLimit: 3", "backoffLimit: 0")
+	w.git("commit", "--all", "--message", "fault")
+	w.git("switch", "main")
+	w.git("merge", "--no-ff", "--no-commit", "other")
+	w.run("pre-commit").exits(ExitClean)
+	w.write("apps/broken.yaml", "kind: [")
+	w.git("add", "--all")
+	w.run("pre-commit").exits(ExitBlocked, "[render-failed]")
+}

@@ -12,13 +12,37 @@ import (
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/triage"
 )
 
 // Check lints the session's files.
 func (s *Session) Check(ctx context.Context, selection Selection) (*model.Report, error) {
-	return s.check(ctx, s.work, selection, nil)
+	report, err := s.check(ctx, s.work, selection, nil)
+	if err != nil || !selection.Merging || len(report.Findings) == 0 {
+		return report, err
+	}
+	selection.Base = git.MergeHead
+	other, err := s.check(ctx, s.work, selection, nil)
+	if err != nil {
+		return nil, err
+	}
+	newToBoth := map[string]bool{}
+	for _, f := range other.Findings {
+		newToBoth[f.Fingerprint] = true
+	}
+	findings := report.Findings
+	report.Findings = nil
+	for _, f := range findings {
+		if newToBoth[f.Fingerprint] {
+			report.Findings = append(report.Findings, f)
+		} else {
+			f.Reason = triage.ReasonBase
+			report.Suppressed = append(report.Suppressed, f)
+		}
+	}
+	return report, nil
 }
 
 func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection, observe func(*model.Cluster)) (*model.Report, error) {

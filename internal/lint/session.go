@@ -65,6 +65,8 @@ type Selection struct {
 	Shard, Shards int
 	// Base is a revision of the clone.
 	Base string
+	// Merging is true while a merge is under way. What its other parent already had is then not new either.
+	Merging bool
 	// baseTree, if set, is the base in place of a revision.
 	baseTree tree.Tree
 	// CheckImages lets the rules ask registries whether images exist.

@@ -116,7 +116,7 @@ func TestRevisionsAreChosenAsInFlux(t *testing.T) {
 	}
 }
 
-func TestBranchesAgeAndVersionsDoNot(t *testing.T) {
+func TestBranchesAgeSoonerThanVersions(t *testing.T) {
 	t.Parallel()
 	h, m := newGitHost(t), newMachine(t)
 	h.git("tag", "v1.0.0")
