@@ -39,8 +39,8 @@ inputs:
     description: The token that writes the comment.
     default: ${{ github.token }}
   cache:
-    description: Whether to keep downloads and renders in the Actions cache.
-    default: "true"
+    description: Whether to keep downloads and renders in the Actions cache. "auto" does so only in a private repository, since a fork can read a public one's cache.
+    default: auto
   version:
     description: The release to download, such as v1.2.3, or "source". The default is the action's own revision.
     default: ""
@@ -84,7 +84,7 @@ runs:
 
     - id: built
       name: Restore an earlier build
-      if: steps.install.outputs.source != '' && inputs.cache == 'true'
+      if: steps.install.outputs.source != '' && inputs.cache != 'false'
       uses: actions/cache/restore@v5
       with:
         path: ${{ steps.install.outputs.binary }}
@@ -115,7 +115,7 @@ runs:
       run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$BINARY" ./cmd/gitlint
 
     - name: Save the build
-      if: steps.install.outputs.source != '' && steps.built.outputs.cache-hit != 'true' && inputs.cache == 'true'
+      if: steps.install.outputs.source != '' && steps.built.outputs.cache-hit != 'true' && inputs.cache != 'false'
       uses: actions/cache/save@v5
       with:
         path: ${{ steps.install.outputs.binary }}
@@ -123,7 +123,7 @@ runs:
 
     - id: restored
       name: Restore downloads and renders
-      if: inputs.cache == 'true'
+      if: inputs.cache == 'true' || inputs.cache == 'auto' && github.event.repository.private
       uses: actions/cache/restore@v5
       with:
         path: ${{ steps.install.outputs.cache }}
@@ -166,7 +166,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/comment.sh"
 
     - name: Save downloads and renders
-      if: ${{ !cancelled() && inputs.cache == 'true' && steps.lint.outputs.json != '' && steps.restored.outputs.cache-hit != 'true' }}
+      if: ${{ !cancelled() && steps.restored.outcome == 'success' && steps.lint.outputs.json != '' && steps.restored.outputs.cache-hit != 'true' }}
       uses: actions/cache/save@v5
       with:
         path: ${{ steps.install.outputs.cache }}

@@ -33,13 +33,13 @@ func TestOneEngineChecksEditsInMemory(t *testing.T) {
 		session := c.openOn(engine, lint.Options{Offline: true, Unsaved: test.unsaved})
 		report, err := session.Check(t.Context(), lint.Selection{Base: test.base})
 		c.check(err)
-		if got := errorsOf(report); got != test.want {
+		if got := blockingRules(report); got != test.want {
 			t.Errorf("check %d: got %v, want %v", i, got, test.want)
 		}
 	}
 }
 
-func errorsOf(report *model.Report) string {
+func blockingRules(report *model.Report) string {
 	var rules []string
 	for _, f := range report.Findings {
 		if f.Severity == model.Error {
@@ -85,7 +85,7 @@ func TestOneEngineOutlivesEditsAndFailures(t *testing.T) {
 		}
 		report, err := c.openOn(engine, options).Check(t.Context(), lint.Selection{})
 		c.check(err)
-		if got := errorsOf(report); got != test.want || renders.Load() != test.renders {
+		if got := blockingRules(report); got != test.want || renders.Load() != test.renders {
 			t.Errorf("%s: got %q and renders %t, want %q and %t", test.name, got, renders.Load(), test.want, test.renders)
 		}
 	}

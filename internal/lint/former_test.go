@@ -40,7 +40,7 @@ func (c checkout) wantAgainstHead(want string) {
 	c.Helper()
 	report, err := c.lint(lint.Selection{Base: "HEAD"})
 	c.check(err)
-	if got := errorsOf(report); got != want {
+	if got := blockingRules(report); got != want {
 		c.Errorf("got %q, want %q: %+v", got, want, report.Findings)
 	}
 }
