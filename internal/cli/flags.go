@@ -60,10 +60,10 @@ func (s *session) globalFlags() *pflag.FlagSet {
 	flags, o := newFlagSet(), &s.options
 	flags.StringVarP(&o.Dir, "directory", "C", "", "run as if started in `DIR`")
 	flags.StringVar(&o.ConfigFile, "config", "", "read the config from `FILE`, not from "+config.FileName+" at the root")
-	flags.Var(once{&s.selection.Cluster}, "cluster", "take only the cluster called `NAME`")
-	flags.Var(shard{&s.selection.Shard, &s.selection.Shards}, "shard", "take part `I/N` of the clusters, counting from 1")
-	flags.Var(versionFlag{&o.KubeVersion}, "kube-version", "render for Kubernetes `VERSION`")
-	flags.Var(versionFlag{&o.FluxVersion}, "flux-version", "render as Flux `VERSION` does")
+	flags.Func("cluster", "take only the cluster called `NAME`", s.setCluster)
+	flags.Func("shard", "take part `I/N` of the clusters, counting from 1", s.setShard)
+	flags.Func("kube-version", "render for Kubernetes `VERSION`", setVersion(&o.KubeVersion))
+	flags.Func("flux-version", "render as Flux `VERSION` does", setVersion(&o.FluxVersion))
 	flags.StringVar(&s.selection.Live, "live", "", "compare with the cluster snapshot in `FILE`")
 	flags.StringArrayVar(&o.Policies, "policy", nil, "load your own Rego rules from `DIR` (repeatable)")
 	flags.BoolVar(&o.Offline, "offline", false, "open no connection; use only the cache")
@@ -109,9 +109,6 @@ func (s *session) settle(flags *pflag.FlagSet) error {
 		return fmt.Errorf("--directory: there is no folder %s", o.Dir)
 	}
 	o.Dir = dir
-	if home := s.getenv("XDG_CACHE_HOME"); s.cacheDir == "" && filepath.IsAbs(home) {
-		s.cacheDir = filepath.Join(home, "gitlint")
-	}
 	o.ConfigFile, s.cacheDir, s.selection.Live = s.path(o.ConfigFile), s.path(s.cacheDir), s.path(s.selection.Live)
 	for i, policy := range o.Policies {
 		o.Policies[i] = s.path(policy)
@@ -187,45 +184,32 @@ func failOnFlag(flags *pflag.FlagSet) func() model.Severity {
 	}
 }
 
-// once is a flag whose second use would otherwise silently replace the first.
-type once struct{ value *string }
-
-func (o once) String() string { return *o.value }
-func (o once) Type() string   { return "name" }
-
-func (o once) Set(text string) error {
-	if *o.value != "" {
+// setCluster refuses a second --cluster, which would silently replace the first.
+func (s *session) setCluster(name string) error {
+	if s.selection.Cluster != "" {
 		return errors.New("it can be given only once")
 	}
-	*o.value = text
+	s.selection.Cluster = name
 	return nil
 }
 
-type shard struct{ index, count *int }
-
-func (s shard) String() string { return "" }
-func (s shard) Type() string   { return "shard" }
-
-func (s shard) Set(text string) error {
+func (s *session) setShard(text string) error {
 	first, second, _ := strings.Cut(text, "/")
 	index, errIndex := strconv.Atoi(first)
 	count, errCount := strconv.Atoi(second)
 	if errIndex != nil || errCount != nil || index < 1 || index > count {
 		return errors.New("write I/N with I from 1 to N, such as 2/4")
 	}
-	*s.index, *s.count = index, count
+	s.selection.Shard, s.selection.Shards = index, count
 	return nil
 }
 
-type versionFlag struct{ value *string }
-
-func (v versionFlag) String() string { return *v.value }
-func (v versionFlag) Type() string   { return "version" }
-
-func (v versionFlag) Set(text string) error {
-	if !config.IsVersion(text) {
-		return errors.New("write MAJOR.MINOR or MAJOR.MINOR.PATCH")
+func setVersion(version *string) func(string) error {
+	return func(text string) error {
+		if !config.IsVersion(text) {
+			return errors.New("write MAJOR.MINOR or MAJOR.MINOR.PATCH")
+		}
+		*version = strings.TrimPrefix(text, "v")
+		return nil
 	}
-	*v.value = strings.TrimPrefix(text, "v")
-	return nil
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -75,4 +77,21 @@ func helpFor(c command) string {
 func usages(flags *pflag.FlagSet) string {
 	const noise = "[=true|false]"
 	return strings.ReplaceAll(flags.FlagUsagesWrapped(helpWidth), noise, strings.Repeat(" ", len(noise)))
+}
+
+func versionCommand() command {
+	return command{name: "version", summary: "Show gitlint's version", setup: withoutFlags(printVersion)}
+}
+
+// version comes from the build info, since `go install` and pre-commit set no linker flags.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+func printVersion(_ context.Context, s *session) error {
+	s.stdout.printf("gitlint %s (for Flux; %s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return nil
 }

@@ -34,7 +34,7 @@ func lintCommand() command {
 // linter holds the flags of lint, which pre-commit shares.
 type linter struct {
 	failOn                        func() model.Severity
-	outputs                       outputs
+	outputs                       []output
 	base, baseline, writeBaseline string
 	fix, checkImages              bool
 	markdownBytes                 int
@@ -44,7 +44,7 @@ type linter struct {
 
 func declareLint(flags *pflag.FlagSet) *linter {
 	l := &linter{}
-	flags.VarP(&l.outputs, "output", "o", "also write a report to a file, as `FORMAT=FILE` (repeatable)")
+	flags.FuncP("output", "o", "also write a report to a file, as `FORMAT=FILE` (repeatable)", l.addOutput)
 	l.failOn = failOnFlag(flags)
 	flags.StringVar(&l.base, "base", "", "report only what is new since the merge base with `REF`, and judge the change")
 	flags.StringVar(&l.baseline, "baseline", "", "set aside the findings that `FILE` lists")
@@ -151,13 +151,8 @@ func (s *session) withCommandHint(err error) error {
 
 type output struct{ format, file string }
 
-// outputs is the value of --output.
-type outputs []output
-
-func (o *outputs) String() string { return "" }
-func (o *outputs) Type() string   { return "output" }
-
-func (o *outputs) Set(text string) error {
+// addOutput takes one --output.
+func (l *linter) addOutput(text string) error {
 	format, file, _ := strings.Cut(text, "=")
 	if file == "" {
 		return errors.New("write FORMAT=FILE, such as sarif=gitlint.sarif")
@@ -168,9 +163,9 @@ func (o *outputs) Set(text string) error {
 	if err := checkChoice(format, report.Formats()); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(*o, func(other output) bool { return filepath.Clean(other.file) == filepath.Clean(file) }) {
+	if slices.ContainsFunc(l.outputs, func(other output) bool { return filepath.Clean(other.file) == filepath.Clean(file) }) {
 		return errors.New("another --output writes that file")
 	}
-	*o = append(*o, output{format, file})
+	l.outputs = append(l.outputs, output{format, file})
 	return nil
 }

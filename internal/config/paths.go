@@ -1,7 +1,9 @@
 package config
 
 import (
+	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -49,9 +51,56 @@ func (r *reader) clusterPath(node *yaml.Node) string {
 }
 
 func (r *reader) pathList(node *yaml.Node, what string) []string {
-	var names []string
-	for _, item := range r.items(node, what) {
-		names = append(names, r.path(item, what))
+	return listOf(r, node, what, func(item *yaml.Node) string { return r.path(item, what) })
+}
+
+func (r *reader) sources(node *yaml.Node) map[string]string {
+	kinds := []string{"Bucket", "ExternalArtifact", "GitRepository", "HelmRepository", "OCIRepository"}
+	sources := map[string]string{}
+	for _, e := range r.entries(node, "sources", 0) {
+		switch parts := strings.Split(e.key, "/"); {
+		case len(parts) != 3 || slices.Contains(parts, ""):
+			r.fail(e.line, "write the source %q as Kind/namespace/name, such as GitRepository/flux-system/tenants", e.key)
+		case !slices.Contains(kinds, parts[0]):
+			r.fail(e.line, "%q is not a kind of Flux source; %s", parts[0], suggest(parts[0], kinds))
+		}
+		sources[e.key] = r.path(e.value, "sources")
 	}
-	return names
+	return sources
+}
+
+// mirrors never quotes a URL in an error, since it may hold a password.
+func (r *reader) mirrors(node *yaml.Node) map[string]string {
+	mirrors := map[string]string{}
+	for _, e := range r.entries(node, "mirrors", 0) {
+		if !strings.Contains(e.key, "://") {
+			r.fail(e.line, "a mirror's key must be the start of a URL, such as https://charts.example.com")
+		}
+		target := r.text(e.value, "a mirror")
+		parsed, err := url.Parse(target)
+		if err != nil || !slices.Contains([]string{"http", "https", "oci", "ssh"}, parsed.Scheme) ||
+			parsed.Host == "" || strings.HasPrefix(parsed.Host, "-") {
+			r.fail(e.value.Line, "a mirror must be an http://, https://, oci:// or ssh:// URL; a local folder goes under sources")
+		}
+		mirrors[e.key] = target
+	}
+	return mirrors
+}
+
+// IsURL tells the two forms of an entry of `schemas` apart.
+func IsURL(location string) bool {
+	return strings.HasPrefix(location, "https://") || strings.HasPrefix(location, "http://")
+}
+
+// catalogue never quotes a URL in an error, since it may hold a token.
+func (r *reader) catalogue(node *yaml.Node) string {
+	location := r.text(node, "schemas")
+	switch {
+	case IsURL(location):
+	case strings.Contains(location, "://"):
+		r.fail(node.Line, "schemas: a URL must start with https:// or http://")
+	default:
+		return r.path(node, "schemas")
+	}
+	return location
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -149,6 +150,15 @@ func (r *reader) items(node *yaml.Node, what string) []*yaml.Node {
 	return node.Content
 }
 
+// listOf reads each item of a list.
+func listOf[T any](r *reader, node *yaml.Node, what string, read func(*yaml.Node) T) []T {
+	var all []T
+	for _, item := range r.items(node, what) {
+		all = append(all, read(item))
+	}
+	return all
+}
+
 // text is a scalar as it was written, so 1.30 keeps its zero.
 func (r *reader) text(node *yaml.Node, what string) string {
 	if node = r.resolve(node, 0); node == nil {
@@ -196,7 +206,7 @@ func (r *reader) scalar(node *yaml.Node) any {
 	case int:
 		return int64(v)
 	case float64:
-		if v-v == 0 { // JSON has neither infinity nor NaN.
+		if !math.IsInf(v, 0) && !math.IsNaN(v) { // JSON has neither.
 			return v
 		}
 	}

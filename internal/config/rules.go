@@ -105,17 +105,17 @@ func (r *reader) checkOptions(set Rule, rule model.Rule) {
 			right := append(slices.Sorted(maps.Keys(rule.Options)), "severity")
 			r.fail(line, "%s has no option %q; %s", rule.Name, name, suggest(name, right))
 		case standard != nil && !fits(set.Options[name], standard):
-			r.fail(line, "the option %q of %s must be %s, as its default is", name, rule.Name, shape(standard))
+			r.fail(line, "the option %q of %s must be %s, as its default is", name, rule.Name, typeName(standard))
 		}
 	}
 }
 
 // fits lets a number stand for text, since a quantity may be written either way.
 func fits(value, standard any) bool {
-	return shape(value) == shape(standard) || shape(standard) == shape("") && shape(value) == shape(0)
+	return typeName(value) == typeName(standard) || typeName(standard) == typeName("") && typeName(value) == typeName(0)
 }
 
-func shape(value any) string {
+func typeName(value any) string {
 	switch value.(type) {
 	case nil:
 		return "null"

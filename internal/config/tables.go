@@ -18,15 +18,6 @@ var (
 	templateForm = regexp.MustCompile(`^([^{}\s]|\{[^{}\s]+\})+$`)
 )
 
-// listOf reads each item of a list.
-func listOf[T any](r *reader, node *yaml.Node, what string, read func(*yaml.Node) T) []T {
-	var all []T
-	for _, item := range r.items(node, what) {
-		all = append(all, read(item))
-	}
-	return all
-}
-
 // row reads a mapping, some of whose keys must be there and not be empty.
 func (r *reader) row(node *yaml.Node, what string, known fields, required ...string) {
 	entries := r.entries(node, what, 0)

@@ -10,14 +10,6 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-func (r *reader) waivers(node *yaml.Node) []Waiver {
-	var waivers []Waiver
-	for _, item := range r.items(node, "ignore") {
-		waivers = append(waivers, r.waiver(item))
-	}
-	return waivers
-}
-
 func (r *reader) waiver(node *yaml.Node) Waiver {
 	w := Waiver{Line: node.Line, Column: node.Column}
 	before := len(r.problems)

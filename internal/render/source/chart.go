@@ -21,8 +21,6 @@ type ChartRequest struct {
 	OCI, Insecure bool
 	// Version is a version or a range; empty means the newest.
 	Name, Version string
-	// MaxIndexBytes, if set, is source-controller's limit on the size of an index.
-	MaxIndexBytes int64
 }
 
 // Chart gets the version of a chart that Flux would choose.
@@ -71,7 +69,7 @@ func (c *Client) downloadChart(ctx context.Context, from string, chart ChartRequ
 		return record{}, err
 	}
 	if from == chart.URL { // Flux does not read the mirror's index.
-		if err := charts.refusal(chart.MaxIndexBytes); err != nil {
+		if err := charts.unknownField(); err != nil {
 			return record{}, err
 		}
 	}

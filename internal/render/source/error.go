@@ -83,7 +83,7 @@ func statusError(host string, status int, loginHelp string) *Error {
 		return err
 	case status == http.StatusNotFound || status == http.StatusGone:
 		return missing("%s answers %s", host, answer)
-	case isPassing(status):
+	case isBusy(status):
 		err := unreachable(host, "it keeps answering "+answer)
 		err.Busy = true
 		return err

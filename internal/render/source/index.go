@@ -21,11 +21,11 @@ import (
 // index is a Helm repository's index.yaml. Real ones reach tens of megabytes, of which a run needs
 // a few entries, so it is only cut into pieces until one is asked for.
 type index struct {
-	size int64
 	// blocks holds each chart's lines, if the index is laid out as Helm writes it.
 	blocks map[string][]byte
 	// whole parses any index. It is slow for YAML.
-	whole        func() (map[string]json.RawMessage, error)
+	whole func() (map[string]json.RawMessage, error)
+	// unknownField says why source-controller would refuse the whole index.
 	unknownField func() error
 }
 
@@ -45,7 +45,8 @@ var errIrregular = errors.New("the index has an entry that cannot be read")
 
 func parseIndex(data []byte) (*index, error) {
 	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
-	i := &index{size: int64(len(data)), blocks: chartBlocks(data), whole: sync.OnceValues(func() (map[string]json.RawMessage, error) { return parseWhole(data) })}
+	i := &index{blocks: chartBlocks(data)}
+	i.whole = sync.OnceValues(func() (map[string]json.RawMessage, error) { return parseWhole(data) })
 	if i.blocks == nil {
 		if _, err := i.whole(); err != nil {
 			return nil, err

@@ -37,15 +37,6 @@ type (
 	}
 )
 
-// refusal says why source-controller would refuse the whole index. A limit of 0 is none.
-func (i *index) refusal(limit int64) error {
-	if limit > 0 && i.size > limit {
-		return missing("index.yaml has %d bytes, and source-controller refuses one above %d", i.size, limit).
-			withHelp("use the chart's OCI registry, or raise source-controller's --helm-index-max-size")
-	}
-	return i.unknownField()
-}
-
 // checkFields finds a field that Flux does not know. Parsing is slow, so of an index as Helm writes
 // it, only entries with a suspect line are parsed.
 func (i *index) checkFields(data []byte) error {

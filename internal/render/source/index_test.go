@@ -121,7 +121,7 @@ func BenchmarkIndex(b *testing.B) {
 			for b.Loop() {
 				charts, err := parseIndex(data)
 				check(b, err)
-				check(b, charts.refusal(0))
+				check(b, charts.unknownField())
 				if entry, err := charts.pick("shop-75", "1.x"); err != nil || entry.version != "1.0.249" {
 					b.Fatal(entry, err)
 				}
@@ -134,7 +134,7 @@ func TestUnknownFieldFailsAYAMLIndex(t *testing.T) {
 	refusal := func(text []byte) error {
 		charts, err := parseIndex(text)
 		check(t, err)
-		return charts.refusal(0)
+		return charts.unknownField()
 	}
 	for old, replacement := range map[string]string{
 		"generated:":           "odd: 1\ngenerated:",
@@ -154,12 +154,4 @@ func TestUnknownFieldFailsAYAMLIndex(t *testing.T) {
 	for _, known := range []string{"Home: x", "appVersion: 1.0", "engine: gotpl", "dependencies:\n    - import-values:\n      - child: a", "annotations: {odd: x}"} {
 		check(t, refusal([]byte(strings.Replace(smallIndex, "type: neither", known, 1))))
 	}
-}
-
-func TestIndexAboveSourceControllersLimit(t *testing.T) {
-	request := overHTTP(serveShop(t, "1.0.0"), "1.0.0")
-	request.MaxIndexBytes = 100
-	wantError(t, chartError(t, newMachine(t).online(), request), Error{Missing: true, Help: "--helm-index-max-size"})
-	request.MaxIndexBytes = 1000
-	wantChart(t, newMachine(t).online(), request, "1.0.0")
 }

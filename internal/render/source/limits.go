@@ -1,7 +1,10 @@
 package source
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"time"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -52,4 +55,14 @@ func tooLarge(what string, limit int64) error {
 
 func tooMany(what string, limit int) error {
 	return &model.LimitError{What: "the number of " + what, Limit: fmt.Sprint(limit)}
+}
+
+// bounded fails where io.LimitReader would pretend that the input ends.
+func bounded(reader io.Reader, limit int64) io.Reader {
+	return http.MaxBytesReader(nil, io.NopCloser(reader), limit)
+}
+
+func isAboveLimit(err error) bool {
+	_, is := errors.AsType[*http.MaxBytesError](err)
+	return is
 }

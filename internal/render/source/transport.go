@@ -49,9 +49,9 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 		return nil, lasting("the scheme %q is not supported here", scheme)
 	}
 	var final error
-	err = t.client.persist(request.Context(), origin(request.URL), func() (passing *fault) {
-		response, passing, final = t.attempt(request) //nolint:bodyclose // The body is in memory, and is the caller's.
-		return passing
+	err = t.client.persist(request.Context(), origin(request.URL), func() (again *retry) {
+		response, again, final = t.attempt(request) //nolint:bodyclose // The body is in memory, and is the caller's.
+		return again
 	})
 	if err = cmp.Or(err, final); err != nil {
 		return nil, err
@@ -59,8 +59,8 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 	return response, nil
 }
 
-// attempt gives a response, a fault that may pass, or an error that will not.
-func (t *transport) attempt(original *http.Request) (*http.Response, *fault, error) {
+// attempt gives a response, a failure that is worth a retry, or an error that is not.
+func (t *transport) attempt(original *http.Request) (*http.Response, *retry, error) {
 	timing, host := t.client.timing, original.URL.Host
 	ctx, stop := context.WithTimeoutCause(original.Context(), timing.whole, fmt.Errorf("the download took more than %s", timing.whole))
 	defer stop()
@@ -79,20 +79,20 @@ func (t *transport) attempt(original *http.Request) (*http.Response, *fault, err
 			return nil, nil, unreachable(host, untrusted.Err.Error()).withHelp("to trust another authority, name its certificate in SSL_CERT_FILE")
 		}
 		if ctx.Err() == nil && !neverConnected(err) {
-			return nil, &fault{err: unreachable(host, reason(err)), attempts: attemptsIfBusy}, nil
+			return nil, &retry{err: unreachable(host, reason(err)), attempts: attemptsIfBusy}, nil
 		}
-		return nil, &fault{err: unreachable(host, reason(cmp.Or(context.Cause(ctx), err))), attempts: attemptsIfSilent, silent: true}, nil
+		return nil, &retry{err: unreachable(host, reason(cmp.Or(context.Cause(ctx), err))), attempts: attemptsIfSilent, silent: true}, nil
 	}
 	data, err := readBody(response, func() { watchdog.Reset(timing.stall) })
 	switch {
-	case isPassing(response.StatusCode):
-		return nil, &fault{err: statusError(host, response.StatusCode, ""), attempts: attemptsIfBusy, after: retryAfter(response.Header, t.client.now())}, nil
-	case errors.Is(err, errAboveLimit):
+	case isBusy(response.StatusCode):
+		return nil, &retry{err: statusError(host, response.StatusCode, ""), attempts: attemptsIfBusy, after: retryAfter(response.Header, t.client.now())}, nil
+	case isAboveLimit(err):
 		return nil, nil, tooLarge("the download's size", maxDownloadBytes)
 	case err != nil && ctx.Err() != nil:
-		return nil, &fault{err: unreachable(host, context.Cause(ctx).Error()), attempts: attemptsIfSilent}, nil
+		return nil, &retry{err: unreachable(host, context.Cause(ctx).Error()), attempts: attemptsIfSilent}, nil
 	case err != nil:
-		return nil, &fault{err: unreachable(host, "the download broke off: "+reason(err)), attempts: attemptsIfBusy}, nil
+		return nil, &retry{err: unreachable(host, "the download broke off: "+reason(err)), attempts: attemptsIfBusy}, nil
 	}
 	response.Request, response.Body = original, wholeBody{bytes.NewBuffer(data)}
 	return response, nil, nil
@@ -118,7 +118,7 @@ func readBody(response *http.Response, headway func()) (data []byte, err error) 
 		return nil, nil
 	}
 	if response.ContentLength > maxDownloadBytes {
-		return nil, errAboveLimit
+		return nil, &http.MaxBytesError{Limit: maxDownloadBytes}
 	}
 	var body io.Reader = &headwayReader{reader: response.Body, headway: headway}
 	if response.Request.Header.Get("Accept-Encoding") == "gzip" && response.Header.Get("Content-Encoding") == "gzip" {
@@ -130,7 +130,7 @@ func readBody(response *http.Response, headway func()) (data []byte, err error) 
 		_, err = io.ReadFull(body, data)
 		return data, err
 	}
-	return io.ReadAll(&boundedReader{reader: body, left: maxDownloadBytes})
+	return io.ReadAll(bounded(body, maxDownloadBytes))
 }
 
 // headwayReader reports every few kilobytes, so that a trickle counts as a stall.
@@ -149,23 +149,8 @@ func (r *headwayReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-var errAboveLimit = errors.New("above the limit")
-
-// boundedReader fails where io.LimitReader would pretend that the input ends.
-type boundedReader struct {
-	reader io.Reader
-	left   int64
-}
-
-func (r *boundedReader) Read(p []byte) (int, error) {
-	n, err := r.reader.Read(p)
-	if r.left -= int64(n); r.left < 0 {
-		return 0, errAboveLimit
-	}
-	return n, err
-}
-
-func isPassing(status int) bool {
+// isBusy reports whether a status asks for another attempt.
+func isBusy(status int) bool {
 	return status == http.StatusTooManyRequests || status == http.StatusRequestTimeout ||
 		status >= http.StatusInternalServerError && status != http.StatusNotImplemented
 }

@@ -61,22 +61,6 @@ func (c *Client) file(ctx context.Context, q question) ([]byte, error) {
 	return c.content(ctx, r, found.Digest)
 }
 
-func describe(address, from string) string {
-	if from == address {
-		return address
-	}
-	return fmt.Sprintf("%s by its mirror %s", address, from)
-}
-
-// parseWebURL does not pass on the parser's error, which quotes the URL with its login.
-func parseWebURL(address string) (*url.URL, error) {
-	location, err := url.Parse(address)
-	if err != nil || location.Host == "" || location.Scheme != "http" && location.Scheme != "https" {
-		return nil, lasting("this is not an http:// or https:// URL")
-	}
-	return location, nil
-}
-
 func get(ctx context.Context, through http.RoundTripper, location *url.URL, header http.Header, loginHelp string) (data []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
 	if err != nil {

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -53,36 +52,6 @@ func (t *index) List(dir string) ([]Entry, error) {
 		return nil, notExist(dir)
 	}
 	return entries, nil
-}
-
-// Overlay shows the files of top over those of base.
-func Overlay(base, top Tree) Tree { return overlay{base: base, top: top} }
-
-type overlay struct{ base, top Tree }
-
-func (o overlay) Read(name string) ([]byte, error) {
-	data, err := o.top.Read(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return o.base.Read(name)
-	}
-	return data, err
-}
-
-func (o overlay) List(dir string) ([]Entry, error) {
-	upper, err := o.top.List(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return o.base.List(dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	lower, err := o.base.List(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	entries := slices.Concat(upper, lower)
-	slices.SortStableFunc(entries, byName)
-	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Name == b.Name }), nil
 }
 
 func byName(a, b Entry) int { return strings.Compare(a.Name, b.Name) }

@@ -8,9 +8,12 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -50,7 +53,7 @@ func fileTooLarge(name string) error {
 
 // eachFile visits the regular files of a tar stream that may hold up to limit bytes.
 func eachFile(stream io.Reader, limit int64, visit func(name string, size int64, content io.Reader) error) error {
-	archive := tar.NewReader(&boundedReader{reader: stream, left: limit})
+	archive := tar.NewReader(bounded(stream, limit))
 	left := limit // Counts sparse files too, and refuses before anything is inflated.
 	for count := 1; ; count++ {
 		header, err := archive.Next()
@@ -62,7 +65,7 @@ func eachFile(stream io.Reader, limit int64, visit func(name string, size int64,
 		case count > maxArchiveFiles:
 			return tooMany("files in the archive", maxArchiveFiles)
 		case header.Size > left:
-			return archiveError(errAboveLimit, limit)
+			return archiveError(&http.MaxBytesError{Limit: limit}, limit)
 		case len(header.Name) > maxNameBytes:
 			return tooMany("bytes in a file's name", maxNameBytes)
 		}
@@ -80,11 +83,80 @@ func eachFile(stream io.Reader, limit int64, visit func(name string, size int64,
 }
 
 func archiveError(err error, limit int64) error {
-	if errors.Is(err, errAboveLimit) {
+	if isAboveLimit(err) {
 		return tooLarge("the archive's unpacked size", limit)
 	}
 	if _, ok := errors.AsType[*model.LimitError](err); ok {
 		return err
 	}
 	return missing("the archive is damaged: %v", err)
+}
+
+// An inspection says why downloaded bytes are not a whole thing of their kind. A server can send a
+// file that is cut short, or a login page, with every sign of success.
+type inspection func(data []byte) error
+
+// inspectArchive reads a gzipped tar to its end, where the checksum is.
+func inspectArchive(data []byte) error {
+	_, err := archiveHolds(data, "")
+	return err
+}
+
+func inspectChart(data []byte) error {
+	found, err := archiveHolds(data, "Chart.yaml")
+	if err == nil && !found {
+		return errors.New("it has no Chart.yaml")
+	}
+	return err
+}
+
+func archiveHolds(data []byte, name string) (found bool, err error) {
+	unzipped, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return false, err
+	}
+	stream := bounded(unzipped, maxUnpackedBytes)
+	for archive := tar.NewReader(stream); err == nil; {
+		var header *tar.Header
+		if header, err = archive.Next(); err == nil && path.Base(strings.ReplaceAll(header.Name, `\`, "/")) == name {
+			found = true
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		_, err = io.Copy(io.Discard, stream)
+	}
+	switch {
+	case isAboveLimit(err):
+		return true, nil // Unpack names the limit.
+	case errors.Is(err, gzip.ErrHeader):
+		return found, nil // Nothing reads what follows the archive.
+	default:
+		return found, err
+	}
+}
+
+// inspectFile holds a file to the format that its name promises.
+func inspectFile(name string) inspection {
+	return func(data []byte) error {
+		if len(bytes.TrimSpace(data)) == 0 {
+			return errors.New("it is empty")
+		}
+		if strings.HasPrefix(http.DetectContentType(data), "text/html") && path.Ext(name) != ".html" {
+			return errors.New("it is a web page")
+		}
+		if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) {
+			return nil
+		}
+		for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+			var document yaml.Node
+			if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if top := document.Content[0]; top.Kind == yaml.ScalarNode && top.Value != "" {
+				return errors.New("it is plain text")
+			}
+		}
+	}
 }

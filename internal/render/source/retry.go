@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// fault is a failed attempt that another may mend.
-type fault struct {
+// retry is a failed attempt that another may mend.
+type retry struct {
 	err error
-	// attempts is how many a fault of this kind is worth.
+	// attempts is how many a failure of this kind is worth.
 	attempts int
 	// after is the pause that the server asked for.
 	after time.Duration
@@ -42,7 +42,7 @@ func (h *hosts) state(origin string) hostState {
 	return h.byOrigin[origin]
 }
 
-func (h *hosts) report(origin string, last *fault) {
+func (h *hosts) report(origin string, last *retry) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	state := hostState{answered: true, failing: last != nil}
@@ -55,8 +55,8 @@ func (h *hosts) report(origin string, last *fault) {
 	h.byOrigin[origin] = state
 }
 
-// persist calls attempt, in one of the slots for transfers, until it ends without a fault.
-func (c *Client) persist(ctx context.Context, origin string, attempt func() *fault) error {
+// persist calls attempt, in one of the slots for transfers, until it asks for no retry or has used up its attempts.
+func (c *Client) persist(ctx context.Context, origin string, attempt func() *retry) error {
 	if c.options.Offline {
 		return notCached(origin)
 	}
@@ -84,7 +84,7 @@ func (c *Client) persist(ctx context.Context, origin string, attempt func() *fau
 	}
 }
 
-func (c *Client) inSlot(ctx context.Context, origin string, attempt func() *fault) (*fault, error) {
+func (c *Client) inSlot(ctx context.Context, origin string, attempt func() *retry) (*retry, error) {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
