@@ -118,12 +118,15 @@ func (s *scene) marked(at model.Position) string {
 	return at.File + ": " + string(line[at.Column-1:at.EndColumn-1])
 }
 
-// fixed renders again with a finding's edits made.
+// fixed renders again with a finding's edits made, or its suggestion accepted.
 func (s *scene) fixed(finding model.Finding) *scene {
 	s.t.Helper()
-	edited := maps.Clone(s.files)
+	edited, edits := maps.Clone(s.files), finding.Fix.Edits
+	if finding.Fix.Suggestion != nil {
+		edits = finding.Fix.Suggestion.Edits
+	}
 	for name, text := range s.files {
-		data, err := yamlpos.Apply([]byte(text), slices.DeleteFunc(slices.Clone(finding.Fix.Edits), func(e model.Edit) bool { return e.File != name }))
+		data, err := yamlpos.Apply([]byte(text), slices.DeleteFunc(slices.Clone(edits), func(e model.Edit) bool { return e.File != name }))
 		if err != nil {
 			s.t.Fatal(err)
 		}
@@ -163,7 +166,7 @@ func run(t *testing.T, examples map[string]example) {
 			s := stage(t, e.files, e.flux)
 			verdict := model.Verdict{Help: "help", At: model.Place{Object: s.object(e.kind), Path: e.field}}
 			if e.value != nil {
-				verdict.Remedy = &model.Remedy{Set: []model.Setting{{Path: e.field, Value: e.value}}}
+				verdict.Remedy = &model.Remedy{Kind: model.LiteralText, Set: []model.Setting{{Path: e.field, Value: e.value}}}
 			}
 			e.check(s, s.locate(verdict))
 		})

@@ -23,12 +23,10 @@ const outside = 0
 type writer struct {
 	model.Writer
 	content any
-	// node is the content's place where the writer lies in a file.
-	node *yamlpos.Node
-	// inText marks content that a Holder has as a string, and start leads to it from that string's document.
-	inText   bool
-	document int
-	start    model.Path
+	// member is the content's place in a file, or in a string of the Holder.
+	member
+	// inText marks content that a Holder has as a string.
+	inText bool
 }
 
 func (t *tracer) history(object *model.Object) *history {
@@ -105,34 +103,67 @@ func (t *tracer) read(declared model.Writer, object *model.Object) writer {
 		}
 		text = parsed(w.node.Inner())
 	}
-	w.document, w.start = pick(text, declared, object.Ref)
-	w.node = document(text, w.document).Get(w.start...)
+	if declared.Declared.Kind == "" && w.Kind == model.WriterResource {
+		declared.Declared = object.Ref
+	}
+	w.member = t.pick(text, declared.Declared)
 	w.content = w.node.Value()
 	return w
 }
 
-// pick finds a writer among the documents of a text, and among the items of a List.
-func pick(text *yamlpos.File, w model.Writer, object model.Ref) (index int, start model.Path) {
+// member is a document of a text, or an item of a List in one.
+type member struct {
+	document int
+	start    model.Path
+	node     *yamlpos.Node
+}
+
+// members are those of one text, also by the identity that they spell.
+type members struct {
+	all   []member
+	byRef map[model.Ref]member
+}
+
+func (m *members) add(next member) {
+	ref := spelledRef(next.node)
+	if _, taken := m.byRef[ref]; !taken {
+		m.byRef[ref] = next
+	}
+	m.all = append(m.all, next)
+	for i, item := range next.node.Get("items").Items() {
+		m.add(member{next.document, next.start.With("items", i), item})
+	}
+}
+
+func spelledRef(node *yamlpos.Node) model.Ref {
+	return model.Ref{
+		APIVersion: node.Get("apiVersion").Text(), Kind: node.Get("kind").Text(),
+		Namespace: node.Get("metadata", "namespace").Text(), Name: node.Get("metadata", "name").Text(),
+	}
+}
+
+// pick finds the member of a text that is most like an object. Without a kind, that is the first one.
+func (t *tracer) pick(text *yamlpos.File, wanted model.Ref) (best member) {
 	if text == nil {
-		return 0, nil
+		return best
 	}
-	wanted, best := w.Declared, 0
-	if wanted.Kind == "" && w.Kind == model.WriterResource {
-		wanted = object
-	}
-	var consider func(node *yamlpos.Node, document int, path model.Path)
-	consider = func(node *yamlpos.Node, document int, path model.Path) {
-		if score := likeness(node, wanted); score > best {
-			index, start, best = document, path, score
-		}
-		for i, item := range node.Get("items").Items() {
-			consider(item, document, path.With("items", i))
+	if t.members[text] == nil {
+		t.members[text] = &members{byRef: map[model.Ref]member{}}
+		for i, top := range text.Documents() {
+			t.members[text].add(member{document: i, node: top})
 		}
 	}
-	for i, top := range text.Documents() {
-		consider(top, i, nil)
+	if exact, found := t.members[text].byRef[wanted]; found && wanted.Kind != "" {
+		return exact
 	}
-	return index, start
+	best.node = document(text, 0)
+	highest := 0
+	for _, candidate := range t.members[text].all {
+		if score := likeness(candidate.node, wanted); score > highest {
+			best, highest = candidate, score
+		}
+	}
+	return best
 }
 
 func likeness(node *yamlpos.Node, wanted model.Ref) int {
@@ -143,9 +174,9 @@ func likeness(node *yamlpos.Node, wanted model.Ref) int {
 	if wanted.Kind == "" {
 		return score
 	}
+	has := spelledRef(node)
 	for _, same := range []bool{
-		node.Get("kind").Text() == wanted.Kind, node.Get("metadata", "name").Text() == wanted.Name,
-		node.Get("metadata", "namespace").Text() == wanted.Namespace, node.Get("apiVersion").Text() == wanted.APIVersion,
+		has.Kind == wanted.Kind, has.Name == wanted.Name, has.Namespace == wanted.Namespace, has.APIVersion == wanted.APIVersion,
 	} {
 		if score *= 2; same {
 			score++

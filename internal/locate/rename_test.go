@@ -35,6 +35,9 @@ func TestRename(t *testing.T) {
 			if got := s.marked(finding.Location); got != c.file+": limts" {
 				t.Fatalf("points at %q", got)
 			}
+			if len(finding.Fix.Edits) > 0 || len(finding.Fix.Preview) == 0 {
+				t.Errorf("a near miss needs a preview and no edit for --fix: %+v", finding.Fix)
+			}
 			after := s.fixed(finding).object("Deployment").Manifest
 			want, _ := old.Get(s.object("Deployment").Manifest)
 			_, stays := old.Get(after)

@@ -1,6 +1,7 @@
 package locate_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -224,4 +225,69 @@ func TestNoLineOfASecretIsShown(t *testing.T) {
 	if finding.Location.Line != 5 || finding.Excerpt != "" || finding.Fix.Preview != nil {
 		t.Errorf("got %+v and %+v", finding, finding.Fix)
 	}
+}
+
+func TestTraceListsWhatAFieldOverrides(t *testing.T) {
+	const inOverlay, inRelease = "apps/kustomization.yaml: ", "apps/release.yaml: "
+	sizes := func(sizes ...string) (texts []string) {
+		for _, size := range sizes {
+			texts = append(texts, merging(strings.Replace(raise, "200Mi", size, 1)))
+		}
+		return texts
+	}
+	template := sized("{{ .Values.a.b.size }}")
+	layered := own(vendored(template, "valuesFrom: [{kind: ConfigMap, name: v}]\nvalues: {a: {b: {size: 300Mi}}}")).with(files{
+		"apps/v.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: v, namespace: team}, data: {values.yaml: 'a: {b: {size: 200Mi}}'}}",
+	})
+	postRendered := "values: {a: {b: {size: 300Mi}}}\npostRenderers:\n- kustomize:\n" + indented(indented(patches(sizes("400Mi")...)))
+	for name, c := range map[string]struct {
+		files files
+		field model.Path
+		key   string
+		// lines are the one that sets the field, and then those that it overrides.
+		lines []string
+	}{
+		"a manifest":      {overlay(""), limit, "", []string{"base/web.yaml: 100Mi"}},
+		"a missing field": {overlay(""), container.With("resources", "requests"), "", []string{"base/web.yaml: resources"}},
+		"two patches": {
+			overlay(patches(sizes("200Mi", "300Mi")...)), limit, "", []string{inOverlay + "300Mi", inOverlay + "200Mi", "base/web.yaml: 100Mi"},
+		},
+		"a setting": {
+			overlay("replicas: [{name: web, count: 5}]"), model.PathOf("spec", "replicas"), "", []string{inOverlay + "5", "base/web.yaml: 2"},
+		},
+		"layers of values": {layered, limit, "a.b.size", []string{inRelease + "300Mi", "apps/v.yaml: 200Mi", "chart/values.yaml: 100Mi"}},
+		"a post-renderer":  {vendored(template, postRendered), limit, "", []string{inRelease + "400Mi", inRelease + "300Mi"}},
+		"a template":       {own(vendored(web, "")), limit, "", []string{"chart/templates/web.yaml: 100Mi"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := stage(t, c.files, "")
+			trace, err := s.revision().Trace(t.Context(), s.object("Deployment"), c.field)
+			if err != nil {
+				t.Fatal(err)
+			}
+			lines := []string{s.marked(trace.Position)}
+			for _, line := range trace.Overrides {
+				lines = append(lines, s.marked(line.Position))
+			}
+			if !slices.Equal(lines, c.lines) || trace.ValuesKey.String() != c.key {
+				t.Errorf("got %q and the key %q, want %q and %q", lines, trace.ValuesKey, c.lines, c.key)
+			}
+		})
+	}
+}
+
+func TestARenamedObjectBesideADeletedOne(t *testing.T) {
+	const deletion = "\n  - patch: '{$patch: delete, apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: team}}'"
+	both := files{"base/web.yaml": web + "---\n" + strings.Replace(sized("200Mi"), "name: web", "name: worker", 1)}
+	renaming := func(patch string) files {
+		return overlay("patches:\n  - target: {name: worker}\n    " + patch + deletion).with(both)
+	}
+	const replace, at = "- {op: replace, path: /metadata/name, value: web-jobs}", "base/web.yaml: 200Mi"
+	run(t, map[string]example{
+		"a JSON patch": {files: renaming("patch: '" + replace + "'"), at: at},
+		"in a file":    {files: renaming("path: rename.yaml").with(files{"apps/rename.yaml": replace}), at: at},
+		"a merge patch": {
+			files: renaming("options: {allowNameChange: true}\n    patch: '{kind: Deployment, metadata: {name: jobs}}'"), at: at,
+		},
+	})
 }

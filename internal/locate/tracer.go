@@ -8,6 +8,7 @@ import (
 	"github.com/gitlint/gitlint/internal/locate/probe"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // maxHops bounds a chain of patches in patches and of variables, which can form a circle.
@@ -22,6 +23,7 @@ type tracer struct {
 	charts     map[*model.Owner]*probe.Chart
 	histories  map[*model.Object]*history
 	feeds      map[string]bool
+	members    map[*yamlpos.File]*members
 	previews   map[documentID]int
 	hops       int
 }
@@ -30,7 +32,7 @@ func (r Revision) tracer(ctx context.Context) *tracer {
 	return &tracer{
 		ctx: ctx, files: r.Locator.files, rerenderer: r.Rerenderer, cluster: r.Cluster,
 		charts: map[*model.Owner]*probe.Chart{}, histories: map[*model.Object]*history{}, feeds: map[string]bool{},
-		previews: map[documentID]int{},
+		members: map[*yamlpos.File]*members{}, previews: map[documentID]int{},
 	}
 }
 
@@ -89,9 +91,7 @@ func (t *tracer) inFile(at model.Place) location {
 			s.span.Column, s.span.EndColumn = at.Column, 0
 		}
 	} else if len(at.Path) > 0 {
-		text := t.files.get(at.File).yaml()
-		index, _ := pick(text, model.Writer{}, model.Ref{})
-		s.node, s.rest = document(text, index).Find(at.Path)
+		s.node, s.rest = t.pick(t.files.get(at.File).yaml(), model.Ref{}).node.Find(at.Path)
 		s.indirect = s.node == nil
 	}
 	return s

@@ -2,13 +2,13 @@ package kustomize
 
 import (
 	"cmp"
-	"math"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
@@ -155,11 +155,11 @@ func matchByName(built []resid.ResId, declared []*origin) []*origin {
 	return found
 }
 
-// tracked builds again with kustomize's origin annotations.
+// tracked builds again with kustomize's origin annotations, which name each object's file.
 func (j *job) tracked(bodies []manifest.Body, declared []*origin) []*origin {
 	own := j.top.BuildMetadata
 	j.top.BuildMetadata = append(slices.Clip(own), types.OriginAnnotations)
-	again, err := j.run(nil)
+	again, err := j.run(j.markedIfRenaming)
 	j.top.BuildMetadata = own
 	var anyStage []stage
 	for _, k := range j.files.inOrder(j.top) {
@@ -167,29 +167,51 @@ func (j *job) tracked(bodies []manifest.Body, declared []*origin) []*origin {
 	}
 	found := make([]*origin, len(bodies))
 	for i, body := range bodies {
-		candidates := declared
+		candidates, former := declared, []string(nil)
 		found[i] = &origin{stages: anyStage}
 		// The annotation itself can trip a patch, and a patch can remove it. Names must do then.
 		if err == nil && again.Size() == len(bodies) {
+			former = formerNames(again.GetByIndex(i))
 			if tracked, err := again.GetByIndex(i).GetOrigin(); err == nil && tracked != nil && !strings.HasSuffix(tracked.ConfiguredBy.Kind, "Transformer") {
 				found[i].file, found[i].generated = path.Join(j.top.dir, filepath.ToSlash(cmp.Or(tracked.Path, tracked.ConfiguredIn))), tracked.Path == ""
 				candidates = slices.DeleteFunc(slices.Clone(declared), func(o *origin) bool { return o.file != found[i].file })
 			}
 		}
-		found[i] = cmp.Or(closest(model.RefOf(body), candidates), found[i])
+		found[i] = cmp.Or(closest(model.RefOf(body), former, candidates), found[i])
 	}
 	return found
 }
 
-// closest picks the origin of the object's kind whose name is most like the object's, or nil.
-func closest(ref model.Ref, candidates []*origin) (best *origin) {
+// formerNames reads the marks that markedIfRenaming has left on an object.
+func formerNames(object *resource.Resource) (names []string) {
+	body, err := object.Map()
+	if err != nil {
+		return nil
+	}
+	for _, fields := range []map[string]any{body, model.Map(body, "metadata", "annotations")} {
+		for key, name := range fields {
+			if strings.HasPrefix(key, tracePrefix) {
+				names = append(names, model.Text(name))
+			}
+		}
+	}
+	return names
+}
+
+// closest picks the origin of the object's kind that had one of its former names, or else the one
+// whose name is most like the object's. It is nil where none has that kind.
+func closest(ref model.Ref, former []string, candidates []*origin) (best *origin) {
+	const sameID, renamed = 1 << 16, 1 << 17
 	highest := 0
 	for _, candidate := range candidates {
 		score := 1
 		if candidate.becomes(idOf(ref)) {
-			score = math.MaxInt
+			score = sameID
 		} else if strings.Contains(ref.Name, candidate.declared.Name) {
 			score += len(candidate.declared.Name)
+		}
+		if slices.ContainsFunc(candidate.ids, func(id resid.ResId) bool { return slices.Contains(former, id.Name) }) {
+			score += renamed
 		}
 		if candidate.declared.Kind == ref.Kind && score > highest {
 			best, highest = candidate, score

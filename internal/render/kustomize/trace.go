@@ -65,13 +65,30 @@ func markOf(p patch, document int) string {
 	return fmt.Sprintf("%s%.12s-%d", tracePrefix, cache.KeyOf(p.id()), document)
 }
 
+// markedIfRenaming marks only the patches that may change a name.
+func (j *job) markedIfRenaming(p patch) []types.Patch {
+	text := p.text
+	if p.path != nil {
+		if data, err := j.files.read(path.Join(p.in.dir, *p.path)); err == nil {
+			text = string(data)
+		}
+	}
+	if p.Target != nil && (p.Options != nil && p.Options.AllowNameChange || strings.Contains(text, "/metadata/name")) {
+		return j.marked(p)
+	}
+	return []types.Patch{p.Patch}
+}
+
+// marked puts a patch in front of p that marks what p selects. Under a target, the mark holds the
+// name that the object then has.
 func (j *job) marked(p patch) []types.Patch {
 	if p.Target != nil {
 		pointer := "/" + strings.ReplaceAll(markOf(p, 0), "/", "~1")
 		if p.field[0] != listJSON { // Under that list, kustomize does not see to it that annotations exist.
 			pointer = "/metadata/annotations" + pointer
 		}
-		return []types.Patch{{Target: p.Target, Patch: fmt.Sprintf(`[{"op":"add","path":%q,"value":"x"}]`, pointer)}, p.Patch}
+		mark := fmt.Sprintf(`[{"op":"copy","from":"/metadata/name","path":%q}]`, pointer)
+		return []types.Patch{{Target: p.Target, Patch: mark}, p.Patch}
 	}
 	var patches []types.Patch
 	for i, ref := range j.patchDocuments(p) {

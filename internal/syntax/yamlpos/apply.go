@@ -54,7 +54,8 @@ func replaceTexts(text string, edits []model.Edit) (string, error) {
 		if start+len(edit.Old) > limit || !strings.HasPrefix(text[start:], edit.Old) {
 			return "", errNoPlace
 		}
-		text, limit = splice{start, start + len(edit.Old), edit.Value}.apply(text), start
+		value := strings.ReplaceAll(edit.Value, "\n", lineEnding(text, start))
+		text, limit = text[:start]+value+text[start+len(edit.Old):], start
 	}
 	return text, nil
 }
@@ -113,17 +114,66 @@ func editFirstDocument(text string, edits []model.Edit) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, edit := range edits {
-		value, err := parseValue(edit.Value)
-		if err != nil {
-			return "", err
+	for len(edits) > 0 && err == nil {
+		// One parse proves a whole run of edits, where they keep out of each other's way.
+		planned, ways := file.independent(edits)
+		count := max(len(ways), 1)
+		var edited *File
+		if count > 1 {
+			edited = file.proved(planned, ways...)
 		}
-		steps := slices.Concat([]model.Step{{Kind: model.DocumentStep}}, edit.At[1:])
-		if file, _, err = file.edit(steps, edit.Action, value); err != nil {
-			return "", err
+		if edited != nil {
+			file = edited
+		} else {
+			file, err = file.editInTurn(edits[:count])
 		}
+		edits = edits[count:]
+	}
+	if err != nil {
+		return "", err
 	}
 	return file.lines.text, nil
+}
+
+// independent works out the first edits, up to one that fails, has nothing to do or shares a target.
+func (f *File) independent(edits []model.Edit) (planned changes, ways []splice) {
+	if len(edits) == 1 || len(f.documents) == 0 {
+		return nil, nil
+	}
+	planned, style := changes{}, layoutOf(f.documents[0].yaml)
+	for _, edit := range edits {
+		next, err := f.changeFor(edit, style)
+		if err != nil || next.target == nil || planned[next.target.yaml].target != nil {
+			break
+		}
+		planned[next.target.yaml], ways = next, append(ways, next.ways[0])
+	}
+	return planned, ways
+}
+
+func (f *File) editInTurn(edits []model.Edit) (*File, error) {
+	for _, edit := range edits {
+		if len(f.documents) == 0 {
+			return nil, errNoPlace
+		}
+		next, err := f.changeFor(edit, layoutOf(f.documents[0].yaml))
+		if next.target != nil {
+			f, _, err = f.firstProved(next)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// changeFor works out an edit of the file's first document, whichever the edit names.
+func (f *File) changeFor(edit model.Edit, style layout) (change, error) {
+	value, err := parseValue(edit.Value)
+	if err != nil {
+		return change{}, err
+	}
+	return f.documents[0].changeFor(edit.At[1:], edit.Action, value, style)
 }
 
 // Preview returns the lines that Apply would change for edits of fields. The hunks name no file.

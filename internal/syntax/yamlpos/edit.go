@@ -22,22 +22,21 @@ type editError string
 func (e editError) Error() string { return string(e) }
 
 // change is an edit in terms of one file: at target, either put a value or add to what is there.
+// It has no target where there is nothing to do.
 type change struct {
 	target *Node
 	value  *yaml.Node
 	adds   bool
+	// ways are the splices that may make the change, best first.
+	ways []splice
 }
 
-// edit returns the file after an edit, and the splice that made it. Nothing to do gives f itself.
-func (f *File) edit(steps []model.Step, action model.Action, value *yaml.Node) (*File, splice, error) {
-	if len(steps) == 0 || steps[0].Kind != model.DocumentStep || steps[0].Index < 0 || steps[0].Index >= len(f.documents) {
-		return nil, splice{}, errNoPlace
-	}
-	node, rest := f.documents[steps[0].Index], steps[1:]
-	style := layoutOf(node.yaml)
+// changeFor works out an edit of a document. The steps lead on from its top.
+func (n *Node) changeFor(steps []model.Step, action model.Action, value *yaml.Node, style layout) (change, error) {
+	node, rest := n, steps
 	for len(rest) > 0 {
 		if action == model.RenameKey && len(rest) == 1 {
-			return f.rename(node, rest[0], value, style)
+			return node.renaming(rest[0], value, style)
 		}
 		child := node.child(rest[0])
 		if child == nil {
@@ -46,57 +45,66 @@ func (f *File) edit(steps []model.Step, action model.Action, value *yaml.Node) (
 		node, rest = child, rest[1:]
 	}
 	if len(rest) > 0 && rest[0].Kind == model.DocumentStep {
-		return f.editInside(node, rest, action, value, style)
+		return node.changeInside(rest, action, value, style)
 	}
 	if action == model.RenameKey {
-		return nil, splice{}, errNoPlace
+		return change{}, errNoPlace
 	}
-	planned, needed, err := plan(node, rest, action, value)
-	if err != nil || !needed {
-		return f, splice{}, err
-	}
+	planned, err := plan(node, rest, action, value)
 	if planned.adds {
-		return f.firstProved(planned, node.insertions(planned.value, style))
+		planned.ways = node.insertions(planned.value, style)
+	} else if planned.target != nil {
+		planned.ways = node.replacements(planned.value, style)
 	}
-	return f.firstProved(planned, node.replacements(planned.value, style))
+	return planned, err
 }
 
-// rename changes a key, and leaves its value and comments alone.
-func (f *File) rename(parent *Node, key model.Step, name *yaml.Node, style layout) (*File, splice, error) {
-	entry := parent.entry(key)
+// renaming changes a key of a mapping, and leaves its value and comments alone.
+func (n *Node) renaming(key model.Step, name *yaml.Node, style layout) (change, error) {
+	entry := n.entry(key)
 	if entry == nil || entry.key == nil {
-		return nil, splice{}, errNoPlace
+		return change{}, errNoPlace
 	}
-	if parent.child(model.Step{Kind: model.KeyStep, Key: name.Value}) != nil {
-		return nil, splice{}, errTaken
+	if n.child(model.Step{Kind: model.KeyStep, Key: name.Value}) != nil {
+		return change{}, errTaken
 	}
 	old := entry.keyNode()
-	return f.firstProved(change{target: old, value: name}, []splice{{old.start(), old.end(), old.spellLikeBefore(name.Value, style.flow(name))}})
+	way := splice{old.start(), old.end(), old.spellLikeBefore(name.Value, style.flow(name))}
+	return change{target: old, value: name, ways: []splice{way}}, nil
 }
 
-func (f *File) editInside(host *Node, steps []model.Step, action model.Action, value *yaml.Node, style layout) (*File, splice, error) {
-	inner, err := parse(host.Text())
+// changeInside edits the YAML that a string holds.
+func (n *Node) changeInside(steps []model.Step, action model.Action, value *yaml.Node, style layout) (change, error) {
+	inner, err := parse(n.Text())
 	if err != nil {
-		return nil, splice{}, err
+		return change{}, err
 	}
-	edited, made, err := inner.edit(steps, action, value)
-	if err != nil || edited == inner {
-		return f, splice{}, err
+	if steps[0].Index < 0 || steps[0].Index >= len(inner.documents) {
+		return change{}, errNoPlace
+	}
+	top := inner.documents[steps[0].Index]
+	planned, err := top.changeFor(steps[1:], action, value, layoutOf(top.yaml))
+	if err != nil || planned.target == nil {
+		return change{}, err
+	}
+	edited, made, err := inner.firstProved(planned)
+	if err != nil {
+		return change{}, err
 	}
 	text := stringNode(edited.lines.text)
-	return f.firstProved(change{target: host, value: text}, host.rewrites(made, text, style))
+	return change{target: n, value: text, ways: n.rewrites(made, text, style)}, nil
 }
 
 // plan turns an edit of the field that lies rest below node into a change at node.
-func plan(node *Node, rest []model.Step, action model.Action, value *yaml.Node) (planned change, needed bool, err error) {
-	holdsValue := func(n *Node) bool { return sameNode(n.yaml, value, change{}) }
+func plan(node *Node, rest []model.Step, action model.Action, value *yaml.Node) (change, error) {
+	holdsValue := func(n *Node) bool { return sameNode(n.yaml, value, nil) }
 	switch {
 	case len(rest) == 0 && action == model.EnsureField,
 		len(rest) == 0 && action == model.SetField && holdsValue(node),
 		len(rest) == 0 && action == model.AppendItem && slices.ContainsFunc(node.Items(), holdsValue):
-		return change{}, false, nil
+		return change{}, nil
 	case len(rest) == 0 && action == model.SetField:
-		return change{target: node, value: value}, true, nil
+		return change{target: node, value: value}, nil
 	case action == model.AppendItem:
 		value = &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{value}}
 	}
@@ -107,35 +115,46 @@ func plan(node *Node, rest []model.Step, action model.Action, value *yaml.Node) 
 		case step.Kind == model.ItemStep && (i == 0 && step.Index == node.size() || i > 0 && step.Index == 0):
 			value = &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{value}}
 		default:
-			return change{}, false, errNoPlace
+			return change{}, errNoPlace
 		}
 	}
 	if node.yaml.Kind != value.Kind && node.yaml.ShortTag() != "!!null" {
-		return change{}, false, errNoPlace
+		return change{}, errNoPlace
 	}
-	return change{target: node, value: value, adds: node.size() > 0}, true, nil
+	return change{target: node, value: value, adds: node.size() > 0}, nil
 }
 
-// firstProved takes the first splice after which the file reads as before but for the change.
-func (f *File) firstProved(planned change, ways []splice) (*File, splice, error) {
-	for _, way := range ways {
-		edited, err := parse(way.apply(f.lines.text))
-		if err == nil && slices.EqualFunc(f.documents, edited.documents, func(before, after *Node) bool {
-			return sameNode(before.yaml, after.yaml, planned)
-		}) {
+// firstProved makes a change in the first way that is proved.
+func (f *File) firstProved(planned change) (*File, splice, error) {
+	for _, way := range planned.ways {
+		if edited := f.proved(changes{planned.target.yaml: planned}, way); edited != nil {
 			return edited, way, nil
 		}
 	}
 	return nil, splice{}, errUnproved
 }
 
-// sameNode reports whether after is before with the change made.
-func sameNode(before, after *yaml.Node, planned change) bool {
+// changes has each change under its target.
+type changes map[*yaml.Node]change
+
+// proved returns the file after splices if it then reads as before but for the changes, and else nil.
+func (f *File) proved(planned changes, splices ...splice) *File {
+	text, apart := spliced(f.lines.text, splices)
+	edited, err := parse(text)
+	same := func(before, after *Node) bool { return sameNode(before.yaml, after.yaml, planned) }
+	if !apart || err != nil || !slices.EqualFunc(f.documents, edited.documents, same) {
+		return nil
+	}
+	return edited
+}
+
+// sameNode reports whether after is before with the changes made.
+func sameNode(before, after *yaml.Node, planned changes) bool {
 	if before.Anchor != after.Anchor {
 		return false
 	}
-	if planned.target != nil && before == planned.target.yaml {
-		return planned.madeIn(after)
+	if change, isTarget := planned[before]; isTarget {
+		return change.madeIn(after)
 	}
 	switch {
 	case before.Kind != after.Kind:
@@ -152,15 +171,15 @@ func (c change) madeIn(after *yaml.Node) bool {
 	wanted := *c.value
 	wanted.Anchor = after.Anchor
 	if !c.adds {
-		return sameNode(&wanted, after, change{})
+		return sameNode(&wanted, after, nil)
 	}
 	old := c.target.yaml.Content
 	wanted.Content = slices.Concat(old, c.value.Content)
-	if matches := sameNode(&wanted, after, change{}); matches || wanted.Kind != yaml.MappingNode {
+	if matches := sameNode(&wanted, after, nil); matches || wanted.Kind != yaml.MappingNode {
 		return matches
 	}
 	wanted.Content = slices.Concat(old[:len(old)-2], c.value.Content, old[len(old)-2:])
-	return sameNode(&wanted, after, change{})
+	return sameNode(&wanted, after, nil)
 }
 
 func stringNode(text string) *yaml.Node {

@@ -1,6 +1,7 @@
 package yamlpos
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,8 +14,18 @@ type splice struct {
 	text       string
 }
 
-func (s splice) apply(text string) string {
-	return text[:s.start] + strings.ReplaceAll(s.text, "\n", lineEnding(text, s.start)) + text[max(s.start, s.end):]
+// spliced makes splices in one pass. It reports false where two of them overlap or start at one place.
+func spliced(text string, splices []splice) (_ string, apart bool) {
+	var edited strings.Builder
+	done, lastStart := 0, -1
+	for _, s := range slices.SortedFunc(slices.Values(splices), func(a, b splice) int { return a.start - b.start }) {
+		if s.start < done || s.start == lastStart {
+			return "", false
+		}
+		edited.WriteString(text[done:s.start] + strings.ReplaceAll(s.text, "\n", lineEnding(text, s.start)))
+		done, lastStart = max(s.start, s.end), s.start
+	}
+	return edited.String() + text[done:], true
 }
 
 // lineEnding is that of the line at the offset, or of the last line that has one.

@@ -4,7 +4,6 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   fixable: true
 #   needs: [order, references]
 package gitlint.rules.wiring["dependency-unresolved"]
 
