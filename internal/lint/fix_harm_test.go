@@ -1,10 +1,12 @@
 package lint_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/lint"
+	"github.com/gitlint/gitlint/internal/model"
 )
 
 func TestFixChangesNothingElse(t *testing.T) {
@@ -56,6 +58,67 @@ func TestFixChangesNothingElse(t *testing.T) {
 			}
 			if isMade := c.refusal == ""; len(report.Fixed) > 0 != isMade || isMade && advice != "" || !strings.Contains(advice, c.refusal) {
 				t.Errorf("fixed %d and advised %q, want the refusal %q", len(report.Fixed), advice, c.refusal)
+			}
+		})
+	}
+}
+
+func TestFixLeavesWhatOnlyAPersonCanDecide(t *testing.T) {
+	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: team}}\n"
+	policy := func(fix string) step {
+		return all(put(".gitlint.yaml", "policies: [policy]\n"), put("policy/own.rego", `package gitlint.rules.own["no-account"]
+
+findings contains {"object": key, "path": path, "message": "m", "fix": fix} if {
+	some key in input.by_kind.Deployment
+	endswith(key, "/web")
+	not input.objects[key].manifest.spec.template.spec.serviceAccountName
+	path := ["spec", "template", "spec", "serviceAccountName"]
+	settings := [{"path": path, "value": "default"}]
+	fix := `+fix+`
+}
+`))
+	}
+	inWeb := func(field string) step {
+		return swap(webFile, "      containers:\n", "      "+field+"\n      containers:\n")
+	}
+	const suggested, made = "", "made"
+	for name, c := range map[string]struct {
+		change step
+		// outcome is part of the refusal, if it is neither of the constants.
+		outcome string
+	}{
+		"a field's letter case":  {inWeb("enableservicelinks: false"), made},
+		"a field's near miss":    {inWeb("hostUID: true"), suggested},
+		"a policy's name":        {policy(`{"set": settings}`), suggested},
+		"a policy's suggestion":  {policy(`{"suggest": settings, "literal": true}`), suggested},
+		"a policy's stated text": {policy(`{"set": settings, "literal": true}`), made},
+		"an immutable field": {
+			all(extend(appsFile, "  force: true\n"), swap(claimFile, "spec:\n", "spec:\n  volumemode: Block\n")), "it would cause immutable-field-changed",
+		},
+		"a cluster without the finding": {
+			all(secondCluster("staging"), swap(listFile, "  - shop.yaml\n", ""), put("clusters/staging/team.yaml", namespace),
+				put("clusters/staging/quota.yaml", "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: team}, spec: {hard: {limits.cpu: 8}}}")),
+			"of Deployment team/web in prod",
+		},
+		"a cluster that waives it": {
+			all(secondCluster("staging"), oldFault, put(".gitlint.yaml", "ignore: [{rule: hook-zero-backoff, cluster: prod, reason: once}]\n")),
+			"of HelmRelease team/shop in prod",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			report := newCheckout(t, c.change).fix(lint.Selection{})
+			holds := slices.ContainsFunc(report.Findings, func(f model.Finding) bool {
+				if c.outcome == suggested {
+					return f.Fix != nil && f.Fix.Suggestion != nil && len(f.Fix.Preview) > 0
+				}
+				return f.Fix != nil && strings.Contains(f.Fix.Description, c.outcome)
+			})
+			if len(report.Fixed) > 0 != (c.outcome == made) || !holds && c.outcome != made {
+				t.Errorf("fixed %d, want %q", len(report.Fixed), c.outcome)
+				for _, f := range report.Findings {
+					t.Log(f.Rule, f.Message, f.Fix)
+				}
 			}
 		})
 	}

@@ -250,7 +250,7 @@ func (c *Change) ownerEdit(ctx context.Context, verdict model.Verdict) (*model.P
 			}
 		}
 		for _, field := range model.Differences(pair.base.Object.Manifest, pair.head.Object.Manifest) {
-			if len(field) > 1 && field[0] == "spec" && !onlyPaces(field[1]) {
+			if len(field) > 1 && field[0] == "spec" && !isTiming(field[1]) {
 				places = append(places, model.Place{Object: pair.head.Object, Path: field}, model.Place{Object: pair.base.Object, Path: field, InBase: true})
 			}
 		}
@@ -258,7 +258,7 @@ func (c *Change) ownerEdit(ctx context.Context, verdict model.Verdict) (*model.P
 	return c.firstChanged(ctx, places...)
 }
 
-// onlyPaces is true for the fields of an owner's spec that say when it applies, not what.
-func onlyPaces(field any) bool {
+// isTiming is true for the fields of an owner's spec that say when it applies, not what.
+func isTiming(field any) bool {
 	return slices.Contains([]any{"interval", "retryInterval", "timeout", "wait", "dependsOn", "healthChecks", "healthCheckExprs"}, field)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// answerForChart is for a field that a chart's templates write, or fail to.
-func (t *tracer) answerForChart(a *answer, v model.Verdict) {
+// adviseChart is for a field that a chart's templates write, or fail to.
+func (t *tracer) adviseChart(a *placement, v model.Verdict) {
 	object, owner := v.At.Object, v.At.Object.Owner
 	if object.FromCRDFolder {
 		a.fix.Description = joined(v.Help, "it is in the chart's crds folder, which neither values nor post-renderers reach")
@@ -55,7 +55,7 @@ func (t *tracer) probeField(at model.Place) probe.Control {
 
 // pointIntoChart points at the values key that a probe found. Without one, it returns the template's
 // line, and points there or, for a chart from elsewhere, at the line that picks the chart.
-func (t *tracer) pointIntoChart(a *answer, at model.Place, control probe.Control) probe.Line {
+func (t *tracer) pointIntoChart(a *placement, at model.Place, control probe.Control) probe.Line {
 	owner := at.Object.Owner
 	if control.Outcome == probe.Found {
 		a.location, a.text = t.definition(t.value(owner.Release, owner.Object, control.Key)), control.Text
@@ -71,7 +71,7 @@ func (t *tracer) pointIntoChart(a *answer, at model.Place, control probe.Control
 	if t.files.get(line.File).exists {
 		a.location = templateLocation(line, own)
 	} else {
-		a.location, a.text = t.chartChoice(owner).leadsOnly(), ""
+		a.location, a.text = t.chartChoice(owner).asIndirect(), ""
 	}
 	return line
 }
@@ -91,13 +91,13 @@ func (t *tracer) beforePatches(at model.Place) (*model.Object, model.Path) {
 	return &own, field
 }
 
-func (t *tracer) adviseKey(a *answer, v model.Verdict, control probe.Control) {
+func (t *tracer) adviseKey(a *placement, v model.Verdict, control probe.Control) {
 	owner := v.At.Object.Owner
 	if len(control.Set) == 0 {
 		a.fix.Description = joined(v.Help, "the values key is "+control.Key.String())
 		return
 	}
-	a.fix.Description = joined(spellValues(control.Key, control.Set)+proviso(v.Help), guessed(v.Remedy))
+	a.fix.Description = joined(spellValues(control.Key, control.Set)+condition(v.Help), sizesNote(v.Remedy))
 	if v.Remedy.Flag != "" && len(control.Set[0].Path) == len(control.Key) {
 		a.fix.Description = joined(a.fix.Description, "the ports that the chart declares for it follow")
 	}
@@ -137,4 +137,67 @@ func lastStep(path model.Path) any {
 		return nil
 	}
 	return path[len(path)-1]
+}
+
+func joined(clauses ...string) string {
+	return strings.Join(slices.DeleteFunc(clauses, func(clause string) bool { return clause == "" }), "; ")
+}
+
+func sizesNote(remedy *model.Remedy) string {
+	if remedy == nil || !remedy.StartingPoints {
+		return ""
+	}
+	return "the sizes are starting points"
+}
+
+// condition is the clause that ends a rule's advice, such as ", if the hook is safe to run twice".
+// It must stay where a values key replaces the advice.
+func condition(help string) string {
+	if at := strings.LastIndex(help, ", if "); at >= 0 {
+		return help[at:]
+	}
+	return ""
+}
+
+func listed(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// spellFields is "resources.limits.cpu to 1 and …", with each path cut down to what lies in the container.
+func spellFields(settings []model.Setting, object *model.Object, at model.Path) string {
+	var parts []string
+	for _, setting := range settings {
+		parts = append(parts, fmt.Sprintf("%s to %v", shortName(setting.Path, object, at), setting.Value))
+	}
+	return listed(parts)
+}
+
+func shortName(field model.Path, object *model.Object, at model.Path) string {
+	for i := min(len(at), len(field)-1); i > 0; i-- {
+		if _, isItem := field[i-1].(int); isItem {
+			return field[i:].String()
+		}
+	}
+	return field.In(object.Manifest)
+}
+
+// spellValues is "set a.b to 1", "add x to a.b", or "under a, set b to 1 and c to 2".
+func spellValues(key model.Path, settings []model.Setting) string {
+	if first := settings[0]; len(settings) == 1 && len(first.Path) == len(key)+1 {
+		if _, isItem := first.Path[len(key)].(int); isItem {
+			return fmt.Sprintf("add %v to %s", first.Value, key)
+		}
+	}
+	under, lead := 0, ""
+	if len(settings) > 1 && !slices.ContainsFunc(settings, func(s model.Setting) bool { return len(s.Path) <= len(key) || !s.Path.HasPrefix(key) }) {
+		under, lead = len(key), fmt.Sprintf("under %s, ", key)
+	}
+	var parts []string
+	for _, setting := range settings {
+		parts = append(parts, fmt.Sprintf("%s to %v", setting.Path[under:], setting.Value))
+	}
+	return lead + "set " + listed(parts)
 }

@@ -13,11 +13,11 @@ import (
 )
 
 // editFields carries out a remedy where the repository's own YAML spells the fields.
-func (t *tracer) editFields(a *answer, v model.Verdict) {
+func (t *tracer) editFields(a *placement, v model.Verdict) {
 	object, settings := v.At.Object, wanted(v)
-	a.fix.Description = joined(v.Help, guessed(v.Remedy))
+	a.fix.Description = joined(v.Help, sizesNote(v.Remedy))
 	if v.Help == "" {
-		a.fix.Description = joined("set "+spellFields(settings, object, v.At.Path), guessed(v.Remedy))
+		a.fix.Description = joined("set "+spellFields(settings, object, v.At.Path), sizesNote(v.Remedy))
 	}
 	for _, setting := range settings {
 		s, action := t.field(object, setting.Path), model.SetField
@@ -28,7 +28,7 @@ func (t *tracer) editFields(a *answer, v model.Verdict) {
 		if v.Remedy.Flag != "" && len(v.Remedy.Set) == 0 {
 			s, action = t.field(object, setting.Path[:len(setting.Path)-1]), model.AppendItem
 		} else if present && len(s.rest) == 0 && isScalar(now) && !s.textual && !sameScalar(s.node, now) {
-			s = s.leadsOnly() // Something that was not traced has the last word.
+			s = s.asIndirect() // Something that was not traced has the last word.
 		}
 		if !t.edit(a, s, action, setting.Value) {
 			a.fix.Edits = nil
@@ -61,7 +61,7 @@ func wanted(v model.Verdict) []model.Setting {
 }
 
 // editValues sets values keys, each in the layer that has it. keep is set only where it is missing.
-func (t *tracer) editValues(a *answer, release *model.Release, helmRelease *model.Object, keep, set []model.Setting) {
+func (t *tracer) editValues(a *placement, release *model.Release, helmRelease *model.Object, keep, set []model.Setting) {
 	for i, setting := range slices.Concat(keep, set) {
 		key, action := setting.Path, model.SetField
 		if i < len(keep) {
@@ -86,7 +86,7 @@ func isNewItem(keep []model.Setting, key model.Path) bool {
 }
 
 // edit adds the edit that puts a value at a location, and reports whether there is one.
-func (t *tracer) edit(a *answer, s location, action model.Action, value any) bool {
+func (t *tracer) edit(a *placement, s location, action model.Action, value any) bool {
 	s = t.definition(s)
 	if s.indirect || t.files.get(s.file).signed() || s.node == nil && s.span.Line == 0 {
 		return false
@@ -132,7 +132,7 @@ type documentID struct {
 }
 
 // preview shows the edits as changed lines. Edits that cannot be made are not offered.
-func (t *tracer) preview(a *answer) {
+func (t *tracer) preview(a *placement) {
 	if len(a.fix.Edits) == 0 {
 		return
 	}
@@ -178,4 +178,45 @@ func (f *file) preview(edits []model.Edit) ([]model.Hunk, error) {
 	}
 	edited, err := yamlpos.Apply(f.data, edits)
 	return yamlpos.Compare(f.data, edited), err
+}
+
+// effects are the fields that a verdict's remedy asks for.
+func effects(v model.Verdict) []model.Effect {
+	object := v.At.Object
+	if v.Remedy == nil || object == nil {
+		return nil
+	}
+	at, inValues := v.At.Path, len(v.At.Values) > 0
+	if inValues {
+		at = valuesField(v.At.Values)
+	}
+	var places []model.Place
+	for _, setting := range v.Remedy.Set {
+		if inValues {
+			setting.Path = valuesField(setting.Path)
+		}
+		places = append(places, model.Place{Object: object, Path: setting.Path})
+	}
+	if v.Remedy.Rename != "" && len(at) > 0 {
+		places = append(places, bothNames(model.Place{Object: object, Path: at}, v.Remedy.Rename)...)
+	}
+	var found []model.Effect
+	for _, place := range places {
+		effect := model.EffectOn(place.Object, place.Path)
+		effect.Below = true
+		found = append(found, effect)
+	}
+	if v.Remedy.Flag != "" {
+		effect := model.EffectOn(object, v.At.Path)
+		effect.Flag = v.Remedy.Flag
+		found = append(found, effect)
+	}
+	return found
+}
+
+// carries notes the fields through which an edit reaches the finding's own.
+func (a *placement) carries(places ...model.Place) {
+	for _, place := range places {
+		a.fix.Effects = append(a.fix.Effects, model.EffectOn(place.Object, place.Path))
+	}
 }

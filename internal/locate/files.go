@@ -1,9 +1,15 @@
 package locate
 
 import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
 	"sync"
 
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
@@ -66,4 +72,64 @@ func document(file *yamlpos.File, index int) *yamlpos.Node {
 		return nil
 	}
 	return file.Documents()[index]
+}
+
+// shows reports whether a line at a location can be printed without giving away a Secret's value.
+func (t *tracer) shows(s location, line int) bool {
+	f := t.files.get(s.file)
+	switch {
+	case s.secret || t.feedsSecret(s.file):
+		return false
+	case len(s.via) > 0 && !s.indirect:
+		// The field is known to be another object's, but a line may hold several objects.
+		return !secret.MayBeIn(f.line(line))
+	}
+	return !secret.MayBeIn(documentAround(f.lines(), line))
+}
+
+// documentAround is the text between the markers around a line. A marker's own line may hold content.
+func documentAround(lines []string, line int) string {
+	isMarker := func(text string) bool { return strings.HasPrefix(text, "---") && !strings.HasPrefix(text, "----") }
+	start := min(max(line-1, 0), len(lines))
+	end := min(start+1, len(lines))
+	for start > 0 && (start == len(lines) || !isMarker(lines[start])) {
+		start--
+	}
+	for end < len(lines) && !isMarker(lines[end]) {
+		end++
+	}
+	return strings.Join(lines[start:end], "\n")
+}
+
+// feedsSecret reports whether a secretGenerator may read a file.
+func (t *tracer) feedsSecret(name string) bool {
+	if feeds, known := t.feeds[name]; known {
+		return feeds
+	}
+	var readers []string
+	for dir := name; dir != "." && dir != "/" && dir != ""; {
+		dir = path.Dir(dir)
+		for _, base := range kustomization.Names {
+			readers = append(readers, path.Join(dir, base))
+		}
+	}
+	for _, owner := range t.cluster.Owners {
+		if slices.Contains(owner.Files, name) {
+			readers = append(readers, owner.Files...)
+		}
+	}
+	t.feeds[name] = strings.Contains(path.Base(name), ".env") || slices.ContainsFunc(readers, func(reader string) bool {
+		return kustomization.IsFile(reader) && generatesSecretFrom(t.files.get(reader), path.Base(name))
+	})
+	return t.feeds[name]
+}
+
+func generatesSecretFrom(reader *file, base string) bool {
+	if !bytes.Contains(reader.data, []byte("secretGenerator")) {
+		return false
+	}
+	k, complete := kustomization.Parse(reader.data)
+	return !complete && bytes.Contains(reader.data, []byte(base)) || slices.ContainsFunc(kustomization.References(k), func(r kustomization.Reference) bool {
+		return r.Field[0] == "secretGenerator" && path.Base(r.Target()) == base
+	})
 }

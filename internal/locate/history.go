@@ -12,7 +12,7 @@ type history struct {
 	object *model.Object
 	// writers[0] stands for what lies outside the repository, a chart's templates included.
 	writers []writer
-	top     *shadow
+	top     *trackedField
 	// unpatched is the manifest before the post-renderers.
 	unpatched map[string]any
 }
@@ -49,14 +49,14 @@ func (t *tracer) history(object *model.Object) *history {
 }
 
 // replayThrough gives the object as its writers leave it, up to and including one of them.
-func (t *tracer) replayThrough(h *history, last int) *shadow {
-	top := &shadow{value: h.unpatched}
+func (t *tracer) replayThrough(h *history, last int) *trackedField {
+	top := &trackedField{value: h.unpatched}
 	adopts := func(o origin) bool { return o.writer == outside && h.object.Template == "" }
 	patches := replay{schema: schemaOf(h.object.Ref), adopts: adopts}
 	for i := outside + 1; i <= last; i++ {
 		switch w, by := h.writers[i], (origin{writer: i}); w.Kind {
 		case model.WriterResource:
-			top = &shadow{origin: by, value: w.content}
+			top = &trackedField{origin: by, value: w.content}
 		case model.WriterGenerator:
 			top = t.generate(top, h.object, w, by)
 		case model.WriterPatch:
@@ -196,4 +196,97 @@ func (t *tracer) unpatched(object *model.Object) *model.Object {
 		return object // The patches' own fields are still found.
 	}
 	return objects[at]
+}
+
+// origin is a field of one of an object's writers.
+type origin struct {
+	writer int
+	path   model.Path
+	// indirect marks a field that moves or removes the value and does not spell it.
+	indirect bool
+}
+
+func (o origin) with(steps ...any) origin {
+	if !o.indirect {
+		o.path = o.path.With(steps...)
+	}
+	return o
+}
+
+// trackedField is a field of an object that remembers who made it. Its children are made when first needed.
+type trackedField struct {
+	origin origin
+	// value is what the origin wrote; later writers change only fields and items.
+	value  any
+	opened bool
+	fields map[string]*trackedField
+	items  []*trackedField
+	// removed has the keys that a patch took away.
+	removed map[string]origin
+	// final has the items' values after the last patch, once find has needed them.
+	final []any
+}
+
+func (s *trackedField) open() *trackedField {
+	if s.opened {
+		return s
+	}
+	s.opened, s.fields, s.removed = true, map[string]*trackedField{}, map[string]origin{}
+	for key, value := range model.Map(s.value) {
+		s.fields[key] = &trackedField{origin: s.origin.with(key), value: value}
+	}
+	for i, value := range model.List(s.value) {
+		s.items = append(s.items, &trackedField{origin: s.origin.with(i), value: value})
+	}
+	return s
+}
+
+func (s *trackedField) remove(key string, by origin) {
+	delete(s.open().fields, key)
+	by.indirect = true
+	s.removed[key] = by
+}
+
+// current is the field's value after the patches so far.
+func (s *trackedField) current() any {
+	switch {
+	case s.opened && model.Map(s.value) != nil:
+		fields := make(map[string]any, len(s.fields))
+		for key, field := range s.fields {
+			fields[key] = field.current()
+		}
+		return fields
+	case s.opened && model.List(s.value) != nil:
+		items := make([]any, len(s.items))
+		for i, item := range s.items {
+			items[i] = item.current()
+		}
+		return items
+	}
+	return s.value
+}
+
+// find follows a path of the finished manifest as far as the writers lead. List items are matched
+// by what they hold, since transformers that are not replayed may have moved them.
+func (s *trackedField) find(manifest any, path model.Path) (*trackedField, model.Path) {
+	for i, step := range path {
+		var next *trackedField
+		switch step := step.(type) {
+		case string:
+			next = s.open().fields[step]
+		case int:
+			if s.final == nil {
+				s.final = model.List(s.open().current())
+			}
+			if at := model.FindItem(model.List(manifest), step, s.final); at >= 0 {
+				next = s.items[at]
+			}
+		}
+		if next == nil {
+			return s, path[i:]
+		}
+		s = next
+		manifest, _ = model.Path{step}.Get(manifest)
+	}
+	return s, nil
 }

@@ -34,7 +34,7 @@ type location struct {
 	isKey bool
 }
 
-func (s location) leadsOnly() location {
+func (s location) asIndirect() location {
 	s.indirect = true
 	return s
 }
@@ -67,7 +67,7 @@ func (t *tracer) inside(s location, index int) location {
 	}
 	top := document(inner, index)
 	if top == nil {
-		return s.leadsOnly()
+		return s.asIndirect()
 	}
 	s.node, s.textual = top, false
 	return s

@@ -60,8 +60,8 @@ func (r Revision) Locate(ctx context.Context, verdicts []model.Verdict) ([]model
 	return findings, group.Wait()
 }
 
-// answer is where a finding points, and what to do there.
-type answer struct {
+// placement is where a finding points, and what to do there.
+type placement struct {
 	location location
 	// text narrows the location.
 	text      string
@@ -73,7 +73,7 @@ type answer struct {
 }
 
 func (t *tracer) finding(v model.Verdict) model.Finding {
-	a := t.answer(v)
+	a := t.placeVerdict(v)
 	line := t.line(a.location, a.text)
 	finding := model.Finding{
 		Rule: v.Rule, Severity: v.Severity, Message: v.Message, Cause: v.Cause, Clusters: []string{t.cluster.Name},
@@ -113,12 +113,12 @@ func describeSubject(finding *model.Finding, subject *model.Object) {
 	}
 	owner := subject.Owner.Ref
 	finding.Owner = &owner
-	if finding.Template == nil && isCharts(subject) {
+	if finding.Template == nil && isFromChart(subject) {
 		finding.Template = templateOf(subject)
 	}
 }
 
-func isCharts(object *model.Object) bool {
+func isFromChart(object *model.Object) bool {
 	return object != nil && object.Template != "" && object.Owner != nil && object.Owner.Release != nil
 }
 
@@ -137,8 +137,8 @@ func fieldName(at model.Place) string {
 	return at.Path.In(at.Object.Manifest)
 }
 
-func (t *tracer) answer(v model.Verdict) answer {
-	a := answer{location: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
+func (t *tracer) placeVerdict(v model.Verdict) placement {
+	a := placement{location: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
 	switch object := v.At.Object; {
 	case object == nil || v.At.File != "":
 	case v.Remedy != nil && v.Remedy.Rename != "":
@@ -149,7 +149,7 @@ func (t *tracer) answer(v model.Verdict) answer {
 			t.editValues(&a, t.releaseOf(object), object, nil, v.Remedy.Set)
 		}
 	case t.isChartField(v.At):
-		t.answerForChart(&a, v)
+		t.adviseChart(&a, v)
 	case v.Remedy != nil:
 		t.editFields(&a, v)
 	}
@@ -159,7 +159,7 @@ func (t *tracer) answer(v model.Verdict) answer {
 
 // isChartField reports whether a chart's templates write a field, or fail to, and no post-renderer does.
 func (t *tracer) isChartField(at model.Place) bool {
-	return isCharts(at.Object) && at.File == "" && len(at.Values) == 0 && t.isForeign(at.Object, t.lastChanged(at.Object, at.Path))
+	return isFromChart(at.Object) && at.File == "" && len(at.Values) == 0 && t.isForeign(at.Object, t.lastChanged(at.Object, at.Path))
 }
 
 func (t *tracer) isForeign(object *model.Object, field model.Path) bool {

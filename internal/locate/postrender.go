@@ -13,7 +13,7 @@ import (
 )
 
 // advisePostRenderer is for a field that no value reaches, in a chart from elsewhere.
-func (t *tracer) advisePostRenderer(a *answer, v model.Verdict, reason string) {
+func (t *tracer) advisePostRenderer(a *placement, v model.Verdict, reason string) {
 	object, owner := v.At.Object, v.At.Object.Owner
 	switch {
 	case reason == "":
@@ -22,11 +22,11 @@ func (t *tracer) advisePostRenderer(a *answer, v model.Verdict, reason string) {
 	case v.Remedy == nil:
 		a.fix.Description = joined(v.Help, reason, "a post-renderer patch can change it", t.onThisFlux(object))
 	default:
-		change := "sets " + spellFields(v.Remedy.Set, object, v.At.Path) + proviso(v.Help)
+		change := "sets " + spellFields(v.Remedy.Set, object, v.At.Path) + condition(v.Help)
 		if len(v.Remedy.Set) == 0 {
 			change = "passes " + v.Remedy.Flag + "=" + v.Remedy.FlagValue
 		}
-		a.fix.Description = joined(reason, "add a post-renderer patch that "+change, t.onThisFlux(object), guessed(v.Remedy))
+		a.fix.Description = joined(reason, "add a post-renderer patch that "+change, t.onThisFlux(object), sizesNote(v.Remedy))
 		t.addPatch(a, object, wanted(v))
 	}
 }
@@ -59,7 +59,7 @@ func (t *tracer) whyNoPatch(owner *model.Owner) string {
 }
 
 // addPatch appends to the release's last post-renderer, so that nothing undoes the patch.
-func (t *tracer) addPatch(a *answer, object *model.Object, settings []model.Setting) {
+func (t *tracer) addPatch(a *placement, object *model.Object, settings []model.Setting) {
 	helmRelease := object.Owner.Object
 	last := max(len(model.List(helmRelease.Manifest, "spec", "postRenderers"))-1, 0)
 	t.appendPatch(a, t.field(helmRelease, model.Path{"spec", "postRenderers", last, "kustomize", "patches"}), object, settings)
@@ -67,9 +67,9 @@ func (t *tracer) addPatch(a *answer, object *model.Object, settings []model.Sett
 
 // patchBeside changes an object of a generated file from the kustomization file that lists it, which
 // is how Flux's own components are meant to be changed.
-func (t *tracer) patchBeside(a *answer, object *model.Object, settings []model.Setting) {
+func (t *tracer) patchBeside(a *placement, object *model.Object, settings []model.Setting) {
 	for _, base := range kustomization.Names {
-		name := besides(object.File, base)
+		name := siblingOf(object.File, base)
 		if slices.ContainsFunc(kustomization.ReferencesIn(t.files.get(name).data), func(r kustomization.Reference) bool { return r.From(name) == object.File }) {
 			a.fix.Edits, a.fix.Description = nil, joined(a.fix.Description, object.File+" is generated, so add a patch to "+name)
 			t.appendPatch(a, t.inside(location{file: name}, 0).below(model.PathOf("patches")), object, settings)
@@ -78,7 +78,7 @@ func (t *tracer) patchBeside(a *answer, object *model.Object, settings []model.S
 	}
 }
 
-func (t *tracer) appendPatch(a *answer, patches location, object *model.Object, settings []model.Setting) {
+func (t *tracer) appendPatch(a *placement, patches location, object *model.Object, settings []model.Setting) {
 	text, err := patchText(object, settings)
 	if err != nil || len(settings) == 0 || patches.textual || t.written(patches) != "" {
 		return

@@ -8,27 +8,27 @@ import (
 )
 
 // rename points at a misspelt key, wherever it is written, and gives it its right name.
-func (t *tracer) rename(a *answer, v model.Verdict) {
+func (t *tracer) rename(a *placement, v model.Verdict) {
 	object := v.At.Object
 	switch {
 	case len(v.At.Values) > 0:
 		t.renameValue(a, v, t.releaseOf(object), object, v.At.Values)
 	case len(v.At.Path) == 0:
-	case isCharts(object) && t.isForeign(object, v.At.Path):
+	case isFromChart(object) && t.isForeign(object, v.At.Path):
 		t.renameForChart(a, v)
 	default:
 		t.renameKey(a, v.At.Path, v.Remedy.Rename, func(field model.Path) location { return t.field(object, field) })
 	}
 }
 
-func (t *tracer) renameValue(a *answer, v model.Verdict, release *model.Release, helmRelease *model.Object, key model.Path) {
+func (t *tracer) renameValue(a *placement, v model.Verdict, release *model.Release, helmRelease *model.Object, key model.Path) {
 	a.valuesKey = key
 	a.carries(bothNames(model.Place{Object: helmRelease, Path: valuesField(key)}, v.Remedy.Rename)...)
 	t.renameKey(a, key, v.Remedy.Rename, func(key model.Path) location { return t.value(release, helmRelease, key) })
 }
 
 // renameForChart looks among the release's values, which a chart may copy, and then in its templates.
-func (t *tracer) renameForChart(a *answer, v model.Verdict) {
+func (t *tracer) renameForChart(a *placement, v model.Verdict) {
 	owner, old := v.At.Object.Owner, lastStep(v.At.Path)
 	own, at := t.beforePatches(v.At)
 	key := t.chart(owner).Field(t.ctx, own, at, "").Key
@@ -42,7 +42,7 @@ func (t *tracer) renameForChart(a *answer, v model.Verdict) {
 	line := t.chart(owner).Line(t.ctx, own, at)
 	if !line.Proved || !slices.Equal(line.Field, at) || !t.files.get(line.File).exists {
 		v.Remedy = nil
-		t.answerForChart(a, v)
+		t.adviseChart(a, v)
 		return
 	}
 	span := spanIn(line.Text, line.Number, line.Start, line.End)
@@ -52,7 +52,7 @@ func (t *tracer) renameForChart(a *answer, v model.Verdict) {
 }
 
 // renameKey finds a field's key with find, which gives a field's last writer.
-func (t *tracer) renameKey(a *answer, field model.Path, name string, find func(model.Path) location) {
+func (t *tracer) renameKey(a *placement, field model.Path, name string, find func(model.Path) location) {
 	old, _ := lastStep(field).(string)
 	s := find(field)
 	if !s.node.HasKey(old) && len(s.rest) == 0 {

@@ -49,7 +49,7 @@ func (r replay) items(key string) (_ replay, mergeKey string) {
 	return r, meta.GetPatchMergeKey()
 }
 
-func (r replay) apply(top *shadow, patch any, by origin) {
+func (r replay) apply(top *trackedField, patch any, by origin) {
 	if operations := model.List(patch); operations != nil {
 		for i, operation := range operations {
 			applyOperation(top, operation, by.with(i))
@@ -73,7 +73,7 @@ func without(fields map[string]any, keys ...string) map[string]any {
 	return kept
 }
 
-func (r replay) merge(into *shadow, patch map[string]any, by origin) {
+func (r replay) merge(into *trackedField, patch map[string]any, by origin) {
 	if into.open(); r.adopts(into.origin) && len(by.path) > 0 {
 		into.origin = by
 	}
@@ -89,21 +89,21 @@ func (r replay) merge(into *shadow, patch map[string]any, by origin) {
 		case old != nil && model.List(old.value) != nil && mergeKey != "":
 			items.mergeItems(old, model.List(value), mergeKey, by.with(key))
 		default:
-			into.fields[key] = &shadow{origin: by.with(key), value: value}
+			into.fields[key] = &trackedField{origin: by.with(key), value: value}
 		}
 	}
 }
 
 // mergeItems puts the patch's items first, as kustomize does.
-func (r replay) mergeItems(into *shadow, patch []any, mergeKey string, by origin) {
-	var merged []*shadow
+func (r replay) mergeItems(into *trackedField, patch []any, mergeKey string, by origin) {
+	var merged []*trackedField
 	others := into.open().items
 	if slices.ContainsFunc(patch, func(item any) bool { return len(model.Map(item)) == 1 && model.Text(item, "$patch") == "replace" }) {
 		others = nil
 	}
 	for i, item := range patch {
-		field, directive := &shadow{origin: by.with(i), value: item}, model.Text(item, "$patch")
-		same := func(old *shadow) bool {
+		field, directive := &trackedField{origin: by.with(i), value: item}, model.Text(item, "$patch")
+		same := func(old *trackedField) bool {
 			return fmt.Sprint(model.Field(old.value, mergeKey)) == fmt.Sprint(model.Field(item, mergeKey))
 		}
 		if at := slices.IndexFunc(others, same); at >= 0 {
@@ -120,14 +120,14 @@ func (r replay) mergeItems(into *shadow, patch []any, mergeKey string, by origin
 	into.items = append(merged, others...)
 }
 
-func applyOperation(top *shadow, operation any, by origin) {
+func applyOperation(top *trackedField, operation any, by origin) {
 	parent, key := pointTo(top, model.Text(operation, "path"))
 	if parent == nil {
 		return
 	}
 	switch op := model.Text(operation, "op"); op {
 	case "add", "replace":
-		parent.put(key, &shadow{origin: by.with("value"), value: model.Field(operation, "value")}, op == "add")
+		parent.put(key, &trackedField{origin: by.with("value"), value: model.Field(operation, "value")}, op == "add")
 	case "remove":
 		parent.take(key, by.with("path"))
 	case "move", "copy":
@@ -139,14 +139,14 @@ func applyOperation(top *shadow, operation any, by origin) {
 		if op == "move" {
 			source.take(from, by.with("from"))
 		} else {
-			field = &shadow{origin: origin{writer: by.writer, path: by.path.With("from"), indirect: true}, value: field.current()}
+			field = &trackedField{origin: origin{writer: by.writer, path: by.path.With("from"), indirect: true}, value: field.current()}
 		}
 		parent.put(key, field, true)
 	}
 }
 
 // pointTo follows a JSON pointer to its last step. A missing parent is a mapping that a transformer made.
-func pointTo(top *shadow, pointer string) (parent *shadow, key string) {
+func pointTo(top *trackedField, pointer string) (parent *trackedField, key string) {
 	steps, unescape := strings.Split(pointer, "/"), strings.NewReplacer("~1", "/", "~0", "~")
 	if len(steps) < 2 {
 		return nil, ""
@@ -154,7 +154,7 @@ func pointTo(top *shadow, pointer string) (parent *shadow, key string) {
 	for _, step := range steps[1 : len(steps)-1] {
 		next := top.step(unescape.Replace(step))
 		if next == nil && model.Map(top.value) != nil {
-			next = &shadow{origin: top.origin.with(unescape.Replace(step)), value: map[string]any{}}
+			next = &trackedField{origin: top.origin.with(unescape.Replace(step)), value: map[string]any{}}
 			top.fields[unescape.Replace(step)] = next
 		}
 		if top = next; top == nil {
@@ -165,7 +165,7 @@ func pointTo(top *shadow, pointer string) (parent *shadow, key string) {
 }
 
 // index reads a pointer's step in a list. What is no index lies past the end, as "-" does.
-func (s *shadow) index(key string) int {
+func (s *trackedField) index(key string) int {
 	index, err := strconv.Atoi(key)
 	if index < 0 {
 		index += len(s.items)
@@ -176,7 +176,7 @@ func (s *shadow) index(key string) int {
 	return min(index, len(s.items))
 }
 
-func (s *shadow) step(key string) *shadow {
+func (s *trackedField) step(key string) *trackedField {
 	if s == nil {
 		return nil
 	}
@@ -186,7 +186,7 @@ func (s *shadow) step(key string) *shadow {
 	return s.fields[key]
 }
 
-func (s *shadow) put(key string, field *shadow, inserts bool) {
+func (s *trackedField) put(key string, field *trackedField, inserts bool) {
 	switch at := s.index(key); {
 	case model.List(s.value) == nil:
 		s.fields[key] = field
@@ -197,7 +197,7 @@ func (s *shadow) put(key string, field *shadow, inserts bool) {
 	}
 }
 
-func (s *shadow) take(key string, by origin) {
+func (s *trackedField) take(key string, by origin) {
 	if at := s.index(key); at < len(s.items) {
 		s.items = slices.Delete(s.items, at, at+1)
 	} else {

@@ -24,8 +24,8 @@ func literal(line probe.Line, object *model.Object) (start, end int, found bool)
 }
 
 // editTemplate carries out a remedy in a chart of the repository.
-func (t *tracer) editTemplate(a *answer, v model.Verdict, object *model.Object, settings []model.Setting) {
-	a.fix.Description, a.hidden = joined(a.fix.Description, guessed(v.Remedy), needsVersion(object.Owner)), a.location.secret
+func (t *tracer) editTemplate(a *placement, v model.Verdict, object *model.Object, settings []model.Setting) {
+	a.fix.Description, a.hidden = joined(a.fix.Description, sizesNote(v.Remedy), needsVersion(object.Owner)), a.location.secret
 	for _, addition := range byParent(settings, object.Manifest) {
 		line := t.chart(object.Owner).Line(t.ctx, object, addition.Path)
 		edit, possible := t.templateEdit(line, object, addition)

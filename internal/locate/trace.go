@@ -34,7 +34,7 @@ func (r Revision) Trace(ctx context.Context, object *model.Object, field model.P
 	a := t.find(at)
 	trace := Trace{Line: t.line(a.location, a.text), ValuesKey: a.valuesKey, Template: a.template}
 	setters := t.writes(object, field)
-	if isCharts(object) {
+	if isFromChart(object) {
 		if trace.Template == nil {
 			trace.Template = templateOf(object)
 		}
@@ -62,8 +62,8 @@ func (r Revision) lineOf(ctx context.Context, at model.Place) (Line, error) {
 }
 
 // find is place, but probes the chart for a field that its templates write.
-func (t *tracer) find(at model.Place) answer {
-	a := answer{location: t.place(at), text: at.Text}
+func (t *tracer) find(at model.Place) placement {
+	a := placement{location: t.place(at), text: at.Text}
 	if t.isChartField(at) && !at.Object.FromCRDFolder {
 		t.pointIntoChart(&a, at, t.probeField(at))
 	}

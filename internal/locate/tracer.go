@@ -71,7 +71,7 @@ func (t *tracer) lineIn(s location, line int) location {
 			s.node, s.span = nil, span
 		}
 	}
-	return s.leadsOnly()
+	return s.asIndirect()
 }
 
 func (t *tracer) holds(s location, text string) bool {
@@ -123,7 +123,7 @@ func (t *tracer) lastWriter(object *model.Object, field model.Path) (s location,
 		return set.through(object, field), false
 	}
 	if by.writer == outside {
-		return t.foreign(h).leadsOnly(), true
+		return t.foreign(h).asIndirect(), true
 	}
 	s = t.resolve(h.writers[by.writer], by.path)
 	s.indirect = s.indirect || by.indirect

@@ -67,9 +67,9 @@ func markOf(p patch, document int) string {
 
 // markedIfRenaming marks only the patches that may change a name.
 func (j *job) markedIfRenaming(p patch) []types.Patch {
-	text := p.text
-	if p.path != nil {
-		if data, err := j.files.read(path.Join(p.in.dir, *p.path)); err == nil {
+	text := p.Patch.Patch
+	if p.Path != "" {
+		if data, err := j.files.read(path.Join(p.in.dir, p.Path)); err == nil {
 			text = string(data)
 		}
 	}

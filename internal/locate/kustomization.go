@@ -11,7 +11,7 @@ import (
 )
 
 // bySettings finds the transformer that set a field after its last patch.
-func (t *tracer) bySettings(h *history, field model.Path, found *shadow, rest model.Path) (location, bool) {
+func (t *tracer) bySettings(h *history, field model.Path, found *trackedField, rest model.Path) (location, bool) {
 	value, present := field.Get(h.object.Manifest)
 	if !present || len(field) == 0 {
 		return location{}, false
@@ -34,7 +34,7 @@ func (t *tracer) bySettings(h *history, field model.Path, found *shadow, rest mo
 	}
 	for i := len(h.writers) - 1; i > found.origin.writer; i-- {
 		if w := h.writers[i]; w.Kind == model.WriterSettings && model.List(w.content, "transformers") != nil {
-			return t.resolve(w, model.PathOf("transformers")).leadsOnly(), true
+			return t.resolve(w, model.PathOf("transformers")).asIndirect(), true
 		}
 	}
 	return location{}, false
@@ -97,5 +97,67 @@ func (t *tracer) copied(replacement location, target model.Path, object *model.O
 			}
 		}
 	}
-	return replacement.below(target).leadsOnly()
+	return replacement.below(target).asIndirect()
+}
+
+// generate notes which entry of a generator gives each key of its ConfigMap or Secret.
+func (t *tracer) generate(top *trackedField, object *model.Object, w writer, by origin) *trackedField {
+	if top.origin.writer == outside || model.Text(w.content, "behavior") == "replace" {
+		whole := by
+		whole.indirect = true
+		top = &trackedField{origin: whole, value: object.Manifest}
+	}
+	note := func(key string, entry ...any) {
+		value, present := model.Map(object.Manifest, "data")[key]
+		if !present {
+			return
+		}
+		if top.open().fields["data"] == nil {
+			top.fields["data"] = &trackedField{origin: top.origin.with("data"), value: map[string]any{}}
+		}
+		top.fields["data"].open().fields[key] = &trackedField{origin: by.with(entry...), value: value}
+	}
+	for i, entry := range w.node.Get("envs").Items() {
+		for number, line := range t.files.get(siblingOf(w.File, entry.Text())).lines() {
+			key, _, _ := strings.Cut(strings.TrimSpace(line), "=")
+			note(key, "envs", i, number+1)
+		}
+	}
+	for i, entry := range w.node.Get("literals").Items() {
+		key, _, _ := strings.Cut(entry.Text(), "=")
+		note(key, "literals", i)
+	}
+	for i, entry := range w.node.Get("files").Items() {
+		key, _, _ := strings.Cut(entry.Text(), "=")
+		note(path.Base(key), "files", i)
+	}
+	return top
+}
+
+func siblingOf(kustomization, name string) string { return path.Join(path.Dir(kustomization), name) }
+
+// generated finds what generate has noted.
+func (t *tracer) generated(w writer, entry model.Path) location {
+	s := location{file: w.File, node: w.node}
+	if len(entry) < 2 {
+		return s.asIndirect()
+	}
+	s = s.below(entry[:2])
+	key, name, named := strings.Cut(s.node.Text(), "=")
+	switch entry[0] {
+	case "literals":
+		s.prefix = key + "="
+	case "files":
+		if !named {
+			name = key
+		}
+		s = location{file: siblingOf(w.File, name)}
+	default:
+		s = location{file: siblingOf(w.File, s.node.Text())}
+		number, _ := entry[2].(int)
+		line := t.files.get(s.file).line(number)
+		s.span = spanIn(line, number, strings.IndexByte(line, '=')+1, len(line))
+	}
+	s.textual = true
+	return s
 }
