@@ -77,10 +77,12 @@ func (c Change) mayReachUnrendered(unchecked []*model.Object) bool {
 		if _, builtIn := kube.Scope(now.Group(), now.Kind); !builtIn && !cluster.IsFluxGroup(now.Group()) {
 			return true // A policy, or an object whose CRD or operator may be unrendered.
 		}
-		return pair.Before != nil && slices.ContainsFunc(model.Differences(pair.Before.Manifest, now.Manifest), func(field model.Path) bool {
-			_, remains := field.Get(now.Manifest)
-			return !remains || now.Kind == "Service"
-		})
+		if pair.Before == nil {
+			return false
+		}
+		isRemoval := func(d model.Difference) bool { return d.After == nil }
+		differences := model.Comparison{Leaves: true, AlignLists: true}.Differences(pair.Before.Manifest, now.Manifest)
+		return now.Kind == "Service" || slices.ContainsFunc(differences, isRemoval)
 	})
 }
 

@@ -63,9 +63,9 @@ func formerFolder(changes *git.Changes, dir string) (string, error) {
 }
 
 // Pair finds the base's version of each cluster, and gives it today's name. It pairs by folder, since
-// another cluster's coming or going can change a name, and then by name.
-func Pair(base, head []model.EntryPoint, former map[string]string) (paired map[string]model.EntryPoint, removed []model.EntryPoint) {
-	paired, removed = map[string]model.EntryPoint{}, slices.Clone(base)
+// another cluster's coming or going can change a name, and then by name. It also returns those that are removed.
+func Pair(base, head []model.EntryPoint, former map[string]string) (map[string]model.EntryPoint, []model.EntryPoint) {
+	paired, removed := map[string]model.EntryPoint{}, slices.Clone(base)
 	pair := func(same func(now, old model.EntryPoint) bool) {
 		for _, now := range head {
 			at := slices.IndexFunc(removed, func(old model.EntryPoint) bool { return same(now, old) })
@@ -81,7 +81,8 @@ func Pair(base, head []model.EntryPoint, former map[string]string) (paired map[s
 	// A root whose path changes is still the root of the same cluster.
 	pair(func(now, old model.EntryPoint) bool {
 		return now.Declared != nil && tree.Within(now.Declared.File, old.Path) && tree.Within(now.Path, old.Path) ||
-			now.Declared != nil && old.Declared != nil && now.Declared.File == old.Declared.File && now.Declared.Ref == old.Declared.Ref
+			now.Declared != nil && old.Declared != nil &&
+				now.Declared.File == old.Declared.File && now.Declared.Ref == old.Declared.Ref
 	})
 	// A path that is narrowed, down to the root's own folder. If the old folder holds a second cluster
 	// too, it is a new layout, and either may be the old one.

@@ -90,7 +90,8 @@ func isDefaultOf(workload *model.Object, file string) bool {
 		return file == workload.File
 	}
 	dir := workload.Owner.Release.Chart.Dir
-	return dir != "" && tree.Within(file, dir) && (path.Base(file) == "values.yaml" || strings.Contains("/"+file, "/templates/"))
+	return dir != "" && tree.Within(file, dir) &&
+		(path.Base(file) == "values.yaml" || strings.Contains("/"+file, "/templates/"))
 }
 
 func memoryLimitPlace(revision *facts.Revision, container *facts.Container) model.Place {

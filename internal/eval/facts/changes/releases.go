@@ -100,11 +100,13 @@ func (c comparison) sealedValuesChange(before, after *model.Owner) *facts.Place 
 	}
 	for i, entry := range model.List(after.Object.Manifest, "spec", "valuesFrom") {
 		previous, _ := model.Path{"spec", "valuesFrom", i}.Get(before.Object.Manifest)
-		if old, now := find(c.Base, previous), find(c.Head, entry); old != nil && now != nil && old.CipherDigest != now.CipherDigest {
+		old, now := find(c.Base, previous), find(c.Head, entry)
+		if old != nil && now != nil && old.CipherDigest != now.CipherDigest {
 			return &facts.Place{Object: c.Head.Key(now), Path: model.PathOf("metadata", "name")}
 		}
 	}
-	if before.Object.CipherDigest != after.Object.CipherDigest && model.IsUnknown(model.Field(after.Object.Manifest, "spec", "values")) {
+	sealed := model.IsUnknown(model.Field(after.Object.Manifest, "spec", "values"))
+	if sealed && before.Object.CipherDigest != after.Object.CipherDigest {
 		return &facts.Place{Object: c.Head.Key(after.Object), Path: model.PathOf("spec", "values")}
 	}
 	return nil
@@ -118,7 +120,8 @@ func (c comparison) chartChange(before, after *model.Owner) *ChartChange {
 	}
 	if !before.Rendered {
 		// The old chart may be withdrawn by now, but its pin still shows the change.
-		if old.Wanted == "" || old.Floating || now.Floating || old.Wanted == now.Wanted || change.InGit || model.IsUnknown(old.Wanted) {
+		pinned := old.Wanted != "" && !old.Floating && !now.Floating && !model.IsUnknown(old.Wanted)
+		if !pinned || old.Wanted == now.Wanted || change.InGit {
 			return nil
 		}
 		change.From, change.Released = now.Name+" "+old.Wanted, true
@@ -203,7 +206,8 @@ func firstLeaf(at model.Path, value any) model.Path {
 
 func (c comparison) postRenderingChange(before, after *model.Owner) *facts.Place {
 	for _, key := range []string{"postRenderers", "commonMetadata"} {
-		if paths := known.Paths(model.Field(before.Object.Manifest, "spec", key), model.Field(after.Object.Manifest, "spec", key)); paths != nil {
+		old, now := model.Field(before.Object.Manifest, "spec", key), model.Field(after.Object.Manifest, "spec", key)
+		if paths := known.Paths(old, now); paths != nil {
 			return &facts.Place{Object: c.Head.Key(after.Object), Path: model.PathOf("spec", key).With(paths[0]...)}
 		}
 	}

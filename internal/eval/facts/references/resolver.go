@@ -8,6 +8,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/facts/root"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -126,8 +127,8 @@ func (r *resolver) place(object *model.Object, label string, path ...any) []fact
 // missing gathers the evidence on an object that was not found.
 func (r *resolver) missing(reference cluster.Reference, answer cluster.Existence) []Broken {
 	to := reference.To
-	if reference.Need == model.Usual && r.failsToRender(reference.From) {
-		return nil // The renderer has said why.
+	if reference.Need == model.Usual && (r.failsToRender(reference.From) || root.LacksSource(r.source, reference.From)) {
+		return nil // render-failed says why.
 	}
 	b := r.broken(reference, lacksObject)
 	b.Certain = reference.Role == cluster.RoleDependency && r.nothingCouldMake(reference, answer)

@@ -22,13 +22,14 @@ type Facts struct {
 	Redirect *Redirect `json:"redirect"`
 }
 
-// MissingSource is the source of a root. Whatever bootstrapped the cluster may have made it.
+// MissingSource is the source of a root, with at least one sign of a mistake. Without one, whatever
+// bootstrapped the cluster may have made the source.
 type MissingSource struct {
 	Subject facts.OwnerName `json:"subject"`
 	Wanted  string          `json:"wanted"`
 	// Similar is a source in the root's own file, or one with nearly the wanted name.
 	Similar string `json:"similar,omitempty"`
-	// WasInGit is true where the base's root had its source in Git.
+	// WasInGit is true where the base's root had its source in Git, and nothing unrendered may hold it.
 	WasInGit bool `json:"was_in_git"`
 	// Former is the source that the base named, if the wanted one is a near miss of it.
 	Former string `json:"former,omitempty"`
@@ -63,15 +64,22 @@ func Build(ctx context.Context, source *facts.Source) (out Facts, err error) {
 	if source.Root == nil || source.Root.Entry.Fragment {
 		return out, nil
 	}
-	if object := source.Root.Instance(); object == nil {
-		out.MissingSource = missingSource(source)
-	} else if out.Instance, err = instance(source, object); err != nil {
-		return out, err
+	out.MissingSource = missingSource(source)
+	if object := source.Root.Instance(); object != nil {
+		if out.Instance, err = instance(source, object); err != nil {
+			return out, err
+		}
 	}
 	if source.BaseRoot != nil {
 		out.Redirect, err = redirect(ctx, source)
 	}
 	return out, err
+}
+
+// LacksSource reports whether an object is the root Kustomization, and MissingSource tells of it.
+func LacksSource(source *facts.Source, object *model.Object) bool {
+	root := source.Root
+	return root != nil && !root.Entry.Fragment && root.Owner().Object == object && missingSource(source) != nil
 }
 
 func sourceNamedBy(owner *model.Owner) model.Ref {
@@ -83,7 +91,8 @@ func sourceNamedBy(owner *model.Owner) model.Ref {
 func missingSource(source *facts.Source) *MissingSource {
 	root := source.Root.Owner()
 	wanted := sourceNamedBy(root)
-	if root.Synthetic || !root.Rendered || root.Source != nil || model.IsUnknown(wanted.ID()) {
+	if root.Synthetic || !root.Rendered || root.Source != nil || model.IsUnknown(wanted.ID()) ||
+		source.Root.Instance() != nil {
 		return nil
 	}
 	missing := &MissingSource{Subject: source.Head.NameOf(root.Object), Wanted: wanted.String()}
@@ -99,10 +108,13 @@ func missingSource(source *facts.Source) *MissingSource {
 	}
 	if source.BaseRoot != nil && !source.BaseRoot.Owner().Synthetic {
 		before := source.BaseRoot.Owner()
-		missing.WasInGit = before.Source != nil && before.Source.Owner != nil
+		missing.WasInGit = before.Source != nil && before.Source.Owner != nil && source.Cluster.Complete()
 		if former := sourceNamedBy(before); model.IsTypo(former.ID(), wanted.ID()) {
 			missing.Former = former.String()
 		}
+	}
+	if missing.Similar == "" && !missing.WasInGit && missing.Former == "" {
+		return nil
 	}
 	return missing
 }
@@ -119,7 +131,8 @@ func instance(source *facts.Source, object *model.Object) (*Instance, error) {
 		return out, err
 	}
 	out.MissingFolder, out.FollowsRepository = dir, model.Nearest(dir, []string{entry.Path}) != ""
-	if !out.FollowsRepository && before != nil && model.Text(before.Manifest, "spec", "sync", "url") == model.Text(sync, "url") {
+	url := model.Text(sync, "url")
+	if !out.FollowsRepository && before != nil && model.Text(before.Manifest, "spec", "sync", "url") == url {
 		_, out.FollowsRepository, err = source.BaseRoot.FolderOf(before)
 	}
 	return out, err

@@ -20,5 +20,6 @@ test_silent_on_documentation if _findings({"chart": object.union(_edit, {"inert"
 test_silent_on_values if _findings({"values": [{"key": "replicas"}]}) == set()
 
 _findings(change) := found if {
-	found := rule.findings with input as {"internal": {"changes": {"releases": [object.union({"object": "release"}, change)]}}}
+	releases := [object.union({"object": "release"}, change)]
+	found := rule.findings with input as {"internal": {"changes": {"releases": releases}}}
 }

@@ -70,12 +70,8 @@ _faults contains fault if {
 	}
 }
 
-# Without one of these signs, the bootstrap may have made the source.
 _source_help(source) := $"did you mean {source.similar}?" if {
 	source.similar
 } else := "declare the source again, or correct the reference" if {
 	source.was_in_git
-	input.cluster.complete
-} else := $"did you mean {source.former}?" if {
-	source.former
-}
+} else := $"did you mean {source.former}?"

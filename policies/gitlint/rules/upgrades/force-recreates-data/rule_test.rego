@@ -33,6 +33,9 @@ _findings(kind, shrinks, changes) := found if {
 	found := rule.findings with input as {
 		"options": {"force-recreates-data": {"kinds": ["Cluster.postgresql.cnpg.io", "PersistentVolumeClaim"]}},
 		"objects": {"db": {"kind": split(kind, ".")[0], "namespace": "ns", "name": "db"}},
-		"internal": {"changes": {"immutable": changes}, "storage": {"forced": [{"object": "db", "kind": kind, "at": {"object": "apps"}, "shrinks": shrinks}]}},
+		"internal": {
+			"changes": {"immutable": changes},
+			"storage": {"forced": [{"object": "db", "kind": kind, "at": {"object": "apps"}, "shrinks": shrinks}]},
+		},
 	}
 }
