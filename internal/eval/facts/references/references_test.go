@@ -1,4 +1,4 @@
-package eval_test
+package references_test
 
 import (
 	"fmt"
@@ -8,34 +8,35 @@ import (
 
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/eval/ruletest"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // referenceCase is a cluster with the namespace ns. Want has each finding of the rules about references
 // as its severity and a part of its message, or "unjudged" where there is none and a check is counted.
 type referenceCase struct {
-	head, base func(*wiring)
+	head, base func(*ruletest.Cluster)
 	want       []string
 }
 
-func applied(documents ...string) func(*wiring) {
-	return func(w *wiring) {
+func applied(documents ...string) func(*ruletest.Cluster) {
+	return func(c *ruletest.Cluster) {
 		for _, document := range documents {
-			w.apply(w.root, document)
+			c.Apply(c.Root, document)
 		}
 	}
 }
 
-func both(builds ...func(*wiring)) func(*wiring) {
-	return func(w *wiring) {
+func both(builds ...func(*ruletest.Cluster)) func(*ruletest.Cluster) {
+	return func(c *ruletest.Cluster) {
 		for _, build := range builds {
-			build(w)
+			build(c)
 		}
 	}
 }
 
-func unrenderedRelease(name, spec string) func(*wiring) {
-	return func(w *wiring) { w.release(w.root, name, spec).Rendered = false }
+func unrenderedRelease(name, spec string) func(*ruletest.Cluster) {
+	return func(c *ruletest.Cluster) { c.Release(c.Root, name, spec).Rendered = false }
 }
 
 func inNS(apiVersion, kind, name, rest string) string {
@@ -48,22 +49,22 @@ func elsewhere(document string) string {
 
 func runReferenceCases(t *testing.T, cases map[string]referenceCase) {
 	t.Helper()
-	engine, err := wiringEngine()
+	engine, err := eval.New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	rules := []string{"reference-unresolved", "route-unresolved", "selector-matches-nothing", "dependency-unresolved"}
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
-			built := func(build func(*wiring)) *model.Cluster {
+			built := func(build func(*ruletest.Cluster)) *model.Cluster {
 				if build == nil {
 					return nil
 				}
-				w := newWiring(t)
-				w.apply(w.root, `{apiVersion: v1, kind: Namespace, metadata: {name: ns}}`)
-				build(w)
-				w.link()
-				return w.Cluster
+				c := ruletest.New(t)
+				c.Apply(c.Root, `{apiVersion: v1, kind: Namespace, metadata: {name: ns}}`)
+				build(c)
+				c.Link()
+				return c.Cluster
 			}
 			result, err := engine.Judge(t.Context(), eval.Request{Cluster: built(test.head), Base: built(test.base)})
 			if err != nil {
@@ -91,7 +92,7 @@ func runReferenceCases(t *testing.T, cases map[string]referenceCase) {
 func says(findings ...string) []string { return findings }
 
 func webWith(container string) string {
-	return podWorkload("Deployment", "web", "containers: [{name: a, "+container+"}]")
+	return ruletest.Workload("Deployment", "web", "containers: [{name: a, "+container+"}]")
 }
 
 func needsSecret(name string) string { return webWith("envFrom: [{secretRef: {name: " + name + "}}]") }
@@ -105,7 +106,7 @@ func TestEvidenceThatAnObjectIsMissing(t *testing.T) {
 		login    = applied(secretNamed("login"))
 		vendor   = unrenderedRelease("vendor", "")
 		settings = applied(webWith("envFrom: [{configMapRef: {name: settings}}]"))
-		other    = podWorkload("Deployment", "other", "containers: [{name: a, envFrom: [{secretRef: {name: logins}}]}]")
+		other    = ruletest.Workload("Deployment", "other", "containers: [{name: a, envFrom: [{secretRef: {name: logins}}]}]")
 		claim    = inNS("v1", "PersistentVolumeClaim", "web", "spec: {}")
 		key      = func(ref string) string { return webWith("env: [{name: A, valueFrom: {secretKeyRef: {" + ref + "}}}]") }
 		store    = func(spec string) string {
@@ -126,8 +127,8 @@ func TestEvidenceThatAnObjectIsMissing(t *testing.T) {
 		"a generator's hash":          {head: both(web, applied(secretNamed("login-7hk2b5m9tf"))), want: says("error its generator names it")},
 		"the related kind":            {head: both(web, applied(inNS("v1", "ConfigMap", "login", "data: {}"))), want: says("error ConfigMap ns/login")},
 		"a namespace it cannot name":  {head: both(web, applied(elsewhere(secretNamed("login")))), want: says("info login")},
-		"a name of Kubernetes' own":   {head: applied(podWorkload("Deployment", "web", "priorityClassName: system-node-critcal")), want: says("error system-node-critical")},
-		"a claim that is only saved":  {head: applied(podWorkload("Deployment", "web", claimed), claim, inNS("volsync.backube/v1alpha1", "ReplicationSource", "a", "spec: {sourcePVC: web}")), want: says("error PersistentVolumeClaim ns/web?")},
+		"a name of Kubernetes' own":   {head: applied(ruletest.Workload("Deployment", "web", "priorityClassName: system-node-critcal")), want: says("error system-node-critical")},
+		"a claim that is only saved":  {head: applied(ruletest.Workload("Deployment", "web", claimed), claim, inNS("volsync.backube/v1alpha1", "ReplicationSource", "a", "spec: {sourcePVC: web}")), want: says("error PersistentVolumeClaim ns/web?")},
 		"a key":                       {head: both(applied(key("name: login, key: token")), login), want: says("error has no key token")},
 		"a key that a maker lacks":    {head: applied(key("name: login, key: token"), store("data: [{secretKey: user}]")), want: says("error it has user")},
 		"a key that a maker may give": {head: applied(key("name: login, key: token"), store("data: [{secretKey: user}], dataFrom: [{}]"))},
@@ -145,8 +146,8 @@ func TestEvidenceThatAnObjectIsMissing(t *testing.T) {
 		"in unrendered values":        {head: both(login, unrenderedRelease("vendor", "values: {auth: {existingSecret: logni}}")), want: says("warning did you mean Secret ns/login?")},
 		"in values that are off":      {head: both(login, unrenderedRelease("vendor", "values: {auth: {enabled: false, existingSecret: logni}}"))},
 		"in values, without evidence": {head: unrenderedRelease("vendor", "values: {auth: {existingSecret: login}}")},
-		"an external stands in for it": {head: both(settings, func(w *wiring) {
-			w.Externals = append(w.Externals, evaltest.Object(t, inNS("v1", "ConfigMap", "settings", "")))
+		"an external stands in for it": {head: both(settings, func(c *ruletest.Cluster) {
+			c.Externals = append(c.Externals, evaltest.Object(t, inNS("v1", "ConfigMap", "settings", "")))
 		})},
 	})
 }
@@ -154,21 +155,23 @@ func TestEvidenceThatAnObjectIsMissing(t *testing.T) {
 func TestReferencesOfOwnersAndCustomResources(t *testing.T) {
 	var (
 		vendor = unrenderedRelease("vendor", "")
-		issuer = func(name string) func(*wiring) {
+		issuer = func(name string) func(*ruletest.Cluster) {
 			return applied(`{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {name: ` + name + `}}`)
 		}
 		certificate = applied(inNS("cert-manager.io/v1", "Certificate", "web", "spec: {issuerRef: {kind: ClusterIssuer, name: acme-prod}}"))
-		owner       = func(spec string) func(*wiring) { return func(w *wiring) { w.kustomization(w.root, "apps", spec) } }
-		depends     = owner("dependsOn: [{name: storage}]")
-		installer   = func(url string) func(*wiring) {
-			return func(w *wiring) {
-				flux := w.kustomization(w.root, "flux", "")
-				flux.Rendered, flux.Source = false, w.apply(w.root, inNS(model.SourceGroup+"/v1", "OCIRepository", "flux", "spec: {url: '"+url+"'}"))
+		owner       = func(spec string) func(*ruletest.Cluster) {
+			return func(c *ruletest.Cluster) { c.Kustomization(c.Root, "apps", spec) }
+		}
+		depends   = owner("dependsOn: [{name: storage}]")
+		installer = func(url string) func(*ruletest.Cluster) {
+			return func(c *ruletest.Cluster) {
+				flux := c.Kustomization(c.Root, "flux", "")
+				flux.Rendered, flux.Source = false, c.Apply(c.Root, inNS(model.SourceGroup+"/v1", "OCIRepository", "flux", "spec: {url: '"+url+"'}"))
 			}
 		}
-		set = func(entry string) func(*wiring) {
-			return func(w *wiring) {
-				w.owner(w.root, model.OperatorGroup+"/v1", "ResourceSet", "set", "dependsOn: ["+entry+"]")
+		set = func(entry string) func(*ruletest.Cluster) {
+			return func(c *ruletest.Cluster) {
+				c.Owner(c.Root, model.OperatorGroup+"/v1", "ResourceSet", "set", "dependsOn: ["+entry+"]")
 			}
 		}
 		charts = applied(inNS(model.SourceGroup+"/v1", "HelmRepository", "charts", "spec: {}"))
@@ -254,5 +257,29 @@ func TestSelectors(t *testing.T) {
 		"manual endpoints":           {head: applied(service("a", "app: shop"), inNS("v1", "Endpoints", "a", ""))},
 		"a port that is not there":   {head: applied(web, monitor("metrics")), want: says("warning a port named metrics")},
 		"a budget":                   {head: applied(web, inNS("policy/v1", "PodDisruptionBudget", "a", "spec: {selector: {matchLabels: {app: shop}}}")), want: says("warning protects nothing")},
+	})
+}
+
+func TestMissingDependency(t *testing.T) {
+	const missing = "error apps spec.dependsOn[0]"
+	with := func(change func(c *ruletest.Cluster, apps *model.Owner)) func(*ruletest.Cluster) {
+		return func(c *ruletest.Cluster) { change(c, c.Kustomization(c.Root, "apps", `dependsOn: [{name: db}]`)) }
+	}
+	ruletest.Run(t, "dependency-unresolved", map[string]ruletest.Case{
+		"found":              {with(func(c *ruletest.Cluster, _ *model.Owner) { c.Kustomization(c.Root, "db", "") }), ""},
+		"of another kind":    {with(func(c *ruletest.Cluster, _ *model.Owner) { c.Release(c.Root, "db", "") }), missing},
+		"maybe not rendered": {with(func(c *ruletest.Cluster, _ *model.Owner) { c.Kustomization(c.Root, "tenants", "").Rendered = false }), ""},
+		"maybe below a gap elsewhere": {with(func(c *ruletest.Cluster, _ *model.Owner) {
+			c.Kustomization(c.Root, "tenants", "targetNamespace: default").Rendered = false
+		}), "warning apps spec.dependsOn[0]"},
+		"itself not rendered": {with(func(_ *ruletest.Cluster, apps *model.Owner) { apps.Rendered = false }), missing},
+		"suspended":           {with(func(_ *ruletest.Cluster, apps *model.Owner) { apps.Suspended = true }), ""},
+		"a folder by itself":  {with(func(c *ruletest.Cluster, _ *model.Owner) { c.Fragment = true }), ""},
+		"maybe in the hub": {with(func(c *ruletest.Cluster, _ *model.Owner) {
+			c.Hub = &model.Cluster{Owners: []*model.Owner{{Object: &model.Object{}}}}
+		}), ""},
+		"declared as external": {with(func(c *ruletest.Cluster, _ *model.Owner) {
+			c.Externals = append(c.Externals, evaltest.Object(t, `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: db, namespace: ns}}`))
+		}), ""},
 	})
 }
