@@ -78,8 +78,6 @@ hint(broken) := $"; its generator names it {broken.near.text}" if {
 	broken.near.how == "hash"
 } else := $"; that is the targetPort of its port {broken.near.text}" if {
 	broken.near.how == "targetPort"
-} else := $"; is it meant for {broken.near.text}?" if {
-	broken.near.how == "workload"
 } else := $"; Git declares {broken.near.text}" if {
 	broken.near.how == "family"
 } else := $"; did you mean {broken.near.text}?" if {

@@ -61,7 +61,10 @@ func (r *resolver) doubtAbout(reference cluster.Reference, answer cluster.Existe
 	for _, object := range r.inNamespace[to.Namespace] {
 		// Operators name what they make after the resource that asks for it.
 		if object != reference.From && object.Kind != to.Kind && r.HasUnknownOperator(object) {
-			d.add(max(resemblance(to.Name, object.Name), resemblanceToText(to, object)), object)
+			d.add(resemblance(to.Name, object.Name), object)
+			if mentions(object.Manifest["spec"], to) { // It spells out the name of what its operator is to make.
+				d.add(likelyExists, object)
+			}
 		}
 	}
 	if owner := reference.From.Owner; owner != nil && owner.Release != nil && mayWrite(owner, "create", resourceOf(to.Kind)) {
@@ -95,14 +98,6 @@ func resemblance(name string, others ...string) doubtLevel {
 		}
 	}
 	return level
-}
-
-// resemblanceToText covers a resource that spells out the name of what its operator is to make.
-func resemblanceToText(id cluster.ID, object *model.Object) doubtLevel {
-	if mentions(object.Manifest["spec"], id) {
-		return likelyExists
-	}
-	return noDoubt
 }
 
 func resourceOf(kind string) string {

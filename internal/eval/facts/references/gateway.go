@@ -55,7 +55,7 @@ func (r *resolver) refusal(reference cluster.Reference, lacks string, gateway *m
 	route := reference.From
 	parent, _ := reference.Holder.Get(route.Manifest)
 	b := r.broken(reference, lacks)
-	b.Unknown = guessed(gateway) || guessed(route)
+	b.Unknown = lacksValues(gateway) || lacksValues(route)
 	// The route still serves through another parent.
 	if lacks == lacksHostname && len(model.List(route.Manifest, "spec", "parentRefs")) > 1 {
 		b.Need = string(model.Wanted)
@@ -66,9 +66,7 @@ func (r *resolver) refusal(reference cluster.Reference, lacks string, gateway *m
 		if lacks == lacksHostname {
 			name = model.Text(listener, "hostname")
 		}
-		if b.Has = append(b.Has, name); lacks == lacksListener && model.IsTypo(section, name) {
-			b.Near = &NearMiss{How: byTypo, Text: name, Set: []Setting{{reference.Holder.With("sectionName"), name}}}
-		}
+		b.Has = append(b.Has, name)
 	}
 	if lacks == lacksListener {
 		b.Path, b.Part = reference.Holder.With("sectionName"), section

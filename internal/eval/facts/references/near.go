@@ -23,39 +23,41 @@ const (
 	bySuffix     = "suffix"
 	byFamily     = "family"
 	byKey        = "key"
-	byWorkload   = "workload"
 	byTargetPort = "targetPort"
 )
 
 // nearMiss finds what a reference most likely means, trying the surest ways first. The more likely it is
 // that the target exists unseen, the fewer ways count.
 func (r *resolver) nearMiss(reference cluster.Reference, doubt doubtLevel) (*NearMiss, cluster.Provider) {
+	suffixed := func(reference cluster.Reference) []cluster.Provider { return r.suffixed(reference, doubt > noDoubt) }
 	for _, way := range []struct {
 		how  string
 		upTo doubtLevel
-		find func(cluster.Reference, doubtLevel) []cluster.Provider
+		find func(cluster.Reference) []cluster.Provider
 	}{
 		{byHash, likelyExists, r.hashed},
 		{byKind, couldExist, r.ofRelatedKind},
 		{byNamespace, couldExist, r.elsewhere},
 		{byTypo, mayWellExist, r.misspelt},
-		{bySuffix, couldExist, r.suffixed},
+		{bySuffix, couldExist, suffixed},
 		{byFamily, couldExist, r.ofOneFamily},
 	} {
 		if doubt > way.upTo {
 			continue
 		}
-		if found := way.find(reference, doubt); len(found) > 0 {
-			meant := r.Canonical(found[0].ID)
-			if meant.Namespace == cluster.Any {
-				meant.Namespace = reference.To.Namespace
-			}
-			near := &NearMiss{How: way.how, Text: meant.String()}
-			if len(found) == 1 {
-				near.Set = settings(reference, meant, way.how)
-			}
-			return near, found[0]
+		found := way.find(reference)
+		if len(found) == 0 {
+			continue
 		}
+		meant := r.Canonical(found[0].ID)
+		if meant.Namespace == cluster.Any {
+			meant.Namespace = reference.To.Namespace
+		}
+		near := &NearMiss{How: way.how, Text: meant.String()}
+		if len(found) == 1 {
+			near.Set = settings(reference, meant, way.how)
+		}
+		return near, found[0]
 	}
 	return nil, cluster.Provider{}
 }
@@ -73,95 +75,96 @@ func settings(reference cluster.Reference, meant cluster.ID, how string) []Setti
 		return nil
 	case how == byNamespace:
 		return []Setting{{reference.Holder.With("namespace"), meant.Namespace}}
-	case reference.Role == cluster.RolePod || meant.Group != reference.To.Group && model.Text(holder, "apiVersion") != "":
+	case meant.Group != reference.To.Group && model.Text(holder, "apiVersion") != "":
 		return nil
 	}
 	return []Setting{{reference.Holder.With("kind"), meant.Kind}}
 }
 
-// candidates lists one provider for each like name in the target's place.
-func (r *resolver) candidates(to cluster.ID, like func(name string) bool) []cluster.Provider {
-	return slices.DeleteFunc(r.Neighbours(to.GroupKind(), to.Namespace), func(p cluster.Provider) bool { return !like(p.ID.Name) })
-}
-
-func (r *resolver) hashed(reference cluster.Reference, _ doubtLevel) []cluster.Provider {
-	if !slices.Contains(dataKinds, reference.To.GroupKind()) {
-		return nil
-	}
-	return r.candidates(reference.To, func(name string) bool { return cluster.WithoutHash(name) == cluster.WithoutHash(reference.To.Name) })
+// candidates lists one provider for each like name in the target's place, but for the object that refers.
+func (r *resolver) candidates(reference cluster.Reference, like func(name string) bool) []cluster.Provider {
+	neighbours := r.Neighbours(reference.To.GroupKind(), reference.To.Namespace)
+	return slices.DeleteFunc(neighbours, func(p cluster.Provider) bool { return p.Object == reference.From || !like(p.ID.Name) })
 }
 
 var dataKinds = []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}}
 
-func (r *resolver) ofRelatedKind(reference cluster.Reference, _ doubtLevel) []cluster.Provider {
-	kinds := reference.Kinds
-	if reference.Role == cluster.RolePod && slices.Contains(dataKinds, reference.To.GroupKind()) {
-		kinds = dataKinds
+// hashed finds the name with or without the hash of a kustomize generator.
+func (r *resolver) hashed(reference cluster.Reference) []cluster.Provider {
+	if !slices.Contains(dataKinds, reference.To.GroupKind()) {
+		return nil
 	}
+	plain := cluster.WithoutHash(reference.To.Name)
+	return r.candidates(reference, func(name string) bool { return cluster.WithoutHash(name) == plain })
+}
+
+// ofRelatedKind finds the name under another kind that the field can name.
+func (r *resolver) ofRelatedKind(reference cluster.Reference) []cluster.Provider {
 	var found []cluster.Provider
-	for _, kind := range kinds {
-		id := cluster.ID{Group: kind.Group, Kind: kind.Kind, Namespace: cmp.Or(reference.To.Namespace, reference.From.Namespace), Name: reference.To.Name}
+	for _, kind := range reference.Kinds {
 		// A Flux object and what it applies often share a name, so that is no sign.
-		if providers := r.Lookup(id).Providers; len(providers) > 0 && (reference.Role != cluster.RoleHealth || kind.Group == reference.To.Group) {
+		if reference.Role == cluster.RoleHealth && kind.Group != reference.To.Group {
+			continue
+		}
+		id := reference.To
+		id.Group, id.Kind, id.Namespace = kind.Group, kind.Kind, cmp.Or(id.Namespace, reference.From.Namespace)
+		if providers := r.Lookup(id).Providers; len(providers) > 0 {
 			found = append(found, providers[0])
 		}
 	}
 	return r.unused(found)
 }
 
-func (r *resolver) elsewhere(reference cluster.Reference, _ doubtLevel) []cluster.Provider {
-	namesakes := slices.DeleteFunc(slices.Clone(r.Namesakes(reference.To.GroupKind(), reference.To.Name)), func(p cluster.Provider) bool { return p.Object == reference.From })
+// elsewhere finds the name in one other namespace. A name that several namespaces have is a convention.
+func (r *resolver) elsewhere(reference cluster.Reference) []cluster.Provider {
+	namesakes := slices.Clone(r.Namesakes(reference.To.GroupKind(), reference.To.Name))
+	namesakes = slices.DeleteFunc(namesakes, func(p cluster.Provider) bool { return p.Object == reference.From })
 	namesakes = slices.CompactFunc(namesakes, func(a, b cluster.Provider) bool { return a.ID == b.ID })
-	// A name that several namespaces have is a convention.
 	if !reference.NamesNamespace || len(namesakes) != 1 || !cluster.Settled(namesakes[0].ID.Namespace) {
 		return nil
 	}
 	return r.unused(namesakes)
 }
 
-func (r *resolver) misspelt(reference cluster.Reference, _ doubtLevel) []cluster.Provider {
-	found := r.candidates(reference.To, func(name string) bool { return model.IsTypo(reference.To.Name, name) })
-	return r.unused(slices.DeleteFunc(found, func(p cluster.Provider) bool { return p.Object == reference.From }))
+func (r *resolver) misspelt(reference cluster.Reference) []cluster.Provider {
+	return r.unused(r.candidates(reference, func(name string) bool { return model.IsTypo(reference.To.Name, name) }))
 }
 
-func (r *resolver) suffixed(reference cluster.Reference, doubt doubtLevel) []cluster.Provider {
+// suffixed finds the name with one word more or less.
+func (r *resolver) suffixed(reference cluster.Reference, mayBeUnseen bool) []cluster.Provider {
 	to, traits := reference.To, r.Traits(reference.To.GroupKind())
 	// Classes, namespaces and owners come in families whose members differ by a suffix.
-	if traits.Shared && (traits.Supplied || doubt > noDoubt) || to.Kind == "Namespace" || reference.Role == cluster.RoleDependency {
+	if traits.Shared && (traits.Supplied || mayBeUnseen) || to.Kind == "Namespace" || reference.Role == cluster.RoleDependency {
 		return nil
 	}
-	found := r.candidates(to, func(name string) bool { return hasSuffixMore(name, to.Name) || hasSuffixMore(to.Name, name) })
+	// So do the Services and workloads of one app, of which an unseen chart may bring more.
+	inFamily := mayBeUnseen && (to.Kind == "Service" || to.Group != "")
+	found := r.candidates(reference, func(name string) bool { return stem(name) == to.Name || name == stem(to.Name) })
 	return r.unused(slices.DeleteFunc(found, func(p cluster.Provider) bool {
-		if p.Incidental {
-			return true
-		}
-		// So do the Services and workloads of one app, of which an unseen chart may bring more.
-		family := doubt > noDoubt && (to.Kind == "Service" || to.Group != "") && !sameRelease(p.Object, reference.From)
-		return family || p.Object == reference.From
+		return p.Incidental || inFamily && !sameRelease(p.Object, reference.From)
 	}))
 }
 
 // ofOneFamily finds the issuers, stores and the like whose names differ in the last word alone. A repository
 // that declares one member of such a family seldom gets another from a chart.
-func (r *resolver) ofOneFamily(reference cluster.Reference, _ doubtLevel) []cluster.Provider {
+func (r *resolver) ofOneFamily(reference cluster.Reference) []cluster.Provider {
 	to, traits := reference.To, r.Traits(reference.To.GroupKind())
 	if !traits.Shared || traits.Supplied || to.Group == "" || r.Cluster.Fragment || reference.Role == cluster.RoleDependency {
 		return nil
 	}
-	stem := func(name string) string { return name[:max(0, strings.LastIndex(name, "-"))] }
-	return slices.DeleteFunc(r.candidates(to, func(name string) bool {
+	found := r.candidates(reference, func(name string) bool {
 		// Flux's objects are named after apps and vendors, which share words by chance.
-		return stem(name) == to.Name || name == stem(to.Name) || !cluster.IsFluxGroup(to.Group) && stem(name) != "" && stem(name) == stem(to.Name)
-	}), func(p cluster.Provider) bool { return p.Incidental || p.Object == reference.From })
+		isSibling := !cluster.IsFluxGroup(to.Group) && stem(name) != "" && stem(name) == stem(to.Name)
+		return stem(name) == to.Name || name == stem(to.Name) || isSibling
+	})
+	return slices.DeleteFunc(found, func(p cluster.Provider) bool { return p.Incidental })
 }
+
+// stem is a name without its last word, or "" if it has only one.
+func stem(name string) string { return name[:max(0, strings.LastIndex(name, "-"))] }
 
 func sameRelease(a, b *model.Object) bool {
 	return a.Owner != nil && a.Owner == b.Owner && a.Owner.Release != nil
-}
-
-func hasSuffixMore(longer, shorter string) bool {
-	suffix, found := strings.CutPrefix(longer, shorter+"-")
-	return found && !strings.Contains(suffix, "-")
 }
 
 // unused keeps the candidates that nothing else names. What many objects share is meant to be named again.
@@ -181,7 +184,7 @@ func (r *resolver) unused(found []cluster.Provider) []cluster.Provider {
 // an unrendered release.
 func (r *resolver) mentioned(id cluster.ID, provider *model.Object) bool {
 	return slices.ContainsFunc(slices.Concat(r.inNamespace[id.Namespace], r.inNamespace[""]), func(object *model.Object) bool {
-		if object == provider || object.Kind == "CustomResourceDefinition" {
+		if object == provider || cluster.IsCRD(object.Ref) {
 			return false
 		}
 		if object.Kind == "HelmRelease" {

@@ -29,8 +29,9 @@ func (r *resolver) missingKeys(reference cluster.Reference, answer cluster.Exist
 		}
 		// A program of the release may add keys while it runs.
 		resource := resourceOf(reference.To.Kind)
-		writes := b.Near == nil && holder.Owner != nil && holder.Owner.Release != nil && (mayWrite(holder.Owner, "update", resource) || mayWrite(holder.Owner, "patch", resource))
-		b.Unknown = writes || guessed(holder) || guessed(reference.From)
+		writes := b.Near == nil && holder.Owner != nil && holder.Owner.Release != nil &&
+			(mayWrite(holder.Owner, "update", resource) || mayWrite(holder.Owner, "patch", resource))
+		b.Unknown = writes || lacksValues(holder) || lacksValues(reference.From)
 		broken = append(broken, b)
 	}
 	return broken
@@ -81,19 +82,17 @@ func (r *resolver) missingPorts(reference cluster.Reference, answer cluster.Exis
 		}
 		b := r.broken(reference, part.Sort)
 		b.Path, b.Part, b.Related = part.Path, part.Name, r.place(service, "has no such port", "spec", "ports")
-		b.Unknown = model.IsUnknown(ports) || guessed(service) || guessed(reference.From)
+		b.Unknown = model.IsUnknown(ports) || lacksValues(service) || lacksValues(reference.From)
 		key := "name"
 		if _, err := strconv.Atoi(part.Name); err == nil {
 			key = "port"
 		}
-		for i, port := range ports {
+		for _, port := range ports {
 			b.Has = append(b.Has, strings.TrimSuffix(fmt.Sprintf("%v (%s)", model.Field(port, "port"), model.Text(port, "name")), " ()"))
-			if meant := model.Field(port, key); meant != nil && (i == target || model.IsTypo(part.Name, model.Text(port, "name"))) {
-				b.Near = &NearMiss{How: byTypo, Text: fmt.Sprint(meant), Set: []Setting{{part.Path, meant}}}
-				if i == target {
-					b.Near.How = byTargetPort
-				}
-			}
+		}
+		if target >= 0 && model.Field(ports[target], key) != nil {
+			meant := model.Field(ports[target], key)
+			b.Near = &NearMiss{How: byTargetPort, Text: fmt.Sprint(meant), Set: []Setting{{part.Path, meant}}}
 		}
 		broken = append(broken, b)
 	}
@@ -111,6 +110,6 @@ func (r *resolver) takesTargetPort(route *model.Object) bool {
 		return model.Text(known.Manifest, "spec", "controller") == "k8s.io/ingress-nginx"
 	}
 	return slices.ContainsFunc(r.Cluster.Owners, func(owner *model.Owner) bool {
-		return resemblance(strings.Join(namesOf(owner), " "), "ingress-nginx") > noDoubt
+		return strings.Contains(strings.Join(namesOf(owner), " "), "ingress-nginx")
 	})
 }

@@ -62,7 +62,7 @@ func (r *resolver) outOfPhase(reference cluster.Reference) []Broken {
 			b.Lacks, b.Related = lacksLater, r.place(providers[0].Object, "the hook", "metadata", "annotations")
 		case comesLater:
 			b.Lacks, b.Related = lacksLater, r.place(providers[0].Object, "created later", "metadata", "name")
-		case isJob || guessed(user) || !r.active(user):
+		case isJob || lacksValues(user) || !r.active(user):
 			return nil
 		default:
 			b.Related = r.place(providers[0].Object, "not there at that moment", "metadata", "name")

@@ -86,7 +86,7 @@ func named(id cluster.ID) Named {
 // NearMiss is something that exists and is almost what a reference names.
 type NearMiss struct {
 	// How is "typo", "suffix", "hash", "kind", "namespace", "family" or "targetPort"; for a selector,
-	// "typo", "key" or "workload".
+	// "typo" or "key".
 	How string `json:"how"`
 	// Text names it.
 	Text string `json:"text"`

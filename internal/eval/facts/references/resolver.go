@@ -132,7 +132,7 @@ func (r *resolver) missing(reference cluster.Reference, answer cluster.Existence
 	}
 	b := r.broken(reference, lacksObject)
 	b.Certain = reference.Role == cluster.RoleDependency && r.nothingCouldMake(reference, answer)
-	if answer.Unsettled || guessed(reference.From) {
+	if answer.Unsettled || lacksValues(reference.From) {
 		b.Unknown = true
 		return []Broken{b}
 	}
@@ -161,8 +161,8 @@ func (r *resolver) nothingCouldMake(reference cluster.Reference, answer cluster.
 		})
 }
 
-// guessed is true for an object whose chart was rendered without some of its values.
-func guessed(object *model.Object) bool {
+// lacksValues is true for an object whose chart was rendered without some of its values.
+func lacksValues(object *model.Object) bool {
 	return object.Owner != nil && object.Owner.Release != nil && object.Owner.Release.ValuesUnknown
 }
 

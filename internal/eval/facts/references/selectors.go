@@ -135,9 +135,10 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 	}
 	idle.Selector = selector.String()
 	if len(matched) > 0 {
-		if idle.Ports = missedPorts(object, kind, matched); idle.Ports != nil {
+		idle.Ports = missedPorts(object, kind, matched)
+		if idle.Ports != nil {
 			idle.Path, idle.Related = model.Path{"spec", kind.ports, 0, kind.port}, r.place(matched[0].object, "selected", "metadata", "name")
-			idle.Unknown = guessed(object) || guessed(matched[0].object)
+			idle.Unknown = lacksValues(object) || lacksValues(matched[0].object)
 			return []IdleSelector{idle}
 		}
 	}
@@ -149,10 +150,6 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 	}
 	meant := func(item labelled, how, text string) {
 		idle.Near, idle.Related = &NearMiss{How: how, Text: text}, r.place(item.object, "has these labels", item.path.With("metadata", "labels")...)
-	}
-	// Controllers label the pods of their own workload, such as a leader, while they run.
-	if at := slices.IndexFunc(pool[object.Namespace], isNamesakeOf(object)); at >= 0 && !idle.Operated && !guessed(object) {
-		meant(pool[object.Namespace][at], byWorkload, pool[object.Namespace][at].object.String())
 	}
 	for _, item := range closest {
 		key := unmet(required, item)[0].Key()
@@ -238,7 +235,7 @@ func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []la
 		level = max(level, own)
 		return own > noDoubt
 	}
-	idle.Unknown = guessed(object)
+	idle.Unknown = lacksValues(object)
 	for _, namespace := range namespaces {
 		answer := r.Lookup(cluster.ID{Kind: idle.Selects, Namespace: namespace})
 		for _, owner := range answer.Hiders {
@@ -246,15 +243,17 @@ func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []la
 		}
 		idle.Unknown = idle.Unknown || len(answer.Hiders) > 0 || answer.Outside || answer.Unsettled
 		// The control plane and the platform's own pods are in no repository.
-		idle.Operated = idle.Operated || len(answer.Possible) > 0 || namespace == "kube-system" && len(namespaces) == 1 || namespace == "default" && strings.Contains(text, "apiserver")
+		platform := namespace == "kube-system" && len(namespaces) == 1 || namespace == "default" && strings.Contains(text, "apiserver")
+		idle.Operated = idle.Operated || len(answer.Possible) > 0 || platform
 		controllers := map[*model.Owner]bool{}
 		for _, other := range r.inNamespace[namespace] {
 			if r.MakesWorkloads(other) {
 				project, _, _ := strings.Cut(other.Group(), ".")
-				idle.Operated = resembles(other.Name) || strings.Contains(text, strings.ToLower(other.Kind)) || strings.Contains(text, project) || idle.Operated
+				namesIt := resembles(other.Name) || model.Mentions(text, strings.ToLower(other.Kind), project)
+				idle.Operated = idle.Operated || namesIt
 			} else if other.Owner != nil && !controllers[other.Owner] && other.Group() == "apps" {
 				controllers[other.Owner] = true
-				idle.Operated = idle.Operated || mayWrite(other.Owner, "create", "pods", "deployments", "statefulsets", "daemonsets", "services") || mayWrite(other.Owner, "patch", "pods") || mayWrite(other.Owner, "update", "pods")
+				idle.Operated = idle.Operated || mayMakeOrLabelPods(other.Owner)
 			}
 		}
 	}
@@ -264,4 +263,9 @@ func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []la
 		return prefixed && domain != "app.kubernetes.io"
 	})
 	return level
+}
+
+func mayMakeOrLabelPods(owner *model.Owner) bool {
+	return mayWrite(owner, "create", "pods", "deployments", "statefulsets", "daemonsets", "services") ||
+		mayWrite(owner, "patch", "pods") || mayWrite(owner, "update", "pods")
 }
