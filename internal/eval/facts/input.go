@@ -31,7 +31,7 @@ type ChangedObject struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	// Before is the manifest in the base. It is absent for an added object.
+	// Before is the manifest in the base. It is absent for an added object, and lacks a CRD's schemas.
 	Before map[string]any `json:"before,omitempty"`
 }
 
