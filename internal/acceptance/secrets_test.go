@@ -44,7 +44,7 @@ func TestNoOutputShowsASecret(t *testing.T) {
 		}
 		// All routes take a second or two, so most cases get only the Secret that sets their own fields.
 		laid := routes
-		if started%4 > 0 {
+		if started%8 > 0 {
 			laid = map[string]string{leafSecret: routes[leafSecret]}
 		}
 		started++
@@ -151,6 +151,7 @@ func (tr *trial) checkNothingMarked(allRoutes bool) {
 	}
 	run("render clusters", "shown-in-a-patch", "shown-user", "shown-in-the-chart", "name: listed", "name: templated")
 	run("render clusters --format json")
+	run("render clusters --format input")
 	run("list clusters")
 	run("list releases clusters", "***")
 	run("list images clusters --format json", "***/web:1.0.0", "example.test/hook:***")

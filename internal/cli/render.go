@@ -41,14 +41,12 @@ func renderCommand() command {
 }
 
 func writeInputs(out io.Writer, run *lint.Session, clusters []*model.Cluster) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
 	for _, cluster := range clusters {
 		input, err := run.Input(cluster)
 		if err != nil {
 			return err
 		}
-		if err := encoder.Encode(json.RawMessage(input)); err != nil {
+		if err := report.JSON(out, json.RawMessage(input)); err != nil {
 			return err
 		}
 	}

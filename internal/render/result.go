@@ -145,6 +145,9 @@ func (r *result) noteSecretVariables(values map[string]string) {
 		r.noteSecret(value)
 		if parsed, err := manifest.ParseLoosely([]byte("value: " + value)); err == nil {
 			r.noteSecret(parsed)
+			for key := range model.Map(parsed, "value") {
+				r.noteSecret(key)
+			}
 		}
 	}
 	var texts []string

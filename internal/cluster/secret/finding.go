@@ -204,22 +204,38 @@ func words(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
-// areOwnWords reports whether a text consists of words that gitlint's rules and their pages use.
+// areOwnWords reports whether a text consists of words that gitlint's messages and rule pages use.
 func areOwnWords(text string) bool {
-	return onlyWords.MatchString(text) && !slices.ContainsFunc(words(text), func(word string) bool { return !vocabulary()[word] })
+	return onlyWords.MatchString(text) &&
+		!slices.ContainsFunc(words(text), func(word string) bool { return !vocabulary()[singular(word)] })
 }
+
+func singular(word string) string { return strings.TrimSuffix(word, "s") }
+
+// otherWords are those of the messages that are written in Go, where no rule or page has them.
+const otherWords = `account alias aliases annotate artifact authority available being body bracket broke cached catalogue
+	checkout closed combine commas compared comparison compile connect copied cut damaged dashes decode decrypt defined
+	dependencies depth directory disk dots download encode endless filter format full gave generated given graph greater
+	history incomplete indentation inline layer library looked machine mapped nesting newest overlay packaged partial
+	pattern publish refers regular removal repositories resolve sample sent signed slash slashes space stack started
+	submodule support supported symbolic system tab temporary token took trust unexpected unreachable usable used
+	username validated`
 
 // vocabulary leaves out tests and examples, whose words may well be somebody's password.
 var vocabulary = sync.OnceValue(func() map[string]bool {
 	known := map[string]bool{}
+	add := func(text string) {
+		for _, word := range words(text) {
+			known[singular(word)] = true
+		}
+	}
+	add(otherWords)
 	err := fs.WalkDir(policies.Files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.rego") {
 			return err
 		}
 		data, err := policies.Files.ReadFile(name)
-		for _, word := range words(codeBlock.ReplaceAllString(string(data), "")) {
-			known[word] = true
-		}
+		add(codeBlock.ReplaceAllString(string(data), ""))
 		return err
 	})
 	if err != nil {

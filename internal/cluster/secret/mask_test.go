@@ -152,6 +152,7 @@ func TestASecretIsMaskedWhateverItsLayout(t *testing.T) {
 		head + "kind: Login, type: Opaque, data: {shown: violet}":                      true,
 		head + "kind: Secret, data: {violet+a/b: '', 'a:violet': null}":                true,
 		head + "kind: Secret, data: {violet: PQ==}":                                    true,
+		head + `kind: Secret, stringData: {shown: '"first', violet: ''}`:               true,
 		head + "kind: List, items: [{kind: Secret, data: {shown: violet}}]":            true,
 		"apiVersion: v1, kind: Secret, metadata: {name: shown, data: {shown: violet}}": true,
 		"apiVersion: a.test/v1, kind: Sealed, spec: {stringData: {shown: violet}}":     true,

@@ -139,6 +139,7 @@ func (m Mask) value(value, other any, e exposure, mark string) (_ any, changed b
 
 func (m Mask) fields(fields map[string]any, other any, e exposure, mark string) (map[string]any, bool) {
 	changes, hiddenKeys := map[string]any{}, map[string]string{}
+	isValue := e.valueKeys(fields)
 	for key, field := range fields {
 		below := e.below(key, field)
 		if text, isText := field.(string); isText && below != everything && (key == "apiVersion" || key == "kind") {
@@ -148,7 +149,7 @@ func (m Mask) fields(fields map[string]any, other any, e exposure, mark string) 
 		} else if hidden, differs := m.value(field, model.Field(other, key), below, mark); differs {
 			changes[key] = hidden
 		}
-		if e.isValue(key, field) {
+		if isValue[key] {
 			hiddenKeys[key] = Masked
 		} else if hidden := m.Hide(key); hidden != key && !areOwnWords(key) {
 			hiddenKeys[key] = hidden

@@ -112,27 +112,39 @@ func (e exposure) of(fields map[string]any) exposure {
 var (
 	plainKey = regexp.MustCompile(`^[\w.-]*$`)
 	// mistakenKey is a key that Kubernetes refuses, and that was still meant as one.
-	mistakenKey = regexp.MustCompile(`^[\w./ -]+$`)
-	mixedCase   = regexp.MustCompile(`[a-z][A-Z].*[a-z\d][A-Z]`)
+	mistakenKey  = regexp.MustCompile(`^[\w./ -]+$`)
+	variableName = regexp.MustCompile(`^[A-Z\d]+(_[A-Z\d]+)+$`)
+	// opensLines is the first line of a value that goes on.
+	opensLines = regexp.MustCompile(`^("[^"\n]*|'[^'\n]*|-----BEGIN [^\n]*)$`)
+	mixedCase  = regexp.MustCompile(`[a-z][A-Z].*[a-z\d][A-Z]`)
 )
 
-// isValue reports whether a key of a Secret is more likely a part of a value: kustomize reads each line of an env
-// file as a key, and YAML does so with "password:text".
-func (e exposure) isValue(key string, value any) bool {
-	if e != everything && e != anyField && e != anyMetadata || len(key) < shortest || model.IsUnknown(key) {
-		return false
+// valueKeys lists the keys of a Secret's mapping that are more likely pieces of a value: kustomize reads each line of
+// an env file as a key, and YAML does so with "password:text".
+func (e exposure) valueKeys(fields map[string]any) map[string]bool {
+	if e != everything && e != anyField && e != anyMetadata {
+		return nil
 	}
-	text, isText := value.(string)
-	// What follows the first "=" of a line of base64 is padding and quotes, here in base64 once more.
-	rest := strings.Trim(cmp.Or(decoded(text), text), `="'`)
-	switch isEmpty := value == nil || isText && rest == ""; {
-	case !plainKey.MatchString(key):
-		return isEmpty || !mistakenKey.MatchString(key) || random.MatchString(key)
-	case isEmpty:
-		isUpper := key == strings.ToUpper(key) && strings.Contains(key, "_")
-		return text != "" || len(key) >= long && !isUpper && (random.MatchString(key) || mixedCase.MatchString(key))
+	texts, spansLines := map[string]string{}, false
+	for key, value := range fields {
+		if text, isText := value.(string); isText || value == nil {
+			texts[key] = cmp.Or(decoded(text), text)
+			spansLines = spansLines || opensLines.MatchString(texts[key])
+		}
 	}
-	return false
+	keys := map[string]bool{}
+	for key := range fields {
+		// What follows the first "=" of a line of base64 is padding and quotes.
+		text, isText := texts[key]
+		switch isEmpty := isText && strings.Trim(text, `="'`) == ""; {
+		case len(key) < shortest || model.IsUnknown(key):
+		case !plainKey.MatchString(key):
+			keys[key] = isEmpty || !mistakenKey.MatchString(key) || random.MatchString(key)
+		case isEmpty && !variableName.MatchString(key):
+			keys[key] = spansLines || text != "" || len(key) >= long && (random.MatchString(key) || mixedCase.MatchString(key))
+		}
+	}
+	return keys
 }
 
 // decoded gives "" for text that is not the base64 of a text.
@@ -150,8 +162,9 @@ func (e exposure) visit(key string, value any, found func(key, text string)) {
 	case nil:
 	case map[string]any:
 		e = e.of(v)
+		isValue := e.valueKeys(v)
 		for name, field := range v {
-			if e.isValue(name, field) {
+			if isValue[name] {
 				found("", name)
 			}
 			if name != lastApplied && e != nothing {
