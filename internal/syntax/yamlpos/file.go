@@ -2,6 +2,7 @@ package yamlpos
 
 import (
 	"slices"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -17,6 +18,8 @@ type File struct {
 	// host is the string that holds this text, and hostOffsets says where each byte lies in its file.
 	host        *Node
 	hostOffsets []int
+	// offsets has, for the node of each long string, a function that finds them once.
+	offsets sync.Map
 }
 
 // Parse reads every document of a file. Its error is a *Problem.

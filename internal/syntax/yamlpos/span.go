@@ -2,6 +2,7 @@ package yamlpos
 
 import (
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -151,6 +152,18 @@ func (n *Node) end() int {
 // offsets says where each byte of a scalar's value is written, and ends with the place after the
 // last. Folding and indentation only add blanks, so the two texts can be walked side by side.
 func (n *Node) offsets() []int {
+	if len(n.yaml.Value) < longText {
+		return n.findOffsets()
+	}
+	find, _ := n.file.offsets.LoadOrStore(n.yaml, sync.OnceValue(n.findOffsets))
+	once, _ := find.(func() []int)
+	return once()
+}
+
+// longText is the size from which a string's offsets are kept, since many findings may lie in it.
+const longText = 4 << 10
+
+func (n *Node) findOffsets() []int {
 	text, value, at := n.file.lines.text, n.yaml.Value, n.start()
 	if n.isBlockText() {
 		at = endOfLine(text, at)

@@ -77,8 +77,18 @@ func (r *reader) listenersOnHost(pod *facts.Pod) []*HostListener {
 		case container.Role == facts.RoleInit:
 		case pod.HostNetwork:
 			result := r.listeners(container)
+			unopened := map[string]int{} // The first port of each role that is only declared or probed.
+			for _, listener := range slices.Backward(result.Listeners) {
+				if !listener.Bound() {
+					unopened[listener.Role] = listener.Port
+				}
+			}
 			for _, listener := range result.Listeners {
-				found = append(found, r.hostListener(container, listener, result))
+				host := r.hostListener(container, listener, result.Server)
+				if listener.Bound() && !host.Declared {
+					host.Intended = unopened[listener.Role]
+				}
+				found = append(found, host)
 			}
 		default:
 			found = append(found, hostPorts(container)...)
@@ -96,38 +106,39 @@ func (r *reader) listenersOnHost(pod *facts.Pod) []*HostListener {
 // joinSidecars makes one listener of a port that a container only declares and another is told to
 // open, as in a CSI node pod.
 func joinSidecars(found []*HostListener) []*HostListener {
-	return slices.DeleteFunc(slices.Clone(found), func(declared *HostListener) bool {
-		at := slices.IndexFunc(found, func(other *HostListener) bool {
-			return other.Port == declared.Port && other.Protocol == declared.Protocol && other.container != declared.container &&
-				!other.Declared && (other.Source == listen.FromFlag || other.Source == listen.FromEnv)
+	opened := map[int][]*HostListener{}
+	for _, listener := range found {
+		if listener.Source == listen.FromFlag || listener.Source == listen.FromEnv {
+			opened[listener.Port] = append(opened[listener.Port], listener)
+		}
+	}
+	return slices.DeleteFunc(found, func(declared *HostListener) bool {
+		others := opened[declared.Port]
+		at := slices.IndexFunc(others, func(other *HostListener) bool {
+			return other.Protocol == declared.Protocol && other.container != declared.container && !other.Declared
 		})
 		if declared.Source != listen.FromDeclared || at < 0 {
 			return false
 		}
-		found[at].Declared, found[at].hostIP = true, declared.hostIP
+		others[at].Declared, others[at].hostIP = true, declared.hostIP
 		return true
 	})
 }
 
-func (r *reader) hostListener(container *facts.Container, listener listen.Listener, result listen.Result) *HostListener {
+func (r *reader) hostListener(container *facts.Container, listener listen.Listener, server *listen.Server) *HostListener {
 	host := &HostListener{
 		Port: listener.Port, Protocol: listener.Protocol, Address: listener.Address, Source: listener.Source,
 		Role: listener.Role, Setting: listener.Setting, Declared: listener.Declared != nil, Probed: listener.Probed,
 		Container: &container.Index, Path: container.Path.With(listener.Path...), container: container,
 	}
-	if result.Server != nil {
-		host.Server, host.NodeAgent = result.Server.Name, result.Server.NodeAgent
+	if server != nil {
+		host.Server, host.NodeAgent = server.Name, server.NodeAgent
 	}
 	if listener.Source == listen.FromDefault {
 		host.BuiltIn = new(r.builtIn(container, listener))
 	}
 	if host.Declared {
 		host.hostIP = listen.NormalAddress(listener.Declared.HostIP)
-	}
-	for _, other := range result.Listeners {
-		if listener.Bound() && !host.Declared && !other.Bound() && other.Role == listener.Role && host.Intended == 0 {
-			host.Intended = other.Port
-		}
 	}
 	return host
 }
@@ -220,8 +231,8 @@ func (l *HostListener) meets(other *HostListener) bool {
 	if pod == otherPod {
 		return true
 	}
-	parted := !bothClaim && claimOnePort(pod, otherPod)
-	return !parted && !takeTurns(pod.Workload, otherPod.Workload) && !listen.Apart(placement(pod), placement(otherPod))
+	return !listen.Apart(placement(pod), placement(otherPod)) && !takeTurns(pod.Workload, otherPod.Workload) &&
+		(bothClaim || !claimOnePort(pod, otherPod))
 }
 
 // claimOnePort reports whether the scheduler keeps two pods apart for some port that both declare.

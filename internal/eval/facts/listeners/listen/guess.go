@@ -70,18 +70,19 @@ func (s settings) opensPort(candidate setting) bool {
 		candidate.isFlag() && slices.Contains(strings.Fields("http https insecure telemetry"), prefix)
 }
 
-// boundAddress finds the address of a listener whose port is a setting of its own, as in
-// "--metrics-port=9141 --metrics-bind-address=127.0.0.1".
-func (s settings) boundAddress(port setting) string {
-	for _, other := range s.all {
-		name := plain(other.name)
-		if other.isFlag() && roleOf(name) == roleOf(port.name) && containsAny(name, "bind", "listen") && containsAny(name, "addr", "host") {
-			if _, _, hasPort := parseAddress(other.value); !hasPort {
-				return NormalAddress(other.value)
+// boundAddresses finds, by role, the address of a listener whose port is a setting of its own, as in
+// "--metrics-port=9141 --metrics-bind-address=127.0.0.1". The first flag counts.
+func boundAddresses(all []setting) map[string]string {
+	addresses := map[string]string{}
+	for _, found := range slices.Backward(all) {
+		name := plain(found.name)
+		if found.isFlag() && containsAny(name, "bind", "listen") && containsAny(name, "addr", "host") {
+			if _, _, hasPort := parseAddress(found.value); !hasPort {
+				addresses[roleOf(name)] = NormalAddress(found.value)
 			}
 		}
 	}
-	return ""
+	return addresses
 }
 
 // mayConfigure reports whether any setting could move or switch off a listener of this role.

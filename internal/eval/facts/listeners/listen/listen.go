@@ -159,6 +159,10 @@ func (r *Result) addSetting(found setting, role, defaultAddress string) {
 // addSet adds the flags and variables that look like a listener's. Two of them with one port are
 // one listener, except in controller-runtime, which opens a socket for each role.
 func (r *Result) addSet(s settings, claimed []string, runtime bool) {
+	roles := map[int][]string{} // Those that each port has.
+	for _, listener := range r.Listeners {
+		roles[listener.Port] = append(roles[listener.Port], listener.Role)
+	}
 	for _, candidate := range s.all {
 		if !s.opensPort(candidate) || slices.ContainsFunc(claimed, candidate.is) {
 			continue
@@ -168,10 +172,11 @@ func (r *Result) addSet(s settings, claimed []string, runtime bool) {
 		}
 		role := roleOf(candidate.name)
 		_, port, _ := parseAddress(candidate.value)
-		if slices.ContainsFunc(r.Listeners, func(l Listener) bool { return l.Port == port && (!runtime || l.Role == role || !candidate.isFlag()) }) {
+		if port != 0 && roles[port] != nil && (!runtime || !candidate.isFlag() || slices.Contains(roles[port], role)) {
 			continue
 		}
-		r.addSetting(candidate, role, s.boundAddress(candidate))
+		roles[port] = append(roles[port], role)
+		r.addSetting(candidate, role, s.addresses[role])
 		r.Settled = r.Settled || port != 0 && candidate.isFlag() && role == Serving && strings.Contains(plain(candidate.name), "webhook")
 	}
 }

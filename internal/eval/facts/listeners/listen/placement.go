@@ -23,6 +23,12 @@ type Placement struct {
 // Apart reports whether two pods can never share a node. A placeholder in a selector could
 // part them, so it counts as doing so.
 func Apart(a, b Placement) bool {
+	// Node pools are the usual reason, and the quickest to see.
+	for key, value := range a.Spec.NodeSelector {
+		if other, isSet := b.Spec.NodeSelector[key]; isSet && other != value {
+			return true
+		}
+	}
 	if a.repels(b) || b.repels(a) || a.onWindows() != b.onWindows() {
 		return true
 	}

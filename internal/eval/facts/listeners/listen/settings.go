@@ -21,22 +21,28 @@ type setting struct {
 
 func (s setting) isFlag() bool { return strings.HasPrefix(s.name, "-") }
 
-// is ignores the number of dashes, as Go's flag package does.
-func (s setting) is(name string) bool {
-	return s.isFlag() == strings.HasPrefix(name, "-") && strings.TrimLeft(s.name, "-") == strings.TrimLeft(name, "-")
+func (s setting) is(name string) bool { return keyOf(s.name) == keyOf(name) }
+
+// keyOf ignores the number of a flag's dashes, as Go's flag package does.
+func keyOf(name string) string {
+	if strings.HasPrefix(name, "-") {
+		return "-" + strings.TrimLeft(name, "-")
+	}
+	return name
 }
 
 // settings is how a container configures its main program.
 type settings struct {
 	all   []setting
 	words []string
+	// byName has all by their keys, and addresses the address that a flag gives to each role.
+	byName    map[string][]setting
+	addresses map[string]string
 	// hiddenFlags and hiddenEnv are true where there may be more than Git shows.
 	hiddenFlags, hiddenEnv bool
 }
 
-func (s settings) named(name string) []setting {
-	return slices.DeleteFunc(slices.Clone(s.all), func(found setting) bool { return !found.is(name) })
-}
+func (s settings) named(name string) []setting { return s.byName[keyOf(name)] }
 
 // first returns the setting that wins among names, which are in order of precedence.
 func (s settings) first(names ...string) (setting, bool) {
@@ -51,7 +57,7 @@ func (s settings) first(names ...string) (setting, bool) {
 func readSettings(c shell.Container) settings {
 	env, trace := c.Environment(), c.Trace()
 	s := settings{words: trace.Main().Words, hiddenFlags: trace.Partial, hiddenEnv: env.Partial}
-	arguments := c.Arguments(env)
+	arguments := indexArguments(c.Arguments(env))
 	for i := 1; i < len(s.words); i++ {
 		word := s.words[i]
 		name, value, joined := strings.Cut(word, "=")
@@ -59,11 +65,11 @@ func readSettings(c shell.Container) settings {
 		if !strings.HasPrefix(word, "-") {
 			continue
 		}
-		path := pathOfWord(arguments, word, name, 0)
+		path := arguments.pathOf(word, name, 0)
 		if !joined {
 			if value = "true"; i+1 < len(s.words) && !strings.HasPrefix(s.words[i+1], "-") {
 				i++
-				value, path = s.words[i], pathOfWord(arguments, word, name, 1)
+				value, path = s.words[i], arguments.pathOf(word, name, 1)
 			}
 		}
 		s.all = append(s.all, setting{name, value, path})
@@ -71,18 +77,36 @@ func readSettings(c shell.Container) settings {
 	for _, name := range slices.Sorted(maps.Keys(env.Variables)) {
 		s.all = append(s.all, setting{name, env.Variables[name].Value, env.Variables[name].Path})
 	}
+	s.byName, s.addresses = map[string][]setting{}, boundAddresses(s.all)
+	for _, found := range s.all {
+		s.byName[keyOf(found.name)] = append(s.byName[keyOf(found.name)], found)
+	}
 	return s
 }
 
-// pathOfWord finds the argument that lies offset after a word, or the script that names the flag.
-func pathOfWord(arguments []shell.Argument, word, flag string, offset int) model.Path {
-	for i := len(arguments) - 1 - offset; i >= 0; i-- {
-		if arguments[i].Value == word {
-			return arguments[i+offset].Path
+// argumentIndex has a container's arguments, with the places of each value.
+type argumentIndex struct {
+	all    []shell.Argument
+	places map[string][]int
+}
+
+func indexArguments(all []shell.Argument) argumentIndex {
+	places := map[string][]int{}
+	for i, argument := range all {
+		places[argument.Value] = append(places[argument.Value], i)
+	}
+	return argumentIndex{all, places}
+}
+
+// pathOf finds the argument that lies offset after a word, or the script that names the flag.
+func (a argumentIndex) pathOf(word, flag string, offset int) model.Path {
+	for _, i := range slices.Backward(a.places[word]) {
+		if i+offset < len(a.all) {
+			return a.all[i+offset].Path
 		}
 	}
-	if i := slices.IndexFunc(arguments, func(a shell.Argument) bool { return strings.Contains(a.Value, flag) }); i >= 0 {
-		return arguments[i].Path
+	if i := slices.IndexFunc(a.all, func(script shell.Argument) bool { return strings.Contains(script.Value, flag) }); i >= 0 {
+		return a.all[i].Path
 	}
 	return nil
 }
