@@ -3,14 +3,18 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -59,17 +63,68 @@ func withArchive(count, size int) func(testing.TB) map[string]string {
 	}
 }
 
+func withChart(chart map[string]string) func(testing.TB) map[string]string {
+	return func(tb testing.TB) map[string]string {
+		tb.Helper()
+		files := withTemplate("")(tb)
+		for name, text := range chart {
+			files["charts/other/"+name] = text
+		}
+		return files
+	}
+}
+
+func aliases() string {
+	text := "a0: &a0 [x]\n"
+	for i := range 10 {
+		text += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
+	}
+	return text
+}
+
+// aliasedSubcharts has nine levels, each of which uses the next under ten names.
+func aliasedSubcharts() map[string]string {
+	text := chartFile + "dependencies:\n"
+	for i := range 10 {
+		text += fmt.Sprintf("- {name: other, version: 1.0.0, alias: a%d}\n", i)
+	}
+	files := map[string]string{strings.Repeat("charts/other/", 9) + "Chart.yaml": chartFile}
+	for i := range 9 {
+		files[strings.Repeat("charts/other/", i)+"Chart.yaml"] = text
+	}
+	return files
+}
+
+// nestedIncludes has nine GitRepositories, each of which includes one folder of the next ten times.
+func nestedIncludes() string {
+	text := strings.Replace(fmt.Sprintf(otherKustomization, "nested", "a"), "name: flux-system}", "name: r0}", 1)
+	for i := range 9 {
+		includes := ""
+		for k := 0; k < 10 && i < 8; k++ {
+			includes += fmt.Sprintf("{repository: {name: r%d}, fromPath: other, toPath: copy%d},", i+1, k)
+		}
+		text += fmt.Sprintf("---\n{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: r%d, namespace: flux-system},"+
+			" spec: {interval: 1m, url: 'ssh://git@git.example.com/platform/fleet', ref: {branch: main}, include: [%s]}}\n", i, includes)
+	}
+	return text
+}
+
 func refusals() []refusal {
 	const object = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: flux-system}\n"
 	return []refusal{
 		{"file size", "32 MiB", withManifest(func() string { return object + "# " + strings.Repeat("a", 33<<20) })},
 		{"YAML depth", "500 levels", withManifest(func() string { return object + "data: " + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000) })},
-		{"alias growth", "alias growth", withManifest(func() string {
-			text := object + "a0: &a0 [x]\n"
-			for i := range 10 {
-				text += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
+		{"alias growth", "alias growth", withManifest(func() string { return object + aliases() })},
+		{"aliases in a lock file", "alias growth", withChart(map[string]string{"Chart.lock": aliases()})},
+		{"aliases of subcharts", "number of subcharts", withChart(aliasedSubcharts())},
+		{"includes", "number of sources", withManifest(nestedIncludes)},
+		{"list indexes", "list items", withManifest(func() string {
+			value := "x"
+			for i := range 10_000 {
+				value += fmt.Sprintf(",a%d[65000]=x", i)
 			}
-			return text
+			from := "valuesFrom: [{kind: ConfigMap, name: a, valuesKey: a, targetPath: a}], chart: {spec"
+			return object + "data: {a: '" + value + "'}\n---\n" + strings.Replace(release("charts/shop"), "chart: {spec", from, 1)
 		})},
 		{"graph depth", "50 levels", withManifest(func() string { return fmt.Sprintf(otherKustomization, "${NAME}", "${NAME}a") })},
 		{"archive size", "MiB", withArchive(70, 4<<20)},
@@ -151,4 +206,47 @@ func BenchmarkRefusal(b *testing.B) {
 			}
 		})
 	}
+}
+
+// outputAndPeak runs a command, and samples the memory that it and its workers hold together.
+func outputAndPeak(command *exec.Cmd) (out []byte, peakMiB float64, err error) {
+	var stdout bytes.Buffer
+	command.Stdout = &stdout
+	if err := command.Start(); err != nil {
+		return nil, 0, err
+	}
+	done := make(chan error)
+	go func() { done <- command.Wait() }()
+	for samples := time.Tick(25 * time.Millisecond); ; {
+		select {
+		case err := <-done:
+			return stdout.Bytes(), peakMiB, err
+		case <-samples:
+			peakMiB = max(peakMiB, memoryOf(strconv.Itoa(command.Process.Pid)))
+		}
+	}
+}
+
+var memoryField = regexp.MustCompile(`Rss(Anon|File):\s*(\d+) kB`)
+
+// memoryOf is in MiB. Workers share the program's pages, so those count once.
+func memoryOf(pid string) float64 {
+	processes := []string{pid}
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children") // The pattern is well formed.
+	for _, list := range lists {
+		children, _ := os.ReadFile(list) // A thread may have ended since.
+		processes = append(processes, strings.Fields(string(children))...)
+	}
+	var own, shared float64
+	for _, process := range processes {
+		status, _ := os.ReadFile("/proc/" + process + "/status") // So may a process.
+		for _, field := range memoryField.FindAllStringSubmatch(string(status), -1) {
+			if size, err := strconv.ParseFloat(field[2], 64); err == nil && field[1] == "Anon" {
+				own += size
+			} else if err == nil {
+				shared = max(shared, size)
+			}
+		}
+	}
+	return (own + shared) / 1024
 }

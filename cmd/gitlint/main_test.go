@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// TestMain lets the test binary stand in for gitlint, which saves a build.
+// TestMain lets the test binary act as gitlint, which saves a build.
 func TestMain(m *testing.M) {
 	if os.Getenv("BE_GITLINT") != "" {
 		main()

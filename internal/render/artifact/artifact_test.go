@@ -1,10 +1,15 @@
 package artifact_test
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
+	"github.com/gitlint/gitlint/internal/render/source/sourcetest"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -98,5 +103,27 @@ func TestGenerate(t *testing.T) {
 	}
 	if _, err := generate(artifact.Copy{From: "@repo/gone/**", To: "@artifact/"}); err == nil || !strings.Contains(err.Error(), "no file matches") {
 		t.Errorf("a copy of nothing gives %v", err)
+	}
+}
+
+func TestGenerateStopsAtItsLimits(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"a.tgz": string(sourcetest.Pack(t, "", map[string]string{"zeros": strings.Repeat("0", 10<<20)}))}
+	for i := range 1000 {
+		files[fmt.Sprint("many/", i)] = ""
+	}
+	source := repository(files)
+	for limit, operation := range map[string]artifact.Copy{
+		"500,000": {From: "@a/many/"},
+		"256 MiB": {From: "@a/a.tgz", Strategy: "Extract"},
+	} {
+		operations := slices.Repeat([]artifact.Copy{operation}, 501)
+		for i := range operations {
+			operations[i].To = fmt.Sprintf("@artifact/%d/", i)
+		}
+		_, err := artifact.Generate(operations, func(string) (*artifact.Artifact, error) { return source, nil })
+		if refusal, is := errors.AsType[*model.LimitError](err); !is || refusal.Limit != limit {
+			t.Errorf("got %v, want the limit of %s", err, limit)
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/memo"
+	"github.com/gitlint/gitlint/internal/render/source"
 )
 
 const endlessLoop = "{{range until 99999}}{{range until 99999}}{{end}}{{end}}"
@@ -90,5 +91,38 @@ func TestInterruptIsAnErrorNotAResult(t *testing.T) {
 	defer cancel()
 	if _, err := newRenderer().Render(ctx, requestFor(t, files{"templates/a.yaml": endlessLoop})); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLocalDependenciesCountTowardTheChartsSize(t *testing.T) {
+	dependencies := "dependencies:\n"
+	for i := range 11 {
+		dependencies += fmt.Sprintf("- {name: large, version: '>=0.0.%d', repository: 'file://../large'}\n", i)
+	}
+	from := sourceOf(files{
+		"Chart.yaml": chartFile("shop", dependencies), "../large/Chart.yaml": chartFile("large", ""), "../large/data": strings.Repeat("a", 10<<20),
+	})
+	_, err := FromSource(t.Context(), from, "shop", func(context.Context, source.ChartRequest) (*source.Archive, error) {
+		return nil, errors.New("offline")
+	})
+	if err == nil || !strings.Contains(err.Error(), "100 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// BenchmarkKeptPasswords renders Secrets that each look themselves up, and otherwise draw a password.
+func BenchmarkKeptPasswords(b *testing.B) {
+	const secrets = `{{range until %d}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: s{{.}}}, data: {a: {{
+  dig "data" "a" (randAlphaNum 16 | b64enc) (lookup "v1" "Secret" "team" (print "s" .))}} }}
+{{end}}`
+	for _, count := range []int{400, 4000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			request := requestFor(b, files{"templates/a.yaml": fmt.Sprintf(secrets, count)})
+			for b.Loop() {
+				render(b, request)
+			}
+		})
 	}
 }
