@@ -45,7 +45,10 @@ func (c chartPicker) pick(ctx context.Context, spec helmv2.HelmReleaseSpec) erro
 	var err error
 	switch {
 	case (spec.Chart == nil) == (spec.ChartRef == nil):
-		return &manifest.Failure{Path: model.PathOf("spec"), Unchecked: c.in.entry.Fragment, Message: "it needs either spec.chart or spec.chartRef"}
+		return &manifest.Failure{
+			Path: model.PathOf("spec"), Unchecked: c.in.entry.Fragment,
+			Message: "it needs either spec.chart or spec.chartRef",
+		}
 	case spec.Chart != nil:
 		err = c.fromSpec(ctx, c.in.object, model.PathOf("spec", "chart", "spec"))
 	case ref.key.Kind == "HelmChart":
@@ -110,7 +113,8 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 		return failure.At(holder, at.With("chart")...)
 	}
 	chart.Name, ref.wanted = path.Base(name), tree.Clean(name)
-	chart.Revisioned, chart.StrategyAt = model.Text(spec, "reconcileStrategy") == sourcev1.ReconcileStrategyRevision, model.Place{Object: holder, Path: at.With("reconcileStrategy")}
+	chart.Revisioned = model.Text(spec, "reconcileStrategy") == sourcev1.ReconcileStrategyRevision
+	chart.StrategyAt = model.Place{Object: holder, Path: at.With("reconcileStrategy")}
 	files, err := c.sources.artifact(ctx, ref)
 	if err != nil {
 		return err
@@ -175,7 +179,9 @@ func (c chartPicker) readValuesFiles(from *artifact.Artifact, files []helm.Value
 }
 
 func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name string, dependencies helm.Downloader) (*helm.Chart, error) {
-	chart, err := c.in.repo.charts.Get(pathIn{files, name}, func() (*helm.Chart, error) { return helm.FromSource(ctx, files, name, dependencies) })
+	chart, err := c.in.repo.charts.Get(pathIn{files, name}, func() (*helm.Chart, error) {
+		return helm.FromSource(ctx, files, name, dependencies)
+	})
 	if err != nil {
 		if origin := files.Origin(name); origin != "" {
 			c.out.owner.Files = append(c.out.owner.Files, origin)
@@ -203,7 +209,9 @@ func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
 		failure := &manifest.Failure{Message: repository.String() + " must have both `type: oci` and an oci:// URL, or neither"}
 		return failure.At(repository, "spec", "url")
 	}
-	archive, err := c.sources.client.Chart(ctx, source.ChartRequest{URL: spec.URL, OCI: isOCI, Insecure: spec.Insecure, Name: chart.Name, Version: chart.Wanted})
+	archive, err := c.sources.client.Chart(ctx, source.ChartRequest{
+		URL: spec.URL, OCI: isOCI, Insecure: spec.Insecure, Name: chart.Name, Version: chart.Wanted,
+	})
 	if err != nil {
 		return manifest.FailureOf(err).At(chart.PickedAt.Object, chart.PickedAt.Path...)
 	}

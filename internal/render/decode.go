@@ -36,7 +36,9 @@ func decodeSpec[T any](object *model.Object) (T, error) {
 		if err == nil {
 			return spec, nil
 		}
-		failure = &manifest.Failure{Path: model.PathOf("spec"), Message: "the API server refuses its spec: " + manifest.Shorten(err.Error())}
+		failure = &manifest.Failure{
+			Path: model.PathOf("spec"), Message: "the API server refuses its spec: " + manifest.Shorten(err.Error()),
+		}
 	}
 	return spec, failure.At(object)
 }

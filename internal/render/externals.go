@@ -49,7 +49,8 @@ func Externals(name string, data []byte) ([]*model.Object, error) {
 // holds in the clear stays.
 func fillEncrypted(object *model.Object, externals []*model.Object) {
 	at := slices.IndexFunc(externals, func(external *model.Object) bool {
-		return external.Is(object.Group(), object.Kind) && external.Namespace == object.Namespace && (external.Name == object.Name || external.Name == object.StableName)
+		return external.Is(object.Group(), object.Kind) && external.Namespace == object.Namespace &&
+			(external.Name == object.Name || external.Name == object.StableName)
 	})
 	if at < 0 {
 		return

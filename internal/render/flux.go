@@ -69,14 +69,16 @@ func (s *state) readFlux() model.Flux {
 		}
 		containers := model.List(deployment.Manifest, "spec", "template", "spec", "containers")
 		if model.Text(deployment.Manifest, "metadata", "labels", "app.kubernetes.io/part-of") == "flux" {
-			fromLabel = ParseVersion(model.Text(deployment.Manifest, "metadata", "labels", "app.kubernetes.io/version"), model.FromRepository)
+			fromLabel = ParseVersion(model.Text(deployment.Manifest, "metadata", "labels", "app.kubernetes.io/version"),
+				model.FromRepository)
 		}
 		if deployment.Name == helmController && len(containers) > 0 {
 			fromImage = fluxOfHelmController(model.Text(containers[0], "image"))
 		}
 	}
 	// The label is exact, unless the image has been replaced by that of another Flux.
-	if fromLabel.Major != 2 || fromImage.Major != 0 && (fromLabel.Minor != fromImage.Minor || fromLabel.AtLeast(2, 8, 6) != fromImage.AtLeast(2, 8, 6)) {
+	if fromLabel.Major != 2 || fromImage.Major != 0 &&
+		(fromLabel.Minor != fromImage.Minor || fromLabel.AtLeast(2, 8, 6) != fromImage.AtLeast(2, 8, 6)) {
 		fromLabel = model.Version{}
 	}
 	instance := model.Map(manifestOf(s.instance()), "spec")
@@ -87,7 +89,8 @@ func (s *state) readFlux() model.Flux {
 			flux.OverrideManagers[controller] = managers
 		}
 	}
-	flux.Version = cmp.Or(s.entry.Flux, fromLabel, fromImage, fluxInRange(model.Text(instance, "distribution", "version")), version(2, assumedMinor, lastPatches[assumedMinor], model.Assumed))
+	flux.Version = cmp.Or(s.entry.Flux, fromLabel, fromImage,
+		fluxInRange(model.Text(instance, "distribution", "version")), version(2, assumedMinor, lastPatches[assumedMinor], model.Assumed))
 	strict, isSet := flux.Gates["StrictPostBuildSubstitutions"]
 	flux.StrictSubstitution = strict || !isSet && flux.AtLeast(2, 9, 0)
 	return flux

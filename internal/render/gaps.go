@@ -52,7 +52,8 @@ var variableLeft = regexp.MustCompile(`\$\{(\w+)\}`)
 // keepsVariable reports whether an expression occurs in the owner or its source, and nothing substitutes there.
 func keepsVariable(owner *model.Owner, expression string) bool {
 	return slices.ContainsFunc([]*model.Object{owner.Object, owner.Source}, func(object *model.Object) bool {
-		return object != nil && object.Owner != nil && isKustomization(object.Owner.Ref) && model.Field(object.Owner.Object.Manifest, "spec", "postBuild") == nil &&
+		return object != nil && object.Owner != nil && isKustomization(object.Owner.Ref) &&
+			model.Field(object.Owner.Object.Manifest, "spec", "postBuild") == nil &&
 			model.Mentions(object.Manifest, expression)
 	})
 }

@@ -31,7 +31,8 @@ var capture = regexp.MustCompile(`\{[A-Za-z_]\w*\}`)
 // generated builds an ExternalArtifact from the ArtifactGenerator that makes it.
 func (s sourceReader) generated(ctx context.Context, ref reference) (*artifact.Artifact, error) {
 	generators, err := s.in.ask(waitForSource, func(d *draft) []*model.Object {
-		return slices.DeleteFunc(d.ofKindIn("source.extensions.fluxcd.io", "ArtifactGenerator", ref.key.Namespace), func(o *model.Object) bool { return !mayGenerate(o, ref.key.Name) })
+		return slices.DeleteFunc(d.ofKindIn("source.extensions.fluxcd.io", "ArtifactGenerator", ref.key.Namespace),
+			func(o *model.Object) bool { return !mayGenerate(o, ref.key.Name) })
 	})
 	if err != nil {
 		return nil, err

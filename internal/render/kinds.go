@@ -40,6 +40,8 @@ func checkKind(object *model.Object, kubeMinor int) *manifest.Failure {
 		return nil
 	}
 	return &manifest.Failure{
-		Path: model.PathOf(field), Message: fmt.Sprintf("no cluster has the kind %s in %s", object.Kind, object.APIVersion), Help: "did you mean " + meant + "?",
+		Path:    model.PathOf(field),
+		Message: fmt.Sprintf("no cluster has the kind %s in %s", object.Kind, object.APIVersion),
+		Help:    "did you mean " + meant + "?",
 	}
 }

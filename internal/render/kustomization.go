@@ -159,12 +159,16 @@ func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kusto
 	case failure != nil:
 		failure.Message = object.String() + ": " + failure.Message
 	case object.Name == "":
-		failure = &manifest.Failure{Path: model.PathOf("metadata", "name"), Message: "the name of a " + object.Kind + " is empty or no text once its variables are replaced"}
+		failure = &manifest.Failure{
+			Path:    model.PathOf("metadata", "name"),
+			Message: "the name of a " + object.Kind + " is empty or no text once its variables are replaced",
+		}
 	case object.Is("", "Secret") && manifest.Signed(item.Body) && spec.Decryption == nil && !in.isMadeUp() &&
 		model.Text(fields, "metadata", "annotations", model.KustomizeGroup+"/decrypt") != "disabled":
 		failure = &manifest.Failure{
-			Path: model.PathOf("metadata", "name"), Message: object.String() + " is encrypted with SOPS, and the Kustomization does not decrypt",
-			Help: "set spec.decryption on " + in.object.String(),
+			Path:    model.PathOf("metadata", "name"),
+			Message: object.String() + " is encrypted with SOPS, and the Kustomization does not decrypt",
+			Help:    "set spec.decryption on " + in.object.String(),
 		}
 	}
 	refusals := []*manifest.Failure{failure, checkKind(object, in.entry.Kube.Minor), checkNamespace(in, object)}

@@ -159,7 +159,9 @@ func (s sourceReader) withoutSubmodules(files *artifact.Artifact, object *model.
 		case err != nil:
 			return nil, err
 		case searched:
-			s.out.unknown(model.Warning, model.Place{Object: ref.holder, Path: ref.path.With("name")}, "submodule "+module, message+", so nothing in it is applied", help)
+			s.out.unknown(model.Warning, model.Place{
+				Object: ref.holder, Path: ref.path.With("name"),
+			}, "submodule "+module, message+", so nothing in it is applied", help)
 		default:
 			refused[name] = &manifest.Failure{Message: message, Help: help, Path: model.PathOf("spec", "path")}
 		}
@@ -167,7 +169,10 @@ func (s sourceReader) withoutSubmodules(files *artifact.Artifact, object *model.
 	if hidden == nil {
 		return files, nil
 	}
-	return &artifact.Artifact{Tree: tree.Unreadable(tree.Without(files.Tree, hidden), refused), Origin: files.Origin, Unfiltered: files.Unfiltered}, nil
+	return &artifact.Artifact{
+		Tree: tree.Unreadable(tree.Without(files.Tree, hidden), refused), Origin: files.Origin,
+		Unfiltered: files.Unfiltered,
+	}, nil
 }
 
 // isSearched reports whether Flux, which lists the manifests of a path without a kustomization

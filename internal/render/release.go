@@ -57,7 +57,8 @@ func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
 		}
 		rendered, err = r.helm.Render(ctx, request)
 	}
-	if action := checkedOnlyOn(declared); err == nil && action != "" && rendered.Failure != nil && rendered.Failure.Cause == helm.CauseSchema {
+	if action := checkedOnlyOn(declared); err == nil && action != "" && rendered.Failure != nil &&
+		rendered.Failure.Cause == helm.CauseSchema {
 		// The release may well be running, so its objects are still checked.
 		if isCertain(rendered.Failure, out) {
 			failure := *rendered.Failure
@@ -78,7 +79,8 @@ func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
 		return r.chartFailure(ctx, in, out, request, rendered)
 	}
 	for i, unknown := range rendered.Unknown {
-		out.unknown(unknown.Severity, release.Chart.PickedAt, fmt.Sprint("chart ", release.Chart.Name, " ", i), in.object.String()+": "+unknown.Message, unknown.Help)
+		out.unknown(unknown.Severity, release.Chart.PickedAt, fmt.Sprint("chart ", release.Chart.Name, " ", i),
+			in.object.String()+": "+unknown.Message, unknown.Help)
 	}
 	release.RecordBytes, release.MayPrintMapping = rendered.RecordBytes, rendered.MayPrintMapping
 	out.recipe.patches = map[*model.Object][]model.Path{}
@@ -95,9 +97,10 @@ func helmRequest(in *lookup, declared *helmv2.HelmRelease, flux model.Flux) helm
 		Name: helm.ShortenName(declared.GetReleaseName()), Namespace: declared.GetReleaseNamespace(),
 		Owner:       model.Ref{Namespace: in.object.Namespace, Name: in.object.Name},
 		KubeVersion: in.entry.Kube.Text + in.entry.Kube.Suffix, HelmVersion: helmVersion(flux), APIs: in.apis(),
-		PostRenderers: model.List(in.object.Manifest, "spec", "postRenderers"), Strategy: postRenderStrategy(flux, declared.Spec.PostRenderStrategy),
-		SkipSchema: install.DisableSchemaValidation && upgrade.DisableSchemaValidation,
-		SkipCRDs:   install.CRDs == helmv2.Skip && (upgrade.CRDs == helmv2.Skip || in.entry.InstallOnly), InstallOnly: in.entry.InstallOnly,
+		PostRenderers: model.List(in.object.Manifest, "spec", "postRenderers"),
+		Strategy:      postRenderStrategy(flux, declared.Spec.PostRenderStrategy),
+		SkipSchema:    install.DisableSchemaValidation && upgrade.DisableSchemaValidation,
+		SkipCRDs:      install.CRDs == helmv2.Skip && (upgrade.CRDs == helmv2.Skip || in.entry.InstallOnly), InstallOnly: in.entry.InstallOnly,
 	}
 	if common := declared.Spec.CommonMetadata; common != nil {
 		request.Labels, request.Annotations = common.Labels, common.Annotations
@@ -132,7 +135,8 @@ func (r *Renderer) chartFailure(ctx context.Context, in *lookup, out *result, re
 		if err != nil {
 			return err
 		}
-		failure.Message = fmt.Sprintf("%s (chart %s, %s)", failure.Message, strings.TrimSpace(chart.Name+" "+chart.Version), fileAndLine(&failure))
+		failure.Message = fmt.Sprintf("%s (chart %s, %s)", failure.Message,
+			strings.TrimSpace(chart.Name+" "+chart.Version), fileAndLine(&failure))
 		// What the chart refuses on purpose is mended in the values.
 		failure.File = file
 		if failure.Cause == helm.CauseRefused {
@@ -185,7 +189,8 @@ func isCertain(complaint *manifest.Failure, out *result) bool {
 func lacksAPI(failure manifest.Failure, unserved []string) bool {
 	return failure.Cause == helm.CauseRefused && slices.ContainsFunc(unserved, func(api string) bool {
 		group, _, _ := strings.Cut(api, "/")
-		return strings.Contains(group, ".") && (strings.Contains(failure.Message, group) || strings.Contains(failure.Message, "CRD") || strings.Contains(failure.Message, "API"))
+		return strings.Contains(group, ".") &&
+			(strings.Contains(failure.Message, group) || strings.Contains(failure.Message, "CRD") || strings.Contains(failure.Message, "API"))
 	})
 }
 
@@ -193,7 +198,8 @@ func releaseObjects(declared *helmv2.HelmRelease, rendered *helm.Result) []*mode
 	objects := make([]*model.Object, len(rendered.Objects))
 	for i, item := range rendered.Objects {
 		object := &model.Object{
-			Ref: model.RefOf(item.Body), Manifest: item.Body, StableName: item.StableName, SchemaDigest: item.SchemaDigest, Schemas: rendered.Schemas,
+			Ref: model.RefOf(item.Body), Manifest: item.Body, StableName: item.StableName,
+			SchemaDigest: item.SchemaDigest, Schemas: rendered.Schemas,
 			RenderDigest: item.Digest, Template: item.Template, Phase: item.Phase, FromCRDFolder: item.FromCRDFolder,
 		}
 		if clusterScoped, _ := kube.Scope(object.Group(), object.Kind); clusterScoped {

@@ -65,7 +65,10 @@ func (w *rerenderer) Writers(ctx context.Context, object *model.Object) ([]model
 	}
 	for i, renderer := range r.release.PostRenderers {
 		if model.Field(renderer, "kustomize", "images") != nil {
-			writers = append(writers, model.Writer{Kind: model.WriterSettings, Holder: owner.Object, Path: model.Path{"spec", "postRenderers", i, "kustomize"}})
+			writers = append(writers, model.Writer{
+				Kind: model.WriterSettings, Holder: owner.Object,
+				Path: model.Path{"spec", "postRenderers", i, "kustomize"},
+			})
 		}
 	}
 	if r.declared.Spec.CommonMetadata != nil {

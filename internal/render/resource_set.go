@@ -49,7 +49,10 @@ func (r *Renderer) resourceSet(ctx context.Context, in *lookup, out *result) err
 	out.recipe.patches = map[*model.Object][]model.Path{}
 	for _, item := range made {
 		ref := model.RefOf(item.Fields)
-		object := &model.Object{Ref: ref, StableName: ref.Name, Manifest: manifest.WithMetadata(item.Fields, owned, spec.CommonMetadata.Annotations)}
+		object := &model.Object{
+			Ref: ref, StableName: ref.Name,
+			Manifest: manifest.WithMetadata(item.Fields, owned, spec.CommonMetadata.Annotations),
+		}
 		failure := checkNamespace(in, object)
 		object = out.add(object)
 		out.recipe.patches[object] = []model.Path{item.Path}

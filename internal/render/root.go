@@ -140,7 +140,9 @@ func withOwnVariables(root *model.Object) string {
 	for name, value := range model.Map(root.Manifest, "spec", "postBuild", "substitute") {
 		values[name] = model.Text(value)
 	}
-	fields, _, _ := kustomize.Substitute(map[string]any{"path": model.Text(root.Manifest, "spec", "path")}, kustomize.Variables{Values: values, Open: true})
+	fields, _, _ := kustomize.Substitute(map[string]any{
+		"path": model.Text(root.Manifest, "spec", "path"),
+	}, kustomize.Variables{Values: values, Open: true})
 	return model.Text(fields, "path")
 }
 

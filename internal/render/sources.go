@@ -188,7 +188,9 @@ func (s sourceReader) isUndeclaredHome(ref reference) bool {
 		return false
 	}
 	return ref.key.Name == fluxNamespace && (ref.key.Namespace == fluxNamespace || s.in.entry.Fragment) ||
-		ref.key.Kind == "GitRepository" && ref.wanted != "" && ref.wanted != "." && inRepository(s.in.repo, s.in.entry, ref.wanted) && len(s.in.now.named(s.in.home).OfKind(model.SourceGroup, "GitRepository")) == 0
+		ref.key.Kind == "GitRepository" && ref.wanted != "" && ref.wanted != "." &&
+			inRepository(s.in.repo, s.in.entry, ref.wanted) &&
+			len(s.in.now.named(s.in.home).OfKind(model.SourceGroup, "GitRepository")) == 0
 }
 
 // sourceFailure points at the source where that is at fault, and else at the reference to it.
@@ -232,7 +234,9 @@ func (s sourceReader) download(ctx context.Context, object *model.Object) (files
 			Help: fmt.Sprintf("map it to a folder in .gitlint.yaml: sources: {%s: FOLDER}", object.ID()),
 		}
 	default:
-		return nil, "", (&manifest.Failure{Message: "a " + object.Kind + " has no files to build from"}).At(s.in.object, "spec", "sourceRef", "kind")
+		return nil, "", (&manifest.Failure{
+			Message: "a " + object.Kind + " has no files to build from",
+		}).At(s.in.object, "spec", "sourceRef", "kind")
 	}
 }
 
@@ -267,7 +271,9 @@ func (s sourceReader) checkOut(ctx context.Context, object *model.Object) (files
 		return files, id, nil
 	}
 	if scheme, _, _ := strings.Cut(spec.URL, "://"); !own && !slices.Contains([]string{"http", "https", "ssh"}, scheme) {
-		failure := &manifest.Failure{Message: "the API server refuses " + object.String() + ": its URL must start with https://, http:// or ssh://"}
+		failure := &manifest.Failure{
+			Message: "the API server refuses " + object.String() + ": its URL must start with https://, http:// or ssh://",
+		}
 		return nil, "", failure.At(object, "spec", "url")
 	}
 	var checkout *source.Checkout
@@ -303,7 +309,8 @@ func (s sourceReader) isThisRepository(url string) (own bool, homeBranch string,
 	for _, key := range root.homes {
 		for _, home := range s.in.assume(s.in.entry.Name, func(d *draft) []*model.Object { return d.find(key) }) {
 			if key.Kind == "GitRepository" {
-				urls, homeBranch = append(slices.Clip(urls), model.Text(home.Manifest, "spec", "url")), branchOf(model.Map(home.Manifest, "spec", "ref"))
+				urls, homeBranch = append(slices.Clip(urls),
+					model.Text(home.Manifest, "spec", "url")), branchOf(model.Map(home.Manifest, "spec", "ref"))
 			}
 		}
 	}

@@ -48,7 +48,10 @@ func composeValues(ctx context.Context, in *lookup, out *result, references []he
 	var err error
 	release.Values, err = helm.ComposeValues(ctx, stored, model.Map(inline), known...)
 	if err != nil {
-		return &manifest.Failure{Path: model.PathOf("spec", "valuesFrom"), Message: "the values of valuesFrom do not fit together: " + manifest.Shorten(err.Error())}
+		return &manifest.Failure{
+			Path:    model.PathOf("spec", "valuesFrom"),
+			Message: "the values of valuesFrom do not fit together: " + manifest.Shorten(err.Error()),
+		}
 	}
 	return nil
 }
@@ -64,7 +67,8 @@ func readValuesReference(ctx context.Context, in *lookup, out *result, reference
 	switch {
 	case from.object == nil:
 		out.owner.Release.ValuesUnknown, out.layerUnknown = true, out.layerUnknown || reference.TargetPath == ""
-		out.unknown(model.Warning, out.field(at.With("name")), ref.ID(), fmt.Sprintf("%s %s, so %s is checked without its values", ref, from.origin, in.object), standInHelp)
+		out.unknown(model.Warning, out.field(at.With("name")), ref.ID(),
+			fmt.Sprintf("%s %s, so %s is checked without its values", ref, from.origin, in.object), standInHelp)
 		return model.UnknownMarker, reference.TargetPath != "", nil
 	case !found && reference.Optional:
 		return "", false, nil
@@ -76,7 +80,8 @@ func readValuesReference(ctx context.Context, in *lookup, out *result, reference
 		return "", false, &manifest.Failure{Path: at.With(field), Message: fmt.Sprintf("%s has no key %s", ref, key), Help: keysHelp(from)}
 	case strings.Contains(entry.Text, manifest.Encrypted):
 		out.owner.Release.ValuesUnknown = true
-		out.unknown(model.Info, out.field(at.With("name")), ref.ID(), fmt.Sprintf("%s is encrypted, so %s is checked without its values", ref, in.object), standInHelp)
+		out.unknown(model.Info, out.field(at.With("name")), ref.ID(),
+			fmt.Sprintf("%s is encrypted, so %s is checked without its values", ref, in.object), standInHelp)
 		if entry.Text == manifest.Encrypted && reference.TargetPath == "" {
 			out.layerUnknown = true
 			return "", false, nil
@@ -115,8 +120,9 @@ func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference
 		if err != nil {
 			// Flux's message quotes parts of the value.
 			return &manifest.Failure{
-				Path: at.With("targetPath"), Message: fmt.Sprintf("the key %s of %s cannot be set at %s", reference.GetValuesKey(), holder, reference.TargetPath),
-				Help: "the value is read as `helm --set` reads it: escape commas, put it in quotes, or set `literal: true`",
+				Path:    at.With("targetPath"),
+				Message: fmt.Sprintf("the key %s of %s cannot be set at %s", reference.GetValuesKey(), holder, reference.TargetPath),
+				Help:    "the value is read as `helm --set` reads it: escape commas, put it in quotes, or set `literal: true`",
 			}
 		}
 	}

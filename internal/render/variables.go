@@ -58,7 +58,10 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 	}
 	variables := map[string]model.Variable{}
 	for i, reference := range postBuild.SubstituteFrom {
-		from := variableSource{ref: model.Ref{Kind: reference.Kind, Namespace: in.object.Namespace, Name: reference.Name}, at: model.Path{"spec", "postBuild", "substituteFrom", i}}
+		from := variableSource{
+			ref: model.Ref{Kind: reference.Kind, Namespace: in.object.Namespace, Name: reference.Name},
+			at:  model.Path{"spec", "postBuild", "substituteFrom", i},
+		}
 		var err error
 		from.input, err = readInput(in, out, reference.Kind, reference.Name, reference.Optional, from.at)
 		if err != nil {
@@ -80,7 +83,10 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		variable := variables[name]
 		if !variableName.MatchString(name) && variable.Holder != nil {
-			failure := &manifest.Failure{Message: fmt.Sprintf("%q is not a valid name for a variable, which fails the build even if nothing uses it", name), Help: "use letters, digits and _ only"}
+			failure := &manifest.Failure{
+				Message: fmt.Sprintf("%q is not a valid name for a variable, which fails the build even if nothing uses it", name),
+				Help:    "use letters, digits and _ only",
+			}
 			return nil, failure.At(variable.Holder, variable.Path...)
 		}
 		s.Values[name] = strings.ReplaceAll(variable.Value, "\n", "")
@@ -97,7 +103,9 @@ func (s *substitution) take(from variableSource, variables map[string]model.Vari
 		variables[name] = model.Variable{Value: entry.Text, Holder: from.object, Path: entry.Path}
 		delete(s.encrypted, name)
 		if strings.Contains(entry.Text, manifest.Encrypted) {
-			variables[name], s.encrypted[name] = model.Variable{Value: kustomize.Placeholder(name), Holder: from.object, Path: entry.Path}, from
+			variables[name], s.encrypted[name] = model.Variable{
+				Value: kustomize.Placeholder(name), Holder: from.object, Path: entry.Path,
+			}, from
 		}
 	}
 }
@@ -139,13 +147,15 @@ func (s *substitution) report(out *result) {
 	out.noteSecretVariables(secrets)
 	for _, name := range slices.Sorted(maps.Keys(s.encrypted)) {
 		if from := s.encrypted[name]; encrypted[from.ref] != nil {
-			out.unknown(model.Info, out.field(from.at.With("name")), from.ref.ID(), fmt.Sprintf("%s is encrypted, so placeholders stand for %s", from.ref, model.Listed(encrypted[from.ref])), help)
+			out.unknown(model.Info, out.field(from.at.With("name")), from.ref.ID(),
+				fmt.Sprintf("%s is encrypted, so placeholders stand for %s", from.ref, model.Listed(encrypted[from.ref])), help)
 			delete(encrypted, from.ref)
 		}
 	}
 	for _, from := range s.unread {
 		if undefined != nil && (from.expected || s.usedPlaceholder) {
-			out.unknown(model.Warning, out.field(from.at.With("name")), from.ref.ID(), fmt.Sprintf("%s %s, so placeholders or defaults stand for %s", from.ref, from.origin, model.Listed(undefined)), help)
+			out.unknown(model.Warning, out.field(from.at.With("name")), from.ref.ID(),
+				fmt.Sprintf("%s %s, so placeholders or defaults stand for %s", from.ref, from.origin, model.Listed(undefined)), help)
 		}
 	}
 }

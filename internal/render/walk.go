@@ -34,7 +34,10 @@ type walk struct {
 func newWalk(r *Renderer, repo *Repository, entry Entry) *walk {
 	entry.Base = cmp.Or(entry.Base, ".")
 	entry.Kube = kubeVersion(entry)
-	w := &walk{renderer: r, repo: repo, entry: entry, refused: map[clusterKey]*manifest.Failure{}, root: newIdentity(), owners: map[clusterKey]*identity{}}
+	w := &walk{
+		renderer: r, repo: repo, entry: entry, refused: map[clusterKey]*manifest.Failure{}, root: newIdentity(),
+		owners: map[clusterKey]*identity{},
+	}
 	w.apis = &apiCatalog{entry: &w.entry, sets: map[string]*apiSet{}}
 	return w
 }
@@ -206,7 +209,10 @@ func (p *pass) accept(j job, r *result) []job {
 			continue
 		}
 		target.owners[key] = nil
-		following = append(following, job{object: object, identity: p.walk.identityOf(target.Cluster.Name, object.Ref), home: target.Cluster.Name, depth: j.depth + 1})
+		following = append(following, job{
+			object: object, identity: p.walk.identityOf(target.Cluster.Name, object.Ref), home: target.Cluster.Name,
+			depth: j.depth + 1,
+		})
 	}
 	p.queued += len(following)
 	return following
@@ -236,7 +242,10 @@ func (p *pass) finish() *Result {
 		}
 		if controllers[done.home] == nil {
 			home := p.now.named(done.home)
-			controllers[done.home] = map[string]arguments{kustomizeController: p.now.argumentsOf(kustomizeController, home), helmController: p.now.argumentsOf(helmController, home)}
+			controllers[done.home] = map[string]arguments{
+				kustomizeController: p.now.argumentsOf(kustomizeController, home),
+				helmController:      p.now.argumentsOf(helmController, home),
+			}
 		}
 		if !p.walk.entry.Fragment {
 			done.result.failures = append(done.result.failures, denied(done.owner.Object, done.result.gitBases, controllers[done.home])...)

@@ -228,7 +228,8 @@ func (c *copier) excludes(file, base string) bool {
 	for name := file; name != "."; name = path.Dir(name) {
 		for _, pattern := range c.Exclude {
 			if doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(name, base+"/")) ||
-				!strings.Contains(pattern, "/") && name != base && tree.Within(name, base) && doublestar.MatchUnvalidated(pattern, path.Base(name)) {
+				!strings.Contains(pattern, "/") && name != base && tree.Within(name, base) &&
+					doublestar.MatchUnvalidated(pattern, path.Base(name)) {
 				return true
 			}
 		}

@@ -181,7 +181,8 @@ func (c *assembler) addDependencies(ctx context.Context, dir string, download Do
 	}
 	added := map[string]bool{}
 	for i, dependency := range dependencies {
-		if dependency == nil || slices.Contains(present, dependency.Name) || slices.Contains(present, dependency.Alias) || added[dependency.Name+dependency.Version] {
+		if dependency == nil || slices.Contains(present, dependency.Name) ||
+			slices.Contains(present, dependency.Alias) || added[dependency.Name+dependency.Version] {
 			continue
 		}
 		added[dependency.Name+dependency.Version] = true
@@ -269,7 +270,10 @@ func (c *assembler) addDependency(ctx context.Context, dir, prefix string, depen
 	case !strings.Contains(repository, "://"):
 		return manifest.Failuref("source-controller needs a URL, and cannot use the repository alias %s", repository)
 	default:
-		found, err := download(ctx, source.ChartRequest{URL: repository, OCI: strings.HasPrefix(repository, "oci://"), Name: dependency.Name, Version: dependency.Version})
+		found, err := download(ctx, source.ChartRequest{
+			URL: repository, OCI: strings.HasPrefix(repository, "oci://"), Name: dependency.Name,
+			Version: dependency.Version,
+		})
 		if err == nil {
 			c.addPackage(prefix, found.Digest, found.Bytes)
 		}

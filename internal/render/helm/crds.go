@@ -101,7 +101,10 @@ func (j *job) crdFolder() ([]Object, error) {
 			for _, crd := range documents {
 				if id := model.RefOf(crd.fields).Name; manifest.IsCRD(crd.fields) && !seen[id] {
 					seen[id] = true
-					object := Object{Body: withMetadata(crd.fields, "labels", j.originLabels()), SchemaDigest: crd.schemaDigest, Template: name, StableName: id, FromCRDFolder: true}
+					object := Object{
+						Body: withMetadata(crd.fields, "labels", j.originLabels()), SchemaDigest: crd.schemaDigest,
+						Template: name, StableName: id, FromCRDFolder: true,
+					}
 					objects = append(objects, j.trimmed(object))
 				}
 			}

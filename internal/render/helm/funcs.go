@@ -278,7 +278,10 @@ func (f *templateFuncs) asStored(fields map[string]any) map[string]any {
 
 // WithUnknownData is an entry of Request.Existing that has every key which a template names.
 func WithUnknownData(ref model.Ref) map[string]any {
-	return map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": map[string]any{"name": ref.Name, "namespace": ref.Namespace}, "data": model.UnknownMarker}
+	return map[string]any{
+		"apiVersion": ref.APIVersion, "kind": ref.Kind,
+		"metadata": map[string]any{"name": ref.Name, "namespace": ref.Namespace}, "data": model.UnknownMarker,
+	}
 }
 
 var dataKey = regexp.MustCompile(`(?:\.data|"data"\)?)(?:\.| +")([\w.-]+)`)

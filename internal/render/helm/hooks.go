@@ -23,11 +23,14 @@ func (j *job) classify(objects []Object) []Object {
 		annotations := model.Map(map[string]any(object.Body), "metadata", "annotations")
 		if _, isHook := annotations[hookAnnotation]; !isHook {
 			object.Body = withMetadata(object.Body, "labels", map[string]string{"app.kubernetes.io/managed-by": "Helm"})
-			object.Body = withMetadata(object.Body, "annotations", map[string]string{"meta.helm.sh/release-name": j.Name, "meta.helm.sh/release-namespace": j.Namespace})
+			object.Body = withMetadata(object.Body, "annotations", map[string]string{
+				"meta.helm.sh/release-name": j.Name, "meta.helm.sh/release-namespace": j.Namespace,
+			})
 		} else if object.Hook = readHook(annotations); object.Hook == nil {
 			continue
 		}
-		if generated := model.Text(map[string]any(object.Body), "metadata", "generateName"); object.Hook != nil && model.RefOf(object.Body).Name == "" {
+		if object.Hook != nil && model.RefOf(object.Body).Name == "" {
+			generated := model.Text(map[string]any(object.Body), "metadata", "generateName")
 			object.Body, object.Hook.NameVaries = model.Set(object.Body, model.PathOf("metadata", "name"), generated+"xxxxx"), true
 		}
 		kept = append(kept, j.trimmed(object))
@@ -133,7 +136,8 @@ func pairRenamed(objects []Object) {
 			if b.Phase != model.Upgrade || a.Template != b.Template || a.Body["kind"] != b.Body["kind"] {
 				continue
 			}
-			if common, differs := withoutRevision(a.StableName, b.StableName); differs || a.StableName == b.StableName && model.RefOf(a.Body).Name != model.RefOf(b.Body).Name {
+			common, differs := withoutRevision(a.StableName, b.StableName)
+			if differs || a.StableName == b.StableName && model.RefOf(a.Body).Name != model.RefOf(b.Body).Name {
 				a.StableName, b.StableName = common, common
 				if a.Hook != nil && b.Hook != nil {
 					a.Hook.NameVaries, b.Hook.NameVaries = true, true

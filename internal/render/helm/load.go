@@ -106,18 +106,26 @@ func (l *loadedChart) parse(content chartFiles) (err error) {
 	if err != nil {
 		return err
 	}
-	described := slices.DeleteFunc(slices.Clone(files), func(f *archive.BufferedFile) bool { return f.Name != "values.yaml" && f.Name != "Chart.yaml" })
+	described := slices.DeleteFunc(slices.Clone(files), func(f *archive.BufferedFile) bool {
+		return f.Name != "values.yaml" && f.Name != "Chart.yaml"
+	})
 	l.chart, err = loader.LoadFiles(files)
 	if err != nil {
 		for _, file := range described {
 			if problem := yamlpos.Check(file.Data); problem != nil && strings.Contains(err.Error(), file.Name) {
-				return &manifest.Failure{File: file.Name, Line: problem.Line, Column: problem.Column, Message: "the chart's " + file.Name + ": " + problem.Message}
+				return &manifest.Failure{
+					File: file.Name, Line: problem.Line, Column: problem.Column,
+					Message: "the chart's " + file.Name + ": " + problem.Message,
+				}
 			}
 		}
 		return &manifest.Failure{File: "Chart.yaml", Message: "the chart does not load: " + manifest.Shorten(err.Error())}
 	}
 	if version := l.chart.Metadata.APIVersion; version != chart.APIVersionV1 && version != chart.APIVersionV2 {
-		return &manifest.Failure{File: "Chart.yaml", Path: model.PathOf("apiVersion"), Message: "helm-controller cannot use a chart of apiVersion " + version}
+		return &manifest.Failure{
+			File: "Chart.yaml", Path: model.PathOf("apiVersion"),
+			Message: "helm-controller cannot use a chart of apiVersion " + version,
+		}
 	}
 	if countParts(l.chart) > maxChartParts {
 		return &model.LimitError{What: "the number of subcharts with their aliases", Limit: "10,000"}
@@ -136,7 +144,10 @@ func (l *loadedChart) expand(files []*archive.BufferedFile, nesting int) ([]*arc
 		}
 		if base := path.Base(file.Name); base == "values.yaml" || base == "Chart.yaml" {
 			if problem := yamlpos.CheckLimits(file.Data); problem != nil {
-				return nil, &manifest.Failure{File: file.Name, Line: problem.Line, Message: "the chart's " + file.Name + ": " + problem.Message, Unchecked: true}
+				return nil, &manifest.Failure{
+					File: file.Name, Line: problem.Line, Message: "the chart's " + file.Name + ": " + problem.Message,
+					Unchecked: true,
+				}
 			}
 		}
 		if !isPackagedSubchart(file.Name) {

@@ -79,7 +79,10 @@ func (j *job) check(compiled *compiledSchema, values map[string]any, at model.Pa
 		if partial {
 			return nil
 		}
-		return &manifest.Failure{File: "values.schema.json", Message: "the chart's values schema is not valid: " + manifest.Shorten(compiled.err.Error())}
+		return &manifest.Failure{
+			File:    "values.schema.json",
+			Message: "the chart's values schema is not valid: " + manifest.Shorten(compiled.err.Error()),
+		}
 	}
 	invalid, isInvalid := errors.AsType[*jsonschema.ValidationError](compiled.schema.Validate(values))
 	if !isInvalid {

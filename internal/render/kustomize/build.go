@@ -211,7 +211,10 @@ func (j *job) run(change patchChange) (built resmap.ResMap, err error) {
 func (j *job) prepare() *manifest.Failure {
 	dir := path.Join(artifactMount, j.Dir)
 	if j.files.kind(dir) != tree.Folder {
-		return &manifest.Failure{Path: model.PathOf("spec", "path"), Message: fmt.Sprintf("the path %s %s", j.Dir, j.files.whyMissing(dir, tree.Folder))}
+		return &manifest.Failure{
+			Path:    model.PathOf("spec", "path"),
+			Message: fmt.Sprintf("the path %s %s", j.Dir, j.files.whyMissing(dir, tree.Folder)),
+		}
 	}
 	top := &kustomization{dir: dir, file: j.files.kustomizationIn(dir)}
 	var own types.Kustomization
@@ -288,7 +291,10 @@ func (j *job) fold(dir string, own types.Kustomization) (folded types.Kustomizat
 	})
 	if err != nil {
 		j.noScratch = true
-		return folded, &manifest.Failure{Unchecked: true, Cause: "scratch", Message: "cannot use the temporary folder: " + err.Error(), Help: "free some room, or set TMPDIR"}
+		return folded, &manifest.Failure{
+			Unchecked: true, Cause: "scratch", Message: "cannot use the temporary folder: " + err.Error(),
+			Help: "free some room, or set TMPDIR",
+		}
 	}
 	if refusal == nil {
 		refusal = yaml.Unmarshal(data, &folded)

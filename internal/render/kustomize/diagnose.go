@@ -58,7 +58,9 @@ func (j *job) diagnose(err error) *manifest.Failure {
 
 func (j *job) checkEntries(k *kustomization) *manifest.Failure {
 	if len(k.HelmCharts) > 0 {
-		return k.placeAt(&manifest.Failure{Message: "Flux runs kustomize without its Helm support", Help: "use a HelmRelease"}, model.Path{"helmCharts", 0})
+		return k.placeAt(&manifest.Failure{
+			Message: "Flux runs kustomize without its Helm support", Help: "use a HelmRelease",
+		}, model.Path{"helmCharts", 0})
 	}
 	for _, ref := range k.references() {
 		name, shown := path.Join(k.dir, ref.Target()), cmp.Or(j.files.written[ref.Target()], ref.Target())
@@ -79,7 +81,9 @@ func (j *job) checkEntries(k *kustomization) *manifest.Failure {
 	}
 	for _, p := range k.patches() {
 		if problem := yamlpos.Check([]byte(p.Patch.Patch)); problem != nil {
-			return k.placeAt(&manifest.Failure{Message: fmt.Sprintf("line %d of this patch: %s", problem.Line, problem.Message)}, p.textField())
+			return k.placeAt(&manifest.Failure{
+				Message: fmt.Sprintf("line %d of this patch: %s", problem.Line, problem.Message),
+			}, p.textField())
 		}
 	}
 	return nil
@@ -202,7 +206,10 @@ func (m *mounts) blame(mounted string, err error) *manifest.Failure {
 }
 
 func problemIn(mounted string, problem *yamlpos.Problem) *manifest.Failure {
-	failure := &manifest.Failure{File: artifactName(mounted), Line: problem.Line, Column: problem.Column, Message: problem.Message, Unchecked: problem.Limit}
+	failure := &manifest.Failure{
+		File: artifactName(mounted), Line: problem.Line, Column: problem.Column, Message: problem.Message,
+		Unchecked: problem.Limit,
+	}
 	if failure.File == "" {
 		failure.Line, failure.Column = 0, 0
 		failure.Message = fmt.Sprintf("line %d of %s in a remote base: %s", problem.Line, path.Base(mounted), problem.Message)

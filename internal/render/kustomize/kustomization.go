@@ -44,7 +44,9 @@ type generator struct {
 func (k *kustomization) generators() []generator {
 	var all []generator
 	add := func(kind string, field model.Path, args types.GeneratorArgs) {
-		all = append(all, generator{field, model.Ref{APIVersion: "v1", Kind: kind, Namespace: args.Namespace, Name: args.Name}, types.NewGenerationBehavior(args.Behavior)})
+		all = append(all, generator{field, model.Ref{
+			APIVersion: "v1", Kind: kind, Namespace: args.Namespace, Name: args.Name,
+		}, types.NewGenerationBehavior(args.Behavior)})
 	}
 	for i, entry := range k.ConfigMapGenerator {
 		add("ConfigMap", model.Path{"configMapGenerator", i}, entry.GeneratorArgs)

@@ -292,7 +292,10 @@ func parseGitBase(address string) (gitBase, error) {
 		host = host[:len(host)-1] + ":"
 	}
 	repository, dir := splitRepository(parts[2])
-	base := gitBase{GitRequest: source.GitRequest{URL: host + repository, Submodules: query.Get("submodules") != "false"}, dir: tree.Clean(dir)}
+	base := gitBase{
+		GitRequest: source.GitRequest{URL: host + repository, Submodules: query.Get("submodules") != "false"},
+		dir:        tree.Clean(dir),
+	}
 	if ref := cmp.Or(query.Get("ref"), query.Get("version")); commitID.MatchString(ref) {
 		base.Commit = ref
 	} else {

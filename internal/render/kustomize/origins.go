@@ -172,7 +172,8 @@ func (j *job) tracked(bodies []manifest.Body, declared []*origin) []*origin {
 		// The annotation itself can trip a patch, and a patch can remove it. Names must do then.
 		if err == nil && again.Size() == len(bodies) {
 			former = formerNames(again.GetByIndex(i))
-			if tracked, err := again.GetByIndex(i).GetOrigin(); err == nil && tracked != nil && !strings.HasSuffix(tracked.ConfiguredBy.Kind, "Transformer") {
+			if tracked, err := again.GetByIndex(i).GetOrigin(); err == nil && tracked != nil &&
+				!strings.HasSuffix(tracked.ConfiguredBy.Kind, "Transformer") {
 				found[i].file, found[i].generated = path.Join(j.top.dir, filepath.ToSlash(cmp.Or(tracked.Path, tracked.ConfiguredIn))), tracked.Path == ""
 				candidates = slices.DeleteFunc(slices.Clone(declared), func(o *origin) bool { return o.file != found[i].file })
 			}

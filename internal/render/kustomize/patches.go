@@ -284,7 +284,9 @@ func PatchInWorker(objects []map[string]any, settings map[string]any) *Patched {
 	for i, object := range built.Objects {
 		index, err := strconv.Atoi(object.File)
 		if err != nil {
-			return &Patched{Failure: &manifest.Failure{Unchecked: true, Message: "cannot tell which object the patches made into " + model.RefOf(object.Body).String()}}
+			return &Patched{
+				Failure: &manifest.Failure{Unchecked: true, Message: "cannot tell which object the patches made into " + model.RefOf(object.Body).String()},
+			}
 		}
 		patched.Objects = append(patched.Objects, PatchedObject{Fields: object.Body, Index: index})
 		if len(traced.Objects) == len(built.Objects) {

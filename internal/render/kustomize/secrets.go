@@ -78,7 +78,8 @@ func secretCopies(value any) []secretCopy {
 	for _, inner := range model.Map(value) {
 		copies = append(copies, secretCopies(inner)...)
 	}
-	field := cmp.Or(model.Text(value, "source", "fieldPath"), model.Text(value, "fieldref", "fieldPath"), model.Text(value, "fieldref", "fieldpath"))
+	field := cmp.Or(model.Text(value, "source", "fieldPath"), model.Text(value, "fieldref", "fieldPath"),
+		model.Text(value, "fieldref", "fieldpath"))
 	if cmp.Or(model.Text(value, "source", "kind"), model.Text(value, "objref", "kind")) != "Secret" || field == "" {
 		return copies
 	}

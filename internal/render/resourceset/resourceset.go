@@ -99,7 +99,10 @@ func combine(spec map[string]any, providers []Provider) ([]map[string]any, error
 	var flat []map[string]any
 	product, ids := []map[string]any{{}}, []string{""}
 	for _, provider := range providers {
-		origin := map[string]any{"apiVersion": provider.APIVersion, "kind": provider.Kind, "name": provider.Name, "namespace": provider.Namespace}
+		origin := map[string]any{
+			"apiVersion": provider.APIVersion, "kind": provider.Kind, "name": provider.Name,
+			"namespace": provider.Namespace,
+		}
 		sets := make([]map[string]any, len(provider.Sets))
 		for i, set := range provider.Sets {
 			sets[i] = model.Set(set, model.PathOf("provider"), origin)
@@ -109,7 +112,9 @@ func combine(spec map[string]any, providers []Provider) ([]map[string]any, error
 			continue
 		}
 		if len(product)*len(sets) > maxPermutations {
-			return nil, &manifest.Failure{Path: model.PathOf("spec", "inputStrategy"), Message: "the inputs have more than 10,000 permutations"}
+			return nil, &manifest.Failure{
+				Path: model.PathOf("spec", "inputStrategy"), Message: "the inputs have more than 10,000 permutations",
+			}
 		}
 		product, ids = multiply(product, ids, keyOf(provider.Name), sets)
 	}
@@ -208,7 +213,10 @@ func (r *rendering) template(text string, at model.Path, step int) error {
 				if at[len(at)-1] == "resourcesTemplate" {
 					continue
 				}
-				return &manifest.Failure{Path: at, Message: "for one of the inputs, this entry comes out without a name, a kind or an apiVersion"}
+				return &manifest.Failure{
+					Path:    at,
+					Message: "for one of the inputs, this entry comes out without a name, a kind or an apiVersion",
+				}
 			}
 			ref.APIVersion = ref.Group()
 			if earlier, repeated := r.seen[ref]; !repeated {

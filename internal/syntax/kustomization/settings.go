@@ -23,7 +23,8 @@ func SettingsFor(settings any, object *model.Object, field model.Path) []model.P
 	case parent == "labels" || parent == "matchLabels" || parent == "selector":
 		candidates = append(candidates, model.Path{"commonLabels", key})
 		for i, entry := range slices.Backward(model.List(settings, "labels")) {
-			if isTop || model.Field(entry, "includeSelectors") == true || parent == "labels" && model.Field(entry, "includeTemplates") == true {
+			if isTop || model.Field(entry, "includeSelectors") == true ||
+				parent == "labels" && model.Field(entry, "includeTemplates") == true {
 				candidates = append(candidates, model.Path{"labels", i, "pairs", key})
 			}
 		}
