@@ -6,6 +6,8 @@
 package memo
 
 import (
+	"bytes"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"slices"
@@ -166,22 +168,18 @@ func lookUp[T any](s *Store, key cache.Key) *entry {
 	if !found {
 		return nil
 	}
-	stored, err := cache.Decode(data)
-	pieces, _ := stored.([]any)
-	if err != nil || len(pieces) != 4 {
+	// The result is decoded only once its observations are known to hold.
+	decoder, known := gob.NewDecoder(bytes.NewReader(data)), &entry{}
+	if decoder.Decode(&known.observations) != nil {
 		return nil // A damaged entry is a miss.
 	}
-	observations, err := decode[[]Observation](encodedIn(pieces[:2]))
-	if err != nil {
-		return nil
-	}
-	known := &entry{observations: *observations, value: sync.OnceValues(func() (any, error) {
-		value, err := decode[T](encodedIn(pieces[2:]))
-		if err != nil {
+	known.value = sync.OnceValues(func() (any, error) {
+		value := new(T)
+		if err := decoder.Decode(value); err != nil {
 			return nil, fmt.Errorf("read a cached result: %w", err)
 		}
 		return value, nil
-	})}
+	})
 	s.recent.Put(key, known, len(data)*decodedGrowth)
 	return known
 }
@@ -200,12 +198,12 @@ func remember[T any](s *Store, key cache.Key, answer func(string) string, comput
 		s.transient.Store(key, made)
 		return made, nil
 	}
-	asked, askedErr := encode(&made.observations)
-	result, err := encode(value)
-	if err := errors.Join(askedErr, err); err != nil {
+	var encoded bytes.Buffer
+	encoder := gob.NewEncoder(&encoded)
+	if err := errors.Join(encoder.Encode(made.observations), encoder.Encode(value)); err != nil {
 		return nil, fmt.Errorf("encode a result for the cache: %w", err)
 	}
-	data := cache.Encode([]any{asked.types, asked.value, result.types, result.value})
+	data := encoded.Bytes()
 	s.disk.Put(cache.Results, key, data)
 	s.recent.Put(key, made, len(data)*decodedGrowth)
 	return made, nil
