@@ -30,7 +30,7 @@ func TestFixChangesNothingElse(t *testing.T) {
 		"an anchor in a values text": {fromText("retries: &none 0\nspare: *none\n"), "spec.values.spare"},
 		"a variable":                 {all(variable, swap(webFile, "replicas: 2", "replicas: ${N}")), "spec.replicas of Deployment team/web"},
 		"a key with two uses":        {all(oldFault, replicas("{{ .Values.retries }}")), "spec.replicas of Deployment team/shop"},
-		"a key that is a switch too": {all(oldFault, swap("charts/shop/templates/uploads.yaml", ".Values.uploads", "not .Values.retries")), "add or remove PersistentVolumeClaim"},
+		"a key that is a switch too": {all(oldFault, swap("charts/shop/templates/uploads.yaml", ".Values.uploads", "not .Values.retries")), "Flux deletes PersistentVolumeClaim"},
 		"a replacement": {
 			all(oldFault, extend(listFile, "replacements:\n- source: {kind: HelmRelease, fieldPath: spec.values.retries}\n  targets: [{select: {kind: Deployment}, fieldPaths: [spec.replicas]}]\n")),
 			"spec.replicas of Deployment team/web",

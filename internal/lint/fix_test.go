@@ -39,7 +39,9 @@ func TestFixChecksTheClustersThatTheRunLeavesOut(t *testing.T) {
 			if len(report.Findings) != 1 || !strings.Contains(report.Findings[0].Fix.Description, "limitrange-violation in staging") || c.read(webFile) != before {
 				t.Errorf("got %+v, and the file is\n%s", report.Findings, c.read(webFile))
 			}
-			if c.do(drop("clusters/staging/limits.yaml")); len(c.fix(selection).Fixed) != 1 {
+			c.do(drop("clusters/staging/limits.yaml"), put("clusters/staging/quota.yaml", c.read("clusters/prod/quota.yaml")),
+				put("clusters/staging/team.yaml", c.read("clusters/prod/team.yaml")))
+			if len(c.fix(selection).Fixed) != 1 {
 				t.Error("the edit is refused where it does no harm")
 			}
 		})
