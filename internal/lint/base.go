@@ -79,9 +79,12 @@ func (v *view) openBase(ctx context.Context) error {
 	if paired.before, err = v.newPlan(files.Base(), selection, former); err != nil {
 		return err
 	}
-	// A config that the base got wrong must not block the change that mends it.
-	own, err := v.configIn(repo)
-	paired.before.submodules, paired.before.former, paired.badConfig = submodules, cmp.Or(own, v.config), err
+	paired.before.submodules = submodules
+	if v.selection.baseTree == nil { // The tree before an edit has today's config and mapped folders.
+		// A config that the base got wrong must not block the change that mends it.
+		own, err := v.configIn(repo)
+		paired.before.former, paired.badConfig = cmp.Or(own, v.config), err
+	}
 	b, err := paired.open(ctx, repo, v)
 	if err != nil {
 		return err

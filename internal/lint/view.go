@@ -25,7 +25,7 @@ type plan struct {
 	selection  Selection
 	layout     *discover.Layout
 	submodules []string
-	// former is the base's own config in the plan of a base, and else nil.
+	// former is the revision's own config in the plan of a base revision, and else nil.
 	former *config.Config
 	// all are the tree's clusters, and picked those that the PATHs and --cluster may concern.
 	all, picked []model.EntryPoint
