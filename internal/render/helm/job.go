@@ -170,6 +170,9 @@ func (j *job) phase(phase model.Phase, installed []Object) (*phaseOutput, error)
 	}
 	// Templates may change their values, and Helm's own schema check follows file: and http: references.
 	values, err := util.ToRenderValuesWithSchemaValidation(j.chart, model.Clone(j.Values), options, nil, true)
+	if err == nil && keepsNulls(j.HelmVersion) {
+		values["Values"], err = coalesceWithNulls(j.chart, j.Values)
+	}
 	if err != nil {
 		return nil, &manifest.Failure{Message: manifest.Shorten(err.Error()), Path: model.PathOf("spec", "values")}
 	}
