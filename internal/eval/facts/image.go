@@ -19,7 +19,7 @@ func (c *Container) ParseImage(variablesPending bool) (settled bool, err error) 
 	path := c.Path.With("image")
 	undefined := slices.ContainsFunc(c.Pod.Workload.Variables, func(use model.VariableUse) bool { return use.Undefined && slices.Equal(use.Path, path) })
 	// The API server refuses an empty image, and OpenShift's triggers fill a blank one.
-	if undefined || strings.TrimSpace(c.Image) == "" || model.IsUnknown(c.Image) || variablesPending && strings.Contains(c.Image, "${") {
+	if undefined || strings.TrimSpace(c.Image) == "" || (model.Pending{Variables: variablesPending}).In(c.Image) {
 		return false, nil
 	}
 	_, _, _, err = parsers.ParseImageName(c.Image)

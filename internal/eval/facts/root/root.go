@@ -127,7 +127,7 @@ func instance(source *facts.Source, object *model.Object) (*Instance, error) {
 		LostPath: before != nil && model.Field(before.Manifest, "spec", "sync", "path") != nil && sync["path"] == nil,
 	}
 	dir, exists, err := source.Root.FolderOf(object)
-	if exists || err != nil || model.IsUnknown(dir) || strings.Contains(dir, "${") {
+	if exists || err != nil || (model.Pending{Variables: true}).In(dir) {
 		return out, err
 	}
 	out.MissingFolder, out.FollowsRepository = dir, model.Nearest(dir, []string{entry.Path}) != ""
