@@ -27,6 +27,8 @@ const (
 var layers = map[string]int{
 	"model": base,
 
+	"admit/decode":  foundation,
+	"admit/quota":   foundation,
 	"admit/fluxapi": foundation,
 	"admit/kube":    foundation,
 	"cache":         foundation,
@@ -48,20 +50,27 @@ var layers = map[string]int{
 	"report":        stage,
 	"triage":        stage,
 
-	"lint":       engine,
-	"cli":        command,
-	"acceptance": testHelper,
+	"lint":          engine,
+	"cli":           command,
+	"eval/ruletest": testHelper,
+	"acceptance":    testHelper,
 }
 
 // importers names the only folder that may import a library. The longest match counts, and "" is any folder.
 var importers = map[string]string{
-	"github.com/open-policy-agent/opa": "eval",
-	"helm.sh/helm":                     "render",
-	"k8s.io/client-go/rest":            "cluster/live",
-	"k8s.io/client-go/tools/clientcmd": "cluster/live",
-	"sigs.k8s.io/kustomize/api":        "render",
-	"sigs.k8s.io/kustomize/api/konfig": "",
-	"sigs.k8s.io/kustomize/api/types":  "",
+	"github.com/open-policy-agent/opa":                "eval",
+	"helm.sh/helm":                                    "render",
+	"k8s.io/client-go/rest":                           "cluster/live",
+	"k8s.io/client-go/tools/clientcmd":                "cluster/live",
+	"k8s.io/apiextensions-apiserver/pkg/apiserver":    "admit",
+	"k8s.io/apimachinery/pkg/apis/meta/v1/validation": "admit",
+	"k8s.io/apiserver":                                "admit",
+	"k8s.io/kubernetes":                               "admit",
+	"k8s.io/kubernetes/pkg/util/parsers":              "",
+	"k8s.io/pod-security-admission":                   "admit",
+	"sigs.k8s.io/kustomize/api":                       "render",
+	"sigs.k8s.io/kustomize/api/konfig":                "",
+	"sigs.k8s.io/kustomize/api/types":                 "",
 }
 
 func TestImportsRunOneWay(t *testing.T) {

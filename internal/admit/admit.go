@@ -4,90 +4,114 @@ package admit
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
-	"strconv"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
-	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
+// A link is one step of admission. It reads a request, may change it, and adds to its answers.
+type link func(context.Context, *request) error
+
+// chain lists the links in the API server's order. Each function prepares its link for one cluster,
+// and gives nil where the cluster has no use for it.
+var chain = []func(*check) link{
+	(*check).decodeLink,
+	(*check).defaultsLink,
+	(*check).mutateLink,
+	(*check).validateLink,
+	(*check).podSecurityLink,
+	(*check).policiesLink,
+	(*check).quotaLink,
+}
+
 // Server stands in for the API servers of any number of clusters. It is safe for concurrent use.
 type Server struct {
-	verdicts *verdicts
-	// kinds and policies are compiled once for each content.
-	kinds    once[string, kind]
-	policies once[string, *policy]
+	verdicts  *verdicts
+	compiled  compiled
+	versions  once.Map[string, crdVersion]
+	queue     *semaphore.Weighted
+	mutations []mutation
 }
 
 // New makes a Server that keeps its verdicts in store, which may be nil. It builds nothing until an object needs it.
-func New(store *cache.Store) *Server { return &Server{verdicts: newVerdicts(store)} }
+func New(store *cache.Store) *Server {
+	return &Server{verdicts: newVerdicts(store), queue: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}
+}
 
 // Close stores the new verdicts in the cache.
 func (s *Server) Close() error { return s.verdicts.save() }
-
-// check is the work on one cluster.
-type check struct {
-	*Server
-	*cluster.Index
-	// base is nil without a base revision.
-	base   *cluster.Index
-	change *cluster.Change
-	added  map[*model.Owner]bool
-	// files has what was read of the catalogues.
-	catalogues Catalogues
-	files      once[string, *catalogueFile]
-	// sources has the schemas of each apiVersion and kind, the most trusted first.
-	sources once[string, [][]source]
-	// refused has the fields for which the render has already failed an object.
-	refused  map[*model.Object][]model.Path
-	bindings []binding
-	mutators func() []mutator
-
-	mu    sync.Mutex
-	notes []string
-}
-
-// answer is what the server says to one object.
-type answer struct {
-	faults      []model.Fault
-	denials     []model.Denial
-	unvalidated bool
-}
 
 // Input is one cluster to check.
 type Input struct {
 	// Base may be nil. With one, updates are judged too.
 	Head, Base *model.Cluster
 	Catalogues Catalogues
+	// Timeout bounds what one policy, or the rules of one CRD, may spend on the cluster. Zero sets no bound.
+	Timeout time.Duration
 }
 
-// Check judges every object of a cluster.
-func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
-	head := in.Head
-	c := &check{Server: s, Index: cluster.New(head), catalogues: in.Catalogues, refused: map[*model.Object][]model.Path{}}
+// check is the work on one cluster.
+type check struct {
+	*Server
+	*cluster.Index
+	Input
+	// change is nil without a base.
+	change *cluster.Change
+	// refused has the fields for which the render has already failed an object.
+	refused map[*model.Object][]model.Path
+
+	newReleases func() map[*model.Owner]bool
+	shared      func() map[cluster.ID]bool
+	mutators    func() []mutator
+	// sources has the schemas of each apiVersion and kind, the most trusted first.
+	sources    once.Map[string, [][]source]
+	files      once.Map[string, *catalogueFile]
+	widespread once.Map[string, bool]
+	budgets    once.Map[string, *budget]
+}
+
+func (s *Server) newCheck(in Input) *check {
+	c := &check{Server: s, Index: cluster.Of(in.Head), Input: in, refused: map[*model.Object][]model.Path{}}
 	if in.Base != nil {
-		c.base, c.change, c.added = cluster.New(in.Base), cluster.NewChange(in.Base, head), newReleases(head, in.Base)
+		c.change = cluster.NewChange(in.Base, in.Head)
 	}
-	for _, gap := range head.Gaps {
+	for _, gap := range in.Head.Gaps {
 		if gap.Rule == model.RenderFailed && gap.At.Object != nil && gap.At.File == "" {
 			c.refused[gap.At.Object] = append(c.refused[gap.At.Object], gap.At.Path)
 		}
 	}
-	c.bindings, c.mutators = c.readBindings(), sync.OnceValue(c.readMutators)
-	each := make([]answer, len(head.Objects))
+	c.newReleases, c.shared = sync.OnceValue(c.findNewReleases), sync.OnceValue(c.findShared)
+	c.mutators = sync.OnceValue(c.readMutators)
+	return c
+}
+
+// Check sends every object of a cluster through the chain.
+func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
+	c := s.newCheck(in)
+	var links []link
+	for _, prepare := range chain {
+		if next := prepare(c); next != nil {
+			links = append(links, next)
+		}
+	}
+	objects := slices.Concat(in.Head.Objects, in.Head.Externals)
+	each := make([]model.Answers, len(objects))
 	group, ctx := errgroup.WithContext(ctx)
 	for first, workers := 0, runtime.GOMAXPROCS(0); first < workers; first++ {
 		group.Go(func() error {
 			for i := first; i < len(each) && ctx.Err() == nil; i += workers {
-				each[i] = c.answer(ctx, head.Objects[i])
+				c.admit(ctx, links, objects[i], &each[i])
 			}
 			return ctx.Err()
 		})
@@ -95,218 +119,50 @@ func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
 	if err := group.Wait(); err != nil {
 		return model.Answers{}, err
 	}
-	answers := model.Answers{Notes: slices.Compact(slices.Sorted(slices.Values(c.notes)))}
-	for i, a := range each {
-		answers.Faults, answers.Denials = append(answers.Faults, a.faults...), append(answers.Denials, a.denials...)
-		if a.unvalidated {
-			answers.Unvalidated = append(answers.Unvalidated, head.Objects[i])
-		}
-	}
-	return answers, nil
+	return joinAnswers(each), nil
 }
 
-func (c *check) note(format string, args ...any) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.notes = append(c.notes, fmt.Sprintf(format, args...))
-}
-
-// submission is one object of the cluster, as it is sent.
-type submission struct {
-	*model.Object
-	sent   sent
-	digest string
-	method model.ApplyMethod
-	// before is the base's object, where this one updates it.
-	before *model.Object
-}
-
-func (c *check) answer(ctx context.Context, object *model.Object) answer {
-	if !cluster.Applied(object) || object.Owner != nil && cluster.WritesWhenResumed(object) == cluster.WritesNever {
-		return answer{}
+// admit sends one object through the links, and then the pods and claims that are made from it.
+func (c *check) admit(ctx context.Context, links []link, object *model.Object, answers *model.Answers) {
+	// Of what exists outside Git, only claims take part: they use up a quota.
+	if !cluster.Applied(object) || c.IsExternal(object) && !object.Is("", "PersistentVolumeClaim") {
+		return
 	}
-	s := c.submit(object)
-	switch {
-	case object.APIVersion == "":
-		return answer{faults: []model.Fault{{Object: object, Method: s.method, Problem: model.Problem{
-			Path: model.PathOf("apiVersion"), Kind: model.Missing, Detail: "it is required", Dropped: s.sent.byFlux,
-		}}}}
-	case s.sent.isUnsettled(object.APIVersion + object.Kind):
-		return answer{unvalidated: true}
-	case kube.Lookup(object.APIVersion, object.Kind, c.Cluster.Kube.Minor).RemovedIn > 0:
-		return answer{} // The server reads no further than its version.
-	}
-	a, err := c.judged(ctx, s)
-	if err != nil {
-		c.note("%s could not be validated: %s", object.Ref, withoutSecrets(object, err))
-		a.unvalidated = true
-	}
-	return a
-}
-
-func (c *check) submit(object *model.Object) submission {
-	s := submission{Object: object, method: c.methodOf(object.Owner), digest: digestOf(object)}
-	s.sent = sent{manifest: object.Manifest, byFlux: s.method == model.ByFlux, variablesPending: c.VariablesPending() || c.refused[object] != nil}
-	if c.base != nil && isUpdated(object) {
-		if before := c.base.Find(object.Group(), object.Kind, object.Namespace, object.Name); before != nil && isUpdated(before) {
-			s.before = before
-		}
-	}
-	return s
-}
-
-func digestOf(object *model.Object) string {
-	if object.RenderDigest == "" {
-		return cache.Digest(object.Manifest)
-	}
-	return cache.Digest([]any{object.RenderDigest, model.Field(object.Manifest, "metadata", "namespace")})
-}
-
-// isUpdated reports whether an object is changed in place, and neither made anew nor left alone.
-func isUpdated(object *model.Object) bool {
-	return object.Owner != nil && object.Hook == nil && !object.FromCRDFolder && object.Phase != model.Install
-}
-
-func (c *check) judged(ctx context.Context, s submission) (a answer, err error) {
-	from, problems, err := c.created(ctx, s, c.Cluster.Kube.Minor)
-	if err != nil {
-		return a, err
-	}
-	if a.faults, err = c.faults(ctx, s, from, problems); err != nil {
-		return a, err
-	}
-	if s.before != nil && c.change.Updated(s.Object) != nil && differsBeyondLabels(s.before.Manifest, s.Manifest) {
-		if problems, err = c.updated(ctx, s, from); err != nil {
-			return a, err
-		}
-		ignored := cluster.IgnoredBy(model.List(s.Owner.Object.Manifest, "spec", "ignore"), s.Object)
-		for _, problem := range problems {
-			problem.Changes = slices.DeleteFunc(slices.Clone(problem.Changes), ignored.Covers)
-			if ignored.Covers(problem.Path) || problem.Kind == model.Immutable && len(problem.Changes) == 0 {
-				continue
-			}
-			a.faults = append(a.faults, masked(model.Fault{Object: s.Object, Problem: problem, Method: s.method}))
-		}
-	}
-	a.unvalidated = from.origin == nowhere
-	a.denials, err = c.denials(ctx, s, from)
-	return a, err
-}
-
-// created judges an object by the first source that has a schema for it. Where the cluster renders
-// several CRDs of one kind, any of them may be the last one applied, so only what all refuse counts.
-func (c *check) created(ctx context.Context, s submission, minor int) (source, []model.Problem, error) {
-	for tier := range c.sourcesOf(ctx, s.Ref) {
-		var from source
-		var problems []model.Problem
-		for _, candidate := range tier {
-			v, err := c.run(ctx, candidate, minor, []string{"create", s.key(), s.SchemaDigest}, func(k kind) (v verdict, err error) {
-				whole := s.sent
-				if whole.manifest, err = s.Whole(); err == nil {
-					v.Problems, err = judge(ctx, k, whole)
-				}
-				return v, err
-			})
-			switch {
-			case err != nil:
-				return from, nil, err
-			case v.Note != "":
-				c.note("%s", v.Note)
-			case v.NoSchema:
-			case from.load == nil:
-				from, problems = candidate, slices.Clone(v.Problems)
-			default:
-				problems = common(problems, v.Problems)
+	send := func(r *request) {
+		for _, next := range links {
+			if err := next(ctx, r); err != nil {
+				note := fmt.Sprintf("%s could not be validated: %s", object.Ref, withoutSecrets(object, err))
+				answers.Notes, answers.Unvalidated = append(answers.Notes, note), []*model.Object{object}
 			}
 		}
-		if from.load != nil {
-			return from, problems, nil
-		}
 	}
-	return source{}, nil, errNoSchema
-}
-
-func common(problems, others []model.Problem) []model.Problem {
-	return slices.DeleteFunc(problems, func(problem model.Problem) bool { return !hasLike(others, problem) })
-}
-
-func hasLike(problems []model.Problem, problem model.Problem) bool {
-	return slices.ContainsFunc(problems, func(other model.Problem) bool {
-		return other.Kind == problem.Kind && slices.Equal(other.Path, problem.Path)
-	})
-}
-
-func (c *check) updated(ctx context.Context, s submission, from source) ([]model.Problem, error) {
-	if s.APIVersion != s.before.APIVersion && from.origin != fromKubernetes {
-		return nil, nil // Only the CRD's own webhook could convert it.
+	own := c.requestFor(object, answers)
+	send(own)
+	for _, made := range own.made() {
+		send(made)
 	}
-	if s.method != model.ByFlux && model.Text(s.Owner.Object.Manifest, "spec", "upgrade", "serverSideApply") == "disabled" {
-		s.method = model.HelmClientSide
+	answers.Faults = maskSecrets(object, classified(object, answers.Faults))
+}
+
+func joinAnswers(each []model.Answers) model.Answers {
+	all := model.Answers{Mutated: map[*model.Object]map[string]any{}}
+	for _, a := range each {
+		all.Faults = append(all.Faults, a.Faults...)
+		all.Denials = append(all.Denials, a.Denials...)
+		all.InsecurePods = append(all.InsecurePods, a.InsecurePods...)
+		all.Charges = append(all.Charges, a.Charges...)
+		all.Unvalidated = append(all.Unvalidated, a.Unvalidated...)
+		all.Gaps = append(all.Gaps, a.Gaps...)
+		all.Notes = append(all.Notes, a.Notes...)
+		maps.Copy(all.Mutated, a.Mutated)
 	}
-	key := []string{"update", s.key(), digestOf(s.before), string(s.method)}
-	v, err := c.run(ctx, from, c.Cluster.Kube.Minor, key, func(k kind) (v verdict, err error) {
-		old, now := s.sent, s.sent
-		old.manifest, now.manifest = withOpenSchemas(s.before), withOpenSchemas(s.Object)
-		v.Problems, err = judgeUpdate(ctx, k, old, now, s.method == model.HelmClientSide)
-		if _, is := errors.AsType[undecodable](err); is {
-			return v, nil // It is a fault of one form, not of the change.
-		}
-		return v, err
-	})
-	return v.Problems, err
-}
-
-// differsBeyondLabels is false for most objects in a chart's new version. No check compares labels.
-func differsBeyondLabels(old, now map[string]any) bool {
-	return slices.ContainsFunc(model.Differences(old, now), func(path model.Path) bool { return !path.HasPrefix(model.PathOf("metadata", "labels")) })
-}
-
-// withOpenSchemas gives a CRD schemas that take anything. Its own are slow to check, and no update
-// is refused for them that a creation is not.
-func withOpenSchemas(object *model.Object) map[string]any {
-	if object.SchemaDigest == "" {
-		return object.Manifest
-	}
-	open := map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}}
-	return model.WithSchemas(object.Manifest, slices.Repeat([]any{open}, len(model.List(object.Manifest, "spec", "versions"))))
-}
-
-func (s submission) key() string {
-	return s.digest + strconv.FormatBool(s.sent.byFlux) + strconv.FormatBool(s.sent.variablesPending)
-}
-
-// run returns the verdict that is known for a key, or has the server's code work it out.
-func (c *check) run(ctx context.Context, from source, minor int, key []string, work func(kind) (verdict, error)) (verdict, error) {
-	return c.verdicts.get(cache.KeyOf(append(key, from.key, strconv.Itoa(minor))...), func() (v verdict, err error) {
-		defer func() {
-			if cause := recover(); cause != nil { // The server would answer with an internal error.
-				err = fmt.Errorf("the API server's code fails: %v", cause)
-			}
-		}()
-		k, err := c.kinds.get(from.key, from.load)
-		if errors.Is(err, errNoSchema) {
-			return verdict{NoSchema: true}, nil
-		}
-		if bad, is := errors.AsType[badSchema](err); is {
-			return verdict{Note: bad.Error()}, nil
-		}
-		if err != nil {
-			return v, err
-		}
-		err = emulate(minor, func() (err error) {
-			v, err = work(k)
-			return err
-		})
-		if misfit, is := errors.AsType[undecodable](err); is {
-			v, err = verdict{Problems: []model.Problem{{Kind: model.WrongType, Detail: shortened(misfit.Error())}}}, nil
-		}
-		return v, errors.Join(err, ctx.Err())
-	})
+	all.Notes = slices.Compact(slices.Sorted(slices.Values(all.Notes)))
+	return all
 }
 
 func withoutSecrets(object *model.Object, err error) string {
 	if object.Is("", "Secret") || object.Owner != nil && len(object.Owner.Secrets) > 0 {
 		return "the reason may quote a Secret"
 	}
-	return shortened(err.Error())
+	return plainReason(err.Error())
 }

@@ -2,6 +2,7 @@ package admit
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/endpoints/request"
+	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/kubernetes/pkg/capabilities"
 
@@ -22,7 +23,7 @@ type builtIn struct {
 	gvk      schema.GroupVersionKind
 	scheme   *runtime.Scheme
 	strategy rest.RESTCreateUpdateStrategy
-	fields   *shape
+	fields   *fieldSchema
 }
 
 // newBuiltIn gives errNoSchema for a kind or version that this Kubernetes' code no longer has.
@@ -35,11 +36,11 @@ func newBuiltIn(gvk schema.GroupVersionKind) (*builtIn, error) {
 	if k.strategy == nil || !k.scheme.Recognizes(gvk) {
 		return nil, errNoSchema
 	}
-	k.fields = shapeOf(k.scheme.AllKnownTypes()[gvk])
+	k.fields = schemaOf(k.scheme.AllKnownTypes()[gvk])
 	return k, nil
 }
 
-func (k *builtIn) shape() *shape { return k.fields }
+func (k *builtIn) schema() *fieldSchema { return k.fields }
 
 func (k *builtIn) hub() schema.GroupVersion {
 	return schema.GroupVersion{Group: k.gvk.Group, Version: runtime.APIVersionInternal}
@@ -61,6 +62,14 @@ func (k *builtIn) decode(fields map[string]any) (runtime.Object, error) {
 // undecodable is a misfit inside a value that has a decoder of its own, such as a CRD's `items`.
 type undecodable struct{ error }
 
+// unlessUndecodable is for the steps beside the validation of a new object, which reports such a misfit.
+func unlessUndecodable(err error) error {
+	if _, is := errors.AsType[undecodable](err); is {
+		return nil
+	}
+	return err
+}
+
 func (k *builtIn) encode(object runtime.Object) (map[string]any, error) {
 	typed, err := k.scheme.UnsafeConvertToVersion(object, k.gvk.GroupVersion())
 	if err != nil {
@@ -71,10 +80,10 @@ func (k *builtIn) encode(object runtime.Object) (map[string]any, error) {
 
 // request puts an object into the namespace that the server would, and describes the request.
 func (k *builtIn) request(ctx context.Context, object runtime.Object) (context.Context, error) {
-	return requestFor(ctx, k.gvk, k.strategy.NamespaceScoped(), object)
+	return withRequest(ctx, k.gvk, k.strategy.NamespaceScoped(), object)
 }
 
-func requestFor(ctx context.Context, gvk schema.GroupVersionKind, namespaced bool, object runtime.Object) (context.Context, error) {
+func withRequest(ctx context.Context, gvk schema.GroupVersionKind, namespaced bool, object runtime.Object) (context.Context, error) {
 	metadata, err := meta.Accessor(object)
 	if err != nil {
 		return nil, err
@@ -89,45 +98,70 @@ func requestFor(ctx context.Context, gvk schema.GroupVersionKind, namespaced boo
 		rest.WipeObjectMetaSystemFields(metadata)
 	}
 	metadata.SetUID("00000000-0000-0000-0000-000000000000")
-	ctx = request.WithNamespace(logr.NewContext(ctx, logr.Discard()), metadata.GetNamespace())
-	return request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, APIGroup: gvk.Group, APIVersion: gvk.Version}), nil
+	ctx = apirequest.WithNamespace(logr.NewContext(ctx, logr.Discard()), metadata.GetNamespace())
+	return apirequest.WithRequestInfo(ctx, &apirequest.RequestInfo{IsResourceRequest: true, APIGroup: gvk.Group, APIVersion: gvk.Version}), nil
 }
 
-// store does to a new object what rest.BeforeCreate does, short of working out warnings.
-func (k *builtIn) store(ctx context.Context, object runtime.Object) (field.ErrorList, error) {
+// prepare does to a new object what the plugins and rest.BeforeCreate do before they check it.
+func (k *builtIn) prepare(ctx context.Context, s sent, object runtime.Object) (context.Context, field.ErrorList, error) {
 	ctx, err := k.request(ctx, object)
-	if err != nil {
-		return nil, err
+	if err := errors.Join(err, s.Defaults.fill(object)); err != nil {
+		return nil, nil, err
 	}
 	errs := allocate(object, nil)
 	k.strategy.PrepareForCreate(ctx, object)
+	return ctx, errs, nil
+}
+
+// store prepares and checks a new object, short of working out warnings.
+func (k *builtIn) store(ctx context.Context, s sent, object runtime.Object) (field.ErrorList, error) {
+	ctx, errs, err := k.prepare(ctx, s, object)
+	if err != nil {
+		return nil, err
+	}
 	return append(errs, rest.ValidateCreate(ctx, object, k.strategy)...), nil
 }
 
-func (k *builtIn) create(ctx context.Context, s sent, fields map[string]any) (map[string]any, []model.Problem, error) {
-	if k.gvk.Kind == "CustomResourceDefinition" {
-		if object, err := k.decode(condensed(fields)); err == nil {
-			if errs, err := k.store(ctx, object); err == nil && len(errs) == 0 {
-				return fields, nil, nil
-			}
-		}
-	}
+// typed is the stored object in the Go type of its version.
+func (k *builtIn) typed(ctx context.Context, s sent, fields map[string]any) (runtime.Object, error) {
 	object, err := k.decode(fields)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	errs, err := k.store(ctx, object)
+	if _, _, err := k.prepare(ctx, s, object); err != nil {
+		return nil, err
+	}
+	return k.scheme.UnsafeConvertToVersion(object, k.gvk.GroupVersion())
+}
+
+func (k *builtIn) stored(ctx context.Context, s sent, fields map[string]any) (map[string]any, error) {
+	if k.scheme != scheme() { // Encoding a CRD costs as much as checking it.
+		return fields, nil
+	}
+	object, err := k.typed(ctx, s, fields)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
+	}
+	return runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+}
+
+func (k *builtIn) create(ctx context.Context, s sent, fields map[string]any) ([]model.Problem, error) {
+	object, err := k.decode(fields)
+	if err != nil {
+		return nil, err
+	}
+	errs, err := k.store(ctx, s, object)
+	if err != nil {
+		return nil, err
 	}
 	problems := s.problemsOf(errs)
-	if k.scheme != scheme() { // Encoding a CRD costs as much as checking it, and only its metadata is read later.
-		return fields, problems, nil
+	if k.scheme != scheme() { // No field of a CRD is behind a feature gate.
+		return problems, nil
 	}
 	stored, err := k.encode(object)
 	for _, key := range []string{"spec", "webhooks"} {
 		for _, path := range dropped(fields[key], stored[key], model.PathOf(key)) {
-			if value, _ := path.Get(s.manifest); !isEmpty(value) {
+			if value, _ := path.Get(s.Manifest); !isEmpty(value) {
 				problems = append(problems, model.Problem{
 					Path: path, Kind: model.GatedField, Dropped: true, Detail: "this Kubernetes does not keep it, unless a feature gate is turned on",
 				})
@@ -138,7 +172,7 @@ func (k *builtIn) create(ctx context.Context, s sent, fields map[string]any) (ma
 	if slices.ContainsFunc(problems, isGated) {
 		problems = k.onlyGated(fields, problems)
 	}
-	return stored, problems, err
+	return problems, err
 }
 
 func isGated(problem model.Problem) bool { return problem.Kind == model.GatedField }

@@ -34,37 +34,27 @@ type catalogueFile struct {
 	digest string
 }
 
-// badSchema is a catalogue's file that cannot be used.
-type badSchema struct{ error }
-
 var plainName = regexp.MustCompile(`^\w[\w-]*(\.[\w-]+)*$`)
 
-func (c *check) fromCatalogue(ctx context.Context, catalogue string, gvk schema.GroupVersionKind) (source, bool) {
+// fromCatalogue gives errNoSchema where a catalogue has no file for a kind.
+func (c *check) fromCatalogue(ctx context.Context, catalogue string, gvk schema.GroupVersionKind) (source, error) {
 	// What a manifest calls itself becomes part of a path.
 	if !plainName.MatchString(gvk.Group) || !plainName.MatchString(gvk.Version) || !plainName.MatchString(gvk.Kind) {
-		return source{}, false
+		return source{}, errNoSchema
 	}
-	location, err := SchemaLocation(catalogue, gvk, c.Cluster.Kube.Text)
-	var file *catalogueFile
-	if err == nil {
-		file, err = c.files.get(location, func() (*catalogueFile, error) {
-			data, err := c.catalogues.Read(ctx, location)
-			return &catalogueFile{data, cache.KeyOf(string(data)).String()}, err
-		})
-	}
+	location, err := SchemaLocation(catalogue, gvk, c.Head.Kube.Text)
 	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) {
-			c.note("schemas: %v", err)
-		}
-		return source{}, false
+		return source{}, err
 	}
-	return source{origin: fromCatalogue, key: gvk.String() + file.digest, load: func() (kind, error) {
-		k, err := loadJSONSchema(file.data, gvk)
-		if err != nil {
-			return nil, badSchema{fmt.Errorf("schemas: the file for %s in %s cannot be used: %w", gvk.Kind, gvk.GroupVersion(), err)}
-		}
-		return k, nil
-	}}, true
+	file, err := c.files.Get(location, func() (*catalogueFile, error) {
+		data, err := c.Catalogues.Read(ctx, location)
+		return &catalogueFile{data, cache.KeyOf(string(data)).String()}, err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return source{}, errNoSchema
+	}
+	read := func() (map[string]any, error) { return readJSONSchema(file.data) }
+	return source{fromCatalogue, gvk, gvk.String() + file.digest, read}, err
 }
 
 // SchemaLocation says where a catalogue has the schema of a kind. Its templates are kubeconform's.
@@ -86,7 +76,8 @@ func SchemaLocation(catalogue string, gvk schema.GroupVersionKind, kubeVersion s
 	return location.String(), err
 }
 
-func loadJSONSchema(data []byte, gvk schema.GroupVersionKind) (kind, error) {
+// readJSONSchema makes a version of a CRD from a catalogue's file.
+func readJSONSchema(data []byte) (map[string]any, error) {
 	var root map[string]any
 	if err := kjson.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &root); err != nil {
 		return nil, err
@@ -103,7 +94,7 @@ func loadJSONSchema(data []byte, gvk schema.GroupVersionKind) (kind, error) {
 	if properties := model.Map(translated, "properties"); properties != nil {
 		properties["metadata"] = map[string]any{"type": "object"}
 	}
-	return newCustom(gvk, versionWith(translated))
+	return versionWith(translated), nil
 }
 
 // translation turns a JSON schema back into the schema of a CRD.

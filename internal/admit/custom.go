@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -24,6 +25,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -32,12 +34,12 @@ import (
 type custom struct {
 	gvk        schema.GroupVersionKind
 	structural *structuralschema.Structural
-	fields     *shape
+	fields     *fieldSchema
 	validator  validation.SchemaValidator
 	status     *apiextensions.CustomResourceSubresourceStatus
 	scale      *apiextensions.CustomResourceSubresourceScale
-	// cel is nil without rules. It runs apart from the strategy, which skips it once a field is invalid.
-	cel   *cel.Validator
+	// cel gives nil without rules. It runs apart from the strategy, which skips it once a field is invalid.
+	cel   func() *cel.Validator
 	rules []apiextensionsv1.ValidationRule
 }
 
@@ -76,7 +78,8 @@ func newCustom(gvk schema.GroupVersionKind, version map[string]any) (*custom, er
 		return false
 	}}
 	visitor.Visit(k.structural)
-	k.fields, k.cel = resourceShape(k.structural), cel.NewValidator(k.structural, true, celconfig.PerCallLimit)
+	k.fields = resourceSchema(k.structural)
+	k.cel = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(k.structural, true, celconfig.PerCallLimit) })
 	return k, nil
 }
 
@@ -103,35 +106,50 @@ func withoutDescriptions(node map[string]any) map[string]any {
 	return lean
 }
 
-func (k *custom) shape() *shape { return k.fields }
+func (k *custom) schema() *fieldSchema { return k.fields }
 
-func (k *custom) create(ctx context.Context, s sent, fields map[string]any) (map[string]any, []model.Problem, error) {
+func (k *custom) strategy(namespaced bool) rest.RESTCreateStrategy {
+	return customresource.NewStrategy(nil, namespaced, k.gvk, k.validator, nil, nil, k.status, k.scale, nil)
+}
+
+func (k *custom) stored(ctx context.Context, _ sent, fields map[string]any) (map[string]any, error) {
+	_, err := k.prepare(ctx, fields)
+	return fields, err
+}
+
+// prepare turns fields into the stored object.
+func (k *custom) prepare(ctx context.Context, fields map[string]any) (context.Context, error) {
 	if err := objectmeta.Coerce(nil, fields, k.structural, true, true); err != nil {
-		return nil, nil, undecodable{err}
+		return nil, undecodable{err}
 	}
-	problems := k.nulls(s, fields)
 	defaulting.PruneNonNullableNullsWithoutDefaults(fields, k.structural)
 	defaulting.Default(fields, k.structural)
 	object := &unstructured.Unstructured{Object: fields}
-	namespaced := object.GetNamespace() != ""
-	ctx, err := requestFor(ctx, k.gvk, namespaced, object)
+	ctx, err := withRequest(ctx, k.gvk, object.GetNamespace() != "", object)
+	if err == nil {
+		k.strategy(object.GetNamespace() != "").PrepareForCreate(ctx, object)
+	}
+	return ctx, err
+}
+
+func (k *custom) create(ctx context.Context, s sent, fields map[string]any) ([]model.Problem, error) {
+	problems := k.nulls(s, fields)
+	ctx, err := k.prepare(ctx, fields)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	strategy := customresource.NewStrategy(nil, namespaced, k.gvk, k.validator, nil, nil, k.status, k.scale, nil)
-	strategy.PrepareForCreate(ctx, object)
+	object := &unstructured.Unstructured{Object: fields}
 	refusals := s.problemsOf(slices.Concat(
-		strategy.Validate(ctx, object), objectmeta.Validate(ctx, nil, fields, k.structural, false), listtype.ValidateListSetsAndMaps(nil, k.structural, fields),
+		k.strategy(object.GetNamespace() != "").Validate(ctx, object),
+		objectmeta.Validate(ctx, nil, fields, k.structural, false),
+		listtype.ValidateListSetsAndMaps(nil, k.structural, fields),
 	))
-	problems = append(problems, refusals...)
-	for _, broken := range k.brokenRules(ctx, s, fields, nil) {
-		if !slices.ContainsFunc(refusals, func(refusal model.Problem) bool {
-			return blindField{path: refusal.Path, refused: true}.mayCause(broken)
-		}) {
-			problems = append(problems, broken)
-		}
+	// The server runs no rule on an invalid object, so a rule that reads a refused field says nothing.
+	var refused blindSpots
+	for _, refusal := range refusals {
+		refused.add(blindField{path: refusal.Path, refused: true})
 	}
-	return fields, problems, nil
+	return slices.Concat(problems, refusals, slices.DeleteFunc(k.brokenRules(ctx, s, fields, nil), refused.mayCause)), nil
 }
 
 // nulls finds the fields whose null a server-side apply keeps, and the schema then refuses.
@@ -139,7 +157,7 @@ func (k *custom) nulls(s sent, fields map[string]any) []model.Problem {
 	if !hasNull(without(fields, "metadata")) {
 		return nil
 	}
-	kept := model.Clone(fields)
+	kept := model.Clone(without(fields, "metadata"))
 	if defaulting.Default(kept, k.structural); k.status != nil {
 		delete(kept, "status")
 	}
@@ -163,13 +181,13 @@ func hasNull(value any) bool {
 }
 
 func (k *custom) brokenRules(ctx context.Context, s sent, fields map[string]any, old any) []model.Problem {
-	errs, _ := k.cel.Validate(ctx, nil, k.structural, fields, old, celconfig.RuntimeCELCostBudget)
+	errs, _ := k.cel().Validate(ctx, nil, k.structural, fields, old, celconfig.RuntimeCELCostBudget)
 	var problems []model.Problem
 	for _, err := range errs {
 		// A rule that does not compile is its CRD's fault.
 		if !strings.Contains(err.Detail, "rule compile error") && !strings.Contains(err.Detail, "rule compiler initialization error") {
-			path := resolve(s.manifest, strings.TrimPrefix(err.Field, "<nil>"))
-			problems = append(problems, model.Problem{Path: path, Kind: model.BrokenRule, Detail: shortened(err.Detail), Rule: k.rulesBehind(err)})
+			path := resolve(s.Manifest, strings.TrimPrefix(err.Field, "<nil>"))
+			problems = append(problems, model.Problem{Path: path, Kind: model.BrokenRule, Detail: strings.TrimRight(oneLine(err.Detail), "."), Rule: k.rulesBehind(err)})
 		}
 	}
 	return problems
@@ -181,9 +199,9 @@ func (k *custom) rulesBehind(err *field.Error) string {
 	for _, rule := range k.rules {
 		written, message := strings.TrimSpace(rule.Rule), strings.TrimSpace(rule.Message)
 		if message != "" && strings.HasSuffix(err.Detail, message) || strings.HasSuffix(err.Detail, written) {
-			fixed = append(fixed, strings.Join(strings.Fields(written), " "))
+			fixed = append(fixed, oneLine(written))
 		} else if rule.MessageExpression != "" || err.Detail == "" {
-			computed = append(computed, strings.Join(strings.Fields(written), " "))
+			computed = append(computed, oneLine(written))
 		}
 	}
 	if fixed == nil {
@@ -200,17 +218,19 @@ func (k *custom) update(ctx context.Context, before, after *inspection, _ bool) 
 	if !slices.ContainsFunc(k.rules, func(rule apiextensionsv1.ValidationRule) bool { return strings.Contains(rule.Rule, "oldSelf") }) {
 		return nil, nil
 	}
-	live, oldProblems, oldErr := before.create(ctx, k)
-	next, problems, nowErr := after.create(ctx, k)
+	oldProblems, oldErr := before.create(ctx, k)
+	problems, nowErr := after.create(ctx, k)
 	if err := errors.Join(oldErr, nowErr); err != nil || len(oldProblems) > 0 && len(problems) == 0 {
 		return nil, err // The server never stored an old form that it refuses.
 	}
-	fresh := k.brokenRules(ctx, after.sent, next, nil)
+	live, oldErr := before.stored(ctx, k)
+	next, nowErr := after.stored(ctx, k)
+	if err := errors.Join(oldErr, nowErr); err != nil {
+		return nil, err
+	}
+	isFresh := hasSame(k.brokenRules(ctx, after.sent, next, nil))
 	var found []model.Problem
-	for _, broken := range k.brokenRules(ctx, after.sent, next, live) {
-		if slices.ContainsFunc(fresh, func(other model.Problem) bool { return isSame(other, broken) }) {
-			continue
-		}
+	for _, broken := range slices.DeleteFunc(k.brokenRules(ctx, after.sent, next, live), isFresh) {
 		changed := immutableChanges([]model.Path{broken.Path}, live, next)
 		if changed == nil || !keepsOld.MatchString(broken.Rule) && !immutability.MatchString(broken.Detail) {
 			found = append(found, broken)
@@ -230,11 +250,15 @@ func (k *custom) update(ctx context.Context, before, after *inspection, _ bool) 
 // unknownKind is a kind without a schema. Its labels and annotations are those of any object.
 type unknownKind struct{}
 
-func (unknownKind) shape() *shape { return withMetadata(&shape{rest: anything}) }
+func (unknownKind) schema() *fieldSchema { return withMetadata(&fieldSchema{rest: anything}) }
 
-func (unknownKind) create(_ context.Context, s sent, fields map[string]any) (map[string]any, []model.Problem, error) {
+func (unknownKind) stored(_ context.Context, _ sent, fields map[string]any) (map[string]any, error) {
+	return fields, nil
+}
+
+func (unknownKind) create(_ context.Context, s sent, fields map[string]any) ([]model.Problem, error) {
 	object, metadata := &unstructured.Unstructured{Object: fields}, field.NewPath("metadata")
-	return fields, s.problemsOf(slices.Concat(
+	return s.problemsOf(slices.Concat(
 		metav1validation.ValidateLabels(object.GetLabels(), metadata.Child("labels")),
 		apivalidation.ValidateAnnotations(object.GetAnnotations(), metadata.Child("annotations")),
 	)), nil

@@ -3,8 +3,10 @@ package admit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -12,7 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// inspection holds what does not fit an object's shape, and a copy of the object that does.
+// inspection holds what does not fit an object's schema, and a copy of the object that does.
 type inspection struct {
 	sent
 	clean    map[string]any
@@ -26,17 +28,17 @@ type inspection struct {
 	path model.Path
 }
 
-// place is a mapping of the manifest with its shape, and the mapping around it.
+// place is a mapping of the manifest with its schema, and the mapping around it.
 type place struct {
-	shape  *shape
+	schema *fieldSchema
 	fields map[string]any
 	depth  int
 	outer  *place
 }
 
-func inspect(s *shape, object sent) *inspection {
+func inspect(s *fieldSchema, object sent) *inspection {
 	in := &inspection{sent: object, path: make(model.Path, 0, 16)}
-	in.clean = in.visitMapping(s, object.manifest, nil)
+	in.clean = in.visitMapping(s, object.Manifest, nil)
 	return in
 }
 
@@ -45,8 +47,8 @@ func (in *inspection) report(problem model.Problem, steps ...any) {
 	in.problems = append(in.problems, problem)
 }
 
-// visit returns what stands for a value in the clean copy. It is nil for a value that has no stand-in.
-func (in *inspection) visit(s *shape, step, value any, outer *place) any {
+// visit returns a value as the clean copy gets it. It is nil for a value that is left out.
+func (in *inspection) visit(s *fieldSchema, step, value any, outer *place) any {
 	in.path = append(in.path, step)
 	defer func() { in.path = in.path[:len(in.path)-1] }()
 	var unparsed error
@@ -64,10 +66,19 @@ func (in *inspection) visit(s *shape, step, value any, outer *place) any {
 		if unparsed != nil {
 			detail = fmt.Sprintf("%s %v", cmp.Or(in.shown(in.path, value), "the value"), unparsed)
 		}
-		in.report(model.Problem{Kind: model.WrongType, Detail: detail})
-		stand := standIn(s, value)
-		in.blind = append(in.blind, blindField{path: slices.Clone(in.path), refused: stand == nil})
-		return stand
+		problem := model.Problem{Kind: model.WrongType, Detail: detail}
+		if s.isQuantity && in.isResourceAmount(in.path) {
+			problem.Class, problem.Reason = model.OfQuantity, "not-a-quantity"
+			if countsBytes(lastKey(in.path)) {
+				problem.Reason = "not-a-size"
+			}
+		}
+		in.report(problem)
+		meant := intended(s, value)
+		in.blind = append(in.blind, blindField{path: slices.Clone(in.path), refused: meant == nil})
+		return meant
+	case s.isQuantity && in.isResourceAmount(in.path):
+		in.checkThousandths(value)
 	}
 	switch v := value.(type) {
 	case map[string]any:
@@ -82,8 +93,8 @@ func (in *inspection) visit(s *shape, step, value any, outer *place) any {
 	return value
 }
 
-// standIn is what the author meant by a scalar of the wrong type, so that the rest can be judged.
-func standIn(s *shape, value any) any {
+// intended is what the author meant by a scalar of the wrong type, so that the rest can be judged.
+func intended(s *fieldSchema, value any) any {
 	if given := formOf(value); given == list || given == mapping || s.parse != nil {
 		return nil
 	}
@@ -100,7 +111,7 @@ func standIn(s *shape, value any) any {
 	return nil
 }
 
-func (in *inspection) visitMapping(s *shape, fields map[string]any, outer *place) map[string]any {
+func (in *inspection) visitMapping(s *fieldSchema, fields map[string]any, outer *place) map[string]any {
 	here := &place{s, fields, len(in.path), outer}
 	clean := make(map[string]any, len(fields))
 	for key, value := range fields {
@@ -111,7 +122,7 @@ func (in *inspection) visitMapping(s *shape, fields map[string]any, outer *place
 			inner = s.rest
 		case s.form == anyForm:
 			inner = anything
-		case in.isUnsettled(key):
+		case in.Pending.In(key):
 			in.blind = append(in.blind, blindField{path: slices.Clone(in.path), placeholder: true})
 			continue
 		default:
@@ -139,7 +150,7 @@ func (in *inspection) checkTemplateLabels(metadata map[string]any) {
 	}
 }
 
-func (in *inspection) visitList(s *shape, items []any, outer *place) []any {
+func (in *inspection) visitList(s *fieldSchema, items []any, outer *place) []any {
 	clean := make([]any, len(items))
 	for i, item := range items {
 		clean[i] = in.visit(cmp.Or(s.rest, anything), i, item, outer)
@@ -151,7 +162,7 @@ func (in *inspection) visitList(s *shape, items []any, outer *place) []any {
 }
 
 // checkUnique finds the items that a server-side apply cannot tell apart.
-func (in *inspection) checkUnique(s *shape, items []any) {
+func (in *inspection) checkUnique(s *fieldSchema, items []any) {
 	seen := make(map[string]bool, len(items))
 	for i, item := range items {
 		identity, at := []any{item}, model.Path{i}
@@ -173,7 +184,7 @@ func (in *inspection) checkUnique(s *shape, items []any) {
 	}
 }
 
-func (s *shape) identify(item any) []any {
+func (s *fieldSchema) identify(item any) []any {
 	identity := make([]any, len(s.keys))
 	for i, key := range s.keys {
 		if identity[i] = model.Field(item, key.name); identity[i] == nil || identity[i] == "" && key.byDefault != nil {
@@ -192,4 +203,70 @@ func described(value any, shown string) string {
 		return "the text " + shown
 	}
 	return "the " + name[len("a "):] + " " + shown
+}
+
+// suggest finds the field that an unknown key was meant for: one of a like name in the same
+// mapping, or one of the same name a level further out or in. The value must fit it.
+func (p *place) suggest(path model.Path, key string) (meant string, belongs model.Path) {
+	value := p.fields[key]
+	var names []string
+	for name, s := range p.schema.fields {
+		if s.takes(value) && name != "status" {
+			names = append(names, name)
+		}
+	}
+	if meant = model.Mistyped(key, names); meant != "" && p.fields[meant] == nil {
+		return meant, nil
+	}
+	if belongs = p.inward(path, key); belongs != nil {
+		return "", belongs
+	}
+	if p.outer != nil && p.outer.wants(key, value) {
+		return "", path[:p.outer.depth].With(key)
+	}
+	return nearMiss(key, names), nil
+}
+
+// wants takes a mapping even where there is one, since Flux or a base may have put that there.
+func (p *place) wants(key string, value any) bool {
+	s := p.schema.fields[key]
+	return s != nil && s.takes(value) && (p.fields[key] == nil || formOf(value) == mapping) && key != "status"
+}
+
+// inward prefers a mapping that the manifest has. Of those that it lacks, only one may qualify.
+func (p *place) inward(path model.Path, key string) model.Path {
+	var possible []model.Path
+	for _, name := range slices.Sorted(maps.Keys(p.schema.fields)) {
+		inner, at := &place{schema: p.schema.fields[name], fields: model.Map(p.fields, name)}, path.With(name)
+		if items := model.List(p.fields, name); inner.schema.form == list && len(items) > 0 {
+			inner, at = &place{schema: inner.schema.rest, fields: model.Map(items[len(items)-1])}, at.With(len(items)-1)
+		}
+		if name == "status" || !inner.wants(key, p.fields[key]) {
+			continue
+		}
+		if _, written := p.fields[name]; written {
+			return at.With(key)
+		}
+		possible = append(possible, at.With(key))
+	}
+	if len(possible) != 1 {
+		return nil
+	}
+	return possible[0]
+}
+
+// nearMiss is stricter than model.Nearest, because its answer can block a change.
+func nearMiss(word string, names []string) string {
+	if meant := model.NearMiss(word, names, model.TwoSlips); meant != "" {
+		return meant
+	}
+	// Such as storageClass for storageClassName.
+	for _, suffix := range []string{"Name", "Ref", "Seconds"} {
+		for _, name := range []string{word + suffix, strings.TrimSuffix(word, suffix)} {
+			if slices.Contains(names, name) {
+				return name
+			}
+		}
+	}
+	return ""
 }

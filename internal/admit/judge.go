@@ -8,48 +8,38 @@ import (
 	"github.com/fluxcd/pkg/ssa/normalize"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // kind is the server's code for one apiVersion and kind.
 type kind interface {
-	shape() *shape
-	// create returns the object as the server would store it, and what is wrong with it. It may
-	// change fields, which fits the shape.
-	create(ctx context.Context, s sent, fields map[string]any) (map[string]any, []model.Problem, error)
+	schema() *fieldSchema
+	// stored returns the object as the server would store it, without checking it. Like create, it
+	// may change fields, which fits the schema.
+	stored(ctx context.Context, s sent, fields map[string]any) (map[string]any, error)
+	// create returns what is wrong with a new object.
+	create(ctx context.Context, s sent, fields map[string]any) ([]model.Problem, error)
 	// update returns what only an update runs into.
 	update(ctx context.Context, before, after *inspection, clientSide bool) ([]model.Problem, error)
-}
-
-// sent is an object on its way to the server.
-type sent struct {
-	manifest map[string]any
-	// byFlux is false for a chart's object, which nothing normalises.
-	byFlux bool
-	// variablesPending is true where something that gitlint did not see may yet replace a ${NAME}.
-	variablesPending bool
-
-	builtIn bool
-	// normalised is true where Flux passes the object through its Go type.
-	normalised bool
 }
 
 // prepare does to an object what comes before the apply, and finds what does not fit its kind.
 func prepare(k kind, s sent) (*inspection, error) {
 	_, s.builtIn = k.(*builtIn)
-	if s.byFlux {
+	if s.ByFlux {
 		// Flux's own code shows which fields of this kind it keeps.
 		probe := &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": s.manifest["apiVersion"], "kind": s.manifest["kind"], "unknown": true, "status": map[string]any{},
+			"apiVersion": s.Manifest["apiVersion"], "kind": s.Manifest["kind"], "unknown": true, "status": map[string]any{},
 		}}
 		if err := normalize.UnstructuredList([]*unstructured.Unstructured{probe}); err != nil {
 			return nil, err
 		}
 		if s.normalised = probe.Object["unknown"] == nil; probe.Object["status"] == nil {
-			s.manifest = without(s.manifest, "status")
+			s.Manifest = without(s.Manifest, "status")
 		}
 	}
-	return inspect(k.shape(), s), nil
+	return inspect(k.schema(), s), nil
 }
 
 // applied returns a fresh copy of what the server gets.
@@ -58,20 +48,37 @@ func (in *inspection) applied() (map[string]any, error) {
 	if object.GetName() == "" && object.GetGenerateName() != "" {
 		object.SetName(object.GetGenerateName() + "x")
 	}
-	if !in.byFlux {
+	if !in.ByFlux {
 		return object.Object, nil
 	}
 	err := normalize.UnstructuredList([]*unstructured.Unstructured{object})
 	return object.Object, err
 }
 
-func (in *inspection) create(ctx context.Context, k kind) (map[string]any, []model.Problem, error) {
+func (in *inspection) create(ctx context.Context, k kind) ([]model.Problem, error) {
 	fields, err := in.applied()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	stored, problems, err := k.create(ctx, in.sent, fields)
-	return stored, in.withoutEchoes(append(problems, in.later...)), err
+	problems, err := k.create(ctx, in.sent, fields)
+	return in.withoutBlindSpots(append(problems, in.later...)), err
+}
+
+func (in *inspection) stored(ctx context.Context, k kind) (map[string]any, error) {
+	fields, err := in.applied()
+	if err != nil {
+		return nil, err
+	}
+	return k.stored(ctx, in.sent, fields)
+}
+
+// storedBy is an object as the server would store it, without the fields that do not fit its kind.
+func storedBy(ctx context.Context, k kind, s sent) (map[string]any, error) {
+	in, err := prepare(k, s)
+	if err != nil {
+		return nil, err
+	}
+	return in.stored(ctx, k)
 }
 
 // judge finds all the problems of a new object.
@@ -80,58 +87,73 @@ func judge(ctx context.Context, k kind, s sent) ([]model.Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, refusals, err := in.create(ctx, k)
+	refusals, err := in.create(ctx, k)
 	if err != nil {
 		return nil, err
 	}
 	misfits := in.misfits()
-	for i, misfit := range misfits {
-		if misfit.Kind == model.UnknownField && len(refusals) > 0 {
-			if refusals, err = in.blame(ctx, k, &misfits[i], refusals); err != nil {
-				return nil, err
-			}
-		}
+	if refusals, err = in.blame(ctx, k, misfits, refusals); err != nil {
+		return nil, err
 	}
+	refused := pathsByKind(refusals)
 	misfits = slices.DeleteFunc(misfits, func(misfit model.Problem) bool {
-		value, _ := misfit.Path.Get(in.manifest)
+		value, _ := misfit.Path.Get(in.Manifest)
 		return misfit.Dropped && (isEmpty(value) || misfit.Path[0] == "status" || misfit.Path[0] == "sops") ||
-			misfit.Kind != model.UnknownField && misfit.ServerSideOnly && slices.ContainsFunc(refusals, func(refusal model.Problem) bool {
-				return refusal.Kind == misfit.Kind && related(refusal.Path, itemOf(misfit.Path))
-			})
+			misfit.Kind != model.UnknownField && misfit.ServerSideOnly && refused(misfit.Kind).touches(itemOf(misfit.Path))
 	})
-	return withoutConsequences(distinct(append(misfits, refusals...), in.manifest), in.manifest), nil
+	return withoutConsequences(distinct(append(misfits, refusals...), in.Manifest), in.Manifest), nil
+}
+
+// pathsByKind returns a function that gives the fields with a problem of one kind.
+func pathsByKind(problems []model.Problem) func(model.ProblemKind) *pathSet {
+	sets := map[model.ProblemKind]*pathSet{}
+	of := func(kind model.ProblemKind) *pathSet {
+		if sets[kind] == nil {
+			sets[kind] = &pathSet{}
+		}
+		return sets[kind]
+	}
+	for _, problem := range problems {
+		of(problem.Kind).add(problem.Path)
+	}
+	return of
 }
 
 // withoutConsequences drops the refusals that only follow from another.
 func withoutConsequences(problems []model.Problem, manifest map[string]any) []model.Problem {
-	return slices.DeleteFunc(slices.Clone(problems), func(effect model.Problem) bool {
-		return mountsRefusedVolume(effect, manifest) || slices.ContainsFunc(problems, func(cause model.Problem) bool {
-			switch {
-			case cause.Kind == model.UnknownField || isSame(cause, effect):
-				return false
-			case lastKey(effect.Path) == "selector":
-				return effect.Kind == model.Invalid && len(cause.Path) > len(effect.Path) && cause.Path.HasPrefix(effect.Path)
-			}
-			return cause.Kind == model.Missing && lastKey(cause.Path) == "selector" && mentions(effect.Detail, "selector")
-		})
-	})
-}
-
-// mountsRefusedVolume is true where a volume is not found only because the server forgets one that it refuses.
-func mountsRefusedVolume(problem model.Problem, manifest map[string]any) bool {
-	const belowPod = 5 // containers[i].volumeMounts[j].name
-	depth := len(problem.Path) - belowPod
-	if problem.Kind != model.NotFound || depth < 0 || problem.Path[depth+2] != "volumeMounts" && problem.Path[depth+2] != "volumeDevices" {
-		return false
+	var causes pathSet
+	lacksSelector := false
+	for _, cause := range problems {
+		if cause.Kind != model.UnknownField {
+			causes.add(cause.Path)
+		}
+		lacksSelector = lacksSelector || cause.Kind == model.Missing && lastKey(cause.Path) == "selector"
 	}
-	wanted, _ := problem.Path.Get(manifest)
-	pod, _ := problem.Path[:depth].Get(manifest)
-	return slices.ContainsFunc(model.List(pod, "volumes"), func(volume any) bool { return wanted == model.Text(volume, "name") })
+	volumes := map[string]bool{}
+	for _, template := range cluster.PodTemplatePaths(model.RefOf(manifest), manifest) {
+		pod, _ := template.Get(manifest)
+		for _, volume := range model.List(pod, "spec", "volumes") {
+			volumes[model.Text(volume, "name")] = true
+		}
+	}
+	return slices.DeleteFunc(problems, func(effect model.Problem) bool {
+		if effect.Kind == model.NotFound && (slices.Contains(effect.Path, "volumeMounts") || slices.Contains(effect.Path, "volumeDevices")) {
+			// The server forgets a volume that it refuses.
+			if name, _ := effect.Path.Get(manifest); volumes[model.Text(name)] {
+				return true
+			}
+		}
+		if lastKey(effect.Path) == "selector" {
+			inside, _ := causes.at(effect.Path)
+			return effect.Kind == model.Invalid && inside.below != nil
+		}
+		return lacksSelector && mentions(effect.Detail, "selector")
+	})
 }
 
 // misfits are the inspection's problems, with what Flux and the server make of each.
 func (in *inspection) misfits() []model.Problem {
-	misfits := distinct(slices.Clone(in.problems), in.manifest)
+	misfits := distinct(slices.Clone(in.problems), in.Manifest)
 	for i, misfit := range misfits {
 		switch {
 		case misfit.Kind == model.UnknownField && in.normalised:
@@ -143,36 +165,79 @@ func (in *inspection) misfits() []model.Problem {
 	return misfits
 }
 
-// blame tries a misspelt or misplaced field where it was meant. The refusals that this mends have
-// the field as their cause, and are reported there.
-func (in *inspection) blame(ctx context.Context, k kind, misfit *model.Problem, refusals []model.Problem) ([]model.Problem, error) {
-	target := misfit.Belongs
-	if misfit.Meant != "" {
-		target = misfit.Path[:len(misfit.Path)-1].With(misfit.Meant)
-	}
-	if taken, _ := target.Get(in.manifest); taken != nil { // An empty path gives the whole manifest.
-		return refusals, nil
-	}
-	value, _ := misfit.Path.Get(in.manifest)
-	mended := in.sent
-	mended.manifest = model.Set(in.manifest, target, value)
-	_, left, err := inspect(k.shape(), mended).create(ctx, k)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(refusals, func(refusal model.Problem) bool {
-		if refusal.Dropped || slices.ContainsFunc(left, func(other model.Problem) bool { return isSame(other, refusal) }) {
-			return false
+// blame tries misspelt and misplaced fields where they were meant. The refusals that this mends have
+// the field as their cause, so they are left out and the misfit says so.
+func (in *inspection) blame(ctx context.Context, k kind, misfits, refusals []model.Problem) ([]model.Problem, error) {
+	// Each try costs as much as the whole object, so one slip is tried in all items of a list at once.
+	const mostTries = 16
+	var slips []string
+	alike := map[string][]*model.Problem{}
+	for i, misfit := range misfits {
+		// An empty path gives the whole manifest.
+		if taken, _ := meantPath(misfit).Get(in.Manifest); taken != nil {
+			continue
 		}
-		misfit.Dropped, misfit.ServerSideOnly, misfit.Detail = false, false, "there is no such field, and "+lastKey(target)+" is missing"
-		return true
-	}), nil
+		slip := slices.DeleteFunc(slices.Clone(misfit.Path), isIndex).String()
+		if alike[slip] == nil {
+			slips = append(slips, slip)
+		}
+		alike[slip] = append(alike[slip], &misfits[i])
+	}
+	for _, slip := range slips[:min(len(slips), mostTries)] {
+		if len(refusals) == 0 {
+			break
+		}
+		mended := in.sent
+		mended.Manifest = model.Clone(in.Manifest)
+		for _, misfit := range alike[slip] {
+			value, _ := misfit.Path.Get(in.Manifest)
+			setInPlace(mended.Manifest, meantPath(*misfit), value)
+		}
+		left, err := inspect(k.schema(), mended).create(ctx, k)
+		if err != nil {
+			return nil, err
+		}
+		isLeft, before := hasSame(left), len(refusals)
+		refusals = slices.DeleteFunc(refusals, func(refusal model.Problem) bool { return !refusal.Dropped && !isLeft(refusal) })
+		if len(refusals) == before {
+			continue
+		}
+		for _, misfit := range alike[slip] {
+			misfit.Dropped, misfit.ServerSideOnly = false, false
+			misfit.Detail = "there is no such field, and " + lastKey(meantPath(*misfit)) + " is missing"
+		}
+	}
+	return refusals, nil
+}
+
+// meantPath is where an unknown field was meant to be. It is empty where nothing suggests itself.
+func meantPath(misfit model.Problem) model.Path {
+	if misfit.Meant != "" {
+		return misfit.Path[:len(misfit.Path)-1].With(misfit.Meant)
+	}
+	return misfit.Belongs
+}
+
+// setInPlace sets a key. Unlike model.Set, it copies no list on the way.
+func setInPlace(root map[string]any, path model.Path, value any) {
+	depth := len(writtenPart(path[:len(path)-1], root))
+	holder, _ := path[:depth].Get(root)
+	if fields := model.Map(holder); fields != nil {
+		maps.Copy(fields, model.Set(nil, path[depth:], value))
+	} else if depth > 0 && !isIndex(path[depth-1]) {
+		setInPlace(root, path[:depth], model.Set(nil, path[depth:], value))
+	}
+}
+
+func isIndex(step any) bool {
+	_, is := step.(int)
+	return is
 }
 
 // judgeUpdate finds the problems that only the change from one form of an object to another has.
 func judgeUpdate(ctx context.Context, k kind, old, now sent, clientSide bool) ([]model.Problem, error) {
 	// Git's last word may be in another version of the API, which the server would convert.
-	old.manifest = model.Set(old.manifest, model.PathOf("apiVersion"), now.manifest["apiVersion"])
+	old.Manifest = model.Set(old.Manifest, model.PathOf("apiVersion"), now.Manifest["apiVersion"])
 	before, err := prepare(k, old)
 	if err != nil {
 		return nil, err
@@ -186,46 +251,38 @@ func judgeUpdate(ctx context.Context, k kind, old, now sent, clientSide bool) ([
 		return nil, err
 	}
 	after.blind = append(after.blind, before.blind...)
-	var kept []model.Problem
+	unknown := after.unknownValues()
+	var fixed, others []model.Problem
+	var changes pathSet
 	for _, problem := range problems {
-		problem.OnUpdate = true
+		problem.OnUpdate, problem.Class = true, ""
+		problem.Changes = slices.DeleteFunc(problem.Changes, unknown.touches)
 		if problem.Kind != model.Immutable {
-			kept = append(kept, after.withoutEchoes([]model.Problem{problem})...)
-		} else if problem.Changes = slices.DeleteFunc(problem.Changes, after.hides); len(problem.Changes) > 0 {
-			kept = append(kept, problem)
+			others = append(others, problem)
+		} else if len(problem.Changes) > 0 {
+			fixed = append(fixed, problem)
+		}
+		for _, change := range problem.Changes {
+			changes.add(change)
 		}
 	}
 	// What else is wrong with the update of a field that cannot change follows from that.
-	all := distinct(kept, after.manifest)
-	return slices.DeleteFunc(slices.Clone(all), func(effect model.Problem) bool {
-		return effect.Kind != model.Immutable && slices.ContainsFunc(all, func(cause model.Problem) bool {
-			return cause.Kind == model.Immutable && slices.ContainsFunc(cause.Changes, func(change model.Path) bool { return related(change, effect.Path) })
-		})
-	}), nil
+	others = slices.DeleteFunc(after.withoutBlindSpots(others), func(effect model.Problem) bool { return changes.touches(effect.Path) })
+	return distinct(append(fixed, others...), after.Manifest), nil
 }
 
-// hides reports whether a difference may come from a value that is not known.
-func (in *inspection) hides(change model.Path) bool {
-	return slices.ContainsFunc(in.blind, func(field blindField) bool {
+// unknownValues has the stored fields in which a difference may come from a value that is not known.
+func (in *inspection) unknownValues() *pathSet {
+	unknown := &pathSet{}
+	for _, field := range in.blind {
 		if len(field.path) > 0 && field.path[0] == "stringData" {
 			field.path = model.PathOf("data").With(field.path[1:]...)
 		}
-		return (field.placeholder || field.refused) && related(field.path, change)
-	})
-}
-
-func isSame(a, b model.Problem) bool {
-	return a.Kind == b.Kind && a.Detail == b.Detail && slices.Equal(a.Path, b.Path)
-}
-
-// itemOf cuts a path after its last list item.
-func itemOf(path model.Path) model.Path {
-	for i, step := range slices.Backward(path) {
-		if _, isIndex := step.(int); isIndex {
-			return path[:i+1]
+		if field.placeholder || field.refused {
+			unknown.add(field.path)
 		}
 	}
-	return path
+	return unknown
 }
 
 func isEmpty(value any) bool {

@@ -8,14 +8,9 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
-	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -31,43 +26,12 @@ const (
 	yes
 )
 
-// target is a request as admission sees it before it reads the object.
-type target struct {
-	gvk             schema.GroupVersionKind
-	resource        schema.GroupVersionResource
-	namespace, name string
-	labels          map[string]any
-	operation       admission.Operation
-}
-
-func (c *check) targetOf(s submission, from source) target {
-	t := target{
-		gvk: schema.FromAPIVersionAndKind(s.APIVersion, s.Kind), namespace: s.Namespace, name: s.Name,
-		labels: model.Map(s.Manifest, "metadata", "labels"), operation: admission.Create,
-	}
-	if t.resource, _ = meta.UnsafeGuessKindToResource(t.gvk); from.plural != "" {
-		t.resource.Resource = from.plural
-	} else if strings.HasSuffix(s.Kind, "ay") || strings.HasSuffix(s.Kind, "ey") {
-		t.resource.Resource = strings.ToLower(s.Kind) + "s"
-	}
-	if clusterScoped, _ := c.Scope(t.gvk.GroupKind()); clusterScoped {
-		t.namespace = ""
-	}
-	if s.before != nil {
-		t.operation = admission.Update
-	}
-	return t
-}
-
-func (t target) attributes(object, old runtime.Object) admission.Attributes {
-	return admission.NewAttributesRecord(object, old, t.gvk, t.namespace, t.name, t.resource, "", t.operation, nil, false, &user.DefaultInfo{})
-}
-
 // matches follows the server's matching. That has no answer for a namespace that Git does not hold.
-func (c *check) matches(criteria *admissionv1.MatchResources, t target) match {
+func (c *check) matches(criteria *admissionv1.MatchResources, r *request) match {
 	if criteria == nil {
 		return yes
 	}
+	t, own := r.target, model.Map(r.Manifest, "metadata", "labels")
 	exact := criteria.MatchPolicy != nil && *criteria.MatchPolicy == admissionv1.Exact
 	byRules := yes
 	if len(criteria.ResourceRules) > 0 {
@@ -77,20 +41,20 @@ func (c *check) matches(criteria *admissionv1.MatchResources, t target) match {
 		return no
 	}
 	byNamespace := yes
-	if t.resource.GroupResource() == corev1.Resource("namespaces") {
-		byNamespace = matchLabels(criteria.NamespaceSelector, withName(t.labels, t.name), true)
-	} else if t.namespace != "" {
-		namespace, known := c.namespace(t.namespace)
+	if t.Resource.GroupResource() == corev1.Resource("namespaces") {
+		byNamespace = matchLabels(criteria.NamespaceSelector, withName(own, t.Name), true)
+	} else if t.Namespace != "" {
+		namespace, known := c.namespace(t.Namespace)
 		byNamespace = matchLabels(criteria.NamespaceSelector, model.Map(namespace, "metadata", "labels"), known)
 	}
-	return min(byRules, byNamespace, matchLabels(criteria.ObjectSelector, t.labels, true))
+	return min(byRules, byNamespace, matchLabels(criteria.ObjectSelector, own, true))
 }
 
 // matchRules answers maybe for a rule about another version, to which the server would convert the object.
 func matchRules(named []admissionv1.NamedRuleWithOperations, t target, exact bool) match {
 	best := no
 	for _, rule := range named {
-		if len(rule.ResourceNames) > 0 && !slices.Contains(rule.ResourceNames, t.name) {
+		if len(rule.ResourceNames) > 0 && !slices.Contains(rule.ResourceNames, t.Name) {
 			continue
 		}
 		matcher := rules.Matcher{Rule: rule.RuleWithOperations, Attr: t.attributes(nil, nil)}
@@ -144,47 +108,4 @@ func withName(given map[string]any, namespace string) map[string]any {
 	all := map[string]any{corev1.LabelMetadataName: namespace}
 	maps.Copy(all, given)
 	return all
-}
-
-// mutator is a webhook or a policy that may change objects before they are checked.
-type mutator struct {
-	name     string
-	criteria *admissionv1.MatchResources
-}
-
-// readMutators leaves out what does not decode, which is reported as an object.
-func (c *check) readMutators() []mutator {
-	var all []mutator
-	for _, object := range c.OfKind(admissionGroup, "MutatingWebhookConfiguration") {
-		for _, webhook := range model.List(object.Manifest, "webhooks") {
-			criteria := maps.Clone(model.Map(webhook))
-			if named := model.List(webhook, "rules"); len(named) > 0 {
-				criteria["resourceRules"] = named
-				if decoded, err := decode[admissionv1.MatchResources](criteria); err == nil {
-					all = append(all, mutator{object.String(), decoded})
-				}
-			}
-		}
-	}
-	for _, object := range c.OfKind(admissionGroup, "MutatingAdmissionPolicy") {
-		if decoded, err := decode[admissionv1.MatchResources](model.Map(object.Manifest, "spec", "matchConstraints")); err == nil && len(decoded.ResourceRules) > 0 {
-			all = append(all, mutator{object.String(), decoded})
-		}
-	}
-	return all
-}
-
-// mutatorOf names what may change a request's object, or gives "".
-func (c *check) mutatorOf(t target) string {
-	for _, m := range c.mutators() {
-		if t.gvk.Group != admissionGroup && c.matches(m.criteria, t) != no {
-			return m.name
-		}
-	}
-	return ""
-}
-
-func decode[T any](fields map[string]any) (*T, error) {
-	decoded := new(T)
-	return decoded, runtime.DefaultUnstructuredConverter.FromUnstructured(fields, decoded)
 }

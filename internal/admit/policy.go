@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -66,53 +68,78 @@ func compilePolicy(name string, spec *admissionv1.ValidatingAdmissionPolicySpec)
 	}, nil
 }
 
-// review is one request to a policy.
+// review is what a task needs to ask a policy.
 type review struct {
 	target
-	// object is as the server would store it. Old and params may be nil.
-	object, old, params map[string]any
-	namespace           map[string]any
-	// unknown are the names by which an expression would read what Git does not hold.
-	unknown []string
+	Policy, Digest string
+	Spec           *admissionv1.ValidatingAdmissionPolicySpec
+	// Params and NamespaceObject may be nil.
+	Params, NamespaceObject map[string]any
+	// Unknown are the names by which an expression would read what Git does not hold.
+	Unknown []string
 }
 
-func (p *policy) review(ctx context.Context, r review) ([]failure, error) {
+// review shows a policy the object, and the one that it updates, as the server would store them.
+func (c *compiled) review(ctx context.Context, k kind, t task) ([]failure, error) {
+	r := *t.Review
+	p, err := c.policies.Get(r.Digest, func() (*policy, error) { return compilePolicy(r.Policy, r.Spec) })
+	if err != nil {
+		return nil, err
+	}
+	r.Unknown = slices.Concat(r.Unknown, placeholderNames(t.Object), placeholderNames(sent{Manifest: r.Params}))
+	if t.Source.Origin == nowhere { // Its CRD may have defaults.
+		r.Unknown = append(r.Unknown, "object.spec")
+	}
+	var old map[string]any
+	object, err := storedBy(ctx, k, t.Object)
+	if err == nil && t.Old != nil {
+		old, err = storedBy(ctx, k, *t.Old)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.review(ctx, r, object, old)
+}
+
+func (p *policy) review(ctx context.Context, r review, object, old map[string]any) ([]failure, error) {
 	wrap := func(fields map[string]any) runtime.Object {
 		if fields == nil {
 			return nil
 		}
 		return &unstructured.Unstructured{Object: fields}
 	}
-	attributes, err := admission.NewVersionedAttributes(r.attributes(wrap(r.object), wrap(r.old)), r.gvk, admission.NewObjectInterfacesFromScheme(scheme()))
+	attributes, err := admission.NewVersionedAttributes(r.attributes(wrap(object), wrap(old)), r.GVK, admission.NewObjectInterfacesFromScheme(scheme()))
 	if err != nil {
 		return nil, err
 	}
 	var namespace *corev1.Namespace
-	if r.namespace != nil {
-		if namespace, err = decode[corev1.Namespace](r.namespace); err != nil {
-			return []failure{{}}, nil //nolint:nilerr // The Namespace is reported as an object.
+	if r.NamespaceObject != nil {
+		decoded, unreadable := decode.As[corev1.Namespace](r.NamespaceObject)
+		if len(unreadable) > 0 { // The Namespace is reported as an object.
+			return []failure{{}}, nil
 		}
+		namespace = &decoded
 	}
-	unsure := slices.ContainsFunc(p.spec.MatchConditions, func(condition admissionv1.MatchCondition) bool { return p.reads(condition.Expression, r.unknown) })
-	if matched := p.conditions.Match(ctx, attributes, wrap(r.params), nil); !unsure && matched.Error != nil {
-		return []failure{{Message: shortened(matched.Error.Error())}}, nil
+	unsure := slices.ContainsFunc(p.spec.MatchConditions, func(condition admissionv1.MatchCondition) bool { return p.reads(condition.Expression, r.Unknown) })
+	if matched := p.conditions.Match(ctx, attributes, wrap(r.Params), nil); !unsure && matched.Error != nil {
+		return []failure{{Message: oneLine(matched.Error.Error())}}, nil
 	} else if !unsure && !matched.Matches {
 		return nil, nil
 	}
 	var failures []failure
-	decisions := p.validator.Validate(ctx, r.resource, attributes, wrap(r.params), namespace, celconfig.RuntimeCELCostBudget, nil).Decisions
+	decisions := p.validator.Validate(ctx, r.Resource, attributes, wrap(r.Params), namespace, celconfig.RuntimeCELCostBudget, nil).Decisions
 	for i, decision := range decisions {
 		if len(decisions) != len(p.spec.Validations) { // The policy as a whole ran out of its budget.
 			return []failure{{}}, nil
 		}
 		v := p.spec.Validations[i]
 		switch denies := decision.Action == validating.ActionDeny; {
-		case p.reads(v.Expression, r.unknown) || unsure && denies:
+		case p.reads(v.Expression, r.Unknown) || unsure && denies:
 			failures = append(failures, failure{Expression: v.Expression})
-		case denies && r.gvk.Kind == "Secret": // A computed message or an error may quote its data.
-			failures = append(failures, failure{p.fieldRead(v.Expression, r.object), v.Expression, shortened(strings.TrimSpace(v.Message + "\n" + v.Expression))})
+		case denies && r.GVK.Kind == "Secret": // A computed message or an error may quote its data.
+			failures = append(failures, failure{p.fieldRead(v.Expression, object), v.Expression, oneLine(cmp.Or(v.Message, v.Expression))})
 		case denies:
-			failures = append(failures, failure{p.fieldRead(v.Expression, r.object), v.Expression, shortened(strings.Join(strings.Fields(decision.Message), " "))})
+			failures = append(failures, failure{p.fieldRead(v.Expression, object), v.Expression, strings.TrimRight(oneLine(decision.Message), ".")})
 		}
 	}
 	return failures, nil
@@ -138,10 +165,7 @@ var objectField = regexp.MustCompile(`\bobject((\.\??\w+)+)`)
 // fieldRead is the deepest field of the object that an expression names.
 func (p *policy) fieldRead(expression string, object map[string]any) (deepest model.Path) {
 	for _, found := range objectField.FindAllStringSubmatch(p.spelledOut(expression), -1) {
-		path := model.PathOf(strings.Split(strings.ReplaceAll(found[1][1:], "?", ""), ".")...)
-		for _, has := path.Get(object); !has; _, has = path.Get(object) {
-			path = path[:len(path)-1]
-		}
+		path := writtenPart(model.PathOf(strings.Split(strings.ReplaceAll(found[1][1:], "?", ""), ".")...), object)
 		if len(path) > len(deepest) {
 			deepest = path
 		}
@@ -152,7 +176,7 @@ func (p *policy) fieldRead(expression string, object map[string]any) (deepest mo
 // placeholderNames lists the names by which an expression can reach a placeholder: the key that
 // holds it, and that of a mapping of labels or the like.
 func placeholderNames(s sent) (names []string) {
-	model.WalkLeaves(s.manifest, func(path model.Path, value any) {
+	model.WalkLeaves(s.Manifest, func(path model.Path, value any) {
 		if !s.isPlaceholder(path, value) {
 			return
 		}
@@ -161,5 +185,5 @@ func placeholderNames(s sent) (names []string) {
 			names = append(names, strings.Replace(holder, "stringData", "data", 1))
 		}
 	})
-	return names
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

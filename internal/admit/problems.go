@@ -11,6 +11,7 @@ import (
 	"sync"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -19,15 +20,60 @@ import (
 // problemsOf places the server's errors in the manifest, and words them.
 func (s sent) problemsOf(errs field.ErrorList) []model.Problem {
 	var problems []model.Problem
+	placer, seen := newPlacer(s), map[[4]any]bool{}
 	for _, err := range errs {
-		if s.builtIn && err.Field == "status.storedVersions" { // The server fills it in from the versions, which it refuses too.
+		key := [4]any{err.Field, err.Type, err.Detail, scalar(err.BadValue)}
+		// The server fills storedVersions in from the versions, which it refuses too.
+		if seen[key] || s.builtIn && err.Field == "status.storedVersions" {
 			continue
 		}
-		for _, path := range s.pathsOf(err) {
-			problems = append(problems, s.problemAt(path, err))
+		seen[key] = true
+		if found, isResources := s.resourceProblems(err); isResources {
+			problems = append(problems, found...)
+			continue
+		}
+		for _, path := range placer.pathsOf(err) {
+			problem := s.problemAt(path, err)
+			if strings.HasSuffix(err.Field, "labels") && lastKey(path) == "name" && len(path) == 2 && len(model.Text(s.Manifest, "metadata", "name")) > content.LabelValueMaxLength {
+				problem.Class, problem.Reason = model.OfLabel, "job-name"
+			}
+			problems = append(problems, problem)
 		}
 	}
 	return problems
+}
+
+// placer finds the fields of a manifest that the server's errors are about.
+type placer struct {
+	sent
+	// entries has the keys or indexes of each mapping or list by its path, and then by their text or value.
+	entries map[string]map[any][]any
+}
+
+func newPlacer(s sent) placer { return placer{s, map[string]map[any][]any{}} }
+
+// entriesWith lists the keys of a mapping that are or hold a value, or the items of a list that are it.
+func (s placer) entriesWith(path model.Path, value any) []model.Path {
+	index := s.entries[path.String()]
+	if index == nil {
+		index = map[any][]any{}
+		holder, _ := path.Get(s.Manifest)
+		for key, inner := range model.Map(holder) {
+			index[key] = append(index[key], key)
+			if written, isText := inner.(string); isText && written != key {
+				index[written] = append(index[written], key)
+			}
+		}
+		for i, item := range slices.Backward(model.List(holder)) {
+			index[scalar(item)] = []any{i}
+		}
+		s.entries[path.String()] = index
+	}
+	var paths []model.Path
+	for _, step := range index[value] {
+		paths = append(paths, path.With(step))
+	}
+	return paths
 }
 
 // internalNames maps the server's names for fields to those that manifests use.
@@ -41,36 +87,29 @@ var internalNames = strings.NewReplacer(
 
 // pathsOf finds the fields that an error is about. For a bad key or value of a mapping, the server
 // often names only the mapping.
-func (s sent) pathsOf(err *field.Error) []model.Path {
+func (s placer) pathsOf(err *field.Error) []model.Path {
 	name := strings.TrimPrefix(err.Field, "<nil>")
 	if quoted := patterns().quotedField.FindStringSubmatch(err.Detail); name == "" && quoted != nil {
 		name = quoted[1]
 	}
-	path := resolve(s.manifest, name)
-	if _, written := path.Get(s.manifest); !written && s.builtIn {
-		path = resolve(s.manifest, internalNames.Replace(name))
-		if _, written := path.Get(s.manifest); !written && name == "spec.clusterIPs[0]" {
+	path := resolve(s.Manifest, name)
+	if _, written := path.Get(s.Manifest); !written && s.builtIn {
+		path = resolve(s.Manifest, internalNames.Replace(name))
+		if _, written := path.Get(s.Manifest); !written && name == "spec.clusterIPs[0]" {
 			path = model.PathOf("spec", "clusterIP")
 		}
 	}
-	if s.isSecretData(path) && len(path) == 2 && model.Field(s.manifest, "stringData", lastKey(path)) != nil {
+	if s.isSecretData(path) && len(path) == 2 && model.Field(s.Manifest, "stringData", lastKey(path)) != nil {
 		path[0] = "stringData"
 	}
 	var narrowed []model.Path
-	if bad, _ := scalar(err.BadValue).(string); bad != "" && err.Type == field.ErrorTypeInvalid && s.builtIn || slices.Contains(path, "metadata") {
-		holder, _ := path.Get(s.manifest)
-		for key, value := range model.Map(holder) {
-			if bad != "" && (key == bad || value == bad) {
-				narrowed = append(narrowed, path.With(key))
-			}
-		}
+	holder, _ := path.Get(s.Manifest)
+	bad := scalar(err.BadValue)
+	inMapping := model.Map(holder) != nil && (err.Type == field.ErrorTypeInvalid && s.builtIn || slices.Contains(path, "metadata"))
+	if bad != nil && (inMapping && bad != "" || model.List(holder) != nil && err.Type == field.ErrorTypeNotSupported) {
+		narrowed = s.entriesWith(path, bad)
 	}
-	if holder, _ := path.Get(s.manifest); err.Type == field.ErrorTypeNotSupported {
-		if at := slices.Index(model.List(holder), scalar(err.BadValue)); at >= 0 {
-			narrowed = append(narrowed, path.With(at))
-		}
-	}
-	if narrowed == nil && s.builtIn && slices.Contains(path, "labels") && scalar(err.BadValue) == model.Text(s.manifest, "metadata", "name") {
+	if narrowed == nil && s.builtIn && slices.Contains(path, "labels") && scalar(err.BadValue) == model.Text(s.Manifest, "metadata", "name") {
 		return []model.Path{model.PathOf("metadata", "name")} // A Job's name becomes a label of its pods.
 	}
 	if narrowed == nil {
@@ -132,8 +171,8 @@ var patterns = sync.OnceValue(func() (p struct{ quotedField, inBody, example, qu
 })
 
 func (s sent) problemAt(path model.Path, err *field.Error) model.Problem {
-	value, written := path.Get(s.manifest)
-	shown, reason := s.shown(path, value), shortened(err.Detail)
+	value, written := path.Get(s.Manifest)
+	shown, reason := s.shown(path, value), plainReason(err.Detail)
 	if bad := scalar(err.BadValue); bad == lastKey(path) && bad != value {
 		shown = "the key"
 	} else if !written && bad != "" {
@@ -184,12 +223,15 @@ func joined(head, reason string) string {
 	return head + ": " + reason
 }
 
-// shortened keeps the first line of the server's reason, without examples and regular expressions.
-func shortened(reason string) string {
+// plainReason is the server's reason without examples and regular expressions, and without the diff of
+// whole structs that may follow its first line.
+func plainReason(reason string) string {
 	reason, _, _ = strings.Cut(reason, "\n")
 	reason = patterns().example.ReplaceAllString(patterns().inBody.ReplaceAllString(reason, "it "), "")
 	return strings.TrimRight(reason, ". ")
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // shown spells a scalar for a message, whole and unescaped so that redaction finds it, or gives "".
 func (s sent) shown(path model.Path, value any) string {
@@ -209,7 +251,10 @@ func (s sent) shown(path model.Path, value any) string {
 // distinct sorts problems, and keeps one for each field. A mapping can break several checks.
 func distinct(problems []model.Problem, manifest map[string]any) []model.Problem {
 	slices.SortStableFunc(problems, func(a, b model.Problem) int {
-		return cmp.Or(cmp.Compare(a.Path.String(), b.Path.String()), cmp.Compare(weight(b), weight(a)), cmp.Compare(a.Detail, b.Detail))
+		return cmp.Or(
+			cmp.Compare(a.Path.String(), b.Path.String()), cmp.Compare(weight(b), weight(a)),
+			cmp.Compare(reasonRank(a.Reason), reasonRank(b.Reason)), cmp.Compare(a.Detail, b.Detail),
+		)
 	})
 	return slices.CompactFunc(problems, func(a, b model.Problem) bool {
 		value, _ := a.Path.Get(manifest)
@@ -224,6 +269,8 @@ func weight(problem model.Problem) int {
 		return 0
 	case problem.ServerSideOnly:
 		return 1
+	case problem.Class != "":
+		return 5
 	case problem.Kind == model.Missing:
 		return 4
 	case problem.Kind == model.WrongType || problem.Kind == model.Unsupported:

@@ -3,6 +3,7 @@ package admit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 
@@ -15,7 +16,18 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
+const rulesKeyword = "x-kubernetes-validations"
+
 var errNoSchema = errors.New("there is no schema")
+
+// badSchema is a catalogue's file that cannot be used.
+type badSchema struct{ error }
+
+// isUnusable reports whether an error only says that the next source has to be tried.
+func isUnusable(err error) bool {
+	_, isBad := errors.AsType[badSchema](err)
+	return isBad || errors.Is(err, errNoSchema)
+}
 
 // origin is where a schema comes from.
 type origin int
@@ -30,52 +42,107 @@ const (
 
 // source is a schema that has not been read yet.
 type source struct {
-	origin origin
-	// key changes with its content.
-	key  string
-	load func() (kind, error)
-	// plural is the resource's name, where a CRD gives it.
-	plural string
+	Origin origin
+	GVK    schema.GroupVersionKind
+	// Key changes with its content.
+	Key string
+	// read gives an entry of a CRD's spec.versions. It is nil where the kind is Go code.
+	read func() (map[string]any, error)
 }
 
-// sourcesOf yields the schemas of an object's kind, the most trusted first. Those that are yielded
+// crdVersion is an entry of a CRD's spec.versions.
+type crdVersion struct {
+	entry    map[string]any
+	hasRules bool
+}
+
+func builtInSource(gvk schema.GroupVersionKind) source {
+	return source{Origin: fromKubernetes, GVK: gvk, Key: gvk.String()}
+}
+
+// reader returns a function that reads a source, once for each content.
+func (s *Server) reader(from source) func() (crdVersion, error) {
+	return func() (crdVersion, error) {
+		if from.read == nil {
+			return crdVersion{}, nil
+		}
+		return s.versions.Get(from.Key, func() (crdVersion, error) {
+			entry, err := from.read()
+			return crdVersion{entry, model.Mentions(entry, rulesKeyword)}, err
+		})
+	}
+}
+
+func (from source) compile(read func() (crdVersion, error)) (kind, error) {
+	switch from.Origin {
+	case nowhere:
+		return unknownKind{}, nil
+	case fromKubernetes:
+		return newBuiltIn(from.GVK)
+	}
+	version, err := read()
+	if err != nil && from.Origin != fromCatalogue {
+		return nil, err
+	}
+	var k kind
+	if err == nil {
+		k, err = newCustom(from.GVK, version.entry)
+	}
+	switch {
+	case err == nil:
+		return k, nil
+	case from.Origin == fromCatalogue:
+		file := fmt.Sprintf("the file for %s in %s", from.GVK.Kind, from.GVK.GroupVersion())
+		return nil, badSchema{fmt.Errorf("schemas: %s cannot be used: %w", file, err)}
+	}
+	return nil, errors.Join(errNoSchema, err) // The CRD is judged as an object, and the fault is reported there.
+}
+
+// sourcesOf yields the schemas of a request's kind, the most trusted first. Those that are yielded
 // together are trusted alike. The last one takes any object.
-func (c *check) sourcesOf(ctx context.Context, ref model.Ref) iter.Seq[[]source] {
+func (c *check) sourcesOf(ctx context.Context, r *request) iter.Seq[[]source] {
 	return func(yield func([]source) bool) {
-		api, gvk := ref.APIVersion+"/"+ref.Kind, schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
-		tiers, _ := c.sources.get(api, func() ([][]source, error) { return c.sourcesAtHand(api, gvk), nil })
+		tiers, _ := c.sources.Get(r.GVK.String(), func() ([][]source, error) { return c.sourcesAtHand(r.GVK), nil })
 		for _, tier := range tiers {
 			if !yield(tier) {
 				return
 			}
 		}
-		for _, catalogue := range c.catalogues.Locations {
-			if from, found := c.fromCatalogue(ctx, catalogue, gvk); found && !yield([]source{from}) {
+		for _, catalogue := range c.Catalogues.Locations {
+			from, err := c.fromCatalogue(ctx, catalogue, r.GVK)
+			if err == nil && !yield([]source{from}) {
 				return
 			}
+			if err != nil && !errors.Is(err, errNoSchema) {
+				r.unchecked("schema", model.Verdict{
+					Message: fmt.Sprintf("the object was not validated: %v", err), Cause: "a catalogue is out of reach",
+					Help: "make the catalogue reachable, or take it out of the config's schemas",
+				})
+			}
 		}
-		yield([]source{{load: func() (kind, error) { return unknownKind{}, nil }}})
+		yield([]source{{}})
 	}
 }
 
-func (c *check) sourcesAtHand(api string, gvk schema.GroupVersionKind) [][]source {
+func (c *check) sourcesAtHand(gvk schema.GroupVersionKind) [][]source {
 	if _, builtIn := kube.Scope(gvk.Group, gvk.Kind); builtIn {
-		return [][]source{{{origin: fromKubernetes, key: api, load: func() (kind, error) { return newBuiltIn(gvk) }}}}
+		return [][]source{{builtInSource(gvk)}}
 	}
 	var rendered, external, flux []source
-	for _, crd := range c.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
+	api := gvk.GroupVersion().String() + "/" + gvk.Kind
+	for _, crd := range c.Definitions(gvk.GroupKind()) {
 		spec := crd.Manifest["spec"]
-		if model.Text(spec, "names", "kind") != gvk.Kind || model.Text(spec, "group") != gvk.Group {
-			continue
-		}
-		at := slices.IndexFunc(model.List(spec, "versions"), func(version any) bool { return model.Text(version, "name") == gvk.Version })
+		at := slices.IndexFunc(model.List(spec, "versions"), func(version any) bool {
+			return model.Text(version, "name") == gvk.Version
+		})
 		if at < 0 {
 			continue
 		}
-		from := source{
-			origin: fromCRD, key: api + cache.Digest(spec) + crd.SchemaDigest, plural: model.Text(spec, "names", "plural"),
-			load: func() (kind, error) { return loadCRD(crd, at, gvk) },
-		}
+		from := source{fromCRD, gvk, api + cache.Digest(spec) + crd.SchemaDigest, func() (map[string]any, error) {
+			whole, err := crd.Whole()
+			version, _ := model.Path{"spec", "versions", at}.Get(whole)
+			return model.Map(version), err
+		}}
 		if c.IsExternal(crd) {
 			external = append(external, from)
 		} else {
@@ -83,36 +150,38 @@ func (c *check) sourcesAtHand(api string, gvk schema.GroupVersionKind) [][]sourc
 		}
 	}
 	if slices.Contains(fluxapi.APIs(), api) {
-		flux = []source{{origin: fromFlux, key: api, load: func() (kind, error) { return loadFlux(api, gvk) }}}
+		flux = []source{{fromFlux, gvk, api, func() (map[string]any, error) { return readFlux(api) }}}
 	}
 	return [][]source{rendered, external, flux}
 }
 
-func loadCRD(crd *model.Object, version int, gvk schema.GroupVersionKind) (kind, error) {
-	whole, err := crd.Whole()
-	if err != nil {
-		return nil, err
-	}
-	k, err := newCustom(gvk, model.Map(model.List(whole, "spec", "versions")[version]))
-	if err != nil {
-		return nil, errors.Join(errNoSchema, err) // The CRD is judged as an object, and the fault is reported there.
-	}
-	return k, nil
-}
-
-func loadFlux(api string, gvk schema.GroupVersionKind) (kind, error) {
+func readFlux(api string) (map[string]any, error) {
 	data, err := fluxapi.Schema(api)
 	if err != nil {
 		return nil, err
 	}
 	var root map[string]any
-	if err := kjson.Unmarshal(data, &root); err != nil {
-		return nil, err
-	}
-	return newCustom(gvk, versionWith(root))
+	err = kjson.Unmarshal(data, &root)
+	return versionWith(root), err
 }
 
 // versionWith makes a CRD's version of a bare schema. Nearly every kind keeps its status apart.
 func versionWith(root map[string]any) map[string]any {
-	return map[string]any{"schema": map[string]any{"openAPIV3Schema": root}, "subresources": map[string]any{"status": map[string]any{}}}
+	return map[string]any{
+		"schema":       map[string]any{"openAPIV3Schema": root},
+		"subresources": map[string]any{"status": map[string]any{}},
+	}
+}
+
+// hasRuleOnDefault reports whether validating a CRD runs CEL, which the server does on its defaults.
+func hasRuleOnDefault(node any) bool {
+	if fields := model.Map(node); fields["default"] != nil {
+		return model.Mentions(fields, rulesKeyword)
+	}
+	for _, inner := range model.Map(node) {
+		if hasRuleOnDefault(inner) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(model.List(node), hasRuleOnDefault)
 }

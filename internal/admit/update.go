@@ -36,7 +36,7 @@ func (k *builtIn) update(ctx context.Context, before, after *inspection, clientS
 	if err != nil {
 		return nil, err
 	}
-	refusedAnyway, err := k.store(ctx, fresh)
+	refusedAnyway, err := k.store(ctx, after.sent, fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -51,16 +51,14 @@ func (k *builtIn) update(ctx context.Context, before, after *inspection, clientS
 		return nil, err
 	}
 	// The server never stored an old form that it refuses, so the change that mends it is no update of it.
-	if len(before.withoutEchoes(before.problemsOf(u.oldErrs))) > 0 && len(after.withoutEchoes(after.problemsOf(refusedAnyway))) == 0 {
+	if len(before.withoutBlindSpots(before.problemsOf(u.oldErrs))) > 0 && len(after.withoutBlindSpots(after.problemsOf(refusedAnyway))) == 0 {
 		return nil, nil
 	}
 	errs, err := u.validate(ctx, u.next)
 	if err != nil {
 		return nil, err
 	}
-	errs = slices.DeleteFunc(errs, func(err *field.Error) bool {
-		return slices.ContainsFunc(refusedAnyway, func(other *field.Error) bool { return other.Field == err.Field && other.Detail == err.Detail })
-	})
+	errs = slices.DeleteFunc(errs, hasMatch(refusedAnyway, func(err *field.Error) [2]string { return [2]string{err.Field, err.Detail} }))
 	return u.problems(ctx, after.sent, errs)
 }
 
@@ -83,7 +81,7 @@ type update struct {
 
 // settle stores the old form, and lets the cluster's controllers get to it.
 func (u *update) settle(ctx context.Context, object runtime.Object) (err error) {
-	if u.oldErrs, err = u.store(ctx, object); err != nil {
+	if u.oldErrs, err = u.store(ctx, sent{}, object); err != nil {
 		return err
 	}
 	u.live = object
@@ -192,8 +190,9 @@ func (u *update) problems(ctx context.Context, s sent, errs field.ErrorList) ([]
 		return nil, err
 	}
 	var problems []model.Problem
+	placer := newPlacer(s)
 	for _, refusal := range errs {
-		problem := s.problemAt(s.pathsOf(refusal)[0], refusal)
+		problem := s.problemAt(placer.pathsOf(refusal)[0], refusal)
 		fields := []model.Path{problem.Path}
 		if !immutability.MatchString(refusal.Detail) {
 			fields = nil
@@ -214,11 +213,13 @@ func (u *update) problems(ctx context.Context, s sent, errs field.ErrorList) ([]
 // culprits finds the fields for which the server refuses a spec as a whole, by changing one at a time.
 func (u *update) culprits(ctx context.Context, refusal *field.Error, live, next map[string]any) ([]model.Path, error) {
 	var fields []model.Path
+	var tried pathSet
 	for _, change := range changesBelow(model.PathOf("spec"), live, next) {
 		path := change[:min(2, len(change))]
-		if slices.ContainsFunc(fields, path.HasPrefix) {
+		if tried.has(path) {
 			continue
 		}
+		tried.add(path)
 		value, _ := path.Get(next)
 		object, err := u.decode(model.Set(live, path, value))
 		if err != nil {

@@ -3,11 +3,12 @@ package admit
 import (
 	"bytes"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sort"
 	"sync"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
@@ -44,7 +45,7 @@ var packKey = cache.KeyOf("verdicts of the API server")
 type verdicts struct {
 	store   *cache.Store
 	stored  func() pack
-	pending once[shortKey, verdict]
+	pending singleflight.Group
 
 	mu    sync.Mutex
 	used  map[shortKey]verdict
@@ -60,18 +61,35 @@ func newVerdicts(store *cache.Store) *verdicts {
 	})}
 }
 
-func (m *verdicts) get(key cache.Key, compute func() (verdict, error)) (v verdict, err error) {
+// get computes a verdict unless it is known. No error is remembered, so another run tries again.
+func (m *verdicts) get(ctx context.Context, key cache.Key, compute func() (verdict, error)) (verdict, error) {
 	short := shortKey(key[:len(shortKey{})])
-	v, found := m.stored().find(short)
-	if !found {
-		if v, err = m.pending.get(short, compute); err != nil {
+	for {
+		computed := false
+		shared, err, _ := m.pending.Do(string(short[:]), func() (_ any, err error) {
+			m.mu.Lock()
+			v, known := m.used[short]
+			m.mu.Unlock()
+			if !known {
+				v, known = m.stored().find(short)
+			}
+			if !known {
+				computed = true
+				v, err = compute()
+			}
+			if err == nil {
+				m.mu.Lock()
+				defer m.mu.Unlock()
+				m.used[short], m.grown = v, m.grown || !known
+			}
+			return v, err
+		})
+		// Another caller's error may come from its own context or time limit.
+		if err == nil || computed || ctx.Err() != nil {
+			v, _ := shared.(verdict)
 			return v, err
 		}
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.used[short], m.grown = v, m.grown || !found
-	return v, nil
 }
 
 func (p pack) find(key shortKey) (verdict, bool) {
@@ -104,20 +122,4 @@ func (m *verdicts) save() error {
 	slices.SortFunc(empty, bytes.Compare)
 	next.Empty = bytes.Join(slices.CompactFunc(empty, bytes.Equal), nil)
 	return m.store.Save(packKey, next)
-}
-
-// once computes the value for each key one time, however many goroutines ask.
-type once[K comparable, V any] struct{ calls sync.Map }
-
-func (o *once[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	stored, found := o.calls.Load(key)
-	if !found {
-		stored, _ = o.calls.LoadOrStore(key, sync.OnceValues(compute))
-	}
-	call, _ := stored.(func() (V, error))
-	value, err := call()
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		o.calls.Delete(key)
-	}
-	return value, err
 }

@@ -175,3 +175,13 @@ func (x *Index) SelectedBy(service *model.Object) []PodTemplate {
 		return !selector.Matches(LabelSet(pod.Labels))
 	})
 }
+
+// DefaultPriorityClass names the class of the pods that give none, or is "".
+func (x *Index) DefaultPriorityClass() string {
+	for _, class := range x.OfKind("scheduling.k8s.io", "PriorityClass") {
+		if class.Manifest["globalDefault"] == true {
+			return class.Name
+		}
+	}
+	return ""
+}

@@ -177,7 +177,7 @@ func (e *Engine) source(request Request) *facts.Source {
 	source := facts.NewSource(request.Cluster, request.Base)
 	source.Rerenderer, source.BaseRerenderer = request.Rerenderer, request.BaseRerenderer
 	source.History = request.History
-	source.Answers = request.Answers
+	source.SetAnswers(request.Answers)
 	source.Root, source.BaseRoot, source.HasBranch = request.Root, request.BaseRoot, request.HasBranch
 	source.Registry = request.Registry
 	rules := slices.Concat(e.shipped, e.own)

@@ -5,9 +5,11 @@ import (
 	"reflect"
 
 	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/facts/admission"
 	"github.com/gitlint/gitlint/internal/eval/facts/changes"
 	"github.com/gitlint/gitlint/internal/eval/facts/crds"
 	"github.com/gitlint/gitlint/internal/eval/facts/images"
+	"github.com/gitlint/gitlint/internal/eval/facts/limits"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners/listen"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
@@ -15,7 +17,6 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/owners"
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
 	"github.com/gitlint/gitlint/internal/eval/facts/root"
-	"github.com/gitlint/gitlint/internal/eval/facts/server"
 	"github.com/gitlint/gitlint/internal/eval/facts/snapshot"
 	"github.com/gitlint/gitlint/internal/eval/facts/storage"
 	"github.com/gitlint/gitlint/internal/eval/facts/values"
@@ -25,16 +26,17 @@ import (
 
 // families has each family by its key in `input.internal`, which is also what a rule `needs`.
 var families = map[string]Family{
+	"admission":  family(admission.Build),
 	"changes":    family(changes.Build),
 	"crds":       family(crds.Build),
 	"images":     family(images.Build),
+	"limits":     family(limits.Build),
 	"listeners":  family(listeners.Build),
 	"operators":  family(operators.Build),
 	"owners":     family(owners.Build),
 	"order":      family(order.Build),
 	"references": family(references.Build),
 	"root":       family(root.Build),
-	"server":     family(server.Build),
 	"snapshot":   family(snapshot.Build),
 	"storage":    family(storage.Build),
 	"values":     family(values.Build),

@@ -28,16 +28,6 @@ func gather(ctx context.Context, source *facts.Source, published *facts.Input) (
 	internal := document{}
 	in := document{"internal": internal}
 	in.addFields(published)
-	for _, section := range facts.Sections {
-		if !slices.ContainsFunc(fieldsOf(section.Type), func(field inputField) bool { return source.Needs[field.name] }) {
-			continue
-		}
-		built, err := section.Build(ctx, source)
-		if err != nil {
-			return nil, fmt.Errorf("gather %s: %w", section.Type.Name(), err)
-		}
-		in.addFields(built)
-	}
 	for _, name := range slices.Sorted(maps.Keys(families)) {
 		if !source.Needs[name] {
 			continue

@@ -66,9 +66,6 @@ func inputFor(t *testing.T, r rule) types.Type {
 	published := regoType(reflect.TypeFor[facts.Input](), nil).(*types.Object)
 	keys := published.StaticProperties()
 	var sectionKeys []*types.StaticProperty
-	for _, section := range facts.Sections {
-		sectionKeys = append(sectionKeys, regoType(section.Type, nil).(*types.Object).StaticProperties()...)
-	}
 	var internal []*types.StaticProperty
 	for _, need := range r.Needs {
 		name, part, _ := strings.Cut(need, ".")

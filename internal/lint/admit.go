@@ -17,7 +17,10 @@ import (
 
 // admit asks the API server about a cluster's objects. With a base, which may be nil, it judges updates too.
 func (v *view) admit(ctx context.Context, head, base *model.Cluster) (model.Answers, error) {
-	return v.server.Check(ctx, admit.Input{Head: head, Base: base, Catalogues: v.catalogues()})
+	return v.server.Check(ctx, admit.Input{
+		Head: head, Base: base, Timeout: v.options.RenderTimeout,
+		Catalogues: admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema},
+	})
 }
 
 // addAnswers notes what the API server could not check within a scope.
@@ -32,17 +35,13 @@ func (o *outcome) addAnswers(answers model.Answers, within *scope) {
 	o.Notes, o.Temporary = append(o.Notes, answers.Notes...), len(answers.Gaps) > 0
 }
 
-func (v *view) catalogues() admit.Catalogues {
-	return admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema}
-}
-
 func (v *view) readSchema(ctx context.Context, location string) ([]byte, error) {
 	if !config.IsURL(location) {
 		files, inside, _ := v.outside(location)
 		return files.Read(inside)
 	}
 	data, err := v.sources.OptionalFile(ctx, location)
-	if failure, is := errors.AsType[*source.Error](err); is && failure.Cause != "" { // One note serves all kinds.
+	if failure, is := errors.AsType[*source.Error](err); is && failure.Cause != "" { // One message serves all kinds.
 		return nil, errors.New("a catalogue could not be read (" + failure.Cause + "); " + failure.Help)
 	}
 	if err == nil && len(data) == 0 {
@@ -62,6 +61,9 @@ func (s *Session) FetchSchemas(ctx context.Context, clusters []secret.Sealed) (n
 		masks := secret.Of(rendered)
 		if err != nil {
 			return nil, masks.Error(err)
+		}
+		for _, gap := range answers.Gaps {
+			answers.Notes = append(answers.Notes, gap.Message)
 		}
 		notes = append(notes, masks.Notes(answers.Notes)...)
 	}

@@ -93,7 +93,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	if v.selection.CheckImages && !idle {
 		request.Registry = v.sources.HasImage
 	}
-	result, err := v.evaluate(ctx, request, &o, s.scope)
+	result, err := v.evaluate(ctx, request, &o, s.scope, false)
 	if err != nil {
 		return o, err
 	}
@@ -119,14 +119,17 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 }
 
 // evaluate runs the API server and then the rules on a cluster, with its gaps among the verdicts.
-func (v *view) evaluate(ctx context.Context, request eval.Request, o *outcome, within *scope) (_ eval.Result, err error) {
+func (v *view) evaluate(ctx context.Context, request eval.Request, o *outcome, within *scope, isBase bool) (_ eval.Result, err error) {
 	if request.Answers, err = v.admit(ctx, request.Cluster, request.Base); err != nil {
 		return eval.Result{}, err
 	}
 	o.addAnswers(request.Answers, within)
 	request.Rules = v.config.Rules
 	result, err := v.rules.Judge(ctx, request)
-	result.Verdicts = distinct(slices.Concat(v.gaps(request.Cluster), v.atConfiguredSeverity(request.Answers.Gaps), result.Verdicts))
+	result.Verdicts = distinct(slices.Concat(v.gaps(request.Cluster), result.Verdicts))
+	if !isBase { // What could not be checked in the base excuses nothing.
+		result.Verdicts = append(result.Verdicts, distinct(v.atConfiguredSeverity(request.Answers.Gaps))...)
+	}
 	return result, err
 }
 
@@ -144,7 +147,7 @@ func (v *view) hasBranch(ctx context.Context, branch string) (bool, error) {
 func (v *view) judgeBase(ctx context.Context, s subject, o *outcome) []model.Verdict {
 	var base outcome
 	request := eval.Request{Cluster: s.Base.Cluster, Root: s.baseRoot, Rerenderer: s.Base.Rerenderer}
-	result, err := v.evaluate(ctx, request, &base, nil)
+	result, err := v.evaluate(ctx, request, &base, nil, true)
 	o.Temporary = o.Temporary || base.Temporary || err != nil
 	if err != nil {
 		o.Notes = append(o.Notes, fmt.Sprintf("some rules fail on the base, so their findings count as new: %v", err))

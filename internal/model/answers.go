@@ -1,9 +1,16 @@
 package model
 
+import "k8s.io/apimachinery/pkg/api/resource"
+
 // Answers is what a cluster's API server would say to the objects that Flux and Helm send it.
 type Answers struct {
-	Faults  []Fault
-	Denials []Denial
+	Faults       []Fault
+	Denials      []Denial
+	InsecurePods []InsecurePod
+	// Charges are those of the namespaces that have a quota.
+	Charges []Charge
+	// Mutated has the manifest of each object that a mutator changes, or whose pods it changes.
+	Mutated map[*Object]map[string]any
 	// Unvalidated are the objects for which there is no schema. Their metadata is still checked.
 	Unvalidated []*Object
 	// Gaps are the objects that could not be checked for a passing reason.
@@ -21,6 +28,8 @@ type Fault struct {
 	Doubt string
 	// Widespread is true for a field that a catalogue lacks and several objects have, so the catalogue is likely old.
 	Widespread bool
+	// Definition is the CRD that does not serve the object's version.
+	Definition *Object
 }
 
 // Problem is a field that the API server refuses or drops. It follows from an object's content alone.
@@ -28,6 +37,9 @@ type Problem struct {
 	// Path may name a field that the manifest lacks.
 	Path Path
 	Kind ProblemKind
+	// Class picks the rule that reports the problem. It is empty for most. Reason tells apart those of a class.
+	Class  FaultClass
+	Reason string
 	// Detail is one short sentence, which never holds a Secret's value.
 	Detail string
 	// Rule is the CEL rule that fails.
@@ -37,7 +49,7 @@ type Problem struct {
 	// ServerSideOnly is true where Helm's client-side apply does not run into the problem. It then
 	// drops an unknown field.
 	ServerSideOnly bool
-	// Meant is the nearest right name of an unknown field, or the nearest supported value.
+	// Meant is the nearest right name of an unknown field, the nearest supported value, or an apiVersion that is served.
 	Meant string
 	// Belongs is the right place for an unknown field that lies one level off.
 	Belongs Path
@@ -46,6 +58,20 @@ type Problem struct {
 	// OnUpdate is true where a fresh cluster would take the object.
 	OnUpdate bool
 }
+
+// FaultClass is a subject that has a rule of its own.
+type FaultClass string
+
+// The classes.
+const (
+	// OfAPI is an apiVersion or kind that the cluster does not serve.
+	OfAPI   FaultClass = "api"
+	OfLabel FaultClass = "label"
+	// OfQuantity is an amount of a resource that does not parse, or a size in thousandths of a byte.
+	OfQuantity FaultClass = "quantity"
+	// OfResources is a request or a limit that parses and is refused.
+	OfResources FaultClass = "resources"
+)
 
 // ProblemKind says what is wrong with a field.
 type ProblemKind string
@@ -97,4 +123,30 @@ type Denial struct {
 	Denies bool
 	// Doubt names what may change the object before the policy sees it.
 	Doubt string
+}
+
+// InsecurePod is a pod that breaks the Pod Security level that its namespace enforces.
+type InsecurePod struct {
+	Object, Namespace *Object
+	// Path leads to the first field at fault, or else to where a setting is missing.
+	Path Path
+	// Level is "baseline" or "restricted".
+	Level, RuntimeClass string
+	// Violations are in Kubernetes' own words.
+	Violations []string
+	// Doubt names what may add the missing settings.
+	Doubt string
+}
+
+// Charge is what one object, or one pod or claim that is made from it, takes of a quota.
+type Charge struct {
+	Object *Object
+	// Path leads to the template, and is empty for the object itself.
+	Path Path
+	// Resource is what is counted, such as "pods" or "deployments.apps".
+	Resource string
+	// Usage has the amounts by a quota's keys. A pod whose resources are not known only counts as one.
+	Usage map[string]resource.Quantity
+	// Quotas are those whose scopes surely select it.
+	Quotas []*Object
 }

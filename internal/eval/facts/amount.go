@@ -1,12 +1,10 @@
 package facts
 
 import (
-	"math"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
 // Where an amount came from.
@@ -49,11 +47,12 @@ func AmountOf(quantity resource.Quantity, from string) Amount {
 
 // ParseAmount reads a quantity from a manifest, where it is a string or a number.
 func ParseAmount(value any) (Amount, bool) {
-	quantity, unreadable := Decode[resource.Quantity](value)
-	return AmountOf(quantity, FromManifest), value != nil && len(unreadable) == 0 && !model.IsUnknown(value)
+	parsed, err := quantity.Parse(value)
+	return AmountOf(parsed, FromManifest), err == nil
 }
 
-func amountsOf(list corev1.ResourceList, from string) map[string]Amount {
+// AmountsOf is AmountOf for each of a list.
+func AmountsOf(list corev1.ResourceList, from string) map[string]Amount {
 	amounts := make(map[string]Amount, len(list))
 	for name, quantity := range list {
 		amounts[string(name)] = AmountOf(quantity, from)
@@ -68,12 +67,3 @@ func resourceListOf(amounts map[string]Amount) corev1.ResourceList {
 	}
 	return list
 }
-
-func amountNamed(amounts map[string]Amount, name string) *Amount {
-	if amount, set := amounts[name]; set {
-		return &amount
-	}
-	return nil
-}
-
-func (a Amount) thousandths() float64 { return math.Round(a.Value * 1000) }

@@ -200,7 +200,7 @@ func versionInfo(v model.Version) VersionInfo {
 func (f *Revision) item(object *model.Object) Item {
 	item := Item{
 		APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
-		Manifest: object.Manifest, Applied: Applied(object), External: f.IsExternal(object), Template: object.Template,
+		Manifest: f.admitted(object), Applied: Applied(object), External: f.IsExternal(object), Template: object.Template,
 	}
 	if object.Owner != nil {
 		item.Owner = new(f.OwnerName(object.Owner))

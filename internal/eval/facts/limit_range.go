@@ -7,13 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// limitRange is a LimitRange with the defaults that the API server derives for it.
-type limitRange struct {
-	key, name string
-	items     []corev1.LimitRangeItem
+// LimitRange is a LimitRange with the defaults that the API server derives for it.
+type LimitRange struct {
+	Key, Name string
+	Items     []corev1.LimitRangeItem
 	// requests and limits are the defaults for a container.
 	requests, limits map[string]Amount
 	// unknown is true where a placeholder hides part of it.
@@ -21,23 +22,23 @@ type limitRange struct {
 }
 
 // readLimitRanges returns the LimitRanges of each namespace, by name.
-func (f *Revision) readLimitRanges() map[string][]limitRange {
-	byNamespace := map[string][]limitRange{}
+func (f *Revision) readLimitRanges() map[string][]LimitRange {
+	byNamespace := map[string][]LimitRange{}
 	for _, object := range f.OfKind("", "LimitRange") {
-		if !f.isRepeat(object) {
+		if !f.IsRepeat(object) {
 			byNamespace[object.Namespace] = append(byNamespace[object.Namespace], readLimitRange(f.Key(object), object))
 		}
 	}
 	for _, ranges := range byNamespace {
-		slices.SortFunc(ranges, func(a, b limitRange) int { return cmp.Compare(a.name, b.name) })
+		slices.SortFunc(ranges, func(a, b LimitRange) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	return byNamespace
 }
 
-func readLimitRange(key string, object *model.Object) limitRange {
-	spec, unreadable := Decode[corev1.LimitRangeSpec](object.Manifest["spec"])
-	r := limitRange{
-		key: key, name: object.Name, items: spec.Limits, unknown: len(unreadable) > 0,
+func readLimitRange(key string, object *model.Object) LimitRange {
+	spec, unreadable := decode.As[corev1.LimitRangeSpec](object.Manifest["spec"])
+	r := LimitRange{
+		Key: key, Name: object.Name, Items: spec.Limits, unknown: len(unreadable) > 0,
 		requests: map[string]Amount{}, limits: map[string]Amount{},
 	}
 	for i, item := range spec.Limits {
@@ -56,11 +57,11 @@ func readLimitRange(key string, object *model.Object) limitRange {
 	return r
 }
 
-func (r *limitRange) defaults(item int, field string, list corev1.ResourceList) map[string]Amount {
-	amounts := amountsOf(list, FromLimitRange)
+func (r *LimitRange) defaults(item int, field string, list corev1.ResourceList) map[string]Amount {
+	amounts := AmountsOf(list, FromLimitRange)
 	for name, amount := range amounts {
-		amount.LimitRange = r.name
-		amount.DefaultAt = &Place{Object: r.key, Path: model.Path{"spec", "limits", item, field, name}}
+		amount.LimitRange = r.Name
+		amount.DefaultAt = &Place{Object: r.Key, Path: model.Path{"spec", "limits", item, field, name}}
 		amounts[name] = amount
 	}
 	return amounts

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -87,38 +88,54 @@ func (p *Pod) Readable(path model.Path) bool {
 	return !slices.ContainsFunc(p.Unreadable, func(bad model.Path) bool { return bad.HasPrefix(path) || path.HasPrefix(bad) })
 }
 
-func (f *Revision) addPods(object *model.Object) {
-	for _, template := range cluster.Pods(object) {
-		pod := f.readPod(object, template.Path)
-		pod.addContainers("initContainers", pod.Spec.InitContainers)
-		pod.addContainers("containers", pod.Spec.Containers)
-		pod.resolveResources(f.limitRanges[pod.Namespace])
-		for _, container := range pod.Containers {
-			container.Index = len(f.Containers)
-			f.Containers = append(f.Containers, container)
+func (f *Revision) readPods() {
+	f.Pods, f.Containers, f.podsOf, f.podsIn = nil, nil, map[*model.Object][]*Pod{}, map[string][]*Pod{}
+	for _, object := range f.Cluster.Objects {
+		manifest := f.admitted(object)
+		for _, path := range cluster.PodTemplatePaths(object.Ref, manifest) {
+			if template, _ := path.Get(manifest); Applied(object) && model.Map(template, "spec") != nil {
+				f.addPod(object, path, template)
+			}
 		}
-		f.Pods = append(f.Pods, pod)
-		f.podsOf[object] = append(f.podsOf[object], pod)
-		f.podsIn[pod.Namespace] = append(f.podsIn[pod.Namespace], pod)
 	}
 }
 
-func (f *Revision) readPod(object *model.Object, path model.Path) *Pod {
-	template, _ := path.Get(object.Manifest)
+func (f *Revision) addPod(object *model.Object, path model.Path, template any) {
 	pod := &Pod{
 		Index: len(f.Pods), Object: f.Key(object), Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
-		Path: path.With("spec"), Workload: object, Raw: model.Map(template, "spec"),
+		Workload: object,
 	}
 	if object.Hook != nil {
 		pod.Hooks = object.Hook.Runs
 	}
-	decoded, unreadable := Decode[corev1.PodTemplateSpec](template)
-	pod.Labels, pod.Annotations, pod.Spec = decoded.Labels, decoded.Annotations, decoded.Spec
-	pod.HostNetwork = pod.Spec.HostNetwork
-	for _, field := range unreadable {
-		pod.Unreadable = append(pod.Unreadable, path.With(field...))
+	pod.read(path, template, f.limitRanges[pod.Namespace])
+	for _, container := range pod.Containers {
+		container.Index = len(f.Containers)
+		f.Containers = append(f.Containers, container)
 	}
+	f.Pods = append(f.Pods, pod)
+	f.podsOf[object] = append(f.podsOf[object], pod)
+	f.podsIn[pod.Namespace] = append(f.podsIn[pod.Namespace], pod)
+}
+
+// UnlistedPod reads a pod that no object of the cluster spells out. Key stands for its workload.
+func (f *Revision) UnlistedPod(key, namespace string, spec map[string]any) *Pod {
+	pod := &Pod{Object: key, Namespace: namespace}
+	pod.read(nil, map[string]any{"spec": spec}, f.limitRanges[namespace])
 	return pod
+}
+
+func (p *Pod) read(path model.Path, template any, ranges []LimitRange) {
+	p.Path, p.Raw = path.With("spec"), model.Map(template, "spec")
+	decoded, unreadable := decode.As[corev1.PodTemplateSpec](template)
+	p.Labels, p.Annotations, p.Spec = decoded.Labels, decoded.Annotations, decoded.Spec
+	p.HostNetwork = p.Spec.HostNetwork
+	for _, field := range unreadable {
+		p.Unreadable = append(p.Unreadable, path.With(field...))
+	}
+	p.addContainers("initContainers", p.Spec.InitContainers)
+	p.addContainers("containers", p.Spec.Containers)
+	p.resolveResources(ranges)
 }
 
 func (p *Pod) addContainers(list string, specs []corev1.Container) {

@@ -12,7 +12,7 @@ import (
 const AnyResource = "*"
 
 // resolveResources follows the API server's order: the pod's own defaults, then the LimitRanges.
-func (p *Pod) resolveResources(ranges []limitRange) {
+func (p *Pod) resolveResources(ranges []LimitRange) {
 	p.ResourcesKnown = p.Readable(p.Path.With("resources"))
 	for _, container := range p.Containers {
 		container.readResources()
@@ -36,10 +36,10 @@ func (p *Pod) resolveResources(ranges []limitRange) {
 }
 
 func (c *Container) readResources() {
-	c.Requests = amountsOf(c.Spec.Resources.Requests, FromManifest)
-	c.Limits = amountsOf(c.Spec.Resources.Limits, FromManifest)
+	c.Requests = AmountsOf(c.Spec.Resources.Requests, FromManifest)
+	c.Limits = AmountsOf(c.Spec.Resources.Limits, FromManifest)
 	c.UnknownRequests, c.UnknownLimits = c.unreadableResources("requests"), c.unreadableResources("limits")
-	fillAmounts(c.Requests, amountsOf(c.Spec.Resources.Limits, FromLimit), c.UnknownRequests)
+	fillAmounts(c.Requests, AmountsOf(c.Spec.Resources.Limits, FromLimit), c.UnknownRequests)
 	for _, name := range c.UnknownLimits {
 		if _, requested := c.Requests[name]; !requested && !slices.Contains(c.UnknownRequests, name) {
 			c.UnknownRequests = append(c.UnknownRequests, name)
@@ -84,10 +84,10 @@ func (p *Pod) defaultPodLevelResources() {
 	if own == nil {
 		return
 	}
-	p.Requests, p.Limits = amountsOf(own.Requests, FromManifest), amountsOf(own.Limits, FromManifest)
+	p.Requests, p.Limits = AmountsOf(own.Requests, FromManifest), AmountsOf(own.Limits, FromManifest)
 	pod, options := &corev1.Pod{Spec: p.Spec}, podresources.PodResourcesOptions{}
 	if len(p.Requests)+len(p.Limits) > 0 {
-		for name, amount := range amountsOf(podresources.AggregateContainerLimits(pod, options), FromContainers) {
+		for name, amount := range AmountsOf(podresources.AggregateContainerLimits(pod, options), FromContainers) {
 			_, requested := p.Requests[name]
 			if _, limited := p.Limits[name]; isHugePages(name) && !requested && !limited {
 				p.Limits[name] = amount
@@ -95,7 +95,7 @@ func (p *Pod) defaultPodLevelResources() {
 		}
 	}
 	if len(p.Limits) > 0 {
-		for name, amount := range amountsOf(podresources.AggregateContainerRequests(pod, options), FromContainers) {
+		for name, amount := range AmountsOf(podresources.AggregateContainerRequests(pod, options), FromContainers) {
 			if _, set := p.Requests[name]; !set && (name == "cpu" || name == "memory") {
 				p.Requests[name] = amount
 			}

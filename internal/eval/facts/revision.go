@@ -18,14 +18,13 @@ type Revision struct {
 
 	podsOf      map[*model.Object][]*Pod
 	podsIn      map[string][]*Pod
-	limitRanges map[string][]limitRange
+	limitRanges map[string][]LimitRange
+	mutated     map[*model.Object]map[string]any
 
 	mu    sync.Mutex
 	keys  map[*model.Object]string
 	byKey map[string]*model.Object
 }
-
-type objectName struct{ group, kind, namespace, name string }
 
 // NewRevision indexes a cluster and reads its pods. A nil cluster gives nil.
 func NewRevision(rendered *model.Cluster) *Revision {
@@ -34,8 +33,8 @@ func NewRevision(rendered *model.Cluster) *Revision {
 	}
 	size := len(rendered.Objects)
 	f := &Revision{
-		Index: cluster.Of(rendered), podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
-		keys: make(map[*model.Object]string, size), byKey: make(map[string]*model.Object, size),
+		Index: cluster.Of(rendered),
+		keys:  make(map[*model.Object]string, size), byKey: make(map[string]*model.Object, size),
 	}
 	for _, object := range slices.Concat(rendered.Objects, rendered.Externals) {
 		f.Key(object)
@@ -44,20 +43,20 @@ func NewRevision(rendered *model.Cluster) *Revision {
 		f.Key(owner.Object)
 	}
 	f.limitRanges = f.readLimitRanges()
-	for _, object := range rendered.Objects {
-		if Applied(object) {
-			f.addPods(object)
-		}
-	}
+	f.readPods()
 	return f
+}
+
+// admitted is an object's manifest with what mutators change.
+func (f *Revision) admitted(object *model.Object) map[string]any {
+	if manifest := f.mutated[object]; manifest != nil {
+		return manifest
+	}
+	return object.Manifest
 }
 
 // Applied reports whether an object reaches the cluster: all but the hooks that Flux never runs.
 func Applied(object *model.Object) bool { return cluster.Applied(object) }
-
-func nameOf(object *model.Object) objectName {
-	return objectName{object.Group(), object.Kind, object.Namespace, object.Name}
-}
 
 // Key is how a finding names an object: its own Key, if it is one of this cluster. An object of
 // another cluster, such as a hub's ConfigMap of values, gets a key here. Nil gives "".
@@ -92,8 +91,8 @@ func (f *Revision) PodsOf(object *model.Object) []*Pod { return f.podsOf[object]
 // PodsIn returns the pods of a namespace.
 func (f *Revision) PodsIn(namespace string) []*Pod { return f.podsIn[namespace] }
 
-// isRepeat reports whether an earlier object has the same identity; the cluster holds only one.
-func (f *Revision) isRepeat(object *model.Object) bool { return f.IsRepeat(object) }
+// LimitRanges returns those of a namespace, by name.
+func (f *Revision) LimitRanges(namespace string) []LimitRange { return f.limitRanges[namespace] }
 
 // NameOf identifies an owner's object, or any other that a message names.
 func (f *Revision) NameOf(object *model.Object) OwnerName {

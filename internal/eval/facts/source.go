@@ -94,3 +94,12 @@ func NewSource(head, base *model.Cluster) *Source {
 	}
 	return source
 }
+
+// SetAnswers hands over what the API server says, so that objects and pods show as mutators leave them.
+func (s *Source) SetAnswers(answers model.Answers) {
+	s.Answers = answers
+	if len(answers.Mutated) > 0 {
+		s.Head.mutated = answers.Mutated
+		s.Head.readPods()
+	}
+}

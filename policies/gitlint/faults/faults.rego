@@ -3,7 +3,7 @@
 package gitlint.faults
 
 # METADATA
-# description: A finding on the field of a member of input.internal.server.faults.
+# description: A finding on the field of a member of input.internal.admission.faults.
 finding(fault, severity, message, advice) := {
 	"object": fault.object,
 	"path": fault.path,

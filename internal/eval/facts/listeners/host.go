@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners/listen"
 	"github.com/gitlint/gitlint/internal/model"
@@ -330,7 +331,7 @@ func (r *reader) servicesOf(pod *facts.Pod) []service {
 	if r.services == nil {
 		r.services = map[*facts.Pod][]service{}
 		for _, object := range r.OfKind("", "Service") {
-			spec, _ := facts.Decode[corev1.ServiceSpec](object.Manifest["spec"])
+			spec, _ := decode.As[corev1.ServiceSpec](object.Manifest["spec"])
 			for _, selected := range r.selected(object) {
 				r.services[selected] = append(r.services[selected], service{object.Name, spec.Ports})
 			}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -91,11 +92,11 @@ func (r *reader) webhookRoutes() []WebhookRoute {
 func (r *reader) route(object *model.Object, path model.Path) (WebhookRoute, bool) {
 	reference, _ := path.Get(object.Manifest)
 	service := r.Find("", "Service", model.Text(reference, "namespace"), model.Text(reference, "name"))
-	port, unreadable := facts.Decode[int](model.Field(reference, "port"))
+	port, unreadable := decode.As[int](model.Field(reference, "port"))
 	if service == nil || len(unreadable) > 0 {
 		return WebhookRoute{}, false
 	}
-	spec, unreadable := facts.Decode[corev1.ServiceSpec](service.Manifest["spec"])
+	spec, unreadable := decode.As[corev1.ServiceSpec](service.Manifest["spec"])
 	if len(unreadable) > 0 || spec.Type == corev1.ServiceTypeExternalName || model.IsUnknown(model.Field(service.Manifest, "spec", "ports")) {
 		return WebhookRoute{}, false
 	}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -28,12 +29,12 @@ type Sidecar struct {
 	OptOut string `json:"opt_out"`
 }
 
-func injected(mesh Operator, rev *facts.Revision, ruled map[string]bool) (pods []*Pod, sidecars []Sidecar) {
+func injected(mesh Operator, rev *facts.Revision, wanted map[string]bool) (pods []*Pod, sidecars []Sidecar) {
 	var installed *installation
 	namespaces := map[string]metav1.ObjectMeta{}
 	for _, object := range rev.OfKind("", "Namespace") {
 		if !rev.IsRepeat(object) {
-			namespaces[object.Name], _ = facts.Decode[metav1.ObjectMeta](object.Manifest["metadata"])
+			namespaces[object.Name], _ = decode.As[metav1.ObjectMeta](object.Manifest["metadata"])
 		}
 	}
 	for _, pod := range rev.Pods {
@@ -45,9 +46,9 @@ func injected(mesh Operator, rev *facts.Revision, ruled map[string]bool) (pods [
 		}
 		from := part{object: pod.Workload, path: pod.Path[:len(pod.Path)-1]}
 		from.value, _ = from.path.Get(pod.Workload.Manifest)
-		if ruled[pod.Namespace] && pod.Spec.Resources == nil {
+		if wanted[pod.Namespace] && pod.Spec.Resources == nil {
 			added := installed.pod(from)
-			added.spec["priorityClassName"], added.spec["activeDeadlineSeconds"] = pod.Raw["priorityClassName"], pod.Raw["activeDeadlineSeconds"]
+			added.Spec["priorityClassName"], added.Spec["activeDeadlineSeconds"] = pod.Raw["priorityClassName"], pod.Raw["activeDeadlineSeconds"]
 			pods = append(pods, added)
 		}
 		if policy := pod.Spec.RestartPolicy; pod.BuiltIn() && (policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -17,12 +16,6 @@ import (
 
 // Facts is input.internal.operators.
 type Facts struct {
-	// Pods holds the pods of namespaces with a quota or a LimitRange, by the `object` of their containers.
-	Pods map[string]*Pod `json:"pods"`
-	// Containers, Quotas and Bounded are as in the published input, for these pods.
-	Containers []*facts.Container      `json:"containers"`
-	Quotas     []*facts.Quota          `json:"quotas"`
-	Bounded    []facts.BoundedResource `json:"bounded"`
 	// Sidecars lists the pods that are meant to end, and that a mesh injects.
 	Sidecars []Sidecar `json:"sidecars"`
 }
@@ -38,8 +31,8 @@ type Pod struct {
 	// Sizes says for each container, by its name, where its resources are set.
 	Sizes map[string]Size `json:"sizes"`
 
-	namespace string
-	spec      map[string]any
+	Namespace string         `json:"-"`
+	Spec      map[string]any `json:"-"`
 }
 
 // Size is what sets a container's resources.
@@ -53,64 +46,48 @@ func (p *Pod) add(name string, isInit bool, resources any, size Size) {
 	if isInit {
 		list = "initContainers"
 	}
-	p.spec[list] = append(model.List(p.spec, list), map[string]any{"name": name, "resources": resources})
+	p.Spec[list] = append(model.List(p.Spec, list), map[string]any{"name": name, "resources": resources})
 	p.Sizes[name] = size
 }
 
 // Build prepares the family.
-func Build(_ context.Context, source *facts.Source) (Facts, error) {
+func Build(_ context.Context, source *facts.Source) (out Facts, err error) {
 	operators, err := Table(source.Settings[Option])
 	if err != nil {
-		return Facts{}, fmt.Errorf("option operators: %w", err)
+		return out, fmt.Errorf("option operators: %w", err)
 	}
-	rules := slices.Concat(source.Head.OfKind("", "ResourceQuota"), source.Head.OfKind("", "LimitRange"))
-	ruled := map[string]bool{}
-	for _, object := range rules {
-		ruled[object.Namespace] = true
-	}
-	var out Facts
-	var made []*Pod
 	for _, operator := range operators {
 		if operator.Injects != nil {
-			pods, sidecars := injected(operator, source.Head, ruled)
-			made, out.Sidecars = append(made, pods...), append(out.Sidecars, sidecars...)
-		} else {
-			made = append(made, madeBy(operator, source.Head, ruled)...)
+			_, sidecars := injected(operator, source.Head, nil)
+			out.Sidecars = append(out.Sidecars, sidecars...)
 		}
-	}
-	if pods := append(made, running(source, ruled)...); len(pods) > 0 {
-		out.admit(pods, slices.Concat(rules, source.Head.OfKind("scheduling.k8s.io", "PriorityClass")), source.Head)
 	}
 	return out, nil
 }
 
-// admit puts the pods into a cluster that holds only them and what rules over them.
-func (f *Facts) admit(pods []*Pod, rules []*model.Object, rev *facts.Revision) {
-	scratch := &model.Cluster{}
-	for _, object := range rules {
-		if rev.IsExternal(object) {
-			scratch.Externals = append(scratch.Externals, object)
+// Pods lists the pods of some namespaces that operators make or add to, and those that a snapshot shows.
+func Pods(source *facts.Source, namespaces map[string]bool) (pods []*Pod, err error) {
+	operators, err := Table(source.Settings[Option])
+	if err != nil {
+		return nil, fmt.Errorf("option operators: %w", err)
+	}
+	for _, operator := range operators {
+		if operator.Injects != nil {
+			added, _ := injected(operator, source.Head, namespaces)
+			pods = append(pods, added...)
 		} else {
-			scratch.Objects = append(scratch.Objects, object)
+			pods = append(pods, madeBy(operator, source.Head, namespaces)...)
 		}
 	}
-	f.Pods = map[string]*Pod{}
-	for i, pod := range pods {
-		ref := model.Ref{APIVersion: "v1", Kind: "Pod", Namespace: pod.namespace, Name: strconv.Itoa(i)}
-		scratch.Objects = append(scratch.Objects, &model.Object{Ref: ref, Manifest: map[string]any{"spec": pod.spec}})
-		f.Pods[ref.ID()] = pod
-	}
-	admitted := facts.NewRevision(scratch)
-	f.Containers = admitted.Containers
-	f.Quotas, f.Bounded = admitted.PodLimits()
+	return append(pods, running(source, namespaces)...), nil
 }
 
-func madeBy(operator Operator, rev *facts.Revision, ruled map[string]bool) []*Pod {
+func madeBy(operator Operator, rev *facts.Revision, namespaces map[string]bool) []*Pod {
 	var pods []*Pod
 	var installed *installation
 	for _, kind := range operator.Kinds {
 		for _, object := range rev.OfKind(operator.Group, kind) {
-			if !ruled[object.Namespace] || rev.IsRepeat(object) || operator.Unless != "" && first(object.Manifest, operator.Unless) != nil {
+			if !namespaces[object.Namespace] || rev.IsRepeat(object) || operator.Unless != "" && first(object.Manifest, operator.Unless) != nil {
 				continue
 			}
 			if installed == nil {
@@ -130,8 +107,8 @@ func madeBy(operator Operator, rev *facts.Revision, ruled map[string]bool) []*Po
 // pod leaves out the containers that input.containers has already.
 func (i *installation) pod(from part) *Pod {
 	pod := &Pod{
-		Object: i.rev.Key(from.object), Maker: i.Name, Sizes: map[string]Size{}, namespace: from.object.Namespace,
-		spec: map[string]any{"priorityClassName": model.Field(from.value, "priorityClassName")},
+		Object: i.rev.Key(from.object), Maker: i.Name, Sizes: map[string]Size{}, Namespace: from.object.Namespace,
+		Spec: map[string]any{"priorityClassName": model.Field(from.value, "priorityClassName")},
 	}
 	listed := i.listed(from)
 	for _, container := range i.Containers {

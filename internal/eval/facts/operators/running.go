@@ -11,7 +11,7 @@ import (
 )
 
 // running lists the pods of the snapshot's workloads that neither Git nor Flux holds.
-func running(source *facts.Source, ruled map[string]bool) []*Pod {
+func running(source *facts.Source, namespaces map[string]bool) []*Pod {
 	if source.Cluster.Live == nil {
 		return nil
 	}
@@ -24,11 +24,11 @@ func running(source *facts.Source, ruled map[string]bool) []*Pod {
 		held := func(rev *facts.Revision) bool {
 			return rev != nil && rev.Find(ref.Group(), ref.Kind, ref.Namespace, ref.Name) != nil
 		}
-		if !ruled[ref.Namespace] || !isController || workload.PodResources || held(source.Head) || held(source.Base) ||
+		if !namespaces[ref.Namespace] || !isController || workload.PodResources || held(source.Head) || held(source.Base) ||
 			slices.ContainsFunc(workload.Managers, func(manager model.FieldManager) bool { return isFlux(manager.Name) }) {
 			continue
 		}
-		pod := &Pod{Maker: ref.String(), Certain: !changed[ref.Namespace], Sizes: map[string]Size{}, namespace: ref.Namespace, spec: map[string]any{}}
+		pod := &Pod{Maker: ref.String(), Certain: !changed[ref.Namespace], Sizes: map[string]Size{}, Namespace: ref.Namespace, Spec: map[string]any{}}
 		for _, container := range workload.Containers {
 			resources := map[string]any{"requests": amounts(container.Requests), "limits": amounts(container.Limits)}
 			pod.add(container.Name, strings.HasSuffix(container.List, "initContainers"), resources, Size{Advice: "set them in whatever makes that " + ref.Kind})

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -38,7 +39,7 @@ func rolloutOf(f *facts.Revision, pod *facts.Pod, replicas int64, actions []stri
 	strategy := facts.StrategyOf(object, replicas)
 	rollout := Rollout{MustSurge: strategy.MustSurge(), SurgePath: strategy.Path.With("rollingUpdate", "maxSurge")}
 	starting, path := delayOf(pod)
-	settling, _ := facts.Decode[int32](model.Field(object.Manifest, "spec", "minReadySeconds"))
+	settling, _ := decode.As[int32](model.Field(object.Manifest, "spec", "minReadySeconds"))
 	if rollout.DelayPath = path; int64(settling) > starting {
 		rollout.DelayPath = model.PathOf("spec", "minReadySeconds")
 	}
@@ -102,6 +103,6 @@ func rounds(object *model.Object, action string, replicas int64, strategy facts.
 	case action == "install" || step <= 0 || object.Kind == "DaemonSet":
 		return 1
 	}
-	partition, _ := facts.Decode[int32](model.Field(spec, "updateStrategy", "rollingUpdate", "partition"))
+	partition, _ := decode.As[int32](model.Field(spec, "updateStrategy", "rollingUpdate", "partition"))
 	return (max(replicas-int64(partition), 0) + step - 1) / step
 }

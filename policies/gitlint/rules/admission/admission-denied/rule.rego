@@ -4,11 +4,11 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [server]
+#   needs: [admission]
 package gitlint.rules.admission["admission-denied"]
 
 findings contains finding if {
-	some denial in input.internal.server.denials
+	some denial in input.internal.admission.denials
 	denial.message
 
 	policy := input.objects[denial.policy].name
@@ -28,7 +28,7 @@ findings contains finding if {
 }
 
 unjudged contains [denial.object, denial.binding, denial.expression] if {
-	some denial in input.internal.server.denials
+	some denial in input.internal.admission.denials
 	not denial.message
 }
 

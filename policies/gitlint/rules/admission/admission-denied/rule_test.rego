@@ -13,7 +13,7 @@ test_blocks_only_a_sure_denial[name] if {
 		"object": "web", "path": [], "policy": "p", "binding": "b", "expression": "false",
 		"of_pods": false, "denies": true,
 	}
-	given := {"objects": {"p": {"name": "p"}}, "internal": {"server": {"denials": [object.union(denial, fields)]}}}
+	given := {"objects": {"p": {"name": "p"}}, "internal": {"admission": {"denials": [object.union(denial, fields)]}}}
 
 	[finding.severity | some finding in rule.findings] == severities with input as given
 	count(rule.unjudged) == unjudged with input as given

@@ -22,24 +22,19 @@ test_fixes_only_what_means_the_same if {
 }
 
 test_a_kind_that_never_existed[severity] if {
-	some [doubtful, severity] in [[false, "error"], [true, "warning"]]
-	some finding in rule.findings with input as {
-		"objects": {"q": {"api_version": "mq.example.test/v1", "kind": "Qeue"}},
-		"internal": {"server": {"unknown_apis": [{"object": "q", "field": "kind", "meant": "Queue", "doubtful": doubtful}]}},
-	}
+	some [doubt, severity] in [[{}, "error"], [{"doubt": "it is new"}, "warning"]]
+	finding := _finding(object.union({"reason": "unknown", "meant": "Queue"}, doubt), "flag", {})
 
 	finding.severity == severity
 	endswith(finding.message, "did you mean Queue?")
 }
 
 _finding(fields, origin, selector) := finding if {
-	api := {
-		"object": "web", "api_version": "extensions/v1beta1", "kind": "Ingress",
-		"reason": "removed", "minor": 22, "replacement": "new/v1",
-	}
+	api := {"object": "web", "path": ["apiVersion"], "class": "api", "reason": "removed", "meant": "new/v1"}
+	item := {"api_version": "extensions/v1beta1", "kind": "Ingress", "manifest": {"spec": {"selector": selector}}}
 	some finding in rule.findings with input as {
 		"cluster": {"kube": {"text": "1.34.0", "origin": origin}},
-		"objects": {"web": {"manifest": {"spec": {"selector": selector}}}},
-		"unserved_apis": [object.union(api, fields)],
+		"objects": {"web": object.union(item, fields)},
+		"internal": {"admission": {"faults": [object.union(api, fields)]}},
 	}
 }

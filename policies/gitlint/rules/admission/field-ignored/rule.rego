@@ -5,13 +5,13 @@
 # custom:
 #   severity: warning
 #   fixable: true
-#   needs: [server]
+#   needs: [admission]
 package gitlint.rules.admission["field-ignored"]
 
 import data.gitlint.faults
 
 findings contains faults.finding(fault, _severity(fault), $"{fault.field} has no effect", _advice[fault.kind]) if {
-	some fault in input.internal.server.faults
+	some fault in input.internal.admission.faults
 	fault.dropped
 	fault.path != ["apiVersion"]
 }

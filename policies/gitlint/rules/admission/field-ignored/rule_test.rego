@@ -26,5 +26,5 @@ _findings(fields) := findings if {
 		"object": "web", "path": ["resource"], "field": "resource", "text": "", "kind": "unknown-field", "rule": "",
 		"detail": "there is no such field", "dropped": true, "written": true,
 	}
-	findings := rule.findings with input as {"internal": {"server": {"faults": [object.union(fault, fields)]}}}
+	findings := rule.findings with input as {"internal": {"admission": {"faults": [object.union(fault, fields)]}}}
 }

@@ -4,26 +4,32 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [bad_labels]
+#   needs: [admission]
 package gitlint.rules.admission["label-invalid"]
 
 findings contains finding if {
-	some label in input.bad_labels
+	some label in input.internal.admission.faults
+	label.class == "label"
+
 	[why, help] := _reason(label)
 
 	finding := {
 		"object": label.object,
 		"path": label.path,
-		"message": $"the API server refuses the label {label.key}={label.value}: {why}",
+		"message": $"the API server refuses the label {_key(label)}={label.value}: {why}",
 		"help": help,
 	}
 }
 
+_key(label) := "job-name" if {
+	label.reason == "job-name"
+} else := label.path[count(label.path) - 1]
+
 _reason(label) := _version_suffix if {
-	label.fault == "characters"
+	label.reason == "characters"
 	contains(label.value, "+")
 	input.objects[label.object].owner.kind == "HelmRelease"
-} else := _reasons[label.fault]
+} else := _reasons[label.reason]
 
 _version_suffix := [
 	`a value cannot hold "+", which Flux adds to the version of a chart that follows a revision or a digest`,

@@ -9,8 +9,9 @@ test_blames_flux_only_for_a_chart if {
 }
 
 _message(owner, value) := finding.message if {
+	label := {"object": "web", "path": ["chart"], "value": value, "class": "label", "reason": "characters"}
 	some finding in rule.findings with input as {
 		"objects": {"web": {"owner": {"kind": owner}}},
-		"bad_labels": [{"object": "web", "path": [], "key": "chart", "value": value, "fault": "characters"}],
+		"internal": {"admission": {"faults": [label]}},
 	}
 }

@@ -5,13 +5,14 @@
 # custom:
 #   severity: error
 #   fixable: true
-#   needs: [bounded, operators]
+#   needs: [limits]
 package gitlint.rules.admission["limitrange-violation"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some item in input.bounded
+	some item in input.internal.limits.bounded
+	not input.internal.limits.made[item.object]
 	[side, has] := _breach(item.bound, item)
 
 	bound := $"{_bounds[item.bound]} of {item.allowed.text}"
@@ -26,19 +27,16 @@ findings contains finding if {
 	}
 }
 
-# The table may not list all containers of an operator's pod, so only each container's bounds count.
+# A container that Git does not spell out.
 findings contains finding if {
-	some item in input.internal.operators.bounded
-	item.type == "Container"
+	some item in input.internal.limits.bounded
+	pod := input.internal.limits.made[item.object]
+	size := pod.sizes[item.name]
 	[_, has] := _breach(item.bound, item)
-
-	pod := input.internal.operators.pods[item.object]
-	some name, size in pod.sizes
-	item.called == $`container "{name}"`
 
 	bound := $"LimitRange {item.limit_range} sets a {_bounds[item.bound]} of {item.allowed.text}"
 	finding := object.union(_made_at(pod, size, item), {
-		"key": $"{item.limit_range}/{item.bound}/{pod.maker}/{name}/{item.resource}",
+		"key": $"{item.limit_range}/{item.bound}/{pod.maker}/{item.name}/{item.resource}",
 		"severity": _made_severity(pod),
 		"message": $"{item.called} of {pod.maker} is refused: it has {has}, and {bound}",
 		"help": trim_prefix($"{size.advice}, or change the LimitRange", ", or "),

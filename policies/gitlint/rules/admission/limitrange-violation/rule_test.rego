@@ -45,5 +45,5 @@ _findings(bound, amounts) := found if {
 		"object": "web", "path": ["c"], "called": "the pod", "type": "Pod", "resource": "cpu",
 		"bound": bound, "allowed": _amount(2), "limit_range": "sizes", "bound_at": {},
 	}
-	found := rule.findings with input.bounded as [object.union(item, amounts)]
+	found := rule.findings with input.internal.limits.bounded as [object.union(item, amounts)]
 }

@@ -4,7 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [odd_quantities, workloads]
+#   needs: [admission, workloads]
 package gitlint.rules.admission["pod-cannot-start"]
 
 import data.gitlint.lib
@@ -45,9 +45,9 @@ findings contains finding if {
 }
 
 # resources-invalid reports these.
-_in_thousandths contains [odd.object, odd.path] if {
-	some odd in input.odd_quantities
-	odd.amount.value < lib.mebibyte
+_in_thousandths contains [fault.object, fault.path] if {
+	some fault in input.internal.admission.faults
+	fault.reason == "thousandths"
 }
 
 _about(container, cause) := {

@@ -16,9 +16,9 @@ test_silent_on_exemptions if {
 _findings(namespaces, classes) := found if {
 	found := rule.findings with input as {
 		"options": {"pod-security-violation": {"exempt_namespaces": namespaces, "exempt_runtime_classes": classes}},
-		"insecure_pods": [{
+		"internal": {"admission": {"insecure_pods": [{
 			"object": "web", "path": [], "namespace": "team", "runtime_class": "kata",
 			"level": "baseline", "level_at": {}, "violations": ["privileged", "hostPort"],
-		}],
+		}]}},
 	}
 }

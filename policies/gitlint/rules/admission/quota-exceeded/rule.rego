@@ -4,14 +4,14 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [quotas]
+#   needs: [limits]
 package gitlint.rules.admission["quota-exceeded"]
 
 import data.gitlint.lib
 
 # One pod, or the replicas of one workload, pass the quota by themselves.
 findings contains finding if {
-	some quota in input.quotas
+	some quota in input.internal.limits.quotas
 	some usage in quota.usage
 	some user in usage.users
 	[path, need] := _too_large(user, usage)
@@ -30,7 +30,7 @@ findings contains finding if {
 
 # Each fits, but not all together.
 findings contains finding if {
-	some quota in input.quotas
+	some quota in input.internal.limits.quotas
 	some usage in quota.usage
 	usage.steady.value > usage.hard.value
 	usage.users[0].total.value <= usage.hard.value
@@ -63,7 +63,7 @@ findings contains finding if {
 }
 
 _squeezed[[user.object, user.extra, quota.object, quota.name]] contains need if {
-	some quota in input.quotas
+	some quota in input.internal.limits.quotas
 	some usage in quota.usage
 	usage.steady.value <= usage.hard.value
 

@@ -46,6 +46,6 @@ _user(id, each, pods) := {
 _found(steady, users, quota) := found if {
 	usage := {"key": "cpu", "hard": _amount(10), "steady": _amount(steady), "users": users}
 	quotas := [object.union({"object": "quota", "name": "q", "usage": [usage]}, quota)]
-	findings := rule.findings with input.quotas as quotas
+	findings := rule.findings with input.internal.limits.quotas as quotas
 	found := {[f.object, f.path, object.get(f, "severity", "error")] | some f in findings}
 }

@@ -7,14 +7,15 @@
 #   fixable: true
 #   options: {operators: []}
 #   types: {operators: operators}
-#   needs: [quotas, operators]
+#   needs: [limits]
 package gitlint.rules.admission["quota-missing-resources"]
 
 import data.gitlint.lib
 
 findings contains finding if {
-	some index, gaps in _gaps
-	container := input.containers[index]
+	some [key, _], gaps in _gaps
+	not _made[key]
+	container := max({gap.container | some gap in gaps})
 
 	fields := {gap.field | some gap in gaps}
 	keys := lib.listed({concat(".", field) | some field in fields})
@@ -33,7 +34,7 @@ findings contains finding if {
 # One finding for all containers of a pod that Git does not spell out.
 findings contains finding if {
 	some id, gaps in _made_gaps
-	pod := _made.pods[id]
+	pod := _made[id]
 
 	names := {gap.container.name | some gap in gaps}
 	called := lib.listed({_called(gap.container) | some gap in gaps})
@@ -49,19 +50,12 @@ findings contains finding if {
 	})
 }
 
-_made := input.internal.operators
+_made := input.internal.limits.made
 
-_made_gaps[container.object] contains gap if {
-	some quota in _made.quotas
-	some index in quota.containers
-	container := _made.containers[index]
-
-	some field in _lacks(container, quota.keys)
-	gap := {
-		"container": {"name": container.name, "role": container.role},
-		"quota": {"name": quota.name, "object": quota.object},
-		"field": field,
-	}
+_made_gaps[key] contains gap if {
+	some [key, _], gaps in _gaps
+	_made[key]
+	some gap in gaps
 }
 
 _called(container) := $`init container "{container.name}"` if {
@@ -98,13 +92,12 @@ _required := {
 	"limits.memory": ["limits", "memory"],
 }
 
-_gaps[index] contains {"quota": {"name": quota.name, "object": quota.object}, "field": field} if {
-	some quota in input.quotas
-	some index in quota.containers
-	container := input.containers[index]
-
+_gaps[[container.object, container.path]] contains gap if {
+	some quota in input.internal.limits.quotas
+	some container in quota.containers
 	some field in _lacks(container, quota.keys)
-	not _has_own_resources(input.pods[container.pod])
+
+	gap := {"container": container, "quota": {"name": quota.name, "object": quota.object}, "field": field}
 }
 
 _lacks(container, keys) := {[side, name] |
@@ -117,11 +110,6 @@ _lacks(container, keys) := {[side, name] |
 _unknown(container, side, name) if {
 	some unknown in container[$"unknown_{side}"]
 	unknown in {name, "*"}
-}
-
-_has_own_resources(pod) if {
-	some side in ["requests", "limits"]
-	pod[side] != {}
 }
 
 _setting(container, [side, name]) := {

@@ -5,50 +5,47 @@
 # custom:
 #   severity: error
 #   fixable: true
-#   needs: [odd_quantities, resource_faults]
+#   needs: [admission]
 package gitlint.rules.admission["resources-invalid"]
 
-import data.gitlint.lib
-
 findings contains finding if {
-	some odd in input.odd_quantities
-	not odd.amount
+	some fault in input.internal.admission.faults
+	fault.reason in {"not-a-quantity", "not-a-size"}
 
-	finding := {
-		"object": odd.object,
-		"path": odd.path,
-		"message": $"{json.marshal(odd.written)} is not a quantity, so the API server refuses the object",
-		"help": "write a number with one of the suffixes m, k, M, G, T, Ki, Mi, Gi or Ti",
-		"fix": _respelled(odd),
-	}
-}
-
-# Kubernetes itself spells 1.2Gi as 1288490188800m, so only a tiny size is a mistake.
-findings contains finding if {
-	some odd in input.odd_quantities
-	odd.amount.value > 0
-	odd.amount.value < lib.mebibyte
-
-	meant := $"{trim_suffix(odd.written, "m")}Mi"
-	finding := {
-		"object": odd.object,
-		"path": odd.path,
-		"message": $"{odd.written} is {odd.amount.value} bytes, because m means thousandths",
-		"help": $"write {meant}",
-		"fix": {"set": [{"path": odd.path, "value": meant}]},
-	}
-}
-
-findings contains finding if {
-	some fault in input.resource_faults
-
-	has := $"{fault.called} sets {fault.side}.{fault.resource} to {lib.amount_text(fault.amount)}"
-	[why, help] := _faults[fault.fault]
 	finding := {
 		"object": fault.object,
-		"path": lib.resource_path(fault, fault.side, fault.resource),
-		"key": fault.fault,
-		"message": $"{has}, which the API server refuses: {why}{_other(fault)}",
+		"path": fault.path,
+		"message": $"{json.marshal(fault.value)} is not a quantity, so the API server refuses the object",
+		"help": "write a number with one of the suffixes m, k, M, G, T, Ki, Mi, Gi or Ti",
+		"fix": _respelled(fault),
+	}
+}
+
+findings contains finding if {
+	some fault in input.internal.admission.faults
+	fault.reason == "thousandths"
+
+	meant := $"{trim_suffix(fault.value, "m")}Mi"
+	finding := {
+		"object": fault.object,
+		"path": fault.path,
+		"message": $"{fault.detail}, because m means thousandths",
+		"help": $"write {meant}",
+		"fix": {"set": [{"path": fault.path, "value": meant}]},
+	}
+}
+
+# The reason "above-limit" is request-exceeds-limit's.
+findings contains finding if {
+	some fault in input.internal.admission.faults
+	fault.class == "resources"
+	[why, help] := _faults[fault.reason]
+
+	finding := {
+		"object": fault.object,
+		"path": fault.path,
+		"key": fault.reason,
+		"message": $"the API server refuses {fault.field}: {why}{_other(fault)}",
 		"help": help,
 		"fix": _equal_limit(fault),
 	}
@@ -67,19 +64,21 @@ _faults := {
 	"above-pod": ["it is above the pod's limit", "lower it, or raise the pod's"],
 }
 
-_other(fault) := $" of {fault.other.text}" if {
-	fault.other
+# The server ends with the amount that this one is measured against.
+_other(fault) := regex.find_n(` of \S+$`, fault.detail, 1)[0] if {
+	fault.reason in {"below-limit", "below-containers", "above-pod"}
 } else := ""
 
-_equal_limit(fault) := {"set": [{"path": path, "value": fault.amount.text}]} if {
-	fault.fault == "no-limit"
-	path := lib.resource_path(fault, "limits", fault.resource)
+_equal_limit(fault) := {"set": [{"path": path, "value": $"{fault.value}"}]} if {
+	fault.reason == "no-limit"
+	last := count(fault.path) - 1
+	path := array.concat(array.slice(fault.path, 0, last - 1), ["limits", fault.path[last]])
 } else := null
 
 # 1GB becomes 1G, and 512mib becomes 512Mi.
 _respelled(odd) := {"set": [{"path": odd.path, "value": $"{number}{suffix}"}]} if {
-	odd.is_size
-	is_string(odd.written)
-	[[_, number, unit, binary]] := regex.find_all_string_submatch_n(`^([0-9.]+) ?([kmgt])(i?)b?$`, lower(odd.written), 1)
+	odd.reason == "not-a-size"
+	is_string(odd.value)
+	[[_, number, unit, binary]] := regex.find_all_string_submatch_n(`^([0-9.]+) ?([kmgt])(i?)b?$`, lower(odd.value), 1)
 	suffix := object.get({"k": "k"}, $"{unit}{binary}", $"{upper(unit)}{binary}")
 } else := null

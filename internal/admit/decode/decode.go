@@ -1,4 +1,5 @@
-package facts
+// Package decode fills Go types from manifests that may hold placeholders and mistakes.
+package decode
 
 import (
 	"encoding/json"
@@ -15,10 +16,10 @@ import (
 	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
-// Decode fills a Kubernetes struct from part of a manifest, as far as it fits, and returns the
+// As fills a Kubernetes struct from part of a manifest, as far as it fits, and returns the
 // paths of the fields that do not: a placeholder for a number, a quantity such as 1GB. Such a
 // field stays zero, except that a number or boolean fills a string. List items keep their index.
-func Decode[T any](value any) (decoded T, unreadable []model.Path) {
+func As[T any](value any) (decoded T, unreadable []model.Path) {
 	d := decoder{path: make(model.Path, 0, 12)}
 	d.decode(value, reflect.ValueOf(&decoded).Elem())
 	return decoded, d.unreadable

@@ -14,7 +14,82 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/kubernetes/pkg/api/service"
 	"k8s.io/kubernetes/pkg/apis/core"
+	"k8s.io/kubernetes/plugin/pkg/admission/limitranger"
+
+	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/model"
 )
+
+// podDefaults is what the server's own plugins fill a pod from.
+type podDefaults struct {
+	// Ranges has the spec of each LimitRange of the namespace, by name.
+	Ranges []any
+	// PriorityClass is the cluster's default, and Overhead is that of the pod's RuntimeClass.
+	PriorityClass string
+	Overhead      any
+	// unreadable is true where a placeholder hides a part of the Ranges. fillsDevices is true where
+	// they name a resource whose request must equal its limit.
+	unreadable, fillsDevices bool
+}
+
+// defaultsLink gives each pod what the ServiceAccount, LimitRanger, Priority and RuntimeClass plugins
+// need. They fill it in when a later link asks for the stored pod.
+func (c *check) defaultsLink() link {
+	byNamespace := map[string]podDefaults{}
+	byName := func(a, b *model.Object) int { return cmp.Compare(a.Name, b.Name) }
+	for _, object := range slices.SortedStableFunc(slices.Values(c.OfKind("", "LimitRange")), byName) {
+		if c.IsRepeat(object) {
+			continue
+		}
+		spec, d := object.Manifest["spec"], byNamespace[object.Namespace]
+		_, unreadable := decode.As[corev1.LimitRangeSpec](spec)
+		d.Ranges, d.unreadable = append(d.Ranges, spec), d.unreadable || len(unreadable) > 0
+		d.fillsDevices = d.fillsDevices || model.Mentions(spec, "/", corev1.ResourceHugePagesPrefix)
+		byNamespace[object.Namespace] = d
+	}
+	priorityClass := c.DefaultPriorityClass()
+	return func(_ context.Context, r *request) error {
+		if r.GVK != podKind {
+			return nil
+		}
+		r.Defaults = new(byNamespace[r.Namespace])
+		r.Defaults.PriorityClass = priorityClass
+		if class := c.Find("node.k8s.io", "RuntimeClass", "", model.Text(r.Manifest, "spec", "runtimeClassName")); class != nil {
+			r.Defaults.Overhead = model.Field(class.Manifest, "overhead", "podFixed")
+		}
+		return nil
+	}
+}
+
+func (d *podDefaults) digest() string {
+	if d == nil {
+		return ""
+	}
+	return cache.Digest([]any{d.Ranges, d.PriorityClass, d.Overhead})
+}
+
+// fill does the plugins' work. It leaves other objects than pods alone.
+func (d *podDefaults) fill(object runtime.Object) error {
+	pod, isPod := object.(*core.Pod)
+	if d == nil || !isPod {
+		return nil
+	}
+	pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, "default")
+	pod.Spec.PriorityClassName = cmp.Or(pod.Spec.PriorityClassName, d.PriorityClass)
+	if d.Overhead != nil {
+		pod.Spec.Overhead, _ = decode.As[core.ResourceList](d.Overhead)
+	}
+	for _, spec := range d.Ranges {
+		bounds := &corev1.LimitRange{}
+		bounds.Spec, _ = decode.As[corev1.LimitRangeSpec](spec)
+		scheme().Default(bounds)
+		if err := limitranger.PodMutateLimitFunc(bounds, pod); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // The default of kube-apiserver's --service-node-port-range.
 const (

@@ -29,21 +29,21 @@ const (
 	mapping form = "a mapping"
 )
 
-// shape is what the server can decode at one place of an object. The server stops at the first
+// fieldSchema is what the server can decode at one place of an object. The server stops at the first
 // misfit and does not always say where it is, so gitlint looks for them all beforehand.
-type shape struct {
+type fieldSchema struct {
 	form   form
-	fields map[string]*shape
-	// rest is the shape of a list's items, or of the values under other keys than fields.
-	rest *shape
+	fields map[string]*fieldSchema
+	// rest is the schema of a list's items, or of the values under other keys than fields.
+	rest *fieldSchema
 	// prunes is true where an unknown key passes the apply, and is dropped afterwards.
 	prunes bool
 	// unique is true for a list whose items must differ: in their keys, if it has any.
 	unique bool
 	keys   []listKey
 	// parse reads a scalar that has a syntax of its own.
-	parse      func(any) error
-	isMetadata bool
+	parse                  func(any) error
+	isMetadata, isQuantity bool
 }
 
 type listKey struct {
@@ -51,43 +51,43 @@ type listKey struct {
 	byDefault any
 }
 
-var anything = &shape{}
+var anything = &fieldSchema{}
 
-var goShapes = struct {
+var goSchemas = struct {
 	sync.Mutex
-	known map[reflect.Type]*shape
-}{known: map[reflect.Type]*shape{}}
+	known map[reflect.Type]*fieldSchema
+}{known: map[reflect.Type]*fieldSchema{}}
 
-// shapeOf describes the Go type of a built-in kind.
-func shapeOf(t reflect.Type) *shape {
-	goShapes.Lock()
-	defer goShapes.Unlock()
-	return goShape(t)
+// schemaOf describes the Go type of a built-in kind.
+func schemaOf(t reflect.Type) *fieldSchema {
+	goSchemas.Lock()
+	defer goSchemas.Unlock()
+	return goSchema(t)
 }
 
-func goShape(t reflect.Type) *shape {
+func goSchema(t reflect.Type) *fieldSchema {
 	if t.Kind() == reflect.Pointer {
-		return goShape(t.Elem())
+		return goSchema(t.Elem())
 	}
-	if s := goShapes.known[t]; s != nil {
+	if s := goSchemas.known[t]; s != nil {
 		return s
 	}
-	s := &shape{isMetadata: t == reflect.TypeFor[metav1.ObjectMeta]()}
-	goShapes.known[t] = s
+	s := &fieldSchema{isMetadata: t == reflect.TypeFor[metav1.ObjectMeta](), isQuantity: t == reflect.TypeFor[resource.Quantity]()}
+	goSchemas.known[t] = s
 	switch zero := reflect.New(t); {
 	case zero.Type().Implements(reflect.TypeFor[json.Unmarshaler]()):
 		if typed, says := zero.Interface().(interface{ OpenAPISchemaType() []string }); says && len(typed.OpenAPISchemaType()) > 0 {
 			s.parse = func(value any) error { return parseAs(t, value) }
 		}
 	case t.Kind() == reflect.Struct:
-		s.form, s.fields = mapping, map[string]*shape{}
+		s.form, s.fields = mapping, map[string]*fieldSchema{}
 		addFields(s, t, modelName(t))
 	case t.Kind() == reflect.Map:
-		s.form, s.rest = mapping, goShape(t.Elem())
+		s.form, s.rest = mapping, goSchema(t.Elem())
 	case t == reflect.TypeFor[[]byte]():
 		s.form, s.parse = text, parseBase64
 	case t.Kind() == reflect.Slice:
-		s.form, s.rest = list, goShape(t.Elem())
+		s.form, s.rest = list, goSchema(t.Elem())
 	case t.Kind() == reflect.String:
 		s.form = text
 	case t.Kind() == reflect.Bool:
@@ -100,15 +100,15 @@ func goShape(t reflect.Type) *shape {
 	return s
 }
 
-func addFields(s *shape, t reflect.Type, model string) {
+func addFields(s *fieldSchema, t reflect.Type, model string) {
 	for field := range t.Fields() {
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
 		case name == "" && field.Anonymous:
 			addFields(s, field.Type, model)
 		case name != "" && name != "-":
-			s.fields[name] = goShape(field.Type)
+			s.fields[name] = goSchema(field.Type)
 			if keys, unique := uniqueLists()[model+"."+name]; unique {
-				s.fields[name] = &shape{form: list, rest: goShape(field.Type.Elem()), unique: true, keys: keys}
+				s.fields[name] = &fieldSchema{form: list, rest: goSchema(field.Type.Elem()), unique: true, keys: keys}
 			}
 		}
 	}
@@ -172,38 +172,39 @@ func parseBase64(value any) error {
 	return nil
 }
 
-// resourceShape describes a custom resource.
-func resourceShape(schema *structuralschema.Structural) *shape {
-	return withMetadata(schemaShape(schema, false))
+// resourceSchema describes a custom resource.
+func resourceSchema(schema *structuralschema.Structural) *fieldSchema {
+	return withMetadata(crdSchema(schema, false))
 }
 
-// schemaShape follows kube-openapi's schemaconv, by which a server-side apply reads a CRD. There,
-// leave to hold unknown fields is handed down, though pruning does not honour it below.
-func schemaShape(schema *structuralschema.Structural, lenient bool) *shape {
+// crdSchema follows kube-openapi's schemaconv, by which a server-side apply reads a CRD. Below a field
+// with x-kubernetes-preserve-unknown-fields, the apply takes unknown keys at any depth. The server then
+// prunes those in the mappings that list their properties.
+func crdSchema(schema *structuralschema.Structural, lenient bool) *fieldSchema {
 	if schema == nil {
 		return anything
 	}
 	lenient = lenient || schema.XPreserveUnknownFields
-	s := &shape{
+	s := &fieldSchema{
 		form:   map[string]form{"string": text, "integer": whole, "number": number, "boolean": boolean, "array": list, "object": mapping}[schema.Type],
 		prunes: lenient || len(schema.Properties) == 0,
 	}
 	if len(schema.Properties) > 0 {
-		s.fields = make(map[string]*shape, len(schema.Properties))
+		s.fields = make(map[string]*fieldSchema, len(schema.Properties))
 	}
 	for name, property := range schema.Properties {
-		s.fields[name] = schemaShape(&property, lenient)
+		s.fields[name] = crdSchema(&property, lenient)
 	}
 	switch {
 	case s.form == list:
-		s.rest, s.unique = schemaShape(schema.Items, lenient), schema.XListType != nil && *schema.XListType != "atomic"
+		s.rest, s.unique = crdSchema(schema.Items, lenient), schema.XListType != nil && *schema.XListType != "atomic"
 		for _, name := range schema.XListMapKeys {
 			if schema.Items != nil {
 				s.keys = append(s.keys, listKey{name, schema.Items.Properties[name].Default.Object})
 			}
 		}
 	case schema.AdditionalProperties != nil:
-		s.rest = schemaShape(schema.AdditionalProperties.Structural, lenient)
+		s.rest = crdSchema(schema.AdditionalProperties.Structural, lenient)
 	case schema.XPreserveUnknownFields:
 		s.rest = anything
 	}
@@ -213,12 +214,12 @@ func schemaShape(schema *structuralschema.Structural, lenient bool) *shape {
 	return s
 }
 
-func withMetadata(s *shape) *shape {
+func withMetadata(s *fieldSchema) *fieldSchema {
 	if s.form = mapping; s.fields == nil {
-		s.fields = map[string]*shape{}
+		s.fields = map[string]*fieldSchema{}
 	}
-	s.fields["apiVersion"], s.fields["kind"] = &shape{form: text}, &shape{form: text}
-	s.fields["metadata"] = shapeOf(reflect.TypeFor[metav1.ObjectMeta]())
+	s.fields["apiVersion"], s.fields["kind"] = &fieldSchema{form: text}, &fieldSchema{form: text}
+	s.fields["metadata"] = schemaOf(reflect.TypeFor[metav1.ObjectMeta]())
 	return s
 }
 
@@ -244,7 +245,7 @@ func formOf(value any) form {
 }
 
 // takes reports whether a value has the right form. What lies inside it is not looked at.
-func (s *shape) takes(value any) bool {
+func (s *fieldSchema) takes(value any) bool {
 	given := formOf(value)
 	return value == nil || s.form == anyForm || s.form == given || s.form == number && given == whole
 }

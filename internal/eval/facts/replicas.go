@@ -2,47 +2,13 @@ package facts
 
 import (
 	"cmp"
-	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
-
-// population says how many pods a template gives.
-type population struct {
-	// count is how many run at all times, as far as Git shows.
-	count int64
-	// extra is "rollout", "hook" or "job" where one more must start at some time.
-	extra string
-	// alone is true for a hook that runs only while its release has no pods.
-	alone bool
-}
-
-func (f *Revision) populationOf(pod *Pod, floors map[objectName]int64) population {
-	workload := pod.Workload
-	switch {
-	case workload.Hook != nil:
-		beside := slices.ContainsFunc(pod.Hooks, func(event string) bool { return event != "pre-install" && event != "post-delete" })
-		return population{extra: "hook", alone: !beside}
-	case f.isRepeat(workload) || model.Field(workload.Manifest, "spec", "suspend") == true:
-		return population{}
-	case comesAndGoes(pod):
-		return population{extra: "job"}
-	}
-	steady := population{count: replicasOf(workload, floors)}
-	if steady.count > 0 && StrategyOf(workload, steady.count).MustSurge() {
-		steady.extra = "rollout"
-	}
-	return steady
-}
-
-// comesAndGoes is true for a pod that ends, and for a template deep in a custom resource, which may never be used.
-func comesAndGoes(pod *Pod) bool {
-	policy := cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways)
-	return policy != corev1.RestartPolicyAlways || pod.Kind == "Job" || len(pod.Path) > len([]string{"spec", "template", "spec"})
-}
 
 // Replicas returns a function that counts a workload's pods, as far as Git shows them.
 func (f *Revision) Replicas() func(*model.Object) int64 {
@@ -51,28 +17,28 @@ func (f *Revision) Replicas() func(*model.Object) int64 {
 }
 
 // replicasOf takes a count that Git does not show as one.
-func replicasOf(workload *model.Object, floors map[objectName]int64) int64 {
-	replicas, written := wholeNumber(model.Field(workload.Manifest, "spec", "replicas"))
-	floor, scaled := floors[objectName{kind: workload.Kind, namespace: workload.Namespace, name: workload.Name}]
+func replicasOf(workload *model.Object, floors map[cluster.ID]int64) int64 {
+	replicas, _ := decode.As[*int64](model.Field(workload.Manifest, "spec", "replicas"))
+	floor, scaled := floors[cluster.ID{Kind: workload.Kind, Namespace: workload.Namespace, Name: workload.Name}]
 	switch {
-	case written && replicas <= 0:
+	case replicas != nil && *replicas <= 0:
 		return 0
 	case scaled:
 		return floor
-	case written:
-		return replicas
+	case replicas != nil:
+		return *replicas
 	}
 	return 1
 }
 
 // autoscalerFloors holds the fewest pods, but at least one, that an autoscaler leaves of each target.
-func (f *Revision) autoscalerFloors() map[objectName]int64 {
-	floors := map[objectName]int64{}
+func (f *Revision) autoscalerFloors() map[cluster.ID]int64 {
+	floors := map[cluster.ID]int64{}
 	read := func(scalers []*model.Object, field string) {
 		for _, scaler := range scalers {
 			target := model.Map(scaler.Manifest, "spec", "scaleTargetRef")
-			floor, _ := wholeNumber(model.Field(scaler.Manifest, "spec", field))
-			name := objectName{kind: cmp.Or(model.Text(target, "kind"), "Deployment"), namespace: scaler.Namespace, name: model.Text(target, "name")}
+			floor, _ := decode.As[int64](model.Field(scaler.Manifest, "spec", field))
+			name := cluster.ID{Kind: cmp.Or(model.Text(target, "kind"), "Deployment"), Namespace: scaler.Namespace, Name: model.Text(target, "name")}
 			floors[name] = max(floor, 1)
 		}
 	}
@@ -106,7 +72,7 @@ func StrategyOf(workload *model.Object, replicas int64) Strategy {
 	fields := model.Map(workload.Manifest, "spec", field)
 	strategy := Strategy{Path: model.PathOf("spec", field), Type: cmp.Or(model.Text(fields, "type"), "RollingUpdate")}
 	pods := func(key string, fallback intstr.IntOrString, roundUp bool) (int, error) {
-		written, _ := Decode[*intstr.IntOrString](model.Field(fields, "rollingUpdate", key))
+		written, _ := decode.As[*intstr.IntOrString](model.Field(fields, "rollingUpdate", key))
 		return intstr.GetScaledValueFromIntOrPercent(cmp.Or(written, &fallback), int(replicas), roundUp)
 	}
 	more, surgeErr := pods("maxSurge", surge, true)

@@ -1,4 +1,4 @@
-package eval_test
+package limits_test
 
 import (
 	"encoding/json"
@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/eval/ruletest"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -43,7 +43,7 @@ func TestAdmissionAgreesWithTheAPIServer(t *testing.T) {
 			documents = append(documents, string(object))
 		}
 		var rules []string
-		for _, verdict := range admissionVerdicts(t, eval.Request{Cluster: evaltest.Cluster(t, documents...)}) {
+		for _, verdict := range ruletest.AdmissionVerdicts(t, evaltest.Cluster(t, documents...)) {
 			if verdict.Severity == model.Error && !millibytes.MatchString(verdict.Message) {
 				rules = append(rules, verdict.Rule)
 			}

@@ -1,10 +1,10 @@
-// Package server presents what the cluster's API server says to the objects that it is sent.
-package server
+// Package admission presents what the cluster's API server says to the objects that it is sent.
+package admission
 
 import (
 	"context"
 	"fmt"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -12,14 +12,14 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Facts is input.internal.server.
+// Facts is input.internal.admission.
 type Facts struct {
-	// Faults lists the fields that the server refuses or drops. Immutable ones are in input.immutable_changes.
+	// Faults lists the fields that the server refuses or drops. Immutable ones are in the family changes.
 	Faults []Fault `json:"faults"`
 	// Denials lists the objects that a ValidatingAdmissionPolicy denies, or may deny.
 	Denials []Denial `json:"denials"`
-	// UnknownAPIs lists the objects of a kind or version that their group never had.
-	UnknownAPIs []UnknownAPI `json:"unknown_apis"`
+	// InsecurePods lists the pods that Pod Security admission refuses.
+	InsecurePods []InsecurePod `json:"insecure_pods"`
 }
 
 // Fault is a model.Fault.
@@ -31,6 +31,8 @@ type Fault struct {
 	// Text is a finding's `text`, set where the key is at fault and its value is a placeholder.
 	Text           string            `json:"text"`
 	Kind           model.ProblemKind `json:"kind"`
+	Class          model.FaultClass  `json:"class"`
+	Reason         string            `json:"reason"`
 	Detail         string            `json:"detail"`
 	Rule           string            `json:"rule"`
 	Dropped        bool              `json:"dropped"`
@@ -44,6 +46,10 @@ type Fault struct {
 	Belongs string `json:"belongs,omitempty"`
 	// Written is true for an unknown field that the repository wrote, and not a chart or base of others.
 	Written bool `json:"written"`
+	// Value is that of a field whose fault has a class.
+	Value any `json:"value"`
+	// Definition is the key of the CRD that does not serve the object's version.
+	Definition string `json:"definition,omitempty"`
 }
 
 // Denial is a model.Denial.
@@ -60,14 +66,27 @@ type Denial struct {
 	Doubt   string `json:"doubt,omitempty"`
 }
 
+// InsecurePod is a model.InsecurePod.
+type InsecurePod struct {
+	Object       string     `json:"object"`
+	Path         model.Path `json:"path"`
+	Namespace    string     `json:"namespace"`
+	RuntimeClass string     `json:"runtime_class"`
+	Level        string     `json:"level"`
+	// LevelAt is the namespace's label.
+	LevelAt    facts.Place `json:"level_at"`
+	Violations []string    `json:"violations"`
+	Doubt      string      `json:"doubt,omitempty"`
+}
+
 // Build prepares the family.
 func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	answers := source.Answers
-	out, key := Facts{UnknownAPIs: unknownAPIs(source.Head, answers.Unvalidated)}, source.Head.Key
+	out, key, written := Facts{}, source.Head.Key, writtenFields{}
 	for _, fault := range answers.Faults {
 		// Under force, Flux answers any refused update by making the object anew.
 		if forcer, _ := cluster.Force(fault.Object); fault.Kind != model.Immutable && (!fault.OnUpdate || forcer == nil) {
-			out.Faults = append(out.Faults, faultOf(key(fault.Object), fault))
+			out.Faults = append(out.Faults, faultOf(key, fault, written))
 		}
 	}
 	for _, d := range answers.Denials {
@@ -76,21 +95,33 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 			Message: d.Message, OfPods: d.OfPods, Denies: d.Denies, Doubt: d.Doubt,
 		})
 	}
+	level := model.PathOf("metadata", "labels", "pod-security.kubernetes.io/enforce")
+	for _, pod := range answers.InsecurePods {
+		out.InsecurePods = append(out.InsecurePods, InsecurePod{
+			Object: key(pod.Object), Path: pod.Path, Namespace: pod.Namespace.Name, RuntimeClass: pod.RuntimeClass,
+			Level: pod.Level, LevelAt: facts.Place{Object: key(pod.Namespace), Path: level, Label: "the level"},
+			Violations: pod.Violations, Doubt: pod.Doubt,
+		})
+	}
 	return out, nil
 }
 
-func faultOf(key string, f model.Fault) Fault {
+func faultOf(key func(*model.Object) string, f model.Fault, written writtenFields) Fault {
 	manifest := f.Object.Manifest
 	fault := Fault{
-		Object: key, Path: f.Path, Field: fieldName(manifest, f.Path), Kind: f.Kind, Detail: f.Detail, Rule: f.Rule, Dropped: f.Dropped,
+		Object: key(f.Object), Path: f.Path, Field: fieldName(manifest, f.Path), Definition: key(f.Definition),
+		Class: f.Class, Reason: f.Reason, Kind: f.Kind, Detail: f.Detail, Rule: f.Rule, Dropped: f.Dropped,
 		ServerSideOnly: f.ServerSideOnly, OnUpdate: f.OnUpdate, Method: f.Method, Doubt: f.Doubt, Widespread: f.Widespread, Meant: f.Meant,
+	}
+	value, _ := f.Path.Get(manifest)
+	if f.Class != "" {
+		fault.Value = value
 	}
 	if f.Kind != model.UnknownField {
 		return fault
 	}
 	name, _ := f.Path[len(f.Path)-1].(string)
-	value, _ := f.Path.Get(manifest)
-	fault.Written = isWritten(f.Object, name, value)
+	fault.Written = written.has(f.Object, name, value)
 	if text, _ := value.(string); model.IsUnknown(text) {
 		fault.Text = name
 	}
@@ -114,27 +145,49 @@ func fieldName(manifest map[string]any, path model.Path) string {
 	return path[start:].In(holder)
 }
 
-// isWritten looks for a field in the repository's own files, values and patches.
-func isWritten(object *model.Object, name string, value any) bool {
+// writtenFields has what each owner's values and patches hold: each "key" of a patch, and each "key=value" of the values.
+type writtenFields map[*model.Owner]map[string]bool
+
+// has looks for a field in the repository's own files, values and patches.
+func (w writtenFields) has(object *model.Object, name string, value any) bool {
 	owner := object.Owner
 	if object.File != "" || owner == nil {
 		return true
 	}
-	if owner.Release != nil && (owner.Release.Chart.Dir != "" && !strings.HasPrefix(object.Template, "charts/") || holds(owner.Release.Values, name, value)) {
+	if owner.Release != nil && owner.Release.Chart.Dir != "" && !strings.HasPrefix(object.Template, "charts/") {
 		return true
 	}
-	return owner.Object.File != "" && slices.ContainsFunc([]string{"patches", "postRenderers", "resources", "resourcesTemplate"}, func(key string) bool {
-		written := fmt.Sprint(model.Field(owner.Object.Manifest, "spec", key))
-		return strings.Contains(written, name+":") || strings.Contains(written, "/"+name)
-	})
+	if w[owner] == nil {
+		w[owner] = fieldsOf(owner)
+	}
+	return w[owner][name] || w[owner][fmt.Sprint(name, "=", value)]
 }
 
-// holds reports whether values have this key with this value, at any depth.
-func holds(values any, name string, value any) bool {
-	for key, inner := range model.Map(values) {
-		if key == name && fmt.Sprint(inner) == fmt.Sprint(value) || holds(inner, name, value) {
-			return true
+// patchKey matches a key in YAML, or a step of a JSON pointer.
+var patchKey = regexp.MustCompile(`([\w.-]+)"?:|/([\w.-]+)`)
+
+func fieldsOf(owner *model.Owner) map[string]bool {
+	fields := map[string]bool{}
+	if owner.Release != nil {
+		addValues(fields, owner.Release.Values)
+	}
+	if owner.Object.File == "" {
+		return fields
+	}
+	for _, key := range []string{"patches", "postRenderers", "resources", "resourcesTemplate"} {
+		for _, match := range patchKey.FindAllStringSubmatch(fmt.Sprint(model.Field(owner.Object.Manifest, "spec", key)), -1) {
+			fields[match[1]+match[2]] = true
 		}
 	}
-	return slices.ContainsFunc(model.List(values), func(item any) bool { return holds(item, name, value) })
+	return fields
+}
+
+func addValues(fields map[string]bool, values any) {
+	for key, inner := range model.Map(values) {
+		fields[fmt.Sprint(key, "=", inner)] = true
+		addValues(fields, inner)
+	}
+	for _, item := range model.List(values) {
+		addValues(fields, item)
+	}
 }

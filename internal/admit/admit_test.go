@@ -1,0 +1,153 @@
+package admit_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gitlint/gitlint/internal/admit"
+	"github.com/gitlint/gitlint/internal/eval"
+	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/eval/ruletest"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+func check(tb testing.TB, server *admit.Server, in admit.Input) model.Answers {
+	tb.Helper()
+	answers, err := server.Check(tb.Context(), in)
+	if err != nil || len(answers.Notes) > 0 {
+		tb.Fatal(err, answers.Notes)
+	}
+	return answers
+}
+
+func deployment(container string) string {
+	return ruletest.InTeam("apps/v1", "Deployment", "web", `spec: {selector: {matchLabels: {app: web}},
+		template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: app, `+container+`}]}}}`)
+}
+
+func TestLaterLinksAndRulesSeeWhatAMutationWrites(t *testing.T) {
+	cluster := evaltest.Cluster(t, deployment(""), ruletest.InTeam("v1", "ResourceQuota", "q", "spec: {hard: {limits.memory: 1Gi}}"))
+	count := func(server *admit.Server, rule string) int {
+		answers := check(t, server, admit.Input{Head: cluster})
+		return len(ruletest.Verdicts(t, rule, eval.Request{Cluster: cluster, Answers: answers}))
+	}
+	mutating := admit.New(nil)
+	mutating.Mutate("Pod", func(pod map[string]any) {
+		if account := model.Text(pod, "spec", "serviceAccountName"); account != "default" {
+			t.Errorf("the mutation sees the account %q, not the default", account)
+		}
+		container := model.Map(model.List(pod, "spec", "containers")[0])
+		container["resources"] = map[string]any{"limits": map[string]any{"memory": "2Gi"}}
+	})
+	got := []int{
+		count(mutating, "quota-missing-resources"), count(mutating, "quota-exceeded"),
+		count(admit.New(nil), "quota-missing-resources"), count(admit.New(nil), "quota-exceeded"),
+	}
+	if want := []int{0, 1, 1, 0}; !slices.Equal(got, want) {
+		t.Errorf("missing and exceeded, with and without the mutation: got %v, want %v", got, want)
+	}
+}
+
+func TestCELThatNeverEndsIsAGapAndIsNotRemembered(t *testing.T) {
+	const endless = `quantity('1e-999999999').isInteger()`
+	crd := func(property string) string {
+		return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: queues.example.test},
+			spec: {group: example.test, scope: Namespaced, names: {kind: Queue, plural: queues}, versions: [{name: v1, served: true,
+			storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: string, ` + property + `
+			x-kubernetes-validations: [{rule: "` + endless + `"}]}}}}}]}}`
+	}
+	policy := func(spec string) []string {
+		return []string{ruletest.InTeam("v1", "ConfigMap", "a", ""),
+			`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: slow},
+			spec: {policyName: slow, validationActions: [Deny]}}`,
+			`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: slow}, spec: {matchConstraints:
+			{resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]}, ` + spec + `}}`}
+	}
+	for name, objects := range map[string][]string{
+		"a validation":      policy(`validations: [{expression: "` + endless + `"}]`),
+		"a match condition": policy(`validations: [{expression: "true"}], matchConditions: [{name: c, expression: "` + endless + `"}]`),
+		"a CRD's rule":      {crd(""), ruletest.InTeam("example.test/v1", "Queue", "a", "size: big")},
+		"a CRD's default":   {crd("default: big,")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server, cluster := admit.New(nil), evaltest.Cluster(t, objects...)
+			for _, limit := range []time.Duration{100 * time.Millisecond, 200 * time.Millisecond} {
+				gaps := check(t, server, admit.Input{Head: cluster, Timeout: limit}).Gaps
+				if len(gaps) != 1 || gaps[0].Rule != model.NotRendered || !strings.HasSuffix(gaps[0].Message, "limit of "+limit.String()) {
+					t.Fatalf("with a limit of %s: %v", limit, gaps)
+				}
+			}
+		})
+	}
+}
+
+func TestOnlyACatalogueThatAnswersLetsAnObjectPass(t *testing.T) {
+	for failure, gaps := range map[error]int{fs.ErrNotExist: 0, errors.New("503"): 1} {
+		answers := check(t, admit.New(nil), admit.Input{
+			Head: evaltest.Cluster(t, deployment(""), ruletest.InTeam("example.test/v1", "Queue", "a", "")),
+			Catalogues: admit.Catalogues{
+				Locations: []string{"first", "second"}, Read: func(context.Context, string) ([]byte, error) { return nil, failure },
+			},
+		})
+		if len(answers.Gaps) != gaps || len(answers.Unvalidated) != 1 {
+			t.Errorf("%v gives the gaps %v, and leaves %v unvalidated", failure, answers.Gaps, answers.Unvalidated)
+		}
+	}
+}
+
+func TestWhichMutatorsCastDoubt(t *testing.T) {
+	webhook := func(group, resource string) string {
+		return fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: hook},
+			webhooks: [{name: a.example.test, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://example.test"},
+			rules: [{apiGroups: [%q], apiVersions: ["*"], operations: [CREATE], resources: [%q]}]}]}`, group, resource)
+	}
+	const assign = `{apiVersion: mutations.gatekeeper.sh/v1, kind: Assign, metadata: {name: a}}`
+	noImage, noPorts := strings.Replace(deployment(""), "image: app,", "", 1), ruletest.InTeam("v1", "Service", "web", "spec: {}")
+	for name, test := range map[string]struct {
+		objects []string
+		doubted bool
+	}{
+		"a webhook for the kind":          {[]string{noImage, webhook("apps", "deployments")}, true},
+		"an engine without policies":      {[]string{noImage, webhook("*", "*")}, false},
+		"an engine with a policy":         {[]string{noImage, webhook("*", "*"), assign}, true},
+		"structure, under such an engine": {[]string{noPorts, webhook("*", "*"), assign}, false},
+		"structure, under its webhook":    {[]string{noPorts, webhook("", "services")}, false},
+	} {
+		faults := check(t, admit.New(nil), admit.Input{Head: evaltest.Cluster(t, test.objects...)}).Faults
+		if len(faults) != 1 || (faults[0].Doubt != "") != test.doubted {
+			t.Errorf("%s: %v", name, faults)
+		}
+	}
+}
+
+func misspeltEnv(entries int) string {
+	var env []string
+	for i := range entries {
+		env = append(env, fmt.Sprintf("{Name: V%d, value: gitlint-unknown}", i))
+	}
+	return deployment("env: [" + strings.Join(env, ", ") + "]")
+}
+
+func TestEachRepeatedSlipIsOneFault(t *testing.T) {
+	faults := check(t, admit.New(nil), admit.Input{Head: evaltest.Cluster(t, misspeltEnv(40))}).Faults
+	if len(faults) != 40 || slices.ContainsFunc(faults, func(f model.Fault) bool { return f.Meant != "name" || f.Dropped }) {
+		t.Errorf("got %v", faults)
+	}
+}
+
+func BenchmarkRepeatedSlip(b *testing.B) {
+	for _, entries := range []int{500, 2000, 8000} {
+		b.Run(fmt.Sprint(entries), func(b *testing.B) {
+			cluster := evaltest.Cluster(b, misspeltEnv(entries))
+			for b.Loop() {
+				check(b, admit.New(nil), admit.Input{Head: cluster})
+			}
+		})
+	}
+}

@@ -1,0 +1,251 @@
+package admit
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+var (
+	podKind     = corev1.SchemeGroupVersion.WithKind("Pod")
+	claimKind   = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
+	serviceKind = corev1.SchemeGroupVersion.WithKind("Service")
+)
+
+// request is one call to the API server: for a rendered object, or for a pod or claim that a
+// controller makes from one of its templates.
+type request struct {
+	target
+	sent
+	// object is the rendered one, which findings name. All its requests share answers.
+	object  *model.Object
+	answers *model.Answers
+	// parent is the request for the object itself, and at leads to the template. Both are nil in that request.
+	parent *request
+	at     model.Path
+	// old is the base's object, where this one updates it.
+	old    *model.Object
+	method model.ApplyMethod
+	// unsent is true where the server never validates the object: Flux leaves it alone, or its API is gone.
+	unsent, mutated bool
+	// source has the schema by which the object was validated.
+	source source
+}
+
+// target is what admission knows of a request before it reads the object.
+type target struct {
+	GVK             schema.GroupVersionKind
+	Resource        schema.GroupVersionResource
+	Namespace, Name string
+	Operation       admission.Operation
+	User            account
+}
+
+// account is the service account that makes a request. It has no name where Git does not show it.
+type account struct{ Namespace, Name string }
+
+func (t target) attributes(object, old runtime.Object) admission.Attributes {
+	user := serviceaccount.UserInfo(t.User.Namespace, t.User.Name, "")
+	return admission.NewAttributesRecord(
+		object, old, t.GVK, t.Namespace, t.Name, t.Resource, "", t.Operation, nil, false, user)
+}
+
+// sent is an object on its way to the server.
+type sent struct {
+	Manifest map[string]any
+	// ByFlux is false for a chart's object, which nothing normalises.
+	ByFlux bool
+	// Pending says what may still be replaced in its texts.
+	Pending model.Pending
+	// Defaults is what the server's plugins fill a pod from. It is nil for other kinds.
+	Defaults *podDefaults
+
+	builtIn bool
+	// normalised is true where Flux passes the object through its Go type.
+	normalised bool
+}
+
+func (c *check) requestFor(object *model.Object, answers *model.Answers) *request {
+	gvk := schema.FromAPIVersionAndKind(object.APIVersion, object.Kind)
+	r := &request{object: object, answers: answers, method: c.methodOf(object.Owner)}
+	r.target = target{gvk, c.resourceOf(gvk), object.Namespace, object.Name, admission.Create, applierOf(object.Owner)}
+	if clusterScoped, _ := c.Scope(gvk.GroupKind()); clusterScoped {
+		r.Namespace = ""
+	}
+	r.Manifest, r.ByFlux = object.Manifest, r.method == model.ByFlux
+	r.Pending.Variables = c.VariablesPending() || c.refused[object] != nil
+	r.unsent = c.IsExternal(object) || object.Owner != nil && cluster.WritesWhenResumed(object) == cluster.WritesNever
+	if c.change != nil && cluster.InInventory(object) {
+		if old := c.change.Before(object); old != nil && old.Name == object.Name && cluster.InInventory(old) {
+			r.old, r.Operation = old, admission.Update
+		}
+	}
+	return r
+}
+
+// resourceOf takes a custom resource's plural from its CRD, and otherwise follows English.
+func (c *check) resourceOf(gvk schema.GroupVersionKind) schema.GroupVersionResource {
+	resource, _ := meta.UnsafeGuessKindToResource(gvk)
+	if crds := c.Definitions(gvk.GroupKind()); len(crds) > 0 {
+		resource.Resource = cmp.Or(model.Text(crds[0].Manifest, "spec", "names", "plural"), resource.Resource)
+	} else if stem, endsInY := strings.CutSuffix(gvk.Kind, "y"); endsInY && strings.TrimRight(stem, "aeou") != stem {
+		resource.Resource = strings.ToLower(gvk.Kind) + "s"
+	}
+	return resource
+}
+
+// applierOf is the account that an owner names, or else that of its controller.
+func applierOf(owner *model.Owner) account {
+	if owner == nil {
+		return account{}
+	}
+	if name := model.Text(owner.Object.Manifest, "spec", "serviceAccountName"); name != "" {
+		return account{owner.Namespace, name}
+	}
+	return account{"flux-system", fluxControllers[owner.Kind]}
+}
+
+var fluxControllers = map[string]string{
+	"Kustomization": "kustomize-controller", "HelmRelease": "helm-controller", "ResourceSet": "flux-operator",
+}
+
+// podMakers has the kind that owns a workload's pods, and the account of that kind's controller.
+var podMakers = map[string]struct{ kind, account string }{
+	"CronJob":               {"Job", "job-controller"},
+	"DaemonSet":             {"DaemonSet", "daemon-set-controller"},
+	"Deployment":            {"ReplicaSet", "replicaset-controller"},
+	"Job":                   {"Job", "job-controller"},
+	"ReplicaSet":            {"ReplicaSet", "replicaset-controller"},
+	"ReplicationController": {"ReplicationController", "replication-controller"},
+	"StatefulSet":           {"StatefulSet", "statefulset-controller"},
+}
+
+// made lists the requests that controllers make from the object's templates.
+func (r *request) made() []*request {
+	var all []*request
+	for _, at := range cluster.PodTemplatePaths(r.object.Ref, r.Manifest) {
+		if template, _ := at.Get(r.Manifest); len(at) > 0 && model.Map(template, "spec") != nil {
+			all = append(all, r.fromTemplate(podKind, at))
+		}
+	}
+	if r.object.Is("apps", "StatefulSet") {
+		for i := range model.List(r.Manifest, "spec", "volumeClaimTemplates") {
+			all = append(all, r.fromTemplate(claimKind, model.Path{"spec", "volumeClaimTemplates", i}))
+		}
+	}
+	return all
+}
+
+func (r *request) fromTemplate(gvk schema.GroupVersionKind, at model.Path) *request {
+	made := &request{object: r.object, answers: r.answers, parent: r, at: at, method: r.method, unsent: r.unsent}
+	resource, _ := meta.UnsafeGuessKindToResource(gvk)
+	made.target = target{GVK: gvk, Resource: resource, Namespace: r.Namespace, Name: r.Name + "-x", Operation: admission.Create}
+	made.source, made.Pending = builtInSource(gvk), r.Pending
+
+	ownerKind := r.GVK.Kind
+	if strings.Contains(r.GVK.Group, ".") {
+		made.Pending.Templates = true
+	} else {
+		maker := podMakers[ownerKind]
+		ownerKind, made.User = maker.kind, account{"kube-system", maker.account}
+	}
+	template, _ := at.Get(r.Manifest)
+	owner := map[string]any{"apiVersion": r.object.APIVersion, "kind": ownerKind, "name": r.Name, "uid": "0", "controller": true}
+	made.Manifest = map[string]any{
+		"apiVersion": "v1", "kind": gvk.Kind, "spec": model.Field(template, "spec"),
+		"metadata": map[string]any{
+			"name": made.Name, "generateName": r.Name + "-", "namespace": r.Namespace, "ownerReferences": []any{owner},
+			"labels":      model.Field(template, "metadata", "labels"),
+			"annotations": model.Field(template, "metadata", "annotations"),
+		},
+	}
+	return made
+}
+
+// whole is the object as it is sent, with the schemas that a CRD's manifest leaves out.
+func (r *request) whole() (s sent, err error) {
+	s = r.sent
+	if r.object.SchemaDigest != "" {
+		s.Manifest, err = r.object.Whole()
+	}
+	return s, err
+}
+
+// digest stands for all that is sent, in the key of a verdict.
+func (r *request) digest() string {
+	content := any(r.Manifest)
+	if r.parent == nil && !r.mutated {
+		content = digestOf(r.object)
+	}
+	return cache.Digest([]any{
+		content, r.object.SchemaDigest, r.ByFlux, r.Pending.Variables, r.Pending.Templates, r.Defaults.digest(),
+	})
+}
+
+func digestOf(object *model.Object) string {
+	if object.RenderDigest == "" {
+		return cache.Digest(object.Manifest)
+	}
+	return cache.Digest([]any{object.RenderDigest, model.Field(object.Manifest, "metadata", "namespace")})
+}
+
+// stored is the object as the server would store it at this point of the chain. It is nil for one
+// that does not decode, which validation reports.
+func (c *check) stored(ctx context.Context, r *request) (stored map[string]any, err error) {
+	for tier := range c.sourcesOf(ctx, r) {
+		for _, from := range tier {
+			k, err := c.compiled.kind(from, c.reader(from))
+			if isUnusable(err) {
+				continue
+			}
+			if err == nil {
+				err = emulate(c.Head.Kube.Minor, func() (err error) {
+					stored, err = storedBy(ctx, k, r.sent)
+					return err
+				})
+			}
+			return stored, unlessUndecodable(err)
+		}
+	}
+	return nil, errNoSchema
+}
+
+// typed hands a built-in object to use in its Go type, as the server would store it, and with the
+// cluster's feature gates set. It passes over one that does not decode, which validation reports.
+func (c *check) typed(ctx context.Context, r *request, use func(*builtIn, *inspection, runtime.Object) error) error {
+	k, err := c.compiled.builtIn(r.GVK)
+	if err != nil {
+		return err
+	}
+	return unlessUndecodable(emulate(c.Head.Kube.Minor, func() error {
+		in := inspect(k.fields, r.sent)
+		object, err := k.typed(ctx, r.sent, in.clean)
+		if err != nil {
+			return err
+		}
+		return use(k, in, object)
+	}))
+}
+
+// unchecked notes that a passing reason kept a check from the object. Key tells the checks apart.
+func (r *request) unchecked(key string, gap model.Verdict) {
+	gap.Rule, gap.Severity, gap.Temporary, gap.Key = model.NotRendered, model.Error, true, key
+	gap.Subject, gap.At = r.object, model.Place{Object: r.object, Path: model.PathOf("kind")}
+	for _, other := range r.answers.Gaps {
+		if other.Key == key {
+			return
+		}
+	}
+	r.answers.Gaps = append(r.answers.Gaps, gap)
+}

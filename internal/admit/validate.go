@@ -1,0 +1,145 @@
+package admit
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/worker"
+)
+
+// validateLink runs the checks of the object's kind: on its creation, and with a base on its update.
+func (c *check) validateLink() link {
+	known := knownAPIs(c.Head.Kube.Minor)
+	return func(ctx context.Context, r *request) error {
+		if r.unsent {
+			return nil
+		}
+		if r.parent != nil {
+			return c.validateMade(ctx, r)
+		}
+		err := c.validate(ctx, r)
+		if stopped, is := errors.AsType[*worker.Error](err); is {
+			r.unchecked("rules", limitGap("the validation by the CRD's CEL rules", stopped))
+			return nil
+		}
+		if err == nil && r.source.Origin == nowhere {
+			r.answers.Unvalidated = []*model.Object{r.object}
+			c.checkUnknownKind(r, known)
+		}
+		return err
+	}
+}
+
+func (c *check) validate(ctx context.Context, r *request) error {
+	from, problems, err := c.created(ctx, r, c.Head.Kube.Minor)
+	if err != nil {
+		return err
+	}
+	r.source = from
+	if err := c.addFaults(ctx, r, problems); err != nil {
+		return err
+	}
+	if r.old == nil || !differsBeyondLabels(r.old.Manifest, r.object.Manifest) || c.change.Updated(r.object) == nil {
+		return nil
+	}
+	problems, err = c.updated(ctx, r)
+	ignored := cluster.IgnoredBy(model.List(r.object.Owner.Object.Manifest, "spec", "ignore"), r.object)
+	for _, problem := range problems {
+		problem.Changes = slices.DeleteFunc(slices.Clone(problem.Changes), ignored.Covers)
+		if !ignored.Covers(problem.Path) && (problem.Kind != model.Immutable || len(problem.Changes) > 0) {
+			r.refuse(model.Fault{Problem: problem})
+		}
+	}
+	return err
+}
+
+// validateMade checks a pod where its template was not checked, or where the pod differs from it in
+// a way that can be refused. Only labels and resources count, since an operator may change the rest.
+func (c *check) validateMade(ctx context.Context, r *request) error {
+	if r.GVK != podKind {
+		return nil
+	}
+	hasOwnResources := model.Field(r.Manifest, "spec", "resources") != nil
+	if r.parent.source.Origin == fromKubernetes && !r.mutated && !hasOwnResources && !r.Defaults.fillsDevices {
+		return nil
+	}
+	_, problems, err := c.created(ctx, r, c.Head.Kube.Minor)
+	isExcused := c.excuses(r)
+	for _, problem := range problems {
+		isLabel := labelFault(r.Manifest, problem) != ""
+		problem.Path = r.at.With(problem.Path...)
+		if value, _ := problem.Path.Get(r.parent.Manifest); (isLabel || problem.Class != "") && !isExcused(problem, value) {
+			r.refuse(model.Fault{Problem: problem})
+		}
+	}
+	return err
+}
+
+// created judges an object by the first source that has a schema for it. Where the cluster renders
+// several CRDs of one kind, any of them may be the last one applied, so only what all refuse counts.
+func (c *check) created(ctx context.Context, r *request, minor int) (source, []model.Problem, error) {
+	key := []string{"create", r.digest()}
+	for tier := range c.sourcesOf(ctx, r) {
+		var from *source
+		var problems []model.Problem
+		for _, candidate := range tier {
+			v, err := c.ask(ctx, task{Minor: minor, Source: candidate}, key, func(t *task) (err error) {
+				t.Object, err = r.whole()
+				return err
+			})
+			switch {
+			case err != nil:
+				return source{}, nil, err
+			case v.Note != "":
+				r.answers.Notes = append(r.answers.Notes, v.Note)
+			case v.NoSchema:
+			case from == nil:
+				from, problems = &candidate, slices.Clone(v.Problems)
+			default:
+				isCommon := hasLike(v.Problems)
+				problems = slices.DeleteFunc(problems, func(problem model.Problem) bool { return !isCommon(problem) })
+			}
+		}
+		if from != nil {
+			return *from, problems, nil
+		}
+	}
+	return source{}, nil, errNoSchema
+}
+
+func (c *check) updated(ctx context.Context, r *request) ([]model.Problem, error) {
+	if r.object.APIVersion != r.old.APIVersion && r.source.Origin != fromKubernetes {
+		return nil, nil // Only the CRD's own webhook could convert it.
+	}
+	clientSide := r.method == model.HelmClientSide ||
+		!r.ByFlux && model.Text(r.object.Owner.Object.Manifest, "spec", "upgrade", "serverSideApply") == "disabled"
+	key := []string{"update", r.digest(), digestOf(r.old), strconv.FormatBool(clientSide)}
+	v, err := c.ask(ctx, task{Minor: c.Head.Kube.Minor, Source: r.source, ClientSide: clientSide}, key, func(t *task) error {
+		// Both forms are as rendered, since mutators and plugins would do the same to each.
+		t.Object = sent{Manifest: withOpenSchemas(r.object), ByFlux: r.ByFlux, Pending: r.Pending}
+		t.Old = &sent{Manifest: withOpenSchemas(r.old), ByFlux: r.ByFlux, Pending: r.Pending}
+		return nil
+	})
+	return v.Problems, err
+}
+
+// differsBeyondLabels is false for most objects in a chart's new version. No check compares labels.
+func differsBeyondLabels(old, now map[string]any) bool {
+	return slices.ContainsFunc(model.Differences(old, now), func(path model.Path) bool {
+		return !path.HasPrefix(model.PathOf("metadata", "labels"))
+	})
+}
+
+// withOpenSchemas gives a CRD schemas that take anything. Its own are slow to check, and no update
+// is refused for them that a creation is not.
+func withOpenSchemas(object *model.Object) map[string]any {
+	if object.SchemaDigest == "" {
+		return object.Manifest
+	}
+	open := map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}}
+	return model.WithSchemas(object.Manifest, slices.Repeat([]any{open}, len(model.List(object.Manifest, "spec", "versions"))))
+}
