@@ -76,6 +76,7 @@ func (d *podDefaults) fill(object runtime.Object) error {
 		return nil
 	}
 	pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, "default")
+	pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName
 	pod.Spec.PriorityClassName = cmp.Or(pod.Spec.PriorityClassName, d.PriorityClass)
 	if d.Overhead != nil {
 		pod.Spec.Overhead, _ = decode.As[core.ResourceList](d.Overhead)

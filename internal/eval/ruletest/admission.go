@@ -12,8 +12,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// AdmissionVerdicts runs the API server and then the rules about admission on a cluster. It leaves out
-// object-invalid, so that a test's objects need only the fields that it is about.
+// AdmissionVerdicts runs the API server and then the rules about admission on a cluster.
 func AdmissionVerdicts(t *testing.T, cluster *model.Cluster) []model.Verdict {
 	t.Helper()
 	rules, err := engine()
@@ -30,7 +29,7 @@ func AdmissionVerdicts(t *testing.T, cluster *model.Cluster) []model.Verdict {
 	}
 	wanted := map[string]bool{}
 	for _, rule := range rules.Rules() {
-		wanted[rule.Name] = rule.Category == "admission" && rule.Name != "object-invalid"
+		wanted[rule.Name] = rule.Category == "admission"
 	}
 	return slices.DeleteFunc(result.Verdicts, func(verdict model.Verdict) bool { return !wanted[verdict.Rule] })
 }
@@ -42,7 +41,8 @@ type AdmissionCase struct {
 	Want    []string
 }
 
-// RunAdmission runs each case as a subtest.
+// RunAdmission runs each case as a subtest. It leaves out object-invalid, so that a case's objects need
+// only the fields that it is about.
 func RunAdmission(t *testing.T, cases map[string]AdmissionCase) {
 	t.Helper()
 	for name, c := range cases {
@@ -53,6 +53,9 @@ func RunAdmission(t *testing.T, cases map[string]AdmissionCase) {
 			}
 			var got []string
 			for _, v := range AdmissionVerdicts(t, cluster) {
+				if v.Rule == "object-invalid" {
+					continue
+				}
 				path := strings.TrimPrefix(v.At.Path.String(), "spec.template.spec.")
 				got = append(got, fmt.Sprintf("%s %s %s %s: %s", v.Severity, v.Rule, v.Subject.Name, path, v.Message))
 			}
