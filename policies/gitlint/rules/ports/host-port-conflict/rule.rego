@@ -16,7 +16,7 @@ findings contains finding if {
 
 	# "error" sorts before "warning", and the rivals are in order of weight.
 	[severity, index] := min({[_severity(listener, i), i] | some i in listener.rivals})
-	rival := input.internal.listeners.on_nodes[index]
+	rival := _listener(index)
 	container := input.containers[listener.container]
 	port := $"{listener.protocol} port {listener.port}{object.get(_origins, listener.source, "")}"
 
@@ -33,18 +33,20 @@ findings contains finding if {
 
 _origins := {"default": " by default", "guess": " (if it keeps controller-runtime's default)"}
 
+_listener(index) := input.internal.listeners.on_nodes[index]
+
 _pod(listener) := input.pods[input.containers[listener.container].pod]
 
 # Undefined where both declare the port and either can go to another node: the scheduler parts them.
 _severity(listener, index) := "error" if {
-	rival := input.internal.listeners.on_nodes[index]
+	rival := _listener(index)
 	_always_meet(listener, rival)
 	not "guess" in {listener.source, rival.source}
 	not index in listener.maybe_apart
 } else := "warning" if {
-	_always_meet(listener, input.internal.listeners.on_nodes[index])
+	_always_meet(listener, _listener(index))
 } else := "warning" if {
-	false in {listener.declared, input.internal.listeners.on_nodes[index].declared}
+	false in {listener.declared, _listener(index).declared}
 }
 
 _always_meet(_, rival) if rival.source == "node"

@@ -29,7 +29,7 @@ test_silent_where_a_copy_is_not_written_again if {
 }
 
 test_silent_on_the_objects_of_a_shared_release if {
-	found := _findings(false, [{}]) with input.owners as {"first": _release("a", {}), "second": _release("a", {})}
+	found := _findings_with({"first": _release("a", {}), "second": _release("a", {})}, false, [{}])
 
 	found == set()
 }
@@ -65,11 +65,16 @@ _copy(name) := {
 	"owner": {"key": name, "kind": "Kustomization", "namespace": "ns", "name": name},
 }
 
-_findings(flux_component, changes) := found if {
+_findings(flux_component, changes) := _findings_with({}, flux_component, changes)
+
+_findings_with(owners, flux_component, changes) := found if {
 	rivals := [object.union(_copy("second"), change) | some change in changes]
 
 	shared := {"first": _copy("first"), "rivals": rivals, "flux_component": flux_component}
 
-	found := rule.findings with input.internal.owners.shared as [shared]
-		with input.objects.web as {"kind": "Deployment", "namespace": "ns", "name": "web"}
+	found := rule.findings with input as {
+		"owners": owners,
+		"objects": {"web": {"kind": "Deployment", "namespace": "ns", "name": "web"}},
+		"internal": {"owners": {"shared": [shared]}},
+	}
 }
