@@ -80,18 +80,24 @@ func (t *tracer) position(s location, text string) model.Position {
 	case s.isKey:
 		span = s.node.KeySpan()
 	case s.node != nil:
-		if span = s.node.Span(); s.node == s.item {
-			span = s.node.ItemSpan()
-		}
-		if text != "" && len(s.rest) == 0 {
-			if narrowed, found := s.node.SpanOf(text); found {
-				span = narrowed
-			}
-		}
+		span = s.spanOf(text)
 	case span.Line == 0 && t.files.get(s.file).exists:
 		span = firstSpan(t.files.get(s.file).lines(), text)
 	}
 	return model.Position{File: s.file, Line: span.Line, Column: span.Column, EndColumn: span.EndColumn}
+}
+
+// spanOf looks for text first, since finding the end of a long string costs a pass over it.
+func (s location) spanOf(text string) yamlpos.Span {
+	if text != "" && len(s.rest) == 0 {
+		if narrowed, found := s.node.SpanOf(text); found {
+			return narrowed
+		}
+	}
+	if s.node == s.item {
+		return s.node.ItemSpan()
+	}
+	return s.node.Span()
 }
 
 // firstSpan is the first occurrence of text, or else the top.
