@@ -21,17 +21,3 @@ retried(release, action) if {
 	retries := input.owners[release].manifest.spec[action].remediation.retries
 	not retries in {null, 0}
 }
-
-# METADATA
-# description: True where Flux is known to wait for a workload of this kind before the post hooks.
-waits(release, action, kind) if {
-	not _set(release, action, "disableWait")
-	not _skips_job(release, action, kind)
-}
-
-_skips_job(release, action, "Job") if _set(release, action, "disableWaitForJobs")
-
-_set(release, action, field) if {
-	value := input.owners[release].manifest.spec[action][field]
-	not value in {null, false}
-}
