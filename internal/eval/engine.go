@@ -159,7 +159,7 @@ func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 		result.Verdicts, result.Printed = append(result.Verdicts, own.Verdicts...), own.Printed
 	}
 	for i, verdict := range result.Verdicts {
-		result.Verdicts[i].Severity = cmp.Or(request.Rules[verdict.Rule].Severity, verdict.Severity)
+		result.Verdicts[i] = verdict.Weighed(request.Cluster, request.Rules[verdict.Rule].Severity)
 	}
 	slices.SortStableFunc(result.Verdicts, compareVerdicts)
 	return result, err

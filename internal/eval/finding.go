@@ -18,15 +18,17 @@ import (
 
 // finding is a member of a rule's `findings` set.
 type finding struct {
-	Object   string         `json:"object"`
-	Path     model.Path     `json:"path"`
-	Values   model.Path     `json:"values"`
-	Text     string         `json:"text"`
-	Message  string         `json:"message"`
-	Severity model.Severity `json:"severity"`
-	Help     string         `json:"help"`
-	Key      string         `json:"key"`
-	Extent   float64        `json:"extent"`
+	Object   string             `json:"object"`
+	Path     model.Path         `json:"path"`
+	Values   model.Path         `json:"values"`
+	Text     string             `json:"text"`
+	Message  string             `json:"message"`
+	Severity model.Severity     `json:"severity"`
+	Help     string             `json:"help"`
+	Key      string             `json:"key"`
+	Extent   float64            `json:"extent"`
+	Cause    string             `json:"cause"`
+	Assumes  []model.Assumption `json:"assumes"`
 	// Base marks an Object that only the base revision has.
 	Base    bool          `json:"base"`
 	At      *facts.Place  `json:"at"`
@@ -87,12 +89,20 @@ func verdictsOf(data []byte, r rule, source *facts.Source) ([]model.Verdict, err
 
 // verdict resolves a finding's keys to objects.
 func (f *finding) verdict(r rule, source *facts.Source) (model.Verdict, error) {
-	verdict := model.Verdict{Rule: r.Name, Severity: cmp.Or(f.Severity, r.Severity), Message: f.Message, Help: f.Help, Key: f.Key, Extent: f.Extent}
+	verdict := model.Verdict{
+		Rule: r.Name, Severity: cmp.Or(f.Severity, r.Severity), Message: f.Message, Help: f.Help, Key: f.Key,
+		Extent: f.Extent, Cause: f.Cause, Assumes: f.Assumes,
+	}
 	switch {
 	case f.Object == "" || f.Message == "":
 		return verdict, errors.New(`a finding needs an "object" and a "message"`)
 	case f.Severity != "" && f.Severity.Rank() == 0:
 		return verdict, errors.New(`a finding's "severity" is not error, warning or info`)
+	}
+	for _, assumption := range f.Assumes {
+		if err := assumption.Check(); err != nil {
+			return verdict, err
+		}
 	}
 	var err error
 	own := facts.Place{Object: f.Object, Path: f.Path, Values: f.Values, Text: f.Text, Base: f.Base}

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster/live"
@@ -12,13 +11,14 @@ import (
 
 // gaps are what a cluster's render and snapshot leave unknown, at the configured severities.
 func (v *view) gaps(cluster *model.Cluster) []model.Verdict {
-	return v.atConfiguredSeverity(slices.Concat(cluster.Gaps, live.Warnings(cluster, v.selection.Now)))
+	return v.weighed(cluster, slices.Concat(cluster.Gaps, live.Warnings(cluster, v.selection.Now)))
 }
 
-func (s *Session) atConfiguredSeverity(verdicts []model.Verdict) []model.Verdict {
+// weighed gives the verdicts that no rule made their severities, and leaves out those that are switched off.
+func (s *Session) weighed(cluster *model.Cluster, verdicts []model.Verdict) []model.Verdict {
 	var gaps []model.Verdict
 	for _, gap := range verdicts {
-		if gap.Severity = cmp.Or(s.config.Rules[gap.Rule].Severity, gap.Severity); gap.Severity != model.Off {
+		if gap = gap.Weighed(cluster, s.config.Rules[gap.Rule].Severity); gap.Severity != model.Off {
 			gaps = append(gaps, gap)
 		}
 	}
@@ -46,8 +46,8 @@ func distinct(verdicts []model.Verdict) []model.Verdict {
 	return kept
 }
 
-// finished adds a finding's fingerprint, and makes it safe to show. The text can also quote others.
+// finished adds a finding's fingerprint and assumptions, and makes it safe to show. The text can also quote others.
 func finished(finding model.Finding, verdict model.Verdict, masks *secret.Masks, others ...*model.Object) model.Finding {
-	finding.Fingerprint = triage.Fingerprint(verdict)
+	finding.Fingerprint, finding.Assumes = triage.Fingerprint(verdict), verdict.Assumes
 	return masks.Finding(finding, verdict, others...)
 }

@@ -128,7 +128,7 @@ func (v *view) evaluate(ctx context.Context, request eval.Request, o *outcome, w
 	result, err := v.rules.Judge(ctx, request)
 	result.Verdicts = distinct(slices.Concat(v.gaps(request.Cluster), result.Verdicts))
 	if !isBase { // What could not be checked in the base excuses nothing.
-		result.Verdicts = append(result.Verdicts, distinct(v.atConfiguredSeverity(request.Answers.Gaps))...)
+		result.Verdicts = append(result.Verdicts, distinct(v.weighed(request.Cluster, request.Answers.Gaps))...)
 	}
 	return result, err
 }
@@ -165,7 +165,7 @@ func (v *view) compare(change triage.Change, old []model.Verdict, head eval.Resu
 	}
 	var uncompared []model.Verdict
 	o.InBase, uncompared, err = change.Excuses(old, triage.Judged{Verdicts: verdicts, Unchecked: head.Unjudged})
-	return slices.Concat(verdicts, v.atConfiguredSeverity(uncompared)), err
+	return slices.Concat(verdicts, v.weighed(change.Head, uncompared)), err
 }
 
 // findingsOf turns verdicts into findings that are safe to show. Those about the change get its lines.

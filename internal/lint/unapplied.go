@@ -47,7 +47,7 @@ func (v *view) unapplied(ctx context.Context, outcomes []outcome) ([]model.Findi
 		return nil, err
 	}
 	head := locate.Revision{Cluster: &model.Cluster{}, Locator: v.locator}
-	findings, err := findingsOf(ctx, &locate.Change{Head: head}, v.atConfiguredSeverity(verdicts), nil)
+	findings, err := findingsOf(ctx, &locate.Change{Head: head}, v.weighed(nil, verdicts), nil)
 	for i := range findings {
 		findings[i].Clusters = nil
 	}

@@ -23,8 +23,11 @@ type Cluster struct {
 	Hub *Cluster
 	// Fragment marks a folder that no cluster reads, rendered by itself.
 	Fragment bool
-	Kube     Version
-	Flux     Flux
+	// Guessed is set on a folder that is only guessed to be a cluster. It is the text of the assumption that
+	// all its findings inherit.
+	Guessed string
+	Kube    Version
+	Flux    Flux
 	// CRDCount is the largest of what the config, the snapshot and the render say.
 	CRDCount int
 	// Objects includes hooks, also those that never run.

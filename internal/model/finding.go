@@ -83,7 +83,9 @@ type Verdict struct {
 	Related []Place
 	// Key tells apart one rule's findings on one field. It is part of the fingerprint.
 	Key string
-	// Cause is shared by the gaps that one step would close, such as one unreachable host.
+	// Assumes is what the verdict rests on. Severity is that of the harm, until Weighed has lowered it.
+	Assumes []Assumption
+	// Cause is shared by the verdicts of one rule that one step would clear. Reports show them as one finding.
 	Cause string
 	// Temporary marks a gap that another run may not have, because a host was busy, out of reach or
 	// wanted a login, or the run is offline. A version that is gone for good does not set it.
@@ -106,19 +108,20 @@ type Position struct {
 
 // Finding is what a report shows.
 type Finding struct {
-	Rule        string    `json:"rule"`
-	Severity    Severity  `json:"severity"`
-	Message     string    `json:"message"`
-	Clusters    []string  `json:"clusters"`
-	Object      *Ref      `json:"object,omitempty"`
-	Owner       *Ref      `json:"owner,omitempty"`
-	Field       string    `json:"field,omitempty"`
-	Location    Position  `json:"location"`
-	Related     []Related `json:"related,omitempty"`
-	Template    *Template `json:"template,omitempty"`
-	Fix         *Fix      `json:"fix,omitempty"`
-	Cause       string    `json:"cause,omitempty"`
-	Fingerprint string    `json:"fingerprint"`
+	Rule        string       `json:"rule"`
+	Severity    Severity     `json:"severity"`
+	Message     string       `json:"message"`
+	Clusters    []string     `json:"clusters"`
+	Object      *Ref         `json:"object,omitempty"`
+	Owner       *Ref         `json:"owner,omitempty"`
+	Field       string       `json:"field,omitempty"`
+	Location    Position     `json:"location"`
+	Related     []Related    `json:"related,omitempty"`
+	Template    *Template    `json:"template,omitempty"`
+	Fix         *Fix         `json:"fix,omitempty"`
+	Assumes     []Assumption `json:"assumes,omitempty"`
+	Cause       string       `json:"cause,omitempty"`
+	Fingerprint string       `json:"fingerprint"`
 	// Reason is set on a suppressed finding.
 	Reason string `json:"reason,omitempty"`
 	// HookEvents are those of the object, if it is a hook.

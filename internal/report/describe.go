@@ -80,7 +80,23 @@ func advice(f model.Finding) string {
 
 // details are the lines that follow a finding's message.
 func details(f model.Finding) []string {
-	return withoutEmpty(slices.Concat([]string{subject(f), clusterList(f.Clusters)}, seeAlso(f), []string{advice(f)}))
+	return withoutEmpty(slices.Concat([]string{subject(f), clusterList(f.Clusters)}, few(seeAlso(f), 6), assumptions(f), []string{advice(f)}))
+}
+
+func assumptions(f model.Finding) []string {
+	var lines []string
+	for _, assumption := range f.Assumes {
+		lines = append(lines, "assumes: "+assumption.Text)
+	}
+	return lines
+}
+
+// few says each line once, and only counts those past the most.
+func few(lines []string, most int) []string {
+	if lines = withoutEmpty(distinct(lines)); len(lines) > most {
+		return append(lines[:most], fmt.Sprintf("and %d more like these", len(lines)-most)+allInJSON)
+	}
+	return lines
 }
 
 func seeAlso(f model.Finding) []string {

@@ -159,25 +159,20 @@ func (e *entry) details() []string {
 	if len(e.findings) == 1 {
 		return details(e.findings[0])
 	}
-	var clusters, related, help []string
+	var clusters, related, assumed, help []string
 	for _, f := range e.findings {
 		clusters, related, help = append(clusters, f.Clusters...), append(related, seeAlso(f)...), append(help, advice(f))
-	}
-	few := func(lines []string) []string {
-		if lines = withoutEmpty(distinct(lines)); len(lines) > most {
-			return append(lines[:most], fmt.Sprintf("and %d more like these", len(lines)-most)+allInJSON)
-		}
-		return lines
+		assumed = append(assumed, assumptions(f)...)
 	}
 	if e.findings[0].Severity == model.Info {
-		return few(help)
+		return few(help, most)
 	}
 	slices.Sort(clusters)
 	why := fmt.Sprintf("these %d %s", len(e.findings), e.why)
 	if first := e.findings[0]; first.Cause == "" && first.Object != nil {
 		why += "; the first is " + subject(first)
 	}
-	return withoutEmpty(slices.Concat([]string{why, clusterList(slices.Compact(clusters))}, few(related), few(help)))
+	return withoutEmpty(slices.Concat([]string{why, clusterList(slices.Compact(clusters))}, few(related, most), distinct(assumed), few(help, most)))
 }
 
 // preview is each different edit that --fix would make.

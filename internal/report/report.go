@@ -38,6 +38,9 @@ func Formats() []string {
 
 // Write writes the report in one format.
 func Write(w io.Writer, format string, r *model.Report, o Options) error {
+	shown := *r
+	shown.Findings = folded(r.Findings)
+	r = &shown
 	var out bytes.Buffer
 	var err error
 	switch format {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -65,7 +66,8 @@ type sarifResult struct {
 	Related      []sarifLocation   `json:"relatedLocations,omitempty"`
 	Fingerprints map[string]string `json:"partialFingerprints"`
 	Properties   struct {
-		Clusters []string `json:"clusters,omitempty"`
+		Clusters []string           `json:"clusters,omitempty"`
+		Assumes  []model.Assumption `json:"assumes,omitempty"`
 	} `json:"properties"`
 }
 
@@ -132,10 +134,10 @@ func sarifRuleOf(rule model.Rule) sarifRule {
 
 func sarifResultOf(f model.Finding) sarifResult {
 	result := sarifResult{RuleID: f.Rule, Level: sarifLevel(f.Severity), Locations: []sarifLocation{sarifLocationOf(f.Location)}}
-	result.Properties.Clusters = f.Clusters
+	result.Properties.Clusters, result.Properties.Assumes = f.Clusters, f.Assumes
 	// In a message, "[text](target)" is a link.
 	unlink := strings.NewReplacer("](", "] (")
-	lines := withoutEmpty([]string{f.Message, subject(f), clusterList(f.Clusters), advice(f)})
+	lines := withoutEmpty(slices.Concat([]string{f.Message, subject(f), clusterList(f.Clusters)}, assumptions(f), []string{advice(f)}))
 	text := unlink.Replace(strings.Join(lines, "\n"))
 	for i, related := range f.Related {
 		location := sarifLocationOf(related.Location)

@@ -55,7 +55,7 @@ func writeText(out *bytes.Buffer, r *model.Report, o Options) {
 // Text is the findings as the text format shows them, without the summary.
 func Text(findings []model.Finding, color bool) string {
 	t := textWriter{&bytes.Buffer{}, color}
-	t.findings(findings)
+	t.findings(folded(findings))
 	return t.out.String()
 }
 

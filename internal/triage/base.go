@@ -120,7 +120,8 @@ func (c Change) WithActions(verdicts []model.Verdict) ([]model.Verdict, error) {
 		}
 		runs := c.BaseOwner(gap.Subject.ID()) != nil
 		if action == model.Upgrade && runs && touched || action == model.Install && !runs && !c.HiddenInBase(gap.Subject) {
-			verdicts[i].Severity = model.Error
+			gap.Severity = model.Error
+			verdicts[i] = gap.Weighed(c.Head, "")
 		}
 	}
 	return verdicts, nil

@@ -41,6 +41,7 @@ func merge(findings []model.Finding) []model.Finding {
 		f.Fingerprint = numbered(f.Fingerprint, counts[known])
 		if at, found := index[faultOf(f)]; found {
 			merged[at].Clusters = append(merged[at].Clusters, f.Clusters...)
+			merged[at].Assumes = sharedAssumptions(merged[at], f)
 			continue
 		}
 		index[faultOf(f)] = len(merged)
@@ -51,6 +52,13 @@ func merge(findings []model.Finding) []model.Finding {
 		slices.Sort(f.Clusters)
 	}
 	return merged
+}
+
+// sharedAssumptions leaves out what only one of two clusters assumes, since the other has the fault without it.
+func sharedAssumptions(a, b model.Finding) []model.Assumption {
+	return slices.DeleteFunc(slices.Clone(a.Assumes), func(one model.Assumption) bool {
+		return !slices.ContainsFunc(b.Assumes, func(other model.Assumption) bool { return one.Kind == other.Kind })
+	})
 }
 
 func compare(a, b model.Finding) int {

@@ -42,3 +42,11 @@ resource_path(holder, side, name) := array.concat(holder.path, ["resources", sid
 amount_text(amount) := $"{amount.text} (the default of LimitRange {amount.limit_range})" if amount.limit_range
 
 amount_text(amount) := amount.text if not amount.limit_range
+
+# METADATA
+# description: A finding's `assumes`, with one assumption if the condition is true, and none if it is false.
+assuming(condition, kind, text) := [{"kind": kind, "text": text} | condition == true]
+
+# METADATA
+# description: Joins lists of assumptions, such as a fact's and the rule's own.
+assumes(lists) := [assumption | some list in lists; some assumption in list]
