@@ -176,7 +176,7 @@ func (in *inspection) checkUnique(s *fieldSchema, items []any) {
 			in.report(model.Problem{Kind: model.WrongType, Detail: "an item of this list cannot be null", ServerSideOnly: true}, i)
 		case !slices.ContainsFunc(identity, func(key any) bool { return key != nil }):
 			in.report(model.Problem{Kind: model.Missing, Detail: "it is required", ServerSideOnly: true}, at...)
-		case seen[name]:
+		case seen[name] && identity[0] != "": // Validation reports an empty key by itself.
 			shown := cmp.Or(in.shown(in.path.With(at...), identity[0]), "it")
 			in.report(model.Problem{Kind: model.Duplicate, Detail: shown + " is in the list twice", ServerSideOnly: true}, at...)
 		}
