@@ -15,6 +15,7 @@ type Change struct {
 	Base, Head *model.Cluster
 
 	base, head func() *revision
+	baseIndex  func() *Index
 	partners   func() map[*model.Object]*model.Object
 }
 
@@ -23,6 +24,7 @@ func NewChange(base, head *model.Cluster) *Change {
 	c := &Change{Base: cmp.Or(base, &model.Cluster{}), Head: cmp.Or(head, &model.Cluster{})}
 	c.base = sync.OnceValue(func() *revision { return indexRevision(c.Base) })
 	c.head = sync.OnceValue(func() *revision { return indexRevision(c.Head) })
+	c.baseIndex = sync.OnceValue(func() *Index { return Of(c.Base) })
 	c.partners = sync.OnceValue(c.pairByIdentity)
 	return c
 }

@@ -106,3 +106,50 @@ func TestWhatFluxDoesToAnObject(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatARunningClusterKeeps(t *testing.T) {
+	object := func(apiVersion, kind, annotations, spec string) string {
+		return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: a, namespace: team, annotations: {%s}}, spec: {%s}}",
+			apiVersion, kind, annotations, spec)
+	}
+	const (
+		guard     = model.KustomizeGroup + "/prune: disabled"
+		claims    = "volumeClaimTemplates: [{metadata: {name: d}}]"
+		retention = ", persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}"
+		namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: team}}"
+	)
+	external := func(annotations, target string) string {
+		return object("external-secrets.io/v1", "ExternalSecret", annotations, "target: {"+target+"}")
+	}
+	secret := cluster.ID{Kind: "Secret", Namespace: "team", Name: "a"}
+	claim := cluster.ID{Kind: "PersistentVolumeClaim", Namespace: "team", Name: "d-a-0"}
+	for name, test := range map[string]struct {
+		base          []string
+		id            cluster.ID
+		noPrune, kept bool
+	}{
+		"pruned":                     {base: []string{object("v1", "Secret", "", "")}, id: secret},
+		"owner does not prune":       {base: []string{object("v1", "Secret", "", "")}, id: secret, noPrune: true, kept: true},
+		"guarded":                    {base: []string{object("v1", "Secret", guard, "")}, id: secret, kept: true},
+		"guarded, in a lost place":   {base: []string{object("v1", "Secret", guard, ""), namespace}, id: secret},
+		"hook":                       {base: []string{object("v1", "Secret", "helm.sh/hook: pre-upgrade", "")}, id: secret, kept: true},
+		"a set's claim":              {base: []string{object("apps/v1", "StatefulSet", "", claims)}, id: claim, kept: true},
+		"a set's claim, by policy":   {base: []string{object("apps/v1", "StatefulSet", "", claims+retention)}, id: claim},
+		"a set's claim, lost place":  {base: []string{object("apps/v1", "StatefulSet", "", claims), namespace}, id: claim},
+		"certificate":                {base: []string{object("cert-manager.io/v1", "Certificate", "", "secretName: a")}, id: secret, kept: true},
+		"external, owned":            {base: []string{external("", "deletionPolicy: Retain")}, id: secret},
+		"external, orphaned":         {base: []string{external("", "creationPolicy: Orphan")}, id: secret, kept: true},
+		"external, of a kept object": {base: []string{external(guard, "")}, id: secret, kept: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			base, head := evaltest.Cluster(t, test.base...), evaltest.Cluster(t)
+			for _, side := range []*model.Cluster{base, head} {
+				side.Owners[0].Object.Manifest["spec"] = map[string]any{"prune": !test.noPrune}
+			}
+			why := cluster.NewChange(base, head).Kept(cluster.Of(base).Lookup(test.id).Providers[0])
+			if (why != "") != test.kept {
+				t.Errorf("kept: %q", why)
+			}
+		})
+	}
+}

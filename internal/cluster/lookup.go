@@ -29,6 +29,8 @@ type Provider struct {
 	Made   bool
 	// Incidental marks one of the things that a controller makes unasked, whether or not anything needs it.
 	Incidental bool
+	// Stays marks what is made and outlives its maker.
+	Stays bool
 	// Keys are the data keys of what is made. They are nil where Git does not give them all.
 	Keys []string
 }

@@ -48,6 +48,7 @@ func (r rowReader) products(row model.Product) []Provider {
 				product := Provider{ID: idIn(kind, namespace, name), Object: r.object, Made: true, Keys: r.keys(row.Keys)}
 				namedByUser := strings.LastIndex(template, "{") == 0 && strings.HasSuffix(template, "}")
 				product.Incidental = len(row.Names) > 1 || !namedByUser
+				product.Stays = row.Stays != nil && r.allows(*row.Stays)
 				made = append(made, product)
 				if row.Annotations == "" {
 					continue
@@ -145,7 +146,7 @@ func (t *tables) madeByLine(job *model.Object, line string) []Provider {
 			if flag := namespaceFlag.FindStringSubmatch(line); flag != nil && Settled(flag[1]) {
 				id.Namespace = flag[1]
 			}
-			made = append(made, Provider{ID: id, Object: job, Made: true})
+			made = append(made, Provider{ID: id, Object: job, Made: true, Stays: true})
 		}
 	}
 	return made

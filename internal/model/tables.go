@@ -35,6 +35,8 @@ type Product struct {
 	Namespace string `yaml:"namespace"`
 	// Annotations leads to the annotations that the product gets, which may ask for copies of it.
 	Annotations string `yaml:"annotations"`
+	// Stays holds where the product outlives its maker. Without it, the product goes too.
+	Stays *Conditions `yaml:"stays"`
 	// Keys are tried in order. Without one that holds, the product's keys are not known.
 	Keys []ProductKeys `yaml:"keys"`
 }

@@ -6,7 +6,9 @@ makers:
   - kinds: [StatefulSet.apps]
     source: https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#stable-storage
     makes:
-      - {kind: PersistentVolumeClaim, names: ["{spec.volumeClaimTemplates[].metadata.name}-{name}-*"]}
+      - kind: PersistentVolumeClaim
+        names: ["{spec.volumeClaimTemplates[].metadata.name}-{name}-*"]
+        stays: {unless: [spec.persistentVolumeClaimRetentionPolicy.whenDeleted=Delete]}
   - kinds: [Service]
     source: https://github.com/openshift/service-ca-operator
     makes:
@@ -14,7 +16,7 @@ makers:
   - kinds: [HelmRelease.helm.toolkit.fluxcd.io]
     source: https://fluxcd.io/flux/components/helm/helmreleases/#install-configuration
     makes:
-      - {kind: Namespace, names: ["{spec.targetNamespace}"], when: [spec.install.createNamespace]}
+      - {kind: Namespace, names: ["{spec.targetNamespace}"], when: [spec.install.createNamespace], stays: {}}
       - {kind: HelmChart.source.toolkit.fluxcd.io, names: ["{namespace}-{name}"], namespace: "{spec.chart.spec.sourceRef.namespace|namespace}"}
   - kinds: [ArtifactGenerator.source.extensions.fluxcd.io]
     source: https://fluxcd.io/flux/components/source/artifactgenerators/
@@ -38,6 +40,7 @@ makers:
       - kind: "{spec.target.manifest.kind|=Secret}"
         apiVersion: "{spec.target.manifest.apiVersion|=v1}"
         names: ["{spec.target.name|name}"]
+        stays: {when: [spec.target.creationPolicy], unless: [spec.target.creationPolicy=Owner]}
         annotations: "**.metadata.annotations"
         keys:
           - at: spec.target.template.data
@@ -55,6 +58,7 @@ makers:
       - kind: Secret
         names: ["{name}"]
         annotations: spec.template.metadata.annotations
+        stays: {when: ["**.annotations[sealedsecrets.bitnami.com/skip-set-owner-references]"]}
         keys:
           - {at: spec.encryptedData, unless: [spec.template.data, "**.annotations[sealedsecrets.bitnami.com/patch]"]}
   - kinds: [SopsSecret.isindir.github.com]
@@ -111,21 +115,21 @@ makers:
   - kinds: [Certificate.cert-manager.io]
     source: https://cert-manager.io/docs/usage/certificate/
     makes:
-      - {kind: Secret, names: ["{spec.secretName}"], annotations: spec.secretTemplate.annotations}
+      - {kind: Secret, names: ["{spec.secretName}"], annotations: spec.secretTemplate.annotations, stays: {}}
   - kinds: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io]
     source: https://cert-manager.io/docs/configuration/acme/
     makes:
-      - {kind: Secret, names: ["{spec.acme.privateKeySecretRef.name}"]}
+      - {kind: Secret, names: ["{spec.acme.privateKeySecretRef.name}"], stays: {}}
   - kinds: [Ingress.networking.k8s.io]
     source: https://cert-manager.io/docs/usage/ingress/
     makes:
-      - {kind: Secret, names: ["{spec.tls[].secretName}"], when: ["metadata.annotations[cert-manager.io/*issuer]"]}
-      - {kind: Secret, names: ["{spec.tls[].secretName}"], when: ["metadata.annotations[kubernetes.io/tls-acme]"]}
+      - {kind: Secret, names: ["{spec.tls[].secretName}"], when: ["metadata.annotations[cert-manager.io/*issuer]"], stays: {}}
+      - {kind: Secret, names: ["{spec.tls[].secretName}"], when: ["metadata.annotations[kubernetes.io/tls-acme]"], stays: {}}
       - {kind: Certificate.cert-manager.io, names: ["{spec.tls[].secretName}"], when: ["metadata.annotations[cert-manager.io/*issuer]"]}
   - kinds: [Gateway.gateway.networking.k8s.io]
     source: https://cert-manager.io/docs/usage/gateway/
     makes:
-      - {kind: Secret, names: ["{spec.listeners[].tls.certificateRefs[].name}"], when: ["metadata.annotations[cert-manager.io/*issuer]"]}
+      - {kind: Secret, names: ["{spec.listeners[].tls.certificateRefs[].name}"], when: ["metadata.annotations[cert-manager.io/*issuer]"], stays: {}}
   - kinds: [Bundle.trust.cert-manager.io]
     source: https://cert-manager.io/docs/trust/trust-manager/#targets
     makes:

@@ -55,6 +55,8 @@ type Object struct {
 	Owner      *model.Ref `json:"owner,omitempty"`
 	HookEvents []string   `json:"hookEvents,omitempty"`
 	Change     Change     `json:"change"`
+	// Kept says why a running cluster keeps a removed object.
+	Kept string `json:"kept,omitempty"`
 	// Fields names what differs in a changed object.
 	Fields []string `json:"fields,omitempty"`
 	// Diff is a unified diff of the object's YAML, without file names.
@@ -118,6 +120,9 @@ func compareCluster(base, head *model.Cluster, options Options) (Cluster, error)
 		object, err := compareObject(pair, masks.In(pair.Before, pair.After), options)
 		if err != nil {
 			return compared, err
+		}
+		if pair.After == nil {
+			object.Kept = change.Kept(cluster.Provider{ID: cluster.IDOf(pair.Before.Ref), Object: pair.Before})
 		}
 		compared.Objects = append(compared.Objects, object)
 	}

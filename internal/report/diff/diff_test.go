@@ -154,3 +154,15 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 	}
 	contains(t, got, "lines left out @@", "the difference of 26 objects.")
 }
+
+func TestWhatStaysIsNotCalledDeleted(t *testing.T) {
+	const kept = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, annotations: {helm.sh/resource-policy: keep}}}"
+	const crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: queues.example.test}}"
+	base := rendered(t, "prod", release(), configMap("old", "{}"), kept, crd)
+	base.Objects[2].FromCRDFolder = true
+	got := write(t, side(base), side(rendered(t, "prod", release())))
+	contains(t, got.markdown, "**Deleted:** `ConfigMap old`\n",
+		"**Left in the cluster:** `CustomResourceDefinition queues.example.test` · `PersistentVolumeClaim data`\n")
+	contains(t, got.text, "data left in the cluster, since it has helm.sh/resource-policy: keep", "keeps 2 of the removed")
+	contains(t, got.json, `"kept": "Helm never deletes a CRD from a chart's crds folder"`)
+}

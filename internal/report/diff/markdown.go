@@ -45,13 +45,15 @@ func (r *Result) Markdown(w io.Writer, limit int) error {
 	c.WriteString("## Rendered difference\n\n" + r.summary() + "\n")
 	rowsLeft := c.bumps(r.Clusters)
 	objects := acrossClusters(r.Clusters, func(c Cluster) []Object { return c.Objects },
-		func(o Object) [4]string { return [4]string{o.Object.ID(), string(o.Change), o.Diff, o.Summary} })
+		func(o Object) [4]string { return [4]string{o.Object.ID(), o.outcome(), o.Diff, o.Summary} })
 	for _, cluster := range r.Clusters {
 		if cluster.Change == Added || cluster.Change == Removed {
 			c.add(fmt.Sprintf("\n**Cluster %s:** %s\n", cluster.Change, report.MarkdownCode(cluster.Name)))
 		}
 	}
-	c.list("Deleted", objects, func(o Object) bool { return o.Change == Removed })
+	c.list("Deleted", objects, func(o Object) bool { return o.Change == Removed && o.Kept == "" && len(o.HookEvents) == 0 })
+	c.list("Left in the cluster", objects, func(o Object) bool { return o.Kept != "" })
+	c.list("Hooks removed", objects, func(o Object) bool { return o.Change == Removed && o.Kept == "" && len(o.HookEvents) > 0 })
 	c.list("Added", objects, func(o Object) bool { return o.Change == Added })
 	c.list("Restarted", objects, func(o Object) bool { return o.Restarts })
 	c.gaps(r.NotRendered)
@@ -199,7 +201,7 @@ func (c *comment) objects(objects []*shared[Object]) (left int) {
 		case object.onlyRelabelled():
 			shown = relabelled
 		case object.Diff == "" && object.Summary != "":
-			shown = c.add(fmt.Sprintf("%s- %s %s%s: %s\n", gap, report.MarkdownCode(object.Object.String()), object.Change, c.in(s.clusters, report.MarkdownCode), report.MarkdownCode(object.Summary)))
+			shown = c.add(fmt.Sprintf("%s- %s %s%s: %s\n", gap, report.MarkdownCode(object.Object.String()), object.outcome(), c.in(s.clusters, report.MarkdownCode), report.MarkdownCode(object.Summary)))
 			gap = ""
 		default:
 			shown = c.add(folded(object.title(htmlCode)+c.in(s.clusters, htmlCode), codeBlock(object.Diff)))

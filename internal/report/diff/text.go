@@ -76,8 +76,15 @@ func (c Cluster) title(quote quoter) string {
 	return quote(c.Name)
 }
 
+func (o Object) outcome() string {
+	if o.Kept != "" {
+		return "left in the cluster, since " + o.Kept
+	}
+	return string(o.Change)
+}
+
 func (o Object) title(quote quoter) string {
-	title := quote(o.Object.String()) + " " + string(o.Change)
+	title := quote(o.Object.String()) + " " + o.outcome()
 	switch {
 	case o.Owner == nil:
 		return title
@@ -103,17 +110,21 @@ func (g Gap) describe(quote quoter) string {
 }
 
 func (r *Result) summary() string {
-	counts, differing := map[Change]int{}, 0
+	counts, differing, kept := map[Change]int{}, 0, 0
 	for _, cluster := range r.Clusters {
 		differing += min(len(cluster.Objects), 1)
 		for _, object := range cluster.Objects {
 			counts[object.Change]++
+			kept += min(len(object.Kept), 1)
 		}
 	}
 	text := fmt.Sprintf("%d changed, %d added, %d removed, in %d of %s.",
 		counts[Changed], counts[Added], counts[Removed], differing, report.Count(len(r.Clusters), "cluster"))
 	if differing == 0 {
 		text = fmt.Sprintf("No rendered object differs in %s.", report.Count(len(r.Clusters), "cluster"))
+	}
+	if kept > 0 {
+		text += fmt.Sprintf(" A running cluster keeps %d of the removed.", kept)
 	}
 	if len(r.NotRendered) > 0 {
 		text += fmt.Sprintf(" The comparison is incomplete: %s not rendered.", report.Count(len(r.NotRendered), "part"))
