@@ -34,6 +34,8 @@ type Cluster struct {
 	Objects []*Object
 	// Externals exist outside Git. Rules read them and do not judge them.
 	Externals []*Object
+	// StandIns are the config's values for variables that Git does not hold.
+	StandIns map[string]string
 	// Bootstrapped names the releases that the repository's bootstrap installs before Flux.
 	Bootstrapped []string
 	// Owners are those whose objects land here. With spec.kubeConfig, an owner's own Object is

@@ -47,6 +47,7 @@ func (s *state) ensure(name string, hub *draft) *draft {
 	}
 	entry := s.entry
 	started := &model.Cluster{Name: name, Path: entry.Path, Kube: entry.Kube, Fragment: entry.Fragment, Tables: entry.Tables}
+	started.StandIns = entry.Variables
 	if hub != nil {
 		started.Remote, started.Hub = true, hub.Cluster
 	} else {

@@ -50,3 +50,24 @@ assuming(condition, kind, text) := [{"kind": kind, "text": text} | condition == 
 # METADATA
 # description: Joins lists of assumptions, such as a fact's and the rule's own.
 assumes(lists) := [assumption | some list in lists; some assumption in list]
+
+# METADATA
+# description: The `assumes` of a finding about a hook with these events, which may all belong to an uninstall.
+on_uninstall(events) := assuming(
+	{endswith(event, "-delete") | some event in events} == {true}, "uninstall",
+	"the release is uninstalled some day; with spec.uninstall.disableHooks the hook never runs",
+)
+
+# METADATA
+# description: True for a finding of another rule that is an error, and assumes nothing.
+blocks(finding) if {
+	finding.severity == "error"
+	assumes([object.get(finding, "assumes", [])]) == []
+}
+
+# METADATA
+# description: The `cause` of a fault that lies in a chart's template, and so in each release of that chart.
+chart_cause(key) := $"{input.objects[key].template} of chart {release.chart} {release.chart_version}" if {
+	input.objects[key].template
+	release := input.owners[input.objects[key].owner.key].release
+} else := ""

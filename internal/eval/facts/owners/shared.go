@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -18,6 +19,8 @@ type SharedObject struct {
 	Rivals []ObjectCopy `json:"rivals"`
 	// FluxComponent is true for a part of Flux itself.
 	FluxComponent bool `json:"flux_component"`
+	// Cause is the file that several sets of owners share, or else the owners.
+	Cause string `json:"cause"`
 }
 
 // ObjectCopy is what one owner makes of a shared object.
@@ -30,6 +33,8 @@ type ObjectCopy struct {
 	// Differs leads to the first field in which a rival differs, and Field spells it.
 	Differs model.Path `json:"differs,omitempty"`
 	Field   string     `json:"field,omitempty"`
+	// Harmless is true where the copies differ, but neither undoes anything that the other needs.
+	Harmless bool `json:"harmless,omitempty"`
 }
 
 func sharedObjects(head *facts.Revision) []SharedObject {
@@ -46,11 +51,27 @@ func sharedObjects(head *facts.Revision) []SharedObject {
 		repeats[first] = append(repeats[first], object)
 	}
 	var shared []SharedObject
+	var files []string
+	ownersOf := map[string]map[string]bool{}
+	selected := sync.OnceValue(func() map[string]bool { return selectedLabels(head.Cluster) })
 	for _, first := range firsts {
 		copies := append([]*model.Object{first}, repeats[first]...)
 		copies = oneCopyPerOwner(slices.DeleteFunc(copies, func(object *model.Object) bool { return object.Owner == nil }))
-		if len(copies) > 1 {
-			shared = append(shared, sharedObject(head, copies))
+		if len(copies) < 2 {
+			continue
+		}
+		one, file := sharedObject(head, copies, selected), copies[0].File
+		if file != copies[1].File || copies[0].Template != "" {
+			file = ""
+		}
+		if ownersOf[file] == nil {
+			ownersOf[file] = map[string]bool{}
+		}
+		shared, files, ownersOf[file][one.Cause] = append(shared, one), append(files, file), true
+	}
+	for i, file := range files {
+		if file != "" && len(ownersOf[file]) > 1 {
+			shared[i].Cause = "several owners apply " + file
 		}
 	}
 	return shared
@@ -72,18 +93,21 @@ func oneCopyPerOwner(objects []*model.Object) []*model.Object {
 	})
 }
 
-func sharedObject(head *facts.Revision, objects []*model.Object) SharedObject {
+func sharedObject(head *facts.Revision, objects []*model.Object, selected func() map[string]bool) SharedObject {
 	describe := func(object *model.Object) ObjectCopy {
 		return ObjectCopy{Object: head.Key(object), Owner: head.OwnerName(object.Owner), Writes: cluster.Writes(object)}
 	}
 	first := objects[0]
 	shared := SharedObject{First: describe(first), FluxComponent: slices.ContainsFunc(objects, isFluxComponent)}
+	owners := []string{first.Owner.String()}
 	for _, object := range objects[1:] {
 		rival := describe(object)
-		rival.Differs = differingField(first, object)
+		owners = append(owners, object.Owner.String())
+		rival.Differs, rival.Harmless = differingField(first, object, selected)
 		rival.Field = rival.Differs.In(object.Manifest)
 		shared.Rivals = append(shared.Rivals, rival)
 	}
+	shared.Cause = model.Listed(owners) + " overlap"
 	return shared
 }
 
@@ -94,19 +118,78 @@ func isFluxComponent(object *model.Object) bool {
 		cluster.IsCRD(object.Ref) && cluster.IsFluxGroup(cluster.DefinedKind(object.Manifest).Group)
 }
 
-// differingField finds a field that two owners would keep changing, or returns nil.
-func differingField(a, b *model.Object) model.Path {
+// differingField finds a field that two owners would keep changing, or else a harmless difference, or nil.
+func differingField(a, b *model.Object, selected func() map[string]bool) (_ model.Path, harmless bool) {
 	// Owners of one kind share a field manager, so each removes what only the other sets.
 	sameManager := a.Owner.Kind == b.Owner.Kind
 	merged := !sameManager && (cluster.Writes(a) == cluster.WritesMerged || cluster.Writes(b) == cluster.WritesMerged)
-	if path := firstDifferent(comparableContent(a), comparableContent(b), nil, merged); path != nil {
-		return path
+	var first model.Path
+	for _, d := range differences(comparableContent(a), comparableContent(b), merged) {
+		if sameManager || !isAddedKey(d) {
+			return d.Path, false
+		}
+		if first == nil {
+			first = d.Path
+		}
 	}
 	if a.SchemaDigest != b.SchemaDigest {
-		return model.PathOf("spec", "versions")
+		return model.PathOf("spec", "versions"), false
 	}
 	// Helm patches only the labels and annotations that its own manifests have.
-	return firstDifferent(comparableMetadata(a, b), comparableMetadata(b, a), model.PathOf("metadata"), !sameManager || a.Owner.Release != nil)
+	for _, d := range differences(comparableMetadata(a, b), comparableMetadata(b, a), !sameManager || a.Owner.Release != nil) {
+		path := model.PathOf("metadata").With(d.Path...)
+		if !isDescriptive(d, selected) {
+			return path, false
+		}
+		if first == nil {
+			first = path
+		}
+	}
+	return first, first != nil
+}
+
+// isAddedKey reports whether only one copy has a key, which another field manager then leaves alone. A list or a
+// selector may be replaced whole.
+func isAddedKey(d model.Difference) bool {
+	return (d.Before == nil || d.After == nil) && !slices.ContainsFunc(d.Path, func(step any) bool {
+		key, isKey := step.(string)
+		return !isKey || isSelector(key)
+	})
+}
+
+func isSelector(key string) bool { return strings.Contains(strings.ToLower(key), "selector") }
+
+// isDescriptive reports whether a difference in the metadata changes nothing that runs: a label that names the
+// app and by which nothing selects, or the mark that keeps Flux from pruning.
+func isDescriptive(d model.Difference, selected func() map[string]bool) bool {
+	key := model.Text(d.Path[len(d.Path)-1])
+	if key == model.KustomizeGroup+"/prune" {
+		return true
+	}
+	return d.Path[0] == "labels" && (key == "app" || strings.HasPrefix(key, "app.kubernetes.io/")) &&
+		!selected()[key] && !selected()[key+"="+model.Text(d.Before)] && !selected()[key+"="+model.Text(d.After)]
+}
+
+// selectedLabels has each "key=value" by which something selects objects, and each key of an expression.
+// Selectors of pods do not count, since a workload's own labels do not reach its pods.
+func selectedLabels(c *model.Cluster) map[string]bool {
+	selected := map[string]bool{}
+	for _, object := range c.Objects {
+		if slices.Contains([]string{"", "apps", "batch", "policy"}, object.Group()) || cluster.IsCRD(object.Ref) {
+			continue
+		}
+		model.WalkLeaves(object.Manifest, func(path model.Path, leaf any) {
+			if !slices.ContainsFunc(path, func(step any) bool { return step != "podSelector" && isSelector(model.Text(step)) }) {
+				return
+			}
+			if key := model.Text(path[len(path)-1]); key == "key" {
+				selected[model.Text(leaf)] = true
+			} else {
+				selected[key+"="+model.Text(leaf)] = true
+			}
+		})
+	}
+	return selected
 }
 
 func comparableContent(object *model.Object) map[string]any {
@@ -155,11 +238,7 @@ func namesItsOwner(key string) bool {
 	return domain == "meta.helm.sh" || key == "helm.sh/chart" || key == "release" || key == "chart" || key == "heritage"
 }
 
-// firstDifferent with overlapOnly compares just the fields that both sides set.
-func firstDifferent(a, b any, below model.Path, overlapOnly bool) model.Path {
-	paths := model.Comparison{Leaves: true, IgnoreEmpty: true, IgnoreUnknown: true, OverlapOnly: overlapOnly}.Paths(a, b)
-	if len(paths) == 0 {
-		return nil
-	}
-	return below.With(paths[0]...)
+// differences with overlapOnly compares just the fields that both sides set.
+func differences(a, b any, overlapOnly bool) []model.Difference {
+	return model.Comparison{Leaves: true, IgnoreEmpty: true, IgnoreUnknown: true, OverlapOnly: overlapOnly}.Differences(a, b)
 }

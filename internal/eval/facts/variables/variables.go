@@ -20,6 +20,8 @@ type Facts struct {
 	Kept []Kept `json:"kept"`
 	// Mutated is true where a policy or a webhook may add a postBuild on the cluster.
 	Mutated bool `json:"mutated"`
+	// Assumes is what it takes for a name to be undefined.
+	Assumes []model.Assumption `json:"assumes"`
 }
 
 // Undefined is a ${NAME} in one field.
@@ -31,8 +33,6 @@ type Undefined struct {
 	Text string `json:"text"`
 	// Owner is the Kustomization that substitutes.
 	Owner facts.OwnerName `json:"owner"`
-	// MayBePatched is true in a folder that no cluster reads: whatever applies Owner may add variables.
-	MayBePatched bool `json:"may_be_patched"`
 	// Nearest is a defined variable with much the same name.
 	Nearest string `json:"nearest,omitempty"`
 }
@@ -73,6 +73,24 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	var out Facts
 	for _, owner := range source.Cluster.Owners {
 		out.Undefined = append(out.Undefined, undefinedIn(source.Head, owner)...)
+	}
+	switch {
+	case len(out.Undefined) == 0:
+	case source.Cluster.Fragment:
+		out.Assumes = []model.Assumption{{
+			Kind: model.AssumesOutside,
+			Text: "whatever applies this folder does not patch the variable in; lint the cluster that applies it",
+		}}
+	case source.Head.VariablesPending():
+		out.Assumes = []model.Assumption{{
+			Kind: model.AssumesMutation,
+			Text: "the cluster's mutator of Kustomizations does not add the variable; " +
+				"if it does, name it under the cluster's `variables` in .gitlint.yaml",
+		}}
+		out.Undefined = slices.DeleteFunc(out.Undefined, func(use Undefined) bool {
+			_, given := source.Cluster.StandIns[use.Name]
+			return given
+		})
 	}
 	f := &finder{source: source, definers: definers(source.Cluster)}
 	// In a folder that no cluster reads, a parent's patch may add a postBuild.
@@ -115,7 +133,7 @@ func undefinedIn(head *facts.Revision, owner *model.Owner) []Undefined {
 			}
 			undefined = append(undefined, Undefined{
 				Object: head.Key(object), Path: use.Path, Name: use.Name, Text: text,
-				Owner: head.OwnerName(owner), MayBePatched: head.Cluster.Fragment, Nearest: nearest[use.Name],
+				Owner: head.OwnerName(owner), Nearest: nearest[use.Name],
 			})
 		}
 	}

@@ -114,7 +114,7 @@
   images: [external-secrets/external-secrets]
   listeners:
     - {role: metrics, port: 8080, flags: [--metrics-addr]}
-    - {role: health, flags: [--live-addr]}
+    - {role: health, port: 8082, flags: [--live-addr], since: "0.20"}
 
 - name: the AWS Load Balancer Controller
   source: kubernetes-sigs/aws-load-balancer-controller pkg/config/runtime_config.go

@@ -8,6 +8,8 @@
 #   needs: [workloads]
 package gitlint.rules.hooks["hook-leftover"]
 
+import data.gitlint.lib
+
 findings contains finding if {
 	some job in input.internal.workloads.jobs
 	hook := input.objects[job.object].hook
@@ -23,6 +25,7 @@ findings contains finding if {
 		"object": job.object,
 		"path": path,
 		"message": $"the hook's delete policy lacks before-hook-creation, so {_outcome(hook.delete_policies)}",
+		"cause": lib.chart_cause(job.object),
 		"help": "add before-hook-creation to the policy",
 		"fix": {"literal": true, "set": [{"path": path, "value": policy}]},
 	}

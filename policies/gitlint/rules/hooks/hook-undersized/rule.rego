@@ -18,11 +18,13 @@ findings contains finding if {
 	container := input.containers[hook.container]
 	called := $`{_holder(container.hooks)} container "{container.name}"`
 	limit := lib.amount_text(hook.limit)
+	events := [event | some event in hook.runs; not endswith(event, "-rollback")]
 
 	finding := {
 		"object": container.object,
 		"path": hook.limit_path,
-		"severity": _severity(hook, risk),
+		"severity": _severity(risk, events),
+		"assumes": lib.on_uninstall(events),
 		"message": $"{called} {risk.does} a memory limit of {limit}; {risk.why}",
 		"help": $"raise the limit to {risk.size}",
 		"related": [object.union(at, {"label": "the default"}) | at := hook.limit.default_at],
@@ -76,8 +78,8 @@ _heavy_work := [
 	["unreadable-script", "its script cannot be read, and an apply in it is OOM-killed on upgrade"],
 ]
 
-_severity(hook, risk) := "error" if {
+# A rollback follows an upgrade that has failed already, so its hook does less harm.
+_severity(risk, events) := "error" if {
 	risk.fatal
-	some event in hook.runs
-	not strings.any_suffix_match(event, ["-delete", "-rollback"])
+	events != []
 } else := "warning"

@@ -45,8 +45,14 @@ test_the_heaviest_command_decides if {
 	_verdicts("other-kubectl", 128, 0, {"calls": {"helm": "helm"}}) == ["error 1Gi"]
 }
 
-test_delete_and_rollback_only_warn if {
-	_verdicts("helm", 256, 0, {"runs": ["pre-delete", "post-rollback"]}) == ["warning 1Gi"]
+test_a_delete_hook_assumes_an_uninstall if {
+	some finding in _findings("helm", 256, 0, {"runs": ["pre-delete", "post-rollback"]})
+
+	finding.assumes[0].kind == "uninstall"
+}
+
+test_a_rollback_hook_warns if {
+	_verdicts("helm", 256, 0, {"runs": ["post-rollback"]}) == ["warning 1Gi"]
 	_verdicts("helm", 256, 0, {"runs": ["pre-delete", "pre-install"]}) == ["error 1Gi"]
 	_verdicts("helm", 256, 0, {"runs": ["test"]}) == ["error 1Gi"]
 }

@@ -8,24 +8,29 @@
 #   needs: [workloads]
 package gitlint.rules.hooks["hook-zero-backoff"]
 
+import data.gitlint.lib
 import data.gitlint.releases
 
 findings contains finding if {
 	some job in input.internal.workloads.jobs
 	job.hook
 	setting := _setting(job.object)
-	[severity, outcome] := _outcome([action |
+	unretried := [action |
 		some action in ["install", "upgrade"]
 		strings.any_suffix_match(job.runs, action)
 		not releases.retried(job.owner, action)
-	])
+	]
+	assumes := lib.on_uninstall(job.runs)
+	[severity, outcome] := _outcome(unretried, assumes)
 
 	finding := {
 		"object": job.object,
 		"path": ["spec", "backoffLimit"],
 		"severity": severity,
+		"assumes": assumes,
+		"cause": lib.chart_cause(job.object),
 		"message": $"hook Job has {setting}, so one failed pod fails {outcome}",
-		"help": "set backoffLimit to 3, if the hook is safe to run twice",
+		"help": $"set backoffLimit to 3, if the hook is safe to run twice{_retry(unretried)}",
 		"fix": {"set": [{"path": ["spec", "backoffLimit"], "value": 3}]},
 	}
 }
@@ -38,6 +43,13 @@ _setting(job) := "backoffLimit 1 with restartPolicy OnFailure" if {
 	input.objects[job].manifest.spec.template.spec.restartPolicy == "OnFailure"
 }
 
-_outcome(unretried) := ["error", $"the {concat(" or ", unretried)}, which Flux does not retry"] if {
+_outcome(unretried, assumes) := ["error", $"the {concat(" or ", unretried)}, which Flux does not retry"] if {
 	unretried != []
+} else := ["error", "the uninstall"] if {
+	assumes != []
 } else := ["warning", "the whole Helm action"]
+
+_retry(unretried) := $"; to lift the block without that, set {lib.listed(settings)} to 3 on the HelmRelease" if {
+	settings := [$"spec.{action}.remediation.retries" | some action in unretried]
+	settings != []
+} else := ""

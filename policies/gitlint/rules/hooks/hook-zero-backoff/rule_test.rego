@@ -7,6 +7,7 @@ test_no_retry if {
 
 	finding.severity == "error"
 	endswith(finding.message, "fails the install or upgrade, which Flux does not retry")
+	contains(finding.help, "spec.install.remediation.retries and spec.upgrade.remediation.retries")
 	finding.fix.set == [{"path": ["spec", "backoffLimit"], "value": 3}]
 }
 
@@ -27,6 +28,12 @@ test_warns_where_flux_retries_each_action_of_the_hook if {
 
 test_warns_on_other_events if {
 	_severities({"backoff_limit": 0, "runs": ["pre-delete", "post-rollback", "test"]}, []) == ["warning"]
+}
+
+test_a_delete_hook_assumes_an_uninstall if {
+	some finding in _findings({"backoff_limit": 0, "runs": ["pre-delete"]}, [])
+
+	finding.assumes[0].kind == "uninstall"
 }
 
 _severities(job, retried) := [finding.severity | some finding in _findings(job, retried)]

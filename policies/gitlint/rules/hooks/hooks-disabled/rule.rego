@@ -30,7 +30,8 @@ _skipped(release, event) := [name | some [_, name] in sort(hooks)] if {
 }
 
 _verdict(action, skipped, path) := {
-	"severity": {"install": "error", "upgrade": "error", "rollback": "warning", "uninstall": "warning"}[action],
+	"severity": object.get({"rollback": "warning"}, action, "error"),
+	"assumes": lib.assuming(action == "uninstall", "uninstall", "the release is uninstalled some day"),
 	"message": $"disableHooks skips {_names(skipped)} on every {action}, and Flux reports success without that work",
 	"help": "repair the hook, or switch off that one hook in the chart's values, and remove disableHooks",
 	"fix": {"set": [{"path": path, "value": false}]},

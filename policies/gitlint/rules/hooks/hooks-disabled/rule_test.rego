@@ -3,10 +3,11 @@ package gitlint.rules.hooks["hooks-disabled_test"]
 import data.gitlint.rules.hooks["hooks-disabled"] as rule
 
 test_one_finding_for_each_action if {
-	want := {"install": "error", "upgrade": "error", "rollback": "warning", "uninstall": "warning"}
+	want := {"install": "error", "upgrade": "error", "rollback": "warning", "uninstall": "error"}
 	found := _findings({action: {"disableHooks": true} | some action, _ in want}, {"a": "Job"})
 
 	{finding.path[1]: finding.severity | some finding in found} == want
+	{finding.path[1] | some finding in found; finding.assumes[0].kind == "uninstall"} == {"uninstall"}
 }
 
 test_names_the_hooks_that_run_pods_first if {

@@ -7,6 +7,8 @@
 #   needs: [operators]
 package gitlint.rules.hooks["job-sidecar-never-exits"]
 
+import data.gitlint.lib
+
 findings contains finding if {
 	some sidecar in input.internal.operators.sidecars
 	not sidecar.stopped
@@ -17,6 +19,10 @@ findings contains finding if {
 		"object": pod.object,
 		"path": sidecar.path,
 		"message": $"{sidecar.mesh} adds a proxy that keeps running{doubt}, so {_outcome(pod)}",
+		"assumes": lib.assuming(
+			sidecar.native == "unknown", "outside",
+			"the mesh injects no native sidecars; the pod's annotation for them settles it",
+		),
 		"help": $"give the pod {sidecar.opt_out}, or switch the mesh to native sidecars",
 	}
 }

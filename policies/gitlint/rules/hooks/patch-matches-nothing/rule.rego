@@ -37,7 +37,7 @@ _severity(hook) := "warning" if {
 
 _blocking contains finding.object if {
 	some finding in (undersized.findings | zero_backoff.findings)
-	finding.severity == "error"
+	lib.blocks(finding)
 }
 
 _out_of_reach(owner) := [$"in Flux {flux.text} ({_origins[flux.origin]})", help] if {

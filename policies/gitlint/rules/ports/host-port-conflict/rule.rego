@@ -14,8 +14,8 @@ import data.gitlint.lib
 findings contains finding if {
 	some listener in input.internal.listeners.on_nodes
 
-	# "error" sorts before "warning", and the rivals are in order of weight.
-	[severity, index] := min({[_severity(listener, i), i] | some i in listener.rivals})
+	# A certain clash comes first, and the rivals are in order of weight.
+	[_, index] := min({[_assumes(listener, i) != [], i] | some i in listener.rivals; _may_meet(listener, _listener(i))})
 	rival := _listener(index)
 	container := input.containers[listener.container]
 	port := $"{listener.protocol} port {listener.port}{object.get(_origins, listener.source, "")}"
@@ -24,7 +24,7 @@ findings contains finding if {
 		"object": container.object,
 		"path": listener.path,
 		"key": $"{listener.port}/{listener.protocol}",
-		"severity": severity,
+		"assumes": _assumes(listener, index),
 		"message": $`container "{container.name}" wants the node's {port}, {_clash(listener, rival)}`,
 		"help": "move one of the two to a port that is free on the nodes",
 		"related": [{"object": key, "path": rival.path, "label": "the other listener"} | key := _pod(rival).object],
@@ -37,17 +37,26 @@ _listener(index) := input.internal.listeners.on_nodes[index]
 
 _pod(listener) := input.pods[input.containers[listener.container].pod]
 
-# Undefined where both declare the port and either can go to another node: the scheduler parts them.
-_severity(listener, index) := "error" if {
-	rival := _listener(index)
+_assumes(listener, index) := lib.assumes([
+	lib.assuming(
+		"guess" in {listener.source, _listener(index).source}, "outside",
+		"the program keeps controller-runtime's default ports; webhook-port-unset's option `servers` gives its own",
+	),
+	lib.assuming(
+		index in object.get(listener, "maybe_apart", []), "outside",
+		"no taint of the nodes keeps the two pods apart; a nodeSelector on both settles it",
+	),
+	_on_one_node(listener, _listener(index)),
+])
+
+_on_one_node(listener, rival) := [] if {
 	_always_meet(listener, rival)
-	not "guess" in {listener.source, rival.source}
-	not index in listener.maybe_apart
-} else := "warning" if {
-	_always_meet(listener, _listener(index))
-} else := "warning" if {
-	false in {listener.declared, _listener(index).declared}
-}
+} else := [{"kind": "outside", "text": "both pods land on one node; declaring the port in both keeps them apart"}]
+
+# Where both declare the port and either can go to another node, the scheduler parts them.
+_may_meet(listener, rival) if _always_meet(listener, rival)
+
+_may_meet(listener, rival) if false in {listener.declared, rival.declared}
 
 _always_meet(_, rival) if rival.source == "node"
 

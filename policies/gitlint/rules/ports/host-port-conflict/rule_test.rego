@@ -13,7 +13,7 @@ _sidecar := object.union(_agent, {"container": 2})
 test_kubelet if {
 	some finding in _findings([_kubelet], {})
 
-	finding.severity == "error"
+	finding.assumes == []
 	contains(finding.message, "TCP port 9100, which the kubelet holds")
 	finding.related == []
 }
@@ -21,7 +21,7 @@ test_kubelet if {
 test_daemon_set if {
 	some finding in _findings([_agent], {})
 
-	finding.severity == "error"
+	finding.assumes == []
 	contains(finding.message, "and so does DaemonSet team/agent")
 	finding.related == [{"object": "agent", "path": ["a"], "label": "the other listener"}]
 }
@@ -29,25 +29,25 @@ test_daemon_set if {
 test_daemon_set_leaves_no_node_for_a_declared_port if {
 	some finding in _findings([_agent], {"declared": true})
 
-	finding.severity == "error"
+	finding.assumes == []
 	endswith(finding.message, "stays Pending")
 }
 
-test_within_one_pod if _severities([_sidecar], {"declared": true}) == ["error"]
+test_within_one_pod if _assumptions([_sidecar], {"declared": true}) == [0]
 
-test_deployments_may_meet if _severities([_other], {}) == ["warning"]
+test_deployments_may_meet if _assumptions([_other], {}) == [1]
 
-test_silent_where_deployments_both_declare_it if _severities([_other], {"declared": true}) == []
+test_silent_where_deployments_both_declare_it if _assumptions([_other], {"declared": true}) == []
 
-test_silent_without_a_rival if _severities([], {}) == []
+test_silent_without_a_rival if _assumptions([], {}) == []
 
-test_one_finding_names_the_worst_rival if _severities([_other, _sidecar], {}) == ["error"]
+test_one_finding_names_the_worst_rival if _assumptions([_other, _sidecar], {}) == [0]
 
-test_a_taint_may_part_them if _severities([_agent], {"maybe_apart": [0], "declared": true}) == ["warning"]
+test_a_taint_may_part_them if _assumptions([_agent], {"maybe_apart": [0], "declared": true}) == [1]
 
-test_a_guess_only_warns if _severities([_agent], {"source": "guess", "declared": true}) == ["warning"]
+test_a_guess_only_warns if _assumptions([_agent], {"source": "guess", "declared": true}) == [1]
 
-_severities(rivals, changes) := [finding.severity | some finding in _findings(rivals, changes)]
+_assumptions(rivals, changes) := [count(finding.assumes) | some finding in _findings(rivals, changes)]
 
 _findings(rivals, changes) := found if {
 	usual := {"port": 9100, "protocol": "TCP", "source": "flag", "declared": false, "container": 3, "path": ["w"]}

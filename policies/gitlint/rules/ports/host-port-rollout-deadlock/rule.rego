@@ -14,12 +14,12 @@ findings contains finding if {
 
 	# The scheduler goes by the declared ports, so those come first.
 	[undeclared, port] := min({[listener.declared == false, listener.port] | some listener in listeners})
-	[severity, outcome] := _outcome(input.objects[key].kind, undeclared)
+	[outcome, assumed] := _outcome(input.objects[key].kind, undeclared)
 
 	finding := {
 		"object": key,
 		"path": rollout.surge_path,
-		"severity": severity,
+		"assumes": [{"kind": "outside", "text": text} | some text in assumed],
 		"message": $"maxSurge starts a new pod before an old one stops, and both want the node's port {port}, so {outcome}",
 		"help": "set maxSurge to 0 and maxUnavailable to 1",
 	}
@@ -30,8 +30,14 @@ _held[input.containers[listener.container].object] contains listener if {
 	listener.source != "guess"
 }
 
-_outcome("DaemonSet", false) := ["error", "the new pod stays Pending and no update ever ends"]
+_outcome("DaemonSet", false) := ["the new pod stays Pending and no update ever ends", []]
 
-_outcome("DaemonSet", true) := ["warning", "the new pod crashes unless the program can share the port"]
+_outcome("DaemonSet", true) := [
+	"the new pod crashes unless the program can share the port",
+	["the program does not set SO_REUSEPORT; if it does, waive this under `ignore`"],
+]
 
-_outcome("Deployment", _) := ["warning", "an update ends only if there is a node without such a pod"]
+_outcome("Deployment", _) := [
+	"an update ends only if there is a node without such a pod",
+	["the cluster has no node to spare; if it always has, waive this under `ignore`"],
+]

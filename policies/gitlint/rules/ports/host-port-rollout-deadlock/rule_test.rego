@@ -5,16 +5,16 @@ import data.gitlint.rules.ports["host-port-rollout-deadlock"] as rule
 test_a_daemon_set_blocks if {
 	some finding in _findings("DaemonSet", true, [_port(80, "flag", false), _port(443, "declared", true)])
 
-	finding.severity == "error"
+	finding.assumes == []
 	contains(finding.message, "port 443")
 }
 
 test_an_undeclared_port_may_be_shared if {
-	[f.severity | some f in _findings("DaemonSet", true, [_port(80, "flag", false)])] == ["warning"]
+	[f.assumes[0].kind | some f in _findings("DaemonSet", true, [_port(80, "flag", false)])] == ["outside"]
 }
 
 test_a_deployment_may_find_another_node if {
-	[f.severity | some f in _findings("Deployment", true, [_port(80, "declared", true)])] == ["warning"]
+	[f.assumes[0].kind | some f in _findings("Deployment", true, [_port(80, "declared", true)])] == ["outside"]
 }
 
 test_silent_without_a_surge if _findings("DaemonSet", false, [_port(80, "declared", true)]) == set()

@@ -14,7 +14,7 @@ import data.gitlint.lib
 
 findings contains object.union(finding, _advice(listener)) if {
 	some listener in input.internal.listeners.on_nodes
-	[severity, binds] := _verdicts[listener.source]
+	binds := _binds[listener.source]
 	not listener.node_agent
 
 	container := input.containers[listener.container]
@@ -24,19 +24,23 @@ findings contains object.union(finding, _advice(listener)) if {
 		"object": container.object,
 		"path": container.path,
 		"key": listener.role,
-		"severity": _severity(listener, severity),
+		"assumes": _assumes(listener),
 		"message": $`container "{container.name}" {binds} {what}, {_cause(listener)}; it crashes where that port is taken`,
 	}
 }
 
-_verdicts := {
-	"default": ["error", "is on the host network and binds"],
-	"guess": ["warning", "looks like controller-runtime on the host network, so it probably binds"],
+_binds := {
+	"default": "is on the host network and binds",
+	"guess": "looks like controller-runtime on the host network, so it probably binds",
 }
 
-_severity(listener, usual) := "warning" if {
+_assumes(listener) := [{"kind": "outside", "text": text}] if {
+	listener.source == "guess"
+	text := "the program keeps controller-runtime's default ports; this rule's option `servers` gives its own"
+} else := [{"kind": "outside", "text": text}] if {
 	listener.built_in.uncommon
-} else := usual
+	text := "something on the nodes takes this uncommon port; host-port-conflict's option `nodePorts` lists what does"
+} else := []
 
 _cause(listener) := $"not its containerPort {listener.intended}, {_unset(listener)}" if {
 	listener.intended

@@ -5,7 +5,7 @@ import data.gitlint.rules.ports["webhook-port-unset"] as rule
 test_known_server if {
 	some finding in _findings({})
 
-	finding.severity == "error"
+	finding.assumes == []
 	contains(finding.message, "binds the node's port 8080 for metrics, because --metrics-bind-address is not set")
 	finding.fix == {"flag": "--metrics-bind-address", "flag_value": ":28080"}
 }
@@ -20,7 +20,7 @@ test_a_container_port_sets_nothing if {
 test_unknown_server_warns_without_a_fix if {
 	some finding in _findings({"source": "guess"})
 
-	finding.severity == "warning"
+	finding.assumes[0].kind == "outside"
 	not finding.fix
 }
 
@@ -32,7 +32,7 @@ test_no_fix_without_a_flag if {
 }
 
 test_uncommon_port_warns if {
-	[f.severity | some f in _with({}, {"uncommon": true}, {})] == ["warning"]
+	[f.assumes[0].kind | some f in _with({}, {"uncommon": true}, {})] == ["outside"]
 }
 
 _probed := {"users": ["its livenessProbe"], "fields": [["probe"]], "next_argument": ["args", 1]}

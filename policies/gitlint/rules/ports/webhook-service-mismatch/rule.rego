@@ -47,7 +47,7 @@ findings contains object.union(finding, _fix(target.path, serving & opened)) if 
 	finding := {
 		"object": route.service,
 		"path": target.path,
-		"severity": _severity(behind, serving),
+		"assumes": _assumes(behind, serving),
 		"message": $"the Service sends the API server's calls to {_aim(target)}, but {lib.named(workload)} has {shown}",
 		"help": "make targetPort the port on which the server listens; until then every call fails",
 		"related": [{"object": workload.object, "path": behind.listeners[0].path, "label": "a listener"}],
@@ -65,10 +65,11 @@ _aim(target) := $"port {target.port}" if {
 } else := $`a port named "{target.name}"`
 
 # A pod that shows only its metrics or health port may well serve on a built-in one.
-_severity(pod, serving) := "warning" if {
+_assumes(pod, serving) := [{"kind": "outside", "text": text}] if {
 	pod.port
 	count(serving) == 0
-} else := "error"
+	text := "the program has no built-in listener on that port; if it has, declare it as a containerPort"
+} else := []
 
 _fix(path, ports) := {"fix": {"set": [{"path": path, "value": max(ports)}]}} if {
 	count(ports) == 1

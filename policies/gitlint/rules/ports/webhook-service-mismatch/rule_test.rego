@@ -22,7 +22,7 @@ test_no_fix_among_several_ports if {
 test_target_is_no_listener if {
 	some finding in _findings(_behind([_pod]))
 
-	finding.severity == "error"
+	finding.assumes == []
 	endswith(finding.message, "to port 9443, but Deployment team/admit has only 8443")
 	finding.fix.set == [{"path": ["targetPort"], "value": 8443}]
 }
@@ -38,7 +38,7 @@ test_name_is_not_declared if {
 	pod := {"pod": 0, "uncertain": false, "listeners": [object.union(_serving, {"role": "metrics"})]}
 	some finding in _findings({"target": {"name": "https", "path": [], "pods": [pod]}})
 
-	finding.severity == "error"
+	finding.assumes == []
 	contains(finding.message, `a port named "https"`)
 }
 
@@ -52,7 +52,7 @@ test_warns_where_no_serving_port_shows[key] if {
 	some key, value in {"role": "metrics", "source": "guess"}
 	some finding in _findings(_behind([object.union(_pod, {"listeners": [object.union(_serving, {key: value})]})]))
 
-	finding.severity == "warning"
+	finding.assumes[0].kind == "outside"
 	not finding.fix
 }
 

@@ -35,7 +35,7 @@ findings contains finding if {
 	some shared in input.internal.owners.shared
 
 	rivals := [rival | some rival in shared.rivals; _contends(shared, rival)]
-	[worst] := array.slice(array.concat([rival | some rival in rivals; rival.differs], rivals), 0, 1)
+	[worst] := array.slice(array.concat([rival | some rival in rivals; _conflicts(rival)], rivals), 0, 1)
 
 	writers := _writers(shared.first, worst, count(rivals) - 1)
 
@@ -44,6 +44,7 @@ findings contains finding if {
 		"path": object.get(worst, "differs", ["metadata", "name"]),
 		"severity": _severity(worst),
 		"message": $"{lib.named(input.objects[worst.object])} is written by {writers}{_outcome(worst)}",
+		"cause": _cause(shared, worst),
 		"help": _help(worst),
 		"related": [{
 			"object": shared.first.object,
@@ -91,7 +92,7 @@ _contends(shared, rival) if {
 # disagree keep changing it.
 _adopts_flux(shared, rival) if {
 	shared.flux_component
-	not rival.differs
+	not _conflicts(rival)
 }
 
 _adopts_flux(shared, rival) if {
@@ -103,7 +104,7 @@ _adopts_flux(shared, rival) if {
 _adds_fields(first, rival) if {
 	"merged" in {first.writes, rival.writes}
 	first.owner.kind != rival.owner.kind
-	not rival.differs
+	not _conflicts(rival)
 }
 
 _writers(first, rival, 0) := $"both {lib.named(first.owner)} and {lib.named(rival.owner)}"
@@ -115,12 +116,25 @@ _help(rival) := $"set crds: Skip under both install and upgrade of {lib.named(ri
 	not input.objects[rival.object].hook
 } else := "keep it in one owner; to move it, first protect it from pruning"
 
-_severity(rival) := "error" if {
+_conflicts(rival) if {
 	rival.differs
+	not rival.harmless
+}
+
+# Each field on which owners disagree takes a decision of its own.
+_cause(shared, rival) := concat(": ", array.concat([object.get(shared, "cause", "")], dispute)) if {
+	named := input.objects[rival.object]
+	dispute := [$"{rival.field} of {named.kind} {named.name}" | _conflicts(rival)]
+}
+
+_severity(rival) := "error" if {
+	_conflicts(rival)
 	rival.writes != "at-times"
 } else := "warning"
 
 _outcome(rival) := $", which disagree on {rival.field}, so whichever runs last undoes the other" if {
+	_conflicts(rival)
+} else := $"; the copies differ harmlessly in {rival.field}, but either owner can change or delete it" if {
 	rival.differs
 } else := "; the copies agree today, but either owner can change or delete it under the other" if {
 	rival.writes != "at-times"

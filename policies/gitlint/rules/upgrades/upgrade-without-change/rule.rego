@@ -18,6 +18,7 @@ findings contains finding if {
 	finding := {
 		"object": release,
 		"key": "revision",
+		"cause": _revision_cause(release),
 		"at": at,
 		"message": "with reconcileStrategy Revision, every commit to the branch upgrades this release, however unrelated",
 		"help": "use ChartVersion and raise the chart's version with each change, or pin the source to a tag",
@@ -70,6 +71,10 @@ findings contains finding if {
 		"help": "pin a version, and let a pull request raise it",
 	})
 }
+
+_revision_cause(release) := $"each commit to {input.internal.owners.sources[release].object}" if {
+	input.internal.owners.sources[release].object
+} else := "each commit to this repository"
 
 _releases contains key if {
 	some key, _ in input.internal.owners.charts

@@ -7,6 +7,7 @@
 #   needs: [changes, values.unused]
 package gitlint.rules.wiring["values-key-unused"]
 
+import data.gitlint.lib
 import data.gitlint.rules.changes["limit-lowered"] as lowered
 
 findings contains finding if {
@@ -21,10 +22,21 @@ findings contains finding if {
 		"values": unused.values,
 		"key": unused.key,
 		"severity": _severity(unused),
+		"cause": _cause(unused, release),
 		"message": $"{problem}{advice.hint}",
 		"help": advice.help,
 	}
 }
+
+# A few stray keys are slips, which other releases of the chart may repeat. More mean that the values were
+# written for another chart or version.
+_cause(unused, release) := "" if {
+	unused.added_typo
+} else := $"the values of {unused.release} do not fit its chart" if {
+	count(_keys[unused.release]) > 2
+} else := $"chart {release.chart} has no {unused.key}"
+
+_keys[unused.release] contains unused.key if some unused in input.internal.values.unused
 
 _severity(unused) := "error" if {
 	unused.added_typo
@@ -34,7 +46,7 @@ _severity(unused) := "error" if {
 # Where the typo loses a memory limit, that finding blocks, and this one only explains it.
 _blocked contains input.objects[finding.object].owner.key if {
 	some finding in lowered.findings
-	finding.severity == "error"
+	lib.blocks(finding)
 }
 
 _advice(unused) := {"hint": $"; did you mean {unused.meant}?", "help": $"write {unused.meant}, or remove the key"} if {

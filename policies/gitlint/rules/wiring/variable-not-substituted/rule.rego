@@ -17,9 +17,14 @@ findings contains finding if {
 	finding := object.union(kept.at, {
 		"key": kept.name,
 		"message": $"{expression} reaches the cluster as text, because {advice.cause}",
+		"cause": _cause(kept),
 		"help": advice.help,
 	})
 }
+
+_cause(kept) := $"{kept.owner} has no variables" if {
+	kept.why == "no-post-build"
+} else := $"{kept.at.object} is not substituted ({kept.why})"
 
 unjudged contains [kept.at.object, kept.name] if {
 	input.internal.variables.mutated

@@ -20,20 +20,24 @@ findings contains finding if {
 		"path": use.path,
 		"text": use.text,
 		"key": use.name,
-		"severity": _severity(use),
-		"message": $"{problem}, so {_flux} {_outcome}{_unless(use)}{_hint(use)}",
+		"severity": _severity,
+		"assumes": _assumes,
+		"cause": _cause(use),
+		"message": $"{problem}, so {_flux} {_outcome}{_hint(use)}",
 		"help": $"define it in spec.postBuild, or write ${expression} if it is not meant for Flux",
 	}
 }
 
-_severity(use) := "error" if {
-	input.cluster.strict_substitution
-	not use.may_be_patched
-} else := "warning"
+default _severity := "warning"
 
-_unless(use) := ", unless a parent's patch defines it" if {
-	use.may_be_patched
-} else := ""
+_severity := "error" if input.cluster.strict_substitution
+
+_assumes := object.get(input.internal.variables, "assumes", [])
+
+# One mutator would bring all the names.
+_cause(use) := "variables that a mutator may add" if {
+	_assumes[0].kind == "mutation"
+} else := $"the variable {use.name}"
 
 default _outcome := "silently replaces it with nothing"
 

@@ -17,13 +17,6 @@ test_lenient_flux_blanks_it if {
 	endswith(finding.message, "silently replaces it with nothing; did you mean DIRS?")
 }
 
-test_warns_where_the_parent_is_not_known if {
-	some finding in _findings(true, "config", {"may_be_patched": true})
-
-	finding.severity == "warning"
-	endswith(finding.message, "unless a parent's patch defines it")
-}
-
 test_says_that_the_version_is_assumed if {
 	some finding in _findings(true, "assumed", {})
 
