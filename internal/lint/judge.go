@@ -126,7 +126,8 @@ func (v *view) evaluate(ctx context.Context, request eval.Request, o *outcome, w
 	o.addAnswers(request.Answers, within)
 	request.Rules = v.config.Rules
 	result, err := v.rules.Judge(ctx, request)
-	result.Verdicts = distinct(slices.Concat(v.gaps(request.Cluster), result.Verdicts))
+	all := withBlanks(request.Cluster, slices.Concat(v.gaps(request.Cluster), result.Verdicts))
+	result.Verdicts = distinct(v.weighed(request.Cluster, all))
 	if !isBase { // What could not be checked in the base excuses nothing.
 		result.Verdicts = append(result.Verdicts, distinct(v.weighed(request.Cluster, request.Answers.Gaps))...)
 	}

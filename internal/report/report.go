@@ -86,7 +86,13 @@ func worstLast(findings []model.Finding) []model.Finding {
 }
 
 func byWeight(a, b model.Finding) int {
-	return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(a.Cause, b.Cause))
+	gap := func(f model.Finding) string {
+		if f.Rule != model.NotRendered {
+			return ""
+		}
+		return f.Cause
+	}
+	return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(gap(a), gap(b)))
 }
 
 const jsonVersion = 1
