@@ -24,16 +24,21 @@ func reportOf(text string) *model.Report {
 	f := model.Finding{
 		Rule: text, Severity: model.Error, Message: text, Clusters: []string{text}, Object: ref, Owner: &model.Ref{Name: text}, Field: text,
 		Location: at, Related: []model.Related{{Label: text, Location: at}}, HookEvents: []string{text}, Excerpt: text, Fingerprint: "f",
+		Assumes:  []model.Assumption{{Kind: model.AssumesOutside, Text: text}},
 		Template: &model.Template{Chart: text, Version: text, File: text},
 		Fix:      &model.Fix{Description: text, Preview: []model.Hunk{{File: text, Removed: []string{text}, Added: []string{text}}}},
 	}
 	grouped := f
 	grouped.Cause = "cause " + text
-	return &model.Report{Findings: []model.Finding{f, grouped, grouped}, Fixed: []model.Finding{f}, Notes: []string{text}}
+	elsewhere := grouped
+	elsewhere.Clusters = []string{"other " + text}
+	// The third is folded into the second, and the text groups the fourth with them.
+	return &model.Report{Findings: []model.Finding{f, grouped, grouped, elsewhere}, Fixed: []model.Finding{f}, Notes: []string{text}}
 }
 
 func checkStaysText(t *testing.T, text string) {
 	t.Helper()
+	const shown = 3
 	r := reportOf(text)
 	command := regexp.MustCompile(`(?m)^\s*::`)
 	for _, format := range Formats() {
@@ -44,7 +49,7 @@ func checkStaysText(t *testing.T, text string) {
 		}
 		want := 0
 		if format == "github" {
-			want = len(r.Findings)
+			want = shown
 		}
 		if n := len(command.FindAllString(out, -1)); n != want {
 			t.Errorf("%s has %d workflow commands: %q", format, n, out)
@@ -53,7 +58,7 @@ func checkStaysText(t *testing.T, text string) {
 			t.Errorf("the Markdown has other items than its findings: %q", out)
 		}
 	}
-	if n := len(junitOf(t, r, Options{}).Cases); n != 1+len(r.Findings) {
+	if n := len(junitOf(t, r, Options{}).Cases); n != 1+shown {
 		t.Errorf("JUnit has %d cases", n)
 	}
 	if got := decoded[jsonReport](t, written(t, "json", r, Options{})).Findings[0].Message; utf8.ValidString(text) && got != text {
