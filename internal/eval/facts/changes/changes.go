@@ -5,6 +5,7 @@ package changes
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -16,6 +17,8 @@ import (
 type Facts struct {
 	// Deletions lists the objects of the base that Flux deletes, or may delete.
 	Deletions []Deletion `json:"deletions"`
+	// LeftBehind lists the StatefulSets that are renamed or moved away from their claims.
+	LeftBehind []LeftBehind `json:"left_behind"`
 	// Immutable lists the changes to fields that the API server does not let change.
 	Immutable []ImmutableChange `json:"immutable"`
 	// Limits lists the containers that the base had with another memory limit, or with none.
@@ -26,11 +29,9 @@ type Facts struct {
 
 // Deletion is an object of the base that no guard of the base keeps.
 type Deletion struct {
-	// Object is the object's key in the base; a finding about it needs "base": true.
-	Object    string `json:"object"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
+	Stored
+	// Holder is set for a Namespace and a CRD.
+	Holder *Holder `json:"holder,omitempty"`
 	// Owner applied the object in the base.
 	Owner facts.OwnerName `json:"owner"`
 	// Cause is a cluster.DeletionCause, and Trigger the owner that it is about.
@@ -60,7 +61,7 @@ type ImmutableChange struct {
 	Path  model.Path `json:"path"`
 	// Shrinks is true for a claim's size, which may grow.
 	Shrinks bool `json:"shrinks"`
-	// Doubt says in which state of the cluster the change is accepted, where there is one.
+	// Doubt is the state of the cluster that the refusal rests on, where Git does not show it.
 	Doubt string `json:"doubt,omitempty"`
 	// Forced is true where Flux deletes the object and creates it again.
 	Forced bool `json:"forced"`
@@ -68,20 +69,29 @@ type ImmutableChange struct {
 	Stateful bool `json:"stateful"`
 }
 
-type comparison struct{ *facts.Source }
+type comparison struct {
+	*facts.Source
+	inNamespace   func() map[string][]*model.Object
+	reserved      func() map[[2]string]*model.Object
+	predecessorOf func() map[*model.Object]*model.Object
+}
 
 // Build prepares the family.
 func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 	if source.Change == nil {
 		return Facts{}, nil
 	}
-	c := comparison{source}
+	c := comparison{Source: source}
+	c.inNamespace, c.reserved = sync.OnceValue(c.objectsByNamespace), sync.OnceValue(c.reservedVolumes)
+	c.predecessorOf = sync.OnceValue(c.predecessors)
 	releases, err := c.releases(ctx)
 	if err != nil {
 		return Facts{}, err
 	}
 	limits, err := c.limits(ctx)
-	return Facts{Deletions: c.deletions(), Immutable: c.immutable(), Limits: limits, Releases: releases}, err
+	return Facts{
+		Deletions: c.deletions(), LeftBehind: c.leftBehind(), Immutable: c.immutable(), Limits: limits, Releases: releases,
+	}, err
 }
 
 func (c comparison) deletions() []Deletion {
@@ -93,11 +103,11 @@ func (c comparison) deletions() []Deletion {
 		}
 		retention := model.Text(object.Manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 		deletion := Deletion{
-			Object: c.Base.Key(object), Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
+			Stored: c.stored(object), Holder: c.holder(object),
 			Owner: c.Base.NameOf(object.Owner.Object), Trigger: c.Base.NameOf(why.Trigger.Object),
 			Cause: string(why.Cause), Identity: why.Identity, At: c.Place(why.At), Postponed: why.Postponed,
 			Assumed:       c.Cluster.Fragment && why.Cause != cluster.Reinstalled,
-			DeletesClaims: hasClaimTemplates(object) && retention == "Delete",
+			DeletesClaims: len(claimTemplates(object)) > 0 && retention == "Delete",
 		}
 		if now := c.Head.Get(cluster.IDOf(object.Ref)); now != nil && cluster.InInventory(now) {
 			deletion.NewOwner = new(c.Head.NameOf(now.Owner.Object))
@@ -106,10 +116,6 @@ func (c comparison) deletions() []Deletion {
 		deletions = append(deletions, deletion)
 	}
 	return deletions
-}
-
-func hasClaimTemplates(object *model.Object) bool {
-	return object.Is("apps", "StatefulSet") && len(model.List(object.Manifest, "spec", "volumeClaimTemplates")) > 0
 }
 
 func (c comparison) immutable() []ImmutableChange {
@@ -127,7 +133,7 @@ func (c comparison) immutable() []ImmutableChange {
 		changes = append(changes, ImmutableChange{
 			Object: c.Head.Key(after), Field: field, Path: fault.Changes[0], Doubt: doubtAbout(fault.Path, before, after),
 			Shrinks: field == "spec.resources.requests.storage", Forced: forcer != nil || wasMarked,
-			Stateful: after.Kind == "PersistentVolumeClaim" || hasClaimTemplates(before),
+			Stateful: after.Kind == claimKind || len(claimTemplates(before)) > 0,
 		})
 	}
 	return changes
@@ -137,15 +143,15 @@ func doubtAbout(field model.Path, before, after *model.Object) string {
 	old, _ := field.Get(before.Manifest)
 	switch name, unset := field.String(), old == nil || old == ""; {
 	case name == "spec.storageClassName" && unset:
-		return "the claim was given this class by default"
+		return "the claim was not given this very class by default"
 	case name == "spec.clusterIP" && unset && model.Text(after.Manifest, "spec", "clusterIP") != "None":
-		return "the Service was given this address"
+		return "the Service was not given this very address"
 	case name == "spec.healthCheckNodePort" && unset:
-		return "the Service was given this port"
+		return "the Service was not given this very port"
 	case before.Kind == "Job" && model.Field(before.Manifest, "spec", "ttlSecondsAfterFinished") != nil:
-		return "the old Job has finished and expired"
+		return "the old Job has not yet expired"
 	case before.Kind == "Job" && model.Field(before.Manifest, "spec", "suspend") == true:
-		return "the suspended Job has never started"
+		return "the suspended Job has been started before"
 	}
 	return ""
 }

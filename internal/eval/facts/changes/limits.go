@@ -29,7 +29,7 @@ type LimitChange struct {
 
 func (c comparison) limits(ctx context.Context) ([]LimitChange, error) {
 	var changes []LimitChange
-	predecessors := c.predecessors()
+	predecessors := c.predecessorOf()
 	for _, container := range c.Head.Containers {
 		workload := container.Pod.Workload
 		old := predecessors[workload]

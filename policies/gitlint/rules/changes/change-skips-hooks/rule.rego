@@ -20,9 +20,10 @@ findings contains finding if {
 	finding := {
 		"object": change.object,
 		"at": cause.at,
-		"severity": _severity(change, cause),
+		"severity": object.get(cause, "severity", "error"),
 		"message": $"{cause.text} while upgrade hooks are disabled, so the upgrade skips {hooks}",
-		"help": "remove upgrade.disableHooks in this change, or do the hooks' work by hand and waive this finding",
+		"help": "remove upgrade.disableHooks in this change, or do the hooks' work by hand",
+		"assumes": _assumes(input.owners[change.object], cause),
 		"related": [{"path": ["spec", "upgrade", "disableHooks"], "label": "hooks are disabled here"}],
 	}
 }
@@ -37,9 +38,9 @@ _cause(change) := {"text": _chart_text(change.chart), "at": change.chart.at} if 
 	change.chart.released
 } else := {"text": _values_text(change.values), "at": change.values[0].at} if {
 	change.values != []
-} else := {"text": "post-rendering changes", "at": change.post_rendering, "mild": true} if {
+} else := {"text": "post-rendering changes", "at": change.post_rendering, "severity": "warning"} if {
 	change.post_rendering
-} else := {"text": "encrypted values may change", "at": change.sealed_values, "mild": true}
+} else := {"text": "encrypted values may change", "at": change.sealed_values, "sealed": true}
 
 _chart_text(chart) := $"the chart changes from {chart.from} to {chart.to}" if {
 	chart.from != chart.to
@@ -49,8 +50,7 @@ _values_text(values) := $"the value {values[0].key} changes" if {
 	count(values) == 1
 } else := $"the values {values[0].key} and {count(values) - 1} more change"
 
-# A suspended release upgrades only once it is resumed, perhaps with its hooks back on.
-_severity(change, cause) := "error" if {
-	not cause.mild
-	not input.owners[change.object].suspended
-} else := "warning"
+_assumes(release, cause) := lib.assumes([
+	lib.assuming(release.suspended, "outside", "the suspended release is resumed with its hooks still off"),
+	lib.assuming("sealed" in object.keys(cause), "outside", "the values differ, and were not only encrypted again"),
+])

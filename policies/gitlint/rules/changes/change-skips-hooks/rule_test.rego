@@ -21,10 +21,12 @@ test_new_chart_comes_before_values if {
 	startswith(finding.message, "the chart changes from shop 1.0.0 to shop 1.0.1 ")
 }
 
-test_warns_where_the_upgrade_is_not_certain_to_harm if {
-	_severities({"values": [_value]}, true) == {"warning"}
-	_severities({"post_rendering": {"path": ["spec"]}}, false) == {"warning"}
-	_severities({"sealed_values": {"path": ["data"]}}, false) == {"warning"}
+test_post_rendering_only_warns if _severities({"post_rendering": {"path": ["spec"]}}, false) == {"warning"}
+
+test_doubt_is_an_assumption if {
+	_assumed({"values": [_value]}, false) == set()
+	_assumed({"values": [_value]}, true) == {"outside"}
+	_assumed({"sealed_values": {"path": ["data"]}}, false) == {"outside"}
 }
 
 test_silent_where_hooks_run if _findings({"values": [_value]}, [], false) == set()
@@ -36,6 +38,11 @@ test_silent_on_a_chart_that_flux_ignores if {
 }
 
 _severities(change, suspended) := {finding.severity | some finding in _findings(change, ["pre-upgrade"], suspended)}
+
+_assumed(change, suspended) := {assumption.kind |
+	some finding in _findings(change, ["pre-upgrade"], suspended)
+	some assumption in finding.assumes
+}
 
 _findings(change, skipped, suspended) := found if {
 	found := rule.findings with input as {

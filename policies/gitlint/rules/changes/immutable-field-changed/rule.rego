@@ -14,8 +14,8 @@ findings contains finding if {
 	finding := {
 		"object": change.object,
 		"path": change.path,
-		"severity": _severity(change),
-		"message": $"{_what(change)}, so {_effect(change)}{_unless(change)}",
+		"message": $"{_what(change)}, so {_effect(change)}",
+		"assumes": [{"kind": "outside", "text": text} | text := change.doubt],
 		"help": _help(change),
 	}
 }
@@ -25,10 +25,6 @@ _recreated_without_loss(change) if {
 	not change.stateful
 }
 
-_severity(change) := "warning" if {
-	change.doubt
-} else := "error"
-
 _what(change) := $"{change.field} shrinks, which a claim cannot" if {
 	change.shrinks
 } else := $"{change.field} changes but is immutable"
@@ -36,10 +32,6 @@ _what(change) := $"{change.field} shrinks, which a claim cannot" if {
 _effect(change) := "Flux's force deletes this stateful object and creates it again" if {
 	change.forced
 } else := "the API server refuses the update"
-
-_unless(change) := $" unless {change.doubt}" if {
-	change.doubt
-} else := ""
 
 _help(change) := "keep the old value, or move the data to an object with a new name" if {
 	change.stateful

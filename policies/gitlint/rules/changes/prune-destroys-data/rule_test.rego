@@ -9,13 +9,12 @@ _shop := {"key": "shop", "kind": "HelmRelease", "namespace": "team", "name": "sh
 _plain := {
 	"object": "claim", "kind": "PersistentVolumeClaim", "namespace": "team", "name": "orders", "at": {},
 	"owner": _apps, "trigger": _apps, "cause": "pruned", "shared": false, "postponed": false, "deletes_claims": false,
+	"assumed": false,
 }
 
-test_each_kind_that_holds_data if {
-	every kind in ["PersistentVolumeClaim", "Namespace", "CustomResourceDefinition"] {
-		_severities({"kind": kind}) == {"error"}
-	}
-}
+test_claim_blocks if _severities({}) == {"error"}
+
+test_retained_volume_only_warns if _severities({"volumes": "retained"}) == {"warning"}
 
 test_set_that_deletes_its_claims if _severities({"kind": "StatefulSet", "deletes_claims": true}) == {"error"}
 
@@ -37,10 +36,11 @@ test_root_that_prunes_itself if _severities({"object": "apps", "kind": "Kustomiz
 
 test_other_kustomization_holds_no_data if _severities({"object": "more", "kind": "Kustomization"}) == set()
 
-test_warns_where_the_deletion_is_not_certain if {
-	_severities({"postponed": true}) == {"warning"}
-	_severities({"shared": true}) == {"warning"}
-	_severities({"assumed": true}) == {"warning"}
+test_doubt_is_an_assumption if {
+	_assumed({}) == set()
+	_assumed({"postponed": true}) == {"outside"}
+	_assumed({"shared": true}) == {"outside"}
+	_assumed({"assumed": true}) == {"cluster"}
 }
 
 test_silent_on_what_holds_no_data if {
@@ -49,6 +49,8 @@ test_silent_on_what_holds_no_data if {
 }
 
 _severities(deletion) := {finding.severity | some finding in _findings(deletion)}
+
+_assumed(deletion) := {assumption.kind | some finding in _findings(deletion); some assumption in finding.assumes}
 
 _completed(deletion) := object.union(_plain, deletion)
 

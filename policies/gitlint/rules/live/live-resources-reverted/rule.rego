@@ -51,6 +51,7 @@ findings contains finding if {
 			$"Flux {_will(field)} {_outcome(container, side, live)} {_when(live, field)}",
 		]),
 		"help": $"set the {noun} to {field.amount.text} in Git to keep it",
+		"assumes": lib.assuming(field.managers == [], "outside", "a person set it; a snapshot with managed fields tells"),
 		"fix": {"set": _settings(container, side, live)},
 	}
 }
@@ -68,12 +69,14 @@ _raised_to(limit) := $" ({limit.amount.text} in the cluster)" if {
 _severity(container, "limits", live) := "error" if {
 	live.name == "memory"
 	container.limits.memory
-
-	some manager in live.limits.managers
-	strings.any_prefix_match(manager, input.options["live-resources-reverted"].people)
+	_is_by_hand(live.limits.managers)
 } else := "warning"
 
 _severity(_, "requests", _) := "warning"
+
+_is_by_hand([])
+
+_is_by_hand(managers) if strings.any_prefix_match(managers, input.options["live-resources-reverted"].people)
 
 _origin(field) := $"set by {lib.listed(field.managers)}" if {
 	field.managers != []

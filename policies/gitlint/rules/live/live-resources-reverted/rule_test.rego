@@ -30,9 +30,14 @@ test_client_side_manager_is_a_person if {
 	_severities(_git, {"limits": _field(1024, "flux-client-side-apply")}) == {"error"}
 }
 
+test_unknown_origin_is_an_assumption if {
+	some finding in _findings(_git, {"limits": object.union(_field(1024, ""), {"managers": []})})
+
+	[assumption.kind | some assumption in finding.assumes] == ["outside"]
+}
+
 test_only_warns_of_the_rest if {
 	_severities(_git, {"limits": _field(1024, "rightsizer")}) == {"warning"}
-	_severities(_git, {"limits": object.union(_field(1024, ""), {"managers": []})}) == {"warning"}
 	_severities(_git, {"name": "cpu", "limits": _field(1024, "kubectl-set")}) == {"warning"}
 	_severities(_git, {"requests": _field(200, "kubectl-set")}) == {"warning"}
 
