@@ -17,6 +17,9 @@ inputs:
   fail-on:
     description: The lowest severity that fails the check (error, warning, info or never).
     default: error
+  accept:
+    description: Findings of the rules about changes to accept, as RULE or RULE=OBJECT, one on each line. Commit trailers count without this.
+    default: ""
   check-images:
     description: Whether to ask the registries if the images exist.
     default: "false"
@@ -150,6 +153,7 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_ACCEPT: ${{ inputs.accept }}
         INPUT_CHECK_IMAGES: ${{ inputs.check-images }}
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_DIFF: ${{ inputs.diff }}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Picks the revision to judge the change against, and fetches as much history as the merge base
-# needs. If that fails the base is handed on all the same: gitlint then exits 2 and names the fetch.
+# Picks the revision to judge the change against, and fetches the commits since the merge base,
+# whose trailers count. If that fails the base is handed on all the same: gitlint then exits 2 and names the fetch.
 # It also fetches what else gitlint reads and actions/checkout left out.
 
 # shellcheck source=action/common.sh
@@ -42,6 +42,11 @@ has_merge_base() {
   git merge-base HEAD "$1" >/dev/null 2>&1
 }
 
+# has_change is false while a shallow clone cuts off a commit since the base.
+has_change() {
+  has_merge_base "$1" && [[ $(git rev-parse --is-shallow-repository) != true || -z $(git rev-list --max-parents=0 "$1..HEAD" --) ]]
+}
+
 fetch() {
   GIT_TERMINAL_PROMPT=0 git -c fetch.negotiationAlgorithm="${negotiation:-default}" fetch --quiet --no-tags --no-recurse-submodules "$@" 2>/dev/null
 }
@@ -54,13 +59,13 @@ reach() {
     *) [[ ! $base =~ ^[0-9a-f]{40,64}$ ]] || wanted=("$base") ;;
   esac
   wanted+=("$(git rev-parse HEAD)")
-  for more in --deepen=1 --deepen=100 --unshallow; do
-    ! has_merge_base "$base" || return 0
+  for more in --deepen=1 --deepen=10 --deepen=100 --unshallow; do
+    ! has_change "$base" || return 0
     if [[ $(git rev-parse --is-shallow-repository) != true ]]; then
       fetch origin "${wanted[0]}" || return
       break
     fi
-    fetch "$more" origin "${wanted[@]}" || return
+    fetch "$more" origin "${wanted[@]}" || break
   done
   has_merge_base "$base"
 }

@@ -25,12 +25,27 @@ lint_flags=(--format github "--fail-on=${INPUT_FAIL_ON:-error}" --markdown-limit
 [[ -z ${INPUT_SARIF:-} ]] || lint_flags+=(--output "sarif=$INPUT_SARIF")
 [[ ${INPUT_CHECK_IMAGES:-} != true ]] || lint_flags+=(--check-images)
 
+# A squash puts the trailers of a pull request's commits in the middle of one message, where Git reads none.
+squashed_trailers() {
+  local commit
+  [[ -n ${BASE:-} ]] || return 0
+  for commit in $(git rev-list --no-merges --regexp-ignore-case --grep=Gitlint-Accept: "$BASE..HEAD" -- 2>/dev/null); do
+    git cat-file commit "$commit" | tr -d '\r' | sed '1,/^$/d' | awk '
+      NR == 1 { squashed = /\(#[0-9]+\)$/ || /^Squashed commit of/ }
+      squashed && tolower($1) == "gitlint-accept:" && $2 ~ /^[a-z-]+(=|$)/ && NF <= 3 { print $2, $3 }'
+  done
+}
+
+while IFS=$' \t\r' read -r accepted; do
+  [[ -z $accepted ]] || lint_flags+=("--accept=$accepted")
+done < <(printf '%s\n' "${INPUT_ACCEPT:-}" && squashed_trailers)
+
 # An extra flag goes to diff too, unless only lint knows it.
 read -r -d '' -a extra <<<"${INPUT_ARGS:-}" || true
 for_lint=false
 for word in ${extra[@]+"${extra[@]}"}; do
   case ${word%%=*} in
-    --baseline | --check-images | --write-baseline | --fail-on | --fix | --markdown-limit | --output | -o | --format | -f) for_lint=true ;;
+    --accept | --baseline | --check-images | --write-baseline | --fail-on | --fix | --markdown-limit | --output | -o | --format | -f) for_lint=true ;;
     -*) for_lint=false ;;
   esac
   if $for_lint; then lint_flags+=("$word"); else flags+=("$word"); fi

@@ -21,7 +21,10 @@ const variablePrefix = "GITLINT_FLUX_"
 
 // fromEnvironment lists the flags that a variable may set. None of them writes or reveals anything.
 func fromEnvironment() []string {
-	return []string{"base", "baseline", "cache-dir", "color", "config", "fail-on", "flux-version", "jobs", "kube-version", "offline", "render-timeout"}
+	return []string{
+		"accept", "base", "baseline", "cache-dir", "color", "config", "fail-on", "flux-version", "jobs", "kube-version",
+		"offline", "render-timeout",
+	}
 }
 
 func variableFor(flag string) string {
@@ -93,7 +96,13 @@ func (s *session) settle(flags *pflag.FlagSet) error {
 		if name == "base" && flags.Changed("write-baseline") {
 			continue // A baseline lists every finding, whatever base a CI job has set.
 		}
-		if err := flag.Value.Set(value); err != nil {
+		var err error
+		if list, repeatable := flag.Value.(pflag.SliceValue); repeatable {
+			err = list.Replace(strings.Fields(value))
+		} else {
+			err = flag.Value.Set(value)
+		}
+		if err != nil {
 			return fmt.Errorf("%s=%s: %w", variableFor(name), value, err)
 		}
 	}

@@ -36,6 +36,7 @@ type linter struct {
 	failOn                        func() model.Severity
 	outputs                       []output
 	base, baseline, writeBaseline string
+	accepted                      []string
 	fix, checkImages              bool
 	markdownBytes                 int
 	// hookFiles are the files that the pre-commit framework appended.
@@ -47,6 +48,7 @@ func declareLint(flags *pflag.FlagSet) *linter {
 	flags.FuncP("output", "o", "also write a report to a file, as `FORMAT=FILE` (repeatable)", l.addOutput)
 	l.failOn = failOnFlag(flags)
 	flags.StringVar(&l.base, "base", "", "report only what is new since the merge base with `REF`, and judge the change")
+	flags.StringArrayVar(&l.accepted, "accept", nil, "accept `RULE[=OBJECT]`, a rule about changes, for this change alone (repeatable)")
 	flags.StringVar(&l.baseline, "baseline", "", "set aside the findings that `FILE` lists")
 	flags.StringVar(&l.writeBaseline, "write-baseline", "", "accept today's findings by listing them in `FILE`")
 	flags.BoolVar(&l.checkImages, "check-images", false, "ask registries whether the images exist")
@@ -88,6 +90,7 @@ func (l *linter) prepare(s *session) error {
 		s.format = "github"
 	}
 	s.selection.Base, s.selection.CheckImages = l.base, l.checkImages
+	s.selection.Accept = l.accepted
 	// A new baseline starts from all that is found today.
 	s.selection.Baseline, s.selection.NoBaseline = s.path(l.baseline), l.writeBaseline != ""
 	return nil
@@ -113,12 +116,12 @@ func (l *linter) publish(s *session, result *model.Report, rules []model.Rule) e
 		}
 	}
 	if l.writeBaseline != "" {
-		return l.accept(s, result.Findings)
+		return l.saveBaseline(s, result.Findings)
 	}
 	return verdict(result, l.failOn())
 }
 
-func (l *linter) accept(s *session, findings []model.Finding) error {
+func (l *linter) saveBaseline(s *session, findings []model.Finding) error {
 	data, err := triage.FormatBaseline(findings)
 	if err != nil {
 		return err

@@ -93,7 +93,7 @@ func (l *linter) aimAtStagedChange(ctx context.Context, s *session, repo *git.Re
 	}) {
 		return nil
 	}
-	l.base = "HEAD"
+	l.base, s.selection.Committing = "HEAD", true
 	if !committing && len(staged) == 0 {
 		return nil
 	}

@@ -47,11 +47,11 @@ func (v *view) baseTree(ctx context.Context) (tree.Tree, []string, error) {
 		_, err := git.Require(ctx, v.root)
 		return nil, nil, cmp.Or(err, errors.New("a base needs a Git work tree"))
 	}
-	commit, err := v.git.MergeBase(ctx, v.selection.Base)
-	if err != nil {
+	var err error
+	if v.baseCommit, err = v.git.MergeBase(ctx, v.selection.Base); err != nil {
 		return nil, nil, err
 	}
-	repo, err := v.git.Tree(ctx, commit)
+	repo, err := v.git.Tree(ctx, v.baseCommit)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -55,7 +55,11 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 	if err != nil {
 		return nil, err
 	}
-	head.observe = observe
+	accepted, hasAllTrailers, err := head.acceptances(ctx)
+	if err != nil {
+		return nil, err
+	}
+	head.observe, in.Accepted, in.Committing = observe, accepted, selection.Committing
 	outcomes, err := head.judgeAll(ctx)
 	if err != nil {
 		return nil, err
@@ -69,7 +73,11 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 		in.InBase, in.BaseRepo = map[triage.Known]model.Severity{}, head.base.repo
 		outcomes = append(outcomes, outcome{Findings: findings, Notes: head.baseNotes()})
 	}
-	return head.report(in, outcomes)
+	report, err := head.report(in, outcomes)
+	if !hasAllTrailers && slices.ContainsFunc(report.Findings, func(f model.Finding) bool { return f.Accept != "" }) {
+		report.Notes = append(report.Notes, shallowNote)
+	}
+	return report, err
 }
 
 // judgeAll compiles the rules while the clusters render, and not at all if the cache has every outcome.

@@ -67,6 +67,10 @@ type Selection struct {
 	Base string
 	// Merging is true while a merge is under way. What its other parent already had is then not new either.
 	Merging bool
+	// Accept has the findings that this change may have, each as RULE or RULE=OBJECT.
+	Accept []string
+	// Committing is true in the hook of a commit, whose message does not exist yet.
+	Committing bool
 	// baseTree, if set, is the base in place of a revision.
 	baseTree tree.Tree
 	// CheckImages lets the rules ask registries whether images exist.

@@ -54,6 +54,8 @@ type view struct {
 	locator    *locate.Locator
 	// base is nil without one, and in the base itself.
 	base *base
+	// baseCommit is the merge base, where the base is a revision.
+	baseCommit string
 	// reads is set where the trees record what is read.
 	reads *memo.Reads
 }

@@ -122,6 +122,9 @@ type Finding struct {
 	Assumes     []Assumption `json:"assumes,omitempty"`
 	Cause       string       `json:"cause,omitempty"`
 	Fingerprint string       `json:"fingerprint"`
+	// Accept is the commit trailer that accepts a finding of a rule about changes, and AcceptAdvice says how to add it.
+	Accept       string `json:"accept,omitempty"`
+	AcceptAdvice string `json:"-"`
 	// Reason is set on a suppressed finding.
 	Reason string `json:"reason,omitempty"`
 	// HookEvents are those of the object, if it is a hook.

@@ -80,7 +80,8 @@ func advice(f model.Finding) string {
 
 // details are the lines that follow a finding's message.
 func details(f model.Finding) []string {
-	return withoutEmpty(slices.Concat([]string{subject(f), clusterList(f.Clusters)}, few(seeAlso(f), 6), assumptions(f), []string{advice(f)}))
+	intro, help := []string{subject(f), clusterList(f.Clusters)}, []string{advice(f), f.AcceptAdvice}
+	return withoutEmpty(slices.Concat(intro, few(seeAlso(f), 6), assumptions(f), help))
 }
 
 func assumptions(f model.Finding) []string {

@@ -159,10 +159,10 @@ func (e *entry) details() []string {
 	if len(e.findings) == 1 {
 		return details(e.findings[0])
 	}
-	var clusters, related, assumed, help []string
+	var clusters, related, assumed, help, accept []string
 	for _, f := range e.findings {
 		clusters, related, help = append(clusters, f.Clusters...), append(related, seeAlso(f)...), append(help, advice(f))
-		assumed = append(assumed, assumptions(f)...)
+		assumed, accept = append(assumed, assumptions(f)...), append(accept, f.AcceptAdvice)
 	}
 	if e.findings[0].Severity == model.Info {
 		return few(help, most)
@@ -172,7 +172,8 @@ func (e *entry) details() []string {
 	if first := e.findings[0]; first.Cause == "" && first.Object != nil {
 		why += "; the first is " + subject(first)
 	}
-	return withoutEmpty(slices.Concat([]string{why, clusterList(slices.Compact(clusters))}, few(related, most), distinct(assumed), few(help, most)))
+	intro := []string{why, clusterList(slices.Compact(clusters))}
+	return withoutEmpty(slices.Concat(intro, few(related, most), distinct(assumed), few(help, most), distinct(accept)))
 }
 
 // preview is each different edit that --fix would make.

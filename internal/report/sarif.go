@@ -137,7 +137,8 @@ func sarifResultOf(f model.Finding) sarifResult {
 	result.Properties.Clusters, result.Properties.Assumes = f.Clusters, f.Assumes
 	// In a message, "[text](target)" is a link.
 	unlink := strings.NewReplacer("](", "] (")
-	lines := withoutEmpty(slices.Concat([]string{f.Message, subject(f), clusterList(f.Clusters)}, assumptions(f), []string{advice(f)}))
+	intro, help := []string{f.Message, subject(f), clusterList(f.Clusters)}, []string{advice(f), f.AcceptAdvice}
+	lines := withoutEmpty(slices.Concat(intro, assumptions(f), help))
 	text := unlink.Replace(strings.Join(lines, "\n"))
 	for i, related := range f.Related {
 		location := sarifLocationOf(related.Location)

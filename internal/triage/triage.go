@@ -28,9 +28,13 @@ type Input struct {
 	InBase map[Known]model.Severity
 	// BaseRepo, if set, lets an idle waiver that the base already had be set aside.
 	BaseRepo tree.Tree
-	Baseline *Baseline
-	Config   *config.Config
-	Rules    []model.Rule
+	// Accepted are the findings that this change alone may have.
+	Accepted []Acceptance
+	// Committing is true in the hook of a commit, whose message does not exist yet.
+	Committing bool
+	Baseline   *Baseline
+	Config     *config.Config
+	Rules      []model.Rule
 	// Labels let a waiver name a cluster as the text does.
 	Labels model.Labels
 	Repo   tree.Tree
@@ -70,6 +74,7 @@ func Apply(in Input) (kept, suppressed []model.Finding, err error) {
 			suppressed = append(suppressed, f)
 		}
 	}
+	in.offerAcceptance(kept)
 	return kept, suppressed, nil
 }
 
@@ -82,6 +87,9 @@ func (in Input) reason(f model.Finding, waivers *waiverSet) string {
 	// A finding that got worse is new; one that got milder is not.
 	if before, found := in.InBase[known]; found && before.Rank() >= f.Severity.Rank() {
 		return ReasonBase
+	}
+	if reason := in.accepted(f); reason != "" {
+		return reason
 	}
 	if in.InBase != nil && f.Rule == model.NotRendered {
 		return "" // The change touches something unchecked, which no baseline can have accepted.

@@ -1,0 +1,40 @@
+package action_test
+
+import (
+	"path/filepath"
+	"testing"
+)
+
+func TestAcceptance(t *testing.T) {
+	t.Parallel()
+	const trailer = "Gitlint-Accept: file-not-applied"
+	stray := func(t *testing.T, dir string) {
+		t.Helper()
+		write(t, filepath.Join(dir, "stray/map.yaml"), "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: stray}\n")
+	}
+	strict := map[string]string{"fail-on": "warning", "diff": "false"}
+
+	j := newHistory(t, stray).pullRequest(t)
+	j.inputs = strict
+	j.run(t).expect(t, true, trailer)
+	j.inputs = map[string]string{"fail-on": "warning", "accept": "limit-lowered\n file-not-applied=**\r\n"}
+	j.run(t).expect(t, false)
+
+	h := newHistory(t, func(t *testing.T, dir string) {
+		t.Helper()
+		stray(t, dir)
+		git(t, dir, "commit", "--allow-empty", "--message", "meant", "--trailer", trailer)
+	})
+	j = h.pullRequest(t)
+	j.inputs = strict
+	j.run(t).expect(t, false)
+
+	for subject, blocks := range map[string]bool{"Add a map (#7)": false, "Add a map": true} {
+		git(t, h.origin, "switch", "--detach", h.main)
+		git(t, h.origin, "merge", "--squash", "topic")
+		git(t, h.origin, "commit", "--message", subject+"\n\n* meant\n\n"+trailer+"\n\n* change")
+		queued := checkout(t, h.origin, git(t, h.origin, "rev-parse", "HEAD"))
+		payload := map[string]any{"merge_group": map[string]any{"base_sha": h.main}}
+		job{workspace: queued, event: "merge_group", payload: payload, inputs: strict}.run(t).expect(t, blocks)
+	}
+}
