@@ -3,6 +3,7 @@
 package admit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -66,8 +67,9 @@ type check struct {
 	*Server
 	*cluster.Index
 	Input
-	// change is nil without a base.
-	change *cluster.Change
+	// change is nil without a base. Upgrades is never nil: without a base, the head stands for what runs.
+	change, upgrades *cluster.Change
+	baseIndex        func() *cluster.Index
 	// refused has the fields for which the render has already failed an object.
 	refused map[*model.Object][]model.Path
 
@@ -75,16 +77,16 @@ type check struct {
 	shared      func() map[cluster.ID]bool
 	mutators    func() []mutator
 	// sources has the schemas of each apiVersion and kind, the most trusted first.
-	sources    once.Map[string, [][]source]
-	files      once.Map[string, *catalogueFile]
-	widespread once.Map[string, bool]
-	budgets    once.Map[string, *budget]
+	sources once.Map[string, [][]source]
+	files   once.Map[string, *catalogueFile]
+	budgets once.Map[string, *budget]
 }
 
 func (s *Server) newCheck(in Input) *check {
 	c := &check{Server: s, Index: cluster.Of(in.Head), Input: in, refused: map[*model.Object][]model.Path{}}
+	c.upgrades = cluster.NewChange(cmp.Or(in.Base, in.Head), in.Head)
 	if in.Base != nil {
-		c.change = cluster.NewChange(in.Base, in.Head)
+		c.change, c.baseIndex = c.upgrades, sync.OnceValue(func() *cluster.Index { return cluster.Of(in.Base) })
 	}
 	for _, gap := range in.Head.Gaps {
 		if gap.Rule == model.RenderFailed && gap.At.Object != nil && gap.At.File == "" {

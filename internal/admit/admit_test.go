@@ -107,7 +107,7 @@ func TestWhichMutatorsCastDoubt(t *testing.T) {
 			webhooks: [{name: a.example.test, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://example.test"},
 			rules: [{apiGroups: [%q], apiVersions: ["*"], operations: [CREATE], resources: [%q]}]}]}`, group, resource)
 	}
-	const assign = `{apiVersion: mutations.gatekeeper.sh/v1, kind: Assign, metadata: {name: a}}`
+	const assign = `{apiVersion: mutations.gatekeeper.sh/v1, kind: Assign, metadata: {name: a}, spec: {location: "spec.template.spec.containers[name:*].image"}}`
 	noImage, noPorts := strings.Replace(deployment(""), "image: app,", "", 1), ruletest.InTeam("v1", "Service", "web", "spec: {}")
 	for name, test := range map[string]struct {
 		objects []string
@@ -116,11 +116,12 @@ func TestWhichMutatorsCastDoubt(t *testing.T) {
 		"a webhook for the kind":          {[]string{noImage, webhook("apps", "deployments")}, true},
 		"an engine without policies":      {[]string{noImage, webhook("*", "*")}, false},
 		"an engine with a policy":         {[]string{noImage, webhook("*", "*"), assign}, true},
+		"a policy for another field":      {[]string{noImage, webhook("*", "*"), strings.Replace(assign, ".image", ".tty", 1)}, false},
 		"structure, under such an engine": {[]string{noPorts, webhook("*", "*"), assign}, false},
 		"structure, under its webhook":    {[]string{noPorts, webhook("", "services")}, false},
 	} {
 		faults := check(t, admit.New(nil), admit.Input{Head: evaltest.Cluster(t, test.objects...)}).Faults
-		if len(faults) != 1 || (faults[0].Doubt != "") != test.doubted {
+		if len(faults) != 1 || (faults[0].Assumes != nil) != test.doubted {
 			t.Errorf("%s: %v", name, faults)
 		}
 	}

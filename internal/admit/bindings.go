@@ -81,11 +81,8 @@ func (c *check) denial(b *binding, r *request, f failure) model.Denial {
 		Message: f.Message, Expression: f.Expression, OfPods: r.parent != nil,
 		Denies: slices.Contains(b.ValidationActions, admissionv1.Deny),
 	}
-	if !model.Mentions(f.Expression, "has(", " in ", "?") && !strings.Contains(f.Message, "no such key") {
-		return denial
-	}
-	if name := c.mutatorOf(r); name != "" {
-		denial.Doubt = name + " fills in what is missing"
+	if f.Message != "" {
+		denial.Assumes = c.assumesUnwritten(r, f.Names, true)
 	}
 	return denial
 }

@@ -26,6 +26,8 @@ type Catalogues struct {
 	Locations []string
 	// Read gets one file. It gives fs.ErrNotExist where there is none.
 	Read func(ctx context.Context, location string) ([]byte, error)
+	// Offline is true where Read has only what was fetched before.
+	Offline bool
 }
 
 // catalogueFile is a JSON schema as kubeconform reads them.
@@ -42,10 +44,32 @@ func (c *check) fromCatalogue(ctx context.Context, catalogue string, gvk schema.
 	if !plainName.MatchString(gvk.Group) || !plainName.MatchString(gvk.Version) || !plainName.MatchString(gvk.Kind) {
 		return source{}, errNoSchema
 	}
-	location, err := SchemaLocation(catalogue, gvk, c.Head.Kube.Text)
-	if err != nil {
-		return source{}, err
+	if strings.Contains(catalogue, "{{") {
+		location, err := schemaLocation(catalogue, gvk, c.Head.Kube.Text)
+		if err != nil {
+			return source{}, err
+		}
+		return c.fromFile(ctx, location, gvk)
 	}
+	// A plain location has the layout of CRDs-catalog, or else kubeconform's own.
+	catalogue, kind := strings.TrimRight(catalogue, "/"), strings.ToLower(gvk.Kind)
+	from, err := c.fromFile(ctx, fmt.Sprintf("%s/%s/%s_%s.json", catalogue, gvk.Group, kind, gvk.Version), gvk)
+	if !errors.Is(err, errNoSchema) {
+		return from, err
+	}
+	from, err = c.fromFile(ctx, catalogue+"/master-standalone-strict/"+kind+kindSuffix(gvk)+".json", gvk)
+	if err != nil && c.Catalogues.Offline { // The cache has the catalogue's answer for its usual layout.
+		return source{}, errNoSchema
+	}
+	return from, err
+}
+
+func kindSuffix(gvk schema.GroupVersionKind) string {
+	first, _, _ := strings.Cut(gvk.Group, ".")
+	return strings.ToLower("-" + first + "-" + gvk.Version)
+}
+
+func (c *check) fromFile(ctx context.Context, location string, gvk schema.GroupVersionKind) (source, error) {
 	file, err := c.files.Get(location, func() (*catalogueFile, error) {
 		data, err := c.Catalogues.Read(ctx, location)
 		return &catalogueFile{data, cache.KeyOf(string(data)).String()}, err
@@ -57,20 +81,16 @@ func (c *check) fromCatalogue(ctx context.Context, catalogue string, gvk schema.
 	return source{fromCatalogue, gvk, gvk.String() + file.digest, read}, err
 }
 
-// SchemaLocation says where a catalogue has the schema of a kind. Its templates are kubeconform's.
-func SchemaLocation(catalogue string, gvk schema.GroupVersionKind, kubeVersion string) (string, error) {
+// schemaLocation fills in a template of kubeconform's.
+func schemaLocation(catalogue string, gvk schema.GroupVersionKind, kubeVersion string) (string, error) {
 	kind := strings.ToLower(gvk.Kind)
-	if !strings.Contains(catalogue, "{{") {
-		return fmt.Sprintf("%s/%s/%s_%s.json", strings.TrimRight(catalogue, "/"), gvk.Group, kind, gvk.Version), nil
-	}
 	layout, err := template.New("").Option("missingkey=error").Parse(catalogue)
 	if err != nil {
 		return "", err
 	}
-	first, _, _ := strings.Cut(gvk.Group, ".")
 	var location strings.Builder
 	err = layout.Execute(&location, map[string]string{
-		"Group": gvk.Group, "ResourceKind": kind, "ResourceAPIVersion": gvk.Version, "KindSuffix": strings.ToLower("-" + first + "-" + gvk.Version),
+		"Group": gvk.Group, "ResourceKind": kind, "ResourceAPIVersion": gvk.Version, "KindSuffix": kindSuffix(gvk),
 		"NormalizedKubernetesVersion": "v" + kubeVersion, "StrictSuffix": "-strict",
 	})
 	return location.String(), err

@@ -13,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
@@ -25,6 +26,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/apiserver/pkg/registry/rest"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -180,8 +182,8 @@ func hasNull(value any) bool {
 	return value == nil || slices.ContainsFunc(model.List(value), hasNull)
 }
 
-func (k *custom) brokenRules(ctx context.Context, s sent, fields map[string]any, old any) []model.Problem {
-	errs, _ := k.cel().Validate(ctx, nil, k.structural, fields, old, celconfig.RuntimeCELCostBudget)
+func (k *custom) brokenRules(ctx context.Context, s sent, fields map[string]any, old any, options ...cel.Option) []model.Problem {
+	errs, _ := k.cel().Validate(ctx, nil, k.structural, fields, old, celconfig.RuntimeCELCostBudget, options...)
 	var problems []model.Problem
 	for _, err := range errs {
 		// A rule that does not compile is its CRD's fault.
@@ -245,6 +247,26 @@ func (k *custom) update(ctx context.Context, before, after *inspection, _ bool) 
 		found = append(found, changed...)
 	}
 	return found, nil
+}
+
+// judgeRatchet finds the problems of a custom resource that an update may keep, since it leaves their values alone.
+func judgeRatchet(ctx context.Context, of kind, old, now sent) ([]model.Problem, error) {
+	k, isCustom := of.(*custom)
+	if !isCustom {
+		return nil, nil
+	}
+	live, liveErr := storedBy(ctx, k, old)
+	next, nextErr := storedBy(ctx, k, now)
+	if err := errors.Join(liveErr, nextErr); err != nil {
+		return nil, err
+	}
+	both := common.NewCorrelatedObject(next, live, &celmodel.Structural{Structural: k.structural})
+	isRefused := hasLike(slices.Concat(
+		now.problemsOf(validation.ValidateCustomResourceUpdate(nil, next, live, k.validator, validation.WithRatcheting(both))),
+		k.brokenRules(ctx, now, next, live, cel.WithRatcheting(both)),
+	))
+	fresh := append(now.problemsOf(validation.ValidateCustomResource(nil, next, k.validator)), k.brokenRules(ctx, now, next, nil)...)
+	return slices.DeleteFunc(fresh, isRefused), nil
 }
 
 // unknownKind is a kind without a schema. Its labels and annotations are those of any object.

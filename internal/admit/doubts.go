@@ -1,7 +1,6 @@
 package admit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,25 +16,28 @@ import (
 // oldestEmulated is as far back as Kubernetes' feature gates reproduce a version.
 const oldestEmulated = kube.NewestMinor - 3
 
-// methodOf says how an owner applies its objects. An upgrade keeps its release's last method.
+// methodOf says how an owner applies its objects: to a running cluster and, where that differs, to a new one.
 func (c *check) methodOf(owner *model.Owner) model.ApplyMethod {
 	if owner == nil || owner.Release == nil {
 		return model.ByFlux
 	}
-	spec := owner.Object.Manifest["spec"]
-	install := model.Field(spec, "install", "serverSideApply")
+	install := cluster.InstallMethod(c.Head.Flux, owner)
+	_, next := c.upgrades.UpgradeMethods(owner)
 	switch {
-	case !c.Head.Flux.AtLeast(2, 8, 0):
-		return model.HelmClientSide
-	case install == true || model.Text(spec, "upgrade", "serverSideApply") == "enabled":
-		return model.HelmServerSide
-	case install == false || c.Head.Flux.Gates["UseHelm3Defaults"]:
-		return model.HelmClientSide
-	case c.newReleases()[owner]:
+	case install == model.HelmClientSide:
+		return next
+	case next == model.HelmServerSide || c.newReleases()[owner]:
 		return model.HelmServerSide
 	}
 	return model.HelmEither
 }
+
+func assume(kind model.AssumptionKind, format string, args ...any) []model.Assumption {
+	return []model.Assumption{{Kind: kind, Text: fmt.Sprintf(format, args...)}}
+}
+
+var assumesServerSide = assume(model.AssumesApplyMethod, "Helm applies the release on the server's side, as it does one "+
+	"installed by Flux 2.8 or later; `upgrade.serverSideApply: disabled` avoids that")
 
 // findNewReleases lists the owners that the base surely lacks.
 func (c *check) findNewReleases() map[*model.Owner]bool {
@@ -77,7 +79,11 @@ func (c *check) addFaults(ctx context.Context, r *request, problems []model.Prob
 	if err != nil {
 		return err
 	}
-	isExcused, doubt, isOld := c.excuses(r), c.doubts(r, problems), hasLike(older)
+	isRatcheted, err := c.ratcheted(ctx, r)
+	if err != nil {
+		return err
+	}
+	isExcused, assumed, isOld := c.excuses(r), c.assumptions(r, problems), hasLike(older)
 	for _, problem := range problems {
 		value, written := problem.Path.Get(whole.Manifest)
 		if r.method == model.HelmClientSide && problem.ServerSideOnly {
@@ -89,35 +95,45 @@ func (c *check) addFaults(ctx context.Context, r *request, problems []model.Prob
 		if isExcused(problem, value) {
 			continue
 		}
-		fault := model.Fault{Problem: problem, Doubt: doubt(problem, written)}
-		if fault.Doubt == "" && !isOld(problem) {
-			fault.Doubt = "the cluster is older than the " + c.Head.Kube.Text + " that gitlint assumed (set kubeVersion)"
+		fault := model.Fault{Problem: problem, Assumes: assumed(problem, value, written)}
+		switch {
+		case fault.Assumes != nil:
+		case !isOld(problem):
+			fault.Assumes = c.assumesVersion()
+		case isRatcheted(problem):
+			fault.Assumes = assume(model.AssumesNewCluster, "the cluster is new; a running object keeps a value that its CRD stops allowing")
 		}
-		fault.Widespread = r.source.Origin == fromCatalogue && c.isWidespread(r, problem)
+		if r.method == model.HelmEither && problem.ServerSideOnly {
+			fault.Assumes = slices.Concat(fault.Assumes, assumesServerSide)
+		}
 		r.refuse(fault)
 	}
 	return nil
 }
 
-// isWidespread reports whether an unknown field is like no other, and several objects have it already.
-func (c *check) isWidespread(r *request, problem model.Problem) bool {
-	const several = 3
-	if problem.Kind != model.UnknownField || problem.Meant != "" || problem.Belongs != nil {
-		return false
+// assumesVersion is for what rests on the version of Kubernetes. It is empty where the version is known.
+func (c *check) assumesVersion() []model.Assumption {
+	if c.Head.Kube.Origin != model.Assumed {
+		return nil
 	}
-	widespread, _ := c.widespread.Get(r.GVK.String()+problem.Path.String(), func() (bool, error) {
-		users := 0
-		for _, other := range cmp.Or(c.Base, c.Head).Objects {
-			if !other.Is(r.GVK.Group, r.GVK.Kind) {
-				continue
-			}
-			if _, has := problem.Path.Get(other.Manifest); has {
-				users++
-			}
-		}
-		return users >= several, nil
+	return assume(model.AssumesVersion, "the cluster runs Kubernetes %s; if not, set `kubeVersion` in .gitlint.yaml", c.Head.Kube.Text)
+}
+
+// ratcheted returns a test for the problems that the server lets a running object keep, once the change has
+// narrowed its CRD.
+func (c *check) ratcheted(ctx context.Context, r *request) (func(model.Problem) bool, error) {
+	const ratchetsSince = 30
+	sameCRD := func(a, b *model.Object) bool { return cluster.Pair{Before: a, After: b}.Unchanged() }
+	if r.old == nil || r.source.Origin != fromCRD || r.old.APIVersion != r.object.APIVersion || c.Head.Kube.Minor < ratchetsSince ||
+		!c.change.Stays(r.object) || slices.EqualFunc(c.baseIndex().Definitions(r.GVK.GroupKind()), c.Definitions(r.GVK.GroupKind()), sameCRD) {
+		return hasLike(nil), nil
+	}
+	key := []string{"ratchet", r.digest(), digestOf(r.old)}
+	v, err := c.ask(ctx, task{Minor: c.Head.Kube.Minor, Source: r.source, Ratchet: true}, key, func(t *task) error {
+		t.Object, t.Old = r.sent, &sent{Manifest: r.old.Manifest, ByFlux: r.ByFlux, Pending: r.Pending}
+		return nil
 	})
-	return widespread
+	return hasLike(v.Problems), err
 }
 
 // excuses returns a test for the problems that are not the object's own: the render has stopped at
@@ -159,16 +175,16 @@ func restsOnUnknownValues(owner *model.Owner, problem model.Problem, value any) 
 	return release.ValuesUnknown && blank || value == int64(0) && model.IsUnknown(release.Values)
 }
 
-// doubts returns a function that says in which state of the cluster one of the problems does not arise, or gives "".
-func (c *check) doubts(r *request, all []model.Problem) func(problem model.Problem, written bool) string {
-	paths, newer := pathsByKind(all), c.newerSchema(r.source)
+// assumptions returns a function that says what one of an object's problems rests on.
+func (c *check) assumptions(r *request, all []model.Problem) func(problem model.Problem, value any, written bool) []model.Assumption {
+	paths, schema := pathsByKind(all), c.assumesSchema(r.source)
 	var besideGated pathSet
 	for _, problem := range all {
 		if problem.Kind == model.GatedField {
 			besideGated.add(problem.Path[:len(problem.Path)-1])
 		}
 	}
-	return func(problem model.Problem, written bool) string {
+	return func(problem model.Problem, value any, written bool) []model.Assumption {
 		// A field that was left out can make the server miss it, or something that refers to it.
 		mayFollow := func(kind model.ProblemKind) bool { return problem.Kind != model.WrongType && problem.Kind != kind }
 		followsGated := mayFollow(model.GatedField) && (paths(model.GatedField).reaches(problem.Path) ||
@@ -176,48 +192,58 @@ func (c *check) doubts(r *request, all []model.Problem) func(problem model.Probl
 		followsUnknown := mayFollow(model.UnknownField) && paths(model.UnknownField).reaches(problem.Path)
 		switch {
 		case problem.Kind == model.OutOfRange:
-			return "the API server's --service-node-port-range allows it"
+			return assume(model.AssumesOutside, "the API server has the default --service-node-port-range")
 		case followsGated:
-			return "a feature gate is turned on"
-		case newer != "" && (problem.Kind == model.UnknownField && (problem.Dropped || problem.ServerSideOnly) || followsUnknown):
-			return newer
-		case newer != "" && r.source.Origin != fromCatalogue && problem.Kind == model.Unsupported:
-			return newer
+			return assume(model.AssumesOutside, "the API server has the default feature gates")
+		case schema != nil && (followsUnknown || newerMayTake(r.source, problem, value)):
+			return schema
 		case !written || problem.Kind == model.Missing || problem.Kind == model.NotFound ||
 			problem.Kind == model.BrokenRule && strings.Contains(problem.Rule, "has("):
-			return c.doubtOfAbsence(r, problem.Path)
+			return c.assumesAbsence(r, problem)
+		case r.source.Origin != fromKubernetes && problem.Kind != model.UnknownField && !problem.ServerSideOnly && problem.Meant == "":
+			return c.assumesUnwritten(r, namesOn(problem.Path), false)
 		}
-		return ""
+		return nil
 	}
 }
 
-// doubtOfAbsence names what may give the object a field that it lacks.
-func (c *check) doubtOfAbsence(r *request, path model.Path) string {
+// newerMayTake reports whether a newer schema may lack a problem. None changes a type, or adds a typo of a listed value.
+func newerMayTake(from source, problem model.Problem, value any) bool {
+	switch {
+	case problem.Kind == model.UnknownField:
+		return problem.Dropped || problem.ServerSideOnly
+	case problem.Kind == model.Unsupported:
+		return problem.Meant == "" || !model.IsTypo(model.Text(value), problem.Meant)
+	case problem.Kind == model.WrongType || strings.Contains(problem.Detail, "must be of type"):
+		return false
+	}
+	return from.Origin == fromCatalogue && !problem.Path.HasPrefix(model.PathOf("metadata")) && !slices.Contains(problem.Path, "labels")
+}
+
+// assumesAbsence names what may give the object a field that it lacks.
+func (c *check) assumesAbsence(r *request, problem model.Problem) []model.Assumption {
 	switch {
 	case c.isShared(r.object):
-		return "the object exists already and has the field"
+		return assume(model.AssumesOutside, "the object does not exist already, with the field from another manager")
 	case c.Head.Fragment && r.object.Template == "":
-		return "an overlay adds the field"
-	case r.source.Origin == fromKubernetes && !isFillable(path):
-		return ""
+		return assume(model.AssumesCluster, "no overlay adds the field")
+	case r.source.Origin == fromKubernetes && !isFillable(problem.Path):
+		return nil
 	}
-	if name := c.mutatorOf(r); name != "" {
-		return name + " fills the field in"
-	}
-	return ""
+	return c.assumesUnwritten(r, slices.Concat(namesOn(problem.Path), namesIn(problem.Rule)), true)
 }
 
-// newerSchema says how the cluster may know more fields than a schema does, or gives "".
-func (c *check) newerSchema(from source) string {
+// assumesSchema is empty unless the cluster may know more than a schema does.
+func (c *check) assumesSchema(from source) []model.Assumption {
 	switch {
 	case from.Origin == fromCatalogue:
-		return "the cluster's CRD is newer than the catalogue's schema"
+		return assume(model.AssumesSchema, "the catalogue's schema is as new as the cluster's CRD; if not, put that CRD under `externals` in .gitlint.yaml")
 	case from.Origin == fromFlux && c.Head.Flux.AtLeast(2, fluxapi.NewestMinor+1, 0):
-		return fmt.Sprintf("it is new since Flux 2.%d, the newest that gitlint knows", fluxapi.NewestMinor)
+		return assume(model.AssumesSchema, "the API is as in Flux 2.%d, the newest that gitlint knows", fluxapi.NewestMinor)
 	case from.Origin == fromKubernetes && c.Head.Kube.Minor > kube.NewestMinor:
-		return fmt.Sprintf("it is new since Kubernetes 1.%d, the newest that gitlint knows", kube.NewestMinor)
+		return assume(model.AssumesSchema, "the API is as in Kubernetes 1.%d, the newest that gitlint knows", kube.NewestMinor)
 	}
-	return ""
+	return nil
 }
 
 // isShared reports whether a manifest may be only a part of an object that something else makes.
@@ -225,7 +251,14 @@ func (c *check) isShared(object *model.Object) bool {
 	if object.Owner == nil || object.Owner.Release != nil {
 		return false
 	}
-	return cluster.WritesWhenResumed(object) == cluster.WritesMerged || c.shared()[cluster.IDOf(object.Ref)]
+	id := cluster.IDOf(object.Ref)
+	if cluster.WritesWhenResumed(object) == cluster.WritesMerged || c.shared()[id] {
+		return true
+	}
+	// Any chart that was not rendered may make it, so a sign is needed: no spec, or the release's name.
+	return slices.ContainsFunc(c.Hiders(id), func(owner *model.Owner) bool {
+		return owner.Release != nil && !owner.Rendered && (object.Manifest["spec"] == nil || owner.Name == object.Name)
+	})
 }
 
 // findShared lists the objects that more than one owner applies, or that also exist outside Git.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fluxcd/pkg/ssa/normalize"
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -38,8 +39,21 @@ func prepare(k kind, s sent) (*inspection, error) {
 		if s.normalised = probe.Object["unknown"] == nil; probe.Object["status"] == nil {
 			s.Manifest = without(s.Manifest, "status")
 		}
+		s.Manifest = withoutInvalidBundle(s.Manifest)
 	}
 	return inspect(k.schema(), s), nil
+}
+
+// withoutInvalidBundle has Flux's own code take a placeholder out of a CRD's caBundle.
+func withoutInvalidBundle(manifest map[string]any) map[string]any {
+	at := model.PathOf("spec", "conversion", "webhook", "clientConfig")
+	config, _ := at.Get(manifest)
+	if model.Field(config, "caBundle") == nil {
+		return manifest
+	}
+	manifest = model.Set(manifest, at, maps.Clone(model.Map(config)))
+	ssautils.RemoveCABundleFromCRD(&unstructured.Unstructured{Object: manifest})
+	return manifest
 }
 
 // applied returns a fresh copy of what the server gets.

@@ -35,6 +35,8 @@ type failure struct {
 	Expression string
 	// Message is empty where the answer rests on something that Git does not hold.
 	Message string
+	// Names are the fields and keys that the expression reads.
+	Names []string
 }
 
 // compilePolicy does what the server's plugin does, which does not export it.
@@ -136,10 +138,12 @@ func (p *policy) review(ctx context.Context, r review, object, old map[string]an
 		switch denies := decision.Action == validating.ActionDeny; {
 		case p.reads(v.Expression, r.Unknown) || unsure && denies:
 			failures = append(failures, failure{Expression: v.Expression})
-		case denies && r.GVK.Kind == "Secret": // A computed message or an error may quote its data.
-			failures = append(failures, failure{p.fieldRead(v.Expression, object), v.Expression, oneLine(cmp.Or(v.Message, v.Expression))})
 		case denies:
-			failures = append(failures, failure{p.fieldRead(v.Expression, object), v.Expression, strings.TrimRight(oneLine(decision.Message), ".")})
+			message := strings.TrimRight(oneLine(decision.Message), ".")
+			if r.GVK.Kind == "Secret" { // A computed message or an error may quote its data.
+				message = oneLine(cmp.Or(v.Message, v.Expression))
+			}
+			failures = append(failures, failure{p.fieldRead(v.Expression, object), v.Expression, message, namesIn(p.spelledOut(v.Expression))})
 		}
 	}
 	return failures, nil

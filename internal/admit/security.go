@@ -23,7 +23,6 @@ const podSecuritySince = 23
 func (c *check) podSecurityLink() link {
 	version := security.MajorMinorVersion(1, c.Head.Kube.Minor)
 	evaluator := sync.OnceValues(func() (checks.Evaluator, error) { return checks.NewEvaluator(checks.DefaultChecks(), &version) })
-	hardener := sync.OnceValue(c.hardener)
 	return func(ctx context.Context, r *request) error {
 		if r.object.Is("", "Namespace") && !r.unsent {
 			checkLevelLabels(r)
@@ -53,8 +52,8 @@ func (c *check) podSecurityLink() link {
 				RuntimeClass: model.Text(r.Manifest, "spec", "runtimeClassName"),
 			}
 			baseline := security.LevelVersion{Level: security.LevelBaseline, Version: level.Version}
-			if hardener() != nil && len(violationsOf(evaluate, baseline, object)) == 0 {
-				pod.Doubt = hardener().String() + " adds the security context"
+			if len(violationsOf(evaluate, baseline, object)) == 0 {
+				pod.Assumes = c.assumesUnwritten(r, []string{"securityContext"}, false)
 			}
 			path, err := culprit(in.clean, strings.Join(violations, ""), func(without model.Path) (string, error) {
 				object, err := k.typed(ctx, r.sent, model.Set(in.clean, without, nil))
@@ -65,16 +64,6 @@ func (c *check) podSecurityLink() link {
 			return err
 		})
 	}
-}
-
-// hardener finds a mutating policy that writes security contexts, or returns nil.
-func (c *check) hardener() *model.Object {
-	for _, policy := range c.mutatingPolicies() {
-		if model.Mentions(policy.Manifest["spec"], "securityContext") {
-			return policy
-		}
-	}
-	return nil
 }
 
 func checkLevelLabels(r *request) {

@@ -87,7 +87,14 @@ func (c *check) checkBuiltInVersion(r *request) {
 	case strings.Contains(r.object.APIVersion, "alpha") || minor > kube.NewestMinor:
 		reason, detail = "unlisted", "gitlint knows of no Kubernetes that serves it by default"
 	}
-	r.refuse(unserved("apiVersion", reason, detail, status.Replacement))
+	fault := unserved("apiVersion", reason, detail, status.Replacement)
+	switch reason {
+	case "removed", "not-yet":
+		fault.Assumes = c.assumesVersion()
+	case "optional", "unlisted":
+		fault.Assumes = append(c.assumesVersion(), assume(model.AssumesOutside, "the API server serves only what is on by default")...)
+	}
+	r.refuse(fault)
 }
 
 // checkUnknownKind refuses an object without a schema if its group is known whole, or if its kind is
@@ -116,7 +123,7 @@ func (c *check) checkUnknownKind(r *request, known func() []model.Ref) {
 	detail := map[string]string{"kind": "its group has no such kind", "apiVersion": "that apiVersion has no such kind"}
 	fault := unserved(field, "unknown", detail[field], meant)
 	if c.mayBeNewer(ref) {
-		fault.Doubt = "the cluster has APIs that gitlint does not know"
+		fault.Assumes = assume(model.AssumesSchema, "the cluster has no APIs that are newer than gitlint")
 	}
 	r.refuse(fault)
 }

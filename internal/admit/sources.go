@@ -172,16 +172,3 @@ func versionWith(root map[string]any) map[string]any {
 		"subresources": map[string]any{"status": map[string]any{}},
 	}
 }
-
-// hasRuleOnDefault reports whether validating a CRD runs CEL, which the server does on its defaults.
-func hasRuleOnDefault(node any) bool {
-	if fields := model.Map(node); fields["default"] != nil {
-		return model.Mentions(fields, rulesKeyword)
-	}
-	for _, inner := range model.Map(node) {
-		if hasRuleOnDefault(inner) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(model.List(node), hasRuleOnDefault)
-}

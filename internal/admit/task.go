@@ -25,13 +25,15 @@ import (
 )
 
 // task is one question to the server's code. It is plain data, so that a worker can answer it.
-// With a Review it asks a policy. Otherwise it validates the update from Old, or else the creation.
+// With a Review it asks a policy. With Ratchet it lists the problems that an update from Old may keep.
+// Otherwise it validates the update from Old, or else the creation.
 type task struct {
 	Minor      int
 	Source     source
 	Object     sent
 	Old        *sent
 	ClientSide bool
+	Ratchet    bool
 	Review     *review
 }
 
@@ -68,6 +70,9 @@ func (c *compiled) answer(ctx context.Context, t task, read func() (crdVersion, 
 		case t.Review != nil:
 			v.Failures, err = c.review(ctx, k, t)
 			return unlessUndecodable(err)
+		case t.Ratchet:
+			v.Problems, err = judgeRatchet(ctx, k, *t.Old, t.Object)
+			return unlessUndecodable(err)
 		case t.Old != nil:
 			v.Problems, err = judgeUpdate(ctx, k, *t.Old, t.Object, t.ClientSide)
 			return unlessUndecodable(err)
@@ -96,11 +101,19 @@ func (c *check) ask(ctx context.Context, t task, key []string, complete func(*ta
 			return c.inWorker(ctx, t, t.Review.Digest, version)
 		case version.hasRules && t.Source.Origin != fromFlux:
 			return c.inWorker(ctx, t, t.Source.Key, version)
-		case t.Source.GVK.Kind == cluster.CRDKind && hasRuleOnDefault(t.Object.Manifest["spec"]):
-			return c.inWorker(ctx, t, cluster.CRDKind+model.Text(t.Object.Manifest, "metadata", "name"), version)
+		case holdsCEL(t.Source.GVK, t.Object.Manifest):
+			return c.inWorker(ctx, t, t.Source.GVK.Kind+model.Text(t.Object.Manifest, "metadata", "name"), version)
 		}
 		return c.compiled.answer(ctx, t, read)
 	})
+}
+
+// holdsCEL reports whether validating an object compiles CEL that it holds.
+func holdsCEL(gvk schema.GroupVersionKind, manifest map[string]any) bool {
+	if gvk.Group == admissionGroup {
+		return model.Mentions(manifest, "expression")
+	}
+	return gvk.Group == cluster.CRDGroup && model.Mentions(manifest["spec"], rulesKeyword)
 }
 
 // budget is the time that one policy, or the rules of one CRD, have spent on a cluster.

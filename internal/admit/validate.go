@@ -23,7 +23,7 @@ func (c *check) validateLink() link {
 		}
 		err := c.validate(ctx, r)
 		if stopped, is := errors.AsType[*worker.Error](err); is {
-			r.unchecked("rules", limitGap("the validation by the CRD's CEL rules", stopped))
+			r.unchecked("rules", limitGap("the CEL of its validation", stopped))
 			return nil
 		}
 		if err == nil && r.source.Origin == nowhere {
@@ -46,12 +46,12 @@ func (c *check) validate(ctx context.Context, r *request) error {
 	if r.old == nil || !differsBeyondLabels(r.old.Manifest, r.object.Manifest) || c.change.Updated(r.object) == nil {
 		return nil
 	}
-	problems, err = c.updated(ctx, r)
+	faults, err := c.updateFaults(ctx, r)
 	ignored := cluster.IgnoredBy(model.List(r.object.Owner.Object.Manifest, "spec", "ignore"), r.object)
-	for _, problem := range problems {
-		problem.Changes = slices.DeleteFunc(slices.Clone(problem.Changes), ignored.Covers)
-		if !ignored.Covers(problem.Path) && (problem.Kind != model.Immutable || len(problem.Changes) > 0) {
-			r.refuse(model.Fault{Problem: problem})
+	for _, fault := range faults {
+		fault.Changes = slices.DeleteFunc(slices.Clone(fault.Changes), ignored.Covers)
+		if !ignored.Covers(fault.Path) && (fault.Kind != model.Immutable || len(fault.Changes) > 0) {
+			r.refuse(fault)
 		}
 	}
 	return err
@@ -111,12 +111,32 @@ func (c *check) created(ctx context.Context, r *request, minor int) (source, []m
 	return source{}, nil, errNoSchema
 }
 
-func (c *check) updated(ctx context.Context, r *request) ([]model.Problem, error) {
+// updateFaults judges an update by the method that Git shows. Helm's first server-side upgrade takes over the
+// defaults that a client-side apply left, so it comes to the same as a client-side one.
+func (c *check) updateFaults(ctx context.Context, r *request) ([]model.Fault, error) {
+	last, next := model.ByFlux, model.ByFlux
+	if !r.ByFlux {
+		last, next = c.change.UpgradeMethods(r.object.Owner)
+	}
+	problems, err := c.updated(ctx, r, last == model.HelmClientSide || next == model.HelmClientSide)
+	byEither := problems
+	if len(problems) > 0 && last == model.HelmEither {
+		byEither, err = c.updated(ctx, r, true)
+	}
+	isSure, faults := hasLike(byEither), make([]model.Fault, len(problems))
+	for i, problem := range problems {
+		faults[i].Problem = problem
+		if !isSure(problem) {
+			faults[i].Assumes = assumesServerSide
+		}
+	}
+	return faults, err
+}
+
+func (c *check) updated(ctx context.Context, r *request, clientSide bool) ([]model.Problem, error) {
 	if r.object.APIVersion != r.old.APIVersion && r.source.Origin != fromKubernetes {
 		return nil, nil // Only the CRD's own webhook could convert it.
 	}
-	clientSide := r.method == model.HelmClientSide ||
-		!r.ByFlux && model.Text(r.object.Owner.Object.Manifest, "spec", "upgrade", "serverSideApply") == "disabled"
 	key := []string{"update", r.digest(), digestOf(r.old), strconv.FormatBool(clientSide)}
 	v, err := c.ask(ctx, task{Minor: c.Head.Kube.Minor, Source: r.source, ClientSide: clientSide}, key, func(t *task) error {
 		// Both forms are as rendered, since mutators and plugins would do the same to each.

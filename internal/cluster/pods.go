@@ -185,3 +185,11 @@ func (x *Index) DefaultPriorityClass() string {
 	}
 	return ""
 }
+
+// JobLabels are the labels that the API server gives a Job's pods.
+func JobLabels(job string) map[string]any {
+	const uid = "00000000-0000-0000-0000-000000000000"
+	return map[string]any{
+		"job-name": job, "batch.kubernetes.io/job-name": job, "controller-uid": uid, "batch.kubernetes.io/controller-uid": uid,
+	}
+}

@@ -79,6 +79,7 @@ func TestQuotaOnOperatorsPods(t *testing.T) {
 		"Knative's feature":        {under(knative, configMap("config-features", "queueproxy.resource-defaults: enabled")), ""},
 		"a node pool":              {under(pool), "warning p spec.resources"},
 		"sized by its cluster":     {under(pool, customResource("kafka.strimzi.io/v1beta2", "Kafka", "kafka: {"+bothLimits+"}")), ""},
+		"but not in v1":            {under(pool, customResource("kafka.strimzi.io/v1", "Kafka", "kafka: {"+bothLimits+"}")), "warning p spec.resources"},
 		"Istio's defaults":         {under(istio, web("")), ""},
 		"an annotation drops them": {under(istio, web("sidecar.istio.io/proxyCPU: 1m")), "warning a spec.template"},
 		"Linkerd's proxy":          {under(linkerd, web("")), "warning a spec.template"},

@@ -44,7 +44,6 @@ func TestPodCannotStart(t *testing.T) {
 		"the container allows":   {pod("securityContext: {runAsNonRoot: true}, containers: [{name: a, securityContext: {runAsUser: 0, runAsNonRoot: false}}]"), ""},
 		"it has another user":    {pod("securityContext: {runAsUser: 0, runAsNonRoot: true}, containers: [{name: a, securityContext: {runAsUser: 1}}]"), ""},
 		"bytes":                  {pod("containers: [{name: a, resources: {limits: {memory: 512}}}]"), container + "resources.limits.memory"},
-		"thousandths":            {pod("containers: [{name: a, resources: {limits: {memory: 512m}}}]"), ""},
 		"a small request":        {pod("containers: [{name: a, resources: {requests: {memory: 1Mi}}}]"), ""},
 	})
 }

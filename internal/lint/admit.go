@@ -19,7 +19,7 @@ import (
 func (v *view) admit(ctx context.Context, head, base *model.Cluster) (model.Answers, error) {
 	return v.server.Check(ctx, admit.Input{
 		Head: head, Base: base, Timeout: v.options.RenderTimeout,
-		Catalogues: admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema},
+		Catalogues: admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema, Offline: v.options.Offline},
 	})
 }
 

@@ -24,10 +24,8 @@ type Fault struct {
 	Object *Object
 	Problem
 	Method ApplyMethod
-	// Doubt says in which state of the cluster the problem does not arise, where there is one.
-	Doubt string
-	// Widespread is true for a field that a catalogue lacks and several objects have, so the catalogue is likely old.
-	Widespread bool
+	// Assumes is what the fault rests on, and Git does not show.
+	Assumes []Assumption
 	// Definition is the CRD that does not serve the object's version.
 	Definition *Object
 }
@@ -121,8 +119,8 @@ type Denial struct {
 	OfPods     bool
 	// Denies is false where the binding only warns.
 	Denies bool
-	// Doubt names what may change the object before the policy sees it.
-	Doubt string
+	// Assumes names what may change the object before the policy sees it.
+	Assumes []Assumption
 }
 
 // InsecurePod is a pod that breaks the Pod Security level that its namespace enforces.
@@ -134,8 +132,8 @@ type InsecurePod struct {
 	Level, RuntimeClass string
 	// Violations are in Kubernetes' own words.
 	Violations []string
-	// Doubt names what may add the missing settings.
-	Doubt string
+	// Assumes names what may add the missing settings.
+	Assumes []Assumption
 }
 
 // Charge is what one object, or one pod or claim that is made from it, takes of a quota.

@@ -29,19 +29,16 @@ type Fault struct {
 	// Field is the end of Path, as a message spells it.
 	Field string `json:"field"`
 	// Text is a finding's `text`, set where the key is at fault and its value is a placeholder.
-	Text           string            `json:"text"`
-	Kind           model.ProblemKind `json:"kind"`
-	Class          model.FaultClass  `json:"class"`
-	Reason         string            `json:"reason"`
-	Detail         string            `json:"detail"`
-	Rule           string            `json:"rule"`
-	Dropped        bool              `json:"dropped"`
-	ServerSideOnly bool              `json:"server_side_only"`
-	OnUpdate       bool              `json:"on_update"`
-	Method         model.ApplyMethod `json:"method"`
-	Doubt          string            `json:"doubt,omitempty"`
-	Widespread     bool              `json:"widespread"`
-	Meant          string            `json:"meant,omitempty"`
+	Text     string             `json:"text"`
+	Kind     model.ProblemKind  `json:"kind"`
+	Class    model.FaultClass   `json:"class"`
+	Reason   string             `json:"reason"`
+	Detail   string             `json:"detail"`
+	Rule     string             `json:"rule"`
+	Dropped  bool               `json:"dropped"`
+	OnUpdate bool               `json:"on_update"`
+	Assumes  []model.Assumption `json:"assumes"`
+	Meant    string             `json:"meant,omitempty"`
 	// Belongs spells the mapping in which a misplaced field would be known.
 	Belongs string `json:"belongs,omitempty"`
 	// Written is true for an unknown field that the repository wrote, and not a chart or base of others.
@@ -60,10 +57,10 @@ type Denial struct {
 	Binding    string     `json:"binding"`
 	Expression string     `json:"expression"`
 	// Message is absent where the answer rests on something that Git does not hold.
-	Message string `json:"message,omitempty"`
-	OfPods  bool   `json:"of_pods"`
-	Denies  bool   `json:"denies"`
-	Doubt   string `json:"doubt,omitempty"`
+	Message string             `json:"message,omitempty"`
+	OfPods  bool               `json:"of_pods"`
+	Denies  bool               `json:"denies"`
+	Assumes []model.Assumption `json:"assumes"`
 }
 
 // InsecurePod is a model.InsecurePod.
@@ -74,9 +71,9 @@ type InsecurePod struct {
 	RuntimeClass string     `json:"runtime_class"`
 	Level        string     `json:"level"`
 	// LevelAt is the namespace's label.
-	LevelAt    facts.Place `json:"level_at"`
-	Violations []string    `json:"violations"`
-	Doubt      string      `json:"doubt,omitempty"`
+	LevelAt    facts.Place        `json:"level_at"`
+	Violations []string           `json:"violations"`
+	Assumes    []model.Assumption `json:"assumes"`
 }
 
 // Build prepares the family.
@@ -92,7 +89,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	for _, d := range answers.Denials {
 		out.Denials = append(out.Denials, Denial{
 			Object: key(d.Object), Path: d.Path, Policy: key(d.Policy), Binding: key(d.Binding), Expression: d.Expression,
-			Message: d.Message, OfPods: d.OfPods, Denies: d.Denies, Doubt: d.Doubt,
+			Message: d.Message, OfPods: d.OfPods, Denies: d.Denies, Assumes: d.Assumes,
 		})
 	}
 	level := model.PathOf("metadata", "labels", "pod-security.kubernetes.io/enforce")
@@ -100,7 +97,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		out.InsecurePods = append(out.InsecurePods, InsecurePod{
 			Object: key(pod.Object), Path: pod.Path, Namespace: pod.Namespace.Name, RuntimeClass: pod.RuntimeClass,
 			Level: pod.Level, LevelAt: facts.Place{Object: key(pod.Namespace), Path: level, Label: "the level"},
-			Violations: pod.Violations, Doubt: pod.Doubt,
+			Violations: pod.Violations, Assumes: pod.Assumes,
 		})
 	}
 	return out, nil
@@ -111,7 +108,7 @@ func faultOf(key func(*model.Object) string, f model.Fault, written writtenField
 	fault := Fault{
 		Object: key(f.Object), Path: f.Path, Field: fieldName(manifest, f.Path), Definition: key(f.Definition),
 		Class: f.Class, Reason: f.Reason, Kind: f.Kind, Detail: f.Detail, Rule: f.Rule, Dropped: f.Dropped,
-		ServerSideOnly: f.ServerSideOnly, OnUpdate: f.OnUpdate, Method: f.Method, Doubt: f.Doubt, Widespread: f.Widespread, Meant: f.Meant,
+		OnUpdate: f.OnUpdate, Assumes: f.Assumes, Meant: f.Meant,
 	}
 	value, _ := f.Path.Get(manifest)
 	if f.Class != "" {

@@ -33,7 +33,7 @@ func TestPodSecurity(t *testing.T) {
 		"a policy that may add the setting": {
 			Objects: []string{restricted, pod("containers: [{name: a}]"),
 				`{apiVersion: mutations.gatekeeper.sh/v1, kind: Assign, metadata: {name: harden}, spec: {location: spec.securityContext}}`},
-			Want: []string{"warning pod-security-violation p spec.containers[0].securityContext: unless Assign harden"},
+			Want: []string{"warning pod-security-violation p spec.containers[0].securityContext: restricted"},
 		},
 		"a volume without a source": {Objects: []string{restricted, pod(locked + ", volumes: [{name: x, emptyDir: null}]")}},
 		"a placeholder":             {Objects: []string{restricted, pod(strings.Replace(locked, "true", "gitlint-unknown", 1))}},
@@ -79,11 +79,23 @@ func TestServedAPIs(t *testing.T) {
 		"deprecated but served": {Objects: []string{budget}, Change: func(c *model.Cluster) { c.Kube.Minor = 24 }},
 		"an assumed version": {
 			Objects: []string{budget}, Change: func(c *model.Cluster) { c.Kube.Origin = model.Assumed },
-			Want: []string{"warning api-not-served b apiVersion: assumed 1.34.0"},
+			Want: []string{"warning api-not-served b apiVersion: removed it"},
 		},
 		"misspelt":               {Objects: []string{ruletest.InTeam("apps/v2", "Deployment", "d", "")}, Want: []string{"error api-not-served d apiVersion: no such version"}},
 		"dropped by its CRD":     {Objects: []string{dropped, widget}, Want: []string{"error api-not-served w apiVersion: the CRD"}},
 		"served by another copy": {Objects: []string{dropped, crd("{name: v1beta1, served: true}"), widget}},
 		"an unknown CRD":         {Objects: []string{widget}},
+	})
+}
+
+func TestSmallMemoryLimits(t *testing.T) {
+	limited := func(size string) []string {
+		return []string{ruletest.InTeam("v1", "Pod", "p", "spec: {containers: [{name: a, resources: {limits: {memory: "+size+"}}}]}")}
+	}
+	const field = " p spec.containers[0].resources.limits.memory: "
+	ruletest.RunAdmission(t, map[string]ruletest.AdmissionCase{
+		"too small for any runtime": {Objects: limited("512"), Want: []string{"error pod-cannot-start" + field + "runtime"}},
+		"enough for crun":           {Objects: limited("4Mi"), Want: []string{"warning pod-cannot-start" + field + "runtime"}},
+		"thousandths":               {Objects: limited("512m"), Want: []string{"error resources-invalid" + field + "thousandths"}},
 	})
 }

@@ -38,6 +38,8 @@ type FolderChange struct {
 	Added   []string `json:"added"`
 	// ByJob is true where an upgrade runs a Job or Pod that is named for CRDs, and so will apply them.
 	ByJob bool `json:"by_job"`
+	// Assumes is what it takes for Flux to keep the Changed ones.
+	Assumes []model.Assumption `json:"assumes"`
 }
 
 func folderChanges(source *facts.Source) []FolderChange {
@@ -72,6 +74,19 @@ func folderChanges(source *facts.Source) []FolderChange {
 				change.Added = append(change.Added, object.Name)
 			} else if old.Release.Chart.Digest != owner.Release.Chart.Digest && differs(was, object) {
 				change.Changed = append(change.Changed, object.Name)
+			}
+		}
+		// With a server-side apply, the helm-controller of these versions updates what it means only to create.
+		if flux := source.Cluster.Flux; change.Policy == "Create" && !flux.AtLeast(2, 9, 5) {
+			switch _, method := source.Change.UpgradeMethods(owner); method {
+			case model.HelmServerSide:
+				change.Changed = nil
+			case model.HelmEither:
+				change.Assumes = []model.Assumption{{
+					Kind: model.AssumesApplyMethod,
+					Text: "Helm applies the release on the client's side, as it does one installed before Flux 2.8, or Flux is newer than 2.9.4",
+				}}
+			default:
 			}
 		}
 		if len(change.Added)+len(change.Changed) > 0 {

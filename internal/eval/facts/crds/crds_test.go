@@ -32,6 +32,7 @@ func TestCRDsNotUpgraded(t *testing.T) {
 		want       int
 	}{
 		"a new schema":           {revision("a", ""), revision("b", ""), 1},
+		"a server-side upgrade":  {revision("a", ""), revision("b", "upgrade: {serverSideApply: enabled}"), 0},
 		"the same":               {revision("a", ""), revision("a", ""), 0},
 		"CreateReplace":          {revision("a", ""), revision("b", "upgrade: {crds: CreateReplace}"), 0},
 		"but only for installs":  {revision("a", ""), revision("b", "install: {crds: CreateReplace}"), 1},

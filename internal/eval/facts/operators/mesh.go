@@ -9,8 +9,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -46,6 +48,9 @@ func injected(mesh Operator, rev *facts.Revision, wanted map[string]bool) (pods 
 		}
 		from := part{object: pod.Workload, path: pod.Path[:len(pod.Path)-1]}
 		from.value, _ = from.path.Get(pod.Workload.Manifest)
+		if installed.passesOver(pod, from) {
+			continue
+		}
 		if wanted[pod.Namespace] && pod.Spec.Resources == nil {
 			added := installed.pod(from)
 			added.Spec["priorityClassName"], added.Spec["activeDeadlineSeconds"] = pod.Raw["priorityClassName"], pod.Raw["activeDeadlineSeconds"]
@@ -69,6 +74,22 @@ func (in *Injection) covers(pod *facts.Pod, namespace metav1.ObjectMeta) bool {
 	return slices.ContainsFunc(in.When, matches) && !slices.ContainsFunc(in.Unless, matches)
 }
 
+// passesOver reports whether the mesh's own settings leave a pod out.
+func (i *installation) passesOver(pod *facts.Pod, from part) bool {
+	if i.Injects.Never == nil || (&Injection{When: i.Injects.Asking}).covers(pod, metav1.ObjectMeta{}) {
+		return false
+	}
+	set := labels.Set{}
+	if pod.Kind == "Job" || pod.Kind == "CronJob" {
+		set = cluster.LabelSet(cluster.JobLabels(pod.Workload.Name))
+	}
+	maps.Copy(set, pod.Labels)
+	return slices.ContainsFunc(model.List(i.read(*i.Injects.Never, from)), func(fields any) bool {
+		selector := cluster.ParseSelector(model.Map(fields))
+		return selector != nil && !selector.Empty() && selector.Matches(set)
+	})
+}
+
 func (i *installation) native(from part) string {
 	answer := map[bool]string{true: "yes", false: "no"}
 	for _, setting := range i.Injects.Native {
@@ -76,16 +97,13 @@ func (i *installation) native(from part) string {
 			return answer[native]
 		}
 	}
-	kube := i.rev.Cluster.Kube
 	switch {
 	case i.Injects.NativeSince == "":
 		return "unknown"
 	case i.before(i.Injects.NativeSince):
 		return "no"
-	case i.controller == nil && kube.Origin == model.Assumed:
-		return "unknown"
 	}
-	return answer[kube.AtLeast(1, i.Injects.NativeKube, 0)]
+	return answer[i.rev.Cluster.Kube.AtLeast(1, i.Injects.NativeKube, 0)]
 }
 
 func (i *installation) stops(container *facts.Container) bool {

@@ -26,8 +26,8 @@ type Pod struct {
 	Object string `json:"object,omitempty"`
 	// Maker is the operator's name, or for a running pod its workload's.
 	Maker string `json:"maker"`
-	// Certain is true where a snapshot shows the pod, and the change leaves its possible makers alone.
-	Certain bool `json:"certain"`
+	// Assumes is empty where a snapshot shows the pod, and the change leaves its possible makers alone.
+	Assumes []model.Assumption `json:"assumes"`
 	// Sizes says for each container, by its name, where its resources are set.
 	Sizes map[string]Size `json:"sizes"`
 
@@ -109,6 +109,9 @@ func (i *installation) pod(from part) *Pod {
 	pod := &Pod{
 		Object: i.rev.Key(from.object), Maker: i.Name, Sizes: map[string]Size{}, Namespace: from.object.Namespace,
 		Spec: map[string]any{"priorityClassName": model.Field(from.value, "priorityClassName")},
+		Assumes: []model.Assumption{{
+			Kind: model.AssumesOutside, Text: i.Name + " sizes its containers as gitlint's table says; a snapshot (--live) shows the running pods",
+		}},
 	}
 	listed := i.listed(from)
 	for _, container := range i.Containers {

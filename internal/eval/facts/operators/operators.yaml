@@ -216,6 +216,7 @@
       fills: empty
       settings:
         - group: kafka.strimzi.io
+          version: v1beta2 # In v1 a pool has only its own resources.
           kind: Kafka
           nameFrom: metadata.labels[strimzi.io/cluster]
           field: spec.kafka.resources.{side}s.{resource}
@@ -344,6 +345,8 @@
     unless:
       - {podLabels: sidecar.istio.io/inject=false}
       - {podLabels: "!sidecar.istio.io/inject", podAnnotations: sidecar.istio.io/inject=false}
+    never: {kind: ConfigMap, name: istio-sidecar-injector*, field: data.config, inside: neverInjectSelector}
+    asking: [{podLabels: sidecar.istio.io/inject=true}, {podAnnotations: sidecar.istio.io/inject=true}]
     optOut: 'the label sidecar.istio.io/inject: "false"'
     stoppedBy: [quitquitquit, scuttle, ISTIO_QUIT_API]
     native:

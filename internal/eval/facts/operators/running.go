@@ -28,7 +28,10 @@ func running(source *facts.Source, namespaces map[string]bool) []*Pod {
 			slices.ContainsFunc(workload.Managers, func(manager model.FieldManager) bool { return isFlux(manager.Name) }) {
 			continue
 		}
-		pod := &Pod{Maker: ref.String(), Certain: !changed[ref.Namespace], Sizes: map[string]Size{}, Namespace: ref.Namespace, Spec: map[string]any{}}
+		pod := &Pod{Maker: ref.String(), Sizes: map[string]Size{}, Namespace: ref.Namespace, Spec: map[string]any{}}
+		if changed[ref.Namespace] {
+			pod.Assumes = []model.Assumption{{Kind: model.AssumesOutside, Text: "the custom resources that the change edits do not size this pod"}}
+		}
 		for _, container := range workload.Containers {
 			resources := map[string]any{"requests": amounts(container.Requests), "limits": amounts(container.Limits)}
 			pod.add(container.Name, strings.HasSuffix(container.List, "initContainers"), resources, Size{Advice: "set them in whatever makes that " + ref.Kind})

@@ -98,7 +98,7 @@ func (i *installation) read(s Setting, from part) any {
 	for _, object := range i.rev.OfKind(s.Group, s.Kind) {
 		named, err := path.Match(cmp.Or(name, "*"), object.Name)
 		elsewhere := s.NameFrom != "" && i.rev.Canonical(cluster.IDOf(object.Ref)).Namespace != "" && object.Namespace != from.object.Namespace
-		if err != nil || !named || elsewhere {
+		if err != nil || !named || elsewhere || s.Version != "" && path.Base(object.APIVersion) != s.Version {
 			continue
 		}
 		value := first(object.Manifest, s.Field)

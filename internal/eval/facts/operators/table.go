@@ -68,6 +68,7 @@ type Setting struct {
 	OffWith []string `json:"offWith"`
 
 	Group    string `json:"group"`
+	Version  string `json:"version"`
 	Kind     string `json:"kind"`
 	Name     string `json:"name"`
 	NameFrom string `json:"nameFrom"`
@@ -79,6 +80,9 @@ type Setting struct {
 type Injection struct {
 	When   []Selector `json:"when"`
 	Unless []Selector `json:"unless"`
+	// Never holds label selectors for the pods that the mesh passes over, unless they are among the Asking.
+	Never  *Setting   `json:"never"`
+	Asking []Selector `json:"asking"`
 	// OptOut is what a pod template sets to stay without it.
 	OptOut string `json:"optOut"`
 	// StoppedBy are words by which a container shows that it ends the sidecar.

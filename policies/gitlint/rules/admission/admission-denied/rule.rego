@@ -7,7 +7,9 @@
 #   needs: [admission]
 package gitlint.rules.admission["admission-denied"]
 
-findings contains finding if {
+import data.gitlint.faults
+
+findings contains faults.refusal(finding) if {
 	some denial in input.internal.admission.denials
 	denial.message
 
@@ -17,8 +19,9 @@ findings contains finding if {
 		"object": denial.object,
 		"path": denial.path,
 		"key": $"{policy} {denial.expression}",
-		"severity": _severity(denial),
-		"message": $"{answer}{_unless(denial)}: {denial.message}",
+		"severity": _severities[denial.denies],
+		"assumes": denial.assumes,
+		"message": $"{answer}: {denial.message}",
 		"help": "change the object, or exempt it in the policy's binding",
 		"related": [
 			{"object": denial.policy, "path": ["spec", "validations"], "label": "the policy"},
@@ -36,11 +39,4 @@ _verbs := {true: "denies", false: "warns of"}
 
 _subjects := {true: "its pods", false: "the object"}
 
-_severity(denial) := "error" if {
-	denial.denies
-	not denial.doubt
-} else := "warning"
-
-_unless(denial) := $" unless {denial.doubt}" if {
-	denial.doubt
-} else := ""
+_severities := {true: "error", false: "warning"}

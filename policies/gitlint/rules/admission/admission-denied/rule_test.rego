@@ -6,12 +6,11 @@ test_blocks_only_a_sure_denial[name] if {
 	some name, [fields, severities, unjudged] in {
 		"denied": [{"message": "no"}, ["error"], 0],
 		"warned": [{"message": "no", "denies": false}, ["warning"], 0],
-		"mutated": [{"message": "no", "doubt": "a webhook fills it in"}, ["warning"], 0],
 		"unknown": [{}, [], 1],
 	}
 	denial := {
 		"object": "web", "path": [], "policy": "p", "binding": "b", "expression": "false",
-		"of_pods": false, "denies": true,
+		"of_pods": false, "denies": true, "assumes": [],
 	}
 	given := {"objects": {"p": {"name": "p"}}, "internal": {"admission": {"denials": [object.union(denial, fields)]}}}
 

@@ -8,43 +8,37 @@
 #   needs: [admission]
 package gitlint.rules.admission["api-not-served"]
 
-findings contains finding if {
+import data.gitlint.faults
+
+findings contains faults.refusal(finding) if {
 	some api in input.internal.admission.faults
 	api.class == "api"
 
 	item := input.objects[api.object]
-	severity := _severity(api)
 	finding := {
 		"object": api.object,
 		"path": api.path,
-		"severity": severity,
-		"message": $"{item.api_version} {item.kind} {_outcomes[severity]}: {api.detail}{_ending(api)}",
+		"assumes": api.assumes,
+		"cause": _cause(api, item),
+		"message": $"{item.api_version} {item.kind} cannot be applied: {api.detail}{_ending(api)}",
 		"help": _help(api),
 		"related": [{"object": crd, "path": ["spec", "versions"], "label": "the CRD"} | crd := api.definition],
 		"fix": _fix(api),
 	}
 }
 
-_outcomes := {"error": "cannot be applied", "warning": "may be refused"}
+# The version or the API server's flag that lifts one finding lifts all of its apiVersion.
+_cause(api, item) := item.api_version if {
+	count(api.assumes) > 0
+} else := ""
 
 _ending(api) := $"; did you mean {api.meant}?" if {
 	api.reason == "unknown"
 	api.meant
-} else := $", and {_cluster}" if {
+} else := $", and the cluster runs {input.cluster.kube.text}" if {
+	input.cluster.kube.origin != "assumed"
 	api.reason in {"removed", "not-yet", "optional", "unlisted"}
 } else := ""
-
-_cluster := $"gitlint assumed {input.cluster.kube.text} (set kubeVersion)" if {
-	input.cluster.kube.origin == "assumed"
-} else := $"the cluster runs {input.cluster.kube.text}"
-
-_severity(api) := "error" if {
-	api.reason in {"crd", "no-such-version", "unknown"}
-	not api.doubt
-} else := "error" if {
-	api.reason in {"removed", "not-yet"}
-	input.cluster.kube.origin != "assumed"
-} else := "warning"
 
 _help(api) := $"correct the {api.path[0]}" if {
 	api.reason == "unknown"

@@ -10,15 +10,16 @@ package gitlint.rules.admission["field-ignored"]
 
 import data.gitlint.faults
 
-findings contains faults.finding(fault, _severity(fault), $"{fault.field} has no effect", _advice[fault.kind]) if {
+findings contains object.union(finding, {"severity": _severity(fault)}) if {
 	some fault in input.internal.admission.faults
 	fault.dropped
 	fault.path != ["apiVersion"]
+
+	finding := faults.finding(fault, $"{fault.field} has no effect", _advice[fault.kind])
 }
 
 _severity(fault) := "error" if {
 	fault.written
-	not fault.doubt
 	_is_slip(fault)
 } else := "warning"
 

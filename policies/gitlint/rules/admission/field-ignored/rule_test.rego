@@ -9,7 +9,7 @@ test_blocks_only_the_repositorys_own_slips[name] if {
 		"one level off": [{"belongs": "spec"}, "error", null],
 		"like nothing": [{}, "warning", null],
 		"a chart's own": [object.union(slip, {"written": false}), "warning", {"rename": "resources"}],
-		"an old schema": [object.union(slip, {"doubt": "the CRD is newer"}), "warning", null],
+		"an old schema": [object.union(slip, {"assumes": [{"kind": "schema"}]}), "error", null],
 	}
 
 	some finding in _findings(fields)
@@ -24,7 +24,7 @@ test_leaves_refusals_alone if {
 _findings(fields) := findings if {
 	fault := {
 		"object": "web", "path": ["resource"], "field": "resource", "text": "", "kind": "unknown-field", "rule": "",
-		"detail": "there is no such field", "dropped": true, "written": true,
+		"detail": "there is no such field", "dropped": true, "written": true, "assumes": [],
 	}
 	findings := rule.findings with input as {"internal": {"admission": {"faults": [object.union(fault, fields)]}}}
 }

@@ -7,7 +7,9 @@
 #   needs: [admission]
 package gitlint.rules.admission["label-invalid"]
 
-findings contains finding if {
+import data.gitlint.faults
+
+findings contains faults.refusal(finding) if {
 	some label in input.internal.admission.faults
 	label.class == "label"
 

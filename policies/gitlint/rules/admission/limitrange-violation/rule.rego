@@ -8,9 +8,10 @@
 #   needs: [limits]
 package gitlint.rules.admission["limitrange-violation"]
 
+import data.gitlint.faults
 import data.gitlint.lib
 
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some item in input.internal.limits.bounded
 	not input.internal.limits.made[item.object]
 	[side, has] := _breach(item.bound, item)
@@ -28,7 +29,7 @@ findings contains finding if {
 }
 
 # A container that Git does not spell out.
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some item in input.internal.limits.bounded
 	pod := input.internal.limits.made[item.object]
 	size := pod.sizes[item.name]
@@ -37,7 +38,7 @@ findings contains finding if {
 	bound := $"LimitRange {item.limit_range} sets a {_bounds[item.bound]} of {item.allowed.text}"
 	finding := object.union(_made_at(pod, size, item), {
 		"key": $"{item.limit_range}/{item.bound}/{pod.maker}/{item.name}/{item.resource}",
-		"severity": _made_severity(pod),
+		"assumes": pod.assumes,
 		"message": $"{item.called} of {pod.maker} is refused: it has {has}, and {bound}",
 		"help": trim_prefix($"{size.advice}, or change the LimitRange", ", or "),
 	})
@@ -46,10 +47,6 @@ findings contains finding if {
 _made_at(pod, size, item) := {"object": pod.object, "path": size.path, "related": [item.bound_at]} if {
 	pod.object
 } else := {"object": item.bound_at.object, "path": item.bound_at.path}
-
-_made_severity(pod) := "error" if {
-	pod.certain
-} else := "warning"
 
 _bounds := {"min": "minimum", "max": "maximum", "maxLimitRequestRatio": "maximum ratio"}
 

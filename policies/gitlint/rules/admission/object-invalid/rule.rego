@@ -10,7 +10,7 @@ package gitlint.rules.admission["object-invalid"]
 
 import data.gitlint.faults
 
-findings contains faults.finding(fault, _severity(fault), _message(fault), _advice(fault)) if {
+findings contains faults.finding(fault, _message(fault), _advice(fault)) if {
 	some fault in input.internal.admission.faults
 	not fault.dropped
 	fault.class == ""
@@ -29,23 +29,7 @@ findings contains finding if {
 	}
 }
 
-_severity(fault) := "info" if {
-	fault.widespread
-} else := "warning" if {
-	fault.doubt
-} else := "warning" if {
-	_depends_on_method(fault)
-} else := "error"
-
-# An upgrade keeps the method of its release's install, which Git cannot tell.
-_depends_on_method(fault) if {
-	fault.server_side_only
-	fault.method == "either"
-}
-
-_message(fault) := $"a fresh install would fail, since a server-side apply refuses {fault.field}" if {
-	_depends_on_method(fault)
-} else := $"the API server refuses {fault.field} in the update of the running object" if {
+_message(fault) := $"the API server refuses {fault.field} in the update of the running object" if {
 	fault.on_update
 } else := $"the API server refuses {fault.field}"
 

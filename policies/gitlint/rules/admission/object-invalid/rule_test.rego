@@ -2,25 +2,28 @@ package gitlint.rules.admission["object-invalid_test"]
 
 import data.gitlint.rules.admission["object-invalid"] as rule
 
-test_blocks_only_what_is_sure[name] if {
-	some name, [fields, severities] in {
-		"refused": [{}, ["error"]],
-		"a strict install": [{"server_side_only": true, "method": "server-side"}, ["error"]],
-		"a release of unknown age": [{"server_side_only": true, "method": "either"}, ["warning"]],
-		"either method refuses it": [{"method": "either"}, ["error"]],
-		"a doubt": [{"doubt": "a webhook fills the field in"}, ["warning"]],
-		"a class of its own": [{"class": "label"}, []],
-		"dropped": [{"dropped": true}, []],
-		"no apiVersion": [{"dropped": true, "path": ["apiVersion"]}, ["error"]],
+test_reports_the_refusals_that_have_no_class[name] if {
+	some name, [fields, want] in {
+		"refused": [{}, 1],
+		"a class of its own": [{"class": "label"}, 0],
+		"dropped": [{"dropped": true}, 0],
+		"no apiVersion": [{"dropped": true, "path": ["apiVersion"]}, 1],
 	}
 
-	[object.get(finding, "severity", "error") | some finding in _findings(fields)] == severities
+	count(_findings(fields)) == want
+}
+
+test_a_hook_that_no_upgrade_runs[runs] if {
+	some runs, kinds in {"pre-delete": ["uninstall"], "post-rollback": ["uninstall"], "pre-delete,pre-upgrade": []}
+	some finding in _findings({}) with input.objects.web.hook.runs as split(runs, ",")
+
+	[assumption.kind | some assumption in finding.assumes] == kinds
 }
 
 _findings(fields) := findings if {
 	fault := {
 		"object": "web", "path": ["spec", "type"], "field": "spec.type", "text": "", "kind": "invalid", "rule": "",
-		"detail": "it is invalid", "method": "flux", "class": "",
+		"detail": "it is invalid", "class": "", "assumes": [],
 	}
 	findings := rule.findings with input.internal.admission.faults as [object.union(fault, fields)]
 }

@@ -7,9 +7,10 @@
 #   needs: [admission, workloads]
 package gitlint.rules.admission["pod-cannot-start"]
 
+import data.gitlint.faults
 import data.gitlint.lib
 
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some bad in input.internal.workloads.bad_images
 	container := input.containers[bad.container]
 
@@ -19,7 +20,7 @@ findings contains finding if {
 	})
 }
 
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some root in input.internal.workloads.root_users
 	container := input.containers[root.container]
 
@@ -30,19 +31,22 @@ findings contains finding if {
 	})
 }
 
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some container in input.containers
 	limit := container.limits.memory
 	limit.value > 0
 	limit.value < 6 * lib.mebibyte
 	not [container.object, lib.resource_path(container, "limits", "memory")] in _in_thousandths
 
-	cause := $"has a memory limit of {lib.amount_text(limit)}, and the runtime needs about 6Mi to create it"
+	cause := $"has a memory limit of {lib.amount_text(limit)}, too little for the runtime to create it"
 	finding := object.union(_about(container, cause), {
 		"path": lib.resource_path(container, "limits", "memory"),
 		"help": "raise the limit; a number without a suffix counts bytes",
+		"assumes": lib.assuming(limit.value >= 500 * 1024, "outside", _needs_6mi),
 	})
 }
+
+_needs_6mi := "the nodes' runtime needs about 6Mi, as runc does; CRI-O with crun takes 500Ki"
 
 # resources-invalid reports these.
 _in_thousandths contains [fault.object, fault.path] if {

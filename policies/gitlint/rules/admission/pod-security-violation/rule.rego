@@ -8,25 +8,22 @@
 #   needs: [admission]
 package gitlint.rules.admission["pod-security-violation"]
 
-findings contains finding if {
+import data.gitlint.faults
+
+findings contains faults.refusal(finding) if {
 	some pod in input.internal.admission.insecure_pods
 	not pod.namespace in _options.exempt_namespaces
 	not pod.runtime_class in _options.exempt_runtime_classes
 
 	refuses := $"namespace {pod.namespace} enforces the {pod.level} level, which refuses this pod"
-	[severity, unless] := _certainty(pod)
 	finding := {
 		"object": pod.object,
 		"path": pod.path,
-		"severity": severity,
-		"message": $"{refuses}{unless}: {concat("; ", pod.violations)}",
+		"assumes": pod.assumes,
+		"message": $"{refuses}: {concat("; ", pod.violations)}",
 		"help": "change the pod as the message says, or run it in a namespace with a lower level",
 		"related": [pod.level_at],
 	}
 }
 
 _options := input.options["pod-security-violation"]
-
-_certainty(pod) := ["warning", $" unless {pod.doubt}"] if {
-	pod.doubt
-} else := ["error", ""]

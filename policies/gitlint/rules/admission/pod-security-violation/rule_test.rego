@@ -18,7 +18,7 @@ _findings(namespaces, classes) := found if {
 		"options": {"pod-security-violation": {"exempt_namespaces": namespaces, "exempt_runtime_classes": classes}},
 		"internal": {"admission": {"insecure_pods": [{
 			"object": "web", "path": [], "namespace": "team", "runtime_class": "kata",
-			"level": "baseline", "level_at": {}, "violations": ["privileged", "hostPort"],
+			"level": "baseline", "level_at": {}, "violations": ["privileged", "hostPort"], "assumes": [],
 		}]}},
 	}
 }

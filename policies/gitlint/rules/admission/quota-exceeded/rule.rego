@@ -7,10 +7,11 @@
 #   needs: [limits]
 package gitlint.rules.admission["quota-exceeded"]
 
+import data.gitlint.faults
 import data.gitlint.lib
 
 # One pod, or the replicas of one workload, pass the quota by themselves.
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some quota in input.internal.limits.quotas
 	some usage in quota.usage
 	some user in usage.users
@@ -29,7 +30,7 @@ findings contains finding if {
 }
 
 # Each fits, but not all together.
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some quota in input.internal.limits.quotas
 	some usage in quota.usage
 	usage.steady.value > usage.hard.value
@@ -48,7 +49,7 @@ findings contains finding if {
 	})
 }
 
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some [id, extra, quota, name], needs in _squeezed
 
 	finding := {
@@ -95,9 +96,9 @@ _extent(user, usage) := user.each.value - usage.hard.value if {
 	user.each.value > usage.hard.value
 } else := max([usage.steady.value, user.total.value]) - usage.hard.value
 
-# A hook for a delete, a rollback or a test does not stand in the way of the merge.
+# A test that cannot run leaves the release's pods running.
 _severity(user) := "warning" if {
-	user.hooks != []
+	"test" in user.hooks
 	not regex.match(`install|upgrade`, concat(",", user.hooks))
 } else := "error"
 

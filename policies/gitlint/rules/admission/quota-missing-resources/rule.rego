@@ -10,9 +10,10 @@
 #   needs: [limits]
 package gitlint.rules.admission["quota-missing-resources"]
 
+import data.gitlint.faults
 import data.gitlint.lib
 
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some [key, _], gaps in _gaps
 	not _made[key]
 	container := max({gap.container | some gap in gaps})
@@ -32,7 +33,7 @@ findings contains finding if {
 }
 
 # One finding for all containers of a pod that Git does not spell out.
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some id, gaps in _made_gaps
 	pod := _made[id]
 
@@ -44,7 +45,7 @@ findings contains finding if {
 	advice := lib.listed({pod.sizes[name].advice | some name in names} - {""})
 
 	finding := object.union(_place(pod, min(names), quotas), {
-		"severity": _severity(pod, quotas),
+		"assumes": lib.assumes([pod.assumes, lib.assuming(_may_be_out_of_scope(pod, quotas), "outside", _in_scope)]),
 		"message": _made_message(pod, $"{called} without {keys}", refuses),
 		"help": trim_prefix($"{advice}, or give the namespace a LimitRange with defaults", ", or "),
 	})
@@ -76,11 +77,14 @@ _made_message(pod, what, refuses) := $"{pod.maker} adds {what}, so {refuses} the
 } else := $"the running {pod.maker}, which Git does not hold, has {what}, so {refuses} its next pod"
 
 # A snapshot does not show what a quota's scopes look at.
-_severity(pod, quotas) := "error" if {
-	pod.certain
+_may_be_out_of_scope(pod, quotas) := false if {
+	pod.object
+} else := false if {
 	some quota in quotas
 	object.keys(input.objects[quota].manifest.spec) == {"hard"}
-} else := "warning"
+} else := true
+
+_in_scope := "the quota's scopes select the running pod"
 
 # Only CPU and memory must be stated. A quota on storage or GPUs counts what is there.
 _required := {

@@ -7,6 +7,7 @@
 #   fixable: true
 package gitlint.rules.admission["request-exceeds-limit"]
 
+import data.gitlint.faults
 import data.gitlint.lib
 
 findings contains _finding(container, $`container "{container.name}"`, name) if {
@@ -21,7 +22,7 @@ findings contains _finding(pod, "the pod", name) if {
 	pod.requests[name].value > limit.value
 }
 
-_finding(holder, called, name) := finding if {
+_finding(holder, called, name) := faults.refusal(finding) if {
 	request := holder.requests[name]
 	limit := holder.limits[name]
 	asked := $"{called} requests {lib.amount_text(request)} of {name}"

@@ -8,7 +8,9 @@
 #   needs: [admission]
 package gitlint.rules.admission["resources-invalid"]
 
-findings contains finding if {
+import data.gitlint.faults
+
+findings contains faults.refusal(finding) if {
 	some fault in input.internal.admission.faults
 	fault.reason in {"not-a-quantity", "not-a-size"}
 
@@ -21,7 +23,7 @@ findings contains finding if {
 	}
 }
 
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some fault in input.internal.admission.faults
 	fault.reason == "thousandths"
 
@@ -36,7 +38,7 @@ findings contains finding if {
 }
 
 # The reason "above-limit" is request-exceeds-limit's.
-findings contains finding if {
+findings contains faults.refusal(finding) if {
 	some fault in input.internal.admission.faults
 	fault.class == "resources"
 	[why, help] := _faults[fault.reason]

@@ -19,6 +19,7 @@ findings contains finding if {
 		"at": change.at,
 		"key": change.version,
 		"message": $"chart version {change.version} changes {which}, and Flux {_why[change.policy]}",
+		"assumes": change.assumes,
 		"help": "set upgrade.crds to CreateReplace",
 	}
 }

@@ -17,6 +17,9 @@ test_silent_where_they_are_replaced if _findings({"changed": ["a.test"], "policy
 test_silent_where_a_job_applies_them if _findings({"changed": ["a.test"], "by_job": true}) == set()
 
 _findings(fields) := found if {
-	change := {"owner": "shop", "at": {}, "version": "2.0.0", "policy": "Create", "changed": [], "added": []}
+	change := {
+		"owner": "shop", "at": {}, "version": "2.0.0", "policy": "Create",
+		"changed": [], "added": [], "assumes": [],
+	}
 	found := rule.findings with input as {"internal": {"crds": {"folder_changes": [object.union(change, fields)]}}}
 }
