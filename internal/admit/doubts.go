@@ -213,7 +213,9 @@ func newerMayTake(from source, problem model.Problem, value any) bool {
 	case problem.Kind == model.UnknownField:
 		return problem.Dropped || problem.ServerSideOnly
 	case problem.Kind == model.Unsupported:
-		return problem.Meant == "" || !model.IsTypo(model.Text(value), problem.Meant)
+		written := model.Text(value) // Values such as TLS1.2 and TLS1.3 are one slip apart, too.
+		return model.Mistyped(written, []string{problem.Meant}) == "" ||
+			strings.ContainsAny(written, "0123456789") && !model.IsTypo(written, problem.Meant)
 	case problem.Kind == model.WrongType || strings.Contains(problem.Detail, "must be of type"):
 		return false
 	}

@@ -42,7 +42,7 @@ findings contains faults.refusal(finding) if {
 	finding := object.union(_about(container, cause), {
 		"path": lib.resource_path(container, "limits", "memory"),
 		"help": "raise the limit; a number without a suffix counts bytes",
-		"assumes": lib.assuming(limit.value >= 500 * 1024, "outside", _needs_6mi),
+		"assumes": lib.assuming(limit.value >= (500 * 1024), "outside", _needs_6mi),
 	})
 }
 
