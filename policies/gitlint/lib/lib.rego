@@ -64,10 +64,3 @@ blocks(finding) if {
 	finding.severity == "error"
 	assumes([object.get(finding, "assumes", [])]) == []
 }
-
-# METADATA
-# description: The `cause` of a fault that lies in a chart's template, and so in each release of that chart.
-chart_cause(key) := $"{input.objects[key].template} of chart {release.chart} {release.chart_version}" if {
-	input.objects[key].template
-	release := input.owners[input.objects[key].owner.key].release
-} else := ""

@@ -1,6 +1,6 @@
 # METADATA
 # title: How Flux carries out a release's Helm actions
-# description: Each function takes a HelmRelease's key, and an action such as "install" or "upgrade".
+# description: A release is a HelmRelease's key, and an action a word such as "install" or "upgrade".
 package gitlint.releases
 
 # METADATA
@@ -21,3 +21,11 @@ retried(release, action) if {
 	retries := input.owners[release].manifest.spec[action].remediation.retries
 	not retries in {null, 0}
 }
+
+# METADATA
+# description: The `cause` of a fault that lies in an object's template, and so in each release of that chart.
+chart_cause(key) := $"{item.template} of chart {release.chart} {release.chart_version}" if {
+	item := input.objects[key]
+	item.template
+	release := input.owners[item.owner.key].release
+} else := ""

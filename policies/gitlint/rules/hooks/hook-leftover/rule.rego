@@ -8,7 +8,7 @@
 #   needs: [workloads]
 package gitlint.rules.hooks["hook-leftover"]
 
-import data.gitlint.lib
+import data.gitlint.releases
 
 findings contains finding if {
 	some job in input.internal.workloads.jobs
@@ -25,7 +25,7 @@ findings contains finding if {
 		"object": job.object,
 		"path": path,
 		"message": $"the hook's delete policy lacks before-hook-creation, so {_outcome(hook.delete_policies)}",
-		"cause": lib.chart_cause(job.object),
+		"cause": releases.chart_cause(job.object),
 		"help": "add before-hook-creation to the policy",
 		"fix": {"literal": true, "set": [{"path": path, "value": policy}]},
 	}

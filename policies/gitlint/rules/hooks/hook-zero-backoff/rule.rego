@@ -28,7 +28,7 @@ findings contains finding if {
 		"path": ["spec", "backoffLimit"],
 		"severity": severity,
 		"assumes": assumes,
-		"cause": lib.chart_cause(job.object),
+		"cause": releases.chart_cause(job.object),
 		"message": $"hook Job has {setting}, so one failed pod fails {outcome}",
 		"help": $"set backoffLimit to 3, if the hook is safe to run twice{_retry(unretried)}",
 		"fix": {"set": [{"path": ["spec", "backoffLimit"], "value": 3}]},

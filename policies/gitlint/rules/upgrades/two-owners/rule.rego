@@ -114,7 +114,13 @@ _writers(first, rival, more) := $"{lib.named(first.owner)}, {lib.named(rival.own
 _help(rival) := $"set crds: Skip under both install and upgrade of {lib.named(rival.owner)}" if {
 	rival.writes == "at-times"
 	not input.objects[rival.object].hook
-} else := "keep it in one owner; to move it, first protect it from pruning"
+} else := $"keep it in one owner; so that removing a copy does not delete it, first mark it {_keeps[rival.owner.kind]}"
+
+_keeps := {
+	"Kustomization": "kustomize.toolkit.fluxcd.io/prune: disabled",
+	"HelmRelease": "helm.sh/resource-policy: keep",
+	"ResourceSet": "fluxcd.controlplane.io/prune: disabled",
+}
 
 _conflicts(rival) if {
 	rival.differs
@@ -134,6 +140,8 @@ _severity(rival) := "error" if {
 
 _outcome(rival) := $", which disagree on {rival.field}, so whichever runs last undoes the other" if {
 	_conflicts(rival)
+} else := "; they disagree on whether it may be pruned, so that protection comes and goes" if {
+	endswith(rival.field, `/prune"]`)
 } else := $"; the copies differ harmlessly in {rival.field}, but either owner can change or delete it" if {
 	rival.differs
 } else := "; the copies agree today, but either owner can change or delete it under the other" if {
