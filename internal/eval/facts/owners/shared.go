@@ -30,7 +30,8 @@ type ObjectCopy struct {
 	// Writes is "always", "merged" (ssa: Merge), "at-times" (a hook, or a CRD that upgrades
 	// replace), "once" or "never".
 	Writes string `json:"writes"`
-	// Differs leads to the first field in which a rival differs, and Field spells it.
+	// Differs leads to the first field in which a rival differs, which is part of the fingerprint.
+	// Field spells the first that the owners dispute, or else that one.
 	Differs model.Path `json:"differs,omitempty"`
 	Field   string     `json:"field,omitempty"`
 	// Harmless is true where the copies differ, but neither undoes anything that the other needs.
@@ -53,7 +54,7 @@ func sharedObjects(head *facts.Revision) []SharedObject {
 	var shared []SharedObject
 	var files []string
 	ownersOf := map[string]map[string]bool{}
-	selected := sync.OnceValue(func() map[string]bool { return selectedLabels(head.Cluster) })
+	selected := sync.OnceValue(func() labelSet { return selectedLabels(head.Cluster) })
 	for _, first := range firsts {
 		copies := append([]*model.Object{first}, repeats[first]...)
 		copies = oneCopyPerOwner(slices.DeleteFunc(copies, func(object *model.Object) bool { return object.Owner == nil }))
@@ -93,7 +94,7 @@ func oneCopyPerOwner(objects []*model.Object) []*model.Object {
 	})
 }
 
-func sharedObject(head *facts.Revision, objects []*model.Object, selected func() map[string]bool) SharedObject {
+func sharedObject(head *facts.Revision, objects []*model.Object, selected func() labelSet) SharedObject {
 	describe := func(object *model.Object) ObjectCopy {
 		return ObjectCopy{Object: head.Key(object), Owner: head.OwnerName(object.Owner), Writes: cluster.Writes(object)}
 	}
@@ -103,8 +104,10 @@ func sharedObject(head *facts.Revision, objects []*model.Object, selected func()
 	for _, object := range objects[1:] {
 		rival := describe(object)
 		owners = append(owners, object.Owner.String())
-		rival.Differs, rival.Harmless = differingField(first, object, selected)
-		rival.Field = rival.Differs.In(object.Manifest)
+		if all, disputed := differingFields(first, object, selected); len(all) > 0 {
+			rival.Differs, rival.Harmless = all[0], len(disputed) == 0
+			rival.Field = append(disputed, all[0])[0].In(object.Manifest)
+		}
 		shared.Rivals = append(shared.Rivals, rival)
 	}
 	shared.Cause = model.Listed(owners) + " overlap"
@@ -118,34 +121,28 @@ func isFluxComponent(object *model.Object) bool {
 		cluster.IsCRD(object.Ref) && cluster.IsFluxGroup(cluster.DefinedKind(object.Manifest).Group)
 }
 
-// differingField finds a field that two owners would keep changing, or else a harmless difference, or nil.
-func differingField(a, b *model.Object, selected func() map[string]bool) (_ model.Path, harmless bool) {
+// differingFields lists the fields in which two copies differ, and those of them that the owners would keep
+// changing to some effect.
+func differingFields(a, b *model.Object, selected func() labelSet) (all, disputed []model.Path) {
+	note := func(path model.Path, harmless bool) {
+		if all = append(all, path); !harmless {
+			disputed = append(disputed, path)
+		}
+	}
 	// Owners of one kind share a field manager, so each removes what only the other sets.
 	sameManager := a.Owner.Kind == b.Owner.Kind
 	merged := !sameManager && (cluster.Writes(a) == cluster.WritesMerged || cluster.Writes(b) == cluster.WritesMerged)
-	var first model.Path
 	for _, d := range differences(comparableContent(a), comparableContent(b), merged) {
-		if sameManager || !isAddedKey(d) {
-			return d.Path, false
-		}
-		if first == nil {
-			first = d.Path
-		}
+		note(d.Path, !sameManager && isAddedKey(d))
 	}
 	if a.SchemaDigest != b.SchemaDigest {
-		return model.PathOf("spec", "versions"), false
+		note(model.PathOf("spec", "versions"), false)
 	}
 	// Helm patches only the labels and annotations that its own manifests have.
 	for _, d := range differences(comparableMetadata(a, b), comparableMetadata(b, a), !sameManager || a.Owner.Release != nil) {
-		path := model.PathOf("metadata").With(d.Path...)
-		if !isDescriptive(d, selected) {
-			return path, false
-		}
-		if first == nil {
-			first = path
-		}
+		note(model.PathOf("metadata").With(d.Path...), isDescriptive(a, d, selected))
 	}
-	return first, first != nil
+	return all, disputed
 }
 
 // isAddedKey reports whether only one copy has a key, which another field manager then leaves alone. A list or a
@@ -161,31 +158,42 @@ func isSelector(key string) bool { return strings.Contains(strings.ToLower(key),
 
 // isDescriptive reports whether a difference in the metadata changes nothing that runs: a label that names the
 // app and by which nothing selects, or the mark that keeps Flux from pruning.
-func isDescriptive(d model.Difference, selected func() map[string]bool) bool {
+func isDescriptive(object *model.Object, d model.Difference, selected func() labelSet) bool {
 	key := model.Text(d.Path[len(d.Path)-1])
 	if key == model.KustomizeGroup+"/prune" {
 		return true
 	}
+	isSelected := func(value any) bool { return selected()[label{object.Is("", "Namespace"), key, model.Text(value)}] }
 	return d.Path[0] == "labels" && (key == "app" || strings.HasPrefix(key, "app.kubernetes.io/")) &&
-		!selected()[key] && !selected()[key+"="+model.Text(d.Before)] && !selected()[key+"="+model.Text(d.After)]
+		!slices.ContainsFunc([]any{"", d.Before, d.After}, isSelected)
 }
 
-// selectedLabels has each "key=value" by which something selects objects, and each key of an expression.
-// Selectors of pods do not count, since a workload's own labels do not reach its pods.
-func selectedLabels(c *model.Cluster) map[string]bool {
-	selected := map[string]bool{}
+// label has no value where an expression selects by its key.
+type label struct {
+	ofNamespace bool
+	key, value  string
+}
+
+type labelSet map[label]bool
+
+// selectedLabels has those by which something selects objects. Selectors of pods do not count, since a
+// workload's own labels do not reach its pods.
+func selectedLabels(c *model.Cluster) labelSet {
+	selected := labelSet{}
 	for _, object := range c.Objects {
-		if slices.Contains([]string{"", "apps", "batch", "policy"}, object.Group()) || cluster.IsCRD(object.Ref) {
+		if slices.Contains([]string{"", "apps", "batch", "policy", model.HelmGroup}, object.Group()) || cluster.IsCRD(object.Ref) {
 			continue
 		}
 		model.WalkLeaves(object.Manifest, func(path model.Path, leaf any) {
-			if !slices.ContainsFunc(path, func(step any) bool { return step != "podSelector" && isSelector(model.Text(step)) }) {
+			at := slices.IndexFunc(path, func(step any) bool { return step != "podSelector" && isSelector(model.Text(step)) })
+			if at < 0 {
 				return
 			}
+			ofNamespace := strings.Contains(strings.ToLower(path[:at+1].String()), "namespace")
 			if key := model.Text(path[len(path)-1]); key == "key" {
-				selected[model.Text(leaf)] = true
+				selected[label{ofNamespace, model.Text(leaf), ""}] = true
 			} else {
-				selected[key+"="+model.Text(leaf)] = true
+				selected[label{ofNamespace, key, model.Text(leaf)}] = true
 			}
 		})
 	}
