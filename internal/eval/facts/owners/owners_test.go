@@ -42,7 +42,8 @@ func TestTwoOwners(t *testing.T) {
 		"the owners' labels":  {twice(secret(`labels: {app: a, kustomize.toolkit.fluxcd.io/name: a}`, one), secret("", one)), equal},
 		"one drops the guard": {twice(secret(`labels: {kustomize.toolkit.fluxcd.io/prune: disabled}`, one), secret("", one)), `warning shared metadata.labels["kustomize.toolkit.fluxcd.io/prune"]`},
 		"an app's label hides no other": {
-			twice(secret(`labels: {app: a, tier: web}`, one), secret(`labels: {app: b}`, one)), "error shared metadata.labels.app",
+			twice(secret(`labels: {app.kubernetes.io/name: a, tier: web}`, one), secret("", one)),
+			`error shared metadata.labels["app.kubernetes.io/name"]`,
 		},
 		"created once":        {twice(secret(`labels: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}`, one), secret("", two)), ""},
 		"another API group":   {twice(secret("", one), `{apiVersion: example.test/v1, kind: Secret, metadata: {name: shared, namespace: ns}}`), ""},

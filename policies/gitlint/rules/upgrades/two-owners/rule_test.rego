@@ -46,7 +46,8 @@ test_flux_may_adopt_itself if {
 }
 
 test_blames_the_release_that_borrows_the_name if {
-	found := rule.findings with input as {"owners": {"canary": _release("canary", {"releaseName": "shop"}), "shop": _release("shop", {})}}
+	owners := {"canary": _release("canary", {"releaseName": "shop"}), "shop": _release("shop", {})}
+	found := rule.findings with input as {"owners": owners}
 
 	[[f.object, f.path] | some f in found] == [["canary", ["spec", "releaseName"]]]
 }
