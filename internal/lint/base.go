@@ -94,12 +94,16 @@ func (v *view) openBase(ctx context.Context) error {
 	for _, old := range unpaired {
 		holdsCluster := slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return tree.Within(c.Path, old.Path) || tree.Within(old.Path, c.Path) })
 		switch {
+		case old.Guessed:
 		case !old.Fragment && !holdsCluster && v.layout.Remains(old.Path):
 			v.all, b.paired[old.Name] = append(v.all, model.EntryPoint{Name: old.Name, Path: old.Path, Base: old.Base}), old
 		case v.selection.Cluster == "" && v.selection.Shard <= 1 && b.isWhole(old):
 			b.removed = append(b.removed, old)
 		}
 	}
+	var dropped []string
+	v.all, dropped = v.layout.Reconsider(v.all, b.layout, b.paired, len(b.removed) > 0)
+	v.strays = append(v.strays, slices.DeleteFunc(dropped, func(dir string) bool { return !v.inPaths(dir) })...)
 	v.base = b
 	v.pick()
 	return nil

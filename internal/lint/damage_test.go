@@ -162,7 +162,7 @@ func TestNoDamagePassesUnchecked(t *testing.T) {
 				continue
 			}
 			at := slices.IndexFunc(rendering.Clusters, func(c secret.Sealed) bool { return c.Name == name && !c.Unmasked().Fragment })
-			if at < 0 || report.Coverage.Clusters < len(rendering.Clusters) {
+			if at < 0 || report.Coverage.Clusters+report.Coverage.Folders < len(rendering.Clusters) {
 				t.Errorf("%s passes in %s without the cluster %s", d.what, selection.Paths, name)
 				continue
 			}

@@ -3,6 +3,7 @@ package lint
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -90,7 +91,8 @@ type step[T any] struct {
 // eachRendered renders the clusters that the PATHs concern, then what none of them reads, and hands
 // each to use as soon as it is there, so that only a few are in memory at a time.
 func eachRendered[T any](ctx context.Context, v *view, use func(context.Context, *view, *rendered) (T, error)) ([]T, error) {
-	beside := v.beside()
+	guessed := v.beside()
+	beside := slices.Sorted(maps.Keys(guessed))
 	take := func(ctx context.Context, v *view, entry model.EntryPoint) (s step[T], err error) {
 		result, err := v.render(ctx, entry)
 		if err != nil {
@@ -128,7 +130,7 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		return slices.ContainsFunc(steps, func(s step[T]) bool { return slices.Contains(s.Read, part) })
 	}
 	// A part that only the base reads has been judged with its former cluster.
-	if err := v.findFragments(beside, isRead); err != nil && !slices.ContainsFunc(steps, func(s step[T]) bool { return s.Used && v.base != nil }) {
+	if err := v.findFragments(guessed, isRead); err != nil && !slices.ContainsFunc(steps, func(s step[T]) bool { return s.Used && v.base != nil }) {
 		return nil, err
 	}
 	more, err := run(v.fragments)
@@ -141,22 +143,28 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 	return values, err
 }
 
-// beside lists the folders in the PATHs that lie among clusters and look like none.
-func (v *view) beside() []string {
+// beside has the folders in the PATHs that lie among clusters and look like none, as Layout.Beside has.
+func (v *view) beside() map[string]bool {
 	if v.selection.Cluster != "" {
 		return nil
 	}
-	return slices.DeleteFunc(v.layout.Beside(v.all), func(dir string) bool { return !v.inPaths(dir) || slices.Contains(v.parts, dir) })
+	beside := v.layout.Beside(v.all)
+	maps.DeleteFunc(beside, func(dir string, _ bool) bool { return !v.inPaths(dir) || slices.Contains(v.parts, dir) })
+	return beside
 }
 
 // findFragments splits what no cluster reads into what can be rendered by itself.
-func (v *view) findFragments(beside []string, isRead func(string) bool) error {
+func (v *view) findFragments(guessed map[string]bool, isRead func(string) bool) error {
+	beside := slices.Sorted(maps.Keys(guessed))
 	for _, part := range slices.Concat(v.parts, beside) {
 		if v.selection.Shard > 1 || isRead(part) {
 			continue
 		}
 		found := v.layout.Fragments(part)
-		v.fragments = append(v.fragments, found...)
+		for _, fragment := range found {
+			fragment.Guessed = guessed[part]
+			v.fragments = append(v.fragments, fragment)
+		}
 		if (len(found) == 0 || v.selection.Cluster != "") && !slices.Contains(beside, part) {
 			v.unread = append(v.unread, part)
 		}

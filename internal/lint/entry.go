@@ -53,10 +53,14 @@ func (v *view) entry(cluster model.EntryPoint) (render.Entry, error) {
 		stated.FluxVersion, stated.Variables, formerExternals = old.FluxVersion, variables, old.Externals
 	}
 	entry := render.Entry{
-		Name: cluster.Name, Path: cluster.Path, Base: cluster.Base, Declared: cluster.Declared, Fragment: cluster.Fragment, Only: cluster.Only,
+		Name: cluster.Name, Path: cluster.Path, Base: cluster.Base, Declared: cluster.Declared,
+		RootName: cluster.RootName, Fragment: cluster.Fragment, Only: cluster.Only,
 		Kube: cmp.Or(render.ParseVersion(v.options.KubeVersion, model.FromFlag), render.ParseVersion(stated.KubeVersion, model.FromConfig)),
 		Flux: cmp.Or(render.ParseFluxVersion(v.options.FluxVersion, model.FromFlag), render.ParseFluxVersion(stated.FluxVersion, model.FromConfig)),
 		CRDs: stated.CRDs, Variables: stated.Variables, Tables: v.config.Tables, InstallOnly: v.phase == model.Install,
+	}
+	if cluster.Guessed {
+		entry.Guessed = "a cluster applies " + cluster.Path + "; if one does, list it under `clusters` in .gitlint.yaml"
 	}
 	var err error
 	if entry.Externals, err = v.externals(formerExternals, stated.Externals); err != nil {

@@ -76,7 +76,15 @@ func (s *scope) covers(verdict model.Verdict) bool {
 
 // coverage counts a cluster's part.
 func (s *scope) coverage(cluster *model.Cluster) model.Coverage {
-	coverage := model.Coverage{Clusters: 1}
+	var coverage model.Coverage
+	switch {
+	case cluster.Remote:
+		coverage.RemoteClusters++
+	case cluster.Fragment:
+		coverage.Folders++
+	default:
+		coverage.Clusters++
+	}
 	for _, owner := range cluster.Owners {
 		if !s.has(owner.Object) && !s.readers[owner.Object] || !owner.Rendered && isDormant(cluster, owner) {
 			continue
@@ -113,6 +121,7 @@ func addCoverage(sum *model.Coverage, part model.Coverage) {
 		sum.Rendered, sum.Total = sum.Rendered+part.Rendered, sum.Total+part.Total
 	}
 	sum.Clusters, sum.Objects, sum.Hooks = sum.Clusters+part.Clusters, sum.Objects+part.Objects, sum.Hooks+part.Hooks
+	sum.RemoteClusters, sum.Folders = sum.RemoteClusters+part.RemoteClusters, sum.Folders+part.Folders
 	sum.Unjudged, sum.Unvalidated = sum.Unjudged+part.Unjudged, sum.Unvalidated+part.Unvalidated
 	add(&sum.Kustomizations, part.Kustomizations)
 	add(&sum.HelmReleases, part.HelmReleases)

@@ -211,7 +211,7 @@ func (s *Session) Clusters(ctx context.Context, selection Selection) ([]model.En
 		return nil, err
 	}
 	if len(v.parts) == 0 {
-		return slices.DeleteFunc(slices.Clone(v.picked), func(c model.EntryPoint) bool { return !v.inShard(c) }), nil
+		return slices.DeleteFunc(slices.Clone(v.picked), func(c model.EntryPoint) bool { return c.Fragment || !v.inShard(c) }), nil
 	}
 	clusters, err := eachRendered(ctx, v, func(_ context.Context, _ *view, result *rendered) (model.EntryPoint, error) { return result.entry, nil })
 	return slices.DeleteFunc(clusters, func(c model.EntryPoint) bool { return c.Fragment }), err

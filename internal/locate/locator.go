@@ -81,6 +81,7 @@ func (t *tracer) finding(v model.Verdict) model.Finding {
 	}
 	if subject := cmp.Or(v.Subject, v.At.Object); subject != nil {
 		describeSubject(&finding, subject)
+		t.omitMadeUpRoot(&finding)
 	}
 	var places []model.Related
 	for _, place := range v.Related {
@@ -115,6 +116,20 @@ func describeSubject(finding *model.Finding, subject *model.Object) {
 	finding.Owner = &owner
 	if finding.Template == nil && isFromChart(subject) {
 		finding.Template = templateOf(subject)
+	}
+}
+
+// omitMadeUpRoot keeps a finding from naming the root that gitlint made up for a folder that may be no
+// cluster. Waivers still match it.
+func (t *tracer) omitMadeUpRoot(finding *model.Finding) {
+	owners := t.cluster.Owners
+	if !t.cluster.Fragment && t.cluster.Guessed == "" || len(owners) == 0 || !owners[0].Synthetic {
+		return
+	}
+	for _, ref := range []**model.Ref{&finding.Object, &finding.Owner} {
+		if *ref != nil && **ref == owners[0].Ref {
+			*ref, finding.MaskedIDs = nil, append(finding.MaskedIDs, owners[0].ID())
+		}
 	}
 }
 

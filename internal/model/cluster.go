@@ -241,6 +241,11 @@ type EntryPoint struct {
 	Declared *Object
 	// RootFile is the file of that root, wherever it lies. It is empty where no root was found.
 	RootFile string
+	// RootName is the name of a Kustomization in Path that applies Path, where `flux bootstrap` did not write it.
+	RootName string
+	// Rooted is true where a root or the config shows the cluster. Guessed is true where others are shown
+	// so, and nothing speaks for this one but that no cluster applies it.
+	Rooted, Guessed bool
 	// Fragment marks a folder that is no cluster. Only, if set, picks files in it.
 	Fragment bool
 	Only     []string

@@ -131,7 +131,7 @@ type Finding struct {
 	HookEvents []string `json:"hookEvents,omitempty"`
 	// Excerpt is the source line, empty where it may hold a Secret's value.
 	Excerpt string `json:"-"`
-	// MaskedIDs are the IDs of Object and Owner, for waivers, where these hide a Secret's value.
+	// MaskedIDs are the IDs of Object and Owner, for waivers, where these hide a Secret's value or are left out.
 	MaskedIDs []string `json:"-"`
 }
 
@@ -169,7 +169,11 @@ type Report struct {
 
 // Coverage says how much was checked.
 type Coverage struct {
+	// Clusters are those that `list clusters` shows. RemoteClusters are reached from them through
+	// spec.kubeConfig, and Folders were rendered by themselves.
 	Clusters       int   `json:"clusters"`
+	RemoteClusters int   `json:"remoteClusters,omitempty"`
+	Folders        int   `json:"folders,omitempty"`
 	Kustomizations Tally `json:"kustomizations"`
 	HelmReleases   Tally `json:"helmReleases"`
 	ResourceSets   Tally `json:"resourceSets,omitzero"`

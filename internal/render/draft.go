@@ -52,6 +52,7 @@ func (s *state) ensure(name string, hub *draft) *draft {
 		started.Remote, started.Hub = true, hub.Cluster
 	} else {
 		started.Bootstrapped, started.Externals, started.Live = entry.Bootstrapped, entry.Externals, entry.Live
+		started.Guessed = entry.Guessed
 	}
 	d := &draft{Index: cluster.New(started), owners: map[cluster.ID]*model.Owner{}, apis: s.apis.of(name)}
 	for _, crd := range d.CRDs() {

@@ -21,6 +21,8 @@ func (p *pass) gapsOf(done finished) []model.Verdict {
 	subject := done.owner.Object.String()
 	if entry := p.walk.entry; entry.Fragment && done.owner == p.walk.root.owner {
 		subject = "the build of " + entry.Name
+	} else if entry.Guessed != "" && done.owner.Synthetic {
+		subject = "the build of " + entry.Path
 	}
 	gaps := slices.Clone(done.result.unknowns)
 	for _, failed := range done.result.failures {

@@ -58,9 +58,13 @@ type Entry struct {
 	Path, Base string
 	// Declared is the root Kustomization or FluxInstance, where Path does not apply it itself.
 	Declared *model.Object
+	// RootName, if set, names the root until a build shows it.
+	RootName string
 	// Fragment marks a folder that is no cluster. Only, if set, picks files in it.
 	Fragment bool
 	Only     []string
+	// Guessed is as in model.Cluster.
+	Guessed string
 	// Kube and Flux are zero where they are not stated.
 	Kube, Flux model.Version
 	CRDs       int

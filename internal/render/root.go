@@ -127,11 +127,30 @@ func (e *Entry) selfAmong(objects []*model.Object, current *model.Object, synthe
 			return object
 		}
 		// Any tenant's Kustomization may have the path "./".
-		if synthetic && ownPath == e.Path && model.Text(object.Manifest, "spec", "sourceRef", "kind") != "ExternalArtifact" && (e.Path != e.Base || object.Name == object.Namespace) {
+		isOwn := ownPath == e.Path && (e.Path != e.Base || object.Name == object.Namespace)
+		if synthetic && isOwn && !followsAnotherSource(object, current, objects) {
 			return object
 		}
 	}
 	return nil
+}
+
+// followsAnotherSource recognises a Kustomization that has the entry's path in other files: those of a
+// generator, or of a second repository while most of its neighbours use the made-up root's source.
+func followsAnotherSource(object, madeUp *model.Object, objects []*model.Object) bool {
+	sourceOf := func(holder *model.Object) cluster.ID { return sourceKey(holder, model.PathOf("spec", "sourceRef")) }
+	uses := map[cluster.ID]int{}
+	for _, other := range objects {
+		if isKustomization(other.Ref) && other != object {
+			uses[sourceOf(other)]++
+		}
+	}
+	isDeclared := func(key cluster.ID) bool {
+		return slices.ContainsFunc(objects, func(other *model.Object) bool { return cluster.IDOf(other.Ref) == key })
+	}
+	own, home := sourceOf(object), sourceOf(madeUp)
+	return own.Kind == "ExternalArtifact" ||
+		object.Name != fluxNamespace && own.Name != home.Name && !isDeclared(home) && uses[home] > uses[own]
 }
 
 // withOwnVariables is a root's path once it has substituted its inline variables into itself.
@@ -152,7 +171,8 @@ func (w *walk) makeUpRoot(ctx context.Context, fluxInstance *model.Object) (root
 	namespace := cmp.Or(model.Text(instance, "metadata", "namespace"), fluxNamespace)
 	name := cmp.Or(model.Text(instance, "spec", "sync", "name"), namespace)
 	fields := map[string]any{
-		"apiVersion": model.KustomizeGroup + "/v1", "kind": "Kustomization", "metadata": map[string]any{"name": name, "namespace": namespace},
+		"apiVersion": model.KustomizeGroup + "/v1", "kind": "Kustomization",
+		"metadata": map[string]any{"name": cmp.Or(w.entry.RootName, name), "namespace": namespace},
 		"spec": map[string]any{
 			"interval": "10m", "prune": true, "path": "./" + w.entry.dirInBase(),
 			"sourceRef": map[string]any{"kind": cmp.Or(model.Text(instance, "spec", "sync", "kind"), "GitRepository"), "name": name},

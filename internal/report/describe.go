@@ -149,7 +149,17 @@ func Coverage(c model.Coverage) string {
 	of := func(t model.Tally, kind string) string {
 		return fmt.Sprintf("%d of %s", t.Rendered, Count(t.Total, kind))
 	}
-	parts := []string{Count(c.Clusters, "cluster"), of(c.Kustomizations, "Kustomization"), of(c.HelmReleases, "HelmRelease")}
+	var parts []string
+	if c.Clusters > 0 || c.Folders == 0 {
+		parts = append(parts, Count(c.Clusters, "cluster"))
+	}
+	if c.RemoteClusters > 0 {
+		parts = append(parts, Count(c.RemoteClusters, "remote cluster"))
+	}
+	if c.Folders > 0 {
+		parts = append(parts, Count(c.Folders, "folder")+" that no cluster reads")
+	}
+	parts = append(parts, of(c.Kustomizations, "Kustomization"), of(c.HelmReleases, "HelmRelease"))
 	if c.ResourceSets.Total > 0 {
 		parts = append(parts, of(c.ResourceSets, "ResourceSet"))
 	}

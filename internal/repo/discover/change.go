@@ -132,7 +132,7 @@ func Handover(root, before *cluster.Root, clusters []model.EntryPoint) (*model.E
 	if declared.Owner != nil {
 		detached.File = cmp.Or(declared.File, declared.Owner.Object.File)
 	}
-	return &model.EntryPoint{Name: root.Entry.Name, Path: target, Base: root.Entry.Base, Declared: detached}, nil
+	return &model.EntryPoint{Name: root.Entry.Name, Path: target, Base: root.Entry.Base, Declared: detached, Guessed: root.Entry.Guessed}, nil
 }
 
 // HandoverGap tells that Flux stops applying a cluster's own folder.

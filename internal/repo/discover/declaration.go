@@ -3,7 +3,10 @@ package discover
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -13,10 +16,8 @@ import (
 // declaration is a Flux Kustomization, a ResourceSet or a FluxInstance as a file states it, before
 // any patch.
 type declaration struct {
-	file string
-	ref  model.Ref
-	// path has * for each variable.
-	path   string
+	link
+	ref    model.Ref
 	fields map[string]any
 	// complete is false for what can only be a patch.
 	complete           bool
@@ -28,7 +29,9 @@ func (d declaration) object() *model.Object {
 }
 
 var (
-	variable = regexp.MustCompile(`\$\{[^}]*\}|<<.*?>>`)
+	variable      = regexp.MustCompile(`\$\{[^}]*\}|<<.*?>>`)
+	pathField     = regexp.MustCompile(`\bpath: *["']?([^\s"',}]+)`)
+	pathOperation = regexp.MustCompile(`/spec/path["',\s]+value["']?: *["']?((?:\$\{[^}]*\}|[^\s"',}])+)`)
 	// A controller's CRD or Deployment mentions the kinds too, and is slow to parse. A pattern that
 	// starts with a fixed text is searched many times faster than one that starts with ^.
 	otherKind = regexp.MustCompile(`\nkind: *(CustomResourceDefinition|Deployment|ClusterRole|ConfigMap|HelmRelease)\b`)
@@ -42,7 +45,7 @@ func (f *fileScan) readDeclarations(file string, data []byte) {
 		parsed, err := yamlpos.Parse([]byte(text))
 		if err != nil || yamlpos.CheckLimits([]byte(text)) != nil {
 			if fluxKind.MatchString(text) {
-				f.declarations = append(f.declarations, declaration{file: file, path: ".", complete: true})
+				f.declarations = append(f.declarations, declaration{link: link{file: file, path: "."}, complete: true})
 			}
 			continue
 		}
@@ -56,33 +59,38 @@ func (f *fileScan) readDocument(file string, fields map[string]any) {
 	for _, item := range model.List(fields, "items") {
 		f.readDocument(file, model.Map(item))
 	}
-	d, spec := declaration{file: file, ref: model.RefOf(fields), fields: fields, path: "."}, model.Map(fields, "spec")
+	d, spec := declaration{link: link{file: file, path: "."}, ref: model.RefOf(fields), fields: fields}, model.Map(fields, "spec")
 	switch {
 	case d.ref.Is(model.KustomizeGroup, "Kustomization"):
 		source := model.Text(spec, "sourceRef", "name")
-		d.path, d.complete = pattern(model.Text(spec, "path")), source != ""
+		d.path, d.source, d.complete = pattern(model.Text(spec, "path")), source, source != ""
 		if model.Text(spec, "sourceRef", "kind") == "ExternalArtifact" {
 			d.path = "." // It is a path in what a generator makes.
 		}
 		// `flux bootstrap` names both after their namespace.
-		d.isRoot = d.ref.Name == "flux-system" && (d.complete || d.path != ".") ||
+		d.isRoot = d.ref.Name == fluxSystem && (d.complete || d.path != ".") ||
 			source == d.ref.Name && d.ref.Namespace == d.ref.Name && strings.Contains(file, "gotk-sync")
+		if !d.isRoot {
+			f.links = append(f.links, d.link)
+		}
 	case d.ref.Is(model.OperatorGroup, "FluxInstance"):
 		d.path, d.isInstance = pattern(model.Text(spec, "sync", "path")), true
 		d.complete, d.isRoot = spec["sync"] != nil, spec["sync"] != nil
 	case d.ref.Is(model.OperatorGroup, "ResourceSet"):
 		d.complete = true
-		for _, resource := range model.List(spec, "resources") {
-			if dir := pattern(model.Text(resource, "spec", "path")); dir != "." {
-				f.copied = append(f.copied, dir)
-			}
+		for _, resource := range slices.Concat(model.List(spec, "resources"), model.List(spec, "inputs")) {
+			f.addLink(file, cmp.Or(model.Text(resource, "spec", "path"), model.Text(resource, "path")))
+		}
+		template := variable.ReplaceAllString(model.Text(spec, "resourcesTemplate"), "*")
+		for _, match := range pathField.FindAllStringSubmatch(template, -1) {
+			f.addLink(file, match[1])
 		}
 	case d.ref.Kind == "ArtifactGenerator":
 		for _, artifact := range model.List(spec, "artifacts") {
 			for _, operation := range model.List(artifact, "copy") {
 				_, from, _ := strings.Cut(model.Text(operation, "from"), "/")
 				fixed := from[:strings.IndexAny(from+"*", "*?[{")]
-				f.copied = append(f.copied, tree.Clean(fixed))
+				f.addLink(file, fixed)
 			}
 		}
 		return
@@ -90,6 +98,45 @@ func (f *fileScan) readDocument(file string, fields map[string]any) {
 		return
 	}
 	f.declarations = append(f.declarations, d)
+}
+
+func (f *fileScan) addLink(file, fluxPath string) {
+	f.links = append(f.links, link{file: file, path: pattern(fluxPath)})
+}
+
+// readPatches notes the paths that a kustomization's inline patches give to Flux Kustomizations.
+func (f *fileScan) readPatches(file string, k *types.Kustomization) {
+	for _, patch := range k.Patches {
+		if patch.Target != nil && patch.Target.Name == fluxSystem {
+			continue
+		}
+		if match := pathOperation.FindStringSubmatch(patch.Patch); match != nil {
+			f.addLink(file, match[1])
+		} else if strings.Contains(patch.Patch, "path:") {
+			var inline fileScan
+			inline.readDeclarations(file, []byte(patch.Patch))
+			f.links = append(f.links, inline.links...)
+		}
+	}
+}
+
+// readSyncs reads the values of the chart flux-instance, in a HelmRelease or in a file of their own.
+func (f *fileScan) readSyncs(file string, data []byte) {
+	if yamlpos.CheckLimits(data) != nil {
+		return
+	}
+	parsed, err := yamlpos.Parse(data)
+	if err != nil {
+		return // The build that reads it says why.
+	}
+	for _, document := range parsed.Documents() {
+		fields := document.Value()
+		for _, values := range []any{fields, model.Field(fields, "spec", "values")} {
+			if dir := model.Text(values, "instance", "sync", "path"); dir != "" {
+				f.syncs = append(f.syncs, link{file: file, path: pattern(dir)})
+			}
+		}
+	}
 }
 
 func pattern(fluxPath string) string {

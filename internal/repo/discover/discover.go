@@ -12,20 +12,30 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
+// fluxSystem is what `flux bootstrap` calls the root, its source, their namespace and their folder.
+const fluxSystem = "flux-system"
+
 // Layout is what a look at a repository's YAML shows.
 type Layout struct {
 	repo tree.Tree
 	*scan
-	// applied are the paths of the Kustomizations that are no roots.
-	applied func() folderSet
+	appliers func() map[string][]link
+	usage    func() usage
+	// built has, for each folder, the declarations in or below it and those that its build includes.
+	built func() map[string][]declaration
 }
 
 // Read scans a repository. Hidden folders are left out, unless one of the paths leads into them.
 func Read(repo tree.Tree, paths []string) (*Layout, error) {
 	found, err := scanTree(repo, paths)
 	l := &Layout{repo: repo, scan: found}
-	l.applied = sync.OnceValue(l.findApplied)
+	l.appliers, l.usage, l.built = sync.OnceValue(l.findAppliers), sync.OnceValue(l.findUsage), sync.OnceValue(l.findBuilt)
 	return l, err
+}
+
+// Unreadable lists the folders that could not be searched, such as submodules that are not checked out.
+func (l *Layout) Unreadable() []string {
+	return slices.Compact(slices.Sorted(slices.Values(l.unreadable)))
 }
 
 // Clusters lists the stated clusters and those that the repository shows, by path. strays are the
@@ -43,12 +53,14 @@ func (l *Layout) Clusters(stated []model.EntryPoint) (clusters []model.EntryPoin
 			clusters[at].Base, clusters[at].Declared, clusters[at].RootFile = root.Base, root.Declared, root.RootFile
 		}
 	}
-	orphans, strays := l.orphans(clusters)
-	for _, dir := range orphans {
-		clusters = append(clusters, model.EntryPoint{Path: dir, Base: l.baseOf(dir)})
+	known := make([]string, len(clusters))
+	for i := range clusters {
+		known[i], clusters[i].Rooted = clusters[i].Path, true
 	}
+	more, strays := l.sortOut(known)
+	clusters = append(clusters, more...)
 	// A catalogue of apps has no cluster that could have dropped them, so each is checked by itself.
-	if len(clusters) == len(orphans) && !slices.ContainsFunc(orphans, isNamedCluster) {
+	if !slices.ContainsFunc(clusters, func(c model.EntryPoint) bool { return c.Rooted || isNamedCluster(c.Path) }) {
 		for _, dir := range strays {
 			clusters = append(clusters, model.EntryPoint{Name: dir, Path: dir, Base: l.baseOf(dir), Fragment: true})
 		}
@@ -63,71 +75,64 @@ func (l *Layout) Clusters(stated []model.EntryPoint) (clusters []model.EntryPoin
 func (l *Layout) roots() []model.EntryPoint {
 	var roots []model.EntryPoint
 	for _, d := range l.declarations {
-		base, found := l.resolve(d)
-		if !d.isRoot || !found {
+		if !d.isRoot || !d.complete && !l.patches[d.file] {
 			continue
 		}
-		root := model.EntryPoint{Path: path.Join(base, d.path), Base: base, RootFile: d.file}
-		if d.complete && !tree.Within(d.file, root.Path) {
-			// Overlays take a shared root and give it their own path, and so does whatever applies it.
-			if len(l.referrers[d.file]) > 0 && !d.isInstance || len(l.tops(d.file)) > 1 {
-				continue
-			}
-			root.Declared = d.object()
+		base, found := l.resolve(d.link)
+		if d.path == "." && path.Base(path.Dir(d.file)) == d.ref.Namespace {
+			base = path.Dir(path.Dir(d.file))
 		}
-		if d.complete || l.patches[d.file] {
+		root, tops := model.EntryPoint{Path: path.Join(base, d.path), Base: base, RootFile: d.file}, l.tops(d.file)
+		// Overlays take a shared root and give it their own path, and so does whatever applies it.
+		isShared := d.path == "." && slices.ContainsFunc(tops, func(top string) bool { return !tree.Within(d.file, top) })
+		if d.complete && !tree.Within(d.file, root.Path) {
+			root.Declared, isShared = d.object(), l.isListed(d.file) && !d.isInstance || len(tops) > 1
+		}
+		if found && !isShared {
 			roots = append(roots, root)
 		}
 	}
 	// A folder that holds its own root is not declared by another's, which has the wrong path.
 	return slices.DeleteFunc(slices.Clone(roots), func(root model.EntryPoint) bool {
-		return root.Declared != nil && slices.ContainsFunc(roots, func(own model.EntryPoint) bool { return own.Path == root.Path && own.Declared == nil })
+		isOwn := func(own model.EntryPoint) bool { return own.Path == root.Path && own.Declared == nil }
+		return root.Declared != nil && slices.ContainsFunc(roots, isOwn)
 	})
 }
 
-// resolve finds the folder above a declaration in which its path exists. One in which the path
-// holds the declaration wins.
-func (l *Layout) resolve(d declaration) (base string, found bool) {
-	if d.path == "." && d.isRoot && path.Base(path.Dir(d.file)) == d.ref.Namespace {
-		return path.Dir(path.Dir(d.file)), true
-	}
-	for _, dir := range ancestors(path.Dir(d.file)) {
-		if l.folders[path.Join(dir, d.path)] {
-			if tree.Within(d.file, path.Join(dir, d.path)) {
-				return dir, true
-			}
-			base, found = cmp.Or(base, dir), true
+func (l *Layout) findBuilt() map[string][]declaration {
+	built := map[string][]declaration{}
+	for _, d := range l.declarations {
+		dirs := ancestors(path.Dir(d.file))
+		for _, top := range l.tops(d.file) {
+			dirs = append(dirs, ancestors(top)...)
+		}
+		slices.Sort(dirs)
+		for _, dir := range slices.Compact(dirs) {
+			built[dir] = append(built[dir], d)
 		}
 	}
-	return base, found
+	return built
 }
 
-// baseOf is the folder above a cluster in which most of its Kustomizations' paths exist.
+// baseOf is the folder above a cluster in which most of its Kustomizations' paths exist. Where none
+// does, as when overlays fill them in, it is the one in which most of them start.
 func (l *Layout) baseOf(dir string) string {
-	best, most := ".", 0
+	best, most := ".", []int{0, 0}
 	for _, base := range ancestors(path.Dir(dir)) {
-		count := 0
-		for _, d := range l.declarations {
-			if tree.Within(d.file, dir) && d.path != "." && l.folders[path.Join(base, d.path)] {
-				count++
+		whole, started := 0, 0
+		for _, d := range l.built()[dir] {
+			if first, _, _ := strings.Cut(d.path, "/"); d.path != "." && l.folders[path.Join(base, first)] {
+				started++
+			}
+			if d.path != "." && l.folders[path.Join(base, d.path)] {
+				whole++
 			}
 		}
-		if count > most {
-			best, most = base, count
+		if score := []int{whole, started}; slices.Compare(score, most) > 0 {
+			best, most = base, score
 		}
 	}
 	return best
-}
-
-// ancestors lists a folder and those above it, from the top.
-func ancestors(dir string) []string {
-	dirs := []string{dir}
-	for dir != "." {
-		dir = path.Dir(dir)
-		dirs = append(dirs, dir)
-	}
-	slices.Reverse(dirs)
-	return dirs
 }
 
 // name calls each cluster after its folder, with as many parents as make the name unique.

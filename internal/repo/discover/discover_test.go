@@ -2,6 +2,7 @@ package discover_test
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,6 +20,15 @@ const configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
 func flux(name, path string) string {
 	return fmt.Sprintf("apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: %s, namespace: flux-system}\n"+
 		"spec:\n  path: %s\n  sourceRef: {kind: GitRepository, name: flux-system}\n", name, path)
+}
+
+const gitSource = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: flux-system}\n"
+
+// bootstrapped adds the cluster clusters/a, which applies apps/live.
+func bootstrapped(more files) files {
+	more["clusters/a/flux-system/gotk-sync.yaml"] = flux("flux-system", "./clusters/a")
+	more["clusters/a/apps.yaml"], more["apps/live/a.yaml"] = flux("apps", "./apps/live"), configMap
+	return more
 }
 
 func read(t *testing.T, texts files) *discover.Layout {
@@ -43,6 +53,9 @@ func describe(clusters []model.EntryPoint) string {
 		}
 		if c.Declared != nil {
 			word += "<" + c.Declared.File
+		}
+		if c.Guessed {
+			word += "?"
 		}
 		words = append(words, strings.Join(append([]string{word}, c.Only...), "+"))
 	}
@@ -98,6 +111,40 @@ func TestClusters(t *testing.T) {
 		"the root's file does not parse": {files: files{
 			"clusters/a/flux-system/gotk-sync.yaml": flux("flux-system", "./clusters/a") + "\tprune: true\n",
 		}, want: "a=clusters/a"},
+		"a peer without a root, and a guess": {files: bootstrapped(files{
+			"clusters/b/infra.yaml": flux("infra", "./gone"), "docs/sample/apps.yaml": flux("apps", "./apps/live"),
+		}), want: "a=clusters/a b=clusters/b sample=docs/sample?"},
+		"peers in a folder of all sorts share a name": {files: files{
+			"k/one/sync.yaml": flux("flux-system", "./k/one") + "---\n" + flux("apps", "./k/apps"), "k/apps/a.yaml": configMap,
+			"k/two/apps.yaml": flux("apps", "./k/apps"), "k/trial/more.yaml": flux("more", "./k/apps"),
+		}, want: "one=k/one trial=k/trial? two=k/two"},
+		"a cluster of another shape keeps its apps beside it": {files: bootstrapped(files{
+			"sites/edge/flux/apps.yaml": flux("apps", "./sites/edge/apps"), "sites/edge/apps/a.yaml": configMap,
+		}), want: "a=clusters/a flux=sites/edge/flux?"},
+		"a root with a misspelt path": {files: bootstrapped(files{
+			"sites/edge/flux-system/gotk-sync.yaml": flux("flux-system", "./sites/egde"),
+		}), want: "a=clusters/a edge=sites/edge"},
+		"a dead app beside a root of any name": {files: files{
+			"clusters/a/flux/sync.yaml": gitSource + "---\n" + flux("all", "./clusters/a/flux"),
+			"clusters/a/old/ks.yaml":    flux("old", "./gone"),
+		}, want: "flux=clusters/a/flux", strays: "clusters/a/old"},
+		"the chart's values name the root": {files: files{
+			"apps/flux/values.yaml":  "instance:\n  sync:\n    path: sites/${NAME}/flux\n",
+			"sites/a/flux/apps.yaml": flux("apps", "./apps"), "trial/apps.yaml": flux("apps", "./apps"),
+		}, want: "flux=sites/a/flux trial=trial?"},
+		"an overlay's patch gives the path": {files: files{
+			"shared/apps.yaml": flux("apps", "./unset"), "shared/kustomization.yaml": "resources: [apps.yaml]",
+			"envs/a/kustomization.yaml": "resources: [../../shared]\npatches:\n- patch: |\n" +
+				"    - op: replace\n      path: /spec/path\n      value: ./teams\n",
+			"teams/more.yaml": flux("more", "./more"),
+		}, want: "a=envs/a"},
+		"replacements fill in a shared path below a subfolder": {files: files{
+			"k/clusters/base/apps.yaml": flux("apps", "clouds/__CLOUD__/apps"), "k/clusters/base/kustomization.yaml": "resources: [apps.yaml]",
+			"k/clusters/a/kustomization.yaml": "resources: [../base]", "k/clouds/one/apps/more.yaml": flux("more", "./"),
+		}, want: "a=k/clusters/a@k"},
+		"a circle of one source starts where most is declared": {files: files{
+			"main/all.yaml": flux("apps", "./apps") + "---\n" + flux("more", "./more"), "apps/back.yaml": flux("back", "./main"),
+		}, want: "main=main"},
 		"saved on Windows": {files: files{
 			"clusters/a/sync.yml": "\ufeff" + strings.ReplaceAll(flux("flux-system", "./clusters/a"), "\n", "\r\n"),
 		}, want: "a=clusters/a"},
@@ -110,6 +157,63 @@ func TestClusters(t *testing.T) {
 				t.Errorf("got %q and strays %q, want %q and %q", got, strays, test.want, test.strays)
 			}
 		})
+	}
+}
+
+func TestBeside(t *testing.T) {
+	t.Parallel()
+	const nodeConfig = "apiVersion: v1alpha1\nkind: TimeSyncConfig\n"
+	tests := map[string]struct {
+		files files
+		want  map[string]bool
+	}{
+		"plain manifests": {bootstrapped(files{"clusters/b/a.yaml": configMap}), map[string]bool{"clusters/b": false}},
+		"a node's config": {bootstrapped(files{"clusters/nodes/a.yaml": nodeConfig}), nil},
+		"clusters lie one deeper": {files{
+			"clusters/a/flux/sync.yaml": flux("flux-system", "./clusters/a/flux"), "clusters/a/jobs/a.yaml": configMap,
+			"clusters/b/flux/a.yaml": configMap, "clusters/b/jobs/a.yaml": configMap, "clusters/notes/a.yaml": configMap,
+		}, map[string]bool{"clusters/b/flux": false, "clusters/notes": true}},
+	}
+	for name, test := range tests {
+		layout := read(t, test.files)
+		clusters, _ := layout.Clusters(nil)
+		if got := layout.Beside(clusters); !maps.Equal(got, test.want) {
+			t.Errorf("%s: got %v, want %v", name, got, test.want)
+		}
+	}
+}
+
+func TestReconsider(t *testing.T) {
+	t.Parallel()
+	prod := flux("apps", "./apps")
+	tests := map[string]struct {
+		base, head   files
+		want, strays string
+	}{
+		"a cluster loses its root": {
+			base: bootstrapped(files{"edge/sync.yaml": flux("flux-system", "./edge"), "edge/apps.yaml": prod}),
+			head: bootstrapped(files{"edge/apps.yaml": flux("more", "./apps/live")}), want: "a=clusters/a edge=edge",
+		},
+		"a folder is dropped": {
+			base: files{"envs/a/all.yaml": prod + "---\n" + flux("teams", "./teams"), "teams/x.yaml": flux("x", "./apps"), "apps/a.yaml": configMap},
+			head: files{"envs/a/all.yaml": prod, "teams/x.yaml": flux("x", "./apps"), "apps/a.yaml": configMap},
+			want: "a=envs/a", strays: "teams",
+		},
+		"a peer and a sample are added": {
+			base: files{"envs/a/all.yaml": prod, "apps/a.yaml": configMap},
+			head: files{"envs/a/all.yaml": prod, "envs/b/all.yaml": prod, "sample/all.yaml": prod, "apps/a.yaml": configMap},
+			want: "a=envs/a b=envs/b sample=sample?",
+		},
+	}
+	for name, test := range tests {
+		base, head := read(t, test.base), read(t, test.head)
+		before, _ := base.Clusters(nil)
+		now, _ := head.Clusters(nil)
+		paired, removed := discover.Pair(before, now, nil)
+		kept, strays := head.Reconsider(now, base, paired, len(removed) > 0)
+		if got := describe(kept); got != test.want || strings.Join(strays, " ") != test.strays {
+			t.Errorf("%s: got %q and strays %q, want %q and %q", name, got, strays, test.want, test.strays)
+		}
 	}
 }
 

@@ -15,10 +15,7 @@ func Labels(clusters []model.EntryPoint, stated func(name string) bool, reposito
 		if !isGeneric(cluster.Name) || cluster.Fragment || stated(cluster.Name) {
 			continue
 		}
-		dir := cluster.Path
-		for dir != "." && isGeneric(path.Base(dir)) {
-			dir = path.Dir(dir)
-		}
+		dir := homeOf(cluster.Path)
 		label := path.Base(dir)
 		if dir == "." {
 			var err error

@@ -22,12 +22,16 @@ import (
 // scan is the repository's YAML as far as discovery needs it. What does not parse is passed over:
 // the build that reads it says why.
 type scan struct {
-	folders map[string]bool
+	folders    map[string]bool
+	subfolders map[string][]string
 	// manifests are the files that look like Kubernetes objects.
 	manifests    []string
 	declarations []declaration
-	// copied are the folders that ArtifactGenerators copy from, from some base.
-	copied []string
+	links        []link
+	// syncs are the paths that values give to Flux Operator's chart for a FluxInstance.
+	syncs []link
+	// gitSources are the files that declare a GitRepository.
+	gitSources []string
 	// unreadable are the folders that cannot be listed, or whose files the clone lacks.
 	unreadable []string
 	// kustomizations has the kind of each folder's kustomization file.
@@ -44,12 +48,16 @@ type fileScan struct {
 	isManifest    bool
 	isUnreadable  bool
 	declarations  []declaration
-	copied        []string
+	links, syncs  []link
+	hasGitSource  bool
 	kustomization *types.Kustomization
 }
 
 func scanTree(repo tree.Tree, paths []string) (*scan, error) {
-	s := &scan{folders: map[string]bool{}, kustomizations: map[string]string{}, kustomizationFiles: map[string]string{}, referrers: map[string][]string{}, patches: map[string]bool{}}
+	s := &scan{
+		folders: map[string]bool{}, subfolders: map[string][]string{}, referrers: map[string][]string{},
+		kustomizations: map[string]string{}, kustomizationFiles: map[string]string{}, patches: map[string]bool{},
+	}
 	var files []string
 	if err := s.list(repo, ".", paths, &files); err != nil {
 		return nil, err
@@ -91,6 +99,7 @@ func (s *scan) list(repo tree.Tree, dir string, paths []string, files *[]string)
 		case err != nil, (strings.HasPrefix(entry.Name, ".") || entry.Name == "testdata") && !slices.ContainsFunc(paths, named):
 		case isChart && slices.Contains([]string{"templates", "charts", "crds", "Chart.yaml"}, entry.Name):
 		case entry.IsDir:
+			s.subfolders[dir] = append(s.subfolders[dir], name)
 			err = s.list(repo, name, paths, files)
 		case extension == ".yaml", extension == ".yml", kustomization.IsFile(name):
 			*files = append(*files, name)
@@ -100,7 +109,11 @@ func (s *scan) list(repo tree.Tree, dir string, paths []string, files *[]string)
 }
 
 func (s *scan) add(name string, found fileScan) {
-	s.declarations, s.copied = append(s.declarations, found.declarations...), append(s.copied, found.copied...)
+	s.declarations = append(s.declarations, found.declarations...)
+	s.links, s.syncs = append(s.links, found.links...), append(s.syncs, found.syncs...)
+	if found.hasGitSource {
+		s.gitSources = append(s.gitSources, name)
+	}
 	if found.isManifest {
 		s.manifests = append(s.manifests, name)
 	}
@@ -125,7 +138,9 @@ func (s *scan) add(name string, found fileScan) {
 
 var (
 	kindField = regexp.MustCompile(`(?m)(^|[{,] *)"?kind"?:`)
-	fluxKind  = regexp.MustCompile(`(?m)^apiVersion: *["']?` + model.KustomizeGroup)
+	// Other tools' files have an apiVersion and a kind too, such as a node's config, but none of these.
+	objectField = regexp.MustCompile(`(?m)(^|[{,] *)"?(metadata|spec|data|items)"?:`)
+	fluxKind    = regexp.MustCompile(`(?m)^apiVersion: *["']?` + model.KustomizeGroup)
 )
 
 func scanFile(name string, data []byte) fileScan {
@@ -133,7 +148,9 @@ func scanFile(name string, data []byte) fileScan {
 		data = []byte(strings.Join(yamlpos.Lines(data), "\n"))
 	}
 	has := func(text string) bool { return bytes.Contains(data, []byte(text)) }
-	found := fileScan{isManifest: has("apiVersion") && (has("\nkind:") || kindField.Match(data))}
+	found := fileScan{hasGitSource: has("\nkind: GitRepository")}
+	found.isManifest = has("apiVersion") && (has("\nkind:") || kindField.Match(data)) &&
+		(has("\nmetadata:") || objectField.Match(data))
 	declares := has(model.KustomizeGroup+"/v") || has("FluxInstance") || has("ArtifactGenerator") || has("ResourceSet")
 	// A Flux Kustomization is often saved under kustomize's file name, where no folder is built.
 	if kustomization.IsFile(name) && (!declares || !fluxKind.Match(data)) {
@@ -142,10 +159,14 @@ func scanFile(name string, data []byte) fileScan {
 			k.Kind = broken
 		}
 		found.isManifest, found.kustomization = false, k
+		found.readPatches(name, k)
 		return found
 	}
 	if declares {
 		found.readDeclarations(name, data)
+	}
+	if has(" sync:") && has("instance:") {
+		found.readSyncs(name, data)
 	}
 	return found
 }

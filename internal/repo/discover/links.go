@@ -1,0 +1,213 @@
+package discover
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/repo/tree"
+)
+
+// link says that a file makes Flux read a folder: as a Kustomization's path, through a patch or a
+// ResourceSet's template, or as a part of an artifact.
+type link struct {
+	file string
+	// path is a Flux path, with * for each variable.
+	path string
+	// source names the source in which the path is looked up, if the file says so.
+	source string
+}
+
+// findAppliers has, for each folder that Flux applies, the links to it. A root applies nothing in this
+// sense, and neither does any other link to the folder whose build holds it.
+func (l *Layout) findAppliers() map[string][]link {
+	appliers := map[string][]link{}
+	for _, from := range l.links {
+		targets, tops := l.targets(from), append(l.tops(from.file), from.file)
+		isOwn := func(dir string) bool {
+			return slices.ContainsFunc(tops, func(top string) bool { return tree.Within(top, dir) })
+		}
+		if !slices.ContainsFunc(targets, isOwn) {
+			for _, dir := range targets {
+				appliers[dir] = append(appliers[dir], from)
+			}
+		}
+	}
+	return appliers
+}
+
+// targets are the folders that a link may mean.
+func (l *Layout) targets(from link) []string {
+	if strings.Trim(from.path, ".*/") == "" {
+		return nil
+	}
+	if base, found := l.resolve(from); found {
+		return []string{path.Join(base, from.path)}
+	}
+	// Overlays fill in a shared base's path, so a part of it that names no folder stands for any.
+	isShared := slices.ContainsFunc(l.tops(from.file), func(top string) bool { return !tree.Within(from.file, top) })
+	for _, base := range ancestors(path.Dir(from.file)) {
+		dirs := []string{base}
+		for i, segment := range strings.Split(from.path, "/") {
+			matches := l.subfoldersLike(dirs, segment)
+			if matches == nil && isShared && i > 0 {
+				matches, isShared = l.subfoldersLike(dirs, "*"), len(dirs) == 0
+			}
+			dirs = matches
+		}
+		if dirs != nil || strings.HasPrefix(from.path, "*") {
+			return dirs
+		}
+	}
+	return nil
+}
+
+func (l *Layout) subfoldersLike(dirs []string, pattern string) []string {
+	var matches []string
+	for _, dir := range dirs {
+		if !strings.Contains(pattern, "*") {
+			if l.folders[path.Join(dir, pattern)] {
+				matches = append(matches, path.Join(dir, pattern))
+			}
+			continue
+		}
+		for _, sub := range l.subfolders[dir] {
+			if matched, err := path.Match(pattern, path.Base(sub)); matched && err == nil {
+				matches = append(matches, sub)
+			}
+		}
+	}
+	return matches
+}
+
+// resolve finds the folder above a link's file in which its path exists. One in which the path
+// holds the file wins.
+func (l *Layout) resolve(from link) (base string, found bool) {
+	for _, dir := range ancestors(path.Dir(from.file)) {
+		if target := path.Join(dir, from.path); l.folders[target] {
+			if tree.Within(from.file, target) {
+				return dir, true
+			}
+			if !found {
+				base, found = dir, true
+			}
+		}
+	}
+	return base, found
+}
+
+// linksTo lists the links to a folder and to those above it.
+func (l *Layout) linksTo(dir string) []link {
+	var links []link
+	for _, above := range ancestors(dir) {
+		links = append(links, l.appliers()[above]...)
+	}
+	return links
+}
+
+// tops are the outermost folders whose builds include a file.
+func (l *Layout) tops(file string) []string {
+	if len(l.referrers[file]) > 0 {
+		return l.climb(file, map[string]bool{})
+	}
+	dir := path.Dir(file)
+	if kind, listed := l.kustomizations[dir]; listed && kind != broken && l.kustomizationFiles[dir] != file {
+		return nil // The folder's kustomization file leaves it out.
+	}
+	return l.climb(dir, map[string]bool{})
+}
+
+func (l *Layout) climb(name string, seen map[string]bool) []string {
+	if seen[name] {
+		return nil
+	}
+	seen[name] = true
+	if len(l.referrers[name]) == 0 {
+		return []string{name}
+	}
+	var tops []string
+	for _, referrer := range l.referrers[name] {
+		tops = append(tops, l.climb(referrer, seen)...)
+	}
+	return tops
+}
+
+// circleOf lists the folders that apply each other in a circle with dir. It is nil unless all that
+// leads to dir is in that circle, so that the cluster must start in it.
+func (l *Layout) circleOf(dir string) []string {
+	circle := l.upstream(dir)
+	if !circle[dir] {
+		return nil
+	}
+	for other := range circle {
+		if !l.upstream(other)[dir] {
+			return nil
+		}
+	}
+	return slices.Collect(maps.Keys(circle))
+}
+
+// upstream has the folders that apply dir, those that apply them, and so on.
+func (l *Layout) upstream(dir string) map[string]bool {
+	found := map[string]bool{}
+	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
+		for _, from := range l.linksTo(queue[0]) {
+			for _, top := range l.tops(from.file) {
+				if !found[top] {
+					found[top], queue = true, append(queue, top)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// isPart reports whether Flux applies a folder, or a kustomization outside it includes some of it.
+func (l *Layout) isPart(dir string) bool { return len(l.linksTo(dir)) > 0 || l.usage().included[dir] }
+
+// usage tells what happens in a folder or anywhere below it.
+type usage struct {
+	// included: a kustomization outside the folder lists some of it.
+	included map[string]bool
+	// applied: Flux applies some of it. reached: it does so from outside the folder.
+	applied, reached map[string]bool
+	// filled: it has manifests or kustomizations, or cannot be read.
+	filled map[string]bool
+}
+
+func (l *Layout) findUsage() usage {
+	u := usage{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	// mark marks a name and the folders above it, up to the one that also holds the file from.
+	mark := func(set map[string]bool, name, from string) {
+		for ; name != "." && !tree.Within(from, name) && name != path.Dir(name); name = path.Dir(name) {
+			set[name] = true
+		}
+	}
+	for name, referrers := range l.referrers {
+		for _, from := range referrers {
+			mark(u.included, name, from)
+		}
+	}
+	for dir, links := range l.appliers() {
+		mark(u.applied, dir, ".")
+		for _, from := range links {
+			mark(u.reached, dir, from.file)
+		}
+	}
+	for _, name := range slices.Concat(l.manifests, l.unreadable, slices.Collect(maps.Keys(l.kustomizations))) {
+		mark(u.filled, name, ".")
+	}
+	return u
+}
+
+// ancestors lists a folder and those above it, from the top.
+func ancestors(dir string) []string {
+	dirs := []string{dir}
+	for dir != "." {
+		dir = path.Dir(dir)
+		dirs = append(dirs, dir)
+	}
+	slices.Reverse(dirs)
+	return dirs
+}
