@@ -52,7 +52,7 @@ func TestRenderInput(t *testing.T) {
 	shown := w.run("render --format input").exits(ExitClean, `"Secret/shop/db"`, `"hook-undersized"`)
 	shown.lacks("hunter2")
 	shown.decode(&input)
-	if got := strings.Join(slices.Sorted(maps.Keys(input)), " "); got != "by_kind cluster containers objects options owners pods" {
+	if got := strings.Join(slices.Sorted(maps.Keys(input)), " "); got != "by_kind change cluster containers objects options owners pods" {
 		t.Errorf("the keys are %s", got)
 	}
 	w.run("render --format input --show-secrets").exits(ExitClean, "hunter2")

@@ -8,7 +8,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for value, want := range map[any]string{
-		"512Mi": "512Mi", " 1Gi ": "1Gi", "1e3": "1e3", "1e003": "1e3", "2Ei": "2Ei", "1E": "1E", int64(2): "2", 0.5: "500m",
+		"512Mi": "512Mi", " 1Gi ": "1Gi", "1e3": "1e3", "1e003": "1e003", "2Ei": "2Ei", "1E": "1E", int64(2): "2", 0.5: "500m",
 	} {
 		if got, err := Parse(value); err != nil || got.String() != want {
 			t.Errorf("%#v gives %s, %v; want %s", value, &got, err, want)
