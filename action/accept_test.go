@@ -7,22 +7,22 @@ import (
 
 func TestAcceptance(t *testing.T) {
 	t.Parallel()
-	const trailer = "Gitlint-Accept: file-not-applied"
-	stray := func(t *testing.T, dir string) {
+	const trailer = "Gitlint-Accept: chart-change-not-released"
+	unreleased := func(t *testing.T, dir string) {
 		t.Helper()
-		write(t, filepath.Join(dir, "stray/map.yaml"), "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: stray}\n")
+		write(t, filepath.Join(dir, "charts/search/templates/map.yaml"), "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: more}\n")
 	}
 	strict := map[string]string{"fail-on": "warning", "diff": "false"}
 
-	j := newHistory(t, stray).pullRequest(t)
+	j := newHistory(t, unreleased).pullRequest(t)
 	j.inputs = strict
 	j.run(t).expect(t, true, trailer)
-	j.inputs = map[string]string{"fail-on": "warning", "accept": "limit-lowered\n file-not-applied=**\r\n"}
+	j.inputs = map[string]string{"fail-on": "warning", "accept": "limit-lowered\n chart-change-not-released=HelmRelease/*/*\r\n"}
 	j.run(t).expect(t, false)
 
 	h := newHistory(t, func(t *testing.T, dir string) {
 		t.Helper()
-		stray(t, dir)
+		unreleased(t, dir)
 		git(t, dir, "commit", "--allow-empty", "--message", "meant", "--trailer", trailer)
 	})
 	j = h.pullRequest(t)
