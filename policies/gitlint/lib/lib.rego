@@ -45,7 +45,9 @@ amount_text(amount) := amount.text if not amount.limit_range
 
 # METADATA
 # description: A finding's `assumes`, with one assumption if the condition is true, and none if it is false.
-assuming(condition, kind, text) := [{"kind": kind, "text": text} | condition == true]
+assuming(condition, kind, text) := [{"kind": kind, "text": text}] if {
+	condition == true
+} else := []
 
 # METADATA
 # description: Joins lists of assumptions, such as a fact's and the rule's own.
