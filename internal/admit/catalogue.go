@@ -78,7 +78,7 @@ func (c *check) fromFile(ctx context.Context, location string, gvk schema.GroupV
 		return source{}, errNoSchema
 	}
 	read := func() (map[string]any, error) { return readJSONSchema(file.data) }
-	return source{fromCatalogue, gvk, gvk.String() + file.digest, read}, err
+	return source{Origin: fromCatalogue, GVK: gvk, Key: gvk.String() + file.digest, read: read}, err
 }
 
 // schemaLocation fills in a template of kubeconform's.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
@@ -240,8 +239,8 @@ func (c *check) assumesSchema(from source) []model.Assumption {
 	switch {
 	case from.Origin == fromCatalogue:
 		return assume(model.AssumesSchema, "the catalogue's schema is as new as the cluster's CRD; if not, put that CRD under `externals` in .gitlint.yaml")
-	case from.Origin == fromFlux && c.Head.Flux.AtLeast(2, fluxapi.NewestMinor+1, 0):
-		return assume(model.AssumesSchema, "the API is as in Flux 2.%d, the newest that gitlint knows", fluxapi.NewestMinor)
+	case from.Origin == fromFlux && c.Head.Flux.AtLeast(2, from.FluxMinor+1, 0):
+		return assume(model.AssumesSchema, "the API is as in Flux 2.%d, the newest that gitlint knows", from.FluxMinor)
 	case from.Origin == fromKubernetes && c.Head.Kube.Minor > kube.NewestMinor:
 		return assume(model.AssumesSchema, "the API is as in Kubernetes 1.%d, the newest that gitlint knows", kube.NewestMinor)
 	}

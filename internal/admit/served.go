@@ -29,6 +29,8 @@ func (c *check) decodeLink() link {
 			}})
 		case r.Pending.In(object.APIVersion + object.Kind):
 			r.unsent, r.answers.Unvalidated = true, []*model.Object{object}
+		case c.fluxDecides(r):
+			c.checkFluxVersion(r)
 		case c.Definitions(r.GVK.GroupKind()) != nil:
 			c.checkCustomVersion(r)
 		default:

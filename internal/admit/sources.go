@@ -46,6 +46,8 @@ type source struct {
 	GVK    schema.GroupVersionKind
 	// Key changes with its content.
 	Key string
+	// FluxMinor is the Flux 2.x of a built-in schema.
+	FluxMinor int
 	// read gives an entry of a CRD's spec.versions. It is nil where the kind is Go code.
 	read func() (map[string]any, error)
 }
@@ -102,7 +104,8 @@ func (from source) compile(read func() (crdVersion, error)) (kind, error) {
 // together are trusted alike. The last one takes any object.
 func (c *check) sourcesOf(ctx context.Context, r *request) iter.Seq[[]source] {
 	return func(yield func([]source) bool) {
-		tiers, _ := c.sources.Get(r.GVK.String(), func() ([][]source, error) { return c.sourcesAtHand(r.GVK), nil })
+		fluxMinor := c.fluxSchemasFor(r)
+		tiers, _ := c.sources.Get(fmt.Sprint(r.GVK, fluxMinor), func() ([][]source, error) { return c.sourcesAtHand(r.GVK, fluxMinor), nil })
 		for _, tier := range tiers {
 			if !yield(tier) {
 				return
@@ -124,7 +127,7 @@ func (c *check) sourcesOf(ctx context.Context, r *request) iter.Seq[[]source] {
 	}
 }
 
-func (c *check) sourcesAtHand(gvk schema.GroupVersionKind) [][]source {
+func (c *check) sourcesAtHand(gvk schema.GroupVersionKind, fluxMinor int) [][]source {
 	if _, builtIn := kube.Scope(gvk.Group, gvk.Kind); builtIn {
 		return [][]source{{builtInSource(gvk)}}
 	}
@@ -135,10 +138,10 @@ func (c *check) sourcesAtHand(gvk schema.GroupVersionKind) [][]source {
 		at := slices.IndexFunc(model.List(spec, "versions"), func(version any) bool {
 			return model.Text(version, "name") == gvk.Version
 		})
-		if at < 0 {
+		if at < 0 || c.isOutdated(crd) && slices.Contains(fluxapi.APIs(), api) {
 			continue
 		}
-		from := source{fromCRD, gvk, api + cache.Digest(spec) + crd.SchemaDigest, func() (map[string]any, error) {
+		from := source{Origin: fromCRD, GVK: gvk, Key: api + cache.Digest(spec) + crd.SchemaDigest, read: func() (map[string]any, error) {
 			whole, err := crd.Whole()
 			version, _ := model.Path{"spec", "versions", at}.Get(whole)
 			return model.Map(version), err
@@ -150,13 +153,15 @@ func (c *check) sourcesAtHand(gvk schema.GroupVersionKind) [][]source {
 		}
 	}
 	if slices.Contains(fluxapi.APIs(), api) {
-		flux = []source{{fromFlux, gvk, api, func() (map[string]any, error) { return readFlux(api) }}}
+		minor := fluxapi.SchemaMinor(api, fluxMinor)
+		read := func() (map[string]any, error) { return readFlux(api, minor) }
+		flux = []source{{Origin: fromFlux, GVK: gvk, Key: fmt.Sprint(api, " ", minor), FluxMinor: minor, read: read}}
 	}
 	return [][]source{rendered, external, flux}
 }
 
-func readFlux(api string) (map[string]any, error) {
-	data, err := fluxapi.Schema(api)
+func readFlux(api string, minor int) (map[string]any, error) {
+	data, err := fluxapi.Schema(api, minor)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
@@ -48,7 +49,7 @@ func (t *tracer) fluxName() string {
 }
 
 func (t *tracer) whyNoPatch(owner *model.Owner) string {
-	if !t.cluster.Flux.AtLeast(2, 9, 0) {
+	if !fluxapi.Has(t.cluster.Flux.Version, fluxapi.PostRenderStrategy) {
 		return "no post-renderer can reach a hook on " + t.fluxName() + ", so move to Flux 2.9, where one can, or to a chart that has the fix"
 	}
 	cause := "helm-controller's UseHelm3Defaults keeps"

@@ -2,11 +2,14 @@ package render
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"sync"
 
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
 )
 
 // apiSet is what one cluster serves.
@@ -54,8 +57,20 @@ func (s *apiSet) add(provider cluster.ID, apis []string) {
 type apiView struct {
 	set     *apiSet
 	release cluster.ID
-	missed  map[string]bool
-	listed  int
+	// flux is what Flux serves, whether or not Git holds its CRDs.
+	flux   []string
+	missed map[string]bool
+	listed int
+}
+
+// fluxAPIs lists the versions and kinds that the controllers serve without which no release is installed.
+func fluxAPIs(flux model.Version) (apis []string) {
+	for _, api := range fluxapi.Served(flux) {
+		if fluxKinds[path.Dir(path.Dir(api))] != nil {
+			apis = append(apis, api, path.Dir(api))
+		}
+	}
+	return apis
 }
 
 // Has implements helm.APIs.
@@ -86,11 +101,12 @@ func (v *apiView) stale() bool {
 
 func (v *apiView) serves(api string) bool {
 	_, builtIn := slices.BinarySearch(v.set.builtIn, api)
-	return builtIn || slices.ContainsFunc(v.set.providers[api], func(provider cluster.ID) bool { return provider != v.release })
+	return builtIn || slices.Contains(v.flux, api) ||
+		slices.ContainsFunc(v.set.providers[api], func(provider cluster.ID) bool { return provider != v.release })
 }
 
 func (v *apiView) list() []string {
-	all := slices.Clone(v.set.builtIn)
+	all := slices.Concat(v.set.builtIn, v.flux)
 	for api := range v.set.providers {
 		if v.serves(api) {
 			all = append(all, api)

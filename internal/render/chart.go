@@ -15,7 +15,9 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/helm"
@@ -49,12 +51,14 @@ func (c chartPicker) pick(ctx context.Context, spec helmv2.HelmReleaseSpec) erro
 			Path: model.PathOf("spec"), Unchecked: c.in.entry.Fragment,
 			Message: "it needs either spec.chart or spec.chartRef",
 		}
+	case model.Text(c.in.object.Manifest, "spec", "chart", "kind") == "OCIRepository":
+		err = c.fromOCITemplate(ctx)
 	case spec.Chart != nil:
 		err = c.fromSpec(ctx, c.in.object, model.PathOf("spec", "chart", "spec"))
 	case ref.key.Kind == "HelmChart":
 		err = c.fromHelmChart(ctx, ref)
 	default:
-		err = c.fromArtifact(ctx, ref)
+		err = c.fromArtifact(ctx, ref, c.fromOCIRepository)
 	}
 	if err != nil {
 		return err
@@ -219,11 +223,31 @@ func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
 	return nil
 }
 
-// fromArtifact is for a chartRef to an OCIRepository or an ExternalArtifact.
-func (c chartPicker) fromArtifact(ctx context.Context, ref reference) error {
+// fromOCITemplate is for a spec.chart from which helm-controller makes an OCIRepository.
+func (c chartPicker) fromOCITemplate(ctx context.Context) error {
+	release, at := c.in.object, model.PathOf("spec", "chart", "spec")
+	if c.flux.Origin != model.Assumed && !fluxapi.Has(c.flux.Version, fluxapi.OCIChartTemplate) {
+		return &manifest.Failure{
+			Path:    model.PathOf("spec", "chart", "kind"),
+			Message: "spec.chart.kind comes with Flux 2.10, and the cluster runs " + c.flux.Text,
+			Help:    "upgrade Flux first, or declare the OCIRepository and name it in spec.chartRef",
+		}
+	}
+	c.out.owner.Release.Chart.PickedAt.Path = at.With("url")
+	if model.Text(release.Manifest, "spec", "chart", "spec", "url") == "" {
+		return &manifest.Failure{Path: at.With("url"), Unchecked: c.in.entry.Fragment, Message: "a chart of kind OCIRepository needs a url"}
+	}
+	made := cluster.ID{Group: model.SourceGroup, Kind: "OCIRepository", Namespace: release.Namespace, Name: release.Namespace + "-" + release.Name}
+	return c.fromArtifact(ctx, reference{key: made, holder: release, path: at}, func(ctx context.Context, _ reference) (string, error) {
+		return c.fromRegistry(ctx, release, at)
+	})
+}
+
+// fromArtifact is for an OCIRepository or an ExternalArtifact. pull gets the first, unless the config maps it.
+func (c chartPicker) fromArtifact(ctx context.Context, ref reference, pull func(context.Context, reference) (string, error)) error {
 	from := c.fromFiles
 	if ref.key.Kind == "OCIRepository" && !c.sources.isMapped(ref) {
-		from = c.fromRegistry
+		from = pull
 	}
 	digest, err := from(ctx, ref)
 	if err == nil && !c.flux.Gates["DisableChartDigestTracking"] {
@@ -232,31 +256,38 @@ func (c chartPicker) fromArtifact(ctx context.Context, ref reference) error {
 	return err
 }
 
-func (c chartPicker) fromRegistry(ctx context.Context, ref reference) (digest string, err error) {
+func (c chartPicker) fromOCIRepository(ctx context.Context, ref reference) (digest string, err error) {
 	repository, err := c.sources.required(ref)
 	if err != nil {
 		return "", err
 	}
-	chart, picks := &c.out.owner.Release.Chart, model.Map(repository.Manifest, "spec", "ref")
-	chart.Name, chart.Wanted = path.Base(model.Text(repository.Manifest, "spec", "url")), "latest"
+	return c.fromRegistry(ctx, repository, model.PathOf("spec"))
+}
+
+// fromRegistry reads an OCIRepository's spec, or the template for one in a HelmRelease.
+func (c chartPicker) fromRegistry(ctx context.Context, holder *model.Object, at model.Path) (digest string, err error) {
+	spec, _ := at.Get(holder.Manifest)
+	chart, picks := &c.out.owner.Release.Chart, model.Map(spec, "ref")
+	chart.Name, chart.Wanted = path.Base(model.Text(spec, "url")), "latest"
 	for _, field := range []string{"tag", "semver", "digest"} {
 		if wanted := model.Text(picks, field); wanted != "" {
 			chart.Wanted = wanted
-			if repository.Owner != nil {
-				chart.PickedAt = model.Place{Object: repository, Path: model.PathOf("spec", "ref", field)}
+			if holder.Owner != nil {
+				chart.PickedAt = model.Place{Object: holder, Path: at.With("ref", field)}
 			}
 		}
 	}
 	chart.Floating = picks["digest"] == nil && !isExactVersion(strings.Replace(chart.Wanted, "_", "+", 1))
-	if err := needKnown(repository, model.PathOf("spec", "url"), model.PathOf("spec", "ref")); err != nil {
+	if err := needKnown(holder, at.With("url"), at.With("ref")); err != nil {
 		return "", err
 	}
-	archive, err := c.sources.pull(ctx, repository)
+	archive, err := c.sources.pull(ctx, holder, at)
 	if err != nil {
 		return "", manifest.FailureOf(err).At(chart.PickedAt.Object, chart.PickedAt.Path...)
 	}
 	c.request.Chart, c.request.Tag = helm.FromArchive(archive.Digest, archive.Bytes), archive.Version
-	if spec := model.Map(repository.Manifest, "spec"); model.Text(spec, "layerSelector", "operation") != sourcev1.OCILayerCopy {
+	copiesByDefault := holder == c.in.object && model.Field(spec, "layerSelector") == nil
+	if !copiesByDefault && model.Text(spec, "layerSelector", "operation") != sourcev1.OCILayerCopy {
 		c.request.Chart = helm.FromLayer(archive.Digest, archive.Bytes, model.Text(spec, "ignore"))
 	}
 	return strings.TrimPrefix(archive.ManifestDigest, "sha256:"), nil

@@ -14,7 +14,13 @@ import (
 // decodeSpec reads an object's spec into Flux's own type, without its values. A placeholder in a
 // field that is no string is left out.
 func decodeSpec[T any](object *model.Object) (T, error) {
-	fields := maps.Clone(model.Map(object.Manifest, "spec"))
+	return decodeSpecAt[T](object, model.PathOf("spec"))
+}
+
+// decodeSpecAt is decodeSpec for a spec that may lie deeper, as the template for a source does.
+func decodeSpecAt[T any](object *model.Object, at model.Path) (T, error) {
+	written, _ := at.Get(object.Manifest)
+	fields := maps.Clone(model.Map(written))
 	delete(fields, "values")
 	spec, err := decode[T](fields)
 	if err == nil {
@@ -28,7 +34,7 @@ func decodeSpec[T any](object *model.Object) (T, error) {
 		if model.IsUnknown(value) {
 			fields = model.Set(fields, path, nil)
 		} else if failure == nil {
-			failure = wrongType(model.PathOf("spec").With(path...), value)
+			failure = wrongType(at.With(path...), value)
 		}
 	})
 	if failure == nil {
@@ -37,7 +43,7 @@ func decodeSpec[T any](object *model.Object) (T, error) {
 			return spec, nil
 		}
 		failure = &manifest.Failure{
-			Path: model.PathOf("spec"), Message: "the API server refuses its spec: " + manifest.Shorten(err.Error()),
+			Path: at, Message: "the API server refuses its spec: " + manifest.Shorten(err.Error()),
 		}
 	}
 	return spec, failure.At(object)

@@ -13,17 +13,16 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
-// lastPatches has the newest known patch release of each Flux 2.x.
-var lastPatches = []int{1, 2, 3, 0, 0, 1, 4, 5, 8, 4, 0}
-
-// assumedMinor is the Flux whose API types are built in.
-const assumedMinor = 9
+// assumedFlux is taken where nothing shows the version. It is the one whose libraries are built in.
+var assumedFlux = version(2, 9, 4, model.Assumed)
 
 // ParseVersion reads "1.30" or "v1.30.2+k3s1". It gives the zero version for anything else.
 func ParseVersion(text string, origin model.VersionOrigin) model.Version {
@@ -41,8 +40,10 @@ func ParseVersion(text string, origin model.VersionOrigin) model.Version {
 // ParseFluxVersion takes "2.8" as the newest known 2.8.x, since patch releases differ.
 func ParseFluxVersion(text string, origin model.VersionOrigin) model.Version {
 	parsed := ParseVersion(text, origin)
-	if parsed.Major == 2 && parsed.Minor < len(lastPatches) && strings.Count(text, ".") == 1 {
-		return version(2, parsed.Minor, lastPatches[parsed.Minor], origin)
+	for _, release := range slices.Backward(fluxapi.Releases) {
+		if parsed.Major == 2 && parsed.Minor == release.Minor && strings.Count(text, ".") == 1 {
+			return version(2, parsed.Minor, release.LastPatch, origin)
+		}
 	}
 	return parsed
 }
@@ -61,25 +62,16 @@ func kubeVersion(entry Entry) model.Version {
 
 // readFlux reads the version and the controllers' settings from what has been rendered.
 func (s *state) readFlux() model.Flux {
-	flux := model.Flux{Gates: map[string]bool{}, OverrideManagers: map[string][]string{}}
-	var fromImage, fromLabel model.Version
+	flux := model.Flux{Gates: map[string]bool{}, OverrideManagers: map[string][]string{}, Groups: map[string]model.Version{}}
 	for _, deployment := range s.hub().OfKind("apps", "Deployment") {
-		if deployment.Name != helmController && deployment.Name != kustomizeController {
-			continue
+		for group, controller := range fluxapi.Controllers {
+			if deployment.Name != controller.Name || s.entry.Flux.Major != 0 {
+				continue
+			}
+			if found := fluxOfController(deployment, group); found.Major != 0 {
+				flux.Groups[group] = found
+			}
 		}
-		containers := model.List(deployment.Manifest, "spec", "template", "spec", "containers")
-		if model.Text(deployment.Manifest, "metadata", "labels", "app.kubernetes.io/part-of") == "flux" {
-			fromLabel = ParseVersion(model.Text(deployment.Manifest, "metadata", "labels", "app.kubernetes.io/version"),
-				model.FromRepository)
-		}
-		if deployment.Name == helmController && len(containers) > 0 {
-			fromImage = fluxOfHelmController(model.Text(containers[0], "image"))
-		}
-	}
-	// The label is exact, unless the image has been replaced by that of another Flux.
-	if fromLabel.Major != 2 || fromImage.Major != 0 &&
-		(fromLabel.Minor != fromImage.Minor || fromLabel.AtLeast(2, 8, 6) != fromImage.AtLeast(2, 8, 6)) {
-		fromLabel = model.Version{}
 	}
 	instance := model.Map(manifestOf(s.instance()), "spec")
 	for _, controller := range []string{helmController, kustomizeController} {
@@ -89,29 +81,50 @@ func (s *state) readFlux() model.Flux {
 			flux.OverrideManagers[controller] = managers
 		}
 	}
-	flux.Version = cmp.Or(s.entry.Flux, fromLabel, fromImage,
-		fluxInRange(model.Text(instance, "distribution", "version")), version(2, assumedMinor, lastPatches[assumedMinor], model.Assumed))
+	flux.Version = cmp.Or(s.entry.Flux, flux.Groups[model.HelmGroup], flux.Groups[model.KustomizeGroup],
+		fluxInRange(model.Text(instance, "distribution", "version")), assumedFlux)
 	strict, isSet := flux.Gates["StrictPostBuildSubstitutions"]
-	flux.StrictSubstitution = strict || !isSet && flux.AtLeast(2, 9, 0)
+	flux.StrictSubstitution = strict || !isSet && fluxapi.Has(flux.Version, fluxapi.StrictSubstitution)
 	return flux
+}
+
+// fluxOfController gives the Flux that a group's controller comes from, or the zero version.
+func fluxOfController(deployment *model.Object, group string) model.Version {
+	image, _ := model.Path{"spec", "template", "spec", "containers", 0, "image"}.Get(deployment.Manifest)
+	fromImage, own := fluxOfImage(model.Text(image), group), cluster.Labels(deployment)
+	if own.Get("app.kubernetes.io/part-of") != "flux" && group != model.HelmGroup && !strings.Contains(model.Text(image), "flux") {
+		return model.Version{} // Other projects have controllers of these names.
+	}
+	// The label is exact, unless the image has been replaced by that of another Flux.
+	fromLabel := fluxapi.Labelled(deployment)
+	if fromLabel.Major != 2 || fromImage.Major != 0 && (fromLabel.Minor != fromImage.Minor ||
+		group == model.HelmGroup && fluxapi.ReleaseOf(fromLabel) != fluxapi.ReleaseOf(fromImage)) {
+		return fromImage
+	}
+	return fromLabel
 }
 
 var imageTag = regexp.MustCompile(`:v?(\d+\.\d+\.\d+)[^/]*$`)
 
-// fluxOfHelmController gives the Flux that ships an image. The patch level matters for 2.8 only.
-func fluxOfHelmController(image string) model.Version {
+// fluxOfImage gives the first Flux that ships the image of a group's controller.
+func fluxOfImage(image, group string) model.Version {
 	match := imageTag.FindStringSubmatch(image)
 	if match == nil {
 		return model.Version{}
 	}
-	switch controller := ParseVersion(match[1], model.FromRepository); {
-	case !controller.AtLeast(1, 0, 0):
-		return version(2, min(max(controller.Minor-35, 0), 2), 0, model.FromRepository)
-	case controller.Minor == 5 && controller.Patch >= 4:
-		return version(2, 8, 6, model.FromRepository)
-	default:
-		return version(2, controller.Minor+3, 0, model.FromRepository)
+	var found model.Version
+	tag := ParseVersion(match[1], model.FromRepository)
+	for _, release := range fluxapi.Releases {
+		first := ParseVersion(release.HelmController, model.FromRepository)
+		// One from before Flux 2.0 counts as 2.0, unless it is Rancher's helm-controller.
+		if group == model.HelmGroup && (tag.AtLeast(first.Major, first.Minor, first.Patch) || release.Minor == 0 && strings.Contains(image, "flux")) {
+			found = version(2, release.Minor, release.Patch, model.FromRepository)
+		}
 	}
+	if minor := fluxapi.Controllers[group].Since + tag.Minor; tag.Major == 1 && !found.AtLeast(2, minor, 0) {
+		return version(2, minor, 0, model.FromRepository)
+	}
+	return found
 }
 
 // fluxInRange gives the newest known Flux in a FluxInstance's range. One that admits every release
@@ -127,10 +140,10 @@ func fluxInRange(text string) model.Version {
 	admits := func(minor, patch int) bool {
 		return constraint.Check(semver.New(2, uint64(minor), uint64(patch), "", ""))
 	}
-	for minor := len(lastPatches) - 1; minor >= 0; minor-- {
-		for patch := lastPatches[minor]; patch >= 0; patch-- {
-			if admits(minor, patch) {
-				return version(2, minor, patch, model.FromRepository)
+	for _, release := range slices.Backward(fluxapi.Releases) {
+		for patch := release.LastPatch; patch >= release.Patch; patch-- {
+			if admits(release.Minor, patch) {
+				return version(2, release.Minor, patch, model.FromRepository)
 			}
 		}
 	}
@@ -149,27 +162,19 @@ func fluxInRange(text string) model.Version {
 // sameFlux reports whether two installations render a release alike.
 func sameFlux(a, b model.Flux) bool {
 	const gate = "DisableChartDigestTracking"
-	return helmVersion(a) == helmVersion(b) && postRenderStrategy(a, "") == postRenderStrategy(b, "") && a.Gates[gate] == b.Gates[gate]
+	return fluxapi.ReleaseOf(a.Version) == fluxapi.ReleaseOf(b.Version) && (a.Origin == model.Assumed) == (b.Origin == model.Assumed) &&
+		postRenderStrategy(a, "") == postRenderStrategy(b, "") && a.Gates[gate] == b.Gates[gate]
 }
 
 func postRenderStrategy(flux model.Flux, chosen helmv2.PostRenderStrategy) helm.Strategy {
-	switch {
-	case flux.AtLeast(2, 9, 0) && chosen != "":
+	switch canChoose := fluxapi.Has(flux.Version, fluxapi.PostRenderStrategy); {
+	case canChoose && chosen != "":
 		return helm.Strategy(chosen)
-	case flux.AtLeast(2, 9, 0) && !flux.Gates["UseHelm3Defaults"], flux.AtLeast(2, 8, 0) && !flux.AtLeast(2, 8, 6):
-		return helm.Combined
-	default:
+	case canChoose && flux.Gates["UseHelm3Defaults"], !fluxapi.Has(flux.Version, fluxapi.HooksPostRendered):
 		return helm.NoHooks
+	default:
+		return helm.Combined
 	}
-}
-
-// helmVersion is what templates see as .Capabilities.HelmVersion.
-func helmVersion(flux model.Flux) string {
-	versions := []string{"v3.12.0", "v3.12.0", "v3.13.0", "v3.14.0", "v3.16.0", "v3.17.0", "v3.17.0", "v3.19.0", "v4.1.0", "v4.2.0", "v4.3.0"}
-	if flux.Major < 2 {
-		return versions[0]
-	}
-	return versions[min(flux.Minor, len(versions)-1)]
 }
 
 const (

@@ -10,7 +10,7 @@ import (
 func TestFluxVersionAndWhatPostRenderersGet(t *testing.T) {
 	t.Parallel()
 	image := func(tag string) model.Version {
-		return fluxOfHelmController("registry.example.test:5000/helm-controller:" + tag)
+		return fluxOfImage("registry.example.test:5000/helm-controller:"+tag, model.HelmGroup)
 	}
 	for _, test := range []struct {
 		got  model.Version
@@ -27,7 +27,11 @@ func TestFluxVersionAndWhatPostRenderersGet(t *testing.T) {
 		{fluxInRange("2.8.x"), "2.8.8", helm.NoHooks},
 		{fluxInRange("v2.8.2"), "2.8.2", helm.Combined},
 		{image("v1.7.1"), "2.10.0", helm.Combined},
-		{fluxInRange("2.10.x"), "2.10.0", helm.Combined},
+		{image("v1.7.3"), "2.10.2", helm.Combined},
+		{image("v1.8.0"), "2.11.0", helm.Combined},
+		{image("v0.16.0"), "", helm.NoHooks},
+		{fluxOfImage("source-controller:v1.7.4", model.SourceGroup), "2.7.0", helm.NoHooks},
+		{fluxInRange("2.10.x"), "2.10.2", helm.Combined},
 		{fluxInRange("~2.12.3"), "2.12.3", helm.Combined},
 		{fluxInRange("2.x"), "", helm.NoHooks},
 		{ParseFluxVersion("2.8", model.FromFlag), "2.8.8", helm.NoHooks},

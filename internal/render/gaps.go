@@ -8,6 +8,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
+	"github.com/gitlint/gitlint/internal/render/resourceset"
 )
 
 var errUnsettled = &manifest.Failure{
@@ -30,10 +31,15 @@ func (p *pass) gapsOf(done finished) []model.Verdict {
 		if missing, is := errors.AsType[*missingSource](err); is {
 			err = p.explain(missing, p.now.named(done.home))
 		}
-		gap := gapOf(done.owner, subject, manifest.FailureOf(err))
-		gap.Key = failed.key
+		failure := manifest.FailureOf(err)
+		gap := gapOf(done.owner, subject, failure)
+		gap.Key, gap.Assumes = failed.key, append(gap.Assumes, failed.assumes...)
+		if cause := p.liveInputsOf(done.owner); cause != "" && failure.Unchecked && slices.Contains(placeholderCauses, failure.Cause) {
+			gap.Rule, gap.Severity, gap.Cause, gap.Help = model.InputUnknown, model.Warning, cause, sampleHelp
+			gap.Message += "; placeholders stand for a ResourceSet's live inputs"
+		}
 		if failed.only != "" {
-			gap.Severity, gap.Key = model.Warning, string(failed.only)
+			gap.Severity, gap.Key = model.Warning, string(failed.only)+failed.key
 		}
 		if name := variableLeft.FindStringSubmatch(gap.Message); name != nil && keepsVariable(done.owner, name[0]) {
 			gap.Help = "no postBuild replaces " + name[0] + ": add one to the Kustomization that applies it; if a webhook adds it, give " + name[1] + " under the cluster's `variables` in .gitlint.yaml"
@@ -47,6 +53,26 @@ func (p *pass) gapsOf(done finished) []model.Verdict {
 		}
 	}
 	return gaps
+}
+
+// The causes of failures that a placeholder brings about.
+const causeVariables, causeValues = "variables", "unknown values"
+
+var placeholderCauses = []string{causeVariables, causeValues, resourceset.CauseInputs}
+
+// liveInputsOf gives the cause of the placeholders in the ResourceSet that an owner is, or that makes it
+// or its source. No commit can hold such inputs, so what needs them does not block.
+func (p *pass) liveInputsOf(owner *model.Owner) string {
+	owners := append(owner.Object.Lineage(), owner)
+	if owner.Source != nil {
+		owners = append(owners, owner.Source.Owner)
+	}
+	for _, above := range owners {
+		if cause := p.liveInputs[above]; cause != "" {
+			return cause
+		}
+	}
+	return ""
 }
 
 var variableLeft = regexp.MustCompile(`\$\{(\w+)\}`)
@@ -95,7 +121,7 @@ func needKnown(object *model.Object, paths ...model.Path) error {
 	for _, path := range paths {
 		if value, _ := path.Get(object.Manifest); model.IsUnknown(value) {
 			failure := &manifest.Failure{
-				Unchecked: true, Cause: "variables", Message: path.String() + " depends on a value that Git does not hold",
+				Unchecked: true, Cause: causeVariables, Message: path.String() + " depends on a value that Git does not hold",
 				Help: "give the variable a stand-in under the cluster's `variables` in .gitlint.yaml",
 			}
 			return failure.At(object, path...)

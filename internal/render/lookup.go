@@ -84,8 +84,11 @@ func (l *lookup) flux() model.Flux {
 }
 
 // apis gives what the cluster in which a release lands serves.
-func (l *lookup) apis() *apiView {
+func (l *lookup) apis(flux model.Flux) *apiView {
 	view := &apiView{missed: map[string]bool{}, set: l.now.apis.of(l.target()), release: cluster.IDOf(l.object.Ref)}
+	if l.target() == l.entry.Name {
+		view.flux = fluxAPIs(flux.Version)
+	}
 	l.assumptions = append(l.assumptions, func(*state) bool { return !view.stale() })
 	return view
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -92,6 +93,8 @@ func (d *draft) nearMiss(key cluster.ID) *manifest.Failure {
 type input struct {
 	object *model.Object
 	data   map[string]cluster.Entry
+	// partial is true where the cluster may add keys to data.
+	partial bool
 	// expected is false for an optional one of which nothing shows that it exists.
 	expected bool
 	origin   string
@@ -108,14 +111,19 @@ func readInput(in *lookup, out *result, kind, name string, optional bool, at mod
 		return input{}, err
 	}
 	if object != nil {
-		if data := cluster.Data(object.Manifest); len(data) > 0 || !cluster.IsFilled(object) {
-			out.inherit(object)
-			if object.File != "" {
-				out.owner.Files = append(out.owner.Files, object.File)
-			}
-			return input{object: object, data: data, expected: true}, nil
+		data, filled := cluster.Data(object.Manifest), cluster.IsFilled(object)
+		maps.DeleteFunc(data, func(_ string, entry cluster.Entry) bool { return entry.Text == notCopied })
+		if len(data) == 0 && filled {
+			return input{expected: true, origin: "is copied on the cluster"}, nil
 		}
-		return input{expected: true, origin: "is copied on the cluster"}, nil
+		out.inherit(object)
+		if object.File != "" {
+			out.owner.Files = append(out.owner.Files, object.File)
+		}
+		return input{
+			object: object, data: data, expected: true,
+			partial: filled && copiedFrom(object) == "", origin: "gets more keys on the cluster",
+		}, nil
 	}
 	makers, err := in.ask(waitForAll, func(d *draft) []*model.Object { return d.makersOf(key) })
 	if len(makers) > 0 {

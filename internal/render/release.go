@@ -9,16 +9,13 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/admit/kube"
-	"github.com/gitlint/gitlint/internal/cluster"
-	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
-
-const maxLookupRounds = 8
 
 // release renders a HelmRelease, as helm-controller would install and upgrade it.
 func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
@@ -45,28 +42,17 @@ func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
 		return err
 	}
 	request.Values, request.ValuesUnknown = release.Values, release.ValuesUnknown || model.IsUnknown(release.Values)
-	rendered, err := r.helm.Render(ctx, request)
-	// Each round answers more lookups, and a template stops at the first that it cannot do without.
-	for round := 0; err == nil && len(rendered.Missed) > 0 && round < maxLookupRounds; round++ {
-		added, lookupErr := addLookedUp(in, out, &request, rendered.Missed)
-		if lookupErr != nil {
-			return lookupErr
-		}
-		if !added {
-			break
-		}
-		rendered, err = r.helm.Render(ctx, request)
-	}
-	if action := checkedOnlyOn(declared); err == nil && action != "" && rendered.Failure != nil &&
-		rendered.Failure.Cause == helm.CauseSchema {
+	rendered, err := r.renderWithLookups(ctx, in, out, &request)
+	if action := checkedOnlyOn(declared); err == nil && action != "" && rendered.SchemaFaults != nil {
 		// The release may well be running, so its objects are still checked.
-		if isCertain(rendered.Failure, out) {
-			failure := *rendered.Failure
-			failure.Message = fmt.Sprintf("on an %s, where disableSchemaValidation is not set, %s", action, failure.Message)
-			out.failures = append(out.failures, ownerFailure{err: &failure, only: action})
+		if err := r.noteSchemaFaults(ctx, out, request, rendered, action); err != nil {
+			return err
 		}
 		request.SkipSchema = true
-		rendered, err = r.helm.Render(ctx, request)
+		rendered, err = r.renderWithLookups(ctx, in, out, &request)
+	}
+	if err == nil && rendered.Failure != nil && rendered.SchemaFaults == nil {
+		rendered, err = r.reshapePlaceholders(ctx, &request, rendered)
 	}
 	if err != nil {
 		return err
@@ -96,7 +82,8 @@ func helmRequest(in *lookup, declared *helmv2.HelmRelease, flux model.Flux) helm
 	request := helm.Request{
 		Name: helm.ShortenName(declared.GetReleaseName()), Namespace: declared.GetReleaseNamespace(),
 		Owner:       model.Ref{Namespace: in.object.Namespace, Name: in.object.Name},
-		KubeVersion: in.entry.Kube.Text + in.entry.Kube.Suffix, HelmVersion: helmVersion(flux), APIs: in.apis(),
+		KubeVersion: in.entry.Kube.Text + in.entry.Kube.Suffix, APIs: in.apis(flux),
+		HelmVersion: fluxapi.ReleaseOf(flux.Version).Helm, NoRemoteSchemas: fluxapi.Has(flux.Version, fluxapi.RemoteSchemasRefused),
 		PostRenderers: model.List(in.object.Manifest, "spec", "postRenderers"),
 		Strategy:      postRenderStrategy(flux, declared.Spec.PostRenderStrategy),
 		SkipSchema:    install.DisableSchemaValidation && upgrade.DisableSchemaValidation,
@@ -127,44 +114,6 @@ func checkPostRenderers(release *model.Object) error {
 	return nil
 }
 
-// chartFailure places a failed render. It is unchecked where an input that gitlint lacks may be the cause.
-func (r *Renderer) chartFailure(ctx context.Context, in *lookup, out *result, request helm.Request, rendered *helm.Result) error {
-	failure, chart := *rendered.Failure, out.owner.Release.Chart
-	if failure.File != "" {
-		file, err := r.helm.RepositoryFile(ctx, request.Chart, failure.File)
-		if err != nil {
-			return err
-		}
-		failure.Message = fmt.Sprintf("%s (chart %s, %s)", failure.Message,
-			strings.TrimSpace(chart.Name+" "+chart.Version), fileAndLine(&failure))
-		// What the chart refuses on purpose is mended in the values.
-		failure.File = file
-		if failure.Cause == helm.CauseRefused {
-			failure.File, failure.Path = "", model.PathOf("spec", "values")
-		}
-	}
-	switch {
-	case failure.Unchecked, failure.Cause == helm.CauseSchema && isCertain(&failure, out):
-	case failure.Cause == helm.CauseKubeVersion && in.entry.Kube.Origin == model.Assumed:
-		failure.Unchecked, failure.Help = true, "state the cluster's version with --kube-version, or kubeVersion in .gitlint.yaml"
-	case request.ValuesUnknown:
-		failure.Unchecked, failure.Cause = true, "unknown values"
-		failure.Message = "it does not render without the values that Git does not hold: " + failure.Message
-		failure.Help = "give stand-ins under the cluster's `externals` or `variables` in .gitlint.yaml"
-	case lacksAPI(failure, rendered.Unserved):
-		failure.Unchecked, failure.Cause = true, "unknown APIs"
-		failure.Help = "if the cluster has that CRD, list it under the cluster's `externals` in .gitlint.yaml, or pass a snapshot with --live"
-	}
-	if len(failure.Path) > 0 && failure.Path[0] == "valuesFiles" {
-		failure.Path = out.recipe.chartSpec.Path.With(failure.Path...)
-		return failure.At(out.recipe.chartSpec.Object)
-	}
-	if failure.File == "" && failure.Path == nil {
-		return failure.At(chart.PickedAt.Object, chart.PickedAt.Path...)
-	}
-	return &failure
-}
-
 // checkedOnlyOn names the action that checks the values schema, where the other one does not.
 func checkedOnlyOn(declared *helmv2.HelmRelease) model.Phase {
 	switch offForInstall := declared.GetInstall().DisableSchemaValidation; {
@@ -175,23 +124,6 @@ func checkedOnlyOn(declared *helmv2.HelmRelease) model.Phase {
 	default:
 		return model.Install
 	}
-}
-
-// isCertain reports whether a schema's complaint stands whatever the unknown values are. It is never
-// about a placeholder, but an unknown layer can override all except spec.values.
-func isCertain(complaint *manifest.Failure, out *result) bool {
-	value, inline := complaint.Values.Get(model.Field(out.owner.Object.Manifest, "spec", "values"))
-	return !out.layerUnknown || inline && value != nil && len(complaint.Values) > 0
-}
-
-// lacksAPI reports whether a chart refused to render after it asked in vain for a custom API, which
-// something outside Git or something unrendered may bring.
-func lacksAPI(failure manifest.Failure, unserved []string) bool {
-	return failure.Cause == helm.CauseRefused && slices.ContainsFunc(unserved, func(api string) bool {
-		group, _, _ := strings.Cut(api, "/")
-		return strings.Contains(group, ".") &&
-			(strings.Contains(failure.Message, group) || strings.Contains(failure.Message, "CRD") || strings.Contains(failure.Message, "API"))
-	})
 }
 
 func releaseObjects(declared *helmv2.HelmRelease, rendered *helm.Result) []*model.Object {
@@ -252,45 +184,4 @@ func noteIdlePatches(out *result, patches []helm.IdlePatch) {
 		}
 		out.owner.IdlePatches = append(out.owner.IdlePatches, idle)
 	}
-}
-
-// addLookedUp gives a request the objects that its templates looked up in vain, and that other owners
-// apply or have made. It reports whether there are any.
-func addLookedUp(in *lookup, out *result, request *helm.Request, missed []model.Ref) (added bool, err error) {
-	if in.target() != in.home {
-		return false, nil
-	}
-	isOwn := func(object *model.Object) bool { return object.Owner == out.identity.owner }
-	seen := map[model.Ref]bool{}
-	for _, ref := range missed {
-		if ref.Name == "" || seen[ref] {
-			continue
-		}
-		seen[ref] = true
-		key := cluster.IDOf(ref)
-		found, err := in.ask(waitForAll, func(d *draft) []*model.Object {
-			return slices.DeleteFunc(slices.Concat(d.find(key), d.makersOf(key)), isOwn)
-		})
-		switch {
-		case err != nil:
-			return false, err
-		case len(found) == 0:
-			continue
-		case cluster.IDOf(found[0].Ref) == key:
-			out.inherit(found[0])
-			if ref.Is("", "Secret") {
-				out.owner.Secrets = append(out.owner.Secrets, secret.Data(found[0].Manifest)...)
-			}
-			request.Existing = append(request.Existing, found[0].Manifest)
-		default:
-			out.unknown(model.Warning, out.owner.Release.Chart.PickedAt, ref.ID(),
-				fmt.Sprintf("%s is made by %s, so %s looks up placeholders in it", ref, found[0], in.object), standInHelp)
-			request.Existing = append(request.Existing, helm.WithUnknownData(ref))
-		}
-		added = true
-		if model.IsUnknown(request.Existing[len(request.Existing)-1]) {
-			request.ValuesUnknown, out.owner.Release.ValuesUnknown = true, true
-		}
-	}
-	return added, nil
 }

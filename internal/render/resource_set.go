@@ -53,6 +53,9 @@ func (r *Renderer) resourceSet(ctx context.Context, in *lookup, out *result) err
 			Ref: ref, StableName: ref.Name,
 			Manifest: manifest.WithMetadata(item.Fields, owned, spec.CommonMetadata.Annotations),
 		}
+		if err := fillFromCluster(in, out, object); err != nil {
+			return err
+		}
 		failure := checkNamespace(in, object)
 		object = out.add(object)
 		out.recipe.patches[object] = []model.Path{item.Path}
@@ -81,52 +84,92 @@ func inputProviders(in *lookup, out *result, spec resourceSetSpec) ([]resourcese
 			return nil, &manifest.Failure{Path: model.Path{"spec", "inputsFrom", i}, Message: "the selector is not valid: " + err.Error()}
 		}
 		found, err := in.ask(waitForSource, func(d *draft) []*model.Object {
-			return slices.DeleteFunc(d.ofKindIn(model.OperatorGroup, "ResourceSetInputProvider", in.object.Namespace), func(o *model.Object) bool {
+			return slices.DeleteFunc(d.ofKindIn(model.OperatorGroup, providerKind, in.object.Namespace), func(o *model.Object) bool {
 				return o.Name != from.Name && !selector.Matches(cluster.Labels(o))
 			})
 		})
 		if err != nil {
 			return nil, err
 		}
-		found = withStandIns(found)
-		// Something on the cluster may make the providers that a selector picks.
-		if len(found) == 0 || slices.ContainsFunc(found, func(o *model.Object) bool { return inputSets(o) == nil }) {
-			return nil, &manifest.Failure{
-				Unchecked: true, Cause: "input providers", Path: model.Path{"spec", "inputsFrom", i},
-				Message: fmt.Sprintf("its inputs come from %s, which only the cluster can answer", cmp.Or(from.Name, "a selector")),
-				Help:    "give the provider sample inputs in status.exportedInputs, or list one of that name with `type: Static` under the cluster's `externals` in .gitlint.yaml",
+		if len(found) == 0 {
+			absent, err := absentProvider(in, out, from.Name, model.Path{"spec", "inputsFrom", i})
+			if err != nil {
+				return nil, err
 			}
+			providers = append(providers, absent)
 		}
-		picked = append(picked, found...)
+		picked = append(picked, withStandIns(found)...)
 	}
 	slices.SortFunc(picked, func(a, b *model.Object) int { return strings.Compare(a.Name, b.Name) })
-	for _, provider := range slices.Compact(picked) {
-		providers = append(providers, resourceset.Provider{Ref: provider.Ref, Sets: inputSets(provider)})
-		if provider.Owner != nil && model.Text(provider.Manifest, "spec", "type") != "Static" {
-			out.unknown(model.Info, out.field(model.PathOf("spec", "inputsFrom")), provider.ID(),
-				fmt.Sprintf("only the cluster knows the inputs of %s, so the samples in its status stand for them", provider), "")
+	for _, object := range slices.Compact(picked) {
+		provider, at := providerOf(object), model.PathOf("spec", "inputsFrom")
+		providers = append(providers, provider)
+		if provider.Live {
+			noteLiveInputs(out, at, object.ID(), "only the cluster knows the inputs of "+object.String())
+		} else if object.Owner != nil && model.Text(object.Manifest, "spec", "type") != "Static" {
+			out.unknown(model.Info, out.field(at), object.ID(),
+				fmt.Sprintf("only the cluster knows the inputs of %s, so the samples in its status stand for them", object), "")
 		}
-		out.inherit(provider)
+		out.inherit(object)
 	}
 	return providers, nil
 }
 
-// inputSets are what a provider exports, or nil where only the cluster can tell. The API server
-// drops a status, so one in Git is a sample for tools that have no cluster.
-func inputSets(provider *model.Object) []manifest.Body {
-	defaults := model.Map(provider.Manifest, "spec", "defaultValues")
-	if model.Text(provider.Manifest, "spec", "type") == "Static" {
-		// The operator derives the ID from the object's UID.
-		return []manifest.Body{model.Set(defaults, model.PathOf("id"), model.UnknownMarker+"-"+provider.Name)}
+const (
+	providerKind = "ResourceSetInputProvider"
+	sampleHelp   = "give the provider sample inputs in status.exportedInputs, " +
+		"or list one with `type: Static` under the cluster's `externals` in .gitlint.yaml"
+)
+
+// absentProvider stands for what an entry of inputsFrom picks outside Git, unless its name is a typo.
+func absentProvider(in *lookup, out *result, name string, at model.Path) (resourceset.Provider, error) {
+	ref := model.Ref{APIVersion: in.object.APIVersion, Kind: providerKind, Namespace: in.object.Namespace, Name: name}
+	near := in.assume(in.home, func(d *draft) []*model.Object {
+		return slices.DeleteFunc(d.ofKindIn(model.OperatorGroup, providerKind, ref.Namespace), func(o *model.Object) bool {
+			return name == "" || !model.IsTypo(name, o.Name)
+		})
+	})
+	switch {
+	case len(near) > 0:
+		return resourceset.Provider{}, &manifest.Failure{
+			Path: at.With("name"), Message: ref.String() + " does not exist", Help: "did you mean " + near[0].Name + "?",
+		}
+	case name == "":
+		ref.Name = model.UnknownMarker
+		noteLiveInputs(out, at, in.object.ID(), "the selector picks no provider that Git holds")
+	default:
+		noteLiveInputs(out, at, ref.ID(), ref.String()+" is not in Git")
 	}
-	var sets []manifest.Body
-	for _, sample := range model.List(provider.Manifest, "status", "exportedInputs") {
+	return resourceset.Provider{Ref: ref, Sets: []manifest.Body{{}}, Live: true}, nil
+}
+
+func noteLiveInputs(out *result, at model.Path, key, why string) {
+	out.unknown(model.Warning, out.field(at), key, fmt.Sprintf("%s, so %s is checked once, with placeholders", why, out.owner.Object), sampleHelp)
+	noted := &out.unknowns[len(out.unknowns)-1]
+	out.liveInputs = cmp.Or(out.liveInputs, noted.Cause)
+	noted.Cause = out.liveInputs // One ResourceSet's providers are one finding.
+}
+
+// providerOf gives what a provider exports. The API server drops a status, so one in Git is a sample
+// for tools that have no cluster.
+func providerOf(object *model.Object) resourceset.Provider {
+	provider, defaults := resourceset.Provider{Ref: object.Ref}, model.Map(object.Manifest, "spec", "defaultValues")
+	// The operator derives a static provider's ID from the object's UID.
+	withID := model.Set(defaults, model.PathOf("id"), model.UnknownMarker+"-"+object.Name)
+	if model.Text(object.Manifest, "spec", "type") == "Static" {
+		provider.Sets = []manifest.Body{withID}
+		return provider
+	}
+	for _, sample := range model.List(object.Manifest, "status", "exportedInputs") {
 		set := map[string]any{}
 		maps.Copy(set, defaults)
 		maps.Copy(set, model.Map(sample))
-		sets = append(sets, set)
+		provider.Sets = append(provider.Sets, set)
 	}
-	return sets
+	if provider.Sets == nil {
+		provider.Sets, provider.Live = []manifest.Body{withID}, true
+	}
+	return provider
 }
 
 // withStandIns drops each provider for which the config lists an external of the same name.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"regexp"
 	"slices"
@@ -23,6 +24,8 @@ type result struct {
 	unknowns []model.Verdict
 	// layerUnknown is true where not even the keys of an entry of valuesFrom are known.
 	layerUnknown bool
+	// liveInputs is the cause of a ResourceSet's placeholders, if it has any.
+	liveInputs string
 	// gitBases are the places that name a remote Git base, each with its address as Message.
 	gitBases    []*manifest.Failure
 	sourcesRead int
@@ -36,12 +39,16 @@ type result struct {
 	added    map[*model.Object]bool
 }
 
+// errNoted ends a render whose failures are in the result already.
+var errNoted = errors.New("the render failed")
+
 // ownerFailure says why an owner, or its object of the given key, is not applied.
 type ownerFailure struct {
 	err error
 	key string
 	// only is set where just one Helm action fails. The gap is then a warning, with the action as its key.
-	only model.Phase
+	only    model.Phase
+	assumes []model.Assumption
 }
 
 // identity makes an owner the same *model.Owner in every pass, and an object that it renders again

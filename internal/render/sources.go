@@ -26,6 +26,9 @@ const (
 // defaultBranch is what source-controller checks out without a ref, whatever the remote's HEAD is.
 const defaultBranch = "master"
 
+// chartLayer is the layer that a HelmRelease's template copies, unless it selects another.
+const chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+
 // sourceReader gets the files of the sources that one owner names.
 type sourceReader struct {
 	client *source.Client
@@ -61,14 +64,15 @@ func (s sourceReader) declaration(ref reference) (*model.Object, error) {
 		failure := &manifest.Failure{Unchecked: s.in.entry.Fragment, Message: ref.path.String() + " needs a kind and a name"}
 		return nil, failure.At(ref.holder, ref.path...)
 	}
-	if err := needKnown(ref.holder, ref.path); err != nil {
-		return nil, err
-	}
 	patience := waitForSource
 	if s.isMapped(ref) || s.in.root.isHome(ref.key) {
 		patience = neverWait // It is known without its declaration.
 	}
 	object, err := s.in.find(patience, ref.key)
+	// A placeholder may be part of the source's own name as well.
+	if unknown := needKnown(ref.holder, ref.path); unknown != nil && object == nil && err == nil && !s.isMapped(ref) {
+		return nil, unknown
+	}
 	if ref.depth == 0 && s.out.owner.Source == nil {
 		s.out.owner.Source = object
 	}
@@ -215,7 +219,7 @@ func (s sourceReader) download(ctx context.Context, object *model.Object) (files
 	case "GitRepository":
 		return s.checkOut(ctx, object)
 	case "OCIRepository":
-		archive, err := s.pull(ctx, object)
+		archive, err := s.pull(ctx, object, model.PathOf("spec"))
 		if err != nil {
 			return nil, "", err
 		}
@@ -240,8 +244,9 @@ func (s sourceReader) download(ctx context.Context, object *model.Object) (files
 	}
 }
 
-func (s sourceReader) pull(ctx context.Context, object *model.Object) (*source.Archive, error) {
-	spec, err := decodeSpec[sourcev1.OCIRepositorySpec](object)
+// pull downloads what an OCIRepository's spec picks, or a HelmRelease's template for one.
+func (s sourceReader) pull(ctx context.Context, holder *model.Object, at model.Path) (*source.Archive, error) {
+	spec, err := decodeSpecAt[sourcev1.OCIRepositorySpec](holder, at)
 	if err != nil {
 		return nil, err
 	}
@@ -251,6 +256,8 @@ func (s sourceReader) pull(ctx context.Context, object *model.Object) (*source.A
 	}
 	if spec.LayerSelector != nil {
 		request.MediaType = spec.LayerSelector.MediaType
+	} else if holder.Kind == "HelmRelease" {
+		request.MediaType = chartLayer
 	}
 	return s.client.OCI(ctx, request)
 }

@@ -65,7 +65,7 @@ func readValuesReference(ctx context.Context, in *lookup, out *result, reference
 	ref, key := model.Ref{Kind: reference.Kind, Namespace: in.object.Namespace, Name: reference.Name}, reference.GetValuesKey()
 	entry, found := from.data[key]
 	switch {
-	case from.object == nil:
+	case from.object == nil, !found && from.partial:
 		out.owner.Release.ValuesUnknown, out.layerUnknown = true, out.layerUnknown || reference.TargetPath == ""
 		out.unknown(model.Warning, out.field(at.With("name")), ref.ID(),
 			fmt.Sprintf("%s %s, so %s is checked without its values", ref, from.origin, in.object), standInHelp)

@@ -87,7 +87,18 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 				Message: fmt.Sprintf("%q is not a valid name for a variable, which fails the build even if nothing uses it", name),
 				Help:    "use letters, digits and _ only",
 			}
-			return nil, failure.At(variable.Holder, variable.Path...)
+			if !isConvertedKey(variable, name) {
+				return nil, failure.At(variable.Holder, variable.Path...)
+			}
+			failure.Help = "keep the variables in another ConfigMap than the one that convertKubeConfigFrom fills"
+			out.failures = append(out.failures, ownerFailure{
+				err: failure.At(in.object, "spec", "postBuild", "substituteFrom"), key: name,
+				assumes: []model.Assumption{{
+					Kind: model.AssumesOutside,
+					Text: "the kubeconfig has a CA certificate, which Flux Operator adds to " + variable.Holder.String(),
+				}},
+			})
+			continue
 		}
 		s.Values[name] = strings.ReplaceAll(variable.Value, "\n", "")
 	}
@@ -96,7 +107,7 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 }
 
 func (s *substitution) take(from variableSource, variables map[string]model.Variable) {
-	if from.object == nil {
+	if from.object == nil || from.partial {
 		s.unread, s.Open = append(s.unread, from), true
 	}
 	for name, entry := range from.data {
@@ -152,8 +163,10 @@ func (s *substitution) report(out *result) {
 			delete(encrypted, from.ref)
 		}
 	}
+	// An optional source that nothing shows to exist is named only where no other can hold the variables.
+	explained := slices.ContainsFunc(s.unread, func(from variableSource) bool { return from.expected })
 	for _, from := range s.unread {
-		if undefined != nil && (from.expected || s.usedPlaceholder) {
+		if undefined != nil && (from.expected || s.usedPlaceholder && !explained) {
 			out.unknown(model.Warning, out.field(from.at.With("name")), from.ref.ID(),
 				fmt.Sprintf("%s %s, so placeholders or defaults stand for %s", from.ref, from.origin, model.Listed(undefined)), help)
 		}

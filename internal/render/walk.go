@@ -98,6 +98,8 @@ type pass struct {
 	root         rootFacts
 	earlierRoot  rootFacts
 	done         []finished
+	// liveInputs has the result's field of that name for each owner.
+	liveInputs map[*model.Owner]string
 	// queued counts the jobs, done or not.
 	queued int
 }
@@ -128,7 +130,7 @@ type stage struct {
 var stages = []stage{{false, waitForAll}, {false, waitForSource}, {true, waitForSource}, {false, waitForNothing}, {true, waitForNothing}}
 
 func newPass(w *walk, previous *pass) *pass {
-	p := &pass{walk: w, now: newState(&w.entry, w.apis), queued: 1}
+	p := &pass{walk: w, now: newState(&w.entry, w.apis), liveInputs: map[*model.Owner]string{}, queued: 1}
 	if previous != nil {
 		p.earlier, p.earlierRoot = previous.now, previous.root
 	}
@@ -186,7 +188,7 @@ func (p *pass) render(ctx context.Context, j job, earlier *state, urgency urgenc
 		return nil, ctx.Err()
 	case errors.Is(err, errWait):
 		return nil, err
-	case err != nil:
+	case err != nil && !errors.Is(err, errNoted):
 		out.failures = append(out.failures, ownerFailure{err: err})
 	}
 	out.owner.Rendered, out.assumptions, out.wentWithout = err == nil, in.assumptions, in.wentWithout
@@ -198,7 +200,7 @@ func (p *pass) accept(j job, r *result) []job {
 	owner, home := j.identity.publish(r), p.now.named(j.home)
 	target := p.now.ensure(targetName(j.home, j.object), home)
 	target.Cluster.Owners = append(target.Cluster.Owners, owner)
-	home.owners[cluster.IDOf(owner.Ref)] = owner
+	home.owners[cluster.IDOf(owner.Ref)], p.liveInputs[owner] = owner, r.liveInputs
 	p.done = append(p.done, finished{home: j.home, owner: owner, target: target, result: r})
 	var following []job
 	for _, object := range owner.Objects {

@@ -238,7 +238,7 @@ func (q lookupQuery) matches(fields map[string]any, defaultNamespace string) boo
 	return ref.Is(q.Group(), q.Kind) && (q.Namespace == "" || clusterScoped || q.Namespace == cmp.Or(ref.Namespace, defaultNamespace))
 }
 
-// lookup finds the cluster's externals and, on an upgrade, what the install made.
+// lookup finds the request's existing objects and, on an upgrade, what the install made.
 func (f *templateFuncs) lookup(apiVersion, kind, namespace, name string) map[string]any {
 	query := lookupQuery{model.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}, f.file}
 	var found []any
@@ -247,9 +247,11 @@ func (f *templateFuncs) lookup(apiVersion, kind, namespace, name string) map[str
 			found = append(found, f.asStored(fields))
 		}
 	}
+	if len(found) == 0 || name == "" { // A list may always lack some.
+		f.missed = append(f.missed, query)
+	}
 	switch {
 	case len(found) == 0:
-		f.missed = append(f.missed, query)
 		return map[string]any{}
 	case name == "":
 		return map[string]any{"apiVersion": apiVersion, "kind": kind + "List", "items": found}

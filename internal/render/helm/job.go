@@ -179,7 +179,7 @@ func (j *job) phase(phase model.Phase, installed []Object) (*phaseOutput, error)
 	values["Capabilities"] = capabilities
 	if phase == model.Install && !j.SkipSchema {
 		coalesced, _ := values["Values"].(common.Values)
-		if err := j.validate(j.chart, coalesced, nil); err != nil {
+		if err := j.validate(coalesced); err != nil {
 			return nil, err
 		}
 	}
@@ -190,6 +190,11 @@ func (j *job) phase(phase model.Phase, installed []Object) (*phaseOutput, error)
 	files, err := engine.Engine{CustomTemplateFuncs: funcs.all()}.RenderWithContext(context.Background(), j.chart, values)
 	if err != nil {
 		return nil, j.templateFailure(err, funcs)
+	}
+	for _, query := range funcs.missed {
+		if query.Name == "" {
+			j.result.Missed = append(j.result.Missed, query.Ref)
+		}
 	}
 	rendered := &phaseOutput{funcs: funcs}
 	return rendered, j.postRender(files, rendered)
@@ -246,6 +251,9 @@ func (j *job) serves(api string) bool {
 
 const causeLookup = "lookup"
 
+// CauseChart marks a failure that no values can cause or mend.
+const CauseChart = "chart"
+
 // CauseRefused marks a failure that the chart raised itself, with required or fail.
 const CauseRefused = "refused"
 
@@ -272,7 +280,7 @@ func (j *job) templateFailure(err error, funcs *templateFuncs) *manifest.Failure
 	if own := ownMessage.FindStringSubmatch(text); own != nil {
 		text, failure.Cause = own[1], CauseRefused
 	} else if parsed := parseMessage.FindStringSubmatch(text); parsed != nil {
-		text = parsed[1]
+		text, failure.Cause = parsed[1], CauseChart
 	} else if frame := lastFrame.FindStringSubmatch(text); frame != nil {
 		text = fmt.Sprintf("%s (at %s)", strings.TrimSpace(frame[2]), frame[1])
 	}

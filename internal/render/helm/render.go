@@ -74,7 +74,9 @@ type Request struct {
 	Labels, Annotations map[string]string
 	Strategy            Strategy
 	SkipSchema          bool
-	SkipCRDs            bool
+	// NoRemoteSchemas refuses a values schema that refers to another document.
+	NoRemoteSchemas bool
+	SkipCRDs        bool
 
 	InstallOnly bool
 	// Only renders one template, and Templates replaces some.
@@ -106,11 +108,14 @@ type Result struct {
 	// MayPrintMapping is as in model.Release.
 	MayPrintMapping bool
 	Failure         *manifest.Failure
+	// SchemaFaults is all that the values schemas refuse. Failure is the first of them.
+	SchemaFaults []*manifest.Failure
 	// Unknown lists what the render had to go without.
 	Unknown []Unknown
 	// Unserved are the APIs that the chart asked for in vain.
 	Unserved []string
-	// Missed are the objects that templates looked up in vain before one failed. No name stands for a list.
+	// Missed are the lists that templates looked up, which have no name, and the objects that they
+	// looked up in vain before one failed.
 	Missed []model.Ref
 	// Stopped is true where the worker ended without a result.
 	Stopped bool

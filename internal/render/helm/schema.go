@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,73 +36,92 @@ type compiledSchema struct {
 	skipped []string
 }
 
-// validate checks the values of a chart and its enabled subcharts, as Helm does, but reads no file
-// and downloads only through the cache.
-func (j *job) validate(c *chart.Chart, values map[string]any, at model.Path) error {
+// maxFaults bounds the faults of one release that are named.
+const maxFaults = 20
+
+// validate checks the values against the schemas, as Helm does, but reads no file and downloads only
+// through the cache. It gives the first fault, and leaves them all in the result.
+func (j *job) validate(values map[string]any) error {
+	faults := j.faultsOf(j.chart, values, nil)
+	if len(faults) == 0 {
+		return nil
+	}
+	if len(faults) > maxFaults {
+		faults[maxFaults-1].Message += fmt.Sprintf(" (and %d more)", len(faults)-maxFaults)
+	}
+	j.result.SchemaFaults = faults[:min(len(faults), maxFaults)]
+	return faults[0]
+}
+
+// faultsOf checks a chart and its enabled subcharts.
+func (j *job) faultsOf(c *chart.Chart, values map[string]any, at model.Path) (faults []*manifest.Failure) {
 	if len(c.Schema) > 0 {
-		compiled := j.compiled(c.Schema)
-		if len(compiled.skipped) > 0 {
-			j.result.Unknown = append(j.result.Unknown, Unknown{
-				model.Info, fmt.Sprintf("a part of the chart's values schema is at %s, which is not at hand, so it was not checked", compiled.skipped[0]),
-				"run `gitlint fetch` with a network",
-			})
-		}
-		if err := j.check(compiled, values, at); err != nil {
-			return err
-		}
+		faults = j.check(j.compiled(c.Schema), values, at)
 	}
 	for _, subchart := range c.Dependencies() {
 		if own := model.Map(values, subchart.Name()); own != nil {
-			if err := j.validate(subchart, own, at.With(subchart.Name())); err != nil {
-				return err
-			}
+			faults = append(faults, j.faultsOf(subchart, own, at.With(subchart.Name()))...)
 		}
 	}
-	return nil
+	return faults
 }
 
 // compiled reuses an earlier render's work, if the remote references still give the same.
 func (j *job) compiled(text []byte) *compiledSchema {
+	ask := j.ask
+	if j.NoRemoteSchemas {
+		ask = func(string) *reply { return &reply{} }
+	}
 	known := j.loaded.schemas[&text[0]]
 	if known == nil || slices.ContainsFunc(slices.Sorted(maps.Keys(known.fetched)), func(address string) bool {
-		return j.ask(askFile+address).digest() != known.fetched[address]
+		return ask(askFile+address).digest() != known.fetched[address]
 	}) {
 		known = &compiledSchema{fetched: map[string]string{}}
-		known.compile(text, j.ask)
+		known.compile(text, ask)
 		j.loaded.schemas[&text[0]] = known
 	}
 	return known
 }
 
-func (j *job) check(compiled *compiledSchema, values map[string]any, at model.Path) error {
+// check gives one failure for each key that a schema refuses.
+func (j *job) check(compiled *compiledSchema, values map[string]any, at model.Path) (failures []*manifest.Failure) {
 	partial := len(compiled.skipped) > 0
-	if compiled.err != nil {
-		if partial {
-			return nil
-		}
-		return &manifest.Failure{
-			File:    "values.schema.json",
+	switch {
+	case partial && j.NoRemoteSchemas:
+		return []*manifest.Failure{{
+			Cause:   CauseChart,
+			Message: "the chart's values schema has a $ref to " + compiled.skipped[0] + ", which helm-controller refuses from 1.7.3 on",
+			Help:    "move to a chart that holds its whole schema, or set disableSchemaValidation under spec.install and spec.upgrade",
+		}}
+	case partial:
+		j.result.Unknown = append(j.result.Unknown, Unknown{
+			model.Info, fmt.Sprintf("a part of the chart's values schema is at %s, which is not at hand, so it was not checked", compiled.skipped[0]),
+			"run `gitlint fetch` with a network",
+		})
+	case compiled.err != nil:
+		return []*manifest.Failure{{
+			Cause: CauseChart, File: "values.schema.json",
 			Message: "the chart's values schema is not valid: " + manifest.Shorten(compiled.err.Error()),
-		}
+		}}
+	}
+	if compiled.err != nil {
+		return nil
 	}
 	invalid, isInvalid := errors.AsType[*jsonschema.ValidationError](compiled.schema.Validate(values))
 	if !isInvalid {
 		return nil
 	}
-	faults := j.faults(invalid, values, partial)
-	if len(faults) == 0 {
-		return nil
+	for _, found := range slices.CompactFunc(j.faults(invalid, values, partial), func(a, b fault) bool { return slices.Equal(a.path, b.path) }) {
+		key := at.With(found.path...)
+		text := fmt.Sprintf("the values break the chart's schema at %s: %s", key, found.text)
+		if len(key) == 0 {
+			text = "the values break the chart's schema: " + found.text
+		}
+		failures = append(failures, &manifest.Failure{
+			Message: manifest.Shorten(text), Cause: CauseSchema, Values: key, Path: model.PathOf("spec", "values"),
+		})
 	}
-	slices.SortFunc(faults, func(a, b fault) int { return strings.Compare(a.path.String()+a.text, b.path.String()+b.text) })
-	key := at.With(faults[0].path...)
-	text := fmt.Sprintf("the values break the chart's schema at %s: %s", key, faults[0].text)
-	if len(key) == 0 {
-		text = "the values break the chart's schema: " + faults[0].text
-	}
-	if len(faults) > 1 {
-		text += fmt.Sprintf(" (and %d more)", len(faults)-1)
-	}
-	return &manifest.Failure{Message: manifest.Shorten(text), Cause: CauseSchema, Values: key, Path: model.PathOf("spec", "values")}
+	return failures
 }
 
 // conditional matches the parts of a schema that hold only for some values of other keys.
@@ -112,15 +132,17 @@ type fault struct {
 	text string
 }
 
-// faults lists the innermost errors, less those that a placeholder or a skipped reference may cause.
+// faults lists the innermost errors by path, less those that a placeholder or a skipped reference may cause.
 func (j *job) faults(invalid *jsonschema.ValidationError, values map[string]any, partial bool) []fault {
 	path := instancePath(values, invalid.InstanceLocation)
 	value, _ := path.Get(values)
 	if j.ValuesUnknown && conditional.MatchString(invalid.SchemaURL) {
 		return nil
 	}
+	alternatives := false
 	switch errorKind := invalid.ErrorKind.(type) {
 	case *kind.OneOf, *kind.AnyOf, *kind.Not, *kind.FalseSchema:
+		alternatives = true
 		if partial || j.ValuesUnknown || model.IsUnknown(value) {
 			return nil
 		}
@@ -149,6 +171,12 @@ func (j *job) faults(invalid *jsonschema.ValidationError, values map[string]any,
 	var all []fault
 	for _, cause := range invalid.Causes {
 		all = append(all, j.faults(cause, values, partial)...)
+	}
+	slices.SortFunc(all, func(a, b fault) int {
+		return cmp.Or(strings.Compare(a.path.String(), b.path.String()), strings.Compare(a.text, b.text))
+	})
+	if alternatives {
+		return all[:min(len(all), 1)] // To meet one of them is enough.
 	}
 	return all
 }

@@ -1,4 +1,4 @@
-// Package resourceset renders Flux Operator's ResourceSets whose inputs are in Git.
+// Package resourceset renders Flux Operator's ResourceSets.
 package resourceset
 
 import (
@@ -8,6 +8,7 @@ import (
 	"hash/adler32"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -36,6 +37,8 @@ func init() { renderJob.Handle(renderInWorker) } //nolint:gochecknoinits // See 
 type Provider struct {
 	model.Ref
 	Sets []manifest.Body
+	// Live is true where only the cluster knows the sets. Sets then has one, with the keys that Git shows.
+	Live bool
 }
 
 // Object is a rendered manifest and the field of the ResourceSet that holds its template.
@@ -148,7 +151,9 @@ func keyOf(name string) string {
 }
 
 type rendering struct {
-	inputs  []map[string]any
+	inputs []map[string]any
+	// live is true where placeholders stand for inputs, and may be what makes a template fail.
+	live    bool
 	objects []Object
 	// seen has the step that made each object.
 	seen        map[model.Ref]int
@@ -159,6 +164,13 @@ func (r *rendering) all(spec map[string]any, providers []Provider) (err error) {
 	r.inputs, err = combine(spec, providers)
 	if err != nil {
 		return err
+	}
+	r.live = slices.ContainsFunc(providers, func(p Provider) bool { return p.Live })
+	if r.live {
+		standIns := standInsFor(spec)
+		for i := range r.inputs {
+			r.inputs[i] = filled(r.inputs[i], standIns)
+		}
 	}
 	err = r.section(spec, model.PathOf("spec"), 0)
 	for i, step := range model.List(spec, "steps") {
@@ -201,7 +213,7 @@ func (r *rendering) template(text string, at model.Path, step int) error {
 			return &manifest.Failure{Path: at, Message: "the template's output: " + limit.Message, Unchecked: true}
 		}
 		if err != nil {
-			return &manifest.Failure{Path: at, Message: "the template's output is not valid YAML"}
+			return &manifest.Failure{Path: at, Message: "the template's output is not valid YAML", Unchecked: r.live, Cause: CauseInputs}
 		}
 		for _, fields := range objects {
 			ref := model.RefOf(fields)
@@ -234,12 +246,12 @@ func (r *rendering) run(text string, inputs map[string]any) (string, error) {
 	parsed, err := template.New("template").Delims("<<", ">>").Option("missingkey=error").Funcs(sprigFuncs()).Funcs(template.FuncMap{
 		"inputs": func() map[string]any { return own }, "slugify": slugify, "toYaml": toYAML, "mustToYaml": toYAML,
 	}).Parse(text)
-	var out strings.Builder
-	if err == nil {
-		err = parsed.Execute(&out, nil)
-	}
 	if err != nil {
 		return "", manifest.Failuref("%v", err)
+	}
+	var out strings.Builder
+	if err := parsed.Execute(&out, nil); err != nil {
+		return "", &manifest.Failure{Message: manifest.Shorten(err.Error()), Unchecked: r.live, Cause: CauseInputs}
 	}
 	r.outputBytes += out.Len()
 	if r.outputBytes > maxOutputBytes {
@@ -248,7 +260,7 @@ func (r *rendering) run(text string, inputs map[string]any) (string, error) {
 	return out.String(), nil
 }
 
-var sprigFuncs = sync.OnceValue(sprig.HermeticTxtFuncMap)
+var sprigFuncs = sync.OnceValue(func() template.FuncMap { return keepingPlaceholders(sprig.HermeticTxtFuncMap()) })
 
 // toYAML keeps the last line break, unlike Helm's.
 func toYAML(value any) (string, error) {

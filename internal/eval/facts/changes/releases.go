@@ -141,7 +141,8 @@ func (c comparison) chartChange(before, after *model.Owner) *ChartChange {
 // revision, the artifact's digest, or, with values files, the HelmChart's generation.
 func versionFollowsContent(before, after *model.Owner) bool {
 	byDigest := func(owner *model.Owner) bool {
-		kind := model.Text(owner.Object.Manifest, "spec", "chartRef", "kind")
+		spec := owner.Object.Manifest["spec"]
+		kind := model.Text(spec, "chartRef", "kind") + model.Text(spec, "chart", "kind")
 		return owner.Release.Chart.Revisioned || kind == "OCIRepository" || kind == "ExternalArtifact"
 	}
 	if byDigest(before) || byDigest(after) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -94,7 +95,7 @@ func (b *builder) program(container *facts.Container) (Program, bool) {
 func (b *builder) vanishing(owner *model.Owner) string {
 	flux, strategy := b.Cluster.Flux, model.Text(owner.Object.Manifest, "spec", "waitStrategy", "name")
 	switch {
-	case !flux.AtLeast(2, 8, 0), owner.Release != nil && (strategy == "legacy" || strategy == "" && flux.Gates["UseHelm3Defaults"]):
+	case !fluxapi.Has(flux.Version, fluxapi.Helm4), owner.Release != nil && (strategy == "legacy" || strategy == "" && flux.Gates["UseHelm3Defaults"]):
 		return "fails"
 	// An instance that pins no version follows the newest, and waitStrategy came with 2.8.
 	case flux.Origin == model.Assumed && strategy == "" && !b.hasOperator:

@@ -1,6 +1,6 @@
 # METADATA
 # title: The cluster does not serve an apiVersion
-# description: The cluster's Kubernetes version, or the CRD that it renders, does not serve an object's apiVersion.
+# description: The cluster's Kubernetes or Flux, or the CRD that it renders, does not serve an object's apiVersion.
 # entrypoint: true
 # custom:
 #   severity: error
