@@ -1,11 +1,14 @@
 package cluster
 
-import "github.com/gitlint/gitlint/internal/model"
+import (
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
+	"github.com/gitlint/gitlint/internal/model"
+)
 
 // InstallMethod is how Flux applies a release that it installs.
 func InstallMethod(flux model.Flux, release *model.Owner) model.ApplyMethod {
 	stated := model.Field(release.Object.Manifest, "spec", "install", "serverSideApply")
-	if !flux.AtLeast(2, 8, 0) || stated == false || stated != true && flux.Gates["UseHelm3Defaults"] {
+	if !fluxapi.Has(flux.Version, fluxapi.Helm4) || stated == false || stated != true && flux.Gates["UseHelm3Defaults"] {
 		return model.HelmClientSide
 	}
 	return model.HelmServerSide
@@ -28,7 +31,7 @@ func (c *Change) UpgradeMethods(release *model.Owner) (last, next model.ApplyMet
 
 func upgradeMethod(flux model.Flux, release *model.Owner, last model.ApplyMethod) model.ApplyMethod {
 	switch stated := model.Text(release.Object.Manifest, "spec", "upgrade", "serverSideApply"); {
-	case !flux.AtLeast(2, 8, 0) || stated == "disabled":
+	case !fluxapi.Has(flux.Version, fluxapi.Helm4) || stated == "disabled":
 		return model.HelmClientSide
 	case stated == "enabled":
 		return model.HelmServerSide

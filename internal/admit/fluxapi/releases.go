@@ -22,6 +22,8 @@ const (
 	PostRenderStrategy Trait = "postRenderStrategy"
 	// Helm4 applies new releases server-side and waits with kstatus, unless UseHelm3Defaults is on.
 	Helm4 Trait = "Helm 4"
+	// CreateUpdatesCRDs updates a chart's crds/ under the policy Create, where it applies server-side.
+	CreateUpdatesCRDs Trait = "Create updates CRDs"
 	// StrictSubstitution fails a Kustomization on an undefined variable by default.
 	StrictSubstitution Trait = "strict substitution"
 	// OCIChartTemplate takes spec.chart.kind: OCIRepository.
@@ -41,8 +43,8 @@ type Release struct {
 }
 
 // Releases is all that depends on Flux's version, oldest first. It must not be changed. The sources are
-// flux2's go.mod, and each controller's CHANGELOG.md and CRDs. That 2.10.2 is the first with
-// helm-controller 1.7.3 is inferred from the controllers' release dates.
+// flux2's go.mod, and each controller's CHANGELOG.md and CRDs. The patch releases of Flux that
+// ship helm-controller 1.6.5 and later are inferred from the controllers' release dates.
 var Releases = []Release{
 	{Minor: 0, LastPatch: 1, HelmController: "0.35.0", Helm: "v3.12.0"},
 	{Minor: 1, LastPatch: 2, HelmController: "0.36.0", Helm: "v3.12.0"},
@@ -63,7 +65,7 @@ var Releases = []Release{
 		removes: []string{"helm/v2beta1/*", "image/v1beta1/*", "kustomize/v1beta1/*", "notification/v1beta1/*", "source/v1beta1/*"},
 	},
 	{
-		Minor: 8, LastPatch: 5, HelmController: "1.5.0", Helm: "v4.1.0", gains: []Trait{Helm4, HooksPostRendered},
+		Minor: 8, LastPatch: 5, HelmController: "1.5.0", Helm: "v4.1.0", gains: []Trait{Helm4, CreateUpdatesCRDs, HooksPostRendered},
 		removes: []string{"helm/v2beta2/*", "kustomize/v1beta2/*", "source/v1beta2/*"},
 	},
 	{Minor: 8, Patch: 6, LastPatch: 8, HelmController: "1.5.4", Helm: "v4.1.0", loses: []Trait{HooksPostRendered}},
@@ -72,6 +74,7 @@ var Releases = []Release{
 		gains:   []Trait{HooksPostRendered, PostRenderStrategy, StrictSubstitution},
 		removes: []string{"image/v1beta2/*", "notification/v1beta2/*"},
 	},
+	{Minor: 9, Patch: 6, LastPatch: 6, HelmController: "1.6.5", Helm: "v4.2.0", loses: []Trait{CreateUpdatesCRDs}},
 	{
 		Minor: 10, LastPatch: 1, HelmController: "1.7.0", Helm: "v4.3.0", gains: []Trait{OCIChartTemplate},
 		adds: []string{"notification/v1/Alert", "notification/v1/Provider"},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
@@ -76,15 +77,14 @@ func folderChanges(source *facts.Source) []FolderChange {
 				change.Changed = append(change.Changed, object.Name)
 			}
 		}
-		// With a server-side apply, the helm-controller of these versions updates what it means only to create.
-		if flux := source.Cluster.Flux; change.Policy == "Create" && !flux.AtLeast(2, 9, 5) {
+		if change.Policy == "Create" && fluxapi.Has(source.Cluster.Flux.Version, fluxapi.CreateUpdatesCRDs) {
 			switch _, method := source.Change.UpgradeMethods(owner); method {
 			case model.HelmServerSide:
 				change.Changed = nil
 			case model.HelmEither:
 				change.Assumes = []model.Assumption{{
 					Kind: model.AssumesApplyMethod,
-					Text: "Helm applies the release on the client's side, as it does one installed before Flux 2.8, or Flux is newer than 2.9.4",
+					Text: "Helm applies the release on the client's side, as it does one installed before Flux 2.8, or Flux is newer than 2.9.5",
 				}}
 			default:
 			}
