@@ -31,6 +31,8 @@ type Provider struct {
 	Incidental bool
 	// Stays marks what is made and outlives its maker.
 	Stays bool
+	// OnlyFills marks a maker that writes into an object which something else must create, and Copy a replicator's work.
+	OnlyFills, Copy bool
 	// Keys are the data keys of what is made. They are nil where Git does not give them all.
 	Keys []string
 }
@@ -70,7 +72,12 @@ func (x *Index) Lookup(id ID) Existence {
 	if len(found.Providers) > 0 || slices.Contains(x.always(id.GroupKind(), id.Namespace), id.Name) {
 		return found
 	}
-	found.Presence, found.Hiders = Absent, x.Hiders(id)
+	return x.Absence(id, found.Possible)
+}
+
+// Absence is the answer for an object that nothing is known to provide.
+func (x *Index) Absence(id ID, possible []Provider) Existence {
+	found := Existence{Presence: Absent, Possible: possible, Hiders: x.Hiders(id)}
 	found.Unsettled = !Settled(id.Name) || id.Namespace != Any && !Settled(id.Namespace)
 	found.Outside = x.Cluster.Fragment || x.FromBootstrap(id)
 	if len(found.Hiders)+len(found.Possible) > 0 || found.Unsettled || found.Outside {

@@ -49,6 +49,9 @@ func (r rowReader) products(row model.Product) []Provider {
 				namedByUser := strings.LastIndex(template, "{") == 0 && strings.HasSuffix(template, "}")
 				product.Incidental = len(row.Names) > 1 || !namedByUser
 				product.Stays = row.Stays != nil && r.allows(*row.Stays)
+				if row.OnlyFills != nil && r.allows(*row.OnlyFills) {
+					product.OnlyFills, product.Keys = true, nil
+				}
 				made = append(made, product)
 				if row.Annotations == "" {
 					continue
@@ -80,12 +83,37 @@ func (r rowReader) keys(rows []model.ProductKeys) []string {
 
 // copies is what a replicator makes of an object with these annotations.
 func (t *tables) copies(original Provider, annotations map[string]any) []Provider {
+	var made []Provider
 	for _, row := range t.replicators {
-		if hasAny(annotations, row.Spreads) {
-			return []Provider{{ID: idIn(original.ID.GroupKind(), Any, original.ID.Name), Object: original.Object, Made: true}}
+		if !hasAny(annotations, row.Spreads) {
+			continue
+		}
+		for _, namespace := range row.namespaces(annotations) {
+			id := idIn(original.ID.GroupKind(), namespace, original.ID.Name)
+			made = append(made, Provider{ID: id, Object: original.Object, Made: true, Copy: true})
 		}
 	}
-	return nil
+	return made
+}
+
+// plainExpression is a regular expression that a pattern with Any can stand for.
+var plainExpression = regexp.MustCompile(`^([a-z0-9-]|\.\*)+$`)
+
+// namespaces lists patterns that cover the namespaces of the copies.
+func (r replicator) namespaces(annotations map[string]any) []string {
+	at := slices.IndexFunc(r.Within, func(key string) bool { return scalar(annotations[key]) != "" })
+	if at < 0 || hasAny(annotations, r.Selects) {
+		return []string{Any}
+	}
+	var patterns []string
+	for expression := range strings.SplitSeq(scalar(annotations[r.Within[at]]), ",") {
+		expression = strings.Trim(expression, " ^$\n")
+		if !plainExpression.MatchString(expression) {
+			return []string{Any}
+		}
+		patterns = append(patterns, strings.ReplaceAll(expression, ".*", Any))
+	}
+	return patterns
 }
 
 // IsFilled reports whether a controller writes data into a Secret or ConfigMap that Git declares.

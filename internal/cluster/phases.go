@@ -30,14 +30,16 @@ func (p Provider) RunsFor(user *model.Object) []string {
 var moments = []string{"pre-install", "install", "post-install", "pre-upgrade", "upgrade", "post-upgrade"}
 
 // MissingAt lists the moments, from "pre-install" to "post-upgrade", at which an object of a release is
-// applied while none of the providers of what it needs exists.
-func MissingAt(user *model.Object, providers []Provider) []string {
+// applied while none of the providers of what it needs exists. What was made before the moment since does not count.
+func MissingAt(user *model.Object, providers []Provider, since string) []string {
 	if user.Owner == nil || user.Owner.Release == nil || len(providers) == 0 {
 		return nil
 	}
 	var missing []string
-	for now, moment := range moments {
-		if appliedAt(user, moment) && !slices.ContainsFunc(providers, func(p Provider) bool { return p.existsAt(now, user) }) {
+	first := slices.Index(moments, since)
+	for now := first; now < len(moments); now++ {
+		moment := moments[now]
+		if appliedAt(user, moment) && !slices.ContainsFunc(providers, func(p Provider) bool { return p.existsAt(first, now, user) }) {
 			missing = append(missing, moment)
 		}
 	}
@@ -52,7 +54,7 @@ func appliedAt(object *model.Object, moment string) bool {
 	return (phase == model.Install || phase == model.Upgrade) && (object.Phase == "" || object.Phase == phase)
 }
 
-func (p Provider) existsAt(now int, user *model.Object) bool {
+func (p Provider) existsAt(first, now int, user *model.Object) bool {
 	if p.Object.Owner != user.Owner {
 		return true
 	}
@@ -60,15 +62,17 @@ func (p Provider) existsAt(now int, user *model.Object) bool {
 	madeByJob := p.Made && len(Pods(p.Object)) > 0
 	if hook := p.Object.Hook; hook != nil {
 		runs := p.RunsFor(user)
-		ranBefore := slices.ContainsFunc(moments[:now], func(moment string) bool { return slices.Contains(runs, moment) })
+		ranBefore := slices.ContainsFunc(moments[first:now], func(moment string) bool { return slices.Contains(runs, moment) })
 		lasts := madeByJob || !hook.NameVaries && !slices.Contains(hook.DeletePolicies, "hook-succeeded")
 		return ranBefore && lasts || slices.Contains(runs, moments[now]) && runsFirst(p.Object, user)
 	}
 	install, upgrade := slices.Index(moments, "install"), slices.Index(moments, "upgrade")
-	switch p.Object.Phase {
-	case model.Install:
+	switch {
+	case first > install:
+		return now >= upgrade && p.Object.Phase != model.Install
+	case p.Object.Phase == model.Install:
 		return now >= install && (now < upgrade || GuardedFromPruning(p.Object) || madeByJob)
-	case model.Upgrade:
+	case p.Object.Phase == model.Upgrade:
 		return now >= upgrade
 	}
 	return now >= install

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ const (
 	RoleParent     = "parent"
 	RoleHealth     = "health"
 	RoleDependency = "dependency"
+	// RoleClaim is the class of a claim, which needs it only until it is bound.
+	RoleClaim      = "claim"
+	RoleDecryption = "decryption"
 	// RoleBackup copies its target, which is no use of it.
 	RoleBackup = "backup"
 	// RoleValues is a key in the values of an unrendered release, which the chart may not read.
@@ -45,12 +49,16 @@ const (
 	PartKey     = "key"
 	PartSubPath = "subPath"
 	PartPort    = "port"
+	// PartItem is a subPath of a volume whose items name its files.
+	PartItem = "item"
 )
 
 // Part is a key or a port that a reference names.
 type Part struct {
 	Sort, Name string
 	Path       model.Path
+	// Among lists the files that a PartItem can name.
+	Among []string
 }
 
 // References lists what an object names: through its pods, and through the fields of the tables.
@@ -150,6 +158,9 @@ func (r rowReader) parts(sort, alternatives string) []Part {
 func namedKind(holder map[string]any, kinds []schema.GroupKind, open bool) (schema.GroupKind, bool) {
 	group := cmp.Or(model.Text(holder, "group"), model.Text(holder, "apiGroup"))
 	named, hasGroup := schema.GroupKind{Kind: model.Text(holder, "kind"), Group: group}, group != ""
+	if group == "core" { // Traefik and others take that for the group without a name.
+		named.Group = ""
+	}
 	if version := model.Text(holder, "apiVersion"); version != "" {
 		named.Group, hasGroup = model.Ref{APIVersion: version}.Group(), true
 	}
@@ -214,8 +225,9 @@ func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference
 			if mounted == nil && reference.To.Kind != "PersistentVolumeClaim" {
 				reference.Need = model.Optional
 			}
-			if reference.Parts == nil && (model.Map(volume, "secret") != nil || model.Map(volume, "configMap") != nil) {
-				reference.Parts = subPaths(mounted)
+			if model.Map(volume, "secret") != nil || model.Map(volume, "configMap") != nil {
+				items := slices.Concat(model.List(volume, "secret", "items"), model.List(volume, "configMap", "items"))
+				reference.Parts = append(reference.Parts, subPaths(mounted, items)...)
 			}
 			references = append(references, reference)
 		}
@@ -226,11 +238,17 @@ func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference
 	return references
 }
 
-func subPaths(mounts []field) []Part {
+func subPaths(mounts []field, items []any) []Part {
+	sort, files := PartSubPath, []string(nil)
+	for _, item := range items {
+		sort, files = PartItem, append(files, path.Clean(model.Text(item, "path")))
+	}
 	var parts []Part
 	for _, mount := range mounts {
-		if name := strings.TrimPrefix(model.Text(mount.value, "subPath"), "./"); name != "" && name != "." {
-			parts = append(parts, Part{Sort: PartSubPath, Name: name, Path: mount.path.With("subPath")})
+		name := path.Clean(model.Text(mount.value, "subPath"))
+		mayHold := func(file string) bool { return strings.HasPrefix(file, name+"/") || !Settled(file) }
+		if name != "." && !slices.ContainsFunc(files, mayHold) {
+			parts = append(parts, Part{Sort: sort, Name: name, Path: mount.path.With("subPath"), Among: files})
 		}
 	}
 	return parts

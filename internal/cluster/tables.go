@@ -35,6 +35,10 @@ type replicator struct {
 	// Spreads puts copies of the object in other namespaces. Fills gives it data from elsewhere.
 	Spreads []string `yaml:"spreads"`
 	Fills   []string `yaml:"fills"`
+	// Within holds regular expressions for the namespaces of the copies; the first that is set counts. Selects
+	// picks more by their labels.
+	Within  []string `yaml:"within"`
+	Selects []string `yaml:"selects"`
 }
 
 // command is a pattern for a Job's command line that makes an object. Its group is the name.

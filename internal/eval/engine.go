@@ -38,8 +38,9 @@ type Request struct {
 	// Root and BaseRoot are nil for a remote cluster. HasBranch is set with BaseRoot.
 	Root, BaseRoot *cluster.Root
 	HasBranch      func(ctx context.Context, branch string) (bool, error)
-	// History may be nil even then.
-	History facts.History
+	// History and Siblings may be nil even then.
+	History  facts.History
+	Siblings facts.Siblings
 	// Answers is what the API server says to the cluster's objects.
 	Answers model.Answers
 	// Rules are the config's settings, by the rule's name.
@@ -177,6 +178,9 @@ func (e *Engine) source(request Request) *facts.Source {
 	source := facts.NewSource(request.Cluster, request.Base)
 	source.Rerenderer, source.BaseRerenderer = request.Rerenderer, request.BaseRerenderer
 	source.History = request.History
+	if request.Siblings != nil {
+		source.Siblings = request.Siblings
+	}
 	source.SetAnswers(request.Answers)
 	source.Root, source.BaseRoot, source.HasBranch = request.Root, request.BaseRoot, request.HasBranch
 	source.Registry = request.Registry

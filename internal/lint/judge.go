@@ -88,6 +88,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		if !idle {
 			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
 			request.BaseRoot, request.HasBranch = s.baseRoot, v.hasBranch
+			request.Siblings = v.siblingsOf(s.root)
 		}
 	}
 	if v.selection.CheckImages && !idle {

@@ -37,6 +37,8 @@ type Product struct {
 	Annotations string `yaml:"annotations"`
 	// Stays holds where the product outlives its maker. Without it, the product goes too.
 	Stays *Conditions `yaml:"stays"`
+	// OnlyFills holds where the maker writes into an object that something else must create.
+	OnlyFills *Conditions `yaml:"onlyFills"`
 	// Keys are tried in order. Without one that holds, the product's keys are not known.
 	Keys []ProductKeys `yaml:"keys"`
 }

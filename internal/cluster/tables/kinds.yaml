@@ -34,6 +34,7 @@ traits:
     clusterScoped: true
   - kinds:
       - Gateway.gateway.networking.k8s.io
+      - ListenerSet.gateway.networking.k8s.io
       - Gateway.networking.istio.io
       - Issuer.cert-manager.io
       - ClusterIssuer.cert-manager.io
@@ -57,16 +58,20 @@ traits:
 replicators:
   - source: https://github.com/emberstack/kubernetes-reflector#usage
     spreads: [reflector.v1.k8s.emberstack.com/reflection-auto-enabled]
+    within: [reflector.v1.k8s.emberstack.com/reflection-auto-namespaces, reflector.v1.k8s.emberstack.com/reflection-allowed-namespaces]
+    selects: [reflector.v1.k8s.emberstack.com/reflection-auto-namespaces-selector, reflector.v1.k8s.emberstack.com/reflection-allowed-namespaces-selector]
     fills: [reflector.v1.k8s.emberstack.com/reflects]
   - source: https://github.com/mittwald/kubernetes-replicator#usage
     spreads: [replicator.v1.mittwald.de/replicate-to, replicator.v1.mittwald.de/replicate-to-matching]
+    within: [replicator.v1.mittwald.de/replicate-to]
+    selects: [replicator.v1.mittwald.de/replicate-to-matching]
     fills: [replicator.v1.mittwald.de/replicate-from]
   - source: https://github.com/config-syncer/config-syncer
     spreads: [kubed.appscode.com/sync]
   - source: https://github.com/mittwald/kubernetes-secret-generator#usage
     fills: [secret-generator.v1.mittwald.de/autogenerate, secret-generator.v1.mittwald.de/type]
   - source: https://fluxcd.control-plane.io/operator/resourceset/
-    fills: [fluxcd.controlplane.io/copyFrom]
+    fills: [fluxcd.controlplane.io/copyFrom, fluxcd.controlplane.io/convertKubeConfigFrom]
   - source: https://kubernetes.io/docs/concepts/configuration/secret/#serviceaccount-token-secrets
     fills: [kubernetes.io/service-account.name]
   - source: https://github.com/openshift/service-ca-operator

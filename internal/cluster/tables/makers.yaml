@@ -17,7 +17,7 @@ makers:
     source: https://fluxcd.io/flux/components/helm/helmreleases/#install-configuration
     makes:
       - {kind: Namespace, names: ["{spec.targetNamespace}"], when: [spec.install.createNamespace], stays: {}}
-      - {kind: HelmChart.source.toolkit.fluxcd.io, names: ["{namespace}-{name}"], namespace: "{spec.chart.spec.sourceRef.namespace|namespace}"}
+      - {kind: HelmChart.source.toolkit.fluxcd.io, names: ["{namespace}-{name}"], namespace: "{spec.chart.spec.sourceRef.namespace|namespace}", when: [spec.chart]}
   - kinds: [ArtifactGenerator.source.extensions.fluxcd.io]
     source: https://fluxcd.io/flux/components/source/artifactgenerators/
     makes:
@@ -42,15 +42,17 @@ makers:
         names: ["{spec.target.name|name}"]
         stays: {when: [spec.target.creationPolicy], unless: [spec.target.creationPolicy=Owner]}
         annotations: "**.metadata.annotations"
+        onlyFills: {when: [spec.target.creationPolicy], unless: ["spec.target.creationPolicy=O*", spec.target.creationPolicy=CreateOrMerge]}
         keys:
           - at: spec.target.template.data
-            unless: [spec.target.template.templateFrom, spec.target.template.mergePolicy=Merge, spec.target.creationPolicy=Merge]
+            unless: [spec.target.template.templateFrom, spec.target.template.mergePolicy=Merge, "spec.target.creationPolicy=*Merge"]
           - at: spec.data[].secretKey
-            unless: [spec.dataFrom, spec.target.template.data, spec.target.template.templateFrom, spec.target.creationPolicy=Merge]
+            unless: [spec.dataFrom, spec.target.template.data, spec.target.template.templateFrom, "spec.target.creationPolicy=*Merge"]
   - kinds: [ClusterExternalSecret.external-secrets.io]
     source: https://external-secrets.io/latest/api/clusterexternalsecret/
     makes:
-      - {kind: Secret, names: ["{spec.externalSecretSpec.target.name|spec.externalSecretName|name}"], namespace: "*"}
+      - {kind: Secret, names: &everywhere ["{spec.externalSecretSpec.target.name|spec.externalSecretName|name}"], namespace: "{spec.namespaces[]|=*}"}
+      - {kind: Secret, names: *everywhere, namespace: "*", when: ["spec.namespaceSelector*"]}
       - {kind: ExternalSecret.external-secrets.io, names: ["{spec.externalSecretName|name}"], namespace: "*"}
   - kinds: [SealedSecret.bitnami.com]
     source: https://github.com/bitnami-labs/sealed-secrets#sealedsecrets-as-templates-for-secrets
@@ -68,7 +70,7 @@ makers:
   - kinds: [VaultStaticSecret.secrets.hashicorp.com, VaultDynamicSecret.secrets.hashicorp.com, VaultPKISecret.secrets.hashicorp.com, HCPVaultSecretsApp.secrets.hashicorp.com]
     source: https://developer.hashicorp.com/vault/docs/deploy/kubernetes/vso/api-reference#destination
     makes:
-      - {kind: Secret, names: ["{spec.destination.name}"], annotations: spec.destination.annotations}
+      - {kind: Secret, names: ["{spec.destination.name}"], annotations: spec.destination.annotations, onlyFills: {unless: [spec.destination.create]}}
   - kinds: [VaultSecret.ricoberger.de]
     source: https://github.com/ricoberger/vault-secrets-operator#usage
     makes:
@@ -119,14 +121,14 @@ makers:
   - kinds: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io]
     source: https://cert-manager.io/docs/configuration/acme/
     makes:
-      - {kind: Secret, names: ["{spec.acme.privateKeySecretRef.name}"], stays: {}}
+      - {kind: Secret, names: ["{spec.acme.privateKeySecretRef.name}"], unless: [spec.acme.disableAccountKeyGeneration], stays: {}}
   - kinds: [Ingress.networking.k8s.io]
     source: https://cert-manager.io/docs/usage/ingress/
     makes:
       - {kind: Secret, names: ["{spec.tls[].secretName}"], when: ["metadata.annotations[cert-manager.io/*issuer]"], stays: {}}
       - {kind: Secret, names: ["{spec.tls[].secretName}"], when: ["metadata.annotations[kubernetes.io/tls-acme]"], stays: {}}
       - {kind: Certificate.cert-manager.io, names: ["{spec.tls[].secretName}"], when: ["metadata.annotations[cert-manager.io/*issuer]"]}
-  - kinds: [Gateway.gateway.networking.k8s.io]
+  - kinds: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io]
     source: https://cert-manager.io/docs/usage/gateway/
     makes:
       - {kind: Secret, names: ["{spec.listeners[].tls.certificateRefs[].name}"], when: ["metadata.annotations[cert-manager.io/*issuer]"], stays: {}}
@@ -140,10 +142,14 @@ makers:
   - kinds: [Cluster.postgresql.cnpg.io]
     source: https://cloudnative-pg.io/documentation/current/applications/
     makes:
-      - kind: Secret
-        names: ["{name}-app", "{name}-superuser", "{name}-ca", "{name}-server", "{name}-replication"]
-        annotations: spec.inheritedMetadata.annotations
-      - {kind: Service, names: ["{name}-rw", "{name}-ro", "{name}-r", "{name}-any", "{spec.managed.services.additional[].serviceTemplate.metadata.name}"]}
+      - {kind: Secret, names: ["{name}-app"], annotations: &inherited spec.inheritedMetadata.annotations, unless: ["spec.bootstrap.*.secret.name"]}
+      - {kind: Secret, names: ["{name}-superuser"], annotations: *inherited, when: [spec.enableSuperuserAccess], unless: [spec.superuserSecret.name]}
+      - {kind: Secret, names: ["{name}-ca"], annotations: *inherited}
+      - {kind: Secret, names: ["{name}-server"], annotations: *inherited, unless: [spec.certificates.serverTLSSecret]}
+      - {kind: Secret, names: ["{name}-replication"], annotations: *inherited, unless: [spec.certificates.replicationTLSSecret]}
+      - {kind: Service, names: ["{name}-ro"], unless: ["spec.managed.services.disabledDefaultServices[]=ro"]}
+      - {kind: Service, names: ["{name}-r"], unless: ["spec.managed.services.disabledDefaultServices[]=r"]}
+      - {kind: Service, names: ["{name}-rw", "{name}-any", "{spec.managed.services.additional[].serviceTemplate.metadata.name}"]}
       - {kind: ServiceAccount, names: ["{name}"]}
       - {kind: PersistentVolumeClaim, names: ["{name}-1*", "{name}-2*", "{name}-3*"]}
       - {kind: ConfigMap, names: [cnpg-default-monitoring]}
@@ -156,8 +162,10 @@ makers:
   - kinds: [PostgresCluster.postgres-operator.crunchydata.com]
     source: https://access.crunchydata.com/documentation/postgres-operator/latest/tutorials/basic-setup/connect-cluster
     makes:
-      - {kind: Secret, names: ["{name}-pguser-{spec.users[].name|name}", "{name}-cluster-cert", "{name}-replication-cert", "{name}-pgbouncer", "{name}-monitoring", "{name}-pgbackrest", pgo-root-cacert]}
-      - {kind: Service, names: ["{name}-primary", "{name}-replicas", "{name}-ha", "{name}-pods", "{name}-pgbouncer", "{name}-pgadmin"]}
+      - {kind: Secret, names: ["{name}-pguser-{spec.users[].name|name}", "{name}-cluster-cert", "{name}-replication-cert", "{name}-monitoring", "{name}-pgbackrest", pgo-root-cacert]}
+      - {kind: Service, names: ["{name}-primary", "{name}-replicas", "{name}-ha", "{name}-pods", "{name}-pgadmin"]}
+      - {kind: Secret, names: ["{name}-pgbouncer"], when: [spec.proxy.pgBouncer]}
+      - {kind: Service, names: ["{name}-pgbouncer"], when: [spec.proxy.pgBouncer]}
   - kinds: [postgresql.acid.zalan.do]
     source: https://postgres-operator.readthedocs.io/en/latest/user/
     makes:
@@ -221,7 +229,8 @@ makers:
   - kinds: [ScaledObject.keda.sh]
     source: https://keda.sh/docs/latest/reference/scaledobject-spec/#horizontalpodautoscalerconfig
     makes:
-      - {kind: HorizontalPodAutoscaler.autoscaling, names: ["keda-hpa-{name}", "{spec.advanced.horizontalPodAutoscalerConfig.name}"]}
+      - {kind: HorizontalPodAutoscaler.autoscaling, names: ["keda-hpa-{name}"], unless: [spec.advanced.horizontalPodAutoscalerConfig.name]}
+      - {kind: HorizontalPodAutoscaler.autoscaling, names: ["{spec.advanced.horizontalPodAutoscalerConfig.name}"]}
   - kinds: [Canary.flagger.app]
     source: https://docs.flagger.app/usage/how-it-works#canary-service
     makes:

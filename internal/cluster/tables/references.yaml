@@ -55,12 +55,12 @@ references:
   - kinds: [PersistentVolumeClaim]
     source: https://kubernetes.io/docs/concepts/storage/persistent-volumes/#class-1
     fields:
-      - {at: spec.storageClassName, to: [StorageClass.storage.k8s.io], unless: [spec.volumeName, spec.selector]}
+      - {at: spec.storageClassName, to: [StorageClass.storage.k8s.io], role: claim, unless: [spec.volumeName, spec.selector]}
       - {at: spec.dataSourceRef, to: [ReplicationDestination.volsync.backube], when: [.kind], need: wanted}
   - kinds: [StatefulSet.apps]
     source: https://kubernetes.io/docs/reference/kubernetes-api/workload-resources/stateful-set-v1/
     fields:
-      - {at: "spec.volumeClaimTemplates[].spec.storageClassName", to: [StorageClass.storage.k8s.io]}
+      - {at: "spec.volumeClaimTemplates[].spec.storageClassName", to: [StorageClass.storage.k8s.io], role: claim}
       - {at: spec.serviceName, to: [Service], need: optional}
   - kinds: [ServiceAccount]
     source: https://kubernetes.io/docs/reference/kubernetes-api/authentication-resources/service-account-v1/
@@ -106,7 +106,7 @@ references:
         role: health
       - {at: "spec.dependsOn[]", namespace: "{.namespace}", to: [Kustomization.kustomize.toolkit.fluxcd.io], role: dependency}
       - {at: "spec.postBuild.substituteFrom[]", to: [ConfigMap, Secret], need: usual}
-      - {at: spec.decryption.secretRef, to: [Secret], need: usual}
+      - {at: spec.decryption.secretRef, to: [Secret], need: usual, role: decryption}
       - {at: spec.kubeConfig.secretRef, to: [Secret], need: usual}
       - {at: spec.serviceAccountName, to: [ServiceAccount], unless: [spec.kubeConfig], need: usual}
       - {at: spec.sourceRef, namespace: "{.namespace}", to: &sources [GitRepository.source.toolkit.fluxcd.io, OCIRepository.source.toolkit.fluxcd.io, Bucket.source.toolkit.fluxcd.io, HelmRepository.source.toolkit.fluxcd.io], need: usual}
@@ -230,14 +230,19 @@ references:
   - kinds: [HTTPRoute.gateway.networking.k8s.io, GRPCRoute.gateway.networking.k8s.io, TLSRoute.gateway.networking.k8s.io, TCPRoute.gateway.networking.k8s.io, UDPRoute.gateway.networking.k8s.io]
     source: https://gateway-api.sigs.k8s.io/reference/spec/
     fields:
-      - {at: "spec.parentRefs[]", namespace: "{.namespace}", to: [Gateway.gateway.networking.k8s.io], role: parent}
-      - {at: "spec.rules[].backendRefs[]", namespace: "{.namespace}", port: .port, to: [Service, "*"], role: backend, unless: [.weight=0]}
+      - {at: "spec.parentRefs[]", namespace: "{.namespace}", to: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io, XListenerSet.gateway.networking.x-k8s.io], role: parent}
+      - {at: "spec.rules[].backendRefs[]", namespace: "{.namespace}", port: .port, to: [Service, "*"], role: backend, unless: [.weight=0, ".name=*@*"]}
       - {at: "spec.rules[].filters[].requestMirror.backendRef", namespace: "{.namespace}", port: .port, to: [Service], role: backend}
-      - {at: "spec.rules[].filters[].extensionRef", to: ["*"]}
+      - {at: "spec.rules[].filters[].extensionRef", to: ["*"], unless: [".name=*@*"]}
   - kinds: [Gateway.gateway.networking.k8s.io]
     source: https://gateway-api.sigs.k8s.io/api-types/gateway/
     fields:
       - {at: spec.gatewayClassName, to: [GatewayClass.gateway.networking.k8s.io]}
+      - {at: "spec.listeners[].tls.certificateRefs[]", namespace: "{.namespace}", to: [Secret]}
+  - kinds: [ListenerSet.gateway.networking.k8s.io]
+    source: https://gateway-api.sigs.k8s.io/geps/gep-1713/
+    fields:
+      - {at: spec.parentRef, namespace: "{.namespace}", to: [Gateway.gateway.networking.k8s.io], role: parent}
       - {at: "spec.listeners[].tls.certificateRefs[]", namespace: "{.namespace}", to: [Secret]}
   - kinds: [SecurityPolicy.gateway.envoyproxy.io, BackendTrafficPolicy.gateway.envoyproxy.io, ClientTrafficPolicy.gateway.envoyproxy.io, EnvoyExtensionPolicy.gateway.envoyproxy.io]
     source: https://gateway.envoyproxy.io/docs/api/extension_types/#policytargetreferences
@@ -288,7 +293,7 @@ references:
   - kinds: [Cluster.postgresql.cnpg.io]
     source: https://cloudnative-pg.io/documentation/current/cloudnative-pg.v1/
     fields:
-      - {at: "spec.*torage.storageClass", to: [StorageClass.storage.k8s.io]}
+      - {at: "spec.*torage.storageClass", to: [StorageClass.storage.k8s.io], role: claim}
       - {at: spec.superuserSecret, to: [Secret], when: [spec.enableSuperuserAccess]}
       - {at: "spec.bootstrap.*.secret", to: [Secret]}
       - {at: "spec.managed.roles[].passwordSecret", to: [Secret]}
@@ -308,7 +313,7 @@ references:
     fields:
       - {at: "spec.backups.pgbackrest.configuration[].secret", key: ".items[].key", to: [Secret]}
       - {at: spec.databaseInitSQL, to: [ConfigMap]}
-      - {at: "spec.instances[].dataVolumeClaimSpec.storageClassName", to: [StorageClass.storage.k8s.io]}
+      - {at: "spec.instances[].dataVolumeClaimSpec.storageClassName", to: [StorageClass.storage.k8s.io], role: claim}
   - kinds: [CephObjectStoreUser.ceph.rook.io]
     source: https://rook.io/docs/rook/latest/CRDs/Object-Storage/ceph-object-store-user-crd/
     fields:
@@ -316,7 +321,7 @@ references:
   - kinds: [ObjectBucketClaim.objectbucket.io]
     source: https://rook.io/docs/rook/latest/Storage-Configuration/Object-Storage-RGW/ceph-object-bucket-claim/
     fields:
-      - {at: spec.storageClassName, to: [StorageClass.storage.k8s.io]}
+      - {at: spec.storageClassName, to: [StorageClass.storage.k8s.io], role: claim}
   - kinds: [ReplicationSource.volsync.backube]
     source: https://volsync.readthedocs.io/en/stable/usage/restic/index.html
     fields:
@@ -341,7 +346,7 @@ references:
       - {at: spec.thanos.objectStorageConfig, to: [Secret]}
       - {at: "spec.remoteWrite[].basicAuth.*", to: [Secret]}
       - {at: spec.alertmanagerConfiguration, to: [AlertmanagerConfig.monitoring.coreos.com]}
-      - {at: spec.storage.volumeClaimTemplate.spec.storageClassName, to: [StorageClass.storage.k8s.io]}
+      - {at: spec.storage.volumeClaimTemplate.spec.storageClassName, to: [StorageClass.storage.k8s.io], role: claim}
   - kinds: [ServiceMonitor.monitoring.coreos.com, PodMonitor.monitoring.coreos.com, ScrapeConfig.monitoring.coreos.com, Probe.monitoring.coreos.com]
     source: https://prometheus-operator.dev/docs/api-reference/api/
     fields:

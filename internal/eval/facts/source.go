@@ -7,6 +7,7 @@ package facts
 
 import (
 	"context"
+	"iter"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
@@ -19,6 +20,10 @@ type History interface {
 	// Wrote finds the line that gives a quantity its value, if the change wrote that line.
 	Wrote(ctx context.Context, at model.Place, quantity string) (*model.Place, error)
 }
+
+// Siblings renders other clusters of the repository, one by one. That costs much, so ask only about what a
+// change brings, and stop at the first answer.
+type Siblings func(ctx context.Context) iter.Seq2[*model.Cluster, error]
 
 // Source is what the facts are built from.
 type Source struct {
@@ -34,6 +39,8 @@ type Source struct {
 	Root, BaseRoot *cluster.Root
 	// HasBranch reports whether the clone knows a branch. It is set with BaseRoot.
 	HasBranch func(ctx context.Context, branch string) (bool, error)
+	// Siblings is never nil.
+	Siblings Siblings
 	// History is nil where the lines of the change are not known.
 	History History
 	// Options holds each rule's options by the rule's name: the config's over the defaults.
@@ -88,6 +95,9 @@ func NewSource(head, base *model.Cluster) *Source {
 	source := &Source{
 		Cluster: head, Head: NewRevision(head), Base: NewRevision(base),
 		Options: map[string]map[string]any{}, Settings: map[OptionType]any{}, Needs: map[string]bool{},
+		Siblings: func(context.Context) iter.Seq2[*model.Cluster, error] {
+			return func(func(*model.Cluster, error) bool) {}
+		},
 	}
 	if base != nil {
 		source.Change = cluster.NewChange(base, head)

@@ -37,7 +37,7 @@ type EarlyResource struct {
 	Provider Owner `json:"provider"`
 	// Dependency is the owner that is ready before the Provider that it applies.
 	Dependency Owner `json:"dependency,omitzero"`
-	// Running is true where the base revision has the CRD, so that only a new cluster lacks it.
+	// Running is true where the base revision has the CRD or uses its kind, so that only a new cluster lacks it.
 	Running bool `json:"running"`
 	// MayBeUnrendered is true where something that was not rendered could bring the CRD in time.
 	MayBeUnrendered bool `json:"may_be_unrendered"`
@@ -86,7 +86,7 @@ func (r reader) earlyResources(ctx context.Context, owner *model.Owner) ([]Early
 		}
 		providers[early.Provider] = true
 		early.Object, early.Owner, early.MayBeBootstrapped = r.Head.Key(object), r.named(owner), r.fluxByHelm
-		early.Running = r.Base != nil && len(r.Base.Definitions(kind)) > 0
+		early.Running = r.Base != nil && len(r.Base.Definitions(kind))+len(r.Base.OfKind(kind.Group, kind.Kind)) > 0
 		// Whatever a Kustomization has yet to create cannot help it.
 		helps := func(hider *model.Owner) bool { return !isBelow || !hider.IsBelow(owner) }
 		early.MayBeUnrendered = r.Cluster.Fragment || slices.ContainsFunc(r.hiders, helps)

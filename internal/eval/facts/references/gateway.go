@@ -16,10 +16,19 @@ const gatewayGroup = "gateway.networking.k8s.io"
 // https://gateway-api.sigs.k8s.io/concepts/api-overview/#attaching-routes-to-gateways
 func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.Existence) []Broken {
 	route := reference.From
-	if reference.Role != cluster.RoleParent || reference.To.Group != gatewayGroup || len(answer.Providers) != 1 || answer.Providers[0].Made {
+	if reference.Role != cluster.RoleParent || !strings.HasPrefix(reference.To.Group, "gateway.networking.") || len(answer.Providers) != 1 || answer.Providers[0].Made {
 		return nil
 	}
 	gateway := answer.Providers[0].Object
+	if strings.HasSuffix(route.Kind, "ListenerSet") {
+		if r.admitsNamespace(model.Map(gateway.Manifest, "spec", "allowedListeners", "namespaces"), "None", gateway.Namespace, route.Namespace) {
+			return nil
+		}
+		b := r.broken(reference, lacksAdmission)
+		b.Part, b.Unknown = "allowedListeners", lacksValues(gateway) || lacksValues(route)
+		b.Related = r.place(gateway, "the Gateway", "metadata", "name")
+		return []Broken{b}
+	}
 	parent, _ := reference.Holder.Get(route.Manifest)
 	all := model.List(gateway.Manifest, "spec", "listeners")
 	if len(all) == 0 {
@@ -35,7 +44,8 @@ func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.E
 			return (section == "" || mayEqual(section, model.Field(l, "name"))) && (port == nil || mayEqual(port, model.Field(l, "port")))
 		}},
 		{lacksAdmission, func(l any) bool {
-			return admitsKind(l, route.Kind) && r.admitsNamespace(l, gateway.Namespace, route.Namespace)
+			rule := model.Map(l, "allowedRoutes", "namespaces")
+			return admitsKind(l, route.Kind) && r.admitsNamespace(rule, "Same", gateway.Namespace, route.Namespace)
 		}},
 		{lacksHostname, func(l any) bool {
 			return sharesHostname(model.Text(l, "hostname"), model.List(route.Manifest, "spec", "hostnames"))
@@ -43,7 +53,7 @@ func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.E
 	} {
 		if !slices.ContainsFunc(listeners, step.takes) {
 			b := r.refusal(reference, step.lacks, gateway, listeners)
-			b.Related = r.place(gateway, "the Gateway's listeners", "spec", "listeners")
+			b.Related = r.place(gateway, "the "+gateway.Kind+"'s listeners", "spec", "listeners")
 			return []Broken{b}
 		}
 		listeners = slices.DeleteFunc(listeners, func(l any) bool { return !step.takes(l) })
@@ -97,9 +107,10 @@ func admitsKind(listener any, kind string) bool {
 	return !known || slices.Contains(kinds, kind)
 }
 
-func (r *resolver) admitsNamespace(listener any, own, namespace string) bool {
-	rule := model.Map(listener, "allowedRoutes", "namespaces")
-	switch cmp.Or(model.Text(rule, "from"), "Same") {
+func (r *resolver) admitsNamespace(rule map[string]any, byDefault, own, namespace string) bool {
+	switch cmp.Or(model.Text(rule, "from"), byDefault) {
+	case "None":
+		return false
 	case "Same":
 		return mayEqual(own, namespace)
 	case "Selector":
@@ -140,7 +151,8 @@ func (r *resolver) ungranted(reference cluster.Reference) []Broken {
 			return model.Text(entry, "group") == gatewayGroup && model.Text(entry, "kind") == from.Kind && mayEqual(model.Text(entry, "namespace"), from.Namespace)
 		})
 		allowsTo := slices.ContainsFunc(model.List(grant.Manifest, "spec", "to"), func(entry any) bool {
-			return model.Text(entry, "group") == to.Group && model.Text(entry, "kind") == to.Kind && mayEqual(cmp.Or(model.Text(entry, "name"), to.Name), to.Name)
+			group := model.Text(entry, "group")
+			return (group == to.Group || group == "core" && to.Group == "") && model.Text(entry, "kind") == to.Kind && mayEqual(cmp.Or(model.Text(entry, "name"), to.Name), to.Name)
 		})
 		if allowsFrom && allowsTo && mayEqual(grant.Namespace, to.Namespace) {
 			return nil

@@ -26,23 +26,24 @@ const (
 	byTargetPort = "targetPort"
 )
 
-// nearMiss finds what a reference most likely means, trying the surest ways first. The more likely it is
-// that the target exists unseen, the fewer ways count.
-func (r *resolver) nearMiss(reference cluster.Reference, doubt doubtLevel) (*NearMiss, cluster.Provider) {
-	suffixed := func(reference cluster.Reference) []cluster.Provider { return r.suffixed(reference, doubt > noDoubt) }
+// nearMiss finds what a reference most likely means, trying the surest ways first. The better something
+// unseen explains the name, the fewer ways count.
+func (r *resolver) nearMiss(reference cluster.Reference, u *unseen) (*NearMiss, cluster.Provider) {
+	suffixed := func(reference cluster.Reference) []cluster.Provider { return r.suffixed(reference, u.couldMake()) }
+	hasNamesake, isExplained := slices.Contains(u.names, reference.To.Name), u.accountsFor(reference.To.Name)
 	for _, way := range []struct {
-		how  string
-		upTo doubtLevel
-		find func(cluster.Reference) []cluster.Provider
+		how    string
+		unless bool
+		find   func(cluster.Reference) []cluster.Provider
 	}{
-		{byHash, likelyExists, r.hashed},
-		{byKind, couldExist, r.ofRelatedKind},
-		{byNamespace, couldExist, r.elsewhere},
-		{byTypo, mayWellExist, r.misspelt},
-		{bySuffix, couldExist, suffixed},
-		{byFamily, couldExist, r.ofOneFamily},
+		{byHash, false, r.hashed},
+		{byKind, isExplained, r.ofRelatedKind},
+		{byNamespace, isExplained, r.elsewhere},
+		{byTypo, hasNamesake, r.misspelt},
+		{bySuffix, isExplained, suffixed},
+		{byFamily, isExplained, r.ofOneFamily},
 	} {
-		if doubt > way.upTo {
+		if way.unless {
 			continue
 		}
 		found := way.find(reference)
@@ -84,7 +85,9 @@ func settings(reference cluster.Reference, meant cluster.ID, how string) []Setti
 // candidates lists one provider for each like name in the target's place, but for the object that refers.
 func (r *resolver) candidates(reference cluster.Reference, like func(name string) bool) []cluster.Provider {
 	neighbours := r.Neighbours(reference.To.GroupKind(), reference.To.Namespace)
-	return slices.DeleteFunc(neighbours, func(p cluster.Provider) bool { return p.Object == reference.From || !like(p.ID.Name) })
+	return slices.DeleteFunc(neighbours, func(p cluster.Provider) bool {
+		return p.Object == reference.From || p.OnlyFills || !like(p.ID.Name)
+	})
 }
 
 var dataKinds = []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}}
@@ -118,7 +121,7 @@ func (r *resolver) ofRelatedKind(reference cluster.Reference) []cluster.Provider
 // elsewhere finds the name in one other namespace. A name that several namespaces have is a convention.
 func (r *resolver) elsewhere(reference cluster.Reference) []cluster.Provider {
 	namesakes := slices.Clone(r.Namesakes(reference.To.GroupKind(), reference.To.Name))
-	namesakes = slices.DeleteFunc(namesakes, func(p cluster.Provider) bool { return p.Object == reference.From })
+	namesakes = slices.DeleteFunc(namesakes, func(p cluster.Provider) bool { return p.Object == reference.From || p.OnlyFills })
 	namesakes = slices.CompactFunc(namesakes, func(a, b cluster.Provider) bool { return a.ID == b.ID })
 	if !reference.NamesNamespace || len(namesakes) != 1 || !cluster.Settled(namesakes[0].ID.Namespace) {
 		return nil
@@ -139,6 +142,8 @@ func (r *resolver) suffixed(reference cluster.Reference, mayBeUnseen bool) []clu
 	}
 	// So do the Services and workloads of one app, of which an unseen chart may bring more.
 	inFamily := mayBeUnseen && (to.Kind == "Service" || to.Group != "")
+	// And so do Secrets, of which people make some by hand.
+	inFamily = inFamily || to.Kind == "Secret" && !r.isAdded(to)
 	found := r.candidates(reference, func(name string) bool { return stem(name) == to.Name || name == stem(to.Name) })
 	return r.unused(slices.DeleteFunc(found, func(p cluster.Provider) bool {
 		return p.Incidental || inFamily && !sameRelease(p.Object, reference.From)

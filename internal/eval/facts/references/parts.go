@@ -1,6 +1,7 @@
 package references
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,12 +14,16 @@ import (
 
 // missingKeys lists the keys that a Secret or ConfigMap lacks, where Git gives all of them.
 func (r *resolver) missingKeys(reference cluster.Reference, answer cluster.Existence) []Broken {
-	if len(reference.Parts) == 0 || len(answer.Possible) > 0 || !slices.Contains(dataKinds, reference.To.GroupKind()) {
+	if len(reference.Parts) == 0 || len(answer.Providers) == 0 || len(answer.Possible) > 0 || !slices.Contains(dataKinds, reference.To.GroupKind()) {
 		return nil
 	}
-	keys := r.keysOf(answer.Providers)
+	all := r.keysOf(answer.Providers)
 	var broken []Broken
 	for _, part := range reference.Parts {
+		keys := all
+		if part.Sort == cluster.PartItem {
+			keys = part.Among
+		}
 		if keys == nil || slices.Contains(keys, part.Name) || !cluster.Settled(part.Name) {
 			continue
 		}
@@ -32,6 +37,9 @@ func (r *resolver) missingKeys(reference cluster.Reference, answer cluster.Exist
 		writes := b.Near == nil && holder.Owner != nil && holder.Owner.Release != nil &&
 			(mayWrite(holder.Owner, "update", resource) || mayWrite(holder.Owner, "patch", resource))
 		b.Unknown = writes || lacksValues(holder) || lacksValues(reference.From)
+		if part.Sort == cluster.PartItem { // The volume alone decides.
+			b.Related, b.Unknown = nil, lacksValues(reference.From)
+		}
 		broken = append(broken, b)
 	}
 	return broken
@@ -105,11 +113,15 @@ func (r *resolver) takesTargetPort(route *model.Object) bool {
 	if !route.Is("networking.k8s.io", "Ingress") {
 		return false
 	}
-	class := model.Text(route.Manifest, "spec", "ingressClassName")
-	if known := r.Find(route.Group(), "IngressClass", "", class); known != nil {
-		return model.Text(known.Manifest, "spec", "controller") == "k8s.io/ingress-nginx"
+	class := cmp.Or(model.Text(route.Manifest, "spec", "ingressClassName"), model.Text(route.Manifest, "metadata", "annotations", "kubernetes.io/ingress.class"))
+	isNginx := func(owner *model.Owner) bool {
+		return owner != nil && (owner.Release != nil && owner.Release.Chart.Name == "ingress-nginx" ||
+			strings.Contains(strings.Join(namesOf(owner), " "), "ingress-nginx"))
 	}
-	return slices.ContainsFunc(r.Cluster.Owners, func(owner *model.Owner) bool {
-		return strings.Contains(strings.Join(namesOf(owner), " "), "ingress-nginx")
-	})
+	// Each installation may choose its own value for the controller.
+	if known := r.Find(route.Group(), "IngressClass", "", class); known != nil {
+		controller := model.Text(known.Manifest, "spec", "controller")
+		return strings.Contains(controller, "nginx") && !strings.HasPrefix(controller, "nginx.org/") || isNginx(known.Owner)
+	}
+	return slices.ContainsFunc(r.Cluster.Owners, isNginx)
 }

@@ -2,6 +2,7 @@ package references
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -44,17 +45,22 @@ func (r *resolver) awaitedJobs() []cluster.Reference {
 // outOfPhase finds the first moment of an install or an upgrade at which the lack of an object does harm.
 func (r *resolver) outOfPhase(reference cluster.Reference) []Broken {
 	user, providers := reference.From, r.Lookup(reference.To).Providers
-	moments := cluster.MissingAt(user, providers)
-	added := len(moments) == 0 && r.comesWithThisUpgrade(reference, providers)
+	moments := cluster.MissingAt(user, providers, "pre-install")
+	isRunning := r.isRunning(user.Owner)
+	added := isRunning && r.releaseLacks(reference, providers)
 	if added {
-		moments = []string{"pre-upgrade"}
+		moments = append(moments, cluster.MissingAt(user, providers, "pre-upgrade")...)
 	}
+	hitsUpgrades := slices.ContainsFunc(moments, func(moment string) bool { return strings.HasSuffix(moment, "upgrade") })
 	isJob := reference.To.Kind == "Job"
 	for _, moment := range moments {
 		isPostHook := func(p cluster.Provider) bool { return slices.Contains(p.RunsFor(user), "post-"+moment) }
 		comesLater := (reference.To.Group == "" || isJob) && (moment == "pre-install" || slices.ContainsFunc(providers, isPostHook))
 		b := r.broken(reference, lacksPhase)
 		b.Part, b.Added = moment, added
+		if isRunning && !hitsUpgrades {
+			b.Assumes = onNewCluster("only upgrades this release, which works")
+		}
 		switch {
 		case comesLater && user.Hook == nil && !blocksHooks(user, model.Phase(moment)):
 			continue // The pod starts once the hook has run.
@@ -66,6 +72,9 @@ func (r *resolver) outOfPhase(reference cluster.Reference) []Broken {
 			return nil
 		default:
 			b.Related = r.place(providers[0].Object, "not there at that moment", "metadata", "name")
+			if added && providers[0].Object.Hook.RunsOn("pre-install", "post-install") {
+				b.Sign = "it is a hook for installs, and the release is already installed"
+			}
 		}
 		return []Broken{b}
 	}
@@ -81,16 +90,28 @@ func blocksHooks(workload *model.Object, action model.Phase) bool {
 	return hasPods && !idle && cluster.HelmWaits(workload, action)
 }
 
-// comesWithThisUpgrade reports whether a pre-upgrade hook needs an ordinary object that the change adds
-// to a release which is already installed.
-func (r *resolver) comesWithThisUpgrade(reference cluster.Reference, providers []cluster.Provider) bool {
-	user := reference.From
-	if r.base == nil || !user.Hook.RunsOn("pre-upgrade") || len(providers) == 0 {
+// isRunning reports whether the base has installed a release, so that the change upgrades it.
+func (r *resolver) isRunning(release *model.Owner) bool {
+	if r.base == nil {
 		return false
 	}
-	before := r.base.ownerOf(user.Owner.Object)
-	// The base may have had the same reference, to an object made by hand.
-	isNew := !r.base.asked[reference.To] && r.base.Lookup(reference.To).Presence == cluster.Absent
-	comesFirst := func(p cluster.Provider) bool { return p.Object.Owner != user.Owner || p.Object.Hook != nil }
-	return before != nil && before.Rendered && !before.Suspended && isNew && !slices.ContainsFunc(providers, comesFirst)
+	before := r.base.ownerOf(release.Object)
+	return before != nil && before.Rendered && !before.Suspended && before.Release.Name == release.Release.Name &&
+		before.Release.StorageNamespace == release.Release.StorageNamespace
+}
+
+// releaseLacks reports whether a running release cannot count on an object from its earlier installs.
+func (r *resolver) releaseLacks(reference cluster.Reference, providers []cluster.Provider) bool {
+	before := r.base.Lookup(reference.To)
+	if before.Presence != cluster.Present {
+		// The base may have had the same reference, to an object made by hand.
+		return r.isAdded(reference.To) && len(before.Possible) == 0 &&
+			!r.base.ownerOf(reference.From.Owner.Object).Release.ValuesUnknown
+	}
+	// Helm deletes an ordinary object that turns into a hook.
+	isOrdinary := func(p cluster.Provider) bool { return p.Object.Hook == nil }
+	stays := func(p cluster.Provider) bool {
+		return !isOrdinary(p) || p.Made || !isInGit(p) || cluster.GuardedFromPruning(p.Object)
+	}
+	return len(before.Providers) > 0 && !slices.ContainsFunc(providers, isOrdinary) && !slices.ContainsFunc(before.Providers, stays)
 }

@@ -28,12 +28,18 @@ const (
 	lacksAdmission = "admission"
 	lacksHostname  = "hostname"
 	lacksGrant     = "grant"
+	// lacksController is a custom resource's operator, and lacksAutomation what would read an ImagePolicy.
+	lacksController = "controller"
+	lacksAutomation = "automation"
 )
 
 // The roles that no table gives.
 const (
-	roleNamespace = "namespace"
-	roleAddress   = "address"
+	roleNamespace  = "namespace"
+	roleAddress    = "address"
+	roleDefinition = "definition"
+	roleSubject    = "subject"
+	roleMarker     = "marker"
 )
 
 // Broken is a reference that does not hold, or of which that cannot be told.
@@ -42,26 +48,29 @@ type Broken struct {
 	Object string     `json:"object"`
 	Path   model.Path `json:"path"`
 	Text   string     `json:"text"`
-	// Role is one of those of package cluster, "namespace", "address" or "".
+	// At is set where the reference is no field of Object.
+	At *facts.Place `json:"at"`
+	// Role is one of those above or of package cluster, or "".
 	Role string `json:"role"`
 	// Need is "", "wanted" or "usual", as in the tables.
 	Need   string `json:"need"`
 	Target Named  `json:"target"`
-	// Lacks is "object", "key", "subPath", "port", "phase", "later", "listener", "admission", "hostname"
-	// or "grant".
+	// Lacks is one of the constants above, or a sort of cluster.Part.
 	Lacks string `json:"lacks"`
 	// Part is the key, port, listener or moment that is lacking, and Has lists those that there are.
 	Part string   `json:"part"`
 	Has  []string `json:"has"`
 	// Unknown is true where something that gitlint cannot see into could make it hold.
 	Unknown bool `json:"unknown"`
-	// Certain is true where not even a chart that seldom has such a kind could make it.
-	Certain bool `json:"certain"`
+	// Assumes is what must be so for the reference to fail.
+	Assumes []model.Assumption `json:"assumes"`
 	// Supplied is true for a kind that is often made outside Git.
 	Supplied bool `json:"supplied"`
 	// Added is true where the base did not ask for the target, and Removed where the base had it.
 	Added   bool `json:"added"`
 	Removed bool `json:"removed"`
+	// Sign is any other reason to think of a mistake, as a clause for the message.
+	Sign string `json:"sign"`
 	// Near is what the reference most likely means.
 	Near *NearMiss `json:"near"`
 	// Similar is only a hint, for a dependency without a near miss.
@@ -110,7 +119,10 @@ func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 			home.base = newGraph(cluster.Of(source.Base.Cluster.Hub))
 		}
 	}
-	broken, misspelt := here.namespaces()
+	broken, misspelt, err := here.namespaces(ctx)
+	if err != nil {
+		return Facts{}, err
+	}
 	for _, reference := range here.references {
 		switch {
 		case ctx.Err() != nil:
@@ -124,7 +136,15 @@ func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 			broken = append(broken, here.check(reference)...)
 		}
 	}
-	broken = distinct(slices.Concat(broken, here.phases(), here.addresses()))
+	definitions, err := here.definitions(ctx)
+	if err != nil {
+		return Facts{}, err
+	}
+	markers, err := here.markers()
+	if err != nil {
+		return Facts{}, err
+	}
+	broken = distinct(slices.Concat(broken, here.phases(), here.addresses(), here.subjects(), definitions, markers))
 	return Facts{Broken: broken, Selectors: here.selectors(misspelt)}, nil
 }
 
@@ -139,6 +159,9 @@ func distinct(broken []Broken) []Broken {
 		key := cause{object: b.Object, lacks: b.Lacks, part: b.Part, target: b.Target}
 		if b.Near != nil || b.Role == cluster.RoleDependency {
 			key.path = b.Path.String()
+		}
+		if b.At != nil {
+			key.path = b.At.File
 		}
 		repeated := seen[key]
 		seen[key] = true

@@ -1,7 +1,9 @@
 package references_test
 
 import (
+	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"testing"
@@ -15,8 +17,8 @@ import (
 // referenceCase is a cluster with the namespace ns. Want has each finding of the rules about references
 // as its severity and a part of its message, or "unjudged" where there is none and a check is counted.
 type referenceCase struct {
-	head, base func(*ruletest.Cluster)
-	want       []string
+	head, base, sibling func(*ruletest.Cluster)
+	want                []string
 }
 
 func applied(documents ...string) func(*ruletest.Cluster) {
@@ -53,7 +55,7 @@ func runReferenceCases(t *testing.T, cases map[string]referenceCase) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rules := []string{"reference-unresolved", "route-unresolved", "selector-matches-nothing", "dependency-unresolved"}
+	rules := []string{"reference-unresolved", "route-unresolved", "selector-matches-nothing", "dependency-unresolved", "hook-needs-later-object"}
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
 			built := func(build func(*ruletest.Cluster)) *model.Cluster {
@@ -61,12 +63,19 @@ func runReferenceCases(t *testing.T, cases map[string]referenceCase) {
 					return nil
 				}
 				c := ruletest.New(t)
+				c.Root.Object.Manifest["spec"] = map[string]any{"prune": true}
 				c.Apply(c.Root, `{apiVersion: v1, kind: Namespace, metadata: {name: ns}}`)
 				build(c)
 				c.Link()
 				return c.Cluster
 			}
-			result, err := engine.Judge(t.Context(), eval.Request{Cluster: built(test.head), Base: built(test.base)})
+			request := eval.Request{Cluster: built(test.head), Base: built(test.base)}
+			if test.sibling != nil {
+				request.Siblings = func(context.Context) iter.Seq2[*model.Cluster, error] {
+					return func(yield func(*model.Cluster, error) bool) { yield(built(test.sibling), nil) }
+				}
+			}
+			result, err := engine.Judge(t.Context(), request)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -114,38 +123,40 @@ func TestEvidenceThatAnObjectIsMissing(t *testing.T) {
 		}
 	)
 	runReferenceCases(t, map[string]referenceCase{
-		"present":                     {head: both(web, login)},
-		"an old Secret":               {head: web, base: web, want: says("info nothing in Git makes Secret ns/login")},
-		"a new Secret":                {head: web, base: applied(), want: says("warning Secret ns/login")},
-		"a ConfigMap":                 {head: settings, want: says("warning ConfigMap ns/settings")},
-		"optional":                    {head: applied(key("name: login, key: a, optional: true"))},
-		"a placeholder":               {head: applied(needsSecret(model.UnknownMarker)), want: says("unjudged")},
-		"a typo":                      {head: both(web, applied(secretNamed("logins"))), want: says("error did you mean Secret ns/logins?")},
-		"a like name that is used":    {head: both(web, applied(secretNamed("logins"), other)), want: says("info login")},
-		"a numbered sibling":          {head: both(web, applied(secretNamed("login2"))), want: says("info login")},
-		"a suffix more":               {head: both(web, applied(secretNamed("login-secret"))), want: says("error login-secret")},
-		"a generator's hash":          {head: both(web, applied(secretNamed("login-7hk2b5m9tf"))), want: says("error its generator names it")},
-		"a ConfigMap of that name":    {head: both(web, applied(inNS("v1", "ConfigMap", "login", "data: {}"))), want: says("info login")},
-		"a namespace it cannot name":  {head: both(web, applied(elsewhere(secretNamed("login")))), want: says("info login")},
-		"a name of Kubernetes' own":   {head: applied(ruletest.Workload("Deployment", "web", "priorityClassName: system-node-critcal")), want: says("error system-node-critical")},
-		"a claim that is only saved":  {head: applied(ruletest.Workload("Deployment", "web", claimed), claim, inNS("volsync.backube/v1alpha1", "ReplicationSource", "a", "spec: {sourcePVC: web}")), want: says("error PersistentVolumeClaim ns/web?")},
-		"a key":                       {head: both(applied(key("name: login, key: token")), login), want: says("error has no key token")},
-		"a key that a maker lacks":    {head: applied(key("name: login, key: token"), store("data: [{secretKey: user}]")), want: says("error it has user")},
-		"a key that a maker may give": {head: applied(key("name: login, key: token"), store("data: [{secretKey: user}], dataFrom: [{}]"))},
-		"removed":                     {head: web, base: both(web, login), want: says("error the change removes Secret ns/login")},
-		"its maker is removed":        {head: web, base: both(web, applied(store(""))), want: says("error the change removes")},
-		"handed to a maker":           {head: both(web, applied(store(""))), base: both(web, login)},
-		"removed beside an old gap":   {head: both(web, vendor), base: both(web, login, vendor), want: says("error the change removes")},
-		"moved into a new gap":        {head: both(web, vendor), base: both(web, login), want: says("unjudged")},
-		"moved into a gap's values":   {head: both(web, unrenderedRelease("vendor", "values: {make: login}")), base: both(web, login, vendor), want: says("unjudged")},
-		"a gap in its namespace":      {head: both(settings, vendor), want: says("unjudged")},
-		"a gap in another namespace":  {head: both(settings, unrenderedRelease("vendor", "targetNamespace: default")), want: says("warning settings")},
-		"an unknown operator's":       {head: both(web, applied(inNS("example.test/v1", "Database", "login", "spec: {}"))), want: says("unjudged")},
-		"in an unknown resource":      {head: both(login, applied(inNS("example.test/v1", "Agent", "a", "spec: {env: [{valueFrom: {secretKeyRef: {name: login, key: token}}}]}"))), want: says("error has no key token")},
-		"no pod for now":              {head: applied(strings.Replace(needsSecret("login"), "spec: {", "spec: {replicas: 0, ", 1), secretNamed("logins")), want: says("warning logins")},
-		"in unrendered values":        {head: both(login, unrenderedRelease("vendor", "values: {auth: {existingSecret: logni}}")), want: says("warning did you mean Secret ns/login?")},
-		"in values that are off":      {head: both(login, unrenderedRelease("vendor", "values: {auth: {enabled: false, existingSecret: logni}}"))},
-		"in values, without evidence": {head: unrenderedRelease("vendor", "values: {auth: {existingSecret: login}}")},
+		"present":                      {head: both(web, login)},
+		"an old Secret":                {head: web, base: web, want: says("info nothing in Git makes Secret ns/login")},
+		"a new Secret":                 {head: web, base: applied(), want: says("warning Secret ns/login")},
+		"a ConfigMap":                  {head: settings, want: says("warning ConfigMap ns/settings")},
+		"optional":                     {head: applied(key("name: login, key: a, optional: true"))},
+		"a placeholder":                {head: applied(needsSecret(model.UnknownMarker)), want: says("unjudged")},
+		"a typo":                       {head: both(web, applied(secretNamed("logins"))), want: says("error did you mean Secret ns/logins?")},
+		"a like name that is used":     {head: both(web, applied(secretNamed("logins"), other)), want: says("info login")},
+		"a numbered sibling":           {head: both(web, applied(secretNamed("login2"))), want: says("info login")},
+		"a suffix more":                {head: both(web, applied(secretNamed("login-secret"))), want: says("info nothing in Git")},
+		"a suffix more, in the change": {head: both(web, applied(secretNamed("login-secret"))), base: applied(), want: says("error login-secret")},
+		"a generator's hash":           {head: both(web, applied(secretNamed("login-7hk2b5m9tf"))), want: says("error its generator names it")},
+		"a ConfigMap of that name":     {head: both(web, applied(inNS("v1", "ConfigMap", "login", "data: {}"))), want: says("info login")},
+		"a namespace it cannot name":   {head: both(web, applied(elsewhere(secretNamed("login")))), want: says("info login")},
+		"a name of Kubernetes' own":    {head: applied(ruletest.Workload("Deployment", "web", "priorityClassName: system-node-critcal")), want: says("error system-node-critical")},
+		"a claim that is only saved":   {head: applied(ruletest.Workload("Deployment", "web", claimed), claim, inNS("volsync.backube/v1alpha1", "ReplicationSource", "a", "spec: {sourcePVC: web}")), base: applied(), want: says("error PersistentVolumeClaim ns/web?")},
+		"a claim beside its successor": {head: applied(ruletest.Workload("Deployment", "web", claimed), claim), want: says("warning PersistentVolumeClaim ns/web?")},
+		"a key":                        {head: both(applied(key("name: login, key: token")), login), want: says("error has no key token")},
+		"a key that a maker lacks":     {head: applied(key("name: login, key: token"), store("data: [{secretKey: user}]")), want: says("error it has user")},
+		"a key that a maker may give":  {head: applied(key("name: login, key: token"), store("data: [{secretKey: user}], dataFrom: [{}]"))},
+		"removed":                      {head: web, base: both(web, login), want: says("error the change removes Secret ns/login")},
+		"its maker is removed":         {head: web, base: both(web, applied(store(""))), want: says("error the change removes")},
+		"handed to a maker":            {head: both(web, applied(store(""))), base: both(web, login)},
+		"removed beside an old gap":    {head: both(web, vendor), base: both(web, login, vendor), want: says("error the change removes")},
+		"moved into a new gap":         {head: both(web, vendor), base: both(web, login), want: says("unjudged")},
+		"moved into a gap's values":    {head: both(web, unrenderedRelease("vendor", "values: {make: login}")), base: both(web, login, vendor), want: says("unjudged")},
+		"a gap in its namespace":       {head: both(settings, vendor), want: says("unjudged")},
+		"a gap in another namespace":   {head: both(settings, unrenderedRelease("vendor", "targetNamespace: default")), want: says("warning settings")},
+		"an unknown operator's":        {head: both(web, applied(inNS("example.test/v1", "Database", "login", "spec: {}"))), want: says("unjudged")},
+		"in an unknown resource":       {head: both(login, applied(inNS("example.test/v1", "Agent", "a", "spec: {env: [{valueFrom: {secretKeyRef: {name: login, key: token}}}]}"))), want: says("error has no key token")},
+		"no pod for now":               {head: applied(strings.Replace(needsSecret("login"), "spec: {", "spec: {replicas: 0, ", 1), secretNamed("logins")), want: says("warning logins")},
+		"in unrendered values":         {head: both(login, unrenderedRelease("vendor", "values: {auth: {existingSecret: logni}}")), want: says("warning did you mean Secret ns/login?")},
+		"in values that are off":       {head: both(login, unrenderedRelease("vendor", "values: {auth: {enabled: false, existingSecret: logni}}"))},
+		"in values, without evidence":  {head: unrenderedRelease("vendor", "values: {auth: {existingSecret: login}}")},
 		"an external stands in for it": {head: both(settings, func(c *ruletest.Cluster) {
 			c.Externals = append(c.Externals, evaltest.Object(t, inNS("v1", "ConfigMap", "settings", "")))
 		})},
@@ -215,22 +226,23 @@ func TestRoutes(t *testing.T) {
 		selector = "allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {kubernetes.io/metadata.name: %s}}}}"
 	)
 	runReferenceCases(t, map[string]referenceCase{
-		"sound":                  {head: applied(service, gateway("hostname: '*.example.test'"), route("sectionName: https", "port: 80"), ingress("name: http"))},
-		"the targetPort":         {head: applied(service, gateway(""), route("", "port: 8080")), want: says("error targetPort of its port 80")},
-		"a port's name":          {head: applied(service, ingress("name: web")), want: says("error it has 80 (http)")},
-		"no Service":             {head: applied(ingress("number: 80")), want: says("warning Service ns/web")},
-		"an action":              {head: applied(ingress("name: use-annotation"))},
-		"no such listener":       {head: applied(service, gateway(""), route("sectionName: internal", "port: 80")), want: says("error has no listener internal")},
-		"another hostname":       {head: applied(service, gateway("hostname: other.test"), route("", "port: 80")), want: says("error hostnames")},
-		"another kind of route":  {head: applied(service, gateway("allowedRoutes: {kinds: [{kind: GRPCRoute}]}"), route("", "port: 80")), want: says("error allowedRoutes")},
-		"a selected namespace":   {head: applied(service, elsewhere(gateway(fmt.Sprintf(selector, "ns"))), route("namespace: default", "port: 80"))},
-		"one that is not":        {head: applied(service, elsewhere(gateway(fmt.Sprintf(selector, "a"))), route("namespace: default", "port: 80")), want: says("error allowedRoutes")},
-		"no grant":               {head: applied(elsewhere(service), gateway(""), route("", "namespace: default, port: 80")), want: says("error ReferenceGrant")},
-		"a grant":                {head: applied(elsewhere(service), grant, gateway(""), route("", "namespace: default, port: 80"))},
-		"a host in the cluster":  {head: applied(service, istio("web.ns.svc.cluster.local")), want: says("error has no port 81")},
-		"a host outside":         {head: applied(service, istio("web.example.test"))},
-		"a removed address":      {head: applied(webWith("args: ['http://web.ns.svc:80']")), base: applied(service), want: says("error web.ns.svc is its address")},
-		"an address never known": {head: applied(webWith("args: ['http://web.ns.svc:80']")), base: applied()},
+		"sound":                     {head: applied(service, gateway("hostname: '*.example.test'"), route("sectionName: https", "port: 80"), ingress("name: http"))},
+		"the targetPort":            {head: applied(service, gateway(""), route("", "port: 8080")), want: says("error targetPort of its port 80")},
+		"a port's name":             {head: applied(service, ingress("name: web")), want: says("error it has 80 (http)")},
+		"no Service":                {head: applied(ingress("number: 80")), want: says("warning Service ns/web")},
+		"an action":                 {head: applied(ingress("name: use-annotation"))},
+		"no such listener":          {head: applied(service, gateway(""), route("sectionName: internal", "port: 80")), want: says("error has no listener internal")},
+		"another hostname":          {head: applied(service, gateway("hostname: other.test"), route("", "port: 80")), want: says("error hostnames")},
+		"another kind of route":     {head: applied(service, gateway("allowedRoutes: {kinds: [{kind: GRPCRoute}]}"), route("", "port: 80")), want: says("error allowedRoutes")},
+		"a selected namespace":      {head: applied(service, elsewhere(gateway(fmt.Sprintf(selector, "ns"))), route("namespace: default", "port: 80"))},
+		"one that is not":           {head: applied(service, elsewhere(gateway(fmt.Sprintf(selector, "a"))), route("namespace: default", "port: 80")), want: says("error allowedRoutes")},
+		"no grant":                  {head: applied(elsewhere(service), gateway(""), route("", "namespace: default, port: 80")), want: says("error ReferenceGrant")},
+		"a grant":                   {head: applied(elsewhere(service), grant, gateway(""), route("", "namespace: default, port: 80"))},
+		"a set that is not allowed": {head: applied(gateway(""), inNS(api, "ListenerSet", "a", "spec: {parentRef: {name: edge}}")), want: says("error allowedListeners")},
+		"a host in the cluster":     {head: applied(service, istio("web.ns.svc.cluster.local")), want: says("error has no port 81")},
+		"a host outside":            {head: applied(service, istio("web.example.test"))},
+		"a removed address":         {head: applied(webWith("args: ['http://web.ns.svc:80']")), base: applied(service), want: says("error web.ns.svc is its address")},
+		"an address never known":    {head: applied(webWith("args: ['http://web.ns.svc:80']")), base: applied()},
 	})
 }
 
@@ -254,6 +266,8 @@ func TestSelectors(t *testing.T) {
 		"its namesake beside a gap":  {head: both(vendor, applied(web, service("web", "tier: front"))), want: says("unjudged")},
 		"an operator's pods":         {head: applied(inNS("postgresql.cnpg.io/v1", "Cluster", "db", "spec: {}"), service("a", "cnpg.io/cluster: db"))},
 		"a label of Kubernetes' own": {head: applied(web, service("a", "app: web, statefulset.kubernetes.io/pod-name: web-0"))},
+		"no selector":                {head: applied(web, inNS("v1", "Service", "a", "spec: {ports: [{port: 53, targetPort: dns}]}"))},
+		"pods that a role lets make": {head: applied(service("a", "app: shop"), inNS("rbac.authorization.k8s.io/v1", "Role", "a", "rules: [{verbs: [create], resources: [pods]}]"))},
 		"manual endpoints":           {head: applied(service("a", "app: shop"), inNS("v1", "Endpoints", "a", ""))},
 		"a port that is not there":   {head: applied(web, monitor("metrics")), want: says("warning a port named metrics")},
 		"a budget":                   {head: applied(web, inNS("policy/v1", "PodDisruptionBudget", "a", "spec: {selector: {matchLabels: {app: shop}}}")), want: says("warning protects nothing")},

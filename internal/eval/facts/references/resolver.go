@@ -1,10 +1,7 @@
 package references
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -96,12 +93,17 @@ func (r *resolver) targetsOf(object *model.Object) []cluster.ID {
 // check lists what a reference lacks.
 func (r *resolver) check(reference cluster.Reference) []Broken {
 	answer := r.Lookup(reference.To)
+	if len(answer.Providers) > 0 && !slices.ContainsFunc(answer.Providers, creates) {
+		answer = r.Absence(reference.To, answer.Possible)
+	}
 	if answer.Presence != cluster.Present {
 		return r.missing(reference, answer)
 	}
 	return slices.Concat(r.missingKeys(reference, answer), r.missingPorts(reference, answer),
 		r.refusedByParent(reference, answer), r.ungranted(reference))
 }
+
+func creates(provider cluster.Provider) bool { return !provider.OnlyFills }
 
 // broken starts the record of a reference.
 func (r *resolver) broken(reference cluster.Reference, lacks string) Broken {
@@ -131,23 +133,74 @@ func (r *resolver) missing(reference cluster.Reference, answer cluster.Existence
 		return nil // render-failed says why.
 	}
 	b := r.broken(reference, lacksObject)
-	b.Certain = reference.Role == cluster.RoleDependency && r.nothingCouldMake(reference, answer)
 	if answer.Unsettled || lacksValues(reference.From) {
 		b.Unknown = true
 		return []Broken{b}
 	}
-	doubt := r.doubtAbout(reference, answer)
-	b.Unknown, b.Added = doubt.level > noDoubt, r.base != nil && !r.base.asked[to]
-	if gone := r.removed(to, doubt); gone != nil {
-		b.Removed = true
-		b.Related = []facts.Place{{Object: r.source.Base.Key(gone.Object), Path: namePath(*gone), Base: true, Label: "the change takes " + to.String() + " away"}}
+	u := r.unseenMakers(reference, answer)
+	b.Unknown, b.Added = u.couldMake(), r.isAdded(to)
+	r.noteRemoval(&b, reference, u)
+	if b.Lacks != lacksObject {
+		return []Broken{b}
 	}
-	if near, object := r.nearMiss(reference, doubt.level); near != nil {
-		b.Near, b.Related = near, append(b.Related, r.place(object.Object, near.Text, namePath(object)...)...)
+	near, meant := r.nearMiss(reference, u)
+	if near != nil {
+		b.Near, b.Related = near, append(b.Related, r.place(meant.Object, near.Text, namePath(meant)...)...)
 	} else if reference.Role == cluster.RoleDependency {
 		b.Similar = r.similarOwner(reference)
 	}
+	switch former := r.formerTarget(reference, u); {
+	case b.Removed:
+	case former != "":
+		b.Sign = "before the change it named " + former
+	case near != nil && r.showsMistake(reference, near.How, meant):
+	case reference.Role == cluster.RoleDependency && r.nothingCouldMake(reference, answer):
+		b.Unknown = false
+	default:
+		b.Assumes = madeInGit(to)
+		if !b.Unknown {
+			b.Sign = r.copiedElsewhere(reference)
+		}
+	}
 	return []Broken{b}
+}
+
+// madeInGit is the assumption that an object does not exist unless gitlint sees what makes it.
+func madeInGit(id cluster.ID) []model.Assumption {
+	return []model.Assumption{{
+		Kind: model.AssumesOutside,
+		Text: "nothing else makes the " + id.Kind + "; if something does, " + listAsExternal,
+	}}
+}
+
+const listAsExternal = "list it under the cluster's `externals` in .gitlint.yaml"
+
+// showsMistake is false for the near misses that working clusters have too: another member of a family,
+// and an old claim beside its successor.
+func (r *resolver) showsMistake(reference cluster.Reference, how string, meant cluster.Provider) bool {
+	if how == bySuffix && reference.To.Kind == "PersistentVolumeClaim" {
+		return r.isAdded(reference.To) || sameRelease(meant.Object, reference.From)
+	}
+	return how != byFamily
+}
+
+// copiedElsewhere says why Git seems meant to make a Secret or ConfigMap here, since it does so in other namespaces.
+func (r *resolver) copiedElsewhere(reference cluster.Reference) string {
+	to := reference.To
+	for _, namesake := range r.Namesakes(to.GroupKind(), to.Name) {
+		switch {
+		case namesake.Copy:
+			return "it is copied from " + namesake.Object.String() + " to other namespaces only"
+		// The key of Flux's own namespace cannot come from Git, which it unlocks.
+		case reference.Role == cluster.RoleDecryption && !r.IsExternal(namesake.Object) && !r.isFluxNamespace(to.Namespace):
+			return "Git makes that key in " + namesake.ID.Namespace
+		}
+	}
+	return ""
+}
+
+func (g *graph) isFluxNamespace(name string) bool {
+	return name == "flux-system" || !g.Cluster.Remote && len(g.Cluster.Owners) > 0 && name == g.Cluster.Owners[0].Namespace
 }
 
 // nothingCouldMake is true where a dependency can be nowhere out of sight. The waiting owner applies nothing.
@@ -183,55 +236,7 @@ func namePath(provider cluster.Provider) model.Path {
 	return path
 }
 
-// removed finds what provided an object in the base, if the change took that away. It did not where the
-// object may just have moved out of sight.
-func (r *resolver) removed(id cluster.ID, doubt doubt) *cluster.Provider {
-	if r.base == nil {
-		return nil
-	}
-	before := r.base.Lookup(id)
-	isNew := func(object *model.Object) bool { return !r.base.hadUnseen(object) || r.takesOver(object, id) }
-	if len(before.Providers) == 0 || slices.ContainsFunc(doubt.causes, isNew) {
-		return nil
-	}
-	unrendered := r.Cluster.Unrendered()
-	for _, provider := range before.Providers {
-		if unrendered.Hides(provider.Object) || r.lostValues(provider.Object) {
-			return nil
-		}
-	}
-	return &before.Providers[0]
-}
-
-// takesOver reports whether the change edits something that gitlint cannot see into so that it may make
-// an object: one that is named after it, or whose name the edit brings.
-func (r *resolver) takesOver(object *model.Object, id cluster.ID) bool {
-	old := r.base.Find(object.Group(), object.Kind, object.Namespace, object.Name)
-	if old == nil || reflect.DeepEqual(old.Manifest["spec"], object.Manifest["spec"]) {
-		return false
-	}
-	count := func(o *model.Object) int { return strings.Count(fmt.Sprint(o.Manifest["spec"]), id.Name) }
-	return resemblance(id.Name, object.Name) > noDoubt || count(object) > count(old)
-}
-
-// hadUnseen reports whether this revision had an object too, and could not see into it either.
-func (g *graph) hadUnseen(object *model.Object) bool {
-	if owner := g.ownerOf(object); owner != nil {
-		return !owner.Rendered || owner.Release != nil && owner.Release.ValuesUnknown
-	}
-	return g.Find(object.Group(), object.Kind, object.Namespace, object.Name) != nil
-}
-
 // ownerOf finds the owner that a Kustomization, HelmRelease or ResourceSet of any revision is here.
 func (g *graph) ownerOf(object *model.Object) *model.Owner {
 	return g.Owner(cluster.IDOf(object.Ref))
-}
-
-// lostValues reports whether an object of the base came from a release that is now rendered without some values.
-func (r *resolver) lostValues(object *model.Object) bool {
-	if object.Owner == nil {
-		return false
-	}
-	now := r.ownerOf(object.Owner.Object)
-	return now != nil && now.Release != nil && now.Release.ValuesUnknown
 }

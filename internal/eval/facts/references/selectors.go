@@ -3,6 +3,7 @@ package references
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -101,6 +102,11 @@ func (r *resolver) hasOwnEndpoints(object *model.Object) bool {
 	if object.Kind != "Service" {
 		return false
 	}
+	// Without a selector, or as a global Service of Cilium's mesh, it gets them from elsewhere.
+	annotations := model.Map(object.Manifest, "metadata", "annotations")
+	if len(model.Map(object.Manifest, "spec", "selector")) == 0 || annotations["service.cilium.io/global"] == "true" {
+		return true
+	}
 	return model.Text(object.Manifest, "spec", "type") == "ExternalName" || r.Find("", "Endpoints", object.Namespace, object.Name) != nil ||
 		slices.ContainsFunc(r.OfKind("discovery.k8s.io", "EndpointSlice"), func(slice *model.Object) bool {
 			return slice.Namespace == object.Namespace && model.Text(slice.Manifest, "metadata", "labels", "kubernetes.io/service-name") == object.Name
@@ -139,13 +145,18 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 		if idle.Ports != nil {
 			idle.Path, idle.Related = model.Path{"spec", kind.ports, 0, kind.port}, r.place(matched[0].object, "selected", "metadata", "name")
 			idle.Unknown = lacksValues(object) || lacksValues(matched[0].object)
+			idle.Operated = slices.ContainsFunc(r.inNamespace[matched[0].object.Namespace], func(other *model.Object) bool {
+				return slices.Contains(valuesOf(required), other.Name) && r.HasUnknownOperator(other)
+			})
 			return []IdleSelector{idle}
 		}
 	}
 	if len(matched) > 0 || len(required) == 0 {
 		return nil
 	}
-	if r.weigh(&idle, object, required, namespaces) == likelyExists && !slices.ContainsFunc(pool[object.Namespace], isNamesakeOf(object)) {
+	makers := r.weigh(&idle, object, required, namespaces)
+	namesMaker := slices.ContainsFunc(valuesOf(required), func(value string) bool { return value != "" && slices.Contains(makers, value) })
+	if namesMaker && !slices.ContainsFunc(pool[object.Namespace], isNamesakeOf(object)) {
 		return []IdleSelector{idle}
 	}
 	meant := func(item labelled, how, text string) {
@@ -220,37 +231,41 @@ func missedPorts(object *model.Object, kind selecting, matched []labelled) []str
 	return names
 }
 
-// weigh notes what else could match a selector, and returns how much the selector looks like one of them.
-func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []labels.Requirement, namespaces []string) doubtLevel {
-	var values []string
+func valuesOf(required []labels.Requirement) (values []string) {
 	for _, need := range required {
 		values = append(values, need.ValuesUnsorted()...)
 	}
-	level, text := noDoubt, strings.ToLower(idle.Selector)
-	resembles := func(names ...string) bool {
-		own := noDoubt
-		for _, value := range values {
-			own = max(own, resemblance(value, names...))
-		}
-		level = max(level, own)
-		return own > noDoubt
-	}
+	return values
+}
+
+// fluxLabel matches a selector for Flux's controllers.
+var fluxLabel = regexp.MustCompile(`(source|kustomize|helm|notification|image-\w+)-controller|source-watcher|\bflux\b|control-plane=controller\b`)
+
+// weigh notes what else could match a selector, and returns the names of the makers that gitlint cannot see into.
+func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []labels.Requirement, namespaces []string) (makers []string) {
+	text := strings.ToLower(idle.Selector)
 	idle.Unknown = lacksValues(object)
 	for _, namespace := range namespaces {
 		answer := r.Lookup(cluster.ID{Kind: idle.Selects, Namespace: namespace})
 		for _, owner := range answer.Hiders {
-			resembles(namesOf(owner)...)
+			makers = append(makers, namesOf(owner)...)
 		}
 		idle.Unknown = idle.Unknown || len(answer.Hiders) > 0 || answer.Outside || answer.Unsettled
 		// The control plane and the platform's own pods are in no repository.
 		platform := namespace == "kube-system" && len(namespaces) == 1 || namespace == "default" && strings.Contains(text, "apiserver")
+		// Flux runs, whether or not Git holds its controllers.
+		lacksFlux := r.isFluxNamespace(namespace) && r.Find("apps", "Deployment", namespace, "kustomize-controller") == nil
+		platform = platform || (lacksFlux || namespace == cluster.Any) && fluxLabel.MatchString(text)
 		idle.Operated = idle.Operated || len(answer.Possible) > 0 || platform
 		controllers := map[*model.Owner]bool{}
 		for _, other := range r.inNamespace[namespace] {
 			if r.MakesWorkloads(other) {
 				project, _, _ := strings.Cut(other.Group(), ".")
-				namesIt := resembles(other.Name) || model.Mentions(text, strings.ToLower(other.Kind), project)
-				idle.Operated = idle.Operated || namesIt
+				makers = append(makers, other.Name)
+				idle.Operated = idle.Operated || model.Mentions(text, strings.ToLower(other.Kind), project) ||
+					slices.ContainsFunc(valuesOf(required), func(value string) bool { return derivesFrom(value, other.Name) })
+			} else if other.Kind == "Role" { // Whoever has it may run in another namespace or cluster.
+				idle.Operated = idle.Operated || idle.Selects == "Pod" && allows(other, "create", "pods")
 			} else if other.Owner != nil && !controllers[other.Owner] && other.Group() == "apps" {
 				controllers[other.Owner] = true
 				idle.Operated = idle.Operated || mayMakeOrLabelPods(other.Owner)
@@ -262,7 +277,7 @@ func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []la
 		domain, _, prefixed := strings.Cut(need.Key(), "/")
 		return prefixed && domain != "app.kubernetes.io"
 	})
-	return level
+	return makers
 }
 
 func mayMakeOrLabelPods(owner *model.Owner) bool {

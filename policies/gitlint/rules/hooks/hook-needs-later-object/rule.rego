@@ -7,6 +7,8 @@
 #   needs: [references]
 package gitlint.rules.hooks["hook-needs-later-object"]
 
+import data.gitlint.references
+
 findings contains finding if {
 	some broken in input.internal.references.broken
 	broken.lacks == "later"
@@ -20,5 +22,7 @@ findings contains finding if {
 		"message": $"the pre-install hook needs {what}, so its pod never starts and a first install fails",
 		"help": $"make the {broken.target.kind} a pre-install hook of lower weight, or create it outside the release",
 		"related": broken.related,
+		"assumes": broken.assumes,
+		"cause": references.cause(broken),
 	}
 }

@@ -16,7 +16,7 @@ test_silent_on_workloads_and_on_objects_that_are_gone if {
 _findings(change) := found if {
 	broken := {
 		"object": "pod", "path": ["a"], "lacks": "later", "part": "pre-install",
-		"target": {"kind": "ServiceAccount", "name": "sync"}, "related": [],
+		"target": {"namespace": "ns", "kind": "ServiceAccount", "name": "sync"}, "related": [], "assumes": [],
 	}
 
 	found := rule.findings with input.internal.references.broken as [object.union(broken, change)]

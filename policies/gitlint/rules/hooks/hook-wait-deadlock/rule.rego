@@ -7,6 +7,8 @@
 #   needs: [references]
 package gitlint.rules.hooks["hook-wait-deadlock"]
 
+import data.gitlint.references
+
 findings contains finding if {
 	some broken in input.internal.references.broken
 	broken.lacks == "later"
@@ -22,5 +24,7 @@ findings contains finding if {
 		"message": $"the pod cannot start without {what}, so the {action} times out",
 		"help": $"make the {kind} an ordinary object or a pre-{action} hook, or set spec.{action}.disableWait",
 		"related": broken.related,
+		"assumes": broken.assumes,
+		"cause": references.cause(broken),
 	}
 }

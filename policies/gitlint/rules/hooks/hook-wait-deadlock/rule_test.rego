@@ -18,7 +18,7 @@ test_silent_on_hooks_and_on_objects_that_are_gone if {
 _findings(change) := found if {
 	broken := {
 		"object": "pod", "path": ["a"], "lacks": "later", "part": "install",
-		"target": {"kind": "Secret", "name": "tls"}, "related": [],
+		"target": {"namespace": "ns", "kind": "Secret", "name": "tls"}, "related": [], "assumes": [],
 	}
 
 	found := rule.findings with input.internal.references.broken as [object.union(broken, change)]

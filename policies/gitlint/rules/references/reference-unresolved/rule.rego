@@ -25,12 +25,15 @@ _own contains broken if {
 	not references.is_route(broken)
 }
 
-_outcome(broken) := "" if {
+_outcome(broken) := ", so nothing acts on this resource" if {
+	broken.lacks == "controller"
+} else := "" if {
 	broken.need == "wanted"
+	not broken.role in {"subject", "marker"}
 } else := ", so the container gets an empty folder in place of the file" if {
-	broken.lacks == "subPath"
+	broken.lacks in {"subPath", "item"}
 } else := $", so {_outcomes[broken.role]}" if {
-	references.severity(broken) == "error"
+	broken.assumes == []
 } else := $"; without it, {_outcomes[broken.role]}"
 
 _outcomes := {
@@ -39,5 +42,10 @@ _outcomes := {
 	"health": "the health check never passes",
 	"address": "connections to it fail",
 	"backup": "the backup fails",
+	"claim": "the claim is never bound",
+	"decryption": "the Kustomization never builds",
+	"definition": "the resource cannot be applied",
+	"subject": "the binding grants nothing to it",
+	"marker": "the image is never updated",
 	"": "the object that names it cannot work",
 }

@@ -2,11 +2,13 @@ package gitlint.rules.references["reference-unresolved_test"]
 
 import data.gitlint.rules.references["reference-unresolved"] as rule
 
-test_without_evidence_it_warns if _severities({}) == ["warning"]
+test_all_that_name_one_object_have_one_cause if {
+	[finding.cause | some finding in _findings({})] == ["ConfigMap ns/setings"]
+}
 
 test_an_old_secret_is_a_note if _severities({"supplied": true}) == ["info"]
 
-test_a_new_secret_warns if _severities({"supplied": true, "added": true}) == ["warning"]
+test_a_new_secret_is_no_note if _severities({"supplied": true, "added": true}) == ["error"]
 
 test_a_removal_blocks_beside_a_gap if _severities({"removed": true, "unknown": true}) == ["error"]
 
@@ -14,7 +16,11 @@ test_a_wanted_target_never_blocks if _severities({"removed": true, "need": "want
 
 test_a_usual_target_needs_evidence if _severities({"need": "usual"}) == []
 
-test_a_family_only_warns if _severities({"near": {"how": "family", "text": "a", "set": []}}) == ["warning"]
+test_what_stays_is_not_called_removed if {
+	some finding in _findings({"removed": true, "assumes": [{"kind": "new-cluster", "text": "a"}]})
+
+	startswith(finding.message, "the change takes ConfigMap ns/setings out of Git; without it,")
+}
 
 test_a_near_miss_is_mended if {
 	settings := [{"path": ["name"], "value": "settings"}]
@@ -45,7 +51,7 @@ _broken(change) := object.union(
 	{
 		"object": "web", "path": ["name"], "text": "", "role": "pod", "need": "", "lacks": "object", "part": "",
 		"target": {"kind": "ConfigMap", "namespace": "ns", "name": "setings"}, "has": [], "related": [],
-		"unknown": false, "supplied": false, "added": false, "removed": false,
+		"unknown": false, "supplied": false, "added": false, "removed": false, "assumes": [], "sign": "",
 	},
 	change,
 )

@@ -22,7 +22,8 @@ _own contains broken if {
 }
 
 _outcome(broken) := $", so {_outcomes[broken.role]}" if {
-	references.severity(broken) == "error"
+	broken.assumes == []
+	broken.need != "wanted"
 } else := $"; as it is, {_outcomes[broken.role]}"
 
 _outcomes := {"backend": "requests to this backend fail", "parent": "the route gets no traffic from it"}

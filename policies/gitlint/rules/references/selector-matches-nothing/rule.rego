@@ -19,8 +19,9 @@ findings contains finding if {
 		"path": idle.path,
 		"key": idle.selector,
 		"message": $"{_problem(idle)}, so {_outcomes[input.objects[idle.object].kind]}{references.hint(idle)}",
-		"help": "correct it, or list what is made outside Git under the cluster's `externals` in .gitlint.yaml",
+		"help": "correct the selector, or the labels and ports of what it is meant for",
 		"related": idle.related,
+		"assumes": lib.assuming(idle.ports == [], "outside", _nothing_else),
 	})
 }
 
@@ -29,6 +30,8 @@ unjudged contains [idle.object] if {
 	idle.unknown
 	not idle.near
 }
+
+_nothing_else := "nothing else makes what it selects; if something does, list it under `externals` in .gitlint.yaml"
 
 _stands_out(idle) if idle.near
 

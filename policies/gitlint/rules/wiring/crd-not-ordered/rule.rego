@@ -7,11 +7,13 @@
 #   needs: [order]
 package gitlint.rules.wiring["crd-not-ordered"]
 
+import data.gitlint.lib
+
 findings contains finding if {
 	some early in input.internal.order.early_resources
 	not _is_unjudged(early)
 
-	place := {"object": early.object, "path": ["kind"], "severity": _severity(early)}
+	place := {"object": early.object, "path": ["kind"], "assumes": _assumes(early), "cause": _step(early)}
 	finding := object.union(place, _words(early, input.objects[early.object].kind))
 }
 
@@ -26,18 +28,32 @@ _is_unjudged(early) if {
 	early.cause in {"own-release", "own-descendant", "switched-off"}
 }
 
-_severity(early) := "error" if {
+_assumes(early) := lib.assumes([
+	lib.assuming(_needs_new_cluster(early), "new-cluster", "the cluster is new; a running one has the CRD already"),
+	lib.assuming(_may_come_from_outside(early), "outside", _no_other_source),
+])
+
+_no_other_source := "nothing else installs the CRD first; if something does, list it under `externals` in .gitlint.yaml"
+
+# On a running cluster, the owners below go on by themselves.
+_needs_new_cluster(early) if {
+	early.running
+} else := early.cause in {"own-descendant", "loose-dependency"}
+
+_may_come_from_outside(early) := early.may_be_bootstrapped if {
 	early.cause == "own-release"
-	not early.may_be_bootstrapped
-} else := "error" if {
+} else := early.may_be_unrendered if {
 	early.cause == "own-template"
-	not early.running
-	not early.may_be_unrendered
-} else := "warning"
+} else := early.cause == "switched-off"
+
+# The one step that puts things in order.
+_step(early) := $"{early.dependency.name} does not wait" if {
+	early.cause == "loose-dependency"
+} else := $"{early.owner.name} needs {early.provider.name} first"
 
 _words(early, kind) := {
 	"message": $"the CRD for {kind} comes from {early.provider.name}, which {early.owner.name} {_stuck}",
-	"help": $"move the {kind} to a Kustomization that depends on the one that brings the CRD{_otherwise(early)}",
+	"help": $"move the {kind} to a Kustomization that depends on the one that brings the CRD{_otherwise}",
 	"related": [{"object": early.provider.key, "path": ["metadata", "name"], "label": "brings the CRD"}],
 } if {
 	early.cause in {"own-release", "own-descendant"}
@@ -45,14 +61,14 @@ _words(early, kind) := {
 
 _words(early, kind) := {
 	"message": $"{early.provider.name} renders both this {kind} and its CRD as templates; {_maps_first}",
-	"help": "install the CRDs with a release of their own, or leave this resource out until they exist",
+	"help": $"install the CRDs with a release of their own, or leave this resource out until they exist{_otherwise}",
 } if {
 	early.cause == "own-template"
 }
 
 _words(early, kind) := {
 	"message": $"{early.provider.name} has the CRD for {kind}, but this release leaves it out and nothing else brings it",
-	"help": $"switch the CRD on or the {kind} off; if the CRD is installed outside Git, list it under externals",
+	"help": $"switch the CRD on or the {kind} off",
 } if {
 	early.cause == "switched-off"
 }
@@ -60,6 +76,7 @@ _words(early, kind) := {
 _words(early, kind) := {
 	"at": {"object": early.dependency.key, "path": ["spec", "wait"]},
 	"message": $"{early.dependency.name} does not wait for {early.provider.name}, {_brings(kind)}",
+	"severity": "warning",
 	"help": "set wait: true, or add a health check for what brings the CRD",
 	"related": [{"path": ["kind"], "label": "needs the CRD"}],
 } if {
@@ -72,6 +89,4 @@ _maps_first := "Helm looks up every kind before it applies anything, so a first 
 
 _brings(kind) := $"which brings the CRD for {kind}, so on a new cluster what depends on it fails its first tries"
 
-_otherwise(early) := "; if your bootstrap installs the CRD, list it under externals" if {
-	early.may_be_bootstrapped
-} else := ""
+_otherwise := "; if the CRD is installed outside Git, list it under `externals`"

@@ -14,16 +14,18 @@ findings contains finding if {
 	some broken in _missing
 	owner := input.owners[broken.object]
 	owner.kind != "ResourceSet"
+	not references.is_unjudged(broken)
 
-	problem := $"{lib.named(owner)} depends on {lib.named(broken.target)}, which does not exist, so it waits for ever"
+	problem := $"{lib.named(owner)} depends on {lib.named(broken.target)}, which {_state(broken)}, so it waits for ever"
 
 	finding := object.union(references.fix(broken), {
 		"object": broken.object,
 		"path": array.slice(broken.path, 0, 3),
-		"severity": _severity(broken),
 		"message": $"{problem}{_advice(broken).hint}",
 		"help": _advice(broken).help,
 		"related": broken.related,
+		"assumes": broken.assumes,
+		"cause": references.cause(broken),
 	})
 }
 
@@ -38,14 +40,14 @@ findings contains finding if {
 
 	first := cycle[0]
 	chain := concat(", which ", [_link(wait) | some wait in cycle])
-	outcome := _outcome({wait.why | some wait in cycle})
+	creates := "creation" in {wait.why | some wait in cycle}
 
 	finding := {
 		"object": first.from.key,
 		"path": first.path,
 		"key": "cycle",
-		"severity": outcome.severity,
-		"message": $"{first.from.name} {chain}, so {outcome.text}",
+		"message": $"{first.from.name} {chain}, so it waits for ever",
+		"assumes": lib.assuming(creates, "new-cluster", "the cluster is new; a running one has created each of them"),
 		"help": "remove one link of the cycle",
 		"related": [{"object": wait.from.key, "path": wait.path, "label": _link(wait)} |
 			some wait in array.slice(cycle, 1, count(cycle))
@@ -55,7 +57,6 @@ findings contains finding if {
 
 unjudged contains [broken.object, broken.path] if {
 	some broken in _missing
-	not broken.certain
 	references.is_unjudged(broken)
 }
 
@@ -64,12 +65,10 @@ _missing contains broken if {
 	broken.role == "dependency"
 }
 
-# Beside something unrendered, the evidence decides.
-_severity(broken) := "error" if {
-	broken.certain
-} else := references.severity(broken) if {
-	not references.is_unjudged(broken)
-}
+_state(broken) := "the change takes out of Git" if {
+	broken.removed
+	broken.assumes != []
+} else := "does not exist"
 
 _advice(broken) := {"hint": references.hint(broken), "help": $"name {broken.near.text}"} if {
 	broken.near
@@ -80,12 +79,11 @@ _advice(broken) := {"hint": references.hint(broken), "help": $"name {broken.near
 	"help": $"name a {broken.target.kind}: dependsOn looks at no other kind",
 } if {
 	broken.similar
-} else := {"hint": "", "help": "correct or remove the entry, or list a target made outside Git under externals"}
+} else := {
+	"hint": references.hint(broken),
+	"help": "correct or remove the entry, or list a target made outside Git under `externals`",
+}
 
 _link(wait) := $"{_verbs[wait.why]} {wait.to.name}"
 
 _verbs := {"dependsOn": "depends on", "health": "waits for the health of", "creation": "is created by"}
-
-_outcome(reasons) := {"severity": "warning", "text": "a new cluster never gets past it"} if {
-	"creation" in reasons
-} else := {"severity": "error", "text": "it waits for ever"}

@@ -17,22 +17,23 @@ test_a_near_miss_is_suggested if {
 	finding.fix.suggest == settings
 }
 
-test_silent_where_the_target_may_be_unrendered if _missing({"certain": false, "unknown": true}) == set()
+test_silent_where_the_target_may_be_unrendered if _missing({"unknown": true}) == set()
 
 test_a_cycle_names_each_link if {
 	some finding in _cycle("health")
 
-	finding.severity == "error"
+	finding.assumes == []
 	startswith(finding.message, "a depends on b, which waits for the health of a")
 	[place.object | some place in finding.related] == ["b"]
 }
 
-test_a_cycle_that_only_a_new_cluster_meets if [f.severity | some f in _cycle("creation")] == ["warning"]
+test_a_cycle_that_only_a_new_cluster_meets if [f.assumes[0].kind | some f in _cycle("creation")] == ["new-cluster"]
 
 _missing(change) := found if {
 	broken := {
 		"object": "apps", "path": ["spec", "dependsOn", 0, "name"], "role": "dependency", "lacks": "object",
-		"target": {"kind": "Kustomization", "namespace": "ns", "name": "db"}, "certain": true, "related": [],
+		"target": {"kind": "Kustomization", "namespace": "ns", "name": "db"}, "related": [],
+		"assumes": [], "part": "",
 	}
 
 	found := rule.findings with input as {

@@ -1,0 +1,79 @@
+package references
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+)
+
+const imageGroup = "image.toolkit.fluxcd.io"
+
+// marker is the comment by which a field asks for an ImagePolicy's pick. A line that is all comment has no field.
+// https://fluxcd.io/flux/components/image/imageupdateautomations/#marking-images-for-update
+var marker = regexp.MustCompile(`^\s*[^#\s].*#\s*\{\s*"\$imagepolicy"\s*:\s*"(([a-z0-9.-]+):([a-z0-9.-]+))[:"]`)
+
+// markers lists the image markers, in the files that an automation updates, for which it finds no policy.
+func (r *resolver) markers() ([]Broken, error) {
+	all, root := r.OfKind(imageGroup, "ImageUpdateAutomation"), r.source.Root
+	if len(all) == 0 || root == nil || r.Cluster.Fragment {
+		return nil, nil
+	}
+	var files []string
+	for _, owner := range r.Cluster.Owners {
+		if owner.Release == nil {
+			files = append(files, owner.Files...)
+		}
+	}
+	slices.Sort(files)
+	var broken []Broken
+	for _, file := range slices.Compact(files) {
+		automations := slices.DeleteFunc(slices.Clone(all), func(automation *model.Object) bool {
+			dir := tree.Clean(model.Text(automation.Manifest, "spec", "update", "path"))
+			return cluster.Settled(dir) && !tree.Within(file, dir)
+		})
+		at := slices.IndexFunc(automations, func(automation *model.Object) bool { return automation.Owner != nil && r.active(automation) })
+		if at < 0 || path.Ext(file) != ".yaml" && path.Ext(file) != ".yml" {
+			continue
+		}
+		data, err := root.Repo.Read(file)
+		if err != nil {
+			return nil, fmt.Errorf("look for image markers: %w", err)
+		}
+		if bytes.Contains(data, []byte("$imagepolicy")) {
+			broken = append(broken, r.markersIn(file, string(data), automations[at], automations)...)
+		}
+	}
+	return broken, nil
+}
+
+func (r *resolver) markersIn(file, text string, first *model.Object, automations []*model.Object) []Broken {
+	var broken []Broken
+	for i, line := range strings.Split(text, "\n") {
+		match := marker.FindStringSubmatch(line)
+		if match == nil {
+			continue
+		}
+		to := cluster.ID{Group: imageGroup, Kind: "ImagePolicy", Namespace: match[2], Name: match[3]}
+		reference := cluster.Reference{From: first, To: to, Role: roleMarker, Need: model.Wanted}
+		found := r.check(reference)
+		// An automation reads only the policies of its own namespace.
+		reads := func(automation *model.Object) bool { return mayEqual(automation.Namespace, to.Namespace) }
+		if len(found) == 0 && !slices.ContainsFunc(automations, reads) {
+			found = []Broken{r.broken(reference, lacksAutomation)}
+			found[0].Unknown = len(r.unseenMakers(reference, r.Absence(to, nil)).makers) > 0
+		}
+		for _, b := range found {
+			b.At = &facts.Place{File: file, Line: i + 1, Column: strings.LastIndex(line, match[1]) + 1}
+			broken = append(broken, b)
+		}
+	}
+	return broken
+}

@@ -1,0 +1,112 @@
+package references
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// unseen is what could make an object that was not found, and that gitlint cannot see into.
+type unseen struct {
+	// makers are unrendered owners and the resources of unknown operators.
+	makers []*model.Object
+	// names are those that the makers are likely to give to what they make.
+	names []string
+	// outside is true where a part of the cluster is not at hand.
+	outside bool
+	// equipped is true where something is set up to make such objects, whatever their names.
+	equipped bool
+}
+
+func (u *unseen) add(maker *model.Object, names ...string) {
+	u.makers, u.names = append(u.makers, maker), append(u.names, names...)
+}
+
+func (u *unseen) couldMake() bool { return u.outside || u.equipped || len(u.makers) > 0 }
+
+// accountsFor reports whether a name has an explanation other than a mistake.
+func (u *unseen) accountsFor(name string) bool { return u.equipped || derivesFrom(name, u.names...) }
+
+func (r *resolver) unseenMakers(reference cluster.Reference, answer cluster.Existence) *unseen {
+	to := reference.To
+	u := &unseen{outside: answer.Outside, equipped: len(answer.Possible) > 0}
+	for _, provider := range answer.Possible {
+		u.add(provider.Object)
+	}
+	for _, owner := range answer.Hiders {
+		// An owner applies nothing while it waits, and charts and operators do not make the namespace that they run in.
+		waits := owner.Object == reference.From && reference.Role != cluster.RoleHealth && reference.Role != cluster.RoleValues
+		if !waits && !cluster.SeldomMakes(owner, to) && (to.Kind != "Namespace" || !runsIn(owner, to.Name)) {
+			u.add(owner.Object, namesOf(owner)...)
+			// Such a chart sets Flux up, and knows this name.
+			u.equipped = u.equipped || owner.Release != nil && cluster.IsFluxGroup(to.Group)
+		}
+	}
+	if r.FromBootstrap(to) {
+		u.names = append(u.names, to.Name)
+	}
+	if cluster.IsFluxGroup(to.Group) {
+		return u
+	}
+	for _, object := range r.inNamespace[to.Namespace] {
+		switch {
+		case object == reference.From || object.Kind == to.Kind || !r.HasUnknownOperator(object):
+		case mentions(object.Manifest["spec"], to): // It spells out the name of what its operator is to make.
+			u.add(object, to.Name)
+		case derivesFrom(to.Name, object.Name): // Operators name what they make after the resource that asks for it.
+			u.add(object, object.Name)
+		}
+	}
+	if owner := reference.From.Owner; owner != nil && owner.Release != nil {
+		u.equipped = u.equipped || mayWrite(owner, "create", resourceOf(to.Kind))
+	}
+	return u
+}
+
+func runsIn(owner *model.Owner, namespace string) bool {
+	return owner.Namespace == namespace || owner.Release != nil && cluster.TargetNamespace(owner) == namespace
+}
+
+// namesOf lists the names from which an owner's objects usually get theirs.
+func namesOf(owner *model.Owner) []string {
+	spec := model.Map(owner.Object.Manifest, "spec")
+	return []string{
+		owner.Name, model.Text(spec, "releaseName"), model.Text(spec, "chart", "spec", "chart"), model.Text(spec, "chartRef", "name"),
+		model.Text(spec, "values", "fullnameOverride"), model.Text(spec, "values", "nameOverride"),
+	}
+}
+
+// derivesFrom reports whether a name holds one of some others.
+func derivesFrom(name string, others ...string) bool {
+	return slices.ContainsFunc(others, func(other string) bool { return other != "" && strings.Contains(name, other) })
+}
+
+func resourceOf(kind string) string {
+	resource := strings.ToLower(kind)
+	if strings.HasSuffix(resource, "s") {
+		return resource + "es"
+	}
+	return resource + "s"
+}
+
+// mayWrite reports whether an owner brings a role that allows a verb on one of some resources.
+func mayWrite(owner *model.Owner, verb string, resources ...string) bool {
+	return slices.ContainsFunc(owner.Objects, func(role *model.Object) bool { return allows(role, verb, resources...) })
+}
+
+const rbacGroup = "rbac.authorization.k8s.io"
+
+func allows(role *model.Object, verb string, resources ...string) bool {
+	return role.Group() == rbacGroup && slices.ContainsFunc(model.List(role.Manifest, "rules"), func(rule any) bool {
+		return lists(model.List(rule, "verbs"), verb) && lists(model.List(rule, "resources"), resources...)
+	})
+}
+
+func lists(items []any, wanted ...string) bool {
+	return slices.ContainsFunc(items, func(item any) bool {
+		text, _ := item.(string)
+		return text == "*" || slices.Contains(wanted, text)
+	})
+}
