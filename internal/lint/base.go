@@ -123,9 +123,11 @@ func (b *base) counterpart(now model.EntryPoint) *model.EntryPoint {
 			old = candidates[at]
 		}
 	}
-	if old.Name = now.Name; !existed {
+	if !existed {
 		return nil
 	}
+	// A finding is not new because a doubt about its cluster has gone.
+	old.Name, old.Guessed = now.Name, now.Guessed
 	return &old
 }
 

@@ -110,6 +110,8 @@ func (p *plan) pick() {
 	for _, cluster := range p.all {
 		wanted := p.selection.Cluster == "" || p.selection.Cluster == cluster.Name || strings.HasPrefix(p.selection.Cluster, cluster.Name+"/")
 		if wanted && (len(p.parts) > 0 || p.isWhole(cluster)) {
+			// Whoever names a folder as PATH wants it checked in earnest.
+			cluster.Guessed = cluster.Guessed && !slices.Contains(p.selection.Paths, cluster.Path)
 			p.picked = append(p.picked, cluster)
 		}
 	}

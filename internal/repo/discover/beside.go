@@ -67,14 +67,15 @@ func (n *neighbourhood) isPeer(dir string) bool {
 }
 
 // hasAmongApps reports whether a folder lies in a cluster's home, or in a part of the repository that
-// holds no cluster and that is applied from elsewhere.
+// holds applied folders and no cluster. Among clusters, what that part applies itself does not count.
 func (n *neighbourhood) hasAmongApps(dir string) bool {
 	for _, above := range ancestors(dir)[1:] {
 		if n.homes[above] {
 			return true
 		}
 		if !n.holding[above] {
-			return len(n.clusters) > 0 && above != dir && n.usage().reached[above]
+			return len(n.clusters) > 0 && above != dir &&
+				(n.usage().reached[above] || n.usage().applied[above] && !isNamedCluster(dir))
 		}
 	}
 	return false

@@ -18,14 +18,14 @@ type candidate struct {
 
 // candidates lists those outside the known clusters, by path.
 func (l *Layout) candidates(known []string) []candidate {
-	byTop := map[string][]declaration{}
+	byTop, own := map[string][]declaration{}, l.ownFolders()
 	for _, d := range l.declarations {
 		isPatch := len(l.referrers[d.file]) == 0 && (!d.complete || l.patches[d.file])
 		if isPatch || d.isInstance && (!d.isRoot || l.hasOwnPath(d)) {
 			continue
 		}
 		for _, top := range l.tops(d.file) {
-			top = l.entryFor(top, d)
+			top = l.entryFor(top, own[d.link])
 			byTop[top] = append(byTop[top], d)
 		}
 	}
@@ -61,10 +61,34 @@ func (l *Layout) hasOwnPath(d declaration) bool {
 	return found && len(l.tops(d.file)) <= 1
 }
 
-// entryFor widens a top to the path of a Kustomization that applies itself, or past flux-system.
-func (l *Layout) entryFor(top string, d declaration) string {
-	if base, found := l.resolve(d.link); found && d.path != "." && tree.Within(top, path.Join(base, d.path)) {
-		return path.Join(base, d.path)
+// ownFolders has the folder of each Kustomization that applies itself. A path that holds another such
+// folder, in another source, is one in a second repository with the same layout.
+func (l *Layout) ownFolders() map[link]string {
+	own, sourcesBelow := map[link]string{}, map[string]map[string]bool{}
+	for _, d := range l.declarations {
+		base, found := l.resolve(d.link)
+		dir := path.Join(base, d.path)
+		if !found || d.path == "." || !l.isBuiltIn(d.file, dir) {
+			continue
+		}
+		own[d.link] = dir
+		for _, above := range ancestors(path.Dir(dir)) {
+			if sourcesBelow[above] == nil {
+				sourcesBelow[above] = map[string]bool{}
+			}
+			sourcesBelow[above][d.source] = true
+		}
+	}
+	maps.DeleteFunc(own, func(from link, dir string) bool {
+		return sourcesBelow[dir] != nil && !sourcesBelow[dir][from.source] && from.source != fluxSystem
+	})
+	return own
+}
+
+// entryFor widens a top to the folder of a Kustomization in it that applies itself, or past flux-system.
+func (l *Layout) entryFor(top, own string) string {
+	if own != "" && tree.Within(top, own) {
+		return own
 	}
 	parent := path.Dir(top)
 	if path.Base(top) == fluxSystem && l.kustomizationFiles[parent] == "" && !isFleet(parent) && l.appliers()[top] == nil {

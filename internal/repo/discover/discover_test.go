@@ -119,8 +119,15 @@ func TestClusters(t *testing.T) {
 			"k/two/apps.yaml": flux("apps", "./k/apps"), "k/trial/more.yaml": flux("more", "./k/apps"),
 		}, want: "one=k/one trial=k/trial? two=k/two"},
 		"a cluster of another shape keeps its apps beside it": {files: bootstrapped(files{
-			"sites/edge/flux/apps.yaml": flux("apps", "./sites/edge/apps"), "sites/edge/apps/a.yaml": configMap,
-		}), want: "a=clusters/a flux=sites/edge/flux?"},
+			"clusters/edge/flux/apps.yaml": flux("apps", "./clusters/edge/apps"), "clusters/edge/apps/a.yaml": configMap,
+		}), want: "a=clusters/a flux=clusters/edge/flux?"},
+		"tenants that are switched off": {files: bootstrapped(files{
+			"tenants/a/team.yaml": flux("team", "./tenants/base"), "tenants/base/a.yaml": configMap,
+		}), want: "a=clusters/a", strays: "tenants/a"},
+		"another repository has the folder above": {files: files{
+			"deploy/dev/main/sync.yaml": flux("all", "./deploy/dev/main"),
+			"deploy/dev/main/team.yaml": strings.Replace(flux("team", "./deploy/dev"), "name: flux-system", "name: team", 1),
+		}, want: "main=deploy/dev/main"},
 		"a root with a misspelt path": {files: bootstrapped(files{
 			"sites/edge/flux-system/gotk-sync.yaml": flux("flux-system", "./sites/egde"),
 		}), want: "a=clusters/a edge=sites/edge"},

@@ -24,17 +24,19 @@ type link struct {
 func (l *Layout) findAppliers() map[string][]link {
 	appliers := map[string][]link{}
 	for _, from := range l.links {
-		targets, tops := l.targets(from), append(l.tops(from.file), from.file)
-		isOwn := func(dir string) bool {
-			return slices.ContainsFunc(tops, func(top string) bool { return tree.Within(top, dir) })
-		}
-		if !slices.ContainsFunc(targets, isOwn) {
+		targets := l.targets(from)
+		if !slices.ContainsFunc(targets, func(dir string) bool { return l.isBuiltIn(from.file, dir) }) {
 			for _, dir := range targets {
 				appliers[dir] = append(appliers[dir], from)
 			}
 		}
 	}
 	return appliers
+}
+
+// isBuiltIn reports whether a folder holds a file, or a kustomization that includes it.
+func (l *Layout) isBuiltIn(file, dir string) bool {
+	return slices.ContainsFunc(append(l.tops(file), file), func(name string) bool { return tree.Within(name, dir) })
 }
 
 // targets are the folders that a link may mean.
@@ -45,14 +47,14 @@ func (l *Layout) targets(from link) []string {
 	if base, found := l.resolve(from); found {
 		return []string{path.Join(base, from.path)}
 	}
-	// Overlays fill in a shared base's path, so a part of it that names no folder stands for any.
+	// Overlays fill in a shared base's path, so its first part that names no folder stands for any.
 	isShared := slices.ContainsFunc(l.tops(from.file), func(top string) bool { return !tree.Within(from.file, top) })
 	for _, base := range ancestors(path.Dir(from.file)) {
 		dirs := []string{base}
 		for i, segment := range strings.Split(from.path, "/") {
 			matches := l.subfoldersLike(dirs, segment)
-			if matches == nil && isShared && i > 0 {
-				matches, isShared = l.subfoldersLike(dirs, "*"), len(dirs) == 0
+			if matches == nil && dirs != nil && isShared && i > 0 {
+				matches, isShared = l.subfoldersLike(dirs, "*"), false
 			}
 			dirs = matches
 		}
