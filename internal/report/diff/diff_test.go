@@ -96,7 +96,7 @@ func TestByClusterAndObject(t *testing.T) {
 
 func TestClustersComeAndGo(t *testing.T) {
 	got := write(t, side(rendered(t, "old", release(), configMap("a", "{}"))), side(rendered(t, "new", release(), configMap("a", "{}"))))
-	contains(t, got.text, "new (cluster added): ConfigMap a added", "old (cluster removed): ConfigMap a removed")
+	contains(t, got.text, "new (cluster added): ConfigMap a added", "old (cluster removed): ConfigMap a left in")
 }
 
 func TestSecretsAreMaskedButShownAsChanged(t *testing.T) {
@@ -159,7 +159,7 @@ func TestWhatStaysIsNotCalledDeleted(t *testing.T) {
 	const kept = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, annotations: {helm.sh/resource-policy: keep}}}"
 	const crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: queues.example.test}}"
 	base := rendered(t, "prod", release(), configMap("old", "{}"), kept, crd)
-	base.Objects[2].FromCRDFolder = true
+	base.Objects[2].FromCRDFolder, base.Owners[0].Release = true, &model.Release{}
 	got := write(t, side(base), side(rendered(t, "prod", release())))
 	contains(t, got.markdown, "**Deleted:** `ConfigMap old`\n",
 		"**Left in the cluster:** `CustomResourceDefinition queues.example.test` · `PersistentVolumeClaim data`\n")
