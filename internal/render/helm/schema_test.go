@@ -37,7 +37,7 @@ func TestValuesSchema(t *testing.T) {
 func TestSchemaReadsNoFile(t *testing.T) {
 	for _, schema := range []string{`{"$ref": "file:///values/other.json"}`, `{"$ref": "../other.json"}`} {
 		request := requestFor(t, files{"values.schema.json": schema, "other.json": "{}"})
-		wantFailure(t, attempt(t, newRenderer(), request).Failure, manifest.Failure{File: "values.schema.json", Message: "no such file"})
+		wantFailure(t, attempt(t, newRenderer(), request).Failure, manifest.Failure{File: "values.schema.json", Cause: CauseChart, Message: "no such file"})
 	}
 }
 

@@ -231,6 +231,8 @@ func tidy(err error) string {
 	if wrappers := wrapper.FindAllStringIndex(message, -1); wrappers != nil {
 		message = message[wrappers[len(wrappers)-1][1]:]
 	}
+	// kustomize tries a file that failed as a folder too, and appends that failure.
+	message, _, _ = strings.Cut(message, "': must build at directory: ")
 	message = strings.Replace(message, "unmarshal errors:\n  ", "", 1)
 	if _, cause, found := strings.Cut(message, ":\n"); found && strings.HasPrefix(message, "Failed to read kustomization file") {
 		message = cause
