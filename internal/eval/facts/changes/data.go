@@ -159,23 +159,18 @@ func (c comparison) mayHoldData(object, holder *model.Object) bool {
 		return stillWanted && owner != nil && cluster.TargetNamespace(owner) != holder.Name
 	}
 	if _, builtIn := kube.Scope(object.Group(), object.Kind); builtIn {
-		return slices.ContainsFunc(mountedClaims(object), func(name string) bool {
-			return c.Base.Find("", claimKind, object.Namespace, name) == nil
-		})
+		for _, name := range cluster.Select(object.Manifest, "spec.**.persistentVolumeClaim.claimName") {
+			if c.Base.Find("", claimKind, object.Namespace, model.Text(name)) == nil {
+				return true
+			}
+		}
+		return false
 	}
 	for range cluster.Select(object.Manifest, "spec.**.volumeClaimTemplate*") {
 		return true
 	}
 	// Where a CRD leaves together with its objects, an unknown operator alone is no sign of data.
 	return c.Base.HasUnknownOperator(object) && (stillWanted || !cluster.IsCRD(holder.Ref))
-}
-
-func mountedClaims(object *model.Object) []string {
-	var names []string
-	for _, name := range cluster.Select(object.Manifest, "spec.**.persistentVolumeClaim.claimName") {
-		names = append(names, model.Text(name))
-	}
-	return names
 }
 
 func (c comparison) leftBehind() []LeftBehind {
