@@ -56,9 +56,12 @@ var layers = map[string]int{
 	"acceptance":    testHelper,
 }
 
-// importers names the only folder that may import a library. The longest match counts, and "" is any folder.
+// importers names the only folders that may import a library. The longest match counts, and "" is any folder.
 var importers = map[string]string{
 	"github.com/open-policy-agent/opa":                "eval",
+	"github.com/open-policy-agent/opa/v1/ast":         "eval admit/gatekeeper",
+	"github.com/open-policy-agent/frameworks":         "admit/gatekeeper",
+	"github.com/kyverno":                              "admit/kyverno",
 	"helm.sh/helm":                                    "render",
 	"k8s.io/client-go/rest":                           "cluster/live",
 	"k8s.io/client-go/tools/clientcmd":                "cluster/live",
@@ -122,8 +125,9 @@ func TestCommandsGetOnlyMaskedClusters(t *testing.T) {
 func refusal(folder, imported string) string {
 	_, target, isOwn := strings.Cut(imported, "/gitlint/internal/")
 	if !isOwn {
+		isWithin := func(allowed string) bool { return strings.HasPrefix(folder+"/", allowed+"/") }
 		only := importers[entryFor(importers, imported)]
-		if only != "" && !strings.HasPrefix(folder+"/", only+"/") {
+		if only != "" && !slices.ContainsFunc(strings.Fields(only), isWithin) {
 			return "only " + only + " uses that library"
 		}
 		return ""

@@ -33,6 +33,7 @@ var chain = []func(*check) link{
 	(*check).validateLink,
 	(*check).podSecurityLink,
 	(*check).policiesLink,
+	(*check).enginesLink,
 	(*check).quotaLink,
 }
 
@@ -60,6 +61,8 @@ type Input struct {
 	Catalogues Catalogues
 	// Timeout bounds what one policy, or the rules of one CRD, may spend on the cluster. Zero sets no bound.
 	Timeout time.Duration
+	// Audits also asks the policies that only audit.
+	Audits bool
 }
 
 // check is the work on one cluster.
@@ -73,6 +76,7 @@ type check struct {
 	// refused has the fields for which the render has already failed an object.
 	refused map[*model.Object][]model.Path
 
+	kinds       func() map[string]string
 	newReleases func() map[*model.Owner]bool
 	shared      func() map[cluster.ID]bool
 	mutators    func() []mutator
@@ -93,6 +97,7 @@ func (s *Server) newCheck(in Input) *check {
 			c.refused[gap.At.Object] = append(c.refused[gap.At.Object], gap.At.Path)
 		}
 	}
+	c.kinds = sync.OnceValue(c.findKinds)
 	c.newReleases, c.shared = sync.OnceValue(c.findNewReleases), sync.OnceValue(c.findShared)
 	c.mutators = sync.OnceValue(c.readMutators)
 	return c

@@ -27,6 +27,8 @@ type policy struct {
 	spec       *admissionv1.ValidatingAdmissionPolicySpec
 	conditions matchconditions.Matcher
 	validator  validating.Validator
+	// errors are those of the expressions that do not compile.
+	errors []error
 }
 
 // failure is a validation that an object does not pass.
@@ -40,17 +42,23 @@ type failure struct {
 }
 
 // compilePolicy does what the server's plugin does, which does not export it.
-func compilePolicy(name string, spec *admissionv1.ValidatingAdmissionPolicySpec) (*policy, error) {
-	compiler, err := cel.NewCompositedCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+func compilePolicy(env *environment.EnvSet, name string, spec *admissionv1.ValidatingAdmissionPolicySpec) (*policy, error) {
+	compiler, err := cel.NewCompositedCompiler(env)
 	if err != nil {
 		return nil, err
 	}
 	declared := cel.OptionalVariableDeclarations{HasParams: spec.ParamKind != nil, HasAuthorizer: true}
+	p := &policy{spec: spec}
 	compile := func(expressions []cel.ExpressionAccessor) cel.ConditionEvaluator {
-		return compiler.CompileCondition(expressions, declared, environment.StoredExpressions)
+		evaluator := compiler.CompileCondition(expressions, declared, environment.StoredExpressions)
+		p.errors = append(p.errors, evaluator.CompilationErrors()...)
+		return evaluator
 	}
 	for _, variable := range spec.Variables {
-		compiler.CompileAndStoreVariable(&validating.Variable{Name: variable.Name, Expression: variable.Expression}, declared, environment.StoredExpressions)
+		named := &validating.Variable{Name: variable.Name, Expression: variable.Expression}
+		if result := compiler.CompileAndStoreVariable(named, declared, environment.StoredExpressions); result.Error != nil {
+			p.errors = append(p.errors, result.Error)
+		}
 	}
 	var conditions, validations []cel.ExpressionAccessor
 	for _, condition := range spec.MatchConditions {
@@ -63,11 +71,9 @@ func compilePolicy(name string, spec *admissionv1.ValidatingAdmissionPolicySpec)
 			messages[i] = &validating.MessageExpressionCondition{MessageExpression: v.MessageExpression}
 		}
 	}
-	return &policy{
-		spec:       spec,
-		conditions: matchconditions.NewMatcher(compile(conditions), spec.FailurePolicy, "policy", "validate", name),
-		validator:  validating.NewValidator(compile(validations), nil, compile(nil), compile(messages), spec.FailurePolicy, nil),
-	}, nil
+	p.conditions = matchconditions.NewMatcher(compile(conditions), spec.FailurePolicy, "policy", "validate", name)
+	p.validator = validating.NewValidator(compile(validations), nil, compile(nil), compile(messages), spec.FailurePolicy, nil)
+	return p, nil
 }
 
 // review is what a task needs to ask a policy.
@@ -84,7 +90,9 @@ type review struct {
 // review shows a policy the object, and the one that it updates, as the server would store them.
 func (c *compiled) review(ctx context.Context, k kind, t task) ([]failure, error) {
 	r := *t.Review
-	p, err := c.policies.Get(r.Digest, func() (*policy, error) { return compilePolicy(r.Policy, r.Spec) })
+	p, err := c.policies.Get(r.Digest, func() (*policy, error) {
+		return compilePolicy(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), r.Policy, r.Spec)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +151,7 @@ func (p *policy) review(ctx context.Context, r review, object, old map[string]an
 			if r.GVK.Kind == "Secret" { // A computed message or an error may quote its data.
 				message = oneLine(cmp.Or(v.Message, v.Expression))
 			}
-			failures = append(failures, failure{p.fieldRead(v.Expression, object), v.Expression, message, namesIn(p.spelledOut(v.Expression))})
+			failures = append(failures, failure{fieldRead(p.spelledOut(v.Expression), object), v.Expression, message, namesIn(p.spelledOut(v.Expression))})
 		}
 	}
 	return failures, nil
@@ -167,8 +175,8 @@ func (p *policy) reads(expression string, names []string) bool {
 var objectField = regexp.MustCompile(`\bobject((\.\??\w+)+)`)
 
 // fieldRead is the deepest field of the object that an expression names.
-func (p *policy) fieldRead(expression string, object map[string]any) (deepest model.Path) {
-	for _, found := range objectField.FindAllStringSubmatch(p.spelledOut(expression), -1) {
+func fieldRead(expression string, object map[string]any) (deepest model.Path) {
+	for _, found := range objectField.FindAllStringSubmatch(expression, -1) {
 		path := writtenPart(model.PathOf(strings.Split(strings.ReplaceAll(found[1][1:], "?", ""), ".")...), object)
 		if len(path) > len(deepest) {
 			deepest = path
@@ -176,6 +184,9 @@ func (p *policy) fieldRead(expression string, object map[string]any) (deepest mo
 	}
 	return deepest
 }
+
+// openMappings have keys of the user's choice, over which an expression may loop.
+var openMappings = []string{"labels", "annotations", "data", "stringData", "requests", "limits"}
 
 // placeholderNames lists the names by which an expression can reach a placeholder: the key that
 // holds it, and that of a mapping of labels or the like.
@@ -185,7 +196,7 @@ func placeholderNames(s sent) (names []string) {
 			return
 		}
 		names = append(names, lastKey(path))
-		if holder := lastKey(path[:len(path)-1]); slices.Contains([]string{"labels", "annotations", "data", "stringData", "requests", "limits"}, holder) {
+		if holder := lastKey(path[:len(path)-1]); slices.Contains(openMappings, holder) {
 			names = append(names, strings.Replace(holder, "stringData", "data", 1))
 		}
 	})

@@ -41,6 +41,8 @@ type request struct {
 	unsent, mutated bool
 	// source has the schema by which the object was validated.
 	source source
+	// tolerated are the policies' rules that admit the update, because the object broke them before.
+	tolerated []string
 }
 
 // target is what admission knows of a request before it reads the object.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/component-base/featuregate"
 
+	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/once"
@@ -35,12 +36,14 @@ type task struct {
 	ClientSide bool
 	Ratchet    bool
 	Review     *review
+	Engine     *engineTask
 }
 
 // compiled holds the kinds and policies of one process, each compiled once for each content.
 type compiled struct {
 	kinds    once.Map[string, kind]
 	policies once.Map[string, *policy]
+	engines  once.Map[string, engine.Reviewer]
 }
 
 func (c *compiled) kind(from source, read func() (crdVersion, error)) (kind, error) {
@@ -55,6 +58,9 @@ func (c *compiled) builtIn(gvk schema.GroupVersionKind) (*builtIn, error) {
 
 // answer does a task in this process.
 func (c *compiled) answer(ctx context.Context, t task, read func() (crdVersion, error)) (v verdict, err error) {
+	if t.Engine != nil {
+		return c.askEngine(ctx, t.Engine, read)
+	}
 	k, err := c.kind(t.Source, read)
 	if bad, is := errors.AsType[badSchema](err); is {
 		return verdict{NoSchema: true, Note: bad.Error()}, nil

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -18,13 +19,14 @@ import (
 type verdict struct {
 	Problems []model.Problem
 	Failures []failure
+	Engine   *engine.Answer
 	NoSchema bool
 	// Note says why a catalogue's schema is of no use.
 	Note string
 }
 
 func (v verdict) isEmpty() bool {
-	return len(v.Problems)+len(v.Failures) == 0 && !v.NoSchema && v.Note == ""
+	return len(v.Problems)+len(v.Failures) == 0 && !v.NoSchema && v.Note == "" && v.Engine == nil
 }
 
 type shortKey [16]byte

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/admit"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/model"
@@ -18,9 +19,25 @@ import (
 // admit asks the API server about a cluster's objects. With a base, which may be nil, it judges updates too.
 func (v *view) admit(ctx context.Context, head, base *model.Cluster) (model.Answers, error) {
 	return v.server.Check(ctx, admit.Input{
-		Head: head, Base: base, Timeout: v.options.RenderTimeout,
+		Head: head, Base: base, Timeout: v.options.RenderTimeout, Audits: v.base != nil,
 		Catalogues: admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema, Offline: v.options.Offline},
 	})
+}
+
+// addGenerated puts what Kyverno generates among the objects that exist outside Git.
+func (v *view) addGenerated(ctx context.Context, clusters []*model.Cluster) error {
+	for _, rendered := range clusters {
+		made, gaps, err := v.server.Generate(ctx, admit.Input{Head: rendered, Timeout: v.options.RenderTimeout})
+		if err != nil {
+			return secret.Of(rendered).Error(err)
+		}
+		rendered.Gaps = append(rendered.Gaps, gaps...)
+		if len(made) > 0 {
+			rendered.Externals = slices.Concat(rendered.Externals, made)
+			rendered.Index = cluster.New(rendered)
+		}
+	}
+	return nil
 }
 
 // addAnswers notes what the API server could not check within a scope.
@@ -32,6 +49,12 @@ func (o *outcome) addAnswers(answers model.Answers, within *scope) {
 		}
 	}
 	o.UnvalidatedKinds = slices.Compact(slices.Sorted(slices.Values(o.UnvalidatedKinds)))
+	for _, denial := range answers.Denials {
+		if denial.Message == "" && within.has(denial.Object) {
+			o.UnjudgedPolicies = append(o.UnjudgedPolicies, secret.Flowed(denial.Policy.Owner).Ref(denial.Policy.Ref).Name)
+		}
+	}
+	o.UnjudgedPolicies = slices.Compact(slices.Sorted(slices.Values(o.UnjudgedPolicies)))
 	o.Notes, o.Temporary = append(o.Notes, answers.Notes...), len(answers.Gaps) > 0
 }
 

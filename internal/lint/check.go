@@ -128,6 +128,7 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 		maps.Copy(in.InBase, o.InBase)
 		addCoverage(&report.Coverage, o.Coverage)
 		report.UnvalidatedKinds = append(report.UnvalidatedKinds, o.UnvalidatedKinds...)
+		report.UnjudgedPolicies = append(report.UnjudgedPolicies, o.UnjudgedPolicies...)
 		report.Printed = append(report.Printed, o.Printed...)
 		for _, note := range o.Notes {
 			if !slices.Contains(report.Notes, note) {

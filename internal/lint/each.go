@@ -72,6 +72,9 @@ func (v *view) renderFrom(ctx context.Context, start model.EntryPoint) (*render.
 		entry.Flux = stated
 		result, err = v.renderer.Cluster(ctx, v.repository, entry)
 	}
+	if err == nil {
+		err = v.addGenerated(ctx, result.Clusters)
+	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("render %s: %w", start.Name, err)
 	}

@@ -32,6 +32,7 @@ type outcome struct {
 	Coverage model.Coverage
 	// UnvalidatedKinds are those of the objects that Coverage counts as unvalidated.
 	UnvalidatedKinds []string
+	UnjudgedPolicies []string
 	// Files are those that the cluster was rendered from.
 	Files []string
 	// BaseFiles are the same for the base.

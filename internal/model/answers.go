@@ -119,6 +119,8 @@ type Denial struct {
 	OfPods     bool
 	// Denies is false where the binding only warns.
 	Denies bool
+	// Audits is true where the policy only records the violation.
+	Audits bool
 	// Assumes names what may change the object before the policy sees it.
 	Assumes []Assumption
 }

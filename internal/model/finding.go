@@ -156,6 +156,8 @@ type Report struct {
 	Coverage   Coverage
 	// UnvalidatedKinds are those of the objects that Coverage counts as unvalidated.
 	UnvalidatedKinds []string
+	// UnjudgedPolicies are the admission policies among the checks that Coverage counts as unjudged.
+	UnjudgedPolicies []string
 	// Fixed lists the findings that --fix removed.
 	Fixed []Finding
 	// Skipped lists the rules that did not run for want of something.

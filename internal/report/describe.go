@@ -174,6 +174,9 @@ func unchecked(r *model.Report) []string {
 	if n := r.Coverage.Unjudged; n > 0 {
 		lines = append(lines, Count(n, "check")+" could not be made: the answer may lie in something that was not rendered or not asked.")
 	}
+	if len(r.UnjudgedPolicies) > 0 {
+		lines = append(lines, fmt.Sprintf("Some admission policies need more than Git holds (%s).", model.Listed(r.UnjudgedPolicies)))
+	}
 	if n := r.Coverage.Unvalidated; n > 0 {
 		lines = append(lines, fmt.Sprintf("%s had no schema (%s); `schemas:` in the config can give one.", Count(n, "object"), model.Listed(r.UnvalidatedKinds)))
 	}

@@ -60,6 +60,7 @@ type Denial struct {
 	Message string             `json:"message,omitempty"`
 	OfPods  bool               `json:"of_pods"`
 	Denies  bool               `json:"denies"`
+	Audits  bool               `json:"audits"`
 	Assumes []model.Assumption `json:"assumes"`
 }
 
@@ -89,7 +90,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	for _, d := range answers.Denials {
 		out.Denials = append(out.Denials, Denial{
 			Object: key(d.Object), Path: d.Path, Policy: key(d.Policy), Binding: key(d.Binding), Expression: d.Expression,
-			Message: d.Message, OfPods: d.OfPods, Denies: d.Denies, Assumes: d.Assumes,
+			Message: d.Message, OfPods: d.OfPods, Denies: d.Denies, Audits: d.Audits, Assumes: d.Assumes,
 		})
 	}
 	level := model.PathOf("metadata", "labels", "pod-security.kubernetes.io/enforce")

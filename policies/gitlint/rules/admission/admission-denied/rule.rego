@@ -1,6 +1,6 @@
 # METADATA
 # title: An admission policy denies an object
-# description: A ValidatingAdmissionPolicy of the cluster denies the object, or the pods that it makes.
+# description: A policy of Kubernetes, Kyverno or Gatekeeper denies the object, or the pods that it makes.
 # entrypoint: true
 # custom:
 #   severity: error
@@ -14,29 +14,36 @@ findings contains faults.refusal(finding) if {
 	denial.message
 
 	policy := input.objects[denial.policy].name
-	answer := $"ValidatingAdmissionPolicy {policy} {_verbs[denial.denies]} {_subjects[denial.of_pods]}"
+	action := _action(denial)
+	answer := $"{input.objects[denial.policy].kind} {policy} {action.verb} {_subjects[denial.of_pods]}"
 	finding := {
 		"object": denial.object,
 		"path": denial.path,
 		"key": $"{policy} {denial.expression}",
-		"severity": _severities[denial.denies],
+		"severity": action.severity,
 		"assumes": denial.assumes,
 		"message": $"{answer}: {denial.message}",
-		"help": "change the object, or exempt it in the policy's binding",
-		"related": [
-			{"object": denial.policy, "path": ["spec", "validations"], "label": "the policy"},
-			{"object": denial.binding, "path": ["spec", "validationActions"], "label": "its binding"},
-		],
+		"help": "change the object, or exempt it from the policy",
+		"related": _related(denial),
 	}
 }
 
-unjudged contains [denial.object, denial.binding, denial.expression] if {
+unjudged contains [denial.object, denial.policy, denial.binding, denial.expression] if {
 	some denial in input.internal.admission.denials
 	not denial.message
 }
 
-_verbs := {true: "denies", false: "warns of"}
+_action(denial) := {"verb": "denies", "severity": "error"} if {
+	denial.denies
+} else := {"verb": "audits", "severity": "info"} if {
+	denial.audits
+} else := {"verb": "warns of", "severity": "warning"}
+
+_related(denial) := [{"object": denial.policy, "path": ["spec"], "label": "the policy"}] if {
+	denial.binding == ""
+} else := [
+	{"object": denial.policy, "path": ["spec", "validations"], "label": "the policy"},
+	{"object": denial.binding, "path": ["spec", "validationActions"], "label": "its binding"},
+]
 
 _subjects := {true: "its pods", false: "the object"}
-
-_severities := {true: "error", false: "warning"}

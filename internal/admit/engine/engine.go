@@ -1,0 +1,153 @@
+// Package engine has what passes between the admission chain and a policy engine, such as Kyverno or
+// Gatekeeper. It is plain data, because policies run in workers.
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Policy is a policy that is in force in a cluster.
+type Policy struct {
+	Object *model.Object
+	// Program is all that the engine's Compile needs: the policy, and what configures it.
+	Program map[string]any
+	// Webhook has the selectors by which the installed engine exempts objects.
+	Webhook *registrationv1.MatchResources
+	// Criteria select the objects. A policy without them has lists called kinds in Kinds, and matches by itself.
+	Criteria *registrationv1.MatchResources
+	Kinds    any
+	// Audits is true for a policy that neither denies nor warns.
+	Audits bool
+	// Assumes is what all its denials rest on.
+	Assumes []model.Assumption
+}
+
+// Reviewer is a compiled policy.
+type Reviewer interface {
+	Review(ctx context.Context, r *Request) (Answer, error)
+}
+
+// Request is what the API server would send to the engine's webhook.
+type Request struct {
+	// Header has no objects.
+	Header admissionv1.AdmissionRequest
+	// Object and Old are as the server would store them. Old is nil on creation.
+	Object, Old map[string]any
+	// Namespace is nil for an object that has none. Unless NamespaceKnown, it has only its name.
+	Namespace      map[string]any
+	NamespaceKnown bool
+	// Made is true for a pod that a controller makes, whose name is known only up to generateName.
+	Made bool
+	// Unknown has, for each value that Git does not hold, the names on the way to it.
+	Unknown [][]string
+	// Found answers the Wants of an earlier Answer. An object that Git does not hold is nil.
+	Found map[string]map[string]any
+
+	wants []Lookup
+}
+
+// Lookup names another object that a policy reads, by its Kind or by its Resource.
+type Lookup struct{ APIVersion, Kind, Resource, Namespace, Name string }
+
+func (l Lookup) String() string {
+	return strings.Join([]string{l.APIVersion, l.Kind, l.Resource, l.Namespace, l.Name}, " ")
+}
+
+// Get returns another object, or nil. The first time, that is always nil, and Wants then has the question.
+func (r *Request) Get(l Lookup) map[string]any {
+	object, asked := r.Found[l.String()]
+	if !asked && !slices.Contains(r.wants, l) {
+		r.wants = append(r.wants, l)
+	}
+	return object
+}
+
+// Wants lists the objects with which the request has to be made again.
+func (r *Request) Wants() []Lookup { return r.wants }
+
+// Unseen lists the values that Git does not hold and that a policy's source may read, each by its last name.
+// The source may read one if it has all the names on the way.
+func (r *Request) Unseen(source string) (names []string) {
+	for _, way := range r.Unknown {
+		if !slices.ContainsFunc(way, func(name string) bool { return !HasWord(source, name) }) {
+			names = append(names, way[len(way)-1])
+		}
+	}
+	return names
+}
+
+// HasWord reports whether a text has a name that is not a part of a longer one.
+func HasWord(text, name string) bool {
+	isPart := func(at int) bool {
+		return at >= 0 && at < len(text) && (unicode.IsLetter(rune(text[at])) || unicode.IsDigit(rune(text[at])))
+	}
+	for from := 0; name != ""; from++ {
+		at := strings.Index(text[from:], name)
+		if at < 0 {
+			break
+		}
+		if from += at; !isPart(from-1) && !isPart(from+len(name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Answer is what a policy says to a request.
+type Answer struct {
+	Failures  []Failure
+	Generated []Generated
+	Wants     []Lookup
+}
+
+// Action is what follows from a failure.
+type Action int
+
+// The actions.
+const (
+	Deny Action = iota
+	Warn
+	Audit
+	// Admit is for a violation that the object had before its update, where the policy allows that.
+	Admit
+)
+
+// Failure is a rule that an object does not pass, or may not pass.
+type Failure struct {
+	// Rule tells a policy's failures apart. It is the same for a pod and for its controller.
+	Rule string
+	// Message is empty where the answer rests on something that Git does not hold.
+	Message string
+	Action  Action
+	// Path is the field at fault, which the object may lack.
+	Path model.Path
+	// Source is the code that fails. It is empty where Path says all that was read.
+	Source string
+	// RestsOnAbsence is true where another object, made outside Git, could satisfy the rule.
+	RestsOnAbsence bool
+}
+
+// Generated is an object that a policy makes.
+type Generated struct {
+	// JSON is its manifest. That of a clone has no content.
+	JSON    []byte
+	CloneOf *Lookup
+}
+
+// Convert passes a value through JSON, as it would reach an engine. Untyped numbers become float64.
+func Convert[T any](value any) (converted T, err error) {
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(data, &converted)
+	}
+	return converted, err
+}

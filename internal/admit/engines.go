@@ -1,0 +1,368 @@
+package admit
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/gitlint/gitlint/internal/admit/engine"
+	"github.com/gitlint/gitlint/internal/admit/gatekeeper"
+	"github.com/gitlint/gitlint/internal/admit/kyverno"
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/worker"
+)
+
+// enginePolicy is a policy of Kyverno or Gatekeeper, ready to be asked.
+type enginePolicy struct {
+	engine.Policy
+	digest    func() string
+	namesKind func(*request) bool
+	// awaited has the owners that apply their objects before the policy exists.
+	awaited func() map[*model.Owner]bool
+}
+
+func (c *check) enginePolicies(policies []engine.Policy) (all []*enginePolicy) {
+	for _, p := range policies {
+		all = append(all, &enginePolicy{
+			Policy: p, namesKind: namesKind(p.Kinds),
+			digest:  sync.OnceValue(func() string { return cache.Digest(p.Program) }),
+			awaited: sync.OnceValue(func() map[*model.Owner]bool { return c.Awaited(p.Object.Owner) }),
+		})
+	}
+	return all
+}
+
+// takes passes over a doubt about the engine's own exemptions: a namespace outside Git seldom has their labels.
+func (c *check) takes(p *enginePolicy, r *request) match {
+	if !p.namesKind(r) || c.matches(p.Webhook, r) == no {
+		return no
+	}
+	return c.matches(p.Criteria, r)
+}
+
+// enginesLink asks the validating policies of Kyverno and Gatekeeper.
+func (c *check) enginesLink() link {
+	policies := c.enginePolicies(slices.DeleteFunc(slices.Concat(kyverno.Validators(c.Index), gatekeeper.Constraints(c.Index)),
+		func(p engine.Policy) bool { return p.Audits && !c.Audits }))
+	if len(policies) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, r *request) error {
+		// An operator may change a template in any way.
+		if r.unsent || r.parent != nil && (r.GVK != podKind || r.parent.source.Origin != fromKubernetes) {
+			return nil
+		}
+		q := c.questionFor(ctx, r)
+		for _, p := range policies {
+			matched := c.takes(p, r)
+			if matched == no || p.Object == r.object {
+				continue
+			}
+			answer, err := c.askEngine(ctx, p, q)
+			if stopped, is := errors.AsType[*worker.Error](err); is {
+				r.unchecked(p.Object.ID(), policyGap(p.Object, stopped))
+			} else if err != nil {
+				return err
+			}
+			for _, f := range answer.Failures {
+				if matched == maybe {
+					f.Message = ""
+				}
+				c.addFailure(p, r, f)
+			}
+		}
+		return nil
+	}
+}
+
+func policyGap(policy *model.Object, stopped *worker.Error) model.Verdict {
+	gap := limitGap(policy.String(), stopped)
+	gap.Cause, gap.Help = "a policy passed a limit", "make the policy cheaper, or raise --render-timeout"
+	gap.Related = []model.Place{{Object: policy, Path: model.PathOf("spec"), Label: "the policy"}}
+	return gap
+}
+
+// addFailure reports a rule once for a workload and its pods.
+func (c *check) addFailure(p *enginePolicy, r *request, f engine.Failure) {
+	key := p.Object.ID() + " " + f.Rule
+	isReported := func(d model.Denial) bool { return d.Policy == p.Object && d.Expression == f.Rule && d.Message != "" }
+	switch {
+	case f.Action == engine.Admit:
+		r.tolerated = append(r.tolerated, key)
+		return
+	case f.Action == engine.Audit && (!c.Audits || f.Message == ""), slices.ContainsFunc(r.answers.Denials, isReported):
+		return
+	case r.parent != nil && slices.Contains(r.parent.tolerated, key) && keepsItsPods(r):
+		return
+	}
+	denial := model.Denial{
+		Object: r.object, Policy: p.Object, Message: strings.TrimRight(oneLine(f.Message), "."), Expression: f.Rule,
+		OfPods: r.parent != nil, Denies: f.Action == engine.Deny, Audits: f.Action == engine.Audit,
+	}
+	if len(f.Path) == 0 {
+		fields := strings.NewReplacer("object.metadata.name", "", "object.kind", "").Replace(f.Source)
+		f.Path = fieldRead(fields, r.Manifest)
+	}
+	denial.Path = writtenPart(r.at.With(f.Path...), r.object.Manifest)
+	if f.Message != "" {
+		denial.Assumes = slices.Concat(p.Assumes, c.failureAssumes(r, f))
+	}
+	r.answers.Denials = append(r.answers.Denials, denial)
+}
+
+// keepsItsPods is true where an update leaves a workload's template alone, so that no pod is made.
+func keepsItsPods(pod *request) bool {
+	if pod.parent.old == nil {
+		return true
+	}
+	before, _ := pod.at.Get(pod.parent.old.Manifest)
+	after, _ := pod.at.Get(pod.object.Manifest)
+	return reflect.DeepEqual(before, after)
+}
+
+// failureAssumes names what could still make the object pass: a mutator, a CRD's defaults, or another object.
+func (c *check) failureAssumes(r *request, f engine.Failure) (assumes []model.Assumption) {
+	names := slices.DeleteFunc(namesIn(f.Source), func(name string) bool {
+		return slices.Contains([]string{"review", "parameters", "name", "kind", "namespace"}, name)
+	})
+	_, isWritten := f.Path.Get(r.Manifest)
+	mayBeDefaulted := !isWritten && f.Path[0] != "metadata"
+	if f.Source == "" {
+		names = []string{lastKey(f.Path)}
+	} else if strings.Contains(f.Source, "spec") {
+		lacks := func(name string) bool { return !model.Mentions(r.Manifest, name) }
+		mayBeDefaulted = slices.ContainsFunc(names, lacks) && !strings.Contains(f.Source, "package ")
+	}
+	// Webhooks add fields, and seldom change one that is written, apart from images and resources.
+	byWebhook := f.Source != "" || !isWritten || slices.Contains(f.Path, "image") || slices.Contains(f.Path, "resources")
+	assumes = c.assumesUnwritten(r, names, byWebhook)
+	if r.source.Origin == nowhere && mayBeDefaulted {
+		assumes = append(assumes, assume(model.AssumesSchema, "the CRD, which Git does not hold, gives the field no default")...)
+	}
+	if f.RestsOnAbsence {
+		assumes = append(assumes, assume(model.AssumesOutside, "the constraint finds nothing in the cluster that Git does not hold")...)
+	}
+	return assumes
+}
+
+// question is one request as the engines see it. It is prepared only where a verdict is not known.
+type question struct {
+	*request
+	key     func() string
+	prepare func() (*engine.Request, error)
+}
+
+// serverSets are the fields and variables that only a running server fills.
+var serverSets = [][]string{
+	{"authorizer"}, {"dryRun"}, {"request", "options"}, {"metadata", "uid"}, {"creationTimestamp"}, {"managedFields"},
+	{"resourceVersion"}, {"metadata", "generation"}, {"object", "status"}, {"request", "roles"}, {"request", "clusterRoles"},
+}
+
+func (c *check) questionFor(ctx context.Context, r *request) question {
+	asked := engine.Request{Made: r.parent != nil}
+	h := &asked.Header
+	h.Kind, h.Resource = metav1.GroupVersionKind(r.GVK), metav1.GroupVersionResource(r.Resource)
+	h.RequestKind, h.RequestResource, h.Namespace, h.Name = &h.Kind, &h.Resource, r.Namespace, r.Name
+	key := sync.OnceValue(func() string {
+		if r.Namespace != "" {
+			asked.Namespace, asked.NamespaceKnown = c.namespace(r.Namespace)
+		}
+		parts := []any{r.digest(), r.source.Key, r.Resource.Resource, asked.Namespace, asked.NamespaceKnown, r.User.Namespace, r.User.Name, fluxLabels(r)}
+		if r.old != nil {
+			parts = append(parts, digestOf(r.old))
+		}
+		return cache.Digest(parts)
+	})
+	return question{r, key, sync.OnceValues(func() (_ *engine.Request, err error) {
+		asked.Unknown = slices.Concat(serverSets, placeholderWays(r.sent))
+		if r.Namespace != "" && (!asked.NamespaceKnown || model.IsUnknown(asked.Namespace)) {
+			asked.Unknown = append(asked.Unknown, []string{"namespaceObject"})
+		}
+		if caller := r.attributes(nil, nil).GetUserInfo(); r.User.Name != "" {
+			h.UserInfo.Username, h.UserInfo.Groups = caller.GetName(), caller.GetGroups()
+		} else {
+			asked.Unknown = append(asked.Unknown, []string{"userInfo"}, []string{"serviceAccountName", "request"})
+		}
+		sending := *r
+		if sending.sent, err = r.whole(); err != nil {
+			return nil, err
+		}
+		if asked.Object, err = c.asApplied(ctx, &sending); err == nil && r.old != nil {
+			sending.Manifest = model.Set(r.old.Manifest, model.PathOf("apiVersion"), r.object.APIVersion)
+			asked.Old, err = c.asApplied(ctx, &sending)
+		}
+		return &asked, err
+	})}
+}
+
+// asApplied is the stored object with the labels by which Flux marks its own, or nil.
+func (c *check) asApplied(ctx context.Context, r *request) (map[string]any, error) {
+	object, err := c.stored(ctx, r)
+	if labels := fluxLabels(r); labels != nil && object != nil {
+		maps.Copy(labels, model.Map(object, "metadata", "labels"))
+		object = model.Set(object, model.PathOf("metadata", "labels"), labels)
+	}
+	if object != nil && r.Namespace != "" {
+		object = model.Set(object, model.PathOf("metadata", "namespace"), r.Namespace)
+	}
+	return object, err
+}
+
+func fluxLabels(r *request) map[string]any {
+	owner := r.object.Owner
+	if owner == nil || r.parent != nil || r.object.Hook != nil || !strings.HasSuffix(owner.Group(), ".toolkit.fluxcd.io") {
+		return nil
+	}
+	return map[string]any{owner.Group() + "/name": owner.Name, owner.Group() + "/namespace": owner.Namespace}
+}
+
+// placeholderWays lists, for each placeholder, the names that a policy needs to reach it. It can reach any label
+// or the like without naming the key.
+func placeholderWays(s sent) (ways [][]string) {
+	model.WalkLeaves(s.Manifest, func(path model.Path, value any) {
+		way := namesOn(path)
+		if !s.isPlaceholder(path, value) || len(way) == 0 {
+			return
+		}
+		if at := slices.IndexFunc(way, func(key string) bool { return slices.Contains(openMappings, key) }); at >= 0 {
+			way = append(way[:at], strings.Replace(way[at], "stringData", "data", 1))
+		}
+		if ways = append(ways, way); lastKey(path) == "image" {
+			ways = append(ways, []string{"images"})
+		}
+	})
+	slices.SortFunc(ways, slices.Compare)
+	return slices.CompactFunc(ways, slices.Equal)
+}
+
+// askEngine asks again for as long as the policy wants other objects.
+func (c *check) askEngine(ctx context.Context, p *enginePolicy, q question) (engine.Answer, error) {
+	found, predates := map[string]map[string]any{}, c.predates(p, q.request)
+	for {
+		digests := map[string]any{}
+		for lookup, object := range found {
+			digests[lookup] = object
+		}
+		key := cache.KeyOf("engine", p.digest(), q.key(), cache.Digest([]any{digests, predates, c.Head.Kube.Minor}))
+		v, err := c.verdicts.get(ctx, key, func() (verdict, error) {
+			prepared, err := q.prepare()
+			if err != nil || prepared.Object == nil { // What does not decode is reported by validation.
+				return verdict{}, err
+			}
+			asked, to := *prepared, q.target
+			if asked.Found = found; predates {
+				asked.Old, to.Operation = asked.Object, "UPDATE"
+			}
+			t := task{Minor: c.Head.Kube.Minor, Engine: &engineTask{to, p.Object.Group(), p.digest(), asked}}
+			return c.inWorker(ctx, t, p.Object.ID(), crdVersion{entry: p.Program})
+		})
+		if err != nil || v.Engine == nil {
+			return engine.Answer{}, err
+		}
+		if len(v.Engine.Wants) == 0 {
+			return *v.Engine, nil
+		}
+		for _, want := range v.Engine.Wants {
+			found[want.String()] = nil
+			if object := c.lookUp(want); object != nil && object.Kind != "Secret" && !model.IsUnknown(object.Manifest) {
+				found[want.String()] = object.Manifest
+			}
+		}
+	}
+}
+
+// predates is true for an object that Flux applies before a legacy policy exists, which then sees only its
+// updates. With a base, that shows what exists.
+func (c *check) predates(p *enginePolicy, r *request) bool {
+	if c.change != nil || r.parent != nil || p.Object.Owner == nil || p.Program["rules"] != "validate" || !cluster.InInventory(r.object) {
+		return false
+	}
+	_, isAwaited := p.awaited()[r.object.Owner]
+	return isAwaited && r.object.Owner != p.Object.Owner && !p.Object.Owner.IsBelow(r.object.Owner) || strings.Contains(r.object.File, "/gotk-")
+}
+
+func (c *check) lookUp(l engine.Lookup) *model.Object {
+	group := model.Ref{APIVersion: l.APIVersion}.Group()
+	if l.Kind == "" {
+		l.Kind = c.kinds()[l.Resource+"."+group]
+	}
+	if object := c.Find(group, l.Kind, l.Namespace, l.Name); object != nil {
+		return object
+	}
+	return c.Find(group, l.Kind, "", l.Name)
+}
+
+// findKinds has the kind of each resource, such as deployments.apps, of which the cluster has an object.
+func (c *check) findKinds() map[string]string {
+	kinds := map[string]string{}
+	for _, object := range slices.Concat(c.Head.Objects, c.Head.Externals) {
+		kind := cluster.IDOf(object.Ref).GroupKind()
+		kinds[c.resourceOf(kind.WithVersion("")).Resource+"."+kind.Group] = kind.Kind
+	}
+	return kinds
+}
+
+// Generate returns the objects that Kyverno makes from a cluster's own, and that Git does not hold. A policy that
+// passes a limit leaves a gap.
+func (s *Server) Generate(ctx context.Context, in Input) (made []*model.Object, gaps []model.Verdict, err error) {
+	generators := kyverno.Generators(cluster.Of(in.Head))
+	if len(generators) == 0 {
+		return nil, nil, nil
+	}
+	c, seen := s.newCheck(in), map[cluster.ID]bool{}
+	policies := c.enginePolicies(generators)
+	for _, trigger := range in.Head.Objects {
+		r := c.requestFor(trigger, &model.Answers{})
+		q := c.questionFor(ctx, r)
+		for _, p := range policies {
+			if !cluster.Applied(trigger) || c.takes(p, r) == no {
+				continue
+			}
+			answer, err := c.askEngine(ctx, p, q)
+			if stopped, is := errors.AsType[*worker.Error](err); is {
+				r.unchecked(p.Object.ID(), policyGap(p.Object, stopped))
+			} else if err != nil {
+				return nil, nil, err
+			}
+			for _, generated := range answer.Generated {
+				object, err := c.objectOf(generated)
+				if err != nil {
+					return nil, nil, err
+				}
+				if object != nil && !seen[cluster.IDOf(object.Ref)] && c.Get(cluster.IDOf(object.Ref)) == nil {
+					made, seen[cluster.IDOf(object.Ref)] = append(made, object), true
+				}
+			}
+		}
+		gaps = append(gaps, r.answers.Gaps...)
+	}
+	return made, gaps, nil
+}
+
+// objectOf is nil for a clone of something that Git does not hold.
+func (c *check) objectOf(generated engine.Generated) (*model.Object, error) {
+	object := &model.Object{}
+	if err := kjson.Unmarshal(generated.JSON, &object.Manifest); err != nil {
+		return nil, err
+	}
+	if generated.CloneOf != nil {
+		source := c.lookUp(*generated.CloneOf)
+		if source == nil || cluster.IsFilled(source) {
+			return nil, nil
+		}
+		object.Manifest = model.Set(source.Manifest, model.PathOf("metadata"), object.Manifest["metadata"])
+		object.Encrypted = source.Encrypted
+	}
+	object.Ref = model.RefOf(object.Manifest)
+	object.Key = object.ID()
+	return object, nil
+}

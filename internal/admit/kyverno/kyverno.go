@@ -1,0 +1,286 @@
+// Package kyverno runs Kyverno's policies. Its engine cannot be linked, so this package is the walk between
+// Kyverno's own packages for JMESPath, patterns, anchors, wildcards and CEL. It follows version 1.19.
+package kyverno
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	policies "github.com/kyverno/api/api/policies.kyverno.io/v1beta1"
+	mutating "github.com/kyverno/kyverno/pkg/cel/policies/mpol/autogen"
+	validating "github.com/kyverno/kyverno/pkg/cel/policies/vpol/autogen"
+	"github.com/kyverno/kyverno/pkg/config"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/admit/engine"
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// The API groups of ClusterPolicy and Policy, and of the kinds that are written in CEL.
+const (
+	legacyGroup = "kyverno.io"
+	CELGroup    = "policies.kyverno.io"
+)
+
+// Validators lists a cluster's policies that can deny an object.
+func Validators(x *cluster.Index) []engine.Policy {
+	return slices.Concat(legacyPolicies(x, "validate", "verifyImages"), celPolicies(x, "ValidatingPolicy", "ImageValidatingPolicy"))
+}
+
+// Mutators lists a cluster's MutatingPolicies.
+func Mutators(x *cluster.Index) []engine.Policy { return celPolicies(x, "MutatingPolicy") }
+
+// Generators lists a cluster's policies with rules that generate objects.
+func Generators(x *cluster.Index) []engine.Policy { return legacyPolicies(x, "generate") }
+
+// legacyPolicies lists those that have a rule with one of the keys.
+func legacyPolicies(x *cluster.Index, keys ...string) (all []engine.Policy) {
+	var installed *installation
+	for _, object := range slices.Concat(x.OfKind(legacyGroup, "ClusterPolicy"), x.OfKind(legacyGroup, "Policy")) {
+		spec := object.Manifest["spec"]
+		var matches []any
+		for _, rule := range model.List(spec, "rules") {
+			if slices.ContainsFunc(keys, func(key string) bool { return model.Field(rule, key) != nil }) {
+				matches = append(matches, model.Field(rule, "match"))
+			}
+		}
+		if matches == nil || x.IsRepeat(object) {
+			continue
+		}
+		if installed == nil {
+			installed = findInstallation(x)
+		}
+		policy := installed.policy(x, object, spec)
+		policy.Kinds, policy.Program["rules"] = matches, keys[0]
+		policy.Audits = model.Field(spec, "admission") == false || !mayEnforce(spec)
+		all = append(all, policy)
+	}
+	return all
+}
+
+func mayEnforce(spec any) (enforces bool) {
+	model.WalkLeaves(spec, func(path model.Path, leaf any) {
+		isAction := len(path) > 0 && strings.HasSuffix(strings.ToLower(fmt.Sprint(path[len(path)-1])), "action")
+		enforces = enforces || isAction && (strings.EqualFold(model.Text(leaf), "enforce") || model.IsUnknown(leaf))
+	})
+	return enforces
+}
+
+// celPolicies lists those of the kinds and of their namespaced forms, each also as autogen rewrites it for controllers.
+func celPolicies(x *cluster.Index, kinds ...string) (all []engine.Policy) {
+	var installed *installation
+	for _, kind := range kinds {
+		for _, object := range slices.Concat(x.OfKind(CELGroup, kind), x.OfKind(CELGroup, "Namespaced"+kind)) {
+			evaluation := model.Field(object.Manifest, "spec", "evaluation")
+			if x.IsRepeat(object) || cmp.Or(model.Text(evaluation, "mode"), "Kubernetes") != "Kubernetes" ||
+				model.Field(evaluation, "admission", "enabled") == false {
+				continue
+			}
+			if installed == nil {
+				installed = findInstallation(x)
+			}
+			for _, spec := range forms(kind, object.Manifest["spec"]) {
+				criteria, unreadable := decode.As[registrationv1.MatchResources](model.Field(spec, "matchConstraints"))
+				// A policy with targets changes other objects than the one that is admitted.
+				if len(unreadable) == 0 && len(criteria.ResourceRules) > 0 && model.Field(spec, "targetMatchConstraints", "resourceRules") == nil {
+					policy := installed.policy(x, object, spec)
+					policy.Criteria, policy.Audits = &criteria, celAction(spec) == engine.Audit
+					all = append(all, policy)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// forms is a spec, and those that autogen makes of it. It has none for a spec that does not decode, which is
+// reported as an object.
+func forms(kind string, spec any) []any {
+	var generated any
+	var err error
+	if kind == "MutatingPolicy" {
+		typed, _ := decode.As[policies.MutatingPolicySpec](spec)
+		generated, err = mutating.Autogen(&policies.MutatingPolicy{Spec: typed})
+	} else {
+		typed, _ := decode.As[policies.ValidatingPolicySpec](spec)
+		if len(typed.Validations) == 0 || kind != "ValidatingPolicy" {
+			return []any{spec}
+		}
+		generated, err = validating.Autogen(&policies.ValidatingPolicy{Spec: typed})
+	}
+	byController, convertErr := engine.Convert[map[string]any](generated)
+	if err != nil || convertErr != nil {
+		return nil
+	}
+	all := []any{spec}
+	for _, controllers := range []string{"defaults", "cronjobs"} {
+		form := model.Map(byController, controllers, "spec")
+		if len(model.List(form, "matchConstraints", "resourceRules")) > 0 {
+			all = append(all, form)
+		}
+	}
+	return all
+}
+
+// installation is how Kyverno is set up in a cluster.
+type installation struct {
+	// settings is the data of its ConfigMap, and flags are those of its admission controller, or nil.
+	settings map[string]any
+	flags    map[string]string
+	webhook  registrationv1.MatchResources
+	assumes  []model.Assumption
+}
+
+// chartSettings are the exemptions that Kyverno's chart has by default.
+func chartSettings(namespace string) map[string]any {
+	return map[string]any{
+		"excludeGroups": "system:nodes",
+		"resourceFilters": "[*/*," + namespace + ",*] [*/*,kube-system,*] [*/*,kube-public,*] [*/*,kube-node-lease,*] " +
+			"[Event,*,*] [Node,*,*] [APIService,*,*] [Binding,*,*] [ReplicaSet,*,*]",
+	}
+}
+
+func findInstallation(x *cluster.Index) *installation {
+	in := &installation{settings: chartSettings("kyverno")}
+	var settings *model.Object
+	for _, deployment := range x.OfKind("apps", "Deployment") {
+		for _, container := range model.List(deployment.Manifest, "spec", "template", "spec", "containers") {
+			if model.Text(container, "name") == "kyverno" {
+				in.flags, in.settings = flagsOf(container), chartSettings(deployment.Namespace)
+				settings = x.Find("", "ConfigMap", deployment.Namespace, configMapOf(container))
+			}
+		}
+	}
+	for _, object := range x.OfKind("", "ConfigMap") {
+		data := model.Map(object.Manifest, "data")
+		if settings == nil && (data["resourceFilters"] != nil || data["webhooks"] != nil) && strings.Contains(object.Name, "kyverno") {
+			settings = object
+		}
+	}
+	if settings != nil {
+		in.settings = model.Map(settings.Manifest, "data")
+	}
+	for _, owner := range x.Cluster.Owners {
+		values := model.Field(owner.Object.Manifest, "spec", "values", "config")
+		if settings == nil && !owner.Rendered && owner.Name == "kyverno" && model.Mentions(values, "resourceFilters", "webhooks", "exclude", "match") {
+			text := fmt.Sprintf("%s, which was not rendered, does not exempt the object", owner.Ref)
+			in.assumes = []model.Assumption{{Kind: model.AssumesOutside, Text: text}}
+		}
+	}
+	// Before version 1.13 it was a list of one. Kyverno takes one that does not parse as empty.
+	webhooks := strings.Trim(model.Text(in.settings, "webhooks"), "[] \n")
+	if kjson.Unmarshal([]byte(webhooks), &in.webhook) != nil {
+		in.webhook = registrationv1.MatchResources{}
+	}
+	return in
+}
+
+func flagsOf(container any) map[string]string {
+	flags := map[string]string{}
+	for _, argument := range model.List(container, "args") {
+		name, value, _ := strings.Cut(strings.TrimLeft(model.Text(argument), "-"), "=")
+		flags[name] = value
+		if !strings.Contains(model.Text(argument), "=") {
+			flags[name] = "true"
+		}
+	}
+	return flags
+}
+
+func configMapOf(container any) string {
+	for _, variable := range model.List(container, "env") {
+		if model.Text(variable, "name") == "INIT_CONFIG" {
+			return model.Text(variable, "value")
+		}
+	}
+	return "kyverno"
+}
+
+// policy joins one form of a policy with the settings and exceptions that bear on it.
+func (in *installation) policy(x *cluster.Index, object *model.Object, spec any) engine.Policy {
+	program := map[string]any{
+		"kind": object.Kind, "spec": spec, "settings": in.settings,
+		"controllers": model.Field(object.Manifest, "metadata", "annotations", "pod-policies.kyverno.io/autogen-controllers"),
+		"ignoresErrors": in.flags["forceFailurePolicyIgnore"] == "true" ||
+			cmp.Or(model.Text(spec, "webhookConfiguration", "failurePolicy"), model.Text(spec, "failurePolicy")) == "Ignore",
+	}
+	name := object.Name
+	if object.Kind == "Policy" || strings.HasPrefix(object.Kind, "Namespaced") {
+		program["namespace"], name = object.Namespace, object.Namespace+"/"+name
+	}
+	var exceptions []any
+	for _, exception := range x.OfKind(object.Group(), "PolicyException") {
+		fields := model.Map(exception.Manifest, "spec")
+		var rules []any
+		for _, entry := range model.List(fields, "exceptions") {
+			if model.Text(entry, "policyName") == name {
+				rules = append(rules, model.List(entry, "ruleNames")...)
+			}
+		}
+		isNamed := rules != nil || slices.ContainsFunc(model.List(fields, "policyRefs"), func(ref any) bool {
+			return model.Text(ref, "name") == object.Name && model.Text(ref, "kind") == object.Kind
+		})
+		if isNamed && in.takesExceptionsFrom(exception.Namespace) {
+			exceptions = append(exceptions, model.Set(fields, model.PathOf("ruleNames"), rules))
+		}
+	}
+	program["exceptions"] = exceptions
+	return engine.Policy{Object: object, Program: program, Webhook: &in.webhook, Assumes: in.assumes}
+}
+
+// takesExceptionsFrom is true where Kyverno is not rendered, since whoever writes an exception has switched them on.
+func (in *installation) takesExceptionsFrom(namespace string) bool {
+	enabled, only := in.flags["enablePolicyException"], in.flags["exceptionNamespace"]
+	return in.flags == nil || model.IsUnknown(enabled+only) || enabled == "true" && (only == "" || only == "*" || only == namespace)
+}
+
+// program is a Policy's Program, decoded.
+type program struct {
+	Kind, Namespace string
+	// Rules is the key of the legacy rules that are to run, and Controllers the annotation that limits autogen.
+	Rules         string
+	Controllers   *string
+	Settings      map[string]string
+	Exceptions    []exception
+	IgnoresErrors bool
+
+	config config.Configuration
+	cel    *celRunner
+	// conditions are those that the API server checks before it calls Kyverno.
+	conditions []registrationv1.MatchCondition
+}
+
+// exception is the spec of a PolicyException of either API group.
+type exception struct {
+	RuleNames   []string
+	Match       criteria
+	Conditions  any
+	PodSecurity []control
+
+	MatchConditions       []registrationv1.MatchCondition
+	Images, AllowedValues []any
+}
+
+// Compile prepares a Policy's Program. It leaves CEL to the code that runs ValidatingAdmissionPolicies.
+func Compile(source map[string]any, compile CELCompiler) (engine.Reviewer, error) {
+	p, err := engine.Convert[*program](source)
+	if err != nil {
+		return nil, err
+	}
+	p.config, p.cel = config.NewDefaultConfiguration(false), newCELRunner(compile, p.Namespace)
+	p.config.Load(&corev1.ConfigMap{Data: p.Settings})
+	p.conditions, _ = decode.As[[]registrationv1.MatchCondition](model.Field(source, "spec", "webhookConfiguration", "matchConditions"))
+	if p.conditions == nil {
+		p.conditions = p.config.GetMatchConditions()
+	}
+	if p.Rules != "" {
+		return newLegacy(p, source["spec"])
+	}
+	return newCELPolicy(p, source["spec"])
+}
