@@ -11,6 +11,9 @@ inputs:
   working-directory:
     description: The folder to run in, where the repository is not checked out at the top of the workspace.
     default: .
+  fleet:
+    description: The repository whose clusters apply this one, as a folder or a Git URL. It replaces the config's `fleet`.
+    default: ""
   base:
     description: The revision to judge the change against. "auto" takes it from the event, and "none" reports every finding.
     default: auto
@@ -153,6 +156,7 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_FLEET: ${{ inputs.fleet }}
         INPUT_ACCEPT: ${{ inputs.accept }}
         INPUT_CHECK_IMAGES: ${{ inputs.check-images }}
         INPUT_SARIF: ${{ inputs.sarif }}

@@ -19,6 +19,7 @@ done <<<"${INPUT_PATH:-}"
 flags=(--color never)
 [[ -z ${CACHE:-} ]] || flags+=(--cache-dir "$CACHE")
 [[ -z ${BASE:-} ]] || flags+=("--base=$BASE")
+[[ -z ${INPUT_FLEET:-} ]] || flags+=("--fleet=$INPUT_FLEET")
 [[ -z ${INPUT_SHARD:-} ]] || flags+=("--shard=$INPUT_SHARD")
 lint_flags=(--format github "--fail-on=${INPUT_FAIL_ON:-error}" --markdown-limit "$summary_bytes"
   --output "json=$reports/report.json" --output "markdown=$reports/report.md")

@@ -22,7 +22,7 @@ const variablePrefix = "GITLINT_FLUX_"
 // fromEnvironment lists the flags that a variable may set. None of them writes or reveals anything.
 func fromEnvironment() []string {
 	return []string{
-		"accept", "base", "baseline", "cache-dir", "color", "config", "fail-on", "flux-version", "jobs", "kube-version",
+		"accept", "base", "baseline", "cache-dir", "color", "config", "fail-on", "fleet", "flux-version", "jobs", "kube-version",
 		"offline", "render-timeout",
 	}
 }
@@ -63,6 +63,7 @@ func (s *session) globalFlags() *pflag.FlagSet {
 	flags, o := newFlagSet(), &s.options
 	flags.StringVarP(&o.Dir, "directory", "C", "", "run as if started in `DIR`")
 	flags.StringVar(&o.ConfigFile, "config", "", "read the config from `FILE`, not from "+config.FileName+" at the root")
+	flags.StringVar(&o.Fleet, "fleet", "", "judge this repository in the clusters of `FLEET`, a folder or a Git URL")
 	flags.Func("cluster", "take only the cluster called `NAME`", s.setCluster)
 	flags.Func("shard", "take part `I/N` of the clusters, counting from 1", s.setShard)
 	flags.Func("kube-version", "render for Kubernetes `VERSION`", setVersion(&o.KubeVersion))
@@ -83,7 +84,7 @@ func (s *session) globalFlags() *pflag.FlagSet {
 func (s *session) settle(flags *pflag.FlagSet) error {
 	s.formatChosen = flags.Changed("format")
 	// An unset variable in a CI script must not switch checks off.
-	for _, name := range []string{"base", "live"} {
+	for _, name := range []string{"base", "fleet", "live"} {
 		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
 			return s.usagef("--%s is empty", name)
 		}

@@ -70,7 +70,7 @@ func (l *linter) run(ctx context.Context, s *session) error {
 		if err != nil {
 			return err
 		}
-		return l.publish(s, result, run.Rules())
+		return l.publish(s, result, report.Options{Rules: run.Rules(), Page: run.Pages(ctx)})
 	})
 	if err != nil && !errors.Is(err, errBlocked) {
 		return s.withCommandHint(err)
@@ -96,8 +96,8 @@ func (l *linter) prepare(s *session) error {
 	return nil
 }
 
-func (l *linter) publish(s *session, result *model.Report, rules []model.Rule) error {
-	options := report.Options{Rules: rules, Version: version(), FailOn: l.failOn(), MarkdownBytes: l.markdownBytes}
+func (l *linter) publish(s *session, result *model.Report, options report.Options) error {
+	options.Version, options.FailOn, options.MarkdownBytes = version(), l.failOn(), l.markdownBytes
 	onScreen := options
 	onScreen.Color = s.color(s.stdout)
 	if !l.repeatsEarlierBatch(s, result) {

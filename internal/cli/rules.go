@@ -41,7 +41,7 @@ func listRules(ctx context.Context, s *session) error {
 	if err := s.atMost(0); err != nil {
 		return err
 	}
-	return s.withRun(ctx, nil, func(run *lint.Session) error {
+	return s.withRules(ctx, func(run *lint.Session) error {
 		var rows []ruleRow
 		for _, rule := range run.Rules() {
 			rows = append(rows, ruleRow{rule})
@@ -57,7 +57,7 @@ func explain(ctx context.Context, s *session) error {
 	if err := s.atMost(1); err != nil {
 		return err
 	}
-	return s.withRun(ctx, nil, func(run *lint.Session) error {
+	return s.withRules(ctx, func(run *lint.Session) error {
 		rules := run.Rules()
 		at := slices.IndexFunc(rules, func(rule model.Rule) bool { return rule.Name == s.args[0] })
 		if at < 0 {
@@ -91,7 +91,7 @@ func testPolicies(ctx context.Context, s *session) error {
 		return err
 	}
 	if len(s.args) == 0 {
-		return s.withRun(ctx, nil, func(run *lint.Session) error { return runTests(ctx, s, run.Policies()) })
+		return s.withRules(ctx, func(run *lint.Session) error { return runTests(ctx, s, run.Policies()) })
 	}
 	policies, err := lint.ReadPolicies(s.path(s.args[0]))
 	if err != nil {

@@ -81,6 +81,12 @@ func (s *session) withRun(ctx context.Context, paths []string, use func(*lint.Se
 	return err
 }
 
+// withRules opens the repository for its rules alone.
+func (s *session) withRules(ctx context.Context, use func(*lint.Session) error) error {
+	s.options.OnlyRules = true
+	return s.withRun(ctx, nil, use)
+}
+
 // printNotes tells of the run itself, on standard error, so that a report is the same everywhere.
 func (s *session) printNotes(r *model.Report) {
 	for _, line := range r.Printed {

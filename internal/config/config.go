@@ -24,6 +24,8 @@ const Version = 1
 type Config struct {
 	File     string
 	Clusters []Cluster
+	// Fleet is the folder or the Git URL of the repository whose clusters apply this one.
+	Fleet string
 	// Sources maps "Kind/namespace/name" of a Flux source to a folder.
 	Sources map[string]string
 	// Mirrors maps a URL prefix to its replacement.

@@ -31,7 +31,7 @@ func Find(start string, read func(name string) ([]byte, error)) (*Config, error)
 		if found != "" {
 			c, err := Parse(found, text)
 			if err == nil && dir != "." {
-				c.moveTo(dir)
+				c.Rename(func(name string) string { return path.Join(dir, name) })
 			}
 			return c, err
 		}
@@ -39,13 +39,13 @@ func Find(start string, read func(name string) ([]byte, error)) (*Config, error)
 	return &Config{}, nil
 }
 
-// moveTo makes the paths of a config in a subfolder start at the root.
-func (c *Config) moveTo(dir string) {
+// Rename changes each path, for a config that does not lie at the root.
+func (c *Config) Rename(renamed func(string) string) {
 	lines := map[string]int{}
 	move := func(name *string) {
 		if *name != "" {
 			line := c.PathLines[*name]
-			*name = path.Join(dir, *name)
+			*name = renamed(*name)
 			lines[*name] = line
 		}
 	}
@@ -59,6 +59,9 @@ func (c *Config) moveTo(dir string) {
 	for id, folder := range c.Sources {
 		move(&folder)
 		c.Sources[id] = folder
+	}
+	if !IsGitURL(c.Fleet) {
+		move(&c.Fleet)
 	}
 	move(&c.Baseline)
 	for i := range c.Policies {

@@ -65,6 +65,7 @@ func (r *reader) config(top *yaml.Node, c *Config) {
 	r.read(entries, fields{
 		"version":    func(*yaml.Node) {},
 		"clusters":   func(n *yaml.Node) { c.Clusters = r.clusters(n) },
+		"fleet":      func(n *yaml.Node) { c.Fleet = r.fleet(n) },
 		"sources":    func(n *yaml.Node) { c.Sources = r.sources(n) },
 		"mirrors":    func(n *yaml.Node) { c.Mirrors = r.mirrors(n) },
 		"rules":      func(n *yaml.Node) { c.Rules = r.rules(n) },

@@ -55,7 +55,7 @@ func (v *view) baseTree(ctx context.Context) (tree.Tree, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return repo, repo.Submodules(), nil
+	return v.fleet.mountIn(repo), repo.Submodules(), nil
 }
 
 // openBase also takes back the clusters that the change hides from discovery.
@@ -83,6 +83,9 @@ func (v *view) openBase(ctx context.Context) error {
 	if v.selection.baseTree == nil { // The tree before an edit has today's config and mapped folders.
 		// A config that the base got wrong must not block the change that mends it.
 		own, err := v.configIn(repo)
+		if own != nil && own != v.config && v.fleet != nil {
+			own = own.InFleet(v.fleet.config)
+		}
 		paired.before.former, paired.badConfig = cmp.Or(own, v.config), err
 	}
 	b, err := paired.open(ctx, repo, v)
@@ -91,6 +94,10 @@ func (v *view) openBase(ctx context.Context) error {
 	}
 	var unpaired []model.EntryPoint
 	b.paired, unpaired = discover.Pair(b.all, v.all, former)
+	if v.fleet != nil { // Both sides have the same clusters.
+		v.base = b
+		return nil
+	}
 	for _, old := range unpaired {
 		holdsCluster := slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return tree.Within(c.Path, old.Path) || tree.Within(old.Path, c.Path) })
 		switch {

@@ -136,8 +136,11 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 			}
 		}
 	}
-	in.Files = slices.Compact(slices.Sorted(slices.Values(in.Files)))
-	var err error
+	in.Files = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(in.Files))), model.InFleet)
+	err := v.fleet.sign(in.Findings)
+	if err != nil {
+		return nil, err
+	}
 	report.Findings, report.Suppressed, err = triage.Apply(in)
 	report.Skipped, report.Notes = in.Skipped(), append(report.Notes, v.notes()...)
 	return report, err

@@ -31,7 +31,7 @@ func (v *view) mappedFolders(ctx context.Context, work tree.Tree) (map[string]re
 		switch {
 		case isFolder(v.repo, name) || isFolder(work, name) && v.former != nil && v.former.Sources[id] == name:
 			folders[id] = render.Folder{Path: name}
-		case v.former != nil:
+		case v.former != nil && (v.fleet == nil || !strings.HasPrefix(name, "../")): // Both sides see one fleet.
 			folders[id], err = v.formerFolder(ctx, name)
 		default: // It lies beside the repository, or Git ignores it.
 			files, inside, _ := v.outside(name)

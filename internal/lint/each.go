@@ -54,7 +54,7 @@ func (v *view) render(ctx context.Context, entry model.EntryPoint) (_ *rendered,
 		out.Clusters[0].Gaps = append(out.Clusters[0].Gaps, discover.HandoverGap(entry, *next))
 	}
 	if !v.isWhole(entry) {
-		out.scope, err = newScope(ctx, out.Result, v.parts)
+		out.scope, err = v.newScope(ctx, out.Result)
 	}
 	return out, err
 }
@@ -89,6 +89,8 @@ type step[T any] struct {
 	Used bool
 	// Read are the parts, strays and folders beside clusters that it reads.
 	Read []string
+	// Survey is filled in a fleet.
+	Survey survey
 }
 
 // eachRendered renders the clusters that the PATHs concern, then what none of them reads, and hands
@@ -97,6 +99,11 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 	guessed := v.beside()
 	beside := slices.Sorted(maps.Keys(guessed))
 	take := func(ctx context.Context, v *view, entry model.EntryPoint) (s step[T], err error) {
+		if v.fleet != nil {
+			if s.Survey, err = v.survey(ctx, entry); err != nil || !s.Survey.Reads || !v.inShard(entry) && v.selection.Shard > 1 {
+				return s, err
+			}
+		}
 		result, err := v.render(ctx, entry)
 		if err != nil {
 			return s, err
@@ -104,6 +111,9 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		s.Read = slices.DeleteFunc(slices.Concat(v.parts, v.strays, beside), func(part string) bool { return !result.reads(part) })
 		// A cluster that stops reading a part may delete what came from it.
 		concerned := result.scope == nil || slices.ContainsFunc(v.parts, result.reads) || slices.ContainsFunc(v.parts, result.before.reads)
+		if v.fleet != nil {
+			s.Survey, concerned = v.surveyOf(result.Clusters, true), concerned || slices.Contains(v.parts, ".")
+		}
 		if s.Used = v.inShard(entry) && concerned; s.Used {
 			s.Value, err = use(ctx, v, result)
 		}
@@ -115,7 +125,7 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		group.SetLimit(v.options.Jobs)
 		for i, entry := range entries {
 			// Only a render shows whether a cluster of another shard reads a part, or a folder beside it.
-			if !v.inShard(entry) && (len(v.parts)+len(beside) == 0 || v.selection.Shard > 1) {
+			if !v.inShard(entry) && v.fleet == nil && (len(v.parts)+len(beside) == 0 || v.selection.Shard > 1) {
 				continue
 			}
 			group.Go(func() (err error) {
@@ -126,6 +136,9 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		return steps, group.Wait()
 	}
 	steps, err := run(v.picked)
+	if err == nil && v.fleet != nil {
+		steps, err = inFleet(v, steps, run)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +161,7 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 
 // beside has the folders in the PATHs that lie among clusters and look like none, as Layout.Beside has.
 func (v *view) beside() map[string]bool {
-	if v.selection.Cluster != "" {
+	if v.selection.Cluster != "" || v.fleet != nil {
 		return nil
 	}
 	beside := v.layout.Beside(v.all)
@@ -160,10 +173,13 @@ func (v *view) beside() map[string]bool {
 func (v *view) findFragments(guessed map[string]bool, isRead func(string) bool) error {
 	beside := slices.Sorted(maps.Keys(guessed))
 	for _, part := range slices.Concat(v.parts, beside) {
-		if v.selection.Shard > 1 || isRead(part) {
+		if v.selection.Shard > 1 || isRead(part) || v.fleet != nil && part == "." {
 			continue
 		}
-		found := v.layout.Fragments(part)
+		var found []model.EntryPoint
+		if v.fleet == nil { // Alone, a folder would pass without the fleet's quotas and policies.
+			found = v.layout.Fragments(part)
+		}
 		for _, fragment := range found {
 			fragment.Guessed = guessed[part]
 			v.fragments = append(v.fragments, fragment)
@@ -176,7 +192,9 @@ func (v *view) findFragments(guessed map[string]bool, isRead func(string) bool) 
 		return isRead(dir) || slices.ContainsFunc(beside, func(above string) bool { return tree.Within(dir, above) })
 	})
 	if len(v.unread) == len(v.selection.Paths) || len(v.unread) > 0 && v.selection.Cluster != "" {
-		v.fragments = nil
+		if v.fragments = nil; v.fleet != nil {
+			return fmt.Errorf("%w in %s: no cluster of the fleet reads it", errNothingToLint, strings.Join(v.unread, ", "))
+		}
 		return fmt.Errorf("%w in %s: no cluster reads it, and it holds no manifests to render by themselves", errNothingToLint, strings.Join(v.unread, ", "))
 	}
 	return nil

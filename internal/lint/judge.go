@@ -113,9 +113,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		}
 	}
 	o.Coverage.Unjudged = len(slices.DeleteFunc(result.Unjudged, func(object *model.Object) bool { return !s.scope.has(object) }))
-	verdicts = slices.DeleteFunc(verdicts, func(verdict model.Verdict) bool {
-		return !s.scope.covers(verdict) && (s.baseScope == nil || !s.baseScope.covers(verdict))
-	})
+	verdicts = v.concerning(s, verdicts, &o)
 	o.Findings, err = findingsOf(ctx, s.Change, verdicts, v.Rules())
 	return o, err
 }

@@ -39,6 +39,13 @@ func (v *view) newOutcomeCache(onMiss func()) (*outcomeCache, error) {
 		v.config, v.policies, v.options.KubeVersion, v.options.FluxVersion, v.selection.CheckImages,
 		v.all, v.parts, v.submodules, v.git != nil, remotes,
 	}
+	if v.fleet != nil {
+		urls, err := v.fleet.remotes()
+		if err != nil {
+			return nil, err
+		}
+		settings = append(settings, urls)
+	}
 	if b := v.base; b != nil {
 		settings = append(settings, b.all, b.parts, b.selection.Paths, b.submodules, b.former)
 	}
@@ -76,7 +83,7 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 		kept.onMiss()
 		return take(ctx, v, entry)
 	}
-	key, err := keyOf("outcome", kept.settings, entry, v.base.counterpart(entry), v.isWhole(entry), v.inShard(entry), v.strays, beside)
+	key, err := keyOf("outcome", kept.settings, entry, v.base.counterpart(entry), v.isWhole(entry), v.inShard(entry), v.strays, beside, v.thorough)
 	if err != nil {
 		return step[T]{}, err
 	}

@@ -111,7 +111,11 @@ func (v *view) show(ctx context.Context, result *rendered, only string) ([]shown
 			}
 		default:
 			narrowed := *cluster
-			narrowed.Objects = slices.DeleteFunc(inPhase(cluster.Objects, v.phase), func(object *model.Object) bool { return !result.scope.has(object) })
+			// Two revisions in one fleet differ only by the change, also where that reaches the fleet's objects.
+			whole := v.fleet != nil && (v.base != nil || v.former != nil) && slices.Contains(v.parts, ".")
+			narrowed.Objects = slices.DeleteFunc(inPhase(cluster.Objects, v.phase), func(object *model.Object) bool {
+				return !whole && !result.scope.has(object)
+			})
 			all[i].cluster = &narrowed
 		}
 	}

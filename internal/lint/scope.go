@@ -17,17 +17,17 @@ type scope struct {
 	readers map[*model.Object]bool
 }
 
-func newScope(ctx context.Context, result *render.Result, parts []string) (*scope, error) {
-	s := &scope{parts: parts, objects: map[*model.Object]bool{}, readers: map[*model.Object]bool{}}
+func (v *view) newScope(ctx context.Context, result *render.Result) (*scope, error) {
+	s := &scope{parts: v.parts, objects: map[*model.Object]bool{}, readers: map[*model.Object]bool{}}
 	// An owner comes after the one that applies it.
 	for _, cluster := range result.Clusters {
 		for _, owner := range cluster.Owners {
-			reading := slices.ContainsFunc(parts, func(part string) bool { return ownerReads(owner, part) })
+			reading := slices.ContainsFunc(s.parts, func(part string) bool { return ownerReads(owner, part) }) || v.failsOnTenant(owner)
 			s.readers[owner.Object] = reading
-			if reading && owner.Release != nil {
+			if reading && owner.Release != nil && !model.InFleet(owner.Object.File) {
 				s.objects[owner.Object] = true
 			}
-			whole := s.objects[owner.Object] || owner.Release != nil && s.objects[owner.Source]
+			whole := s.objects[owner.Object] || owner.Release != nil && (reading || s.objects[owner.Source])
 			for _, object := range owner.Objects {
 				if s.objects[object] = whole || s.hasFile(object.File); s.objects[object] || !reading {
 					continue
@@ -52,12 +52,12 @@ func anyReads(clusters []*model.Cluster, part string) bool {
 // ownerReads counts all of a failed owner's folder as read, since it stopped before the end.
 func ownerReads(owner *model.Owner, part string) bool {
 	return slices.ContainsFunc(owner.Files, func(file string) bool {
-		return tree.Within(file, part) || !owner.Rendered && tree.Within(part, file)
+		return within(file, part) || !owner.Rendered && tree.Within(part, file)
 	})
 }
 
 func (s *scope) hasFile(file string) bool {
-	return file != "" && slices.ContainsFunc(s.parts, func(part string) bool { return tree.Within(file, part) })
+	return file != "" && slices.ContainsFunc(s.parts, func(part string) bool { return within(file, part) })
 }
 
 func (s *scope) has(object *model.Object) bool { return s == nil || s.objects[object] }

@@ -46,6 +46,10 @@ type Options struct {
 	// Unsaved is laid over the work tree's files, by their names from the root.
 	Unsaved map[string][]byte
 
+	// Fleet replaces the config's. OnlyRules is for a session that checks nothing, and so needs no fleet.
+	Fleet     string
+	OnlyRules bool
+
 	ConfigFile               string
 	Policies                 []string
 	KubeVersion, FluxVersion string
@@ -110,6 +114,9 @@ type Session struct {
 	// closers has each *git.Repo of clones.
 	closers sync.Map
 
+	// fleet is nil for a repository that has its own clusters.
+	fleet *fleet
+
 	config   *config.Config
 	policies []eval.Policy
 	rules    *eval.Engine
@@ -131,17 +138,29 @@ func (e *Engine) Open(ctx context.Context, options Options) (*Session, error) {
 			return nil, errors.Join(err, s.Close())
 		}
 	}
+	s.connect()
+	if err := s.openFleet(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// connect sets up downloads and renders, with the config's mirrors.
+func (s *Session) connect() {
+	options := s.options
 	s.sources = source.New(source.Options{
-		Cache: e.cache, Getenv: e.getenv, Mirrors: s.config.Mirrors,
+		Cache: s.cache, Getenv: s.getenv, Mirrors: s.config.Mirrors,
 		Offline: options.Offline, Refresh: options.Refresh, Progress: options.Progress,
 	})
 	s.renderer = render.New(render.Options{Memo: s.memo, Sources: s.sources, Jobs: options.Jobs, Timeout: options.RenderTimeout})
-	return s, nil
 }
 
 // Close ends the session's git processes. The Engine stays open.
 func (s *Session) Close() error {
 	err := s.git.Close()
+	if s.fleet != nil {
+		err = errors.Join(err, s.fleet.Close())
+	}
 	for key := range s.closers.Range {
 		repo, _ := key.(*git.Repo)
 		err = errors.Join(err, repo.Close())
@@ -213,6 +232,9 @@ func (s *Session) gitFiles(ctx context.Context) (git.Files, error) {
 func (s *Session) locate(name string) (files tree.Tree, inside string, isOutside bool) {
 	if sibling, found := strings.CutPrefix(name, "../"); found {
 		return s.siblings, path.Clean(sibling), true
+	}
+	if model.InFleet(name) {
+		return s.work, name, false
 	}
 	if !s.isRevision() {
 		return s.disk, name, false

@@ -108,6 +108,9 @@ func (s *Session) configError(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%s does not exist, or is a link", name)
 	}
+	if f := s.fleet; f != nil && f.config != nil && s.config.PathLines[name] == 0 {
+		return fmt.Errorf("the fleet %s: %w", f.name, f.configError(name, err))
+	}
 	return fmt.Errorf("%s:%d: %w", s.config.File, s.config.PathLines[name], err)
 }
 

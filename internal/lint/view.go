@@ -42,6 +42,9 @@ type plan struct {
 	phase model.Phase
 	// observe, if set, sees each cluster that is checked.
 	observe func(*model.Cluster)
+	// thorough is true where the survey of a fleet leaves out no chart. unseen tells of what it could not render.
+	thorough bool
+	unseen   []string
 	// outcomes is nil where none is cached.
 	outcomes *outcomeCache
 }
@@ -67,6 +70,7 @@ func (p *plan) open(ctx context.Context, repo, work tree.Tree, reads *memo.Reads
 	v.repository = &render.Repository{
 		Tree: repo, Folders: folders, Submodules: p.submodules, Remotes: p.remotes, Revision: p.revisionsOf(""),
 	}
+	p.fleet.takeOver(v.repository)
 	return v, err
 }
 
@@ -78,11 +82,19 @@ func (s *Session) newPlan(repo tree.Tree, selection Selection, moved map[string]
 	if len(selection.Paths) == 0 {
 		selection.Paths = s.paths
 	}
+	if s.fleet != nil {
+		repo = tree.Without(repo, []string{model.FleetDir})
+	}
 	layout, err := discover.Read(repo, selection.Paths)
 	if err != nil {
 		return nil, err
 	}
 	p := &plan{Session: s, selection: selection, layout: layout, submodules: s.submodules}
+	if s.fleet != nil {
+		p.all, p.labels = s.fleet.clusters, s.fleet.labels
+		p.pick()
+		return p, nil
+	}
 	var stated []model.EntryPoint
 	for _, cluster := range s.config.Clusters {
 		dir := cmp.Or(moved[cluster.Path], cluster.Path)
@@ -127,19 +139,13 @@ func (s *Session) workView(ctx context.Context, repo tree.Tree, selection Select
 	if err != nil {
 		return nil, err
 	}
-	isStated := func(name string) bool {
-		return slices.ContainsFunc(s.config.Clusters, func(c config.Cluster) bool { return c.Name == name && name != path.Base(c.Path) })
-	}
-	if v.labels, err = discover.Labels(v.all, isStated, v.repositoryName); err != nil {
-		return nil, err
+	if s.fleet == nil {
+		if err := p.checkAndLabel(); err != nil {
+			return nil, err
+		}
 	}
 	v.selection.Cluster = v.labels.Name(selection.Cluster)
 	v.pick()
-	for _, cluster := range s.config.Clusters {
-		if !slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return c.Name == cluster.Name }) {
-			return nil, s.configError(cluster.Path, fmt.Errorf("there is no folder %s", cluster.Path))
-		}
-	}
 	if selection.Base != "" || selection.baseTree != nil {
 		if err := v.openBase(ctx); err != nil {
 			return nil, err
@@ -158,6 +164,20 @@ func (s *Session) workView(ctx context.Context, repo tree.Tree, selection Select
 	return v, nil
 }
 
+// checkAndLabel refuses a cluster of the config that is not there, and gives the clusters their labels.
+func (p *plan) checkAndLabel() (err error) {
+	for _, cluster := range p.config.Clusters {
+		if !slices.ContainsFunc(p.all, func(c model.EntryPoint) bool { return c.Name == cluster.Name }) {
+			return p.configError(cluster.Path, fmt.Errorf("there is no folder %s", cluster.Path))
+		}
+	}
+	isStated := func(name string) bool {
+		return slices.ContainsFunc(p.config.Clusters, func(c config.Cluster) bool { return c.Name == name && name != path.Base(c.Path) })
+	}
+	p.labels, err = discover.Labels(p.all, isStated, p.repositoryName)
+	return err
+}
+
 // repositoryName is the last part of a remote's URL, or else the root folder's name.
 func (p *plan) repositoryName() (string, error) {
 	if urls, err := p.remotes(); len(urls) > 0 || err != nil {
@@ -168,7 +188,7 @@ func (p *plan) repositoryName() (string, error) {
 }
 
 func holds(name string, cluster model.EntryPoint) bool {
-	return tree.Within(cluster.Path, name) || cluster.Declared != nil && tree.Within(cluster.Declared.File, name)
+	return within(cluster.Path, name) || cluster.Declared != nil && within(cluster.Declared.File, name)
 }
 
 // isWhole reports whether a PATH holds the cluster, so that all of it is reported on.
@@ -188,14 +208,19 @@ func (p *plan) inShard(cluster model.EntryPoint) bool {
 
 // isPartial reports whether the run leaves out a part of the repository.
 func (p *plan) isPartial() bool {
-	return len(p.parts) > 0 || len(p.picked) < len(p.all) || p.selection.Shards > 1
+	isWholeTenant := p.fleet != nil && slices.Contains(p.parts, ".")
+	return len(p.parts) > 0 && !isWholeTenant || len(p.picked) < len(p.all) || p.selection.Shards > 1
 }
 
 // notes tell of the run itself.
 func (p *plan) notes() []string {
-	notes := slices.Concat(p.cache.Notes(), p.sources.Notes())
+	notes := slices.Concat(p.cache.Notes(), p.sources.Notes(), p.unseen)
+	alone := ", and it holds no manifests"
+	if p.fleet != nil {
+		notes, alone = append(notes, p.fleet.notes...), ""
+	}
 	for _, name := range p.unread {
-		notes = append(notes, name+" was not checked: no cluster reads it, and it holds no manifests")
+		notes = append(notes, name+" was not checked: no cluster reads it"+alone)
 	}
 	if unreadable := slices.DeleteFunc(p.layout.Unreadable(), func(dir string) bool { return !p.inPaths(dir) }); len(unreadable) > 0 {
 		notes = append(notes, "the checkout lacks or hides "+model.Listed(unreadable)+", so no cluster was looked for there")

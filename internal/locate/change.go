@@ -67,6 +67,9 @@ func (c *Change) Locate(ctx context.Context, verdicts []model.Verdict, rules []m
 		if err := relate(ctx, &findings[i], v); err != nil {
 			return nil, err
 		}
+		if err := c.outOfFleet(ctx, &findings[i], v); err != nil {
+			return nil, err
+		}
 	}
 	return findings, nil
 }

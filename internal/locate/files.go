@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/gitlint/gitlint/internal/cluster/secret"
-	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
@@ -27,7 +27,7 @@ type file struct {
 
 // files is safe for concurrent use.
 type files struct {
-	repo  tree.Tree
+	repo  model.Reader
 	known sync.Map
 }
 

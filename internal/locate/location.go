@@ -32,6 +32,8 @@ type location struct {
 	carriers []model.Place
 	// isKey is set where the key is meant, and not its value.
 	isKey bool
+	// foreign is the field, where another source writes it and the location only brings that source in.
+	foreign model.Place
 }
 
 func (s location) asIndirect() location {

@@ -83,6 +83,8 @@ func (t *tracer) finding(v model.Verdict) model.Finding {
 		describeSubject(&finding, subject)
 		t.omitMadeUpRoot(&finding)
 	}
+	a.location.foreign.Text = a.text
+	finding.Elsewhere = append(t.inSource(a.location.foreign), templateInSource(v.At.Object, finding.Template)...)
 	var places []model.Related
 	for _, place := range v.Related {
 		places = append(places, model.Related{Label: place.Label, Location: t.position(t.place(place), place.Text)})

@@ -123,7 +123,10 @@ func (t *tracer) lastWriter(object *model.Object, field model.Path) (s location,
 		return set.through(object, field), false
 	}
 	if by.writer == outside {
-		return t.foreign(h).asIndirect(), true
+		if s = t.foreign(h).asIndirect(); object.Template == "" {
+			s.foreign = model.Place{Object: object, Path: field}
+		}
+		return s, true
 	}
 	s = t.resolve(h.writers[by.writer], by.path)
 	s.indirect = s.indirect || by.indirect

@@ -117,6 +117,7 @@ type Finding struct {
 	Field       string       `json:"field,omitempty"`
 	Location    Position     `json:"location"`
 	Related     []Related    `json:"related,omitempty"`
+	Elsewhere   []Elsewhere  `json:"elsewhere,omitempty"`
 	Template    *Template    `json:"template,omitempty"`
 	Fix         *Fix         `json:"fix,omitempty"`
 	Assumes     []Assumption `json:"assumes,omitempty"`

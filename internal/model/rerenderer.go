@@ -88,6 +88,9 @@ type Writer struct {
 	Kind   WriterKind
 	File   string
 	Holder *Object
+	// Source and SourceFile are set in place of File for a file of another source.
+	Source     *Source
+	SourceFile string
 	// Path leads from the file's or the holder's top to the writer: a mapping, a list, or a string
 	// that holds YAML. It is empty where the writer is the whole file.
 	Path Path

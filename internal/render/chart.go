@@ -97,7 +97,14 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 	if len(c.request.ValuesFiles) > 0 {
 		c.request.VersionSuffix = "1" // Flux appends the HelmChart's generation, which Git cannot tell.
 	}
-	if ref.key.Kind == "HelmRepository" && !c.sources.isMapped(ref) {
+	dir, isFolder := name, true
+	if ref.key.Kind == "HelmRepository" {
+		var err error
+		if dir, isFolder, err = c.sources.mappedChart(ref, name); err != nil {
+			return err
+		}
+	}
+	if !isFolder {
 		chart.Wanted = cmp.Or(model.Text(spec, "version"), "*")
 		if model.Field(spec, "version") != nil {
 			chart.PickedAt.Path = at.With("version")
@@ -116,7 +123,7 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 		failure := &manifest.Failure{Message: "source-controller refuses a chart's path that starts with a slash", Help: "write ." + name}
 		return failure.At(holder, at.With("chart")...)
 	}
-	chart.Name, ref.wanted = path.Base(name), tree.Clean(name)
+	chart.Name, ref.wanted = path.Base(name), tree.Clean(dir)
 	chart.Revisioned = model.Text(spec, "reconcileStrategy") == sourcev1.ReconcileStrategyRevision
 	chart.StrategyAt = model.Place{Object: holder, Path: at.With("reconcileStrategy")}
 	files, err := c.sources.artifact(ctx, ref)
@@ -198,7 +205,7 @@ func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name
 
 func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
 	repository, err := c.sources.required(ref)
-	if err != nil {
+	if err := cmp.Or(err, c.mayDownload()); err != nil {
 		return err
 	}
 	spec, err := decodeSpec[sourcev1.HelmRepositorySpec](repository)
@@ -278,7 +285,7 @@ func (c chartPicker) fromRegistry(ctx context.Context, holder *model.Object, at 
 		}
 	}
 	chart.Floating = picks["digest"] == nil && !isExactVersion(strings.Replace(chart.Wanted, "_", "+", 1))
-	if err := needKnown(holder, at.With("url"), at.With("ref")); err != nil {
+	if err := cmp.Or(needKnown(holder, at.With("url"), at.With("ref")), c.mayDownload()); err != nil {
 		return "", err
 	}
 	archive, err := c.sources.pull(ctx, holder, at)

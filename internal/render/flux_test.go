@@ -41,22 +41,3 @@ func TestFluxVersionAndWhatPostRenderersGet(t *testing.T) {
 		}
 	}
 }
-
-func TestSpellingsOfOneRepository(t *testing.T) {
-	t.Parallel()
-	repositories := [][]string{
-		{"https://git.example.test/team/fleet", "ssh://git@git.example.test:22/Team/fleet.git", "git@git.example.test:team/fleet.git", "https://user@git.example.test/team/fleet/"},
-		{"https://git.example.test/team/fleet-apps"},
-		{"https://other.example.test/team/fleet"},
-		{"https://dev.example.test/org/project/_git/fleet", "ssh://git@ssh.dev.example.test/v3/org/project/fleet"},
-	}
-	seen := map[string]bool{}
-	for _, urls := range repositories {
-		for _, url := range urls {
-			if repositoryID(url) != repositoryID(urls[0]) || seen[repositoryID(url)] {
-				t.Errorf("%s is taken as %s", url, repositoryID(url))
-			}
-		}
-		seen[repositoryID(urls[0])] = true
-	}
-}

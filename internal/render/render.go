@@ -76,6 +76,8 @@ type Entry struct {
 	Tables       model.Tables
 	// InstallOnly skips the render for an upgrade.
 	InstallOnly bool
+	// Survey skips the downloaded charts that have nothing to do with the Tenant.
+	Survey bool
 }
 
 // Result is an entry's own cluster, then those that it reaches through spec.kubeConfig.
@@ -101,6 +103,8 @@ type Repository struct {
 	Folders map[string]Folder
 	// Submodules are the folders that Flux checks out only on request.
 	Submodules []string
+	// Tenant is nil unless the clusters are those of a fleet. Remotes and Revision are then the fleet's.
+	Tenant *Tenant
 
 	artifacts once.Map[string, *artifact.Artifact]
 	charts    once.Map[pathIn, *helm.Chart]

@@ -37,6 +37,7 @@ type recipe struct {
 // rerenderer implements model.Rerenderer.
 type rerenderer struct {
 	renderer *Renderer
+	repo     *Repository
 	recipes  map[*model.Owner]*recipe
 }
 
@@ -105,7 +106,9 @@ func (w *rerenderer) traced(ctx context.Context, r *recipe, object *model.Object
 		case found.InFlux:
 			writer.Holder = object.Owner.Object
 		case found.File != "":
-			writer.File = r.build.Artifact.Origin(found.File)
+			if writer.File = r.build.Artifact.Origin(found.File); writer.File == "" {
+				writer.Source, writer.SourceFile = w.repo.sourceOf(object.Owner, r.build.Artifact), found.File
+			}
 		}
 		writers = append(writers, writer)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/render/artifact"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/git"
 )
 
 // Sources can be made of each other, and each level can multiply the work.
@@ -123,6 +123,8 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 	var files *artifact.Artifact
 	var id string
 	switch {
+	case s.in.repo.hasTenantsURL(object) && !s.in.repo.isTenants(folder) && ref.key != s.in.root.homes[0]:
+		files, id = s.in.repo.folder(".")
 	case mapped && folder.Revision != nil:
 		files, id, err = mappedRevision(ctx, folder, object)
 		if err != nil {
@@ -131,7 +133,7 @@ func (s sourceReader) artifact(ctx context.Context, ref reference) (*artifact.Ar
 	case mapped && folder.Outside != nil:
 		files, id = artifact.Foreign(artifact.InRepository(folder.Outside, folder.Path)), "beside "+ref.key.Ref().ID()
 	case mapped:
-		files, id = artifact.InRepository(s.in.repo.Tree, folder.Path), "here "+folder.Path
+		files, id = s.in.repo.folder(folder.Path)
 	case s.in.root.isHome(ref.key) || object == nil && s.isUndeclaredHome(ref):
 		files, id = s.workTree()
 	case object == nil:
@@ -183,7 +185,7 @@ func gitRequest(spec sourcev1.GitRepositorySpec) source.GitRequest {
 }
 
 func (s sourceReader) workTree() (files *artifact.Artifact, id string) {
-	return artifact.InRepository(s.in.repo.Tree, s.in.entry.Base), "here " + s.in.entry.Base
+	return s.in.repo.folder(s.in.entry.Base)
 }
 
 // isUndeclaredHome recognises the source that Terraform or an operator made for this repository.
@@ -321,18 +323,5 @@ func (s sourceReader) isThisRepository(url string) (own bool, homeBranch string,
 			}
 		}
 	}
-	return slices.ContainsFunc(urls, func(known string) bool { return repositoryID(known) == repositoryID(url) }), homeBranch, nil
-}
-
-var gitURL = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^@/]*@)?(?:ssh\.|altssh\.|www\.)?([^:/]+)(?::\d+/|[:/])/*(.*?)(?:\.git)?/*$`)
-
-// repositoryID is equal for the spellings of one repository's URL.
-func repositoryID(url string) string {
-	parts := gitURL.FindStringSubmatch(strings.ToLower(url))
-	if parts == nil {
-		return url
-	}
-	// Azure DevOps and Bitbucket Server add a segment for one protocol only.
-	path := strings.TrimPrefix(strings.TrimPrefix(strings.Replace(parts[2], "/_git/", "/", 1), "v3/"), "scm/")
-	return parts[1] + "/" + path
+	return slices.ContainsFunc(urls, func(known string) bool { return git.RepositoryID(known) == git.RepositoryID(url) }), homeBranch, nil
 }

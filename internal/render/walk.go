@@ -254,5 +254,5 @@ func (p *pass) finish() *Result {
 		}
 		done.target.Cluster.Gaps = append(done.target.Cluster.Gaps, p.gapsOf(done)...)
 	}
-	return &Result{Clusters: p.now.finish(), Rerenderer: &rerenderer{renderer: p.walk.renderer, recipes: recipes}}
+	return &Result{Clusters: p.now.finish(), Rerenderer: &rerenderer{renderer: p.walk.renderer, repo: p.walk.repo, recipes: recipes}}
 }

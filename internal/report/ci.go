@@ -85,7 +85,7 @@ func gitLabIssues(r *model.Report) []gitLabIssue {
 	issues := make([]gitLabIssue, len(r.Findings))
 	for i, f := range r.Findings {
 		issues[i] = gitLabIssue{Description: f.Message, CheckName: f.Rule, Fingerprint: ids[i], Severity: severities[f.Severity]}
-		for _, more := range withoutEmpty([]string{subject(f), advice(f), f.AcceptAdvice}) {
+		for _, more := range withoutEmpty(append([]string{subject(f), advice(f), f.AcceptAdvice}, elsewhere(f)...)) {
 			issues[i].Description += "; " + more
 		}
 		issues[i].Location.Path = fileOf(f.Location)

@@ -100,12 +100,29 @@ func few(lines []string, most int) []string {
 	return lines
 }
 
-func seeAlso(f model.Finding) []string {
+// elsewhere names a finding's places in other repositories.
+func elsewhere(f model.Finding) []string {
 	var lines []string
-	for _, related := range f.Related {
-		lines = append(lines, strings.TrimSuffix("see "+place(related.Location)+": "+related.Label, ": "))
+	for _, at := range f.Elsewhere {
+		lines = append(lines, seeElsewhere(at))
 	}
 	return lines
+}
+
+func seeElsewhere(at model.Elsewhere) string {
+	return strings.TrimSuffix("see "+place(at.Location)+" in "+at.Repository+": "+at.Label, ": ")
+}
+
+func seeAlso(f model.Finding) []string {
+	lines := elsewhere(f)
+	for _, related := range f.Related {
+		lines = append(lines, seeRelated(related))
+	}
+	return lines
+}
+
+func seeRelated(related model.Related) string {
+	return strings.TrimSuffix("see "+place(related.Location)+": "+related.Label, ": ")
 }
 
 func withoutEmpty(lines []string) []string {

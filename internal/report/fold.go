@@ -21,7 +21,7 @@ func folded(findings []model.Finding) []model.Finding {
 	}
 	all := slices.Clone(findings)
 	for i := range all {
-		all[i].Clusters, all[i].Related = nil, slices.Clip(all[i].Related)
+		all[i].Clusters, all[i].Related, all[i].Elsewhere = nil, slices.Clip(all[i].Related), slices.Clip(all[i].Elsewhere)
 	}
 	for i, f := range findings {
 		joined := map[int]bool{}
@@ -33,6 +33,11 @@ func folded(findings []model.Finding) []model.Finding {
 			case !joined[at]:
 				joined[at] = true
 				all[at].Related = append(all[at].Related, asRelated(f, findings[at]))
+				for _, other := range f.Elsewhere {
+					if !slices.Contains(findings[at].Elsewhere, other) {
+						all[at].Elsewhere = append(all[at].Elsewhere, other)
+					}
+				}
 			}
 		}
 	}

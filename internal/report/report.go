@@ -24,6 +24,8 @@ type Options struct {
 	FailOn model.Severity
 	// MarkdownBytes bounds the Markdown report. Zero means DefaultMarkdownBytes.
 	MarkdownBytes int
+	// Page, if set, gives the web page of a line, or "".
+	Page func(model.Position) (string, error)
 }
 
 // Blocks reports whether a finding fails the run.
@@ -57,7 +59,7 @@ func Write(w io.Writer, format string, r *model.Report, o Options) error {
 	case "junit":
 		err = writeJUnit(&out, r, o)
 	case "markdown":
-		writeMarkdown(&out, r.Labelled(), o)
+		err = writeMarkdown(&out, r.Labelled(), o)
 	default:
 		return fmt.Errorf("unknown format %q", format)
 	}

@@ -138,7 +138,7 @@ func sarifResultOf(f model.Finding) sarifResult {
 	// In a message, "[text](target)" is a link.
 	unlink := strings.NewReplacer("](", "] (")
 	intro, help := []string{f.Message, subject(f), clusterList(f.Clusters)}, []string{advice(f), f.AcceptAdvice}
-	lines := withoutEmpty(slices.Concat(intro, assumptions(f), help))
+	lines := withoutEmpty(slices.Concat(intro, elsewhere(f), assumptions(f), help))
 	text := unlink.Replace(strings.Join(lines, "\n"))
 	for i, related := range f.Related {
 		location := sarifLocationOf(related.Location)

@@ -28,43 +28,12 @@ type Artifact struct {
 
 // InRepository is the folder base of the repository's own tree.
 func InRepository(repo tree.Tree, base string) *Artifact {
-	return &Artifact{Tree: subtree{repo, base}, Origin: func(name string) string { return path.Join(base, name) }}
+	return &Artifact{Tree: tree.Sub(repo, base), Origin: func(name string) string { return path.Join(base, name) }}
 }
 
 // Foreign is a tree whose files the author cannot change here.
 func Foreign(files tree.Tree) *Artifact {
 	return &Artifact{Tree: files, Origin: func(string) string { return "" }}
-}
-
-type subtree struct {
-	whole tree.Tree
-	base  string
-}
-
-func (s subtree) Read(name string) ([]byte, error) {
-	if !fs.ValidPath(name) {
-		return nil, missing(name)
-	}
-	return s.whole.Read(path.Join(s.base, name))
-}
-
-func (s subtree) List(dir string) ([]tree.Entry, error) {
-	if !fs.ValidPath(dir) {
-		return nil, missing(dir)
-	}
-	return s.whole.List(path.Join(s.base, dir))
-}
-
-// Find implements tree.Finder.
-func (s subtree) Find(base string) ([]string, error) {
-	all, err := tree.Find(s.whole, base)
-	var names []string
-	for _, name := range all {
-		if tree.Within(name, s.base) {
-			names = append(names, strings.TrimPrefix(name, s.base+"/"))
-		}
-	}
-	return names, err
 }
 
 // Sparse is the checkout that spec.sparseCheckout gives. go-git takes each entry as a prefix of
