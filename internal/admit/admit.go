@@ -28,22 +28,24 @@ type link func(context.Context, *request) error
 // and gives nil where the cluster has no use for it.
 var chain = []func(*check) link{
 	(*check).decodeLink,
+	(*check).accessLink,
 	(*check).defaultsLink,
 	(*check).mutateLink,
 	(*check).validateLink,
 	(*check).podSecurityLink,
 	(*check).policiesLink,
 	(*check).enginesLink,
+	(*check).nodePortsLink,
+	(*check).ingressesLink,
 	(*check).quotaLink,
 }
 
 // Server stands in for the API servers of any number of clusters. It is safe for concurrent use.
 type Server struct {
-	verdicts  *verdicts
-	compiled  compiled
-	versions  once.Map[string, crdVersion]
-	queue     *semaphore.Weighted
-	mutations []mutation
+	verdicts *verdicts
+	compiled compiled
+	versions once.Map[string, crdVersion]
+	queue    *semaphore.Weighted
 }
 
 // New makes a Server that keeps its verdicts in store, which may be nil. It builds nothing until an object needs it.
@@ -76,10 +78,11 @@ type check struct {
 	// refused has the fields for which the render has already failed an object.
 	refused map[*model.Object][]model.Path
 
-	kinds       func() map[string]string
-	newReleases func() map[*model.Owner]bool
-	shared      func() map[cluster.ID]bool
-	mutators    func() []mutator
+	kinds         func() map[string]string
+	fluxNamespace func() string
+	newReleases   func() map[*model.Owner]bool
+	shared        func() map[cluster.ID]bool
+	mutators      func() []mutator
 	// sources has the schemas of each apiVersion and kind, the most trusted first.
 	sources once.Map[string, [][]source]
 	files   once.Map[string, *catalogueFile]
@@ -99,7 +102,7 @@ func (s *Server) newCheck(in Input) *check {
 	}
 	c.kinds = sync.OnceValue(c.findKinds)
 	c.newReleases, c.shared = sync.OnceValue(c.findNewReleases), sync.OnceValue(c.findShared)
-	c.mutators = sync.OnceValue(c.readMutators)
+	c.mutators, c.fluxNamespace = sync.OnceValue(c.readMutators), sync.OnceValue(c.findFluxNamespace)
 	return c
 }
 
@@ -155,6 +158,7 @@ func joinAnswers(each []model.Answers) model.Answers {
 	all := model.Answers{Mutated: map[*model.Object]map[string]any{}}
 	for _, a := range each {
 		all.Faults = append(all.Faults, a.Faults...)
+		all.Forbidden = append(all.Forbidden, a.Forbidden...)
 		all.Denials = append(all.Denials, a.Denials...)
 		all.InsecurePods = append(all.InsecurePods, a.InsecurePods...)
 		all.Charges = append(all.Charges, a.Charges...)

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/gitlint/gitlint/internal/admit"
-	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
 	"github.com/gitlint/gitlint/internal/eval/ruletest"
 	"github.com/gitlint/gitlint/internal/model"
@@ -31,27 +30,45 @@ func deployment(container string) string {
 		template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: app, `+container+`}]}}}`)
 }
 
+// mutating is a MutatingAdmissionPolicy for one resource, with its binding.
+func mutating(name, resource, patch string) string {
+	return fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy, metadata: {name: %[1]s},
+		spec: {reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: %[3]q}}],
+		matchConstraints: {resourceRules: [{apiGroups: ["*"], apiVersions: [v1], operations: [CREATE], resources: [%[2]s]}]}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicyBinding, metadata: {name: %[1]s}, spec: {policyName: %[1]s}}`,
+		name, resource, patch)
+}
+
 func TestLaterLinksAndRulesSeeWhatAMutationWrites(t *testing.T) {
-	cluster := evaltest.Cluster(t, deployment(""), ruletest.InTeam("v1", "ResourceQuota", "q", "spec: {hard: {limits.memory: 1Gi}}"))
-	count := func(server *admit.Server, rule string) int {
-		answers := check(t, server, admit.Input{Head: cluster})
-		return len(ruletest.Verdicts(t, rule, eval.Request{Cluster: cluster, Answers: answers}))
+	quota := ruletest.InTeam("v1", "ResourceQuota", "q", "spec: {hard: {limits.memory: 1Gi}}")
+	add := func(path, value string) string {
+		return mutating("a", "pods", `[JSONPatch{op: "add", path: "/spec/`+path+`", value: `+value+`}]`)
 	}
-	mutating := admit.New(nil)
-	mutating.Mutate("Pod", func(pod map[string]any) {
-		if account := model.Text(pod, "spec", "serviceAccountName"); account != "default" {
-			t.Errorf("the mutation sees the account %q, not the default", account)
-		}
-		container := model.Map(model.List(pod, "spec", "containers")[0])
-		container["resources"] = map[string]any{"limits": map[string]any{"memory": "2Gi"}}
-	})
-	got := []int{
-		count(mutating, "quota-missing-resources"), count(mutating, "quota-exceeded"),
-		count(admit.New(nil), "quota-missing-resources"), count(admit.New(nil), "quota-exceeded"),
+	cases := map[string]ruletest.AdmissionCase{
+		"no mutation": {Objects: []string{deployment(""), quota}, Want: []string{"error quota-missing-resources web containers[0]: lacks"}},
+		"a limit": {
+			Objects: []string{deployment(""), quota, add("containers/0/resources", `{"limits": {"memory": "2Gi"}}`)},
+			Want:    []string{"error quota-exceeded web containers[0].resources.limits.memory: needs 2Gi"},
+		},
+		"a container in front leaves the others their place": {
+			Objects: []string{deployment("resources: {limits: {memory: 512Mi}}"), quota, add("containers/0", `{"name": "proxy", "image": "proxy"}`)},
+			Want:    []string{`error quota-missing-resources web containers[1]: "proxy" lacks`},
+		},
+		"a value that Git does not hold": {
+			Objects: []string{deployment(""), quota, add("containers/0/resources", `{"limits": {"memory": namespaceObject.metadata.labels.size}}`)},
+			Want:    []string{"warning quota-missing-resources web containers[0]: lacks"},
+		},
+		"a patch that fails": {
+			Objects: []string{deployment(""), add("initContainers/-", `{"name": "wait", "image": "wait"}`)},
+			Want:    []string{"error admission-denied web spec.template: MutatingAdmissionPolicy a denies its pods"},
+		},
 	}
-	if want := []int{0, 1, 1, 0}; !slices.Equal(got, want) {
-		t.Errorf("missing and exceeded, with and without the mutation: got %v, want %v", got, want)
+	for name, test := range cases {
+		test.Change = func(c *model.Cluster) { c.Kube.Minor = 36 }
+		cases[name] = test
 	}
+	ruletest.RunAdmission(t, cases)
 }
 
 func TestCELThatNeverEndsIsAGapAndIsNotRemembered(t *testing.T) {
@@ -72,6 +89,7 @@ func TestCELThatNeverEndsIsAGapAndIsNotRemembered(t *testing.T) {
 	for name, objects := range map[string][]string{
 		"a validation":      policy(`validations: [{expression: "` + endless + `"}]`),
 		"a match condition": policy(`validations: [{expression: "true"}], matchConditions: [{name: c, expression: "` + endless + `"}]`),
+		"a mutation":        {ruletest.InTeam("v1", "ConfigMap", "a", ""), mutating("slow", "configmaps", endless+` ? [] : [JSONPatch{op: "remove", path: "/a"}]`)},
 		"a CRD's rule":      {crd(""), ruletest.InTeam("example.test/v1", "Queue", "a", "size: big")},
 		"a CRD's default":   {crd("default: big,")},
 	} {
@@ -150,5 +168,12 @@ func BenchmarkRepeatedSlip(b *testing.B) {
 				check(b, admit.New(nil), admit.Input{Head: cluster})
 			}
 		})
+	}
+}
+
+func TestNothingFollowsFromAPortThatIsAPlaceholder(t *testing.T) {
+	service := ruletest.InTeam("v1", "Service", "web", "spec: {ports: [{port: "+model.UnknownMarker+"}]}")
+	if faults := check(t, admit.New(nil), admit.Input{Head: evaltest.Cluster(t, service)}).Faults; len(faults) > 0 {
+		t.Error(faults)
 	}
 }

@@ -16,39 +16,36 @@ import (
 	"github.com/gitlint/gitlint/internal/worker"
 )
 
-// binding is a ValidatingAdmissionPolicy that is in force.
+// binding is an admission policy of Kubernetes' own that is in force. A mutating one has the same fields for
+// matching and parameters, so the validating types hold both.
 type binding struct {
 	admissionv1.ValidatingAdmissionPolicyBindingSpec
 	policyObject, object *model.Object
 	policy               admissionv1.ValidatingAdmissionPolicySpec
-	digest               string
+	// mutations are those of a MutatingAdmissionPolicy.
+	mutations []admissionv1.Mutation
+	digest    string
 	// parameters has those of each namespace.
 	parameters once.Map[string, []map[string]any]
 }
 
 // policiesLink asks the cluster's ValidatingAdmissionPolicies.
 func (c *check) policiesLink() link {
-	bindings := c.readBindings()
+	bindings := slices.DeleteFunc(c.readBindings("ValidatingAdmissionPolicy"), func(b *binding) bool {
+		return !slices.Contains(b.ValidationActions, admissionv1.Deny) && !slices.Contains(b.ValidationActions, admissionv1.Warn)
+	})
 	if len(bindings) == 0 {
 		return nil
 	}
 	return func(ctx context.Context, r *request) error {
-		isPolicy := r.GVK.Group == admissionGroup && strings.Contains(r.GVK.Kind, "AdmissionPolicy")
-		// An operator may change a template in any way.
-		if r.unsent || isPolicy || r.parent != nil && (r.GVK != podKind || r.parent.source.Origin != fromKubernetes) {
-			return nil
-		}
 		for _, b := range bindings {
-			failures, err := c.failures(ctx, b, r)
-			if stopped, is := errors.AsType[*worker.Error](err); is {
-				gap := limitGap(b.policyObject.String(), stopped)
-				gap.Related = []model.Place{{Object: b.policyObject, Path: model.PathOf("spec", "validations"), Label: "the policy"}}
-				r.unchecked(b.policyObject.ID(), gap)
-			} else if err != nil {
+			err := c.consult(ctx, b, r, func(v verdict) {
+				for _, f := range v.Failures {
+					c.deny(b, r, f)
+				}
+			})
+			if err != nil {
 				return err
-			}
-			for _, f := range failures {
-				r.answers.Denials = append(r.answers.Denials, c.denial(b, r, f))
 			}
 		}
 		return nil
@@ -56,50 +53,85 @@ func (c *check) policiesLink() link {
 }
 
 // readBindings leaves out what does not decode, which is reported as an object.
-func (c *check) readBindings() []*binding {
+func (c *check) readBindings(kind string) []*binding {
 	var all []*binding
-	for _, object := range c.OfKind(admissionGroup, "ValidatingAdmissionPolicyBinding") {
+	for _, object := range c.OfKind(admissionGroup, kind+"Binding") {
 		spec, unreadable := decode.As[admissionv1.ValidatingAdmissionPolicyBindingSpec](object.Manifest["spec"])
-		policyObject := c.Find(admissionGroup, "ValidatingAdmissionPolicy", "", spec.PolicyName)
-		acts := slices.Contains(spec.ValidationActions, admissionv1.Deny) || slices.Contains(spec.ValidationActions, admissionv1.Warn)
-		if len(unreadable) > 0 || policyObject == nil || c.IsRepeat(object) || !acts {
+		policyObject := c.Find(admissionGroup, kind, "", spec.PolicyName)
+		if len(unreadable) > 0 || policyObject == nil || c.IsRepeat(object) {
 			continue
 		}
-		b := &binding{ValidatingAdmissionPolicyBindingSpec: spec, policyObject: policyObject, object: object}
-		b.policy, unreadable = decode.As[admissionv1.ValidatingAdmissionPolicySpec](policyObject.Manifest["spec"])
+		b, written := &binding{ValidatingAdmissionPolicyBindingSpec: spec, policyObject: policyObject, object: object}, policyObject.Manifest["spec"]
+		b.policy, unreadable = decode.As[admissionv1.ValidatingAdmissionPolicySpec](written)
+		b.mutations, _ = decode.As[[]admissionv1.Mutation](model.Field(written, "mutations"))
 		if len(unreadable) == 0 && b.policy.MatchConstraints != nil {
-			b.digest = cache.Digest(policyObject.Manifest["spec"])
+			b.digest = cache.Digest(written)
 			all = append(all, b)
 		}
 	}
 	return all
 }
 
-func (c *check) denial(b *binding, r *request, f failure) model.Denial {
+func (c *check) deny(b *binding, r *request, f failure) {
 	denial := model.Denial{
 		Object: r.object, Policy: b.policyObject, Binding: b.object, Path: writtenPart(r.at.With(f.Path...), r.object.Manifest),
-		Message: f.Message, Expression: f.Expression, OfPods: r.parent != nil,
-		Denies: slices.Contains(b.ValidationActions, admissionv1.Deny),
+		Message: f.Message, Expression: f.Expression, OfPods: r.parent != nil && r.GVK == podKind,
+		Denies: b.mutations != nil || slices.Contains(b.ValidationActions, admissionv1.Deny),
 	}
 	if f.Message != "" {
 		denial.Assumes = c.assumesUnwritten(r, f.Names, true)
 	}
-	return denial
+	r.answers.Denials = append(r.answers.Denials, denial)
 }
 
-// failures asks one binding's policy, once for each of its parameters.
-func (c *check) failures(ctx context.Context, b *binding, r *request) ([]failure, error) {
+// unjudged is a policy's verdict where the answer rests on something that Git does not hold.
+var unjudged = verdict{Failures: []failure{{}}}
+
+// consult asks one binding's policy, once for each of its parameters, and hands each verdict to use.
+func (c *check) consult(ctx context.Context, b *binding, r *request, use func(verdict)) error {
+	isPolicy := r.GVK.Group == admissionGroup && strings.Contains(r.GVK.Kind, "AdmissionPolicy")
+	// An operator may change a template in any way.
+	if r.unsent || isPolicy || r.parent != nil && r.parent.source.Origin != fromKubernetes {
+		return nil
+	}
 	matched := min(c.matches(b.policy.MatchConstraints, r), c.matches(b.MatchResources, r))
 	if matched == no {
-		return nil, nil
+		return nil
 	}
 	parameters, _ := b.parameters.Get(r.Namespace, func() ([]map[string]any, error) { return c.parameters(b, r.Namespace), nil })
-	if len(parameters) == 0 || model.IsUnknown(b.policyObject.Manifest["spec"]) {
-		return []failure{{}}, nil
+	// A Secret that a policy has changed would end up in the cache.
+	if len(parameters) == 0 || model.IsUnknown(b.policyObject.Manifest["spec"]) || b.mutations != nil && r.GVK.Kind == "Secret" {
+		use(unjudged)
+		return nil
 	}
-	// Flux's --default-service-account and a cluster's rights are not read, so the caller is not certain.
-	asked := review{target: r.target, Policy: b.policyObject.Name, Digest: b.digest, Spec: &b.policy}
-	asked.Unknown = []string{"userInfo", "authorizer", "dryRun", "request.options"}
+	for _, params := range parameters {
+		v, err := c.review(ctx, b, r, params)
+		if stopped, is := errors.AsType[*worker.Error](err); is {
+			gap := limitGap(b.policyObject.String(), stopped)
+			gap.Related = []model.Place{{Object: b.policyObject, Path: model.PathOf("spec"), Label: "the policy"}}
+			r.unchecked(b.policyObject.ID(), gap)
+			if b.mutations != nil {
+				use(unjudged)
+			}
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if matched == maybe && !v.isEmpty() {
+			v = unjudged
+		}
+		use(v)
+	}
+	return nil
+}
+
+func (c *check) review(ctx context.Context, b *binding, r *request, params map[string]any) (verdict, error) {
+	asked := review{target: r.target, Policy: b.policyObject.Name, Digest: b.digest, Spec: &b.policy, Mutations: b.mutations, Params: params}
+	asked.Unknown = append([]string{"userInfo.uid", "userInfo.extra", "authorizer", "dryRun", "request.options"}, r.Defaults.unknown()...)
+	if !r.User.known() {
+		asked.Unknown = append(asked.Unknown, "userInfo")
+	}
 	if r.Namespace != "" {
 		var known bool
 		asked.NamespaceObject, known = c.namespace(r.Namespace)
@@ -107,27 +139,23 @@ func (c *check) failures(ctx context.Context, b *binding, r *request) ([]failure
 			asked.Unknown = append(asked.Unknown, "namespaceObject")
 		}
 	}
-	key := []string{"policy", b.digest, r.digest(), r.Resource.Resource, cache.Digest([]any{asked.NamespaceObject, len(asked.Unknown)})}
-	t := task{Minor: c.Head.Kube.Minor, Source: r.source, Review: &asked}
+	from, _, err := c.kindOf(ctx, r)
+	if err != nil {
+		return verdict{}, err
+	}
+	key := []string{
+		"policy", b.digest, r.digest(), r.Resource.Resource, r.User.String(),
+		cache.Digest([]any{asked.NamespaceObject, len(asked.Unknown), params}),
+	}
+	t := task{Minor: c.Head.Kube.Minor, Source: from, Review: &asked}
 	if r.old != nil {
 		key, t.Old = append(key, digestOf(r.old)), new(r.sent)
 		t.Old.Manifest = model.Set(r.old.Manifest, model.PathOf("apiVersion"), r.object.APIVersion)
 	}
-	var all []failure
-	for _, asked.Params = range parameters {
-		v, err := c.ask(ctx, t, append(key, cache.Digest(asked.Params)), func(t *task) (err error) {
-			t.Object, err = r.whole()
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, v.Failures...)
-	}
-	if matched == maybe && len(all) > 0 {
-		return []failure{{}}, nil
-	}
-	return all, nil
+	return c.ask(ctx, t, key, func(t *task) (err error) {
+		t.Object, err = r.whole()
+		return err
+	})
 }
 
 // parameters gives one nil for a policy without any, and none where Git does not hold them.

@@ -113,7 +113,7 @@ func (b *blindSpots) mayCause(problem model.Problem) bool {
 	for depth := range len(path) + 1 {
 		names := b.neighbours[path[:depth].String()]
 		if len(names) > 0 && problem.Kind == model.Forbidden || names["type"] && problem.Kind != model.Unsupported ||
-			mentionsAny(problem.Detail, names) {
+			names["port"] && lastKey(path) == "targetPort" || mentionsAny(problem.Detail, names) {
 			return true
 		}
 	}

@@ -105,12 +105,13 @@ func withRequest(ctx context.Context, gvk schema.GroupVersionKind, namespaced bo
 // prepare does to a new object what the plugins and rest.BeforeCreate do before they check it.
 func (k *builtIn) prepare(ctx context.Context, s sent, object runtime.Object) (context.Context, field.ErrorList, error) {
 	ctx, err := k.request(ctx, object)
-	if err := errors.Join(err, s.Defaults.fill(object)); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
-	errs := allocate(object, nil)
+	errs, err := s.Defaults.fill(ctx, object)
+	errs = append(errs, allocate(object, nil)...)
 	k.strategy.PrepareForCreate(ctx, object)
-	return ctx, errs, nil
+	return ctx, errs, err
 }
 
 // store prepares and checks a new object, short of working out warnings.

@@ -3,40 +3,58 @@ package admit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/kubernetes/pkg/api/service"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/initializer"
+	"k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/client-go/informers"
+	"k8s.io/kubernetes/pkg/api/pod"
 	"k8s.io/kubernetes/pkg/apis/core"
+	"k8s.io/kubernetes/pkg/apis/core/helper"
+	"k8s.io/kubernetes/pkg/apis/networking"
+	systemclasses "k8s.io/kubernetes/pkg/apis/scheduling/v1"
+	"k8s.io/kubernetes/plugin/pkg/admission/defaulttolerationseconds"
 	"k8s.io/kubernetes/plugin/pkg/admission/limitranger"
+	"k8s.io/kubernetes/plugin/pkg/admission/network/defaultingressclass"
+	"k8s.io/kubernetes/plugin/pkg/admission/priority"
+	"k8s.io/kubernetes/plugin/pkg/admission/runtimeclass"
+	"k8s.io/kubernetes/plugin/pkg/admission/serviceaccount"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// podDefaults is what the server's own plugins fill a pod from.
-type podDefaults struct {
+var ingressKind = networkingv1.SchemeGroupVersion.WithKind("Ingress")
+
+// defaults holds the manifests that the server's default plugins read for one object. Each may be nil.
+type defaults struct {
 	// Ranges has the spec of each LimitRange of the namespace, by name.
-	Ranges []any
-	// PriorityClass is the cluster's default, and Overhead is that of the pod's RuntimeClass.
-	PriorityClass string
-	Overhead      any
+	Ranges                               []any
+	Account, PriorityClass, RuntimeClass map[string]any
+	// Class is the default class for a claim or an Ingress.
+	Class map[string]any
+	// Unknown names the fields that the plugins fill from something that Git does not hold.
+	Unknown []string
 	// unreadable is true where a placeholder hides a part of the Ranges. fillsDevices is true where
 	// they name a resource whose request must equal its limit.
 	unreadable, fillsDevices bool
 }
 
-// defaultsLink gives each pod what the ServiceAccount, LimitRanger, Priority and RuntimeClass plugins
-// need. They fill it in when a later link asks for the stored pod.
+// defaultsLink gives each pod, claim and Ingress what the default plugins read. They run when a later link
+// asks for the stored object.
 func (c *check) defaultsLink() link {
-	byNamespace := map[string]podDefaults{}
+	byNamespace := map[string]defaults{}
 	byName := func(a, b *model.Object) int { return cmp.Compare(a.Name, b.Name) }
 	for _, object := range slices.SortedStableFunc(slices.Values(c.OfKind("", "LimitRange")), byName) {
 		if c.IsRepeat(object) {
@@ -49,104 +67,217 @@ func (c *check) defaultsLink() link {
 		byNamespace[object.Namespace] = d
 	}
 	priorityClass := c.DefaultPriorityClass()
+	storageClass := defaultClass(c.OfKind("storage.k8s.io", "StorageClass"), "storageclass.kubernetes.io/", "storageclass.beta.kubernetes.io/")
+	ingressClass := defaultClass(c.OfKind(networkingv1.GroupName, "IngressClass"), "ingressclass.kubernetes.io/")
 	return func(_ context.Context, r *request) error {
-		if r.GVK != podKind {
-			return nil
-		}
-		r.Defaults = new(byNamespace[r.Namespace])
-		r.Defaults.PriorityClass = priorityClass
-		if class := c.Find("node.k8s.io", "RuntimeClass", "", model.Text(r.Manifest, "spec", "runtimeClassName")); class != nil {
-			r.Defaults.Overhead = model.Field(class.Manifest, "overhead", "podFixed")
+		switch spec := r.Manifest["spec"]; r.GVK {
+		case podKind:
+			r.Defaults = new(byNamespace[r.Namespace])
+			c.addPodDefaults(r, priorityClass)
+		case claimKind:
+			r.Defaults = classDefaults(storageClass, spec, "storageClassName")
+		case ingressKind:
+			r.Defaults = classDefaults(ingressClass, spec, "ingressClassName")
 		}
 		return nil
 	}
 }
 
-func (d *podDefaults) digest() string {
+// defaultClass is nil unless one class is marked as the default. Of several, the server takes the newest.
+func defaultClass(classes []*model.Object, prefixes ...string) (found map[string]any) {
+	for _, class := range classes {
+		for _, prefix := range prefixes {
+			if model.Text(class.Manifest, "metadata", "annotations", prefix+"is-default-class") != "true" {
+				continue
+			}
+			if found != nil && model.Text(found, "metadata", "name") != class.Name {
+				return nil
+			}
+			found = class.Manifest
+		}
+	}
+	return found
+}
+
+// classDefaults takes into account that many clusters bring a default class along.
+func classDefaults(class map[string]any, spec any, key string) *defaults {
+	if class == nil && model.Field(spec, key) == nil {
+		return &defaults{Unknown: []string{key}}
+	}
+	return &defaults{Class: class}
+}
+
+func (c *check) addPodDefaults(r *request, priorityClass string) {
+	d, spec := r.Defaults, r.Manifest["spec"]
+	// find gives nil for what Git lacks or hides, and notes the fields that rest on it.
+	find := func(id cluster.ID, fields ...string) map[string]any {
+		if object := c.Get(id); object != nil && !r.Pending.In(without(object.Manifest, "metadata")) {
+			return object.Manifest
+		}
+		if id.Name != "" && id.Name != serviceaccount.DefaultServiceAccountName && !strings.HasPrefix(id.Name, "system-") {
+			d.Unknown = append(d.Unknown, fields...)
+		}
+		return nil
+	}
+	account := cmp.Or(model.Text(spec, "serviceAccountName"), model.Text(spec, "serviceAccount"), serviceaccount.DefaultServiceAccountName)
+	priorityClass = cmp.Or(model.Text(spec, "priorityClassName"), priorityClass)
+	d.Account = find(cluster.ID{Kind: "ServiceAccount", Namespace: r.Namespace, Name: account}, "imagePullSecrets")
+	d.PriorityClass = find(cluster.ID{Group: schedulingv1.GroupName, Kind: "PriorityClass", Name: priorityClass}, "priority", "preemptionPolicy")
+	d.RuntimeClass = find(cluster.ID{Group: nodev1.GroupName, Kind: "RuntimeClass", Name: model.Text(spec, "runtimeClassName")},
+		"overhead", "nodeSelector", "tolerations")
+}
+
+func (d *defaults) digest() string {
 	if d == nil {
 		return ""
 	}
-	return cache.Digest([]any{d.Ranges, d.PriorityClass, d.Overhead})
+	return cache.Digest([]any{d.Ranges, d.Account, d.PriorityClass, d.RuntimeClass, d.Class, strings.Join(d.Unknown, " ")})
 }
 
-// fill does the plugins' work. It leaves other objects than pods alone.
-func (d *podDefaults) fill(object runtime.Object) error {
-	pod, isPod := object.(*core.Pod)
-	if d == nil || !isPod {
+func (d *defaults) unknown() []string {
+	if d == nil {
 		return nil
 	}
-	pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, "default")
-	pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName
-	pod.Spec.PriorityClassName = cmp.Or(pod.Spec.PriorityClassName, d.PriorityClass)
-	if d.Overhead != nil {
-		pod.Spec.Overhead, _ = decode.As[core.ResourceList](d.Overhead)
+	return d.Unknown
+}
+
+// mayRefuse reports whether a plugin could refuse a pod, short of running them.
+func (d *defaults) mayRefuse(spec any) bool {
+	return d.RuntimeClass != nil || model.Field(spec, "priority") != nil || model.Field(spec, "preemptionPolicy") != nil ||
+		model.Field(d.Account, "metadata", "annotations", serviceaccount.EnforceMountableSecretsAnnotation) != nil
+}
+
+// pluginOrigin marks a default plugin's refusal.
+const pluginOrigin = "plugin"
+
+// fill runs the plugins on an object in its internal form, and returns their refusals.
+func (d *defaults) fill(ctx context.Context, object runtime.Object) (field.ErrorList, error) {
+	if d == nil {
+		return nil, nil
 	}
+	switch o := object.(type) {
+	case *core.Pod:
+		return d.fillPod(ctx, o)
+	case *networking.Ingress:
+		return nil, d.fillIngress(ctx, o)
+	case *core.PersistentVolumeClaim:
+		// The two plugins for claims would link the kubelet's volume code and SELinux, for these two fields.
+		if d.Class != nil && !helper.PersistentVolumeClaimHasClass(o) {
+			o.Spec.StorageClassName = new(model.Text(d.Class, "metadata", "name"))
+		}
+		if protection := "kubernetes.io/pvc-protection"; !slices.Contains(o.Finalizers, protection) {
+			o.Finalizers = append(o.Finalizers, protection)
+		}
+	}
+	return nil, nil
+}
+
+func (d *defaults) fillIngress(ctx context.Context, ingress *networking.Ingress) error {
+	if d.Class == nil {
+		return nil
+	}
+	class, _ := decode.As[networkingv1.IngressClass](d.Class)
+	store, plugins := informers.NewSharedInformerFactory(nil, 0), admission.NewPlugins()
+	defaultingressclass.Register(plugins)
+	plugin, err := plugins.InitPlugin(defaultingressclass.PluginName, nil, readsFrom{store})
+	mutator, _ := plugin.(admission.MutationInterface)
+	if err := errors.Join(err, store.Networking().V1().IngressClasses().Informer().GetStore().Add(&class)); err != nil {
+		return err
+	}
+	t := target{GVK: ingressKind, Resource: networkingv1.SchemeGroupVersion.WithResource("ingresses"), Operation: admission.Create}
+	return mutator.Admit(ctx, t.attributes(ingress, nil), nil)
+}
+
+// readsFrom hands plugins their store, which is never started. They get no client, since the store has all they ask for.
+type readsFrom struct {
+	store informers.SharedInformerFactory
+}
+
+func (r readsFrom) Initialize(plugin admission.Interface) {
+	if reader, reads := plugin.(initializer.WantsExternalKubeInformerFactory); reads {
+		reader.SetExternalKubeInformerFactory(r.store)
+	}
+	if gated, isGated := plugin.(initializer.WantsFeatures); isGated {
+		gated.InspectFeatureGates(feature.DefaultFeatureGate)
+	}
+}
+
+func (d *defaults) fillPod(ctx context.Context, p *core.Pod) (refusals field.ErrorList, err error) {
 	for _, spec := range d.Ranges {
 		bounds := &corev1.LimitRange{}
 		bounds.Spec, _ = decode.As[corev1.LimitRangeSpec](spec)
 		scheme().Default(bounds)
-		if err := limitranger.PodMutateLimitFunc(bounds, pod); err != nil {
-			return err
+		if err := limitranger.PodMutateLimitFunc(bounds, p); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	store, err := d.storeFor(p)
+	if err != nil {
+		return nil, err
+	}
+	t := target{GVK: podKind, Resource: corev1.SchemeGroupVersion.WithResource("pods"), Namespace: p.Namespace, Name: p.Name, Operation: admission.Create}
+	volumes := len(p.Spec.Volumes)
+	for _, step := range []struct {
+		plugin admission.MutationInterface
+		field  string
+	}{
+		{serviceaccount.NewServiceAccount(), "serviceAccountName"},
+		{priority.NewPlugin(), "priority"},
+		{defaulttolerationseconds.NewDefaultTolerationSeconds(), "tolerations"},
+		{runtimeclass.NewRuntimeClass(), "runtimeClassName"},
+	} {
+		readsFrom{store}.Initialize(step.plugin)
+		if refusal := step.plugin.Admit(ctx, t.attributes(p, nil), nil); refusal != nil {
+			_, reason, _ := strings.Cut(refusal.Error(), "is forbidden: ")
+			if strings.Contains(reason, "PreemptionPolicy") {
+				step.field = "preemptionPolicy"
+			}
+			refusals = append(refusals, field.Forbidden(field.NewPath("spec", step.field), reason).WithOrigin(pluginOrigin))
+		}
+	}
+	if len(p.Spec.Volumes) > volumes {
+		renameVolume(p, &p.Spec.Volumes[volumes], serviceaccount.ServiceAccountVolumeName+"-x7k2p")
+	}
+	return refusals, nil
 }
 
-// The default of kube-apiserver's --service-node-port-range.
-const (
-	firstNodePort, lastNodePort = 30000, 32767
-	nodePortOrigin              = "nodePortRange"
-)
+// storeFor holds what a pod names. For what Git lacks it has a stand-in that fits the pod, since whether
+// an object exists is reference-unresolved's question.
+func (d *defaults) storeFor(p *core.Pod) (informers.SharedInformerFactory, error) {
+	store := informers.NewSharedInformerFactory(nil, 0)
+	account, _ := decode.As[corev1.ServiceAccount](d.Account)
+	account.Namespace, account.Name = p.Namespace, cmp.Or(p.Spec.ServiceAccountName, serviceaccount.DefaultServiceAccountName)
+	errs := []error{store.Core().V1().ServiceAccounts().Informer().GetStore().Add(&account)}
 
-// allocate stands in for a Service's storage, which hands out addresses and ports before the checks.
-func allocate(object, live runtime.Object) (errs field.ErrorList) {
-	svc, isService := object.(*core.Service)
-	if !isService {
-		return nil
+	class, _ := decode.As[schedulingv1.PriorityClass](d.PriorityClass)
+	if class.Name = cmp.Or(p.Spec.PriorityClassName, class.Name); d.PriorityClass == nil {
+		class.Value, class.PreemptionPolicy = *cmp.Or(p.Spec.Priority, new(int32)), (*corev1.PreemptionPolicy)(p.Spec.PreemptionPolicy)
 	}
-	spec, was := &svc.Spec, core.ServiceSpec{}
-	if old, updates := live.(*core.Service); updates {
-		was = old.Spec
-	}
-	if spec.Type != core.ServiceTypeExternalName && spec.ClusterIP == "" {
-		// These addresses are reserved for examples, so no manifest has them.
-		free := map[bool]string{false: "192.0.2.1", true: "2001:db8::1"}[len(spec.IPFamilies) > 0 && spec.IPFamilies[0] == core.IPv6Protocol]
-		if spec.ClusterIP = cmp.Or(was.ClusterIP, free); was.ClusterIP == "" && len(spec.ClusterIPs) > 0 {
-			spec.ClusterIP = spec.ClusterIPs[0]
+	for _, system := range systemclasses.SystemPriorityClasses() {
+		if system.Name == class.Name {
+			class = *system
 		}
 	}
-	if spec.ClusterIP != "" && (len(spec.ClusterIPs) == 0 || spec.ClusterIP != was.ClusterIP && slices.Equal(spec.ClusterIPs, was.ClusterIPs)) {
-		spec.ClusterIPs = []string{spec.ClusterIP}
+	class.Namespace = ""
+	scheme().Default(&class)
+	errs = append(errs, store.Scheduling().V1().PriorityClasses().Informer().GetStore().Add(&class))
+
+	if p.Spec.RuntimeClassName != nil {
+		sandbox, _ := decode.As[nodev1.RuntimeClass](d.RuntimeClass)
+		sandbox.Namespace, sandbox.Name = "", *p.Spec.RuntimeClassName
+		errs = append(errs, store.Node().V1().RuntimeClasses().Informer().GetStore().Add(&sandbox))
 	}
-	if service.NeedsHealthCheck(svc) {
-		spec.HealthCheckNodePort = cmp.Or(spec.HealthCheckNodePort, was.HealthCheckNodePort, lastNodePort)
-	}
-	for i, port := range spec.Ports {
-		if spec.Type != core.ServiceTypeClusterIP && port.NodePort != 0 && (port.NodePort < firstNodePort || port.NodePort > lastNodePort) {
-			at := field.NewPath("spec", "ports").Index(i).Child("nodePort")
-			errs = append(errs, field.Invalid(at, port.NodePort, "node ports lie between 30000 and 32767").WithOrigin(nodePortOrigin))
-		}
-	}
-	return errs
+	return store, errors.Join(errs...)
 }
 
-// runControllers brings a stored object into the state in which a running cluster has it, where
-// that decides which updates pass.
-func runControllers(object runtime.Object) {
-	switch o := object.(type) {
-	case *core.PersistentVolumeClaim:
-		o.Status.Phase, o.Status.Capacity = core.ClaimBound, o.Spec.Resources.Requests.DeepCopy()
-		if o.Spec.StorageClassName == nil && o.Annotations[core.BetaStorageClassAnnotation] == "" {
-			o.Spec.StorageClassName = new("the-default-class")
+// renameVolume replaces the random name of the token's volume, so that each run sees the same pod.
+func renameVolume(p *core.Pod, volume *core.Volume, name string) {
+	for container := range pod.ContainerIter(&p.Spec, pod.AllContainers) {
+		for i, mount := range container.VolumeMounts {
+			if mount.Name == volume.Name {
+				container.VolumeMounts[i].Name = name
+			}
 		}
-	case *apiextensions.CustomResourceDefinition:
-		apiextensions.SetCRDCondition(o, apiextensions.CustomResourceDefinitionCondition{Type: apiextensions.Established, Status: apiextensions.ConditionTrue})
 	}
-}
-
-// adminNamespaces lets a claim ask for admin access to devices in any namespace.
-type adminNamespaces struct{ typedcorev1.NamespaceInterface }
-
-func (adminNamespaces) Get(context.Context, string, metav1.GetOptions) (*corev1.Namespace, error) {
-	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{resourcev1.DRAAdminNamespaceLabelKey: "true"}}}, nil
+	volume.Name = name
 }

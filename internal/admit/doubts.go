@@ -256,9 +256,10 @@ func (c *check) isShared(object *model.Object) bool {
 	if cluster.WritesWhenResumed(object) == cluster.WritesMerged || c.shared()[id] {
 		return true
 	}
-	// Any chart that was not rendered may make it, so a sign is needed: no spec, or the release's name.
+	// Any chart that was not rendered may make it, so a sign is needed: only metadata, or the release's name.
+	isBare := len(object.Manifest) <= len([]string{"apiVersion", "kind", "metadata"})
 	return slices.ContainsFunc(c.Hiders(id), func(owner *model.Owner) bool {
-		return owner.Release != nil && !owner.Rendered && (object.Manifest["spec"] == nil || owner.Name == object.Name)
+		return owner.Release != nil && !owner.Rendered && (isBare || owner.Name == object.Name)
 	})
 }
 

@@ -64,8 +64,8 @@ func compileKyvernos(env *environment.EnvSet, spec *registrationv1.ValidatingAdm
 	return func(ctx context.Context, r *engine.Request, params map[string]any) (all []engine.Failure, err error) {
 		to, _ := ctx.Value(targetKey{}).(target)
 		asked := review{target: to, Params: params, NamespaceObject: r.Namespace, Unknown: r.Unseen(source.String())}
-		failures, err := p.review(ctx, asked, r.Object, r.Old)
-		for _, f := range failures {
+		v, err := p.review(ctx, nil, asked, r.Object, r.Old)
+		for _, f := range v.Failures {
 			all = append(all, engine.Failure{Rule: oneLine(f.Expression), Message: f.Message, Path: f.Path, Source: p.spelledOut(f.Expression)})
 		}
 		return all, err

@@ -184,10 +184,13 @@ func (c *check) questionFor(ctx context.Context, r *request) question {
 	})
 	return question{r, key, sync.OnceValues(func() (_ *engine.Request, err error) {
 		asked.Unknown = slices.Concat(serverSets, placeholderWays(r.sent))
+		for _, name := range r.Defaults.unknown() {
+			asked.Unknown = append(asked.Unknown, []string{name})
+		}
 		if r.Namespace != "" && (!asked.NamespaceKnown || model.IsUnknown(asked.Namespace)) {
 			asked.Unknown = append(asked.Unknown, []string{"namespaceObject"})
 		}
-		if caller := r.attributes(nil, nil).GetUserInfo(); r.User.Name != "" {
+		if caller := r.User.info(); r.User.known() {
 			h.UserInfo.Username, h.UserInfo.Groups = caller.GetName(), caller.GetGroups()
 		} else {
 			asked.Unknown = append(asked.Unknown, []string{"userInfo"}, []string{"serviceAccountName", "request"})

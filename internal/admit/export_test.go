@@ -1,16 +1,22 @@
 package admit
 
-import "context"
+import (
+	"context"
 
-// Mutate adds a mutation of every request for a kind.
-func (s *Server) Mutate(kind string, change func(stored map[string]any)) {
-	s.mutations = append(s.mutations, func(r *request) func(context.Context, map[string]any) error {
-		if r.GVK.Kind != kind {
-			return nil
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// Stored sends one object through the plugins and mutations, and returns it as the server would store it.
+func Stored(ctx context.Context, cluster *model.Cluster, object *model.Object) (map[string]any, error) {
+	c := New(nil).newCheck(Input{Head: cluster})
+	r := c.requestFor(object, &model.Answers{})
+	for _, next := range []link{c.defaultsLink(), c.mutateLink()} {
+		if next == nil {
+			continue
 		}
-		return func(_ context.Context, stored map[string]any) error {
-			change(stored)
-			return nil
+		if err := next(ctx, r); err != nil {
+			return nil, err
 		}
-	})
+	}
+	return c.stored(ctx, r)
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -48,6 +49,14 @@ func (c *check) matches(criteria *admissionv1.MatchResources, r *request) match 
 		byNamespace = matchLabels(criteria.NamespaceSelector, model.Map(namespace, "metadata", "labels"), known)
 	}
 	return min(byRules, byNamespace, matchLabels(criteria.ObjectSelector, own, true))
+}
+
+// criteriaOf reads what a webhook matches. One without rules matches nothing.
+func criteriaOf(webhook any) (criteria admissionv1.MatchResources, isReadable bool) {
+	fields := map[string]any{"resourceRules": model.Field(webhook, "rules")}
+	maps.Copy(fields, model.Map(webhook))
+	criteria, unreadable := decode.As[admissionv1.MatchResources](fields)
+	return criteria, len(unreadable) == 0 && len(criteria.ResourceRules) > 0
 }
 
 // matchRules answers maybe for a rule about another version, to which the server would convert the object.

@@ -1,47 +1,142 @@
 package admit
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// A mutation is a mutator that gitlint runs. It gives nil for a request that it does not match, and
-// otherwise a function that changes a copy of the stored object.
-type mutation func(*request) func(ctx context.Context, stored map[string]any) error
+const mutatingPolicy = "MutatingAdmissionPolicy"
 
-// mutateLink writes what each mutation changes into the request, for the later links and for the rules.
+// mutateLink runs the cluster's MutatingAdmissionPolicies, and once more those that ask for it after a later change.
 func (c *check) mutateLink() link {
-	if len(c.mutations) == 0 {
+	bindings := slices.DeleteFunc(c.readBindings(mutatingPolicy), func(b *binding) bool { return len(b.mutations) == 0 })
+	if len(bindings) == 0 {
 		return nil
 	}
+	slices.SortStableFunc(bindings, func(a, b *binding) int { return cmp.Compare(a.PolicyName, b.PolicyName) })
 	return func(ctx context.Context, r *request) error {
-		for _, match := range c.mutations {
-			change := match(r)
-			if change == nil || r.unsent {
+		lastChange := 0
+		for i, b := range bindings {
+			changed, err := c.mutateBy(ctx, b, r)
+			if err != nil {
+				return err
+			}
+			if changed {
+				lastChange = i
+			}
+		}
+		for _, b := range bindings[:lastChange] {
+			if model.Text(b.policyObject.Manifest, "spec", "reinvocationPolicy") != string(admissionv1.IfNeededReinvocationPolicy) {
 				continue
 			}
-			before, err := c.stored(ctx, r)
-			if before == nil || err != nil {
+			if _, err := c.mutateBy(ctx, b, r); err != nil {
 				return err
-			}
-			after := model.Clone(before)
-			if err := change(ctx, after); err != nil {
-				return err
-			}
-			for _, difference := range (model.Comparison{}).Differences(before, after) {
-				r.set(difference.Path, difference.After)
 			}
 		}
 		return nil
 	}
 }
 
-// set changes one field. The rules find a change to a pod in the template that it is made from.
-func (r *request) set(path model.Path, value any) {
-	r.Manifest, r.mutated = model.Set(r.Manifest, path, value), true
+func (c *check) mutateBy(ctx context.Context, b *binding, r *request) (changed bool, err error) {
+	var errs []error
+	err = c.consult(ctx, b, r, func(v verdict) {
+		for _, f := range v.Failures {
+			if c.deny(b, r, f); f.Message == "" {
+				r.notRun(b.policyObject, patchesOf(b.policyObject))
+			}
+		}
+		if v.Mutated == nil {
+			return
+		}
+		var after map[string]any
+		before, err := c.stored(ctx, r)
+		if err = errors.Join(err, kjson.Unmarshal(v.Mutated, &after)); err == nil {
+			r.mutate(before, after)
+		}
+		changed, errs = true, append(errs, err)
+	})
+	return changed, errors.Join(append(errs, err)...)
+}
+
+// mutate takes over the change that a mutator makes to the stored object, for the later links and for the rules.
+// The rules find a change to a pod in the template that it is made from.
+func (r *request) mutate(before, after map[string]any) {
+	r.Manifest, r.mutated = model.Map(merged(r.Manifest, before, after, false)), true
 	if r.answers.Mutated == nil {
 		r.answers.Mutated = map[*model.Object]map[string]any{r.object: r.object.Manifest}
 	}
-	r.answers.Mutated[r.object] = model.Set(r.answers.Mutated[r.object], r.at.With(path...), value)
+	written, _ := r.at.Get(r.answers.Mutated[r.object])
+	r.answers.Mutated[r.object] = model.Set(r.answers.Mutated[r.object], r.at, merged(written, before, after, true))
+}
+
+// merged makes to a written value the change from before to after, which also hold the server's defaults.
+// With inPlace, named items keep their index, so that findings on them keep their line. New ones then come
+// last, and those that the server adds are left out.
+func merged(written, before, after any, inPlace bool) any {
+	switch changed, _ := after.(map[string]any); {
+	case reflect.DeepEqual(before, after):
+		return written
+	case changed != nil && model.Map(before) != nil:
+		fields := map[string]any{}
+		maps.Copy(fields, model.Map(written))
+		for key := range model.Map(before) {
+			if _, stays := changed[key]; !stays {
+				delete(fields, key)
+			}
+		}
+		for key, value := range changed {
+			if inner := merged(fields[key], model.Field(before, key), value, inPlace); inner != nil {
+				fields[key] = inner
+			}
+		}
+		return fields
+	case len(model.List(after)) > 0:
+		return mergedList(model.List(written), model.List(before), model.List(after), inPlace)
+	}
+	return after
+}
+
+func mergedList(written, before, after []any, inPlace bool) []any {
+	own, _ := indexByName(written)
+	was, wereNamed := indexByName(before)
+	if _, areNamed := indexByName(after); !areNamed || !wereNamed {
+		return after
+	}
+	items := make([]any, 0, len(after))
+	for _, item := range after {
+		i, isOwn := own[model.Text(item, "name")]
+		switch j, existed := was[model.Text(item, "name")]; {
+		case isOwn && existed:
+			items = append(items, merged(written[i], before[j], item, inPlace))
+		case !existed || !inPlace || !reflect.DeepEqual(before[j], item):
+			items = append(items, item)
+		}
+	}
+	place := func(item any) int {
+		if i, isOwn := own[model.Text(item, "name")]; isOwn && inPlace {
+			return i
+		}
+		return len(written)
+	}
+	slices.SortStableFunc(items, func(a, b any) int { return cmp.Compare(place(a), place(b)) })
+	return items
+}
+
+func indexByName(items []any) (indexes map[string]int, allNamed bool) {
+	indexes = make(map[string]int, len(items))
+	for i, item := range items {
+		if name := model.Text(item, "name"); name != "" {
+			indexes[name] = i
+		}
+	}
+	return indexes, len(indexes) == len(items)
 }

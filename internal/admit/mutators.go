@@ -1,7 +1,6 @@
 package admit
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,10 +27,7 @@ func (c *check) readMutators() (all []mutator) {
 		switch group := object.Group(); {
 		case object.Is(admissionGroup, "MutatingWebhookConfiguration"):
 			for _, webhook := range model.List(object.Manifest, "webhooks") {
-				fields := map[string]any{"resourceRules": model.Field(webhook, "rules")}
-				maps.Copy(fields, model.Map(webhook))
-				criteria, unreadable := decode.As[admissionv1.MatchResources](fields)
-				if len(unreadable) == 0 && len(criteria.ResourceRules) > 0 && !slices.ContainsFunc(criteria.ResourceRules, takesEveryKind) {
+				if criteria, isReadable := criteriaOf(webhook); isReadable && !slices.ContainsFunc(criteria.ResourceRules, takesEveryKind) {
 					all = append(all, mutator{object, func(r *request) bool { return c.matches(&criteria, r) != no }, nil})
 				}
 			}
@@ -41,20 +37,29 @@ func (c *check) readMutators() (all []mutator) {
 					all = append(all, mutator{object, namesKind(model.Field(rule, "match")), writes})
 				}
 			}
-		case model.Field(spec, "mutations") != nil:
+		case model.Field(spec, "mutations") != nil && group != admissionGroup:
 			criteria, _ := decode.As[admissionv1.MatchResources](model.Field(spec, "matchConstraints"))
 			// Kyverno applies a policy for pods to their controllers too.
 			takes := func(r *request) bool {
-				return c.matches(&criteria, r) != no ||
-					group != admissionGroup && slices.ContainsFunc(r.made(), func(pod *request) bool { return c.matches(&criteria, pod) != no })
+				return c.matches(&criteria, r) != no || slices.ContainsFunc(r.made(), func(pod *request) bool { return c.matches(&criteria, pod) != no })
 			}
-			all = append(all, mutator{object, takes, []any{model.Field(spec, "mutations"), model.Field(spec, "variables")}})
+			all = append(all, mutator{object, takes, patchesOf(object)})
 		case group != admissionGroup && (strings.Contains(strings.ToLower(group+object.Kind), "mutat") || model.Field(spec, "mutating") == true):
 			// Gatekeeper's mutators name their field. Those of other engines are programs.
 			all = append(all, mutator{object, namesKind(model.Field(spec, "applyTo")), model.Field(spec, "location")})
 		}
 	}
 	return all
+}
+
+// patchesOf is what a mutating policy in CEL writes.
+func patchesOf(policy *model.Object) any {
+	return []any{model.Field(policy.Manifest, "spec", "mutations"), model.Field(policy.Manifest, "spec", "variables")}
+}
+
+// notRun notes a policy that matches the request, and whose answer Git does not settle.
+func (r *request) notRun(policy *model.Object, writes any) {
+	r.skipped = append(r.skipped, mutator{policy, func(*request) bool { return true }, writes})
 }
 
 func takesEveryKind(rule admissionv1.NamedRuleWithOperations) bool {
@@ -83,7 +88,7 @@ func (c *check) assumesUnwritten(r *request, names []string, webhooks bool) []mo
 	if r.GVK.Group == admissionGroup {
 		return nil
 	}
-	for _, m := range c.mutators() {
+	for _, m := range slices.Concat(r.skipped, c.mutators()) {
 		mayWrite := m.writes == nil && (webhooks || m.object.Group() != admissionGroup) ||
 			m.writes != nil && (len(names) == 0 || model.Mentions(m.writes, names...))
 		if mayWrite && (m.takes(r) || r.parent != nil && m.takes(r.parent)) {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -22,13 +24,14 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// policy is a compiled ValidatingAdmissionPolicy.
+// policy is a compiled ValidatingAdmissionPolicy or MutatingAdmissionPolicy.
 type policy struct {
 	spec       *admissionv1.ValidatingAdmissionPolicySpec
 	conditions matchconditions.Matcher
 	validator  validating.Validator
 	// errors are those of the expressions that do not compile.
-	errors []error
+	errors    []error
+	mutations mutations
 }
 
 // failure is a validation that an object does not pass.
@@ -42,7 +45,7 @@ type failure struct {
 }
 
 // compilePolicy does what the server's plugin does, which does not export it.
-func compilePolicy(env *environment.EnvSet, name string, spec *admissionv1.ValidatingAdmissionPolicySpec) (*policy, error) {
+func compilePolicy(env *environment.EnvSet, name string, spec *admissionv1.ValidatingAdmissionPolicySpec, patches ...admissionv1.Mutation) (*policy, error) {
 	compiler, err := cel.NewCompositedCompiler(env)
 	if err != nil {
 		return nil, err
@@ -73,6 +76,8 @@ func compilePolicy(env *environment.EnvSet, name string, spec *admissionv1.Valid
 	}
 	p.conditions = matchconditions.NewMatcher(compile(conditions), spec.FailurePolicy, "policy", "validate", name)
 	p.validator = validating.NewValidator(compile(validations), nil, compile(nil), compile(messages), spec.FailurePolicy, nil)
+	p.mutations = compileMutations(compiler, declared, patches)
+	p.errors = append(p.errors, p.mutations.errors...)
 	return p, nil
 }
 
@@ -81,6 +86,7 @@ type review struct {
 	target
 	Policy, Digest string
 	Spec           *admissionv1.ValidatingAdmissionPolicySpec
+	Mutations      []admissionv1.Mutation
 	// Params and NamespaceObject may be nil.
 	Params, NamespaceObject map[string]any
 	// Unknown are the names by which an expression would read what Git does not hold.
@@ -88,13 +94,13 @@ type review struct {
 }
 
 // review shows a policy the object, and the one that it updates, as the server would store them.
-func (c *compiled) review(ctx context.Context, k kind, t task) ([]failure, error) {
+func (c *compiled) review(ctx context.Context, k kind, t task) (verdict, error) {
 	r := *t.Review
 	p, err := c.policies.Get(r.Digest, func() (*policy, error) {
-		return compilePolicy(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), r.Policy, r.Spec)
+		return compilePolicy(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), r.Policy, r.Spec, r.Mutations...)
 	})
-	if err != nil {
-		return nil, err
+	if err != nil || len(p.errors) > 0 { // The server refuses a policy that does not compile.
+		return unjudged, err
 	}
 	r.Unknown = slices.Concat(r.Unknown, placeholderNames(t.Object), placeholderNames(sent{Manifest: r.Params}))
 	if t.Source.Origin == nowhere { // Its CRD may have defaults.
@@ -106,41 +112,55 @@ func (c *compiled) review(ctx context.Context, k kind, t task) ([]failure, error
 		old, err = storedBy(ctx, k, *t.Old)
 	}
 	if err != nil {
-		return nil, err
+		return verdict{}, err
 	}
-	return p.review(ctx, r, object, old)
+	return p.review(ctx, k, r, object, old)
 }
 
-func (p *policy) review(ctx context.Context, r review, object, old map[string]any) ([]failure, error) {
+// review needs the kind only for a policy that mutates.
+func (p *policy) review(ctx context.Context, k kind, r review, object, old map[string]any) (verdict, error) {
+	request, readable, err := r.request(object, old)
+	if !readable || err != nil {
+		return unjudged, err
+	}
+	unsure := slices.ContainsFunc(p.spec.MatchConditions, func(condition admissionv1.MatchCondition) bool { return p.reads(condition.Expression, r.Unknown) })
+	matched := p.conditions.Match(ctx, request.VersionedAttributes, request.OptionalVariables.VersionedParams, nil)
+	switch {
+	case !unsure && matched.Error != nil:
+		return verdict{Failures: []failure{{Message: oneLine(matched.Error.Error())}}}, nil
+	case !unsure && !matched.Matches:
+		return verdict{}, nil
+	case r.Mutations != nil:
+		return p.mutate(ctx, k, r, request, unsure)
+	}
+	return verdict{Failures: p.validate(ctx, r, request, object, unsure)}, nil
+}
+
+// request gathers what an expression can read. A Namespace that is not readable is reported as an object.
+func (r review) request(object, old map[string]any) (request patch.Request, readable bool, err error) {
 	wrap := func(fields map[string]any) runtime.Object {
 		if fields == nil {
 			return nil
 		}
 		return &unstructured.Unstructured{Object: fields}
 	}
-	attributes, err := admission.NewVersionedAttributes(r.attributes(wrap(object), wrap(old)), r.GVK, admission.NewObjectInterfacesFromScheme(scheme()))
-	if err != nil {
-		return nil, err
-	}
-	var namespace *corev1.Namespace
+	request = patch.Request{MatchedResource: r.Resource, ObjectInterfaces: admission.NewObjectInterfacesFromScheme(scheme())}
+	request.OptionalVariables.VersionedParams = wrap(r.Params)
+	request.VersionedAttributes, err = admission.NewVersionedAttributes(r.attributes(wrap(object), wrap(old)), r.GVK, request.ObjectInterfaces)
+	var unreadable []model.Path
 	if r.NamespaceObject != nil {
-		decoded, unreadable := decode.As[corev1.Namespace](r.NamespaceObject)
-		if len(unreadable) > 0 { // The Namespace is reported as an object.
-			return []failure{{}}, nil
-		}
-		namespace = &decoded
+		request.Namespace, unreadable = decode.As[*corev1.Namespace](r.NamespaceObject)
 	}
-	unsure := slices.ContainsFunc(p.spec.MatchConditions, func(condition admissionv1.MatchCondition) bool { return p.reads(condition.Expression, r.Unknown) })
-	if matched := p.conditions.Match(ctx, attributes, wrap(r.Params), nil); !unsure && matched.Error != nil {
-		return []failure{{Message: oneLine(matched.Error.Error())}}, nil
-	} else if !unsure && !matched.Matches {
-		return nil, nil
-	}
+	return request, len(unreadable) == 0, err
+}
+
+func (p *policy) validate(ctx context.Context, r review, request patch.Request, object map[string]any, unsure bool) []failure {
 	var failures []failure
-	decisions := p.validator.Validate(ctx, r.Resource, attributes, wrap(r.Params), namespace, celconfig.RuntimeCELCostBudget, nil).Decisions
+	decisions := p.validator.Validate(ctx, r.Resource, request.VersionedAttributes, request.OptionalVariables.VersionedParams,
+		request.Namespace, celconfig.RuntimeCELCostBudget, nil).Decisions
 	for i, decision := range decisions {
 		if len(decisions) != len(p.spec.Validations) { // The policy as a whole ran out of its budget.
-			return []failure{{}}, nil
+			return unjudged.Failures
 		}
 		v := p.spec.Validations[i]
 		switch denies := decision.Action == validating.ActionDeny; {
@@ -154,7 +174,7 @@ func (p *policy) review(ctx context.Context, r review, object, old map[string]an
 			failures = append(failures, failure{fieldRead(p.spelledOut(v.Expression), object), v.Expression, message, namesIn(p.spelledOut(v.Expression))})
 		}
 	}
-	return failures, nil
+	return failures
 }
 
 // spelledOut is an expression followed by those of the variables that it uses, which come before it.
@@ -169,7 +189,10 @@ func (p *policy) spelledOut(expression string) string {
 
 func (p *policy) reads(expression string, names []string) bool {
 	whole := p.spelledOut(expression)
-	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(whole, name) })
+	return slices.ContainsFunc(names, func(name string) bool {
+		// A longer name that starts alike, as priorityClassName does for priority, is another field.
+		return slices.ContainsFunc(strings.Split(whole, name)[1:], func(rest string) bool { return rest == "" || !unicode.IsLetter(rune(rest[0])) })
+	})
 }
 
 var objectField = regexp.MustCompile(`\bobject((\.\??\w+)+)`)

@@ -191,6 +191,9 @@ func (s sent) problemAt(path model.Path, err *field.Error) model.Problem {
 		problem.Kind, problem.Detail = model.Duplicate, joined(subject+" is in the list twice", reason)
 	case field.ErrorTypeForbidden:
 		problem.Kind, problem.Detail = model.Forbidden, cmp.Or(reason, "it is not allowed here")
+		if err.Origin == pluginOrigin {
+			problem.Reason = pluginOrigin
+		}
 	case field.ErrorTypeNotSupported:
 		var supported []string
 		for _, match := range patterns().quoted.FindAllStringSubmatch(err.Detail, -1) {

@@ -35,6 +35,9 @@ func (c *check) quotaLink() link {
 			kind := r.Resource.GroupResource()
 			usage, err := quota.Usage(kind, object)
 			charge := model.Charge{Object: r.object, Path: r.at, Resource: kind.String(), Usage: map[string]resource.Quantity{}}
+			if r.GVK == podKind {
+				charge.Assumes = c.assumesUnwritten(r, []string{"resources"}, false)
+			}
 			for key, amount := range usage {
 				charge.Usage[string(key)] = amount
 			}

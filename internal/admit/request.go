@@ -3,6 +3,8 @@ package admit
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -43,6 +44,8 @@ type request struct {
 	source source
 	// tolerated are the policies' rules that admit the update, because the object broke them before.
 	tolerated []string
+	// skipped are the mutators that match it, and that gitlint could not run on it.
+	skipped []mutator
 }
 
 // target is what admission knows of a request before it reads the object.
@@ -54,13 +57,9 @@ type target struct {
 	User            account
 }
 
-// account is the service account that makes a request. It has no name where Git does not show it.
-type account struct{ Namespace, Name string }
-
 func (t target) attributes(object, old runtime.Object) admission.Attributes {
-	user := serviceaccount.UserInfo(t.User.Namespace, t.User.Name, "")
 	return admission.NewAttributesRecord(
-		object, old, t.GVK, t.Namespace, t.Name, t.Resource, "", t.Operation, nil, false, user)
+		object, old, t.GVK, t.Namespace, t.Name, t.Resource, "", t.Operation, nil, false, t.User.info())
 }
 
 // sent is an object on its way to the server.
@@ -70,8 +69,8 @@ type sent struct {
 	ByFlux bool
 	// Pending says what may still be replaced in its texts.
 	Pending model.Pending
-	// Defaults is what the server's plugins fill a pod from. It is nil for other kinds.
-	Defaults *podDefaults
+	// Defaults is what the server's plugins fill the object from. It is nil for a kind that none fills.
+	Defaults *defaults
 
 	builtIn bool
 	// normalised is true where Flux passes the object through its Go type.
@@ -81,7 +80,7 @@ type sent struct {
 func (c *check) requestFor(object *model.Object, answers *model.Answers) *request {
 	gvk := schema.FromAPIVersionAndKind(object.APIVersion, object.Kind)
 	r := &request{object: object, answers: answers, method: c.methodOf(object.Owner)}
-	r.target = target{gvk, c.resourceOf(gvk), object.Namespace, object.Name, admission.Create, applierOf(object.Owner)}
+	r.target = target{gvk, c.resourceOf(gvk), object.Namespace, object.Name, admission.Create, c.callerOf(object.Owner)}
 	if clusterScoped, _ := c.Scope(gvk.GroupKind()); clusterScoped {
 		r.Namespace = ""
 	}
@@ -105,21 +104,6 @@ func (c *check) resourceOf(gvk schema.GroupVersionKind) schema.GroupVersionResou
 		resource.Resource = strings.ToLower(gvk.Kind) + "s"
 	}
 	return resource
-}
-
-// applierOf is the account that an owner names, or else that of its controller.
-func applierOf(owner *model.Owner) account {
-	if owner == nil {
-		return account{}
-	}
-	if name := model.Text(owner.Object.Manifest, "spec", "serviceAccountName"); name != "" {
-		return account{owner.Namespace, name}
-	}
-	return account{"flux-system", fluxControllers[owner.Kind]}
-}
-
-var fluxControllers = map[string]string{
-	"Kustomization": "kustomize-controller", "HelmRelease": "helm-controller", "ResourceSet": "flux-operator",
 }
 
 // podMakers has the kind that owns a workload's pods, and the account of that kind's controller.
@@ -151,6 +135,7 @@ func (r *request) made() []*request {
 
 func (r *request) fromTemplate(gvk schema.GroupVersionKind, at model.Path) *request {
 	made := &request{object: r.object, answers: r.answers, parent: r, at: at, method: r.method, unsent: r.unsent}
+	made.skipped = slices.Clip(r.skipped)
 	resource, _ := meta.UnsafeGuessKindToResource(gvk)
 	made.target = target{GVK: gvk, Resource: resource, Namespace: r.Namespace, Name: r.Name + "-x", Operation: admission.Create}
 	made.source, made.Pending = builtInSource(gvk), r.Pending
@@ -164,15 +149,40 @@ func (r *request) fromTemplate(gvk schema.GroupVersionKind, at model.Path) *requ
 	}
 	template, _ := at.Get(r.Manifest)
 	owner := map[string]any{"apiVersion": r.object.APIVersion, "kind": ownerKind, "name": r.Name, "uid": "0", "controller": true}
+	labels := model.Field(template, "metadata", "labels")
+	if gvk == podKind && made.User.known() {
+		labels = r.withControllerLabels(model.Map(labels))
+	}
 	made.Manifest = map[string]any{
 		"apiVersion": "v1", "kind": gvk.Kind, "spec": model.Field(template, "spec"),
 		"metadata": map[string]any{
 			"name": made.Name, "generateName": r.Name + "-", "namespace": r.Namespace, "ownerReferences": []any{owner},
-			"labels":      model.Field(template, "metadata", "labels"),
+			"labels":      labels,
 			"annotations": model.Field(template, "metadata", "annotations"),
 		},
 	}
 	return made
+}
+
+// withControllerLabels adds to a template's labels those that its pods get, with stand-ins for hashes.
+func (r *request) withControllerLabels(own map[string]any) map[string]any {
+	const hash, longestName = "5d4f8c7b96", 50
+	name, labels := strings.TrimRight(r.Name[:min(len(r.Name), longestName)], "-."), map[string]any{}
+	switch podMakers[r.GVK.Kind].kind {
+	case "Job":
+		labels = cluster.JobLabels(name)
+	case "DaemonSet":
+		labels = map[string]any{"controller-revision-hash": hash, "pod-template-generation": "1"}
+	case "StatefulSet":
+		labels = map[string]any{
+			"controller-revision-hash": name + "-" + hash, "statefulset.kubernetes.io/pod-name": name + "-0", "apps.kubernetes.io/pod-index": "0",
+		}
+	}
+	if r.GVK.Kind == "Deployment" {
+		labels["pod-template-hash"] = hash
+	}
+	maps.Copy(labels, own)
+	return labels
 }
 
 // whole is the object as it is sent, with the schemas that a CRD's manifest leaves out.
@@ -202,25 +212,29 @@ func digestOf(object *model.Object) string {
 	return cache.Digest([]any{object.RenderDigest, model.Field(object.Manifest, "metadata", "namespace")})
 }
 
+// kindOf finds the first schema that is of use for a request.
+func (c *check) kindOf(ctx context.Context, r *request) (source, kind, error) {
+	for tier := range c.sourcesOf(ctx, r) {
+		for _, from := range tier {
+			if k, err := c.compiled.kind(from, c.reader(from)); !isUnusable(err) {
+				return from, k, err
+			}
+		}
+	}
+	return source{}, nil, errNoSchema
+}
+
 // stored is the object as the server would store it at this point of the chain. It is nil for one
 // that does not decode, which validation reports.
 func (c *check) stored(ctx context.Context, r *request) (stored map[string]any, err error) {
-	for tier := range c.sourcesOf(ctx, r) {
-		for _, from := range tier {
-			k, err := c.compiled.kind(from, c.reader(from))
-			if isUnusable(err) {
-				continue
-			}
-			if err == nil {
-				err = emulate(c.Head.Kube.Minor, func() (err error) {
-					stored, err = storedBy(ctx, k, r.sent)
-					return err
-				})
-			}
-			return stored, unlessUndecodable(err)
-		}
+	_, k, err := c.kindOf(ctx, r)
+	if err == nil {
+		err = emulate(c.Head.Kube.Minor, func() (err error) {
+			stored, err = storedBy(ctx, k, r.sent)
+			return err
+		})
 	}
-	return nil, errNoSchema
+	return stored, unlessUndecodable(err)
 }
 
 // typed hands a built-in object to use in its Go type, as the server would store it, and with the

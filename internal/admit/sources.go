@@ -29,6 +29,13 @@ func isUnusable(err error) bool {
 	return isBad || errors.Is(err, errNoSchema)
 }
 
+func unlessNoSchema(err error) error {
+	if errors.Is(err, errNoSchema) {
+		return nil
+	}
+	return err
+}
+
 // origin is where a schema comes from.
 type origin int
 

@@ -74,7 +74,7 @@ func (c *compiled) answer(ctx context.Context, t task, read func() (crdVersion, 
 	err = emulate(t.Minor, func() (err error) {
 		switch {
 		case t.Review != nil:
-			v.Failures, err = c.review(ctx, k, t)
+			v, err = c.review(ctx, k, t)
 			return unlessUndecodable(err)
 		case t.Ratchet:
 			v.Problems, err = judgeRatchet(ctx, k, *t.Old, t.Object)

@@ -58,21 +58,22 @@ func (c *check) validate(ctx context.Context, r *request) error {
 }
 
 // validateMade checks a pod where its template was not checked, or where the pod differs from it in
-// a way that can be refused. Only labels and resources count, since an operator may change the rest.
+// a way that can be refused. Only labels, resources and the plugins' refusals count: the rest is the template's.
 func (c *check) validateMade(ctx context.Context, r *request) error {
 	if r.GVK != podKind {
 		return nil
 	}
 	hasOwnResources := model.Field(r.Manifest, "spec", "resources") != nil
-	if r.parent.source.Origin == fromKubernetes && !r.mutated && !hasOwnResources && !r.Defaults.fillsDevices {
+	isPlain := r.parent.source.Origin == fromKubernetes
+	if isPlain && !r.mutated && !hasOwnResources && !r.Defaults.fillsDevices && !r.Defaults.mayRefuse(r.Manifest["spec"]) {
 		return nil
 	}
 	_, problems, err := c.created(ctx, r, c.Head.Kube.Minor)
 	isExcused := c.excuses(r)
 	for _, problem := range problems {
-		isLabel := labelFault(r.Manifest, problem) != ""
+		counts := labelFault(r.Manifest, problem) != "" || problem.Class != "" || isPlain && problem.Reason == pluginOrigin
 		problem.Path = r.at.With(problem.Path...)
-		if value, _ := problem.Path.Get(r.parent.Manifest); (isLabel || problem.Class != "") && !isExcused(problem, value) {
+		if value, _ := problem.Path.Get(r.parent.Manifest); counts && !isExcused(problem, value) {
 			r.refuse(model.Fault{Problem: problem})
 		}
 	}

@@ -20,13 +20,15 @@ type verdict struct {
 	Problems []model.Problem
 	Failures []failure
 	Engine   *engine.Answer
+	// Mutated is the object as JSON, where a mutating policy changes it.
+	Mutated  []byte
 	NoSchema bool
 	// Note says why a catalogue's schema is of no use.
 	Note string
 }
 
 func (v verdict) isEmpty() bool {
-	return len(v.Problems)+len(v.Failures) == 0 && !v.NoSchema && v.Note == "" && v.Engine == nil
+	return len(v.Problems)+len(v.Failures)+len(v.Mutated) == 0 && !v.NoSchema && v.Note == "" && v.Engine == nil
 }
 
 type shortKey [16]byte

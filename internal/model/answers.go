@@ -4,6 +4,7 @@ import "k8s.io/apimachinery/pkg/api/resource"
 
 // Answers is what a cluster's API server would say to the objects that Flux and Helm send it.
 type Answers struct {
+	Forbidden    []ForbiddenRequest
 	Faults       []Fault
 	Denials      []Denial
 	InsecurePods []InsecurePod
@@ -17,6 +18,21 @@ type Answers struct {
 	Gaps []Verdict
 	// Notes say what kept an object from being validated.
 	Notes []string
+}
+
+// ForbiddenRequest is something that Flux must do, and that the account which it acts as may not.
+type ForbiddenRequest struct {
+	// Object is what Flux applies, or Owner's own object where no single object is at fault.
+	Object *Object
+	Path   Path
+	Owner  *Owner
+	// Account is "namespace/name". Meant is an account of a very like name, if Git lacks this one.
+	Account, Meant string
+	// Reason is "unbound", "storage", "apply" or "grant". Action completes "the account may not".
+	Reason, Action string
+	// Unknown is true where something that was not rendered may give the right.
+	Unknown bool
+	Assumes []Assumption
 }
 
 // Fault is a problem of one object in one cluster.
@@ -107,8 +123,9 @@ const (
 	HelmEither ApplyMethod = "either"
 )
 
-// Denial is a ValidatingAdmissionPolicy's answer to an object, or to the pods that it makes.
+// Denial is the answer of a policy or a webhook to an object, or to the pods that it makes.
 type Denial struct {
+	// Binding is nil for a policy that needs none.
 	Object, Policy, Binding *Object
 	// Path is the field that the failing expression reads, as far as the manifest has it.
 	Path Path
@@ -149,4 +166,6 @@ type Charge struct {
 	Usage map[string]resource.Quantity
 	// Quotas are those whose scopes surely select it.
 	Quotas []*Object
+	// Assumes names what may give a pod resources before the quota sees it.
+	Assumes []Assumption
 }

@@ -122,6 +122,8 @@ type Flux struct {
 	Gates map[string]bool
 	// OverrideManagers holds each controller's --override-manager values, by the controller's name.
 	OverrideManagers map[string][]string
+	// DefaultAccounts holds each controller's --default-service-account, by the controller's name.
+	DefaultAccounts map[string]string
 	// Groups has the Flux that each API group's controller comes from, where Git shows it and no version is stated.
 	Groups map[string]Version
 }

@@ -81,6 +81,7 @@ func (s *state) readFlux() model.Flux {
 			flux.OverrideManagers[controller] = managers
 		}
 	}
+	flux.DefaultAccounts = s.defaultAccounts()
 	flux.Version = cmp.Or(s.entry.Flux, flux.Groups[model.HelmGroup], flux.Groups[model.KustomizeGroup],
 		fluxInRange(model.Text(instance, "distribution", "version")), assumedFlux)
 	strict, isSet := flux.Gates["StrictPostBuildSubstitutions"]
@@ -220,6 +221,28 @@ func (a arguments) gates() map[string]bool {
 	return gates
 }
 
+const defaultAccountFlag = "default-service-account"
+
+// defaultAccounts has the account as which each controller acts for an owner that names none.
+func (s *state) defaultAccounts() map[string]string {
+	const operator = "flux-operator"
+	flags := map[string]arguments{
+		helmController: s.argumentsOf(helmController, s.hub()), kustomizeController: s.argumentsOf(kustomizeController, s.hub()), operator: {},
+	}
+	for _, deployment := range s.hub().OfKind("apps", "Deployment") {
+		if deployment.Name == operator {
+			flags[operator].read(model.List(deployment.Manifest, "spec", "template", "spec", "containers"))
+		}
+	}
+	accounts := map[string]string{}
+	for controller, given := range flags {
+		if values := given[defaultAccountFlag]; len(values) > 0 {
+			accounts[controller] = cmp.Or(values[len(values)-1], model.UnknownMarker)
+		}
+	}
+	return accounts
+}
+
 // argumentsOf reads a controller's flags from its Deployment, and from a FluxInstance.
 func (s *state) argumentsOf(controller string, in *draft) arguments {
 	found, known := arguments{}, false
@@ -239,6 +262,7 @@ func (s *state) argumentsOf(controller string, in *draft) arguments {
 	// Flux Operator adds these before the instance's own patches.
 	if model.Field(instance, "cluster", "multitenant") == true {
 		found.read("--no-cross-namespace-refs --no-remote-bases")
+		found[defaultAccountFlag] = []string{cmp.Or(model.Text(instance, "cluster", "tenantDefaultServiceAccount"), "default")}
 	}
 	if slices.Contains(model.List(instance, "components"), any("source-watcher")) {
 		found.read("--feature-gates=ExternalArtifact=true")

@@ -14,12 +14,28 @@ import (
 
 // Facts is input.internal.admission.
 type Facts struct {
+	// Forbidden lists what the accounts that Flux acts as may not do.
+	Forbidden []Forbidden `json:"forbidden"`
 	// Faults lists the fields that the server refuses or drops. Immutable ones are in the family changes.
 	Faults []Fault `json:"faults"`
-	// Denials lists the objects that a ValidatingAdmissionPolicy denies, or may deny.
+	// Denials lists the objects that a policy or a webhook denies, or may deny.
 	Denials []Denial `json:"denials"`
 	// InsecurePods lists the pods that Pod Security admission refuses.
 	InsecurePods []InsecurePod `json:"insecure_pods"`
+}
+
+// Forbidden is a model.ForbiddenRequest.
+type Forbidden struct {
+	Object string     `json:"object"`
+	Path   model.Path `json:"path"`
+	// Owner is the key of the Kustomization, HelmRelease or ResourceSet that acts as the account.
+	Owner   string             `json:"owner"`
+	Account string             `json:"account"`
+	Meant   string             `json:"meant,omitempty"`
+	Reason  string             `json:"reason"`
+	Action  string             `json:"action"`
+	Unknown bool               `json:"unknown"`
+	Assumes []model.Assumption `json:"assumes"`
 }
 
 // Fault is a model.Fault.
@@ -86,6 +102,12 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		if forcer, _ := cluster.Force(fault.Object); fault.Kind != model.Immutable && (!fault.OnUpdate || forcer == nil) {
 			out.Faults = append(out.Faults, faultOf(key, fault, written))
 		}
+	}
+	for _, f := range answers.Forbidden {
+		out.Forbidden = append(out.Forbidden, Forbidden{
+			Object: key(f.Object), Path: f.Path, Owner: key(f.Owner.Object), Account: f.Account, Meant: f.Meant,
+			Reason: f.Reason, Action: f.Action, Unknown: f.Unknown, Assumes: f.Assumes,
+		})
 	}
 	for _, d := range answers.Denials {
 		out.Denials = append(out.Denials, Denial{

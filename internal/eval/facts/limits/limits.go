@@ -20,6 +20,8 @@ type Facts struct {
 	Bounded []BoundedResource `json:"bounded"`
 	// Made has the pods that Git does not spell out, by the `object` of their containers.
 	Made map[string]*operators.Pod `json:"made"`
+	// Assumes names, by an object's key, a mutator that may give its pods resources.
+	Assumes map[string][]model.Assumption `json:"assumes"`
 }
 
 // Holder is what has resources: a container, a pod or a claim.
@@ -47,6 +49,12 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		key := fmt.Sprint("made/", i)
 		out.Made[key] = pod
 		made[pod.Namespace] = append(made[pod.Namespace], rev.UnlistedPod(key, pod.Namespace, pod.Spec))
+	}
+	out.Assumes = map[string][]model.Assumption{}
+	for _, charge := range source.Answers.Charges {
+		if charge.Assumes != nil {
+			out.Assumes[rev.Key(charge.Object)] = charge.Assumes
+		}
 	}
 	out.Quotas = readQuotas(source, made)
 	claims := readClaims(rev)

@@ -1,6 +1,6 @@
 # METADATA
 # title: An admission policy denies an object
-# description: A policy of Kubernetes, Kyverno or Gatekeeper denies the object, or the pods that it makes.
+# description: A policy of Kubernetes, Kyverno or Gatekeeper, or a webhook, denies the object, or the pods that it makes.
 # entrypoint: true
 # custom:
 #   severity: error
@@ -23,7 +23,7 @@ findings contains faults.refusal(finding) if {
 		"severity": action.severity,
 		"assumes": denial.assumes,
 		"message": $"{answer}: {denial.message}",
-		"help": "change the object, or exempt it from the policy",
+		"help": object.get(_help, input.objects[denial.policy].kind, "change the object, or exempt it from the policy"),
 		"related": _related(denial),
 	}
 }
@@ -39,11 +39,24 @@ _action(denial) := {"verb": "denies", "severity": "error"} if {
 	denial.audits
 } else := {"verb": "warns of", "severity": "warning"}
 
-_related(denial) := [{"object": denial.policy, "path": ["spec"], "label": "the policy"}] if {
+_related(denial) := [{"object": denial.policy, "path": _rules_at(denial.policy), "label": "the policy"}] if {
 	denial.binding == ""
 } else := [
-	{"object": denial.policy, "path": ["spec", "validations"], "label": "the policy"},
-	{"object": denial.binding, "path": ["spec", "validationActions"], "label": "its binding"},
+	{"object": denial.policy, "path": _rules_at(denial.policy), "label": "the policy"},
+	{"object": denial.binding, "path": ["spec"], "label": "its binding"},
 ]
 
 _subjects := {true: "its pods", false: "the object"}
+
+_help := {
+	"MutatingAdmissionPolicy": "give the object what the patch expects, or add a match condition to the policy",
+	"ValidatingWebhookConfiguration": "use another host or path, or free this one in a change of its own",
+}
+
+_rules_at(policy) := object.get(_rule_fields, input.objects[policy].kind, ["spec"])
+
+_rule_fields := {
+	"ValidatingAdmissionPolicy": ["spec", "validations"],
+	"MutatingAdmissionPolicy": ["spec", "mutations"],
+	"ValidatingWebhookConfiguration": ["webhooks"],
+}

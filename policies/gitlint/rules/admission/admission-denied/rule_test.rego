@@ -12,7 +12,10 @@ test_blocks_only_a_sure_denial[name] if {
 		"object": "web", "path": [], "policy": "p", "binding": "b", "expression": "false",
 		"of_pods": false, "denies": true, "assumes": [],
 	}
-	given := {"objects": {"p": {"name": "p"}}, "internal": {"admission": {"denials": [object.union(denial, fields)]}}}
+	given := {
+		"objects": {"p": {"kind": "Policy", "name": "p"}},
+		"internal": {"admission": {"denials": [object.union(denial, fields)]}},
+	}
 
 	[finding.severity | some finding in rule.findings] == severities with input as given
 	count(rule.unjudged) == unjudged with input as given

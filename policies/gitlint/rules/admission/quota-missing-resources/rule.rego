@@ -28,6 +28,7 @@ findings contains faults.refusal(finding) if {
 		"message": $`container "{container.name}" lacks {keys}, so ResourceQuota {quotas} refuses every pod`,
 		"help": "set them on the container, or give the namespace a LimitRange with defaults",
 		"related": {{"object": gap.quota.object, "path": ["spec", "hard"], "label": "the quota"} | some gap in gaps},
+		"assumes": object.get(input.internal.limits, ["assumes", key], []),
 		"fix": {"guess": true, "set": [_setting(container, field) | some field in fields]},
 	}
 }

@@ -1,0 +1,377 @@
+package admit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+
+	"github.com/gitlint/gitlint/internal/cache/once"
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+)
+
+// access judges what the accounts that Flux impersonates may do in one cluster.
+type access struct {
+	*check
+	head, base func() *roleBook
+	tenants    once.Map[account, *tenant]
+	// granters are the custom resources from which an operator may make bindings.
+	granters func() []*model.Object
+}
+
+// tenant is an account that Flux impersonates.
+type tenant struct {
+	rights
+	// before is what it held in the base. It is nil without one.
+	before *rights
+}
+
+// A need is a question to an account's rights. It answers with the action that they do not allow, or "".
+type need func(rights) (string, error)
+
+// accessLink asks whether the caller may apply each object, and whether each owner's account can work at all.
+func (c *check) accessLink() link {
+	if c.Head.Remote || c.Head.Fragment || !slices.ContainsFunc(c.Head.Owners, func(o *model.Owner) bool { return c.isTenant(c.callerOf(o)) }) {
+		return nil
+	}
+	a := &access{check: c, granters: sync.OnceValue(c.findGranters)}
+	a.head = sync.OnceValue(func() *roleBook { return newRoleBook(c.Index) })
+	a.base = sync.OnceValue(func() *roleBook { return newRoleBook(c.baseIndex()) })
+	return func(ctx context.Context, r *request) error {
+		if r.parent != nil || r.unsent {
+			return nil
+		}
+		return emulate(c.Head.Kube.Minor, func() error {
+			if owner := c.Owner(cluster.IDOf(r.object.Ref)); owner != nil && owner.Object == r.object && c.isTenant(c.callerOf(owner)) {
+				if err := a.checkOwner(ctx, r, owner); err != nil {
+					return err
+				}
+			}
+			if !c.isTenant(r.User) {
+				return nil
+			}
+			return a.checkObject(ctx, r)
+		})
+	}
+}
+
+func (a *access) tenantOf(ctx context.Context, who account) (*tenant, error) {
+	return a.tenants.Get(who, func() (*tenant, error) {
+		t := &tenant{rights: rights{roleBook: a.head(), account: who}}
+		if a.change != nil {
+			t.before = &rights{roleBook: a.base(), account: who, held: a.base().grantsOf(who)}
+		}
+		var own []grant
+		for _, g := range a.head().grantsOf(who) {
+			if g.object != nil && a.callerOf(g.object.Owner) == who && !a.isUnchanged(g.object) {
+				own = append(own, g)
+			} else {
+				t.held = append(t.held, g)
+			}
+		}
+		// A binding that the account applies itself counts only if it may. Where it has no other, somebody
+		// has applied the first by hand.
+		given := t.rights
+		for _, g := range own {
+			action, err := a.mayGrant(ctx, a.requestFor(g.object, nil))(given)
+			if err != nil {
+				return nil, err
+			}
+			if action == "" || !given.writes() {
+				t.held = append(t.held, g)
+			}
+		}
+		return t, nil
+	})
+}
+
+func (c *check) isUnchanged(object *model.Object) bool {
+	return c.change != nil && cluster.Pair{Before: c.change.Before(object), After: object}.Unchanged()
+}
+
+// checkOwner needs none of the owner's objects, so it also serves one that was not rendered.
+func (a *access) checkOwner(ctx context.Context, r *request, owner *model.Owner) error {
+	t, err := a.tenantOf(ctx, a.callerOf(owner))
+	if err != nil {
+		return err
+	}
+	found := model.ForbiddenRequest{Object: r.object, Owner: owner, Path: writtenPart(model.PathOf("spec", "serviceAccountName"), r.Manifest)}
+	switch {
+	case owner.Release == nil && owner.Rendered && len(owner.Objects) == 0:
+		return nil
+	case !t.writes():
+		found.Reason = "unbound"
+		return a.judge(r, t, found, target{}, func(held rights) (string, error) {
+			if held.writes() {
+				return "", nil
+			}
+			return "apply anything", nil
+		})
+	case owner.Release == nil:
+		return nil
+	}
+	namespace := cmp.Or(owner.Release.StorageNamespace, model.Text(r.Manifest, "spec", "storageNamespace"), owner.Namespace)
+	secrets := target{Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespace: namespace}
+	found.Reason = "storage"
+	return a.judge(r, t, found, secrets, mayAll(ctx, secrets, "list", "create", "update"))
+}
+
+func (a *access) checkObject(ctx context.Context, r *request) error {
+	t, err := a.tenantOf(ctx, r.User)
+	if err != nil || !t.writes() { // That is one finding, on the owner.
+		return err
+	}
+	found := model.ForbiddenRequest{Object: r.object, Owner: r.object.Owner, Path: model.PathOf("kind"), Reason: "apply"}
+	asked := r.target
+	asked.Resource.Resource = t.pluralOf(asked)
+	if r.object.Is("", "Namespace") { // The server reads its name as the request's namespace.
+		asked.Namespace = r.Name
+	}
+	verbs, known := a.verbsFor(r), len(r.answers.Forbidden)
+	if err := a.judge(r, t, found, asked, mayAll(ctx, asked, verbs...)); err != nil || len(r.answers.Forbidden) > known {
+		return err
+	}
+	if r.Operation == admission.Create && !a.isShared(r.object) && !slices.Contains(verbs, "create") {
+		// The account may patch the object, so somebody may have made it for the account.
+		if a.change == nil {
+			found.Assumes = assume(model.AssumesOutside, "the object does not exist yet; if it does, list it under `externals` in .gitlint.yaml")
+		}
+		if err := a.judge(r, t, found, asked, mayAll(ctx, asked, "create")); err != nil {
+			return err
+		}
+	}
+	if r.GVK.Group != rbacv1.GroupName {
+		return nil
+	}
+	found.Reason, found.Path, found.Assumes = "grant", model.PathOf("rules"), nil
+	if r.Manifest["roleRef"] != nil {
+		found.Path = model.PathOf("roleRef", "name")
+	}
+	if a.isUnchanged(r.object) {
+		found.Assumes = assume(model.AssumesNewCluster, "the cluster is new; the server lets an object that does not change keep what it grants")
+	}
+	return a.judge(r, t, found, asked, a.mayGrant(ctx, r))
+}
+
+// verbsFor lists the requests without which Flux or Helm cannot apply an object. A server-side apply is a patch,
+// which also needs the right to create where the object is new.
+func (a *access) verbsFor(r *request) []string {
+	var verbs []string
+	switch hook := r.object.Hook; {
+	case hook != nil && (len(hook.DeletePolicies) == 0 || slices.Contains(hook.DeletePolicies, "before-hook-creation")):
+		verbs = []string{"delete"}
+	case hook == nil && !r.ByFlux && !r.object.FromCRDFolder:
+		verbs = []string{"get"}
+	}
+	switch {
+	case r.ByFlux || r.method == model.HelmServerSide || r.old != nil && !a.isUnchanged(r.object):
+		return append(verbs, "patch")
+	case r.old == nil:
+		return append(verbs, "create")
+	}
+	return verbs
+}
+
+func mayAll(ctx context.Context, t target, verbs ...string) need {
+	return func(held rights) (string, error) {
+		var lacking []string
+		for _, verb := range verbs {
+			if allowed, err := held.allows(ctx, verb, t); err != nil {
+				return "", err
+			} else if !allowed {
+				lacking = append(lacking, verb)
+			}
+		}
+		switch what := strings.Join(lacking, " or ") + " " + t.Resource.GroupResource().String(); {
+		case lacking == nil:
+			return "", nil
+		case t.Namespace == "":
+			return what + " at the cluster's scope", nil
+		default:
+			return what + " in namespace " + t.Namespace, nil
+		}
+	}
+}
+
+// mayGrant runs the check for escalation. It passes an object that does not decode, which validation reports.
+func (a *access) mayGrant(ctx context.Context, r *request) need {
+	return func(held rights) (string, error) {
+		k, err := a.compiled.builtIn(r.GVK)
+		if err != nil || r.Pending.In([]any{r.Manifest["rules"], r.Manifest["roleRef"]}) {
+			return "", unlessNoSchema(err)
+		}
+		object, err := k.decode(inspect(k.fields, r.sent).clean)
+		if err != nil {
+			return "", unlessUndecodable(err)
+		}
+		switch refusal := held.escalation(ctx, r.target, object); {
+		case apierrors.IsNotFound(refusal):
+			return "bind the role " + model.Text(r.Manifest, "roleRef", "name") + ", which does not exist", nil
+		case apierrors.IsForbidden(refusal):
+			text, _, _ := strings.Cut(refusal.Error(), "; resolution errors")
+			rules := strings.Split(text, "\n")[1:]
+			if len(rules) == 0 {
+				return "set an aggregationRule, which takes every right", nil
+			}
+			return "grant rights that it does not hold, such as " + rules[0], nil
+		}
+		return "", nil // The server also refuses a roleRef of another kind, as validation does.
+	}
+}
+
+// pluralOf takes the resource of a kind whose CRD is not at hand from the account's rules, where one is like it.
+func (r rights) pluralOf(t target) string {
+	if !strings.Contains(t.GVK.Group, ".") || r.Definitions(t.GVK.GroupKind()) != nil {
+		return t.Resource.Resource
+	}
+	kind := strings.ToLower(t.GVK.Kind)
+	plurals := []string{kind, kind + "s", kind + "es"}
+	for _, g := range r.held {
+		for _, rule := range r.rulesOf(g.roleOf()) {
+			for _, resource := range rule.Resources {
+				if slices.Contains(plurals, resource) && slices.Contains(rule.APIGroups, t.GVK.Group) {
+					return resource
+				}
+			}
+		}
+	}
+	return t.Resource.Resource
+}
+
+// judge adds a finding where a tenant's rights do not meet a need, with all that could give it the right unseen.
+func (a *access) judge(r *request, t *tenant, found model.ForbiddenRequest, asked target, needs need) (err error) {
+	if found.Action, err = needs(t.rights); found.Action == "" || err != nil {
+		return err
+	}
+	found.Account = t.account.String()
+	widened := t.rights
+	widened.open = a.openGroups(r)
+	left, err := needs(widened)
+	if err != nil {
+		return err
+	}
+	hiders := a.hiders(t.account, asked.Namespace)
+	isLost, err := a.isLost(t, found.Owner, needs, hiders)
+	_, scopeKnown := a.Scope(asked.GVK.GroupKind())
+	switch {
+	case isLost:
+	case left == "" || len(hiders) > 0 || t.isUnsettled() || model.IsUnknown(asked.Namespace) || a.bindsUnseenRole(r, found),
+		found.Reason == "apply" && !scopeKnown && asked.Namespace == "":
+		found.Unknown = true
+	default:
+		assumes, meant := a.assumesNoOtherGrant(t)
+		found.Assumes, found.Meant = slices.Concat(found.Assumes, assumes), meant
+	}
+	r.answers.Forbidden = append(r.answers.Forbidden, found)
+	return err
+}
+
+// isLost reports whether the change takes a right away from an owner, and hides no more than the base did.
+func (a *access) isLost(t *tenant, owner *model.Owner, needs need, hiders []*model.Owner) (bool, error) {
+	if t.before == nil || t.isUnsettled() || a.change.BaseOwner(owner.ID()) == nil {
+		return false, nil
+	}
+	for _, hider := range hiders {
+		if old := a.change.BaseOwner(hider.ID()); old == nil || old.Rendered {
+			return false, nil
+		}
+	}
+	action, err := needs(*t.before)
+	return action == "", err
+}
+
+// hiders lists the unrendered owners that could hold a binding or role for an account. Those that act as the
+// account cannot give it more than it has.
+func (a *access) hiders(who account, namespace string) []*model.Owner {
+	return slices.DeleteFunc(slices.Clone(a.Hiders(cluster.ID{Group: rbacv1.GroupName, Kind: "ClusterRoleBinding"})), func(owner *model.Owner) bool {
+		caller := a.callerOf(owner)
+		if owner.Rendered || caller == who {
+			return true
+		}
+		// Another tenant binds only where it may.
+		mayBind := func(g grant) bool {
+			return g.object != nil && (g.Namespace == "" || g.Namespace == namespace || g.Namespace == who.Namespace)
+		}
+		return a.isTenant(caller) && !slices.ContainsFunc(a.head().grantsOf(caller), mayBind)
+	})
+}
+
+// openGroups lists the API groups of a request whose CRDs are not in Git. Whatever installs those often adds
+// its kinds to the aggregated roles, as Flux does.
+func (a *access) openGroups(r *request) (open []string) {
+	groups := []any{r.GVK.Group}
+	for _, rule := range model.List(r.Manifest, "rules") {
+		groups = append(groups, model.List(rule, "apiGroups")...)
+	}
+	for _, entry := range groups {
+		group := model.Text(entry)
+		isDefined := slices.ContainsFunc(a.CRDs(), func(crd *model.Object) bool {
+			return !a.IsExternal(crd) && cluster.DefinedKind(crd.Manifest).Group == group
+		})
+		if !isDefined && strings.Contains(group, ".") && !scheme().IsGroupRegistered(group) && !extensions().IsGroupRegistered(group) {
+			open = append(open, group)
+		}
+	}
+	return open
+}
+
+// isUnsettled reports whether a placeholder may stand for a right of the account.
+func (t *tenant) isUnsettled() bool {
+	return t.unsettled || slices.ContainsFunc(t.held, func(g grant) bool {
+		return g.object != nil && model.IsUnknown(fmt.Sprint(g.RoleRef, t.rulesOf(g.roleOf())))
+	})
+}
+
+// bindsUnseenRole reports whether a binding is for a ClusterRole that the cluster may bring along.
+func (a *access) bindsUnseenRole(r *request, found model.ForbiddenRequest) bool {
+	role := model.Map(r.Manifest, "roleRef")
+	return found.Reason == "grant" && role["kind"] == "ClusterRole" && a.head().roles["/"+model.Text(role, "name")] == nil
+}
+
+// assumesNoOtherGrant names a sign that the account gets rights outside Git, or else an account that was meant.
+func (a *access) assumesNoOtherGrant(t *tenant) (assumes []model.Assumption, meant string) {
+	who, accounts := t.account, schema.GroupKind{Kind: "ServiceAccount"}
+	if a.Lookup(cluster.ID{Kind: accounts.Kind, Namespace: who.Namespace, Name: who.Name}).Presence != cluster.Present {
+		for _, other := range a.Neighbours(accounts, who.Namespace) {
+			if model.IsTypo(who.Name, other.ID.Name) {
+				return nil, other.ID.Name
+			}
+		}
+		return assume(model.AssumesOutside, "whatever makes the account %s gives it no rights; if it does, list its bindings under `externals` in .gitlint.yaml", who), ""
+	}
+	for _, g := range t.held {
+		isMeant := func(role *rbacv1.ClusterRole) bool { return model.IsTypo(g.RoleRef.Name, role.Name) }
+		if g.RoleRef.Kind == "ClusterRole" && t.roles[g.roleOf()] == nil && !slices.ContainsFunc(t.clusterRoles, isMeant) {
+			return assume(model.AssumesOutside, "the ClusterRole %s does not exist; if it does, list it under `externals` in .gitlint.yaml", g.RoleRef.Name), ""
+		}
+	}
+	for _, granter := range a.granters() {
+		if body := without(granter.Manifest, "metadata"); model.Mentions(body, who.Name) && (granter.Namespace == who.Namespace || model.Mentions(body, who.Namespace)) {
+			return assume(model.AssumesOutside, "no operator makes a binding for the account from %s", granter), ""
+		}
+	}
+	return nil, ""
+}
+
+// findGranters lists the custom resources that name an account in the way that a binding does.
+func (c *check) findGranters() []*model.Object {
+	return slices.DeleteFunc(slices.Clone(c.Head.Objects), func(object *model.Object) bool {
+		if group := object.Group(); !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") || cluster.IsFluxGroup(group) {
+			return true
+		}
+		names := false
+		model.WalkLeaves(object.Manifest, func(_ model.Path, leaf any) {
+			names = names || leaf == rbacv1.ServiceAccountKind || strings.HasPrefix(model.Text(leaf), "system:serviceaccount")
+		})
+		return !names
+	})
+}
