@@ -51,6 +51,7 @@ var layers = map[string]int{
 	"triage":        stage,
 
 	"lint":          engine,
+	"query":         engine,
 	"cli":           command,
 	"eval/ruletest": testHelper,
 	"acceptance":    testHelper,
@@ -102,8 +103,8 @@ func TestImportsRunOneWay(t *testing.T) {
 }
 
 // unsealers are the files that may see a rendered cluster with its Secrets' values: the diff, which masks two
-// revisions together, render for --show-secrets, and the validation that fetch runs.
-var unsealers = []string{"cli/render.go", "lint/admit.go", "report/diff/diff.go"}
+// revisions together, render for --show-secrets, the validation that fetch runs, and the choice of a part.
+var unsealers = []string{"cli/render.go", "lint/admit.go", "query/part.go", "report/diff/diff.go"}
 
 func TestCommandsGetOnlyMaskedClusters(t *testing.T) {
 	err := fs.WalkDir(os.DirFS("."), ".", func(file string, _ fs.DirEntry, err error) error {

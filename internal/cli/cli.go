@@ -49,6 +49,9 @@ func commands() []command {
 		renderCommand(),
 		diffCommand(),
 		listCommand(),
+		valuesCommand(),
+		whyCommand(),
+		graphCommand(),
 		fetchCommand(),
 		rulesCommand(),
 		explainCommand(),
@@ -95,6 +98,9 @@ func Run(ctx context.Context, args, env []string, stdout, stderr io.Writer) int 
 }
 
 func (s *session) dispatch(ctx context.Context, args []string) error {
+	if len(args) > 0 && args[0] == namesCommand {
+		return s.printNames(ctx, args[1:])
+	}
 	s.command, args = findCommand(args)
 	flags, run := s.declareFlags(s.command)
 	if err := flags.Parse(args); err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -196,7 +197,7 @@ func TestManualHasEveryCommandFlagAndVariable(t *testing.T) {
 	for _, name := range fromEnvironment() {
 		wanted = append(wanted, "`"+strings.TrimPrefix(variableFor(name), variablePrefix)+"`")
 	}
-	for _, text := range distinct(wanted) {
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
 		if !strings.Contains(manual, text) {
 			t.Errorf("docs/commands.md lacks %s", text)
 		}

@@ -74,6 +74,9 @@ func vocabularyOf(rules []string) vocabulary {
 	takeValue := map[string]bool{}
 	for _, c := range commands() {
 		words := commandWords{Name: c.name, Words: strings.Join(slices.Concat(c.words, computed[c.name]), " "), Choices: map[string]string{}}
+		if namesAfter[c.name] != "" {
+			words.Words = fromRepository
+		}
 		flagsOf(c).VisitAll(func(flag *pflag.Flag) {
 			words.Flags = strings.TrimSpace(words.Flags + " --" + flag.Name)
 			for _, spelling := range []string{"--" + flag.Name, "-" + flag.Shorthand} {
@@ -83,6 +86,8 @@ func vocabularyOf(rules []string) vocabulary {
 				takeValue[spelling] = true
 				if fixed, is := flag.Value.(choice); is {
 					words.Choices[spelling] = strings.Join(fixed.choices, " ")
+				} else if namesAfter[spelling] != "" && c.name != "snapshot" {
+					words.Choices[spelling] = fromRepository
 				}
 			}
 		})

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -15,20 +16,28 @@ import (
 func diffCommand() command {
 	return command{
 		name:      "diff",
-		arguments: "--base REF [PATH…]",
-		summary:   "Show how the rendered objects differ from the base's",
+		arguments: "--base REF|--between A,B [PATH…]",
+		summary:   "Show how the rendered objects differ from the base's, or between two clusters",
 		about:     "The exit code is 0 whether or not they differ, and 1 if the work tree could not be rendered in full.",
 		formats:   []string{"text", "markdown", "json"},
 		setup: func(flags *pflag.FlagSet) action {
 			base := flags.String("base", "", "compare with the merge base of `REF` and HEAD")
 			var options diff.Options
+			flags.StringSliceVar(&options.Between, "between", nil, "show how cluster B differs from cluster A, given as `A,B`")
 			flags.StringSliceVar(&options.Kinds, "kind", nil, "show only objects of `KIND`, and these in full (repeatable)")
 			flags.StringSliceVarP(&options.Namespaces, "namespace", "n", nil, "show only objects in `NAMESPACE` (repeatable)")
 			limit := flags.Int("markdown-limit", report.DefaultMarkdownBytes, "keep the Markdown within `BYTES`")
 			phase, failOn := phaseFlag(flags), failOnFlag(flags)
 			return func(ctx context.Context, s *session) error {
-				if s.selection.Base = *base; *base == "" {
-					return s.usagef("diff needs --base REF")
+				switch between := options.Between; {
+				case !flags.Changed("between"):
+					if s.selection.Base = *base; *base == "" {
+						return s.usagef("diff needs --base REF or --between A,B")
+					}
+				case len(between) != 2 || slices.Contains(between, "") || between[0] == between[1]:
+					return s.usagef("--between takes two clusters, such as staging,prod")
+				case flags.Changed("base") || s.selection.Cluster != "" || s.selection.Shards > 0 || s.selection.Live != "":
+					return s.usagef("--between takes no --base, --cluster, --shard or --live")
 				}
 				if *limit < minMarkdownBytes {
 					return s.usagef("--markdown-limit must be at least %d", minMarkdownBytes)
@@ -41,15 +50,25 @@ func diffCommand() command {
 }
 
 func (s *session) diff(ctx context.Context, run *lint.Session, phase model.Phase, failOn model.Severity, options diff.Options, limit int) error {
-	base, head, err := run.RenderChange(ctx, s.selection, phase)
+	var base, head *lint.Rendering
+	var err error
+	if options.Between == nil {
+		base, head, err = run.RenderChange(ctx, s.selection, phase)
+	} else {
+		base, head, err = run.RenderBetween(ctx, s.selection, phase, options.Between[0], options.Between[1])
+	}
 	if err != nil {
 		return err
 	}
-	if s.format != "json" {
-		for _, side := range []*lint.Rendering{base, head} {
+	for _, side := range []*lint.Rendering{base, head} {
+		if s.format != "json" {
 			side.Report.Labels = head.Report.Labels
 			side.Report = side.Report.Labelled()
-			for i, cluster := range side.Clusters {
+		}
+		for i, cluster := range side.Clusters {
+			if options.Between != nil {
+				side.Clusters[i].Name = strings.Join(options.Between, " -> ")
+			} else if s.format != "json" {
 				side.Clusters[i].Name = head.Report.Labels.Of(cluster.Name)
 			}
 		}
@@ -68,6 +87,9 @@ func (s *session) diff(ctx context.Context, run *lint.Session, phase model.Phase
 	}
 	if err != nil {
 		return err
+	}
+	if options.Between != nil {
+		head.Report.Findings = append(head.Report.Findings, base.Report.Findings...)
 	}
 	s.printNotes(head.Report)
 	return verdict(head.Report, failOn)

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/query"
 	"github.com/gitlint/gitlint/internal/report"
 )
 
@@ -25,7 +25,13 @@ func listCommand() command {
 		words:     []string{"clusters", "releases", "images"},
 		setup: func(flags *pflag.FlagSet) action {
 			failOn := failOnFlag(flags)
-			return func(ctx context.Context, s *session) error { return list(ctx, s, failOn()) }
+			base := flags.String("base", "", "list only the images that a cluster gains since the merge base of `REF` and HEAD")
+			return func(ctx context.Context, s *session) error {
+				if flags.Changed("base") { // The variable that a CI job sets for lint must not shorten a list.
+					s.selection.Base = *base
+				}
+				return list(ctx, s, failOn())
+			}
 		},
 	}
 }
@@ -35,14 +41,17 @@ func list(ctx context.Context, s *session, failOn model.Severity) error {
 	if err != nil {
 		return err
 	}
-	if what == "clusters" {
-		return s.withRun(ctx, s.args[1:], func(run *lint.Session) error { return listClusters(ctx, s, run) })
+	if s.selection.Base != "" && what != "images" {
+		return s.usagef("--base is for list images")
 	}
-	return s.withRendering(ctx, s.args[1:], "", failOn, false, func(_ *lint.Session, clusters []*model.Cluster) error {
-		if what == "images" {
-			return printRows(s, imagesOf(clusters))
+	return s.withRun(ctx, s.args[1:], func(run *lint.Session) error {
+		switch what {
+		case "clusters":
+			return listClusters(ctx, s, run)
+		case "images":
+			return listImages(ctx, s, run, failOn)
 		}
-		return printRows(s, releasesOf(clusters), "CLUSTER", "NAMESPACE", "NAME", "CHART", "VERSION")
+		return listReleases(ctx, s, run, failOn)
 	})
 }
 
@@ -104,6 +113,21 @@ func (r releaseRow) cells() []string {
 	return []string{r.Cluster, r.Namespace, r.Name, r.Chart, r.Version}
 }
 
+func listReleases(ctx context.Context, s *session, run *lint.Session, failOn model.Severity) error {
+	rendering, err := run.Render(ctx, s.selection, "")
+	if err != nil {
+		return err
+	}
+	clusters, err := masked(rendering)
+	if err != nil {
+		return err
+	}
+	if err := printRows(s, releasesOf(clusters), "CLUSTER", "NAMESPACE", "NAME", "CHART", "VERSION"); err != nil {
+		return err
+	}
+	return s.reportGaps(rendering.Report, failOn)
+}
+
 func releasesOf(clusters []*model.Cluster) []releaseRow {
 	var rows []releaseRow
 	for _, cluster := range clusters {
@@ -119,69 +143,43 @@ func releasesOf(clusters []*model.Cluster) []releaseRow {
 			if owner.Release == nil || !shown[owner.ID()] && !cluster.Remote {
 				continue
 			}
-			chart := owner.Release.Chart
-			name := cmp.Or(chart.Name, model.Text(owner.Object.Manifest, "spec", "chart", "spec", "chart"))
-			rows = append(rows, releaseRow{cluster.Name, owner.Namespace, owner.Name, name, cmp.Or(chart.Version, chart.Wanted), owner.Rendered})
+			chart, version := query.ChartOf(owner)
+			rows = append(rows, releaseRow{cluster.Name, owner.Namespace, owner.Name, chart, version, owner.Rendered})
 		}
 	}
 	slices.SortFunc(rows, func(a, b releaseRow) int { return slices.Compare(a.cells(), b.cells()) })
 	return rows
 }
 
-type imageRow struct {
-	Image    string   `json:"image"`
-	Clusters []string `json:"clusters"`
-	Objects  []string `json:"objects"`
-}
+type imageRow query.Image
 
 func (r imageRow) cells() []string { return []string{r.Image} }
 
-func imagesOf(clusters []*model.Cluster) []imageRow {
-	byImage := map[string]imageRow{}
-	for _, cluster := range clusters {
-		for _, object := range cluster.Objects {
-			if !runsContainers(object) {
-				continue
-			}
-			walkImages(object.Manifest["spec"], func(image string) {
-				r := byImage[image]
-				byImage[image] = imageRow{image, append(r.Clusters, cluster.Name), append(r.Objects, object.ID())}
-			})
+func listImages(ctx context.Context, s *session, run *lint.Session, failOn model.Severity) error {
+	base, head, err := run.RenderChange(ctx, s.selection, "")
+	if err != nil {
+		return err
+	}
+	var before []*model.Cluster
+	if base != nil {
+		if before, err = masked(base); err != nil {
+			return err
 		}
+		if hidden := unrendered(base.Report); hidden > 0 {
+			head.Report.Notes = append(head.Report.Notes,
+				report.Count(hidden, "owner")+" of the base could not be rendered, so some of these images may not be new")
+		}
+	}
+	clusters, err := masked(head)
+	if err != nil {
+		return err
 	}
 	var rows []imageRow
-	for _, image := range slices.Sorted(maps.Keys(byImage)) {
-		rows = append(rows, imageRow{image, distinct(byImage[image].Clusters), distinct(byImage[image].Objects)})
+	for _, image := range query.Images(clusters, before) {
+		rows = append(rows, imageRow(image))
 	}
-	return rows
-}
-
-// runsContainers is false for a hook that Flux never runs, and for kinds that only describe pods.
-func runsContainers(object *model.Object) bool {
-	if object.Hook != nil && len(object.Hook.Runs) == 0 {
-		return false
+	if err := printRows(s, rows); err != nil {
+		return err
 	}
-	return object.Kind != "CustomResourceDefinition" && object.Kind != "ClusterPolicy" && object.Kind != "Policy" &&
-		object.Group() != model.HelmGroup && object.Group() != model.OperatorGroup
+	return s.reportGaps(head.Report, failOn)
 }
-
-// walkImages finds lists of containers at any depth, since custom resources embed pods too.
-func walkImages(value any, visit func(image string)) {
-	switch v := value.(type) {
-	case []any:
-		for _, item := range v {
-			walkImages(item, visit)
-		}
-	case map[string]any:
-		for _, container := range slices.Concat(model.List(v, "initContainers"), model.List(v, "containers")) {
-			if image := model.Text(container, "image"); image != "" {
-				visit(image)
-			}
-		}
-		for _, item := range v {
-			walkImages(item, visit)
-		}
-	}
-}
-
-func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

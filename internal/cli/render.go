@@ -9,6 +9,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/query"
 	"github.com/gitlint/gitlint/internal/report"
 )
 
@@ -23,21 +24,53 @@ func renderCommand() command {
 		setup: func(flags *pflag.FlagSet) action {
 			phase, failOn := phaseFlag(flags), failOnFlag(flags)
 			showSecrets := flags.Bool("show-secrets", false, "print the values of Secrets, wherever they are")
+			var part query.Part
+			flags.StringSliceVar(&part.Owners, "owner", nil,
+				"print only what the Kustomization, HelmRelease or ResourceSet `ID` applies (repeatable)")
+			flags.StringSliceVar(&part.Kinds, "kind", nil, "print only objects of `KIND` (repeatable)")
+			flags.StringSliceVarP(&part.Namespaces, "namespace", "n", nil, "print only objects in `NAMESPACE` (repeatable)")
 			return func(ctx context.Context, s *session) error {
 				s.selection.AsJudged = s.format == "input"
 				if s.selection.AsJudged && phase() != "" {
 					return s.usagef("--format input takes no --phase, since a rule sees both")
 				}
-				show := func(run *lint.Session, clusters []*model.Cluster) error {
-					if s.selection.AsJudged {
-						return writeInputs(s.stdout, run, clusters)
-					}
-					return report.Manifests(s.stdout, s.format, clusters)
+				if s.selection.AsJudged && len(part.Owners)+len(part.Kinds)+len(part.Namespaces) > 0 {
+					return s.usagef("--format input takes no --owner, --kind or --namespace, since a rule sees a whole cluster")
 				}
-				return s.withRendering(ctx, s.args, phase(), failOn(), *showSecrets, show)
+				return s.withRun(ctx, s.args, func(run *lint.Session) error {
+					rendering, err := run.Render(ctx, s.selection, phase())
+					if err != nil {
+						return err
+					}
+					restsOn, err := s.printPart(run, rendering, part, *showSecrets)
+					if err != nil {
+						return orHidden(err, rendering.Report)
+					}
+					return s.reportGaps(about(rendering.Report, restsOn), failOn())
+				})
 			}
 		},
 	}
+}
+
+// printPart gives the owners that the part rests on, or nil for all.
+func (s *session) printPart(run *lint.Session, rendering *lint.Rendering, part query.Part, showSecrets bool) ([]model.Ref, error) {
+	restsOn, err := part.Narrow(rendering.Clusters)
+	if err != nil {
+		return nil, err
+	}
+	var clusters []*model.Cluster
+	if showSecrets {
+		for _, sealed := range rendering.Clusters {
+			clusters = append(clusters, sealed.Unmasked())
+		}
+	} else if clusters, err = masked(rendering); err != nil {
+		return nil, err
+	}
+	if s.selection.AsJudged {
+		return nil, writeInputs(s.stdout, run, clusters)
+	}
+	return restsOn, report.Manifests(s.stdout, s.format, clusters)
 }
 
 func writeInputs(out io.Writer, run *lint.Session, clusters []*model.Cluster) error {
@@ -61,28 +94,12 @@ func phaseFlag(flags *pflag.FlagSet) func() model.Phase {
 	return func() model.Phase { return model.Phase(phase) }
 }
 
-// withRendering hands what could be rendered to show, masked unless the user asked for Secrets, and then
-// reports what could not.
-func (s *session) withRendering(
-	ctx context.Context, paths []string, phase model.Phase, failOn model.Severity, showSecrets bool,
-	show func(*lint.Session, []*model.Cluster) error,
-) error {
-	return s.withRun(ctx, paths, func(run *lint.Session) error {
-		rendering, err := run.Render(ctx, s.selection, phase)
-		if err != nil {
-			return err
+func masked(rendering *lint.Rendering) (clusters []*model.Cluster, err error) {
+	clusters = make([]*model.Cluster, len(rendering.Clusters))
+	for i, sealed := range rendering.Clusters {
+		if clusters[i], err = sealed.Masked(); err != nil {
+			return nil, err
 		}
-		clusters := make([]*model.Cluster, len(rendering.Clusters))
-		for i, sealed := range rendering.Clusters {
-			if showSecrets {
-				clusters[i] = sealed.Unmasked()
-			} else if clusters[i], err = sealed.Masked(); err != nil {
-				return err
-			}
-		}
-		if err := show(run, clusters); err != nil {
-			return err
-		}
-		return s.reportGaps(rendering.Report, failOn)
-	})
+	}
+	return clusters, nil
 }

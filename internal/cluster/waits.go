@@ -150,6 +150,46 @@ func (x *Index) Awaited(owner *model.Owner) map[*model.Owner]bool {
 	return awaited
 }
 
+// Checked lists the owners whose health a given one waits for.
+func (x *Index) Checked(owner *model.Owner) []*model.Owner {
+	var checked []*model.Owner
+	for _, edge := range x.waits()[milestone{owner, true}] {
+		if edge.why == ByHealth {
+			checked = append(checked, edge.to.owner)
+		}
+	}
+	return checked
+}
+
+// Steps numbers the owners from 1, so that each comes after all that it awaits. A ring is cut where it closes.
+func (x *Index) Steps() map[*model.Owner]int {
+	reached := map[milestone]int{}
+	var visit func(milestone) int
+	visit = func(node milestone) int {
+		if _, known := reached[node]; known {
+			return reached[node]
+		}
+		reached[node] = 1
+		for _, edge := range x.waits()[node] {
+			step := visit(edge.to)
+			if !node.ready {
+				step++
+			}
+			reached[node] = max(reached[node], step)
+		}
+		// A suspended owner has no edges.
+		if maker := node.owner.Object.Owner; node.owner.Suspended && maker != nil && !maker.IsBelow(node.owner) {
+			reached[node] = visit(milestone{maker, false}) + 1
+		}
+		return reached[node]
+	}
+	steps := make(map[*model.Owner]int, len(x.Cluster.Owners))
+	for _, owner := range x.Cluster.Owners {
+		steps[owner] = visit(milestone{owner, false})
+	}
+	return steps
+}
+
 // Cycles has one ring for each group of owners that wait for each other. Each begins with a dependsOn
 // entry. Rings that stop a running cluster come first, and then those that stop only a new one.
 func (x *Index) Cycles() [][]Wait {

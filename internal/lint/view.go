@@ -156,7 +156,12 @@ func (s *Session) workView(ctx context.Context, repo tree.Tree, selection Select
 		for _, cluster := range v.all {
 			names = append(names, cluster.Name)
 		}
-		return nil, fmt.Errorf("%s holds no cluster called %q; the repository has: %s", strings.Join(v.selection.Paths, ", "), v.selection.Cluster, strings.Join(names, ", "))
+		known := strings.Join(names, ", ")
+		if nearest := model.Nearest(v.selection.Cluster, names); nearest != "" && nearest != v.selection.Cluster {
+			known += "; did you mean " + nearest + "?"
+		}
+		return nil, fmt.Errorf("%s holds no cluster called %q; the repository has: %s",
+			strings.Join(v.selection.Paths, ", "), v.selection.Cluster, known)
 	}
 	if v.selection.Live != "" && len(v.picked) > 1 {
 		return nil, fmt.Errorf("--live is a snapshot of one cluster, and there are %d; pick one with --cluster, or set `live` for each in the config", len(v.picked))

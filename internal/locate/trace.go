@@ -17,6 +17,10 @@ type Trace struct {
 	Overrides []Line
 	// ValuesKey is the key of a release's values that a render has shown to control the field, or nil.
 	ValuesKey model.Path
+	// Default is true where no layer of the release sets that key.
+	Default bool
+	// Uses is the line that spells a variable, where Line defines it.
+	Uses *Line
 	// Template is set for an object of a chart. It has a line where the field is hard-coded.
 	Template *model.Template
 }
@@ -26,6 +30,8 @@ type Line struct {
 	model.Position
 	// Excerpt is the line's text. It is empty where the line lies in a Secret, and is not masked otherwise.
 	Excerpt string
+	// Indirect is true where the line only leads to the field.
+	Indirect bool
 }
 
 // Trace follows a field of one of the cluster's objects back to the repository. The field need not exist.
@@ -44,13 +50,56 @@ func (r Revision) Trace(ctx context.Context, object *model.Object, field model.P
 		}
 		setters = append(setters, t.valueWrites(object.Owner, key)...)
 	}
+	return t.weigh(trace, object.Owner, setters), ctx.Err()
+}
+
+// TraceValue is Trace for a key of a release's values.
+func (r Revision) TraceValue(ctx context.Context, owner *model.Owner, key model.Path) (Trace, error) {
+	t := r.tracer(ctx)
+	trace := Trace{Line: t.line(t.place(model.Place{Object: owner.Object, Values: key}), ""), ValuesKey: key}
+	return t.weigh(trace, owner, t.valueWrites(owner, key)), ctx.Err()
+}
+
+// weigh sorts the places that set a field, the strongest first, into the one that wins and those that lose.
+func (t *tracer) weigh(trace Trace, owner *model.Owner, setters []location) Trace {
+	if key := trace.ValuesKey; key != nil {
+		trace.Default = !slices.ContainsFunc(owner.Release.Layers, func(layer model.ValuesLayer) bool {
+			_, decides := reach(layer.Values, key)
+			return decides
+		})
+	}
+	if trace.Default && len(setters) > 0 { // The chart is in the repository.
+		trace.Line = t.line(setters[0], "")
+	}
 	for _, s := range setters {
-		line := t.line(t.definition(s), "")
-		if line.Position != trace.Position && !slices.Contains(trace.Overrides, line) {
-			trace.Overrides = append(trace.Overrides, line)
+		written, defined := t.line(s, ""), t.line(t.definition(s), "")
+		switch wins := defined.File == trace.File && defined.Line == trace.Line.Line; {
+		case wins && written != defined && trace.Uses == nil:
+			trace.Uses = &written
+		case !wins && !slices.Contains(trace.Overrides, written):
+			trace.Overrides = append(trace.Overrides, written)
 		}
 	}
+	return trace
+}
+
+// Declares finds the line at which an object begins, or else the one that brings it in.
+func (r Revision) Declares(ctx context.Context, object *model.Object) (Trace, error) {
+	t := r.tracer(ctx)
+	trace := Trace{Line: t.line(t.field(object, nil), "")}
+	if isFromChart(object) {
+		trace.Template = templateOf(object)
+	}
 	return trace, ctx.Err()
+}
+
+// Defines finds the line that gives a variable its value. It is empty where the repository has none.
+func (r Revision) Defines(ctx context.Context, variable model.Variable) Line {
+	if variable.Holder == nil {
+		return Line{}
+	}
+	t := r.tracer(ctx)
+	return t.line(t.field(variable.Holder, variable.Path), "")
 }
 
 // lineOf is the line of a place, in whichever revision r is.
@@ -71,7 +120,7 @@ func (t *tracer) find(at model.Place) placement {
 }
 
 func (t *tracer) line(s location, text string) Line {
-	line := Line{Position: t.position(s, text)}
+	line := Line{Position: t.position(s, text), Indirect: s.indirect || len(s.rest) > 0}
 	if t.shows(s, line.Line) {
 		line.Excerpt = t.files.get(s.file).line(line.Line)
 	}
@@ -114,7 +163,7 @@ func (t *tracer) valueWrites(owner *model.Owner, key model.Path) []location {
 	if len(key) == 0 {
 		return nil
 	}
-	for _, layer := range slices.Backward(owner.Release.Layers) {
+	for _, layer := range slices.Backward(layersFor(owner.Release, key)) {
 		switch _, sets := key.Get(layer.Values); {
 		case !sets || layer.File == "" && layer.Holder == nil:
 		case layer.Holder == owner.Object:

@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -22,7 +23,7 @@ func (t *tracer) releaseOf(object *model.Object) *model.Release {
 func (t *tracer) value(release *model.Release, helmRelease *model.Object, key model.Path) location {
 	var layers []model.ValuesLayer
 	if release != nil {
-		layers = release.Layers
+		layers = layersFor(release, key)
 	}
 	var best *model.ValuesLayer
 	deepest := 0
@@ -44,6 +45,21 @@ func (t *tracer) value(release *model.Release, helmRelease *model.Object, key mo
 		return t.field(helmRelease, valuesField(key))
 	}
 	return t.inLayer(*best, helmRelease, key)
+}
+
+// layersFor orders a release's layers for one key, the weakest first. Flux writes a targetPath into the mappings of
+// spec.values, so such an entry can win although those come last.
+func layersFor(release *model.Release, key model.Path) []model.ValuesLayer {
+	final, _ := key.Get(release.Values)
+	for i, layer := range slices.Backward(release.Layers) {
+		if value, sets := key.Get(layer.Values); sets && isScalar(value) && fmt.Sprint(value) == fmt.Sprint(final) {
+			if layer.TargetPath == "" {
+				break
+			}
+			return slices.Concat(release.Layers[:i], release.Layers[i+1:], []model.ValuesLayer{layer})
+		}
+	}
+	return release.Layers
 }
 
 // inLayer finds a key in an entry of valuesFiles or valuesFrom.

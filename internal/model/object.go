@@ -45,6 +45,24 @@ func (r Ref) NamespacedName() string {
 	return r.Namespace + "/" + r.Name
 }
 
+// Home is the namespace that an object lies in, or that it is.
+func (r Ref) Home() string {
+	if r.Is("", "Namespace") {
+		return r.Name
+	}
+	return r.Namespace
+}
+
+// Filter narrows objects to some kinds, in any letter case, and to some namespaces. An empty list takes all.
+type Filter struct{ Kinds, Namespaces []string }
+
+// Takes reports whether an object passes.
+func (f Filter) Takes(object *Object) bool {
+	isKind := func(kind string) bool { return strings.EqualFold(kind, object.Kind) }
+	return (len(f.Kinds) == 0 || slices.ContainsFunc(f.Kinds, isKind)) &&
+		(len(f.Namespaces) == 0 || slices.Contains(f.Namespaces, object.Home()))
+}
+
 // ID is "Kind/namespace/name", as the config spells an object.
 func (r Ref) ID() string { return r.Kind + "/" + r.NamespacedName() }
 

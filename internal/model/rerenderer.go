@@ -42,6 +42,8 @@ type ChartContent struct {
 	Defaults map[string]any
 	// Shipped is what Defaults would be without valuesFiles. It is nil for a release that has none.
 	Shipped map[string]any
+	// Final lays the release's values over the defaults, as Helm does for the templates.
+	Final func() (map[string]any, error)
 	// Parts has the top chart first, then each subchart, enabled or not.
 	Parts []ChartPart
 }

@@ -28,7 +28,7 @@ func Manifests(w io.Writer, format string, clusters []*model.Cluster) error {
 			}
 			if format == "json" {
 				list.Items = append(list.Items, manifest)
-			} else if err := writeDocument(w, origin(cluster, object), manifest); err != nil {
+			} else if err := Document(w, origin(cluster, object), manifest); err != nil {
 				return fmt.Errorf("print %s: %w", object.Ref, err)
 			}
 		}
@@ -44,22 +44,29 @@ func origin(cluster *model.Cluster, object *model.Object) string {
 	if object.Owner != nil && !object.Owner.Synthetic {
 		parts = append(parts, object.Owner.String())
 	}
-	return inline(strings.Join(withoutEmpty(append(parts, object.Template, object.File)), ", "))
+	return strings.Join(withoutEmpty(append(parts, object.Template, object.File)), ", ")
 }
 
-func writeDocument(w io.Writer, comment string, manifest map[string]any) error {
+// Document writes one YAML document under a comment.
+func Document(w io.Writer, comment string, fields map[string]any) error {
+	text, err := YAML(fields)
+	if err == nil {
+		_, err = fmt.Fprintf(w, "---\n# %s\n%s", inline(comment), text)
+	}
+	return err
+}
+
+// YAML spells a value so that it is safe on a terminal and in a CI log.
+func YAML(value any) (string, error) {
 	var document bytes.Buffer
 	encoder := yaml.NewEncoder(&document)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(quoteRisky(manifest)); err != nil {
-		return err
+	if err := encoder.Encode(quoteRisky(value)); err != nil {
+		return "", err
 	}
-	if err := encoder.Close(); err != nil {
-		return err
-	}
+	err := encoder.Close()
 	// Only double-quoted strings still hold the sequence, and there an escape means the same.
-	_, err := fmt.Fprintf(w, "---\n# %s\n%s", comment, strings.ReplaceAll(document.String(), runnerCommand, `##\x5B`))
-	return err
+	return strings.ReplaceAll(document.String(), runnerCommand, `##\x5B`), err
 }
 
 // quoted is a string that is written on one line, in double quotes.

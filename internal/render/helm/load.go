@@ -259,7 +259,11 @@ func (r *Renderer) Content(ctx context.Context, request Request) (*model.ChartCo
 	}
 	enabled := map[string]bool{}
 	eachPart(resolved, "", func(_ *chart.Chart, prefix string) { enabled[prefix] = true })
-	content := &model.ChartContent{Defaults: defaults}
+	installed, given := resolved, request.Values
+	content := &model.ChartContent{
+		Defaults: defaults,
+		Final:    func() (map[string]any, error) { return util.CoalesceValues(installed, model.Clone(given)) },
+	}
 	if len(request.ValuesFiles) > 0 {
 		request.ValuesFiles, request.Values = nil, chartutil.MergeMaps(resolved.Values, request.Values)
 		resolved, err = resolve(l, request)

@@ -34,7 +34,9 @@ const (
 
 // Result is the whole difference, and the JSON format.
 type Result struct {
-	Version  int       `json:"version"`
+	Version int `json:"version"`
+	// Between is set where the base is one cluster, and the head another.
+	Between  []string  `json:"between,omitempty"`
 	Clusters []Cluster `json:"clusters"`
 	// NotRendered is what the comparison leaves out.
 	NotRendered []Gap `json:"notRendered"`
@@ -83,7 +85,7 @@ type Gap struct {
 // Compare pairs clusters by name and objects by identity. An object is neither added nor removed
 // where the other side failed to render its owner.
 func Compare(base, head Side, options Options) (*Result, error) {
-	result := &Result{Version: 1, Clusters: []Cluster{}, NotRendered: gaps(base.Gaps, head.Gaps)}
+	result := &Result{Version: 1, Between: options.Between, Clusters: []Cluster{}, NotRendered: gaps(base.Gaps, head.Gaps)}
 	before, after := byName(base.Clusters), byName(head.Clusters)
 	for _, name := range sortedKeys(before, after) {
 		compared, err := compareCluster(before[name], after[name], options)
@@ -104,7 +106,7 @@ func compareCluster(base, head *model.Cluster, options Options) (Cluster, error)
 	var differing []cluster.Pair
 	for _, pair := range change.Pairs() {
 		object := cmp.Or(pair.After, pair.Before)
-		if !options.takes(object) {
+		if !options.Takes(object) {
 			continue
 		}
 		shown[object.ID()] = true
@@ -121,7 +123,9 @@ func compareCluster(base, head *model.Cluster, options Options) (Cluster, error)
 		if err != nil {
 			return compared, err
 		}
-		if pair.After == nil {
+		if options.Between != nil { // Nothing happens to a running cluster.
+			object.Restarts = false
+		} else if pair.After == nil {
 			object.Kept = change.Kept(cluster.Provider{ID: cluster.IDOf(pair.Before.Ref), Object: pair.Before})
 		}
 		compared.Objects = append(compared.Objects, object)
@@ -251,17 +255,9 @@ func gaps(base, head []model.Finding) []Gap {
 
 // Options says what to compare, and how closely.
 type Options struct {
-	// Kinds and Namespaces narrow the objects. An empty list takes all.
-	Kinds, Namespaces []string
+	model.Filter
+	// Between, if set, names the two clusters that the sides are, in place of two revisions.
+	Between []string
 	// InFull asks for the lines of CRDs and large ConfigMaps, which are otherwise only summed up.
 	InFull bool
-}
-
-func (o Options) takes(object *model.Object) bool {
-	namespace := object.Namespace
-	if object.Is("", "Namespace") {
-		namespace = object.Name
-	}
-	isKind := func(kind string) bool { return strings.EqualFold(kind, object.Kind) }
-	return (len(o.Kinds) == 0 || slices.ContainsFunc(o.Kinds, isKind)) && (len(o.Namespaces) == 0 || slices.Contains(o.Namespaces, namespace))
 }

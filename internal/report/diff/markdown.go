@@ -42,7 +42,7 @@ func (c *comment) add(text string) bool {
 // is added, deleted and restarted, then each object. What does not fit is counted.
 func (r *Result) Markdown(w io.Writer, limit int) error {
 	c := &comment{room: limit - markdownReserve, several: len(r.Clusters) > 1}
-	c.WriteString("## Rendered difference\n\n" + r.summary() + "\n")
+	c.WriteString("## Rendered difference\n\n" + r.summary(report.MarkdownCode) + "\n")
 	rowsLeft := c.bumps(r.Clusters)
 	objects := acrossClusters(r.Clusters, func(c Cluster) []Object { return c.Objects },
 		func(o Object) [4]string { return [4]string{o.Object.ID(), o.outcome(), o.Diff, o.Summary} })
@@ -51,12 +51,16 @@ func (r *Result) Markdown(w io.Writer, limit int) error {
 			c.add(fmt.Sprintf("\n**Cluster %s:** %s\n", cluster.Change, report.MarkdownCode(cluster.Name)))
 		}
 	}
-	c.list("Deleted", objects, func(o Object) bool { return o.Change == Removed && o.Kept == "" && len(o.HookEvents) == 0 })
+	deleted, added := "Deleted", "Added"
+	if r.Between != nil {
+		deleted, added = "Only in "+report.MarkdownCode(r.Between[0]), "Only in "+report.MarkdownCode(r.Between[1])
+	}
+	c.list(deleted, objects, func(o Object) bool { return o.Change == Removed && o.Kept == "" && len(o.HookEvents) == 0 })
 	c.list("Left in the cluster", objects, func(o Object) bool { return o.Kept != "" })
 	c.list("Hooks removed", objects, func(o Object) bool { return o.Change == Removed && o.Kept == "" && len(o.HookEvents) > 0 })
-	c.list("Added", objects, func(o Object) bool { return o.Change == Added })
+	c.list(added, objects, func(o Object) bool { return o.Change == Added })
 	c.list("Restarted", objects, func(o Object) bool { return o.Restarts })
-	c.gaps(r.NotRendered)
+	c.gaps(r.NotRendered, r.Between != nil)
 	objectsLeft := c.objects(objects)
 	var left []string
 	if rowsLeft > 0 {
@@ -173,13 +177,13 @@ func (c *comment) names(objects []*shared[Object], is func(Object) bool) string 
 	return strings.Join(names, " · ")
 }
 
-func (c *comment) gaps(gaps []Gap) {
+func (c *comment) gaps(gaps []Gap, isBetween bool) {
 	if len(gaps) == 0 {
 		return
 	}
 	var body strings.Builder
 	for _, gap := range gaps[:min(len(gaps), maxGaps)] {
-		body.WriteString("- " + gap.describe(report.MarkdownCode) + "\n")
+		body.WriteString("- " + gap.describe(report.MarkdownCode, isBetween) + "\n")
 	}
 	if len(gaps) > maxGaps {
 		fmt.Fprintf(&body, "- and %d more\n", len(gaps)-maxGaps)

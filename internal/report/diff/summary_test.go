@@ -93,9 +93,9 @@ func TestFilters(t *testing.T) {
 	head := stack(t, "1.0.0", configMap("global", "{}"), workload("Deployment", "web", "", "[]"), workload("DaemonSet", "agent", "", "[]"),
 		`{apiVersion: v1, kind: Namespace, metadata: {name: team}}`)
 	for want, options := range map[string]Options{
-		"`Deployment team/web`": {Kinds: []string{"deployment"}},
-		"`Namespace team` · `DaemonSet team/agent` · `Deployment team/web`": {Namespaces: []string{"team"}},
-		"`DaemonSet team/agent`": {Kinds: []string{"ConfigMap", "DaemonSet"}, Namespaces: []string{"team"}},
+		"`Deployment team/web`": {Filter: model.Filter{Kinds: []string{"deployment"}}},
+		"`Namespace team` · `DaemonSet team/agent` · `Deployment team/web`": {Filter: model.Filter{Namespaces: []string{"team"}}},
+		"`DaemonSet team/agent`": {Filter: model.Filter{Kinds: []string{"ConfigMap", "DaemonSet"}, Namespaces: []string{"team"}}},
 	} {
 		contains(t, writeWith(t, stack(t, "1.0.0"), head, options).markdown, "**Added:** "+want+"\n")
 	}

@@ -45,9 +45,9 @@ func (r *Result) Text(w io.Writer, color bool) error {
 		}
 	}
 	for _, gap := range r.NotRendered {
-		line("33", gap.describe(plain))
+		line("33", gap.describe(plain, r.Between != nil))
 	}
-	line("", r.summary())
+	line("", r.summary(plain))
 	_, err := io.WriteString(w, out.String())
 	return err
 }
@@ -99,17 +99,20 @@ func (b Bump) describe() string {
 	return fmt.Sprintf("%s %s -> %s (%s)", b.Name, cmp.Or(b.Before, "none"), cmp.Or(b.After, "none"), b.Owner)
 }
 
-func (g Gap) describe(quote quoter) string {
+func (g Gap) describe(quote quoter, isBetween bool) string {
 	subject := g.Location.File
 	if g.Object != nil {
 		subject = g.Object.String()
 	}
-	when := map[string]string{"base": "in the base", "head": "after the change", "both": "before or after the change"}[g.Revision]
-	return fmt.Sprintf("Not compared: %s in %s was not rendered %s: %s",
+	when := map[string]string{"base": " in the base", "head": " after the change", "both": " before or after the change"}[g.Revision]
+	if isBetween {
+		when = ""
+	}
+	return fmt.Sprintf("Not compared: %s in %s was not rendered%s: %s",
 		quote(subject), quote(strings.Join(g.Clusters, ", ")), when, quote(g.Message))
 }
 
-func (r *Result) summary() string {
+func (r *Result) summary(quote quoter) string {
 	counts, differing, kept := map[Change]int{}, 0, 0
 	for _, cluster := range r.Clusters {
 		differing += min(len(cluster.Objects), 1)
@@ -122,6 +125,13 @@ func (r *Result) summary() string {
 		counts[Changed], counts[Added], counts[Removed], differing, report.Count(len(r.Clusters), "cluster"))
 	if differing == 0 {
 		text = fmt.Sprintf("No rendered object differs in %s.", report.Count(len(r.Clusters), "cluster"))
+	}
+	if r.Between != nil {
+		from, to := quote(r.Between[0]), quote(r.Between[1])
+		text = fmt.Sprintf("%d changed, %d only in %s (+), %d only in %s (-).", counts[Changed], counts[Added], to, counts[Removed], from)
+		if differing == 0 {
+			text = fmt.Sprintf("No rendered object differs between %s and %s.", from, to)
+		}
 	}
 	if kept > 0 {
 		text += fmt.Sprintf(" A running cluster keeps %d of the removed.", kept)

@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/lint"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/query"
+	"github.com/gitlint/gitlint/internal/report"
+)
+
+func graphCommand() command {
+	return command{
+		name:      "graph",
+		arguments: "[PATH…]",
+		summary:   "Show the owners, what makes each, and what each waits for",
+		about:     "An owner is a Kustomization, HelmRelease or ResourceSet. Clusters that agree share one graph.",
+		formats:   []string{"text", "mermaid", "dot", "json"},
+		setup: func(flags *pflag.FlagSet) action {
+			failOn := failOnFlag(flags)
+			return func(ctx context.Context, s *session) error {
+				return s.withAsked(ctx, s.args, failOn(), func(asked *lint.Asked) ([]model.Ref, error) {
+					return nil, s.graph(asked)
+				})
+			}
+		},
+	}
+}
+
+func (s *session) graph(asked *lint.Asked) error {
+	graphs, err := asked.Graph()
+	if err != nil {
+		return err
+	}
+	language, isDrawn := languages[s.format]
+	d := drawing{language: language, session: s}
+	s.stdout.printf("%s", language.start)
+	_, err = printAnswers(s, asked, graphs, func(graph *query.Graph, clusters string) error {
+		if isDrawn {
+			d.draw(graph, clusters)
+			return nil
+		}
+		if graph != graphs[0] {
+			s.line("")
+		}
+		s.line("%s:", clusters)
+		s.printTree(graph)
+		return nil
+	})
+	s.stdout.printf("%s", language.end)
+	return err
+}
+
+// printTree indents each owner below its maker.
+func (s *session) printTree(graph *query.Graph) {
+	made, makers := map[string][]query.Node{}, map[string]string{}
+	for _, node := range graph.Owners {
+		made[node.MadeBy], makers[node.ID] = append(made[node.MadeBy], node), node.MadeBy
+	}
+	var printNode func(node query.Node, indent string, notes ...string)
+	printNode = func(node query.Node, indent string, notes ...string) {
+		var checked []string
+		checksOwn := 0
+		for _, wait := range node.WaitsFor {
+			switch {
+			case wait.Why == cluster.ByDependsOn:
+				notes = append(notes, "after "+wait.ID+remarkOnWait(wait))
+			case makers[wait.ID] == node.ID:
+				checksOwn++
+				fallthrough
+			default:
+				checked = append(checked, wait.ID)
+			}
+		}
+		children := made[node.ID]
+		if checksOwn > 0 && checksOwn == len(checked) && checksOwn == len(children) {
+			checked = []string{"those below"}
+		}
+		if len(checked) > 0 {
+			notes = append(notes, "waits for the health of "+strings.Join(checked, ", "))
+		}
+		s.line("%s%s%s  %s", indent, node.ID, remarkOn(node), strings.Join(notes, "; "))
+		delete(made, node.ID) // Masked names may be alike.
+		for _, child := range children {
+			printNode(child, indent+"  ")
+		}
+	}
+	for _, node := range graph.Owners {
+		if _, isHere := makers[node.MadeBy]; node.MadeBy == "" {
+			printNode(node, "  ")
+		} else if !isHere { // The maker is in the hub.
+			printNode(node, "  ", "made by "+node.MadeBy)
+		}
+	}
+	for _, ring := range graph.Cycles {
+		s.line("  These wait for each other: %s", strings.Join(ring, ", "))
+	}
+}
+
+func remarkOn(node query.Node) string {
+	switch {
+	case node.Suspended:
+		return " (suspended)"
+	case !node.Rendered:
+		return " (not rendered)"
+	case node.Assumed:
+		return " (not in Git)"
+	}
+	return ""
+}
+
+func remarkOnWait(wait query.Wait) string {
+	if wait.Missing {
+		return " (not found)"
+	}
+	return ""
+}
+
+// language is how a drawing is written. Nodes and groups are numbered, so the repository's text is only in labels.
+type language struct {
+	start, end, group, endGroup, node, makes, waits string
+	// entity spells a character by its code.
+	entity string
+}
+
+var languages = map[string]language{
+	"mermaid": {
+		start: "flowchart LR\n", group: "  subgraph c%d[\"%s\"]\n", endGroup: "  end\n", node: "    n%d[\"%s\"]\n",
+		makes: "    n%d --> n%d\n", waits: "    n%d -. %s .-> n%d\n", entity: "#%d;",
+	},
+	"dot": {
+		start: "digraph {\n  rankdir=LR\n  node [shape=box]\n", end: "}\n",
+		group: "  subgraph cluster%d {\n    label=\"%s\"\n", endGroup: "  }\n", node: "    n%d [label=\"%s\"]\n",
+		makes: "    n%d -> n%d\n", waits: "    n%[1]d -> n%[3]d [style=dashed, label=\"%[2]s\"]\n", entity: "&#%d;",
+	},
+}
+
+// markup is each character that may mean something in a label. DOT reads a backslash even from its code.
+var markup = regexp.MustCompile(`[^\pL\pN ./,()-]`)
+
+type drawing struct {
+	language
+	session *session
+	// count is the last number that was given out.
+	count int
+}
+
+func (d *drawing) label(text string) string {
+	text = report.Line(text)
+	if d.session.format == "dot" {
+		text = strings.ReplaceAll(text, `\`, `\\`)
+	}
+	return markup.ReplaceAllStringFunc(text, func(char string) string { return fmt.Sprintf(d.entity, []rune(char)[0]) })
+}
+
+func (d *drawing) draw(graph *query.Graph, clusters string) {
+	out, numbers := d.session.stdout, map[string]int{}
+	number := func(id, remark string) int {
+		if numbers[id] == 0 {
+			d.count++
+			numbers[id] = d.count
+			out.printf(d.node, d.count, d.label(id+remark))
+		}
+		return numbers[id]
+	}
+	d.count++
+	out.printf(d.group, d.count, d.label(clusters))
+	for _, node := range graph.Owners {
+		number(node.ID, remarkOn(node))
+	}
+	for _, node := range graph.Owners {
+		if node.MadeBy != "" {
+			out.printf(d.makes, number(node.MadeBy, ""), numbers[node.ID])
+		}
+		for _, wait := range node.WaitsFor {
+			out.printf(d.waits, numbers[node.ID], wait.Why, number(wait.ID, remarkOnWait(wait)))
+		}
+	}
+	out.printf("%s", d.endGroup)
+}
