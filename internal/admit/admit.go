@@ -31,6 +31,7 @@ var chain = []func(*check) link{
 	(*check).accessLink,
 	(*check).defaultsLink,
 	(*check).mutateLink,
+	(*check).kyvernoMutateLink,
 	(*check).validateLink,
 	(*check).podSecurityLink,
 	(*check).policiesLink,

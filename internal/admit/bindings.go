@@ -20,6 +20,7 @@ import (
 // matching and parameters, so the validating types hold both.
 type binding struct {
 	admissionv1.ValidatingAdmissionPolicyBindingSpec
+	// object is nil for a MutatingPolicy of Kyverno, which needs no binding.
 	policyObject, object *model.Object
 	policy               admissionv1.ValidatingAdmissionPolicySpec
 	// mutations are those of a MutatingAdmissionPolicy.
@@ -84,14 +85,25 @@ func (c *check) deny(b *binding, r *request, f failure) {
 	r.answers.Denials = append(r.answers.Denials, denial)
 }
 
+// isOperators is true for what an operator makes from a template, which it may change in any way.
+func (r *request) isOperators() bool {
+	return r.parent != nil && r.parent.source.Origin != fromKubernetes
+}
+
+func (r *request) passedLimit(policy *model.Object, stopped *worker.Error) {
+	gap := limitGap(policy.String(), stopped)
+	gap.Cause, gap.Help = "a policy passed a limit", "make the policy cheaper, or raise --render-timeout"
+	gap.Related = []model.Place{{Object: policy, Path: model.PathOf("spec"), Label: "the policy"}}
+	r.unchecked(policy.ID(), gap)
+}
+
 // unjudged is a policy's verdict where the answer rests on something that Git does not hold.
 var unjudged = verdict{Failures: []failure{{}}}
 
 // consult asks one binding's policy, once for each of its parameters, and hands each verdict to use.
 func (c *check) consult(ctx context.Context, b *binding, r *request, use func(verdict)) error {
 	isPolicy := r.GVK.Group == admissionGroup && strings.Contains(r.GVK.Kind, "AdmissionPolicy")
-	// An operator may change a template in any way.
-	if r.unsent || isPolicy || r.parent != nil && r.parent.source.Origin != fromKubernetes {
+	if r.unsent || isPolicy || r.isOperators() {
 		return nil
 	}
 	matched := min(c.matches(b.policy.MatchConstraints, r), c.matches(b.MatchResources, r))
@@ -107,9 +119,7 @@ func (c *check) consult(ctx context.Context, b *binding, r *request, use func(ve
 	for _, params := range parameters {
 		v, err := c.review(ctx, b, r, params)
 		if stopped, is := errors.AsType[*worker.Error](err); is {
-			gap := limitGap(b.policyObject.String(), stopped)
-			gap.Related = []model.Place{{Object: b.policyObject, Path: model.PathOf("spec"), Label: "the policy"}}
-			r.unchecked(b.policyObject.ID(), gap)
+			r.passedLimit(b.policyObject, stopped)
 			if b.mutations != nil {
 				use(unjudged)
 			}
@@ -128,6 +138,7 @@ func (c *check) consult(ctx context.Context, b *binding, r *request, use func(ve
 
 func (c *check) review(ctx context.Context, b *binding, r *request, params map[string]any) (verdict, error) {
 	asked := review{target: r.target, Policy: b.policyObject.Name, Digest: b.digest, Spec: &b.policy, Mutations: b.mutations, Params: params}
+	asked.OfKyverno = b.object == nil
 	asked.Unknown = append([]string{"userInfo.uid", "userInfo.extra", "authorizer", "dryRun", "request.options"}, r.Defaults.unknown()...)
 	if !r.User.known() {
 		asked.Unknown = append(asked.Unknown, "userInfo")

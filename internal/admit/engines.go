@@ -26,14 +26,20 @@ type enginePolicy struct {
 	engine.Policy
 	digest    func() string
 	namesKind func(*request) bool
+	// settled is maybe where a variable may still be replaced in the policy.
+	settled match
 	// awaited has the owners that apply their objects before the policy exists.
 	awaited func() map[*model.Owner]bool
 }
 
 func (c *check) enginePolicies(policies []engine.Policy) (all []*enginePolicy) {
 	for _, p := range policies {
+		settled := yes
+		if c.VariablesPending() && model.Mentions(p.Program["spec"], "${") {
+			settled = maybe
+		}
 		all = append(all, &enginePolicy{
-			Policy: p, namesKind: namesKind(p.Kinds),
+			Policy: p, settled: settled, namesKind: namesKind(p.Kinds),
 			digest:  sync.OnceValue(func() string { return cache.Digest(p.Program) }),
 			awaited: sync.OnceValue(func() map[*model.Owner]bool { return c.Awaited(p.Object.Owner) }),
 		})
@@ -46,7 +52,7 @@ func (c *check) takes(p *enginePolicy, r *request) match {
 	if !p.namesKind(r) || c.matches(p.Webhook, r) == no {
 		return no
 	}
-	return c.matches(p.Criteria, r)
+	return min(p.settled, c.matches(p.Criteria, r))
 }
 
 // enginesLink asks the validating policies of Kyverno and Gatekeeper.
@@ -57,8 +63,9 @@ func (c *check) enginesLink() link {
 		return nil
 	}
 	return func(ctx context.Context, r *request) error {
-		// An operator may change a template in any way.
-		if r.unsent || r.parent != nil && (r.GVK != podKind || r.parent.source.Origin != fromKubernetes) {
+		// An API that only the assumed version of Kubernetes lacks may well be served.
+		mayBeSent := func(f model.Fault) bool { return r.parent == nil && f.Class == model.OfAPI && f.Assumes != nil }
+		if r.unsent && !slices.ContainsFunc(r.answers.Faults, mayBeSent) || r.isOperators() {
 			return nil
 		}
 		q := c.questionFor(ctx, r)
@@ -68,9 +75,7 @@ func (c *check) enginesLink() link {
 				continue
 			}
 			answer, err := c.askEngine(ctx, p, q)
-			if stopped, is := errors.AsType[*worker.Error](err); is {
-				r.unchecked(p.Object.ID(), policyGap(p.Object, stopped))
-			} else if err != nil {
+			if err != nil {
 				return err
 			}
 			for _, f := range answer.Failures {
@@ -82,13 +87,6 @@ func (c *check) enginesLink() link {
 		}
 		return nil
 	}
-}
-
-func policyGap(policy *model.Object, stopped *worker.Error) model.Verdict {
-	gap := limitGap(policy.String(), stopped)
-	gap.Cause, gap.Help = "a policy passed a limit", "make the policy cheaper, or raise --render-timeout"
-	gap.Related = []model.Place{{Object: policy, Path: model.PathOf("spec"), Label: "the policy"}}
-	return gap
 }
 
 // addFailure reports a rule once for a workload and its pods.
@@ -106,7 +104,7 @@ func (c *check) addFailure(p *enginePolicy, r *request, f engine.Failure) {
 	}
 	denial := model.Denial{
 		Object: r.object, Policy: p.Object, Message: strings.TrimRight(oneLine(f.Message), "."), Expression: f.Rule,
-		OfPods: r.parent != nil, Denies: f.Action == engine.Deny, Audits: f.Action == engine.Audit,
+		OfPods: r.parent != nil && r.GVK == podKind, Denies: f.Action == engine.Deny, Audits: f.Action == engine.Audit,
 	}
 	if len(f.Path) == 0 {
 		fields := strings.NewReplacer("object.metadata.name", "", "object.kind", "").Replace(f.Source)
@@ -131,7 +129,7 @@ func keepsItsPods(pod *request) bool {
 
 // failureAssumes names what could still make the object pass: a mutator, a CRD's defaults, or another object.
 func (c *check) failureAssumes(r *request, f engine.Failure) (assumes []model.Assumption) {
-	names := slices.DeleteFunc(namesIn(f.Source), func(name string) bool {
+	names := slices.DeleteFunc(namesIn(strings.ReplaceAll(f.Source, "variables.", "")), func(name string) bool {
 		return slices.Contains([]string{"review", "parameters", "name", "kind", "namespace"}, name)
 	})
 	_, isWritten := f.Path.Get(r.Manifest)
@@ -144,7 +142,9 @@ func (c *check) failureAssumes(r *request, f engine.Failure) (assumes []model.As
 	}
 	// Webhooks add fields, and seldom change one that is written, apart from images and resources.
 	byWebhook := f.Source != "" || !isWritten || slices.Contains(f.Path, "image") || slices.Contains(f.Path, "resources")
-	assumes = c.assumesUnwritten(r, names, byWebhook)
+	if byWebhook || slices.ContainsFunc(slices.Concat(r.skipped, c.mutators()), func(m mutator) bool { return overwrites(m.writes, names[0]) }) {
+		assumes = c.assumesUnwritten(r, names, byWebhook)
+	}
 	if r.source.Origin == nowhere && mayBeDefaulted {
 		assumes = append(assumes, assume(model.AssumesSchema, "the CRD, which Git does not hold, gives the field no default")...)
 	}
@@ -152,6 +152,17 @@ func (c *check) failureAssumes(r *request, f engine.Failure) (assumes []model.As
 		assumes = append(assumes, assume(model.AssumesOutside, "the constraint finds nothing in the cluster that Git does not hold")...)
 	}
 	return assumes
+}
+
+// overwrites reports whether a mutator names a field outside Kyverno's +(…), which only adds what is missing.
+func overwrites(writes any, name string) bool {
+	for key, inner := range model.Map(writes) {
+		if !strings.HasPrefix(key, "+(") && (strings.Contains(key, name) || overwrites(inner, name)) {
+			return true
+		}
+	}
+	return strings.Contains(model.Text(writes), name) ||
+		slices.ContainsFunc(model.List(writes), func(item any) bool { return overwrites(item, name) })
 }
 
 // question is one request as the engines see it. It is prepared only where a verdict is not known.
@@ -176,7 +187,11 @@ func (c *check) questionFor(ctx context.Context, r *request) question {
 		if r.Namespace != "" {
 			asked.Namespace, asked.NamespaceKnown = c.namespace(r.Namespace)
 		}
-		parts := []any{r.digest(), r.source.Key, r.Resource.Resource, asked.Namespace, asked.NamespaceKnown, r.User.Namespace, r.User.Name, fluxLabels(r)}
+		from := r.source
+		if from.Key == "" {
+			from, _, _ = c.kindOf(ctx, r) // Preparing meets the error again.
+		}
+		parts := []any{r.digest(), from.Key, r.Resource.Resource, asked.Namespace, asked.NamespaceKnown, r.User.String(), fluxLabels(r)}
 		if r.old != nil {
 			parts = append(parts, digestOf(r.old))
 		}
@@ -247,7 +262,7 @@ func placeholderWays(s sent) (ways [][]string) {
 	return slices.CompactFunc(ways, slices.Equal)
 }
 
-// askEngine asks again for as long as the policy wants other objects.
+// askEngine asks again for as long as the policy wants other objects. One that passes a limit leaves a gap.
 func (c *check) askEngine(ctx context.Context, p *enginePolicy, q question) (engine.Answer, error) {
 	found, predates := map[string]map[string]any{}, c.predates(p, q.request)
 	for {
@@ -268,6 +283,10 @@ func (c *check) askEngine(ctx context.Context, p *enginePolicy, q question) (eng
 			t := task{Minor: c.Head.Kube.Minor, Engine: &engineTask{to, p.Object.Group(), p.digest(), asked}}
 			return c.inWorker(ctx, t, p.Object.ID(), crdVersion{entry: p.Program})
 		})
+		if stopped, is := errors.AsType[*worker.Error](err); is {
+			q.passedLimit(p.Object, stopped)
+			return engine.Answer{}, nil
+		}
 		if err != nil || v.Engine == nil {
 			return engine.Answer{}, err
 		}
@@ -331,9 +350,7 @@ func (s *Server) Generate(ctx context.Context, in Input) (made []*model.Object, 
 				continue
 			}
 			answer, err := c.askEngine(ctx, p, q)
-			if stopped, is := errors.AsType[*worker.Error](err); is {
-				r.unchecked(p.Object.ID(), policyGap(p.Object, stopped))
-			} else if err != nil {
+			if err != nil {
 				return nil, nil, err
 			}
 			for _, generated := range answer.Generated {

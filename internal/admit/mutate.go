@@ -11,6 +11,8 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/admit/kyverno"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -46,10 +48,49 @@ func (c *check) mutateLink() link {
 	}
 }
 
+// kyvernoMutateLink runs Kyverno's MutatingPolicies as MutatingAdmissionPolicies, where Kyverno would see the request.
+func (c *check) kyvernoMutateLink() link {
+	policies := c.enginePolicies(kyverno.Mutators(c.Index))
+	if len(policies) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(policies, func(a, b *enginePolicy) int { return cmp.Compare(a.Object.Name, b.Object.Name) })
+	bindings := make([]binding, len(policies))
+	for i, p := range policies {
+		b, spec := &bindings[i], p.Program["spec"]
+		b.policy, _ = decode.As[admissionv1.ValidatingAdmissionPolicySpec](spec)
+		b.mutations, _ = decode.As[[]admissionv1.Mutation](model.Field(spec, "mutations"))
+		b.policyObject, b.digest, b.policy.FailurePolicy = p.Object, p.digest(), nil
+	}
+	return func(ctx context.Context, r *request) error {
+		for i, p := range policies {
+			matched := c.takes(p, r)
+			if r.unsent || matched == no || len(bindings[i].mutations) == 0 {
+				continue
+			}
+			answer, err := c.askEngine(ctx, p, c.questionFor(ctx, r))
+			switch {
+			case err != nil:
+			case answer.Mutates && matched == yes && !r.isOperators():
+				_, err = c.mutateBy(ctx, &bindings[i], r)
+			case len(answer.Failures) > 0:
+				r.notRun(p.Object, patchesOf(p.Object))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 func (c *check) mutateBy(ctx context.Context, b *binding, r *request) (changed bool, err error) {
 	var errs []error
 	err = c.consult(ctx, b, r, func(v verdict) {
 		for _, f := range v.Failures {
+			if b.object == nil { // Kyverno takes patches that Kubernetes' own code refuses.
+				f = failure{}
+			}
 			if c.deny(b, r, f); f.Message == "" {
 				r.notRun(b.policyObject, patchesOf(b.policyObject))
 			}

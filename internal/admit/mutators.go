@@ -7,7 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
-	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/admit/kyverno"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -37,13 +37,7 @@ func (c *check) readMutators() (all []mutator) {
 					all = append(all, mutator{object, namesKind(model.Field(rule, "match")), writes})
 				}
 			}
-		case model.Field(spec, "mutations") != nil && group != admissionGroup:
-			criteria, _ := decode.As[admissionv1.MatchResources](model.Field(spec, "matchConstraints"))
-			// Kyverno applies a policy for pods to their controllers too.
-			takes := func(r *request) bool {
-				return c.matches(&criteria, r) != no || slices.ContainsFunc(r.made(), func(pod *request) bool { return c.matches(&criteria, pod) != no })
-			}
-			all = append(all, mutator{object, takes, patchesOf(object)})
+		case group == kyverno.CELGroup: // Those are run.
 		case group != admissionGroup && (strings.Contains(strings.ToLower(group+object.Kind), "mutat") || model.Field(spec, "mutating") == true):
 			// Gatekeeper's mutators name their field. Those of other engines are programs.
 			all = append(all, mutator{object, namesKind(model.Field(spec, "applyTo")), model.Field(spec, "location")})

@@ -21,6 +21,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/environment"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/admit/kyverno"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -87,6 +88,7 @@ type review struct {
 	Policy, Digest string
 	Spec           *admissionv1.ValidatingAdmissionPolicySpec
 	Mutations      []admissionv1.Mutation
+	OfKyverno      bool
 	// Params and NamespaceObject may be nil.
 	Params, NamespaceObject map[string]any
 	// Unknown are the names by which an expression would read what Git does not hold.
@@ -97,7 +99,14 @@ type review struct {
 func (c *compiled) review(ctx context.Context, k kind, t task) (verdict, error) {
 	r := *t.Review
 	p, err := c.policies.Get(r.Digest, func() (*policy, error) {
-		return compilePolicy(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), r.Policy, r.Spec, r.Mutations...)
+		if !r.OfKyverno {
+			return compilePolicy(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), r.Policy, r.Spec, r.Mutations...)
+		}
+		env, err := kyverno.Environment()
+		if err != nil {
+			return nil, err
+		}
+		return compilePolicy(env, r.Policy, kyverno.Lenient(r.Spec), r.Mutations...)
 	})
 	if err != nil || len(p.errors) > 0 { // The server refuses a policy that does not compile.
 		return unjudged, err

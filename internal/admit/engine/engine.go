@@ -55,6 +55,14 @@ type Request struct {
 	wants []Lookup
 }
 
+// Scope is the object's namespace, or the name of a Namespace.
+func (r *Request) Scope() string {
+	if r.Header.Kind.Kind == "Namespace" {
+		return r.Header.Name
+	}
+	return r.Header.Namespace
+}
+
 // Lookup names another object that a policy reads, by its Kind or by its Resource.
 type Lookup struct{ APIVersion, Kind, Resource, Namespace, Name string }
 
@@ -107,6 +115,8 @@ type Answer struct {
 	Failures  []Failure
 	Generated []Generated
 	Wants     []Lookup
+	// Mutates is true where a mutating policy surely applies. Where it may, there is a failure.
+	Mutates bool
 }
 
 // Action is what follows from a failure.

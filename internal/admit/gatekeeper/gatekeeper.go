@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	templatesv1 "github.com/open-policy-agent/frameworks/constraint/pkg/apis/templates/v1beta1"
 	"github.com/open-policy-agent/frameworks/constraint/pkg/client"
@@ -51,7 +52,7 @@ func Constraints(x *cluster.Index) (all []engine.Policy) {
 				}
 			}
 			if model.Mentions(model.Field(program, "template", "targets"), "inventory") {
-				program["inventory"] = inventory()
+				program["inventory"], program["whole"] = inventory(), x.Cluster.Complete()
 			}
 			all = append(all, engine.Policy{
 				Object: object, Program: program, Webhook: webhook(),
@@ -217,10 +218,7 @@ func newClient(ctx context.Context, program map[string]any, inventory []any) (*c
 
 // Review implements engine.Reviewer.
 func (c *constraint) Review(ctx context.Context, r *engine.Request) (answer engine.Answer, err error) {
-	namespace, spec := model.Text(r.Namespace, "metadata", "name"), c.program["spec"]
-	if r.Header.Kind.Kind == "Namespace" {
-		namespace = r.Header.Name
-	}
+	namespace, spec := r.Scope(), c.program["spec"]
 	if namespace != "" && slices.ContainsFunc(model.List(c.program, "exempt"), func(pattern any) bool {
 		return wildcard.Wildcard(model.Text(pattern)).Matches(namespace)
 	}) {
@@ -242,7 +240,7 @@ func (c *constraint) Review(ctx context.Context, r *engine.Request) (answer engi
 		return answer, err
 	}
 	var regardless []string
-	if c.program["inventory"] != nil {
+	if c.program["inventory"] != nil && c.mayMissObjects() {
 		if regardless, err = violations(ctx, c.bare(ctx), r); err != nil {
 			return answer, err
 		}
@@ -254,6 +252,25 @@ func (c *constraint) Review(ctx context.Context, r *engine.Request) (answer engi
 		failure.Message = "its message may quote the Secret"
 	}
 	return engine.Answer{Failures: []engine.Failure{failure}}, nil
+}
+
+// mayMissObjects is true where the inventory surely is not the cluster's: something was not rendered, or the
+// template looks for a kind of which Git has no object, such as a provider's StorageClass.
+func (c *constraint) mayMissObjects() bool {
+	held := map[string]bool{}
+	for _, object := range model.List(c.program, "inventory") {
+		held[model.Text(object, "kind")] = true
+	}
+	for line := range strings.Lines(c.source) {
+		if _, rest, reads := strings.Cut(line, "data.inventory"); reads {
+			for _, word := range strings.FieldsFunc(rest, func(r rune) bool { return !unicode.IsLetter(r) }) {
+				if unicode.IsUpper(rune(word[0])) && !held[word] {
+					return true
+				}
+			}
+		}
+	}
+	return c.program["whole"] != true
 }
 
 func violations(ctx context.Context, c *client.Client, r *engine.Request) (messages []string, err error) {

@@ -52,20 +52,25 @@ type celRunner struct {
 	missed bool
 }
 
-// newCELRunner leaves out Kyverno's libraries for HTTP, registries, the global context, the clock and chance. What
-// calls them does not compile, and is unjudged.
 func newCELRunner(compile CELCompiler, namespace string) *celRunner {
 	c := &celRunner{compile: compile, compiled: map[string]CELValidator{}}
 	c.environment = sync.OnceValues(func() (*environment.EnvSet, error) {
-		options := append(lenientOrValue(), ext.Bindings(), ext.Encoders(), ext.Math(), ext.Regex(),
-			resource.Lib(resource.Context{ContextInterface: c}, namespace, resource.Latest()),
-			image.Lib(image.Latest()), user.Lib(user.Latest()), hash.Lib(hash.Latest()), math.Lib(math.Latest()),
-			jsonlib.Lib(&jsonlib.JsonImpl{}, jsonlib.Latest()), yaml.Lib(&yaml.YamlImpl{}, yaml.Latest()),
-			transform.Lib(transform.Latest()))
-		return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).Extend(
-			environment.VersionedOptions{IntroducedVersion: version.MajorMinor(1, 0), EnvOptions: options})
+		return Environment(resource.Lib(resource.Context{ContextInterface: c}, namespace, resource.Latest()))
 	})
 	return c
+}
+
+// Environment is Kubernetes' CEL with Kyverno's libraries. It leaves out those for HTTP, registries, the global
+// context, the clock and chance, so what calls them does not compile, and is unjudged.
+func Environment(more ...cel.EnvOption) (*environment.EnvSet, error) {
+	libraries := []cel.EnvOption{
+		ext.Bindings(), ext.Encoders(), ext.Math(), ext.Regex(), image.Lib(image.Latest()), user.Lib(user.Latest()),
+		hash.Lib(hash.Latest()), math.Lib(math.Latest()), transform.Lib(transform.Latest()),
+		jsonlib.Lib(&jsonlib.JsonImpl{}, jsonlib.Latest()), yaml.Lib(&yaml.YamlImpl{}, yaml.Latest()),
+	}
+	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).Extend(environment.VersionedOptions{
+		IntroducedVersion: version.MajorMinor(1, 0), EnvOptions: slices.Concat(lenientOrValue(), libraries, more),
+	})
 }
 
 // lenientOrValue lets orValue follow a plain value too, as it may in Kyverno.
@@ -120,9 +125,6 @@ func (c *celRunner) miss() error {
 	return errUnknown
 }
 
-// lenientExpression is for one whose type is not known until it runs, which Kyverno takes and Kubernetes does not.
-func lenientExpression(expression string) string { return "bool(" + expression + "\n)" }
-
 // validate returns the first validation that fails, or nil.
 func (c *celRunner) validate(ctx context.Context, r *engine.Request, spec *celSpec, params map[string]any) (*engine.Failure, error) {
 	key, err := json.Marshal(spec)
@@ -134,7 +136,7 @@ func (c *celRunner) validate(ctx context.Context, r *engine.Request, spec *celSp
 		if err != nil {
 			return nil, errors.Join(errUnknown, err)
 		}
-		if c.compiled[string(key)], err = c.compile(env, lenient(spec)); err != nil {
+		if c.compiled[string(key)], err = c.compile(env, Lenient(spec)); err != nil {
 			return nil, errors.Join(errUnknown, err)
 		}
 	}
@@ -155,17 +157,19 @@ func (c *celRunner) validate(ctx context.Context, r *engine.Request, spec *celSp
 	return nil, nil
 }
 
-func lenient(strict *celSpec) *celSpec {
+// Lenient casts each expression to the type that Kubernetes demands, since Kyverno takes one whose type is not known
+// until it runs.
+func Lenient(strict *celSpec) *celSpec {
 	spec := strict.DeepCopy()
 	for i, v := range spec.Validations {
 		spec.Validations[i].Message = cmp.Or(v.Message, "failed expression: "+v.Expression)
-		spec.Validations[i].Expression = lenientExpression(v.Expression)
+		spec.Validations[i].Expression = "bool(" + v.Expression + "\n)"
 		if v.MessageExpression != "" {
 			spec.Validations[i].MessageExpression = "string(" + v.MessageExpression + "\n)"
 		}
 	}
 	for i, condition := range spec.MatchConditions {
-		spec.MatchConditions[i].Expression = lenientExpression(condition.Expression)
+		spec.MatchConditions[i].Expression = "bool(" + condition.Expression + "\n)"
 	}
 	return spec
 }
@@ -183,7 +187,7 @@ func (c *celRunner) holds(ctx context.Context, r *engine.Request, conditions []r
 	return is(failure != nil)
 }
 
-// celPolicy is a ValidatingPolicy, or one of a kind that only needs to know whether it applies.
+// celPolicy is a ValidatingPolicy, or one of a kind of which it only says whether it applies.
 type celPolicy struct {
 	*program
 	spec   celSpec
@@ -239,6 +243,9 @@ func (p *celPolicy) Review(ctx context.Context, r *engine.Request) (engine.Answe
 		return engine.Answer{}, nil
 	}
 	failure := &engine.Failure{}
+	if strings.Contains(p.Kind, "Mutating") {
+		return engine.Answer{Mutates: applies == yes, Failures: []engine.Failure{*failure}}, nil
+	}
 	if p.isSettled {
 		found, err := p.cel.validate(ctx, r, &p.spec, allowed)
 		if found == nil && err == nil {

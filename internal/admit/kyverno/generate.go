@@ -43,7 +43,8 @@ func (p *product) fill(s *scope) []engine.Generated {
 	manifest = model.Set(manifest, model.PathOf("metadata", "name"), p.Name)
 	manifest = model.Set(manifest, model.PathOf("metadata", "namespace"), cmp.Or(p.Namespace, s.policy.Namespace))
 	filled, err := s.fill([]any{manifest, p.Clone})
-	if err != nil || p.Kind == "" || p.Name == "" {
+	mayCopySecret := s.request.Header.Kind.Kind == "Secret" && model.Mentions(p.Data, "{{")
+	if err != nil || p.Kind == "" || p.Name == "" || mayCopySecret {
 		return nil
 	}
 	var generated engine.Generated

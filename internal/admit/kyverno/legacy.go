@@ -225,12 +225,11 @@ func (l *legacy) validate(ctx context.Context, rule *rule, r *engine.Request, co
 	if len(r.Unseen(rule.reads)) > 0 || model.IsUnknown(rule.reads) {
 		return nil, errUnknown
 	}
-	if holds, _, err := s.holds(rule.Preconditions); !holds || err != nil {
-		return nil, err
-	}
-	switch {
-	case v == nil:
+	switch holds, _, err := s.holds(rule.Preconditions); {
+	case v == nil && (holds || err != nil):
 		return nil, errUnknown
+	case !holds:
+		return nil, err
 	case v.CEL != nil:
 		return l.validateCEL(ctx, rule, r)
 	case v.PodSecurity != nil:

@@ -104,16 +104,12 @@ func (f *filter) matches(r *engine.Request) truth {
 		}
 	}
 	wanted, h, metadata := &f.Resources, &r.Header, model.Map(r.Object, "metadata")
-	namespace := h.Namespace
-	if h.Kind.Kind == "Namespace" {
-		namespace = h.Name
-	}
 	test(wanted.Kinds, func(selector string) truth {
 		group, version, kind, subresource := kube.ParseKindSelector(selector)
 		return min(like(group, h.Kind.Group), like(version, h.Kind.Version), like(kind, h.Kind.Kind), like(subresource, ""))
 	})
 	test(wanted.Operations, func(operation string) truth { return is(operation == string(h.Operation)) })
-	test(wanted.Namespaces, func(pattern string) truth { return like(pattern, namespace) })
+	test(wanted.Namespaces, func(pattern string) truth { return like(pattern, r.Scope()) })
 	for _, patterns := range [][]string{wanted.Names, strings.Fields(wanted.Name)} {
 		test(patterns, func(pattern string) truth {
 			// The end of a made pod's name is not known, so a pattern that goes on from its start may fit.

@@ -23,7 +23,25 @@ type mismatch struct {
 	skips, isError bool
 }
 
-var errMismatch = errors.New("the value does not match")
+var (
+	errMismatch = errors.New("the value does not match")
+	errMissing  = errors.New("the value is missing")
+)
+
+// gap keeps the first missing field while a walk goes on to look for a wrong one, which no mutator would fill in.
+type gap struct {
+	at  string
+	err error
+}
+
+// ends reports whether the walk ends with this result, which it then holds.
+func (g *gap) ends(at string, err error) bool {
+	isMissing := errors.Is(err, errMissing)
+	if err != nil && (g.err == nil || !isMissing && !skips(err)) {
+		g.at, g.err = at, err
+	}
+	return err != nil && !isMissing
+}
 
 // allSkipped stands for a mapping or list in which nothing applies. It weighs less than a condition of the mapping
 // that holds it. Kyverno's anchor package knows a skip by its words, which this keeps.
@@ -68,6 +86,9 @@ func matchValue(log logr.Logger, value, wanted, _ any, at string, anchors *ancho
 			return "", nil
 		}
 	}
+	if value == nil {
+		return at, errMissing
+	}
 	return at, errMismatch
 }
 
@@ -79,9 +100,13 @@ func matchMap(fields, wanted map[string]any, at string, anchors *anchor.AnchorMa
 		if where == at {
 			where += plainKey(key) + "/"
 		}
+		if err != nil && wanted[key] == "*" && anchor.Parse(key) == nil {
+			err = errMissing
+		}
 		return where, err
 	}
 	var skipped error
+	var found gap
 	applied := false
 	for _, key := range slices.Sorted(maps.Keys(anchored)) {
 		where, err := matchKey(key)
@@ -91,8 +116,8 @@ func matchMap(fields, wanted map[string]any, at string, anchors *anchor.AnchorMa
 			skipped = err
 		case skips(err):
 			return at, allSkipped{err}
-		case err != nil:
-			return where, err
+		case found.ends(where, err):
+			return found.at, found.err
 		default:
 			applied = true
 		}
@@ -110,11 +135,11 @@ func matchMap(fields, wanted map[string]any, at string, anchors *anchor.AnchorMa
 		}
 	}
 	for _, key := range append(first, rest...) {
-		if where, err := matchKey(key); err != nil {
-			return where, err
+		if found.ends(matchKey(key)) {
+			break
 		}
 	}
-	return "", nil
+	return found.at, found.err
 }
 
 // matchList holds each item against the first pattern. Only lists of lists are matched by position.
@@ -127,6 +152,7 @@ func matchList(items, wanted []any, at string, anchors *anchor.AnchorMap) (strin
 		items = items[:len(wanted)]
 	}
 	var skipped error
+	var found gap
 	applied := false
 	for i, item := range items {
 		itemWanted := wanted[0]
@@ -137,14 +163,14 @@ func matchList(items, wanted []any, at string, anchors *anchor.AnchorMap) (strin
 		switch {
 		case skips(err):
 			skipped = allSkipped{err}
-		case err != nil:
-			return where, err
+		case found.ends(where, err):
+			return found.at, found.err
 		default:
 			applied = true
 		}
 	}
 	if applied {
-		return "", nil
+		return found.at, found.err
 	}
 	return at, skipped
 }

@@ -52,7 +52,7 @@ func (l *legacy) scopeOf(rule *rule, r *engine.Request) *scope {
 			return nil, err
 		}
 		fields["object"], fields["oldObject"] = r.Object, r.Old
-		fields["namespace"], fields["name"] = r.Header.Namespace, r.Header.Name
+		fields["namespace"], fields["name"] = r.Scope(), r.Header.Name
 		return engine.Convert[any](fields)
 	})
 	s = s.with("images", func() (any, error) {

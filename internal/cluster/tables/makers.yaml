@@ -112,6 +112,13 @@ makers:
       - {each: "spec.rules[].generate.foreach[]", kind: "{.kind}", apiVersion: "{.apiVersion|=v1}", names: ["{.name}"], namespace: "{.namespace|=*}"}
       - {kind: Secret, names: ["*"], namespace: "*", when: ["spec.rules[].generate.cloneList.kinds[]=*Secret"]}
       - {kind: ConfigMap, names: ["*"], namespace: "*", when: ["spec.rules[].generate.cloneList.kinds[]=*ConfigMap"]}
+  - kinds: [GeneratingPolicy.policies.kyverno.io, NamespacedGeneratingPolicy.policies.kyverno.io]
+    source: https://kyverno.io/docs/policy-types/generating-policy/
+    makes:
+      - {kind: Secret, names: ["*"], namespace: "*", when: ["spec.variables[].expression=*ecret*"]}
+      - {kind: Secret, names: ["*"], namespace: "*", when: ["spec.generate[].expression=*ecret*"]}
+      - {kind: ConfigMap, names: ["*"], namespace: "*", when: ["spec.variables[].expression=*onfig*ap*"]}
+      - {kind: ConfigMap, names: ["*"], namespace: "*", when: ["spec.generate[].expression=*onfig*ap*"]}
 
   # Certificates
   - kinds: [Certificate.cert-manager.io]
