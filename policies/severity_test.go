@@ -16,7 +16,6 @@ var harmDiffers = map[string]string{
 	"admission-denied":        "a policy denies, or only warns or audits",
 	"change-skips-hooks":      "the chart or its values change, or only the post-rendering",
 	"crd-not-ordered":         "the owner fails for good, or until a retry finds the CRD",
-	"dependency-unresolved":   "the owner waits for ever, or the wait can end",
 	"field-ignored":           "a setting that the author wrote is lost, or a field is merely surplus",
 	"force-recreates-data":    "this change has the object made anew, or only a later one could",
 	"hook-undersized":         "the limit is fatal or only tight, and a rollback follows a failure anyway",

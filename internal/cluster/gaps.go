@@ -89,7 +89,8 @@ func SeldomMakes(owner *model.Owner, id ID) bool {
 	named := slices.Contains([]string{"", release.Name, TargetNamespace(owner)}, id.Name) ||
 		release.ValuesUnknown || strings.Contains(id.Name, owner.Name)
 	model.WalkLeaves(valuesOf(owner), func(path model.Path, leaf any) {
-		named = named || leaf == id.Name || slices.Contains(path, any(id.Name))
+		// The keys below instance are a FluxInstance's fields, and no names.
+		named = named || leaf == id.Name || slices.Contains(path, any(id.Name)) && path[0] != "instance"
 	})
 	return !named
 }

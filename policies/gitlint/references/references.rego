@@ -148,6 +148,8 @@ _help(broken) := "set disableNameSuffixHash on the generator, or add a nameRefer
 	broken.near.how == "hash"
 } else := $"name {broken.near.text}{_or_external(broken)}" if {
 	broken.near.how != "family"
+} else := "install the CRD in this cluster, or leave its resources out of it" if {
+	broken.role == "definition"
 } else := "keep the object, or change this reference too" if {
 	broken.removed
 } else := $"add it, or correct the name{_or_external(broken)}" if {

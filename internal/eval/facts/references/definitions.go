@@ -40,6 +40,9 @@ func (r *resolver) definitions(ctx context.Context) ([]Broken, error) {
 			reference.To = r.Canonical(cluster.IDOf(before[0].Ref))
 			b := r.broken(reference, lacksObject)
 			r.noteRemoval(&b, reference, r.unseenMakers(reference, r.Lookup(reference.To)))
+			if role != nil {
+				b.Sign = "its operator goes too"
+			}
 			if b.Removed {
 				broken = append(broken, b)
 			}

@@ -149,6 +149,7 @@ func TestEvidenceThatAnObjectIsMissing(t *testing.T) {
 		"removed beside an old gap":    {head: both(web, vendor), base: both(web, login, vendor), want: says("error the change removes")},
 		"moved into a new gap":         {head: both(web, vendor), base: both(web, login), want: says("unjudged")},
 		"moved into a gap's values":    {head: both(web, unrenderedRelease("vendor", "values: {make: login}")), base: both(web, login, vendor), want: says("unjudged")},
+		"named as its own release":     {head: both(ruletest.Released("", webWith("envFrom: [{configMapRef: {name: shop}}]")), vendor), want: says("warning ConfigMap ns/shop")},
 		"a gap in its namespace":       {head: both(settings, vendor), want: says("unjudged")},
 		"a gap in another namespace":   {head: both(settings, unrenderedRelease("vendor", "targetNamespace: default")), want: says("warning settings")},
 		"an unknown operator's":        {head: both(web, applied(inNS("example.test/v1", "Database", "login", "spec: {}"))), want: says("unjudged")},
@@ -197,6 +198,7 @@ func TestReferencesOfOwnersAndCustomResources(t *testing.T) {
 		"a dependency beside a chart":   {head: both(depends, vendor), want: says("warning ns/storage")},
 		"beside another's chart":        {head: both(depends, unrenderedRelease("vendor", "targetNamespace: default")), want: says("error ns/storage")},
 		"beside Flux's own chart":       {head: both(depends, unrenderedRelease("flux-instance", "")), want: says("warning ns/storage")},
+		"which has such a field":        {head: both(depends, unrenderedRelease("flux-instance", "values: {instance: {storage: {size: 1Gi}}}")), want: says("warning ns/storage")},
 		"which names it":                {head: both(depends, unrenderedRelease("flux-instance", "values: {sync: {name: storage}}")), want: says("unjudged")},
 		"beside Flux's own manifests":   {head: both(depends, installer("oci://ghcr.io/fluxcd/flux-manifests")), want: says("error ns/storage")},
 		"beside another artifact":       {head: both(depends, installer("oci://registry.example.test/tenants")), want: says("unjudged")},
@@ -270,7 +272,9 @@ func TestSelectors(t *testing.T) {
 		"pods that a role lets make": {head: applied(service("a", "app: shop"), inNS("rbac.authorization.k8s.io/v1", "Role", "a", "rules: [{verbs: [create], resources: [pods]}]"))},
 		"manual endpoints":           {head: applied(service("a", "app: shop"), inNS("v1", "Endpoints", "a", ""))},
 		"a port that is not there":   {head: applied(web, monitor("metrics")), want: says("warning a port named metrics")},
-		"a budget":                   {head: applied(web, inNS("policy/v1", "PodDisruptionBudget", "a", "spec: {selector: {matchLabels: {app: shop}}}")), want: says("warning protects nothing")},
+		"a monitor named after a chart's Service": {head: both(vendor, ruletest.Released("", strings.Replace(service("a", "app: web"), "metadata: {", "metadata: {labels: {name: keda}, ", 1), web),
+			applied(inNS("monitoring.coreos.com/v1", "ServiceMonitor", "a", "spec: {selector: {matchLabels: {app: keda}}}"))), want: says("warning did you mean name=keda?")},
+		"a budget": {head: applied(web, inNS("policy/v1", "PodDisruptionBudget", "a", "spec: {selector: {matchLabels: {app: shop}}}")), want: says("warning protects nothing")},
 	})
 }
 

@@ -175,13 +175,15 @@ func madeInGit(id cluster.ID) []model.Assumption {
 
 const listAsExternal = "list it under the cluster's `externals` in .gitlint.yaml"
 
-// showsMistake is false for the near misses that working clusters have too: another member of a family,
-// and an old claim beside its successor.
+// showsMistake is false for the near misses that working clusters have too: another member of a family, an
+// old claim beside its successor, and a Service that goes with another owner's.
 func (r *resolver) showsMistake(reference cluster.Reference, how string, meant cluster.Provider) bool {
-	if how == bySuffix && reference.To.Kind == "PersistentVolumeClaim" {
-		return r.isAdded(reference.To) || sameRelease(meant.Object, reference.From)
+	to, from := reference.To, reference.From
+	if how != bySuffix || r.isAdded(to) || sameRelease(meant.Object, from) {
+		return how != byFamily
 	}
-	return how != byFamily
+	isCompanion := to.Kind == "Service" && meant.ID.Name == stem(to.Name) && meant.Object.Owner != from.Owner
+	return !isCompanion && to.Kind != "PersistentVolumeClaim"
 }
 
 // copiedElsewhere says why Git seems meant to make a Secret or ConfigMap here, since it does so in other namespaces.

@@ -170,8 +170,14 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 			idle.Path, idle.Near.Set = labelsAt.With(key), []Setting{{labelsAt.With(key), has}}
 			break
 		}
+		// A monitor is often written by hand for what a chart renders, and named after it.
+		isNamesake := isNamesakeOf(object)(item) || kind.selects == "Service" && item.object.Name == object.Name
+		if has, isSet := item.labels[key]; isNamesake && isSet && len(required) > 1 {
+			meant(item, byKey, key+"="+has)
+			idle.Path = labelsAt.With(key)
+		}
 		for _, other := range slices.Sorted(maps.Keys(item.labels)) {
-			if isLabel && item.labels[other] == wanted && (model.IsTypo(key, other) || isNamesakeOf(object)(item) || !idle.Operated && !idle.Unknown) {
+			if isLabel && item.labels[other] == wanted && (model.IsTypo(key, other) || isNamesake || !idle.Operated && !idle.Unknown) {
 				meant(item, byKey, other+"="+wanted)
 				idle.Path = labelsAt.With(key)
 			}

@@ -35,7 +35,13 @@ func (r *resolver) unseenMakers(reference cluster.Reference, answer cluster.Exis
 	for _, provider := range answer.Possible {
 		u.add(provider.Object)
 	}
+	home := reference.From.Owner
 	for _, owner := range answer.Hiders {
+		// A chart does not give an object the very name of another release.
+		if home != nil && home != owner && home.Release != nil && owner.Release != nil && to.Name == home.Release.Name &&
+			!derivesFrom(to.Name, namesOf(owner)...) {
+			continue
+		}
 		// An owner applies nothing while it waits, and charts and operators do not make the namespace that they run in.
 		waits := owner.Object == reference.From && reference.Role != cluster.RoleHealth && reference.Role != cluster.RoleValues
 		if !waits && !cluster.SeldomMakes(owner, to) && (to.Kind != "Namespace" || !runsIn(owner, to.Name)) {
@@ -59,8 +65,8 @@ func (r *resolver) unseenMakers(reference cluster.Reference, answer cluster.Exis
 			u.add(object, object.Name)
 		}
 	}
-	if owner := reference.From.Owner; owner != nil && owner.Release != nil {
-		u.equipped = u.equipped || mayWrite(owner, "create", resourceOf(to.Kind))
+	if home != nil && home.Release != nil {
+		u.equipped = u.equipped || mayWrite(home, "create", resourceOf(to.Kind))
 	}
 	return u
 }
