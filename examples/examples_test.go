@@ -48,6 +48,19 @@ func TestSnapshotBlocksTheOperatorsPods(t *testing.T) {
 	checkVerdict(t, "quota-missing-resources", output, exit)
 }
 
+func TestAppsRepositoryInItsFleet(t *testing.T) {
+	t.Parallel()
+	dir, cache := filepath.Join(copyOf(t, "fleet"), "gallery"), t.TempDir()
+	output, exit := lint(t, dir, cache)
+	checkVerdict(t, "quota-missing-resources", output, exit)
+	compareWithGolden(t, filepath.Join("testdata", "fleet.txt"), output)
+	lint(t, dir, cache, "--fix")
+	output, exit = lint(t, dir, cache)
+	checkVerdict(t, "clean", output, exit)
+	output, exit = lint(t, "fleet/gallery", cache)
+	checkVerdict(t, "quota-missing-resources", output, exit)
+}
+
 // The README runs an example where it lies, inside another repository.
 func TestInPlace(t *testing.T) {
 	for _, name := range []string{"hook-undersized", "clean"} {

@@ -74,7 +74,7 @@ func (s *Session) downloadFleet(ctx context.Context, location string) error {
 		return errors.New("its URL may end only in ?ref= and a branch, a tag or a commit")
 	}
 	checkout, err := s.sources.Git(ctx, source.GitRequest{URL: remote, Name: ref, Submodules: true})
-	if failure, is := errors.AsType[*source.Error](err); is && failure.Help != "" {
+	if failure, is := errors.AsType[*source.Error](err); is && failure.Help != "" && !s.options.Offline {
 		return fmt.Errorf("%w; %s", err, failure.Help)
 	} else if err != nil {
 		return err
@@ -183,7 +183,8 @@ func (s *Session) adoptFleetConfig() {
 	})
 	for _, own := range s.config.Clusters {
 		if !slices.ContainsFunc(f.clusters, func(c model.EntryPoint) bool { return c.Name == own.Name }) {
-			f.notes = append(f.notes, fmt.Sprintf("%s:%d: the fleet has no cluster called %s, so this entry was not used", s.config.File, own.Line, own.Name))
+			const unused = "%s:%d: the fleet has no cluster called %s, so this entry was not used"
+			f.notes = append(f.notes, fmt.Sprintf(unused, s.config.File, own.Line, own.Name))
 		}
 	}
 	s.config = s.config.InFleet(f.config)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/render"
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/triage"
 )
@@ -31,7 +32,7 @@ func (v *view) survey(ctx context.Context, start model.EntryPoint) (survey, erro
 	if err != nil {
 		return survey{}, err
 	}
-	entry.Survey, entry.InstallOnly = !v.thorough, true
+	entry.Survey = !v.thorough
 	v.options.Progress("surveying " + start.Name)
 	result, err := v.renderer.Cluster(ctx, v.repository, entry)
 	if err != nil {
@@ -45,7 +46,7 @@ func (v *view) surveyOf(clusters []*model.Cluster, withReleases bool) (s survey)
 		for _, owner := range cluster.Owners {
 			if v.readsTenant(owner) {
 				s.Reads = true
-			} else if !owner.Rendered && (withReleases || owner.Release == nil) && !isDormant(cluster, owner) {
+			} else if !owner.Rendered && (withReleases || owner.Release == nil) && !render.IsTenants(owner.Object) && !isDormant(cluster, owner) {
 				s.Unrendered = append(s.Unrendered, owner.String())
 			}
 		}
@@ -96,17 +97,18 @@ func (p *plan) noteSurveys(surveys []survey) error {
 		sources, unrendered = append(sources, s.Sources...), append(unrendered, s.Unrendered...)
 	}
 	if len(unrendered) > 0 {
-		p.unseen = []string{"not rendered in the fleet, so left out of the check: " + model.Listed(unrendered) + "; a run in the fleet says why"}
+		p.unseen = []string{"not rendered in the fleet, so left out of the check: " + model.Listed(unrendered) +
+			"; a run in the fleet says why"}
 	}
 	if slices.ContainsFunc(surveys, func(s survey) bool { return s.Reads }) {
 		return nil
 	}
 	ids := slices.Compact(slices.Sorted(slices.Values(p.fleet.tenant.IDs)))
-	subject := "no cluster"
+	refusal := fmt.Sprintf("no cluster of the fleet %s reads this repository", p.fleet.name)
 	if p.selection.Cluster != "" {
-		subject += " called " + p.selection.Cluster
+		refusal = fmt.Sprintf("the fleet's cluster %s does not read this repository", p.selection.Cluster)
 	}
-	lines := []string{fmt.Sprintf("%s of the fleet %s reads this repository (%s)", subject, p.fleet.name, cmp.Or(strings.Join(ids, ", "), "it has no remote"))}
+	lines := []string{refusal + " (" + cmp.Or(strings.Join(ids, ", "), "it has no remote") + ")"}
 	if nearest := nearestSources(sources, strings.Join(ids, " ")+" /"+filepath.Base(p.root)); len(nearest) > 0 {
 		lines = append(lines, "The nearest sources are:\n  "+strings.Join(nearest, "\n  "),
 			"If one is built from this repository, say so in .gitlint.yaml: sources: {KIND/NAMESPACE/NAME: FOLDER}")
@@ -132,16 +134,24 @@ func nearestSources(sources []string, names string) []string {
 
 // concerning keeps the verdicts about the PATHs. In a fleet it also keeps those that the change causes elsewhere.
 func (v *view) concerning(s subject, verdicts []model.Verdict, o *outcome) []model.Verdict {
-	return slices.DeleteFunc(verdicts, func(verdict model.Verdict) bool {
+	var fleets []triage.Known
+	verdicts = slices.DeleteFunc(verdicts, func(verdict model.Verdict) bool {
 		if s.scope.covers(verdict) || s.baseScope != nil && s.baseScope.covers(verdict) {
 			return false
 		}
 		if v.fleet == nil || s.Base.Cluster == nil {
 			return true
 		}
-		before, known := o.InBase[triage.Known{Cluster: s.Head.Cluster.Name, Fingerprint: triage.Fingerprint(verdict)}]
+		known := triage.Known{Cluster: s.Head.Cluster.Name, Fingerprint: triage.Fingerprint(verdict)}
+		if before, found := o.InBase[known]; found && before.Rank() >= verdict.Severity.Rank() {
+			fleets = append(fleets, known)
+			return true
+		}
 		// What lies in the repository, outside the PATHs, was not asked for.
-		isOwn := verdict.Subject != nil && verdict.Subject.File != "" && !model.InFleet(verdict.Subject.File)
-		return known && before.Rank() >= verdict.Severity.Rank() || isOwn
+		return verdict.Subject != nil && verdict.Subject.File != "" && !model.InFleet(verdict.Subject.File)
 	})
+	for _, known := range fleets { // They would look like findings that the change has cured.
+		delete(o.InBase, known)
+	}
+	return verdicts
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -82,6 +83,7 @@ func (c *Change) outOfFleet(ctx context.Context, finding *model.Finding, v model
 			return err
 		}
 		finding.Location, finding.Excerpt = line.Position, line.Excerpt
+		finding.Related = slices.DeleteFunc(finding.Related, func(r model.Related) bool { return r.Location == line.Position })
 	}
 	finding.Related = slices.DeleteFunc(finding.Related, func(related model.Related) bool {
 		if model.InFleet(related.Location.File) {
@@ -117,6 +119,13 @@ func (c *Change) outsideFleet(ctx context.Context, related []model.Related, v mo
 	for _, object := range slices.DeleteFunc(objects, func(object *model.Object) bool { return object == nil }) {
 		near = append(near, c.filesBehind(object)...)
 	}
+	if object := v.At.Object; object != nil && object.File != "" && !model.InFleet(object.File) && !v.At.InBase {
+		own, err := c.Head.lineOf(ctx, model.Place{Object: object, Path: model.PathOf("kind")})
+		if err != nil {
+			return Line{}, err
+		}
+		lines = append(lines, own.Position) // The fleet patches the object.
+	}
 	lines = slices.DeleteFunc(lines, func(at model.Position) bool { return model.InFleet(at.File) })
 	near = slices.DeleteFunc(near, func(file string) bool { return file == "" || model.InFleet(file) })
 	at, err := c.changedLine(ctx, v, lines, near)
@@ -145,17 +154,10 @@ func (c *Change) filesBehind(object *model.Object) []string {
 		dir := object.Owner.Release.Chart.Dir
 		files = append(files, path.Join(dir, object.Template), path.Join(dir, "values.yaml"))
 	}
-	if owner := c.Head.owner(object); owner != nil {
+	if owner := cluster.Of(c.Head.Cluster).Owner(cluster.IDOf(object.Ref)); owner != nil {
 		files = append(files, owner.Files...)
 	}
 	return files
-}
-
-func (r Revision) owner(object *model.Object) *model.Owner {
-	if at := slices.IndexFunc(r.Cluster.Owners, func(owner *model.Owner) bool { return owner.Object == object }); at >= 0 {
-		return r.Cluster.Owners[at]
-	}
-	return nil
 }
 
 // changedLine picks a line of the change: its likely cause, one of lines, one in the files near, or any. It is nil

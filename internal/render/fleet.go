@@ -46,6 +46,21 @@ func (r *Repository) folder(name string) (files *artifact.Artifact, id string) {
 	return artifact.InRepository(whole, name), "here " + name
 }
 
+// borrows reports whether the tenant has a Kustomization build files that may be the fleet's. source may be nil.
+func (r *Repository) borrows(kustomization, source *model.Object) bool {
+	if r.Tenant == nil || r.StandsIn(source) && model.Field(source.Manifest, "spec", "include") == nil {
+		return false
+	}
+	return r.StandsIn(source) || IsTenants(kustomization)
+}
+
+// IsTenants reports whether an object in a fleet's cluster, or an owner above it, comes from the tenant's files.
+func IsTenants(object *model.Object) bool {
+	return slices.ContainsFunc(object.Lineage(), func(owner *model.Owner) bool {
+		return slices.ContainsFunc(owner.Files, func(file string) bool { return !model.InFleet(file) })
+	})
+}
+
 // mappedChart is the name of a chart in the folder that the config gives for a HelmRepository. A tenant may build
 // only some of a HelmRepository's charts, so the others are not mapped, and its folder may be the chart itself.
 func (s sourceReader) mappedChart(ref reference, chart string) (name string, mapped bool, err error) {

@@ -39,6 +39,7 @@ func (r *Renderer) kustomization(ctx context.Context, in *lookup, out *result) e
 	if err != nil {
 		return err
 	}
+	request.Borrowed = in.repo.borrows(in.object, out.owner.Source)
 	substitution, err := loadVariables(in, out, spec.PostBuild)
 	if err != nil {
 		return err

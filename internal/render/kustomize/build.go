@@ -58,6 +58,9 @@ type Request struct {
 	Spec map[string]any
 	// Only, if set, builds these files of Dir and ignores its kustomization file.
 	Only []string
+	// Borrowed is true where the author of Spec may not see the Secrets in the files. A patch can turn a Secret into
+	// anything, so all their values then count as copied.
+	Borrowed bool
 }
 
 // Result is a build's output before substitution. Names are those in the artifact.
@@ -114,9 +117,9 @@ func (b *Builder) remembered(ctx context.Context, request Request, trace bool) (
 			spec[field] = value
 		}
 	}
-	o := workerRequest{Dir: request.Dir, Spec: spec, Only: request.Only, Trace: trace}
+	o := workerRequest{Dir: request.Dir, Spec: spec, Only: request.Only, Borrowed: request.Borrowed, Trace: trace}
 	key := cache.KeyOf("kustomize", strconv.FormatBool(trace), request.Artifact.Origin("."), request.Dir, cache.Digest(spec),
-		strings.Join(request.Only, "\x00"))
+		strings.Join(request.Only, "\x00"), strconv.FormatBool(request.Borrowed))
 	build := b.computation(ctx, request.Artifact, o)
 	shared, err := memo.Do(b.Memo, key, build.Answer, build.Compute)
 	if err != nil {

@@ -26,6 +26,9 @@ var readsData = regexp.MustCompile(`field[Pp]ath"?:\s*["']?(data|stringData)\b`)
 // copiedSecrets lists the values that the build may have copied out of Secrets.
 func (j *job) copiedSecrets(objects []Object) []string {
 	var copies []secretCopy
+	if j.Borrowed {
+		copies = append(copies, secretCopy{})
+	}
 	for _, document := range j.documents(func(data []byte) bool { return bytes.Contains(data, []byte("Secret")) && readsData.Match(data) }) {
 		copies = append(copies, secretCopies(document)...)
 	}

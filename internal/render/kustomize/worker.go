@@ -33,10 +33,11 @@ func init() { //nolint:gochecknoinits // See Handle.
 
 // workerRequest is a Request on its way to a worker.
 type workerRequest struct {
-	Dir   string
-	Spec  manifest.Body
-	Only  []string
-	Trace bool
+	Dir      string
+	Spec     manifest.Body
+	Only     []string
+	Borrowed bool
+	Trace    bool
 }
 
 type workerResult struct {
