@@ -23,16 +23,9 @@ import (
 type access struct {
 	*check
 	head, base func() *roleBook
-	tenants    once.Map[account, *tenant]
+	tenants    once.Map[account, rights]
 	// granters are the custom resources from which an operator may make bindings.
 	granters func() []*model.Object
-}
-
-// tenant is an account that Flux impersonates.
-type tenant struct {
-	rights
-	// before is what it held in the base. It is nil without one.
-	before *rights
 }
 
 // A need is a question to an account's rights. It answers with the action that they do not allow, or "".
@@ -40,7 +33,8 @@ type need func(rights) (string, error)
 
 // accessLink asks whether the caller may apply each object, and whether each owner's account can work at all.
 func (c *check) accessLink() link {
-	if c.Head.Remote || c.Head.Fragment || !slices.ContainsFunc(c.Head.Owners, func(o *model.Owner) bool { return c.isTenant(c.callerOf(o)) }) {
+	impersonates := func(owner *model.Owner) bool { return c.isTenant(c.callerOf(owner)) }
+	if c.Head.Remote || c.Head.Fragment || !slices.ContainsFunc(c.Head.Owners, impersonates) {
 		return nil
 	}
 	a := &access{check: c, granters: sync.OnceValue(c.findGranters)}
@@ -51,7 +45,7 @@ func (c *check) accessLink() link {
 			return nil
 		}
 		return emulate(c.Head.Kube.Minor, func() error {
-			if owner := c.Owner(cluster.IDOf(r.object.Ref)); owner != nil && owner.Object == r.object && c.isTenant(c.callerOf(owner)) {
+			if owner := c.Owner(cluster.IDOf(r.object.Ref)); owner != nil && owner.Object == r.object && impersonates(owner) {
 				if err := a.checkOwner(ctx, r, owner); err != nil {
 					return err
 				}
@@ -64,12 +58,9 @@ func (c *check) accessLink() link {
 	}
 }
 
-func (a *access) tenantOf(ctx context.Context, who account) (*tenant, error) {
-	return a.tenants.Get(who, func() (*tenant, error) {
-		t := &tenant{rights: rights{roleBook: a.head(), account: who}}
-		if a.change != nil {
-			t.before = &rights{roleBook: a.base(), account: who, held: a.base().grantsOf(who)}
-		}
+func (a *access) rightsOf(ctx context.Context, who account) (rights, error) {
+	return a.tenants.Get(who, func() (rights, error) {
+		t := rights{roleBook: a.head(), account: who}
 		var own []grant
 		for _, g := range a.head().grantsOf(who) {
 			if g.object != nil && a.callerOf(g.object.Owner) == who && !a.isUnchanged(g.object) {
@@ -80,16 +71,19 @@ func (a *access) tenantOf(ctx context.Context, who account) (*tenant, error) {
 		}
 		// A binding that the account applies itself counts only if it may. Where it has no other, somebody
 		// has applied the first by hand.
-		given := t.rights
+		given := t
 		for _, g := range own {
 			action, err := a.mayGrant(ctx, a.requestFor(g.object, nil))(given)
 			if err != nil {
-				return nil, err
+				return t, err
 			}
 			if action == "" || !given.writes() {
 				t.held = append(t.held, g)
 			}
 		}
+		t.isUnsettled = t.hidesSubjects || slices.ContainsFunc(t.held, func(g grant) bool {
+			return g.object != nil && model.IsUnknown(fmt.Sprint(g.RoleRef, t.rulesOf(g.roleOf())))
+		})
 		return t, nil
 	})
 }
@@ -100,11 +94,12 @@ func (c *check) isUnchanged(object *model.Object) bool {
 
 // checkOwner needs none of the owner's objects, so it also serves one that was not rendered.
 func (a *access) checkOwner(ctx context.Context, r *request, owner *model.Owner) error {
-	t, err := a.tenantOf(ctx, a.callerOf(owner))
+	t, err := a.rightsOf(ctx, a.callerOf(owner))
 	if err != nil {
 		return err
 	}
-	found := model.ForbiddenRequest{Object: r.object, Owner: owner, Path: writtenPart(model.PathOf("spec", "serviceAccountName"), r.Manifest)}
+	at := writtenPart(model.PathOf("spec", "serviceAccountName"), r.Manifest)
+	found := model.ForbiddenRequest{Object: r.object, Owner: owner, Path: at}
 	switch {
 	case owner.Release == nil && owner.Rendered && len(owner.Objects) == 0:
 		return nil
@@ -126,7 +121,7 @@ func (a *access) checkOwner(ctx context.Context, r *request, owner *model.Owner)
 }
 
 func (a *access) checkObject(ctx context.Context, r *request) error {
-	t, err := a.tenantOf(ctx, r.User)
+	t, err := a.rightsOf(ctx, r.User)
 	if err != nil || !t.writes() { // That is one finding, on the owner.
 		return err
 	}
@@ -143,7 +138,7 @@ func (a *access) checkObject(ctx context.Context, r *request) error {
 	if r.Operation == admission.Create && !a.isShared(r.object) && !slices.Contains(verbs, "create") {
 		// The account may patch the object, so somebody may have made it for the account.
 		if a.change == nil {
-			found.Assumes = assume(model.AssumesOutside, "the object does not exist yet; if it does, list it under `externals` in .gitlint.yaml")
+			found.Assumes = assume(model.AssumesOutside, "the object does not exist yet; if it does, list it %s", inExternals)
 		}
 		if err := a.judge(r, t, found, asked, mayAll(ctx, asked, "create")); err != nil {
 			return err
@@ -157,7 +152,7 @@ func (a *access) checkObject(ctx context.Context, r *request) error {
 		found.Path = model.PathOf("roleRef", "name")
 	}
 	if a.isUnchanged(r.object) {
-		found.Assumes = assume(model.AssumesNewCluster, "the cluster is new; the server lets an object that does not change keep what it grants")
+		found.Assumes = assume(model.AssumesNewCluster, "the cluster is new; a running object keeps what it grants")
 	}
 	return a.judge(r, t, found, asked, a.mayGrant(ctx, r))
 }
@@ -248,12 +243,12 @@ func (r rights) pluralOf(t target) string {
 }
 
 // judge adds a finding where a tenant's rights do not meet a need, with all that could give it the right unseen.
-func (a *access) judge(r *request, t *tenant, found model.ForbiddenRequest, asked target, needs need) (err error) {
-	if found.Action, err = needs(t.rights); found.Action == "" || err != nil {
+func (a *access) judge(r *request, t rights, found model.ForbiddenRequest, asked target, needs need) (err error) {
+	if found.Action, err = needs(t); found.Action == "" || err != nil {
 		return err
 	}
-	found.Account = t.account.String()
-	widened := t.rights
+	found.Account, found.Meant = t.account.String(), a.meantBy(t.account)
+	widened := t
 	widened.open = a.openGroups(r)
 	left, err := needs(widened)
 	if err != nil {
@@ -264,35 +259,45 @@ func (a *access) judge(r *request, t *tenant, found model.ForbiddenRequest, aske
 	_, scopeKnown := a.Scope(asked.GVK.GroupKind())
 	switch {
 	case isLost:
-	case left == "" || len(hiders) > 0 || t.isUnsettled() || model.IsUnknown(asked.Namespace) || a.bindsUnseenRole(r, found),
+	case left == "" || len(hiders) > 0 || t.isUnsettled || model.IsUnknown(asked.Namespace) || a.bindsUnseenRole(r, found),
 		found.Reason == "apply" && !scopeKnown && asked.Namespace == "":
 		found.Unknown = true
-	default:
-		assumes, meant := a.assumesNoOtherGrant(t)
-		found.Assumes, found.Meant = slices.Concat(found.Assumes, assumes), meant
+	case found.Meant == "":
+		found.Assumes = slices.Concat(found.Assumes, a.assumesNoOtherGrant(t))
 	}
 	r.answers.Forbidden = append(r.answers.Forbidden, found)
 	return err
 }
 
-// isLost reports whether the change takes a right away from an owner, and hides no more than the base did.
-func (a *access) isLost(t *tenant, owner *model.Owner, needs need, hiders []*model.Owner) (bool, error) {
-	if t.before == nil || t.isUnsettled() || a.change.BaseOwner(owner.ID()) == nil {
+// isLost reports whether the change takes a right away from an owner, and leaves alone all that is unrendered.
+// It may take the right from the account, or drop or mistype the account's name.
+func (a *access) isLost(t rights, owner *model.Owner, needs need, hiders []*model.Owner) (bool, error) {
+	if a.change == nil || t.isUnsettled || a.change.BaseOwner(owner.ID()) == nil {
 		return false, nil
 	}
-	for _, hider := range hiders {
-		if old := a.change.BaseOwner(hider.ID()); old == nil || old.Rendered {
-			return false, nil
-		}
+	if slices.ContainsFunc(hiders, func(hider *model.Owner) bool {
+		old := a.change.BaseOwner(hider.ID())
+		return old == nil || old.Rendered || !a.isUnchanged(hider.Object)
+	}) {
+		return false, nil
 	}
-	action, err := needs(*t.before)
+	was := a.callerIn(a.Base, a.change.BaseOwner(owner.ID()))
+	isNamed := model.Text(owner.Object.Manifest, "spec", "serviceAccountName") != ""
+	switch {
+	case !was.known() || was != t.account && isNamed && !model.IsTypo(was.Name, t.account.Name):
+		return false, nil
+	case !a.isTenant(was):
+		return true, nil
+	}
+	action, err := needs(rights{roleBook: a.base(), account: was, held: a.base().grantsOf(was)})
 	return action == "", err
 }
 
 // hiders lists the unrendered owners that could hold a binding or role for an account. Those that act as the
 // account cannot give it more than it has.
 func (a *access) hiders(who account, namespace string) []*model.Owner {
-	return slices.DeleteFunc(slices.Clone(a.Hiders(cluster.ID{Group: rbacv1.GroupName, Kind: "ClusterRoleBinding"})), func(owner *model.Owner) bool {
+	all := slices.Clone(a.Hiders(cluster.ID{Group: rbacv1.GroupName, Kind: "ClusterRoleBinding"}))
+	return slices.DeleteFunc(all, func(owner *model.Owner) bool {
 		caller := a.callerOf(owner)
 		if owner.Rendered || caller == who {
 			return true
@@ -317,18 +322,12 @@ func (a *access) openGroups(r *request) (open []string) {
 		isDefined := slices.ContainsFunc(a.CRDs(), func(crd *model.Object) bool {
 			return !a.IsExternal(crd) && cluster.DefinedKind(crd.Manifest).Group == group
 		})
-		if !isDefined && strings.Contains(group, ".") && !scheme().IsGroupRegistered(group) && !extensions().IsGroupRegistered(group) {
+		isBuiltIn := !strings.Contains(group, ".") || scheme().IsGroupRegistered(group) || extensions().IsGroupRegistered(group)
+		if !isDefined && !isBuiltIn {
 			open = append(open, group)
 		}
 	}
 	return open
-}
-
-// isUnsettled reports whether a placeholder may stand for a right of the account.
-func (t *tenant) isUnsettled() bool {
-	return t.unsettled || slices.ContainsFunc(t.held, func(g grant) bool {
-		return g.object != nil && model.IsUnknown(fmt.Sprint(g.RoleRef, t.rulesOf(g.roleOf())))
-	})
 }
 
 // bindsUnseenRole reports whether a binding is for a ClusterRole that the cluster may bring along.
@@ -337,35 +336,47 @@ func (a *access) bindsUnseenRole(r *request, found model.ForbiddenRequest) bool 
 	return found.Reason == "grant" && role["kind"] == "ClusterRole" && a.head().roles["/"+model.Text(role, "name")] == nil
 }
 
-// assumesNoOtherGrant names a sign that the account gets rights outside Git, or else an account that was meant.
-func (a *access) assumesNoOtherGrant(t *tenant) (assumes []model.Assumption, meant string) {
-	who, accounts := t.account, schema.GroupKind{Kind: "ServiceAccount"}
-	if a.Lookup(cluster.ID{Kind: accounts.Kind, Namespace: who.Namespace, Name: who.Name}).Presence != cluster.Present {
-		for _, other := range a.Neighbours(accounts, who.Namespace) {
-			if model.IsTypo(who.Name, other.ID.Name) {
-				return nil, other.ID.Name
-			}
+func (c *check) exists(who account) bool {
+	id := cluster.ID{Kind: rbacv1.ServiceAccountKind, Namespace: who.Namespace, Name: who.Name}
+	return c.Lookup(id).Presence == cluster.Present
+}
+
+// meantBy names an account of which a missing one's name is a typo, or gives "".
+func (c *check) meantBy(who account) string {
+	for _, other := range c.Neighbours(schema.GroupKind{Kind: rbacv1.ServiceAccountKind}, who.Namespace) {
+		if model.IsTypo(who.Name, other.ID.Name) && !c.exists(who) {
+			return other.ID.Name
 		}
-		return assume(model.AssumesOutside, "whatever makes the account %s gives it no rights; if it does, list its bindings under `externals` in .gitlint.yaml", who), ""
+	}
+	return ""
+}
+
+// assumesNoOtherGrant names a sign that the account gets rights outside Git.
+func (a *access) assumesNoOtherGrant(t rights) []model.Assumption {
+	who := t.account
+	if !a.exists(who) {
+		return assume(model.AssumesOutside, "nothing outside Git binds %s; if something does, list the binding %s", who, inExternals)
 	}
 	for _, g := range t.held {
 		isMeant := func(role *rbacv1.ClusterRole) bool { return model.IsTypo(g.RoleRef.Name, role.Name) }
 		if g.RoleRef.Kind == "ClusterRole" && t.roles[g.roleOf()] == nil && !slices.ContainsFunc(t.clusterRoles, isMeant) {
-			return assume(model.AssumesOutside, "the ClusterRole %s does not exist; if it does, list it under `externals` in .gitlint.yaml", g.RoleRef.Name), ""
+			return assume(model.AssumesOutside, "the ClusterRole %s does not exist; if it does, list it %s", g.RoleRef.Name, inExternals)
 		}
 	}
 	for _, granter := range a.granters() {
-		if body := without(granter.Manifest, "metadata"); model.Mentions(body, who.Name) && (granter.Namespace == who.Namespace || model.Mentions(body, who.Namespace)) {
-			return assume(model.AssumesOutside, "no operator makes a binding for the account from %s", granter), ""
+		body := without(granter.Manifest, "metadata")
+		if model.Mentions(body, who.Name) && (granter.Namespace == who.Namespace || model.Mentions(body, who.Namespace)) {
+			return assume(model.AssumesOutside, "no operator makes a binding for the account from %s", granter)
 		}
 	}
-	return nil, ""
+	return nil
 }
 
 // findGranters lists the custom resources that name an account in the way that a binding does.
 func (c *check) findGranters() []*model.Object {
 	return slices.DeleteFunc(slices.Clone(c.Head.Objects), func(object *model.Object) bool {
-		if group := object.Group(); !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") || cluster.IsFluxGroup(group) {
+		group := object.Group()
+		if !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") || cluster.IsFluxGroup(group) {
 			return true
 		}
 		names := false

@@ -33,25 +33,35 @@ func TestWhatAForbiddenRequestRestsOn(t *testing.T) {
 		c.Release(c.Root, "vendor", spec).Rendered = false
 		return c
 	}
+	// locked has the default account for tenants, and an owner with this spec.
+	locked := func(spec string) *ruletest.Cluster {
+		c := ruletest.New(t)
+		c.Flux.DefaultAccounts = map[string]string{"kustomize-controller": "default"}
+		c.Apply(c.Root, admin)
+		ruletest.Kustomized(spec, settings)(c)
+		return hidden(c, "")
+	}
 	remote := tenant([]string{account}, settings)
 	remote.Remote = true
 	for name, test := range map[string]struct {
 		base, head *ruletest.Cluster
 		want       string
 	}{
-		"bound":                    {nil, tenant([]string{account, admin}, settings), ""},
-		"unbound":                  {nil, tenant([]string{account}, settings, node), "unbound"},
-		"a remote cluster":         {nil, remote, ""},
-		"an account made by hand":  {nil, tenant(nil, settings), "unbound outside"},
-		"a role of the platform":   {nil, tenant([]string{account, bound("RoleBinding", "a", "vendor-editor")}, settings), "unbound outside"},
-		"a misspelt role":          {nil, tenant([]string{account, bound("RoleBinding", "a", "admn")}, settings), "unbound"},
-		"something unrendered":     {nil, hidden(tenant([]string{account}, settings), ""), "unbound unknown"},
-		"the change takes it away": {hidden(tenant([]string{account, admin}, settings), ""), hidden(tenant([]string{account}, settings), ""), "unbound"},
-		"it may move to a chart":   {tenant([]string{account, admin}, settings), hidden(tenant([]string{account}, settings), ""), "unbound unknown"},
-		"its own unrendered chart": {nil, hidden(tenant([]string{account, admin}, node), "serviceAccountName: deployer"), "apply"},
-		"it binds itself higher":   {nil, tenant([]string{account, admin}, bound("RoleBinding", "b", "cluster-admin")), "grant"},
-		"it keeps its own binding": {nil, tenant([]string{account}, bound("ClusterRoleBinding", "b", "cluster-admin"), node), ""},
-		"a kind installed outside": {nil, tenant([]string{account, admin}, `{apiVersion: example.test/v1, kind: Queue, metadata: {name: a, namespace: ns}}`), "apply unknown"},
+		"bound":                     {nil, tenant([]string{account, admin}, settings), ""},
+		"unbound":                   {nil, tenant([]string{account}, settings, node), "unbound"},
+		"a remote cluster":          {nil, remote, ""},
+		"an account made by hand":   {nil, tenant(nil, settings), "unbound outside"},
+		"a role of the platform":    {nil, tenant([]string{account, bound("RoleBinding", "a", "vendor-editor")}, settings), "unbound outside"},
+		"a misspelt role":           {nil, tenant([]string{account, bound("RoleBinding", "a", "admn")}, settings), "unbound"},
+		"something unrendered":      {nil, hidden(tenant([]string{account}, settings), ""), "unbound unknown"},
+		"the change takes it away":  {hidden(tenant([]string{account, admin}, settings), ""), hidden(tenant([]string{account}, settings), ""), "unbound"},
+		"the change drops the name": {locked("serviceAccountName: deployer"), locked(""), "unbound"},
+		"the change names another":  {locked("serviceAccountName: deployer"), locked("serviceAccountName: other"), "unbound unknown"},
+		"it may move to a chart":    {tenant([]string{account, admin}, settings), hidden(tenant([]string{account}, settings), ""), "unbound unknown"},
+		"its own unrendered chart":  {nil, hidden(tenant([]string{account, admin}, node), "serviceAccountName: deployer"), "apply"},
+		"it binds itself higher":    {nil, tenant([]string{account, admin}, bound("RoleBinding", "b", "cluster-admin")), "grant"},
+		"it keeps its own binding":  {nil, tenant([]string{account}, bound("ClusterRoleBinding", "b", "cluster-admin"), node), ""},
+		"a kind installed outside":  {nil, tenant([]string{account, admin}, `{apiVersion: example.test/v1, kind: Queue, metadata: {name: a, namespace: ns}}`), "apply unknown"},
 		"an operator may bind it": {nil, tenant([]string{account,
 			`{apiVersion: example.test/v1, kind: Tenant, metadata: {name: a}, spec: {owner: "system:serviceaccount:ns:deployer"}}`}, settings), "unbound outside"},
 	} {

@@ -62,7 +62,8 @@ func (c *check) readBindings(kind string) []*binding {
 		if len(unreadable) > 0 || policyObject == nil || c.IsRepeat(object) {
 			continue
 		}
-		b, written := &binding{ValidatingAdmissionPolicyBindingSpec: spec, policyObject: policyObject, object: object}, policyObject.Manifest["spec"]
+		b := &binding{ValidatingAdmissionPolicyBindingSpec: spec, policyObject: policyObject, object: object}
+		written := policyObject.Manifest["spec"]
 		b.policy, unreadable = decode.As[admissionv1.ValidatingAdmissionPolicySpec](written)
 		b.mutations, _ = decode.As[[]admissionv1.Mutation](model.Field(written, "mutations"))
 		if len(unreadable) == 0 && b.policy.MatchConstraints != nil {

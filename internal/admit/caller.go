@@ -32,12 +32,14 @@ var fluxControllers = map[string]string{
 
 // callerOf is the account as which Flux applies an owner's objects: the one that the owner names, the
 // default for tenants, or else the controller's own.
-func (c *check) callerOf(owner *model.Owner) account {
+func (c *check) callerOf(owner *model.Owner) account { return c.callerIn(c.Head, owner) }
+
+func (c *check) callerIn(revision *model.Cluster, owner *model.Owner) account {
 	if owner == nil {
 		return account{}
 	}
 	controller, name := fluxControllers[owner.Kind], model.Text(owner.Object.Manifest, "spec", "serviceAccountName")
-	byDefault := c.Head.Flux.DefaultAccounts[controller]
+	byDefault := revision.Flux.DefaultAccounts[controller]
 	// A shard has flags of its own, and whatever applies a folder that no cluster reads may name an account.
 	isOpen := c.Head.Fragment || byDefault != "" && cluster.Labels(owner.Object).Has("sharding.fluxcd.io/key")
 	switch {

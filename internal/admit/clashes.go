@@ -129,12 +129,14 @@ func (c *check) ingressesLink() link {
 	if len(webhooks) == 0 {
 		return nil
 	}
-	byDefault := model.Text(defaultClass(c.OfKind(networkingv1.GroupName, "IngressClass"), "ingressclass.kubernetes.io/"), "metadata", "name")
+	byDefault := model.Text(c.defaultClass(networkingv1.GroupName, "IngressClass"), "metadata", "name")
 	classOf := func(ingress *model.Object) string {
 		return cmp.Or(model.Text(ingress.Manifest, "spec", "ingressClassName"),
 			model.Text(ingress.Manifest, "metadata", "annotations", "kubernetes.io/ingress.class"), byDefault)
 	}
-	routes := c.newRegistry(networkingv1.GroupName, "Ingress", func(ingress *model.Object) []hold { return routesOf(ingress, classOf(ingress)) })
+	routes := c.newRegistry(networkingv1.GroupName, "Ingress", func(ingress *model.Object) []hold {
+		return routesOf(ingress, classOf(ingress))
+	})
 	return func(_ context.Context, r *request) error {
 		if r.GVK != ingressKind || r.unsent || routes == nil {
 			return nil
@@ -144,9 +146,11 @@ func (c *check) ingressesLink() link {
 			return nil
 		}
 		for i, h := range routes.holds(r.object) {
-			denial := model.Denial{Object: r.object, Policy: webhook.object, Path: h.path, Expression: h.key, Message: routes.clash(r, h), Denies: true}
+			denial := model.Denial{
+				Object: r.object, Policy: webhook.object, Path: h.path, Expression: h.key, Message: routes.clash(r, h), Denies: true,
+			}
 			if i > 0 {
-				denial.Assumes = assume(model.AssumesOutside, "ingress-nginx is newer than 1.13.3, which checks only the first path of an Ingress")
+				denial.Assumes = assume(model.AssumesOutside, "ingress-nginx is newer than 1.13.3, which checks only the first path")
 			}
 			if denial.Message != "" {
 				r.answers.Denials = append(r.answers.Denials, denial)
@@ -190,7 +194,8 @@ func routesOf(ingress *model.Object, class string) (holds []hold) {
 			if model.Field(route, "backend", "service") == nil {
 				continue
 			}
-			what := fmt.Sprintf("the path %s of the host %s", cmp.Or(model.Text(route, "path"), "/"), cmp.Or(model.Text(rule, "host"), "_"))
+			path, host := cmp.Or(model.Text(route, "path"), "/"), cmp.Or(model.Text(rule, "host"), "_")
+			what := fmt.Sprintf("the path %s of the host %s", path, host)
 			key := strings.Join([]string{class, what, model.Text(route, "pathType")}, " ")
 			holds = append(holds, hold{key, what, model.Path{"spec", "rules", i, "http", "paths", j}})
 		}

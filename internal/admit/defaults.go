@@ -67,8 +67,8 @@ func (c *check) defaultsLink() link {
 		byNamespace[object.Namespace] = d
 	}
 	priorityClass := c.DefaultPriorityClass()
-	storageClass := defaultClass(c.OfKind("storage.k8s.io", "StorageClass"), "storageclass.kubernetes.io/", "storageclass.beta.kubernetes.io/")
-	ingressClass := defaultClass(c.OfKind(networkingv1.GroupName, "IngressClass"), "ingressclass.kubernetes.io/")
+	storageClass := c.defaultClass("storage.k8s.io", "StorageClass")
+	ingressClass := c.defaultClass(networkingv1.GroupName, "IngressClass")
 	return func(_ context.Context, r *request) error {
 		switch spec := r.Manifest["spec"]; r.GVK {
 		case podKind:
@@ -84,17 +84,18 @@ func (c *check) defaultsLink() link {
 }
 
 // defaultClass is nil unless one class is marked as the default. Of several, the server takes the newest.
-func defaultClass(classes []*model.Object, prefixes ...string) (found map[string]any) {
-	for _, class := range classes {
-		for _, prefix := range prefixes {
-			if model.Text(class.Manifest, "metadata", "annotations", prefix+"is-default-class") != "true" {
-				continue
-			}
-			if found != nil && model.Text(found, "metadata", "name") != class.Name {
-				return nil
-			}
-			found = class.Manifest
+func (c *check) defaultClass(group, kind string) (found map[string]any) {
+	for _, class := range c.OfKind(group, kind) {
+		isDefault := func(domain string) bool {
+			return model.Text(class.Manifest, "metadata", "annotations", domain+".kubernetes.io/is-default-class") == "true"
 		}
+		if c.IsRepeat(class) || !isDefault(strings.ToLower(kind)) && !isDefault("storageclass.beta") {
+			continue
+		}
+		if found != nil {
+			return nil
+		}
+		found = class.Manifest
 	}
 	return found
 }
@@ -122,7 +123,8 @@ func (c *check) addPodDefaults(r *request, priorityClass string) {
 	account := cmp.Or(model.Text(spec, "serviceAccountName"), model.Text(spec, "serviceAccount"), serviceaccount.DefaultServiceAccountName)
 	priorityClass = cmp.Or(model.Text(spec, "priorityClassName"), priorityClass)
 	d.Account = find(cluster.ID{Kind: "ServiceAccount", Namespace: r.Namespace, Name: account}, "imagePullSecrets")
-	d.PriorityClass = find(cluster.ID{Group: schedulingv1.GroupName, Kind: "PriorityClass", Name: priorityClass}, "priority", "preemptionPolicy")
+	d.PriorityClass = find(cluster.ID{Group: schedulingv1.GroupName, Kind: "PriorityClass", Name: priorityClass},
+		"priority", "preemptionPolicy")
 	d.RuntimeClass = find(cluster.ID{Group: nodev1.GroupName, Kind: "RuntimeClass", Name: model.Text(spec, "runtimeClassName")},
 		"overhead", "nodeSelector", "tolerations")
 }
@@ -215,7 +217,8 @@ func (d *defaults) fillPod(ctx context.Context, p *core.Pod) (refusals field.Err
 	if err != nil {
 		return nil, err
 	}
-	t := target{GVK: podKind, Resource: corev1.SchemeGroupVersion.WithResource("pods"), Namespace: p.Namespace, Name: p.Name, Operation: admission.Create}
+	pods := corev1.SchemeGroupVersion.WithResource("pods")
+	t := target{GVK: podKind, Resource: pods, Namespace: p.Namespace, Name: p.Name, Operation: admission.Create}
 	volumes := len(p.Spec.Volumes)
 	for _, step := range []struct {
 		plugin admission.MutationInterface
@@ -250,8 +253,10 @@ func (d *defaults) storeFor(p *core.Pod) (informers.SharedInformerFactory, error
 	errs := []error{store.Core().V1().ServiceAccounts().Informer().GetStore().Add(&account)}
 
 	class, _ := decode.As[schedulingv1.PriorityClass](d.PriorityClass)
-	if class.Name = cmp.Or(p.Spec.PriorityClassName, class.Name); d.PriorityClass == nil {
-		class.Value, class.PreemptionPolicy = *cmp.Or(p.Spec.Priority, new(int32)), (*corev1.PreemptionPolicy)(p.Spec.PreemptionPolicy)
+	class.Name = cmp.Or(p.Spec.PriorityClassName, class.Name)
+	if d.PriorityClass == nil {
+		class.Value = *cmp.Or(p.Spec.Priority, new(int32))
+		class.PreemptionPolicy = (*corev1.PreemptionPolicy)(p.Spec.PreemptionPolicy)
 	}
 	for _, system := range systemclasses.SystemPriorityClasses() {
 		if system.Name == class.Name {

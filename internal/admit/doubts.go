@@ -31,6 +31,8 @@ func (c *check) methodOf(owner *model.Owner) model.ApplyMethod {
 	return model.HelmEither
 }
 
+const inExternals = "under `externals` in .gitlint.yaml"
+
 func assume(kind model.AssumptionKind, format string, args ...any) []model.Assumption {
 	return []model.Assumption{{Kind: kind, Text: fmt.Sprintf(format, args...)}}
 }
@@ -122,9 +124,9 @@ func (c *check) assumesVersion() []model.Assumption {
 // narrowed its CRD.
 func (c *check) ratcheted(ctx context.Context, r *request) (func(model.Problem) bool, error) {
 	const ratchetsSince = 30
-	sameCRD := func(a, b *model.Object) bool { return cluster.Pair{Before: a, After: b}.Unchanged() }
-	if r.old == nil || r.source.Origin != fromCRD || r.old.APIVersion != r.object.APIVersion || c.Head.Kube.Minor < ratchetsSince ||
-		!c.change.Stays(r.object) || slices.EqualFunc(c.baseIndex().Definitions(r.GVK.GroupKind()), c.Definitions(r.GVK.GroupKind()), sameCRD) {
+	isRunning := r.old != nil && r.old.APIVersion == r.object.APIVersion && c.change.Stays(r.object)
+	isChanged := func(crd *model.Object) bool { return !c.IsExternal(crd) && !c.isUnchanged(crd) }
+	if !isRunning || c.Head.Kube.Minor < ratchetsSince || !slices.ContainsFunc(c.Definitions(r.GVK.GroupKind()), isChanged) {
 		return hasLike(nil), nil
 	}
 	key := []string{"ratchet", r.digest(), digestOf(r.old)}
@@ -238,7 +240,7 @@ func (c *check) assumesAbsence(r *request, problem model.Problem) []model.Assump
 func (c *check) assumesSchema(from source) []model.Assumption {
 	switch {
 	case from.Origin == fromCatalogue:
-		return assume(model.AssumesSchema, "the catalogue's schema is as new as the cluster's CRD; if not, put that CRD under `externals` in .gitlint.yaml")
+		return assume(model.AssumesSchema, "the catalogue is as new as the cluster's CRD; if not, put that CRD %s", inExternals)
 	case from.Origin == fromFlux && c.Head.Flux.AtLeast(2, from.FluxMinor+1, 0):
 		return assume(model.AssumesSchema, "the API is as in Flux 2.%d, the newest that gitlint knows", from.FluxMinor)
 	case from.Origin == fromKubernetes && c.Head.Kube.Minor > kube.NewestMinor:

@@ -91,7 +91,8 @@ func (c *check) mutateBy(ctx context.Context, b *binding, r *request) (changed b
 			if b.object == nil { // Kyverno takes patches that Kubernetes' own code refuses.
 				f = failure{}
 			}
-			if c.deny(b, r, f); f.Message == "" {
+			c.deny(b, r, f)
+			if f.Message == "" {
 				r.notRun(b.policyObject, patchesOf(b.policyObject))
 			}
 		}
@@ -100,7 +101,8 @@ func (c *check) mutateBy(ctx context.Context, b *binding, r *request) (changed b
 		}
 		var after map[string]any
 		before, err := c.stored(ctx, r)
-		if err = errors.Join(err, kjson.Unmarshal(v.Mutated, &after)); err == nil {
+		err = errors.Join(err, kjson.Unmarshal(v.Mutated, &after))
+		if err == nil {
 			r.mutate(before, after)
 		}
 		changed, errs = true, append(errs, err)

@@ -24,7 +24,9 @@ type mutations struct {
 }
 
 // compileMutations does what the server's plugin does, which does not export it. The compiler has the policy's variables.
-func compileMutations(compiler *cel.CompositedCompiler, declared cel.OptionalVariableDeclarations, written []admissionv1.Mutation) mutations {
+func compileMutations(
+	compiler *cel.CompositedCompiler, declared cel.OptionalVariableDeclarations, written []admissionv1.Mutation,
+) mutations {
 	m := mutations{compiler: compiler}
 	declared.HasPatchTypes = true
 	for _, one := range written {
@@ -34,7 +36,8 @@ func compileMutations(compiler *cel.CompositedCompiler, declared cel.OptionalVar
 		case one.PatchType == admissionv1.PatchTypeJSONPatch && one.JSONPatch != nil:
 			condition, patcher = &patch.JSONPatchCondition{Expression: one.JSONPatch.Expression}, patch.NewJSONPatcher
 		case one.PatchType == admissionv1.PatchTypeApplyConfiguration && one.ApplyConfiguration != nil:
-			condition, patcher = &patch.ApplyConfigurationCondition{Expression: one.ApplyConfiguration.Expression}, patch.NewApplyConfigurationPatcher
+			condition = &patch.ApplyConfigurationCondition{Expression: one.ApplyConfiguration.Expression}
+			patcher = patch.NewApplyConfigurationPatcher
 		default:
 			continue
 		}
@@ -66,7 +69,9 @@ func (p *policy) mutate(ctx context.Context, k kind, r review, request patch.Req
 		case hasNoSchema:
 			return unjudged, nil
 		case p.spec.FailurePolicy == nil || *p.spec.FailurePolicy == admissionv1.Fail:
-			v.Failures = append(v.Failures, failure{Expression: expression, Message: oneLine(refusal.Error()), Names: namesIn(p.spelledOut(expression))})
+			v.Failures = append(v.Failures, failure{
+				Expression: expression, Message: oneLine(refusal.Error()), Names: namesIn(p.spelledOut(expression)),
+			})
 		}
 	}
 	if !reflect.DeepEqual(before, after) {
@@ -87,6 +92,7 @@ func converterOf(of kind) (managedfields.TypeConverter, error) {
 	root, metadata := k.structural.ToKubeOpenAPI(), spec.Schema{}
 	metadata.AddExtension("x-kubernetes-preserve-unknown-fields", true)
 	root.SetProperty("metadata", metadata).SetProperty("apiVersion", *spec.StringProperty()).SetProperty("kind", *spec.StringProperty())
-	root.AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": k.gvk.Group, "version": k.gvk.Version, "kind": k.gvk.Kind}})
+	gvk := map[string]any{"group": k.gvk.Group, "version": k.gvk.Version, "kind": k.gvk.Kind}
+	root.AddExtension("x-kubernetes-group-version-kind", []any{gvk})
 	return managedfields.NewTypeConverter(map[string]*spec.Schema{k.gvk.Kind: root}, false)
 }

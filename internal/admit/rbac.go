@@ -39,8 +39,8 @@ type roleBook struct {
 	aggregated   once.Map[string, []rbacv1.PolicyRule]
 	// grants has the bindings of each user and group.
 	grants map[rbacv1.Subject][]grant
-	// unsettled is true where a placeholder hides whom a binding is for.
-	unsettled bool
+	// hidesSubjects is true where a placeholder hides whom a binding is for.
+	hidesSubjects bool
 }
 
 // grant is a RoleBinding or, without a namespace, a ClusterRoleBinding.
@@ -68,7 +68,8 @@ func newRoleBook(index *cluster.Index) *roleBook {
 		role, _ := decode.As[rbacv1.ClusterRole](object.Manifest)
 		key := b.Canonical(cluster.IDOf(object.Ref)).Namespace + "/" + object.Name
 		if other := b.roles[key]; other != nil { // The server restores its own, and either copy may be applied last.
-			role.Rules, role.AggregationRule = slices.Concat(role.Rules, other.Rules), cmp.Or(role.AggregationRule, other.AggregationRule)
+			role.Rules = slices.Concat(role.Rules, other.Rules)
+			role.AggregationRule = cmp.Or(role.AggregationRule, other.AggregationRule)
 			role.Labels = labels.Merge(other.Labels, role.Labels)
 		}
 		b.roles[key] = &role
@@ -81,7 +82,7 @@ func newRoleBook(index *cluster.Index) *roleBook {
 	for _, object := range slices.Concat(b.OfKind(rbacv1.GroupName, "RoleBinding"), b.OfKind(rbacv1.GroupName, "ClusterRoleBinding")) {
 		binding, _ := decode.As[rbacv1.RoleBinding](object.Manifest)
 		binding.Namespace = b.Canonical(cluster.IDOf(object.Ref)).Namespace
-		b.unsettled = b.unsettled || model.Pending{Variables: b.VariablesPending()}.In([]any{object.Manifest["subjects"], binding.Namespace})
+		b.hidesSubjects = b.hidesSubjects || model.IsUnknown([]any{object.Manifest["subjects"], binding.Namespace})
 		b.add(grant{&binding, object})
 	}
 	return b
@@ -155,6 +156,8 @@ type rights struct {
 	held    []grant
 	// open are API groups in which every aggregated role allows everything.
 	open []string
+	// isUnsettled is true where a placeholder may stand for a right of the account.
+	isUnsettled bool
 }
 
 func (r rights) GetRole(_ context.Context, namespace, name string) (*rbacv1.Role, error) {
@@ -220,7 +223,8 @@ func (r rights) escalation(ctx context.Context, t target, object runtime.Object)
 		"RoleBinding":        rolebindings.NewStorage(noStorage{}, authorize, resolve),
 		"ClusterRoleBinding": clusterbindings.NewStorage(noStorage{}, authorize, resolve),
 	}[t.GVK.Kind]
-	ctx = apirequest.WithRequestInfo(apirequest.WithNamespace(apirequest.WithUser(ctx, r.account.info()), t.Namespace), &apirequest.RequestInfo{
+	ctx = apirequest.WithNamespace(apirequest.WithUser(ctx, r.account.info()), t.Namespace)
+	ctx = apirequest.WithRequestInfo(ctx, &apirequest.RequestInfo{
 		IsResourceRequest: true, APIGroup: t.Resource.Group, Resource: t.Resource.Resource, Namespace: t.Namespace, Name: t.Name,
 	})
 	_, err := storage.Create(ctx, object, nil, nil)
@@ -230,6 +234,8 @@ func (r rights) escalation(ctx context.Context, t target, object runtime.Object)
 // noStorage lies behind the server's check for escalation, and keeps nothing.
 type noStorage struct{ rest.StandardStorage }
 
-func (noStorage) Create(_ context.Context, object runtime.Object, _ rest.ValidateObjectFunc, _ *metav1.CreateOptions) (runtime.Object, error) {
+func (noStorage) Create(
+	_ context.Context, object runtime.Object, _ rest.ValidateObjectFunc, _ *metav1.CreateOptions,
+) (runtime.Object, error) {
 	return object, nil
 }

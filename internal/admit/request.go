@@ -175,7 +175,8 @@ func (r *request) withControllerLabels(own map[string]any) map[string]any {
 		labels = map[string]any{"controller-revision-hash": hash, "pod-template-generation": "1"}
 	case "StatefulSet":
 		labels = map[string]any{
-			"controller-revision-hash": name + "-" + hash, "statefulset.kubernetes.io/pod-name": name + "-0", "apps.kubernetes.io/pod-index": "0",
+			"controller-revision-hash": name + "-" + hash, "statefulset.kubernetes.io/pod-name": name + "-0",
+			"apps.kubernetes.io/pod-index": "0",
 		}
 	}
 	if r.GVK.Kind == "Deployment" {

@@ -47,6 +47,20 @@ func NewRevision(rendered *model.Cluster) *Revision {
 	return f
 }
 
+// AdmittedReferences lists what an object names once mutators have changed it.
+func (f *Revision) AdmittedReferences(object *model.Object) []cluster.Reference {
+	if f.mutated[object] == nil {
+		return f.References(object)
+	}
+	admitted := *object
+	admitted.Manifest = f.mutated[object]
+	references := f.References(&admitted)
+	for i := range references {
+		references[i].From = object
+	}
+	return references
+}
+
 // admitted is an object's manifest with what mutators change.
 func (f *Revision) admitted(object *model.Object) map[string]any {
 	if manifest := f.mutated[object]; manifest != nil {

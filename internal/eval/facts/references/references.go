@@ -114,9 +114,11 @@ func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 	here := newResolver(source)
 	home := here
 	if hub := source.Cluster.Hub; hub != nil {
-		home = &resolver{graph: newGraph(cluster.Of(hub)), source: source}
+		index := cluster.Of(hub)
+		home = &resolver{graph: newGraph(index, index.References), source: source}
 		if source.Base != nil && source.Base.Cluster.Hub != nil {
-			home.base = newGraph(cluster.Of(source.Base.Cluster.Hub))
+			index = cluster.Of(source.Base.Cluster.Hub)
+			home.base = newGraph(index, index.References)
 		}
 	}
 	broken, misspelt, err := here.namespaces(ctx)

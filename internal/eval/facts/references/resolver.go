@@ -19,7 +19,7 @@ type graph struct {
 	inNamespace map[string][]*model.Object
 }
 
-func newGraph(index *cluster.Index) *graph {
+func newGraph(index *cluster.Index, referencesOf func(*model.Object) []cluster.Reference) *graph {
 	g := &graph{Index: index, asked: map[cluster.ID]bool{}, used: map[cluster.ID]bool{}, inNamespace: map[string][]*model.Object{}}
 	// An owner waits and checks health on behalf of the cluster that its objects land in.
 	onBehalf := func(r cluster.Reference) bool {
@@ -29,7 +29,7 @@ func newGraph(index *cluster.Index) *graph {
 		if cluster.Applied(object) {
 			namespace := index.Canonical(cluster.IDOf(object.Ref)).Namespace
 			g.inNamespace[namespace] = append(g.inNamespace[namespace], object)
-			g.add(slices.DeleteFunc(index.References(object), onBehalf))
+			g.add(slices.DeleteFunc(referencesOf(object), onBehalf))
 		}
 	}
 	for _, owner := range index.Cluster.Owners {
@@ -58,9 +58,9 @@ type resolver struct {
 }
 
 func newResolver(source *facts.Source) *resolver {
-	r := &resolver{graph: newGraph(source.Head.Index), source: source}
+	r := &resolver{graph: newGraph(source.Head.Index, source.Head.AdmittedReferences), source: source}
 	if source.Base != nil {
-		r.base = newGraph(source.Base.Index)
+		r.base = newGraph(source.Base.Index, source.Base.References)
 	}
 	return r
 }
