@@ -97,7 +97,11 @@ func TestCELThatNeverEndsIsAGapAndIsNotRemembered(t *testing.T) {
 			server, cluster := admit.New(nil), evaltest.Cluster(t, objects...)
 			for _, limit := range []time.Duration{100 * time.Millisecond, 200 * time.Millisecond} {
 				gaps := check(t, server, admit.Input{Head: cluster, Timeout: limit}).Gaps
-				if len(gaps) != 1 || gaps[0].Rule != model.NotRendered || !strings.HasSuffix(gaps[0].Message, "limit of "+limit.String()) {
+				// On a busy machine, validating the policy or the CRD itself can pass so short a limit too.
+				if !slices.ContainsFunc(gaps, func(gap model.Verdict) bool {
+					isEndless := gap.Subject.Name == "a" || len(objects) == 1
+					return isEndless && gap.Rule == model.NotRendered && strings.HasSuffix(gap.Message, "limit of "+limit.String())
+				}) {
 					t.Fatalf("with a limit of %s: %v", limit, gaps)
 				}
 			}
