@@ -131,6 +131,7 @@ func (tr *trial) checkNothingMarked(allRoutes bool) {
 			tr.Fatalf("the routes are not rendered: %s", done.stderr)
 		}
 		run("diff marked/objects.yaml --base HEAD", "*** (after)")
+		tr.askOfMarked(run)
 	}
 
 	written, outputs := tr.TempDir(), ""
@@ -155,6 +156,37 @@ func (tr *trial) checkNothingMarked(allRoutes bool) {
 	run("list clusters")
 	run("list releases clusters", "***")
 	run("list images clusters --format json", "***/web:1.0.0", "example.test/hook:***")
+	run("list images clusters --base HEAD --format json")
+	for _, format := range []string{"text", "mermaid", "dot", "json"} {
+		run("graph clusters --format "+format, "marked/far")
+	}
 	run("fetch clusters --base HEAD")
 	run("clusters --fix")
+}
+
+// askOfMarked puts the questions to the objects that the routes reach.
+func (tr *trial) askOfMarked(run func(line string, want ...string)) {
+	run("render --owner HelmRelease/marked/marked --kind Secret,ConfigMap -n marked", "shown-in-the-chart")
+	run("values marked/marked", "inline: '***'")
+	run("values marked/marked --all --format json", `"one": "***"`)
+	run("values refused --all")
+	run("values marked/***")
+	for _, question := range []string{
+		"Secret/marked/login stringData.given", "Secret/marked/login stringData.merged", "Secret/marked/chart data.a",
+		"Secret/marked/lines data", "ConfigMap/marked/web data", "ConfigMap/marked/web data.start",
+		"ConfigMap/marked/web data.part", "ConfigMap/marked/chart data.url", "Job/marked/web-***",
+		"Job/marked/web-*** spec.template.spec.containers[0].image", "Job/marked/web-*** spec.template.spec.containers[0].args[1]",
+		"HelmRelease/marked/marked spec.values.inline", "HelmRelease/marked/marked spec.values.tag",
+		"HelmRelease/marked/marked spec.values.one", "HelmRelease/marked/marked spec.postRenderers[0].kustomize.patches[0].patch",
+		"Kustomization/flux-system/marked spec.postBuild.substitute.INLINE", "Kustomization/flux-system/marked spec.patches",
+	} {
+		run("why "+question+" --format json", `"location"`)
+	}
+	remote := strings.Fields(tr.run([]string{"render", "--kind", "Pod", "--owner", "marked/remote"}).stdout)[3]
+	run("diff --between prod,"+strings.TrimSuffix(remote, ","), "only in")
+	for _, line := range []string{"why Job/web-", "why Job/web-*** spec.template.spec.containers[name=a]", "__names why", "render --kind a"} {
+		if done := tr.run(strings.Fields(line)); marked.MatchString(done.stdout + done.stderr) {
+			tr.Errorf("%s shows a value: %s%s", line, done.stdout, done.stderr)
+		}
+	}
 }

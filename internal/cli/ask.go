@@ -13,13 +13,17 @@ import (
 	"github.com/gitlint/gitlint/internal/report"
 )
 
-// withAsked renders the clusters for a question. answer prints, and gives the owners that its answer rests on, or
-// nil for all. Their gaps then go to standard error.
+// withAsked renders the clusters for a question about a subject, or else about those of the PATHs. answer prints, and
+// gives the owners that its answer rests on, or nil for all. Their gaps then go to standard error.
 func (s *session) withAsked(
-	ctx context.Context, paths []string, failOn model.Severity, answer func(*lint.Asked) ([]model.Ref, error),
+	ctx context.Context, subject *query.Subject, failOn model.Severity, answer func(*lint.Asked) ([]model.Ref, error),
 ) error {
+	var paths []string
+	if subject == nil {
+		paths = s.args
+	}
 	return s.withRun(ctx, paths, func(run *lint.Session) error {
-		asked, err := run.Ask(ctx, s.selection)
+		asked, err := run.AskAbout(ctx, s.selection, subject)
 		if err != nil {
 			return err
 		}

@@ -98,8 +98,8 @@ func Run(ctx context.Context, args, env []string, stdout, stderr io.Writer) int 
 }
 
 func (s *session) dispatch(ctx context.Context, args []string) error {
-	if len(args) > 0 && args[0] == namesCommand {
-		return s.printNames(ctx, args[1:])
+	if at := slices.Index(args, namesCommand); at >= 0 {
+		return s.printNames(ctx, slices.Concat(args[:at], args[at+1:]))
 	}
 	s.command, args = findCommand(args)
 	flags, run := s.declareFlags(s.command)

@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -25,7 +27,7 @@ func graphCommand() command {
 		setup: func(flags *pflag.FlagSet) action {
 			failOn := failOnFlag(flags)
 			return func(ctx context.Context, s *session) error {
-				return s.withAsked(ctx, s.args, failOn(), func(asked *lint.Asked) ([]model.Ref, error) {
+				return s.withAsked(ctx, nil, failOn(), func(asked *lint.Asked) ([]model.Ref, error) {
 					return nil, s.graph(asked)
 				})
 			}
@@ -59,32 +61,14 @@ func (s *session) graph(asked *lint.Asked) error {
 
 // printTree indents each owner below its maker.
 func (s *session) printTree(graph *query.Graph) {
-	made, makers := map[string][]query.Node{}, map[string]string{}
+	made, isHere := map[string][]query.Node{}, map[string]bool{}
 	for _, node := range graph.Owners {
-		made[node.MadeBy], makers[node.ID] = append(made[node.MadeBy], node), node.MadeBy
+		made[node.MadeBy], isHere[node.ID] = append(made[node.MadeBy], node), true
 	}
 	var printNode func(node query.Node, indent string, notes ...string)
 	printNode = func(node query.Node, indent string, notes ...string) {
-		var checked []string
-		checksOwn := 0
-		for _, wait := range node.WaitsFor {
-			switch {
-			case wait.Why == cluster.ByDependsOn:
-				notes = append(notes, "after "+wait.ID+remarkOnWait(wait))
-			case makers[wait.ID] == node.ID:
-				checksOwn++
-				fallthrough
-			default:
-				checked = append(checked, wait.ID)
-			}
-		}
 		children := made[node.ID]
-		if checksOwn > 0 && checksOwn == len(checked) && checksOwn == len(children) {
-			checked = []string{"those below"}
-		}
-		if len(checked) > 0 {
-			notes = append(notes, "waits for the health of "+strings.Join(checked, ", "))
-		}
+		notes = append(notes, spellWaits(node, children)...)
 		s.line("%s%s%s  %s", indent, node.ID, remarkOn(node), strings.Join(notes, "; "))
 		delete(made, node.ID) // Masked names may be alike.
 		for _, child := range children {
@@ -92,15 +76,39 @@ func (s *session) printTree(graph *query.Graph) {
 		}
 	}
 	for _, node := range graph.Owners {
-		if _, isHere := makers[node.MadeBy]; node.MadeBy == "" {
+		if node.MadeBy == "" {
 			printNode(node, "  ")
-		} else if !isHere { // The maker is in the hub.
+		} else if !isHere[node.MadeBy] { // The maker is in the hub.
 			printNode(node, "  ", "made by "+node.MadeBy)
 		}
 	}
 	for _, ring := range graph.Cycles {
 		s.line("  These wait for each other: %s", strings.Join(ring, ", "))
 	}
+}
+
+// spellWaits leaves out the kind and the namespace of others, where they are the owner's own.
+func spellWaits(node query.Node, children []query.Node) (notes []string) {
+	kind, _, _ := strings.Cut(node.ID, "/")
+	names, checked := map[string][]string{}, map[string]bool{}
+	for _, wait := range node.WaitsFor {
+		name := strings.TrimPrefix(strings.TrimPrefix(wait.ID, path.Dir(node.ID)+"/"), kind+"/")
+		names[wait.Why] = append(names[wait.Why], name+remarkOnWait(wait))
+		if wait.Why == cluster.ByHealth {
+			checked[wait.ID] = true
+		}
+	}
+	if needed := names[cluster.ByDependsOn]; needed != nil {
+		notes = append(notes, "after "+strings.Join(needed, ", "))
+	}
+	switch isUnchecked := func(child query.Node) bool { return !checked[child.ID] }; {
+	case len(checked) == 0:
+	case len(checked) == len(children) && !slices.ContainsFunc(children, isUnchecked):
+		notes = append(notes, "ready once those below are")
+	default:
+		notes = append(notes, "ready after "+strings.Join(names[cluster.ByHealth], ", "))
+	}
+	return notes
 }
 
 func remarkOn(node query.Node) string {

@@ -100,7 +100,7 @@ func (s *session) printNotes(r *model.Report) {
 // reportGaps is for the commands whose output is not a report: what is missing from it goes to
 // standard error, and decides the exit code.
 func (s *session) reportGaps(r *model.Report, failOn model.Severity) error {
-	s.stderr.printf("%s", report.Text(r.Findings, s.color(s.stderr)))
+	s.stderr.printf("%s", report.Text(r.Labelled().Findings, s.color(s.stderr)))
 	s.printNotes(r)
 	return verdict(r, failOn)
 }

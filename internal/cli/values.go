@@ -27,8 +27,9 @@ func valuesCommand() command {
 				if err != nil {
 					return err
 				}
-				return s.withAsked(ctx, nil, failOn(), func(asked *lint.Asked) ([]model.Ref, error) {
-					pick, err := asked.Named(query.Releases, name)
+				subject := &query.Subject{Among: query.Releases, Name: name}
+				return s.withAsked(ctx, subject, failOn(), func(asked *lint.Asked) ([]model.Ref, error) {
+					pick, err := asked.Named(subject.Among, name)
 					if err != nil {
 						return nil, err
 					}

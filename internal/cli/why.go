@@ -29,8 +29,9 @@ func whyCommand() command {
 				if err != nil {
 					return err
 				}
-				return s.withAsked(ctx, nil, failOn(), func(asked *lint.Asked) ([]model.Ref, error) {
-					pick, err := asked.Named(query.Objects, name)
+				subject := &query.Subject{Among: query.Objects, Name: name}
+				return s.withAsked(ctx, subject, failOn(), func(asked *lint.Asked) ([]model.Ref, error) {
+					pick, err := asked.Named(subject.Among, name)
 					if err != nil {
 						return nil, err
 					}

@@ -11,6 +11,7 @@ import (
 	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/query"
+	"github.com/gitlint/gitlint/internal/render"
 )
 
 // Asked is the clusters of a selection, rendered for questions. It can be used for as long as its Session is open.
@@ -24,10 +25,18 @@ type Asked struct {
 
 // Ask renders the clusters that the PATHs hold or read. A question then sees each of them whole.
 func (s *Session) Ask(ctx context.Context, selection Selection) (*Asked, error) {
+	return s.AskAbout(ctx, selection, nil)
+}
+
+// AskAbout is Ask for the questions about one subject, and leaves out the charts that cannot change their answers.
+func (s *Session) AskAbout(ctx context.Context, selection Selection, about *query.Subject) (*Asked, error) {
 	selection.Base = ""
 	v, err := s.workView(ctx, s.work, selection)
 	if err != nil {
 		return nil, err
+	}
+	if s.fleet == nil { // There, a chart may be what reads the repository.
+		v.about = about
 	}
 	results, err := eachRendered(ctx, v, func(_ context.Context, _ *view, result *rendered) (*rendered, error) {
 		result.scope = nil
@@ -42,6 +51,25 @@ func (s *Session) Ask(ctx context.Context, selection Selection) (*Asked, error) 
 		}
 	}
 	return &Asked{Clusters: query.New(revisions), Labels: v.labels, view: v, results: results}, err
+}
+
+// renderEnough renders all of an entry point, unless a part settles the question.
+func (v *view) renderEnough(ctx context.Context, entry render.Entry) (*render.Result, error) {
+	if v.about != nil {
+		part := entry
+		part.NeedsChart = v.about.NeedsChart
+		result, err := v.renderer.Cluster(ctx, v.repository, part)
+		if err != nil {
+			return nil, err
+		}
+		if c := result.Clusters[0]; v.about.SettledIn(result.Clusters) {
+			c.Gaps = slices.DeleteFunc(c.Gaps, func(gap model.Verdict) bool {
+				return gap.Subject != nil && gap.Subject.Kind == "HelmRelease" && !v.about.NeedsChart(gap.Subject.Name)
+			})
+			return result, nil
+		}
+	}
+	return v.renderer.Cluster(ctx, v.repository, entry)
 }
 
 // Gaps reports what could not be rendered or known.

@@ -65,12 +65,12 @@ func (v *view) renderFrom(ctx context.Context, start model.EntryPoint) (*render.
 		return nil, nil, err
 	}
 	v.options.Progress("rendering " + start.Name)
-	result, err := v.renderer.Cluster(ctx, v.repository, entry)
+	result, err := v.renderEnough(ctx, entry)
 	// A change that first states Flux's version does not move it, unless the base shows another.
 	stated := render.ParseFluxVersion(v.stated(start).FluxVersion, model.FromConfig)
 	if err == nil && result.Clusters[0].Flux.Origin == model.Assumed && stated != (model.Version{}) {
 		entry.Flux = stated
-		result, err = v.renderer.Cluster(ctx, v.repository, entry)
+		result, err = v.renderEnough(ctx, entry)
 	}
 	if err == nil {
 		err = v.addGenerated(ctx, result.Clusters)

@@ -14,6 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/query"
 	"github.com/gitlint/gitlint/internal/render"
 	"github.com/gitlint/gitlint/internal/repo/discover"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -40,6 +41,8 @@ type plan struct {
 	fragments []model.EntryPoint
 	// phase is Install to skip the upgrade's render.
 	phase model.Phase
+	// about is set where only one question is asked.
+	about *query.Subject
 	// observe, if set, sees each cluster that is checked.
 	observe func(*model.Cluster)
 	// thorough is true where the survey of a fleet leaves out no chart. unseen tells of what it could not render.

@@ -83,8 +83,8 @@ func (in asked) variable(ctx context.Context, object *model.Object, name string)
 	defined, isSet := object.Owner.Variables[name]
 	mask := in.masks.About(object, object.Owner.Object, defined.Holder)
 	variable := Variable{Name: name, Set: isSet, Value: mask.Hide(defined.Value), Line: shown(in.Defines(ctx, defined), mask)}
-	if isSecret(defined.Holder) && !model.IsUnknown(defined.Value) {
-		variable.Value = secret.Masked
+	if isSet && (isSecret(defined.Holder) || isSecret(object)) && !model.IsUnknown(defined.Value) {
+		variable.Value, variable.Excerpt = secret.Masked, ""
 	}
 	return variable
 }
@@ -104,8 +104,7 @@ func (c Clusters) Trace(ctx context.Context, pick Pick, field Field) ([]*Trace, 
 			} else if err != nil {
 				return nil, err
 			}
-			fits, answer.RestsOn = fits || err == nil, in.lineage(object)
-			answers = append(answers, answer)
+			fits, answers = fits || err == nil, append(answers, answer)
 		}
 		return answers, nil
 	})
@@ -150,12 +149,6 @@ func (in asked) trace(ctx context.Context, object *model.Object, field Field) (*
 	for _, line := range found.Overrides {
 		answer.Overrides = append(answer.Overrides, shown(line, mask))
 	}
-	if model.Mentions(answer.Value, secret.Masked) { // What a secret value replaces may be its predecessor.
-		answer.Excerpt = ""
-		for i := range answer.Overrides {
-			answer.Overrides[i].Excerpt = ""
-		}
-	}
 	if found.Uses != nil {
 		answer.Uses = new(shown(*found.Uses, mask))
 	}
@@ -165,7 +158,32 @@ func (in asked) trace(ctx context.Context, object *model.Object, field Field) (*
 			answer.Variables = append(answer.Variables, in.variable(ctx, holder, use.Name))
 		}
 	}
+	if model.Mentions(answer.Value, secret.Masked) {
+		answer.hideSources()
+	}
+	if len(answer.Variables) > 0 || model.IsUnknown(answer.Value) || release != nil && release.Release.ValuesUnknown {
+		answer.RestsOn = in.lineage(object)
+	}
+	if holder == object && release != nil && (!answer.Set || release.Release.ValuesUnknown) {
+		answer.RestsOn = append(answer.RestsOn, answer.Object)
+	}
 	return answer, err
+}
+
+// hideSources is for a value that is masked in whole or in part. Its lines and variables may spell it, and those
+// that it overrides its predecessor.
+func (t *Trace) hideSources() {
+	if len(t.Variables) == 0 || t.Uses != nil || t.Value == secret.Masked {
+		t.Excerpt = ""
+	}
+	for i := range t.Overrides {
+		t.Overrides[i].Excerpt = ""
+	}
+	for i, variable := range t.Variables {
+		if variable.Set && !model.Mentions(t.Value, variable.Value) {
+			t.Variables[i].Value, t.Variables[i].Excerpt = secret.Masked, ""
+		}
+	}
 }
 
 func (in asked) traceObject(ctx context.Context, object *model.Object) (*Trace, error) {

@@ -36,9 +36,12 @@ func (c Clusters) Values(ctx context.Context, pick Pick, all bool) ([]*Values, e
 			mask, given := in.masks.About(owner.Object), owner.Release.Values
 			chart, version := ChartOf(owner)
 			answer := &Values{
-				Answer: Answer{RestsOn: in.lineage(owner.Object)}, Release: in.ref(owner.Object),
-				Chart: mask.Hide(chart), Version: mask.Hide(version),
+				Release: in.ref(owner.Object),
+				Chart:   mask.Hide(chart), Version: mask.Hide(version),
 				Incomplete: owner.Release.ValuesUnknown || model.IsUnknown(given),
+			}
+			if answer.Incomplete || len(owner.Object.Variables) > 0 {
+				answer.RestsOn = in.lineage(owner.Object)
 			}
 			if all || given == nil || owner.Release.ValuesUnknown {
 				answer.RestsOn = append(answer.RestsOn, answer.Release)

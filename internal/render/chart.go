@@ -203,9 +203,18 @@ func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name
 	return chart, nil
 }
 
+var errNotNeeded = &manifest.Failure{Unchecked: true, Message: "the question does not need its chart"}
+
+func (c chartPicker) needed() error {
+	if needs := c.in.entry.NeedsChart; needs != nil && !needs(c.in.object.Name) {
+		return errNotNeeded
+	}
+	return nil
+}
+
 func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
 	repository, err := c.sources.required(ref)
-	if err := cmp.Or(err, c.mayDownload()); err != nil {
+	if err := cmp.Or(err, c.mayDownload(), c.needed()); err != nil {
 		return err
 	}
 	spec, err := decodeSpec[sourcev1.HelmRepositorySpec](repository)
@@ -285,7 +294,7 @@ func (c chartPicker) fromRegistry(ctx context.Context, holder *model.Object, at 
 		}
 	}
 	chart.Floating = picks["digest"] == nil && !isExactVersion(strings.Replace(chart.Wanted, "_", "+", 1))
-	if err := cmp.Or(needKnown(holder, at.With("url"), at.With("ref")), c.mayDownload()); err != nil {
+	if err := cmp.Or(needKnown(holder, at.With("url"), at.With("ref")), c.mayDownload(), c.needed()); err != nil {
 		return "", err
 	}
 	archive, err := c.sources.pull(ctx, holder, at)

@@ -76,6 +76,8 @@ type Entry struct {
 	Tables       model.Tables
 	// InstallOnly skips the render for an upgrade.
 	InstallOnly bool
+	// NeedsChart, if set, says by a release's name whether to download its chart. The others are not rendered.
+	NeedsChart func(release string) bool
 	// Survey skips the downloaded charts that have nothing to do with the Tenant.
 	Survey bool
 }

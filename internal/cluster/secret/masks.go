@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"regexp"
 	"runtime"
 	"slices"
@@ -120,6 +121,19 @@ func (e entry) isCredential() bool {
 	}
 	return credentialKey.MatchString(e.key) ||
 		decoded(e.text) == "" && has("0123456789") && has(capitals) && has(strings.ToLower(capitals)) && generated.MatchString(e.text)
+}
+
+// Credentials lists the texts in a release's values that would be masked everywhere if its chart put them in a Secret.
+func Credentials(values map[string]any) []string {
+	var texts []string
+	model.WalkLeaves(values, func(path model.Path, leaf any) {
+		key, _ := path[len(path)-1].(string)
+		// existingSecret and its like hold the name of one.
+		if e := (entry{cmp.Or(key, "item"), model.Text(leaf)}); e.isCredential() && !strings.HasPrefix(key, "existing") {
+			texts = append(texts, e.text)
+		}
+	})
+	return texts
 }
 
 const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
