@@ -224,7 +224,31 @@ func (p *place) suggest(path model.Path, key string) (meant string, belongs mode
 	if p.outer != nil && p.outer.wants(key, value) {
 		return "", path[:p.outer.depth].With(key)
 	}
+	if belongs = p.inNamesake(path, key); belongs != nil {
+		return "", belongs
+	}
 	return nearMiss(key, names), nil
+}
+
+// inNamesake looks for a field in the block of the same name one level further out or in, such as the
+// securityContext of the pod and of a container.
+func (p *place) inNamesake(path model.Path, key string) model.Path {
+	if p.outer == nil || p.outer.depth != len(path)-1 {
+		return nil
+	}
+	block := lastKey(path)
+	takes := func(holder *fieldSchema) bool {
+		return holder != nil && holder.fields[block] != nil && (&place{schema: holder.fields[block]}).wants(key, p.fields[key])
+	}
+	if above := p.outer.outer; above != nil && takes(above.schema) {
+		return path[:above.depth].With(block, key)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.outer.fields)) {
+		if s := p.outer.schema.fields[name]; s != nil && len(model.List(p.outer.fields, name)) > 0 && takes(s.rest) {
+			return path[:p.outer.depth].With(name, 0, block, key)
+		}
+	}
+	return nil
 }
 
 // wants takes a mapping even where there is one, since Flux or a base may have put that there.

@@ -196,3 +196,17 @@ func (x *Index) Canonical(id ID) ID {
 	}
 	return id
 }
+
+// ClassOf finds the StorageClass that a claim's manifest names, or else the only default one. It may be nil.
+func (x *Index) ClassOf(claim any) *model.Object {
+	if name := model.Field(claim, "spec", "storageClassName"); name != nil {
+		return x.Find("storage.k8s.io", "StorageClass", "", model.Text(name))
+	}
+	defaults := slices.DeleteFunc(slices.Clone(x.OfKind("storage.k8s.io", "StorageClass")), func(class *model.Object) bool {
+		return x.IsRepeat(class) || !HasMarker(class, "storageclass.kubernetes.io/is-default-class", "true")
+	})
+	if len(defaults) != 1 {
+		return nil
+	}
+	return defaults[0]
+}

@@ -186,6 +186,12 @@ func (x *Index) DefaultPriorityClass() string {
 	return ""
 }
 
+// RuntimeLabels are those that Kubernetes' own controllers add to a template's.
+var RuntimeLabels = []string{
+	"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index", "controller-revision-hash", "pod-template-hash",
+	"job-name", "batch.kubernetes.io/job-name", "batch.kubernetes.io/job-completion-index", "rollouts-pod-template-hash",
+}
+
 // JobLabels are the labels that the API server gives a Job's pods.
 func JobLabels(job string) map[string]any {
 	const uid = "00000000-0000-0000-0000-000000000000"

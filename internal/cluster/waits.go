@@ -15,7 +15,7 @@ type HealthCheck struct {
 }
 
 // HealthChecks lists what an owner waits for. With spec.wait that is all it applies, and Flux ignores
-// spec.healthChecks.
+// spec.healthChecks. An entry there has no default namespace.
 func HealthChecks(owner *model.Owner) []HealthCheck {
 	spec := model.Map(owner.Object.Manifest, "spec")
 	var checks []HealthCheck
@@ -28,8 +28,8 @@ func HealthChecks(owner *model.Owner) []HealthCheck {
 	}
 	for i, entry := range model.List(spec, "healthChecks") {
 		ref := model.Ref{
-			APIVersion: model.Text(entry, "apiVersion"), Kind: model.Text(entry, "kind"),
-			Namespace: cmp.Or(model.Text(entry, "namespace"), owner.Namespace), Name: model.Text(entry, "name"),
+			APIVersion: cmp.Or(model.Text(entry, "apiVersion"), "apps/v1"), Kind: model.Text(entry, "kind"),
+			Namespace: model.Text(entry, "namespace"), Name: model.Text(entry, "name"),
 		}
 		checks = append(checks, HealthCheck{ref, model.Path{"spec", "healthChecks", i}})
 	}
@@ -116,7 +116,7 @@ func newWaitGraph(owners []*model.Owner, withCreation bool) waitGraph {
 			}
 		}
 		for _, check := range HealthChecks(owner) {
-			if checked := byID[check.ID()]; checked != nil && checked != owner && !hasOwnTest(owner, check.Kind) {
+			if checked := byID[check.ID()]; checked != nil && checked != owner && !HasOwnTest(owner, check.Kind) {
 				add(waitEdge{ready, milestone{checked, true}, ByHealth, check.Path})
 			}
 		}
@@ -128,8 +128,8 @@ func newWaitGraph(owners []*model.Owner, withCreation bool) waitGraph {
 	return graph
 }
 
-// hasOwnTest reports whether an owner replaces Flux's test of a kind's health.
-func hasOwnTest(owner *model.Owner, kind string) bool {
+// HasOwnTest reports whether an owner replaces Flux's test of a kind's health.
+func HasOwnTest(owner *model.Owner, kind string) bool {
 	tests := model.List(owner.Object.Manifest, "spec", "healthCheckExprs")
 	return slices.ContainsFunc(tests, func(test any) bool { return model.Text(test, "kind") == kind })
 }

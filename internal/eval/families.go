@@ -11,6 +11,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/admission"
 	"github.com/gitlint/gitlint/internal/eval/facts/changes"
 	"github.com/gitlint/gitlint/internal/eval/facts/crds"
+	"github.com/gitlint/gitlint/internal/eval/facts/expressions"
 	"github.com/gitlint/gitlint/internal/eval/facts/images"
 	"github.com/gitlint/gitlint/internal/eval/facts/limits"
 	"github.com/gitlint/gitlint/internal/eval/facts/listeners"
@@ -22,6 +23,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/root"
 	"github.com/gitlint/gitlint/internal/eval/facts/snapshot"
 	"github.com/gitlint/gitlint/internal/eval/facts/storage"
+	"github.com/gitlint/gitlint/internal/eval/facts/traffic"
 	"github.com/gitlint/gitlint/internal/eval/facts/values"
 	"github.com/gitlint/gitlint/internal/eval/facts/variables"
 	"github.com/gitlint/gitlint/internal/eval/facts/workloads"
@@ -29,22 +31,24 @@ import (
 
 // families has each family by its key in `input.internal`, which is also what a rule `needs`.
 var families = map[string]Family{
-	"admission":  family(admission.Build),
-	"changes":    family(changes.Build),
-	"crds":       family(crds.Build),
-	"images":     family(images.Build),
-	"limits":     family(limits.Build),
-	"listeners":  family(listeners.Build),
-	"operators":  family(operators.Build),
-	"owners":     family(owners.Build),
-	"order":      family(order.Build),
-	"references": family(references.Build),
-	"root":       family(root.Build),
-	"snapshot":   family(snapshot.Build),
-	"storage":    family(storage.Build),
-	"values":     family(values.Build),
-	"variables":  family(variables.Build),
-	"workloads":  family(workloads.Build),
+	"admission":   family(admission.Build),
+	"changes":     family(changes.Build),
+	"crds":        family(crds.Build),
+	"expressions": family(expressions.Build),
+	"images":      family(images.Build),
+	"limits":      family(limits.Build),
+	"listeners":   family(listeners.Build),
+	"operators":   family(operators.Build),
+	"owners":      family(owners.Build),
+	"order":       family(order.Build),
+	"references":  family(references.Build),
+	"root":        family(root.Build),
+	"snapshot":    family(snapshot.Build),
+	"storage":     family(storage.Build),
+	"traffic":     family(traffic.Build),
+	"values":      family(values.Build),
+	"variables":   family(variables.Build),
+	"workloads":   family(workloads.Build),
 }
 
 // optionTypes has the check for each type of option, so that a bad config fails before any render.

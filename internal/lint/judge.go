@@ -93,7 +93,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		}
 	}
 	if v.selection.CheckImages && !idle {
-		request.Registry = v.sources.HasImage
+		request.Registry = v.sources
 	}
 	result, err := v.evaluate(ctx, request, &o, s.scope, false)
 	if err != nil {

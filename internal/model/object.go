@@ -106,6 +106,16 @@ type Object struct {
 	Variables []VariableUse
 	// LostMetadata lists the labels and annotations that are no text, for which Flux has dropped them all.
 	LostMetadata []Path
+	// Misread lists the values of a HelmRelease that do not reach Helm as its files write them.
+	Misread []WrittenValue
+}
+
+// WrittenValue is a scalar below spec.values, as a file or a patch spells it.
+type WrittenValue struct {
+	// Key leads from spec.values.
+	Key []string
+	// Text is "null", or a number such as 3.20.
+	Text string
 }
 
 // Phase is the Helm action that a release is rendered for.

@@ -55,7 +55,7 @@ func (r *Renderer) kustomization(ctx context.Context, in *lookup, out *result) e
 		return placeInRepository(built.Failure, request.Artifact)
 	}
 	for i, item := range built.Objects {
-		object := &model.Object{SchemaDigest: item.SchemaDigest, Schemas: built.Schemas}
+		object := &model.Object{SchemaDigest: item.SchemaDigest, Schemas: built.Schemas, Misread: item.Misread}
 		if item.File != "" {
 			object.File = request.Artifact.Origin(item.File)
 		}
@@ -164,16 +164,25 @@ func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kusto
 			Path:    model.PathOf("metadata", "name"),
 			Message: "the name of a " + object.Kind + " is empty or no text once its variables are replaced",
 		}
-	case object.Is("", "Secret") && manifest.Signed(item.Body) && spec.Decryption == nil && !in.isMadeUp() &&
+	case needsDecryption(object) && manifest.Signed(item.Body) && spec.Decryption == nil && !in.isMadeUp() &&
 		model.Text(fields, "metadata", "annotations", model.KustomizeGroup+"/decrypt") != "disabled":
 		failure = &manifest.Failure{
 			Path:    model.PathOf("metadata", "name"),
 			Message: object.String() + " is encrypted with SOPS, and the Kustomization does not decrypt",
 			Help:    "set spec.decryption on " + in.object.String(),
 		}
+		if !object.Is("", "Secret") {
+			failure.Message += "; without decryption, Flux refuses it or applies the ciphertext"
+		}
 	}
 	refusals := []*manifest.Failure{failure, checkKind(object, in.entry.Kube.Minor), checkNamespace(in, object)}
 	return slices.DeleteFunc(refusals, func(f *manifest.Failure) bool { return f == nil }), nil
+}
+
+// needsDecryption is false for a SopsSecret, which its own operator decrypts.
+func needsDecryption(object *model.Object) bool {
+	return object.Is("", "Secret") ||
+		object.Encrypted && object.Kind != "SopsSecret" && model.Mentions(object.Manifest, manifest.Encrypted)
 }
 
 func withOwnerMetadata(in *lookup, fields map[string]any, common *kustomizev1.CommonMetadata) map[string]any {

@@ -105,6 +105,16 @@ func (in *Inspector) unchangedBy(ctx context.Context, values map[string]any) (bo
 	return slices.EqualFunc(in.baseline, varied, sameObject), nil
 }
 
+// WouldDiffer reports whether the chart takes another value for a key, and makes something else of it.
+func (in *Inspector) WouldDiffer(ctx context.Context, key model.Path, value any) (bool, error) {
+	values := model.Set(in.owner.Release.Values, key, value)
+	if _, err := in.render(ctx, values); errors.Is(err, model.ErrRefused) {
+		return false, nil
+	}
+	unchanged, err := in.unchangedBy(ctx, values)
+	return !unchanged && err == nil, err
+}
+
 // render leaves the post-renderers out: they are slow, and a value that one overrides is still read.
 func (in *Inspector) render(ctx context.Context, values map[string]any) ([]*model.Object, error) {
 	return in.rerenderer.Vary(ctx, in.owner, model.Variation{Values: values, SkipPostRenderers: true})

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -62,6 +63,32 @@ func (in *Inspector) falseTexts() []model.Path {
 		}
 	})
 	return paths
+}
+
+// IgnoredProbes lists the handlers of enabled probes that the chart reads only beside `custom: true`.
+func (in *Inspector) IgnoredProbes(ctx context.Context) ([]model.Path, error) {
+	var ignored []model.Path
+	probes := maxProbes / 2
+	for path, probe := range cluster.Select(in.owner.Release.Values, "**.probes.*") {
+		handlers := []string{"httpGet", "exec", "grpc"}
+		at := slices.IndexFunc(handlers, func(name string) bool { return model.Map(probe, "spec", name) != nil })
+		if at < 0 || model.Field(probe, "enabled") != true || model.Field(probe, "custom") == true || probes == 0 {
+			continue
+		}
+		probes--
+		handler := path.With("spec", handlers[at])
+		idle, err := in.unchangedBy(ctx, model.Set(in.owner.Release.Values, handler, nil))
+		if idle {
+			idle, err = in.WouldDiffer(ctx, path.With("custom"), true)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if idle {
+			ignored = append(ignored, handler)
+		}
+	}
+	return ignored, nil
 }
 
 func isIndex(step any) bool {

@@ -70,3 +70,22 @@ func TestRepeated(t *testing.T) {
 		}
 	}
 }
+
+func TestIgnoredProbes(t *testing.T) {
+	const picky = `{{ with .Values.probes.ready }}{{ if .custom }}{{ toJson .spec }}{{ end }}{{ end }}`
+	const probe = `probes: {ready: {spec: {httpGet: {path: /}}, `
+	for name, test := range map[string]struct {
+		release release
+		want    int
+	}{
+		"not custom":         {release{template: picky, values: probe + `enabled: true}}`}, 1},
+		"custom":             {release{template: picky, values: probe + `enabled: true, custom: true}}`}, 0},
+		"switched off":       {release{template: picky, values: probe + `enabled: false}}`}, 0},
+		"the chart reads it": {release{template: `{{ toJson .Values.probes }}`, values: probe + `enabled: true}}`}, 0},
+	} {
+		inspector, _ := test.release.inspect(t)
+		if got, err := inspector.IgnoredProbes(t.Context()); err != nil || len(got) != test.want {
+			t.Errorf("%s: got %v (error: %v), want %d", name, got, err, test.want)
+		}
+	}
+}

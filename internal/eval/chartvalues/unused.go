@@ -3,6 +3,7 @@ package chartvalues
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -43,6 +44,47 @@ func (in *Inspector) Unused(ctx context.Context) ([]UnusedKey, error) {
 	}
 	probes := maxProbes
 	return in.prove(ctx, suspects, &probes)
+}
+
+// WithMistyped adds to unused the keys that were spelt a little differently before, if the chart reads
+// only the former spelling. That holds even where a chart may read any key.
+func (in *Inspector) WithMistyped(ctx context.Context, unused []UnusedKey, before map[string]any) ([]UnusedKey, error) {
+	respelt := respeltKeys(before, in.supplied, nil)
+	for _, key := range respelt[:min(len(respelt), maxProbes/2)] {
+		value, _ := key.Path.Get(in.supplied)
+		idle, err := in.unchangedBy(ctx, in.without([]UnusedKey{key}))
+		if err != nil {
+			return nil, err
+		}
+		if !idle {
+			continue
+		}
+		wasRead, err := in.WouldDiffer(ctx, key.Meant, value)
+		if err != nil {
+			return nil, err
+		}
+		if wasRead {
+			unused = append(slices.DeleteFunc(unused, func(other UnusedKey) bool { return slices.Equal(other.Path, key.Path) }), key)
+		}
+	}
+	return unused, nil
+}
+
+// respeltKeys pairs each key that a mapping gains with a near miss that it loses, unless a plain value changes too.
+func respeltKeys(before, after map[string]any, at model.Path) []UnusedKey {
+	var respelt []UnusedKey
+	lost := slices.DeleteFunc(slices.Collect(maps.Keys(before)), func(key string) bool { return after[key] != nil })
+	for _, key := range slices.Sorted(maps.Keys(after)) {
+		if _, had := before[key]; had {
+			respelt = append(respelt, respeltKeys(model.Map(before, key), model.Map(after, key), at.With(key))...)
+			continue
+		}
+		former := model.NearMiss(key, lost, model.TwoSlips)
+		if former != "" && after[key] != nil && (model.Map(after, key) != nil || reflect.DeepEqual(before[former], after[key])) {
+			respelt = append(respelt, UnusedKey{Path: at.With(key), Meant: at.With(former), Misspelt: true})
+		}
+	}
+	return respelt
 }
 
 // prove removes all suspects at once, and halves them only where that changes the output.
@@ -116,8 +158,16 @@ func (in *Inspector) suspects(at level) []UnusedKey {
 		switch {
 		case len(below.defaults) > 0 || isSubchart:
 			suspects = append(suspects, in.suspects(below)...)
-		case inDefaults || inSchema || at.schema.open:
+		case inDefaults || inSchema:
 			// What lies below a key with an empty default is free-form.
+		case at.schema.open:
+			if len(at.path) > 0 {
+				continue
+			}
+			// A chart's top level has fixed names, even if its schema lies in another document.
+			if suspect, unknown := in.unknownToTemplates(at, key); unknown && suspect.Misspelt && model.IsTypo(key, lastKey(suspect.Meant)) {
+				suspects = append(suspects, suspect)
+			}
 		default:
 			if suspect, unknown := in.unknownToTemplates(at, key); unknown {
 				suspects = append(suspects, suspect)

@@ -187,3 +187,31 @@ func TestAFailedRenderIsNoProof(t *testing.T) {
 		t.Errorf("got %v, %v", unused, err)
 	}
 }
+
+func TestMistyped(t *testing.T) {
+	const template = `{{ range .Values.apps }}{{ toJson .mounts }}{{ end }}{{ toJson .Values.labels }}`
+	for name, test := range map[string]struct{ before, after, want string }{
+		"a read key":         {`apps: {a: {mounts: [b]}}`, `apps: {a: {mount: [b]}}`, "apps.a.mount>apps.a.mounts"},
+		"a typo is mended":   {`apps: {a: {mount: [b]}}`, `apps: {a: {mounts: [b]}}`, ""},
+		"neither is read":    {`apps: {a: {colour: b}}`, `apps: {a: {color: b}}`, ""},
+		"both would be read": {`labels: {colour: b}`, `labels: {color: b}`, ""},
+	} {
+		inspector, _ := release{template: template, values: test.after}.inspect(t)
+		unused, err := inspector.WithMistyped(t.Context(), nil, parse(t, test.before))
+		got := ""
+		for _, key := range unused {
+			got += key.Path.String() + ">" + key.Meant.String()
+		}
+		if err != nil || got != test.want {
+			t.Errorf("%s: got %q (error: %v), want %q", name, got, err, test.want)
+		}
+	}
+}
+
+func TestTypoAtTheTopUnderARemoteSchema(t *testing.T) {
+	const schema = `{"$ref": "https://example.test/values.schema.json"}`
+	inspector, _ := release{schema: schema, template: `{{ .Values.persistence }}`, values: `persistance: a, other: b`}.inspect(t)
+	if unused, err := inspector.Unused(t.Context()); err != nil || len(unused) != 1 || unused[0].Meant.String() != "persistence" {
+		t.Errorf("got %+v (error: %v)", unused, err)
+	}
+}

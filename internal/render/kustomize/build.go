@@ -103,6 +103,7 @@ type Object struct {
 	Generated bool
 	// Writers may be nil, except from Trace.
 	Writers []Writer
+	Misread []model.WrittenValue
 }
 
 // Build runs kustomize as kustomize-controller does. A failure of the build is part of the result.
@@ -162,6 +163,7 @@ func (j *job) build() *Result {
 		object := Object{Body: body, File: artifactName(origins[i].file), Generated: origins[i].generated}
 		if predicted {
 			object.Writers = j.writers(origins[i], f.selection(origins[i], body))
+			object.Misread = j.misread(origins[i], body, f.selection(origins[i], body))
 		}
 		if !isKustomizationFile(body) {
 			result.Objects = append(result.Objects, object)

@@ -39,6 +39,8 @@ type stage struct {
 type declaration struct {
 	model.Ref
 	labels, annotations map[string]string
+	// fragile are the values that may not reach Helm as they are written.
+	fragile []model.WrittenValue
 }
 
 func idOf(ref model.Ref) resid.ResId {
@@ -241,7 +243,7 @@ func declaredIn(text string) []declaration {
 		nodes, err := provider.NewDepProvider().GetResourceFactory().RNodesFromBytes([]byte(text))
 		for _, node := range nodes {
 			ref := model.Ref{APIVersion: node.GetApiVersion(), Kind: node.GetKind(), Namespace: node.GetNamespace(), Name: node.GetName()}
-			refs = append(refs, declaration{ref, node.GetLabels(), node.GetAnnotations()})
+			refs = append(refs, declaration{ref, node.GetLabels(), node.GetAnnotations(), fragileValues(node)})
 		}
 		return err
 	})

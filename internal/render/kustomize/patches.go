@@ -264,7 +264,7 @@ func PatchInWorker(objects []map[string]any, settings map[string]any) *Patched {
 			return &Patched{Failure: manifest.FailureOf(err)}
 		}
 		o.Only, files[name] = append(o.Only, name), data
-		declared[path.Join(artifactMount, name)] = []declaration{{model.RefOf(fields), object.GetLabels(), object.GetAnnotations()}}
+		declared[path.Join(artifactMount, name)] = []declaration{{model.RefOf(fields), object.GetLabels(), object.GetAnnotations(), nil}}
 	}
 	j := newJob(o, tree.Memory(files), func(question) *reply { return &reply{Missing: true} })
 	j.files.declared = declared

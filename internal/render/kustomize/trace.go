@@ -119,6 +119,7 @@ type target struct {
 	names               *types.SelectorRegex
 	labels, annotations labels.Selector
 	unreadable          bool
+	fragile             []model.WrittenValue
 }
 
 func (j *job) targets(k *kustomization) []target {
@@ -139,11 +140,17 @@ func (j *job) targets(k *kustomization) []target {
 			t.labels, errs[1] = labels.Parse(p.Target.LabelSelector)
 			t.annotations, errs[2] = labels.Parse(p.Target.AnnotationSelector)
 			t.unreadable = errors.Join(errs[:]...) != nil
+			if p.Path != "" || strings.Contains(p.Patch.Patch, "values") {
+				for _, document := range j.patchDocuments(p) {
+					t.fragile = append(t.fragile, document.fragile...)
+				}
+			}
 			k.targets = append(k.targets, t)
 			continue
 		}
 		for i, document := range j.patchDocuments(p) {
 			t.writer.Declared, t.document, t.mark = document.Ref, idOf(document.Ref), markOf(p, i)
+			t.fragile = document.fragile
 			k.targets = append(k.targets, t)
 		}
 	}

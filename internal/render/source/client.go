@@ -46,7 +46,7 @@ type Client struct {
 	tags      once.Map[string, []string]
 	refs      once.Map[[2]string, map[string]string]
 	commits   once.Map[cache.Key, record]
-	images    once.Map[string, bool]
+	images    once.Map[string, imageAnswer]
 	probes    once.Map[string, security]
 	checkouts once.Map[string, checkoutFiles]
 	// unstored holds, by digest, the blobs that the cache did not take.

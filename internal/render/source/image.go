@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -30,16 +31,33 @@ var manifestTypes = strings.Join([]string{
 // HasImage asks a registry whether it has a container image. Where it gives no answer, judged is
 // false and a note says why.
 func (c *Client) HasImage(ctx context.Context, image string) (found, judged bool, err error) {
-	question{Image: image}.record(ctx)
-	name, err := reference.ParseDockerRef(image)
+	answer, judged, err := c.aboutImage(ctx, question{Image: image})
+	return answer.found, judged, err
+}
+
+// ImageUser reads the user from an image's config for linux/amd64. judged is false as for HasImage, and for
+// an image that does not exist or is another kind of artifact.
+func (c *Client) ImageUser(ctx context.Context, image string) (user string, judged bool, err error) {
+	answer, judged, err := c.aboutImage(ctx, question{Image: image, User: true})
+	return answer.user, judged && answer.found, err
+}
+
+type imageAnswer struct {
+	found bool
+	user  string
+}
+
+func (c *Client) aboutImage(ctx context.Context, q question) (answer imageAnswer, judged bool, err error) {
+	q.record(ctx)
+	name, err := reference.ParseDockerRef(q.Image)
 	if err != nil {
-		return false, false, fmt.Errorf("image %s: %w", image, err)
+		return answer, false, fmt.Errorf("image %s: %w", q.Image, err)
 	}
-	found, err = c.images.Do(ctx, name.String(), func() (bool, error) { return c.askForImage(ctx, name) })
+	answer, err = c.images.Do(ctx, fmt.Sprint(name, q.User), func() (imageAnswer, error) { return c.askForImage(ctx, name, q.User) })
 	if err != nil && ctx.Err() == nil {
 		c.notes.Store(imageNote(reference.Domain(name), err), true)
 	}
-	return found, err == nil, ctx.Err()
+	return answer, err == nil, ctx.Err()
 }
 
 func imageNote(host string, err error) string {
@@ -54,7 +72,7 @@ func imageNote(host string, err error) string {
 	}
 }
 
-func (c *Client) askForImage(ctx context.Context, name reference.Named) (bool, error) {
+func (c *Client) askForImage(ctx context.Context, name reference.Named, withUser bool) (answer imageAnswer, err error) {
 	var wanted string
 	switch name := name.(type) {
 	case reference.Digested:
@@ -66,21 +84,48 @@ func (c *Client) askForImage(ctx context.Context, name reference.Named) (bool, e
 	address := "oci://" + name.Name()
 	from, _ := c.registryURL(address, isLoopback(reference.Domain(name)) && c.mirrored(address) == address)
 	key := cache.KeyOf("image", from.url, wanted)
-	if stamp, known := c.options.Cache.Get(cache.Downloads, key); known {
-		checked, err := time.Parse(time.RFC3339, string(stamp))
+	if withUser {
+		key = cache.KeyOf("image user", from.url, wanted)
+	}
+	if entry, known := c.options.Cache.Get(cache.Downloads, key); known {
+		stamp, user, _ := strings.Cut(string(entry), " ")
+		checked, err := time.Parse(time.RFC3339, stamp)
 		if age := c.now().Sub(checked); err == nil && (c.options.Offline || age >= 0 && age < imageFreshFor) {
-			return true, nil
+			return imageAnswer{true, user}, nil
 		}
 	}
 	if c.options.Offline {
-		return false, notCached(name.String())
+		return answer, notCached(name.String())
 	}
 	c.options.Progress("asking for images")
-	found, err := c.hasManifest(ctx, from, wanted)
-	if found {
-		c.options.Cache.Put(cache.Downloads, key, []byte(c.now().UTC().Format(time.RFC3339)))
+	if answer.found, err = c.hasManifest(ctx, from, wanted); answer.found && withUser {
+		answer, err = c.readUser(ctx, from, wanted)
 	}
-	return found, err
+	if answer.found {
+		c.options.Cache.Put(cache.Downloads, key, []byte(strings.TrimSpace(c.now().UTC().Format(time.RFC3339)+" "+answer.user)))
+	}
+	return answer, err
+}
+
+func (c *Client) readUser(ctx context.Context, from registryAddress, wanted string) (imageAnswer, error) {
+	repository, err := c.openRepository(ctx, from)
+	if err != nil {
+		return imageAnswer{}, err
+	}
+	content, _, err := c.manifestAt(ctx, repository, wanted)
+	kind := content.Config.MediaType
+	if err != nil || kind != ocispec.MediaTypeImageConfig && kind != "application/vnd.docker.container.image.v1+json" {
+		return imageAnswer{}, err
+	}
+	data, err := c.downloadLayer(ctx, repository, content.Config)
+	if err != nil {
+		return imageAnswer{}, err
+	}
+	var image ocispec.Image
+	if json.Unmarshal(data, &image) != nil {
+		return imageAnswer{}, failed("%s sent something other than an image's config", repository.Reference.Registry)
+	}
+	return imageAnswer{true, image.Config.User}, nil
 }
 
 // hasManifest uses HEAD, which registries do not count as a pull.

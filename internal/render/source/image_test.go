@@ -76,3 +76,20 @@ func TestOnlyFoundImagesAreCached(t *testing.T) {
 	}
 	wantImage(t, aged(m.online()), image, "absent")
 }
+
+func TestImageUser(t *testing.T) {
+	server, m := sourcetest.New(t), newMachine(t)
+	server.AddArtifact("chart", "1")
+	config := []byte(`{"config": {"User": "worker:staff"}}`)
+	server.Put("/v2/web/blobs/"+sourcetest.Digest(config), config)
+	server.Put("/v2/web/manifests/1", []byte(`{"config": {"mediaType": "application/vnd.oci.image.config.v1+json", "digest": "`+
+		sourcetest.Digest(config)+`"}}`))
+	for _, c := range []*Client{m.online(), m.client(Options{Offline: true})} {
+		for image, want := range map[string]string{"web:1": "worker:staff", "web:2": "", "chart:1": ""} {
+			user, judged, err := c.ImageUser(t.Context(), server.Host+"/"+image)
+			if err != nil || user != want || judged != (want != "") {
+				t.Errorf("%s: got %q, judged %t (error: %v), want %q", image, user, judged, err, want)
+			}
+		}
+	}
+}

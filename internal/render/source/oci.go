@@ -175,10 +175,11 @@ func (c *Client) layerRequest(what string, from registryAddress, reference strin
 		if err != nil {
 			return record{}, err
 		}
-		layers, manifestDigest, err := c.layersAt(ctx, repository, reference)
+		content, manifestDigest, err := c.manifestAt(ctx, repository, reference)
 		if err != nil {
 			return record{}, err
 		}
+		layers := content.Layers
 		at := slices.IndexFunc(layers, func(l ocispec.Descriptor) bool { return mediaTypes == nil || slices.Contains(mediaTypes, l.MediaType) })
 		if at < 0 && mediaTypes == nil {
 			return record{}, missing("the artifact has no layers")
@@ -202,38 +203,41 @@ func (c *Client) layerRequest(what string, from registryAddress, reference strin
 	return r
 }
 
-// layersAt reads a manifest. Of an index it takes linux/amd64, as Flux's client does.
-func (c *Client) layersAt(ctx context.Context, repository *remote.Repository, reference string) (layers []ocispec.Descriptor, manifestDigest string, err error) {
-	type manifest struct {
-		Layers    []ocispec.Descriptor `json:"layers"`
-		Manifests []ocispec.Descriptor `json:"manifests"`
-	}
+// ociManifest is a manifest or an index.
+type ociManifest struct {
+	Config    ocispec.Descriptor   `json:"config"`
+	Layers    []ocispec.Descriptor `json:"layers"`
+	Manifests []ocispec.Descriptor `json:"manifests"`
+}
+
+// manifestAt reads a manifest. Of an index it takes linux/amd64, as Flux's client does.
+func (c *Client) manifestAt(ctx context.Context, repository *remote.Repository, reference string) (none ociManifest, manifestDigest string, err error) {
 	for range 3 {
 		if _, err := repository.ParseReference(reference); err != nil || strings.Contains(reference, "/") {
-			return nil, "", missing("%q is neither a valid tag nor a digest", reference)
+			return none, "", missing("%q is neither a valid tag nor a digest", reference)
 		}
 		descriptor, body, err := repository.FetchReference(ctx, reference)
 		if err != nil {
-			return nil, "", c.registryError(err, repository, "the registry has no "+reference+" in that repository")
+			return none, "", c.registryError(err, repository, "the registry has no "+reference+" in that repository")
 		}
 		data, err := readVerified(body, descriptor.Digest, maxManifestBytes)
 		if err != nil {
-			return nil, "", err
+			return none, "", err
 		}
-		var content manifest
+		var content ociManifest
 		if json.Unmarshal(data, &content) != nil {
-			return nil, "", failed("%s sent something other than a manifest", repository.Reference.Registry)
+			return none, "", failed("%s sent something other than a manifest", repository.Reference.Registry)
 		}
 		manifestDigest = cmp.Or(manifestDigest, descriptor.Digest.String())
 		at := slices.IndexFunc(content.Manifests, func(d ocispec.Descriptor) bool {
 			return d.Platform == nil || d.Platform.OS == "linux" && d.Platform.Architecture == "amd64"
 		})
 		if at < 0 {
-			return content.Layers, manifestDigest, nil
+			return content, manifestDigest, nil
 		}
 		reference = content.Manifests[at].Digest.String()
 	}
-	return nil, "", tooMany("nested image indexes", 2)
+	return none, "", tooMany("nested image indexes", 2)
 }
 
 func (c *Client) downloadLayer(ctx context.Context, repository *remote.Repository, layer ocispec.Descriptor) ([]byte, error) {

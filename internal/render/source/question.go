@@ -18,6 +18,8 @@ type question struct {
 	// Optional goes with File.
 	Optional bool   `json:",omitzero"`
 	Image    string `json:",omitzero"`
+	// User goes with Image.
+	User bool `json:",omitzero"`
 }
 
 func (q question) record(ctx context.Context) {
@@ -48,8 +50,8 @@ func (c *Client) answer(ctx context.Context, q question) (string, error) {
 		data, err := c.file(ctx, q)
 		return digestOf(data), err
 	case q.Image != "":
-		found, judged, err := c.HasImage(ctx, q.Image)
-		return fmt.Sprint(found, judged), err
+		answer, judged, err := c.aboutImage(ctx, q)
+		return fmt.Sprint(answer, judged), err
 	case q.Git != GitRequest{}:
 		checkout, err := c.Git(ctx, q.Git)
 		if err != nil {

@@ -9,6 +9,9 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
@@ -18,6 +21,18 @@ import (
 type Facts struct {
 	// Sidecars lists the pods that are meant to end, and that a mesh injects.
 	Sidecars []Sidecar `json:"sidecars"`
+	// Sized lists the parts of custom resources that have both requests and limits, outside any pod template.
+	Sized []Sized `json:"sized"`
+}
+
+// Sized is a mapping whose `resources` an operator hands to a container.
+type Sized struct {
+	Object   string                  `json:"object"`
+	Path     model.Path              `json:"path"`
+	Requests map[string]facts.Amount `json:"requests"`
+	Limits   map[string]facts.Amount `json:"limits"`
+	// Assumes is empty for a kind that the table knows.
+	Assumes []model.Assumption `json:"assumes"`
 }
 
 // Pod is a pod that an operator makes or adds to, or one that is running.
@@ -62,7 +77,34 @@ func Build(_ context.Context, source *facts.Source) (out Facts, err error) {
 			out.Sidecars = append(out.Sidecars, sidecars...)
 		}
 	}
+	for _, object := range source.Cluster.Objects {
+		known := slices.ContainsFunc(operators, func(o Operator) bool { return slices.Contains(o.Kinds, object.Kind) && o.Group == object.Group() })
+		if (known || source.Head.MakesWorkloads(object)) && !source.Head.IsRepeat(object) {
+			out.Sized = append(out.Sized, sizedIn(source.Head, object, known)...)
+		}
+	}
 	return out, nil
+}
+
+func sizedIn(rev *facts.Revision, object *model.Object, known bool) []Sized {
+	var all []Sized
+	for path, value := range cluster.Select(object.Manifest, "spec.**.resources") {
+		resources, _ := decode.As[corev1.ResourceRequirements](value)
+		inTemplate := slices.ContainsFunc(rev.PodsOf(object), func(pod *facts.Pod) bool { return path.HasPrefix(pod.Path) })
+		if inTemplate || len(resources.Requests) == 0 || len(resources.Limits) == 0 || resources.Requests.Storage().Sign() != 0 {
+			continue
+		}
+		sized := Sized{
+			Object: rev.Key(object), Path: path[:len(path)-1],
+			Requests: facts.AmountsOf(resources.Requests, facts.FromManifest), Limits: facts.AmountsOf(resources.Limits, facts.FromManifest),
+		}
+		maps.DeleteFunc(sized.Limits, func(_ string, limit facts.Amount) bool { return limit.Value == 0 }) // Some take that for none.
+		if !known {
+			sized.Assumes = []model.Assumption{{Kind: model.AssumesOutside, Text: "the operator hands both to its pods as they are"}}
+		}
+		all = append(all, sized)
+	}
+	return all
 }
 
 // Pods lists the pods of some namespaces that operators make or add to, and those that a snapshot shows.

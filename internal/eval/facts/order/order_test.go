@@ -54,9 +54,9 @@ func TestDependencyDoesNotWait(t *testing.T) {
 	ruletest.Run(t, "crd-not-ordered", map[string]ruletest.Case{
 		"no wait":            {ordered("", apps(depends)), found},
 		"wait":               {ordered("wait: true", apps(depends)), ""},
-		"a check of it":      {ordered("healthChecks: [{kind: HelmRelease, name: gadgets}]", apps(depends)), ""},
+		"a check of it":      {ordered("healthChecks: [{kind: HelmRelease, name: gadgets, namespace: ns}]", apps(depends)), ""},
 		"a check of its CRD": {ordered("healthChecks: [{kind: CustomResourceDefinition, name: gadgets.example.test}]", apps(depends)), ""},
-		"a check of another": {ordered("healthChecks: [{kind: HelmRelease, name: other}]", apps(depends)), found},
+		"a check of another": {ordered("healthChecks: [{kind: HelmRelease, name: other, namespace: ns}]", apps(depends)), found},
 		"a test of its own":  {ordered("wait: true, healthCheckExprs: [{kind: HelmRelease}]", apps(depends)), ""},
 		"no dependency":      {ordered("", apps("")), ""},
 		"through another": {ordered("", func(c *ruletest.Cluster) *model.Owner {

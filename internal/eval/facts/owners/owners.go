@@ -3,6 +3,7 @@ package owners
 
 import (
 	"context"
+	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -22,6 +23,8 @@ type Facts struct {
 	// Corrected has the key of each object with a spec.replicas whose drift its owner corrects, and the
 	// JSON pointers that the owner ignores in it.
 	Corrected map[string][]string `json:"corrected"`
+	// Expiring lists the Jobs with a TTL that their owner creates again once they are gone.
+	Expiring []string `json:"expiring"`
 	// HelmControllers describes helm-controller wherever the cluster configures it.
 	HelmControllers []HelmController `json:"helm_controllers"`
 }
@@ -62,6 +65,9 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 			out.Charts[key] = chartOf(source, owner.Release.Chart)
 		}
 		for _, object := range owner.Objects {
+			if object.Is("batch", "Job") && model.Field(object.Manifest, "spec", "ttlSecondsAfterFinished") != nil && comesBack(object) {
+				out.Expiring = append(out.Expiring, head.Key(object))
+			}
 			if model.Field(object.Manifest, "spec", "replicas") == nil {
 				continue
 			}
@@ -79,6 +85,12 @@ func chartOf(source *facts.Source, chart model.Chart) Chart {
 		found.RevisionAt = new(source.Place(chart.StrategyAt))
 	}
 	return found
+}
+
+// comesBack reports whether an object that is deleted from the cluster is created again.
+func comesBack(object *model.Object) bool {
+	ignored, corrected := driftPolicy(object)
+	return corrected && (object.Owner.Release == nil || !slices.Contains(ignored, "")) || cluster.Writes(object) == cluster.WritesOnce
 }
 
 func driftPolicy(object *model.Object) (ignored []string, corrected bool) {

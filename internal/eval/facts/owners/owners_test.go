@@ -232,3 +232,15 @@ func TestPatchMatchesNothing(t *testing.T) {
 		},
 	})
 }
+
+func TestExpiringJobs(t *testing.T) {
+	job := ruletest.Job("a", "", "ttlSecondsAfterFinished: 100", "")
+	const found = "warning a spec.ttlSecondsAfterFinished"
+	pinned := "chart: {spec: {version: 1.0.0}}, "
+	ruletest.Run(t, "upgrade-without-change", map[string]ruletest.Case{
+		"in a Kustomization":     {ruletest.Kustomized("", job), found},
+		"without a TTL":          {ruletest.Kustomized("", ruletest.Job("a", "", "", "")), ""},
+		"in a release":           {ruletest.Released(pinned, job), ""},
+		"under drift correction": {ruletest.Released(pinned+"driftDetection: {mode: enabled}", job), found},
+	})
+}

@@ -53,12 +53,6 @@ type labelled struct {
 	ports  []any
 }
 
-// runtimeLabels are those that Kubernetes' own controllers add to a template's.
-var runtimeLabels = []string{
-	"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index", "controller-revision-hash", "pod-template-hash",
-	"job-name", "batch.kubernetes.io/job-name", "batch.kubernetes.io/job-completion-index", "rollouts-pod-template-hash",
-}
-
 func (r *resolver) selectors(misspelt map[string]bool) []IdleSelector {
 	pools := map[string]map[string][]labelled{"Pod": {}, "Service": {}}
 	for _, object := range slices.Concat(r.Cluster.Objects, r.Cluster.Externals) {
@@ -126,7 +120,7 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 		return []IdleSelector{idle}
 	}
 	all, _ := selector.Requirements()
-	required := slices.DeleteFunc(slices.Clone(all), func(need labels.Requirement) bool { return slices.Contains(runtimeLabels, need.Key()) })
+	required := slices.DeleteFunc(slices.Clone(all), func(need labels.Requirement) bool { return slices.Contains(cluster.RuntimeLabels, need.Key()) })
 	namespaces := selectedNamespaces(object, pool)
 	var matched, closest []labelled
 	for _, namespace := range namespaces {

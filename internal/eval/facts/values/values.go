@@ -45,8 +45,12 @@ type Unused struct {
 type Suspect struct {
 	Key
 	// Slip is "repeated" for a key that one mapping has twice, "quoted" for the text "false" that the
-	// chart takes for true, or "printed" for a mapping that the output has as Go's `map[…]`.
+	// chart takes for true, "printed" for a mapping that the output has as Go's `map[…]`, "null" for a null that
+	// kustomize drops where the chart has a default, "number" for a version that loses a zero, or "probe" for a
+	// probe's handler that the chart passes over.
 	Slip string `json:"slip"`
+	// Written is how the file spells such a version.
+	Written string `json:"written"`
 	// At is the later of two repeated keys, which wins. The first stands LinesApart above it.
 	At         facts.Place `json:"at"`
 	LinesApart int         `json:"lines_apart"`
@@ -116,6 +120,9 @@ func (r *release) inspect(ctx context.Context) error {
 		return nil
 	}
 	unused, err := inspector.Unused(ctx)
+	if err == nil && r.before != nil && r.before.Rendered {
+		unused, err = inspector.WithMistyped(ctx, unused, chartvalues.Supplied(r.before.Release))
+	}
 	if len(unused) == 0 {
 		return err
 	}
@@ -137,8 +144,29 @@ func (r *release) askChart(ctx context.Context, inspector *chartvalues.Inspector
 		r.addRepeated(model.ValuesLayer{File: path.Join(dir, "values.yaml")}, repeated)
 	}
 	quoted, err := inspector.QuotedFalse(ctx)
+	if err != nil {
+		return err
+	}
 	r.addSuspects("quoted", quoted)
-	return err
+	probes, err := inspector.IgnoredProbes(ctx)
+	if err != nil {
+		return err
+	}
+	r.addSuspects("probe", probes)
+	for _, value := range r.owner.Object.Misread {
+		key, slip, meant := model.PathOf(value.Key...), "number", any(value.Text)
+		if value.Text == "null" {
+			slip, meant = "null", nil
+		}
+		found, err := inspector.WouldDiffer(ctx, key, meant)
+		if err != nil {
+			return err
+		}
+		if found {
+			r.Suspects = append(r.Suspects, Suspect{Key: r.key(key), Slip: slip, Written: value.Text})
+		}
+	}
+	return nil
 }
 
 func (r *release) addSuspects(slip string, keys []model.Path) {

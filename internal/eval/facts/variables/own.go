@@ -2,6 +2,7 @@ package variables
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
@@ -80,4 +81,49 @@ func (e *environment) add(pod *facts.Pod) {
 			}
 		}
 	}
+}
+
+// Early is a $(NAME) that the kubelet leaves as text, since it expands only earlier variables.
+type Early struct {
+	// Container is the place in input.containers.
+	Container int    `json:"container"`
+	Name      string `json:"name"`
+	// Used and Defined are places in its env.
+	Used    int `json:"used"`
+	Defined int `json:"defined"`
+}
+
+// kubeletReference also matches the escape, so that it is passed over.
+var kubeletReference = regexp.MustCompile(`\$\$|\$\(([^$()]+)\)`)
+
+func earlyUses(head *facts.Revision) []Early {
+	var early []Early
+	for _, container := range head.Containers {
+		if container.Pod.BuiltIn() && !head.IsRepeat(container.Pod.Workload) && model.Mentions(container.Raw["env"], "$(") {
+			early = append(early, earlyIn(head, container)...)
+		}
+	}
+	return early
+}
+
+func earlyIn(head *facts.Revision, container *facts.Container) []Early {
+	process := head.ProcessOf(container)
+	process.Spec = map[string]any{"envFrom": container.Raw["envFrom"]}
+	inherited, defined := process.Environment(), map[string]int{}
+	if inherited.Partial {
+		return nil
+	}
+	for i, variable := range slices.Backward(container.Spec.Env) {
+		defined[variable.Name] = i
+	}
+	var early []Early
+	for i, variable := range container.Spec.Env {
+		for _, match := range kubeletReference.FindAllStringSubmatch(variable.Value, -1) {
+			name := match[1]
+			if _, isInherited := inherited.Variables[name]; name != "" && defined[name] > i && !isInherited {
+				early = append(early, Early{Container: container.Index, Name: name, Used: i, Defined: defined[name]})
+			}
+		}
+	}
+	return early
 }

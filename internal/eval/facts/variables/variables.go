@@ -18,6 +18,8 @@ type Facts struct {
 	Undefined []Undefined `json:"undefined"`
 	// Kept has the first use of each variable in each object.
 	Kept []Kept `json:"kept"`
+	// Early lists each $(NAME) that a container's env uses before it defines it.
+	Early []Early `json:"early"`
 	// Mutated is true where a policy or a webhook may add a postBuild on the cluster.
 	Mutated bool `json:"mutated"`
 	// Assumes is what it takes for a name to be undefined.
@@ -70,7 +72,7 @@ type finder struct {
 
 // Build prepares the family.
 func Build(_ context.Context, source *facts.Source) (Facts, error) {
-	var out Facts
+	out := Facts{Early: earlyUses(source.Head)}
 	for _, owner := range source.Cluster.Owners {
 		out.Undefined = append(out.Undefined, undefinedIn(source.Head, owner)...)
 	}

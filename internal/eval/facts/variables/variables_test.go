@@ -78,3 +78,18 @@ func BenchmarkDashboard(b *testing.B) {
 		}
 	}
 }
+
+func TestEarlyUses(t *testing.T) {
+	env := func(entries, rest string) func(*ruletest.Cluster) {
+		return ruletest.Kustomized("", ruletest.Workload("Deployment", "a", "containers: [{name: a, env: ["+entries+"], "+rest+"}]"))
+	}
+	const use, definition = "{name: URL, value: 'a:$(KEY)'}", "{name: KEY, value: b}"
+	ruletest.Run(t, "variable-not-substituted", map[string]ruletest.Case{
+		"later":              {env(use+", "+definition, ""), "warning a spec.template.spec.containers[0].env[0].value"},
+		"earlier":            {env(definition+", "+use, ""), ""},
+		"earlier and later":  {env(definition+", "+use+", "+definition, ""), ""},
+		"nowhere":            {env(use, ""), ""},
+		"escaped":            {env("{name: URL, value: '$$(KEY)'}, "+definition, ""), ""},
+		"perhaps by envFrom": {env(use+", "+definition, "envFrom: [{secretRef: {name: outside}}]"), ""},
+	})
+}

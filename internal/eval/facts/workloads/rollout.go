@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -17,6 +18,8 @@ type Rollout struct {
 	// the setting.
 	MustSurge bool       `json:"must_surge"`
 	SurgePath model.Path `json:"surge_path"`
+	// OneNode is true where the pods are held to one node, or to the node of another pod.
+	OneNode bool `json:"one_node"`
 	// DelayPath leads to the setting that holds each pod back the longest.
 	DelayPath model.Path `json:"delay_path"`
 	// Waits lists the Helm actions that wait for a delayed workload.
@@ -38,6 +41,7 @@ func rolloutOf(f *facts.Revision, pod *facts.Pod, replicas int64, actions []stri
 	object := pod.Workload
 	strategy := facts.StrategyOf(object, replicas)
 	rollout := Rollout{MustSurge: strategy.MustSurge(), SurgePath: strategy.Path.With("rollingUpdate", "maxSurge")}
+	rollout.OneNode = isHeldToOneNode(pod)
 	starting, path := delayOf(pod)
 	settling, _ := decode.As[int32](model.Field(object.Manifest, "spec", "minReadySeconds"))
 	if rollout.DelayPath = path; int64(settling) > starting {
@@ -61,6 +65,20 @@ func rolloutOf(f *facts.Revision, pod *facts.Pod, replicas int64, actions []stri
 		rollout.Waits = append(rollout.Waits, wait)
 	}
 	return rollout
+}
+
+func isHeldToOneNode(pod *facts.Pod) bool {
+	const required = "requiredDuringSchedulingIgnoredDuringExecution"
+	terms := model.List(pod.Raw, "affinity", "nodeAffinity", required, "nodeSelectorTerms")
+	for _, need := range cluster.Select(terms, "[].match*[]") {
+		key := model.Text(need, "key")
+		if len(terms) == 1 && (key == corev1.LabelHostname || key == "metadata.name") &&
+			model.Text(need, "operator") == "In" && len(model.List(need, "values")) == 1 {
+			return true
+		}
+	}
+	return pod.Spec.NodeName != "" || pod.Spec.NodeSelector[corev1.LabelHostname] != "" ||
+		model.Mentions(model.Field(pod.Raw, "affinity", "podAffinity", required), corev1.LabelHostname)
 }
 
 func timeoutOf(owner *model.Owner, action string) (time.Duration, model.Path, bool) {

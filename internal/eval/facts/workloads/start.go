@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"path"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,27 +27,63 @@ type RootUser struct {
 	NonRoot model.Path `json:"non_root,omitempty"`
 }
 
+// SealedMount is a mount inside a read-only emptyDir to which no container writes.
+type SealedMount struct {
+	// Container is the place in input.containers.
+	Container int `json:"container"`
+	// Inner and Outer are the two mounts' places in volumeMounts.
+	Inner int `json:"inner"`
+	Outer int `json:"outer"`
+	// InnerPath and OuterPath are where they are mounted.
+	InnerPath string `json:"inner_path"`
+	OuterPath string `json:"outer_path"`
+}
+
+func sealedMounts(pod *facts.Pod) []SealedMount {
+	empty := map[string]bool{}
+	for _, volume := range pod.Spec.Volumes {
+		empty[volume.Name] = volume.EmptyDir != nil
+	}
+	for _, container := range pod.Containers {
+		for _, mount := range container.Spec.VolumeMounts {
+			empty[mount.Name] = empty[mount.Name] && mount.ReadOnly && mount.SubPath+mount.SubPathExpr == ""
+		}
+	}
+	var sealed []SealedMount
+	for _, container := range pod.Containers {
+		mounts, at := container.Spec.VolumeMounts, map[string]int{}
+		for i, mount := range mounts {
+			at[path.Join("/", mount.MountPath)] = i
+		}
+		for i, mount := range mounts {
+			for dir := path.Dir(path.Join("/", mount.MountPath)); dir != "/"; dir = path.Dir(dir) {
+				outer, isMounted := at[dir]
+				if isMounted && empty[mounts[outer].Name] && !model.IsUnknown(mount.MountPath) {
+					sealed = append(sealed, SealedMount{container.Index, i, outer, mount.MountPath, dir})
+				}
+				if isMounted {
+					break
+				}
+			}
+		}
+	}
+	return sealed
+}
+
 func (out *Facts) addStart(pod *facts.Pod, variablesPending bool) {
+	out.SealedMounts = append(out.SealedMounts, sealedMounts(pod)...)
 	onWindows := pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows
 	for _, container := range pod.Containers {
 		if _, err := container.ParseImage(variablesPending); err != nil {
 			_, reason, _ := strings.Cut(err.Error(), `": `)
 			out.BadImages = append(out.BadImages, BadImage{Container: container.Index, Reason: reason})
 		}
-		if user, at := effective(container, "runAsUser"); user == int64(0) && !onWindows {
+		if user, at := container.Security("runAsUser"); user == int64(0) && !onWindows {
 			found := RootUser{Container: container.Index, Path: at}
-			if nonRoot, at := effective(container, "runAsNonRoot"); nonRoot == true {
+			if nonRoot, at := container.Security("runAsNonRoot"); nonRoot == true {
 				found.NonRoot = at
 			}
 			out.RootUsers = append(out.RootUsers, found)
 		}
 	}
-}
-
-// effective reads a field of the container's security context, or else of the pod's.
-func effective(container *facts.Container, field string) (any, model.Path) {
-	if value := model.Field(container.Raw, "securityContext", field); value != nil {
-		return value, container.Path.With("securityContext", field)
-	}
-	return model.Field(container.Pod.Raw, "securityContext", field), container.Pod.Path.With("securityContext", field)
 }

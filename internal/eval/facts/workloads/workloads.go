@@ -23,6 +23,23 @@ type Facts struct {
 	BadImages []BadImage `json:"bad_images"`
 	// RootUsers lists the containers that are told to run as user 0.
 	RootUsers []RootUser `json:"root_users"`
+	// SealedMounts lists the mounts whose mount point cannot be made.
+	SealedMounts []SealedMount `json:"sealed_mounts"`
+	Claims       []Claim       `json:"claims"`
+	// BlindChecks lists the health checks by which Flux can find no object.
+	BlindChecks []BlindCheck `json:"blind_checks"`
+	// AwaitedGroups lists the entries of a ResourceSet's dependsOn that give an API group for a CRD's name.
+	AwaitedGroups []facts.Place `json:"awaited_groups"`
+}
+
+// BlindCheck is an entry of a Kustomization's spec.healthChecks.
+type BlindCheck struct {
+	Owner string     `json:"owner"`
+	Path  model.Path `json:"path"`
+	Kind  string     `json:"kind"`
+	Name  string     `json:"name"`
+	// Lacks is "namespace" or "apiVersion".
+	Lacks string `json:"lacks"`
 }
 
 // variant is one Helm action's copy of an object that has the revision in its name.
@@ -40,6 +57,7 @@ type builder struct {
 	*facts.Revision
 	variants    map[variant]bool
 	hasOperator bool
+	replicasOf  func(*model.Object) int64
 	jobs        byHook[Job]
 	programs    byHook[Program]
 }
@@ -58,7 +76,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	for _, pod := range b.Pods {
 		b.variants[variantOf(pod.Workload, pod.Workload.Phase)] = true
 	}
-	replicasOf := b.Replicas()
+	b.replicasOf = b.Replicas()
 	for _, pod := range b.Pods {
 		object := pod.Workload
 		if len(pod.Hooks) > 0 {
@@ -69,7 +87,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 			continue
 		}
 		out.addStart(pod, b.VariablesPending())
-		switch replicas := replicasOf(object); {
+		switch replicas := b.replicasOf(object); {
 		case object.Hook != nil:
 		case object.Is("batch", "Job"):
 			if actions := b.awaitedIn(object); len(actions) > 0 && model.Field(object.Manifest, "spec", "suspend") != true {
@@ -81,7 +99,48 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	}
 	out.Jobs = b.jobs.list(func(job *Job, runs []string) { job.Runs = runs })
 	out.Programs = b.programs.list(func(program *Program, runs []string) { program.Runs = runs })
+	out.Claims, out.BlindChecks, out.AwaitedGroups = b.claims(source.Change), b.blindChecks(), b.awaitedGroups()
 	return out, nil
+}
+
+func (b *builder) blindChecks() []BlindCheck {
+	var blind []BlindCheck
+	for _, owner := range b.Cluster.Owners {
+		if owner.Kind != "Kustomization" || owner.Suspended || model.Field(owner.Object.Manifest, "spec", "wait") == true {
+			continue
+		}
+		for _, check := range cluster.HealthChecks(owner) {
+			found := BlindCheck{Owner: b.Key(owner.Object), Path: check.Path, Kind: check.Kind, Name: check.Name}
+			entry, _ := check.Path.Get(owner.Object.Manifest)
+			switch clusterScoped, known := b.Scope(cluster.IDOf(check.Ref).GroupKind()); {
+			case check.Kind == "" || model.IsUnknown(check.Kind):
+				continue
+			case !known && model.Text(entry, "apiVersion") == "":
+				found.Lacks = "apiVersion"
+			case known && !clusterScoped && check.Namespace == "":
+				found.Lacks = "namespace"
+			default:
+				continue
+			}
+			blind = append(blind, found)
+		}
+	}
+	return blind
+}
+
+func (b *builder) awaitedGroups() []facts.Place {
+	var places []facts.Place
+	for _, set := range b.OfKind(model.OperatorGroup, "ResourceSet") {
+		for path, entry := range cluster.Select(set.Manifest, "spec.dependsOn[]") {
+			name := model.Text(entry, "name")
+			isOfGroup := func(object *model.Object) bool { return object.Group() == name }
+			if model.Text(entry, "kind") == cluster.CRDKind && name != "" && b.Find(cluster.CRDGroup, cluster.CRDKind, "", name) == nil &&
+				slices.ContainsFunc(b.Cluster.Objects, isOfGroup) {
+				places = append(places, facts.Place{Object: b.Key(set), Path: path.With("name"), Text: name})
+			}
+		}
+	}
+	return places
 }
 
 // exists reports whether a Helm action renders the object, under any name.

@@ -135,8 +135,8 @@ func TestJobTTLRace(t *testing.T) {
 		"a hook":               {old(ruletest.Released("", ruletest.Job("a", "pre-install", "ttlSecondsAfterFinished: 0", ""))), ""},
 		"a Kustomization":      {old(ruletest.Kustomized("", job)), ""},
 		"one that waits":       {old(ruletest.Kustomized("wait: true", job)), "error" + ttl},
-		"a health check":       {old(ruletest.Kustomized("healthChecks: [{kind: Job, name: a}]", job)), "error" + ttl},
-		"a check of another's": {old(ruletest.Kustomized("healthChecks: [{kind: Job, name: b}]", job)), ""},
+		"a health check":       {old(ruletest.Kustomized("healthChecks: [{apiVersion: batch/v1, kind: Job, name: a, namespace: ns}]", job)), "error" + ttl},
+		"a check of another's": {old(ruletest.Kustomized("healthChecks: [{apiVersion: batch/v1, kind: Job, name: b, namespace: ns}]", job)), ""},
 		"only in an upgrade": {old(ruletest.Changed(ruletest.Released("upgrade: {disableWaitForJobs: true}", job), func(_ *ruletest.Cluster, objects []*model.Object) {
 			objects[0].Phase = model.Upgrade
 		})), ""},

@@ -296,6 +296,52 @@
     - {role: plain xDS, port: 15010, flags: [--grpcAddr], uncommon: true}
     - {role: xDS, port: 15012, flags: [--secureGRPCAddr], uncommon: true}
 
+- name: a webhook built on Knative's library
+  source: knative/pkg webhook/env.go; cmd/webhook/main.go of tektoncd/pipeline, tektoncd/triggers and knative/serving
+  images:
+    - tektoncd/pipeline/cmd/webhook
+    - tektoncd/pipeline/webhook-*
+    - tektoncd/triggers/cmd/webhook
+    - tektoncd/triggers/webhook-*
+    - knative.dev/serving/cmd/webhook
+    - knative.dev/eventing/cmd/webhook
+    - knative.dev/net-istio/cmd/webhook
+  listeners:
+    - {role: serving, port: 8443, env: [WEBHOOK_PORT]}
+
+- name: Crossplane
+  source: crossplane/crossplane cmd/crossplane/core/core.go
+  images: [crossplane/crossplane]
+  subcommand: core
+  listeners:
+    - {role: serving, port: 9443, flags: [--webhook-port], env: [WEBHOOK_PORT], offWith: [ENABLE_WEBHOOKS=false, WEBHOOK_ENABLED=false]}
+    - {role: metrics, port: 8080, flags: [--metrics-port], env: [METRICS_PORT]}
+    - {role: health, port: 8081, flags: [--health-probe-port], env: [HEALTH_PROBE_PORT]}
+
+- name: Azure's workload identity webhook
+  source: Azure/azure-workload-identity cmd/webhook/main.go
+  images: [workload-identity/webhook]
+  listeners:
+    - {role: serving, port: 9443}
+    - {role: metrics, port: 8095, flags: [--metrics-addr], uncommon: true}
+    - {role: health, port: 9440, flags: [--health-addr]}
+
+- name: the Spark operator's webhook
+  source: kubeflow/spark-operator cmd/operator/webhook/start.go
+  images: [kubeflow/spark-operator, spark-operator/controller]
+  subcommand: webhook
+  listeners:
+    - {role: serving, port: 9443, flags: [--webhook-port]}
+    - {role: metrics, flags: [--metrics-bind-address]}
+    - {role: health, port: 8081, flags: [--health-probe-bind-address]}
+
+- name: Consul's injector
+  source: hashicorp/consul-k8s control-plane/subcommand/inject-connect/command.go
+  images: [consul-k8s-control-plane]
+  subcommand: inject-connect
+  listeners:
+    - {role: serving, port: 8080, flags: [-listen]}
+
 # The rest are made for the host network, so their built-in ports count only in conflicts.
 
 - name: ingress-nginx

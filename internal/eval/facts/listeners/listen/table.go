@@ -16,7 +16,7 @@ import (
 type Server struct {
 	Name   string `json:"name"`
 	Source string `json:"source"`
-	// Images are the last parts of its repositories.
+	// Images are the last parts of its repositories. A final * stands for any ending.
 	Images []string `json:"images"`
 	// Subcommand must be among the arguments, where one image holds several programs.
 	Subcommand string `json:"subcommand"`
@@ -118,4 +118,9 @@ func (b BuiltIn) isOff(s settings) bool {
 }
 
 // Serves reports whether the image holds the server.
-func (s Server) Serves(image shell.Image) bool { return slices.ContainsFunc(s.Images, image.Is) }
+func (s Server) Serves(image shell.Image) bool {
+	return slices.ContainsFunc(s.Images, func(name string) bool {
+		start, isOpen := strings.CutSuffix(name, "*")
+		return image.Is(name) || isOpen && strings.Contains("/"+image.Repository, "/"+start)
+	})
+}

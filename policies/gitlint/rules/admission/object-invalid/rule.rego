@@ -9,6 +9,7 @@
 package gitlint.rules.admission["object-invalid"]
 
 import data.gitlint.faults
+import data.gitlint.lib
 
 findings contains faults.finding(fault, _message(fault), _advice(fault)) if {
 	some fault in input.internal.admission.faults
@@ -27,6 +28,33 @@ findings contains finding if {
 		"message": "the document has no apiVersion, so Flux passes over it and never applies it",
 		"help": "add its apiVersion",
 	}
+}
+
+# Admission passes over a field with a placeholder, but no value of the variable mends these characters.
+findings contains finding if {
+	some [key, path, host] in _hosts
+	lib.unknown(host)
+	[stray] := regex.find_n(`["',/:]`, host, 1)
+
+	finding := {
+		"object": key,
+		"path": path,
+		"message": $"the API server refuses this host whatever its variable holds, since it has the character {stray}",
+		"help": "remove the character",
+	}
+}
+
+_hosts contains [key, ["spec", "rules", i, "host"], entry.host] if {
+	some key in input.by_kind.Ingress
+	input.objects[key].api_version == "networking.k8s.io/v1"
+	some i, entry in input.objects[key].manifest.spec.rules
+}
+
+_hosts contains [key, ["spec", "hostnames", i], host] if {
+	some kind in ["HTTPRoute", "GRPCRoute", "TLSRoute"]
+	some key in input.by_kind[kind]
+	startswith(input.objects[key].api_version, "gateway.networking.k8s.io/")
+	some i, host in input.objects[key].manifest.spec.hostnames
 }
 
 _message(fault) := $"the API server refuses {fault.field} in the update of the running object" if {

@@ -27,3 +27,10 @@ _findings(fields) := findings if {
 	}
 	findings := rule.findings with input.internal.admission.faults as [object.union(fault, fields)]
 }
+
+test_a_stray_character_beside_a_placeholder[host] if {
+	some host, want in {`a.gitlint-unknown-domain"`: 1, "https://gitlint-unknown-host": 1, "*.gitlint-unknown-domain": 0}
+	ingress := {"api_version": "networking.k8s.io/v1", "manifest": {"spec": {"rules": [{"host": host}]}}}
+
+	count(rule.findings) == want with input as {"by_kind": {"Ingress": ["a"]}, "objects": {"a": ingress}}
+}

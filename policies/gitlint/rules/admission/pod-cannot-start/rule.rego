@@ -4,7 +4,7 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [admission, workloads]
+#   needs: [admission, images.users, workloads]
 package gitlint.rules.admission["pod-cannot-start"]
 
 import data.gitlint.faults
@@ -32,6 +32,29 @@ findings contains faults.refusal(finding) if {
 }
 
 findings contains faults.refusal(finding) if {
+	some user in input.internal.images.users
+	container := input.containers[user.container]
+
+	finding := object.union(_about(container, $"is under runAsNonRoot, and its image {_runs_as(user.name)}"), {
+		"path": user.non_root,
+		"help": "set runAsUser to a number other than 0",
+	})
+}
+
+findings contains faults.refusal(finding) if {
+	some mount in input.internal.workloads.sealed_mounts
+	container := input.containers[mount.container]
+
+	cause := $"mounts {mount.inner_path} inside {mount.outer_path}, a read-only emptyDir that has no such mount point"
+	finding := object.union(_about(container, cause), {
+		"path": array.concat(container.path, ["volumeMounts", mount.inner, "mountPath"]),
+		"key": $"{container.name} {mount.inner_path}",
+		"help": $"mount it elsewhere, or make {mount.outer_path} writable",
+		"related": [{"path": array.concat(container.path, ["volumeMounts", mount.outer, "readOnly"]), "label": "read-only"}],
+	})
+}
+
+findings contains faults.refusal(finding) if {
 	some container in input.containers
 	limit := container.limits.memory
 	limit.value > 0
@@ -45,6 +68,10 @@ findings contains faults.refusal(finding) if {
 		"assumes": lib.assuming(limit.value >= (500 * 1024), "outside", _needs_6mi),
 	})
 }
+
+_runs_as(name) := "runs as root" if {
+	name == ""
+} else := $`names the user "{name}", which the kubelet cannot tell from root`
 
 _needs_6mi := "the nodes' runtime needs about 6Mi, as runc does; CRI-O with crun takes 500Ki"
 

@@ -5,6 +5,7 @@
 # custom:
 #   severity: error
 #   fixable: true
+#   needs: [operators]
 package gitlint.rules.admission["request-exceeds-limit"]
 
 import data.gitlint.faults
@@ -20,6 +21,12 @@ findings contains _finding(pod, "the pod", name) if {
 	some pod in input.pods
 	some name, limit in pod.limits
 	pod.requests[name].value > limit.value
+}
+
+findings contains object.union(_finding(sized, "the operator's pod", name), {"assumes": sized.assumes}) if {
+	some sized in input.internal.operators.sized
+	some name, limit in sized.limits
+	sized.requests[name].value > limit.value
 }
 
 _finding(holder, called, name) := faults.refusal(finding) if {

@@ -4,23 +4,27 @@
 # entrypoint: true
 # custom:
 #   severity: error
-#   needs: [images, network]
+#   needs: [images.missing, network]
 package gitlint.rules.references["image-not-found"]
 
 findings contains finding if {
-	some at in input.internal.images.missing
-	container := input.containers[at]
+	some pull in input.internal.images.missing
+	pull.judged
 
 	finding := {
-		"object": container.object,
-		"path": array.concat(container.path, ["image"]),
-		"key": concat(" ", [container.name, container.image]),
-		"message": $`the registry has no image {container.image}, so container "{container.name}" cannot start`,
+		"object": pull.object,
+		"path": pull.path,
+		"key": concat(" ", [pull.name, pull.image]),
+		"message": $"the registry has no image {pull.image}, so {_outcome(pull)}",
 		"help": "name a tag or digest that was pushed, or push this one first",
 	}
 }
 
-unjudged contains [container.object, container.image] if {
-	some at in input.internal.images.unanswered
-	container := input.containers[at]
+unjudged contains [pull.object, pull.image] if {
+	some pull in input.internal.images.missing
+	not pull.judged
 }
+
+_outcome(pull) := $`volume "{pull.name}" cannot be mounted` if {
+	"reference" in pull.path
+} else := $`container "{pull.name}" cannot start`

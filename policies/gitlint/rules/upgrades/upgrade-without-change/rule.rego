@@ -1,6 +1,6 @@
 # METADATA
-# title: A release upgrades with no change to it in Git
-# description: Flux upgrades the release, and runs its hooks, at times that nobody chose.
+# title: A release upgrades, or a Job runs, with no change in Git
+# description: Flux upgrades a release and runs its hooks, or runs a Job again, at times that nobody chose.
 # entrypoint: true
 # custom:
 #   severity: warning
@@ -70,6 +70,18 @@ findings contains finding if {
 		"at": version.at,
 		"help": "pin a version, and let a pull request raise it",
 	})
+}
+
+findings contains finding if {
+	some job in input.internal.owners.expiring
+	owner := lib.named(input.objects[job].owner)
+
+	finding := {
+		"object": job,
+		"path": ["spec", "ttlSecondsAfterFinished"],
+		"message": $"Kubernetes deletes the Job after its TTL and {owner} creates it anew, so it runs again and again",
+		"help": "remove the TTL, or use a CronJob if it is meant to repeat",
+	}
 }
 
 _revision_cause(release) := $"each commit to {input.internal.owners.sources[release].object}" if {

@@ -1,6 +1,6 @@
 # METADATA
 # title: Values do not mean what they seem to
-# description: A key is repeated, "false" is quoted, or a mapping stands where the chart wants text.
+# description: A key is repeated, "false" is quoted, or a null, a zero or a probe is lost on the way to the chart.
 # entrypoint: true
 # custom:
 #   severity: warning
@@ -45,6 +45,45 @@ findings contains finding if {
 		"key": $"printed {printed.key}",
 		"message": $"{printed.key} is a mapping, and the chart prints it as the text map[…]",
 		"help": "give it a single value; to take that from a Secret, use valuesFrom with a targetPath",
+	}
+}
+
+findings contains finding if {
+	some dropped in input.internal.values.suspects
+	dropped.slip == "null"
+
+	finding := {
+		"object": dropped.release,
+		"values": dropped.values,
+		"key": $"null {dropped.key}",
+		"message": $"kustomize drops the null of {dropped.key} as it patches, so Helm never sees it and keeps the default",
+		"help": "set the null with a JSON patch (op: add, value: null), or in a ConfigMap under valuesFrom",
+	}
+}
+
+findings contains finding if {
+	some number in input.internal.values.suspects
+	number.slip == "number"
+
+	finding := {
+		"object": number.release,
+		"values": number.values,
+		"key": $"number {number.key}",
+		"message": $"{number.key} is the number {number.written}, so the chart gets it without the final zero",
+		"help": $`write "{number.written}" in quotes`,
+	}
+}
+
+findings contains finding if {
+	some probe in input.internal.values.suspects
+	probe.slip == "probe"
+
+	finding := {
+		"object": probe.release,
+		"values": probe.values,
+		"key": $"probe {probe.key}",
+		"message": $"the chart reads {probe.key} only in a custom probe, so the container gets the chart's own check",
+		"help": "set custom: true beside enabled",
 	}
 }
 

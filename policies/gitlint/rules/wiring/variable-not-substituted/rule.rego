@@ -1,6 +1,6 @@
 # METADATA
 # title: A variable reaches the cluster as text
-# description: Other Kustomizations replace this variable, and nothing replaces it here.
+# description: The variable is defined, and neither Flux nor the kubelet replaces it here.
 # entrypoint: true
 # custom:
 #   severity: warning
@@ -20,6 +20,20 @@ findings contains finding if {
 		"cause": _cause(kept),
 		"help": advice.help,
 	})
+}
+
+findings contains finding if {
+	some early in input.internal.variables.early
+	container := input.containers[early.container]
+
+	finding := {
+		"object": container.object,
+		"path": array.concat(container.path, ["env", early.used, "value"]),
+		"key": $"{container.name} {early.name}",
+		"message": $`$({early.name}) reaches container "{container.name}" as text, because its env defines that only later`,
+		"help": $"move {early.name} above the variable that uses it",
+		"related": [{"path": array.concat(container.path, ["env", early.defined, "name"]), "label": "defined here"}],
+	}
 }
 
 _cause(kept) := $"{kept.owner} has no variables" if {
