@@ -37,6 +37,8 @@ findings contains object.union(finding, _fix(target.path, serving & opened)) if 
 	}
 
 	behind := target.pods[0]
+	not [behind.pod, object.get(behind, "port", 0)] in _never_moved
+
 	serving := {listener.port | some listener in behind.listeners; listener.role == "serving"; listener.source != "guess"}
 
 	# A containerPort may be stale, and the Service right: only a port that is known to be open is offered.
@@ -52,6 +54,15 @@ findings contains object.union(finding, _fix(target.path, serving & opened)) if 
 		"help": "make targetPort the port on which the server listens; until then every call fails",
 		"related": [{"object": workload.object, "path": behind.listeners[0].path, "label": "a listener"}],
 	}
+}
+
+# The Service follows a containerPort to which nothing moves the listener. webhook-port-unset reports that.
+_never_moved contains [input.containers[listener.container].pod, listener.intended] if {
+	some listener in input.internal.listeners.on_nodes
+	listener.source == "default"
+	listener.role == "serving"
+	not listener.node_agent
+	not listener.built_in.uncommon
 }
 
 _ports(ports) := "no TCP port" if {
