@@ -118,7 +118,7 @@ func readCiliumPolicy(object *model.Object, path model.Path, spec any, direction
 
 // ciliumSelector is nil for a selector with a label that Cilium derives, such as the pod's account.
 func ciliumSelector(fields map[string]any) labels.Selector {
-	plain, derived := maps.Clone(fields), false
+	plain := maps.Clone(fields)
 	if written := model.Map(fields, "matchLabels"); written != nil {
 		byName := map[string]any{}
 		for key, value := range written {
@@ -127,10 +127,7 @@ func ciliumSelector(fields map[string]any) labels.Selector {
 		plain["matchLabels"] = byName
 	}
 	selector := cluster.ParseSelector(plain)
-	if selector != nil {
-		derived = model.Mentions(selector.String(), "io.kubernetes.", "io.cilium.")
-	}
-	if fields == nil || derived {
+	if fields == nil || selector == nil || model.Mentions(selector.String(), "io.kubernetes.", "io.cilium.") {
 		return nil
 	}
 	return selector
@@ -150,7 +147,8 @@ type scope struct{ namespace, direction string }
 
 // readPolicies leaves out the namespaces in which something unrendered may open more.
 func readPolicies(head *facts.Revision) map[scope][]policy {
-	if head.Cluster.Fragment || slices.ContainsFunc(otherPolicies, func(kind [2]string) bool { return len(head.OfKind(kind[0], kind[1])) > 0 }) {
+	isPresent := func(kind [2]string) bool { return len(head.OfKind(kind[0], kind[1])) > 0 }
+	if head.Cluster.Fragment || slices.ContainsFunc(otherPolicies, isPresent) {
 		return nil
 	}
 	all := map[scope][]policy{}

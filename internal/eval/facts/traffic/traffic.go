@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -59,6 +60,8 @@ type NodeLookup struct {
 }
 
 var (
+	// senders are parts of the names of the kinds that send traffic to a Service.
+	senders = []string{"Ingress", "Route", "VirtualService", "TraefikService", "WebhookConfiguration"}
 	// tunnels are the ports on which Istio's ambient mode and Linkerd deliver to a pod.
 	tunnels = []port{{protocol: "TCP", number: 15008}, {protocol: "TCP", number: 4143}}
 	// apiPorts are the usual ports of an API server.
@@ -88,7 +91,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		return f.Facts, nil
 	}
 	for _, object := range f.Cluster.Objects {
-		if !facts.Applied(object) || len(f.PodsOf(object)) > 0 {
+		if !facts.Applied(object) || !model.Mentions(object.Kind, senders...) {
 			continue
 		}
 		for _, reference := range f.References(object) {
@@ -223,7 +226,8 @@ func (f *finder) serviceIn(text, namespace string) string {
 	}
 	for _, match := range address.FindAllStringSubmatch(text, -1) {
 		before, name, in, suffix, after := match[1], match[2], cmp.Or(match[3], namespace), match[4], match[5]
-		isAddress := before == "://" || len(after) > 1 || suffix != "" && after == "" && hostSetting.MatchString(text[:len(text)-len(match[0])+len(before)])
+		isHost := suffix != "" && after == "" && hostSetting.MatchString(strings.TrimSuffix(text, match[0])+before)
+		isAddress := isHost || before == "://" || strings.HasPrefix(after, ":")
 		if isAddress && f.Lookup(cluster.ID{Kind: "Service", Namespace: in, Name: name}).Presence == cluster.Present {
 			return in + "/" + name
 		}
