@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	versionKey = regexp.MustCompile(`(?i)(tag|version)$`)
+	versionKey = regexp.MustCompile(`^(tag|version)$|[a-z](Tag|Version)$`)
 	// trailingZero matches a version that YAML reads as a number with fewer digits.
 	trailingZero = regexp.MustCompile(`^\d+\.\d*0$`)
 )

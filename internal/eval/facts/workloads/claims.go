@@ -112,7 +112,7 @@ func (r *claimReader) claim(object *model.Object) Claim {
 	return claim
 }
 
-// isAttached takes a volume of which Git says nothing for a disk.
+// isAttached is false where Git shows no class, since the default of many small clusters is node-local.
 func isAttached(spec map[string]any, class, volume *model.Object) bool {
 	if volume != nil {
 		source := model.Map(volume.Manifest, "spec")
@@ -123,7 +123,7 @@ func isAttached(spec map[string]any, class, volume *model.Object) bool {
 	if class != nil {
 		names = class.Name + " " + model.Text(class.Manifest, "provisioner")
 	}
-	return spec["storageClassName"] != "" && cluster.Settled(names) && !notAttached.MatchString(names)
+	return names != "" && cluster.Settled(names) && !notAttached.MatchString(names)
 }
 
 func (r *claimReader) start(workload *model.Object, waiter *model.Owner) string {

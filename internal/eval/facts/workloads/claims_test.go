@@ -28,16 +28,18 @@ func TestRolloutOverAClaim(t *testing.T) {
 	placed := func(field string) string { return ruletest.Workload("Deployment", "a", field+", "+mountsData) }
 	const share = `{apiVersion: v1, kind: PersistentVolume, metadata: {name: v}, spec: {nfs: {server: a}}}`
 	ruletest.Run(t, "rollout-deadlock", map[string]ruletest.Case{
-		"a disk":            {ruletest.Released("", disk, dataClaim(once), web), found},
-		"Recreate":          {ruletest.Released("", disk, dataClaim(once), with("strategy: {type: Recreate}")), ""},
-		"no replicas":       {ruletest.Released("", disk, dataClaim(once), with("replicas: 0")), ""},
-		"a StatefulSet":     {ruletest.Released("", disk, dataClaim(once), ruletest.Workload("StatefulSet", "a", mountsData)), ""},
-		"a shared claim":    {ruletest.Released("", disk, dataClaim("accessModes: [ReadWriteMany]"), web), ""},
-		"a local class":     {ruletest.Released("", storageClass("rancher.io/local-path", "Immediate"), dataClaim(once), web), ""},
-		"one outside Git":   {ruletest.Released("", dataClaim(once+", storageClassName: local-path"), web), ""},
-		"a file server":     {ruletest.Released("", disk, share, dataClaim(once+", volumeName: v"), web), ""},
-		"one node":          {ruletest.Released("", disk, dataClaim(once), placed("nodeSelector: {kubernetes.io/hostname: a}")), ""},
-		"one pod on a node": {ruletest.Released("", dataClaim("accessModes: [ReadWriteOncePod]"), placed("nodeName: a")), found},
+		"a disk":             {ruletest.Released("", disk, dataClaim(once), web), found},
+		"Recreate":           {ruletest.Released("", disk, dataClaim(once), with("strategy: {type: Recreate}")), ""},
+		"no replicas":        {ruletest.Released("", disk, dataClaim(once), with("replicas: 0")), ""},
+		"a StatefulSet":      {ruletest.Released("", disk, dataClaim(once), ruletest.Workload("StatefulSet", "a", mountsData)), ""},
+		"a shared claim":     {ruletest.Released("", disk, dataClaim("accessModes: [ReadWriteMany]"), web), ""},
+		"a local class":      {ruletest.Released("", storageClass("rancher.io/local-path", "Immediate"), dataClaim(once), web), ""},
+		"one outside Git":    {ruletest.Released("", dataClaim(once+", storageClassName: local-path"), web), ""},
+		"an unknown default": {ruletest.Released("", dataClaim(once), web), ""},
+		"a disk outside Git": {ruletest.Released("", dataClaim(once+", storageClassName: gp3"), web), found},
+		"a file server":      {ruletest.Released("", disk, share, dataClaim(once+", volumeName: v"), web), ""},
+		"one node":           {ruletest.Released("", disk, dataClaim(once), placed("nodeSelector: {kubernetes.io/hostname: a}")), ""},
+		"one pod on a node":  {ruletest.Released("", dataClaim("accessModes: [ReadWriteOncePod]"), placed("nodeName: a")), found},
 	})
 }
 
