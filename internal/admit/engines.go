@@ -112,7 +112,7 @@ func (c *check) addFailure(p *enginePolicy, r *request, f engine.Failure) {
 	}
 	denial.Path = writtenPart(r.at.With(f.Path...), r.object.Manifest)
 	if f.Message != "" {
-		denial.Assumes = slices.Concat(p.Assumes, c.failureAssumes(r, f))
+		denial.Assumes = c.failureAssumes(r, f)
 	}
 	r.answers.Denials = append(r.answers.Denials, denial)
 }
@@ -120,7 +120,7 @@ func (c *check) addFailure(p *enginePolicy, r *request, f engine.Failure) {
 // keepsItsPods is true where an update leaves a workload's template alone, so that no pod is made.
 func keepsItsPods(pod *request) bool {
 	if pod.parent.old == nil {
-		return true
+		return false
 	}
 	before, _ := pod.at.Get(pod.parent.old.Manifest)
 	after, _ := pod.at.Get(pod.object.Manifest)

@@ -27,8 +27,6 @@ type Policy struct {
 	Kinds    any
 	// Audits is true for a policy that neither denies nor warns.
 	Audits bool
-	// Assumes is what all its denials rest on.
-	Assumes []model.Assumption
 }
 
 // Reviewer is a compiled policy.

@@ -14,7 +14,6 @@ import (
 	"github.com/kyverno/kyverno/pkg/config"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/admit/engine"
@@ -128,118 +127,6 @@ func forms(kind string, spec any) []any {
 	return all
 }
 
-// installation is how Kyverno is set up in a cluster.
-type installation struct {
-	// settings is the data of its ConfigMap, and flags are those of its admission controller, or nil.
-	settings map[string]any
-	flags    map[string]string
-	webhook  registrationv1.MatchResources
-	assumes  []model.Assumption
-}
-
-// chartSettings are the exemptions that Kyverno's chart has by default.
-func chartSettings(namespace string) map[string]any {
-	return map[string]any{
-		"excludeGroups": "system:nodes",
-		"resourceFilters": "[*/*," + namespace + ",*] [*/*,kube-system,*] [*/*,kube-public,*] [*/*,kube-node-lease,*] " +
-			"[Event,*,*] [Node,*,*] [APIService,*,*] [Binding,*,*] [ReplicaSet,*,*]",
-	}
-}
-
-func findInstallation(x *cluster.Index) *installation {
-	in := &installation{settings: chartSettings("kyverno")}
-	var settings *model.Object
-	for _, deployment := range x.OfKind("apps", "Deployment") {
-		for _, container := range model.List(deployment.Manifest, "spec", "template", "spec", "containers") {
-			if model.Text(container, "name") == "kyverno" {
-				in.flags, in.settings = flagsOf(container), chartSettings(deployment.Namespace)
-				settings = x.Find("", "ConfigMap", deployment.Namespace, configMapOf(container))
-			}
-		}
-	}
-	for _, object := range x.OfKind("", "ConfigMap") {
-		data := model.Map(object.Manifest, "data")
-		if settings == nil && (data["resourceFilters"] != nil || data["webhooks"] != nil) && strings.Contains(object.Name, "kyverno") {
-			settings = object
-		}
-	}
-	if settings != nil {
-		in.settings = model.Map(settings.Manifest, "data")
-	}
-	for _, owner := range x.Cluster.Owners {
-		values := model.Field(owner.Object.Manifest, "spec", "values", "config")
-		if settings == nil && !owner.Rendered && owner.Name == "kyverno" && model.Mentions(values, "resourceFilters", "webhooks", "exclude", "match") {
-			text := fmt.Sprintf("%s, which was not rendered, does not exempt the object", owner.Ref)
-			in.assumes = []model.Assumption{{Kind: model.AssumesOutside, Text: text}}
-		}
-	}
-	// Before version 1.13 it was a list of one. Kyverno takes one that does not parse as empty.
-	webhooks := strings.Trim(model.Text(in.settings, "webhooks"), "[] \n")
-	if kjson.Unmarshal([]byte(webhooks), &in.webhook) != nil {
-		in.webhook = registrationv1.MatchResources{}
-	}
-	return in
-}
-
-func flagsOf(container any) map[string]string {
-	flags := map[string]string{}
-	for _, argument := range model.List(container, "args") {
-		name, value, _ := strings.Cut(strings.TrimLeft(model.Text(argument), "-"), "=")
-		flags[name] = value
-		if !strings.Contains(model.Text(argument), "=") {
-			flags[name] = "true"
-		}
-	}
-	return flags
-}
-
-func configMapOf(container any) string {
-	for _, variable := range model.List(container, "env") {
-		if model.Text(variable, "name") == "INIT_CONFIG" {
-			return model.Text(variable, "value")
-		}
-	}
-	return "kyverno"
-}
-
-// policy joins one form of a policy with the settings and exceptions that bear on it.
-func (in *installation) policy(x *cluster.Index, object *model.Object, spec any) engine.Policy {
-	program := map[string]any{
-		"kind": object.Kind, "spec": spec, "settings": in.settings,
-		"controllers": model.Field(object.Manifest, "metadata", "annotations", "pod-policies.kyverno.io/autogen-controllers"),
-		"ignoresErrors": in.flags["forceFailurePolicyIgnore"] == "true" ||
-			cmp.Or(model.Text(spec, "webhookConfiguration", "failurePolicy"), model.Text(spec, "failurePolicy")) == "Ignore",
-	}
-	name := object.Name
-	if object.Kind == "Policy" || strings.HasPrefix(object.Kind, "Namespaced") {
-		program["namespace"], name = object.Namespace, object.Namespace+"/"+name
-	}
-	var exceptions []any
-	for _, exception := range x.OfKind(object.Group(), "PolicyException") {
-		fields := model.Map(exception.Manifest, "spec")
-		var rules []any
-		for _, entry := range model.List(fields, "exceptions") {
-			if model.Text(entry, "policyName") == name {
-				rules = append(rules, model.List(entry, "ruleNames")...)
-			}
-		}
-		isNamed := rules != nil || slices.ContainsFunc(model.List(fields, "policyRefs"), func(ref any) bool {
-			return model.Text(ref, "name") == object.Name && model.Text(ref, "kind") == object.Kind
-		})
-		if isNamed && in.takesExceptionsFrom(exception.Namespace) {
-			exceptions = append(exceptions, model.Set(fields, model.PathOf("ruleNames"), rules))
-		}
-	}
-	program["exceptions"] = exceptions
-	return engine.Policy{Object: object, Program: program, Webhook: &in.webhook, Assumes: in.assumes}
-}
-
-// takesExceptionsFrom is true where Kyverno is not rendered, since whoever writes an exception has switched them on.
-func (in *installation) takesExceptionsFrom(namespace string) bool {
-	enabled, only := in.flags["enablePolicyException"], in.flags["exceptionNamespace"]
-	return in.flags == nil || model.IsUnknown(enabled+only) || enabled == "true" && (only == "" || only == "*" || only == namespace)
-}
-
 // program is a Policy's Program, decoded.
 type program struct {
 	Kind, Namespace string
@@ -276,7 +163,7 @@ func Compile(source map[string]any, compile CELCompiler) (engine.Reviewer, error
 	p.config, p.cel = config.NewDefaultConfiguration(false), newCELRunner(compile, p.Namespace)
 	p.config.Load(&corev1.ConfigMap{Data: p.Settings})
 	p.conditions, _ = decode.As[[]registrationv1.MatchCondition](model.Field(source, "spec", "webhookConfiguration", "matchConditions"))
-	if p.conditions == nil {
+	if len(p.conditions) == 0 {
 		p.conditions = p.config.GetMatchConditions()
 	}
 	if p.Rules != "" {

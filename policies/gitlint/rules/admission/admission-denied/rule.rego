@@ -35,7 +35,7 @@ unjudged contains [denial.object, denial.policy, denial.binding, denial.expressi
 
 _action(denial) := {"verb": "denies", "severity": "error"} if {
 	denial.denies
-} else := {"verb": "audits", "severity": "info"} if {
+} else := {"verb": "reports", "severity": "info"} if {
 	denial.audits
 } else := {"verb": "warns of", "severity": "warning"}
 

@@ -6,6 +6,7 @@ test_blocks_only_a_sure_denial[name] if {
 	some name, [fields, severities, unjudged] in {
 		"denied": [{"message": "no"}, ["error"], 0],
 		"warned": [{"message": "no", "denies": false}, ["warning"], 0],
+		"audited": [{"message": "no", "denies": false, "audits": true, "binding": ""}, ["info"], 0],
 		"unknown": [{}, [], 1],
 	}
 	denial := {
