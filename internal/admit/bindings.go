@@ -91,9 +91,12 @@ func (r *request) isOperators() bool {
 	return r.parent != nil && r.parent.source.Origin != fromKubernetes
 }
 
+// PolicyLimit is the cause of a gap where a policy ran out of time or memory.
+const PolicyLimit = "a policy passed a limit"
+
 func (r *request) passedLimit(policy *model.Object, stopped *worker.Error) {
 	gap := limitGap(policy.String(), stopped)
-	gap.Cause, gap.Help = "a policy passed a limit", "make the policy cheaper, or raise --render-timeout"
+	gap.Cause, gap.Help = PolicyLimit, "make the policy cheaper, or raise --render-timeout"
 	gap.Related = []model.Place{{Object: policy, Path: model.PathOf("spec"), Label: "the policy"}}
 	r.unchecked(policy.ID(), gap)
 }

@@ -3,14 +3,10 @@ package admit
 import (
 	"context"
 	"errors"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/admit/gatekeeper"
@@ -132,17 +128,16 @@ func (c *check) failureAssumes(r *request, f engine.Failure) (assumes []model.As
 	names := slices.DeleteFunc(namesIn(strings.ReplaceAll(f.Source, "variables.", "")), func(name string) bool {
 		return slices.Contains([]string{"review", "parameters", "name", "kind", "namespace"}, name)
 	})
+	lacks := func(name string) bool { return !model.Mentions(r.Manifest, name) }
+	mayBeDefaulted := strings.Contains(f.Source, "spec") && slices.ContainsFunc(names, lacks)
 	_, isWritten := f.Path.Get(r.Manifest)
-	mayBeDefaulted := !isWritten && f.Path[0] != "metadata"
-	if f.Source == "" {
-		names = []string{lastKey(f.Path)}
-	} else if strings.Contains(f.Source, "spec") {
-		lacks := func(name string) bool { return !model.Mentions(r.Manifest, name) }
-		mayBeDefaulted = slices.ContainsFunc(names, lacks) && !strings.Contains(f.Source, "package ")
+	if f.Source == "" && len(f.Path) > 0 || len(names) == 0 && len(f.Path) > 0 && f.Path[0] == "spec" {
+		names, mayBeDefaulted = []string{lastKey(f.Path)}, !isWritten && f.Path[0] != "metadata"
 	}
 	// Webhooks add fields, and seldom change one that is written, apart from images and resources.
 	byWebhook := f.Source != "" || !isWritten || slices.Contains(f.Path, "image") || slices.Contains(f.Path, "resources")
-	if byWebhook || slices.ContainsFunc(slices.Concat(r.skipped, c.mutators()), func(m mutator) bool { return overwrites(m.writes, names[0]) }) {
+	byPolicy := func(m mutator) bool { return overwrites(m.writes, names[0]) }
+	if len(names) > 0 && (byWebhook || slices.ContainsFunc(slices.Concat(r.skipped, c.mutators()), byPolicy)) {
 		assumes = c.assumesUnwritten(r, names, byWebhook)
 	}
 	if r.source.Origin == nowhere && mayBeDefaulted {
@@ -165,112 +160,11 @@ func overwrites(writes any, name string) bool {
 		slices.ContainsFunc(model.List(writes), func(item any) bool { return overwrites(item, name) })
 }
 
-// question is one request as the engines see it. It is prepared only where a verdict is not known.
-type question struct {
-	*request
-	key     func() string
-	prepare func() (*engine.Request, error)
-}
-
-// serverSets are the fields and variables that only a running server fills.
-var serverSets = [][]string{
-	{"authorizer"}, {"dryRun"}, {"request", "options"}, {"metadata", "uid"}, {"creationTimestamp"}, {"managedFields"},
-	{"resourceVersion"}, {"metadata", "generation"}, {"object", "status"}, {"request", "roles"}, {"request", "clusterRoles"},
-}
-
-func (c *check) questionFor(ctx context.Context, r *request) question {
-	asked := engine.Request{Made: r.parent != nil}
-	h := &asked.Header
-	h.Kind, h.Resource = metav1.GroupVersionKind(r.GVK), metav1.GroupVersionResource(r.Resource)
-	h.RequestKind, h.RequestResource, h.Namespace, h.Name = &h.Kind, &h.Resource, r.Namespace, r.Name
-	key := sync.OnceValue(func() string {
-		if r.Namespace != "" {
-			asked.Namespace, asked.NamespaceKnown = c.namespace(r.Namespace)
-		}
-		from := r.source
-		if from.Key == "" {
-			from, _, _ = c.kindOf(ctx, r) // Preparing meets the error again.
-		}
-		parts := []any{r.digest(), from.Key, r.Resource.Resource, asked.Namespace, asked.NamespaceKnown, r.User.String(), fluxLabels(r)}
-		if r.old != nil {
-			parts = append(parts, digestOf(r.old))
-		}
-		return cache.Digest(parts)
-	})
-	return question{r, key, sync.OnceValues(func() (_ *engine.Request, err error) {
-		asked.Unknown = slices.Concat(serverSets, placeholderWays(r.sent))
-		for _, name := range r.Defaults.unknown() {
-			asked.Unknown = append(asked.Unknown, []string{name})
-		}
-		if r.Namespace != "" && (!asked.NamespaceKnown || model.IsUnknown(asked.Namespace)) {
-			asked.Unknown = append(asked.Unknown, []string{"namespaceObject"})
-		}
-		if caller := r.User.info(); r.User.known() {
-			h.UserInfo.Username, h.UserInfo.Groups = caller.GetName(), caller.GetGroups()
-		} else {
-			asked.Unknown = append(asked.Unknown, []string{"userInfo"}, []string{"serviceAccountName", "request"})
-		}
-		sending := *r
-		if sending.sent, err = r.whole(); err != nil {
-			return nil, err
-		}
-		if asked.Object, err = c.asApplied(ctx, &sending); err == nil && r.old != nil {
-			sending.Manifest = model.Set(r.old.Manifest, model.PathOf("apiVersion"), r.object.APIVersion)
-			asked.Old, err = c.asApplied(ctx, &sending)
-		}
-		return &asked, err
-	})}
-}
-
-// asApplied is the stored object with the labels by which Flux marks its own, or nil.
-func (c *check) asApplied(ctx context.Context, r *request) (map[string]any, error) {
-	object, err := c.stored(ctx, r)
-	if labels := fluxLabels(r); labels != nil && object != nil {
-		maps.Copy(labels, model.Map(object, "metadata", "labels"))
-		object = model.Set(object, model.PathOf("metadata", "labels"), labels)
-	}
-	if object != nil && r.Namespace != "" {
-		object = model.Set(object, model.PathOf("metadata", "namespace"), r.Namespace)
-	}
-	return object, err
-}
-
-func fluxLabels(r *request) map[string]any {
-	owner := r.object.Owner
-	if owner == nil || r.parent != nil || r.object.Hook != nil || !strings.HasSuffix(owner.Group(), ".toolkit.fluxcd.io") {
-		return nil
-	}
-	return map[string]any{owner.Group() + "/name": owner.Name, owner.Group() + "/namespace": owner.Namespace}
-}
-
-// placeholderWays lists, for each placeholder, the names that a policy needs to reach it. It can reach any label
-// or the like without naming the key.
-func placeholderWays(s sent) (ways [][]string) {
-	model.WalkLeaves(s.Manifest, func(path model.Path, value any) {
-		way := namesOn(path)
-		if !s.isPlaceholder(path, value) || len(way) == 0 {
-			return
-		}
-		if at := slices.IndexFunc(way, func(key string) bool { return slices.Contains(openMappings, key) }); at >= 0 {
-			way = append(way[:at], strings.Replace(way[at], "stringData", "data", 1))
-		}
-		if ways = append(ways, way); lastKey(path) == "image" {
-			ways = append(ways, []string{"images"})
-		}
-	})
-	slices.SortFunc(ways, slices.Compare)
-	return slices.CompactFunc(ways, slices.Equal)
-}
-
 // askEngine asks again for as long as the policy wants other objects. One that passes a limit leaves a gap.
 func (c *check) askEngine(ctx context.Context, p *enginePolicy, q question) (engine.Answer, error) {
-	found, predates := map[string]map[string]any{}, c.predates(p, q.request)
+	found, predates := map[string]any{}, c.predates(p, q.request)
 	for {
-		digests := map[string]any{}
-		for lookup, object := range found {
-			digests[lookup] = object
-		}
-		key := cache.KeyOf("engine", p.digest(), q.key(), cache.Digest([]any{digests, predates, c.Head.Kube.Minor}))
+		key := cache.KeyOf("engine", p.digest(), q.key(), cache.Digest([]any{found, predates, c.Head.Kube.Minor}))
 		v, err := c.verdicts.get(ctx, key, func() (verdict, error) {
 			prepared, err := q.prepare()
 			if err != nil || prepared.Object == nil { // What does not decode is reported by validation.
@@ -309,7 +203,8 @@ func (c *check) predates(p *enginePolicy, r *request) bool {
 		return false
 	}
 	_, isAwaited := p.awaited()[r.object.Owner]
-	return isAwaited && r.object.Owner != p.Object.Owner && !p.Object.Owner.IsBelow(r.object.Owner) || strings.Contains(r.object.File, "/gotk-")
+	isFluxItself := strings.Contains(r.object.File, "/gotk-")
+	return isFluxItself || isAwaited && r.object.Owner != p.Object.Owner && !p.Object.Owner.IsBelow(r.object.Owner)
 }
 
 func (c *check) lookUp(l engine.Lookup) *model.Object {
@@ -331,58 +226,4 @@ func (c *check) findKinds() map[string]string {
 		kinds[c.resourceOf(kind.WithVersion("")).Resource+"."+kind.Group] = kind.Kind
 	}
 	return kinds
-}
-
-// Generate returns the objects that Kyverno makes from a cluster's own, and that Git does not hold. A policy that
-// passes a limit leaves a gap.
-func (s *Server) Generate(ctx context.Context, in Input) (made []*model.Object, gaps []model.Verdict, err error) {
-	generators := kyverno.Generators(cluster.Of(in.Head))
-	if len(generators) == 0 {
-		return nil, nil, nil
-	}
-	c, seen := s.newCheck(in), map[cluster.ID]bool{}
-	policies := c.enginePolicies(generators)
-	for _, trigger := range in.Head.Objects {
-		r := c.requestFor(trigger, &model.Answers{})
-		q := c.questionFor(ctx, r)
-		for _, p := range policies {
-			if !cluster.Applied(trigger) || c.takes(p, r) == no {
-				continue
-			}
-			answer, err := c.askEngine(ctx, p, q)
-			if err != nil {
-				return nil, nil, err
-			}
-			for _, generated := range answer.Generated {
-				object, err := c.objectOf(generated)
-				if err != nil {
-					return nil, nil, err
-				}
-				if object != nil && !seen[cluster.IDOf(object.Ref)] && c.Get(cluster.IDOf(object.Ref)) == nil {
-					made, seen[cluster.IDOf(object.Ref)] = append(made, object), true
-				}
-			}
-		}
-		gaps = append(gaps, r.answers.Gaps...)
-	}
-	return made, gaps, nil
-}
-
-// objectOf is nil for a clone of something that Git does not hold.
-func (c *check) objectOf(generated engine.Generated) (*model.Object, error) {
-	object := &model.Object{}
-	if err := kjson.Unmarshal(generated.JSON, &object.Manifest); err != nil {
-		return nil, err
-	}
-	if generated.CloneOf != nil {
-		source := c.lookUp(*generated.CloneOf)
-		if source == nil || cluster.IsFilled(source) {
-			return nil, nil
-		}
-		object.Manifest = model.Set(source.Manifest, model.PathOf("metadata"), object.Manifest["metadata"])
-		object.Encrypted = source.Encrypted
-	}
-	object.Ref = model.RefOf(object.Manifest)
-	object.Key = object.ID()
-	return object, nil
 }

@@ -114,6 +114,7 @@ func TestPolicyEngines(t *testing.T) {
 		"one of several patterns":        {objects: []string{clusterPolicy("Deployment", `validate: {anyPattern: [{spec: {replicas: ">1"}}, {spec: {replicas: 1}}]}`)}},
 		"an override audits":             {objects: []string{clusterPolicy("Pod", `validate: {failureActionOverrides: [{action: Audit, namespaceSelector: {matchLabels: {tier: gold}}}], deny: {}}`)}, want: "audits"},
 		"a default of the server":        {objects: []string{clusterPolicy("Deployment", denyIf(replicas, "LessThan", "2"))}, want: "denies at spec"},
+		"a word that only looks unknown": {objects: []string{clusterPolicy("Deployment", denyIf(`"{{ request.name }}"`, "AnyNotIn", "[roles, status]"))}, want: "denies"},
 		"a precondition":                 {objects: []string{clusterPolicy("Pod", `preconditions: [{key: "{{ request.operation }}", operator: AnyIn, value: [DELETE]}], `+ownImages)}},
 		"amounts":                        {objects: []string{clusterPolicy("Pod", loop(`deny: {conditions: [{key: "{{ element.resources.limits.memory }}", operator: GreaterThan, value: 900Mi}]}`))}, container: "resources: {limits: {memory: 1Gi}}", want: "denies at memory"},
 		"a pattern in a loop":            {objects: []string{clusterPolicy("Pod", loop(`pattern: {image: "*:*"}`))}, want: "denies at image"},

@@ -40,6 +40,8 @@ func (v *view) addGenerated(ctx context.Context, clusters []*model.Cluster) erro
 	return nil
 }
 
+func isPolicyLimit(gap model.Verdict) bool { return gap.Cause == admit.PolicyLimit }
+
 // addAnswers notes what the API server could not check within a scope.
 func (o *outcome) addAnswers(answers model.Answers, within *scope) {
 	for _, object := range answers.Unvalidated {

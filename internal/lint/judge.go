@@ -124,6 +124,7 @@ func (v *view) evaluate(ctx context.Context, request eval.Request, o *outcome, w
 		return eval.Result{}, err
 	}
 	o.addAnswers(request.Answers, within)
+	o.Temporary = o.Temporary || slices.ContainsFunc(request.Cluster.Gaps, isPolicyLimit)
 	request.Rules = v.config.Rules
 	result, err := v.rules.Judge(ctx, request)
 	all := withBlanks(request.Cluster, slices.Concat(v.gaps(request.Cluster), result.Verdicts))

@@ -48,7 +48,7 @@ type Request struct {
 	// Unknown has, for each value that Git does not hold, the names on the way to it.
 	Unknown [][]string
 	// Found answers the Wants of an earlier Answer. An object that Git does not hold is nil.
-	Found map[string]map[string]any
+	Found map[string]any
 
 	wants []Lookup
 }
@@ -74,7 +74,7 @@ func (r *Request) Get(l Lookup) map[string]any {
 	if !asked && !slices.Contains(r.wants, l) {
 		r.wants = append(r.wants, l)
 	}
-	return object
+	return model.Map(object)
 }
 
 // Wants lists the objects with which the request has to be made again.

@@ -146,14 +146,16 @@ type constraint struct {
 func Compile(program map[string]any) engine.Reviewer {
 	c := &constraint{program: program}
 	var source strings.Builder
-	model.WalkLeaves([]any{model.Field(program, "template", "targets"), model.Field(program, "spec", "parameters")}, func(path model.Path, leaf any) {
-		if path[0] == 1 || slices.Contains(path, "rego") || slices.Contains(path, "libs") {
+	parts := map[string]any{"code": model.Field(program, "template", "targets"), "given": model.Field(program, "spec", "parameters")}
+	model.WalkLeaves(parts, func(path model.Path, leaf any) {
+		if path[0] == "given" || slices.Contains(path, "rego") || slices.Contains(path, "libs") {
 			source.WriteString(model.Text(leaf) + "\n")
 		}
 	})
 	c.source = source.String()
-	lazily := func(inventory []any, err error) func(context.Context) *client.Client {
+	lazily := func(inventory []any) func(context.Context) *client.Client {
 		var made *client.Client
+		var err error
 		return func(ctx context.Context) *client.Client {
 			if made == nil && err == nil {
 				made, err = newClient(ctx, program, inventory)
@@ -161,7 +163,7 @@ func Compile(program map[string]any) engine.Reviewer {
 			return made
 		}
 	}
-	c.informed, c.bare = lazily(model.List(program, "inventory"), nil), lazily(nil, nil)
+	c.informed, c.bare = lazily(model.List(program, "inventory")), lazily(nil)
 	return c
 }
 
@@ -189,7 +191,8 @@ func newClient(ctx context.Context, program map[string]any, inventory []any) (*c
 	if err != nil || driverErr != nil {
 		return nil, errors.Join(err, driverErr)
 	}
-	made, err := client.NewClient(client.Targets(&target.K8sValidationTarget{}), client.Driver(driver), client.EnforcementPoints(webhookName))
+	made, err := client.NewClient(client.Targets(&target.K8sValidationTarget{}), client.Driver(driver),
+		client.EnforcementPoints(webhookName))
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,8 @@ func (p *product) fill(s *scope) []engine.Generated {
 	}
 	if source := model.List(filled)[1]; len(p.Clone) > 0 {
 		generated.CloneOf = &engine.Lookup{
-			APIVersion: model.Text(manifest, "apiVersion"), Kind: p.Kind, Namespace: model.Text(source, "namespace"), Name: model.Text(source, "name"),
+			APIVersion: model.Text(manifest, "apiVersion"), Kind: p.Kind,
+			Namespace: model.Text(source, "namespace"), Name: model.Text(source, "name"),
 		}
 	}
 	return []engine.Generated{generated}

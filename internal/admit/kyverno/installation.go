@@ -32,7 +32,10 @@ func chartSettings(namespace string, values map[string]any) map[string]any {
 	}
 	filters, isGiven := values["resourceFilters"].([]any)
 	if !isGiven {
-		filters = []any{"[*/*,kube-system,*] [*/*,kube-public,*] [*/*,kube-node-lease,*] [Event,*,*] [Node,*,*] [APIService,*,*] [ReplicaSet,*,*]"}
+		filters = []any{
+			"[*/*,kube-system,*]", "[*/*,kube-public,*]", "[*/*,kube-node-lease,*]",
+			"[Event,*,*]", "[Node,*,*]", "[APIService,*,*]", "[ReplicaSet,*,*]",
+		}
 	}
 	settings := map[string]any{"resourceFilters": joined("%v", slices.Concat(filters, model.List(values, "resourceFiltersInclude"))) +
 		joined("[*/*,%v,*]", slices.Concat(model.List(values, "resourceFiltersIncludeNamespaces"), []any{namespace}))}

@@ -251,7 +251,9 @@ func (l *legacy) validateCEL(ctx context.Context, rule *rule, r *engine.Request)
 	}
 	var params map[string]any
 	if kind, ref := source.ParamKind, source.ParamRef; kind != nil && ref != nil {
-		params = r.Get(engine.Lookup{APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: cmp.Or(ref.Namespace, r.Header.Namespace), Name: ref.Name})
+		params = r.Get(engine.Lookup{
+			APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: cmp.Or(ref.Namespace, r.Header.Namespace), Name: ref.Name,
+		})
 		if params == nil {
 			return nil, errUnknown
 		}

@@ -44,8 +44,8 @@ func (p *podSecurity) check(r *engine.Request, excepted []control) (*engine.Fail
 	templates := cluster.PodTemplatePaths(model.RefOf(r.Object), r.Object)
 	level, levelErr := api.ParseLevel(p.Level)
 	version, versionErr := api.ParseVersion(cmp.Or(p.Version, "latest"))
-	if len(templates) != 1 || levelErr != nil || versionErr != nil || len(r.Unseen("securityContext capabilities add drop runAsNonRoot "+
-		"runAsUser allowPrivilegeEscalation privileged seccompProfile type")) > 0 {
+	isSecurity := func(way []string) bool { return slices.Contains(way, "securityContext") }
+	if len(templates) != 1 || levelErr != nil || versionErr != nil || slices.ContainsFunc(r.Unknown, isSecurity) {
 		return nil, errUnknown
 	}
 	var unknown error
@@ -74,7 +74,8 @@ func (p *podSecurity) check(r *engine.Request, excepted []control) (*engine.Fail
 	}
 	template, _ := templates[0].Get(r.Object)
 	pod, _ := decode.As[corev1.PodTemplateSpec](template)
-	result := checks.AggregateCheckResults(evaluator.EvaluatePod(api.LevelVersion{Level: level, Version: version}, &pod.ObjectMeta, &pod.Spec))
+	results := evaluator.EvaluatePod(api.LevelVersion{Level: level, Version: version}, &pod.ObjectMeta, &pod.Spec)
+	result := checks.AggregateCheckResults(results)
 	if result.Allowed {
 		return nil, unknown
 	}

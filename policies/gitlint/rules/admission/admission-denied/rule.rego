@@ -1,6 +1,6 @@
 # METADATA
 # title: An admission policy denies an object
-# description: A policy of Kubernetes, Kyverno or Gatekeeper, or a webhook, denies the object, or the pods that it makes.
+# description: A policy of Kubernetes, Kyverno or Gatekeeper, or a webhook, denies the object or its pods.
 # entrypoint: true
 # custom:
 #   severity: error
