@@ -193,16 +193,8 @@ func TargetSelects(target, manifest map[string]any) bool {
 	return err == nil && selector.MatchUnstructured(&unstructured.Unstructured{Object: manifest})
 }
 
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
-
 // Covers reports whether a pointer names the field, or one that holds it.
 func (f IgnoredFields) Covers(path model.Path) bool {
-	pointer := ""
-	for _, step := range path {
-		if slices.Contains(f, pointer) {
-			return true
-		}
-		pointer += "/" + pointerEscapes.Replace(fmt.Sprint(step))
-	}
-	return slices.Contains(f, pointer)
+	field := path.Pointer() + "/"
+	return slices.ContainsFunc(f, func(pointer string) bool { return strings.HasPrefix(field, pointer+"/") })
 }

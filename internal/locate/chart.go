@@ -126,17 +126,10 @@ func templateLocation(line probe.Line, object *model.Object) location {
 	start, end := line.Start, line.End
 	if from, to, isLiteral := literal(line, object); isLiteral {
 		start, end = from, to
-	} else if _, isItem := lastStep(line.Field).(int); isItem {
+	} else if _, isItem := line.Field.Last().(int); isItem {
 		end = len(strings.TrimRight(line.Text, " \t"))
 	}
 	return location{file: line.File, span: spanIn(line.Text, line.Number, start, end), indirect: true, secret: object.Is("", "Secret")}
-}
-
-func lastStep(path model.Path) any {
-	if len(path) == 0 {
-		return nil
-	}
-	return path[len(path)-1]
 }
 
 func joined(clauses ...string) string {
@@ -159,20 +152,13 @@ func condition(help string) string {
 	return ""
 }
 
-func listed(items []string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
-}
-
 // spellFields is "resources.limits.cpu to 1 and …", with each path cut down to what lies in the container.
 func spellFields(settings []model.Setting, object *model.Object, at model.Path) string {
 	var parts []string
 	for _, setting := range settings {
 		parts = append(parts, fmt.Sprintf("%s to %v", shortName(setting.Path, object, at), setting.Value))
 	}
-	return listed(parts)
+	return model.Enumerate(parts)
 }
 
 func shortName(field model.Path, object *model.Object, at model.Path) string {
@@ -199,5 +185,5 @@ func spellValues(key model.Path, settings []model.Setting) string {
 	for _, setting := range settings {
 		parts = append(parts, fmt.Sprintf("%s to %v", setting.Path[under:], setting.Value))
 	}
-	return lead + "set " + listed(parts)
+	return lead + "set " + model.Enumerate(parts)
 }

@@ -27,7 +27,7 @@ func (t *tracer) editFields(a *placement, v model.Verdict) {
 		}
 		if v.Remedy.Flag != "" && len(v.Remedy.Set) == 0 {
 			s, action = t.field(object, setting.Path[:len(setting.Path)-1]), model.AppendItem
-		} else if present && len(s.rest) == 0 && isScalar(now) && !s.textual && !sameScalar(s.node, now) {
+		} else if present && len(s.rest) == 0 && !model.IsCollection(now) && !s.textual && !sameScalar(s.node, now) {
 			s = s.asIndirect() // Something that was not traced has the last word.
 		}
 		if !t.edit(a, s, action, setting.Value) {
@@ -92,9 +92,9 @@ func (t *tracer) edit(a *placement, s location, action model.Action, value any) 
 		return false
 	}
 	written := t.written(s)
-	if match := wholeVariable.FindStringSubmatchIndex(written); match != nil && match[5] > 0 && isScalar(value) && len(s.rest) == 0 {
+	if match := wholeVariable.FindStringSubmatchIndex(written); match != nil && match[5] > 0 && !model.IsCollection(value) && len(s.rest) == 0 {
 		value = written[:match[5]] + fmt.Sprint(value) + "}"
-	} else if strings.Contains(written, "${") || s.textual && (!isScalar(value) || len(s.rest) > 0 || action != model.SetField) {
+	} else if strings.Contains(written, "${") || s.textual && (model.IsCollection(value) || len(s.rest) > 0 || action != model.SetField) {
 		return false
 	}
 	if s.textual {

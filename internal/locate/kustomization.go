@@ -29,7 +29,7 @@ func (t *tracer) bySettings(h *history, field model.Path, found *trackedField, r
 		return s, true
 	}
 	written := fmt.Sprint(found.value)
-	if !isScalar(value) || len(rest) == 0 && (strings.Contains(written, "$") || strings.Contains(fmt.Sprint(value), written)) {
+	if model.IsCollection(value) || len(rest) == 0 && (strings.Contains(written, "$") || strings.Contains(fmt.Sprint(value), written)) {
 		return location{}, false
 	}
 	for i := len(h.writers) - 1; i > found.origin.writer; i-- {

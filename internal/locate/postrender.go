@@ -1,7 +1,6 @@
 package locate
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -170,17 +169,13 @@ type operation struct {
 
 func jsonPatch(object *model.Object, settings []model.Setting) []operation {
 	var operations []operation
-	manifest, escape := object.Manifest, strings.NewReplacer("~", "~0", "/", "~1")
-	for _, addition := range byParent(settings, manifest) {
-		pointer := ""
-		for _, step := range addition.Path {
-			pointer += "/" + escape.Replace(fmt.Sprint(step))
-		}
-		if isScalar(addition.Value) {
+	for _, addition := range byParent(settings, object.Manifest) {
+		pointer := addition.Path.Pointer()
+		if !model.IsCollection(addition.Value) {
 			operations = append(operations, operation{"replace", pointer, addition.Value})
 		}
 		for _, key := range slices.Sorted(maps.Keys(model.Map(addition.Value))) {
-			operations = append(operations, operation{"add", pointer + "/" + escape.Replace(key), model.Field(addition.Value, key)})
+			operations = append(operations, operation{"add", addition.Path.With(key).Pointer(), model.Field(addition.Value, key)})
 		}
 		for _, item := range model.List(addition.Value) {
 			operations = append(operations, operation{"add", pointer + "/-", item})

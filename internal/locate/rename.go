@@ -29,10 +29,10 @@ func (t *tracer) renameValue(a *placement, v model.Verdict, release *model.Relea
 
 // renameForChart looks among the release's values, which a chart may copy, and then in its templates.
 func (t *tracer) renameForChart(a *placement, v model.Verdict) {
-	owner, old := v.At.Object.Owner, lastStep(v.At.Path)
+	owner, old := v.At.Object.Owner, v.At.Path.Last()
 	own, at := t.beforePatches(v.At)
 	key := t.chart(owner).Field(t.ctx, own, at, "").Key
-	for len(key) > 0 && lastStep(key) != old {
+	for len(key) > 0 && key.Last() != old {
 		key = key[:len(key)-1]
 	}
 	if _, supplied := key.Get(owner.Release.Values); supplied && len(key) > 0 {
@@ -53,7 +53,7 @@ func (t *tracer) renameForChart(a *placement, v model.Verdict) {
 
 // renameKey finds a field's key with find, which gives a field's last writer.
 func (t *tracer) renameKey(a *placement, field model.Path, name string, find func(model.Path) location) {
-	old, _ := lastStep(field).(string)
+	old, _ := field.Last().(string)
 	s := find(field)
 	if !s.node.HasKey(old) && len(s.rest) == 0 {
 		// The value is an alias, which lies at its anchor.
@@ -69,7 +69,7 @@ func (t *tracer) renameKey(a *placement, field model.Path, name string, find fun
 		return
 	}
 	for _, carrier := range s.carriers {
-		if lastStep(carrier.Path) == old {
+		if carrier.Path.Last() == old {
 			a.carries(bothNames(carrier, name)...)
 		} else {
 			a.carries(carrier)

@@ -2,7 +2,6 @@ package locate
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,20 +56,11 @@ func (r replay) apply(top *trackedField, patch any, by origin) {
 		return
 	}
 	// A patch's own identity only selects the object.
-	fields := without(model.Map(patch), "apiVersion", "kind", "metadata")
-	if metadata := without(model.Map(patch, "metadata"), "name", "namespace"); len(metadata) > 0 {
+	fields := model.Without(model.Map(patch), "apiVersion", "kind", "metadata")
+	if metadata := model.Without(model.Map(patch, "metadata"), "name", "namespace"); len(metadata) > 0 {
 		fields["metadata"] = metadata
 	}
 	r.merge(top, fields, by)
-}
-
-func without(fields map[string]any, keys ...string) map[string]any {
-	kept := map[string]any{}
-	maps.Copy(kept, fields)
-	for _, key := range keys {
-		delete(kept, key)
-	}
-	return kept
 }
 
 func (r replay) merge(into *trackedField, patch map[string]any, by origin) {

@@ -14,7 +14,7 @@ import (
 // literal finds a field's value where a template's line spells it after the key.
 func literal(line probe.Line, object *model.Object) (start, end int, found bool) {
 	value, _ := line.Field.Get(object.Manifest)
-	if value == nil || !isScalar(value) {
+	if value == nil || model.IsCollection(value) {
 		return 0, 0, false
 	}
 	rest := strings.TrimLeft(line.Text[line.End:], `"': `)
@@ -68,13 +68,13 @@ func (t *tracer) templateEdit(line probe.Line, object *model.Object, change mode
 		column := spanIn(line.Text, line.Number, start, end).Column
 		return model.Edit{File: line.File, Action: model.ReplaceText, Line: line.Number, Column: column, Old: line.Text[start:end], Value: text}
 	}
-	if isScalar(change.Value) {
+	if !model.IsCollection(change.Value) {
 		start, end, isLiteral := literal(line, object)
 		return replace(start, end, fmt.Sprint(change.Value)), isLiteral
 	}
 	f, end := t.files.get(line.File), len(line.Text)
 	indent, start := line.Start, end
-	_, isItem := lastStep(line.Field).(int)
+	_, isItem := line.Field.Last().(int)
 	switch rest, _, _ := strings.Cut(line.Text[line.End:], " #"); {
 	case strings.Trim(line.Text[:line.Start], " -") != "":
 		return model.Edit{}, false

@@ -130,7 +130,7 @@ func (t *tracer) lastWriter(object *model.Object, field model.Path) (s location,
 	}
 	s = t.resolve(h.writers[by.writer], by.path)
 	s.indirect = s.indirect || by.indirect
-	if _, isItem := lastStep(field[:len(field)-len(rest)]).(int); isItem && !by.indirect && len(s.rest) == 0 {
+	if _, isItem := field[:len(field)-len(rest)].Last().(int); isItem && !by.indirect && len(s.rest) == 0 {
 		s.item = s.node
 	}
 	return s.below(rest).through(object, field), false
@@ -199,10 +199,7 @@ const smallMapping = 12
 // lastChanged narrows a small mapping or list to the field in it that a later writer changed.
 func (t *tracer) lastChanged(object *model.Object, field model.Path) model.Path {
 	value, _ := field.Get(object.Manifest)
-	if len(field) < 2 || isScalar(value) || field[len(field)-1] == "values" {
-		return field
-	}
-	if _, isItem := field[len(field)-1].(int); isItem {
+	if len(field) < 2 || !model.IsCollection(value) || field.Last() == "values" || model.IsIndex(field.Last()) {
 		return field
 	}
 	var leaves []model.Path
@@ -227,5 +224,3 @@ func (t *tracer) lastChanged(object *model.Object, field model.Path) model.Path 
 	}
 	return last
 }
-
-func isScalar(value any) bool { return model.Map(value) == nil && model.List(value) == nil }

@@ -52,7 +52,7 @@ func (t *tracer) value(release *model.Release, helmRelease *model.Object, key mo
 func layersFor(release *model.Release, key model.Path) []model.ValuesLayer {
 	final, _ := key.Get(release.Values)
 	for i, layer := range slices.Backward(release.Layers) {
-		if value, sets := key.Get(layer.Values); sets && isScalar(value) && fmt.Sprint(value) == fmt.Sprint(final) {
+		if value, sets := key.Get(layer.Values); sets && !model.IsCollection(value) && fmt.Sprint(value) == fmt.Sprint(final) {
 			if layer.TargetPath == "" {
 				break
 			}

@@ -63,17 +63,14 @@ func (a Assumption) Check() error {
 // Weighed gives a verdict its cluster's assumption, and the severity that all its assumptions allow.
 // A configured severity, if there is one, counts instead. The cluster may be nil.
 func (v Verdict) Weighed(cluster *Cluster, configured Severity) Verdict {
-	all := slices.Clone(v.Assumes)
+	all := slices.Concat(v.Assumes)
 	for ; cluster != nil; cluster = cluster.Hub {
 		if cluster.Guessed != "" {
 			all = append(all, Assumption{AssumesCluster, cluster.Guessed})
 		}
 	}
-	v.Assumes = nil
-	for _, assumption := range all {
-		if !slices.Contains(v.Assumes, assumption) {
-			v.Assumes = append(v.Assumes, assumption)
-		}
+	v.Assumes = Distinct(all)
+	for _, assumption := range v.Assumes {
 		if limit, known := atMost[assumption.Kind]; known && limit.Rank() < v.Severity.Rank() {
 			v.Severity = limit
 		}

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 )
@@ -78,9 +77,7 @@ func bothAre[T any](d Difference, orAbsent bool) (before, after T, are bool) {
 }
 
 func (c Comparison) compareFields(d Difference, before, after map[string]any, found []Difference) []Difference {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for _, key := range KeysOfBoth(before, after) {
 		old, wasSet := before[key]
 		now, isSet := after[key]
 		if old == nil && now == nil && wasSet != isSet && !c.Leaves && !c.OverlapOnly {

@@ -35,8 +35,8 @@ const (
 
 // Setting is a value for a field.
 type Setting struct {
-	Path  Path
-	Value any
+	Path  Path `json:"path"`
+	Value any  `json:"value"`
 }
 
 // Guesses reports whether the verdict's remedy may be a guess at a name, which --fix never writes.
@@ -47,7 +47,7 @@ func (v Verdict) Guesses() bool {
 		return false
 	case remedy.Rename != "":
 		written := slices.Concat(v.At.Path, v.At.Values)
-		return len(written) == 0 || !strings.EqualFold(Text(written[len(written)-1]), remedy.Rename)
+		return !strings.EqualFold(Text(written.Last()), remedy.Rename)
 	case remedy.Kind == PlainValues:
 		return slices.ContainsFunc(remedy.Set, Setting.mayName)
 	}
@@ -68,7 +68,7 @@ func (s Setting) mayName() bool {
 		text, isText := leaf.(string)
 		keys := slices.DeleteFunc(s.Path.With(below...), func(step any) bool { return Text(step) == "" })
 		inLabels := slices.ContainsFunc(keys, func(key any) bool { return labelsField.MatchString(Text(key)) })
-		inName := len(keys) > 0 && namingField.MatchString(Text(keys[len(keys)-1]))
+		inName := namingField.MatchString(keys.LastKey())
 		found = found || isText && (inLabels || inName || !amountOrKeyword.MatchString(text))
 	})
 	return found

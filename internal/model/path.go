@@ -27,6 +27,41 @@ func (p Path) HasPrefix(prefix Path) bool {
 	return len(p) >= len(prefix) && slices.Equal(p[:len(prefix)], prefix)
 }
 
+// IsIndex reports whether a step leads to a list item.
+func IsIndex(step any) bool {
+	_, is := step.(int)
+	return is
+}
+
+// Last is the last step, or nil.
+func (p Path) Last() any {
+	if len(p) == 0 {
+		return nil
+	}
+	return p[len(p)-1]
+}
+
+// LastKey is the last step that is no index, or "".
+func (p Path) LastKey() string {
+	for _, step := range slices.Backward(p) {
+		if key, isKey := step.(string); isKey {
+			return key
+		}
+	}
+	return ""
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+// Pointer spells the path as a JSON pointer.
+func (p Path) Pointer() string {
+	var pointer strings.Builder
+	for _, step := range p {
+		pointer.WriteString("/" + pointerEscapes.Replace(fmt.Sprint(step)))
+	}
+	return pointer.String()
+}
+
 // Get follows the path from value.
 func (p Path) Get(value any) (any, bool) {
 	for _, step := range p {

@@ -73,11 +73,20 @@ type SkippedRule struct {
 // Listed spells names for a message, and cuts a long list short.
 func Listed(names []string) string {
 	const shown = 4
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	names = Sorted(names)
 	if len(names) > shown+1 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
+}
+
+// Enumerate is "a, b and c".
+func Enumerate(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " and " + words[last]
 }
 
 // LimitError says that an input passed one of gitlint's own limits. Flux may well accept it.

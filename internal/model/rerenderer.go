@@ -1,6 +1,9 @@
 package model
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Rerenderer renders parts of a cluster again, for the stages that must prove what controls a field.
 // Its renders are cached like any other, and it is safe for concurrent use.
@@ -18,11 +21,7 @@ type Rerenderer interface {
 }
 
 // ErrRefused marks a variation that the chart's templates or its post-renderers do not accept.
-const ErrRefused = constantError("the chart refuses the variation")
-
-type constantError string
-
-func (e constantError) Error() string { return string(e) }
+var ErrRefused = errors.New("the chart refuses the variation")
 
 // Variation is a change to a release, made for one render. The values schema is not checked.
 type Variation struct {

@@ -122,3 +122,40 @@ func Mentions(value any, parts ...string) bool {
 
 // PrintedMapping starts what a template prints for a mapping.
 const PrintedMapping = "map["
+
+// IsCollection reports whether a value is a mapping or a list.
+func IsCollection(value any) bool { return Map(value) != nil || List(value) != nil }
+
+// Without copies a mapping, apart from some keys. The copy is never nil.
+func Without(fields map[string]any, keys ...string) map[string]any {
+	kept := make(map[string]any, len(fields))
+	maps.Copy(kept, fields)
+	for _, key := range keys {
+		delete(kept, key)
+	}
+	return kept
+}
+
+// Sorted returns a new list with each text once, in order.
+func Sorted(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+// KeysOfBoth has the keys that either map has, in order.
+func KeysOfBoth[V any](a, b map[string]V) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// Distinct keeps the first of equal items, in place.
+func Distinct[T comparable](items []T) []T { return DistinctBy(items, func(item T) T { return item }) }
+
+// DistinctBy keeps the first of the items that have one key, in place.
+func DistinctBy[T any, K comparable](items []T, keyOf func(T) K) []T {
+	seen := map[K]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		key := keyOf(item)
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}

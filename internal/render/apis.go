@@ -112,6 +112,5 @@ func (v *apiView) list() []string {
 			all = append(all, api)
 		}
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return model.Sorted(all)
 }

@@ -139,12 +139,8 @@ func namesUnknown(failure *manifest.Failure, values map[string]any) bool {
 }
 
 func namesKey(failure *manifest.Failure, path model.Path) bool {
-	for _, step := range slices.Backward(path) {
-		if key, isKey := step.(string); isKey {
-			return strings.Contains(strings.ToLower(failure.Message), strings.ToLower(key))
-		}
-	}
-	return false
+	key := path.LastKey()
+	return key != "" && strings.Contains(strings.ToLower(failure.Message), strings.ToLower(key))
 }
 
 // shapes are forms that charts demand of a value: a reference to a variable, a URL, and a long key.

@@ -1,12 +1,12 @@
 package render
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"maps"
+	"slices"
+	"strings"
 
-	kjson "k8s.io/apimachinery/pkg/util/json"
-
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
@@ -20,42 +20,25 @@ func decodeSpec[T any](object *model.Object) (T, error) {
 // decodeSpecAt is decodeSpec for a spec that may lie deeper, as the template for a source does.
 func decodeSpecAt[T any](object *model.Object, at model.Path) (T, error) {
 	written, _ := at.Get(object.Manifest)
-	fields := maps.Clone(model.Map(written))
-	delete(fields, "values")
-	spec, err := decode[T](fields)
-	if err == nil {
-		return spec, nil
-	}
-	var failure *manifest.Failure
-	model.WalkLeaves(fields, func(path model.Path, value any) {
-		if _, err := decode[T](model.Set(nil, path, value)); err == nil {
-			return
+	fields := model.Without(model.Map(written), "values")
+	spec, unreadable := decode.As[T](fields)
+	slices.SortFunc(unreadable, func(a, b model.Path) int { return strings.Compare(a.String(), b.String()) })
+	for _, field := range unreadable {
+		value, _ := field.Get(fields)
+		var failure *manifest.Failure
+		model.WalkLeaves(value, func(below model.Path, leaf any) {
+			if failure == nil && !model.IsUnknown(leaf) {
+				failure = wrongType(slices.Concat(at, field, below), leaf)
+			}
+		})
+		if !model.IsUnknown(value) { // An empty mapping or list has no leaf.
+			failure = cmp.Or(failure, wrongType(at.With(field...), value))
 		}
-		if model.IsUnknown(value) {
-			fields = model.Set(fields, path, nil)
-		} else if failure == nil {
-			failure = wrongType(at.With(path...), value)
-		}
-	})
-	if failure == nil {
-		spec, err = decode[T](fields)
-		if err == nil {
-			return spec, nil
-		}
-		failure = &manifest.Failure{
-			Path: at, Message: "the API server refuses its spec: " + manifest.Shorten(err.Error()),
+		if failure != nil {
+			return spec, failure.At(object)
 		}
 	}
-	return spec, failure.At(object)
-}
-
-func decode[T any](fields map[string]any) (T, error) {
-	var decoded T
-	data, err := json.Marshal(fields)
-	if err == nil {
-		err = kjson.Unmarshal(data, &decoded)
-	}
-	return decoded, err
+	return spec, nil
 }
 
 func wrongType(path model.Path, value any) *manifest.Failure {

@@ -159,8 +159,7 @@ func withoutDefaultNamespace(object *model.Object) map[string]any {
 	if _, builtIn := kube.Scope(object.Group(), object.Kind); builtIn {
 		return object.Manifest
 	}
-	metadata := model.Clone(model.Map(object.Manifest, "metadata"))
-	delete(metadata, "namespace")
+	metadata := model.Without(model.Map(object.Manifest, "metadata"), "namespace")
 	return model.Set(object.Manifest, model.PathOf("metadata"), metadata)
 }
 

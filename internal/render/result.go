@@ -66,8 +66,8 @@ func newIdentity() *identity {
 
 // publish makes a result the owner's current one. It must not be called during a wave.
 func (i *identity) publish(r *result) *model.Owner {
-	r.owner.Files = slices.Compact(slices.Sorted(slices.Values(r.owner.Files)))
-	r.owner.Secrets = slices.Compact(slices.Sorted(slices.Values(r.owner.Secrets)))
+	r.owner.Files = model.Sorted(r.owner.Files)
+	r.owner.Secrets = model.Sorted(r.owner.Secrets)
 	*i.owner, i.last = r.owner, r
 	return i.owner
 }

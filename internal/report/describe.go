@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,10 +23,7 @@ func place(p model.Position) string {
 }
 
 func fileOf(p model.Position) string {
-	if p.File == "" {
-		return "."
-	}
-	return p.File
+	return cmp.Or(p.File, ".")
 }
 
 // subject is "Job team/sync, pre-upgrade hook of HelmRelease team/shop (shop 1.2.0, templates/sync.yaml)".
@@ -37,7 +35,7 @@ func subject(f model.Finding) string {
 	owned := f.Owner != nil && f.Owner.ID() != f.Object.ID()
 	switch {
 	case owned && len(f.HookEvents) > 0:
-		text += fmt.Sprintf(", %s hook of %s", enumerate(f.HookEvents), f.Owner)
+		text += fmt.Sprintf(", %s hook of %s", model.Enumerate(f.HookEvents), f.Owner)
 	case owned:
 		text += ", from " + f.Owner.String()
 	}
@@ -45,15 +43,6 @@ func subject(f model.Finding) string {
 		text += fmt.Sprintf(" (%s, %s)", strings.TrimSpace(t.Chart+" "+t.Version), place(model.Position{File: t.File, Line: t.Line}))
 	}
 	return text
-}
-
-// enumerate is "a, b and c".
-func enumerate(words []string) string {
-	last := len(words) - 1
-	if last < 1 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:last], ", ") + " and " + words[last]
 }
 
 func clusterList(clusters []string) string {
@@ -94,7 +83,7 @@ func assumptions(f model.Finding) []string {
 
 // few says each line once, and only counts those past the most.
 func few(lines []string, most int) []string {
-	if lines = withoutEmpty(distinct(lines)); len(lines) > most {
+	if lines = withoutEmpty(model.Distinct(lines)); len(lines) > most {
 		return append(lines[:most], fmt.Sprintf("and %d more like these", len(lines)-most)+allInJSON)
 	}
 	return lines
@@ -200,8 +189,8 @@ func unchecked(r *model.Report) []string {
 	for _, skipped := range r.Skipped {
 		flags = append(flags, map[string]string{model.NeedsBase: "--base", model.NeedsLive: "--live", model.NeedsNetwork: "--check-images"}[skipped.Needs])
 	}
-	if slices.Sort(flags); len(flags) > 0 {
-		lines = append(lines, fmt.Sprintf("Skipped %s for want of %s.", Count(len(r.Skipped), "rule"), enumerate(slices.Compact(flags))))
+	if len(flags) > 0 {
+		lines = append(lines, fmt.Sprintf("Skipped %s for want of %s.", Count(len(r.Skipped), "rule"), model.Enumerate(model.Sorted(flags))))
 	}
 	return lines
 }

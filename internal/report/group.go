@@ -167,13 +167,12 @@ func (e *entry) details() []string {
 	if e.findings[0].Severity == model.Info {
 		return few(help, most)
 	}
-	slices.Sort(clusters)
 	why := fmt.Sprintf("these %d %s", len(e.findings), e.why)
 	if first := e.findings[0]; first.Cause == "" && first.Object != nil {
 		why += "; the first is " + subject(first)
 	}
-	intro := []string{why, clusterList(slices.Compact(clusters))}
-	return withoutEmpty(slices.Concat(intro, few(related, most), distinct(assumed), few(help, most), distinct(accept)))
+	intro := []string{why, clusterList(model.Sorted(clusters))}
+	return withoutEmpty(slices.Concat(intro, few(related, most), model.Distinct(assumed), few(help, most), model.Distinct(accept)))
 }
 
 // preview is each different edit that --fix would make.
@@ -182,14 +181,5 @@ func (e *entry) preview() []string {
 	for _, f := range e.findings {
 		edits = append(edits, strings.Join(preview(f), "\n"))
 	}
-	return withoutEmpty(strings.Split(strings.Join(distinct(edits), "\n"), "\n"))
-}
-
-func distinct(lines []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(lines, func(line string) bool {
-		repeated := seen[line]
-		seen[line] = true
-		return repeated
-	})
+	return withoutEmpty(strings.Split(strings.Join(model.Distinct(edits), "\n"), "\n"))
 }

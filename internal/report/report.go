@@ -75,16 +75,12 @@ func Write(w io.Writer, format string, r *model.Report, o Options) error {
 // worstFirst orders findings for the formats that may be cut short. Gaps that share a cause come
 // last within a severity, so that one unreachable host does not crowd out all else.
 func worstFirst(findings []model.Finding) []model.Finding {
-	sorted := slices.Clone(findings)
-	slices.SortStableFunc(sorted, byWeight)
-	return sorted
+	return slices.SortedStableFunc(slices.Values(findings), byWeight)
 }
 
 // worstLast is for a terminal, where the end of the output is what stays in view.
 func worstLast(findings []model.Finding) []model.Finding {
-	sorted := slices.Clone(findings)
-	slices.SortStableFunc(sorted, func(a, b model.Finding) int { return byWeight(b, a) })
-	return sorted
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b model.Finding) int { return byWeight(b, a) })
 }
 
 func byWeight(a, b model.Finding) int {

@@ -102,7 +102,7 @@ func patternFor(members []*model.Finding, byOwner map[[2]string]int) string {
 	for _, f := range members {
 		objects, owners = append(objects, nameOf(*f)), append(owners, id(f.Owner))
 	}
-	objects, owners = slices.Compact(slices.Sorted(slices.Values(objects))), slices.Compact(slices.Sorted(slices.Values(owners)))
+	objects, owners = model.Sorted(objects), model.Sorted(owners)
 	ofOwners := 0
 	for _, owner := range owners {
 		ofOwners += byOwner[[2]string{members[0].Rule, owner}]

@@ -174,7 +174,7 @@ func valueAt(at model.Place, ownerOf func(id string) *model.Owner) any {
 			value, _ = at.Values.Get(owner.Release.Values)
 		}
 	}
-	if text, isText := value.(string); isText && strings.Contains(text, "\n") || model.Map(value) != nil || model.List(value) != nil {
+	if strings.Contains(model.Text(value), "\n") || model.IsCollection(value) {
 		return nil
 	}
 	return value

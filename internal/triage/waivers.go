@@ -107,8 +107,7 @@ func (in Input) commentedFiles() []string {
 			files = append(files, f.Location.File)
 		}
 	}
-	slices.Sort(files)
-	return slices.DeleteFunc(slices.Compact(files), func(file string) bool {
+	return slices.DeleteFunc(model.Sorted(files), func(file string) bool {
 		return strings.EqualFold(path.Ext(file), ".md") || file == in.Config.File
 	})
 }

@@ -171,8 +171,7 @@ func (t taker) discover(ctx context.Context) (map[schema.GroupKind]schema.GroupV
 			}
 		}
 	}
-	slices.Sort(t.snapshot.APIs)
-	t.snapshot.APIs = slices.Compact(t.snapshot.APIs)
+	t.snapshot.APIs = model.Sorted(t.snapshot.APIs)
 	return served, nil
 }
 

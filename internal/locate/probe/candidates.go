@@ -22,20 +22,10 @@ type target struct {
 // tail is the keys after the last list item: what a values key can stand for as a mapping.
 func (t target) tail() model.Path {
 	start := len(t.path)
-	for start > 0 && !isIndex(t.path[start-1]) {
+	for start > 0 && !model.IsIndex(t.path[start-1]) {
 		start--
 	}
 	return t.path[start:]
-}
-
-// word is the last key of the path.
-func (t target) word() string {
-	for _, step := range slices.Backward(t.path) {
-		if key, isKey := step.(string); isKey {
-			return key
-		}
-	}
-	return ""
 }
 
 // batches lists the keys to try, the likeliest first. Each batch takes one render unless the chart refuses it.
@@ -62,7 +52,7 @@ func (s *search) canSet(key model.Path) bool {
 		if index, isIndex := key[i].(int); isIndex && index >= len(model.List(parent)) {
 			return false
 		}
-		if !isIndex(key[i]) && parent != nil && parent != "" && model.Map(parent) == nil {
+		if !model.IsIndex(key[i]) && parent != nil && parent != "" && model.Map(parent) == nil {
 			return false
 		}
 	}
@@ -116,7 +106,7 @@ func alike(values any, key model.Path, t target, parts bool) []trial {
 		switch text := spell(value); {
 		case isSwitch || text == "" || now == "":
 		case strings.Contains(text, "{{") && !strings.Contains(text, now):
-			if part := templates.Printing(text, t.word(), now); part == text {
+			if part := templates.Printing(text, t.path.LastKey(), now); part == text {
 				trials = append(trials, trial{key: key.With(path...), like: value})
 			} else if part != "" {
 				trials = append(trials, trial{key: key.With(path...), like: value, inside: part})
@@ -124,7 +114,7 @@ func alike(values any, key model.Path, t target, parts bool) []trial {
 		case !strings.Contains(text, t.text):
 		case text == now || parts && len(text) > 1 && strings.Contains(now, text):
 			trials = append(trials, trial{key: key.With(path...), like: value})
-		case parts && strings.Contains(text, "\n") && strings.Contains(text, t.word()+":") && strings.Contains(text, now):
+		case parts && strings.Contains(text, "\n") && strings.Contains(text, t.path.LastKey()+":") && strings.Contains(text, now):
 			trials = append(trials, trial{key: key.With(path...), like: value, inside: now})
 		}
 	})
@@ -153,7 +143,7 @@ func (s *search) scalarsNear(t target) []trial {
 	var trials []trial
 	for _, u := range s.Uses {
 		value := s.value(u.Key)
-		if _, isSwitch := value.(bool); u.Under != t.word() || isSwitch || isCollection(value) {
+		if _, isSwitch := value.(bool); u.Under != t.path.LastKey() || isSwitch || model.IsCollection(value) {
 			continue
 		}
 		if value == nil || value == "" {

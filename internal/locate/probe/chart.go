@@ -205,7 +205,7 @@ func (s *search) changed(settings []model.Setting) map[string]any {
 func (s *search) displaced(settings []model.Setting) []model.Setting {
 	var lists []model.Setting
 	for _, setting := range settings {
-		at := slices.IndexFunc(setting.Path, isIndex)
+		at := slices.IndexFunc(setting.Path, model.IsIndex)
 		if at < 0 {
 			continue
 		}
@@ -220,11 +220,6 @@ func (s *search) displaced(settings []model.Setting) []model.Setting {
 
 func sets(settings []model.Setting, key model.Path) bool {
 	return slices.ContainsFunc(settings, func(setting model.Setting) bool { return slices.Equal(setting.Path, key) })
-}
-
-func isIndex(step any) bool {
-	_, is := step.(int)
-	return is
 }
 
 // field reads a field in another render. Without the list item that it lies in, that render says nothing.
@@ -250,8 +245,6 @@ func (s *search) isSupplied(key model.Path) bool {
 	_, supplied := key.Get(s.owner.Release.Values)
 	return supplied
 }
-
-func isCollection(value any) bool { return model.Map(value) != nil || model.List(value) != nil }
 
 // remembered answers a question about an object from the cache where it can, so that a warm run
 // neither loads the chart nor reads its templates. The object's own content stands for all else

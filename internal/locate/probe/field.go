@@ -40,7 +40,7 @@ func (s *search) locate(t target) Control {
 	if (t.now == nil || model.Map(t.now) != nil) && s.find(target{path: t.path.With(plantedKey)}, accept) {
 		return control
 	}
-	if !isCollection(t.now) && s.find(t, accept) {
+	if !model.IsCollection(t.now) && s.find(t, accept) {
 		return control
 	}
 	if key := s.influence(t, false); key != nil {
@@ -49,7 +49,7 @@ func (s *search) locate(t target) Control {
 	if whole := s.suppliedWhole(t); whole.Outcome == Found {
 		return whole
 	}
-	if isCollection(t.now) {
+	if model.IsCollection(t.now) {
 		return Control{} // Keys may still control the fields in it.
 	}
 	return s.failed()
@@ -74,11 +74,11 @@ func (s *search) suppliedWhole(t target) Control {
 		})
 	}
 	var control Control
-	if len(item) == 0 || named.now == nil || isCollection(named.now) {
+	if len(item) == 0 || named.now == nil || model.IsCollection(named.now) {
 		return control
 	}
 	trials := slices.DeleteFunc(s.printedAlike(named), func(candidate trial) bool {
-		return candidate.inside == "" && !slices.ContainsFunc(candidate.key, isIndex)
+		return candidate.inside == "" && !slices.ContainsFunc(candidate.key, model.IsIndex)
 	})
 	s.sweep(trials, s.lookAt(named.path), func(found trial) bool {
 		control = Control{Outcome: Found, Key: found.key, Text: found.inside}
@@ -107,14 +107,14 @@ func (s *search) nudges(t target) []model.Setting {
 	var keys []model.Path
 	_, isSwitch := t.now.(bool)
 	for _, u := range s.Uses {
-		if u.Under == t.word() {
+		if u.Under == t.path.LastKey() {
 			keys = append(keys, u.Key)
 		}
 		if at := slices.Index(t.tail(), any(u.Under)); isSwitch && at >= 0 && s.Dumped[u.Key.String()] {
 			keys = append(keys, u.Key.With(t.tail()[at+1:]...))
 		}
 	}
-	for _, guards := range s.switchesNear(t.word() + ":") {
+	for _, guards := range s.switchesNear(t.path.LastKey() + ":") {
 		keys = append(keys, guards[:min(len(guards), 3)]...)
 	}
 	var changes []model.Setting
@@ -153,7 +153,7 @@ func asNumber(value any) (float64, bool) {
 
 // same compares two values of a field, quantities by what they amount to.
 func same(a, b any) bool {
-	if isCollection(a) || isCollection(b) || a == nil || b == nil {
+	if model.IsCollection(a) || model.IsCollection(b) || a == nil || b == nil {
 		return reflect.DeepEqual(a, b)
 	}
 	first, isFirst := quantityOf(a)

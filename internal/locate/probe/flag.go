@@ -90,7 +90,7 @@ func (f flagSearch) port(given any) any {
 func (f flagSearch) printed() []model.Path {
 	var keys []model.Path
 	for _, u := range f.Uses {
-		if strings.Contains(u.Line, "-"+f.name()) && !isCollection(f.value(u.Key)) {
+		if strings.Contains(u.Line, "-"+f.name()) && !model.IsCollection(f.value(u.Key)) {
 			keys = append(keys, u.Key)
 		}
 	}

@@ -46,11 +46,11 @@ func (s *search) line(path model.Path) Line {
 		}
 		var line Line
 		switch {
-		case !isIndex(path[len(path)-1]):
+		case !model.IsIndex(path[len(path)-1]):
 			line = s.keyLine(path)
 		case model.Text(value, "name") != "":
 			line = s.keyLine(path.With("name"))
-		case !isCollection(value):
+		case !model.IsCollection(value):
 			line = s.itemLine(spell(value))
 		}
 		if line.Number > 0 {

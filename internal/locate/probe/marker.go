@@ -59,7 +59,7 @@ func (s *search) sweep(trials []trial, look func(manifest map[string]any) (any, 
 	}
 	value, tells := look(s.render(slices.Concat(s.given, settings), nil))
 	// A marker below the field, and not in it, was planted too deep. It may hide the right one.
-	if !tells || isCollection(value) {
+	if !tells || model.IsCollection(value) {
 		half := len(trials) / 2
 		return half > 0 && (s.sweep(trials[:half], look, accept) || s.sweep(trials[half:], look, accept))
 	}

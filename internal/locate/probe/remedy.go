@@ -21,7 +21,7 @@ func (s *search) remedy(at model.Path, wanted []model.Setting) Control {
 	p := &plan{search: s, at: at, open: wanted}
 	for len(p.open) > 0 {
 		t := s.target(p.open[0].Path, p.open[0].Value, "")
-		if isCollection(t.like) {
+		if model.IsCollection(t.like) {
 			break
 		}
 		if !p.tryOnlyCandidate(t) && !s.find(t, p.try) && !p.trySwitches(t) {
@@ -134,7 +134,7 @@ func (p *plan) lost(manifest map[string]any, key, field model.Path) []model.Sett
 	}
 	// The key need not bear the name of the mapping that it stands for.
 	first := p.open[0].Path
-	if len(field) < len(first) && len(field) > 0 && isIndex(field[len(field)-1]) {
+	if len(field) < len(first) && len(field) > 0 && model.IsIndex(field[len(field)-1]) {
 		key, field = key.With(first[len(field)]), first[:len(field)+1]
 	}
 	before, _ := field.Get(p.object.Manifest)
@@ -200,7 +200,7 @@ func (p *plan) trySwitch(t target, change model.Setting) bool {
 // sharedEnd counts the keys in which two paths end alike.
 func sharedEnd(a, b model.Path) int {
 	n := 0
-	for n < len(a) && n < len(b) && a[len(a)-1-n] == b[len(b)-1-n] && !isIndex(a[len(a)-1-n]) {
+	for n < len(a) && n < len(b) && a[len(a)-1-n] == b[len(b)-1-n] && !model.IsIndex(a[len(a)-1-n]) {
 		n++
 	}
 	return n

@@ -54,7 +54,7 @@ func (j *job) copiedSecrets(objects []Object) []string {
 			}
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(values)))
+	return model.Sorted(values)
 }
 
 // documents parses the files that the build has read. It passes over those that are no YAML.

@@ -3,7 +3,6 @@ package manifest
 import (
 	"encoding/base64"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,13 +63,12 @@ func decryptText(text string) (plain string, encrypted bool) {
 }
 
 func withoutCiphertext(fields map[string]any) map[string]any {
-	content, inLists := maps.Clone(fields), 0
-	delete(content, "sops")
-	return model.Map(MapLeaves(content, func(path model.Path, leaf any) any {
+	inLists := 0
+	return model.Map(MapLeaves(model.Without(fields, "sops"), func(path model.Path, leaf any) any {
 		if !strings.HasPrefix(model.Text(leaf), ciphertextPrefix) {
 			return leaf
 		}
-		if !slices.ContainsFunc(path, func(step any) bool { _, isIndex := step.(int); return isIndex }) {
+		if !slices.ContainsFunc(path, model.IsIndex) {
 			return Encrypted
 		}
 		inLists++ // A chart's schema may want a list's items to differ.

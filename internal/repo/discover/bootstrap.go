@@ -3,9 +3,9 @@ package discover
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -38,8 +38,7 @@ func Bootstrapped(repo tree.Tree, clusterPath string) ([]string, error) {
 			err = tree.Walk(repo, folder, read)
 		}
 		if err != nil || dir == path.Dir(dir) {
-			slices.Sort(names)
-			return slices.Compact(names), err
+			return model.Sorted(names), err
 		}
 	}
 }

@@ -35,7 +35,7 @@ func Read(repo tree.Tree, paths []string) (*Layout, error) {
 
 // Unreadable lists the folders that could not be searched, such as submodules that are not checked out.
 func (l *Layout) Unreadable() []string {
-	return slices.Compact(slices.Sorted(slices.Values(l.unreadable)))
+	return model.Sorted(l.unreadable)
 }
 
 // Clusters lists the stated clusters and those that the repository shows, by path. strays are the
@@ -106,8 +106,7 @@ func (l *Layout) findBuilt() map[string][]declaration {
 		for _, top := range l.tops(d.file) {
 			dirs = append(dirs, ancestors(top)...)
 		}
-		slices.Sort(dirs)
-		for _, dir := range slices.Compact(dirs) {
+		for _, dir := range model.Sorted(dirs) {
 			built[dir] = append(built[dir], d)
 		}
 	}

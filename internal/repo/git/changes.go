@@ -12,6 +12,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 
 	"github.com/gitlint/gitlint/internal/cache/once"
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -102,7 +103,7 @@ func (c *Changes) Under(dir string) ([]*FileChange, error) {
 		names = append(names, below...)
 	}
 	var changes []*FileChange
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range model.Sorted(names) {
 		change, err := c.File(name)
 		if err != nil {
 			return nil, err

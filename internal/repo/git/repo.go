@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/gitlint/gitlint/internal/model"
 )
 
 // Repo is a Git work tree. It is safe for concurrent use.
@@ -99,8 +101,7 @@ func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
 			urls = append(urls, url)
 		}
 	}
-	slices.Sort(urls)
-	return slices.Compact(urls), nil
+	return model.Sorted(urls), nil
 }
 
 // Tags lists the names of the tags.

@@ -5,7 +5,6 @@ package diff
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -87,7 +86,7 @@ type Gap struct {
 func Compare(base, head Side, options Options) (*Result, error) {
 	result := &Result{Version: 1, Between: options.Between, Clusters: []Cluster{}, NotRendered: gaps(base.Gaps, head.Gaps)}
 	before, after := byName(base.Clusters), byName(head.Clusters)
-	for _, name := range sortedKeys(before, after) {
+	for _, name := range model.KeysOfBoth(before, after) {
 		compared, err := compareCluster(before[name], after[name], options)
 		if err != nil {
 			return nil, fmt.Errorf("cluster %s: %w", name, err)
@@ -160,8 +159,6 @@ func maskedManifests(pair cluster.Pair, mask secret.Mask) (before, after any, er
 	return before, after, cmp.Or(oldErr, nowErr)
 }
 
-const crdKind = "CustomResourceDefinition"
-
 func changeOf(had, has bool) Change {
 	switch {
 	case !had:
@@ -187,7 +184,7 @@ func compareObject(pair cluster.Pair, mask secret.Mask, options Options) (Object
 		return object, err
 	}
 	switch {
-	case shown.Is("apiextensions.k8s.io", crdKind):
+	case cluster.IsCRD(shown.Ref):
 		if object.Summary = crdSummary(before, after); !options.InFull {
 			return object, nil
 		}
@@ -224,12 +221,6 @@ func byName(clusters []secret.Sealed) map[string]*model.Cluster {
 		named[sealed.Name] = sealed.Unmasked()
 	}
 	return named
-}
-
-func sortedKeys[V any](a, b map[string]V) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }
 
 func gaps(base, head []model.Finding) []Gap {

@@ -220,7 +220,7 @@ func (c *comment) objects(objects []*shared[Object]) (left int) {
 
 // rank puts first what a reviewer most wants to see, should the room run out.
 func (o Object) rank() int {
-	return slices.Index([]bool{o.Summary != "" && o.Object.Kind == crdKind, o.Restarts, o.Summary != "", o.Change == Changed, true}, true)
+	return slices.Index([]bool{o.Summary != "" && o.Object.Kind == "CustomResourceDefinition", o.Restarts, o.Summary != "", o.Change == Changed, true}, true)
 }
 
 // onlyRelabelled is true for most objects after a chart bump, and their diffs would bury the rest.

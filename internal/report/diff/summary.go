@@ -26,8 +26,7 @@ func (t *tally) add(noun, what string, names []string) {
 	if len(names) == 0 {
 		return
 	}
-	slices.Sort(names)
-	names = slices.Compact(names)
+	names = model.Sorted(names)
 	shown := strings.Join(names[:min(len(names), namesInSummary)], ", ")
 	if len(names) > namesInSummary {
 		shown += ", …"
@@ -39,7 +38,7 @@ func (t *tally) add(noun, what string, names []string) {
 func crdSummary(before, after any) string {
 	old, now := servedSchemas(before), servedSchemas(after)
 	var newVersions, lostVersions, newFields, lostFields []string
-	for _, version := range sortedKeys(old, now) {
+	for _, version := range model.KeysOfBoth(old, now) {
 		from, had := old[version]
 		to, has := now[version]
 		switch {
@@ -97,7 +96,7 @@ func configMapSummary(before, after any, diff string) string {
 	}
 	old, now := entries(before), entries(after)
 	keys := map[Change][]string{}
-	for _, key := range sortedKeys(old, now) {
+	for _, key := range model.KeysOfBoth(old, now) {
 		if !reflect.DeepEqual(old[key], now[key]) {
 			change := changeOf(old[key] != nil, now[key] != nil)
 			keys[change] = append(keys[change], key)

@@ -39,7 +39,7 @@ func bumpOf(old, now versioned, owner model.Ref) Bump {
 func chartBumps(change *cluster.Change, masks *secret.Masks, shown map[string]bool) []Bump {
 	before, after := releasesOf(change.Base), releasesOf(change.Head)
 	var bumps []Bump
-	for _, id := range sortedKeys(before, after) {
+	for _, id := range model.KeysOfBoth(before, after) {
 		old, now := before[id], after[id]
 		if !shown[id] || old == nil && change.HiddenInBase(now.Object) || now == nil && change.HiddenInHead(old.Object) {
 			continue
@@ -146,16 +146,10 @@ func imageBumps(objects []Object) []Bump {
 		maps.Copy(s.after, object.imagesAfter)
 	}
 	var bumps []Bump
-	seen := map[Bump]bool{}
 	for _, s := range all {
-		for _, bump := range pairImages(s.before.without(s.after), s.after.without(s.before), s.owner) {
-			if !seen[bump] {
-				seen[bump] = true
-				bumps = append(bumps, bump)
-			}
-		}
+		bumps = append(bumps, pairImages(s.before.without(s.after), s.after.without(s.before), s.owner)...)
 	}
-	return bumps
+	return model.Distinct(bumps)
 }
 
 // pairImages pairs by name, and then by the name's last part, which a move to another registry keeps.

@@ -94,7 +94,7 @@ func (r *reader) child(of *flow, step any) *flow {
 			found = append(found, field)
 		}
 		switch value, _ := part.key.Get(r.values); {
-		case part.key == nil || value != nil && !isCollection(value):
+		case part.key == nil || value != nil && !model.IsCollection(value):
 		case step == "global" && slices.ContainsFunc(r.roots, func(root model.Path) bool { return slices.Equal(root, part.key) }):
 			// Helm hands a parent's globals down, so that is where people set them.
 			found = append(found, &flow{key: model.PathOf("global")})
@@ -244,5 +244,3 @@ func formatted(arguments []*flow) *flow {
 	}
 	return &flow{constant: fmt.Sprintf(fmt.Sprint(parts[0]), parts[1:]...)}
 }
-
-func isCollection(value any) bool { return model.Map(value) != nil || model.List(value) != nil }

@@ -21,11 +21,6 @@ type Facts struct {
 	FolderChanges []FolderChange `json:"folder_changes"`
 }
 
-// Build prepares the family.
-func Build(_ context.Context, source *facts.Source) (Facts, error) {
-	return Facts{FolderChanges: folderChanges(source)}, nil
-}
-
 // FolderChange is what a change does to the crds/ of a release that the base revision has too.
 type FolderChange struct {
 	Owner string `json:"owner"`
@@ -43,13 +38,10 @@ type FolderChange struct {
 	Assumes []model.Assumption `json:"assumes"`
 }
 
-func folderChanges(source *facts.Source) []FolderChange {
+// Build prepares the family.
+func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	if source.Base == nil {
-		return nil
-	}
-	before := map[string]*model.Owner{}
-	for _, owner := range source.Base.Cluster.Owners {
-		before[owner.ID()] = owner
+		return Facts{}, nil
 	}
 	upToDate := map[string]bool{}
 	for _, crd := range source.Head.CRDs() {
@@ -57,7 +49,7 @@ func folderChanges(source *facts.Source) []FolderChange {
 	}
 	var changes []FolderChange
 	for _, owner := range source.Cluster.Owners {
-		old := before[owner.ID()]
+		old := source.Change.BaseOwner(owner.ID())
 		if owner.Release == nil || old == nil || !old.Rendered || old.Release.Name != owner.Release.Name || old.Release.Namespace != owner.Release.Namespace {
 			continue
 		}
@@ -94,7 +86,7 @@ func folderChanges(source *facts.Source) []FolderChange {
 			changes = append(changes, change)
 		}
 	}
-	return changes
+	return Facts{FolderChanges: changes}, nil
 }
 
 // policyOf follows helm-controller's code, whose default from Flux 2.2 is not the Skip of its manual.

@@ -86,12 +86,7 @@ func oneCopyPerOwner(objects []*model.Object) []*model.Object {
 	slices.SortStableFunc(objects, func(a, b *model.Object) int {
 		return cmp.Or(insistence(a)-insistence(b), cmp.Compare(a.Owner.ID(), b.Owner.ID()), cmp.Compare(b.Phase, a.Phase))
 	})
-	seen := map[string]bool{}
-	return slices.DeleteFunc(objects, func(object *model.Object) bool {
-		repeated := seen[object.Owner.ID()]
-		seen[object.Owner.ID()] = true
-		return repeated
-	})
+	return model.DistinctBy(objects, func(object *model.Object) string { return object.Owner.ID() })
 }
 
 func sharedObject(head *facts.Revision, objects []*model.Object, selected func() labelSet) SharedObject {
@@ -201,10 +196,7 @@ func selectedLabels(c *model.Cluster) labelSet {
 }
 
 func comparableContent(object *model.Object) map[string]any {
-	content := maps.Clone(object.Manifest)
-	for _, key := range []string{"apiVersion", "metadata", "status", "sops"} {
-		delete(content, key)
-	}
+	content := model.Without(object.Manifest, "apiVersion", "metadata", "status", "sops")
 	if !object.Is("", "Secret") {
 		return content
 	}

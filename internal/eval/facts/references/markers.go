@@ -32,9 +32,8 @@ func (r *resolver) markers() ([]Broken, error) {
 			files = append(files, owner.Files...)
 		}
 	}
-	slices.Sort(files)
 	var broken []Broken
-	for _, file := range slices.Compact(files) {
+	for _, file := range model.Sorted(files) {
 		automations := slices.DeleteFunc(slices.Clone(all), func(automation *model.Object) bool {
 			dir := tree.Clean(model.Text(automation.Manifest, "spec", "update", "path"))
 			return cluster.Settled(dir) && !tree.Within(file, dir)

@@ -59,8 +59,7 @@ func (r *resolver) keysOf(providers []cluster.Provider) []string {
 		}
 		keys = append(keys, own...)
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	return model.Sorted(keys)
 }
 
 // sharedWithOthers reports whether Git tells Flux to leave what others write into an object.

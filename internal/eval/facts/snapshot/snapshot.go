@@ -4,7 +4,6 @@ package snapshot
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -81,12 +80,10 @@ func (a *nextApply) compare(container *facts.Container) ([]Resource, error) {
 		return nil, nil
 	}
 	running := a.live.Containers[at]
-	names := slices.AppendSeq(slices.Collect(maps.Keys(running.Limits)), maps.Keys(running.Requests))
-	slices.Sort(names)
 	unknown := slices.Concat(container.UnknownLimits, container.UnknownRequests)
 
 	var resources []Resource
-	for _, name := range slices.Compact(names) {
+	for _, name := range model.KeysOfBoth(running.Limits, running.Requests) {
 		if slices.Contains(unknown, name) || slices.Contains(unknown, facts.AnyResource) {
 			continue
 		}

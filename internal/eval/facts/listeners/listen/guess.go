@@ -26,18 +26,14 @@ func plain(name string) string {
 	}, strings.ToLower(name))
 }
 
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
 // roleOf guesses from the name of a flag, variable or port.
 func roleOf(name string) string {
 	switch name = plain(name); {
-	case containsAny(name, "metric", "prom", "diagnostic", "telemetry", "monitor"):
+	case model.Mentions(name, "metric", "prom", "diagnostic", "telemetry", "monitor"):
 		return Metrics
-	case containsAny(name, "health", "probe", "readiness", "ready", "liveness"):
+	case model.Mentions(name, "health", "probe", "readiness", "ready", "liveness"):
 		return Health
-	case containsAny(name, "pprof", "debug", "profil"):
+	case model.Mentions(name, "pprof", "debug", "profil"):
 		return Debug
 	default:
 		return Serving
@@ -48,13 +44,13 @@ func roleOf(name string) string {
 // It errs towards no, since a wrong listener becomes a wrong conflict.
 func (s settings) opensPort(candidate setting) bool {
 	name := plain(candidate.name)
-	if containsAny(name, "advertise", "upstream", "target", "remote", "envoy", "sidecar") {
+	if model.Mentions(name, "advertise", "upstream", "target", "remote", "envoy", "sidecar") {
 		return false
 	}
 	if strings.Contains(candidate.value, ":") {
 		address, _, _ := parseAddress(candidate.value)
-		return containsAny(name, "listen", "bind") || name == "httpendpoint" ||
-			address == "" && containsAny(name, "addr", "endpoint", "webhook") ||
+		return model.Mentions(name, "listen", "bind") || name == "httpendpoint" ||
+			address == "" && model.Mentions(name, "addr", "endpoint", "webhook") ||
 			candidate.isFlag() && slices.Contains([]string{"metricsaddr", "healthaddr", "healthzaddr", "healthprobeaddr"}, name)
 	}
 	prefix, isPort := strings.CutSuffix(name, "port")
@@ -76,7 +72,7 @@ func boundAddresses(all []setting) map[string]string {
 	addresses := map[string]string{}
 	for _, found := range slices.Backward(all) {
 		name := plain(found.name)
-		if found.isFlag() && containsAny(name, "bind", "listen") && containsAny(name, "addr", "host") {
+		if found.isFlag() && model.Mentions(name, "bind", "listen") && model.Mentions(name, "addr", "host") {
 			if _, _, hasPort := parseAddress(found.value); !hasPort {
 				addresses[roleOf(name)] = NormalAddress(found.value)
 			}
@@ -94,12 +90,12 @@ func (s settings) mayConfigure(role string) bool {
 			return true
 		case roleOf(name) != role:
 			return false
-		case containsAny(name, "enable", "disable") && (role != Serving || strings.Contains(name, "webhook")):
+		case model.Mentions(name, "enable", "disable") && (role != Serving || strings.Contains(name, "webhook")):
 			return strings.Contains(name, "disable") == (candidate.value == "true")
 		case role == Serving:
-			return s.opensPort(candidate) || strings.Contains(name, "webhook") && containsAny(name, "port", "addr")
+			return s.opensPort(candidate) || strings.Contains(name, "webhook") && model.Mentions(name, "port", "addr")
 		default:
-			return containsAny(name, "port", "addr", "listen", "bind")
+			return model.Mentions(name, "port", "addr", "listen", "bind")
 		}
 	})
 }
