@@ -1,4 +1,4 @@
-package eval_test
+package operators_test
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
+	"github.com/gitlint/gitlint/internal/eval/ruletest"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -23,7 +24,7 @@ func customResource(apiVersion, kind, spec string) string {
 }
 
 func operatorDeployment(container string) string {
-	return strings.Replace(podWorkload("Deployment", "operator", "containers: [{name: a, "+container+"}]"), "namespace: ns", "namespace: system", 1)
+	return strings.Replace(ruletest.Workload("Deployment", "operator", "containers: [{name: a, "+container+"}]"), "namespace: ns", "namespace: system", 1)
 }
 
 func meshedNamespace(metadata string) string {
@@ -31,7 +32,9 @@ func meshedNamespace(metadata string) string {
 }
 
 func TestQuotaOnOperatorsPods(t *testing.T) {
-	under := func(documents ...string) func(*wiring) { return released("", append(documents, limitsQuota)...) }
+	under := func(documents ...string) func(*ruletest.Cluster) {
+		return ruletest.Released("", append(documents, limitsQuota)...)
+	}
 	prometheus := func(spec string) string { return customResource("monitoring.coreos.com/v1", "Prometheus", spec) }
 	agent := func(spec string) string {
 		return customResource("monitoring.grafana.com/v1alpha1", "GrafanaAgent", bothLimits+spec)
@@ -43,7 +46,7 @@ func TestQuotaOnOperatorsPods(t *testing.T) {
 		return customResource("elasticsearch.k8s.elastic.co/v1", "Elasticsearch", "nodeSets: [{"+set+"}]")
 	}
 	web := func(annotations string) string {
-		return strings.Replace(podWorkload("Deployment", "a", "containers: [{name: a, "+bothLimits+"}]"), "labels:", "annotations: {"+annotations+"}, labels:", 1)
+		return strings.Replace(ruletest.Workload("Deployment", "a", "containers: [{name: a, "+bothLimits+"}]"), "labels:", "annotations: {"+annotations+"}, labels:", 1)
 	}
 	configMap := func(name, data string) string {
 		return `{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + name + `, namespace: system}, data: {` + data + `}}`
@@ -55,12 +58,12 @@ func TestQuotaOnOperatorsPods(t *testing.T) {
 		istio   = meshedNamespace("labels: {istio-injection: enabled}")
 		linkerd = meshedNamespace("annotations: {linkerd.io/inject: enabled}")
 	)
-	runWiringCases(t, "quota-missing-resources", map[string]wiringCase{
+	ruletest.Run(t, "quota-missing-resources", map[string]ruletest.Case{
 		"an unsized resource":      {under(prometheus("")), "warning a spec.resources"},
 		"a sized one":              {under(prometheus(bothLimits)), ""},
 		"a placeholder":            {under(prometheus("resources: " + model.UnknownMarker)), ""},
 		"a LimitRange":             {under(prometheus(""), limitDefaults), ""},
-		"no quota":                 {released("", prometheus("")), ""},
+		"no quota":                 {ruletest.Released("", prometheus("")), ""},
 		"an optional container":    {under(prometheus(bothLimits + ", thanos: {}")), "warning a spec.thanos.resources"},
 		"a container of one's own": {under(prometheus(bothLimits + ", containers: [{name: own, image: a}]")), "warning a spec.containers[0].resources"},
 		"a flag drops the default": {under(prometheus(bothLimits), operatorDeployment("image: prometheus-operator, args: [--config-reloader-cpu-limit=0]")), "warning a spec"},
@@ -89,12 +92,12 @@ func TestQuotaOnOperatorsPods(t *testing.T) {
 }
 
 func TestLimitRangeOnSolverPods(t *testing.T) {
-	issued := func(solver string) func(*wiring) {
-		return released("", strings.Replace(limitDefaults, "default:", "min: {cpu: 50m}, default:", 1),
+	issued := func(solver string) func(*ruletest.Cluster) {
+		return ruletest.Released("", strings.Replace(limitDefaults, "default:", "min: {cpu: 50m}, default:", 1),
 			customResource("cert-manager.io/v1", "Certificate", "issuerRef: {name: a}"),
 			customResource("cert-manager.io/v1", "Issuer", "acme: {solvers: [{"+solver+"}]}"))
 	}
-	runWiringCases(t, "limitrange-violation", map[string]wiringCase{
+	ruletest.Run(t, "limitrange-violation", map[string]ruletest.Case{
 		"an HTTP solver": {issued("http01: {ingress: {}}"), "warning a spec.issuerRef"},
 		"a sized one":    {issued("http01: {ingress: {podTemplate: {spec: {resources: {requests: {cpu: 50m}}}}}}"), ""},
 		"a DNS solver":   {issued("dns01: {}"), ""},
@@ -102,9 +105,9 @@ func TestLimitRangeOnSolverPods(t *testing.T) {
 }
 
 func TestQuotaOnRunningPods(t *testing.T) {
-	running := func(change func(*model.LiveWorkload), documents ...string) func(*wiring) {
-		return func(w *wiring) {
-			released("", documents...)(w)
+	running := func(change func(*model.LiveWorkload), documents ...string) func(*ruletest.Cluster) {
+		return func(w *ruletest.Cluster) {
+			ruletest.Released("", documents...)(w)
 			workload := model.LiveWorkload{
 				APIVersion: "apps/v1", Kind: "Deployment", Namespace: "ns", Name: "a",
 				Containers: []model.LiveContainer{{Name: "prepare", List: "spec.template.spec.initContainers"}},
@@ -114,11 +117,11 @@ func TestQuotaOnRunningPods(t *testing.T) {
 		}
 	}
 	same := func(*model.LiveWorkload) {}
-	runWiringCases(t, "quota-missing-resources", map[string]wiringCase{
+	ruletest.Run(t, "quota-missing-resources", map[string]ruletest.Case{
 		"not in Git":        {running(same, limitsQuota), "error q spec.hard"},
 		"a LimitRange":      {running(same, limitsQuota, limitDefaults), ""},
 		"a scope":           {running(same, strings.Replace(limitsQuota, "hard:", "scopes: [NotTerminating], hard:", 1)), "warning q spec.hard"},
-		"mended in Git":     {running(same, limitsQuota, podWorkload("Deployment", "a", "containers: [{name: a, "+bothLimits+"}]")), ""},
+		"mended in Git":     {running(same, limitsQuota, ruletest.Workload("Deployment", "a", "containers: [{name: a, "+bothLimits+"}]")), ""},
 		"a ReplicaSet":      {running(func(w *model.LiveWorkload) { w.Kind = "ReplicaSet" }, limitsQuota), ""},
 		"sized as a whole":  {running(func(w *model.LiveWorkload) { w.PodResources = true }, limitsQuota), ""},
 		"another namespace": {running(func(w *model.LiveWorkload) { w.Namespace = "other" }, limitsQuota), ""},
@@ -129,16 +132,16 @@ func TestQuotaOnRunningPods(t *testing.T) {
 func TestJobSidecarNeverExits(t *testing.T) {
 	const found = "warning a spec.template.metadata"
 	job := func(metadata, pod string) string {
-		return strings.Replace(hookJob("a", "pre-install", "", "restartPolicy: Never, "+pod), "template: {", "template: {metadata: {"+metadata+"}, ", 1)
+		return strings.Replace(ruletest.Job("a", "pre-install", "", "restartPolicy: Never, "+pod), "template: {", "template: {metadata: {"+metadata+"}, ", 1)
 	}
-	on := func(minor int, documents ...string) func(*wiring) {
-		return func(w *wiring) {
-			released("", documents...)(w)
+	on := func(minor int, documents ...string) func(*ruletest.Cluster) {
+		return func(w *ruletest.Cluster) {
+			ruletest.Released("", documents...)(w)
 			w.Kube.Minor = minor
 		}
 	}
 	istio, linkerd := meshedNamespace("labels: {istio-injection: enabled}"), meshedNamespace("annotations: {linkerd.io/inject: enabled}")
-	runWiringCases(t, "job-sidecar-never-exits", map[string]wiringCase{
+	ruletest.Run(t, "job-sidecar-never-exits", map[string]ruletest.Case{
 		"Istio":                {on(30, istio, job("", "")), found},
 		"a revision":           {on(30, meshedNamespace("labels: {istio.io/rev: b}"), job("", "")), found},
 		"ambient mode":         {on(30, meshedNamespace("labels: {istio.io/dataplane-mode: ambient}"), job("", "")), ""},
@@ -148,25 +151,21 @@ func TestJobSidecarNeverExits(t *testing.T) {
 		"native by default":    {on(33, istio, job("", "")), ""},
 		"an old Istio":         {on(33, istio, job("", ""), operatorDeployment("image: 'istio/pilot:1.26.2'")), found},
 		"native by a variable": {on(30, istio, job("", ""), operatorDeployment("image: 'istio/pilot:1.26.2', env: [{name: ENABLE_NATIVE_SIDECARS, value: 'true'}]")), ""},
-		"a Deployment":         {on(30, istio, podWorkload("Deployment", "a", "")), ""},
+		"a Deployment":         {on(30, istio, ruletest.Workload("Deployment", "a", "")), ""},
 		"Linkerd":              {on(33, linkerd, job("", "")), found},
 		"Linkerd, made native": {on(33, linkerd, job("annotations: {config.alpha.linkerd.io/proxy-enable-native-sidecar: 'true'}", "")), ""},
 	})
 }
 
 func TestUsersExtendTheOperatorTable(t *testing.T) {
-	engine, err := wiringEngine()
-	if err != nil {
-		t.Fatal(err)
-	}
 	options := evaltest.Object(t, `{operators: [{name: ours, group: example.test, kinds: [Queue], containers: [{name: b, init: true, sizedBy: [setUp.resources]}]}]}`).Manifest
-	result, err := engine.Judge(t.Context(), eval.Request{
+	verdicts := ruletest.Verdicts(t, "quota-missing-resources", eval.Request{
 		Cluster: evaltest.Cluster(t, limitsQuota, customResource("example.test/v1", "Queue", "")),
-		Rules:   map[string]config.Rule{"quota-missing-resources": {Options: options}, "reference-unresolved": {Severity: model.Off}},
+		Rules:   map[string]config.Rule{"quota-missing-resources": {Options: options}},
 	})
 	const want = `ours adds init container "b" without limits.cpu and limits.memory, so ResourceQuota q refuses the pods`
-	if err != nil || len(result.Verdicts) != 1 || result.Verdicts[0].Message != want || !strings.HasPrefix(result.Verdicts[0].Help, "set spec.setUp.resources") {
-		t.Errorf("got %+v, %v", result.Verdicts, err)
+	if len(verdicts) != 1 || verdicts[0].Message != want || !strings.HasPrefix(verdicts[0].Help, "set spec.setUp.resources") {
+		t.Errorf("got %+v", verdicts)
 	}
 }
 
