@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/topdown/print"
 
+	"github.com/gitlint/gitlint/internal/syntax/quantity"
 	"github.com/gitlint/gitlint/internal/worker"
 )
 
@@ -115,4 +117,18 @@ func sandboxCompiler(extra ...*ast.Builtin) *ast.Compiler {
 	capabilities.Builtins = slices.DeleteFunc(capabilities.Builtins, func(b *ast.Builtin) bool { return slices.Contains(withheld, b.Name) })
 	capabilities.Builtins = slices.Concat(capabilities.Builtins, parserDeclarations(), extra)
 	return ast.NewCompiler().WithCapabilities(capabilities).WithEnablePrintStatements(true)
+}
+
+// Rego's units.parse and units.parse_bytes get the limits of every other quantity.
+func init() { //nolint:gochecknoinits // OPA's table of functions has no lock, so it can change only now.
+	for _, name := range []string{ast.UnitsParse.Name, ast.UnitsParseBytes.Name} {
+		parse := topdown.GetBuiltin(name)
+		topdown.RegisterBuiltinFunc(name, func(call topdown.BuiltinContext, operands []*ast.Term, yield func(*ast.Term) error) error {
+			text, _ := operands[0].Value.(ast.String)
+			if err := quantity.CheckSize(string(text)); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			return parse(call, operands, yield)
+		})
+	}
 }

@@ -5,7 +5,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	podresources "k8s.io/component-helpers/resource"
 
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/eval/facts/operators"
@@ -68,3 +72,128 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 }
 
 func sortedKeys[V any](fields map[string]V) []string { return slices.Sorted(maps.Keys(fields)) }
+
+// BoundedResource is one resource of a container, pod or claim, with one bound of a LimitRange.
+type BoundedResource struct {
+	Holder
+	// Type is "Container", "Pod" or "PersistentVolumeClaim".
+	Type     string `json:"type"`
+	Resource string `json:"resource"`
+	// Request and Limit are effective; a pod's are its totals.
+	Request *facts.Amount `json:"request"`
+	Limit   *facts.Amount `json:"limit"`
+	// MilliRatio is 1000 times limit over request, with the API server's rounding. It is absent
+	// where either is missing or zero.
+	MilliRatio float64 `json:"milli_ratio,omitempty"`
+	// Bound is "min", "max" or "maxLimitRequestRatio", and Allowed is its value.
+	Bound      string       `json:"bound"`
+	Allowed    facts.Amount `json:"allowed"`
+	LimitRange string       `json:"limit_range"`
+	BoundAt    facts.Place  `json:"bound_at"`
+}
+
+// sized is a holder with the amounts that a LimitRange sees.
+type sized struct {
+	Holder
+	requests, limits map[string]facts.Amount
+	// unknown names the resources that cannot be judged.
+	unknown []string
+}
+
+// readClaims has the claims of each namespace, and the templates of claims, whose size is known.
+func readClaims(rev *facts.Revision) map[string][]sized {
+	claims := map[string][]sized{}
+	add := func(object *model.Object, path model.Path) {
+		claim, _ := path.Get(object.Manifest)
+		if size, parsed := facts.ParseAmount(model.Field(claim, "spec", "resources", "requests", "storage")); parsed {
+			called := fmt.Sprintf("claim %q", model.Text(claim, "metadata", "name"))
+			claims[object.Namespace] = append(claims[object.Namespace], sized{
+				Holder:   Holder{Object: rev.Key(object), Path: path.With("spec"), Called: called},
+				requests: map[string]facts.Amount{"storage": size},
+			})
+		}
+	}
+	for _, object := range rev.OfKind("", "PersistentVolumeClaim") {
+		add(object, nil)
+	}
+	for _, object := range rev.OfKind("apps", "StatefulSet") {
+		for i := range model.List(object.Manifest, "spec", "volumeClaimTemplates") {
+			add(object, model.Path{"spec", "volumeClaimTemplates", i})
+		}
+	}
+	return claims
+}
+
+func boundedBy(r facts.LimitRange, holders map[corev1.LimitType][]sized) (bounded []BoundedResource) {
+	for i, item := range r.Items {
+		bounded = append(bounded, bind(r, i, "min", item.Min, holders[item.Type])...)
+		bounded = append(bounded, bind(r, i, "max", item.Max, holders[item.Type])...)
+		bounded = append(bounded, bind(r, i, "maxLimitRequestRatio", item.MaxLimitRequestRatio, holders[item.Type])...)
+	}
+	return bounded
+}
+
+func sizedByType(pods []*facts.Pod, claims []sized) map[corev1.LimitType][]sized {
+	holders := map[corev1.LimitType][]sized{corev1.LimitTypePersistentVolumeClaim: claims}
+	add := func(kind corev1.LimitType, holder sized) { holders[kind] = append(holders[kind], holder) }
+	for _, pod := range pods {
+		for _, c := range pod.Containers {
+			holder := Holder{Object: c.Object, Path: c.Path, Name: c.Name, Called: fmt.Sprintf("container %q", c.Name)}
+			add(corev1.LimitTypeContainer, sized{holder, c.Requests, c.Limits, slices.Concat(c.UnknownRequests, c.UnknownLimits)})
+		}
+		// The table of operators may not list all containers of a pod, so its totals are not known.
+		if pod.ResourcesKnown && pod.Workload != nil {
+			add(corev1.LimitTypePod, podTotals(pod))
+		}
+	}
+	return holders
+}
+
+// podTotals follows the LimitRanger, which takes only CPU and memory from the pod's own resources.
+func podTotals(pod *facts.Pod) sized {
+	whole, options := &corev1.Pod{Spec: pod.Spec}, podresources.PodResourcesOptions{}
+	total := func(sums corev1.ResourceList, own map[string]facts.Amount) map[string]facts.Amount {
+		amounts := facts.AmountsOf(sums, facts.FromContainers)
+		for _, name := range []string{"cpu", "memory"} {
+			if amount, set := own[name]; set {
+				amounts[name] = amount
+			}
+		}
+		return amounts
+	}
+	return sized{
+		Holder:   Holder{Object: pod.Object, Path: pod.Path, Called: "the pod"},
+		requests: total(podresources.AggregateContainerRequests(whole, options), pod.Requests),
+		limits:   total(podresources.AggregateContainerLimits(whole, options), pod.Limits),
+	}
+}
+
+func bind(r facts.LimitRange, item int, bound string, list corev1.ResourceList, holders []sized) []BoundedResource {
+	var bounded []BoundedResource
+	allowed := facts.AmountsOf(list, facts.FromManifest)
+	for _, name := range sortedKeys(allowed) {
+		for _, holder := range holders {
+			if slices.Contains(holder.unknown, name) || slices.Contains(holder.unknown, facts.AnyResource) {
+				continue
+			}
+			one := BoundedResource{
+				Holder: holder.Holder, Type: string(r.Items[item].Type), Resource: name,
+				Request: amountNamed(holder.requests, name), Limit: amountNamed(holder.limits, name),
+				Bound: bound, Allowed: allowed[name], LimitRange: r.Name,
+				BoundAt: facts.Place{Object: r.Key, Path: model.Path{"spec", "limits", item, bound, name}, Label: "the bound"},
+			}
+			if request, limit := holder.requests[name], holder.limits[name]; request.Value > 0 && limit.Value > 0 {
+				one.MilliRatio = math.Round(limit.Value*1000) / math.Round(request.Value*1000) * 1000
+			}
+			bounded = append(bounded, one)
+		}
+	}
+	return bounded
+}
+
+func amountNamed(amounts map[string]facts.Amount, name string) *facts.Amount {
+	if amount, set := amounts[name]; set {
+		return &amount
+	}
+	return nil
+}
