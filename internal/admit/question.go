@@ -2,7 +2,6 @@ package admit
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -41,7 +40,7 @@ func (c *check) questionFor(ctx context.Context, r *request) question {
 			from, _, _ = c.kindOf(ctx, r) // Preparing meets the error again.
 		}
 		parts := []any{
-			r.digest(), from.Key, r.Resource.Resource, asked.Namespace, asked.NamespaceKnown, r.User.String(), fluxLabels(r),
+			r.digest(), from.Key, r.Resource.Resource, asked.Namespace, asked.NamespaceKnown, r.User.String(),
 		}
 		if r.old != nil {
 			parts = append(parts, digestOf(r.old))
@@ -73,25 +72,13 @@ func (c *check) questionFor(ctx context.Context, r *request) question {
 	})}
 }
 
-// asApplied is the stored object with the labels by which Flux marks its own, or nil.
+// asApplied is the stored object with its namespace, or nil.
 func (c *check) asApplied(ctx context.Context, r *request) (map[string]any, error) {
 	object, err := c.stored(ctx, r)
-	if labels := fluxLabels(r); labels != nil && object != nil {
-		maps.Copy(labels, model.Map(object, "metadata", "labels"))
-		object = model.Set(object, model.PathOf("metadata", "labels"), labels)
-	}
 	if object != nil && r.Namespace != "" {
 		object = model.Set(object, model.PathOf("metadata", "namespace"), r.Namespace)
 	}
 	return object, err
-}
-
-func fluxLabels(r *request) map[string]any {
-	owner := r.object.Owner
-	if owner == nil || r.parent != nil || r.object.Hook != nil || !strings.HasSuffix(owner.Group(), ".toolkit.fluxcd.io") {
-		return nil
-	}
-	return map[string]any{owner.Group() + "/name": owner.Name, owner.Group() + "/namespace": owner.Namespace}
 }
 
 // placeholderWays lists, for each placeholder, the names that a policy needs to reach it. It can reach any label
