@@ -168,7 +168,7 @@ func joinAnswers(each []model.Answers) model.Answers {
 		all.Notes = append(all.Notes, a.Notes...)
 		maps.Copy(all.Mutated, a.Mutated)
 	}
-	all.Notes = slices.Compact(slices.Sorted(slices.Values(all.Notes)))
+	all.Notes = model.Sorted(all.Notes)
 	return all
 }
 

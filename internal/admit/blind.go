@@ -67,7 +67,7 @@ type blindSpots struct {
 }
 
 func (b *blindSpots) add(field blindField) {
-	path, name := field.path, lastKey(field.path)
+	path, name := field.path, field.path.LastKey()
 	b.all.add(path)
 	if !field.placeholder && !field.refused {
 		return
@@ -113,7 +113,7 @@ func (b *blindSpots) mayCause(problem model.Problem) bool {
 	for depth := range len(path) + 1 {
 		names := b.neighbours[path[:depth].String()]
 		if len(names) > 0 && problem.Kind == model.Forbidden || names["type"] && problem.Kind != model.Unsupported ||
-			names["port"] && lastKey(path) == "targetPort" || mentionsAny(problem.Detail, names) {
+			names["port"] && path.LastKey() == "targetPort" || mentionsAny(problem.Detail, names) {
 			return true
 		}
 	}

@@ -108,7 +108,7 @@ func (s sent) isPodOrContainer(path model.Path) bool {
 // isResourceAmount reports whether the quantity at a path sizes a pod, a claim, a quota or a LimitRange.
 func (s sent) isResourceAmount(path model.Path) bool {
 	return s.Manifest["kind"] == "ResourceQuota" || s.Manifest["kind"] == "LimitRange" ||
-		lastKey(path) == "sizeLimit" || len(path) > 2 && path[len(path)-3] == "resources"
+		path.LastKey() == "sizeLimit" || len(path) > 2 && path[len(path)-3] == "resources"
 }
 
 func countsBytes(name string) bool {
@@ -121,7 +121,7 @@ func countsBytes(name string) bool {
 // as 1288490188800m, so only a tiny one is a mistake. A tiny quota shows in the pods that it refuses.
 func (in *inspection) checkThousandths(value any) {
 	written, _ := value.(string)
-	if !strings.HasSuffix(written, "m") || !countsBytes(lastKey(in.path)) || in.Manifest["kind"] == "ResourceQuota" {
+	if !strings.HasSuffix(written, "m") || !countsBytes(in.path.LastKey()) || in.Manifest["kind"] == "ResourceQuota" {
 		return
 	}
 	const mebibyte = 1 << 20
@@ -163,7 +163,7 @@ func labelFault(manifest map[string]any, problem model.Problem) string {
 	switch written, isText := value.(string); {
 	case problem.Kind != model.Invalid && problem.Kind != model.WrongType || value == nil:
 		return ""
-	case len(content.IsLabelKey(lastKey(path))) > 0:
+	case len(content.IsLabelKey(path.LastKey())) > 0:
 		return "key"
 	case !isText:
 		return "not-text"
@@ -212,20 +212,20 @@ func classified(object *model.Object, faults []model.Fault) []model.Fault {
 			continue
 		}
 		value, _ := fault.Path.Get(object.Manifest)
-		label := fmt.Sprint(lastKey(fault.Path), "=", value)
+		label := fmt.Sprint(fault.Path.LastKey(), "=", value)
 		if first, seen := labels[label]; seen {
 			if earlier, _ := holderOf(first.Path); earlier <= holder {
 				continue
 			}
 		}
 		fault.Class, fault.Reason = model.OfLabel, reason
-		labels[label], keys[lastKey(fault.Path)] = fault, true
+		labels[label], keys[fault.Path.LastKey()] = fault, true
 	}
 	kept = append(kept, slices.SortedFunc(maps.Values(labels), func(a, b model.Fault) int {
 		return cmp.Compare(a.Path.String(), b.Path.String())
 	})...)
 	return append(kept, slices.DeleteFunc(others, func(fault model.Fault) bool {
-		isRepeat := keys[lastKey(fault.Path)] && labelFault(object.Manifest, fault.Problem) != ""
+		isRepeat := keys[fault.Path.LastKey()] && labelFault(object.Manifest, fault.Problem) != ""
 		return isRepeat || taken.has(fault.Path) && !fault.Dropped && !fault.OnUpdate
 	})...)
 }

@@ -209,7 +209,7 @@ func (k *custom) rulesBehind(err *field.Error) string {
 	if fixed == nil {
 		fixed = computed
 	}
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(fixed))), "\n")
+	return strings.Join(model.Sorted(fixed), "\n")
 }
 
 var keepsOld = regexp.MustCompile(`^(self(\.\w+)* ?== ?oldSelf(\.\w+)*|oldSelf(\.\w+)* ?== ?self(\.\w+)*)$`)

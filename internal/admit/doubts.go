@@ -161,7 +161,7 @@ func (c *check) excuses(r *request) func(problem model.Problem, value any) bool 
 // isOperatorsKind is true for the kinds that Flux Operator adds to the CRDs of alerts and receivers as it installs them.
 func isOperatorsKind(r *request, problem model.Problem, value any) bool {
 	return r.source.Origin == fromFlux && (r.GVK.Kind == "Alert" || r.GVK.Kind == "Receiver") &&
-		problem.Kind == model.Unsupported && lastKey(problem.Path) == "kind" &&
+		problem.Kind == model.Unsupported && problem.Path.LastKey() == "kind" &&
 		slices.Contains([]any{"FluxInstance", "ResourceSet", "ResourceSetInputProvider"}, value)
 }
 

@@ -132,7 +132,7 @@ func (c *check) failureAssumes(r *request, f engine.Failure) (assumes []model.As
 	mayBeDefaulted := strings.Contains(f.Source, "spec") && slices.ContainsFunc(names, lacks)
 	_, isWritten := f.Path.Get(r.Manifest)
 	if f.Source == "" && len(f.Path) > 0 || len(names) == 0 && len(f.Path) > 0 && f.Path[0] == "spec" {
-		names, mayBeDefaulted = []string{lastKey(f.Path)}, !isWritten && f.Path[0] != "metadata"
+		names, mayBeDefaulted = []string{f.Path.LastKey()}, !isWritten && f.Path[0] != "metadata"
 	}
 	// Webhooks add fields, and seldom change one that is written, apart from images and resources.
 	byWebhook := f.Source != "" || !isWritten || slices.Contains(f.Path, "image") || slices.Contains(f.Path, "resources")

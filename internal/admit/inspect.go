@@ -69,7 +69,7 @@ func (in *inspection) visit(s *fieldSchema, step, value any, outer *place) any {
 		problem := model.Problem{Kind: model.WrongType, Detail: detail}
 		if s.isQuantity && in.isResourceAmount(in.path) {
 			problem.Class, problem.Reason = model.OfQuantity, "not-a-quantity"
-			if countsBytes(lastKey(in.path)) {
+			if countsBytes(in.path.LastKey()) {
 				problem.Reason = "not-a-size"
 			}
 		}
@@ -236,7 +236,7 @@ func (p *place) inNamesake(path model.Path, key string) model.Path {
 	if p.outer == nil || p.outer.depth != len(path)-1 {
 		return nil
 	}
-	block := lastKey(path)
+	block := path.LastKey()
 	takes := func(holder *fieldSchema) bool {
 		return holder != nil && holder.fields[block] != nil && (&place{schema: holder.fields[block]}).wants(key, p.fields[key])
 	}

@@ -141,7 +141,7 @@ func withoutConsequences(problems []model.Problem, manifest map[string]any) []mo
 		if cause.Kind != model.UnknownField {
 			causes.add(cause.Path)
 		}
-		lacksSelector = lacksSelector || cause.Kind == model.Missing && lastKey(cause.Path) == "selector"
+		lacksSelector = lacksSelector || cause.Kind == model.Missing && cause.Path.LastKey() == "selector"
 	}
 	volumes := map[string]bool{}
 	for _, template := range cluster.PodTemplatePaths(model.RefOf(manifest), manifest) {
@@ -157,7 +157,7 @@ func withoutConsequences(problems []model.Problem, manifest map[string]any) []mo
 				return true
 			}
 		}
-		if lastKey(effect.Path) == "selector" {
+		if effect.Path.LastKey() == "selector" {
 			inside, _ := causes.at(effect.Path)
 			return effect.Kind == model.Invalid && inside.below != nil
 		}
@@ -191,7 +191,7 @@ func (in *inspection) blame(ctx context.Context, k kind, misfits, refusals []mod
 		if taken, _ := meantPath(misfit).Get(in.Manifest); taken != nil {
 			continue
 		}
-		slip := slices.DeleteFunc(slices.Clone(misfit.Path), isIndex).String()
+		slip := slices.DeleteFunc(slices.Clone(misfit.Path), model.IsIndex).String()
 		if alike[slip] == nil {
 			slips = append(slips, slip)
 		}
@@ -218,7 +218,7 @@ func (in *inspection) blame(ctx context.Context, k kind, misfits, refusals []mod
 		}
 		for _, misfit := range alike[slip] {
 			misfit.Dropped, misfit.ServerSideOnly = false, false
-			misfit.Detail = "there is no such field, and " + lastKey(meantPath(*misfit)) + " is missing"
+			misfit.Detail = "there is no such field, and " + meantPath(*misfit).LastKey() + " is missing"
 		}
 	}
 	return refusals, nil
@@ -238,14 +238,9 @@ func setInPlace(root map[string]any, path model.Path, value any) {
 	holder, _ := path[:depth].Get(root)
 	if fields := model.Map(holder); fields != nil {
 		maps.Copy(fields, model.Set(nil, path[depth:], value))
-	} else if depth > 0 && !isIndex(path[depth-1]) {
+	} else if depth > 0 && !model.IsIndex(path[depth-1]) {
 		setInPlace(root, path[:depth], model.Set(nil, path[depth:], value))
 	}
-}
-
-func isIndex(step any) bool {
-	_, is := step.(int)
-	return is
 }
 
 // judgeUpdate finds the problems that only the change from one form of an object to another has.

@@ -64,7 +64,7 @@ func takesEveryKind(rule admissionv1.NamedRuleWithOperations) bool {
 func namesKind(criteria any) func(*request) bool {
 	var kinds []string
 	model.WalkLeaves(criteria, func(path model.Path, leaf any) {
-		if kind := model.Text(leaf); lastKey(path) == "kinds" {
+		if kind := model.Text(leaf); path.LastKey() == "kinds" {
 			kinds = append(kinds, kind[strings.LastIndexByte(kind, '/')+1:])
 		}
 	})

@@ -74,15 +74,6 @@ func hasMatch[T any, K comparable](items []T, keyOf func(T) K) func(T) bool {
 	return func(item T) bool { return keys[keyOf(item)] }
 }
 
-func lastKey(path model.Path) string {
-	for _, step := range slices.Backward(path) {
-		if key, isKey := step.(string); isKey {
-			return key
-		}
-	}
-	return ""
-}
-
 // itemOf cuts a path after its last list item.
 func itemOf(path model.Path) model.Path {
 	for i, step := range slices.Backward(path) {

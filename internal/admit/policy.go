@@ -227,10 +227,10 @@ func placeholderNames(s sent) (names []string) {
 		if !s.isPlaceholder(path, value) {
 			return
 		}
-		names = append(names, lastKey(path))
-		if holder := lastKey(path[:len(path)-1]); slices.Contains(openMappings, holder) {
+		names = append(names, path.LastKey())
+		if holder := path[:len(path)-1].LastKey(); slices.Contains(openMappings, holder) {
 			names = append(names, strings.Replace(holder, "stringData", "data", 1))
 		}
 	})
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return model.Sorted(names)
 }

@@ -34,7 +34,7 @@ func (s sent) problemsOf(errs field.ErrorList) []model.Problem {
 		}
 		for _, path := range placer.pathsOf(err) {
 			problem := s.problemAt(path, err)
-			if strings.HasSuffix(err.Field, "labels") && lastKey(path) == "name" && len(path) == 2 && len(model.Text(s.Manifest, "metadata", "name")) > content.LabelValueMaxLength {
+			if strings.HasSuffix(err.Field, "labels") && path.LastKey() == "name" && len(path) == 2 && len(model.Text(s.Manifest, "metadata", "name")) > content.LabelValueMaxLength {
 				problem.Class, problem.Reason = model.OfLabel, "job-name"
 			}
 			problems = append(problems, problem)
@@ -99,7 +99,7 @@ func (s placer) pathsOf(err *field.Error) []model.Path {
 			path = model.PathOf("spec", "clusterIP")
 		}
 	}
-	if s.isSecretData(path) && len(path) == 2 && model.Field(s.Manifest, "stringData", lastKey(path)) != nil {
+	if s.isSecretData(path) && len(path) == 2 && model.Field(s.Manifest, "stringData", path.LastKey()) != nil {
 		path[0] = "stringData"
 	}
 	var narrowed []model.Path
@@ -173,7 +173,7 @@ var patterns = sync.OnceValue(func() (p struct{ quotedField, inBody, example, qu
 func (s sent) problemAt(path model.Path, err *field.Error) model.Problem {
 	value, written := path.Get(s.Manifest)
 	shown, reason := s.shown(path, value), plainReason(err.Detail)
-	if bad := scalar(err.BadValue); bad == lastKey(path) && bad != value {
+	if bad := scalar(err.BadValue); bad == path.LastKey() && bad != value {
 		shown = "the key"
 	} else if !written && bad != "" {
 		shown = s.shown(path, bad)

@@ -92,7 +92,7 @@ func placeholderWays(s sent) (ways [][]string) {
 		if at := slices.IndexFunc(way, func(key string) bool { return slices.Contains(openMappings, key) }); at >= 0 {
 			way = append(way[:at], strings.Replace(way[at], "stringData", "data", 1))
 		}
-		if ways = append(ways, way); lastKey(path) == "image" {
+		if ways = append(ways, way); path.LastKey() == "image" {
 			ways = append(ways, []string{"images"})
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
@@ -44,7 +45,7 @@ func (e *Engine) unmaskedResult(ctx context.Context, request Request, in *facts.
 			return result, err
 		}
 	}
-	applied := slices.DeleteFunc(slices.Clone(source.Cluster.Objects), func(object *model.Object) bool { return !facts.Applied(object) })
+	applied := slices.DeleteFunc(slices.Clone(source.Cluster.Objects), func(object *model.Object) bool { return !cluster.Applied(object) })
 	if request.Rules[model.Conftest].Severity != model.Off && (e.hasConftest || len(e.own) == 0) {
 		if o.Conftest, err = newConftestRequest(applied, source.Options[model.Conftest]); err != nil {
 			return result, err

@@ -50,13 +50,13 @@ func (o *outcome) addAnswers(answers model.Answers, within *scope) {
 			o.UnvalidatedKinds = append(o.UnvalidatedKinds, secret.Flowed(object.Owner).Ref(object.Ref).Kind)
 		}
 	}
-	o.UnvalidatedKinds = slices.Compact(slices.Sorted(slices.Values(o.UnvalidatedKinds)))
+	o.UnvalidatedKinds = model.Sorted(o.UnvalidatedKinds)
 	for _, denial := range answers.Denials {
 		if denial.Message == "" && within.has(denial.Object) {
 			o.UnjudgedPolicies = append(o.UnjudgedPolicies, secret.Flowed(denial.Policy.Owner).Ref(denial.Policy.Ref).Name)
 		}
 	}
-	o.UnjudgedPolicies = slices.Compact(slices.Sorted(slices.Values(o.UnjudgedPolicies)))
+	o.UnjudgedPolicies = model.Sorted(o.UnjudgedPolicies)
 	o.Notes, o.Temporary = append(o.Notes, answers.Notes...), len(answers.Gaps) > 0
 }
 
@@ -92,7 +92,7 @@ func (s *Session) FetchSchemas(ctx context.Context, clusters []secret.Sealed) (n
 		}
 		notes = append(notes, masks.Notes(answers.Notes)...)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(notes))), nil
+	return model.Sorted(notes), nil
 }
 
 // checkSchemas refuses a catalogue whose folder is not there, which would validate nothing.

@@ -130,13 +130,9 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 		report.UnvalidatedKinds = append(report.UnvalidatedKinds, o.UnvalidatedKinds...)
 		report.UnjudgedPolicies = append(report.UnjudgedPolicies, o.UnjudgedPolicies...)
 		report.Printed = append(report.Printed, o.Printed...)
-		for _, note := range o.Notes {
-			if !slices.Contains(report.Notes, note) {
-				report.Notes = append(report.Notes, note)
-			}
-		}
+		report.Notes = model.Distinct(append(report.Notes, o.Notes...))
 	}
-	in.Files = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(in.Files))), model.InFleet)
+	in.Files = slices.DeleteFunc(model.Sorted(in.Files), model.InFleet)
 	err := v.fleet.sign(in.Findings)
 	if err != nil {
 		return nil, err
@@ -178,3 +174,30 @@ func judgeEntry(ctx context.Context, v *view, result *rendered) (_ []outcome, er
 func (v *view) revision(result *rendered, cluster *model.Cluster) locate.Revision {
 	return locate.Revision{Cluster: cluster, Rerenderer: result.Rerenderer, Locator: v.locator}
 }
+
+// acceptances reads what the selection accepts, and the trailers of the commits since the base. Complete
+// is false where a shallow clone may hide some.
+func (v *view) acceptances(ctx context.Context) (all []triage.Acceptance, complete bool, err error) {
+	for _, text := range v.selection.Accept {
+		acceptance, err := triage.ParseAcceptance(text, "accepted with --accept", v.Rules())
+		if err != nil {
+			return nil, false, fmt.Errorf("--accept %q: %w", text, err)
+		}
+		all = append(all, acceptance)
+	}
+	if v.base == nil || v.selection.baseTree != nil {
+		return all, true, nil
+	}
+	trailers, complete, err := v.git.Trailers(ctx, v.baseCommit, triage.AcceptTrailer)
+	for _, trailer := range trailers {
+		acceptance, err := triage.ParseAcceptance(trailer.Value, "accepted in commit "+trailer.Commit, v.Rules())
+		if err != nil {
+			return nil, false, fmt.Errorf("the trailer %s of commit %s: %w", triage.AcceptTrailer, trailer.Commit, err)
+		}
+		all = append(all, acceptance)
+	}
+	return all, complete, err
+}
+
+const shallowNote = "this clone is too shallow to show each commit since the base, so a trailer may have been missed; " +
+	"get the history with: git fetch --unshallow"

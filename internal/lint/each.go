@@ -1,8 +1,10 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
 	"github.com/gitlint/gitlint/internal/repo/discover"
@@ -198,4 +201,41 @@ func (v *view) findFragments(guessed map[string]bool, isRead func(string) bool) 
 		return fmt.Errorf("%w in %s: no cluster reads it, and it holds no manifests to render by themselves", errNothingToLint, strings.Join(v.unread, ", "))
 	}
 	return nil
+}
+
+// mostSiblings keeps the cost of a fleet from growing with the square of its clusters.
+const mostSiblings = 3
+
+// siblingsOf renders, on demand, the clusters whose folders lie nearest to a root's. The view records what they
+// read, so a cached outcome depends on its siblings only if a rule asked about them. A remote cluster has none.
+func (v *view) siblingsOf(root *cluster.Root) facts.Siblings {
+	if root == nil {
+		return nil
+	}
+	shared := func(other model.EntryPoint) (n int) {
+		for n < min(len(other.Path), len(root.Entry.Path)) && other.Path[n] == root.Entry.Path[n] {
+			n++
+		}
+		return n
+	}
+	var rendered []*model.Cluster
+	return func(ctx context.Context) iter.Seq2[*model.Cluster, error] {
+		others := slices.DeleteFunc(slices.Clone(v.all), func(other model.EntryPoint) bool { return other.Name == root.Entry.Name })
+		slices.SortStableFunc(others, func(a, b model.EntryPoint) int { return cmp.Compare(shared(b), shared(a)) })
+		return func(yield func(*model.Cluster, error) bool) {
+			for i, other := range others[:min(len(others), mostSiblings)] {
+				if i == len(rendered) {
+					result, _, err := v.renderFrom(ctx, other)
+					if err != nil {
+						yield(nil, err)
+						return
+					}
+					rendered = append(rendered, result.Clusters[0])
+				}
+				if !yield(rendered[i], nil) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -103,7 +103,7 @@ func (p *plan) noteSurveys(surveys []survey) error {
 	if slices.ContainsFunc(surveys, func(s survey) bool { return s.Reads }) {
 		return nil
 	}
-	ids := slices.Compact(slices.Sorted(slices.Values(p.fleet.tenant.IDs)))
+	ids := model.Sorted(p.fleet.tenant.IDs)
 	refusal := fmt.Sprintf("no cluster of the fleet %s reads this repository", p.fleet.name)
 	if p.selection.Cluster != "" {
 		refusal = fmt.Sprintf("the fleet's cluster %s does not read this repository", p.selection.Cluster)
@@ -120,7 +120,7 @@ func (p *plan) noteSurveys(surveys []survey) error {
 func nearestSources(sources []string, names string) []string {
 	const run, most = 3, 5
 	shared := map[string]int{}
-	sources = slices.Compact(slices.Sorted(slices.Values(sources)))
+	sources = model.Sorted(sources)
 	for _, source := range sources {
 		for i := run; i <= len(names); i++ {
 			if strings.Contains(source, names[i-run:i]) {

@@ -32,7 +32,7 @@ func Images(clusters, base []*model.Cluster) []Image {
 	}
 	var images []Image
 	for _, image := range slices.Sorted(maps.Keys(byImage)) {
-		images = append(images, Image{image, distinct(byImage[image].Clusters), distinct(byImage[image].Objects)})
+		images = append(images, Image{image, model.Sorted(byImage[image].Clusters), model.Sorted(byImage[image].Objects)})
 	}
 	return images
 }
@@ -72,5 +72,3 @@ func walkImages(value any, visit func(image string)) {
 		}
 	}
 }
-
-func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -296,5 +296,5 @@ func violations(ctx context.Context, c *client.Client, r *engine.Request) (messa
 	for _, result := range responses.Results() {
 		messages = append(messages, result.Msg)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(messages))), nil
+	return model.Sorted(messages), nil
 }

@@ -37,7 +37,7 @@ func startBit(text string) (word int, bit uint64) {
 // New makes a Mask for the values.
 func New(values ...string) Mask {
 	var all []spelling
-	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
+	for _, value := range model.Sorted(values) {
 		all = append(all, spellings(value)...)
 	}
 	if len(all) == 0 {
@@ -101,7 +101,7 @@ func (m Mask) hideType(text string) string {
 func (m Mask) Found(text string) []string {
 	var values []string
 	m.scan(text, func(s spelling, _ span) { values = append(values, s.value) })
-	return slices.Compact(slices.Sorted(slices.Values(values)))
+	return model.Sorted(values)
 }
 
 func (m Mask) scan(text string, visit func(spelling, span)) {

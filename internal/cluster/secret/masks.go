@@ -201,7 +201,7 @@ func (m *Masks) In(objects ...*model.Object) Mask {
 			mask = append(mask, m.heldBy(object)...)
 		}
 	}
-	return distinct(mask)
+	return model.Distinct(mask)
 }
 
 // About masks what a message about the objects may quote: also a Secret's data, and an owner's inputs.
@@ -212,16 +212,7 @@ func (m *Masks) About(objects ...*model.Object) Mask {
 			mask = append(append(mask, m.heldBy(object)...), m.flowedInto(object.ID())...)
 		}
 	}
-	return distinct(mask)
-}
-
-func distinct(mask Mask) Mask {
-	seen := map[*table]bool{}
-	return slices.DeleteFunc(mask, func(t *table) bool {
-		repeated := seen[t]
-		seen[t] = true
-		return repeated
-	})
+	return model.Distinct(mask)
 }
 
 // All masks every value, for text from a policy, which can quote anything. Without short, it spares

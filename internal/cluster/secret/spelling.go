@@ -96,7 +96,7 @@ func parts(value string) []string {
 			all = append(all, part)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(all)))
+	return model.Sorted(all)
 }
 
 // encodings has base64 for each of the three offsets at which a text may lie in a longer one.

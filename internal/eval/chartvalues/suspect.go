@@ -32,7 +32,7 @@ func (in *Inspector) QuotedFalse(ctx context.Context) ([]model.Path, error) {
 	candidates := slices.DeleteFunc(texts, func(path model.Path) bool {
 		// An item of a values file's list cannot be overridden by itself.
 		_, inRelease := path.Get(in.owner.Release.Values)
-		return !switches[path.String()] || !inRelease && slices.ContainsFunc(path, isIndex)
+		return !switches[path.String()] || !inRelease && slices.ContainsFunc(path, model.IsIndex)
 	})
 
 	var switchedOn []model.Path
@@ -89,11 +89,6 @@ func (in *Inspector) IgnoredProbes(ctx context.Context) ([]model.Path, error) {
 		}
 	}
 	return ignored, nil
-}
-
-func isIndex(step any) bool {
-	_, index := step.(int)
-	return index
 }
 
 // maybeSwitch leaves out labels, annotations and environment variables, where text is right.

@@ -1,6 +1,9 @@
 package facts
 
-import "github.com/gitlint/gitlint/internal/model"
+import (
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+)
 
 // Input is what a user's rule sees as `input`.
 type Input struct {
@@ -138,30 +141,30 @@ type ReleaseInfo struct {
 
 // Build prepares the published input.
 func Build(source *Source) *Input {
-	cluster, facts := source.Cluster, source.Head
+	rendered, facts := source.Cluster, source.Head
 	in := &Input{
 		Cluster: ClusterInfo{
-			Name: cluster.Name, Path: cluster.Path, Remote: cluster.Remote, Complete: cluster.Complete(),
-			Kube: versionInfo(cluster.Kube), Flux: versionInfo(cluster.Flux.Version),
-			StrictSubstitution: cluster.Flux.StrictSubstitution, FluxGates: cluster.Flux.Gates, CRDs: cluster.CRDCount,
+			Name: rendered.Name, Path: rendered.Path, Remote: rendered.Remote, Complete: rendered.Complete(),
+			Kube: versionInfo(rendered.Kube), Flux: versionInfo(rendered.Flux.Version),
+			StrictSubstitution: rendered.Flux.StrictSubstitution, FluxGates: rendered.Flux.Gates, CRDs: rendered.CRDCount,
 		},
-		Objects:    make(map[string]Item, len(cluster.Objects)),
+		Objects:    make(map[string]Item, len(rendered.Objects)),
 		ByKind:     map[string][]string{},
-		Owners:     make(map[string]OwnerItem, len(cluster.Owners)),
+		Owners:     make(map[string]OwnerItem, len(rendered.Owners)),
 		Pods:       facts.Pods,
 		Containers: facts.Containers,
 		Options:    source.Options,
 	}
-	for _, objects := range [][]*model.Object{cluster.Objects, cluster.Externals} {
+	for _, objects := range [][]*model.Object{rendered.Objects, rendered.Externals} {
 		for _, object := range objects {
 			key := facts.Key(object)
 			in.Objects[key] = facts.item(object)
-			if Applied(object) {
+			if cluster.Applied(object) {
 				in.ByKind[object.Kind] = append(in.ByKind[object.Kind], key)
 			}
 		}
 	}
-	for _, owner := range cluster.Owners {
+	for _, owner := range rendered.Owners {
 		in.Owners[facts.Key(owner.Object)] = facts.ownerItem(owner)
 	}
 	if source.Change != nil && source.Needs["change"] {
@@ -200,10 +203,10 @@ func versionInfo(v model.Version) VersionInfo {
 func (f *Revision) item(object *model.Object) Item {
 	item := Item{
 		APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
-		Manifest: f.admitted(object), Applied: Applied(object), External: f.IsExternal(object), Template: object.Template,
+		Manifest: f.admitted(object), Applied: cluster.Applied(object), External: f.IsExternal(object), Template: object.Template,
 	}
 	if object.Owner != nil {
-		item.Owner = new(f.OwnerName(object.Owner))
+		item.Owner = new(f.NameOf(object.Owner.Object))
 	}
 	if hook := object.Hook; hook != nil {
 		item.Hook = &HookInfo{
@@ -214,14 +217,9 @@ func (f *Revision) item(object *model.Object) Item {
 	return item
 }
 
-// OwnerName names an owner for Rego.
-func (f *Revision) OwnerName(owner *model.Owner) OwnerName {
-	return OwnerName{Key: f.Key(owner.Object), Kind: owner.Kind, Namespace: owner.Namespace, Name: owner.Name}
-}
-
 func (f *Revision) ownerItem(owner *model.Owner) OwnerItem {
 	item := OwnerItem{
-		OwnerName: f.OwnerName(owner), Manifest: owner.Object.Manifest,
+		OwnerName: f.NameOf(owner.Object), Manifest: owner.Object.Manifest,
 		Rendered: owner.Rendered, Suspended: owner.Suspended, Synthetic: owner.Synthetic,
 	}
 	for _, object := range owner.Objects {

@@ -69,9 +69,6 @@ func (f *Revision) admitted(object *model.Object) map[string]any {
 	return object.Manifest
 }
 
-// Applied reports whether an object reaches the cluster: all but the hooks that Flux never runs.
-func Applied(object *model.Object) bool { return cluster.Applied(object) }
-
 // Key is how a finding names an object: its own Key, if it is one of this cluster. An object of
 // another cluster, such as a hub's ConfigMap of values, gets a key here. Nil gives "".
 func (f *Revision) Key(object *model.Object) string {

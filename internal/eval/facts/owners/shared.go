@@ -42,7 +42,7 @@ func sharedObjects(head *facts.Revision) []SharedObject {
 	var firsts []*model.Object
 	repeats := map[*model.Object][]*model.Object{}
 	for _, object := range head.Cluster.Objects {
-		if !facts.Applied(object) || !head.IsRepeat(object) || object.Name == "" || model.IsUnknown(object.ID()) {
+		if !cluster.Applied(object) || !head.IsRepeat(object) || object.Name == "" || model.IsUnknown(object.ID()) {
 			continue
 		}
 		first := head.Find(object.Group(), object.Kind, object.Namespace, object.Name)
@@ -91,7 +91,7 @@ func oneCopyPerOwner(objects []*model.Object) []*model.Object {
 
 func sharedObject(head *facts.Revision, objects []*model.Object, selected func() labelSet) SharedObject {
 	describe := func(object *model.Object) ObjectCopy {
-		return ObjectCopy{Object: head.Key(object), Owner: head.OwnerName(object.Owner), Writes: cluster.Writes(object)}
+		return ObjectCopy{Object: head.Key(object), Owner: head.NameOf(object.Owner.Object), Writes: cluster.Writes(object)}
 	}
 	first := objects[0]
 	shared := SharedObject{First: describe(first), FluxComponent: slices.ContainsFunc(objects, isFluxComponent)}

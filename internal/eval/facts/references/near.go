@@ -64,22 +64,22 @@ func (r *resolver) nearMiss(reference cluster.Reference, u *unseen) (*NearMiss, 
 }
 
 // settings makes a reference name another object, where it has plain fields for that.
-func settings(reference cluster.Reference, meant cluster.ID, how string) []Setting {
+func settings(reference cluster.Reference, meant cluster.ID, how string) []model.Setting {
 	written, _ := reference.Path.Get(reference.From.Manifest)
 	holder, _ := reference.Holder.Get(reference.From.Manifest)
 	switch {
 	case written != reference.To.Name || how == byHash || how == byFamily:
 		return nil
 	case how == byTypo || how == bySuffix:
-		return []Setting{{reference.Path, meant.Name}}
+		return []model.Setting{{Path: reference.Path, Value: meant.Name}}
 	case reference.Holder == nil || reference.Path[len(reference.Path)-1] != "name":
 		return nil
 	case how == byNamespace:
-		return []Setting{{reference.Holder.With("namespace"), meant.Namespace}}
+		return []model.Setting{{Path: reference.Holder.With("namespace"), Value: meant.Namespace}}
 	case meant.Group != reference.To.Group && model.Text(holder, "apiVersion") != "":
 		return nil
 	}
-	return []Setting{{reference.Holder.With("kind"), meant.Kind}}
+	return []model.Setting{{Path: reference.Holder.With("kind"), Value: meant.Kind}}
 }
 
 // candidates lists one provider for each like name in the target's place, but for the object that refers.

@@ -30,7 +30,7 @@ func (r *resolver) missingKeys(reference cluster.Reference, answer cluster.Exist
 		b, holder := r.broken(reference, part.Sort), answer.Providers[0].Object
 		b.Path, b.Part, b.Has, b.Related = part.Path, part.Name, keys, r.place(holder, "has no such key", "metadata", "name")
 		if near := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !model.IsTypo(part.Name, key) }); len(near) == 1 {
-			b.Near = &NearMiss{How: byTypo, Text: near[0], Set: []Setting{{part.Path, near[0]}}}
+			b.Near = &NearMiss{How: byTypo, Text: near[0], Set: []model.Setting{{Path: part.Path, Value: near[0]}}}
 		}
 		// A program of the release may add keys while it runs.
 		resource := resourceOf(reference.To.Kind)
@@ -99,7 +99,7 @@ func (r *resolver) missingPorts(reference cluster.Reference, answer cluster.Exis
 		}
 		if target >= 0 && model.Field(ports[target], key) != nil {
 			meant := model.Field(ports[target], key)
-			b.Near = &NearMiss{How: byTargetPort, Text: fmt.Sprint(meant), Set: []Setting{{part.Path, meant}}}
+			b.Near = &NearMiss{How: byTargetPort, Text: fmt.Sprint(meant), Set: []model.Setting{{Path: part.Path, Value: meant}}}
 		}
 		broken = append(broken, b)
 	}

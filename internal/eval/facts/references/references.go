@@ -100,13 +100,7 @@ type NearMiss struct {
 	// Text names it.
 	Text string `json:"text"`
 	// Set makes the reference name it. It is empty where that is not the one plain remedy.
-	Set []Setting `json:"set"`
-}
-
-// Setting is a value for a field.
-type Setting struct {
-	Path  model.Path `json:"path"`
-	Value any        `json:"value"`
+	Set []model.Setting `json:"set"`
 }
 
 // Build follows the references of the cluster.
@@ -156,8 +150,7 @@ func distinct(broken []Broken) []Broken {
 		object, lacks, part, path string
 		target                    Named
 	}
-	seen := map[cause]bool{}
-	return slices.DeleteFunc(broken, func(b Broken) bool {
+	return model.DistinctBy(broken, func(b Broken) cause {
 		key := cause{object: b.Object, lacks: b.Lacks, part: b.Part, target: b.Target}
 		if b.Near != nil || b.Role == cluster.RoleDependency {
 			key.path = b.Path.String()
@@ -165,8 +158,6 @@ func distinct(broken []Broken) []Broken {
 		if b.At != nil {
 			key.path = b.At.File
 		}
-		repeated := seen[key]
-		seen[key] = true
-		return repeated
+		return key
 	})
 }

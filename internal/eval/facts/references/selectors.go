@@ -161,7 +161,7 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 		wanted, isLabel := model.Field(written, key).(string)
 		if has := item.labels[key]; isLabel && model.IsTypo(wanted, has) {
 			meant(item, byTypo, key+"="+has)
-			idle.Path, idle.Near.Set = labelsAt.With(key), []Setting{{labelsAt.With(key), has}}
+			idle.Path, idle.Near.Set = labelsAt.With(key), []model.Setting{{Path: labelsAt.With(key), Value: has}}
 			break
 		}
 		// A monitor is often written by hand for what a chart renders, and named after it.

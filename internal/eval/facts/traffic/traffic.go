@@ -91,7 +91,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		return f.Facts, nil
 	}
 	for _, object := range f.Cluster.Objects {
-		if !facts.Applied(object) || !model.Mentions(object.Kind, senders...) {
+		if !cluster.Applied(object) || !model.Mentions(object.Kind, senders...) {
 			continue
 		}
 		for _, reference := range f.References(object) {

@@ -135,7 +135,7 @@ func undefinedIn(head *facts.Revision, owner *model.Owner) []Undefined {
 			}
 			undefined = append(undefined, Undefined{
 				Object: head.Key(object), Path: use.Path, Name: use.Name, Text: text,
-				Owner: head.OwnerName(owner), Nearest: nearest[use.Name],
+				Owner: head.NameOf(owner.Object), Nearest: nearest[use.Name],
 			})
 		}
 	}
