@@ -53,6 +53,7 @@ var layers = map[string]int{
 	"lint":          engine,
 	"query":         engine,
 	"cli":           command,
+	"lsp":           command,
 	"eval/ruletest": testHelper,
 	"acceptance":    testHelper,
 }

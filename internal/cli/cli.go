@@ -58,6 +58,7 @@ func commands() []command {
 		testCommand(),
 		snapshotCommand(),
 		preCommitCommand(),
+		lspCommand(),
 		versionCommand(),
 		completionCommand(),
 		helpCommand(),

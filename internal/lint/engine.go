@@ -5,9 +5,13 @@
 package lint
 
 import (
+	"reflect"
+	"sync"
+
 	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/memo"
+	"github.com/gitlint/gitlint/internal/render/source"
 )
 
 // Engine holds only results that are keyed by the content that they came from, so nothing in it goes
@@ -33,3 +37,32 @@ func (e *Engine) Close() error {
 
 // CacheError says why something could not be stored, if that happened.
 func (e *Engine) CacheError() error { return e.cache.WriteError() }
+
+// Network keeps what sources answered, failures included, for the sessions that share it. An editor then does not
+// ask a host again at each keystroke. The zero Network has no answers yet.
+type Network struct {
+	mu      sync.Mutex
+	clients []keptClient
+}
+
+type keptClient struct {
+	mirrors any
+	*source.Client
+}
+
+// client makes a new client unless n, which may be nil, has one for the same mirrors.
+func (n *Network) client(options source.Options) *source.Client {
+	if n == nil {
+		return source.New(options)
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, kept := range n.clients {
+		if reflect.DeepEqual(kept.mirrors, options.Mirrors) {
+			return kept.Client
+		}
+	}
+	client := source.New(options)
+	n.clients = append(n.clients, keptClient{options.Mirrors, client})
+	return client
+}

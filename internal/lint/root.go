@@ -15,6 +15,13 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/git"
 )
 
+// Root is the folder, without links, from which a session on dir names its files.
+func Root(ctx context.Context, dir string) (string, error) {
+	s := &Session{options: Options{Dir: dir, Paths: []string{dir}}}
+	err := s.findRoot(ctx)
+	return s.root, errors.Join(err, s.Close())
+}
+
 // findRoot finds the repository that holds the first PATH, and each PATH's name in it.
 func (s *Session) findRoot(ctx context.Context) error {
 	given := s.options.Paths

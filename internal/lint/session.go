@@ -55,9 +55,11 @@ type Options struct {
 	KubeVersion, FluxVersion string
 	// Refresh asks again about everything that can move.
 	Offline, Refresh bool
-	RenderTimeout    time.Duration
-	Jobs             int
-	Progress         func(string)
+	// Network, if set, has the answers that earlier sessions got, and takes those of this one.
+	Network       *Network
+	RenderTimeout time.Duration
+	Jobs          int
+	Progress      func(string)
 }
 
 // Selection is what one call looks at in a tree, and what it compares that with.
@@ -148,7 +150,7 @@ func (e *Engine) Open(ctx context.Context, options Options) (*Session, error) {
 // connect sets up downloads and renders, with the config's mirrors.
 func (s *Session) connect() {
 	options := s.options
-	s.sources = source.New(source.Options{
+	s.sources = options.Network.client(source.Options{
 		Cache: s.cache, Getenv: s.getenv, Mirrors: s.config.Mirrors,
 		Offline: options.Offline, Refresh: options.Refresh, Progress: options.Progress,
 	})

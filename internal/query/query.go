@@ -20,9 +20,6 @@ type Clusters struct{ revisions []locate.Revision }
 // New takes the clusters in the order in which answers name them.
 func New(revisions []locate.Revision) Clusters { return Clusters{revisions} }
 
-// Unmasked gives the clusters with their Secrets' values. A test lists the files that may call it.
-func (c Clusters) Unmasked() []locate.Revision { return c.revisions }
-
 // Pick chooses the objects that a question is about.
 type Pick func(*model.Object) bool
 

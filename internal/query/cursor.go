@@ -1,0 +1,166 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/kustomization"
+)
+
+// The questions of this file start from a place in a file, as an editor's do.
+
+// TraceAt is Trace for the fields that are written at a position.
+func (c Clusters) TraceAt(ctx context.Context, at model.Position) ([]*Trace, error) {
+	var places []model.Place
+	for _, revision := range c.revisions {
+		found, err := revision.FieldsAt(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, found...)
+	}
+	return c.traceAll(ctx, places)
+}
+
+func (c Clusters) traceAll(ctx context.Context, places []model.Place) ([]*Trace, error) {
+	fields, objects := map[string]model.Path{}, map[string][]*model.Object{}
+	for _, place := range places {
+		name := place.Path.String()
+		fields[name], objects[name] = place.Path, append(objects[name], place.Object)
+	}
+	var all []*Trace
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		traces, err := c.Trace(ctx, func(o *model.Object) bool { return slices.Contains(objects[name], o) }, At(fields[name]))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, traces...)
+	}
+	return all, nil
+}
+
+// VariableIn is Variable for the owners that replace a variable and read a file.
+func (c Clusters) VariableIn(ctx context.Context, file, name string) ([]*Definition, error) {
+	seen := map[*model.Owner]bool{}
+	return c.Variable(ctx, func(object *model.Object) bool {
+		owner := object.Owner
+		uses := slices.ContainsFunc(object.Variables, func(use model.VariableUse) bool { return use.Name == name })
+		if !uses || owner == nil || seen[owner] {
+			return false
+		}
+		seen[owner] = true
+		return slices.Contains(owner.Files, file)
+	}, name)
+}
+
+// Targets lists what the field at a position leads to: an object, one of its keys, or a file.
+func (c Clusters) Targets(ctx context.Context, at model.Position) ([]model.Position, error) {
+	var targets []model.Position
+	for _, revision := range c.revisions {
+		fields, err := revision.FieldsAt(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		index := cluster.Of(revision.Cluster)
+		for _, field := range fields {
+			owner := index.Owner(cluster.IDOf(field.Object.Ref))
+			if file := fileNamed(owner, field); file != "" {
+				targets = append(targets, model.Position{File: file, Line: 1, Column: 1, EndColumn: 1})
+			}
+			for _, place := range named(index, owner, field) {
+				// A name may be put together elsewhere, by a prefix or a variable.
+				found, err := revision.Trace(ctx, place.Object, place.Path)
+				if err == nil && place.Path[0] == "metadata" && found.File != place.Object.File {
+					found, err = revision.Declares(ctx, place.Object)
+				}
+				if err != nil {
+					return nil, err
+				}
+				targets = append(targets, found.Position)
+			}
+		}
+	}
+	return targets, nil
+}
+
+// named finds the objects or keys that a field refers to. owner is the one that the field's object is, or nil.
+func named(index *cluster.Index, owner *model.Owner, field model.Place) []model.Place {
+	references := index.References(field.Object)
+	if value, _ := field.Path.Get(field.Object.Manifest); owner != nil && field.Path.HasPrefix(valuesField) {
+		// A value that names an object turns up as a reference in what the chart makes.
+		for _, made := range owner.Objects {
+			for _, reference := range index.References(made) {
+				if reference.To.Name == value {
+					references = append(references, cluster.Reference{Path: field.Path, To: reference.To})
+				}
+			}
+		}
+	}
+	var places []model.Place
+	for _, reference := range references {
+		part := slices.IndexFunc(reference.Parts, func(p cluster.Part) bool { return slices.Equal(p.Path, field.Path) })
+		if part < 0 && !isSpeltBy(reference, field.Path) {
+			continue
+		}
+		for _, provider := range index.Lookup(reference.To).Providers {
+			place := model.Place{Object: provider.Object, Path: model.PathOf("metadata", "name")}
+			if part >= 0 {
+				if entry, found := cluster.Files(provider.Object.Manifest)[reference.Parts[part].Name]; found {
+					place.Path = entry.Path
+				}
+			}
+			isKnown := func(other model.Place) bool { return other.Object == place.Object }
+			if !slices.ContainsFunc(places, isKnown) {
+				places = append(places, place)
+			}
+		}
+	}
+	return places
+}
+
+// isSpeltBy reports whether a field is a reference's name, its kind or namespace, or the mapping that holds these.
+func isSpeltBy(reference cluster.Reference, field model.Path) bool {
+	spelt := []model.Path{reference.Path}
+	if holder := reference.Holder; len(holder) > 1 {
+		spelt = append(spelt, holder, holder.With("kind"), holder.With("namespace"))
+	}
+	return slices.ContainsFunc(spelt, func(p model.Path) bool { return slices.Equal(p, field) })
+}
+
+// fileNamed finds the file that a path in an owner's spec leads to, among those that the owner reads. A path starts at
+// the top of a source, which may be a folder of the repository.
+func fileNamed(owner *model.Owner, field model.Place) string {
+	value, _ := field.Path.Get(field.Object.Manifest)
+	name := model.Text(value)
+	switch key, _, _ := strings.Cut(field.Path.String(), "["); {
+	case owner == nil || name == "":
+		return ""
+	case key == "spec.components":
+		name = path.Join(model.Text(owner.Object.Manifest, "spec", "path"), name)
+	case key != "spec.path" && key != "spec.chart.spec.chart" && key != "spec.chart.spec.valuesFiles":
+		return ""
+	}
+	name = tree.Clean(name)
+	endsIn := func(file, end string) bool { return strings.HasSuffix("/"+file, "/"+path.Join(name, end)) }
+	files := slices.SortedFunc(slices.Values(owner.Files), func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
+	})
+	for _, entry := range slices.Concat([]string{"", "Chart.yaml"}, kustomization.Names) {
+		if at := slices.IndexFunc(files, func(file string) bool { return endsIn(file, entry) }); at >= 0 {
+			return files[at]
+		}
+	}
+	for _, file := range files {
+		if name == "." || strings.Contains("/"+file, "/"+name+"/") {
+			return file
+		}
+	}
+	return ""
+}
