@@ -109,7 +109,7 @@ func TestFindingsFollowUnsavedText(t *testing.T) {
 func TestCodeActionsMendTheText(t *testing.T) {
 	e := open(t)
 	for _, ending := range []string{"\n", "\r\n"} {
-		for _, slip := range [][3]string{{web, "key: colour", "key: color"}, {web, "replicas:", "Replicas:"}, {release, "settings:", "setings:"}} {
+		for _, slip := range [][3]string{{web, "key: colour", "key: color"}, {web, "replicas:", "Replicas:"}, {release, "site:", "sites:"}} {
 			name := slip[0]
 			right := strings.TrimSpace(strings.NewReplacer("\r\n", ending, "\n", ending).Replace(e.text(name)))
 			e.set(name, strings.Replace(right, slip[1], slip[2], 1))
@@ -314,13 +314,13 @@ func TestNoBufferEndsTheServer(t *testing.T) {
 			}
 		}
 	}
+	e.set(release, right)
 	document := `{"textDocument": {"uri": "` + string(e.uri(web)) + `", "version": 1, "text": "a: \ud83d ` + "\xff" + `\n b: c"}}`
 	e.notify("textDocument/didOpen", jsonrpc2.RawMessage(document))
 	e.await(web, saying("render-failed"))
 	e.close(web)
 	e.notify("textDocument/didChange", object{"textDocument": 7})
 	e.notify("textDocument/didOpen", object{"textDocument": object{"uri": "untitled:1", "text": "a"}})
-	e.set(release, right)
 	e.await(release, none)
 }
 

@@ -6,6 +6,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,6 +38,8 @@ type Unused struct {
 	Key
 	// Meant is the chart's key that it most resembles.
 	Meant string `json:"meant,omitempty"`
+	// Rename is the last step of Meant, where the key is a misspelling of it in more than letter case.
+	Rename string `json:"rename,omitempty"`
 	// AddedTypo is true for a misspelt key that the base's release does not have.
 	AddedTypo bool `json:"added_typo"`
 }
@@ -129,7 +132,12 @@ func (r *release) inspect(ctx context.Context) error {
 	before, known := r.valuesInBase()
 	for _, key := range unused {
 		_, had := key.Path.Get(before)
-		r.Unused = append(r.Unused, Unused{Key: r.key(key.Path), Meant: key.Meant.String(), AddedTypo: key.Misspelt && known && !had})
+		found := Unused{Key: r.key(key.Path), Meant: key.Meant.String(), AddedTypo: key.Misspelt && known && !had}
+		// --fix would write a change of case, and a key that starts to be read changes what runs.
+		if key.Misspelt && !strings.EqualFold(key.Path.String(), found.Meant) {
+			found.Rename = model.Text(key.Meant[len(key.Meant)-1])
+		}
+		r.Unused = append(r.Unused, found)
 	}
 	return err
 }

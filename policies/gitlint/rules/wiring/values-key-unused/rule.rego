@@ -10,7 +10,7 @@ package gitlint.rules.wiring["values-key-unused"]
 import data.gitlint.lib
 import data.gitlint.rules.changes["limit-lowered"] as lowered
 
-findings contains finding if {
+findings contains object.union(finding, _suggestion(unused)) if {
 	some unused in input.internal.values.unused
 
 	release := input.owners[unused.release].release
@@ -30,6 +30,10 @@ findings contains finding if {
 
 # A few stray keys are slips, which other releases of the chart may repeat. More mean that the values were
 # written for another chart or version.
+_suggestion(unused) := {"fix": {"rename": unused.rename}} if {
+	unused.rename
+} else := {}
+
 _cause(unused, release) := "" if {
 	unused.added_typo
 } else := $"the values of {unused.release} do not fit its chart" if {
