@@ -21,9 +21,9 @@ type watcher struct {
 	last    uint64
 }
 
-// watch looks each second, and less often where that would take over 2% of a core.
+// watch looks each second, and less often where that would take over 5% of a core.
 func (w *watcher) watch(ctx context.Context, onChange func(), onError func(error)) {
-	for took := time.Duration(0); wait(ctx, min(max(time.Second, 50*took), 10*time.Second)); {
+	for took := time.Duration(0); wait(ctx, min(max(time.Second, 20*took), 5*time.Second)); {
 		began := time.Now()
 		changed, err := w.changed(ctx)
 		if took = time.Since(began); ctx.Err() != nil {
