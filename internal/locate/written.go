@@ -59,7 +59,7 @@ func (t *tracer) fieldsAt(object *model.Object, at model.Position) []model.Path 
 				spelt = []model.Path{found.origin.path}
 			}
 			for _, inWriter := range spelt {
-				if strings.Contains(line, model.Text(lastStep(inWriter))) && t.resolve(w, inWriter).covers(at) {
+				if strings.Contains(line, model.Text(inWriter.Last())) && t.resolve(w, inWriter).covers(at) {
 					fields = append(fields, field)
 				}
 			}
