@@ -1,4 +1,4 @@
-// Package lint wires the stages together: discover, render, admit, evaluate, gate, locate and triage.
+// Package lint wires the stages together: discover, render, admit, eval, locate and triage.
 //
 // An Engine lives as long as the process. A Session is one state of a repository, and is opened again to
 // see another. Each call of a Session makes a plan of what to check, and reads the files through a view.
