@@ -39,6 +39,7 @@ findings contains finding if {
 	finding := {
 		"object": key,
 		"path": path,
+		"text": stray,
 		"message": $"the API server refuses this host whatever its variable holds, since it has the character {stray}",
 		"help": "remove the character",
 	}
