@@ -105,7 +105,7 @@ func (in intent) objections(change *cluster.Change) []objection {
 		before, after := withValues(old, change.BaseOwner(old.ID())), withValues(now, change.HeadOwner(now.ID()))
 		differences := byLeaves.Differences(before, after)
 		if len(differences) > 0 && overdrawn(now.Manifest) > overdrawn(old.Manifest) && !old.Is(model.HelmGroup, "HelmRelease") {
-			object(old, "it would put a request above its limit in "+old.Ref.String())
+			object(old, "it would put a request above its limit in "+old.String())
 		}
 		for _, d := range differences {
 			unasked = append(unasked, difference{d, old})

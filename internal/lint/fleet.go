@@ -33,7 +33,7 @@ type fleet struct {
 	clusters []model.EntryPoint
 	labels   model.Labels
 	tenant   *render.Tenant
-	page     pages
+	page     PageOf
 	notes    []string
 }
 

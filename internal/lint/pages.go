@@ -11,11 +11,11 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// pages gives the web page of a line, or "".
-type pages = func(model.Position) (string, error)
+// PageOf gives the web page of a line, or "".
+type PageOf = func(model.Position) (string, error)
 
 // Pages links to the commit that is checked out. A file that differs from it has no page, since its lines have moved.
-func (s *Session) Pages(ctx context.Context) pages {
+func (s *Session) Pages(ctx context.Context) PageOf {
 	var home, commit string
 	open := sync.OnceValues(func() (_ *git.Changes, err error) {
 		if home, err = s.homePage(); home == "" || s.git == nil {

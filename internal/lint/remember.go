@@ -108,7 +108,7 @@ func (v *view) recordingIn(ctx context.Context, reads *memo.Reads) (*view, error
 	if err != nil || v.base == nil {
 		return recording, err
 	}
-	recording.base, err = v.base.pairing.open(ctx, reads.Tree(baseTree), recording)
+	recording.base, err = v.base.open(ctx, reads.Tree(baseTree), recording)
 	return recording, err
 }
 

@@ -132,7 +132,7 @@ func (in asked) trace(ctx context.Context, object *model.Object, field Field) (*
 	holder, at := object, path
 	if release != nil && len(path) > len(valuesField) && path.HasPrefix(valuesField) {
 		found, err = in.TraceValue(ctx, release, path[len(valuesField):])
-	} else if found, err = in.Revision.Trace(ctx, object, path); found.ValuesKey != nil {
+	} else if found, err = in.Trace(ctx, object, path); found.ValuesKey != nil {
 		release = object.Owner
 		holder, at = release.Object, valuesField.With(found.ValuesKey...)
 		if given, _ := found.ValuesKey.Get(in.maskedValues(release, release.Release.Values)); given == secret.Masked {

@@ -1,7 +1,6 @@
 package crds_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/eval"
@@ -50,17 +49,3 @@ func TestCRDsNotUpgraded(t *testing.T) {
 }
 
 // verdictsOfRule spells each verdict of one rule as its severity and path.
-func verdictsOfRule(t *testing.T, engine *eval.Engine, rule string, request eval.Request) []string {
-	t.Helper()
-	result, err := engine.Judge(t.Context(), request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var found []string
-	for _, verdict := range result.Verdicts {
-		if verdict.Rule == rule {
-			found = append(found, fmt.Sprint(verdict.Severity, " ", verdict.At.Path))
-		}
-	}
-	return found
-}

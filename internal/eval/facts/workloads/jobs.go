@@ -127,7 +127,7 @@ type hookCopy struct {
 
 // add takes the traits in which two copies must agree.
 func (h *byHook[T]) add(object *model.Object, runs []string, item T, traits ...any) {
-	own := hookCopy{variantOf(object, object.Phase), object.Namespace, fmt.Sprint(traits)}
+	own := hookCopy{variantOf(object, object.Phase), object.Namespace, fmt.Sprintf("%v", traits)}
 	other := own
 	other.phase = map[model.Phase]model.Phase{model.Install: model.Upgrade, model.Upgrade: model.Install}[object.Phase]
 	if at, found := h.unpaired[other]; found && object.Phase != "" {
