@@ -47,5 +47,3 @@ func TestCRDsNotUpgraded(t *testing.T) {
 		}
 	}
 }
-
-// verdictsOfRule spells each verdict of one rule as its severity and path.
