@@ -190,7 +190,7 @@ metadata: {name: far, namespace: team}
 spec:
   interval: 1h
   chart: {spec: {chart: far, version: 1.0.0, sourceRef: {kind: HelmRepository, name: far}}}
-  values: {password: Xk3-f9Qz-77ab}
+  values: {password: Xk3-f9Qz-77ab, topologyKey: kubernetes.io/hostname}
 `)
 	needsAll := func(among query.Among, name string) (all bool) {
 		s := newSession(w.env, new(strings.Builder), new(strings.Builder))
@@ -205,6 +205,7 @@ spec:
 		}
 		return all
 	}
+	w.edit("apps/shop.yaml", "dropped: null", "topologyKey: kubernetes.io/hostname")
 	if needsAll(query.Releases, "shop") || needsAll(query.Objects, "Deployment/web") {
 		t.Error("what Git spells needs no other chart")
 	}

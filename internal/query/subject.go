@@ -2,6 +2,7 @@ package query
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -78,6 +79,9 @@ func isFromGit(index *cluster.Index, object *model.Object, seen map[*model.Objec
 func (s Subject) sharesCredential(c *model.Cluster, shown []any) bool {
 	return slices.ContainsFunc(c.Owners, func(owner *model.Owner) bool {
 		return owner.Release != nil && !owner.Rendered && !s.NeedsChart(owner.Name) &&
-			model.Mentions(shown, secret.Credentials(owner.Release.Values)...)
+			model.Mentions(shown, slices.DeleteFunc(secret.Credentials(owner.Release.Values), labelKey.MatchString)...)
 	})
 }
+
+// labelKey is what stands under topologyKey, and under the key of a toleration or a selector.
+var labelKey = regexp.MustCompile(`^[a-z\d.-]+\.[a-z]+/[\w.-]+$`)
