@@ -29,8 +29,9 @@ func (m *Masks) Finding(finding model.Finding, verdict model.Verdict, others ...
 	for _, place := range places {
 		objects = append(objects, place.Object)
 	}
-	if mask := m.About(objects...); len(mask) > 0 {
-		quotable := sync.OnceValue(func() map[string]bool { return quotableWords(objects, places) })
+	pieces := piecesLikeVariables(verdict.At)
+	if mask := append(m.About(objects...), New(pieces...)...); len(mask) > 0 {
+		quotable := sync.OnceValue(func() map[string]bool { return quotableWords(objects, places, pieces) })
 		shown := mask.hideFinding(finding, verdict.At, quotable)
 		names := m.In(cmp.Or(verdict.Subject, verdict.At.Object))
 		shown.Object, shown.Owner = finding.Object, finding.Owner
@@ -46,6 +47,25 @@ func (m *Masks) Finding(finding model.Finding, verdict model.Verdict, others ...
 		finding.Message = shorten(finding.Message)
 	}
 	return finding
+}
+
+// usualVariable is a name as people give it to a variable: in capitals, or in small words with underscores.
+var usualVariable = regexp.MustCompile(`^([A-Z]{2,}|[A-Z][A-Z\d]*(_[A-Z\d]+)+|[a-z][a-z\d]*(_[a-z\d]+)+)$`)
+
+// piecesLikeVariables lists what Flux takes for undefined variables at a place in a Secret, and may be a part of
+// a password that happens to hold ${…}.
+func piecesLikeVariables(at model.Place) []string {
+	if at.Object == nil || !isSecret(at.Object) {
+		return nil
+	}
+	var pieces []string
+	for _, use := range at.Object.Variables {
+		if use.Undefined && strings.Contains(at.Text, use.Name) && use.Path[0] != "metadata" &&
+			use.Raw != "${"+use.Name+"}" && !usualVariable.MatchString(use.Name) {
+			pieces = append(pieces, use.Name)
+		}
+	}
+	return pieces
 }
 
 func (m Mask) hideFinding(finding model.Finding, at model.Place, quotable func() map[string]bool) model.Finding {
@@ -165,19 +185,21 @@ func (m Mask) hideInSentence(text string, quoted int, quotable func() map[string
 		if next := strings.IndexAny(text[at.end:], separators); next >= 0 {
 			end = at.end + next
 		}
-		return areOwnWords(strings.TrimSuffix(text[start:end], "'s")) && strings.Count(text[:start], `"`)%2 == 0 &&
+		isQuoted := strings.Count(text[:start], `"`)%2 == 1 || strings.HasSuffix(text[:start], "=")
+		return !isQuoted && areOwnWords(strings.TrimSuffix(text[start:end], "'s")) &&
 			slices.ContainsFunc(words(text[at.start:at.end]), func(word string) bool { return !quotable()[word] })
 	})
 }
 
 // quotableWords are those that a rule may put into its message without quotes: names, and the values that it is about.
-func quotableWords(objects []*model.Object, places []model.Place) map[string]bool {
+func quotableWords(objects []*model.Object, places []model.Place, more []string) map[string]bool {
 	quotable := map[string]bool{}
 	add := func(text string) {
 		for _, word := range words(text) {
 			quotable[word] = true
 		}
 	}
+	add(strings.Join(more, " "))
 	for _, place := range places {
 		add(valueAt(place))
 	}
@@ -190,6 +212,12 @@ func quotableWords(objects []*model.Object, places []model.Place) map[string]boo
 				add(text)
 			}
 		})
+		// A variable is the usual way for a Secret's value into another object.
+		for _, use := range object.Variables {
+			if text := valueAt(model.Place{Object: object, Path: use.Path}); !strings.ContainsAny(text, " \n") {
+				add(text)
+			}
+		}
 	}
 	return quotable
 }

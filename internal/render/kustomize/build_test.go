@@ -145,7 +145,7 @@ func TestFailuresNameTheFileTheLineAndTheCause(t *testing.T) {
 		"unknown field":    {files{"app/b/kustomization.yaml": "resource: []"}, "", manifest.Failure{File: "app/b/kustomization.yaml", Path: model.Path{"resource"}, Message: "no field resource"}},
 		"bad literal":      {files{top: "secretGenerator: [{name: s, literals: [hunter2]}]"}, "", manifest.Failure{File: top, Message: "literal"}},
 		"repeated literal": {files{top: "secretGenerator: [{name: s, literals: [a=hunter2, a=hunter2]}]"}, "", manifest.Failure{File: top, Message: "key"}},
-		"bad env file":     {files{top: "secretGenerator: [{name: s, envs: [e]}]", "app/e": "A=hunter2\xff"}, "", manifest.Failure{File: top, Message: "utf8"}},
+		"bad env file":     {files{top: "secretGenerator: [{name: s, envs: [e]}]", "app/e": "A=hunter2\xff"}, "", manifest.Failure{File: top, Message: ": a line has invalid utf8"}},
 		"Flux component":   {files{file: web}, "components: [absent]", manifest.Failure{Path: model.Path{"spec", "components", 0}, Message: "does not exist"}},
 		"own patch": {
 			files{top: listed + "patches: [" + scalePatch + ", {path: p.yaml}]", file: web, "app/p.yaml": secret}, "patches: [" + scalePatch + "]",

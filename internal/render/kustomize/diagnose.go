@@ -69,6 +69,10 @@ func (j *job) checkEntries(k *kustomization) *manifest.Failure {
 			want = tree.Folder
 		}
 		switch {
+		case kind != want && ref.MayHoldSecret():
+			return k.placeAt(&manifest.Failure{
+				Message: "the file that this entry names " + j.files.whyMissing(name, want), Help: misplacedLiteral,
+			}, ref.Field)
 		case kind != want:
 			return k.placeAt(&manifest.Failure{Message: shown + " " + j.files.whyMissing(name, want)}, ref.Field)
 		case kind == tree.Folder && j.files.kustomizationIn(name) == "":
@@ -110,7 +114,10 @@ func (j *job) checkFile(name string, holdsObjects, listedByFlux bool) *manifest.
 	return nil
 }
 
-const notAnObject = "this is not a Kubernetes object"
+const (
+	notAnObject      = "this is not a Kubernetes object"
+	misplacedLiteral = "name a file here; KEY=VALUE belongs under `literals`"
+)
 
 func checkObject(node *yaml.Node) *yamlpos.Problem {
 	var value any
@@ -221,7 +228,7 @@ var (
 	buildingDir = regexp.MustCompile(`(?:recursed accumulation of|make target for) path '([^']*)'`)
 	wrapper     = regexp.MustCompile(`(?:(?:accumulation of|merging from|make target for) path '[^']*'|merging resources from '[^']*'|is a directory'|accumulating (?:resources|components)|accumulateDirectory|loader\.New):? "?`)
 	badLiteral  = regexp.MustCompile(`(?s)literal sources \[.*`)
-	badEnvLine  = regexp.MustCompile(`(?s)(invalid utf8 bytes) : .*`)
+	badEnvLine  = regexp.MustCompile(`(?s)line \[[\d ]*\] has (invalid utf8 bytes).*`)
 	quotedInput = regexp.MustCompile("(?s)( with config: `.*`| ?\\[patch: .*\\]| in object .*| `[^`]*`|: map\\[.*|\\n.*)")
 )
 
@@ -237,7 +244,7 @@ func tidy(err error) string {
 	if _, cause, found := strings.Cut(message, ":\n"); found && strings.HasPrefix(message, "Failed to read kustomization file") {
 		message = cause
 	}
-	message = badEnvLine.ReplaceAllString(badLiteral.ReplaceAllString(message, "a generator's literal is not KEY=VALUE"), "$1")
+	message = badEnvLine.ReplaceAllString(badLiteral.ReplaceAllString(message, "a generator's literal is not KEY=VALUE"), "a line has $1")
 	message = quotedInput.ReplaceAllString(message, "")
 	for pair := range slices.Chunk([]string{artifactMount + "/", "", artifactMount, ".", ".[noGrp]", "", ".[noNs]", "", `\"`, `"`}, 2) {
 		message = strings.ReplaceAll(message, pair[0], pair[1])

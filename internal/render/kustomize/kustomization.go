@@ -132,7 +132,12 @@ func (m *mounts) redirect(k *kustomization) *manifest.Failure {
 	for _, ref := range k.references() {
 		local, err := m.localise(k.dir, ref)
 		if err != nil {
-			return k.placeAt(manifest.FailureOf(err), ref.Field)
+			failure := manifest.FailureOf(err)
+			if ref.MayHoldSecret() { // The address may be the value, such as a webhook's.
+				failure.Message, failure.Cause = "the address in this entry could not be downloaded", ""
+				failure.Help = misplacedLiteral
+			}
+			return k.placeAt(failure, ref.Field)
 		}
 		if slices.Contains(m.cloned, ref.Target()) && artifactName(k.file) != "" {
 			m.gitBases = append(m.gitBases, k.placeAt(&manifest.Failure{Message: withoutLogin(ref.Target())}, ref.Field))

@@ -124,5 +124,11 @@ func (r Reference) Target() string {
 	return *r.Entry
 }
 
+// MayHoldSecret is true for an entry of a secretGenerator that may be a literal in the wrong list, whose target is
+// then a Secret's value.
+func (r Reference) MayHoldSecret() bool {
+	return r.Field[0] == "secretGenerator" && strings.ContainsAny(*r.Entry, "= \n")
+}
+
 // From is the target's path in the repository, given that of the kustomization file.
 func (r Reference) From(file string) string { return path.Join(path.Dir(file), r.Target()) }
