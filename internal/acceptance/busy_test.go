@@ -21,7 +21,8 @@ func TestABusyHostLetsNoChangePass(t *testing.T) {
 	for _, name := range names {
 		c := loadCase(t, name)
 		downloads := slices.ContainsFunc(slices.Collect(maps.Keys(c.files)), func(file string) bool {
-			return strings.HasPrefix(file, "@charts/") || strings.HasPrefix(file, "@artifacts/")
+			folder, _, _ := strings.Cut(file, "/")
+			return slices.Contains([]string{"@charts", "@artifacts", "@git", "@web"}, folder)
 		})
 		if !downloads || c.directives["base"] == nil || c.one("exit", "0") != "1" {
 			continue

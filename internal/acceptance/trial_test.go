@@ -91,6 +91,12 @@ func (tr *trial) publish(files map[string]string) {
 		sourcetest.Commit(tr, dir, nil)
 		sourcetest.Git(tr, dir, "tag", "v1.0.0")
 	}
+	for name, text := range files {
+		if at, found := strings.CutPrefix(name, "@web"); found {
+			tr.server.Put(at, []byte(text))
+			tr.serves = true
+		}
+	}
 	tr.server.ServeGit(filepath.Join(tr.root, "git"))
 }
 

@@ -212,10 +212,15 @@ type reply struct {
 	Chart chartFiles
 	// Precomputed comes with the chart.
 	Precomputed precomputed
+	// Busy is set where a file's host answered 429 or 5xx.
+	Busy *manifest.Failure
 }
 
 // digest is the reply as memo compares it.
 func (a *reply) digest() string {
+	if a.Busy != nil {
+		return "busy"
+	}
 	if a.APIs == nil && a.Data == nil {
 		return fmt.Sprint(a.Found)
 	}
@@ -228,6 +233,9 @@ func (r *Renderer) answer(ctx context.Context, request Request, question string)
 	}
 	if url, asked := strings.CutPrefix(question, askFile); asked {
 		data, err := r.File(ctx, url)
+		if err != nil && manifest.FailureOf(err).Busy {
+			return &reply{Busy: manifest.FailureOf(err)}
+		}
 		return &reply{Found: err == nil, Data: data}
 	}
 	return &reply{APIs: request.APIs.All()}

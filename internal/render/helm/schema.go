@@ -34,6 +34,8 @@ type compiledSchema struct {
 	// fetched has the digest of what each address gave.
 	fetched map[string]string
 	skipped []string
+	// busy is the failure of a reference that the next run will likely get, so this one must not pass without it.
+	busy *manifest.Failure
 }
 
 // maxFaults bounds the faults of one release that are named.
@@ -87,6 +89,8 @@ func (j *job) compiled(text []byte) *compiledSchema {
 func (j *job) check(compiled *compiledSchema, values map[string]any, at model.Path) (failures []*manifest.Failure) {
 	partial := len(compiled.skipped) > 0
 	switch {
+	case compiled.busy != nil:
+		return []*manifest.Failure{new(*compiled.busy)}
 	case partial && j.NoRemoteSchemas:
 		return []*manifest.Failure{{
 			Cause:   CauseChart,
@@ -212,7 +216,7 @@ func (c *compiledSchema) compile(text []byte, ask func(string) *reply) {
 			return true, nil
 		case "http", "https":
 			given := ask(askFile + address)
-			c.fetched[address] = given.digest()
+			c.fetched[address], c.busy = given.digest(), cmp.Or(c.busy, given.Busy)
 			if given.Found {
 				if remote, err := jsonschema.UnmarshalJSON(bytes.NewReader(given.Data)); err == nil {
 					documents = append(documents, remote)

@@ -216,8 +216,12 @@ func (m *mounts) localise(dir string, ref kfile.Reference) (string, error) {
 		inside, err = m.mountFile(mount, name)
 	case isHTTP && !isGitURL(name):
 		inside, err = m.mountFile(mount, name)
-		if err != nil {
+		if asFile := err; asFile != nil {
 			inside, err = m.mountGit(mount, name)
+			// That it is no repository says nothing about a file that its host did not serve.
+			if err != nil && manifest.FailureOf(asFile).Busy {
+				err = asFile
+			}
 		}
 	default:
 		inside, err = m.mountGit(mount, name)
