@@ -161,8 +161,9 @@ func (l *Layout) isOwnRoot(d declaration, dir string) bool {
 		slices.ContainsFunc(l.gitSources, func(file string) bool { return tree.Within(file, dir) })
 }
 
-// sortOut tells the clusters among the candidates from the dead apps.
-func (l *Layout) sortOut(known []string) (clusters []model.EntryPoint, strays []string) {
+// sortOut tells the clusters among the candidates from the dead apps. startsAtTop is true where the paths of a
+// known cluster start at the repository's top, so that a root which needs a subfolder shows no cluster.
+func (l *Layout) sortOut(known []string, startsAtTop bool) (clusters []model.EntryPoint, strays []string) {
 	candidates := l.candidates(known)
 	where := func(test func(candidate) bool) (dirs []string) {
 		for _, c := range candidates {
@@ -172,7 +173,9 @@ func (l *Layout) sortOut(known []string) (clusters []model.EntryPoint, strays []
 		}
 		return dirs
 	}
-	rooted := where(l.isRooted)
+	startsAtTop = startsAtTop ||
+		slices.ContainsFunc(where(l.isRooted), func(dir string) bool { return l.baseOf(dir) == "." })
+	rooted := where(func(c candidate) bool { return l.isRooted(c) && (!startsAtTop || l.baseOf(c.dir) == ".") })
 	sure := slices.Concat(known, rooted)
 	hasDeclared := len(sure) > 0
 	// Where Git holds no root, the folders that look most like clusters are the measure of the others.
@@ -215,7 +218,8 @@ func (l *Layout) appliesOthers(c candidate) bool {
 // isDeadApp judges a candidate that does not lie beside clusters. It is an app if it lies where the
 // clusters keep what they apply, or if it only applies its own subfolders.
 func (l *Layout) isDeadApp(c candidate, around *neighbourhood) bool {
-	if isFleet(path.Dir(c.dir)) || slices.ContainsFunc(c.declarations, func(d declaration) bool { return d.isRoot }) {
+	if isFleet(path.Dir(c.dir)) || l.isRooted(c) ||
+		slices.ContainsFunc(c.declarations, func(d declaration) bool { return d.isRoot }) {
 		return false
 	}
 	if around.hasAmongApps(c.dir) {

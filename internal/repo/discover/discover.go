@@ -54,10 +54,20 @@ func (l *Layout) Clusters(stated []model.EntryPoint) (clusters []model.EntryPoin
 		}
 	}
 	known := make([]string, len(clusters))
-	for i := range clusters {
-		known[i], clusters[i].Rooted = clusters[i].Path, true
+	var atTop []string
+	for i, c := range clusters {
+		known[i] = c.Path
+		if c.Base == "." {
+			atTop = append(atTop, c.Path)
+		}
 	}
-	more, strays := l.sortOut(known)
+	// Beside a cluster whose paths start at the top, a root that needs a subfolder may be a template or a copy.
+	around := l.neighbourhoodOf(atTop)
+	for i, c := range clusters {
+		clusters[i].Guessed = i >= len(stated) && atTop != nil && c.Base != "." && !around.isPeer(c.Path)
+		clusters[i].Rooted = !clusters[i].Guessed
+	}
+	more, strays := l.sortOut(known, atTop != nil)
 	clusters = append(clusters, more...)
 	// A catalogue of apps has no cluster that could have dropped them, so each is checked by itself.
 	if !slices.ContainsFunc(clusters, func(c model.EntryPoint) bool { return c.Rooted || isNamedCluster(c.Path) }) {

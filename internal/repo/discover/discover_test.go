@@ -114,6 +114,13 @@ func TestClusters(t *testing.T) {
 		"a peer without a root, and a guess": {files: bootstrapped(files{
 			"clusters/b/infra.yaml": flux("infra", "./gone"), "docs/sample/apps.yaml": flux("apps", "./apps/live"),
 		}), want: "a=clusters/a b=clusters/b sample=docs/sample?"},
+		"templates and copies of a root": {files: bootstrapped(files{
+			"tmpl/k/flux/cluster.yaml":               flux("cluster", "./k/flux") + "---\n" + gitSource,
+			"old/sites/b/flux-system/gotk-sync.yaml": flux("flux-system", "./sites/b"),
+		}), want: "a=clusters/a b=old/sites/b@old? flux=tmpl/k/flux@tmpl?"},
+		"a peer whose root lost a segment": {files: bootstrapped(files{
+			"clusters/b/flux-system/gotk-sync.yaml": flux("flux-system", "./b"),
+		}), want: "a=clusters/a b=clusters/b@clusters"},
 		"peers in a folder of all sorts share a name": {files: files{
 			"k/one/sync.yaml": flux("flux-system", "./k/one") + "---\n" + flux("apps", "./k/apps"), "k/apps/a.yaml": configMap,
 			"k/two/apps.yaml": flux("apps", "./k/apps"), "k/trial/more.yaml": flux("more", "./k/apps"),
