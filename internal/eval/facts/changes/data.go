@@ -146,10 +146,26 @@ func (c comparison) holder(object *model.Object) *Holder {
 			holder.Contents = append(holder.Contents, Content{c.stored(content), c.mayHoldData(content, object)})
 		}
 	}
+	// A Namespace that leaves together with its pods was theirs, whatever else is unrendered.
+	wasAnApps := holder.Defines == "" && slices.ContainsFunc(contents, c.leavesWithPods)
 	for _, owner := range c.Base.Hiders(unseen) {
-		holder.Unrendered = append(holder.Unrendered, owner.String())
+		if !wasAnApps || c.mayUse(owner, object.Name) {
+			holder.Unrendered = append(holder.Unrendered, owner.String())
+		}
 	}
 	return &holder
+}
+
+func (c comparison) leavesWithPods(object *model.Object) bool {
+	return len(cluster.Pods(object)) > 0 && c.Change.After(object) == nil
+}
+
+// mayUse reports whether anything ties an unrendered owner to a namespace that it could fill: it aims there, it
+// or its source spells the name, or it leaves in the same change.
+func (c comparison) mayUse(owner *model.Owner, namespace string) bool {
+	return cluster.TargetNamespace(owner) != "" || c.Change.HeadOwner(owner.ID()) == nil ||
+		model.Mentions(owner.Object.Manifest, namespace) ||
+		owner.Source != nil && model.Mentions(owner.Source.Manifest, namespace)
 }
 
 func (c comparison) mayHoldData(object, holder *model.Object) bool {

@@ -107,6 +107,33 @@ func TestNamespaceOfAnUnrenderedRelease(t *testing.T) {
 	}
 }
 
+func TestNamespaceBesideAnUnrenderedKustomization(t *testing.T) {
+	pod := ruletest.InTeam("v1", "Pod", "p", "spec: {containers: [{name: c, image: shop}]}")
+	for name, test := range map[string]struct {
+		gone   []string
+		path   string
+		leaves bool
+		want   model.Severity
+	}{
+		"nothing ties them":         {[]string{namespace, pod}, "deploy", false, model.Warning},
+		"nothing rendered lives in": {[]string{namespace}, "deploy", false, model.Error},
+		"its path has the name":     {[]string{namespace, pod}, "tenants/team", false, model.Error},
+		"it leaves too":             {[]string{namespace, pod}, "deploy", true, model.Error},
+	} {
+		request := pruned(t, test.gone, nil)
+		for _, side := range []*model.Cluster{request.Base, request.Cluster} {
+			ref := model.Ref{APIVersion: model.KustomizeGroup + "/v1", Kind: "Kustomization", Namespace: "ops", Name: "far"}
+			object := &model.Object{Ref: ref, Manifest: map[string]any{"spec": map[string]any{"path": test.path}}}
+			if side == request.Base || !test.leaves {
+				side.Owners = append(side.Owners, &model.Owner{Ref: ref, Object: object})
+			}
+		}
+		if got := ruletest.Verdicts(t, "prune-destroys-data", request); len(got) != 1 || got[0].Severity != test.want {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
 func TestDataLeftBehind(t *testing.T) {
 	old, renamed := statefulSet("pg", "db:1", templates), statefulSet("postgres", "db:2", templates)
 	deleting := statefulSet("pg", "db:1", templates+", persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}")
