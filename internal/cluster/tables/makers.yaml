@@ -17,7 +17,8 @@ makers:
     source: https://fluxcd.io/flux/components/helm/helmreleases/#install-configuration
     makes:
       - {kind: Namespace, names: ["{spec.targetNamespace}"], when: [spec.install.createNamespace], stays: {}}
-      - {kind: HelmChart.source.toolkit.fluxcd.io, names: ["{namespace}-{name}"], namespace: "{spec.chart.spec.sourceRef.namespace|namespace}", when: [spec.chart]}
+      - {kind: HelmChart.source.toolkit.fluxcd.io, names: ["{namespace}-{name}"], namespace: "{spec.chart.spec.sourceRef.namespace|namespace}", when: [spec.chart], unless: [spec.chart.kind=OCIRepository]}
+      - {kind: OCIRepository.source.toolkit.fluxcd.io, names: ["{namespace}-{name}"], when: [spec.chart.kind=OCIRepository]}
   - kinds: [ArtifactGenerator.source.extensions.fluxcd.io]
     source: https://fluxcd.io/flux/components/source/artifactgenerators/
     makes:

@@ -38,14 +38,23 @@ _occasions := {
 	"pre-rollback": "rolled back", "post-rollback": "rolled back",
 }
 
-# One schema, or one chart, repeats a fault in all objects of a kind.
-_cause(fault) := $"{input.objects[fault.object].kind} {_anywhere(fault)}" if {
+# A chart's own slips are mended together, by its authors. One schema repeats a fault in all objects of a kind.
+_cause(fault) := $"{owner.namespace}/{owner.name} writes {slip}" if {
+	slip := _slip(fault)
+	owner := input.objects[fault.object].owner
+} else := $"{input.objects[fault.object].kind} {_anywhere(fault)}" if {
 	_assumes(fault, {"schema", "new-cluster"})
-} else := $"{owner.namespace}/{owner.name} {_anywhere(fault)}" if {
+} else := ""
+
+_slip(fault) := "unknown fields" if {
 	fault.kind == "unknown-field"
 	not fault.written
-	owner := input.objects[fault.object].owner
-} else := ""
+}
+
+_slip(fault) := "nulls" if {
+	fault.detail == "it cannot be null"
+	input.objects[fault.object].owner.kind == "HelmRelease"
+}
 
 _anywhere(fault) := concat(".", [step | some step in fault.path; is_string(step)])
 
