@@ -107,6 +107,22 @@ func TestGoodEditsShareOneCheck(t *testing.T) {
 	}
 }
 
+func TestRefusedEditsOfOneObjectShareChecks(t *testing.T) {
+	var text strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&text, "k%d: stuck\n", i)
+	}
+	l := &linter{change: func(_ map[string]any, state *State) {
+		for i := range state.Report.Findings {
+			state.Report.Findings[i].Object.Name = "one"
+		}
+	}}
+	if changes := plan(t, text.String(), l); len(changes.Files) > 0 || l.checks > 30 ||
+		slices.ContainsFunc(changes.Report.Findings, hasEdits) {
+		t.Errorf("wrote %q in %d checks, want nothing in 30, and no edit on offer", changes.Files, l.checks)
+	}
+}
+
 func TestObjections(t *testing.T) {
 	warning := func(f model.Finding) model.Finding {
 		f.Severity = model.Warning

@@ -17,6 +17,10 @@ import (
 // maxRounds bounds the passes, of which a further one is needed where two edits compete for a field.
 const maxRounds = 5
 
+// maxRefusals is how many edits of one object are refused one by one. Each costs a check of the whole object, so
+// its further edits pass or fail in groups.
+const maxRefusals = 8
+
 // Check lints a tree.
 type Check func(ctx context.Context, repo tree.Tree) (*State, error)
 
@@ -42,7 +46,10 @@ func Plan(ctx context.Context, repo tree.Tree, check Check) (*Changes, error) {
 	files, r := map[string][]byte{}, &round{state: first}
 	for range maxRounds {
 		// Refusals are tried again after any progress, or else a second run could change more.
-		r = &round{check: check, repo: tree.Overlay(repo, tree.Memory(maps.Clone(files))), state: r.state, refused: map[occurrence]string{}}
+		r = &round{
+			check: check, repo: tree.Overlay(repo, tree.Memory(maps.Clone(files))), state: r.state,
+			refused: map[occurrence]string{}, refusals: map[model.Ref]int{},
+		}
 		if err := r.try(ctx, slices.DeleteFunc(slices.Clone(r.state.Report.Findings), func(f model.Finding) bool { return !hasEdits(f) })); err != nil {
 			return nil, err
 		}
@@ -78,6 +85,7 @@ type round struct {
 	files    map[string][]byte
 	state    *State
 	refused  map[occurrence]string
+	refusals map[model.Ref]int
 }
 
 // try checks all candidates in one run, and parts them only where that fails.
@@ -109,6 +117,16 @@ func (r *round) try(ctx context.Context, candidates []model.Finding) error {
 func (r *round) part(ctx context.Context, candidates []model.Finding, objections []objection) error {
 	if len(candidates) == 1 {
 		r.refused[occurrencesOf(candidates[0])[0]] = objections[0].reason
+		if object := candidates[0].Object; object != nil {
+			r.refusals[*object]++
+		}
+		return nil
+	}
+	isHopeful := func(f model.Finding) bool { return f.Object == nil || r.refusals[*f.Object] < maxRefusals }
+	if !slices.ContainsFunc(candidates, isHopeful) {
+		for _, f := range candidates {
+			r.refused[occurrencesOf(f)[0]] = "many edits of this object fail their check; mend those first"
+		}
 		return nil
 	}
 	var first, second []model.Finding

@@ -23,6 +23,8 @@ type file struct {
 	yaml      func() *yamlpos.File
 	signed    func() bool
 	generated func() bool
+	// secrets has, by a document's first line, whether it may spell a Secret.
+	secrets sync.Map
 }
 
 // files is safe for concurrent use.
@@ -74,31 +76,41 @@ func document(file *yamlpos.File, index int) *yamlpos.Node {
 	return file.Documents()[index]
 }
 
+// maxExcerpt leaves out the line of a minified file, of which each of many findings would hold a copy.
+const maxExcerpt = 16 << 10
+
 // shows reports whether a line at a location can be printed without giving away a Secret's value.
 func (t *tracer) shows(s location, line int) bool {
 	f := t.files.get(s.file)
 	switch {
-	case s.secret || t.feedsSecret(s.file):
+	case s.secret || len(f.line(line)) > maxExcerpt || t.feedsSecret(s.file):
 		return false
 	case len(s.via) > 0 && !s.indirect:
 		// The field is known to be another object's, but a line may hold several objects.
 		return !secret.MayBeIn(f.line(line))
 	}
-	return !secret.MayBeIn(documentAround(f.lines(), line))
+	return !f.maySpellSecret(line)
 }
 
-// documentAround is the text between the markers around a line. A marker's own line may hold content.
-func documentAround(lines []string, line int) string {
+// maySpellSecret judges the text between the markers around a line. A marker's own line may hold content.
+func (f *file) maySpellSecret(line int) bool {
+	lines := f.lines()
 	isMarker := func(text string) bool { return strings.HasPrefix(text, "---") && !strings.HasPrefix(text, "----") }
 	start := min(max(line-1, 0), len(lines))
 	end := min(start+1, len(lines))
 	for start > 0 && (start == len(lines) || !isMarker(lines[start])) {
 		start--
 	}
+	if known, found := f.secrets.Load(start); found {
+		may, _ := known.(bool)
+		return may
+	}
 	for end < len(lines) && !isMarker(lines[end]) {
 		end++
 	}
-	return strings.Join(lines[start:end], "\n")
+	may := secret.MayBeIn(strings.Join(lines[start:end], "\n"))
+	f.secrets.Store(start, may)
+	return may
 }
 
 // feedsSecret reports whether a secretGenerator may read a file.

@@ -1,6 +1,7 @@
 package yamlpos
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -104,5 +105,18 @@ func TestLinesAreCountedAsEditorsDo(t *testing.T) {
 	}
 	if got := file.Documents()[0].Get("b").Span(); got != (Span{2, 4, 5}) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestColumnsOfALongLine(t *testing.T) {
+	const items, item = 2000, "aé€😀, "
+	file, err := Parse([]byte("# é\n[" + strings.Repeat(item, items) + "]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, node := range file.Documents()[0].Items() {
+		if got, want := node.Span(), (Span{Line: 2, Column: 2 + 6*i, EndColumn: 6 + 6*i}); got != want {
+			t.Fatalf("item %d lies at %v, want %v", i, got, want)
+		}
 	}
 }

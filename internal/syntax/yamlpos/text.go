@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -75,6 +76,32 @@ func Lines(data []byte) []string {
 type lines struct {
 	text   string
 	starts []int
+	// marks counts the code points before every stride-th byte, so that a long line is not counted for each place.
+	marks func() []int
+}
+
+const stride = 1 << 10
+
+func markRunes(text string) []int {
+	marks := []int{0}
+	for ; len(text) >= stride; text = text[stride:] {
+		marks = append(marks, marks[len(marks)-1]+runeStarts(text[:stride]))
+	}
+	return marks
+}
+
+// runeStarts counts a code point where it begins, so the text may be cut anywhere.
+func runeStarts(text string) (count int) {
+	for i := range len(text) {
+		if utf8.RuneStart(text[i]) {
+			count++
+		}
+	}
+	return count
+}
+
+func (l lines) runesBefore(offset int) int {
+	return l.marks()[offset/stride] + runeStarts(l.text[offset-offset%stride:offset])
 }
 
 // indexLines counts lines as editors do.
@@ -89,7 +116,7 @@ func indexYAMLLines(text string) lines {
 }
 
 func indexBreaks(text, breaks string) lines {
-	index := lines{text: text, starts: []int{0}}
+	index := lines{text: text, starts: []int{0}, marks: sync.OnceValue(func() []int { return markRunes(text) })}
 	for at := 0; ; {
 		skip := strings.IndexAny(text[at:], breaks)
 		if skip < 0 {
@@ -134,7 +161,11 @@ func (l lines) position(offset int) (line, column int) {
 	if exact {
 		line++
 	}
-	return line, utf8.RuneCountInString(l.text[l.starts[line-1]:offset]) + 1
+	start := l.starts[line-1]
+	if offset-start > stride {
+		return line, l.runesBefore(offset) - l.runesBefore(start) + 1
+	}
+	return line, utf8.RuneCountInString(l.text[start:offset]) + 1
 }
 
 // offset is the inverse of position.
@@ -143,6 +174,14 @@ func (l lines) offset(line, column int) int {
 		return len(l.text)
 	}
 	at := l.starts[max(line, 1)-1]
+	if column > stride {
+		wanted := l.runesBefore(at) + column - 1
+		next, _ := slices.BinarySearch(l.marks(), wanted)
+		at, column = (next-1)*stride, wanted-l.marks()[next-1]+1
+		for at < len(l.text) && !utf8.RuneStart(l.text[at]) {
+			at++
+		}
+	}
 	for ; column > 1 && at < len(l.text); column-- {
 		_, width := utf8.DecodeRuneInString(l.text[at:])
 		at += width
