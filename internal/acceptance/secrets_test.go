@@ -190,3 +190,12 @@ func (tr *trial) askOfMarked(run func(line string, want ...string)) {
 		}
 	}
 }
+
+func TestWhyKeepsAPasswordsExpression(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, loadCase(t, "testdata/safety/password-holds-an-expression.txtar"), t.TempDir())
+	got := tr.run([]string{"why", "Secret/team/db", "stringData.password"})
+	if !strings.Contains(got.stdout, "is not defined") || strings.Contains(got.stdout+got.stderr, "Zk81marker") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -154,7 +154,11 @@ func (in asked) trace(ctx context.Context, object *model.Object, field Field) (*
 	}
 	for _, use := range holder.Variables {
 		isKnown := slices.ContainsFunc(answer.Variables, func(v Variable) bool { return v.Name == use.Name })
-		if at.HasPrefix(use.Path) && !isKnown {
+		switch {
+		case !at.HasPrefix(use.Path) || isKnown:
+		case secret.IsPiece(holder, use):
+			answer.Variables = append(answer.Variables, Variable{Name: secret.Masked})
+		default:
 			answer.Variables = append(answer.Variables, in.variable(ctx, holder, use.Name))
 		}
 	}

@@ -29,7 +29,7 @@ func (m *Masks) Finding(finding model.Finding, verdict model.Verdict, others ...
 	for _, place := range places {
 		objects = append(objects, place.Object)
 	}
-	pieces := piecesLikeVariables(verdict.At)
+	pieces := piecesAt(verdict.At)
 	if mask := append(m.About(objects...), New(pieces...)...); len(mask) > 0 {
 		quotable := sync.OnceValue(func() map[string]bool { return quotableWords(objects, places, pieces) })
 		shown := mask.hideFinding(finding, verdict.At, quotable)
@@ -52,16 +52,21 @@ func (m *Masks) Finding(finding model.Finding, verdict model.Verdict, others ...
 // usualVariable is a name as people give it to a variable: in capitals, or in small words with underscores.
 var usualVariable = regexp.MustCompile(`^([A-Z]{2,}|[A-Z][A-Z\d]*(_[A-Z\d]+)+|[a-z][a-z\d]*(_[a-z\d]+)+)$`)
 
-// piecesLikeVariables lists what Flux takes for undefined variables at a place in a Secret, and may be a part of
-// a password that happens to hold ${…}.
-func piecesLikeVariables(at model.Place) []string {
-	if at.Object == nil || !isSecret(at.Object) {
+// IsPiece reports whether what Flux takes for an undefined variable may be a part of a Secret's password that
+// happens to hold ${…}.
+func IsPiece(object *model.Object, use model.VariableUse) bool {
+	return use.Undefined && use.Path[0] != "metadata" && use.Raw != "${"+use.Name+"}" &&
+		!usualVariable.MatchString(use.Name) && isSecret(object)
+}
+
+// piecesAt lists the names of such variables in the text that a place marks.
+func piecesAt(at model.Place) []string {
+	if at.Object == nil || at.Text == "" {
 		return nil
 	}
 	var pieces []string
 	for _, use := range at.Object.Variables {
-		if use.Undefined && strings.Contains(at.Text, use.Name) && use.Path[0] != "metadata" &&
-			use.Raw != "${"+use.Name+"}" && !usualVariable.MatchString(use.Name) {
+		if strings.Contains(at.Text, use.Name) && IsPiece(at.Object, use) {
 			pieces = append(pieces, use.Name)
 		}
 	}
