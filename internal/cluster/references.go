@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -135,7 +136,8 @@ func (r rowReader) reference(row model.ReferenceField, home string) (Reference, 
 	}
 	kind, isNamed := namedKind(model.Map(r.item.value), reference.Kinds, slices.Contains(row.To, Any))
 	reference.Path, reference.To = name.path, idIn(kind, cmp.Or(r.first(row.Namespace), home), scalar(name.value))
-	return reference, isNamed && readFormat(&reference.To, row.Format) && reference.To.Name != "" && r.allows(row.Conditions)
+	isOne := isNamed && r.allows(row.Conditions) && reference.readFormat(row.Format) && reference.To.Name != ""
+	return reference, isOne
 }
 
 func (r rowReader) parts(sort, alternatives string) []Part {
@@ -172,9 +174,20 @@ func namedKind(holder map[string]any, kinds []schema.GroupKind, open bool) (sche
 	return named, open && hasGroup && named.Kind != "" && Settled(named.String())
 }
 
-// readFormat splits a name that holds its namespace. It is false for a host outside the cluster.
-func readFormat(id *ID, format string) bool {
+// servicePort is "namespace/name:port", which options such as ":PROXY" may follow.
+var servicePort = regexp.MustCompile(`^([a-z0-9-]+)/([a-z0-9-]+):([a-z0-9-]+)(:|$)`)
+
+// readFormat splits a name that holds its namespace or port. It is false for a host outside the cluster,
+// and for a text of another form.
+func (r *Reference) readFormat(format string) bool {
+	id := &r.To
 	switch format {
+	case "namespace/name:port":
+		match := servicePort.FindStringSubmatch(id.Name)
+		if match == nil {
+			return false
+		}
+		id.Namespace, id.Name, r.Parts = match[1], match[2], []Part{{Sort: PartPort, Name: match[3], Path: r.Path}}
 	case "namespace/name":
 		if namespace, name, found := strings.Cut(id.Name, "/"); found {
 			id.Namespace, id.Name = cmp.Or(strings.Trim(namespace, "."), id.Namespace), name

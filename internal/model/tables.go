@@ -70,7 +70,7 @@ type ReferenceField struct {
 	Name string `yaml:"name"`
 	Key  string `yaml:"key"`
 	Port string `yaml:"port"`
-	// Format is "namespace/name" or "host", for a name that can hold a namespace.
+	// Format is "namespace/name", "namespace/name:port" or "host", for a name that can hold a namespace.
 	Format string `yaml:"format"`
 	Need   Need   `yaml:"need"`
 	// Role is one of those of package cluster, such as "backend" in a route.

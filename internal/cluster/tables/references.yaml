@@ -94,6 +94,13 @@ references:
     fields:
       - {at: "metadata.annotations[nginx.ingress.kubernetes.io/auth-secret]", format: namespace/name, to: [Secret]}
       - {at: "metadata.annotations[nginx.ingress.kubernetes.io/auth-tls-secret]", format: namespace/name, to: [Secret]}
+  - kinds: [ConfigMap]
+    source: https://kubernetes.github.io/ingress-nginx/user-guide/exposing-tcp-udp-services/
+    fields:
+      - {at: "data.*", format: "namespace/name:port", to: [Service], role: backend, when: [name=tcp-services]}
+      - {at: "data.*", format: "namespace/name:port", to: [Service], role: backend, when: [name=udp-services]}
+      - {at: "data.*", format: "namespace/name:port", to: [Service], role: backend, when: ["name=*-tcp", "metadata.labels[helm.sh/chart]=ingress-nginx-*"]}
+      - {at: "data.*", format: "namespace/name:port", to: [Service], role: backend, when: ["name=*-udp", "metadata.labels[helm.sh/chart]=ingress-nginx-*"]}
 
   # Flux. The renderer reports a source that is surely missing, so those fields count only with evidence.
   - kinds: [Kustomization.kustomize.toolkit.fluxcd.io]

@@ -21,6 +21,7 @@ const (
 	byNamespace  = "namespace"
 	byTypo       = "typo"
 	bySuffix     = "suffix"
+	byChart      = "chart"
 	byFamily     = "family"
 	byKey        = "key"
 	byTargetPort = "targetPort"
@@ -41,6 +42,7 @@ func (r *resolver) nearMiss(reference cluster.Reference, u *unseen) (*NearMiss, 
 		{byNamespace, isExplained, r.elsewhere},
 		{byTypo, hasNamesake, r.misspelt},
 		{bySuffix, isExplained, suffixed},
+		{byChart, isExplained, r.ofChart},
 		{byFamily, isExplained, r.ofOneFamily},
 	} {
 		if way.unless {
@@ -70,7 +72,7 @@ func settings(reference cluster.Reference, meant cluster.ID, how string) []model
 	switch {
 	case written != reference.To.Name || how == byHash || how == byFamily:
 		return nil
-	case how == byTypo || how == bySuffix:
+	case how == byTypo || how == bySuffix || how == byChart:
 		return []model.Setting{{Path: reference.Path, Value: meant.Name}}
 	case reference.Holder == nil || reference.Path[len(reference.Path)-1] != "name":
 		return nil
@@ -148,6 +150,50 @@ func (r *resolver) suffixed(reference cluster.Reference, mayBeUnseen bool) []clu
 	return r.unused(slices.DeleteFunc(found, func(p cluster.Provider) bool {
 		return p.Incidental || inFamily && !sameRelease(p.Object, reference.From)
 	}))
+}
+
+// ofChart finds the Services of a release whose chart has the name that a route gives as its backend.
+func (r *resolver) ofChart(reference cluster.Reference) []cluster.Provider {
+	to := reference.To
+	if reference.Role != cluster.RoleBackend {
+		return nil
+	}
+	var found []cluster.Provider
+	for _, object := range r.inNamespace[to.Namespace] {
+		owner := object.Owner
+		if object.Is(to.Group, to.Kind) && owner != nil && owner.Release != nil && owner.Release.Chart.Name == to.Name {
+			found = append(found, cluster.Provider{ID: cluster.IDOf(object.Ref), Object: object})
+		}
+	}
+	return found
+}
+
+// strayValues describes the values that nothing reads, beside a release whose own are missing. Only a
+// Kustomization with one release shows for which they are meant.
+func (r *resolver) strayValues(reference cluster.Reference, u *unseen) string {
+	release, to := reference.From, reference.To
+	entry, _ := reference.Holder.Get(release.Manifest)
+	isValuesFile := slices.Contains(reference.Holder, any("valuesFrom")) && model.Text(entry, "targetPath") == ""
+	if release.Kind != "HelmRelease" || release.Owner == nil || !isValuesFile || u.accountsFor(to.Name) {
+		return ""
+	}
+	key := cmp.Or(model.Text(entry, "valuesKey"), "values.yaml")
+	var found []cluster.Provider
+	for _, object := range release.Owner.Objects {
+		if object.Kind == release.Kind && object != release {
+			return ""
+		}
+		if !object.Is(to.Group, to.Kind) {
+			continue
+		}
+		if _, hasKey := cluster.Data(object.Manifest)[key]; hasKey {
+			found = append(found, cluster.Provider{ID: cluster.IDOf(object.Ref), Object: object})
+		}
+	}
+	if found = r.unused(found); len(found) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("nothing reads the %s of %s, which is applied with it", key, found[0].Object)
 }
 
 // ofOneFamily finds the issuers, stores and the like whose names differ in the last word alone. A repository

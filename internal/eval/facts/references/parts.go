@@ -99,7 +99,10 @@ func (r *resolver) missingPorts(reference cluster.Reference, answer cluster.Exis
 		}
 		if target >= 0 && model.Field(ports[target], key) != nil {
 			meant := model.Field(ports[target], key)
-			b.Near = &NearMiss{How: byTargetPort, Text: fmt.Sprint(meant), Set: []model.Setting{{Path: part.Path, Value: meant}}}
+			b.Near = &NearMiss{How: byTargetPort, Text: fmt.Sprint(meant)}
+			if !slices.Equal(part.Path, reference.Path) { // The port has a field of its own.
+				b.Near.Set = []model.Setting{{Path: part.Path, Value: meant}}
+			}
 		}
 		broken = append(broken, b)
 	}

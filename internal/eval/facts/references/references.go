@@ -94,8 +94,8 @@ func named(id cluster.ID) Named {
 
 // NearMiss is something that exists and is almost what a reference names.
 type NearMiss struct {
-	// How is "typo", "suffix", "hash", "kind", "namespace", "family" or "targetPort"; for a selector,
-	// "typo" or "key".
+	// How is "typo", "suffix", "hash", "kind", "namespace", "chart", "family" or "targetPort"; for a
+	// selector, "typo" or "key".
 	How string `json:"how"`
 	// Text names it.
 	Text string `json:"text"`

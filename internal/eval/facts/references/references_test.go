@@ -301,3 +301,63 @@ func TestMissingDependency(t *testing.T) {
 		}), ""},
 	})
 }
+
+func TestStreamsOfIngressNginx(t *testing.T) {
+	var (
+		service = inNS("v1", "Service", "game", "spec: {ports: [{name: play, port: 80, targetPort: 8080}]}")
+		streams = func(name, target string) string { return inNS("v1", "ConfigMap", name, "data: {'9000': '"+target+"'}") }
+		ofChart = func(chart, document string) string {
+			return strings.Replace(document, "metadata: {", "metadata: {labels: {helm.sh/chart: "+chart+"-4.12.0}, ", 1)
+		}
+	)
+	runReferenceCases(t, map[string]referenceCase{
+		"sound":            {head: applied(service, streams("tcp-services", "ns/game:80:PROXY"), streams("udp-services", "ns/game:play"))},
+		"no Service":       {head: applied(streams("tcp-services", "ns/game:80::PROXY")), want: says("warning Service ns/game")},
+		"no such port":     {head: applied(service, streams("udp-services", "ns/game:81")), want: says("error has no port 81")},
+		"from the chart":   {head: applied(service, ofChart("ingress-nginx", streams("edge-udp", "ns/gaem:80"))), want: says("error did you mean Service ns/game?")},
+		"another chart":    {head: applied(ofChart("shop", streams("edge-udp", "ns/game:80")))},
+		"an image's name":  {head: applied(ofChart("ingress-nginx", streams("edge-controller", "library/nginx:1")))},
+		"another form":     {head: applied(streams("tcp-services", "game.example.test:80"))},
+		"an unknown value": {head: applied(streams("tcp-services", "ns/"+model.UnknownMarker+":80")), want: says("unjudged")},
+	})
+}
+
+func TestBackendNamedAfterAChart(t *testing.T) {
+	var (
+		route  = applied(inNS("networking.k8s.io/v1", "Ingress", "web", "spec: {defaultBackend: {service: {name: admin}}}"))
+		vendor = unrenderedRelease("vendor", "")
+		shop   = func(chart, service string) func(*ruletest.Cluster) {
+			return func(c *ruletest.Cluster) {
+				release := c.Release(c.Root, "shop", "")
+				release.Release.Chart.Name = chart
+				c.Apply(release, service)
+			}
+		}
+		service = inNS("v1", "Service", "shop", "spec: {}")
+	)
+	runReferenceCases(t, map[string]referenceCase{
+		"beside a gap":         {head: both(route, vendor, shop("admin", service)), want: says("warning did you mean Service ns/shop?")},
+		"another chart":        {head: both(route, vendor, shop("store", service)), want: says("unjudged")},
+		"in another namespace": {head: both(route, vendor, shop("admin", elsewhere(service))), want: says("unjudged")},
+		"a gap of that chart":  {head: both(route, unrenderedRelease("b", "chart: {spec: {chart: admin}}"), shop("admin", service)), want: says("unjudged")},
+	})
+}
+
+func TestValuesUnderAnotherName(t *testing.T) {
+	var (
+		release = func(entries string) func(*ruletest.Cluster) {
+			return unrenderedRelease("shop", "valuesFrom: ["+entries+"]")
+		}
+		shop  = release("{kind: ConfigMap, name: shop-values}")
+		stray = applied(inNS("v1", "ConfigMap", "copied", "data: {values.yaml: 'a: b'}"))
+	)
+	runReferenceCases(t, map[string]referenceCase{
+		"unread":           {head: both(shop, stray), want: says("warning nothing reads the values.yaml of ConfigMap ns/copied")},
+		"no values":        {head: both(shop, applied(inNS("v1", "ConfigMap", "copied", "data: {a: b}")))},
+		"read as well":     {head: both(release("{kind: ConfigMap, name: shop-values}, {kind: ConfigMap, name: copied}"), stray)},
+		"optional":         {head: both(release("{kind: ConfigMap, name: shop-values, optional: true}"), stray)},
+		"a Secret":         {head: both(release("{kind: Secret, name: shop-values}"), stray)},
+		"a single value":   {head: both(release("{kind: ConfigMap, name: shop-values, targetPath: a}"), stray)},
+		"several releases": {head: both(shop, stray, unrenderedRelease("vendor", ""))},
+	})
+}

@@ -1,6 +1,7 @@
 package references
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -161,6 +162,7 @@ func (r *resolver) missing(reference cluster.Reference, answer cluster.Existence
 		if !b.Unknown {
 			b.Sign = r.copiedElsewhere(reference)
 		}
+		b.Sign = cmp.Or(b.Sign, r.strayValues(reference, u))
 	}
 	return []Broken{b}
 }
@@ -175,12 +177,12 @@ func madeInGit(id cluster.ID) []model.Assumption {
 
 const listAsExternal = "list it under the cluster's `externals` in .gitlint.yaml"
 
-// showsMistake is false for the near misses that working clusters have too: another member of a family, an
-// old claim beside its successor, and a Service that goes with another owner's.
+// showsMistake is false for the near misses that working clusters have too: another member of a family, a
+// chart's name, an old claim beside its successor, and a Service that goes with another owner's.
 func (r *resolver) showsMistake(reference cluster.Reference, how string, meant cluster.Provider) bool {
 	to, from := reference.To, reference.From
 	if how != bySuffix || r.isAdded(to) || sameRelease(meant.Object, from) {
-		return how != byFamily
+		return how != byFamily && how != byChart
 	}
 	isCompanion := to.Kind == "Service" && meant.ID.Name == stem(to.Name) && meant.Object.Owner != from.Owner
 	return !isCompanion && to.Kind != "PersistentVolumeClaim"
