@@ -132,7 +132,7 @@ var refused = []struct {
 	beyondSchema bool
 }{
 	{text: "version: 1\nrulse: {}", want: `2: unknown key "rulse"; did you mean "rules"?`},
-	{text: "zzzzzzzz: 1", want: `1: unknown key "zzzzzzzz"; use one of baseline, clusters, ignore,`},
+	{text: "zzzzzzzz: 1", want: `1: unknown key "zzzzzzzz"; use one of baseline, clusters, fleet, ignore,`},
 	{text: "version: 2\nnewKey: 1", want: "1: version 2 needs a newer gitlint"},
 	{text: "version: one", want: "1: version must be 1"},
 	{text: "- a", want: "1: the config must be a mapping"},
