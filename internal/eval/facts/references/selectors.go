@@ -259,14 +259,15 @@ func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []la
 		idle.Operated = idle.Operated || len(answer.Possible) > 0 || platform
 		controllers := map[*model.Owner]bool{}
 		for _, other := range r.inNamespace[namespace] {
-			if r.MakesWorkloads(other) {
+			switch {
+			case r.MakesWorkloads(other):
 				project, _, _ := strings.Cut(other.Group(), ".")
 				makers = append(makers, other.Name)
 				idle.Operated = idle.Operated || model.Mentions(text, strings.ToLower(other.Kind), project) ||
 					slices.ContainsFunc(valuesOf(required), func(value string) bool { return derivesFrom(value, other.Name) })
-			} else if other.Kind == "Role" { // Whoever has it may run in another namespace or cluster.
+			case other.Kind == "Role": // Whoever has it may run in another namespace or cluster.
 				idle.Operated = idle.Operated || idle.Selects == "Pod" && allows(other, "create", "pods")
-			} else if other.Owner != nil && !controllers[other.Owner] && other.Group() == "apps" {
+			case other.Owner != nil && !controllers[other.Owner] && other.Group() == "apps":
 				controllers[other.Owner] = true
 				idle.Operated = idle.Operated || mayMakeOrLabelPods(other.Owner)
 			}
