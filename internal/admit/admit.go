@@ -43,7 +43,7 @@ var chain = []func(*check) link{
 
 // Server stands in for the API servers of any number of clusters. It is safe for concurrent use.
 type Server struct {
-	verdicts *verdicts
+	verdicts *cache.Pack[verdict]
 	compiled compiled
 	versions once.Map[string, crdVersion]
 	queue    *semaphore.Weighted
@@ -51,11 +51,13 @@ type Server struct {
 
 // New makes a Server that keeps its verdicts in store, which may be nil. It builds nothing until an object needs it.
 func New(store *cache.Store) *Server {
-	return &Server{verdicts: newVerdicts(store), queue: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}
+	const mostVerdicts = 100_000
+	verdicts := cache.NewPack[verdict](store, cache.KeyOf("verdicts of the API server"), mostVerdicts)
+	return &Server{verdicts: verdicts, queue: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}
 }
 
 // Close stores the new verdicts in the cache.
-func (s *Server) Close() error { return s.verdicts.save() }
+func (s *Server) Close() error { return s.verdicts.Save() }
 
 // Input is one cluster to check.
 type Input struct {

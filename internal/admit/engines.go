@@ -165,7 +165,7 @@ func (c *check) askEngine(ctx context.Context, p *enginePolicy, q question) (eng
 	found, predates := map[string]any{}, c.predates(p, q.request)
 	for {
 		key := cache.KeyOf("engine", p.digest(), q.key(), cache.Digest([]any{found, predates, c.Head.Kube.Minor}))
-		v, err := c.verdicts.get(ctx, key, func() (verdict, error) {
+		v, err := c.verdicts.Get(ctx, key, func() (verdict, error) {
 			prepared, err := q.prepare()
 			if err != nil || prepared.Object == nil { // What does not decode is reported by validation.
 				return verdict{}, err

@@ -133,7 +133,7 @@ func (r *request) mutate(before, after map[string]any) {
 // last, and those that the server adds are left out.
 func merged(written, before, after any, inPlace bool) any {
 	switch changed, _ := after.(map[string]any); {
-	case reflect.DeepEqual(before, after):
+	case model.Equal(before, after):
 		return written
 	case changed != nil && model.Map(before) != nil:
 		fields := map[string]any{}
@@ -167,7 +167,7 @@ func mergedList(written, before, after []any, inPlace bool) []any {
 		switch j, existed := was[model.Text(item, "name")]; {
 		case isOwn && existed:
 			items = append(items, merged(written[i], before[j], item, inPlace))
-		case !existed || !inPlace || !reflect.DeepEqual(before[j], item):
+		case !existed || !inPlace || !model.Equal(before[j], item):
 			items = append(items, item)
 		}
 	}

@@ -39,6 +39,22 @@ type task struct {
 	Engine     *engineTask
 }
 
+// verdict is what the server's code made of one request. Most are empty.
+type verdict struct {
+	Problems []model.Problem
+	Failures []failure
+	Engine   *engine.Answer
+	// Mutated is the object as JSON, where a mutating policy changes it.
+	Mutated  []byte
+	NoSchema bool
+	// Note says why a catalogue's schema is of no use.
+	Note string
+}
+
+func (v verdict) isEmpty() bool {
+	return len(v.Problems)+len(v.Failures)+len(v.Mutated) == 0 && !v.NoSchema && v.Note == "" && v.Engine == nil
+}
+
 // compiled holds the kinds and policies of one process, each compiled once for each content.
 type compiled struct {
 	kinds    once.Map[string, kind]
@@ -89,13 +105,16 @@ func (c *compiled) answer(ctx context.Context, t task, read func() (crdVersion, 
 	if misfit, is := errors.AsType[undecodable](err); is {
 		v.Problems, err = []model.Problem{{Kind: model.WrongType, Detail: plainReason(misfit.Error())}}, nil
 	}
+	if len(v.Problems) == 0 {
+		v.Problems = nil // The cache keeps a zero verdict in less room.
+	}
 	return v, errors.Join(err, ctx.Err())
 }
 
 // ask returns the verdict that is known for a key, or else has the task done that complete fills in.
 // It gives a *worker.Error, which no cache keeps, where the cluster's CEL passes a limit.
 func (c *check) ask(ctx context.Context, t task, key []string, complete func(*task) error) (verdict, error) {
-	return c.verdicts.get(ctx, cache.KeyOf(append(key, t.Source.Key, strconv.Itoa(t.Minor))...), func() (verdict, error) {
+	return c.verdicts.Get(ctx, cache.KeyOf(append(key, t.Source.Key, strconv.Itoa(t.Minor))...), func() (verdict, error) {
 		if err := complete(&t); err != nil {
 			return verdict{}, err
 		}

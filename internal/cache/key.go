@@ -31,6 +31,9 @@ func KeyOf(parts ...string) Key {
 	return Key(digest.Sum(nil))
 }
 
+// KeyOfData digests the content of a file.
+func KeyOfData(data []byte) Key { return sha256.Sum256(data) }
+
 // String gives the key in hexadecimal.
 func (k Key) String() string { return hex.EncodeToString(k[:]) }
 

@@ -38,6 +38,19 @@ func Decode(data []byte) (any, error) {
 	return nil, errors.New("the stored manifest is cut short")
 }
 
+// Mapping is a manifest or a set of values that gob can store. Equal ones have equal gob forms.
+type Mapping map[string]any
+
+// GobEncode implements gob.GobEncoder.
+func (m Mapping) GobEncode() ([]byte, error) { return Encode(map[string]any(m)), nil }
+
+// GobDecode implements gob.GobDecoder.
+func (m *Mapping) GobDecode(data []byte) error {
+	value, err := Decode(data)
+	*m, _ = value.(map[string]any)
+	return err
+}
+
 // Digest identifies a value by its content.
 func Digest(value any) string {
 	buffer, _ := buffers.Get().(*[]byte)

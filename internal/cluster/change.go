@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -127,7 +126,7 @@ type Pair struct {
 func (p Pair) Unchanged() bool {
 	a, b := p.Before, p.After
 	return a != nil && b != nil && a.CipherDigest == b.CipherDigest && a.SchemaDigest == b.SchemaDigest &&
-		reflect.DeepEqual(a.Manifest, b.Manifest)
+		model.Equal(a.Manifest, b.Manifest)
 }
 
 // Pairs has each object of both clusters once: the head's in their order, then those that went.

@@ -3,11 +3,11 @@ package cluster
 import (
 	"fmt"
 	"iter"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -23,41 +23,77 @@ var step = regexp.MustCompile(`\[[^\]]*\]|[^.\[\]]+`)
 // steps is a parsed expression such as spec.rules[].backend or metadata.annotations[example.com/key].
 type steps []string
 
-func parseSteps(expression string) steps { return step.FindAllString(expression, -1) }
+var parsedSteps once.Map[string, steps]
+
+// parseSteps takes the brackets off, so that "[]" becomes "".
+func parseSteps(expression string) steps {
+	parsed, _ := parsedSteps.Get(expression, func() (parsed steps, _ error) {
+		for _, written := range step.FindAllString(expression, -1) {
+			parsed = append(parsed, strings.Trim(written, "[]"))
+		}
+		return parsed, nil
+	})
+	return parsed
+}
+
+const anyDepth = "**"
 
 // from finds the fields that the steps lead to. "[]" is each item of a list, "**" is any depth, and Any
 // in a key stands for any text.
 func (s steps) from(start field) []field {
-	if start.value == nil {
+	var fields []field
+	for _, found := range s.in(start.value) {
+		fields = append(fields, field{start.path.With(found.Path...), found.Value})
+	}
+	return fields
+}
+
+func (s steps) in(value any) []model.Found {
+	switch {
+	case value == nil:
 		return nil
+	case len(s) == 0:
+		return []model.Found{{Value: value}}
 	}
-	if len(s) == 0 {
-		return []field{start}
-	}
-	var found []field
-	key, rest := strings.Trim(s[0], "[]"), s[1:]
-	if key == "**" {
-		found, rest = rest.from(start), s
-	}
-	switch value := start.value.(type) {
-	case []any:
-		for i := 0; i < len(value) && (key == "" || key == "**"); i++ {
-			found = append(found, rest.from(field{start.path.With(i), value[i]})...)
-		}
-	case map[string]any:
-		if !strings.Contains(key, Any) {
-			if value[key] == nil {
+	key, rest := s[0], s[1:]
+	switch isMap := model.Map(value) != nil; {
+	case key == anyDepth:
+		return append(rest.in(value), model.InChildren(value, func(_ string, child any) []model.Found { return s.in(child) })...)
+	case key == "" && !isMap, isMap && strings.Contains(key, Any):
+		return model.InChildren(value, func(name string, child any) []model.Found {
+			if !matches(key, name) {
 				return nil
 			}
-			return rest.from(field{start.path.With(key), value[key]})
-		}
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			if matches(key, name) {
-				found = append(found, rest.from(field{start.path.With(name), value[name]})...)
-			}
-		}
+			return rest.in(child)
+		})
 	}
-	return found
+	if found := rest.in(model.Field(value, key)); found != nil {
+		return model.Under(model.Path{key}, found)
+	}
+	return nil
+}
+
+// mayLeadAnywhere spares the search at any depth for a key that is not among the keys.
+func (s steps) mayLeadAnywhere(keys func() []string) bool {
+	at := slices.Index(s, anyDepth) + 1
+	if at == 0 || at == len(s) || s[at] == "" || s[at] == anyDepth {
+		return true
+	}
+	if !strings.Contains(s[at], Any) {
+		return slices.Contains(keys(), s[at])
+	}
+	return slices.ContainsFunc(keys(), func(key string) bool { return matches(s[at], key) })
+}
+
+// appendKeys adds the keys of a value at any depth.
+func appendKeys(keys []string, value any) []string {
+	for key, inner := range model.Map(value) {
+		keys = appendKeys(append(keys, key), inner)
+	}
+	for _, item := range model.List(value) {
+		keys = appendKeys(keys, item)
+	}
+	return keys
 }
 
 // Select yields the fields below value that an expression such as spec.rules[].backend leads to. An
@@ -76,10 +112,10 @@ func Select(value any, expression string) iter.Seq2[model.Path, any] {
 func FirstPath(expression string) model.Path {
 	var path model.Path
 	for _, step := range parseSteps(expression) {
-		if step == "[]" {
+		if step == "" {
 			path = append(path, 0)
 		} else {
-			path = append(path, strings.Trim(step, "[]"))
+			path = append(path, step)
 		}
 	}
 	return path
@@ -105,9 +141,9 @@ func (r rowReader) fields(expression string) []field {
 	case expression == "namespace":
 		return []field{{model.PathOf("metadata", "namespace"), r.object.Namespace}}
 	case strings.HasPrefix(expression, "."):
-		return r.tables.steps(expression).from(r.item)
+		return parseSteps(expression).from(r.item)
 	}
-	return r.tables.steps(expression).from(field{value: r.object.Manifest})
+	return parseSteps(expression).from(field{value: r.object.Manifest})
 }
 
 // texts reads the first of several alternatives, "a|b|=literal", that gives any text.
@@ -130,9 +166,11 @@ func (r rowReader) texts(alternatives string) []string {
 }
 
 func scalar(value any) string {
-	switch value.(type) {
+	switch v := value.(type) {
 	case nil, map[string]any, []any:
 		return ""
+	case string:
+		return v
 	}
 	return fmt.Sprint(value)
 }

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -60,7 +59,11 @@ func PodTemplatePaths(ref model.Ref, manifest map[string]any) []model.Path {
 	if ref.Namespace == "" || !strings.Contains(group, ".") || describesOtherObjects(group) {
 		return nil
 	}
-	return embeddedTemplates(model.Field(manifest, "spec"), model.PathOf("spec"))
+	var paths []model.Path
+	for _, found := range embeddedTemplates(manifest["spec"], maxTemplateDepth) {
+		paths = append(paths, model.PathOf("spec").With(found.Path...))
+	}
+	return paths
 }
 
 // describesOtherObjects is true for groups whose pod specs are values, patterns or patches.
@@ -73,29 +76,20 @@ func describesOtherObjects(group string) bool {
 
 const maxTemplateDepth = 8
 
-func embeddedTemplates(value any, path model.Path) []model.Path {
-	if len(path) > maxTemplateDepth {
+func embeddedTemplates(value any, depth int) []model.Found {
+	// A whole manifest may be meant for any cluster.
+	if depth == 0 || !model.IsCollection(value) || model.Field(value, "apiVersion") != nil && model.Field(value, "kind") != nil {
 		return nil
 	}
-	var found []model.Path
-	switch v := value.(type) {
-	case []any:
-		for i, item := range v {
-			found = append(found, embeddedTemplates(item, path.With(i))...)
-		}
-	case map[string]any:
-		if v["apiVersion"] != nil && v["kind"] != nil { // A whole manifest may be meant for any cluster.
+	return model.InChildren(value, func(key string, child any) []model.Found {
+		switch {
+		case isPodTemplate(key, child):
+			return []model.Found{{Value: child}}
+		case key == "values" || key == "valuesObject":
 			return nil
 		}
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if isPodTemplate(key, v[key]) {
-				found = append(found, path.With(key))
-			} else if key != "values" && key != "valuesObject" {
-				found = append(found, embeddedTemplates(v[key], path.With(key))...)
-			}
-		}
-	}
-	return found
+		return embeddedTemplates(child, depth-1)
+	})
 }
 
 // isPodTemplate tells a whole template from one that an operator merges into its own, where a

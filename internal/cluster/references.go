@@ -103,7 +103,17 @@ func (x *Index) homeOf(object *model.Object) string {
 
 func (x *Index) referencesBy(rows []model.ReferenceField, top rowReader, home string) []Reference {
 	var references []Reference
+	var keys []string
+	allKeys := func() []string {
+		if keys == nil {
+			keys = appendKeys(make([]string, 0, 64), top.object.Manifest)
+		}
+		return keys
+	}
 	for _, row := range rows {
+		if !parseSteps(row.At).mayLeadAnywhere(allKeys) {
+			continue
+		}
 		for _, found := range top.fields(row.At) {
 			if reference, isOne := top.at(found).reference(row, home); isOne {
 				reference.To = x.Canonical(reference.To)

@@ -71,7 +71,6 @@ type tables struct {
 	kinds       map[schema.GroupKind]Traits
 	replicators []replicator
 	commands    []commandPattern
-	parsed      sync.Map
 }
 
 var builtInFile = sync.OnceValue(func() tableFile {
@@ -137,16 +136,6 @@ func rowsFor[T any](table map[schema.GroupKind][]T, object *model.Object) ([]T, 
 		rows, listed = table[schema.GroupKind{Group: object.Group(), Kind: Any}]
 	}
 	return rows, listed
-}
-
-func (t *tables) steps(expression string) steps {
-	known, _ := t.parsed.Load(expression)
-	parsed, found := known.(steps)
-	if !found {
-		parsed = parseSteps(expression)
-		t.parsed.Store(expression, parsed)
-	}
-	return parsed
 }
 
 // Traits returns what the tables say of a kind.

@@ -15,6 +15,7 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/triage"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // Check lints the session's files.
@@ -83,7 +84,10 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 // judgeAll compiles the rules while the clusters render, and not at all if the cache has every outcome.
 func (v *view) judgeAll(ctx context.Context) (_ []outcome, err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	compile := sync.OnceFunc(func() { group.Go(func() error { return v.rules.Compile(ctx) }) })
+	compile := sync.OnceFunc(func() {
+		worker.Prepare()
+		group.Go(func() error { return v.rules.Compile(ctx) })
+	})
 	if v.outcomes, err = v.newOutcomeCache(compile); err != nil {
 		return nil, err
 	}

@@ -36,15 +36,20 @@ func (r *rendered) reads(part string) bool { return r != nil && anyReads(r.Clust
 // render renders an entry point, and its version in the base.
 func (v *view) render(ctx context.Context, entry model.EntryPoint) (_ *rendered, err error) {
 	out := &rendered{entry: entry}
-	var oldRoot *cluster.Root
+	var both errgroup.Group
 	if old := v.base.counterpart(entry); old != nil {
-		if out.before, err = v.base.render(ctx, *old); err != nil {
-			return nil, err
-		}
-		oldRoot = out.before.root
+		both.Go(func() (err error) {
+			out.before, err = v.base.render(ctx, *old)
+			return err
+		})
 	}
-	if out.Result, out.root, err = v.renderFrom(ctx, entry); err != nil {
+	out.Result, out.root, err = v.renderFrom(ctx, entry)
+	if err = cmp.Or(both.Wait(), err); err != nil {
 		return nil, err
+	}
+	var oldRoot *cluster.Root
+	if out.before != nil {
+		oldRoot = out.before.root
 	}
 	next, err := discover.Handover(out.root, oldRoot, v.all)
 	if next != nil {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/live"
@@ -97,18 +98,24 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	if v.selection.CheckImages && !idle {
 		request.Registry = v.sources
 	}
+	var both sync.WaitGroup
+	var old []model.Verdict
+	var base outcome
+	if request.Base != nil {
+		both.Go(func() { old, base = v.judgeBase(ctx, s) })
+	}
 	result, err := v.evaluate(ctx, request, &o, s.scope, false)
-	if err != nil {
+	if both.Wait(); err != nil {
 		return o, err
 	}
+	o.Temporary, o.Notes = o.Temporary || base.Temporary, append(o.Notes, base.Notes...)
 	verdicts := result.Verdicts
 	for _, line := range result.Printed {
 		o.Printed = append(o.Printed, head.Name+": "+line)
 	}
 	if s.Base.Cluster != nil {
-		old := verdicts
-		if !idle {
-			old = v.judgeBase(ctx, s, &o)
+		if idle {
+			old = verdicts
 		}
 		if verdicts, err = v.compare(change, old, result, &o); err != nil || ctx.Err() != nil {
 			return o, cmp.Or(err, ctx.Err())
@@ -148,15 +155,15 @@ func (v *view) hasBranch(ctx context.Context, branch string) (bool, error) {
 
 // judgeBase returns the base's verdicts. A policy that fails on the base must not block the change
 // that mends it, so the failure is only a note.
-func (v *view) judgeBase(ctx context.Context, s subject, o *outcome) []model.Verdict {
+func (v *view) judgeBase(ctx context.Context, s subject) (_ []model.Verdict, o outcome) {
 	var base outcome
 	request := eval.Request{Cluster: s.Base.Cluster, Root: s.baseRoot, Rerenderer: s.Base.Rerenderer}
 	result, err := v.evaluate(ctx, request, &base, nil, true)
-	o.Temporary = o.Temporary || base.Temporary || err != nil
+	o.Temporary = base.Temporary || err != nil
 	if err != nil {
 		o.Notes = append(o.Notes, fmt.Sprintf("some rules fail on the base, so their findings count as new: %v", err))
 	}
-	return result.Verdicts
+	return result.Verdicts, o
 }
 
 // compare notes in o what the base already had, and returns the head's verdicts with what could not be compared.

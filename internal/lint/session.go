@@ -23,6 +23,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
 	"github.com/gitlint/gitlint/internal/render/source"
+	"github.com/gitlint/gitlint/internal/repo/discover"
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
@@ -110,6 +111,7 @@ type Session struct {
 	// disk has every file below the root, ignored ones too, and siblings those of the folder above.
 	disk, siblings tree.Tree
 	ignored        []string
+	scans          *discover.Scans
 
 	clones    once.Map[string, clone]
 	revisions once.Map[localRevision, *source.Checkout]
@@ -160,6 +162,9 @@ func (s *Session) connect() {
 // Close ends the session's git processes. The Engine stays open.
 func (s *Session) Close() error {
 	err := s.git.Close()
+	if s.scans != nil {
+		err = errors.Join(err, s.scans.Save())
+	}
 	if s.fleet != nil {
 		err = errors.Join(err, s.fleet.Close())
 	}
@@ -180,7 +185,7 @@ func (s *Session) Policies() []eval.Policy { return slices.Clone(s.policies) }
 func (s *Session) isRevision() bool { return s.options.Head != "" || s.options.Staged }
 
 func (s *Session) openFiles(ctx context.Context) error {
-	s.disk, s.siblings = tree.Dir(s.root), tree.Dir(filepath.Dir(s.root))
+	s.disk, s.siblings, s.scans = tree.Dir(s.root), tree.Dir(filepath.Dir(s.root)), discover.NewScans(s.cache, s.root)
 	if len(s.options.Unsaved) > 0 {
 		s.disk = tree.Overlay(s.disk, tree.Memory(s.options.Unsaved))
 	}
@@ -192,6 +197,7 @@ func (s *Session) openFiles(ctx context.Context) error {
 		return nil
 	}
 	s.remotes = sync.OnceValues(func() ([]string, error) { return s.git.Remotes(ctx) })
+	s.git.Disk = s.disk
 	var files git.Files
 	var group errgroup.Group
 	group.Go(func() (err error) { files, err = s.gitFiles(ctx); return err })

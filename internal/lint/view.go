@@ -88,7 +88,7 @@ func (s *Session) newPlan(repo tree.Tree, selection Selection, moved map[string]
 	if s.fleet != nil {
 		repo = tree.Without(repo, []string{model.FleetDir})
 	}
-	layout, err := discover.Read(repo, selection.Paths)
+	layout, err := discover.Read(repo, selection.Paths, s.scans)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 )
@@ -29,6 +30,22 @@ type Comparison struct {
 	OverlapOnly bool
 }
 
+// Equal is reflect.DeepEqual for manifests and their parts, several times faster.
+func Equal(a, b any) bool {
+	switch x := a.(type) {
+	case nil, string, bool, int64:
+		return a == b
+	case []any:
+		y, isList := b.([]any)
+		return isList && (x == nil) == (y == nil) && slices.EqualFunc(x, y, Equal)
+	case map[string]any:
+		y, isMap := b.(map[string]any)
+		// Revisions share most of their mappings.
+		return isMap && (reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer() || x != nil && y != nil && maps.EqualFunc(x, y, Equal))
+	}
+	return reflect.DeepEqual(a, b)
+}
+
 // Differences lists the topmost fields in which two values differ.
 func Differences(a, b any) []Path { return Comparison{}.Paths(a, b) }
 
@@ -51,7 +68,7 @@ func (d Difference) below(step, before, after any) Difference {
 }
 
 func (c Comparison) compare(d Difference, found []Difference) []Difference {
-	if reflect.DeepEqual(d.Before, d.After) || c.OverlapOnly && (d.Before == nil || d.After == nil) {
+	if Equal(d.Before, d.After) || c.OverlapOnly && (d.Before == nil || d.After == nil) {
 		return found
 	}
 	if before, after, areMaps := bothAre[map[string]any](d, c.Leaves); areMaps {

@@ -91,7 +91,7 @@ func WalkLeaves(value any, visit func(Path, any)) { walkLeaves(value, nil, visit
 func walkLeaves(value any, path Path, visit func(Path, any)) {
 	switch v := value.(type) {
 	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
+		for _, key := range SortedKeys(v) {
 			walkLeaves(v[key], path.With(key), visit)
 		}
 	case []any:
@@ -138,6 +138,16 @@ func Without(fields map[string]any, keys ...string) map[string]any {
 
 // Sorted returns a new list with each text once, in order.
 func Sorted(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+// SortedKeys has a map's keys in order.
+func SortedKeys[V any](fields map[string]V) []string {
+	keys := make([]string, 0, len(fields))
+	for key := range fields {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
+}
 
 // KeysOfBoth has the keys that either map has, in order.
 func KeysOfBoth[V any](a, b map[string]V) []string {

@@ -55,11 +55,11 @@ func (r *Renderer) kustomization(ctx context.Context, in *lookup, out *result) e
 		return placeInRepository(built.Failure, request.Artifact)
 	}
 	for i, item := range built.Objects {
-		object := &model.Object{SchemaDigest: item.SchemaDigest, Schemas: built.Schemas, Misread: item.Misread}
+		object := &model.Object{Schemas: built.Schemas, Misread: item.Misread}
 		if item.File != "" {
 			object.File = request.Artifact.Origin(item.File)
 		}
-		refusals, err := prepare(in, object, item, spec, substitution)
+		refusals, err := r.prepare(in, object, item, spec, substitution)
 		if err != nil {
 			out.owner.Objects = nil
 			return err
@@ -130,23 +130,19 @@ func fileAndLine(failure *manifest.Failure) string {
 
 // prepare fills in an object as kustomize-controller does between the build and the apply. It gives
 // the reasons for which Flux would refuse the object.
-func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kustomizev1.KustomizationSpec, s *substitution) ([]*manifest.Failure, error) {
-	fields := map[string]any(item.Body)
-	fields, object.Encrypted = manifest.Decrypt(fields)
-	if object.Encrypted {
-		object.CipherDigest = cache.Digest(map[string]any(item.Body))
+func (r *Renderer) prepare(
+	in *lookup, object *model.Object, item kustomize.Object, spec kustomizev1.KustomizationSpec, s *substitution,
+) ([]*manifest.Failure, error) {
+	decrypted := item
+	if decrypted.Body, object.Encrypted = manifest.Decrypt(item.Body); object.Encrypted {
+		object.CipherDigest = item.Digest
 	}
-	substituted, uses, failure := s.apply(fields)
-	if failure == nil {
-		fields, object.Variables = substituted, uses
+	made, err := s.apply(r.builder, decrypted, object.Schemas)
+	if err != nil {
+		return nil, err
 	}
-	if failure == nil && s.enabled && !s.guessed {
-		var err error
-		failure, err = kustomize.SubstituteSchemas(object, item, s.Variables)
-		if err != nil {
-			return nil, err
-		}
-	}
+	fields, failure := map[string]any(made.Body), made.Failure
+	object.Variables, object.SchemaDigest, object.Schemas = made.Uses, made.SchemaDigest, made.Schemas
 	object.Manifest = withOwnerMetadata(in, fields, spec.CommonMetadata)
 	object.Ref, object.LostMetadata = model.RefOf(object.Manifest), manifest.LostMetadata(fields, object.Manifest)
 	object.StableName = object.Name
@@ -155,9 +151,12 @@ func prepare(in *lookup, object *model.Object, item kustomize.Object, spec kusto
 	}
 	if object.Encrypted {
 		fillEncrypted(object, in.entry.Externals)
+	} else {
+		object.RenderDigest = made.Digest + cache.Digest(object.Manifest["metadata"])
 	}
 	switch {
 	case failure != nil:
+		failure = new(*failure) // Other clusters share it.
 		failure.Message = object.String() + ": " + failure.Message
 	case object.Name == "":
 		failure = &manifest.Failure{

@@ -109,6 +109,10 @@ func (r *result) add(object *model.Object) *model.Object {
 }
 
 func sameObject(a, b model.Object) bool {
+	if !model.Equal(a.Manifest, b.Manifest) {
+		return false
+	}
+	a.Manifest, b.Manifest = nil, nil
 	a.Schemas, b.Schemas = nil, nil // Functions never compare equal, and SchemaDigest stands for these.
 	return reflect.DeepEqual(a, b)
 }

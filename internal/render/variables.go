@@ -3,9 +3,9 @@ package render
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
@@ -14,7 +14,13 @@ import (
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
-var variableName = regexp.MustCompile(`^[_A-Za-z][_A-Za-z0-9]*$`)
+// isVariableName is Flux's ^[_[:alpha:]][_[:alpha:][:digit:]]*$, which is slow for each variable of each Kustomization.
+func isVariableName(name string) bool {
+	isOther := func(r rune) bool {
+		return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}
+	return name != "" && !unicode.IsDigit(rune(name[0])) && !strings.ContainsFunc(name, isOther)
+}
 
 // substitution is a Kustomization's postBuild.
 type substitution struct {
@@ -79,10 +85,10 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 			delete(s.encrypted, name)
 		}
 	}
-	s.Values, s.enabled = map[string]string{}, len(variables) > 0 || s.Open || postBuild.SubstituteStrategy == "Always"
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
+	s.Values, s.enabled = make(map[string]string, len(variables)), len(variables) > 0 || s.Open || postBuild.SubstituteStrategy == "Always"
+	for _, name := range model.SortedKeys(variables) {
 		variable := variables[name]
-		if !variableName.MatchString(name) && variable.Holder != nil {
+		if !isVariableName(name) && variable.Holder != nil {
 			failure := &manifest.Failure{
 				Message: fmt.Sprintf("%q is not a valid name for a variable, which fails the build even if nothing uses it", name),
 				Help:    "use letters, digits and _ only",
@@ -121,19 +127,22 @@ func (s *substitution) take(from variableSource, variables map[string]model.Vari
 	}
 }
 
-func (s *substitution) apply(fields map[string]any) (map[string]any, []model.VariableUse, *manifest.Failure) {
-	if !s.enabled || s.only != nil && !s.only(fields) {
-		return fields, nil, nil
+func (s *substitution) apply(builder *kustomize.Builder, item kustomize.Object, schemas model.SchemaLoader) (kustomize.Substituted, error) {
+	if !s.enabled || s.only != nil && !s.only(item.Body) {
+		return item.Unsubstituted(schemas), nil
 	}
-	substituted, uses, failure := kustomize.Substitute(fields, s.Variables)
-	if failure != nil && s.guessed {
-		return fields, nil, nil
+	if s.guessed {
+		item.SchemasHaveDollar, item.SchemasHaveExpression = false, false
 	}
-	for _, use := range uses {
+	made, err := builder.Substitute(item, schemas, s.Variables)
+	if made.Failure != nil && s.guessed {
+		return item.Unsubstituted(schemas), err
+	}
+	for _, use := range made.Uses {
 		s.used[use.Name] = true
 		s.usedPlaceholder = s.usedPlaceholder || use.Placeholder
 	}
-	return substituted, uses, failure
+	return made, err
 }
 
 // report notes the Secret values and the unknown ones among the variables that were used.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"reflect"
 	"regexp"
 	"slices"
 
@@ -108,7 +107,7 @@ func sameContent(a, b *model.Object) bool {
 	content := func(o *model.Object) []any {
 		return []any{o.CipherDigest, o.Manifest["spec"], o.Manifest["data"], o.Manifest["stringData"], o.Manifest["binaryData"]}
 	}
-	return reflect.DeepEqual(content(a), content(b))
+	return model.Equal(content(a), content(b))
 }
 
 // touchesFiles looks for a change in or below the roots. A build stops at its first failure, so

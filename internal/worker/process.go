@@ -11,9 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
-	"sync"
 )
 
 // process is a worker, as the program that started it sees it.
@@ -35,7 +33,8 @@ func engage(ctx context.Context, h header) (*process, error) {
 			return p, nil
 		}
 		// A worker that died while it was idle costs no job.
-		if lost := p.end(); isNew {
+		lost := p.end()
+		if release(nil); isNew {
 			return nil, lost
 		}
 	}
@@ -126,54 +125,4 @@ func (h *head) Write(data []byte) (int, error) {
 		h.text.Write(data)
 	}
 	return len(data), nil
-}
-
-// pool holds the program's idle workers. There are never more than once were busy together.
-var pool struct {
-	sync.Mutex
-	idle []*process
-	// starting lets one worker start at a time. Short jobs then find one that has become idle meanwhile.
-	starting sync.Mutex
-}
-
-func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {
-	if idle := takeIdle(); idle != nil {
-		return idle, false, nil
-	}
-	pool.starting.Lock()
-	defer pool.starting.Unlock()
-	if idle := takeIdle(); idle != nil {
-		return idle, false, nil
-	}
-	p, err = start(ctx)
-	return p, true, err
-}
-
-// takeIdle gives the worker that became idle last, or nil.
-func takeIdle() *process {
-	pool.Lock()
-	defer pool.Unlock()
-	if len(pool.idle) == 0 {
-		return nil
-	}
-	p := pool.idle[0]
-	pool.idle = pool.idle[1:]
-	return p
-}
-
-func release(p *process) {
-	pool.Lock()
-	defer pool.Unlock()
-	pool.idle = slices.Insert(pool.idle, 0, p)
-}
-
-// Stop ends the idle workers. Without it they end just after the program does.
-func Stop() {
-	pool.starting.Lock()
-	defer pool.starting.Unlock()
-	var ending sync.WaitGroup
-	for p := takeIdle(); p != nil; p = takeIdle() {
-		ending.Go(func() { _ = p.end() }) // No job was lost.
-	}
-	ending.Wait()
 }

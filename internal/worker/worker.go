@@ -85,6 +85,7 @@ func (j Job[Request, Question, Answer, Result]) Run(ctx context.Context, limits 
 		return result, nil
 	}
 	lost := p.end()
+	release(nil)
 	switch _, isBroken := errors.AsType[brokenPipe](err); {
 	case interrupted:
 		return nil, ctx.Err()

@@ -4,6 +4,7 @@ package once
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 // Map remembers each key's value, or its error. The zero Map is ready for use.
@@ -11,8 +12,8 @@ type Map[K comparable, V any] struct{ calls sync.Map }
 
 type call[V any] struct {
 	done chan struct{}
-	// finished is false for a call that was cancelled or panicked.
-	finished bool
+	// finished stays false for a call that was cancelled or panicked.
+	finished atomic.Bool
 	value    V
 	err      error
 }
@@ -33,12 +34,14 @@ func (m *Map[K, V]) Do(ctx context.Context, key K, compute func() (V, error)) (V
 		if !found {
 			m.run(ctx, key, current, compute)
 		}
-		select {
-		case <-current.done:
-			if current.finished {
-				return current.value, current.err
+		if !current.finished.Load() {
+			select {
+			case <-current.done:
+			case <-ctx.Done():
 			}
-		case <-ctx.Done():
+		}
+		if current.finished.Load() {
+			return current.value, current.err
 		}
 	}
 	var none V
@@ -47,11 +50,11 @@ func (m *Map[K, V]) Do(ctx context.Context, key K, compute func() (V, error)) (V
 
 func (m *Map[K, V]) run(ctx context.Context, key K, current *call[V], compute func() (V, error)) {
 	defer func() {
-		if !current.finished {
+		if !current.finished.Load() {
 			m.calls.Delete(key)
 		}
 		close(current.done)
 	}()
 	current.value, current.err = compute()
-	current.finished = current.err == nil || ctx.Err() == nil
+	current.finished.Store(current.err == nil || ctx.Err() == nil)
 }

@@ -3,6 +3,7 @@
 package chartvalues
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/fluxcd/pkg/chartutil"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/templates"
 )
@@ -26,6 +28,7 @@ type Inspector struct {
 
 	chart    *model.ChartContent
 	scanned  *templates.Usage
+	scanErr  error
 	baseline []*model.Object
 	rendered bool
 	// copies counts the supplied mappings and lists by their digests.
@@ -62,9 +65,10 @@ func study[T any](ctx context.Context, in *Inspector, question string, answer fu
 			}
 			in.chart = chart
 		}
-		return json.Marshal(answer())
+		data, err := json.Marshal(answer())
+		return data, errors.Join(err, in.scanErr)
 	}
-	data, err := in.rerenderer.Remember([]string{question, in.owner.Release.Chart.Digest, fmt.Sprintf("%#v", in.supplied)}, compute)
+	data, err := in.rerenderer.Remember([]string{question, in.owner.Release.Chart.Digest, cache.Digest(in.supplied)}, compute)
 	if err != nil {
 		return result, err
 	}
@@ -80,10 +84,20 @@ func (in *Inspector) declared() map[string]any {
 	return in.chart.Defaults
 }
 
-// usage parses every template, so callers try the defaults and the schema first.
+// usage parses every template, so callers try the defaults and the schema first. The releases of one chart
+// share that work. An error fails the study that asked.
 func (in *Inspector) usage() *templates.Usage {
-	if in.scanned == nil {
-		in.scanned = templates.UsageOf(in.chart, in.supplied)
+	if in.scanned != nil {
+		return in.scanned
+	}
+	key := []string{"usage", in.owner.Release.Chart.Digest}
+	for _, part := range in.chart.Parts {
+		key = append(key, fmt.Sprint(part.Prefix, part.ValuesKey, part.Enabled))
+	}
+	data, err := in.rerenderer.Remember(key, func() ([]byte, error) { return json.Marshal(templates.UsageOf(in.chart.Parts)) })
+	in.scanned = templates.UsageOf(nil)
+	if in.scanErr = cmp.Or(err, json.Unmarshal(data, in.scanned)); in.scanErr == nil {
+		in.scanned.ReadValues(in.chart.Parts, in.chart.Defaults, in.supplied)
 	}
 	return in.scanned
 }

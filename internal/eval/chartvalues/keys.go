@@ -30,7 +30,9 @@ type writtenKey struct {
 
 // Keys reads a chart's schemas, its values.yaml files and its templates. The result stands for the top of the values.
 func Keys(chart *model.ChartContent) Key {
-	top := Key{read: templates.UsageOf(chart, nil).Root}
+	usage := templates.UsageOf(chart.Parts)
+	usage.ReadValues(chart.Parts, chart.Defaults)
+	top := Key{read: usage.Root}
 	for _, part := range chart.Parts {
 		top.parts = append(top.parts, model.ChartPart{ValuesKey: part.ValuesKey, Schema: part.Schema, ValuesText: part.ValuesText})
 	}

@@ -57,11 +57,9 @@ func (in *Inspector) QuotedFalse(ctx context.Context) ([]model.Path, error) {
 
 func (in *Inspector) falseTexts() []model.Path {
 	var paths []model.Path
-	model.WalkLeaves(in.supplied, func(path model.Path, leaf any) {
-		if text, _ := leaf.(string); strings.EqualFold(text, "false") {
-			paths = append(paths, path)
-		}
-	})
+	for _, found := range model.Texts(in.supplied, func(text string) bool { return strings.EqualFold(text, "false") }) {
+		paths = append(paths, found.Path)
+	}
 	return paths
 }
 

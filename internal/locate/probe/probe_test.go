@@ -303,7 +303,8 @@ func FuzzReading(f *testing.F) {
 	values := map[string]any{"a": []any{"{{ tpl (first .Values.a) . }}", map[string]any{"b": 1}}}
 	f.Fuzz(func(t *testing.T, text string) {
 		chart := templates.NewLibrary([]model.ChartPart{{Enabled: true, Templates: map[string][]byte{podTemplate: []byte(text)}}})
-		templates.UsageOf(&model.ChartContent{Parts: []model.ChartPart{{Templates: map[string][]byte{podTemplate: []byte(text)}}}}, values)
+		parts := []model.ChartPart{{Templates: map[string][]byte{podTemplate: []byte(text)}}}
+		templates.UsageOf(parts).ReadValues(parts, values)
 		found := chart.Read(podTemplate, values)
 		for _, p := range found.Passages {
 			if !strings.HasPrefix(text[p.Offset:], p.Text) {

@@ -3,7 +3,6 @@ package helm
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
@@ -38,16 +37,31 @@ func ComposeValues(ctx context.Context, stored Stored, inline map[string]any, re
 			return nil, err
 		}
 	}
-	// As in the controller, every number of the inline values is a float.
-	data, err := json.Marshal(inline)
-	if err != nil {
-		return nil, err
-	}
-	var values map[string]any
-	if err := json.Unmarshal(data, &values); err != nil {
-		return nil, err
-	}
+	values := model.Map(withFloats(inline))
 	return chartutil.ChartValuesFromReferences(ctx, logr.Discard(), storedClient{stored: stored}, "", values, references...)
+}
+
+// withFloats copies inline values as the controller decodes them: every number is a float.
+func withFloats(value any) any {
+	switch v := value.(type) {
+	case int:
+		return float64(v)
+	case int64:
+		return float64(v)
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = withFloats(item)
+		}
+		return items
+	case map[string]any:
+		fields := make(map[string]any, len(v))
+		for key, field := range v {
+			fields[key] = withFloats(field)
+		}
+		return fields
+	}
+	return value
 }
 
 var listIndex = regexp.MustCompile(`\[\+?(\d+)\][=.\[]`)

@@ -94,10 +94,11 @@ func (r *Result) Transient() bool { return r.Stopped }
 
 // Object is one built manifest.
 type Object struct {
-	Body         manifest.Body
-	SchemaDigest string
-	// These say what substitution would meet in the schemas.
-	SchemasHaveDollar, SchemasHaveExpression bool
+	Body manifest.Body
+	// Digest is that of Body.
+	Digest, SchemaDigest string
+	// These say what substitution would meet in Body and in the schemas.
+	HasDollar, SchemasHaveDollar, SchemasHaveExpression bool
 	// File declared the object. For a generated one it is the kustomization file.
 	File      string
 	Generated bool

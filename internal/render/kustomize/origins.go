@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -223,12 +225,22 @@ func closest(ref model.Ref, former []string, candidates []*origin) (best *origin
 	return best
 }
 
+// workerDeclarations has those of each file's content, since the overlays of a fleet read the same bases.
+var workerDeclarations = memo.NewLRU[cache.Key, []declaration](16 << 20)
+
+// declarationBytes is about the room that one takes.
+const declarationBytes = 512
+
 // declarations lists the objects of a file. It gives nil for a folder.
 func (j *job) declarations(file string) []declaration {
 	refs, found := j.files.declared[file]
 	if !found && j.files.kind(file) == tree.File {
 		if data, err := j.files.read(file); err == nil {
-			refs = declaredIn(string(data))
+			key := cache.KeyOfData(data)
+			if refs, found = workerDeclarations.Get(key); !found {
+				refs = declaredIn(string(data))
+				workerDeclarations.Put(key, refs, declarationBytes*(1+len(refs))+len(data)/16)
+			}
 		}
 		j.files.declared[file] = refs
 	}

@@ -52,9 +52,10 @@ func TestSchemasAreLoadedOnDemandEvenIfTheCacheHasLostThem(t *testing.T) {
 
 func TestVariablesInSchemas(t *testing.T) {
 	for description, want := range map[string]string{"$(A)": "$(A)", "$$(A)": "$(A)", "${A} ${B}": "x", "${A": ""} {
-		result := attempt(t, newBuilder(), crdWith(description), "")
-		crd := firstCRD(result)
-		failure, err := SubstituteSchemas(crd, result.Objects[0], Variables{Values: map[string]string{"A": "x"}})
+		b := newBuilder()
+		result := attempt(t, b, crdWith(description), "")
+		made, err := b.Substitute(result.Objects[0], result.Schemas, Variables{Values: map[string]string{"A": "x"}})
+		crd, failure := &model.Object{Manifest: made.Body, SchemaDigest: made.SchemaDigest, Schemas: made.Schemas, Variables: made.Uses}, made.Failure
 		if check(t, err); (failure != nil) != (want == "") || len(crd.Variables) > 0 {
 			t.Fatalf("%s: got %v and %v", description, failure, crd.Variables)
 		}

@@ -3,7 +3,6 @@ package kustomize
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +11,7 @@ import (
 	"github.com/fluxcd/pkg/envsubst/parse"
 	"sigs.k8s.io/yaml"
 
-	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
@@ -24,6 +23,24 @@ type Variables struct {
 	Values map[string]string
 	// Open is true where a source that gitlint cannot read may define more.
 	Open bool
+	// recorder, if set, notes which variables a result depends on.
+	recorder *memo.Recorder
+}
+
+func (v Variables) get(name string) (value string, defined bool) {
+	if v.recorder != nil {
+		v.recorder.Ask(name)
+	}
+	value, defined = v.Values[name]
+	return value, defined
+}
+
+// answer spells a variable as memo compares it.
+func (v Variables) answer(name string) string {
+	if value, defined := v.Values[name]; defined {
+		return "=" + value
+	}
+	return ""
 }
 
 // Placeholder stands for a variable whose value Git does not hold. It is a valid name and label.
@@ -45,7 +62,7 @@ func Substitute(fields map[string]any, variables Variables) (map[string]any, []m
 	if err != nil {
 		return nil, nil, manifest.FailureOf(err)
 	}
-	replaced, err := envsubst.Eval(string(text), scan.lookUp)
+	replaced, err := scan.replace(string(text))
 	if scan.added > maxSubstituted {
 		return nil, nil, manifest.FailureOf(&model.LimitError{What: "the text that variables add to an object", Limit: "32 MiB"})
 	}
@@ -84,10 +101,36 @@ func (s *scanner) lookUp(name string) (string, bool) {
 	if s.placeholders[name] {
 		return Placeholder(name), true
 	}
-	if s.added += len(s.Values[name]); s.added > maxSubstituted {
+	value, _ := s.get(name)
+	if s.added += len(value); s.added > maxSubstituted {
 		return "", true
 	}
-	return s.Values[name], true
+	return value, true
+}
+
+func (s *scanner) replace(text string) (string, error) {
+	replaced, err := inPieces(text, func(piece string) (string, error) { return envsubst.Eval(piece, s.lookUp) })
+	return strings.Join(replaced, ""), err
+}
+
+// inPieces hands a long text to Flux's parser bit by bit, since that copies all it has for each "$$". A cut lies
+// before a run of dollars. One that falls inside an expression leaves it unclosed, and the rest is then read whole.
+func inPieces[T any](text string, read func(string) (T, error)) (results []T, _ error) {
+	const pieceBytes = 2 << 10
+	for len(text) > pieceBytes {
+		end := len(text) - len(strings.TrimLeft(text[pieceBytes:], "$"))
+		next := strings.IndexByte(text[end:], '$')
+		if next < 0 {
+			break
+		}
+		result, err := read(text[:end+next])
+		if err != nil {
+			break
+		}
+		results, text = append(results, result), text[end+next:]
+	}
+	result, err := read(text)
+	return append(results, result), err
 }
 
 // breaksYAML tries one field by itself.
@@ -105,8 +148,11 @@ func (s *scanner) value(value any, path model.Path) {
 		if !strings.Contains(v, "${") {
 			return
 		}
-		if parsed, err := parse.Parse(v); err == nil {
-			s.node(parsed.Root, model.VariableUse{Path: path, Raw: v}, map[string]bool{})
+		if pieces, err := inPieces(v, parse.Parse); err == nil {
+			seen := map[string]bool{}
+			for _, piece := range pieces {
+				s.node(piece.Root, model.VariableUse{Path: path, Raw: v}, seen)
+			}
 		} else if s.unparsable.Path == nil {
 			s.unparsable = model.Place{Path: path, Text: firstUnparsable(v)}
 		}
@@ -115,7 +161,7 @@ func (s *scanner) value(value any, path model.Path) {
 			s.value(item, path.With(i))
 		}
 	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
+		for _, key := range model.SortedKeys(v) {
 			s.value(key, path.With(key))
 			s.value(v[key], path.With(key))
 		}
@@ -140,7 +186,7 @@ func (s *scanner) node(node parse.Node, use model.VariableUse, seen map[string]b
 			s.node(child, use, seen)
 		}
 	case *parse.FuncNode:
-		_, defined := s.Values[n.Param]
+		_, defined := s.get(n.Param)
 		hasDefault := slices.Contains([]string{"-", "+", "=", "?"}, strings.TrimPrefix(n.Name, ":"))
 		lacking := !defined && !hasDefault
 		if lacking && s.Open {
@@ -155,60 +201,4 @@ func (s *scanner) node(node parse.Node, use model.VariableUse, seen map[string]b
 			s.node(argument, use, seen)
 		}
 	}
-}
-
-// SubstituteSchemas replaces the variables in the schemas of a CRD that was built as item, as Flux
-// does. They are read now only if they hold an expression; a mere "$$" can wait until they are loaded.
-func SubstituteSchemas(crd *model.Object, item Object, variables Variables) (*manifest.Failure, error) {
-	if !item.SchemasHaveDollar {
-		return nil, nil
-	}
-	load, fields := crd.Schemas, map[string]any(item.Body)
-	if !item.SchemasHaveExpression {
-		crd.SchemaDigest += "$"
-		crd.Schemas = func(string) ([]any, error) {
-			schemas, err := load(item.SchemaDigest)
-			if err != nil {
-				return nil, err
-			}
-			whole, _, failure := Substitute(model.WithSchemas(fields, schemas), variables)
-			if failure != nil {
-				return nil, failure
-			}
-			_, schemas = manifest.SplitSchemas(whole)
-			return schemas, nil
-		}
-		return nil, nil
-	}
-	schemas, err := load(item.SchemaDigest)
-	if err != nil {
-		return nil, err
-	}
-	whole, uses, failure := Substitute(model.WithSchemas(fields, schemas), variables)
-	if failure != nil {
-		return failure, nil
-	}
-	// A description that explains ${var} loses nothing that a cluster needs.
-	crd.Variables = slices.DeleteFunc(uses, func(use model.VariableUse) bool {
-		return slices.Contains(use.Path, "schema") && use.Path[len(use.Path)-1] == "description"
-	})
-	_, schemas = manifest.SplitSchemas(whole)
-	crd.SchemaDigest, crd.Schemas = cache.Digest(schemas), func(string) ([]any, error) { return schemas, nil }
-	return nil, nil
-}
-
-// setSchemasAside moves a CRD's schemas into the result's parts.
-func (r *Result) setSchemasAside(object *Object) {
-	fields := map[string]any(object.Body)
-	trimmed, digest, parts := manifest.WithoutSchemas(fields)
-	if digest == "" {
-		return
-	}
-	if r.Parts == nil {
-		r.Parts = parts
-	}
-	maps.Copy(r.Parts, parts)
-	versions := model.List(fields, "spec", "versions")
-	object.Body, object.SchemaDigest = trimmed, digest
-	object.SchemasHaveDollar, object.SchemasHaveExpression = model.Mentions(versions, "${", "$$"), model.Mentions(versions, "${")
 }

@@ -104,7 +104,10 @@ func buildInWorker(o *workerRequest, ask func(question) *reply) *workerResult {
 	}
 	result := work()
 	for i := range result.Objects {
-		result.setSchemasAside(&result.Objects[i])
+		object := &result.Objects[i]
+		result.setSchemasAside(object)
+		fields := map[string]any(object.Body)
+		object.Digest, object.HasDollar = cache.Digest(fields), model.Mentions(fields, "${", "$$")
 	}
 	result.Secrets = j.copiedSecrets(result.Objects)
 	result.Files, result.Stopped = j.files.artifactFiles(), j.noScratch
@@ -202,7 +205,7 @@ func observed(answer string, err error) string {
 }
 
 func observedData(data []byte, err error) string {
-	return observed(cache.KeyOf(string(data)).String(), err)
+	return observed(cache.KeyOfData(data).String(), err)
 }
 
 func (in inputs) checkout(ctx context.Context, address string) (*source.Checkout, error) {

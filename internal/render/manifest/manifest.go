@@ -16,18 +16,8 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Body is a manifest or a set of values. Equal bodies have equal gob forms.
-type Body map[string]any
-
-// GobEncode implements gob.GobEncoder.
-func (b Body) GobEncode() ([]byte, error) { return cache.Encode(map[string]any(b)), nil }
-
-// GobDecode implements gob.GobDecoder.
-func (b *Body) GobDecode(data []byte) error {
-	value, err := cache.Decode(data)
-	*b, _ = value.(map[string]any)
-	return err
-}
+// Body is a manifest or a set of values.
+type Body = cache.Mapping
 
 // MapLeaves copies a value, with what change makes of each leaf. It goes in the order of the keys.
 func MapLeaves(value any, change func(path model.Path, leaf any) any) any {
@@ -107,7 +97,7 @@ func WithoutSchemas(fields map[string]any) (trimmed map[string]any, digest strin
 		return fields, "", nil
 	}
 	data := cache.Encode(schemas)
-	digest = cache.KeyOf(string(data)).String()
+	digest = cache.KeyOfData(data).String()
 	return trimmed, digest, memo.Parts{digest: data}
 }
 

@@ -64,16 +64,16 @@ func parseGitURL(address string) (gitRemote, error) {
 		return gitRemote{}, refusal
 	}
 	spelled := address
-	if match := regexp.MustCompile(`^(\w[\w.-]*@\w[\w.-]*):([\w~/].*)$`).FindStringSubmatch(address); match != nil {
+	if match := scpAddress.FindStringSubmatch(address); match != nil {
 		spelled = "ssh://" + match[1] + "/" + match[2]
 	}
 	location, err := url.Parse(spelled)
-	if err != nil || !regexp.MustCompile(`^(https?|ssh)://`).MatchString(spelled) ||
-		!regexp.MustCompile(`^[\w:][\w.:-]*$`).MatchString(location.Hostname()) {
+	if err != nil || !gitScheme.MatchString(spelled) ||
+		!plainHost.MatchString(location.Hostname()) {
 		return gitRemote{}, refusal
 	}
 	// ssh may paste the user's name into a ProxyCommand.
-	if location.Scheme == "ssh" && !regexp.MustCompile(`^(\w[\w.@+-]*)?$`).MatchString(location.User.Username()) {
+	if location.Scheme == "ssh" && !plainUser.MatchString(location.User.Username()) {
 		return gitRemote{}, refusal
 	}
 	return gitRemote{address: address, host: location.Host, origin: origin(location)}, nil
@@ -110,3 +110,10 @@ func parseWebURL(address string) (*url.URL, error) {
 	}
 	return location, nil
 }
+
+var (
+	scpAddress = regexp.MustCompile(`^(\w[\w.-]*@\w[\w.-]*):([\w~/].*)$`)
+	gitScheme  = regexp.MustCompile(`^(https?|ssh)://`)
+	plainHost  = regexp.MustCompile(`^[\w:][\w.:-]*$`)
+	plainUser  = regexp.MustCompile(`^(\w[\w.@+-]*)?$`)
+)

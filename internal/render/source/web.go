@@ -14,6 +14,11 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
+var (
+	commitInPath  = regexp.MustCompile(`/[0-9a-f]{40}/`)
+	versionInPath = regexp.MustCompile(`\d+\.\d+\.\d+`)
+)
+
 // File gets one file over HTTP, without credentials.
 func (c *Client) File(ctx context.Context, address string) ([]byte, error) {
 	return c.file(ctx, question{File: address})
@@ -30,7 +35,7 @@ func (c *Client) file(ctx context.Context, q question) ([]byte, error) {
 	from := c.mirrored(address)
 	name, _, _ := strings.Cut(address, "?")
 	r := request{what: describe(address, from), key: cache.KeyOf("file", from), inspect: inspectFile(name)}
-	r.immutable = regexp.MustCompile(`/[0-9a-f]{40}/`).MatchString(name)
+	r.immutable = commitInPath.MatchString(name)
 	if q.Optional {
 		r.key, r.inspect = cache.KeyOf("optional file", from), func(data []byte) error {
 			if len(data) == 0 {
@@ -51,7 +56,7 @@ func (c *Client) file(ctx context.Context, q question) ([]byte, error) {
 		if len(data) > tree.MaxFileBytes {
 			return record{}, tree.ErrTooLarge
 		}
-		pinned := r.immutable || regexp.MustCompile(`\d+\.\d+\.\d+`).MatchString(location.Path)
+		pinned := r.immutable || versionInPath.MatchString(location.Path)
 		return record{Digest: c.keep(data), Pinned: pinned, Condition: r.inspect.of(data)}, nil
 	}
 	found, err := c.resolve(ctx, r)

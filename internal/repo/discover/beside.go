@@ -58,7 +58,7 @@ func (n *neighbourhood) holdsOnlyClusters(dir string) bool {
 func (n *neighbourhood) isPeer(dir string) bool {
 	sharesName := func(cluster string) bool {
 		return slices.ContainsFunc(n.built()[dir], func(d declaration) bool {
-			return slices.ContainsFunc(n.built()[cluster], func(other declaration) bool { return other.ref.Name == d.ref.Name })
+			return slices.ContainsFunc(n.built()[cluster], func(other declaration) bool { return other.Ref.Name == d.Ref.Name })
 		})
 	}
 	return slices.ContainsFunc(rowsOf(dir), func(r row) bool {

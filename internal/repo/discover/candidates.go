@@ -20,12 +20,12 @@ type candidate struct {
 func (l *Layout) candidates(known []string) []candidate {
 	byTop, own := map[string][]declaration{}, l.ownFolders()
 	for _, d := range l.declarations {
-		isPatch := len(l.referrers[d.file]) == 0 && (!d.complete || l.patches[d.file])
-		if isPatch || d.isInstance && (!d.isRoot || l.hasOwnPath(d)) {
+		isPatch := len(l.referrers[d.File]) == 0 && (!d.Complete || l.patches[d.File])
+		if isPatch || d.IsInstance && (!d.IsRoot || l.hasOwnPath(d)) {
 			continue
 		}
-		for _, top := range l.tops(d.file) {
-			top = l.entryFor(top, own[d.link])
+		for _, top := range l.tops(d.File) {
+			top = l.entryFor(top, own[d.Link])
 			byTop[top] = append(byTop[top], d)
 		}
 	}
@@ -57,30 +57,30 @@ func (l *Layout) candidates(known []string) []candidate {
 }
 
 func (l *Layout) hasOwnPath(d declaration) bool {
-	_, found := l.resolve(d.link)
-	return found && len(l.tops(d.file)) <= 1
+	_, found := l.resolve(d.Link)
+	return found && len(l.tops(d.File)) <= 1
 }
 
 // ownFolders has the folder of each Kustomization that applies itself. A path that holds another such
 // folder, in another source, is one in a second repository with the same layout.
-func (l *Layout) ownFolders() map[link]string {
-	own, sourcesBelow := map[link]string{}, map[string]map[string]bool{}
+func (l *Layout) ownFolders() map[Link]string {
+	own, sourcesBelow := map[Link]string{}, map[string]map[string]bool{}
 	for _, d := range l.declarations {
-		base, found := l.resolve(d.link)
-		dir := path.Join(base, d.path)
-		if !found || d.path == "." || !l.isBuiltIn(d.file, dir) {
+		base, found := l.resolve(d.Link)
+		dir := path.Join(base, d.Path)
+		if !found || d.Path == "." || !l.isBuiltIn(d.File, dir) {
 			continue
 		}
-		own[d.link] = dir
+		own[d.Link] = dir
 		for _, above := range ancestors(path.Dir(dir)) {
 			if sourcesBelow[above] == nil {
 				sourcesBelow[above] = map[string]bool{}
 			}
-			sourcesBelow[above][d.source] = true
+			sourcesBelow[above][d.Source] = true
 		}
 	}
-	maps.DeleteFunc(own, func(from link, dir string) bool {
-		return sourcesBelow[dir] != nil && !sourcesBelow[dir][from.source] && from.source != fluxSystem
+	maps.DeleteFunc(own, func(from Link, dir string) bool {
+		return sourcesBelow[dir] != nil && !sourcesBelow[dir][from.Source] && from.Source != fluxSystem
 	})
 	return own
 }
@@ -109,14 +109,14 @@ func (l *Layout) startsCircle(top string, byTop map[string][]declaration, isKnow
 	slices.Sort(circle)
 	for _, dir := range circle {
 		for _, d := range byTop[dir] {
-			uses[d.source]++
-			if uses[d.source] > uses[main] && uses[fluxSystem] == 0 || d.source == fluxSystem {
-				main = d.source
+			uses[d.Source]++
+			if uses[d.Source] > uses[main] && uses[fluxSystem] == 0 || d.Source == fluxSystem {
+				main = d.Source
 			}
 		}
 	}
 	starts := slices.DeleteFunc(slices.Clone(circle), func(dir string) bool {
-		return slices.ContainsFunc(l.linksTo(dir), func(from link) bool { return from.source == main || from.source == "" })
+		return slices.ContainsFunc(l.linksTo(dir), func(from Link) bool { return from.Source == main || from.Source == "" })
 	})
 	if len(starts) > 0 {
 		return slices.Contains(starts, top)
@@ -133,7 +133,7 @@ func (l *Layout) splitClusters(byTop map[string][]declaration) []string {
 		parts[parent]++
 		apart[parent] = apart[parent] || l.isRooted(candidate{top, declarations})
 		for _, d := range declarations {
-			key := parent + " " + d.ref.ID()
+			key := parent + " " + d.Ref.ID()
 			apart[parent] = apart[parent] || seen[key] != "" && seen[key] != top
 			seen[key] = top
 		}
@@ -147,17 +147,17 @@ func (l *Layout) splitClusters(byTop map[string][]declaration) []string {
 // of Flux Operator's chart, a shared root, one with a misspelt path, or any Kustomization that applies
 // itself together with a GitRepository.
 func (l *Layout) isRooted(c candidate) bool {
-	return slices.ContainsFunc(l.syncs, func(from link) bool { return slices.Contains(l.targets(from), c.dir) }) ||
+	return slices.ContainsFunc(l.syncs, func(from Link) bool { return slices.Contains(l.targets(from), c.dir) }) ||
 		slices.ContainsFunc(c.declarations, func(d declaration) bool {
-			if d.isRoot {
-				return !tree.Within(d.file, c.dir) || model.IsTypo(d.path, c.dir)
+			if d.IsRoot {
+				return !tree.Within(d.File, c.dir) || model.IsTypo(d.Path, c.dir)
 			}
 			return l.isOwnRoot(d, c.dir)
 		})
 }
 
 func (l *Layout) isOwnRoot(d declaration, dir string) bool {
-	return slices.Contains(l.targets(d.link), dir) &&
+	return slices.Contains(l.targets(d.Link), dir) &&
 		slices.ContainsFunc(l.gitSources, func(file string) bool { return tree.Within(file, dir) })
 }
 
@@ -200,7 +200,7 @@ func (l *Layout) sortOut(known []string, startsAtTop bool) (clusters []model.Ent
 		}
 		entry.Base = l.baseOf(c.dir)
 		if at := slices.IndexFunc(c.declarations, func(d declaration) bool { return l.isOwnRoot(d, c.dir) }); at >= 0 {
-			entry.RootName = c.declarations[at].ref.Name
+			entry.RootName = c.declarations[at].Ref.Name
 		}
 		clusters = append(clusters, entry)
 	}
@@ -210,7 +210,7 @@ func (l *Layout) sortOut(known []string, startsAtTop bool) (clusters []model.Ent
 // appliesOthers reports whether a candidate applies a folder outside itself.
 func (l *Layout) appliesOthers(c candidate) bool {
 	return slices.ContainsFunc(c.declarations, func(d declaration) bool {
-		targets := l.targets(d.link)
+		targets := l.targets(d.Link)
 		return targets != nil && !slices.ContainsFunc(targets, func(dir string) bool { return tree.Within(dir, c.dir) })
 	})
 }
@@ -219,14 +219,14 @@ func (l *Layout) appliesOthers(c candidate) bool {
 // clusters keep what they apply, or if it only applies its own subfolders.
 func (l *Layout) isDeadApp(c candidate, around *neighbourhood) bool {
 	if isFleet(path.Dir(c.dir)) || l.isRooted(c) ||
-		slices.ContainsFunc(c.declarations, func(d declaration) bool { return d.isRoot }) {
+		slices.ContainsFunc(c.declarations, func(d declaration) bool { return d.IsRoot }) {
 		return false
 	}
 	if around.hasAmongApps(c.dir) {
 		return true
 	}
 	isOwn := func(dir string) bool { return dir != c.dir && tree.Within(dir, c.dir) }
-	hasItsName := slices.ContainsFunc(c.declarations, func(d declaration) bool { return d.ref.Name == path.Base(c.dir) })
+	hasItsName := slices.ContainsFunc(c.declarations, func(d declaration) bool { return d.Ref.Name == path.Base(c.dir) })
 	return strings.Contains(c.dir, "/") && (hasItsName || !isNamedCluster(c.dir)) &&
-		!slices.ContainsFunc(c.declarations, func(d declaration) bool { return !slices.ContainsFunc(l.targets(d.link), isOwn) })
+		!slices.ContainsFunc(c.declarations, func(d declaration) bool { return !slices.ContainsFunc(l.targets(d.Link), isOwn) })
 }

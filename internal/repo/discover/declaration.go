@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
@@ -16,16 +17,17 @@ import (
 // declaration is a Flux Kustomization, a ResourceSet or a FluxInstance as a file states it, before
 // any patch.
 type declaration struct {
-	link
-	ref    model.Ref
-	fields map[string]any
-	// complete is false for what can only be a patch.
-	complete           bool
-	isRoot, isInstance bool
+	Link
+	Ref model.Ref
+	// Fields are those of a root.
+	Fields cache.Mapping
+	// Complete is false for what can only be a patch.
+	Complete           bool
+	IsRoot, IsInstance bool
 }
 
 func (d declaration) object() *model.Object {
-	return &model.Object{Ref: d.ref, Key: d.ref.ID(), Manifest: d.fields, File: d.file}
+	return &model.Object{Ref: d.Ref, Key: d.Ref.ID(), Manifest: d.Fields, File: d.File}
 }
 
 var (
@@ -43,9 +45,9 @@ func (f *fileScan) readDeclarations(file string, data []byte) {
 			continue
 		}
 		parsed, err := yamlpos.Parse([]byte(text))
-		if err != nil || yamlpos.CheckLimits([]byte(text)) != nil {
+		if err != nil {
 			if fluxKind.MatchString(text) {
-				f.declarations = append(f.declarations, declaration{link: link{file: file, path: "."}, complete: true})
+				f.Declarations = append(f.Declarations, declaration{Link: Link{File: file, Path: "."}, Complete: true})
 			}
 			continue
 		}
@@ -59,25 +61,25 @@ func (f *fileScan) readDocument(file string, fields map[string]any) {
 	for _, item := range model.List(fields, "items") {
 		f.readDocument(file, model.Map(item))
 	}
-	d, spec := declaration{link: link{file: file, path: "."}, ref: model.RefOf(fields), fields: fields}, model.Map(fields, "spec")
+	d, spec := declaration{Link: Link{File: file, Path: "."}, Ref: model.RefOf(fields)}, model.Map(fields, "spec")
 	switch {
-	case d.ref.Is(model.KustomizeGroup, "Kustomization"):
+	case d.Ref.Is(model.KustomizeGroup, "Kustomization"):
 		source := model.Text(spec, "sourceRef", "name")
-		d.path, d.source, d.complete = pattern(model.Text(spec, "path")), source, source != ""
+		d.Path, d.Source, d.Complete = pattern(model.Text(spec, "path")), source, source != ""
 		if model.Text(spec, "sourceRef", "kind") == "ExternalArtifact" {
-			d.path = "." // It is a path in what a generator makes.
+			d.Path = "." // It is a path in what a generator makes.
 		}
 		// `flux bootstrap` names both after their namespace.
-		d.isRoot = d.ref.Name == fluxSystem && (d.complete || d.path != ".") ||
-			source == d.ref.Name && d.ref.Namespace == d.ref.Name && strings.Contains(file, "gotk-sync")
-		if !d.isRoot {
-			f.links = append(f.links, d.link)
+		d.IsRoot = d.Ref.Name == fluxSystem && (d.Complete || d.Path != ".") ||
+			source == d.Ref.Name && d.Ref.Namespace == d.Ref.Name && strings.Contains(file, "gotk-sync")
+		if !d.IsRoot {
+			f.Links = append(f.Links, d.Link)
 		}
-	case d.ref.Is(model.OperatorGroup, "FluxInstance"):
-		d.path, d.isInstance = pattern(model.Text(spec, "sync", "path")), true
-		d.complete, d.isRoot = spec["sync"] != nil, spec["sync"] != nil
-	case d.ref.Is(model.OperatorGroup, "ResourceSet"):
-		d.complete = true
+	case d.Ref.Is(model.OperatorGroup, "FluxInstance"):
+		d.Path, d.IsInstance = pattern(model.Text(spec, "sync", "path")), true
+		d.Complete, d.IsRoot = spec["sync"] != nil, spec["sync"] != nil
+	case d.Ref.Is(model.OperatorGroup, "ResourceSet"):
+		d.Complete = true
 		for _, resource := range slices.Concat(model.List(spec, "resources"), model.List(spec, "inputs")) {
 			f.addLink(file, cmp.Or(model.Text(resource, "spec", "path"), model.Text(resource, "path")))
 		}
@@ -85,7 +87,7 @@ func (f *fileScan) readDocument(file string, fields map[string]any) {
 		for _, match := range pathField.FindAllStringSubmatch(template, -1) {
 			f.addLink(file, match[1])
 		}
-	case d.ref.Kind == "ArtifactGenerator":
+	case d.Ref.Kind == "ArtifactGenerator":
 		for _, artifact := range model.List(spec, "artifacts") {
 			for _, operation := range model.List(artifact, "copy") {
 				_, from, _ := strings.Cut(model.Text(operation, "from"), "/")
@@ -97,11 +99,14 @@ func (f *fileScan) readDocument(file string, fields map[string]any) {
 	default:
 		return
 	}
-	f.declarations = append(f.declarations, d)
+	if d.IsRoot {
+		d.Fields = fields
+	}
+	f.Declarations = append(f.Declarations, d)
 }
 
 func (f *fileScan) addLink(file, fluxPath string) {
-	f.links = append(f.links, link{file: file, path: pattern(fluxPath)})
+	f.Links = append(f.Links, Link{File: file, Path: pattern(fluxPath)})
 }
 
 // readPatches notes the paths that a kustomization's inline patches give to Flux Kustomizations.
@@ -115,16 +120,13 @@ func (f *fileScan) readPatches(file string, k *types.Kustomization) {
 		} else if strings.Contains(patch.Patch, "path:") {
 			var inline fileScan
 			inline.readDeclarations(file, []byte(patch.Patch))
-			f.links = append(f.links, inline.links...)
+			f.Links = append(f.Links, inline.Links...)
 		}
 	}
 }
 
 // readSyncs reads the values of the chart flux-instance, in a HelmRelease or in a file of their own.
 func (f *fileScan) readSyncs(file string, data []byte) {
-	if yamlpos.CheckLimits(data) != nil {
-		return
-	}
 	parsed, err := yamlpos.Parse(data)
 	if err != nil {
 		return // The build that reads it says why.
@@ -133,7 +135,7 @@ func (f *fileScan) readSyncs(file string, data []byte) {
 		fields := document.Value()
 		for _, values := range []any{fields, model.Field(fields, "spec", "values")} {
 			if dir := model.Text(values, "instance", "sync", "path"); dir != "" {
-				f.syncs = append(f.syncs, link{file: file, path: pattern(dir)})
+				f.Syncs = append(f.Syncs, Link{File: file, Path: pattern(dir)})
 			}
 		}
 	}

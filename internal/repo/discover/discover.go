@@ -19,15 +19,15 @@ const fluxSystem = "flux-system"
 type Layout struct {
 	repo tree.Tree
 	*scan
-	appliers func() map[string][]link
+	appliers func() map[string][]Link
 	usage    func() usage
 	// built has, for each folder, the declarations in or below it and those that its build includes.
 	built func() map[string][]declaration
 }
 
 // Read scans a repository. Hidden folders are left out, unless one of the paths leads into them.
-func Read(repo tree.Tree, paths []string) (*Layout, error) {
-	found, err := scanTree(repo, paths)
+func Read(repo tree.Tree, paths []string, known *Scans) (*Layout, error) {
+	found, err := scanTree(repo, paths, known)
 	l := &Layout{repo: repo, scan: found}
 	l.appliers, l.usage, l.built = sync.OnceValue(l.findAppliers), sync.OnceValue(l.findUsage), sync.OnceValue(l.findBuilt)
 	return l, err
@@ -85,18 +85,18 @@ func (l *Layout) Clusters(stated []model.EntryPoint) (clusters []model.EntryPoin
 func (l *Layout) roots() []model.EntryPoint {
 	var roots []model.EntryPoint
 	for _, d := range l.declarations {
-		if !d.isRoot || !d.complete && !l.patches[d.file] {
+		if !d.IsRoot || !d.Complete && !l.patches[d.File] {
 			continue
 		}
-		base, found := l.resolve(d.link)
-		if d.path == "." && path.Base(path.Dir(d.file)) == d.ref.Namespace {
-			base = path.Dir(path.Dir(d.file))
+		base, found := l.resolve(d.Link)
+		if d.Path == "." && path.Base(path.Dir(d.File)) == d.Ref.Namespace {
+			base = path.Dir(path.Dir(d.File))
 		}
-		root, tops := model.EntryPoint{Path: path.Join(base, d.path), Base: base, RootFile: d.file}, l.tops(d.file)
+		root, tops := model.EntryPoint{Path: path.Join(base, d.Path), Base: base, RootFile: d.File}, l.tops(d.File)
 		// Overlays take a shared root and give it their own path, and so does whatever applies it.
-		isShared := d.path == "." && slices.ContainsFunc(tops, func(top string) bool { return !tree.Within(d.file, top) })
-		if d.complete && !tree.Within(d.file, root.Path) {
-			root.Declared, isShared = d.object(), l.isListed(d.file) && !d.isInstance || len(tops) > 1
+		isShared := d.Path == "." && slices.ContainsFunc(tops, func(top string) bool { return !tree.Within(d.File, top) })
+		if d.Complete && !tree.Within(d.File, root.Path) {
+			root.Declared, isShared = d.object(), l.isListed(d.File) && !d.IsInstance || len(tops) > 1
 		}
 		if found && !isShared {
 			roots = append(roots, root)
@@ -112,8 +112,8 @@ func (l *Layout) roots() []model.EntryPoint {
 func (l *Layout) findBuilt() map[string][]declaration {
 	built := map[string][]declaration{}
 	for _, d := range l.declarations {
-		dirs := ancestors(path.Dir(d.file))
-		for _, top := range l.tops(d.file) {
+		dirs := ancestors(path.Dir(d.File))
+		for _, top := range l.tops(d.File) {
 			dirs = append(dirs, ancestors(top)...)
 		}
 		for _, dir := range model.Sorted(dirs) {
@@ -130,10 +130,10 @@ func (l *Layout) baseOf(dir string) string {
 	for _, base := range ancestors(path.Dir(dir)) {
 		whole, started := 0, 0
 		for _, d := range l.built()[dir] {
-			if first, _, _ := strings.Cut(d.path, "/"); d.path != "." && l.folders[path.Join(base, first)] {
+			if first, _, _ := strings.Cut(d.Path, "/"); d.Path != "." && l.folders[path.Join(base, first)] {
 				started++
 			}
-			if d.path != "." && l.folders[path.Join(base, d.path)] {
+			if d.Path != "." && l.folders[path.Join(base, d.Path)] {
 				whole++
 			}
 		}

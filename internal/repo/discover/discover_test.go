@@ -37,7 +37,7 @@ func read(t *testing.T, texts files) *discover.Layout {
 	for name, text := range texts {
 		content[name] = []byte(text)
 	}
-	layout, err := discover.Read(tree.Memory(content), nil)
+	layout, err := discover.Read(tree.Memory(content), nil, discover.NewScans(nil, ""))
 	if err != nil {
 		t.Fatal(err)
 	}

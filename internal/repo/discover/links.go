@@ -9,23 +9,23 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// link says that a file makes Flux read a folder: as a Kustomization's path, through a patch or a
+// Link says that a file makes Flux read a folder: as a Kustomization's path, through a patch or a
 // ResourceSet's template, or as a part of an artifact.
-type link struct {
-	file string
-	// path is a Flux path, with * for each variable.
-	path string
-	// source names the source in which the path is looked up, if the file says so.
-	source string
+type Link struct {
+	File string
+	// Path is a Flux path, with * for each variable.
+	Path string
+	// Source names the source in which the path is looked up, if the file says so.
+	Source string
 }
 
 // findAppliers has, for each folder that Flux applies, the links to it. A root applies nothing in this
 // sense, and neither does any other link to the folder whose build holds it.
-func (l *Layout) findAppliers() map[string][]link {
-	appliers := map[string][]link{}
+func (l *Layout) findAppliers() map[string][]Link {
+	appliers := map[string][]Link{}
 	for _, from := range l.links {
 		targets := l.targets(from)
-		if !slices.ContainsFunc(targets, func(dir string) bool { return l.isBuiltIn(from.file, dir) }) {
+		if !slices.ContainsFunc(targets, func(dir string) bool { return l.isBuiltIn(from.File, dir) }) {
 			for _, dir := range targets {
 				appliers[dir] = append(appliers[dir], from)
 			}
@@ -40,25 +40,25 @@ func (l *Layout) isBuiltIn(file, dir string) bool {
 }
 
 // targets are the folders that a link may mean.
-func (l *Layout) targets(from link) []string {
-	if strings.Trim(from.path, ".*/") == "" {
+func (l *Layout) targets(from Link) []string {
+	if strings.Trim(from.Path, ".*/") == "" {
 		return nil
 	}
 	if base, found := l.resolve(from); found {
-		return []string{path.Join(base, from.path)}
+		return []string{path.Join(base, from.Path)}
 	}
 	// Overlays fill in a shared base's path, so its first part that names no folder stands for any.
-	isShared := slices.ContainsFunc(l.tops(from.file), func(top string) bool { return !tree.Within(from.file, top) })
-	for _, base := range ancestors(path.Dir(from.file)) {
+	isShared := slices.ContainsFunc(l.tops(from.File), func(top string) bool { return !tree.Within(from.File, top) })
+	for _, base := range ancestors(path.Dir(from.File)) {
 		dirs := []string{base}
-		for i, segment := range strings.Split(from.path, "/") {
+		for i, segment := range strings.Split(from.Path, "/") {
 			matches := l.subfoldersLike(dirs, segment)
 			if matches == nil && dirs != nil && isShared && i > 0 {
 				matches, isShared = l.subfoldersLike(dirs, "*"), false
 			}
 			dirs = matches
 		}
-		if dirs != nil || strings.HasPrefix(from.path, "*") {
+		if dirs != nil || strings.HasPrefix(from.Path, "*") {
 			return dirs
 		}
 	}
@@ -85,10 +85,10 @@ func (l *Layout) subfoldersLike(dirs []string, pattern string) []string {
 
 // resolve finds the folder above a link's file in which its path exists. One in which the path
 // holds the file wins.
-func (l *Layout) resolve(from link) (base string, found bool) {
-	for _, dir := range ancestors(path.Dir(from.file)) {
-		if target := path.Join(dir, from.path); l.folders[target] {
-			if tree.Within(from.file, target) {
+func (l *Layout) resolve(from Link) (base string, found bool) {
+	for _, dir := range ancestors(path.Dir(from.File)) {
+		if target := path.Join(dir, from.Path); l.folders[target] {
+			if tree.Within(from.File, target) {
 				return dir, true
 			}
 			if !found {
@@ -100,8 +100,8 @@ func (l *Layout) resolve(from link) (base string, found bool) {
 }
 
 // linksTo lists the links to a folder and to those above it.
-func (l *Layout) linksTo(dir string) []link {
-	var links []link
+func (l *Layout) linksTo(dir string) []Link {
+	var links []Link
 	for _, above := range ancestors(dir) {
 		links = append(links, l.appliers()[above]...)
 	}
@@ -155,7 +155,7 @@ func (l *Layout) upstream(dir string) map[string]bool {
 	found := map[string]bool{}
 	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
 		for _, from := range l.linksTo(queue[0]) {
-			for _, top := range l.tops(from.file) {
+			for _, top := range l.tops(from.File) {
 				if !found[top] {
 					found[top], queue = true, append(queue, top)
 				}
@@ -194,7 +194,7 @@ func (l *Layout) findUsage() usage {
 	for dir, links := range l.appliers() {
 		mark(u.applied, dir, ".")
 		for _, from := range links {
-			mark(u.reached, dir, from.file)
+			mark(u.reached, dir, from.File)
 		}
 	}
 	for _, name := range slices.Concat(l.manifests, l.unreadable, slices.Collect(maps.Keys(l.kustomizations))) {

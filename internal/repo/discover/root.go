@@ -10,7 +10,7 @@ import (
 // RootWithoutGit is the nearest folder upwards in which the Flux paths below dir resolve. Failing
 // that, it is the nearest with the config or a folder `clusters`. It gives "" if there is none.
 func RootWithoutGit(dir, configName string) (string, error) {
-	layout, err := Read(tree.Dir(dir), nil)
+	layout, err := Read(tree.Dir(dir), nil, NewScans(nil, dir))
 	if err != nil {
 		return "", err
 	}
@@ -21,7 +21,7 @@ func RootWithoutGit(dir, configName string) (string, error) {
 	fallback := ""
 	for above := dir; ; above = filepath.Dir(above) {
 		for _, d := range layout.declarations {
-			if d.path != "." && exists(above, filepath.FromSlash(d.path)) {
+			if d.Path != "." && exists(above, filepath.FromSlash(d.Path)) {
 				return above, nil
 			}
 		}

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io/fs"
 	"path"
@@ -11,8 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/syntax/kustomization"
@@ -27,9 +28,9 @@ type scan struct {
 	// manifests are the files that look like Kubernetes objects.
 	manifests    []string
 	declarations []declaration
-	links        []link
+	links        []Link
 	// syncs are the paths that values give to Flux Operator's chart for a FluxInstance.
-	syncs []link
+	syncs []Link
 	// gitSources are the files that declare a GitRepository.
 	gitSources []string
 	// unreadable are the folders that cannot be listed, or whose files the clone lacks.
@@ -45,15 +46,25 @@ type scan struct {
 
 // fileScan is one file's part of a scan.
 type fileScan struct {
-	isManifest    bool
-	isUnreadable  bool
-	declarations  []declaration
-	links, syncs  []link
-	hasGitSource  bool
-	kustomization *types.Kustomization
+	IsManifest, IsUnreadable, HasGitSource bool
+	Declarations                           []declaration
+	Links, Syncs                           []Link
+	// A kustomization file has a Kind, and the paths of what it lists.
+	IsKustomization    bool
+	Kind               string
+	Resources, Patches []string
 }
 
-func scanTree(repo tree.Tree, paths []string) (*scan, error) {
+// Scans keeps what each file of a repository shows, by its name and content.
+type Scans = cache.Pack[fileScan]
+
+// NewScans reads what earlier runs have kept for the repository in a folder. The store may be nil.
+func NewScans(store *cache.Store, root string) *Scans {
+	const mostFiles = 10_000
+	return cache.NewPack[fileScan](store, cache.KeyOf("scans", root), mostFiles)
+}
+
+func scanTree(repo tree.Tree, paths []string, known *Scans) (*scan, error) {
 	s := &scan{
 		folders: map[string]bool{}, subfolders: map[string][]string{}, referrers: map[string][]string{},
 		kustomizations: map[string]string{}, kustomizationFiles: map[string]string{}, patches: map[string]bool{},
@@ -64,15 +75,11 @@ func scanTree(repo tree.Tree, paths []string) (*scan, error) {
 	}
 	scans := make([]fileScan, len(files))
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range files {
-		group.Go(func() error {
-			data, err := repo.Read(name)
-			if errors.Is(err, tree.ErrTooLarge) || errors.Is(err, fs.ErrPermission) {
-				scans[i].isManifest, scans[i].isUnreadable = true, errors.Is(err, fs.ErrPermission)
-				return nil
+	for first, workers := 0, runtime.GOMAXPROCS(0); first < workers; first++ {
+		group.Go(func() (err error) {
+			for i := first; i < len(files) && err == nil; i += workers {
+				scans[i], err = readAndScan(repo, files[i], known)
 			}
-			scans[i] = scanFile(name, data)
 			return err
 		})
 	}
@@ -81,6 +88,18 @@ func scanTree(repo tree.Tree, paths []string) (*scan, error) {
 		s.add(files[i], found)
 	}
 	return s, err
+}
+
+func readAndScan(repo tree.Tree, name string, known *Scans) (fileScan, error) {
+	data, err := repo.Read(name)
+	if errors.Is(err, tree.ErrTooLarge) || errors.Is(err, fs.ErrPermission) {
+		return fileScan{IsManifest: true, IsUnreadable: errors.Is(err, fs.ErrPermission)}, nil
+	}
+	if err != nil {
+		return fileScan{}, err
+	}
+	key := cache.KeyOf(name, cache.KeyOfData(data).String())
+	return known.Get(context.Background(), key, func() (fileScan, error) { return scanFile(name, data), nil })
 }
 
 // list leaves out charts, whose templates are no manifests.
@@ -109,30 +128,26 @@ func (s *scan) list(repo tree.Tree, dir string, paths []string, files *[]string)
 }
 
 func (s *scan) add(name string, found fileScan) {
-	s.declarations = append(s.declarations, found.declarations...)
-	s.links, s.syncs = append(s.links, found.links...), append(s.syncs, found.syncs...)
-	if found.hasGitSource {
+	s.declarations = append(s.declarations, found.Declarations...)
+	s.links, s.syncs = append(s.links, found.Links...), append(s.syncs, found.Syncs...)
+	if found.HasGitSource {
 		s.gitSources = append(s.gitSources, name)
 	}
-	if found.isManifest {
+	if found.IsManifest {
 		s.manifests = append(s.manifests, name)
 	}
-	k, dir := found.kustomization, path.Dir(name)
-	if found.isUnreadable {
+	dir := path.Dir(name)
+	if found.IsUnreadable {
 		s.unreadable = append(s.unreadable, dir)
 	}
-	if k == nil {
-		return
+	if found.IsKustomization {
+		s.kustomizations[dir], s.kustomizationFiles[dir] = found.Kind, name
 	}
-	s.kustomizations[dir], s.kustomizationFiles[dir] = k.Kind, name
-	for _, ref := range kustomization.References(k) {
-		switch target := ref.From(name); ref.Role {
-		case kustomization.Resource, kustomization.Component:
-			s.referrers[target] = append(s.referrers[target], dir)
-		case kustomization.Patch:
-			s.patches[target] = true
-		default:
-		}
+	for _, target := range found.Resources {
+		s.referrers[target] = append(s.referrers[target], dir)
+	}
+	for _, target := range found.Patches {
+		s.patches[target] = true
 	}
 }
 
@@ -148,18 +163,13 @@ func scanFile(name string, data []byte) fileScan {
 		data = []byte(strings.Join(yamlpos.Lines(data), "\n"))
 	}
 	has := func(text string) bool { return bytes.Contains(data, []byte(text)) }
-	found := fileScan{hasGitSource: has("\nkind: GitRepository")}
-	found.isManifest = has("apiVersion") && (has("\nkind:") || kindField.Match(data)) &&
+	found := fileScan{HasGitSource: has("\nkind: GitRepository")}
+	found.IsManifest = has("apiVersion") && (has("\nkind:") || kindField.Match(data)) &&
 		(has("\nmetadata:") || objectField.Match(data))
 	declares := has(model.KustomizeGroup+"/v") || has("FluxInstance") || has("ArtifactGenerator") || has("ResourceSet")
 	// A Flux Kustomization is often saved under kustomize's file name, where no folder is built.
 	if kustomization.IsFile(name) && (!declares || !fluxKind.Match(data)) {
-		k, complete := kustomization.Parse(data)
-		if !complete {
-			k.Kind = broken
-		}
-		found.isManifest, found.kustomization = false, k
-		found.readPatches(name, k)
+		found.readKustomization(name, data)
 		return found
 	}
 	if declares {
@@ -169,6 +179,23 @@ func scanFile(name string, data []byte) fileScan {
 		found.readSyncs(name, data)
 	}
 	return found
+}
+
+func (f *fileScan) readKustomization(name string, data []byte) {
+	k, complete := kustomization.Parse(data)
+	if f.IsManifest, f.IsKustomization, f.Kind = false, true, k.Kind; !complete {
+		f.Kind = broken
+	}
+	for _, ref := range kustomization.References(k) {
+		switch ref.Role {
+		case kustomization.Resource, kustomization.Component:
+			f.Resources = append(f.Resources, ref.From(name))
+		case kustomization.Patch:
+			f.Patches = append(f.Patches, ref.From(name))
+		default:
+		}
+	}
+	f.readPatches(name, k)
 }
 
 // broken is the kind of a kustomization file that does not parse.

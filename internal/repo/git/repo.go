@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
 // Repo is a Git work tree. It is safe for concurrent use.
@@ -23,6 +24,8 @@ type Repo struct {
 	Root string
 	// Head, if set, is the commit that MergeBase starts from, in place of HEAD.
 	Head string
+	// Disk, if set, has the files of the work tree. A commit's file that it has unchanged is not asked of git.
+	Disk tree.Tree
 
 	env     []string
 	objects objectReader

@@ -4,6 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -140,6 +143,11 @@ func (r *Repo) submodule(ctx context.Context, dir string) (*Repo, error) {
 
 func (r *Repo) content(name, id string) func() ([]byte, error) {
 	return sync.OnceValues(func() ([]byte, error) {
+		if r.Disk != nil {
+			if data, err := r.Disk.Read(name); err == nil && isBlob(id, data) {
+				return data, nil
+			}
+		}
 		data, err := r.objects.read(r, id)
 		if _, isOutside := r.outsideSparse.Load(id); isOutside && errors.Is(err, errObjectMissing) {
 			return nil, &tree.AbsentError{Version: id, Fetchable: true, Message: fmt.Sprintf("%s lies outside the sparse checkout, and the clone lacks it; get it with: git sparse-checkout add %s", name, quote(path.Dir(name)))}
@@ -149,6 +157,17 @@ func (r *Repo) content(name, id string) func() ([]byte, error) {
 		}
 		return data, nil
 	})
+}
+
+// isBlob reports whether Git would give a file's content this ID.
+func isBlob(id string, data []byte) bool {
+	digest := sha1.New()
+	if len(id) == hex.EncodedLen(sha256.Size) {
+		digest = sha256.New()
+	}
+	digest.Write([]byte("blob " + strconv.Itoa(len(data)) + "\x00"))
+	digest.Write(data)
+	return hex.EncodeToString(digest.Sum(nil)) == id
 }
 
 // errObjectMissing is not fs.ErrNotExist: the file exists, and passing over it would hide a change.

@@ -2,7 +2,6 @@ package templates
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -43,22 +42,22 @@ func computedFrom(arguments ...*flow) *flow {
 // each lists the flow and its choices; with deep, also what their dicts hold. `set` can make circles.
 func (f *flow) each(deep bool) []*flow {
 	var all []*flow
-	seen, keys := map[*flow]bool{}, map[string]bool{}
+	seen := map[*flow]bool{}
 	var visit func(f *flow)
 	visit = func(f *flow) {
 		if f == nil || seen[f] || len(all) >= maxChoices {
 			return
 		}
 		seen[f] = true
-		if f.opaque || f.constant != nil || f.fields != nil || f.key != nil && !keys[f.key.String()] {
-			keys[f.key.String()] = keys[f.key.String()] || f.key != nil
+		isNewKey := f.key != nil && !slices.ContainsFunc(all, func(other *flow) bool { return other.key != nil && slices.Equal(other.key, f.key) })
+		if f.opaque || f.constant != nil || f.fields != nil || isNewKey {
 			all = append(all, f)
 		}
 		for _, choice := range f.choices {
 			visit(choice)
 		}
-		if deep && f.fields["Values"] == nil {
-			for _, name := range slices.Sorted(maps.Keys(f.fields)) {
+		if deep && f.fields != nil && f.fields["Values"] == nil {
+			for _, name := range model.SortedKeys(f.fields) {
 				visit(f.fields[name])
 			}
 		}
@@ -103,7 +102,7 @@ func (f *flow) signature(depth int) string {
 	var text strings.Builder
 	for _, part := range f.each(false) {
 		fmt.Fprint(&text, part.key, part.constant, "{")
-		for _, name := range slices.Sorted(maps.Keys(part.fields)) {
+		for _, name := range model.SortedKeys(part.fields) {
 			if text.WriteString(name + ":"); depth > 0 {
 				text.WriteString(part.fields[name].signature(depth - 1))
 			}

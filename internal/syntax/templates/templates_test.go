@@ -75,7 +75,8 @@ func TestReadKnowsWhereAValueIsPrinted(t *testing.T) {
 
 func TestUsageTellsTestsFromValuesPassedOnWhole(t *testing.T) {
 	parts := chart(`{{ if .Values.on }}{{ toYaml .Values.sizes }}{{ end }}{{ if eq .Values.mode "a" }}{{ end }}`)
-	usage := templates.UsageOf(&model.ChartContent{Parts: parts}, map[string]any{"text": "{{ .Values.inner }}"})
+	usage := templates.UsageOf(parts)
+	usage.ReadValues(parts, map[string]any{"text": "{{ .Values.inner }}"})
 	for key, want := range map[string]struct{ read, tested, handedOn bool }{
 		"on": {true, true, false}, "mode": {true, false, false}, "sizes.cpu": {false, false, true},
 		"port": {true, false, true}, "inner": {true, false, true}, "other": {},

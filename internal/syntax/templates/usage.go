@@ -14,8 +14,8 @@ type Usage struct {
 	// Names holds each field name and string that an action spells. It stands in for paths where
 	// the reader loses track of a value.
 	Names map[string]bool
-	// TestedNames and handedOnNames hold the last name of each such path.
-	TestedNames, handedOnNames map[string]bool
+	// TestedNames and HandedOnNames hold the last name of each such path.
+	TestedNames, HandedOnNames map[string]bool
 	// unread are the strings of actions that hold a template themselves.
 	unread []string
 }
@@ -45,7 +45,7 @@ func (u *Usage) At(keys model.Path) (found *Key, handedOn bool) {
 	for _, step := range keys {
 		key, _ := step.(string)
 		found = found.Child(key)
-		if found != nil && found.HandedOn || u.Root.HandedOn && u.handedOnNames[key] {
+		if found != nil && found.HandedOn || u.Root.HandedOn && u.HandedOnNames[key] {
 			handedOn = true
 		}
 	}
@@ -53,14 +53,11 @@ func (u *Usage) At(keys model.Path) (found *Key, handedOn bool) {
 }
 
 // UsageOf reads every template and definition of a chart by itself, since a helper may be called by
-// a name that only a render knows. It also reads the values, which charts pass through tpl.
-func UsageOf(chart *model.ChartContent, supplied map[string]any) *Usage {
-	u := &Usage{Root: &Key{}, Names: map[string]bool{}, TestedNames: map[string]bool{}, handedOnNames: map[string]bool{}}
-	var everyPart []model.Path
-	for _, part := range chart.Parts {
-		everyPart = append(everyPart, model.PathOf(part.ValuesKey...))
-	}
-	for i, part := range chart.Parts {
+// a name that only a render knows.
+func UsageOf(parts []model.ChartPart) *Usage {
+	u := &Usage{Root: &Key{}, Names: map[string]bool{}, TestedNames: map[string]bool{}, HandedOnNames: map[string]bool{}}
+	everyPart := valuesKeys(parts)
+	for i, part := range parts {
 		roots := everyPart[i : i+1]
 		if u.reach(everyPart[i]); isLibrary(part) {
 			roots = everyPart
@@ -73,10 +70,24 @@ func UsageOf(chart *model.ChartContent, supplied map[string]any) *Usage {
 			u.reach(key).Tested, u.reach(everyPart[i].With(key...)).Tested = true, true
 		}
 	}
-	for _, values := range []map[string]any{chart.Defaults, supplied} {
-		model.WalkLeaves(values, func(_ model.Path, leaf any) { u.read(model.Text(leaf), everyPart) })
-	}
 	return u
+}
+
+// ReadValues adds the templates that values hold, which charts pass through tpl.
+func (u *Usage) ReadValues(parts []model.ChartPart, layers ...map[string]any) {
+	everyPart := valuesKeys(parts)
+	for _, values := range layers {
+		for _, found := range model.TextsWith(values, "{{") {
+			u.read(model.Text(found.Value), everyPart)
+		}
+	}
+}
+
+func valuesKeys(parts []model.ChartPart) (keys []model.Path) {
+	for _, part := range parts {
+		keys = append(keys, model.PathOf(part.ValuesKey...))
+	}
+	return keys
 }
 
 // isLibrary reports whether a chart has only helpers and notes. Helpers read the values of whoever calls them.
@@ -161,7 +172,7 @@ func (u *Usage) call(function string, arguments []*flow) {
 
 func (u *Usage) handOn(values ...*flow) {
 	if u != nil {
-		u.mark(values, u.handedOnNames, func(key *Key) { key.HandedOn = true }, map[*flow]bool{})
+		u.mark(values, u.HandedOnNames, func(key *Key) { key.HandedOn = true }, map[*flow]bool{})
 	}
 }
 

@@ -2,7 +2,6 @@ package references
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -100,7 +99,7 @@ func (r *resolver) formerTarget(reference cluster.Reference, u *unseen) string {
 // an object: one that is named after it, or whose name the edit brings.
 func (r *resolver) takesOver(object *model.Object, id cluster.ID) bool {
 	old := r.base.Find(object.Group(), object.Kind, object.Namespace, object.Name)
-	if old == nil || reflect.DeepEqual(old.Manifest["spec"], object.Manifest["spec"]) {
+	if old == nil || model.Equal(old.Manifest["spec"], object.Manifest["spec"]) {
 		return false
 	}
 	count := func(o *model.Object) int { return strings.Count(fmt.Sprint(o.Manifest["spec"]), id.Name) }

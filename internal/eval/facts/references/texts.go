@@ -3,7 +3,6 @@ package references
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -28,9 +27,9 @@ func (r *resolver) addresses() []Broken {
 		if !r.speaks(object) {
 			continue
 		}
-		visitTexts(object.Manifest, nil, func(path model.Path, text string) {
-			for _, match := range address.FindAllStringSubmatch(text, -1) {
-				reference := cluster.Reference{From: object, Path: path, To: cluster.ID{Kind: "Service", Namespace: match[2], Name: match[1]}, Role: roleAddress}
+		for _, text := range model.TextsWith(object.Manifest, ".svc") {
+			for _, match := range addressesIn(model.Text(text.Value)) {
+				reference := cluster.Reference{From: object, Path: text.Path, To: cluster.ID{Kind: "Service", Namespace: match[2], Name: match[1]}, Role: roleAddress}
 				// A field of the tables is reported for itself.
 				if r.base.Lookup(reference.To).Presence != cluster.Present || r.names(object, reference.To) {
 					continue
@@ -40,7 +39,7 @@ func (r *resolver) addresses() []Broken {
 					broken = append(broken, b)
 				}
 			}
-		})
+		}
 	}
 	return broken
 }
@@ -62,22 +61,14 @@ func (r *resolver) names(object *model.Object, target cluster.ID) bool {
 	return r.asked[target] && slices.Contains(r.targetsOf(object), target)
 }
 
-// visitTexts visits the texts that may hold an address. Unlike model.WalkLeaves it makes no path for the others.
-func visitTexts(value any, path model.Path, visit func(model.Path, string)) {
-	switch v := value.(type) {
-	case string:
-		if strings.Contains(v, ".svc") {
-			visit(slices.Clone(path), v)
-		}
-	case []any:
-		for i, item := range v {
-			visitTexts(item, append(path, i), visit)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			visitTexts(v[key], append(path, key), visit)
+// addressesIn searches only the words that may be one, since the text may be a whole dashboard.
+func addressesIn(text string) (matches [][]string) {
+	for word := range strings.FieldsSeq(text) {
+		if strings.Contains(word, ".svc") {
+			matches = append(matches, address.FindAllStringSubmatch(word, -1)...)
 		}
 	}
+	return matches
 }
 
 const imageGroup = "image.toolkit.fluxcd.io"

@@ -115,7 +115,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 
 func undefinedIn(head *facts.Revision, owner *model.Owner) []Undefined {
 	var undefined []Undefined
-	defined, nearest := slices.Collect(maps.Keys(owner.Variables)), map[string]string{}
+	nearest := map[string]string{}
 	for _, object := range owner.Objects {
 		written := map[string]map[string]bool{} // The expressions of each field.
 		for _, use := range object.Variables {
@@ -127,7 +127,7 @@ func undefinedIn(head *facts.Revision, owner *model.Owner) []Undefined {
 				written[field] = expressionsIn(use.Raw)
 			}
 			if _, known := nearest[use.Name]; !known {
-				nearest[use.Name] = model.Nearest(use.Name, defined)
+				nearest[use.Name] = model.Nearest(use.Name, model.SortedKeys(owner.Variables))
 			}
 			text := "${" + use.Name
 			if written[field][text+"}"] {
@@ -250,10 +250,8 @@ func (f *finder) inRelease(owner *model.Owner) {
 }
 
 func textsOf(object *model.Object, why string) (texts []text) {
-	if model.Mentions(object.Manifest, "${") {
-		model.WalkLeaves(object.Manifest, func(path model.Path, leaf any) {
-			texts = append(texts, text{model.Place{Object: object, Path: path}, model.Text(leaf), why})
-		})
+	for _, found := range model.TextsWith(object.Manifest, "${") {
+		texts = append(texts, text{model.Place{Object: object, Path: found.Path}, model.Text(found.Value), why})
 	}
 	return texts
 }
