@@ -39,12 +39,16 @@ func main() {
 	os.Exit(code)
 }
 
-// delayCollection lets the heap grow by about 170 MiB before the collector's next run. A run after an
-// edit then needs none, and a larger run takes that much memory anyway.
+// delayCollection lets the heap grow by about 350 MiB before the collector's next run, but only in the first second.
+// A run after an edit then needs no collection, and a longer run takes no more memory for it.
 func delayCollection() {
-	if os.Getenv("GOGC") == "" {
-		runtime.AddCleanup(new(*byte), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(350))
+	if os.Getenv("GOGC") != "" {
+		return
 	}
+	usual := debug.SetGCPercent(700)
+	restore := func(percent int) { debug.SetGCPercent(percent) }
+	runtime.AddCleanup(new(*byte), restore, usual)
+	time.AfterFunc(time.Second, func() { restore(usual) })
 }
 
 // silenceLogs drops what Helm and client-go log. It may quote values, Secrets' among

@@ -44,16 +44,16 @@ var chain = []func(*check) link{
 // Server stands in for the API servers of any number of clusters. It is safe for concurrent use.
 type Server struct {
 	verdicts *cache.Pack[verdict]
-	compiled compiled
+	compiled *compiled
+	cacheDir string
 	versions once.Map[string, crdVersion]
-	queue    *semaphore.Weighted
 }
 
 // New makes a Server that keeps its verdicts in store, which may be nil. It builds nothing until an object needs it.
 func New(store *cache.Store) *Server {
 	const mostVerdicts = 100_000
 	verdicts := cache.NewPack[verdict](store, cache.KeyOf("verdicts of the API server"), mostVerdicts)
-	return &Server{verdicts: verdicts, queue: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}
+	return &Server{verdicts: verdicts, compiled: newCompiled(store), cacheDir: store.Dir()}
 }
 
 // Close stores the new verdicts in the cache.
@@ -63,9 +63,13 @@ func (s *Server) Close() error { return s.verdicts.Save() }
 type Input struct {
 	// Base may be nil. With one, updates are judged too.
 	Head, Base *model.Cluster
+	// Change, if set, is the caller's comparison of the two, which saves making another.
+	Change     *cluster.Change
 	Catalogues Catalogues
 	// Timeout bounds what one policy, or the rules of one CRD, may spend on the cluster. Zero sets no bound.
 	Timeout time.Duration
+	// Queue, if set, bounds the workers that run at once.
+	Queue *semaphore.Weighted
 	// Audits also asks the policies that only audit.
 	Audits bool
 }
@@ -94,7 +98,7 @@ type check struct {
 
 func (s *Server) newCheck(in Input) *check {
 	c := &check{Server: s, Index: cluster.Of(in.Head), Input: in, refused: map[*model.Object][]model.Path{}}
-	c.upgrades = cluster.NewChange(cmp.Or(in.Base, in.Head), in.Head)
+	c.upgrades = cmp.Or(in.Change, cluster.NewChange(in.Base, in.Head))
 	if in.Base != nil {
 		c.change, c.baseIndex = c.upgrades, sync.OnceValue(func() *cluster.Index { return cluster.Of(in.Base) })
 	}

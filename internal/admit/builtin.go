@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
@@ -24,6 +25,8 @@ type builtIn struct {
 	scheme   *runtime.Scheme
 	strategy rest.RESTCreateUpdateStrategy
 	fields   *fieldSchema
+	// converter tells a server-side apply how lists merge.
+	converter func() (managedfields.TypeConverter, error)
 }
 
 // newBuiltIn gives errNoSchema for a kind or version that this Kubernetes' code no longer has.

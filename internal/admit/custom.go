@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -40,8 +39,8 @@ type custom struct {
 	validator  validation.SchemaValidator
 	status     *apiextensions.CustomResourceSubresourceStatus
 	scale      *apiextensions.CustomResourceSubresourceScale
-	// cel gives nil without rules. It runs apart from the strategy, which skips it once a field is invalid.
-	cel   func() *cel.Validator
+	// cel runs apart from the strategy, which skips the rules once a field is invalid.
+	cel   *ruleTree
 	rules []apiextensionsv1.ValidationRule
 }
 
@@ -81,7 +80,7 @@ func newCustom(gvk schema.GroupVersionKind, version map[string]any) (*custom, er
 	}}
 	visitor.Visit(k.structural)
 	k.fields = resourceSchema(k.structural)
-	k.cel = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(k.structural, true, celconfig.PerCallLimit) })
+	k.cel = newRuleTree(k.structural)
 	return k, nil
 }
 
@@ -183,7 +182,7 @@ func hasNull(value any) bool {
 }
 
 func (k *custom) brokenRules(ctx context.Context, s sent, fields map[string]any, old any, options ...cel.Option) []model.Problem {
-	errs, _ := k.cel().Validate(ctx, nil, k.structural, fields, old, celconfig.RuntimeCELCostBudget, options...)
+	errs, _ := k.cel.validatorFor(fields).Validate(ctx, nil, k.structural, fields, old, celconfig.RuntimeCELCostBudget, options...)
 	var problems []model.Problem
 	for _, err := range errs {
 		// A rule that does not compile is its CRD's fault.

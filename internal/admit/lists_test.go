@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/applyconfigurations"
 	smd "sigs.k8s.io/structured-merge-diff/v6/schema"
 )
 
@@ -20,7 +21,7 @@ const listsHeader = `# The lists of Kubernetes' types whose items must differ: t
 `
 
 func TestListsAreThoseOfClientGo(t *testing.T) {
-	typed, err := typeConverter().ObjectToTyped(&unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Pod"}})
+	typed, err := applyconfigurations.NewTypeConverter(scheme()).ObjectToTyped(&unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Pod"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -259,7 +259,7 @@ func (p *policy) mutate(ctx context.Context, k kind, r review, request patch.Req
 // converterOf tells an apply configuration how a kind's lists merge.
 func converterOf(of kind) (managedfields.TypeConverter, error) {
 	if k, isBuiltIn := of.(*builtIn); isBuiltIn && k.scheme == scheme() {
-		return typeConverter(), nil
+		return k.converter()
 	}
 	k, isCustom := of.(*custom)
 	if !isCustom {

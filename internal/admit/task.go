@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/component-base/featuregate"
@@ -37,6 +38,8 @@ type task struct {
 	Ratchet    bool
 	Review     *review
 	Engine     *engineTask
+	// CacheDir tells a worker where the cache is, if there is one.
+	CacheDir string
 }
 
 // verdict is what the server's code made of one request. Most are empty.
@@ -60,10 +63,22 @@ type compiled struct {
 	kinds    once.Map[string, kind]
 	policies once.Map[string, *policy]
 	engines  once.Map[string, engine.Reviewer]
+	// converter is that of the built-in kinds.
+	converter func() (managedfields.TypeConverter, error)
+}
+
+func newCompiled(store *cache.Store) *compiled {
+	return &compiled{converter: sync.OnceValues(func() (managedfields.TypeConverter, error) { return loadConverter(store) })}
 }
 
 func (c *compiled) kind(from source, read func() (crdVersion, error)) (kind, error) {
-	return c.kinds.Get(from.Key, func() (kind, error) { return from.compile(read) })
+	return c.kinds.Get(from.Key, func() (kind, error) {
+		k, err := from.compile(read)
+		if own, isBuiltIn := k.(*builtIn); isBuiltIn && err == nil {
+			own.converter = c.converter
+		}
+		return k, err
+	})
 }
 
 func (c *compiled) builtIn(gvk schema.GroupVersionKind) (*builtIn, error) {
@@ -155,7 +170,7 @@ const workerMemory = 1 << 30
 // object, and a single call such as quantity("1e-999999999") cannot be interrupted.
 func (c *check) inWorker(ctx context.Context, t task, author string, version crdVersion) (verdict, error) {
 	b, _ := c.budgets.Get(author, func() (*budget, error) { return &budget{}, nil })
-	limits := worker.Limits{Memory: workerMemory, Queue: c.queue}
+	limits := worker.Limits{Memory: workerMemory, Queue: c.Queue}
 	b.Lock()
 	passed, left := b.passed, c.Timeout-b.spent
 	b.Unlock()
@@ -165,6 +180,7 @@ func (c *check) inWorker(ctx context.Context, t task, author string, version crd
 	if c.Timeout > 0 {
 		limits.Time = max(left, 1)
 	}
+	t.CacheDir = c.cacheDir
 	data, err := json.Marshal(t)
 	if err != nil {
 		return verdict{}, err
@@ -206,11 +222,18 @@ type taskResult struct {
 var taskJob = worker.Job[[]byte, worker.None, []byte, taskResult]{Name: "admit"}
 
 func init() { //nolint:gochecknoinits // A worker serves before main begins.
-	var kept compiled
+	var kept *compiled
 	taskJob.Handle(func(data *[]byte, ask func(worker.None) *[]byte) *taskResult {
 		began, result := time.Now(), &taskResult{}
 		var t task
 		err := kjson.Unmarshal(*data, &t)
+		if kept == nil {
+			var store *cache.Store
+			if t.CacheDir != "" {
+				store = cache.Open(t.CacheDir)
+			}
+			kept = newCompiled(store)
+		}
 		if err == nil {
 			result.Verdict, err = kept.answer(context.Background(), t, func() (crdVersion, error) {
 				entry, err := cache.Decode(*ask(true))

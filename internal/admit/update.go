@@ -6,7 +6,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,12 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
-	"k8s.io/client-go/applyconfigurations"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
-
-var typeConverter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme()) })
 
 // immutability matches the ways in which the server and CRDs say that a field cannot change.
 var immutability = regexp.MustCompile(`(?i)immutable|(may|can|must) ?not (be )?(change|update|less than|remove|add)|updates to .* forbidden`)
@@ -101,7 +97,11 @@ func (u *update) replace(ctx context.Context) error {
 }
 
 func (u *update) applyServerSide(ctx context.Context) error {
-	manager, err := managedfields.NewDefaultFieldManager(typeConverter(), u.scheme, u.scheme, u.scheme, u.gvk, u.hub(), "", nil)
+	converter, err := u.converter()
+	if err != nil {
+		return err
+	}
+	manager, err := managedfields.NewDefaultFieldManager(converter, u.scheme, u.scheme, u.scheme, u.gvk, u.hub(), "", nil)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ package cache
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -120,17 +119,24 @@ func (s *Store) Put(area Area, key Key, data []byte) {
 // Load reads a result that Save stored. One that cannot be decoded is a miss.
 func (s *Store) Load(key Key, into any) bool {
 	data, found := s.Get(Results, key)
-	return found && gob.NewDecoder(bytes.NewReader(data)).Decode(into) == nil
+	return found && Unmarshal(data, into) == nil
 }
 
 // Save stores a result. It fails only for a value that gob cannot encode.
 func (s *Store) Save(key Key, value any) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(value); err != nil {
-		return fmt.Errorf("encode a result for the cache: %w", err)
+	data, err := Marshal(value)
+	if err == nil {
+		s.Put(Results, key, data)
 	}
-	s.Put(Results, key, data.Bytes())
-	return nil
+	return err
+}
+
+// Dir is the cache's folder, or "" where there is none.
+func (s *Store) Dir() string {
+	if s == nil {
+		return ""
+	}
+	return s.dir
 }
 
 // WriteError gives the first reason for which something could not be stored, if any.

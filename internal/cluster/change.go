@@ -47,8 +47,10 @@ type inventoryEntry struct {
 
 func indexRevision(rendered *model.Cluster) *revision {
 	r := &revision{
-		owners: map[string]*model.Owner{}, objects: map[ID]*model.Object{}, hubObjects: map[ID]*model.Object{},
-		unrendered: rendered.Unrendered(), inventory: map[inventoryEntry]bool{},
+		owners: make(map[string]*model.Owner, len(rendered.Owners)), objects: make(map[ID]*model.Object, len(rendered.Objects)),
+		hubObjects: map[ID]*model.Object{},
+		unrendered: rendered.Unrendered(),
+		inventory:  make(map[inventoryEntry]bool, len(rendered.Objects)),
 	}
 	for at := rendered; at != nil; at = at.Hub {
 		objects := r.objects
@@ -79,7 +81,7 @@ func (r *revision) addOwner(owner *model.Owner) {
 		if InInventory(object) {
 			r.inventory[inventoryEntry{id, IDOf(object.Ref)}] = true
 		}
-		if model.IsUnknown(object.ID()) {
+		if object.HasPlaceholder() {
 			r.inventory[inventoryEntry{id, ID{Kind: object.Kind}}] = true
 		}
 	}

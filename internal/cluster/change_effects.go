@@ -70,7 +70,7 @@ type Deletion struct {
 // Deletion says why Flux deletes an object of the base. It is nil where the object stays, and where
 // a gap in the head could explain its absence. Another owner may apply the object again.
 func (c *Change) Deletion(object *model.Object) *Deletion {
-	if !InInventory(object) || GuardedFromPruning(object) || model.IsUnknown(object.ID()) {
+	if !InInventory(object) || GuardedFromPruning(object) || object.HasPlaceholder() {
 		return nil
 	}
 	before := object.Owner

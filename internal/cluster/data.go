@@ -18,7 +18,7 @@ type Entry struct {
 
 // Data returns the keys of a ConfigMap or Secret, decoded, as the API server would store them.
 func Data(manifest map[string]any) map[string]Entry {
-	entries := map[string]Entry{}
+	entries := make(map[string]Entry, len(model.Map(manifest, "data"))+len(model.Map(manifest, "stringData")))
 	readSection(entries, manifest, "data", model.Text(manifest, "kind") == "Secret")
 	readSection(entries, manifest, "stringData", false)
 	return entries
@@ -34,7 +34,7 @@ func Files(manifest map[string]any) map[string]Entry {
 func readSection(entries map[string]Entry, manifest map[string]any, section string, encoded bool) {
 	for key, value := range model.Map(manifest, section) {
 		entry := Entry{Path: model.PathOf(section, key)}
-		if value != nil {
+		if entry.Text = model.Text(value); entry.Text == "" && value != nil {
 			entry.Text = fmt.Sprint(value)
 		}
 		if encoded {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -31,6 +32,7 @@ type Index struct {
 	owners           func() map[ID]*model.Owner
 	podsByLabel      func() map[podLabel][]PodTemplate
 	waits            func() waitGraph
+	hiders           once.Map[ID, []*model.Owner]
 }
 
 type providerIndex struct {
@@ -54,7 +56,6 @@ func New(cluster *model.Cluster) *Index {
 		Cluster: cluster, byID: make(map[ID]*model.Object, len(cluster.Objects)),
 		byKind: map[schema.GroupKind][]*model.Object{}, externals: map[*model.Object]bool{},
 		definitions: map[schema.GroupKind][]*model.Object{},
-		providers:   providerIndex{map[ID][]Provider{}, map[schema.GroupKind][]string{}},
 	}
 	x.tables = sync.OnceValue(func() *tables { return tablesWith(cluster.Tables) })
 	x.variablesPending = sync.OnceValue(func() bool { return cluster.Fragment || x.addsPostBuild() })
@@ -95,6 +96,9 @@ func (x *Index) index(object *model.Object) {
 func (x *Index) provided() providerIndex {
 	x.providing.Lock()
 	defer x.providing.Unlock()
+	if x.providers.named == nil {
+		x.providers = providerIndex{make(map[ID][]Provider, len(x.unread)), map[schema.GroupKind][]string{}}
+	}
 	for _, object := range x.unread {
 		x.providers.add(Provider{ID: IDOf(object.Ref), Object: object})
 		for _, made := range x.tables().madeBy(object) {

@@ -55,6 +55,16 @@ type Existence struct {
 // Lookup says whether an object exists. The namespace Any asks for it in whichever namespace.
 func (x *Index) Lookup(id ID) Existence {
 	id = x.Canonical(id)
+	found := x.Provided(id)
+	if len(found.Providers) > 0 || slices.Contains(x.always(id.GroupKind(), id.Namespace), id.Name) {
+		return found
+	}
+	return x.Absence(id, found.Possible)
+}
+
+// Provided is the part of Lookup that finds the providers, which works while the cluster still grows.
+func (x *Index) Provided(id ID) Existence {
+	id = x.Canonical(id)
 	found := Existence{Presence: Present}
 	for _, provider := range x.Namesakes(id.GroupKind(), id.Name) {
 		if provider.reaches(id) {
@@ -70,10 +80,7 @@ func (x *Index) Lookup(id ID) Existence {
 			found.Providers = append(found.Providers, provider)
 		}
 	}
-	if len(found.Providers) > 0 || slices.Contains(x.always(id.GroupKind(), id.Namespace), id.Name) {
-		return found
-	}
-	return x.Absence(id, found.Possible)
+	return found
 }
 
 // Absence is the answer for an object that nothing is known to provide.
@@ -136,14 +143,17 @@ func (x *Index) always(kind schema.GroupKind, namespace string) []string {
 }
 
 // Hiders lists the owners whose unseen objects could include one with this identity. The name plays
-// no part, so it may be empty.
+// no part, so it may be empty. The list must not be changed.
 func (x *Index) Hiders(id ID) []*model.Owner {
-	var hiders []*model.Owner
-	for _, owner := range x.Cluster.Owners {
-		if MayHide(owner, id) {
-			hiders = append(hiders, owner)
+	id.Name = ""
+	hiders, _ := x.hiders.Get(id, func() (hiders []*model.Owner, _ error) {
+		for _, owner := range x.Cluster.Owners {
+			if MayHide(owner, id) {
+				hiders = append(hiders, owner)
+			}
 		}
-	}
+		return slices.Clip(hiders), nil
+	})
 	return hiders
 }
 

@@ -78,15 +78,15 @@ const maxTemplateDepth = 8
 
 func embeddedTemplates(value any, depth int) []model.Found {
 	// A whole manifest may be meant for any cluster.
-	if depth == 0 || !model.IsCollection(value) || model.Field(value, "apiVersion") != nil && model.Field(value, "kind") != nil {
+	if depth == 0 || model.Field(value, "apiVersion") != nil && model.Field(value, "kind") != nil {
 		return nil
 	}
 	return model.InChildren(value, func(key string, child any) []model.Found {
 		switch {
+		case !model.IsCollection(child), key == "values", key == "valuesObject":
+			return nil
 		case isPodTemplate(key, child):
 			return []model.Found{{Value: child}}
-		case key == "values" || key == "valuesObject":
-			return nil
 		}
 		return embeddedTemplates(child, depth-1)
 	})
@@ -95,8 +95,11 @@ func embeddedTemplates(value any, depth int) []model.Found {
 // isPodTemplate tells a whole template from one that an operator merges into its own, where a
 // container needs no image.
 func isPodTemplate(key string, value any) bool {
+	if len(key) < len("template") || !strings.Contains(strings.ToLower(key), "template") {
+		return false
+	}
 	containers := model.List(value, "spec", "containers")
-	return len(containers) > 0 && strings.Contains(strings.ToLower(key), "template") &&
+	return len(containers) > 0 &&
 		!slices.ContainsFunc(containers, func(container any) bool { return model.Text(container, "image") == "" })
 }
 

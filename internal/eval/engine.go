@@ -35,6 +35,8 @@ type Request struct {
 	// Base and BaseRerenderer are nil without a base revision.
 	Base           *model.Cluster
 	BaseRerenderer model.Rerenderer
+	// Change, if set, is the caller's comparison of Base and Cluster, which saves making another.
+	Change *cluster.Change
 	// Root and BaseRoot are nil for a remote cluster. HasBranch is set with BaseRoot.
 	Root, BaseRoot *cluster.Root
 	HasBranch      func(ctx context.Context, branch string) (bool, error)
@@ -109,11 +111,17 @@ func (e *Engine) Repeatable() bool { return e.repeatable }
 
 // Compile compiles the rules and reads their tables, once.
 func (e *Engine) Compile(ctx context.Context) error {
-	cluster.LoadTables()
-	_, err := builtinProgram(e.cache)
+	err := e.CompileBuiltIn()
 	if err == nil && e.policies != nil {
 		_, err = e.runPolicies(ctx, &policyRequest{})
 	}
+	return err
+}
+
+// CompileBuiltIn is the part of Compile that needs no worker.
+func (e *Engine) CompileBuiltIn() error {
+	cluster.LoadTables()
+	_, err := builtinProgram(e.cache)
 	return err
 }
 
@@ -177,7 +185,7 @@ func (request Request) enabled(rules []rule) []rule {
 func (e *Engine) source(request Request) *facts.Source {
 	source := facts.NewSource(request.Cluster, request.Base)
 	source.Rerenderer, source.BaseRerenderer = request.Rerenderer, request.BaseRerenderer
-	source.History = request.History
+	source.History, source.Change = request.History, cmp.Or(request.Change, source.Change)
 	if request.Siblings != nil {
 		source.Siblings = request.Siblings
 	}

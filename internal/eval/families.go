@@ -3,9 +3,9 @@ package eval
 import (
 	"context"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/eval/facts/admission"
@@ -27,6 +27,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/values"
 	"github.com/gitlint/gitlint/internal/eval/facts/variables"
 	"github.com/gitlint/gitlint/internal/eval/facts/workloads"
+	"github.com/gitlint/gitlint/internal/model"
 )
 
 // families has each family by its key in `input.internal`, which is also what a rule `needs`.
@@ -91,19 +92,23 @@ func (d document) addFields(from any) {
 
 // gather builds what the built-in rules see: the published input, and under `internal` each family that
 // one of them needs. All that renders or downloads happens here, so the rules are a pure function of it.
+// The families are built side by side, and so only read their source.
 func gather(ctx context.Context, source *facts.Source, published *facts.Input) (document, error) {
+	names := slices.DeleteFunc(model.SortedKeys(families), func(name string) bool { return !source.Needs[name] })
+	built, errs := make([]any, len(names)), make([]error, len(names))
+	var all sync.WaitGroup
+	for i, name := range names {
+		all.Go(func() { built[i], errs[i] = families[name].Build(ctx, source) })
+	}
+	all.Wait()
 	internal := document{}
+	for i, name := range names {
+		if errs[i] != nil {
+			return nil, fmt.Errorf("gather %s: %w", name, errs[i])
+		}
+		internal[name] = built[i]
+	}
 	in := document{"internal": internal}
 	in.addFields(published)
-	for _, name := range slices.Sorted(maps.Keys(families)) {
-		if !source.Needs[name] {
-			continue
-		}
-		built, err := families[name].Build(ctx, source)
-		if err != nil {
-			return nil, fmt.Errorf("gather %s: %w", name, err)
-		}
-		internal[name] = built
-	}
 	return in, nil
 }

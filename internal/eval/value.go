@@ -23,7 +23,7 @@ func regoJSON(in any) ([]byte, error) {
 	return json.Marshal(lazyValue(reflect.ValueOf(in), ast.MustJSON))
 }
 
-// lazyValue returns maps, with what leaf makes of each value that is none.
+// lazyValue returns maps and texts, with what leaf makes of each other value.
 func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
 	switch v.Kind() {
 	case reflect.Pointer, reflect.Interface:
@@ -31,7 +31,7 @@ func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
 			return lazyValue(v.Elem(), leaf)
 		}
 	case reflect.Struct:
-		fields := make(map[string]any, v.NumField())
+		fields := map[string]any{}
 		for _, field := range fieldsOf(v.Type()) {
 			if value := v.FieldByIndex(field.index); !field.absent(value) {
 				fields[field.name] = lazyValue(value, leaf)
@@ -47,6 +47,8 @@ func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
 			fields[key.String()] = lazyValue(value, leaf)
 		}
 		return fields
+	case reflect.String:
+		return v.String()
 	default:
 	}
 	return leaf(termOf(v).Value)

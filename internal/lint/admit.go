@@ -17,9 +17,10 @@ import (
 )
 
 // admit asks the API server about a cluster's objects. With a base, which may be nil, it judges updates too.
-func (v *view) admit(ctx context.Context, head, base *model.Cluster) (model.Answers, error) {
+func (v *view) admit(ctx context.Context, head, base *model.Cluster, change *cluster.Change) (model.Answers, error) {
 	return v.server.Check(ctx, admit.Input{
-		Head: head, Base: base, Timeout: v.options.RenderTimeout, Audits: v.base != nil,
+		Head: head, Base: base, Change: change, Timeout: v.options.RenderTimeout, Queue: v.renderer.Queue(),
+		Audits:     v.base != nil,
 		Catalogues: admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema, Offline: v.options.Offline},
 	})
 }
@@ -27,7 +28,7 @@ func (v *view) admit(ctx context.Context, head, base *model.Cluster) (model.Answ
 // addGenerated puts what Kyverno generates among the objects that exist outside Git.
 func (v *view) addGenerated(ctx context.Context, clusters []*model.Cluster) error {
 	for _, rendered := range clusters {
-		made, gaps, err := v.server.Generate(ctx, admit.Input{Head: rendered, Timeout: v.options.RenderTimeout})
+		made, gaps, err := v.server.Generate(ctx, admit.Input{Head: rendered, Timeout: v.options.RenderTimeout, Queue: v.renderer.Queue()})
 		if err != nil {
 			return secret.Of(rendered).Error(err)
 		}
@@ -82,7 +83,7 @@ func (s *Session) FetchSchemas(ctx context.Context, clusters []secret.Sealed) (n
 	}
 	for _, sealed := range clusters {
 		rendered := sealed.Unmasked()
-		answers, err := (&view{plan: &plan{Session: s}}).admit(ctx, rendered, nil)
+		answers, err := (&view{plan: &plan{Session: s}}).admit(ctx, rendered, nil, nil)
 		masks := secret.Of(rendered)
 		if err != nil {
 			return nil, masks.Error(err)

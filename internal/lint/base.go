@@ -38,32 +38,36 @@ func (p *pairing) open(ctx context.Context, commit tree.Tree, head *view) (*base
 	return &base{view: v, pairing: p, files: files}, err
 }
 
-// baseTree is the tree that the selection compares with, and its submodules.
-func (v *view) baseTree(ctx context.Context) (tree.Tree, []string, error) {
-	if v.selection.baseTree != nil {
-		return v.selection.baseTree, v.submodules, nil
+// baseRevision is what a selection compares with. The commit is the merge base, unless the selection has a tree.
+type baseRevision struct {
+	tree.Tree
+	commit     string
+	submodules []string
+}
+
+func (s *Session) baseRevision(ctx context.Context, selection Selection) (baseRevision, error) {
+	if selection.baseTree != nil {
+		return baseRevision{Tree: selection.baseTree, submodules: s.submodules}, nil
 	}
-	if v.git == nil {
-		_, err := git.Require(ctx, v.root)
-		return nil, nil, cmp.Or(err, errors.New("a base needs a Git work tree"))
+	if s.git == nil {
+		_, err := git.Require(ctx, s.root)
+		return baseRevision{}, cmp.Or(err, errors.New("a base needs a Git work tree"))
 	}
-	var err error
-	if v.baseCommit, err = v.git.MergeBase(ctx, v.selection.Base); err != nil {
-		return nil, nil, err
-	}
-	repo, err := v.git.Tree(ctx, v.baseCommit)
+	commit, err := s.git.MergeBase(ctx, selection.Base)
 	if err != nil {
-		return nil, nil, err
+		return baseRevision{}, err
 	}
-	return v.fleet.mountIn(repo), repo.Submodules(), nil
+	repo, err := s.git.Tree(ctx, commit)
+	if err != nil {
+		return baseRevision{}, err
+	}
+	return baseRevision{s.fleet.mountIn(repo), commit, repo.Submodules()}, nil
 }
 
 // openBase also takes back the clusters that the change hides from discovery.
-func (v *view) openBase(ctx context.Context) error {
-	repo, submodules, err := v.baseTree(ctx)
-	if err != nil {
-		return err
-	}
+func (v *view) openBase(ctx context.Context, revision baseRevision) error {
+	repo := revision.Tree
+	v.baseCommit = revision.commit
 	files := git.Compare(repo, v.repo)
 	former, err := discover.FormerPaths(files, v.all)
 	if err != nil {
@@ -79,7 +83,7 @@ func (v *view) openBase(ctx context.Context) error {
 	if paired.before, err = v.newPlan(files.Base(), selection, former); err != nil {
 		return err
 	}
-	paired.before.submodules = submodules
+	paired.before.submodules = revision.submodules
 	if v.selection.baseTree == nil { // The tree before an edit has today's config and mapped folders.
 		// A config that the base got wrong must not block the change that mends it.
 		own, err := v.configIn(repo)

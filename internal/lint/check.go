@@ -52,6 +52,10 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 	if in.Baseline, err = s.baseline(selection); err != nil {
 		return nil, err
 	}
+	if selection.Base != "" { // A change seldom leaves every cluster as it was, and a core is idle until the render.
+		worker.Prepare()
+		go s.rules.CompileBuiltIn() //nolint:errcheck // Judging meets the error again.
+	}
 	head, err := s.workView(ctx, repo, selection)
 	if err != nil {
 		return nil, err

@@ -91,7 +91,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		idle = idle && reflect.DeepEqual(s.root.Entry.Declared, s.baseRoot.Entry.Declared) && sameSettings(s.Base.Cluster, head)
 		if !idle {
 			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
-			request.BaseRoot, request.HasBranch = s.baseRoot, v.hasBranch
+			request.BaseRoot, request.HasBranch, request.Change = s.baseRoot, v.hasBranch, s.Pairs
 			request.Siblings = v.siblingsOf(s.root)
 		}
 	}
@@ -129,7 +129,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 
 // evaluate runs the API server and then the rules on a cluster, with its gaps among the verdicts.
 func (v *view) evaluate(ctx context.Context, request eval.Request, o *outcome, within *scope, isBase bool) (_ eval.Result, err error) {
-	if request.Answers, err = v.admit(ctx, request.Cluster, request.Base); err != nil {
+	if request.Answers, err = v.admit(ctx, request.Cluster, request.Base, request.Change); err != nil {
 		return eval.Result{}, err
 	}
 	o.addAnswers(request.Answers, within)

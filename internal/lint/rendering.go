@@ -112,7 +112,7 @@ func (v *view) show(ctx context.Context, result *rendered, only string) ([]shown
 		case only != "" && only != cluster.Name:
 		case v.selection.AsJudged:
 			all[i].cluster = cluster
-			if _, err := v.admit(ctx, cluster, nil); err != nil {
+			if _, err := v.admit(ctx, cluster, nil, nil); err != nil {
 				return nil, secret.Of(cluster).Error(err)
 			}
 		default:

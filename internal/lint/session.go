@@ -197,6 +197,7 @@ func (s *Session) openFiles(ctx context.Context) error {
 		return nil
 	}
 	s.remotes = sync.OnceValues(func() ([]string, error) { return s.git.Remotes(ctx) })
+	go s.remotes() //nolint:errcheck // Whoever needs them gets the error.
 	s.git.Disk = s.disk
 	var files git.Files
 	var group errgroup.Group

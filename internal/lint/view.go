@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/config"
@@ -134,6 +135,11 @@ func (p *plan) pick() {
 
 // workView is the view of the work tree, or of an edited one, with its base. All that is named must exist.
 func (s *Session) workView(ctx context.Context, repo tree.Tree, selection Selection) (*view, error) {
+	var pending func() (baseRevision, error)
+	if selection.Base != "" || selection.baseTree != nil {
+		pending = sync.OnceValues(func() (baseRevision, error) { return s.baseRevision(ctx, selection) })
+		go pending() //nolint:errcheck // Git works while the files are scanned, and the error is read below.
+	}
 	p, err := s.newPlan(repo, selection, nil)
 	if err != nil {
 		return nil, err
@@ -149,8 +155,12 @@ func (s *Session) workView(ctx context.Context, repo tree.Tree, selection Select
 	}
 	v.selection.Cluster = v.labels.Name(selection.Cluster)
 	v.pick()
-	if selection.Base != "" || selection.baseTree != nil {
-		if err := v.openBase(ctx); err != nil {
+	if pending != nil {
+		revision, err := pending()
+		if err == nil {
+			err = v.openBase(ctx, revision)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -27,11 +27,7 @@ func RefOf(manifest map[string]any) Ref {
 
 // Group is the API group, empty for the core group.
 func (r Ref) Group() string {
-	group, _, found := strings.Cut(r.APIVersion, "/")
-	if !found {
-		return ""
-	}
-	return group
+	return r.APIVersion[:max(strings.IndexByte(r.APIVersion, '/'), 0)]
 }
 
 // Is reports whether the object has this API group and kind.
@@ -51,6 +47,12 @@ func (r Ref) Home() string {
 		return r.Name
 	}
 	return r.Namespace
+}
+
+// HasPlaceholder reports whether a placeholder stands in the object's ID.
+func (r Ref) HasPlaceholder() bool {
+	var p Pending
+	return p.Start(r.Name) >= 0 || p.Start(r.Namespace) >= 0 || p.Start(r.Kind) >= 0
 }
 
 // Filter narrows objects to some kinds, in any letter case, and to some namespaces. An empty list takes all.

@@ -122,7 +122,7 @@ func (d *draft) find(key cluster.ID) []*model.Object {
 // makersOf lists the objects from which a controller or a Job would make one.
 func (d *draft) makersOf(key cluster.ID) []*model.Object {
 	var makers []*model.Object
-	for _, provider := range d.Lookup(key).Providers {
+	for _, provider := range d.Provided(key).Providers {
 		if provider.Made {
 			makers = append(makers, provider.Object)
 		}

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -33,8 +32,10 @@ func checkKind(object *model.Object, kubeMinor int) *manifest.Failure {
 		}
 	}
 	field, meant := "kind", model.Nearest(object.Kind, kinds)
-	if near := model.Nearest(group, slices.Collect(maps.Keys(fluxKinds))); slices.Contains(fluxKinds[near], object.Kind) {
-		field, meant = "apiVersion", near
+	for fluxGroup, its := range fluxKinds {
+		if slices.Contains(its, object.Kind) && model.Nearest(group, model.SortedKeys(fluxKinds)) == fluxGroup {
+			field, meant = "apiVersion", fluxGroup
+		}
 	}
 	if meant == "" {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -39,6 +40,7 @@ type lookup struct {
 	now, earlier *state
 	refused      map[clusterKey]*manifest.Failure
 	urgency      urgency
+	data         *once.Map[*model.Object, map[string]cluster.Entry]
 
 	assumptions []assumption
 	// wentWithout are the ConfigMaps and Secrets that the owner needs, and that were not there.
@@ -161,7 +163,7 @@ func (p *pass) mayHideSource(home *draft, source cluster.ID) bool {
 
 // nearMiss explains a missing ConfigMap or Secret that Git holds under almost that identity.
 func (d *draft) nearMiss(key cluster.ID) *manifest.Failure {
-	if made := d.Lookup(key); len(made.Providers)+len(made.Possible) > 0 {
+	if made := d.Provided(key); len(made.Providers)+len(made.Possible) > 0 {
 		return nil
 	}
 	var namespaces []string
@@ -200,6 +202,16 @@ type input struct {
 	origin   string
 }
 
+// dataOf reads a ConfigMap or Secret once, however many owners take their variables from it.
+func (l *lookup) dataOf(object *model.Object) map[string]cluster.Entry {
+	data, _ := l.data.Get(object, func() (map[string]cluster.Entry, error) {
+		data := cluster.Data(object.Manifest)
+		maps.DeleteFunc(data, func(_ string, entry cluster.Entry) bool { return entry.Text == notCopied })
+		return data, nil
+	})
+	return data
+}
+
 // readInput finds an entry of valuesFrom or substituteFrom, which lies at the given field.
 func readInput(in *lookup, out *result, kind, name string, optional bool, at model.Path) (input, error) {
 	key := cluster.ID{Kind: kind, Namespace: in.object.Namespace, Name: name}
@@ -211,8 +223,7 @@ func readInput(in *lookup, out *result, kind, name string, optional bool, at mod
 		return input{}, err
 	}
 	if object != nil {
-		data, filled := cluster.Data(object.Manifest), cluster.IsFilled(object)
-		maps.DeleteFunc(data, func(_ string, entry cluster.Entry) bool { return entry.Text == notCopied })
+		data, filled := in.dataOf(object), cluster.IsFilled(object)
 		if len(data) == 0 && filled {
 			return input{expected: true, origin: "is copied on the cluster"}, nil
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
@@ -50,6 +52,9 @@ func New(options Options) *Renderer {
 		helm:    helm.New(helm.Options{Memo: store, Limits: limits, File: options.Sources.File}),
 	}
 }
+
+// Queue bounds the builds and renders that run at once. Other jobs that join it need no further workers.
+func (r *Renderer) Queue() *semaphore.Weighted { return r.builder.Limits.Queue }
 
 // Entry is where a cluster starts, and what Git cannot tell about it.
 type Entry struct {

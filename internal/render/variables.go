@@ -31,8 +31,8 @@ type substitution struct {
 	// only, if set, limits a guess to some objects.
 	only func(fields map[string]any) bool
 	// unread are the sources whose keys are not known, and encrypted those whose values are not.
-	unread    []variableSource
-	encrypted map[string]variableSource
+	unread    []*variableSource
+	encrypted map[string]*variableSource
 	used      map[string]bool
 	// usedPlaceholder is true once a placeholder has taken the place of a variable with no known source.
 	usedPlaceholder bool
@@ -45,7 +45,7 @@ type variableSource struct {
 }
 
 func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*substitution, error) {
-	s := &substitution{encrypted: map[string]variableSource{}, used: map[string]bool{}}
+	s := &substitution{encrypted: map[string]*variableSource{}, used: map[string]bool{}}
 	if postBuild == nil {
 		switch standIns := slices.Collect(maps.Keys(in.entry.Variables)); {
 		case out.owner.Synthetic && !in.entry.Fragment && len(standIns) == 0:
@@ -62,7 +62,8 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 		}
 		postBuild, s.Open, s.guessed = &kustomizev1.PostBuild{}, true, true
 	}
-	variables := map[string]model.Variable{}
+	var sources []variableSource
+	count := len(postBuild.Substitute)
 	for i, reference := range postBuild.SubstituteFrom {
 		from := variableSource{
 			ref: model.Ref{Kind: reference.Kind, Namespace: in.object.Namespace, Name: reference.Name},
@@ -73,7 +74,11 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 		if err != nil {
 			return nil, err
 		}
-		s.take(from, variables)
+		sources, count = append(sources, from), count+len(from.data)
+	}
+	variables := make(map[string]model.Variable, count)
+	for i := range sources {
+		s.take(&sources[i], variables)
 	}
 	for name, value := range postBuild.Substitute {
 		variables[name] = model.Variable{Value: value, Holder: in.object, Path: model.PathOf("spec", "postBuild", "substitute", name)}
@@ -112,7 +117,7 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 	return s, nil
 }
 
-func (s *substitution) take(from variableSource, variables map[string]model.Variable) {
+func (s *substitution) take(from *variableSource, variables map[string]model.Variable) {
 	if from.object == nil || from.partial {
 		s.unread, s.Open = append(s.unread, from), true
 	}
@@ -165,7 +170,7 @@ func (s *substitution) report(out *result) {
 		}
 	}
 	out.noteSecretVariables(secrets)
-	for _, name := range slices.Sorted(maps.Keys(s.encrypted)) {
+	for _, name := range model.SortedKeys(s.encrypted) {
 		if from := s.encrypted[name]; encrypted[from.ref] != nil {
 			out.unknown(model.Info, out.field(from.at.With("name")), from.ref.ID(),
 				fmt.Sprintf("%s is encrypted, so placeholders stand for %s", from.ref, model.Listed(encrypted[from.ref])), help)
@@ -173,7 +178,7 @@ func (s *substitution) report(out *result) {
 		}
 	}
 	// An optional source that nothing shows to exist is named only where no other can hold the variables.
-	explained := slices.ContainsFunc(s.unread, func(from variableSource) bool { return from.expected })
+	explained := slices.ContainsFunc(s.unread, func(from *variableSource) bool { return from.expected })
 	for _, from := range s.unread {
 		if undefined != nil && (from.expected || s.usedPlaceholder && !explained) {
 			out.unknown(model.Warning, out.field(from.at.With("name")), from.ref.ID(),

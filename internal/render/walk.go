@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -29,6 +30,8 @@ type walk struct {
 	// root and owners keep each owner's identity from pass to pass.
 	root   *identity
 	owners map[clusterKey]*identity
+	// data has the keys of each ConfigMap and Secret that an owner has read.
+	data once.Map[*model.Object, map[string]cluster.Entry]
 }
 
 func newWalk(r *Renderer, repo *Repository, entry Entry) *walk {
@@ -166,7 +169,7 @@ func (p *pass) render(ctx context.Context, j job, earlier *state, urgency urgenc
 	w := p.walk
 	in := &lookup{
 		entry: &w.entry, repo: w.repo, root: p.root, object: j.object, isRoot: j.depth == 0,
-		home: j.home, now: p.now, earlier: earlier, refused: w.refused, urgency: urgency,
+		home: j.home, now: p.now, earlier: earlier, refused: w.refused, urgency: urgency, data: &w.data,
 	}
 	out := newResult(j.object, j.identity)
 	out.owner.Synthetic = in.isMadeUp()

@@ -21,9 +21,9 @@ var pool struct {
 	starting sync.Mutex
 }
 
-// patience is how long jobs wait for the busy workers, in all, before another starts. A new one costs about that
-// much, with the charts that it must load again. So the few jobs of an edit share one worker.
-const patience = 100 * time.Millisecond
+// patience is how long jobs wait for the busy workers, in all, before another starts. A new one must load its
+// charts again, so the few jobs of an edit are done sooner by one.
+const patience = 250 * time.Millisecond
 
 func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {
 	if idle := awaitIdle(); idle != nil {
@@ -105,10 +105,8 @@ func Prepare() {
 	}()
 }
 
-// Stop ends the idle workers. Without it they end just after the program does.
+// Stop ends the idle workers. Without it they end just after the program does, as one that is still starting will.
 func Stop() {
-	pool.starting.Lock()
-	defer pool.starting.Unlock()
 	pool.Lock()
 	defer pool.Unlock()
 	var ending sync.WaitGroup

@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -101,12 +103,17 @@ type fileQuestion struct{ tree, method, name string }
 func (q fileQuestion) String() string { return q.tree + "\x00" + q.method + "\x00" + q.name }
 
 func (in *Inputs) keyFor(key cache.Key, questions []string) cache.Key {
-	sum := sha256.New()
-	sum.Write(key[:])
-	for _, question := range questions {
-		sum.Write([]byte(in.digest(question)))
+	digests := make([]string, len(questions))
+	var all sync.WaitGroup
+	for first, workers := 0, runtime.GOMAXPROCS(0); first < workers; first++ {
+		all.Go(func() {
+			for i := first; i < len(questions); i += workers {
+				digests[i] = in.digest(questions[i])
+			}
+		})
 	}
-	return cache.Key(sum.Sum(nil))
+	all.Wait()
+	return cache.KeyOf(append(digests, key.String())...)
 }
 
 // digest stands for a fileQuestion and its answer, be that an error.

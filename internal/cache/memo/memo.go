@@ -6,8 +6,6 @@
 package memo
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,7 +22,8 @@ const (
 	maxMemoryBudget  = 512 << 20
 	usualResultBytes = 512 << 10
 	// A decoded result takes about this many times the room of its encoding.
-	decodedGrowth = 6
+	decodedGrowth    = 6
+	observationBytes = 160
 )
 
 // Store holds results. It is safe for concurrent use.
@@ -110,6 +109,15 @@ type entry struct {
 	value        func() (any, error)
 }
 
+// stored is an entry on disk. The result is decoded only once the observations are known to hold.
+type stored struct {
+	Observations []Observation
+	Value        []byte
+}
+
+// room is about what the entry takes in memory.
+func (s stored) room() int { return len(s.Value)*decodedGrowth + len(s.Observations)*observationBytes }
+
 // Do returns the remembered result, or computes it. The result is shared and must not be changed.
 // Errors are not remembered.
 func Do[T any](s *Store, key cache.Key, answer func(question string) string, compute func(*Recorder) (*T, error)) (*T, error) {
@@ -164,23 +172,18 @@ func lookUp[T any](s *Store, key cache.Key) *entry {
 		known, _ := held.(*entry)
 		return known
 	}
-	data, found := s.disk.Get(cache.Results, key)
-	if !found {
+	var kept stored
+	if !s.disk.Load(key, &kept) {
 		return nil
 	}
-	// The result is decoded only once its observations are known to hold.
-	decoder, known := gob.NewDecoder(bytes.NewReader(data)), &entry{}
-	if decoder.Decode(&known.observations) != nil {
-		return nil // A damaged entry is a miss.
-	}
-	known.value = sync.OnceValues(func() (any, error) {
+	known := &entry{observations: kept.Observations, value: sync.OnceValues(func() (any, error) {
 		value := new(T)
-		if err := decoder.Decode(value); err != nil {
+		if err := cache.Unmarshal(kept.Value, value); err != nil {
 			return nil, fmt.Errorf("read a cached result: %w", err)
 		}
 		return value, nil
-	})
-	s.recent.Put(key, known, len(data)*decodedGrowth)
+	})}
+	s.recent.Put(key, known, kept.room())
 	return known
 }
 
@@ -198,15 +201,12 @@ func remember[T any](s *Store, key cache.Key, answer func(string) string, comput
 		s.transient.Store(key, made)
 		return made, nil
 	}
-	var encoded bytes.Buffer
-	encoder := gob.NewEncoder(&encoded)
-	if err := errors.Join(encoder.Encode(made.observations), encoder.Encode(value)); err != nil {
-		return nil, fmt.Errorf("encode a result for the cache: %w", err)
+	kept := stored{Observations: made.observations}
+	if kept.Value, err = cache.Marshal(value); err != nil {
+		return nil, err
 	}
-	data := encoded.Bytes()
-	s.disk.Put(cache.Results, key, data)
-	s.recent.Put(key, made, len(data)*decodedGrowth)
-	return made, nil
+	s.recent.Put(key, made, kept.room())
+	return made, s.disk.Save(key, kept)
 }
 
 const partsBudget = 24 << 20

@@ -225,25 +225,51 @@ var (
 
 // MayBeIn reports whether a text may spell a Secret, a patch for one, or a generator of one.
 func MayBeIn(text string) bool {
-	has := func(parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-	}
-	if has("ecretGenerator", "tringData", "tringdata", "tring_data", "/data", "Opaque") && secretFields.MatchString(text) {
+	if slices.ContainsFunc(around(text, "ecretGenerator", "tringData", "tringdata", "tring_data", "/data", "Opaque"), secretFields.MatchString) {
 		return true
 	}
-	if !has("ind:", `ind"`, "ind'", `ind\`, "ind :") {
-		return false
-	}
 	named := false
-	for _, at := range kindInText.FindAllStringSubmatchIndex(text, -1) {
-		if mayMean(text[at[4]:at[5]], "Secret") {
-			if startsLine := at[2] >= 0; startsLine {
-				return true
+	for _, near := range around(text, "ind:", `ind"`, "ind'", `ind\`, "ind :") {
+		for _, at := range kindInText.FindAllStringSubmatchIndex(near, -1) {
+			if mayMean(near[at[4]:at[5]], "Secret") {
+				if startsLine := at[2] >= 0; startsLine {
+					return true
+				}
+				named = true
 			}
-			named = true
 		}
 	}
 	return named && dataField.MatchString(text)
+}
+
+// around cuts out the parts of a text near any of some words, since a pattern is slow on a whole dashboard.
+func around(text string, words ...string) (parts []string) {
+	const reach = 40
+	var starts []int
+	for _, word := range words {
+		for from := 0; strings.Contains(text[from:], word); from++ {
+			from += strings.Index(text[from:], word)
+			starts = append(starts, from)
+		}
+	}
+	slices.Sort(starts)
+	// past counts only what is no space, which the patterns allow in any amount.
+	past := func(at, step int) int {
+		for seen := 0; seen < reach && at+step >= 0 && at+step <= len(text); at += step {
+			if text[min(at, at+step)] > ' ' {
+				seen++
+			}
+		}
+		return at
+	}
+	for i := 0; i < len(starts); i++ {
+		from, to := past(starts[i], -1), past(starts[i], 1)
+		for ; i+1 < len(starts) && past(starts[i+1], -1) <= to; i++ {
+			to = past(starts[i+1], 1)
+		}
+		parts = append(parts, text[from:to])
+	}
+	return parts
 }
 
 // selectsSecrets reads a target's kind as kustomize does: a pattern, which may be left out.

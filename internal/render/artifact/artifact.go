@@ -2,7 +2,6 @@
 package artifact
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -74,14 +73,41 @@ func (a *Artifact) Filter(ignore string) (*Artifact, error) {
 		if err != nil {
 			return nil, err
 		}
-		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), segments(path.Dir(name)))...)
+		patterns = append(patterns, readPatterns(string(data), segments(path.Dir(name)))...)
 	}
-	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil)...)
-	matcher := sourceignore.NewDefaultMatcher(nil, nil)
-	if len(patterns) > 0 {
-		matcher = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
+	always := sourceignore.ExcludeVCS
+	if patterns = append(patterns, readPatterns(ignore, nil)...); len(patterns) == 0 {
+		always = strings.Join([]string{always, sourceignore.ExcludeExt, sourceignore.ExcludeCI, sourceignore.ExcludeExtra}, ",")
 	}
+	matcher := sourceignore.NewMatcher(append(readPatterns(strings.ReplaceAll(always, ",", "\n"), nil), patterns...))
 	return a.keeping(func(name string, isDir bool) bool { return !matcher.Match(segments(name), isDir) }), nil
+}
+
+// pattern is one of Flux's, which is slow to say no. No path matches it unless a segment ends in suffix.
+type pattern struct {
+	gitignore.Pattern
+	suffix string
+}
+
+func readPatterns(text string, domain []string) (patterns []gitignore.Pattern) {
+	for line := range strings.Lines(text) {
+		fixed := strings.TrimRight(line, "/ \r\n")
+		fixed = fixed[strings.LastIndexAny(fixed, `/*?[]\!`)+1:]
+		for _, read := range sourceignore.ReadPatterns(strings.NewReader(line), domain) {
+			patterns = append(patterns, pattern{read, fixed})
+		}
+	}
+	return patterns
+}
+
+// Match implements gitignore.Pattern.
+func (p pattern) Match(segments []string, isDir bool) gitignore.MatchResult {
+	for _, segment := range segments {
+		if strings.HasSuffix(segment, p.suffix) {
+			return p.Pattern.Match(segments, isDir)
+		}
+	}
+	return gitignore.NoMatch
 }
 
 func (a *Artifact) keeping(keeps func(name string, isDir bool) bool) *Artifact {

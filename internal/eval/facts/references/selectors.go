@@ -139,8 +139,8 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 		if idle.Ports != nil {
 			idle.Path, idle.Related = model.Path{"spec", kind.ports, 0, kind.port}, r.place(matched[0].object, "selected", "metadata", "name")
 			idle.Unknown = lacksValues(object) || lacksValues(matched[0].object)
-			idle.Operated = slices.ContainsFunc(r.inNamespace[matched[0].object.Namespace], func(other *model.Object) bool {
-				return slices.Contains(valuesOf(required), other.Name) && r.HasUnknownOperator(other)
+			idle.Operated = slices.ContainsFunc(r.operated[matched[0].object.Namespace], func(other *model.Object) bool {
+				return slices.Contains(valuesOf(required), other.Name)
 			})
 			return []IdleSelector{idle}
 		}

@@ -56,9 +56,9 @@ func (r *resolver) unseenMakers(reference cluster.Reference, answer cluster.Exis
 	if cluster.IsFluxGroup(to.Group) {
 		return u
 	}
-	for _, object := range r.inNamespace[to.Namespace] {
+	for _, object := range r.operated[to.Namespace] {
 		switch {
-		case object == reference.From || object.Kind == to.Kind || !r.HasUnknownOperator(object):
+		case object == reference.From || object.Kind == to.Kind:
 		case mentions(object.Manifest["spec"], to): // It spells out the name of what its operator is to make.
 			u.add(object, to.Name)
 		case derivesFrom(to.Name, object.Name): // Operators name what they make after the resource that asks for it.
