@@ -88,6 +88,9 @@ func (p *Pack[V]) find(key shortKey) (result V, found bool) {
 	return result, found
 }
 
+// IsNew reports whether no earlier run has stored the pack.
+func (p *Pack[V]) IsNew() bool { return !p.store.Has(Results, p.key) }
+
 // Save stores the pack, if it has new results.
 func (p *Pack[V]) Save() error {
 	p.mu.Lock()

@@ -48,7 +48,11 @@ func pattern(name string) string {
 }
 
 // Settled reports whether Git gives the whole of a name.
-func Settled(name string) bool { return !strings.Contains(pattern(name), Any) }
+func Settled(name string) bool {
+	// Most names are too short for a placeholder, and have none of these.
+	isPlain := len(name) < len(model.UnknownMarker) && !strings.ContainsAny(name, "*${%")
+	return isPlain || !strings.Contains(pattern(name), Any)
+}
 
 // matches reports whether text fits a pattern in which Any may stand.
 func matches(pattern, text string) bool {

@@ -32,6 +32,7 @@ type Index struct {
 	owners           func() map[ID]*model.Owner
 	podsByLabel      func() map[podLabel][]PodTemplate
 	waits            func() waitGraph
+	neighbours       once.Map[ID, []Provider]
 	hiders           once.Map[ID, []*model.Owner]
 }
 

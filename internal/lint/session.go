@@ -26,6 +26,7 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/discover"
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // DefaultRenderTimeout bounds one build or render.
@@ -186,6 +187,9 @@ func (s *Session) isRevision() bool { return s.options.Head != "" || s.options.S
 
 func (s *Session) openFiles(ctx context.Context) error {
 	s.disk, s.siblings, s.scans = tree.Dir(s.root), tree.Dir(filepath.Dir(s.root)), discover.NewScans(s.cache, s.root)
+	if !s.scans.IsNew() { // The cache knows the repository.
+		worker.ExpectShortRun()
+	}
 	if len(s.options.Unsaved) > 0 {
 		s.disk = tree.Overlay(s.disk, tree.Memory(s.options.Unsaved))
 	}

@@ -64,13 +64,16 @@ func likeness(word, other string, atLeast Likeness) (grade Likeness, edits int) 
 	if a == b {
 		return Typo, 0
 	}
-	if strings.Map(dropSeparator, a) == strings.Map(dropSeparator, b) {
+	if differInSeparators(a, b) {
 		return Typo, 1
 	}
-	x, y, wordLength := differingParts(a, b)
+	start, x, y := differingParts(a, b)
 	if atLeast == Typo && max(len(x), len(y)) > 2 {
 		return Unlike, 0
 	}
+	// The word, between separators, in which they differ.
+	before := start - strings.LastIndexAny(a[:start], separators) - 1
+	wordLength := before + max(len(x), len(y)) + strings.IndexAny(a[start+len(x):]+"-", separators)
 	edits = levenshtein.ComputeDistance(x, y)
 	moved := edits == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(x))), slices.Sorted(slices.Values([]byte(y))))
 	replaced := edits == 1 && len(x) == len(y)
@@ -91,25 +94,31 @@ func likeness(word, other string, atLeast Likeness) (grade Likeness, edits int) 
 	return Unlike, edits
 }
 
-// differingParts cuts off what two names have in common at both ends. It also measures the word,
-// between separators, in which they differ.
-func differingParts(a, b string) (x, y string, wordLength int) {
-	start, end := 0, 0
+// differingParts cuts off what two names have in common at both ends, and says where the rest starts.
+func differingParts(a, b string) (start int, x, y string) {
 	for start < min(len(a), len(b)) && a[start] == b[start] {
 		start++
 	}
+	end := 0
 	for end < min(len(a), len(b))-start && a[len(a)-1-end] == b[len(b)-1-end] {
 		end++
 	}
-	x, y = a[start:len(a)-end], b[start:len(b)-end]
-	before := start - strings.LastIndexAny(a[:start], separators) - 1
-	after := strings.IndexAny(a[len(a)-end:]+"-", separators)
-	return x, y, before + max(len(x), len(y)) + after
+	return start, a[start : len(a)-end], b[start : len(b)-end]
 }
 
-func dropSeparator(r rune) rune {
-	if strings.ContainsRune(separators, r) {
-		return -1
+// differInSeparators reports whether two names are equal without their separators.
+func differInSeparators(a, b string) bool {
+	isSeparator := func(text string) bool { return text != "" && (text[0] == '-' || text[0] == '_' || text[0] == '.') }
+	for {
+		switch {
+		case a != "" && b != "" && a[0] == b[0]:
+			a, b = a[1:], b[1:]
+		case isSeparator(a):
+			a = a[1:]
+		case isSeparator(b):
+			b = b[1:]
+		default:
+			return a == b
+		}
 	}
-	return r
 }

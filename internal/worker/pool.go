@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/gitlint/gitlint/internal/worker/ballast"
 )
 
 // pool holds the program's idle workers. There are never more than once were busy together.
@@ -15,15 +17,20 @@ var pool struct {
 	busy int
 	// changed is closed when one of them is done, if a job waits for that.
 	changed chan struct{}
-	// waited is how long jobs have waited for a busy worker so far.
-	waited time.Duration
+	// patience is how long jobs may still wait for the busy workers, in all, before others start.
+	patience time.Duration
 	// starting lets one worker start at a time. Short jobs then find one that has become idle meanwhile.
 	starting sync.Mutex
 }
 
-// patience is how long jobs wait for the busy workers, in all, before another starts. A new one must load its
-// charts again, so the few jobs of an edit are done sooner by one.
-const patience = 250 * time.Millisecond
+// ExpectShortRun is for a run whose cache is warm. Its few jobs are done sooner by one worker than by a second one,
+// which must start and load its charts again. So jobs wait a little for each other.
+func ExpectShortRun() {
+	ballast.ExpectShortRun()
+	pool.Lock()
+	defer pool.Unlock()
+	pool.patience = 250 * time.Millisecond
+}
 
 func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {
 	if idle := awaitIdle(); idle != nil {
@@ -45,20 +52,20 @@ func awaitIdle() *process {
 	pool.Lock()
 	defer pool.Unlock()
 	for len(pool.idle) == 0 {
-		if pool.busy == 0 || pool.waited >= patience {
+		if pool.busy == 0 || pool.patience <= 0 {
 			return nil
 		}
 		if pool.changed == nil {
 			pool.changed = make(chan struct{})
 		}
-		changed, late, began := pool.changed, time.After(patience-pool.waited), time.Now()
+		changed, late, began := pool.changed, time.After(pool.patience), time.Now()
 		pool.Unlock()
 		select {
 		case <-changed:
 		case <-late:
 		}
 		pool.Lock()
-		pool.waited += time.Since(began)
+		pool.patience -= time.Since(began)
 	}
 	return takeLocked()
 }

@@ -118,6 +118,7 @@ func (f *templateFuncs) all() template.FuncMap {
 		"values": sortedValues,
 	}
 	maps.Copy(funcs, timeFuncs)
+	maps.Copy(funcs, yamlFuncs)
 	maps.Copy(funcs, f.cryptoFuncs())
 	return funcs
 }

@@ -8,6 +8,17 @@ var Bytes = allocate()
 
 func allocate() []byte {
 	bytes := make([]byte, 48<<20)
-	askForHugePages()
+	reserve()
+	useHugePages(startBytes)
 	return bytes
 }
+
+const (
+	// startBytes is what any process fills as it starts, and shortRunBytes the most that the check of an edit does.
+	startBytes    = 40 << 20
+	shortRunBytes = 384 << 20
+)
+
+// ExpectShortRun is for a run that will touch most of its heap only once, and would spend a fifth of its time on
+// page faults. A long run uses its pages again and again, and gains nothing.
+func ExpectShortRun() { useHugePages(shortRunBytes) }

@@ -3,11 +3,23 @@ package ballast
 import (
 	"runtime"
 	"syscall"
+	"unsafe"
 )
 
-// askForHugePages has the heap's next addresses backed by pages of 2 MiB, where the system gives those only on
-// request. A fifth of a short run is otherwise spent on page faults. The addresses take no memory until they are used.
-func askForHugePages() {
-	_ = syscall.Madvise(make([]byte, 384<<20), syscall.MADV_HUGEPAGE) // A kernel without them refuses, and all still works.
+// heap is the address from which the heap grows.
+var heap uintptr
+
+// reserve has the runtime map the heap's next addresses, which it would otherwise do bit by bit, dropping any
+// advice about them. They take no memory until they are used.
+func reserve() {
+	heap = uintptr(unsafe.Pointer(unsafe.SliceData(unused())))
 	runtime.GC()
+}
+
+//go:noinline
+func unused() []byte { return make([]byte, shortRunBytes) }
+
+// useHugePages asks for pages of 2 MiB, which many systems give only on request.
+func useHugePages(size uintptr) {
+	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, heap, size, syscall.MADV_HUGEPAGE) // If the kernel refuses, all still works.
 }

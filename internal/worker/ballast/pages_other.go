@@ -2,4 +2,6 @@
 
 package ballast
 
-func askForHugePages() {}
+func reserve() {}
+
+func useHugePages(uintptr) {}

@@ -86,10 +86,14 @@ func settings(reference cluster.Reference, meant cluster.ID, how string) []model
 
 // candidates lists one provider for each like name in the target's place, but for the object that refers.
 func (r *resolver) candidates(reference cluster.Reference, like func(name string) bool) []cluster.Provider {
+	var found []cluster.Provider
 	neighbours := r.Neighbours(reference.To.GroupKind(), reference.To.Namespace)
-	return slices.DeleteFunc(neighbours, func(p cluster.Provider) bool {
-		return p.Object == reference.From || p.OnlyFills || !like(p.ID.Name)
-	})
+	for i := range neighbours {
+		if p := &neighbours[i]; like(p.ID.Name) && p.Object != reference.From && !p.OnlyFills {
+			found = append(found, *p)
+		}
+	}
+	return found
 }
 
 var dataKinds = []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}}
@@ -100,7 +104,7 @@ func (r *resolver) hashed(reference cluster.Reference) []cluster.Provider {
 		return nil
 	}
 	plain := cluster.WithoutHash(reference.To.Name)
-	return r.candidates(reference, func(name string) bool { return cluster.WithoutHash(name) == plain })
+	return r.candidates(reference, func(name string) bool { return strings.HasPrefix(name, plain) && cluster.WithoutHash(name) == plain })
 }
 
 // ofRelatedKind finds the name under another kind that the field can name.
@@ -146,7 +150,8 @@ func (r *resolver) suffixed(reference cluster.Reference, mayBeUnseen bool) []clu
 	inFamily := mayBeUnseen && (to.Kind == "Service" || to.Group != "")
 	// And so do Secrets, of which people make some by hand.
 	inFamily = inFamily || to.Kind == "Secret" && !r.isAdded(to)
-	found := r.candidates(reference, func(name string) bool { return stem(name) == to.Name || name == stem(to.Name) })
+	short := stem(to.Name)
+	found := r.candidates(reference, func(name string) bool { return name == short || stem(name) == to.Name })
 	return r.unused(slices.DeleteFunc(found, func(p cluster.Provider) bool {
 		return p.Incidental || inFamily && !sameRelease(p.Object, reference.From)
 	}))
@@ -159,9 +164,8 @@ func (r *resolver) ofChart(reference cluster.Reference) []cluster.Provider {
 		return nil
 	}
 	var found []cluster.Provider
-	for _, object := range r.inNamespace[to.Namespace] {
-		owner := object.Owner
-		if object.Is(to.Group, to.Kind) && owner != nil && owner.Release != nil && owner.Release.Chart.Name == to.Name {
+	for _, object := range r.in(to.Namespace).ofChart[to.Name] {
+		if object.Is(to.Group, to.Kind) {
 			found = append(found, cluster.Provider{ID: cluster.IDOf(object.Ref), Object: object})
 		}
 	}
@@ -234,8 +238,8 @@ func (r *resolver) unused(found []cluster.Provider) []cluster.Provider {
 // mentioned looks for a name in the fields that no table lists: flags, unknown resources, the values of
 // an unrendered release.
 func (r *resolver) mentioned(id cluster.ID, provider *model.Object) bool {
-	return slices.ContainsFunc(slices.Concat(r.inNamespace[id.Namespace], r.inNamespace[""]), func(object *model.Object) bool {
-		if object == provider || cluster.IsCRD(object.Ref) {
+	return slices.ContainsFunc(slices.Concat(r.in(id.Namespace).spelling()[id.Name], r.in("").spelling()[id.Name]), func(object *model.Object) bool {
+		if object == provider {
 			return false
 		}
 		if object.Kind == "HelmRelease" {
@@ -257,20 +261,17 @@ var kindHints = map[string]*regexp.Regexp{
 // mentions reports whether a value holds an object's name as a word, where the field or the text around
 // it speaks of its kind. A bare name proves nothing, since all the objects of an app tend to share it.
 func mentions(value any, id cluster.ID) bool {
-	found := false
-	model.WalkLeaves(value, func(path model.Path, leaf any) {
-		text, _ := leaf.(string)
-		if found || !strings.Contains(text, id.Name) || text != id.Name && !slices.Contains(strings.FieldsFunc(text, endsName), id.Name) {
-			return
+	return slices.ContainsFunc(model.TextsWith(value, id.Name), func(found model.Found) bool {
+		text, path := model.Text(found.Value), found.Path
+		if text != id.Name && !slices.Contains(strings.FieldsFunc(text, endsName), id.Name) {
+			return false
 		}
 		context := strings.ToLower(fmt.Sprint(strings.ReplaceAll(text, id.Name, ""), " ", path[max(0, len(path)-2):]))
 		if hint := kindHints[id.Kind]; hint != nil {
-			found = hint.MatchString(context)
-		} else {
-			found = strings.Contains(context, strings.ToLower(id.Kind))
+			return hint.MatchString(context)
 		}
+		return strings.Contains(context, strings.ToLower(id.Kind))
 	})
-	return found
 }
 
 func endsName(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }

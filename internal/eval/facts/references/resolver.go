@@ -18,15 +18,14 @@ type graph struct {
 	asked, used map[cluster.ID]bool
 	// inNamespace has the applied objects by namespace, and the cluster-scoped ones under "".
 	inNamespace map[string][]*model.Object
-	// operated has those of them of whose operator nothing is known.
-	operated map[string][]*model.Object
+	residents   map[string]*residents
 }
 
 func newGraph(index *cluster.Index, referencesOf func(*model.Object) []cluster.Reference) *graph {
 	size := len(index.Cluster.Objects)
 	g := &graph{
 		Index: index, references: make([]cluster.Reference, 0, size), asked: make(map[cluster.ID]bool, size/2),
-		used: make(map[cluster.ID]bool, size/2), inNamespace: map[string][]*model.Object{}, operated: map[string][]*model.Object{},
+		used: make(map[cluster.ID]bool, size/2), inNamespace: map[string][]*model.Object{}, residents: map[string]*residents{},
 	}
 	// An owner waits and checks health on behalf of the cluster that its objects land in.
 	onBehalf := func(r cluster.Reference) bool {
@@ -36,9 +35,6 @@ func newGraph(index *cluster.Index, referencesOf func(*model.Object) []cluster.R
 		if cluster.Applied(object) {
 			namespace := index.Canonical(cluster.IDOf(object.Ref)).Namespace
 			g.inNamespace[namespace] = append(g.inNamespace[namespace], object)
-			if index.HasUnknownOperator(object) {
-				g.operated[namespace] = append(g.operated[namespace], object)
-			}
 			g.add(slices.DeleteFunc(referencesOf(object), onBehalf))
 		}
 	}

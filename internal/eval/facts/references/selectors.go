@@ -45,30 +45,22 @@ var selectingKinds = []selecting{
 	{group: "monitoring.coreos.com", kind: "PodMonitor", selects: "Pod", ports: "podMetricsEndpoints", port: "port"},
 }
 
-// labelled is a pod template or a Service.
-type labelled struct {
-	object *model.Object
-	path   model.Path
-	labels labels.Set
-	ports  []any
-}
-
 func (r *resolver) selectors(misspelt map[string]bool) []IdleSelector {
-	pools := map[string]map[string][]labelled{"Pod": {}, "Service": {}}
+	pools := map[string]*pool{"Pod": newPool(), "Service": newPool()}
 	for _, object := range slices.Concat(r.Cluster.Objects, r.Cluster.Externals) {
 		for _, pod := range cluster.Pods(object) {
 			item := labelled{object: object, path: pod.Path, labels: cluster.LabelSet(pod.Labels)}
 			for _, container := range slices.Concat(model.List(pod.Spec, "containers"), model.List(pod.Spec, "initContainers")) {
 				item.ports = append(item.ports, model.List(container, "ports")...)
 			}
-			pools["Pod"][object.Namespace] = append(pools["Pod"][object.Namespace], item)
+			pools["Pod"].add(item)
 		}
 		if object.Is("", "Service") {
 			item := labelled{object: object, labels: cluster.Labels(object), ports: model.List(object.Manifest, "spec", "ports")}
 			if owner := object.Owner; owner != nil {
 				maps.Copy(item.labels, ownerLabels(owner))
 			}
-			pools["Service"][object.Namespace] = append(pools["Service"][object.Namespace], item)
+			pools["Service"].add(item)
 		}
 	}
 	var idle []IdleSelector
@@ -107,7 +99,7 @@ func (r *resolver) hasOwnEndpoints(object *model.Object) bool {
 		})
 }
 
-func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[string][]labelled) []IdleSelector {
+func (r *resolver) idleSelector(object *model.Object, kind selecting, among *pool) []IdleSelector {
 	labelsAt := model.PathOf("spec", "selector", "matchLabels")
 	if kind.kind == "Service" {
 		labelsAt = labelsAt[:2]
@@ -121,17 +113,10 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 	}
 	all, _ := selector.Requirements()
 	required := slices.DeleteFunc(slices.Clone(all), func(need labels.Requirement) bool { return slices.Contains(cluster.RuntimeLabels, need.Key()) })
-	namespaces := selectedNamespaces(object, pool)
-	var matched, closest []labelled
+	namespaces := selectedNamespaces(object, among.items)
+	var matched []labelled
 	for _, namespace := range namespaces {
-		for _, item := range pool[namespace] {
-			switch len(unmet(required, item)) {
-			case 0:
-				matched = append(matched, item)
-			case 1:
-				closest = append(closest, item)
-			}
-		}
+		matched = append(matched, among.matching(namespace, required)...)
 	}
 	idle.Selector = selector.String()
 	if len(matched) > 0 {
@@ -139,7 +124,7 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 		if idle.Ports != nil {
 			idle.Path, idle.Related = model.Path{"spec", kind.ports, 0, kind.port}, r.place(matched[0].object, "selected", "metadata", "name")
 			idle.Unknown = lacksValues(object) || lacksValues(matched[0].object)
-			idle.Operated = slices.ContainsFunc(r.operated[matched[0].object.Namespace], func(other *model.Object) bool {
+			idle.Operated = slices.ContainsFunc(r.in(matched[0].object.Namespace).operated, func(other *model.Object) bool {
 				return slices.Contains(valuesOf(required), other.Name)
 			})
 			return []IdleSelector{idle}
@@ -150,14 +135,21 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 	}
 	makers := r.weigh(&idle, object, required, namespaces)
 	namesMaker := slices.ContainsFunc(valuesOf(required), func(value string) bool { return value != "" && slices.Contains(makers, value) })
-	if namesMaker && !slices.ContainsFunc(pool[object.Namespace], isNamesakeOf(object)) {
+	if namesMaker && !slices.ContainsFunc(among.items[object.Namespace], isNamesakeOf(object)) {
 		return []IdleSelector{idle}
 	}
 	meant := func(item labelled, how, text string) {
 		idle.Near, idle.Related = &NearMiss{How: how, Text: text}, r.place(item.object, "has these labels", item.path.With("metadata", "labels")...)
 	}
-	for _, item := range closest {
-		key := unmet(required, item)[0].Key()
+	var others []labelled
+	for _, namespace := range namespaces {
+		others = append(others, among.items[namespace]...)
+	}
+	for _, item := range others {
+		key, count := unmet(required, item)
+		if count != 1 {
+			continue
+		}
 		wanted, isLabel := model.Field(written, key).(string)
 		if has := item.labels[key]; isLabel && model.IsTypo(wanted, has) {
 			meant(item, byTypo, key+"="+has)
@@ -170,11 +162,15 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, pool map[s
 			meant(item, byKey, key+"="+has)
 			idle.Path = labelsAt.With(key)
 		}
-		for _, other := range slices.Sorted(maps.Keys(item.labels)) {
-			if isLabel && item.labels[other] == wanted && (model.IsTypo(key, other) || isNamesake || !idle.Operated && !idle.Unknown) {
-				meant(item, byKey, other+"="+wanted)
-				idle.Path = labelsAt.With(key)
+		misplaced := ""
+		for other, value := range item.labels {
+			if isLabel && value == wanted && (model.IsTypo(key, other) || isNamesake || !idle.Operated && !idle.Unknown) {
+				misplaced = max(misplaced, other)
 			}
+		}
+		if misplaced != "" {
+			meant(item, byKey, misplaced+"="+wanted)
+			idle.Path = labelsAt.With(key)
 		}
 	}
 	return []IdleSelector{idle}
@@ -185,17 +181,6 @@ func isNamesakeOf(object *model.Object) func(labelled) bool {
 	return func(item labelled) bool {
 		return item.object.Name == object.Name && item.object.Owner == object.Owner && !strings.Contains(item.object.Group(), ".")
 	}
-}
-
-// unmet lists the requirements that an item surely fails.
-func unmet(required []labels.Requirement, item labelled) []labels.Requirement {
-	var failed []labels.Requirement
-	for _, need := range required {
-		if !need.Matches(item.labels) && cluster.Settled(item.labels[need.Key()]) {
-			failed = append(failed, need)
-		}
-	}
-	return failed
 }
 
 func selectedNamespaces(object *model.Object, pool map[string][]labelled) []string {
@@ -243,7 +228,7 @@ var fluxLabel = regexp.MustCompile(`(source|kustomize|helm|notification|image-\w
 
 // weigh notes what else could match a selector, and returns the names of the makers that gitlint cannot see into.
 func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []labels.Requirement, namespaces []string) (makers []string) {
-	text := strings.ToLower(idle.Selector)
+	text, values := strings.ToLower(idle.Selector), valuesOf(required)
 	idle.Unknown = lacksValues(object)
 	for _, namespace := range namespaces {
 		answer := r.Lookup(cluster.ID{Kind: idle.Selects, Namespace: namespace})
@@ -257,20 +242,13 @@ func (r *resolver) weigh(idle *IdleSelector, object *model.Object, required []la
 		lacksFlux := r.isFluxNamespace(namespace) && r.Find("apps", "Deployment", namespace, "kustomize-controller") == nil
 		platform = platform || (lacksFlux || namespace == cluster.Any) && fluxLabel.MatchString(text)
 		idle.Operated = idle.Operated || len(answer.Possible) > 0 || platform
-		controllers := map[*model.Owner]bool{}
-		for _, other := range r.inNamespace[namespace] {
-			switch {
-			case r.MakesWorkloads(other):
-				project, _, _ := strings.Cut(other.Group(), ".")
-				makers = append(makers, other.Name)
-				idle.Operated = idle.Operated || model.Mentions(text, strings.ToLower(other.Kind), project) ||
-					slices.ContainsFunc(valuesOf(required), func(value string) bool { return derivesFrom(value, other.Name) })
-			case other.Kind == "Role": // Whoever has it may run in another namespace or cluster.
-				idle.Operated = idle.Operated || idle.Selects == "Pod" && allows(other, "create", "pods")
-			case other.Owner != nil && !controllers[other.Owner] && other.Group() == "apps":
-				controllers[other.Owner] = true
-				idle.Operated = idle.Operated || mayMakeOrLabelPods(other.Owner)
-			}
+		in := r.in(namespace)
+		idle.Operated = idle.Operated || in.hasController || in.createsPods && idle.Selects == "Pod"
+		for _, other := range in.workloadMakers {
+			project, _, _ := strings.Cut(other.Group(), ".")
+			makers = append(makers, other.Name)
+			idle.Operated = idle.Operated || strings.Contains(text, project) || strings.Contains(text, strings.ToLower(other.Kind)) ||
+				slices.ContainsFunc(values, func(value string) bool { return derivesFrom(value, other.Name) })
 		}
 	}
 	// An operator marks what it makes with labels of its own domain.

@@ -56,7 +56,7 @@ func (r *resolver) unseenMakers(reference cluster.Reference, answer cluster.Exis
 	if cluster.IsFluxGroup(to.Group) {
 		return u
 	}
-	for _, object := range r.operated[to.Namespace] {
+	for _, object := range r.in(to.Namespace).operated {
 		switch {
 		case object == reference.From || object.Kind == to.Kind:
 		case mentions(object.Manifest["spec"], to): // It spells out the name of what its operator is to make.

@@ -201,8 +201,9 @@ func selection(selector labels.Selector, has labels.Set) (selects, known bool) {
 	}
 	needs, _ := selector.Requirements()
 	known = true
-	for _, need := range needs {
-		if !cluster.Settled(has[need.Key()]) || !has.Has(need.Key()) && slices.Contains(cluster.RuntimeLabels, need.Key()) {
+	for i := range needs {
+		need := &needs[i]
+		if value, isSet := has[need.Key()]; !cluster.Settled(value) || !isSet && slices.Contains(cluster.RuntimeLabels, need.Key()) {
 			known = false
 		} else if !need.Matches(has) {
 			return false, true
