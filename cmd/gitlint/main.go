@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -26,7 +25,7 @@ const grace = 5 * time.Second
 
 func main() {
 	silenceLogs()
-	delayCollection()
+	worker.DelayCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop() // A second signal ends the process at once.
@@ -37,18 +36,6 @@ func main() {
 	worker.Stop()
 	runtime.KeepAlive(ballast.Bytes)
 	os.Exit(code)
-}
-
-// delayCollection lets the heap grow by about 350 MiB before the collector's next run, but only in the first second.
-// A run after an edit then needs no collection, and a longer run takes no more memory for it.
-func delayCollection() {
-	if os.Getenv("GOGC") != "" {
-		return
-	}
-	usual := debug.SetGCPercent(700)
-	restore := func(percent int) { debug.SetGCPercent(percent) }
-	runtime.AddCleanup(new(*byte), restore, usual)
-	time.AfterFunc(time.Second, func() { restore(usual) })
 }
 
 // silenceLogs drops what Helm and client-go log. It may quote values, Secrets' among

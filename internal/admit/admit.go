@@ -56,6 +56,14 @@ func New(store *cache.Store) *Server {
 	return &Server{verdicts: verdicts, compiled: newCompiled(store), cacheDir: store.Dir()}
 }
 
+// Prepare does ahead of time what the first Check would.
+func (s *Server) Prepare() {
+	s.verdicts.Load()
+	scheme()
+	strategies()
+	uniqueLists()
+}
+
 // Close stores the new verdicts in the cache.
 func (s *Server) Close() error { return s.verdicts.Save() }
 

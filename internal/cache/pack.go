@@ -88,6 +88,9 @@ func (p *Pack[V]) find(key shortKey) (result V, found bool) {
 	return result, found
 }
 
+// Load reads the pack ahead of the first Get.
+func (p *Pack[V]) Load() { p.stored() }
+
 // IsNew reports whether no earlier run has stored the pack.
 func (p *Pack[V]) IsNew() bool { return !p.store.Has(Results, p.key) }
 

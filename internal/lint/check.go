@@ -90,7 +90,10 @@ func (v *view) judgeAll(ctx context.Context) (_ []outcome, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	compile := sync.OnceFunc(func() {
 		worker.Prepare()
-		group.Go(func() error { return v.rules.Compile(ctx) })
+		group.Go(func() error {
+			defer v.server.Prepare()
+			return v.rules.Compile(ctx)
+		})
 	})
 	if v.outcomes, err = v.newOutcomeCache(compile); err != nil {
 		return nil, err

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/gitlint/gitlint/internal/worker/ballast"
 )
 
 // pool holds the program's idle workers. There are never more than once were busy together.
@@ -21,15 +19,6 @@ var pool struct {
 	patience time.Duration
 	// starting lets one worker start at a time. Short jobs then find one that has become idle meanwhile.
 	starting sync.Mutex
-}
-
-// ExpectShortRun is for a run whose cache is warm. Its few jobs are done sooner by one worker than by a second one,
-// which must start and load its charts again. So jobs wait a little for each other.
-func ExpectShortRun() {
-	ballast.ExpectShortRun()
-	pool.Lock()
-	defer pool.Unlock()
-	pool.patience = 250 * time.Millisecond
 }
 
 func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {

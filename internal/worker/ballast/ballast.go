@@ -14,11 +14,10 @@ func allocate() []byte {
 }
 
 const (
-	// startBytes is what any process fills as it starts, and shortRunBytes the most that the check of an edit does.
-	startBytes    = 40 << 20
+	// startBytes is what any process fills with its start and its first jobs, and shortRunBytes the most that the check of an edit does.
+	startBytes    = 64 << 20
 	shortRunBytes = 384 << 20
 )
 
-// ExpectShortRun is for a run that will touch most of its heap only once, and would spend a fifth of its time on
-// page faults. A long run uses its pages again and again, and gains nothing.
-func ExpectShortRun() { useHugePages(shortRunBytes) }
+// UseHugePages asks for large pages for all that a short run touches. A long run uses its pages again and again, and gains nothing.
+func UseHugePages() { useHugePages(shortRunBytes) }
