@@ -35,8 +35,19 @@ type bench struct {
 
 // BenchmarkFleet times the real binary, and `flux build` with `helm template` where they are installed.
 func BenchmarkFleet(b *testing.B) {
+	benchmark(b, fleettest.Fleet{Clusters: *clusters, Apps: *apps, Patches: *patches})
+}
+
+// BenchmarkLargeCluster does the same for one cluster whose Kustomizations all substitute variables.
+func BenchmarkLargeCluster(b *testing.B) {
+	benchmark(b, fleettest.Fleet{Clusters: 1, Apps: 300, Variables: 200})
+}
+
+func benchmark(b *testing.B, plan fleettest.Fleet) {
+	b.Helper()
 	server := sourcetest.New(b)
-	f := bench{fleettest.Fleet{Clusters: *clusters, Apps: *apps, Patches: *patches, URL: server.URL}, b.TempDir(), b.TempDir(), filepath.Join(b.TempDir(), "gitlint")}
+	plan.URL = server.URL
+	f := bench{plan, b.TempDir(), b.TempDir(), filepath.Join(b.TempDir(), "gitlint")}
 	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", f.binary, ".").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
@@ -59,25 +70,39 @@ func BenchmarkFleet(b *testing.B) {
 			f.lint(b, cache)
 		}
 	})
-	b.Run("one release edited", func(b *testing.B) {
+	edits := 0
+	edit := func(b *testing.B) {
+		b.Helper()
 		const name = "apps/app1/base/release.yaml"
-		for edit := 0; b.Loop(); edit++ {
-			sourcetest.Write(b, f.repo, map[string]string{name: strings.Replace(files[name], "site: any", fmt.Sprint("site: s", edit), 1)})
+		edits++
+		sourcetest.Write(b, f.repo, map[string]string{name: strings.Replace(files[name], "site: any", fmt.Sprint("site: s", edits), 1)})
+	}
+	b.Run("one release edited", func(b *testing.B) {
+		for b.Loop() {
+			edit(b)
 			f.lint(b, cache)
+		}
+	})
+	b.Run("the edit against its base", func(b *testing.B) {
+		for b.Loop() {
+			edit(b)
+			f.lint(b, cache, "--base=HEAD")
 		}
 	})
 	b.Run("flux build and helm template", f.peers)
 }
 
-func (f bench) lint(b *testing.B, cache string) {
+func (f bench) lint(b *testing.B, cache string, flags ...string) {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), f.binary, "-C", f.repo, "clusters", "--format=json", "--fail-on=never", "--cache-dir", cache)
+	cmd.Args = append(cmd.Args, flags...)
 	out, peakMiB, err := outputAndPeak(cmd)
 	var report struct {
-		Findings []model.Finding
-		Coverage model.Coverage
+		Findings, Suppressed []model.Finding
+		Coverage             model.Coverage
 	}
-	if err != nil || json.Unmarshal(out, &report) != nil || len(report.Findings) != f.Refused() || report.Coverage.HelmReleases.Rendered != f.Clusters*f.Apps {
+	if err != nil || json.Unmarshal(out, &report) != nil || len(report.Findings)+len(report.Suppressed) != f.Refused() ||
+		report.Coverage.HelmReleases.Rendered != f.Clusters*f.Apps {
 		b.Fatalf("a wrong result (%v): %.2000s", err, out)
 	}
 	b.ReportMetric(peakMiB, "peak-MiB")

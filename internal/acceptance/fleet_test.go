@@ -26,10 +26,34 @@ type fleet struct {
 	files map[string]string
 }
 
+// withVariables has them in a CRD's schema, in a label, and with a default.
+const withVariables = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: sites.example.test}
+spec:
+  group: example.test
+  scope: Namespaced
+  names: {kind: Site, plural: sites}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: {type: object, properties: {host: {type: string, enum: ["${HOST_0}"]}}}
+---
+apiVersion: example.test/v1
+kind: Site
+metadata:
+  name: site
+  namespace: app2
+  labels: {host: "${HOST_1}", spare: "${SPARE:=none}"}
+host: host0.c0.example.test
+`
+
 func newFleet(t *testing.T, clusters int) fleet {
 	t.Helper()
 	server := sourcetest.New(t)
-	plan := fleettest.Fleet{Clusters: clusters, Apps: 3, URL: server.URL}
+	plan := fleettest.Fleet{Clusters: clusters, Apps: 3, Variables: 3, URL: server.URL}
 	f := fleet{t, t.TempDir(), plan.Files()}
 	for app := range plan.Apps {
 		name := fmt.Sprint("app", app)
@@ -40,6 +64,9 @@ func newFleet(t *testing.T, clusters int) fleet {
 	}
 	f.files["apps/app0/base/release.yaml"] = strings.NewReplacer("chart: app0", "chart: charts/app0",
 		"{kind: HelmRepository, name: app0}", "{kind: GitRepository, name: flux-system, namespace: flux-system}").Replace(f.files["apps/app0/base/release.yaml"])
+	f.files["apps/app2/base/own.yaml"] = withVariables
+	f.files["apps/app2/base/kustomization.yaml"] = "resources: [release.yaml, own.yaml]\n"
+	f.files[".sourceignore"] = "nothing.yaml\n"
 	f.files[".gitlint.yaml"] = "version: 1\nclusters:\n  - {path: clusters/c0, crds: 1000}\nrules: {hook-undersized: error}\n"
 	f.files["policy/replicas.rego"] = "package main\n\ndeny contains $\"{input.metadata.name} has many replicas\" if input.spec.replicas > 3\n"
 	sourcetest.Commit(t, f.dir, f.files)
@@ -87,12 +114,19 @@ func TestTheCacheNeverChangesAnAnswer(t *testing.T) {
 		swap("apps/app1/base/release.yaml", "memory: 1Gi", "memory: 1Mi"),
 		swap("apps/app2/base/release.yaml", "chart: app2", "chart: app1"),
 		swap("apps/app0/base/jobs.yaml", "limits.memory", "count/secrets"),
-		swap("apps/app0/base/kustomization.yaml", "[release.yaml, jobs.yaml]", "[release.yaml]"),
+		swap("apps/app0/base/kustomization.yaml", "[release.yaml, jobs.yaml, ", "[ release.yaml, "),
 		swap("apps/app1/prod/kustomization.yaml", "value: 3", "value: 4"),
 		swap("clusters/c1/apps.yaml", "CLUSTER: c1}", "CLUSTER: x+}"),
 		swap("charts/app0/templates/hook.yaml", "{{ .Values.hook.memory }}", "600Mi"),
 		swap("charts/app0/templates/crd.yaml", "served: true", "served: false"),
 		swap("charts/app0/values.yaml", "memory: 512Mi", "memory: 100Mi"),
+		swap("clusters/c0/variables.yaml", "host0.c0", "host0.cx"),
+		swap("clusters/c0/variables.yaml", "host1.c0", "host1/c0"),
+		swap("clusters/c1/variables.yaml", "HOST_2: host2.", "SPARE: host2/"),
+		swap("apps/app2/base/own.yaml", "host: host0.c0", "host: host0.c1"),
+		swap("apps/app2/base/own.yaml", "spare: \"${", "spare: \"$${"),
+		swap("clusters/c1/flux-system/gotk-sync.yaml", "path: ./clusters/c1", "path: ./clusters/cx"),
+		swap(".sourceignore", "nothing.yaml", "jobs.yaml"),
 		swap(".gitlint.yaml", "crds: 1000", "crds: 3000"),
 		swap(".gitlint.yaml", "undersized: error", "undersized: info"),
 		swap("policy/replicas.rego", "> 3", "> 2"),
@@ -108,7 +142,11 @@ func TestTheCacheNeverChangesAnAnswer(t *testing.T) {
 				args = append(args, flag)
 			}
 		}
-		if step%3 == 0 && !flags["--base=HEAD"] {
+		switch {
+		case step%3 != 0:
+		case flags["--base=HEAD"]:
+			args = append([]string{"diff"}, args...)
+		default:
 			args = append([]string{"render"}, args...)
 		}
 		cached, fresh := f.run(cache, args...), f.run(t.TempDir(), args...)
@@ -116,6 +154,9 @@ func TestTheCacheNeverChangesAnAnswer(t *testing.T) {
 			t.Fatalf("step %d, edit %d, %v:\ncached: %s\nfresh: %s", step, at, args, cached, fresh)
 		}
 		answers[fresh] = true
+		if step%5 == 0 { // The next base is then a state that the cache has seen as the work tree.
+			sourcetest.Commit(t, f.dir, f.files)
+		}
 	}
 	if len(answers) < len(edits) {
 		t.Errorf("the edits gave only %d different answers", len(answers))

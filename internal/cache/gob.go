@@ -40,20 +40,23 @@ func Unmarshal(data []byte, into any) error {
 	described := binary.BigEndian.Uint32(data[end:])
 	known, _ := gobReaders.LoadOrStore(string(data[:described]), &sync.Pool{})
 	pool, _ := known.(*sync.Pool)
-	reader, _ := pool.Get().(*gobReader)
-	if reader == nil {
-		reader = &gobReader{}
-		reader.Decoder = gob.NewDecoder(&reader.input)
-		reader.input.Reset(data[:described])
-		if err := reader.Decode(reflect.New(reflect.TypeOf(into).Elem()).Interface()); err != nil {
-			return err
-		}
+	// A reader refuses a type that it has already met inside an interface. A new one then takes over.
+	if reader, isUsed := pool.Get().(*gobReader); isUsed && reader.read(data[described:end], into) == nil {
+		pool.Put(reader)
+		return nil
 	}
-	reader.input.Reset(data[described:end])
-	if err := reader.Decode(into); err != nil {
+	reader, target := &gobReader{}, reflect.ValueOf(into).Elem()
+	reader.Decoder = gob.NewDecoder(&reader.input)
+	target.SetZero()
+	if err := errors.Join(reader.read(data[:described], reflect.New(target.Type()).Interface()), reader.read(data[described:end], into)); err != nil {
 		return err
 	}
-	reader.input.Reset(nil)
 	pool.Put(reader)
 	return nil
+}
+
+func (r *gobReader) read(data []byte, into any) error {
+	r.input.Reset(data)
+	defer r.input.Reset(nil)
+	return r.Decode(into)
 }

@@ -101,6 +101,7 @@ func (p *Pack[V]) Save() error {
 	if !p.grown || p.store == nil {
 		return nil
 	}
+	p.grown = false
 	next, old := packed[V]{Others: map[shortKey]V{}}, p.stored()
 	var zero [][]byte
 	if len(old.Zero)/len(shortKey{})+len(old.Others) < p.limit {

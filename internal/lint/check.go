@@ -54,7 +54,7 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 	}
 	if selection.Base != "" { // A change seldom leaves every cluster as it was, and a core is idle until the render.
 		worker.Prepare()
-		go s.rules.CompileBuiltIn() //nolint:errcheck // Judging meets the error again.
+		s.ahead(s.rules.CompileBuiltIn)
 	}
 	head, err := s.workView(ctx, repo, selection)
 	if err != nil {

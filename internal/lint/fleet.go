@@ -43,7 +43,7 @@ func (s *Session) openFleet(ctx context.Context) error {
 	if location == "" || s.options.OnlyRules {
 		return nil
 	}
-	s.fleet = &fleet{Session: &Session{Engine: s.Engine, root: s.root, paths: []string{"."}}}
+	s.fleet = &fleet{Session: &Session{Engine: s.Engine, root: s.root, scans: s.scans, paths: []string{"."}}}
 	open := s.openFleetFolder
 	if config.IsGitURL(location) {
 		open = s.downloadFleet

@@ -118,6 +118,8 @@ type Session struct {
 	revisions once.Map[localRevision, *source.Checkout]
 	// closers has each *git.Repo of clones.
 	closers sync.Map
+	// started has the work of ahead.
+	started sync.WaitGroup
 
 	// fleet is nil for a repository that has its own clusters.
 	fleet *fleet
@@ -160,8 +162,14 @@ func (s *Session) connect() {
 	s.renderer = render.New(render.Options{Memo: s.memo, Sources: s.sources, Jobs: options.Jobs, Timeout: options.RenderTimeout})
 }
 
+// ahead starts work whose result is kept, so that a core is not idle. Whoever needs the result later gets its error.
+func (s *Session) ahead(work func() error) {
+	s.started.Go(func() { _ = work() })
+}
+
 // Close ends the session's git processes. The Engine stays open.
 func (s *Session) Close() error {
+	s.started.Wait()
 	err := s.git.Close()
 	if s.scans != nil {
 		err = errors.Join(err, s.scans.Save())
@@ -201,7 +209,7 @@ func (s *Session) openFiles(ctx context.Context) error {
 		return nil
 	}
 	s.remotes = sync.OnceValues(func() ([]string, error) { return s.git.Remotes(ctx) })
-	go s.remotes() //nolint:errcheck // Whoever needs them gets the error.
+	s.ahead(func() error { _, err := s.remotes(); return err })
 	s.git.Disk = s.disk
 	var files git.Files
 	var group errgroup.Group

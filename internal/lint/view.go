@@ -138,7 +138,7 @@ func (s *Session) workView(ctx context.Context, repo tree.Tree, selection Select
 	var pending func() (baseRevision, error)
 	if selection.Base != "" || selection.baseTree != nil {
 		pending = sync.OnceValues(func() (baseRevision, error) { return s.baseRevision(ctx, selection) })
-		go pending() //nolint:errcheck // Git works while the files are scanned, and the error is read below.
+		s.ahead(func() error { _, err := pending(); return err })
 	}
 	p, err := s.newPlan(repo, selection, nil)
 	if err != nil {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -172,4 +174,26 @@ func TestAJobWaitsForItsPlaceInTheQueue(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+}
+
+func TestJobsWaitForABusyWorkerWhileThePatienceLasts(t *testing.T) {
+	setPatience := func(patience time.Duration) {
+		pool.Lock()
+		defer pool.Unlock()
+		pool.patience = patience
+	}
+	defer setPatience(0)
+	Stop()
+	setPatience(time.Minute)
+	Prepare()
+	var processes [4]int
+	var jobs sync.WaitGroup
+	for i := range processes {
+		jobs.Go(func() { processes[i] = mustRun(t, "ask").Process })
+	}
+	if jobs.Wait(); len(slices.Compact(processes[:])) != 1 {
+		t.Errorf("the jobs ran in %v", processes)
+	}
+	setPatience(time.Millisecond)
+	TestABusyWorkerHoldsUpNoOtherJob(t)
 }

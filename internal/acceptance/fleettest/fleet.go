@@ -13,6 +13,9 @@ type Fleet struct {
 	Clusters, Apps int
 	// Patches, unless 0, gives each cluster one more Kustomization, which patches that many ConfigMaps one by one.
 	Patches int
+	// Variables, unless 0, gives each cluster a ConfigMap with that many, which every Kustomization reads. Each app
+	// then has a dashboard that uses some.
+	Variables int
 	// URL is that of the Helm repository that serves the charts.
 	URL string
 }
@@ -39,16 +42,41 @@ func (f Fleet) Files() map[string]string {
 		for app := range f.Apps {
 			fmt.Fprintf(&apps, kustomization, fmt.Sprint("app", app), fmt.Sprintf("apps/app%d/%s", app, Environment(cluster)))
 			fmt.Fprintf(&apps, "  postBuild:\n    substitute: {CLUSTER: c%d}\n", cluster)
+			if f.Variables > 0 {
+				apps.WriteString("    substituteFrom: [{kind: ConfigMap, name: variables}]\n")
+			}
 		}
 		if f.Patches > 0 {
 			fmt.Fprintf(&apps, kustomization, "settings", "settings/"+Environment(cluster))
 		}
 		files[dir+"/apps.yaml"] = apps.String()
+		if f.Variables > 0 {
+			files[dir+"/variables.yaml"] = f.variables(cluster)
+		}
 	}
 	if f.Patches > 0 {
 		f.addSettings(files)
 	}
 	return files
+}
+
+func (f Fleet) variables(cluster int) string {
+	var text strings.Builder
+	text.WriteString("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: variables, namespace: flux-system}\ndata:\n")
+	for i := range f.Variables {
+		fmt.Fprintf(&text, "  HOST_%d: host%[1]d.c%d.example.test\n", i, cluster)
+	}
+	return text.String()
+}
+
+// dashboard has Flux's variables among escaped ones of its own.
+func (f Fleet) dashboard(app int) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: dashboard, namespace: app%d}\ndata:\n  panels: |\n", app)
+	for panel := range 40 {
+		fmt.Fprintf(&text, "    - {source: '$${source}', query: 'up{host=${HOST_%d}, panel=%d}'}\n", (app+panel%3)%f.Variables, panel)
+	}
+	return text.String()
 }
 
 func (f Fleet) addSettings(files map[string]string) {
@@ -76,6 +104,9 @@ func (f Fleet) addApp(files map[string]string, app int) {
 	files["apps/"+name+"/base/release.yaml"] = fill(release)
 	if app%10 == 0 {
 		files["apps/"+name+"/base/jobs.yaml"], resources = fill(refused), resources+", jobs.yaml"
+	}
+	if f.Variables > 0 {
+		files["apps/"+name+"/base/dashboard.yaml"], resources = f.dashboard(app), resources+", dashboard.yaml"
 	}
 	files["apps/"+name+"/base/kustomization.yaml"] = "resources: [" + resources + "]\n"
 	for cluster := range 2 {

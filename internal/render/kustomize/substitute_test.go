@@ -2,9 +2,11 @@ package kustomize
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
+	"github.com/fluxcd/pkg/envsubst"
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/provider"
@@ -69,4 +71,45 @@ func TestSubstitutionFailsAtTheField(t *testing.T) {
 		_, _, failure := Substitute(parsed(t, text), Variables{Values: variables})
 		wantFailure(t, failure, manifest.Failure{Message: message, Path: model.Path{"x"}})
 	}
+}
+
+func TestLongTextIsSubstitutedAsAWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 8))
+	words := []string{"$$", "$${NAME}", "$$$", "${NAME}", "$", "{", "}", "\n", "${ABSENT:=a $$ ${PORT} b}", "${NAME/s/$$}", `\\`, strings.Repeat("word ", 30)}
+	failed := 0
+	for round := range 60 {
+		var text strings.Builder
+		for range 400 {
+			text.WriteString(words[random.IntN(len(words))] + " "[:random.IntN(2)|min(round%6, 1)])
+		}
+		scan := scanner{Variables: Variables{Values: variables}}
+		got, err := scan.replace(text.String())
+		want, wantErr := envsubst.Eval(text.String(), scan.lookUp)
+		if wantErr != nil {
+			failed++
+		}
+		if (err != nil) != (wantErr != nil) || err == nil && got != want {
+			t.Fatalf("%q: got %q, %v; Flux has %q, %v", &text, got, err, want, wantErr)
+		}
+	}
+	if failed == 0 || failed > 30 {
+		t.Errorf("%d of the texts do not parse", failed)
+	}
+}
+
+func TestASubstitutionIsKeptUnderTheVariablesThatItUses(t *testing.T) {
+	b, item := newBuilder(), Object{Body: parsed(t, "x: ${A}-${B:=b}"), Digest: "one", HasDollar: true}
+	with := func(values map[string]string, open bool) Substituted {
+		result, err := b.Substitute(item, nil, Variables{Values: values, Open: open})
+		check(t, err)
+		return result
+	}
+	first := with(map[string]string{"A": "1"}, false)
+	if again := with(map[string]string{"A": "1", "C": "3"}, false); &again.Uses[0] != &first.Uses[0] {
+		t.Error("a variable that the object does not use had it substituted again")
+	}
+	wantJSON(t, []any{
+		first.Body["x"], with(map[string]string{"A": "1", "B": "2"}, false).Body["x"], with(nil, true).Body["x"],
+		with(nil, false).Uses[0].Undefined, with(map[string]string{"A": ""}, false).Uses[0].Undefined,
+	}, `["1-b","1-2","gitlint-unknown-a-b",true,false]`)
 }
