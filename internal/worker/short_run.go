@@ -6,8 +6,6 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
-
-	"github.com/gitlint/gitlint/internal/worker/ballast"
 )
 
 // delay is the state of DelayCollection. usual is 0 unless a collection is being delayed.
@@ -42,11 +40,9 @@ func changeDelay(percent int) {
 	}
 }
 
-// ExpectShortRun is for a run whose cache is warm. It touches most of its heap only once, and would spend a fifth of
-// its time on page faults and a tenth on collections. Its few jobs are done sooner by one worker than with a second,
-// which must start and load its charts again.
+// ExpectShortRun is for a run whose cache is warm. It would spend a tenth of its time on collections. Its few jobs
+// are done sooner by one worker than with a second, which must start and load its charts again.
 func ExpectShortRun() {
-	ballast.UseHugePages()
 	changeDelay(shortRunPercent)
 	time.AfterFunc(time.Second, func() { changeDelay(delayedPercent) })
 	pool.Lock()
