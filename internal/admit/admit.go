@@ -99,9 +99,10 @@ type check struct {
 	shared        func() map[cluster.ID]bool
 	mutators      func() []mutator
 	// sources has the schemas of each apiVersion and kind, the most trusted first.
-	sources once.Map[string, [][]source]
-	files   once.Map[string, *catalogueFile]
-	budgets once.Map[string, *budget]
+	sources    once.Map[string, [][]source]
+	files      once.Map[string, *catalogueFile]
+	budgets    once.Map[string, *budget]
+	namespaces once.Map[string, map[string]any]
 }
 
 func (s *Server) newCheck(in Input) *check {

@@ -45,10 +45,14 @@ func (c *check) enginePolicies(policies []engine.Policy) (all []*enginePolicy) {
 
 // takes passes over a doubt about the engine's own exemptions: a namespace outside Git seldom has their labels.
 func (c *check) takes(p *enginePolicy, r *request) match {
-	if !p.namesKind(r) || c.matches(p.Webhook, r) == no {
+	if !p.namesKind(r) {
 		return no
 	}
-	return min(p.settled, c.matches(p.Criteria, r))
+	matched := min(p.settled, c.matches(p.Criteria, r))
+	if matched == no || c.matches(p.Webhook, r) == no {
+		return no
+	}
+	return matched
 }
 
 // enginesLink asks the validating policies of Kyverno and Gatekeeper.

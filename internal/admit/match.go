@@ -36,15 +36,15 @@ func (c *check) matches(criteria *admissionv1.MatchResources, r *request) match 
 	exact := criteria.MatchPolicy != nil && *criteria.MatchPolicy == admissionv1.Exact
 	byRules := yes
 	if len(criteria.ResourceRules) > 0 {
-		byRules = matchRules(criteria.ResourceRules, t, exact)
+		byRules = matchRules(criteria.ResourceRules, r, exact)
 	}
-	if byRules == no || matchRules(criteria.ExcludeResourceRules, t, exact) != no {
+	if byRules == no || matchRules(criteria.ExcludeResourceRules, r, exact) != no {
 		return no
 	}
 	byNamespace := yes
 	if t.Resource.GroupResource() == corev1.Resource("namespaces") {
 		byNamespace = matchLabels(criteria.NamespaceSelector, withName(own, t.Name), true)
-	} else if t.Namespace != "" {
+	} else if t.Namespace != "" && criteria.NamespaceSelector != nil {
 		namespace, known := c.namespace(t.Namespace)
 		byNamespace = matchLabels(criteria.NamespaceSelector, model.Map(namespace, "metadata", "labels"), known)
 	}
@@ -60,13 +60,17 @@ func criteriaOf(webhook any) (criteria admissionv1.MatchResources, isReadable bo
 }
 
 // matchRules answers maybe for a rule about another version, to which the server would convert the object.
-func matchRules(named []admissionv1.NamedRuleWithOperations, t target, exact bool) match {
+func matchRules(named []admissionv1.NamedRuleWithOperations, r *request, exact bool) match {
+	// Most rules are about other resources, and the server's matcher is slow to say so.
+	mayName := func(resource string) bool {
+		return strings.HasPrefix(resource, "*") || strings.HasPrefix(resource, r.Resource.Resource)
+	}
 	best := no
 	for _, rule := range named {
-		if len(rule.ResourceNames) > 0 && !slices.Contains(rule.ResourceNames, t.Name) {
+		if !slices.ContainsFunc(rule.Resources, mayName) || len(rule.ResourceNames) > 0 && !slices.Contains(rule.ResourceNames, r.Name) {
 			continue
 		}
-		matcher := rules.Matcher{Rule: rule.RuleWithOperations, Attr: t.attributes(nil, nil)}
+		matcher := rules.Matcher{Rule: rule.RuleWithOperations, Attr: r.attributes(nil, nil)}
 		if matcher.Matches() {
 			return yes
 		}
@@ -105,12 +109,15 @@ func matchLabels(selector *metav1.LabelSelector, given map[string]any, whole boo
 
 // namespace returns a Namespace as the server holds it, and whether Git has it.
 func (c *check) namespace(name string) (manifest map[string]any, known bool) {
-	manifest = map[string]any{"metadata": map[string]any{"name": name}}
 	object := c.Find("", "Namespace", "", name)
-	if object != nil {
-		manifest = object.Manifest
-	}
-	return model.Set(manifest, model.PathOf("metadata", "labels"), withName(model.Map(manifest, "metadata", "labels"), name)), object != nil
+	manifest, _ = c.namespaces.Get(name, func() (map[string]any, error) {
+		written := map[string]any{"metadata": map[string]any{"name": name}}
+		if object != nil {
+			written = object.Manifest
+		}
+		return model.Set(written, model.PathOf("metadata", "labels"), withName(model.Map(written, "metadata", "labels"), name)), nil
+	})
+	return manifest, object != nil
 }
 
 func withName(given map[string]any, namespace string) map[string]any {

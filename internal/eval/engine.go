@@ -47,6 +47,8 @@ type Request struct {
 	Answers model.Answers
 	// Rules are the config's settings, by the rule's name.
 	Rules map[string]config.Rule
+	// Only, unless nil, has the built-in rules to run. The user's own run in any case.
+	Only map[string]bool
 	// Registry is nil unless the user lets gitlint ask about images.
 	Registry facts.Registry
 }
@@ -158,7 +160,7 @@ func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := builtin.on(regoValue(in)).judge(ctx, request.enabled(e.shipped), source)
+	result, err := builtin.on(regoValue(in)).judge(ctx, request.builtIn(e.shipped), source)
 	if err != nil {
 		return Result{}, err
 	}
@@ -182,6 +184,11 @@ func (request Request) enabled(rules []rule) []rule {
 	})
 }
 
+// builtIn is enabled for the rules that gitlint ships.
+func (request Request) builtIn(rules []rule) []rule {
+	return slices.DeleteFunc(request.enabled(rules), func(r rule) bool { return request.Only != nil && !request.Only[r.Name] })
+}
+
 func (e *Engine) source(request Request) *facts.Source {
 	source := facts.NewSource(request.Cluster, request.Base)
 	source.Rerenderer, source.BaseRerenderer = request.Rerenderer, request.BaseRerenderer
@@ -192,8 +199,7 @@ func (e *Engine) source(request Request) *facts.Source {
 	source.SetAnswers(request.Answers)
 	source.Root, source.BaseRoot, source.HasBranch = request.Root, request.BaseRoot, request.HasBranch
 	source.Registry = request.Registry
-	rules := slices.Concat(e.shipped, e.own)
-	for _, r := range rules {
+	for _, r := range slices.Concat(e.shipped, e.own) {
 		options := map[string]any{}
 		maps.Copy(options, r.Options)
 		maps.Copy(options, request.Rules[r.Name].Options)
@@ -202,7 +208,7 @@ func (e *Engine) source(request Request) *facts.Source {
 			source.Settings[kind] = options[option]
 		}
 	}
-	for _, r := range request.enabled(rules) {
+	for _, r := range slices.Concat(request.builtIn(e.shipped), request.enabled(e.own)) {
 		for _, need := range r.Needs {
 			family, _, _ := strings.Cut(need, ".") // "values.unused" is a part of "values".
 			source.Needs[need], source.Needs[family] = true, true

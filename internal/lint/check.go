@@ -52,8 +52,8 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 	if in.Baseline, err = s.baseline(selection); err != nil {
 		return nil, err
 	}
-	if selection.Base != "" { // A change seldom leaves every cluster as it was, and a core is idle until the render.
-		worker.Prepare()
+	worker.Prepare()          // Most checks are of a change, which would otherwise wait for the worker to start.
+	if selection.Base != "" { // A core is idle until the render.
 		s.ahead(s.rules.CompileBuiltIn)
 	}
 	head, err := s.workView(ctx, repo, selection)
@@ -89,7 +89,6 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 func (v *view) judgeAll(ctx context.Context) (_ []outcome, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	compile := sync.OnceFunc(func() {
-		worker.Prepare()
 		group.Go(func() error {
 			defer v.server.Prepare()
 			return v.rules.Compile(ctx)

@@ -1,13 +1,10 @@
 package lint
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/live"
@@ -26,6 +23,8 @@ type subject struct {
 	// root and baseRoot are nil for a remote cluster.
 	root, baseRoot *cluster.Root
 }
+
+func (s subject) triaged() triage.Change { return triage.Change{Change: s.Pairs, Files: s.Files} }
 
 // outcome is what one cluster adds to a report. It is plain data, and holds no part of the cluster.
 type outcome struct {
@@ -82,9 +81,9 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	o.Coverage, o.Live = s.scope.coverage(head), head.Live != nil
 	request := eval.Request{Cluster: head, Root: s.root, Rerenderer: s.Head.Rerenderer}
 	s.Pairs = cluster.NewChange(s.Base.Cluster, head)
-	change, idle := triage.Change{Change: s.Pairs, Files: s.Files}, false
+	idle := false
 	if s.Base.Cluster != nil {
-		if idle, err = change.IsIdle(); err != nil {
+		if idle, err = s.triaged().IsIdle(); err != nil {
 			return o, err
 		}
 		// A root that lies outside the cluster's folder is not among its objects.
@@ -98,50 +97,46 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	if v.selection.CheckImages && !idle {
 		request.Registry = v.sources
 	}
-	var both sync.WaitGroup
-	var old []model.Verdict
-	var base outcome
-	if request.Base != nil {
-		both.Go(func() { old, base = v.judgeBase(ctx, s) })
-	}
-	result, err := v.evaluate(ctx, request, &o, s.scope, false)
-	if both.Wait(); err != nil {
+	if request.Answers, err = v.admit(ctx, head, request.Base, request.Change); err != nil {
 		return o, err
 	}
-	o.Temporary, o.Notes = o.Temporary || base.Temporary, append(o.Notes, base.Notes...)
-	verdicts := result.Verdicts
+	o.addAnswers(request.Answers, s.scope)
+	o.Temporary = o.Temporary || slices.ContainsFunc(head.Gaps, isPolicyLimit)
+	result, err := v.evaluate(ctx, request)
+	if err != nil {
+		return o, err
+	}
+	result.Verdicts = append(result.Verdicts, distinct(v.weighed(head, request.Answers.Gaps))...)
 	for _, line := range result.Printed {
 		o.Printed = append(o.Printed, head.Name+": "+line)
 	}
-	if s.Base.Cluster != nil {
-		if idle {
-			old = verdicts
-		}
-		if verdicts, err = v.compare(change, old, result, &o); err != nil || ctx.Err() != nil {
-			return o, cmp.Or(err, ctx.Err())
+	for _, object := range result.Unjudged {
+		if s.scope.has(object) {
+			o.Coverage.Unjudged++
 		}
 	}
-	o.Coverage.Unjudged = len(slices.DeleteFunc(result.Unjudged, func(object *model.Object) bool { return !s.scope.has(object) }))
-	verdicts = v.concerning(s, verdicts, &o)
-	o.Findings, err = findingsOf(ctx, s.Change, verdicts, v.Rules())
+	if s.Base.Cluster == nil {
+		err = v.addFindings(ctx, s, result.Verdicts, &o)
+	} else {
+		err = v.compare(ctx, s, result, idle, &o)
+	}
 	return o, err
 }
 
-// evaluate runs the API server and then the rules on a cluster, with its gaps among the verdicts.
-func (v *view) evaluate(ctx context.Context, request eval.Request, o *outcome, within *scope, isBase bool) (_ eval.Result, err error) {
-	if request.Answers, err = v.admit(ctx, request.Cluster, request.Base, request.Change); err != nil {
-		return eval.Result{}, err
-	}
-	o.addAnswers(request.Answers, within)
-	o.Temporary = o.Temporary || slices.ContainsFunc(request.Cluster.Gaps, isPolicyLimit)
+// evaluate runs the rules on a cluster, with the gaps of its render among the verdicts.
+func (v *view) evaluate(ctx context.Context, request eval.Request) (eval.Result, error) {
 	request.Rules = v.config.Rules
 	result, err := v.rules.Judge(ctx, request)
 	all := withBlanks(request.Cluster, slices.Concat(v.gaps(request.Cluster), result.Verdicts))
 	result.Verdicts = distinct(v.weighed(request.Cluster, all))
-	if !isBase { // What could not be checked in the base excuses nothing.
-		result.Verdicts = append(result.Verdicts, distinct(v.weighed(request.Cluster, request.Answers.Gaps))...)
-	}
 	return result, err
+}
+
+// addFindings locates the verdicts that the run was asked for.
+func (v *view) addFindings(ctx context.Context, s subject, verdicts []model.Verdict, o *outcome) error {
+	findings, err := findingsOf(ctx, s.Change, v.concerning(s, slices.Clone(verdicts), o), v.Rules())
+	o.Findings = append(o.Findings, findings...)
+	return err
 }
 
 // hasBranch reports whether the clone knows a branch.
@@ -151,32 +146,6 @@ func (v *view) hasBranch(ctx context.Context, branch string) (bool, error) {
 	}
 	checkout, err := v.repository.Revision(ctx, source.GitRequest{Branch: branch})
 	return checkout != nil, err
-}
-
-// judgeBase returns the base's verdicts. A policy that fails on the base must not block the change
-// that mends it, so the failure is only a note.
-func (v *view) judgeBase(ctx context.Context, s subject) (_ []model.Verdict, o outcome) {
-	var base outcome
-	request := eval.Request{Cluster: s.Base.Cluster, Root: s.baseRoot, Rerenderer: s.Base.Rerenderer}
-	result, err := v.evaluate(ctx, request, &base, nil, true)
-	o.Temporary = base.Temporary || err != nil
-	if err != nil {
-		o.Notes = append(o.Notes, fmt.Sprintf("some rules fail on the base, so their findings count as new: %v", err))
-	}
-	return result.Verdicts, o
-}
-
-// compare notes in o what the base already had, and returns the head's verdicts with what could not be compared.
-func (v *view) compare(change triage.Change, old []model.Verdict, head eval.Result, o *outcome) (_ []model.Verdict, err error) {
-	verdicts := head.Verdicts
-	if v.config.Rules[model.RenderFailed].Severity == "" {
-		if verdicts, err = change.WithActions(verdicts); err != nil {
-			return nil, err
-		}
-	}
-	var uncompared []model.Verdict
-	o.InBase, uncompared, err = change.Excuses(old, triage.Judged{Verdicts: verdicts, Unchecked: head.Unjudged})
-	return slices.Concat(verdicts, v.weighed(change.Head, uncompared)), err
 }
 
 // findingsOf turns verdicts into findings that are safe to show. Those about the change get its lines.

@@ -66,6 +66,8 @@ func (e *existingObjects) answer(queries []model.Ref) (manifests []map[string]an
 		case query.Name == "":
 			manifests = append(manifests, e.give(found)...)
 		case len(found) == 0:
+		case query.Name == cluster.Any: // A stand-in, so that the render depends on no member.
+			manifests = append(manifests, helm.WithUnknownData(query))
 		case cluster.IDOf(found[0].Ref) == key:
 			manifests = append(manifests, e.give(found[:1])...)
 			e.unknown = e.unknown || model.IsUnknown(found[0].Manifest)
@@ -81,13 +83,17 @@ func (e *existingObjects) answer(queries []model.Ref) (manifests []map[string]an
 // candidates lists the object of a key and its makers, or the members of a list.
 func (e *existingObjects) candidates(d *draft, key cluster.ID) []*model.Object {
 	own := e.out.identity.owner
-	if key.Name != "" {
+	if key.Name != "" && key.Name != cluster.Any {
 		return slices.DeleteFunc(slices.Concat(d.find(key), d.makersOf(key)), func(o *model.Object) bool { return o.Owner == own })
 	}
-	return slices.DeleteFunc(slices.Clone(d.OfKind(key.Group, key.Kind)), func(o *model.Object) bool {
+	members := slices.DeleteFunc(slices.Clone(d.OfKind(key.Group, key.Kind)), func(o *model.Object) bool {
 		elsewhere := key.Namespace != "" && o.Namespace != "" && o.Namespace != key.Namespace
 		return elsewhere || o.Hook != nil || slices.Contains(o.Lineage(), own)
 	})
+	if key.Name == cluster.Any {
+		return members[:min(len(members), 1)]
+	}
+	return members
 }
 
 func (e *existingObjects) give(objects []*model.Object) (manifests []map[string]any) {

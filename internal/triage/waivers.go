@@ -67,6 +67,19 @@ func gatherWaivers(in Input) (*waiverSet, error) {
 	return set, nil
 }
 
+// WaivedRules names the rules that have a waiver, in force or not, in the input's config or files.
+func WaivedRules(in Input) (map[string]bool, error) {
+	set, err := gatherWaivers(in)
+	if err != nil {
+		return nil, err
+	}
+	rules := map[string]bool{}
+	for _, w := range set.all {
+		rules[w.Rule] = true
+	}
+	return rules, nil
+}
+
 // add reports whether the waiver is in force.
 func (s *waiverSet) add(w *waiver, now time.Time) bool {
 	if w.defect == "" && w.Expired(now) {

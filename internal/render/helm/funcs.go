@@ -95,10 +95,11 @@ const (
 
 func (f *templateFuncs) all() template.FuncMap {
 	funcs := template.FuncMap{
-		funcPhase: func() string { f.readPhase = true; return "" },
-		funcFile:  func(name string) string { f.file = name; return "" },
-		funcText:  instrument,
-		"lookup":  f.lookup,
+		funcPhase:     func() string { f.readPhase = true; return "" },
+		funcFile:      func(name string) string { f.file = name; return "" },
+		funcText:      instrument,
+		funcLookupAny: f.lookupAny,
+		"lookup":      f.lookup,
 
 		"randAlphaNum": f.randomOf(letters + digits),
 		"randAlpha":    f.randomOf(letters),
@@ -230,6 +231,16 @@ func (f *templateFuncs) cryptoFuncs() template.FuncMap {
 type lookupQuery struct {
 	model.Ref
 	file string
+	// anyWillDo is true where the template does not look into the list.
+	anyWillDo bool
+}
+
+// asked is the query as Result.Missed has it.
+func (q lookupQuery) asked() model.Ref {
+	if q.anyWillDo {
+		q.Name = cluster.Any
+	}
+	return q.Ref
 }
 
 // matches leaves the name to the caller.
@@ -241,21 +252,29 @@ func (q lookupQuery) matches(fields map[string]any, defaultNamespace string) boo
 
 // lookup finds the request's existing objects and, on an upgrade, what the install made.
 func (f *templateFuncs) lookup(apiVersion, kind, namespace, name string) map[string]any {
-	query := lookupQuery{model.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}, f.file}
+	return f.answer(model.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}, false)
+}
+
+func (f *templateFuncs) lookupAny(apiVersion, kind, namespace, name string) map[string]any {
+	return f.answer(model.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}, name == "")
+}
+
+func (f *templateFuncs) answer(asked model.Ref, anyWillDo bool) map[string]any {
+	query := lookupQuery{asked, f.file, anyWillDo}
 	var found []any
-	for _, fields := range f.existing[name] {
-		if query.matches(fields, f.job.Namespace) {
+	for _, fields := range f.existing[asked.Name] {
+		if query.matches(fields, f.job.Namespace) && (anyWillDo || model.RefOf(fields).Name != cluster.Any) {
 			found = append(found, f.asStored(fields))
 		}
 	}
-	if len(found) == 0 || name == "" { // A list may always lack some.
+	if len(found) == 0 || asked.Name == "" { // A list may always lack some.
 		f.missed = append(f.missed, query)
 	}
 	switch {
 	case len(found) == 0:
 		return map[string]any{}
-	case name == "":
-		return map[string]any{"apiVersion": apiVersion, "kind": kind + "List", "items": found}
+	case asked.Name == "":
+		return map[string]any{"apiVersion": asked.APIVersion, "kind": asked.Kind + "List", "items": found}
 	}
 	return model.Map(found[0])
 }

@@ -24,6 +24,9 @@ const (
 	funcText = "gitlintText"
 )
 
+// funcLookupAny stands for a lookup of which a condition asks only whether it finds anything.
+const funcLookupAny = "gitlintLookupAny"
+
 type instrumentedFile struct {
 	file         *common.File
 	readsAllAPIs bool
@@ -128,9 +131,9 @@ func instrument(text string) string {
 	position := 0
 	for i, a := range actions {
 		out.WriteString(text[position:a.start])
-		out.WriteString(instrumentTpl(text[a.start:a.end]))
-		position = a.end
 		keyword := firstWord(a.code)
+		out.WriteString(instrumentTpl(instrumentLookup(text[a.start:a.end], keyword)))
+		position = a.end
 		if keyword == "define" {
 			defining = true
 			if reads := blockReadsPhase(actions[i:]); reads && a.trimsAfter {
@@ -242,6 +245,18 @@ func skipToken(text string, at int) int {
 		}
 	}
 	return min(at+1, len(text))
+}
+
+// testedLookup matches a lookup whose whole result goes to if, not, empty or len.
+var testedLookup = regexp.MustCompile(`([ ({](?:if|not|empty|len) +\()lookup( [^()|]*\) *(?:\)|-?\}\}))|([ {]if +)lookup( [^()|]*\}\})`)
+
+// instrumentLookup marks the lookups that a condition only tests. Charts list a kind in this way to see whether they
+// have a cluster, and must not be rendered again for each change to an object of that kind.
+func instrumentLookup(code, keyword string) string {
+	if keyword != "if" && keyword != "else" || !strings.Contains(code, "lookup") {
+		return code
+	}
+	return testedLookup.ReplaceAllString(code, "${1}${3}"+funcLookupAny+"${2}${4}")
 }
 
 // instrumentTpl turns `tpl X` into `tpl (gitlintText X)`.

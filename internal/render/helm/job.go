@@ -193,7 +193,7 @@ func (j *job) phase(phase model.Phase, installed []Object) (*phaseOutput, error)
 	}
 	for _, query := range funcs.missed {
 		if query.Name == "" {
-			j.result.Missed = append(j.result.Missed, query.Ref)
+			j.result.Missed = append(j.result.Missed, query.asked())
 		}
 	}
 	rendered := &phaseOutput{funcs: funcs}
@@ -284,9 +284,9 @@ func (j *job) templateFailure(err error, funcs *templateFuncs) *manifest.Failure
 	} else if frame := lastFrame.FindStringSubmatch(text); frame != nil {
 		text = fmt.Sprintf("%s (at %s)", strings.TrimSpace(frame[2]), frame[1])
 	}
-	failure.Message = manifest.Shorten(addedCall.ReplaceAllString(text, "$1"))
+	failure.Message = manifest.Shorten(addedCall.ReplaceAllString(strings.ReplaceAll(text, funcLookupAny, "lookup"), "$1"))
 	for _, query := range funcs.missed {
-		j.result.Missed = append(j.result.Missed, query.Ref)
+		j.result.Missed = append(j.result.Missed, query.asked())
 	}
 	// A template that fails after it looked in vain for an object may work on the cluster.
 	if at := slices.IndexFunc(funcs.missed, func(q lookupQuery) bool { return q.file == funcs.file && !funcs.mayCreate(q) }); at >= 0 {

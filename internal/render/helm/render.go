@@ -115,7 +115,8 @@ type Result struct {
 	// Unserved are the APIs that the chart asked for in vain.
 	Unserved []string
 	// Missed are the lists that templates looked up, which have no name, and the objects that they
-	// looked up in vain before one failed.
+	// looked up in vain before one failed. The name cluster.Any asks only whether a list has members, and an
+	// entry of Request.Existing with that name says yes.
 	Missed []model.Ref
 	// Stopped is true where the worker ended without a result.
 	Stopped bool
