@@ -48,6 +48,7 @@ func New(values ...string) Mask {
 	for _, s := range all {
 		if last := len(t.spellings) - 1; last >= 0 && t.spellings[last].text == s.text {
 			t.spellings[last].open = t.spellings[last].open || s.open
+			t.spellings[last].recased = t.spellings[last].recased && s.recased
 			continue
 		}
 		word, bit := startBit(s.text)
@@ -141,7 +142,7 @@ func (t *table) longestAt(v view, start int) (found spelling, at span) {
 			break
 		}
 		s, length := rest[0], end-start
-		whole := len(s.text) == length
+		whole := len(s.text) == length && !(s.recased && v.touchesUnderscore(span{start, end}))
 		open = open || whole && s.open
 		// A library may have cut the text that it quotes.
 		cut := length > shortest && !v.joins(start) && (strings.HasPrefix(v.text[end:], "…") || strings.HasPrefix(v.text[end:], "..."))

@@ -32,6 +32,8 @@ func TestHide(t *testing.T) {
 		{"one line\nand another\n", "# and another", "# ***"},
 		{"it's", "'it''s'", "'***'"},
 		{"tulip-4711", "TULIP-4711", "***"},
+		{"Tul1p", "TUL1P, tul1p and TUL1PS", "***, *** and TUL1PS"},
+		{"admin", "ADMIN_USER=ADMIN, db_admin", "ADMIN_USER=***, db_***"},
 		{"tulip-4711", "Basic " + encoded("user:tulip-4711"), "Basic ***"},
 		{"abc", encoded("abc") + " " + encoded("abd"), "*** " + encoded("abd")},
 		{"postgres://shop:violet@shop-postgresql.team/db", "violet at shop-postgresql", "*** at shop-postgresql"},

@@ -31,6 +31,8 @@ type spelling struct {
 	// open marks the start of a longer spelling, which is enough for a match.
 	open    bool
 	encoded bool
+	// recased marks a short value in another case, which is no match as a part of a name such as ADMIN_USER.
+	recased bool
 }
 
 const credentialName = `(?i:pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?|auth|dsn)`
@@ -69,6 +71,11 @@ func spellings(value string) []spelling {
 		add(part, len(part), false)
 		for _, form := range encodings(part) {
 			add(form, len(form), true)
+		}
+	}
+	for _, form := range []string{strings.ToUpper(trimmed), strings.ToLower(trimmed)} {
+		if len(form) >= shortest && len(form) < long {
+			all = append(all, spelling{value: value, text: form, recased: true})
 		}
 	}
 	add(base64.StdEncoding.EncodeToString([]byte(value)), 2*len(value), true)
@@ -187,6 +194,11 @@ func (v view) joins(offset int) bool {
 		return false
 	}
 	return inWord(v.text[offset-1]) && inWord(v.text[offset])
+}
+
+// touchesUnderscore reports whether one stands right before or after a span.
+func (v view) touchesUnderscore(at span) bool {
+	return strings.HasSuffix(v.text[:at.start], "_") || strings.HasPrefix(v.text[at.end:], "_")
 }
 
 func inWord(b byte) bool {
