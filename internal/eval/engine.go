@@ -37,6 +37,8 @@ type Request struct {
 	BaseRerenderer model.Rerenderer
 	// Change, if set, is the caller's comparison of Base and Cluster, which saves making another.
 	Change *cluster.Change
+	// TouchedGaps is as in facts.Source.
+	TouchedGaps map[*model.Object]bool
 	// Root and BaseRoot are nil for a remote cluster. HasBranch is set with BaseRoot.
 	Root, BaseRoot *cluster.Root
 	HasBranch      func(ctx context.Context, branch string) (bool, error)
@@ -198,7 +200,7 @@ func (e *Engine) source(request Request) *facts.Source {
 	}
 	source.SetAnswers(request.Answers)
 	source.Root, source.BaseRoot, source.HasBranch = request.Root, request.BaseRoot, request.HasBranch
-	source.Registry = request.Registry
+	source.Registry, source.TouchedGaps = request.Registry, request.TouchedGaps
 	for _, r := range slices.Concat(e.shipped, e.own) {
 		options := map[string]any{}
 		maps.Copy(options, r.Options)

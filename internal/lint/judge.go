@@ -92,6 +92,9 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
 			request.BaseRoot, request.HasBranch, request.Change = s.baseRoot, v.hasBranch, s.Pairs
 			request.Siblings = v.siblingsOf(s.root)
+			if request.TouchedGaps, err = s.triaged().TouchedGaps(); err != nil {
+				return o, err
+			}
 		}
 	}
 	if v.selection.CheckImages && !idle {

@@ -41,6 +41,21 @@ func (c Change) IsIdle() (bool, error) {
 	return true, nil
 }
 
+// TouchedGaps has the objects of the head's unrendered Kustomizations and ResourceSets that the change touches.
+// Anything may have moved into one.
+func (c Change) TouchedGaps() (map[*model.Object]bool, error) {
+	touched := map[*model.Object]bool{}
+	for _, owner := range c.Head.Owners {
+		if !owner.Rendered && owner.Release == nil {
+			var err error
+			if touched[owner.Object], err = c.touches(owner.ID()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return touched, nil
+}
+
 // touches reports whether the change alters anything that an owner is rendered from. It errs
 // towards yes, since the owner itself could not be rendered.
 func (c Change) touches(id string) (bool, error) {

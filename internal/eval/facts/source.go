@@ -35,6 +35,8 @@ type Source struct {
 	Base           *Revision
 	// Change relates Base to Head. It is nil without a base revision.
 	Change *cluster.Change
+	// TouchedGaps has the unrendered Kustomizations and ResourceSets whose files or inputs the change alters.
+	TouchedGaps map[*model.Object]bool
 	// Root and BaseRoot are nil for a remote cluster.
 	Root, BaseRoot *cluster.Root
 	// HasBranch reports whether the clone knows a branch. It is set with BaseRoot.

@@ -67,7 +67,9 @@ func (r *resolver) isOutOfSight(object *model.Object) bool {
 
 // bringsMaker reports whether the change adds or edits something unseen, so that it may make an object.
 func (r *resolver) bringsMaker(u *unseen, id cluster.ID) bool {
-	return slices.ContainsFunc(u.makers, func(maker *model.Object) bool { return !r.base.hadUnseen(maker) || r.takesOver(maker, id) })
+	return slices.ContainsFunc(u.makers, func(maker *model.Object) bool {
+		return !r.base.hadUnseen(maker) || r.source.TouchedGaps[maker] || r.takesOver(maker, id)
+	})
 }
 
 // formerTarget names what a field resolved to before the change edited it. It is empty where the edit may
