@@ -67,7 +67,7 @@ func (e *existingObjects) answer(queries []model.Ref) (manifests []map[string]an
 			manifests = append(manifests, e.give(found)...)
 		case len(found) == 0:
 		case query.Name == cluster.Any: // A stand-in, so that the render depends on no member.
-			manifests = append(manifests, helm.WithUnknownData(query))
+			manifests = append(manifests, helm.StandIn(query))
 		case cluster.IDOf(found[0].Ref) == key:
 			manifests = append(manifests, e.give(found[:1])...)
 			e.unknown = e.unknown || model.IsUnknown(found[0].Manifest)

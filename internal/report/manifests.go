@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -21,15 +23,29 @@ type manifestList struct {
 func Manifests(w io.Writer, format string, clusters []*model.Cluster) error {
 	list := manifestList{APIVersion: "v1", Kind: "List", Items: []map[string]any{}}
 	for _, cluster := range clusters {
-		for _, object := range cluster.Objects {
-			manifest, err := object.Whole()
-			if err != nil {
+		manifests, documents := make([]map[string]any, len(cluster.Objects)), make([]bytes.Buffer, len(cluster.Objects))
+		var group errgroup.Group
+		group.SetLimit(runtime.GOMAXPROCS(0))
+		for i, object := range cluster.Objects {
+			group.Go(func() (err error) {
+				if manifests[i], err = object.Whole(); err == nil && format != "json" {
+					err = Document(&documents[i], origin(cluster, object), manifests[i])
+				}
+				if err != nil {
+					return fmt.Errorf("print %s: %w", object.Ref, err)
+				}
+				return nil
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		if format == "json" {
+			list.Items = append(list.Items, manifests...)
+		}
+		for i := range documents {
+			if _, err := documents[i].WriteTo(w); err != nil {
 				return err
-			}
-			if format == "json" {
-				list.Items = append(list.Items, manifest)
-			} else if err := Document(w, origin(cluster, object), manifest); err != nil {
-				return fmt.Errorf("print %s: %w", object.Ref, err)
 			}
 		}
 	}

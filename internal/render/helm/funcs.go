@@ -298,12 +298,14 @@ func (f *templateFuncs) asStored(fields map[string]any) map[string]any {
 	return stored
 }
 
-// WithUnknownData is an entry of Request.Existing that has every key which a template names.
+// StandIn is an entry of Request.Existing that has nothing but its identity.
+func StandIn(ref model.Ref) map[string]any {
+	return map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": map[string]any{"name": ref.Name, "namespace": ref.Namespace}}
+}
+
+// WithUnknownData is a StandIn that has every key which a template names.
 func WithUnknownData(ref model.Ref) map[string]any {
-	return map[string]any{
-		"apiVersion": ref.APIVersion, "kind": ref.Kind,
-		"metadata": map[string]any{"name": ref.Name, "namespace": ref.Namespace}, "data": model.UnknownMarker,
-	}
+	return model.Set(StandIn(ref), model.PathOf("data"), model.UnknownMarker)
 }
 
 var dataKey = regexp.MustCompile(`(?:\.data|"data"\)?)(?:\.| +")([\w.-]+)`)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/memo"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/worker"
@@ -99,6 +100,25 @@ func TestUpgradeFindsWhatTheInstallMade(t *testing.T) {
 	wantEqual(t, printed(t, render(t, request)), "first in team 1")
 	request.InstallOnly = true
 	wantEqual(t, printed(t, render(t, request)), " 0")
+}
+
+func TestAListThatIsOnlyTestedAsksForAnyMember(t *testing.T) {
+	const list = `lookup "v1" "Service" "" ""`
+	for condition, asked := range map[string]string{
+		list: cluster.Any, "(" + list + ")": cluster.Any, "gt (len (" + list + ")) 0": cluster.Any,
+		"not (empty (" + list + "))": cluster.Any, "false}}{{else if " + list: cluster.Any,
+		"(" + list + ").items": "", list + ` | dig "items" nil`: "", "(" + list + `) | dig "items" nil`: "",
+		"$all := " + list: "", "not (not (" + list + ").items)": "",
+	} {
+		request := requestFor(t, printing("{{if "+condition+"}}some{{else}}none{{end}}", nil))
+		alone := render(t, request)
+		wantEqual(t, printed(t, alone), "none")
+		wantEqual(t, fmt.Sprint(alone.Missed), fmt.Sprint([]model.Ref{{APIVersion: "v1", Kind: "Service", Name: asked}}))
+		request.Existing = []map[string]any{StandIn(model.Ref{APIVersion: "v1", Kind: "Service", Name: cluster.Any})}
+		if seesStandIn := printed(t, render(t, request)) == "some"; seesStandIn != (asked == cluster.Any) {
+			t.Errorf("if %s: sees the stand-in: %t", condition, seesStandIn)
+		}
+	}
 }
 
 func TestLookupOfWhatGitDoesNotHold(t *testing.T) {

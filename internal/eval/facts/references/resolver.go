@@ -3,6 +3,7 @@ package references
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -64,10 +65,13 @@ type resolver struct {
 }
 
 func newResolver(source *facts.Source) *resolver {
-	r := &resolver{graph: newGraph(source.Head.Index, source.Head.AdmittedReferences), source: source}
+	r := &resolver{source: source}
+	var both sync.WaitGroup
 	if source.Base != nil {
-		r.base = newGraph(source.Base.Index, source.Base.References)
+		both.Go(func() { r.base = newGraph(source.Base.Index, source.Base.References) })
 	}
+	r.graph = newGraph(source.Head.Index, source.Head.AdmittedReferences)
+	both.Wait()
 	return r
 }
 
