@@ -142,7 +142,8 @@ func (t *table) longestAt(v view, start int) (found spelling, at span) {
 			break
 		}
 		s, length := rest[0], end-start
-		whole := len(s.text) == length && !(s.recased && v.touchesUnderscore(span{start, end}))
+		partOfName := s.recased && v.touchesUnderscore(span{start, end})
+		whole := len(s.text) == length && !partOfName
 		open = open || whole && s.open
 		// A library may have cut the text that it quotes.
 		cut := length > shortest && !v.joins(start) && (strings.HasPrefix(v.text[end:], "…") || strings.HasPrefix(v.text[end:], "..."))
