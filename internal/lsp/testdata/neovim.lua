@@ -8,7 +8,9 @@ local client = vim.lsp.get_clients({ bufnr = 0 })[1]
 local function ask(method, pattern)
   assert(vim.fn.search(pattern, 'w') > 0, pattern)
   local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
-  return assert(client:request_sync('textDocument/' .. method, params, patience, 0)).result
+  -- Neovim sends a pending edit before the request only if it gets the buffer's real number, and not 0.
+  local buffer = vim.api.nvim_get_current_buf()
+  return assert(client:request_sync('textDocument/' .. method, params, patience, buffer)).result
 end
 
 vim.api.nvim_buf_set_lines(0, -1, -1, true, { '    image: {repository: "é😀", tags: "3.0"}' })
