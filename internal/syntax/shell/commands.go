@@ -15,6 +15,8 @@ type Command struct {
 	Words []string
 	// Repeated marks a command in a while or until loop.
 	Repeated bool
+	// Stdin is the text on its standard input, if that is known.
+	Stdin string
 }
 
 // Program is the name of the command's file.
@@ -133,12 +135,12 @@ func (t *tracer) run(words []string, stdin string) {
 	case isWrapper(program):
 		t.run(unwrap(program, args), stdin)
 	default:
-		t.program(words)
+		t.program(words, stdin)
 	}
 }
 
-func (t *tracer) program(words []string) {
-	t.trace.Commands = append(t.trace.Commands, Command{Words: words, Repeated: t.loops > 0})
+func (t *tracer) program(words []string, stdin string) {
+	t.trace.Commands = append(t.trace.Commands, Command{Words: words, Repeated: t.loops > 0, Stdin: stdin})
 	program := path.Base(words[0])
 	if text, found := t.file(words[0], false); found {
 		t.withArguments(words[1:], func() { t.scriptFile(text) })

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -35,14 +36,21 @@ type Call struct {
 // Calls lists the first call for each kind of work that the container does.
 func (c Container) Calls() []Call {
 	var calls []Call
-	trace := c.Trace()
+	has := func(work Work) bool {
+		return slices.ContainsFunc(calls, func(seen Call) bool { return seen.Work == work })
+	}
+	budget := maxParsed
+	trace, mounted := c.Trace(), sync.OnceValue(c.Files)
 	for _, command := range trace.Commands {
 		call, found := callOf(command)
 		if client := clientByArguments(command, c.Image()); client != "" {
 			call, found = callOf(Command{Words: append([]string{client}, command.Words[1:]...)})
 			call.Command = "what looks like " + call.Command
 		}
-		if found && !slices.ContainsFunc(calls, func(seen Call) bool { return seen.Work == call.Work }) {
+		if call.Work == ClientSideApply && !has(ClientSideApply) && c.appliesOnlyBuiltIn(command, mounted(), &budget) {
+			call.Work = OtherKubectl
+		}
+		if found && !has(call.Work) {
 			calls = append(calls, call)
 		}
 	}

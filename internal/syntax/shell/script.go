@@ -107,7 +107,7 @@ func (t *tracer) statement(stmt *syntax.Stmt) bool {
 	case *syntax.CallExpr:
 		t.call(cmd, stmt.Redirs, "")
 	case *syntax.BinaryCmd:
-		return !t.pipeToShell(cmd)
+		return !t.pipe(cmd)
 	case *syntax.WhileClause:
 		t.loops++
 		t.walk(cmd)
@@ -143,14 +143,20 @@ func (t *tracer) call(call *syntax.CallExpr, redirects []*syntax.Redirect, stdin
 	t.run(words, stdin)
 }
 
-// pipeToShell follows a script that is piped into a shell.
-func (t *tracer) pipeToShell(pipe *syntax.BinaryCmd) bool {
+// pipe follows a script that is piped into a shell, and manifests that are piped into an apply.
+func (t *tracer) pipe(pipe *syntax.BinaryCmd) bool {
 	right, isCall := pipe.Y.Cmd.(*syntax.CallExpr)
-	if pipe.Op != syntax.Pipe || !isCall || len(right.Args) == 0 || !isShell(path.Base(right.Args[0].Lit())) {
+	if pipe.Op != syntax.Pipe || !isCall || len(right.Args) == 0 {
+		return false
+	}
+	input := t.output
+	if slices.ContainsFunc(right.Args, func(word *syntax.Word) bool { return word.Lit() == "apply" }) {
+		input = t.pipedManifests
+	} else if !isShell(path.Base(right.Args[0].Lit())) {
 		return false
 	}
 	t.walk(pipe.X)
-	t.call(right, pipe.Y.Redirs, t.output(pipe.X))
+	t.call(right, pipe.Y.Redirs, input(pipe.X))
 	return true
 }
 

@@ -37,6 +37,8 @@ func fromYAML(t *testing.T, text string) Container {
 			"other.sh": "kubectl get crd -o name",
 			"job.py":   "import subprocess\nprint('kubectl delete is next')\nsubprocess.run(['kubectl', 'apply', '-f', x])",
 			"VERB":     "apply",
+			"ns.yaml":  "{apiVersion: v1, kind: Namespace}",
+			"cr.txt":   "{apiVersion: keda.sh/v1alpha1, kind: ScaledObject}",
 		}}
 	}}
 }
@@ -79,6 +81,13 @@ var scripts = map[Work][]string{
 		"cat <<EOF | sh\nkubectl apply -f x\nEOF",
 		"su app -c 'kubectl apply -f x'",
 		"if then fi (\nkubectl -n a \\\n apply -f x",
+		"kubectl apply -f - <<EOF\napiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nEOF",
+		"kubectl apply -f - <<EOF\napiVersion: serving.knative.dev/v1\nkind: Service\nEOF",
+		"kubectl apply -f - <<EOF\napiVersion: v1\nkind: List\nEOF",
+		"kubectl apply -f - <<EOF\napiVersion: v1\nkind: $KIND\nEOF",
+		"kubectl apply -f - <<EOF\napiVersion: v1\nkind: Secret\n---\n$MORE\nEOF",
+		"kubectl apply -f - -f x <<EOF\napiVersion: v1\nkind: Secret\nEOF",
+		"echo '' | kubectl apply -f -",
 	},
 	SchemalessApply:   {"kubectl apply --server-side --force-conflicts -f x", `F=--server-side=true; kubectl apply $F -f x`, "kubectl apply --openapi-patch=false -f x"},
 	ListCRDs:          {"kubectl get crd -o name | grep x", "kubectl get -ojson customresourcedefinitions.apiextensions.k8s.io", "kubectl describe crds", "for k in crd; do kubectl get $k -o yaml; done"},
@@ -89,6 +98,10 @@ var scripts = map[Work][]string{
 		"kubectl get crd -l app=a -o name", "kubectl wait --for condition=established crd/a", "kubectl delete job apply",
 		"kubectl get pods -o name | xargs kubectl delete", "kubectl exec a -- kubectl apply -f x", "kubectl apply --dry-run=client -f x",
 		"kubectl -n apply get pods # kubectl apply", "kubectl " + model.UnknownMarker,
+		"kubectl create secret generic a --from-file=k=/k --dry-run=client -o yaml | kubectl apply -f -",
+		`K="kubectl -n a"; $K create configmap a --dry-run=client -o yaml | $K label --local -f - a=b -o yaml | $K apply -f-`,
+		"kubectl apply --filename=- <<EOF\n---\napiVersion: v1\nkind: Secret\ndata: {a: $A}\n---\napiVersion: apps/v1\nkind: Deployment\n---\nEOF",
+		"cat <<EOF | kubectl apply -f -\napiVersion: v1\nkind: ConfigMap\nEOF",
 	},
 	"": {
 		"curl -s a | jq .", `echo "run kubectl apply -f x"`, "echo kubectl apply", "# kubectl apply -f x", "cp `which kubectl` /tmp",
@@ -142,6 +155,31 @@ func TestWorkOfContainers(t *testing.T) {
 	}
 }
 
+// kubectl 1.34 fetched /openapi/v2 from a real API server only for a List, and for a custom resource that existed.
+func TestAnApplyOfBuiltInKindsIsLight(t *testing.T) {
+	const pod = "volumes: [{name: s, configMap: {name: scripts}}]\n" +
+		"containers: [{image: '%s', volumeMounts: [{name: s, mountPath: /s}], command: [sh, -c, '%s']}]"
+	for _, test := range []struct {
+		image, script string
+		heavy         bool
+	}{
+		{"kubectl:1.34", "kubectl apply -f /s/ns.yaml", false},
+		{"toolbox", "kubectl apply -f /s/", false},
+		{"toolbox", "envsubst < /s/ns.yaml | kubectl apply -f -", false},
+		{"kubectl:1.28", "kubectl apply -f /s/ns.yaml", true},
+		{"toolbox", "kubectl apply -f /s/ns.yaml; kubectl apply -f /s/cr.txt", true},
+		{"toolbox", "cat /s/ns.yaml /s/cr.txt | kubectl apply -f -", true},
+		{"toolbox", "kubectl apply -R -f /s", true},
+		{"toolbox", "kubectl apply -k /s", true},
+		{"toolbox", "kubectl create -f /x --dry-run=client -o yaml | kubectl apply -f -", true},
+	} {
+		got := works(fromYAML(t, fmt.Sprintf(pod, test.image, test.script)))
+		if strings.Contains(got, string(ClientSideApply)) != test.heavy || got == "" {
+			t.Errorf("%s in %s: got %q", test.script, test.image, got)
+		}
+	}
+}
+
 func TestKubectlMinor(t *testing.T) {
 	for text, want := range map[string]int{
 		"containers: [{image: 'bitnami/kubectl:1.28.4-debian-11@sha256:ab'}]":                                             28,
@@ -183,6 +221,7 @@ func TestEndlessScriptsEnd(t *testing.T) {
 		strings.Repeat("for i in 1 2 3 4 5 6; do ", 30) + "ls" + strings.Repeat("; done", 30),
 		strings.Repeat("$(", 100_000),
 		strings.Repeat("if ", 100_000),
+		"ls" + strings.Repeat(" | kubectl apply -f -", 60_000),
 		"echo $((" + strings.Repeat("a[", 100_000),
 		"echo $((" + strings.Repeat("1+", 100_000) + "1))",
 	} {
