@@ -25,6 +25,8 @@ const (
 	RoleDecryption = "decryption"
 	// RoleBackup copies its target, which is no use of it.
 	RoleBackup = "backup"
+	// RoleUnmounted is the source of a volume that no container mounts. The pod starts without it.
+	RoleUnmounted = "unmounted"
 	// RoleValues is a key in the values of an unrendered release, which the chart may not read.
 	RoleValues = "values"
 )
@@ -245,8 +247,8 @@ func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference
 		mounted := mounts[model.Text(volume, "name")]
 		for _, reference := range read(volumeFields, path.With("volumes", i), volume) {
 			// The kubelet leaves out a volume that nothing mounts, but the scheduler still wants its claim.
-			if mounted == nil && reference.To.Kind != "PersistentVolumeClaim" {
-				reference.Need = model.Optional
+			if mounted == nil && reference.To.Kind != "PersistentVolumeClaim" && reference.Need != model.Optional {
+				reference.Need, reference.Role = model.Optional, RoleUnmounted
 			}
 			if model.Map(volume, "secret") != nil || model.Map(volume, "configMap") != nil {
 				items := slices.Concat(model.List(volume, "secret", "items"), model.List(volume, "configMap", "items"))
@@ -256,7 +258,9 @@ func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference
 		}
 	}
 	for i := range references {
-		references[i].Role = RolePod
+		if references[i].Role != RoleUnmounted {
+			references[i].Role = RolePod
+		}
 	}
 	return references
 }

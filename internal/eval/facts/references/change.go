@@ -97,6 +97,17 @@ func (r *resolver) formerTarget(reference cluster.Reference, u *unseen) string {
 	return ""
 }
 
+// breaksUnmounted reports whether the change edits the source of an unmounted volume into one that does not exist.
+// An injected sidecar may mount it. But many such volumes are left over, so only an edit in the repository's own
+// manifest shows that the name matters.
+func (r *resolver) breaksUnmounted(reference cluster.Reference) bool {
+	if reference.Role != cluster.RoleUnmounted || !r.isAdded(reference.To) || reference.From.File == "" {
+		return false
+	}
+	answer := r.Lookup(reference.To)
+	return answer.Presence != cluster.Present && r.formerTarget(reference, r.unseenMakers(reference, answer)) != ""
+}
+
 // takesOver reports whether the change edits something that gitlint cannot see into so that it may make
 // an object: one that is named after it, or whose name the edit brings.
 func (r *resolver) takesOver(object *model.Object, id cluster.ID) bool {

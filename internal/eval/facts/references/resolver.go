@@ -77,7 +77,7 @@ func newResolver(source *facts.Source) *resolver {
 
 // judged leaves out what may be missing, and what nothing acts on.
 func (r *resolver) judged(reference cluster.Reference) bool {
-	return reference.Need != model.Optional && r.active(reference.From) && reference.To.Name != cluster.Any
+	return (reference.Need != model.Optional || r.breaksUnmounted(reference)) && r.active(reference.From) && reference.To.Name != cluster.Any
 }
 
 // active is false for an object that Flux does not apply, that is suspended, or that another form of

@@ -38,6 +38,7 @@ _outcome(broken) := ", so nothing acts on this resource" if {
 
 _outcomes := {
 	"pod": "the pod cannot start",
+	"unmounted": "no container can mount the volume",
 	"namespace": "nothing can be applied in it",
 	"health": "the health check never passes",
 	"address": "connections to it fail",
