@@ -1,17 +1,16 @@
 package shell
 
 import (
-	"errors"
-	"io"
 	"path"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // lastWholeSchemaKubectl is the last 1.x that loads the cluster's whole schema for any apply. Later ones do so only
@@ -23,7 +22,7 @@ const generated = "{apiVersion: v1, kind: Secret}"
 
 // appliesOnlyBuiltIn reports whether all that an apply reads is at hand, and of Kubernetes' own kinds. It takes
 // its work off the budget, and knows nothing once that is spent.
-func (c Container) appliesOnlyBuiltIn(apply Command, mounted map[string]string, budget *int) bool {
+func (c Container) appliesOnlyBuiltIn(apply Command, mounted func() map[string]string, budget *int) bool {
 	if minor := c.KubectlMinor(); minor > 0 && minor <= lastWholeSchemaKubectl || hasOption(apply.Words, "-R", "--recursive") {
 		return false
 	}
@@ -31,9 +30,9 @@ func (c Container) appliesOnlyBuiltIn(apply Command, mounted map[string]string, 
 	for _, name := range names {
 		texts := []string{apply.Stdin}
 		if name != "-" {
-			texts = manifestsAt(path.Clean(name), mounted)
+			texts = manifestsAt(path.Clean(name), mounted())
+			*budget -= len(mounted())
 		}
-		*budget -= len(mounted)
 		for _, text := range texts {
 			*budget -= len(text)
 		}
@@ -74,24 +73,23 @@ func manifestsAt(name string, files map[string]string) (texts []string) {
 
 // mayHoldOtherKinds is false only for a text whose documents are all of built-in kinds.
 func mayHoldOtherKinds(text string) bool {
-	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, Unknown, "unknown")))
-	for isEmpty := true; ; {
-		var document *struct {
-			APIVersion string `yaml:"apiVersion"`
-			Kind       string `yaml:"kind"`
-		}
-		if err := decoder.Decode(&document); err != nil {
-			return isEmpty || !errors.Is(err, io.EOF)
-		}
-		if document == nil {
+	file, err := yamlpos.Parse([]byte(strings.ReplaceAll(text, Unknown, "unknown")))
+	if err != nil {
+		return true
+	}
+	isEmpty := true
+	for _, document := range file.Documents() {
+		fields := document.Value()
+		if fields == nil {
 			continue
 		}
-		kind := schema.FromAPIVersionAndKind(document.APIVersion, document.Kind)
+		kind := schema.FromAPIVersionAndKind(model.Text(fields, "apiVersion"), model.Text(fields, "kind"))
 		if _, builtIn := kube.Scope(kind.Group, kind.Kind); !builtIn {
 			return true
 		}
 		isEmpty = false
 	}
+	return isEmpty
 }
 
 // pipedManifests is what the first command of a pipeline prints. The filters after it are taken to keep the kinds.

@@ -22,7 +22,7 @@ type Command struct {
 // Program is the name of the command's file.
 func (c Command) Program() string { return path.Base(c.Words[0]) }
 
-// Trace is every command that a container may run. Its words can hold text from Secrets.
+// Trace is every command that a container may run. Their words and input can hold text from Secrets.
 type Trace struct {
 	Commands []Command
 	// Partial is true where the container runs a script that could not be read.

@@ -47,7 +47,7 @@ func (c Container) Calls() []Call {
 			call, found = callOf(Command{Words: append([]string{client}, command.Words[1:]...)})
 			call.Command = "what looks like " + call.Command
 		}
-		if call.Work == ClientSideApply && !has(ClientSideApply) && c.appliesOnlyBuiltIn(command, mounted(), &budget) {
+		if call.Work == ClientSideApply && !has(ClientSideApply) && c.appliesOnlyBuiltIn(command, mounted, &budget) {
 			call.Work = OtherKubectl
 		}
 		if found && !has(call.Work) {
