@@ -232,7 +232,11 @@ func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference
 	spec, _ := path.Get(object.Manifest)
 	pod := PodTemplate{Path: path[:len(path)-1], Spec: model.Map(spec)}
 	read := func(rows schema.GroupKind, at model.Path, value any) []Reference {
-		return x.referencesBy(x.tables().references[rows], x.tables().readerOf(object).at(field{at, value}), x.homeOf(object))
+		found := x.referencesBy(x.tables().references[rows], x.tables().readerOf(object).at(field{at, value}), x.homeOf(object))
+		for i := range found {
+			found[i].Role = RolePod
+		}
+		return found
 	}
 	references := read(podFields, path, spec)
 	mounts := map[string][]field{}
@@ -255,11 +259,6 @@ func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference
 				reference.Parts = append(reference.Parts, subPaths(mounted, items)...)
 			}
 			references = append(references, reference)
-		}
-	}
-	for i := range references {
-		if references[i].Role != RoleUnmounted {
-			references[i].Role = RolePod
 		}
 	}
 	return references
