@@ -18,10 +18,13 @@ import (
 	"github.com/gitlint/gitlint/internal/cli"
 	"github.com/gitlint/gitlint/internal/worker"
 	"github.com/gitlint/gitlint/internal/worker/ballast"
+	_ "github.com/gitlint/gitlint/internal/worker/early"
 )
 
 // grace is how long an interrupted run may take to clean up.
 const grace = 5 * time.Second
+
+func init() { worker.Serve() } //nolint:gochecknoinits // A test binary has another main function.
 
 func main() {
 	silenceLogs()

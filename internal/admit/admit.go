@@ -24,22 +24,26 @@ import (
 // A link is one step of admission. It reads a request, may change it, and adds to its answers.
 type link func(context.Context, *request) error
 
-// chain lists the links in the API server's order. Each function prepares its link for one cluster,
+// These list the links of the two phases in the API server's order. Each function prepares its link for one cluster,
 // and gives nil where the cluster has no use for it.
-var chain = []func(*check) link{
-	(*check).decodeLink,
-	(*check).accessLink,
-	(*check).defaultsLink,
-	(*check).mutateLink,
-	(*check).kyvernoMutateLink,
-	(*check).validateLink,
-	(*check).podSecurityLink,
-	(*check).policiesLink,
-	(*check).enginesLink,
-	(*check).nodePortsLink,
-	(*check).ingressesLink,
-	(*check).quotaLink,
-}
+var (
+	mutatingPhase = []func(*check) link{
+		(*check).decodeLink,
+		(*check).accessLink,
+		(*check).defaultsLink,
+		(*check).mutateLink,
+		(*check).kyvernoMutateLink,
+	}
+	validatingPhase = []func(*check) link{
+		(*check).validateLink,
+		(*check).podSecurityLink,
+		(*check).policiesLink,
+		(*check).enginesLink,
+		(*check).nodePortsLink,
+		(*check).ingressesLink,
+		(*check).quotaLink,
+	}
+)
 
 // Server stands in for the API servers of any number of clusters. It is safe for concurrent use.
 type Server struct {
@@ -80,6 +84,8 @@ type Input struct {
 	Queue *semaphore.Weighted
 	// Audits also asks the policies that only audit.
 	Audits bool
+	// OnlyMutations leaves out the validating phase.
+	OnlyMutations bool
 }
 
 // check is the work on one cluster.
@@ -124,7 +130,12 @@ func (s *Server) newCheck(in Input) *check {
 
 // Check sends every object of a cluster through the chain.
 func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
-	c := s.newCheck(in)
+	c, chain := s.newCheck(in), mutatingPhase
+	if !in.OnlyMutations {
+		chain = slices.Concat(chain, validatingPhase)
+	} else if c.mutateLink() == nil && c.kyvernoMutateLink() == nil {
+		return model.Answers{}, nil
+	}
 	var links []link
 	for _, prepare := range chain {
 		if next := prepare(c); next != nil {

@@ -90,7 +90,7 @@ func (l *linter) prepare(s *session) error {
 		s.format = "github"
 	}
 	s.selection.Base, s.selection.CheckImages = l.base, l.checkImages
-	s.selection.Accept = l.accepted
+	s.selection.Accept, s.options.ChecksChange = l.accepted, l.base != ""
 	// A new baseline starts from all that is found today.
 	s.selection.Baseline, s.selection.NoBaseline = s.path(l.baseline), l.writeBaseline != ""
 	return nil

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,7 @@ type Index struct {
 	waits            func() waitGraph
 	neighbours       once.Map[ID, []Provider]
 	hiders           once.Map[ID, []*model.Owner]
+	derived          once.Map[reflect.Type, any]
 }
 
 type providerIndex struct {
@@ -70,6 +72,13 @@ func New(cluster *model.Cluster) *Index {
 		x.index(object)
 	}
 	return x
+}
+
+// Derived builds a value from a whole cluster once for each type, however many stages or comparisons ask for it.
+func Derived[T any](x *Index, build func() T) T {
+	kept, _ := x.derived.Get(reflect.TypeFor[T](), func() (any, error) { return build(), nil })
+	value, _ := kept.(T)
+	return value
 }
 
 // Add adds an object to the cluster and to its index.

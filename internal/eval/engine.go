@@ -6,8 +6,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -15,6 +18,7 @@ import (
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/facts/references"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/worker"
 )
@@ -115,18 +119,28 @@ func (e *Engine) Repeatable() bool { return e.repeatable }
 
 // Compile compiles the rules and reads their tables, once.
 func (e *Engine) Compile(ctx context.Context) error {
-	err := e.CompileBuiltIn()
+	err := Prepare(e.cache)
 	if err == nil && e.policies != nil {
 		_, err = e.runPolicies(ctx, &policyRequest{})
 	}
 	return err
 }
 
-// CompileBuiltIn is the part of Compile that needs no worker.
-func (e *Engine) CompileBuiltIn() error {
+// Prepare is the part of Compile that is the same for every Engine. The store may be nil.
+func Prepare(store *cache.Store) error {
 	cluster.LoadTables()
-	_, err := builtinProgram(e.cache)
+	_, err := builtinProgram(store)
 	return err
+}
+
+// PrepareBase does the part of Judge that needs only the base, and keeps the result with that cluster.
+func PrepareBase(base *model.Cluster) { references.Prepare(facts.RevisionOf(base).Index) }
+
+// ReadsFaults reports whether one of some built-in rules needs more of the API server than its mutations.
+func (e *Engine) ReadsFaults(rules map[string]bool) bool {
+	return slices.ContainsFunc(e.shipped, func(r rule) bool {
+		return rules[r.Name] && slices.ContainsFunc(r.Needs, func(need string) bool { return families[need].ReadsAnswers })
+	})
 }
 
 // CheckOption refuses a value from which the facts could not be built.
@@ -162,7 +176,7 @@ func (e *Engine) Judge(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := builtin.on(regoValue(in)).judge(ctx, request.builtIn(e.shipped), source)
+	result, err := builtin.judge(ctx, in, request.builtIn(e.shipped), source)
 	if err != nil {
 		return Result{}, err
 	}
@@ -192,13 +206,12 @@ func (request Request) builtIn(rules []rule) []rule {
 }
 
 func (e *Engine) source(request Request) *facts.Source {
-	source := facts.NewSource(request.Cluster, request.Base)
+	source := facts.NewSource(request.Cluster, request.Base, request.Answers)
 	source.Rerenderer, source.BaseRerenderer = request.Rerenderer, request.BaseRerenderer
 	source.History, source.Change = request.History, cmp.Or(request.Change, source.Change)
 	if request.Siblings != nil {
 		source.Siblings = request.Siblings
 	}
-	source.SetAnswers(request.Answers)
 	source.Root, source.BaseRoot, source.HasBranch = request.Root, request.BaseRoot, request.HasBranch
 	source.Registry, source.TouchedGaps = request.Registry, request.TouchedGaps
 	for _, r := range slices.Concat(e.shipped, e.own) {
@@ -219,27 +232,46 @@ func (e *Engine) source(request Request) *facts.Source {
 	return source
 }
 
-func (s *session) judge(ctx context.Context, rules []rule, source *facts.Source) (Result, error) {
-	var result Result
-	for _, r := range rules {
-		if r.findings == nil {
-			continue
-		}
-		found, err := s.verdicts(ctx, r, source)
-		if err == nil && r.unjudged != nil {
-			var unjudged ast.Value
-			unjudged, err = s.value(ctx, r.unjudged)
-			for _, check := range members(unjudged) {
-				key, _ := check.Get(ast.InternedTerm(0)).Value.(ast.String)
-				result.Unjudged = append(result.Unjudged, source.Head.Object(string(key)))
+// judge shares the rules out among the cores. Each has its own session, since a lazy object is for one goroutine.
+func (p *program) judge(ctx context.Context, in map[string]any, rules []rule, source *facts.Source) (Result, error) {
+	each, errs := make([]Result, len(rules)), make([]error, len(rules))
+	var next atomic.Int64
+	var all sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), mostSessions) {
+		all.Go(func() {
+			s := p.on(ast.LazyObject(in))
+			for i := next.Add(1) - 1; i < int64(len(rules)); i = next.Add(1) - 1 {
+				each[i], errs[i] = s.judge(ctx, rules[i], source)
 			}
+		})
+	}
+	all.Wait()
+	var result Result
+	for i, r := range rules {
+		if errs[i] != nil {
+			return Result{}, r.blame(errs[i], source.Cluster.Name)
 		}
-		if err != nil {
-			return Result{}, r.blame(err, source.Cluster.Name)
-		}
-		result.Verdicts = append(result.Verdicts, found...)
+		result.Verdicts, result.Unjudged = append(result.Verdicts, each[i].Verdicts...), append(result.Unjudged, each[i].Unjudged...)
 	}
 	return result, nil
+}
+
+// mostSessions is small, since each converts the manifests that its rules read.
+const mostSessions = 2
+
+func (s *session) judge(ctx context.Context, r rule, source *facts.Source) (result Result, err error) {
+	if r.findings == nil {
+		return result, nil
+	}
+	if result.Verdicts, err = s.verdicts(ctx, r, source); err != nil || r.unjudged == nil {
+		return result, err
+	}
+	unjudged, err := s.value(ctx, r.unjudged)
+	for _, check := range members(unjudged) {
+		key, _ := check.Get(ast.InternedTerm(0)).Value.(ast.String)
+		result.Unjudged = append(result.Unjudged, source.Head.Object(string(key)))
+	}
+	return result, err
 }
 
 func (s *session) verdicts(ctx context.Context, r rule, source *facts.Source) ([]model.Verdict, error) {

@@ -32,12 +32,12 @@ import (
 
 // families has each family by its key in `input.internal`, which is also what a rule `needs`.
 var families = map[string]Family{
-	"admission":   family(admission.Build),
-	"changes":     family(changes.Build),
+	"admission":   family(admission.Build).readingAnswers(),
+	"changes":     family(changes.Build).readingAnswers(),
 	"crds":        family(crds.Build),
 	"expressions": family(expressions.Build),
 	"images":      family(images.Build),
-	"limits":      family(limits.Build),
+	"limits":      family(limits.Build).readingAnswers(),
 	"listeners":   family(listeners.Build),
 	"operators":   family(operators.Build),
 	"owners":      family(owners.Build),
@@ -65,10 +65,18 @@ type Family struct {
 	// Type is that of Build's result, against which the tests check the rules.
 	Type  reflect.Type
 	Build func(context.Context, *facts.Source) (any, error)
+	// ReadsAnswers is true where Build reads the source's Answers.
+	ReadsAnswers bool
+}
+
+func (f Family) readingAnswers() Family {
+	f.ReadsAnswers = true
+	return f
 }
 
 func family[T any](build func(context.Context, *facts.Source) (T, error)) Family {
-	return Family{reflect.TypeFor[T](), func(ctx context.Context, source *facts.Source) (any, error) { return build(ctx, source) }}
+	untyped := func(ctx context.Context, source *facts.Source) (any, error) { return build(ctx, source) }
+	return Family{Type: reflect.TypeFor[T](), Build: untyped}
 }
 
 func parses[T any](parse func(any) (T, error)) func(any) error {
@@ -78,37 +86,28 @@ func parses[T any](parse func(any) (T, error)) func(any) error {
 	}
 }
 
-// document is a part of the input. A plain map[string]any would be converted as a manifest is.
-type document map[string]any
-
-func (d document) addFields(from any) {
-	value := reflect.Indirect(reflect.ValueOf(from))
-	for _, field := range fieldsOf(value.Type()) {
-		if held := value.FieldByIndex(field.index); !field.absent(held) {
-			d[field.name] = held.Interface()
-		}
-	}
-}
-
 // gather builds what the built-in rules see: the published input, and under `internal` each family that
 // one of them needs. All that renders or downloads happens here, so the rules are a pure function of it.
 // The families are built side by side, and so only read their source.
-func gather(ctx context.Context, source *facts.Source, published *facts.Input) (document, error) {
+func gather(ctx context.Context, source *facts.Source, published *facts.Input) (map[string]any, error) {
 	names := slices.DeleteFunc(model.SortedKeys(families), func(name string) bool { return !source.Needs[name] })
 	built, errs := make([]any, len(names)), make([]error, len(names))
 	var all sync.WaitGroup
 	for i, name := range names {
-		all.Go(func() { built[i], errs[i] = families[name].Build(ctx, source) })
+		all.Go(func() {
+			built[i], errs[i] = families[name].Build(ctx, source)
+			built[i] = regoValue(built[i])
+		})
 	}
+	in, _ := regoValue(published).(map[string]any)
 	all.Wait()
-	internal := document{}
+	internal := map[string]any{}
 	for i, name := range names {
 		if errs[i] != nil {
 			return nil, fmt.Errorf("gather %s: %w", name, errs[i])
 		}
 		internal[name] = built[i]
 	}
-	in := document{"internal": internal}
-	in.addFields(published)
+	in["internal"] = internal
 	return in, nil
 }

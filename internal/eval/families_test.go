@@ -117,7 +117,7 @@ func TestOnlyNeededFactsAreBuilt(t *testing.T) {
 				t.Fatal(err)
 			}
 			wantBuilt := slices.DeleteFunc(slices.Clone(test.want), func(need string) bool { return families[need].Type == nil })
-			if built := slices.Sorted(maps.Keys(in["internal"].(document))); !slices.Equal(built, wantBuilt) {
+			if built := slices.Sorted(maps.Keys(in["internal"].(map[string]any))); !slices.Equal(built, wantBuilt) {
 				t.Errorf("built the families %v, want %v", built, wantBuilt)
 			}
 		})

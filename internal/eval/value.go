@@ -11,11 +11,10 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// regoValue converts the input. Manifests, and the maps and structs above them, are converted only
-// as far as a rule reads them. The result is not safe for concurrent use.
-func regoValue(in any) ast.Value {
-	fields, _ := lazyValue(reflect.ValueOf(in), func(leaf ast.Value) any { return leaf }).(map[string]any)
-	return ast.LazyObject(fields)
+// regoValue converts a part of the input for an ast.LazyObject. That converts manifests, and the maps and structs
+// above them, only as far as a rule reads them.
+func regoValue(in any) any {
+	return lazyValue(reflect.ValueOf(in), func(leaf ast.Value) any { return leaf })
 }
 
 // regoJSON is the input as JSON, with nil and absent fields as regoValue has them.
@@ -31,8 +30,9 @@ func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
 			return lazyValue(v.Elem(), leaf)
 		}
 	case reflect.Struct:
-		fields := map[string]any{}
-		for _, field := range fieldsOf(v.Type()) {
+		all := fieldsOf(v.Type())
+		fields := make(map[string]any, len(all))
+		for _, field := range all {
 			if value := v.FieldByIndex(field.index); !field.absent(value) {
 				fields[field.name] = lazyValue(value, leaf)
 			}

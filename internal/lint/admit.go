@@ -16,13 +16,11 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// admit asks the API server about a cluster's objects. With a base, which may be nil, it judges updates too.
-func (v *view) admit(ctx context.Context, head, base *model.Cluster, change *cluster.Change) (model.Answers, error) {
-	return v.server.Check(ctx, admit.Input{
-		Head: head, Base: base, Change: change, Timeout: v.options.RenderTimeout, Queue: v.renderer.Queue(),
-		Audits:     v.base != nil,
-		Catalogues: admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema, Offline: v.options.Offline},
-	})
+// admit asks the API server about a cluster's objects, with the session's limits and catalogues.
+func (v *view) admit(ctx context.Context, in admit.Input) (model.Answers, error) {
+	in.Timeout, in.Queue, in.Audits = v.options.RenderTimeout, v.renderer.Queue(), v.base != nil
+	in.Catalogues = admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema, Offline: v.options.Offline}
+	return v.server.Check(ctx, in)
 }
 
 // addGenerated puts what Kyverno generates among the objects that exist outside Git.
@@ -83,7 +81,7 @@ func (s *Session) FetchSchemas(ctx context.Context, clusters []secret.Sealed) (n
 	}
 	for _, sealed := range clusters {
 		rendered := sealed.Unmasked()
-		answers, err := (&view{plan: &plan{Session: s}}).admit(ctx, rendered, nil, nil)
+		answers, err := (&view{plan: &plan{Session: s}}).admit(ctx, admit.Input{Head: rendered})
 		masks := secret.Of(rendered)
 		if err != nil {
 			return nil, masks.Error(err)

@@ -15,7 +15,6 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/triage"
-	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // Check lints the session's files.
@@ -51,10 +50,6 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 	var err error
 	if in.Baseline, err = s.baseline(selection); err != nil {
 		return nil, err
-	}
-	worker.Prepare()          // Most checks are of a change, which would otherwise wait for the worker to start.
-	if selection.Base != "" { // A core is idle until the render.
-		s.ahead(s.rules.CompileBuiltIn)
 	}
 	head, err := s.workView(ctx, repo, selection)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/triage"
@@ -67,7 +68,7 @@ func (v *view) judgeBase(ctx context.Context, s subject, rules map[string]bool) 
 	var result eval.Result
 	var err error
 	if len(v.policies) > 0 || slices.ContainsFunc(model.SortedKeys(rules), isAboutObjects) {
-		request.Answers, err = v.admit(ctx, request.Cluster, nil, nil)
+		request.Answers, err = v.admit(ctx, admit.Input{Head: request.Cluster, OnlyMutations: !v.rules.ReadsFaults(rules)})
 	}
 	if err == nil {
 		result, err = v.evaluate(ctx, request)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/live"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
@@ -22,6 +23,14 @@ type subject struct {
 	scope, baseScope *scope
 	// root and baseRoot are nil for a remote cluster.
 	root, baseRoot *cluster.Root
+	masks          *secret.Masks
+}
+
+// prepare works out what the rules and the findings of a change will need. Admission often leaves a core idle.
+func (s subject) prepare() error {
+	eval.PrepareBase(s.Base.Cluster)
+	s.masks.Prepare()
+	return nil
 }
 
 func (s subject) triaged() triage.Change { return triage.Change{Change: s.Pairs, Files: s.Files} }
@@ -73,10 +82,8 @@ func filesOf(head, base *model.Cluster) outcome {
 // judge evaluates one cluster, and locates the verdicts.
 func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	head := s.Head.Cluster
-	defer func() {
-		masks := secret.Of(head, s.Base.Cluster)
-		o.Notes, err = masks.Notes(o.Notes), masks.Error(err)
-	}()
+	s.masks = secret.Of(head, s.Base.Cluster)
+	defer func() { o.Notes, err = s.masks.Notes(o.Notes), s.masks.Error(err) }()
 	o = filesOf(head, s.Base.Cluster)
 	o.Coverage, o.Live = s.scope.coverage(head), head.Live != nil
 	request := eval.Request{Cluster: head, Root: s.root, Rerenderer: s.Head.Rerenderer}
@@ -89,6 +96,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		// A root that lies outside the cluster's folder is not among its objects.
 		idle = idle && reflect.DeepEqual(s.root.Entry.Declared, s.baseRoot.Entry.Declared) && sameSettings(s.Base.Cluster, head)
 		if !idle {
+			v.ahead(s.prepare)
 			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
 			request.BaseRoot, request.HasBranch, request.Change = s.baseRoot, v.hasBranch, s.Pairs
 			request.Siblings = v.siblingsOf(s.root)
@@ -100,7 +108,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	if v.selection.CheckImages && !idle {
 		request.Registry = v.sources
 	}
-	if request.Answers, err = v.admit(ctx, head, request.Base, request.Change); err != nil {
+	if request.Answers, err = v.admit(ctx, admit.Input{Head: head, Base: request.Base, Change: request.Change}); err != nil {
 		return o, err
 	}
 	o.addAnswers(request.Answers, s.scope)
@@ -137,7 +145,7 @@ func (v *view) evaluate(ctx context.Context, request eval.Request) (eval.Result,
 
 // addFindings locates the verdicts that the run was asked for.
 func (v *view) addFindings(ctx context.Context, s subject, verdicts []model.Verdict, o *outcome) error {
-	findings, err := findingsOf(ctx, s.Change, v.concerning(s, slices.Clone(verdicts), o), v.Rules())
+	findings, err := findingsOf(ctx, s.Change, s.masks, v.concerning(s, slices.Clone(verdicts), o), v.Rules())
 	o.Findings = append(o.Findings, findings...)
 	return err
 }
@@ -152,15 +160,16 @@ func (v *view) hasBranch(ctx context.Context, branch string) (bool, error) {
 }
 
 // findingsOf turns verdicts into findings that are safe to show. Those about the change get its lines.
-func findingsOf(ctx context.Context, c *locate.Change, verdicts []model.Verdict, rules []model.Rule) ([]model.Finding, error) {
+func findingsOf(
+	ctx context.Context, c *locate.Change, masks *secret.Masks, verdicts []model.Verdict, rules []model.Rule,
+) ([]model.Finding, error) {
 	findings, err := c.Locate(ctx, verdicts, rules)
-	secrets := secret.Of(c.Head.Cluster, c.Base.Cluster)
 	for i := range findings {
 		var old *model.Object
 		if c.Base.Cluster != nil {
 			old = c.Pairs.Before(verdicts[i].Subject)
 		}
-		findings[i] = finished(findings[i], verdicts[i], secrets, old)
+		findings[i] = finished(findings[i], verdicts[i], masks, old)
 	}
 	return findings, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/locate"
@@ -103,7 +104,7 @@ func (v *view) show(ctx context.Context, result *rendered, only string) ([]shown
 	all := make([]shown, len(result.Clusters))
 	for i, cluster := range result.Clusters {
 		gaps := slices.DeleteFunc(v.gaps(cluster), func(gap model.Verdict) bool { return !result.scope.covers(gap) })
-		findings, err := findingsOf(ctx, &locate.Change{Head: v.revision(result, cluster)}, gaps, nil)
+		findings, err := findingsOf(ctx, &locate.Change{Head: v.revision(result, cluster)}, secret.Of(cluster), gaps, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +113,7 @@ func (v *view) show(ctx context.Context, result *rendered, only string) ([]shown
 		case only != "" && only != cluster.Name:
 		case v.selection.AsJudged:
 			all[i].cluster = cluster
-			if _, err := v.admit(ctx, cluster, nil, nil); err != nil {
+			if _, err := v.admit(ctx, admit.Input{Head: cluster}); err != nil {
 				return nil, secret.Of(cluster).Error(err)
 			}
 		default:

@@ -51,6 +51,8 @@ type Options struct {
 	// Fleet replaces the config's. OnlyRules is for a session that checks nothing, and so needs no fleet.
 	Fleet     string
 	OnlyRules bool
+	// ChecksChange says that the session will check a change, whose outcome is seldom in the cache.
+	ChecksChange bool
 
 	ConfigFile               string
 	Policies                 []string
@@ -140,6 +142,9 @@ func (e *Engine) Open(ctx context.Context, options Options) (*Session, error) {
 		options.Progress = func(string) {}
 	}
 	s := &Session{Engine: e, options: options, memo: e.results.Session()}
+	if options.ChecksChange { // A core is idle while Git answers.
+		s.ahead(func() error { return eval.Prepare(e.cache) })
+	}
 	for _, step := range []func(context.Context) error{s.findRoot, s.openFiles, s.readSettings} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.Close())

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/locate"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/discover"
@@ -47,7 +48,7 @@ func (v *view) unapplied(ctx context.Context, outcomes []outcome) ([]model.Findi
 		return nil, err
 	}
 	head := locate.Revision{Cluster: &model.Cluster{}, Locator: v.locator}
-	findings, err := findingsOf(ctx, &locate.Change{Head: head}, v.weighed(nil, verdicts), nil)
+	findings, err := findingsOf(ctx, &locate.Change{Head: head}, secret.Of(), v.weighed(nil, verdicts), nil)
 	for i := range findings {
 		findings[i].Clusters = nil
 	}

@@ -2,6 +2,8 @@ package worker
 
 import (
 	"context"
+	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -30,7 +32,7 @@ func idleOrNew(ctx context.Context) (p *process, isNew bool, err error) {
 	if idle := take(); idle != nil {
 		return idle, false, nil
 	}
-	if p, err = start(ctx); err != nil {
+	if p, err = start(ctx, lastJob); err != nil {
 		release(nil)
 	}
 	return p, true, err
@@ -86,17 +88,16 @@ func release(p *process) {
 	}
 }
 
-// Prepare starts a first worker ahead of its job.
+// Prepare starts a first worker before any job is registered, unless there is no core to spare for it.
 func Prepare() {
-	pool.Lock()
-	defer pool.Unlock()
-	if pool.busy+len(pool.idle) > 0 || !pool.starting.TryLock() {
+	if os.Getenv(lastJobVariable) != "" || runtime.GOMAXPROCS(0) == 1 {
 		return
 	}
-	pool.busy++
+	pool.starting.Lock()
+	take()
 	go func() {
 		defer pool.starting.Unlock()
-		p, _ := start(context.Background()) // The job that needs a worker meets the error again.
+		p, _ := start(context.Background(), allJobs) // The job that needs a worker meets the error again.
 		release(p)
 	}()
 }

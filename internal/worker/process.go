@@ -41,7 +41,7 @@ func engage(ctx context.Context, h header) (*process, error) {
 	return nil, ctx.Err()
 }
 
-func start(ctx context.Context) (*process, error) {
+func start(ctx context.Context, lastJob string) (*process, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err

@@ -18,8 +18,8 @@ import (
 	"github.com/gitlint/gitlint/internal/worker/ballast"
 )
 
-// lastJobVariable makes a process a worker. It names the job that the program registers last.
-const lastJobVariable = "GITLINT_WORKER"
+// lastJobVariable makes a process a worker. It names the job that the program registers last, or is allJobs.
+const lastJobVariable, allJobs = "GITLINT_WORKER", "all"
 
 const maxStackBytes = 64 << 20
 
@@ -45,7 +45,14 @@ func (j Job[Request, Question, Answer, Result]) Handle(do func(request *Request,
 		})
 		c.send(&message[Question, Result]{Result: *result})
 	}, j.Name
-	if os.Getenv(lastJobVariable) == j.Name {
+	serveAfter(j.Name)
+}
+
+// Serve never returns in the worker that Prepare has started, which could not be told the last job.
+func Serve() { serveAfter(allJobs) }
+
+func serveAfter(job string) {
+	if os.Getenv(lastJobVariable) == job {
 		go serve() // An init function is tied to its thread, which makes each switch slow.
 		select {}
 	}

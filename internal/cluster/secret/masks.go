@@ -65,6 +65,9 @@ func Of(revisions ...*model.Cluster) *Masks {
 	return m
 }
 
+// Prepare finds the credentials ahead of the first question. It may run beside the goroutine that asks.
+func (m *Masks) Prepare() { m.credentials() }
+
 // isSecret reports whether an object may be meant as a Secret, whatever slips its layout has.
 func isSecret(object *model.Object) bool {
 	e := exposureOf(object.Manifest)

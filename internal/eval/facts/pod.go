@@ -93,7 +93,6 @@ func (p *Pod) Readable(path model.Path) bool {
 }
 
 func (f *Revision) readPods() {
-	f.Pods, f.Containers, f.podsOf, f.podsIn = nil, nil, map[*model.Object][]*Pod{}, map[string][]*Pod{}
 	for _, object := range f.Cluster.Objects {
 		manifest := f.admitted(object)
 		for _, path := range cluster.PodTemplatePaths(object.Ref, manifest) {

@@ -26,15 +26,20 @@ type Revision struct {
 	byKey map[string]*model.Object
 }
 
-// NewRevision indexes a cluster and reads its pods. A nil cluster gives nil.
-func NewRevision(rendered *model.Cluster) *Revision {
+// RevisionOf indexes a cluster as it is rendered, and reads its pods, once. A nil cluster gives nil.
+func RevisionOf(rendered *model.Cluster) *Revision {
 	if rendered == nil {
 		return nil
 	}
-	size := len(rendered.Objects)
+	index := cluster.Of(rendered)
+	return cluster.Derived(index, func() *Revision { return newRevision(index, nil) })
+}
+
+func newRevision(index *cluster.Index, mutated map[*model.Object]map[string]any) *Revision {
+	rendered, size := index.Cluster, len(index.Cluster.Objects)
 	f := &Revision{
-		Index: cluster.Of(rendered),
-		keys:  make(map[*model.Object]string, size), byKey: make(map[string]*model.Object, size),
+		Index: index, mutated: mutated, podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
+		keys: make(map[*model.Object]string, size), byKey: make(map[string]*model.Object, size),
 	}
 	for _, object := range slices.Concat(rendered.Objects, rendered.Externals) {
 		f.Key(object)
@@ -46,6 +51,9 @@ func NewRevision(rendered *model.Cluster) *Revision {
 	f.readPods()
 	return f
 }
+
+// IsMutated reports whether a mutator changes any object.
+func (f *Revision) IsMutated() bool { return len(f.mutated) > 0 }
 
 // AdmittedReferences lists what an object names once mutators have changed it.
 func (f *Revision) AdmittedReferences(object *model.Object) []cluster.Reference {

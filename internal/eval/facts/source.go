@@ -51,7 +51,8 @@ type Source struct {
 	Settings map[OptionType]any
 	// Needs holds the keys of the input and the families of facts that a rule will read.
 	Needs map[string]bool
-	// Answers is what the API server says to Head's objects.
+	// Answers is what the API server says to Head's objects. For a family that does not say in eval's table that
+	// it reads them, they may have only the mutations.
 	Answers model.Answers
 	// Registry is nil unless the user lets gitlint ask about images.
 	Registry Registry
@@ -92,26 +93,22 @@ func (s *Source) Place(at model.Place) Place {
 	}
 }
 
-// NewSource indexes a cluster and its base, which may be nil.
-func NewSource(head, base *model.Cluster) *Source {
+// NewSource indexes a cluster and its base, which may be nil. The head's objects and pods show as mutators leave them.
+func NewSource(head, base *model.Cluster, answers model.Answers) *Source {
 	source := &Source{
-		Cluster: head, Head: NewRevision(head), Base: NewRevision(base),
+		Cluster: head, Answers: answers,
 		Options: map[string]map[string]any{}, Settings: map[OptionType]any{}, Needs: map[string]bool{},
 		Siblings: func(context.Context) iter.Seq2[*model.Cluster, error] {
 			return func(func(*model.Cluster, error) bool) {}
 		},
 	}
+	if len(answers.Mutated) > 0 {
+		source.Head = newRevision(cluster.Of(head), answers.Mutated)
+	} else {
+		source.Head = RevisionOf(head)
+	}
 	if base != nil {
-		source.Change = cluster.NewChange(base, head)
+		source.Base, source.Change = RevisionOf(base), cluster.NewChange(base, head)
 	}
 	return source
-}
-
-// SetAnswers hands over what the API server says, so that objects and pods show as mutators leave them.
-func (s *Source) SetAnswers(answers model.Answers) {
-	s.Answers = answers
-	if len(answers.Mutated) > 0 {
-		s.Head.mutated = answers.Mutated
-		s.Head.readPods()
-	}
 }

@@ -5,6 +5,7 @@ package references
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
@@ -108,17 +109,19 @@ func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 	here := newResolver(source)
 	home := here
 	if hub := source.Cluster.Hub; hub != nil {
-		index := cluster.Of(hub)
-		home = &resolver{graph: newGraph(index, index.References), source: source}
+		home = &resolver{graph: graphOf(cluster.Of(hub)), source: source}
 		if source.Base != nil && source.Base.Cluster.Hub != nil {
-			index = cluster.Of(source.Base.Cluster.Hub)
-			home.base = newGraph(index, index.References)
+			home.base = graphOf(cluster.Of(source.Base.Cluster.Hub))
 		}
 	}
 	broken, misspelt, err := here.namespaces(ctx)
 	if err != nil {
 		return Facts{}, err
 	}
+	var idle []IdleSelector
+	var selecting sync.WaitGroup // This family takes the longest, so the others' cores are free by now.
+	defer selecting.Wait()
+	selecting.Go(func() { idle = here.selectors(misspelt) })
 	for _, reference := range here.references {
 		switch {
 		case ctx.Err() != nil:
@@ -141,7 +144,8 @@ func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 		return Facts{}, err
 	}
 	broken = distinct(slices.Concat(broken, here.phases(), here.addresses(), here.subjects(), definitions, markers))
-	return Facts{Broken: broken, Selectors: here.selectors(misspelt)}, nil
+	selecting.Wait()
+	return Facts{Broken: broken, Selectors: idle}, nil
 }
 
 // distinct keeps the first of an object's references to one thing, unless each has its own remedy.

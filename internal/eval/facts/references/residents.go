@@ -24,9 +24,11 @@ type residents struct {
 
 // in describes a namespace, or with "" the cluster-scoped objects.
 func (g *graph) in(namespace string) *residents {
-	if known := g.residents[namespace]; known != nil {
-		return known
-	}
+	in, _ := g.residents.Get(namespace, func() (*residents, error) { return g.findResidents(namespace), nil })
+	return in
+}
+
+func (g *graph) findResidents(namespace string) *residents {
 	objects, seen := g.inNamespace[namespace], map[*model.Owner]bool{}
 	in := &residents{ofChart: map[string][]*model.Object{}}
 	in.spelling = sync.OnceValue(func() map[string][]*model.Object { return byWords(objects) })
@@ -47,7 +49,6 @@ func (g *graph) in(namespace string) *residents {
 			seen[owner], in.hasController = true, in.hasController || mayMakeOrLabelPods(owner)
 		}
 	}
-	g.residents[namespace] = in
 	return in
 }
 

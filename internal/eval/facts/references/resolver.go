@@ -3,8 +3,8 @@ package references
 import (
 	"cmp"
 	"slices"
-	"sync"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/eval/facts/root"
@@ -19,14 +19,22 @@ type graph struct {
 	asked, used map[cluster.ID]bool
 	// inNamespace has the applied objects by namespace, and the cluster-scoped ones under "".
 	inNamespace map[string][]*model.Object
-	residents   map[string]*residents
+	residents   once.Map[string, *residents]
 }
+
+// graphOf follows the references of a cluster as it is rendered, once.
+func graphOf(index *cluster.Index) *graph {
+	return cluster.Derived(index, func() *graph { return newGraph(index, index.References) })
+}
+
+// Prepare does the part of Build that needs only one revision of a cluster.
+func Prepare(index *cluster.Index) { graphOf(index) }
 
 func newGraph(index *cluster.Index, referencesOf func(*model.Object) []cluster.Reference) *graph {
 	size := len(index.Cluster.Objects)
 	g := &graph{
 		Index: index, references: make([]cluster.Reference, 0, size), asked: make(map[cluster.ID]bool, size/2),
-		used: make(map[cluster.ID]bool, size/2), inNamespace: map[string][]*model.Object{}, residents: map[string]*residents{},
+		used: make(map[cluster.ID]bool, size/2), inNamespace: map[string][]*model.Object{},
 	}
 	// An owner waits and checks health on behalf of the cluster that its objects land in.
 	onBehalf := func(r cluster.Reference) bool {
@@ -66,12 +74,14 @@ type resolver struct {
 
 func newResolver(source *facts.Source) *resolver {
 	r := &resolver{source: source}
-	var both sync.WaitGroup
-	if source.Base != nil {
-		both.Go(func() { r.base = newGraph(source.Base.Index, source.Base.References) })
+	if source.Head.IsMutated() {
+		r.graph = newGraph(source.Head.Index, source.Head.AdmittedReferences)
+	} else {
+		r.graph = graphOf(source.Head.Index)
 	}
-	r.graph = newGraph(source.Head.Index, source.Head.AdmittedReferences)
-	both.Wait()
+	if source.Base != nil {
+		r.base = graphOf(source.Base.Index)
+	}
 	return r
 }
 
@@ -123,7 +133,8 @@ func (r *resolver) broken(reference cluster.Reference, lacks string) Broken {
 	}
 	// No pod starts for now, or the chart may not read the value.
 	spec := model.Map(reference.From.Manifest, "spec")
-	if reference.Role == cluster.RolePod && (spec["replicas"] == int64(0) || spec["suspend"] == true) || reference.Role == cluster.RoleValues {
+	ofPod := reference.Role == cluster.RolePod || reference.Role == cluster.RoleUnmounted
+	if ofPod && (spec["replicas"] == int64(0) || spec["suspend"] == true) || reference.Role == cluster.RoleValues {
 		b.Need = string(model.Wanted)
 	}
 	return b
