@@ -25,7 +25,8 @@ const (
 // layers places each folder, with all below it that has no entry of its own. A package imports no
 // higher layer, and one stage never imports another.
 var layers = map[string]int{
-	"model": base,
+	"model":    base,
+	"parallel": base,
 
 	"admit/decode":  foundation,
 	"admit/quota":   foundation,

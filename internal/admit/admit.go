@@ -7,18 +7,17 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/parallel"
 )
 
 // A link is one step of admission. It reads a request, may change it, and adds to its answers.
@@ -144,16 +143,11 @@ func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
 	}
 	objects := slices.Concat(in.Head.Objects, in.Head.Externals)
 	each := make([]model.Answers, len(objects))
-	group, ctx := errgroup.WithContext(ctx)
-	for first, workers := 0, runtime.GOMAXPROCS(0); first < workers; first++ {
-		group.Go(func() error {
-			for i := first; i < len(each) && ctx.Err() == nil; i += workers {
-				c.admit(ctx, links, objects[i], &each[i])
-			}
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Each(ctx, len(objects), func(ctx context.Context, i int) error {
+		c.admit(ctx, links, objects[i], &each[i])
+		return ctx.Err()
+	})
+	if err != nil {
 		return model.Answers{}, err
 	}
 	return joinAnswers(each), nil

@@ -72,7 +72,7 @@ func kindSuffix(gvk schema.GroupVersionKind) string {
 func (c *check) fromFile(ctx context.Context, location string, gvk schema.GroupVersionKind) (source, error) {
 	file, err := c.files.Get(location, func() (*catalogueFile, error) {
 		data, err := c.Catalogues.Read(ctx, location)
-		return &catalogueFile{data, cache.KeyOfData(data).String()}, err
+		return &catalogueFile{data, cache.KeyOfFile(data).String()}, err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return source{}, errNoSchema

@@ -11,6 +11,8 @@ import (
 	"os"
 	"regexp"
 	"sync"
+
+	"github.com/gitlint/gitlint/internal/cache/once"
 )
 
 // Key names an entry by everything that its content depends on.
@@ -31,8 +33,19 @@ func KeyOf(parts ...string) Key {
 	return Key(digest.Sum(nil))
 }
 
-// KeyOfData digests the content of a file.
+// KeyOfData digests some bytes.
 func KeyOfData(data []byte) Key { return sha256.Sum256(data) }
+
+var fileKeys once.BySlice[byte, Key]
+
+// KeyOfFile is KeyOfData for bytes that never change, as those of a tree. Several stages ask for the same file's.
+func KeyOfFile(data []byte) Key {
+	const worthKeeping = 4 << 10
+	if len(data) < worthKeeping {
+		return KeyOfData(data)
+	}
+	return fileKeys.Get(data, func() Key { return KeyOfData(data) })
+}
 
 // String gives the key in hexadecimal.
 func (k Key) String() string { return hex.EncodeToString(k[:]) }

@@ -16,29 +16,20 @@ import (
 
 // loadBuiltin parses the embedded files below dir.
 func loadBuiltin(dir string, withTests bool) (*bundle, error) {
-	texts := map[string]string{}
+	loaded := &bundle{modules: map[string]*ast.Module{}, data: map[string]any{}}
+	options := ast.ParserOptions{RegoVersion: ast.RegoV1, Capabilities: ast.CapabilitiesForThisVersion()}
 	err := fs.WalkDir(policies.Files, dir, func(file string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Ext(file) != ".rego" || !withTests && strings.HasSuffix(file, "_test.rego") {
 			return err
 		}
 		source, err := policies.Files.ReadFile(file)
-		texts[file] = string(source)
+		if err == nil {
+			loaded.modules[file], err = ast.ParseModuleWithOpts(file, string(source), options)
+		}
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("load the built-in rules: %w", err)
-	}
-	return parseBuiltin(texts)
-}
-
-func parseBuiltin(texts map[string]string) (_ *bundle, err error) {
-	loaded := &bundle{modules: map[string]*ast.Module{}, data: map[string]any{}}
-	options := ast.ParserOptions{RegoVersion: ast.RegoV1, Capabilities: ast.CapabilitiesForThisVersion()}
-	for file, text := range texts {
-		loaded.modules[file], err = ast.ParseModuleWithOpts(file, text, options)
-		if err != nil {
-			return nil, fmt.Errorf("parse the built-in rules: %w", err)
-		}
 	}
 	return loaded, nil
 }
@@ -62,13 +53,13 @@ func builtinProgram(store *cache.Store) (*program, error) {
 	return compiledBuiltin.program, compiledBuiltin.err
 }
 
-// compileBuiltin keeps the compiler's output as Rego text, which takes half the time to read again.
+// compileBuiltin keeps the compiler's output in the cache.
 func compileBuiltin(store *cache.Store) (*program, error) {
-	texts := map[string]string{}
-	if store.Load(compiledKey, &texts) {
-		loaded, err := parseBuiltin(texts)
-		if err != nil {
-			return nil, err
+	stored := map[string]node{}
+	if store.Load(compiledKey, &stored) {
+		loaded := &bundle{modules: map[string]*ast.Module{}, data: map[string]any{}}
+		for file, module := range stored {
+			loaded.modules[file] = module.module()
 		}
 		indexes := func(stage ast.StageID) bool { return slices.Contains(indexingStages, stage) }
 		return loaded.compileWithout(slices.DeleteFunc(ast.AllStages(), indexes))
@@ -81,10 +72,13 @@ func compileBuiltin(store *cache.Store) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
+	var s storer
 	for file, module := range compiled.compiler.Modules {
-		texts[file+" (compiled)"] = module.String() // The name says that an error's line is not the file's.
+		if stored[file] = s.module(module); s.err != nil {
+			return nil, s.err
+		}
 	}
-	return compiled, store.Save(compiledKey, texts)
+	return compiled, store.Save(compiledKey, stored)
 }
 
 func (b *bundle) compileWithout(stages []ast.StageID) (*program, error) {

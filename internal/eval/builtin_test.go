@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -20,39 +19,25 @@ func TestCachedRulesEqualFreshOnes(t *testing.T) {
 		t.Fatal(err)
 	}
 	for file, want := range fresh.compiler.Modules {
-		got := cached.compiler.Modules[file+" (compiled)"]
+		got := cached.compiler.Modules[file]
 		if got == nil || len(got.Rules) != len(want.Rules) || !got.Package.Equal(want.Package) {
 			t.Fatalf("%s comes from the cache as:\n%v", file, got)
 		}
 		for i, rule := range want.Rules {
-			if !normalised(t, got.Rules[i]).Equal(normalised(t, rule)) {
+			if !got.Rules[i].Equal(withoutAssign(rule)) {
 				t.Errorf("%s: from the cache:\n%s\nfresh:\n%s", file, got.Rules[i], rule)
 			}
 		}
 	}
 }
 
-// normalised numbers the wildcards. Each prints as "_", so one that the compiler has put in two places
-// would come back as two. It forgets whether an else had ":=", which only the compiler's checks read.
-func normalised(t *testing.T, rule *ast.Rule) *ast.Rule {
-	t.Helper()
-	names, numbered := map[ast.Var]ast.Var{}, rule.Copy()
-	for other := numbered.Else; other != nil; other = other.Else {
+// withoutAssign forgets whether a head had ":=", which only the compiler's checks read.
+func withoutAssign(rule *ast.Rule) *ast.Rule {
+	plain := rule.Copy()
+	for other := plain; other != nil; other = other.Else {
 		other.Head.Assign = false
 	}
-	_, err := ast.TransformVars(numbered, func(v ast.Var) (ast.Value, error) {
-		if !v.IsWildcard() {
-			return v, nil
-		}
-		if names[v] == "" {
-			names[v] = ast.Var(fmt.Sprint("wildcard ", len(names)))
-		}
-		return names[v], nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return numbered
+	return plain
 }
 
 func TestNoBuiltinRuleNeedsAComprehensionIndex(t *testing.T) {

@@ -4,12 +4,10 @@ package locate
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/parallel"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -43,21 +41,16 @@ func (r Revision) Locate(ctx context.Context, verdicts []model.Verdict) ([]model
 		byOwner[owner] = append(byOwner[owner], i)
 	}
 	findings := make([]model.Finding, len(verdicts))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, owner := range owners {
-		group.Go(func() error {
-			t := r.tracer(ctx)
-			for _, i := range byOwner[owner] {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				findings[i] = t.finding(verdicts[i])
+	return findings, parallel.Each(ctx, len(owners), func(ctx context.Context, owner int) error {
+		t := r.tracer(ctx)
+		for _, i := range byOwner[owners[owner]] {
+			if err := ctx.Err(); err != nil {
+				return err
 			}
-			return ctx.Err()
-		})
-	}
-	return findings, group.Wait()
+			findings[i] = t.finding(verdicts[i])
+		}
+		return ctx.Err()
+	})
 }
 
 // placement is where a finding points, and what to do there.

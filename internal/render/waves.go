@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/gitlint/gitlint/internal/parallel"
 )
 
 // errWait is what a job returns when it cannot go on at this stage. It is tried again later.
@@ -55,22 +55,14 @@ func (w waves[J, R, Stage]) wave(ctx context.Context, jobs []J, stage Stage) (le
 		w.Begin()
 	}
 	results, waits := make([]R, len(jobs)), make([]bool, len(jobs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(w.Parallel)
-	for i, job := range jobs {
-		group.Go(func() (err error) {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			results[i], err = w.Try(ctx, job, stage)
-			waits[i] = errors.Is(err, errWait)
-			if waits[i] {
-				return nil
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err = parallel.Limited(ctx, w.Parallel, len(jobs), func(ctx context.Context, i int) (err error) {
+		results[i], err = w.Try(ctx, jobs[i], stage)
+		if waits[i] = errors.Is(err, errWait); waits[i] {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
 		return nil, false, err
 	}
 	var following []J

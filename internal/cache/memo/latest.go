@@ -5,15 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/once"
+	"github.com/gitlint/gitlint/internal/parallel"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -52,7 +49,7 @@ func Latest[T any](ctx context.Context, s *Store, key cache.Key, in *Inputs,
 	reads := &Reads{inputs: in, files: NewRecorder(in.digest), downloads: NewRecorder(answer)}
 	var files []string
 	var known latest[T]
-	if s.disk.Load(key, &files) && s.disk.Load(in.keyFor(key, files), &known) && stillHold(known.Downloads, answer) {
+	if s.disk.Load(key, &files) && s.disk.Load(in.keyFor(key, files), &known) && stillHold(ctx, known.Downloads, answer) {
 		return known.Value, ctx.Err()
 	}
 	value, keep, err := compute(context.WithValue(ctx, readsKey{}, reads), reads)
@@ -71,19 +68,14 @@ func Latest[T any](ctx context.Context, s *Store, key cache.Key, in *Inputs,
 }
 
 // stillHold asks side by side, since an answer that has expired takes a request.
-func stillHold(observations []Observation, answer func(string) string) bool {
+func stillHold(ctx context.Context, observations []Observation, answer func(string) string) bool {
 	const parallelRequests = 16
-	var group errgroup.Group
-	group.SetLimit(parallelRequests)
-	for _, seen := range observations {
-		group.Go(func() error {
-			if answer(seen.Question) != seen.Answer {
-				return errChanged
-			}
-			return nil
-		})
-	}
-	return group.Wait() == nil
+	return parallel.Limited(ctx, parallelRequests, len(observations), func(_ context.Context, i int) error {
+		if seen := observations[i]; answer(seen.Question) != seen.Answer {
+			return errChanged
+		}
+		return nil
+	}) == nil
 }
 
 var errChanged = errors.New("an answer has changed")
@@ -104,15 +96,10 @@ func (q fileQuestion) String() string { return q.tree + "\x00" + q.method + "\x0
 
 func (in *Inputs) keyFor(key cache.Key, questions []string) cache.Key {
 	digests := make([]string, len(questions))
-	var all sync.WaitGroup
-	for first, workers := 0, runtime.GOMAXPROCS(0); first < workers; first++ {
-		all.Go(func() {
-			for i := first; i < len(questions); i += workers {
-				digests[i] = in.digest(questions[i])
-			}
-		})
-	}
-	all.Wait()
+	_ = parallel.Each(context.Background(), len(questions), func(_ context.Context, i int) error { // No call fails.
+		digests[i] = in.digest(questions[i])
+		return nil
+	})
 	return cache.KeyOf(append(digests, key.String())...)
 }
 
@@ -126,7 +113,7 @@ func (in *Inputs) digest(question string) string {
 		if absent, is := errors.AsType[*tree.AbsentError](err); is {
 			answer = []byte(absent.Version)
 		}
-		sum := sha256.Sum256(answer)
+		sum := cache.KeyOfFile(answer)
 		if err != nil {
 			question += "\x00" + err.Error()
 		}

@@ -109,14 +109,10 @@ type entry struct {
 	value        func() (any, error)
 }
 
-// stored is an entry on disk. The result is decoded only once the observations are known to hold.
-type stored struct {
-	Observations []Observation
-	Value        []byte
+// room is about what an entry takes in memory.
+func room(observations []Observation, encoded []byte) int {
+	return len(encoded)*decodedGrowth + len(observations)*observationBytes
 }
-
-// room is about what the entry takes in memory.
-func (s stored) room() int { return len(s.Value)*decodedGrowth + len(s.Observations)*observationBytes }
 
 // Do returns the remembered result, or computes it. The result is shared and must not be changed.
 // Errors are not remembered.
@@ -172,18 +168,21 @@ func lookUp[T any](s *Store, key cache.Key) *entry {
 		known, _ := held.(*entry)
 		return known
 	}
-	var kept stored
-	if !s.disk.Load(key, &kept) {
+	var observations []Observation
+	data, found := s.disk.Get(cache.Results, key)
+	encoded, err := cache.UnmarshalLast(data, &observations)
+	if !found || err != nil {
 		return nil
 	}
-	known := &entry{observations: kept.Observations, value: sync.OnceValues(func() (any, error) {
+	// The result is decoded only once the observations are known to hold.
+	known := &entry{observations: observations, value: sync.OnceValues(func() (any, error) {
 		value := new(T)
-		if err := cache.Unmarshal(kept.Value, value); err != nil {
+		if err := cache.Unmarshal(encoded, value); err != nil {
 			return nil, fmt.Errorf("read a cached result: %w", err)
 		}
 		return value, nil
 	})}
-	s.recent.Put(key, known, kept.room())
+	s.recent.Put(key, known, room(observations, encoded))
 	return known
 }
 
@@ -201,12 +200,16 @@ func remember[T any](s *Store, key cache.Key, answer func(string) string, comput
 		s.transient.Store(key, made)
 		return made, nil
 	}
-	kept := stored{Observations: made.observations}
-	if kept.Value, err = cache.Marshal(value); err != nil {
+	encoded, err := cache.Marshal(value)
+	if err != nil {
 		return nil, err
 	}
-	s.recent.Put(key, made, kept.room())
-	return made, s.disk.Save(key, kept)
+	s.recent.Put(key, made, room(made.observations, encoded))
+	data, err := cache.Append(encoded, made.observations)
+	if err == nil {
+		s.disk.Put(cache.Results, key, data)
+	}
+	return made, err
 }
 
 const partsBudget = 24 << 20

@@ -3,12 +3,11 @@ package secret
 import (
 	"cmp"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"weak"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -228,24 +227,12 @@ func (m *Masks) All(short bool) Mask {
 }
 
 // flowed keeps the Mask for each list of Owner.Secrets that is still in use.
-var flowed sync.Map
+var flowed once.BySlice[string, Mask]
 
 // Flowed masks the values that flow into an owner's objects. It is cheap to call for each of them.
 func Flowed(owner *model.Owner) Mask {
 	if owner == nil || len(owner.Secrets) == 0 {
 		return nil
 	}
-	type key struct {
-		first  weak.Pointer[string]
-		length int
-	}
-	list := key{weak.Make(&owner.Secrets[0]), len(owner.Secrets)}
-	known, _ := flowed.Load(list)
-	mask, found := known.(Mask)
-	if !found {
-		mask = New(owner.Secrets...)
-		flowed.Store(list, mask)
-		runtime.AddCleanup(&owner.Secrets[0], func(gone key) { flowed.Delete(gone) }, list)
-	}
-	return mask
+	return flowed.Get(owner.Secrets, func() Mask { return New(owner.Secrets...) })
 }

@@ -205,7 +205,7 @@ func observed(answer string, err error) string {
 }
 
 func observedData(data []byte, err error) string {
-	return observed(cache.KeyOfData(data).String(), err)
+	return observed(cache.KeyOfFile(data).String(), err)
 }
 
 func (in inputs) checkout(ctx context.Context, address string) (*source.Checkout, error) {

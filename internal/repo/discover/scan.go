@@ -7,14 +7,12 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/parallel"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
@@ -74,16 +72,10 @@ func scanTree(repo tree.Tree, paths []string, known *Scans) (*scan, error) {
 		return nil, err
 	}
 	scans := make([]fileScan, len(files))
-	var group errgroup.Group
-	for first, workers := 0, runtime.GOMAXPROCS(0); first < workers; first++ {
-		group.Go(func() (err error) {
-			for i := first; i < len(files) && err == nil; i += workers {
-				scans[i], err = readAndScan(repo, files[i], known)
-			}
-			return err
-		})
-	}
-	err := group.Wait()
+	err := parallel.Each(context.Background(), len(files), func(_ context.Context, i int) (err error) {
+		scans[i], err = readAndScan(repo, files[i], known)
+		return err
+	})
 	for i, found := range scans {
 		s.add(files[i], found)
 	}
@@ -98,7 +90,7 @@ func readAndScan(repo tree.Tree, name string, known *Scans) (fileScan, error) {
 	if err != nil {
 		return fileScan{}, err
 	}
-	key := cache.KeyOf(name, cache.KeyOfData(data).String())
+	key := cache.KeyOf(name, cache.KeyOfFile(data).String())
 	return known.Get(context.Background(), key, func() (fileScan, error) { return scanFile(name, data), nil })
 }
 

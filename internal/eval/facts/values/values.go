@@ -4,16 +4,14 @@ package values
 import (
 	"context"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/chartvalues"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/parallel"
 )
 
 // Facts is input.internal.values. Both parts render charts again, so a rule needs them one by one.
@@ -77,16 +75,13 @@ func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 		}
 	}
 	var releases []*release
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, owner := range source.Cluster.Owners {
 		if owner.Release != nil {
-			r := &release{source: source, owner: owner, before: inBase[cluster.IDOf(owner.Ref)]}
-			releases = append(releases, r)
-			group.Go(func() error { return r.inspect(ctx) })
+			releases = append(releases, &release{source: source, owner: owner, before: inBase[cluster.IDOf(owner.Ref)]})
 		}
 	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Each(ctx, len(releases), func(ctx context.Context, i int) error { return releases[i].inspect(ctx) })
+	if err != nil {
 		return Facts{}, err
 	}
 	var out Facts
