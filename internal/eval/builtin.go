@@ -55,12 +55,8 @@ func builtinProgram(store *cache.Store) (*program, error) {
 
 // compileBuiltin keeps the compiler's output in the cache.
 func compileBuiltin(store *cache.Store) (*program, error) {
-	stored := map[string]node{}
-	if store.Load(compiledKey, &stored) {
-		loaded := &bundle{modules: map[string]*ast.Module{}, data: map[string]any{}}
-		for file, module := range stored {
-			loaded.modules[file] = module.module()
-		}
+	if stored := new(storedRules); store.Load(compiledKey, stored) {
+		loaded := &bundle{modules: stored.takeModules(), data: map[string]any{}}
 		indexes := func(stage ast.StageID) bool { return slices.Contains(indexingStages, stage) }
 		return loaded.compileWithout(slices.DeleteFunc(ast.AllStages(), indexes))
 	}
@@ -72,11 +68,9 @@ func compileBuiltin(store *cache.Store) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	var s storer
-	for file, module := range compiled.compiler.Modules {
-		if stored[file] = s.module(module); s.err != nil {
-			return nil, s.err
-		}
+	stored, err := storeModules(compiled.compiler.Modules)
+	if err != nil {
+		return nil, err
 	}
 	return compiled, store.Save(compiledKey, stored)
 }

@@ -6,196 +6,239 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// node is compiled Rego in a form that gob can store. OPA's own forms, text and JSON, take ten times as long to read.
-type node struct {
-	Kind nodeKind
-	Text string
-	// Flag is a boolean's value, `default` for a rule, and `not` for an expression.
-	Flag  bool
-	Parts []node
-}
+// storedRules is compiled Rego as a flat list of codes. OPA's own forms, text and JSON, take ten times as long to read.
+// Each put method has a take method that reads the same codes in the same order.
+type storedRules struct {
+	// Codes are tags, lengths, flags, and indexes of Texts.
+	Codes []int
+	Texts []string
 
-type nodeKind byte
+	indexes map[string]int
+	// err notes syntax for which there is no tag.
+	err error
+}
 
 const (
-	absentNode nodeKind = iota
-	// A groupNode's place in its parent says what its parts are.
-	groupNode
-	nullNode
-	booleanNode
-	numberNode
-	stringNode
-	varNode
-	refNode
-	callNode
-	arrayNode
-	setNode
-	// An objectNode has keys and values in turn.
-	objectNode
-	arrayComprehensionNode
-	setComprehensionNode
-	objectComprehensionNode
-	everyNode
+	absentTag = iota
+	nullTag
+	booleanTag
+	numberTag
+	stringTag
+	varTag
+	refTag
+	callTag
+	arrayTag
+	setTag
+	objectTag
+	arrayComprehensionTag
+	setComprehensionTag
+	objectComprehensionTag
+
+	// These are for expressions.
+	termTag
+	operatorTag
+	everyTag
 )
 
-// storer notes the first piece of syntax that no node stands for.
-type storer struct{ err error }
+func (s *storedRules) put(code int) *storedRules {
+	s.Codes = append(s.Codes, code)
+	return s
+}
 
-func nodeOf(kind nodeKind, parts ...node) node { return node{Kind: kind, Parts: parts} }
+func (s *storedRules) take() (code int) {
+	code, s.Codes = s.Codes[0], s.Codes[1:]
+	return code
+}
 
-func mapped[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
+func (s *storedRules) putFlag(flag bool) bool {
+	if flag {
+		s.put(1)
+	} else {
+		s.put(0)
 	}
-	return converted
+	return flag
 }
 
-func (s *storer) module(module *ast.Module) node {
-	return nodeOf(groupNode, s.terms(refNode, module.Package.Path), nodeOf(groupNode, mapped(module.Rules, s.rule)...))
-}
+func (s *storedRules) takeFlag() bool { return s.take() == 1 }
 
-func (n node) module() *ast.Module {
-	module := &ast.Module{Package: &ast.Package{Path: n.Parts[0].terms()}}
-	module.SetRegoVersion(ast.RegoV1)
-	module.Rules = mapped(n.Parts[1].Parts, func(rule node) *ast.Rule { return rule.rule(module) })
-	return module
-}
-
-func (s *storer) rule(rule *ast.Rule) node {
-	if rule == nil {
-		return node{}
+func (s *storedRules) putText(text string) {
+	if _, known := s.indexes[text]; !known {
+		s.indexes[text], s.Texts = len(s.Texts), append(s.Texts, text)
 	}
-	head := rule.Head
-	return node{Kind: groupNode, Text: string(head.Name), Flag: rule.Default, Parts: []node{
-		s.terms(refNode, head.Reference), s.terms(groupNode, head.Args), s.term(head.Key), s.term(head.Value),
-		s.body(rule.Body), s.rule(rule.Else),
-	}}
+	s.put(s.indexes[text])
 }
 
-func (n node) rule(module *ast.Module) *ast.Rule {
-	if n.Kind == absentNode {
-		return nil
+func (s *storedRules) takeText() string { return s.Texts[s.take()] }
+
+func putList[T any](s *storedRules, items []T, put func(T)) {
+	s.put(len(items))
+	for _, item := range items {
+		put(item)
 	}
-	head := &ast.Head{
-		Name: ast.Var(n.Text), Reference: n.Parts[0].terms(), Args: n.Parts[1].terms(), Key: n.Parts[2].term(), Value: n.Parts[3].term(),
-	}
-	return &ast.Rule{Module: module, Default: n.Flag, Head: head, Body: n.Parts[4].body(), Else: n.Parts[5].rule(module)}
 }
 
-func (s *storer) body(body ast.Body) node { return nodeOf(groupNode, mapped(body, s.expr)...) }
+func takeList[T any](s *storedRules, take func() T) []T {
+	items := make([]T, s.take())
+	for i := range items {
+		items[i] = take()
+	}
+	return items
+}
 
-func (n node) body() ast.Body { return ast.NewBody(mapped(n.Parts, node.expr)...) }
+func storeModules(modules map[string]*ast.Module) (*storedRules, error) {
+	s := &storedRules{indexes: map[string]int{}}
+	for file, module := range modules {
+		s.putText(file)
+		s.putTerms(module.Package.Path)
+		putList(s, module.Rules, s.putRule)
+	}
+	return s, s.err
+}
 
-func (s *storer) expr(expr *ast.Expr) node {
-	var inner node
+func (s *storedRules) takeModules() map[string]*ast.Module {
+	modules := map[string]*ast.Module{}
+	for len(s.Codes) > 0 {
+		file, module := s.takeText(), &ast.Module{Package: &ast.Package{Path: s.takeTerms()}}
+		module.SetRegoVersion(ast.RegoV1)
+		module.Rules = takeList(s, func() *ast.Rule { return s.takeRule(module) })
+		modules[file] = module
+	}
+	return modules
+}
+
+func (s *storedRules) putRule(rule *ast.Rule) {
+	s.putText(string(rule.Head.Name))
+	s.putTerms(rule.Head.Reference)
+	s.putTerms(rule.Head.Args)
+	s.putTerm(rule.Head.Key)
+	s.putTerm(rule.Head.Value)
+	s.putFlag(rule.Default)
+	s.putBody(rule.Body)
+	if s.putFlag(rule.Else != nil) {
+		s.putRule(rule.Else)
+	}
+}
+
+func (s *storedRules) takeRule(module *ast.Module) *ast.Rule {
+	head := &ast.Head{Name: ast.Var(s.takeText()), Reference: s.takeTerms(), Args: s.takeTerms(), Key: s.takeTerm(), Value: s.takeTerm()}
+	rule := &ast.Rule{Module: module, Head: head, Default: s.takeFlag(), Body: s.takeBody()}
+	if s.takeFlag() {
+		rule.Else = s.takeRule(module)
+	}
+	return rule
+}
+
+func (s *storedRules) putBody(body ast.Body) { putList(s, body, s.putExpr) }
+func (s *storedRules) takeBody() ast.Body    { return ast.NewBody(takeList(s, s.takeExpr)...) }
+
+func (s *storedRules) putExpr(expr *ast.Expr) {
+	s.putFlag(expr.Negated)
 	switch terms := expr.Terms.(type) {
 	case *ast.Term:
-		inner = s.term(terms)
+		s.put(termTag).putTerm(terms)
 	case []*ast.Term:
-		inner = s.terms(groupNode, terms)
+		s.put(operatorTag).putTerms(terms)
 	case *ast.Every:
-		inner = nodeOf(everyNode, s.term(terms.Key), s.term(terms.Value), s.term(terms.Domain), s.body(terms.Body))
-	}
-	if inner.Kind == absentNode || len(expr.With) > 0 {
+		s.put(everyTag).putTerms([]*ast.Term{terms.Key, terms.Value, terms.Domain})
+		s.putBody(terms.Body)
+	default:
 		s.err = fmt.Errorf("%s: the cache has no form for this expression", expr.Location)
 	}
-	return node{Flag: expr.Negated, Parts: []node{inner}}
+	if len(expr.With) > 0 {
+		s.err = fmt.Errorf("%s: the cache has no form for `with`", expr.Location)
+	}
 }
 
-func (n node) expr() *ast.Expr {
-	expr := &ast.Expr{Negated: n.Flag}
-	switch inner := n.Parts[0]; inner.Kind {
-	case groupNode:
-		expr.Terms = inner.terms()
-	case everyNode:
-		parts := inner.Parts
-		expr.Terms = &ast.Every{Key: parts[0].term(), Value: parts[1].term(), Domain: parts[2].term(), Body: parts[3].body()}
+func (s *storedRules) takeExpr() *ast.Expr {
+	expr := &ast.Expr{Negated: s.takeFlag()}
+	switch s.take() {
+	case termTag:
+		expr.Terms = s.takeTerm()
+	case operatorTag:
+		expr.Terms = s.takeTerms()
 	default:
-		expr.Terms = inner.term()
+		terms := s.takeTerms()
+		expr.Terms = &ast.Every{Key: terms[0], Value: terms[1], Domain: terms[2], Body: s.takeBody()}
 	}
 	return expr
 }
 
-func (s *storer) terms(kind nodeKind, terms []*ast.Term) node {
-	return nodeOf(kind, mapped(terms, s.term)...)
-}
+func (s *storedRules) putTerms(terms []*ast.Term) { putList(s, terms, s.putTerm) }
+func (s *storedRules) takeTerms() []*ast.Term     { return takeList(s, s.takeTerm) }
 
-func (n node) terms() []*ast.Term { return mapped(n.Parts, node.term) }
-
-func (s *storer) term(term *ast.Term) node {
+func (s *storedRules) putTerm(term *ast.Term) {
 	if term == nil {
-		return node{}
+		s.put(absentTag)
+		return
 	}
-	var parts []node
-	add := func(item *ast.Term) { parts = append(parts, s.term(item)) }
 	switch v := term.Value.(type) {
 	case ast.Null:
-		return node{Kind: nullNode}
+		s.put(nullTag)
 	case ast.Boolean:
-		return node{Kind: booleanNode, Flag: bool(v)}
+		s.put(booleanTag).putFlag(bool(v))
 	case ast.Number:
-		return node{Kind: numberNode, Text: string(v)}
+		s.put(numberTag).putText(string(v))
 	case ast.String:
-		return node{Kind: stringNode, Text: string(v)}
+		s.put(stringTag).putText(string(v))
 	case ast.Var:
-		return node{Kind: varNode, Text: string(v)}
+		s.put(varTag).putText(string(v))
 	case ast.Ref:
-		return s.terms(refNode, v)
+		s.put(refTag).putTerms(v)
 	case ast.Call:
-		return s.terms(callNode, v)
+		s.put(callTag).putTerms(v)
 	case ast.Set:
-		return s.terms(setNode, v.Slice())
+		s.put(setTag).putTerms(v.Slice())
 	case *ast.Array:
-		v.Foreach(add)
-		return nodeOf(arrayNode, parts...)
+		s.put(arrayTag).put(v.Len())
+		v.Foreach(s.putTerm)
 	case ast.Object:
-		v.Foreach(func(key, value *ast.Term) { add(key); add(value) })
-		return nodeOf(objectNode, parts...)
+		putList(s.put(objectTag), v.Keys(), func(key *ast.Term) {
+			s.putTerm(key)
+			s.putTerm(v.Get(key))
+		})
 	case *ast.ArrayComprehension:
-		return nodeOf(arrayComprehensionNode, s.term(v.Term), s.body(v.Body))
+		s.put(arrayComprehensionTag).putTerm(v.Term)
+		s.putBody(v.Body)
 	case *ast.SetComprehension:
-		return nodeOf(setComprehensionNode, s.term(v.Term), s.body(v.Body))
+		s.put(setComprehensionTag).putTerm(v.Term)
+		s.putBody(v.Body)
 	case *ast.ObjectComprehension:
-		return nodeOf(objectComprehensionNode, s.term(v.Key), s.term(v.Value), s.body(v.Body))
+		s.put(objectComprehensionTag).putTerm(v.Key)
+		s.putTerm(v.Value)
+		s.putBody(v.Body)
+	default:
+		s.err = fmt.Errorf("%s: the cache has no form for this term", term.Location)
 	}
-	s.err = fmt.Errorf("%s: the cache has no form for this term", term.Location)
-	return node{}
 }
 
-func (n node) term() *ast.Term {
-	switch n.Kind {
-	case nullNode:
+func (s *storedRules) takeTerm() *ast.Term {
+	switch s.take() {
+	case nullTag:
 		return ast.NullTerm()
-	case booleanNode:
-		return ast.BooleanTerm(n.Flag)
-	case numberNode:
-		return ast.NewTerm(ast.Number(n.Text))
-	case stringNode:
-		return ast.StringTerm(n.Text)
-	case varNode:
-		return ast.VarTerm(n.Text)
-	case refNode:
-		return ast.RefTerm(n.terms()...)
-	case callNode:
-		return ast.CallTerm(n.terms()...)
-	case setNode:
-		return ast.SetTerm(n.terms()...)
-	case arrayNode:
-		return ast.ArrayTerm(n.terms()...)
-	case objectNode:
-		pairs := make([][2]*ast.Term, len(n.Parts)/2)
-		for i := range pairs {
-			pairs[i] = ast.Item(n.Parts[2*i].term(), n.Parts[2*i+1].term())
-		}
-		return ast.ObjectTerm(pairs...)
-	case arrayComprehensionNode:
-		return ast.ArrayComprehensionTerm(n.Parts[0].term(), n.Parts[1].body())
-	case setComprehensionNode:
-		return ast.SetComprehensionTerm(n.Parts[0].term(), n.Parts[1].body())
-	case objectComprehensionNode:
-		return ast.ObjectComprehensionTerm(n.Parts[0].term(), n.Parts[1].term(), n.Parts[2].body())
-	default:
-		return nil
+	case booleanTag:
+		return ast.BooleanTerm(s.takeFlag())
+	case numberTag:
+		return ast.NewTerm(ast.Number(s.takeText()))
+	case stringTag:
+		return ast.StringTerm(s.takeText())
+	case varTag:
+		return ast.VarTerm(s.takeText())
+	case refTag:
+		return ast.RefTerm(s.takeTerms()...)
+	case callTag:
+		return ast.CallTerm(s.takeTerms()...)
+	case setTag:
+		return ast.SetTerm(s.takeTerms()...)
+	case arrayTag:
+		return ast.ArrayTerm(s.takeTerms()...)
+	case objectTag:
+		return ast.ObjectTerm(takeList(s, func() [2]*ast.Term { return ast.Item(s.takeTerm(), s.takeTerm()) })...)
+	case arrayComprehensionTag:
+		return ast.ArrayComprehensionTerm(s.takeTerm(), s.takeBody())
+	case setComprehensionTag:
+		return ast.SetComprehensionTerm(s.takeTerm(), s.takeBody())
+	case objectComprehensionTag:
+		return ast.ObjectComprehensionTerm(s.takeTerm(), s.takeTerm(), s.takeBody())
 	}
+	return nil
 }

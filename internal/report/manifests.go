@@ -2,15 +2,15 @@ package report
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
-	"runtime"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/parallel"
 )
 
 type manifestList struct {
@@ -24,20 +24,17 @@ func Manifests(w io.Writer, format string, clusters []*model.Cluster) error {
 	list := manifestList{APIVersion: "v1", Kind: "List", Items: []map[string]any{}}
 	for _, cluster := range clusters {
 		manifests, documents := make([]map[string]any, len(cluster.Objects)), make([]bytes.Buffer, len(cluster.Objects))
-		var group errgroup.Group
-		group.SetLimit(runtime.GOMAXPROCS(0))
-		for i, object := range cluster.Objects {
-			group.Go(func() (err error) {
-				if manifests[i], err = object.Whole(); err == nil && format != "json" {
-					err = Document(&documents[i], origin(cluster, object), manifests[i])
-				}
-				if err != nil {
-					return fmt.Errorf("print %s: %w", object.Ref, err)
-				}
-				return nil
-			})
-		}
-		if err := group.Wait(); err != nil {
+		err := parallel.Each(context.Background(), len(manifests), func(_ context.Context, i int) (err error) {
+			object := cluster.Objects[i]
+			if manifests[i], err = object.Whole(); err == nil && format != "json" {
+				err = Document(&documents[i], origin(cluster, object), manifests[i])
+			}
+			if err != nil {
+				return fmt.Errorf("print %s: %w", object.Ref, err)
+			}
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 		if format == "json" {
