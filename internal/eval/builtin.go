@@ -37,6 +37,12 @@ func loadBuiltin(dir string, withTests bool) (*bundle, error) {
 var (
 	// indexingStages are all that compiled modules still need.
 	indexingStages = []ast.StageID{ast.StageSetModuleTree, ast.StageSetRuleTree, ast.StageBuildRuleIndices}
+	// checkingStages rewrite nothing. The tests run them on the built-in rules.
+	checkingStages = []ast.StageID{
+		ast.StageCheckUnusedImports, ast.StageCheckVoidCalls, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs,
+		ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion, ast.StageCheckTypes, ast.StageCheckUnsafeBuiltins,
+		ast.StageCheckDeprecatedBuiltins, ast.StageBuildComprehensionIndices, ast.StageBuildRequiredCapabilities,
+	}
 
 	compiledKey = cache.KeyOf("the built-in rules, compiled")
 
@@ -64,7 +70,7 @@ func compileBuiltin(store *cache.Store) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := loaded.compileWithout(nil)
+	compiled, err := loaded.compileWithout(checkingStages)
 	if err != nil {
 		return nil, err
 	}

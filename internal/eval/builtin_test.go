@@ -10,10 +10,10 @@ import (
 
 func TestCachedRulesEqualFreshOnes(t *testing.T) {
 	store := cache.Open(t.TempDir())
-	fresh, err := compileBuiltin(store)
-	if err != nil {
+	if _, err := compileBuiltin(store); err != nil {
 		t.Fatal(err)
 	}
+	fresh := compiledWithAllStages(t)
 	cached, err := compileBuiltin(store)
 	if err != nil {
 		t.Fatal(err)
@@ -40,7 +40,8 @@ func withoutAssign(rule *ast.Rule) *ast.Rule {
 	return plain
 }
 
-func TestNoBuiltinRuleNeedsAComprehensionIndex(t *testing.T) {
+func compiledWithAllStages(t *testing.T) *program {
+	t.Helper()
 	loaded, err := loadBuiltin("gitlint", false)
 	if err != nil {
 		t.Fatal(err)
@@ -49,6 +50,11 @@ func TestNoBuiltinRuleNeedsAComprehensionIndex(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return whole
+}
+
+func TestNoBuiltinRuleNeedsAComprehensionIndex(t *testing.T) {
+	whole := compiledWithAllStages(t)
 	for _, module := range whole.compiler.Modules {
 		ast.WalkTerms(module, func(term *ast.Term) bool {
 			if whole.compiler.ComprehensionIndex(term) != nil {
