@@ -104,7 +104,7 @@ type check struct {
 	shared        func() map[cluster.ID]bool
 	mutators      func() []mutator
 	// sources has the schemas of each apiVersion and kind, the most trusted first.
-	sources    once.Map[string, [][]source]
+	sources    once.Map[sourcesKey, [][]source]
 	files      once.Map[string, *catalogueFile]
 	budgets    once.Map[string, *budget]
 	namespaces once.Map[string, map[string]any]

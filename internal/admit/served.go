@@ -113,13 +113,7 @@ func (c *check) checkUnknownKind(r *request, known func() []model.Ref) {
 		c.Head.Live != nil && slices.Contains(c.Head.Live.APIs, api) {
 		return
 	}
-	var defined []string
-	for _, crd := range c.CRDs() {
-		if kind := cluster.DefinedKind(crd.Manifest); kind.Group == r.GVK.Group {
-			defined = append(defined, kind.Kind)
-		}
-	}
-	field, meant := misspeltAPI(ref, known(), defined)
+	field, meant := misspeltAPI(ref, known(), c.KindsDefinedIn(r.GVK.Group))
 	if field == "" {
 		return
 	}

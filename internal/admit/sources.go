@@ -111,8 +111,8 @@ func (from source) compile(read func() (crdVersion, error)) (kind, error) {
 // together are trusted alike. The last one takes any object.
 func (c *check) sourcesOf(ctx context.Context, r *request) iter.Seq[[]source] {
 	return func(yield func([]source) bool) {
-		fluxMinor := c.fluxSchemasFor(r)
-		tiers, _ := c.sources.Get(fmt.Sprint(r.GVK, fluxMinor), func() ([][]source, error) { return c.sourcesAtHand(r.GVK, fluxMinor), nil })
+		key := sourcesKey{r.GVK, c.fluxSchemasFor(r)}
+		tiers, _ := c.sources.Get(key, func() ([][]source, error) { return c.sourcesAtHand(key.gvk, key.fluxMinor), nil })
 		for _, tier := range tiers {
 			if !yield(tier) {
 				return
@@ -183,4 +183,9 @@ func versionWith(root map[string]any) map[string]any {
 		"schema":       map[string]any{"openAPIV3Schema": root},
 		"subresources": map[string]any{"status": map[string]any{}},
 	}
+}
+
+type sourcesKey struct {
+	gvk       schema.GroupVersionKind
+	fluxMinor int
 }

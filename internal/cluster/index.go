@@ -183,6 +183,16 @@ func (x *Index) Definitions(kind schema.GroupKind) []*model.Object { return x.de
 // DefinedKinds counts the kinds that CRDs define.
 func (x *Index) DefinedKinds() int { return len(x.definitions) }
 
+// KindsDefinedIn lists the kinds that CRDs define in a group.
+func (x *Index) KindsDefinedIn(group string) (kinds []string) {
+	for kind := range x.definitions {
+		if kind.Group == group {
+			kinds = append(kinds, kind.Kind)
+		}
+	}
+	return model.Sorted(kinds)
+}
+
 // DeclaredScope reports whether a kind is cluster-scoped, if Kubernetes or a CRD says so.
 func (x *Index) DeclaredScope(kind schema.GroupKind) (clusterScoped, known bool) {
 	if crds := x.definitions[kind]; len(crds) > 0 {
