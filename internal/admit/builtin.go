@@ -2,6 +2,7 @@ package admit
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
@@ -55,7 +57,7 @@ func (k *builtIn) decode(fields map[string]any) (runtime.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, typed); err != nil {
+	if err := throughJSON(fields, typed); err != nil {
 		return nil, undecodable{err}
 	}
 	k.scheme.Default(typed)
@@ -78,7 +80,7 @@ func (k *builtIn) encode(object runtime.Object) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	return fieldsOf(typed)
 }
 
 // request puts an object into the namespace that the server would, and describes the request.
@@ -146,7 +148,7 @@ func (k *builtIn) stored(ctx context.Context, s sent, fields map[string]any) (ma
 	if err != nil {
 		return nil, err
 	}
-	return runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	return fieldsOf(object)
 }
 
 func (k *builtIn) create(ctx context.Context, s sent, fields map[string]any) ([]model.Problem, error) {
@@ -218,4 +220,18 @@ func isZero(value any) bool {
 	zero := true
 	model.WalkLeaves(value, func(_ model.Path, leaf any) { zero = zero && (leaf == nil || reflect.ValueOf(leaf).IsZero()) })
 	return zero
+}
+
+func fieldsOf(object runtime.Object) (fields map[string]any, err error) {
+	err = throughJSON(object, &fields)
+	return fields, err
+}
+
+// throughJSON converts as the wire does. Kubernetes' converter for unstructured objects is slow to learn a type.
+func throughJSON(from, into any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return kjson.Unmarshal(data, into)
 }

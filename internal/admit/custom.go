@@ -21,7 +21,6 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -51,7 +50,7 @@ func newCustom(gvk schema.GroupVersionKind, version map[string]any) (*custom, er
 		return nil, errNoSchema
 	}
 	var written apiextensionsv1.JSONSchemaProps
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(withoutDescriptions(root), &written); err != nil {
+	if err := throughJSON(withoutDescriptions(root), &written); err != nil {
 		return nil, err
 	}
 	var props apiextensions.JSONSchemaProps

@@ -205,7 +205,10 @@ func ParseImage(reference string) Image {
 func (i Image) Name() string { return path.Base(i.Repository) }
 
 // Is reports whether the repository ends with these whole parts, so that a mirror's copy counts.
-func (i Image) Is(suffix string) bool { return strings.HasSuffix("/"+i.Repository, "/"+suffix) }
+func (i Image) Is(suffix string) bool {
+	rest, found := strings.CutSuffix(i.Repository, suffix)
+	return found && (rest == "" || strings.HasSuffix(rest, "/"))
+}
 
 // Version reads a tag such as "v1.29.3-debian".
 func (i Image) Version() (major, minor int, ok bool) {
