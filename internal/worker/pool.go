@@ -102,14 +102,14 @@ func Prepare() {
 	}()
 }
 
-// Stop kills the idle workers. Without it they end just after the program does, as one that is still starting will.
-// It does not wait while the system frees their memory.
+// Stop ends the idle workers. Without it they end just after the program does, as one that is still starting will.
 func Stop() {
 	pool.Lock()
 	defer pool.Unlock()
+	var ending sync.WaitGroup
 	for _, p := range pool.idle {
-		p.kill()
-		go p.end() //nolint:errcheck // No job was lost.
+		ending.Go(func() { _ = p.end() }) // No job was lost.
 	}
 	pool.idle = nil
+	ending.Wait()
 }
