@@ -38,7 +38,7 @@ func startBit(text string) (word int, bit uint64) {
 func New(values ...string) Mask {
 	var all []spelling
 	for _, value := range model.Sorted(values) {
-		all = append(all, spellings(value)...)
+		all = append(all, knownSpellings(value)...)
 	}
 	if len(all) == 0 {
 		return nil
