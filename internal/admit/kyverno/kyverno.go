@@ -17,8 +17,6 @@ import (
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/admit/engine"
-	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -86,7 +84,7 @@ func celPolicies(x *cluster.Index, kinds ...string) (all []engine.Policy) {
 			if installed == nil {
 				installed = findInstallation(x)
 			}
-			for _, spec := range knownForms(kind, object.Manifest["spec"]) {
+			for _, spec := range forms(kind, object.Manifest["spec"]) {
 				criteria, unreadable := decode.As[registrationv1.MatchResources](model.Field(spec, "matchConstraints"))
 				// A policy with targets changes other objects than the one that is admitted.
 				if len(unreadable) == 0 && len(criteria.ResourceRules) > 0 && model.Field(spec, "targetMatchConstraints", "resourceRules") == nil {
@@ -96,19 +94,6 @@ func celPolicies(x *cluster.Index, kinds ...string) (all []engine.Policy) {
 				}
 			}
 		}
-	}
-	return all
-}
-
-// recentForms serves the clusters of a fleet and their bases, which mostly have the same policies. It counts policies.
-var recentForms = memo.NewLRU[string, []any](1000)
-
-func knownForms(kind string, spec any) []any {
-	key := kind + cache.Digest(spec)
-	all, known := recentForms.Get(key)
-	if !known {
-		all = forms(kind, spec)
-		recentForms.Put(key, all, 1)
 	}
 	return all
 }

@@ -38,7 +38,7 @@ func startBit(text string) (word int, bit uint64) {
 func New(values ...string) Mask {
 	var all []spelling
 	for _, value := range model.Sorted(values) {
-		all = append(all, knownSpellings(value)...)
+		all = append(all, spellings(value)...)
 	}
 	if len(all) == 0 {
 		return nil

@@ -13,7 +13,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -46,18 +45,6 @@ var (
 	// random tells a generated token from a name, which has a digit at most at the end of its words.
 	random = regexp.MustCompile(`\d[a-zA-Z]|[A-Z].*\d|\d.*[A-Z]`)
 )
-
-// recentSpellings serves the clusters of a fleet, and an owner and its objects, which mostly have the same values.
-var recentSpellings = memo.NewLRU[string, []spelling](4 << 20)
-
-func knownSpellings(value string) []spelling {
-	all, known := recentSpellings.Get(value)
-	if !known {
-		all = spellings(value)
-		recentSpellings.Put(value, all, len(all)*(len(value)+64)+len(value))
-	}
-	return all
-}
 
 func spellings(value string) []spelling {
 	trimmed := strings.TrimSpace(value)
