@@ -65,7 +65,7 @@ type Family struct {
 	// Type is that of Build's result, against which the tests check the rules.
 	Type  reflect.Type
 	Build func(context.Context, *facts.Source) (any, error)
-	// ReadsAnswers is true where Build reads the source's Answers.
+	// ReadsAnswers is true where Build gets the source's Answers. A base is validated only for such a family.
 	ReadsAnswers bool
 }
 
@@ -95,7 +95,11 @@ func gather(ctx context.Context, source *facts.Source, published *facts.Input) (
 	var all sync.WaitGroup
 	for i, name := range names {
 		all.Go(func() {
-			built[i], errs[i] = families[name].Build(ctx, source)
+			given := *source
+			if !families[name].ReadsAnswers {
+				given.Answers = model.Answers{}
+			}
+			built[i], errs[i] = families[name].Build(ctx, &given)
 			built[i] = regoValue(built[i])
 		})
 	}

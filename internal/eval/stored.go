@@ -99,7 +99,7 @@ func (s *storedRules) takeModules() map[string]*ast.Module {
 	modules := map[string]*ast.Module{}
 	for len(s.Codes) > 0 {
 		file, module := s.takeText(), &ast.Module{Package: &ast.Package{Path: s.takeTerms()}}
-		module.SetRegoVersion(ast.RegoV1)
+		module.SetRegoVersionSpan(ast.RegoVersionSpanOf(ast.RegoV1))
 		module.Rules = takeList(s, func() *ast.Rule { return s.takeRule(module) })
 		modules[file] = module
 	}

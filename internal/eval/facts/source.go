@@ -51,8 +51,8 @@ type Source struct {
 	Settings map[OptionType]any
 	// Needs holds the keys of the input and the families of facts that a rule will read.
 	Needs map[string]bool
-	// Answers is what the API server says to Head's objects. For a family that does not say in eval's table that
-	// it reads them, they may have only the mutations.
+	// Answers is what the API server says to Head's objects. It is empty unless the family's row in eval's table
+	// has readingAnswers.
 	Answers model.Answers
 	// Registry is nil unless the user lets gitlint ask about images.
 	Registry Registry
