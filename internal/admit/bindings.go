@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
@@ -88,7 +89,11 @@ func (c *check) deny(b *binding, r *request, f failure) {
 
 // isOperators is true for what an operator makes from a template, which it may change in any way.
 func (r *request) isOperators() bool {
-	return r.parent != nil && r.parent.source.Origin != fromKubernetes
+	if r.parent == nil {
+		return false
+	}
+	_, builtIn := kube.Scope(r.parent.GVK.Group, r.parent.GVK.Kind)
+	return !builtIn
 }
 
 // PolicyLimit is the cause of a gap where a policy ran out of time or memory.

@@ -44,6 +44,50 @@ func TestRender(t *testing.T) {
 	w.run("render --fail-on never").exits(ExitClean, "[not-rendered]")
 }
 
+func TestRenderInputShowsMutationsButNoSecret(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, "clean")
+	w.write("apps/mutated.yaml", `apiVersion: v1
+kind: Secret
+metadata: {name: owners, namespace: flux-system}
+stringData: {OWNER: violet}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: policy, namespace: flux-system}
+spec:
+  interval: 1h
+  path: ./mutators
+  prune: true
+  sourceRef: {kind: GitRepository, name: flux-system}
+  postBuild: {substituteFrom: [{kind: Secret, name: owners}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: labelled, namespace: shop, labels: {app: shop}}
+spec: {ports: [{port: 80}]}
+`)
+	w.write("mutators/owner.yaml", `apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicy
+metadata: {name: owner}
+spec:
+  reinvocationPolicy: Never
+  matchConstraints:
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [services]}]
+  mutations:
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: '[JSONPatch{op: "add", path: "/metadata/labels/runby", value: "${OWNER}"}]'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicyBinding
+metadata: {name: owner}
+spec: {policyName: owner}
+`)
+	w.run("render --format input --show-secrets").exits(ExitClean, `"runby": "violet"`)
+	w.run("render --format input").exits(ExitClean, `"runby": "***"`).lacks("violet")
+}
+
 func TestRenderInput(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t, "clean")

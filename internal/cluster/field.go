@@ -129,7 +129,7 @@ type rowReader struct {
 }
 
 func (t *tables) readerOf(object *model.Object) rowReader {
-	return rowReader{t, object, field{value: object.Manifest}}
+	return rowReader{t, object, field{value: object.Stored()}}
 }
 
 func (r rowReader) at(item field) rowReader { return rowReader{r.tables, r.object, item} }
@@ -143,7 +143,7 @@ func (r rowReader) fields(expression string) []field {
 	case strings.HasPrefix(expression, "."):
 		return parseSteps(expression).from(r.item)
 	}
-	return parseSteps(expression).from(field{value: r.object.Manifest})
+	return parseSteps(expression).from(field{value: r.object.Stored()})
 }
 
 // texts reads the first of several alternatives, "a|b|=literal", that gives any text.

@@ -74,6 +74,16 @@ func New(cluster *model.Cluster) *Index {
 	return x
 }
 
+// Mutate gives objects of a cluster their mutated manifests, and indexes it again. Nothing else may read it meanwhile.
+func Mutate(cluster *model.Cluster, mutated map[*model.Object]map[string]any) {
+	for object, manifest := range mutated {
+		object.Mutated = manifest
+	}
+	if len(mutated) > 0 {
+		cluster.Index = New(cluster)
+	}
+}
+
 // Derived builds a value from a whole cluster once for each type, however many stages or comparisons ask for it.
 func Derived[T any](x *Index, build func() T) T {
 	kept, _ := x.derived.Get(reflect.TypeFor[T](), func() (any, error) { return build(), nil })

@@ -25,7 +25,7 @@ func (t *tables) madeBy(object *model.Object) []Provider {
 	}
 	switch {
 	case object.Is("", "Secret") || object.Is("", "ConfigMap"):
-		annotations := model.Map(object.Manifest, "metadata", "annotations")
+		annotations := model.Map(object.Stored(), "metadata", "annotations")
 		made = append(made, t.copies(Provider{ID: IDOf(object.Ref), Object: object}, annotations)...)
 	case object.Is("batch", "Job") || object.Is("batch", "CronJob") || object.Is("", "Pod"):
 		made = append(made, t.madeByCommands(object)...)
@@ -118,7 +118,7 @@ func (r replicator) namespaces(annotations map[string]any) []string {
 
 // IsFilled reports whether a controller writes data into a Secret or ConfigMap that Git declares.
 func IsFilled(object *model.Object) bool {
-	metadata := model.Map(object.Manifest, "metadata")
+	metadata := model.Map(object.Stored(), "metadata")
 	return slices.ContainsFunc(builtIn().replicators, func(row replicator) bool {
 		return hasAny(model.Map(metadata, "annotations"), row.Fills) || hasAny(model.Map(metadata, "labels"), row.Fills)
 	})

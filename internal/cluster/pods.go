@@ -24,8 +24,8 @@ type PodTemplate struct {
 // Pods lists the pod templates of an object.
 func Pods(object *model.Object) []PodTemplate {
 	var pods []PodTemplate
-	for _, path := range PodTemplatePaths(object.Ref, object.Manifest) {
-		template, _ := path.Get(object.Manifest)
+	for _, path := range PodTemplatePaths(object.Ref, object.Stored()) {
+		template, _ := path.Get(object.Stored())
 		if spec := model.Map(template, "spec"); spec != nil {
 			pods = append(pods, PodTemplate{object, path, model.Map(template, "metadata", "labels"), spec})
 		}
@@ -105,7 +105,7 @@ func isPodTemplate(key string, value any) bool {
 
 // Labels reads the labels of an object.
 func Labels(object *model.Object) labels.Set {
-	return LabelSet(model.Map(object.Manifest, "metadata", "labels"))
+	return LabelSet(model.Map(object.Stored(), "metadata", "labels"))
 }
 
 // LabelSet turns a mapping of a manifest into labels.
@@ -133,7 +133,7 @@ func ParseSelector(fields map[string]any) labels.Selector {
 
 // SelectorOf is ParseSelector for an object's spec.selector. A Service's is only labels.
 func SelectorOf(object *model.Object) labels.Selector {
-	fields := model.Map(object.Manifest, "spec", "selector")
+	fields := model.Map(object.Stored(), "spec", "selector")
 	if object.Is("", "Service") {
 		fields = map[string]any{"matchLabels": fields}
 	}
@@ -160,7 +160,7 @@ func (x *Index) indexPods() map[podLabel][]PodTemplate {
 
 // SelectedBy lists the pods that a Service selects. One without a selector selects none.
 func (x *Index) SelectedBy(service *model.Object) []PodTemplate {
-	wanted := LabelSet(model.Map(service.Manifest, "spec", "selector"))
+	wanted := LabelSet(model.Map(service.Stored(), "spec", "selector"))
 	var fewest []PodTemplate
 	for key, value := range wanted {
 		if pods := x.podsByLabel()[podLabel{service.Namespace, key, value}]; fewest == nil || len(pods) < len(fewest) {
@@ -176,7 +176,7 @@ func (x *Index) SelectedBy(service *model.Object) []PodTemplate {
 // DefaultPriorityClass names the class of the pods that give none, or is "".
 func (x *Index) DefaultPriorityClass() string {
 	for _, class := range x.OfKind("scheduling.k8s.io", "PriorityClass") {
-		if class.Manifest["globalDefault"] == true {
+		if class.Stored()["globalDefault"] == true {
 			return class.Name
 		}
 	}

@@ -108,7 +108,7 @@ func (x *Index) referencesBy(rows []model.ReferenceField, top rowReader, home st
 	var keys []string
 	allKeys := func() []string {
 		if keys == nil {
-			keys = appendKeys(make([]string, 0, 64), top.object.Manifest)
+			keys = appendKeys(make([]string, 0, 64), top.object.Stored())
 		}
 		return keys
 	}
@@ -229,7 +229,7 @@ var (
 
 // PodReferences lists what the pod spec at a path of an object names.
 func (x *Index) PodReferences(object *model.Object, path model.Path) []Reference {
-	spec, _ := path.Get(object.Manifest)
+	spec, _ := path.Get(object.Stored())
 	pod := PodTemplate{Path: path[:len(path)-1], Spec: model.Map(spec)}
 	read := func(rows schema.GroupKind, at model.Path, value any) []Reference {
 		found := x.referencesBy(x.tables().references[rows], x.tables().readerOf(object).at(field{at, value}), x.homeOf(object))

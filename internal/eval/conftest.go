@@ -115,7 +115,7 @@ func newConftestRequest(objects []*model.Object, options map[string]any) (*conft
 		o.Namespaces = append(o.Namespaces, fmt.Sprint(namespace))
 	}
 	for _, object := range objects {
-		manifest, err := object.Whole()
+		manifest, err := object.WholeStored()
 		if err != nil {
 			return nil, err
 		}

@@ -206,7 +206,8 @@ func (request Request) builtIn(rules []rule) []rule {
 }
 
 func (e *Engine) source(request Request) *facts.Source {
-	source := facts.NewSource(request.Cluster, request.Base, request.Answers)
+	source := facts.NewSource(request.Cluster, request.Base)
+	source.Answers = request.Answers
 	source.Rerenderer, source.BaseRerenderer = request.Rerenderer, request.BaseRerenderer
 	source.History, source.Change = request.History, cmp.Or(request.Change, source.Change)
 	if request.Siblings != nil {

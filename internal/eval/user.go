@@ -83,7 +83,7 @@ func (e *Engine) Input(request Request) ([]byte, error) {
 func withSchemas(in facts.Input, rev *facts.Revision) (_ []byte, err error) {
 	in.Objects = maps.Clone(in.Objects)
 	for key, item := range in.Objects {
-		if item.Manifest, err = rev.Object(key).Whole(); err != nil {
+		if item.Manifest, err = rev.Object(key).WholeStored(); err != nil {
 			return nil, err
 		}
 		in.Objects[key] = item

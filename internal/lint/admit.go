@@ -1,16 +1,19 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -21,6 +24,38 @@ func (v *view) admit(ctx context.Context, in admit.Input) (model.Answers, error)
 	in.Timeout, in.Queue, in.Audits = v.options.RenderTimeout, v.renderer.Queue(), v.base != nil
 	in.Catalogues = admit.Catalogues{Locations: v.config.Schemas, Read: v.readSchema, Offline: v.options.Offline}
 	return v.server.Check(ctx, in)
+}
+
+// admitChange asks about the head, and gives the objects of both revisions what mutators make of them. Otherwise a
+// mutation would look like a part of the change.
+func (v *view) admitChange(ctx context.Context, masks *secret.Masks, request eval.Request, o *outcome) (model.Answers, error) {
+	ofBase := func() (model.Answers, error) { return model.Answers{}, nil }
+	if base := request.Base; base != nil {
+		ofBase = sync.OnceValues(func() (model.Answers, error) { // Most of the head's objects are updates, so these are too.
+			return v.admit(ctx, admit.Input{Head: base, Base: base, OnlyMutations: true})
+		})
+		v.ahead(func() error { // Admission often leaves a core idle.
+			answers, err := ofBase()
+			if len(answers.Mutated) == 0 {
+				eval.PrepareBase(base)
+			}
+			masks.Prepare()
+			return err
+		})
+	}
+	answers, err := v.admit(ctx, admit.Input{Head: request.Cluster, Base: request.Base, Change: request.Change})
+	before, baseErr := ofBase()
+	cluster.Mutate(request.Cluster, answers.Mutated)
+	cluster.Mutate(request.Base, before.Mutated)
+	o.Temporary = len(answers.Gaps)+len(before.Gaps) > 0
+	return answers, cmp.Or(err, baseErr)
+}
+
+// mutate runs a cluster's mutators, and validates nothing.
+func (v *view) mutate(ctx context.Context, rendered *model.Cluster) error {
+	answers, err := v.admit(ctx, admit.Input{Head: rendered, OnlyMutations: true})
+	cluster.Mutate(rendered, answers.Mutated)
+	return secret.Of(rendered).Error(err)
 }
 
 // addGenerated puts what Kyverno generates among the objects that exist outside Git.
@@ -56,7 +91,7 @@ func (o *outcome) addAnswers(answers model.Answers, within *scope) {
 		}
 	}
 	o.UnjudgedPolicies = model.Sorted(o.UnjudgedPolicies)
-	o.Notes, o.Temporary = append(o.Notes, answers.Notes...), len(answers.Gaps) > 0
+	o.Notes = append(o.Notes, answers.Notes...)
 }
 
 func (v *view) readSchema(ctx context.Context, location string) ([]byte, error) {

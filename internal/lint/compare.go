@@ -67,8 +67,8 @@ func (v *view) judgeBase(ctx context.Context, s subject, rules map[string]bool) 
 	request := eval.Request{Cluster: s.Base.Cluster, Root: s.baseRoot, Rerenderer: s.Base.Rerenderer, Only: rules}
 	var result eval.Result
 	var err error
-	if len(v.policies) > 0 || slices.ContainsFunc(model.SortedKeys(rules), isAboutObjects) {
-		request.Answers, err = v.admit(ctx, admit.Input{Head: request.Cluster, OnlyMutations: !v.rules.ReadsFaults(rules)})
+	if v.rules.ReadsFaults(rules) {
+		request.Answers, err = v.admit(ctx, admit.Input{Head: request.Cluster})
 	}
 	if err == nil {
 		result, err = v.evaluate(ctx, request)
@@ -78,9 +78,4 @@ func (v *view) judgeBase(ctx context.Context, s subject, rules map[string]bool) 
 		o.Notes = append(o.Notes, fmt.Sprintf("some rules fail on the base, so their findings count as new: %v", err))
 	}
 	return result.Verdicts, o
-}
-
-// isAboutObjects is false for the rules about the render, which need no answer of the API server.
-func isAboutObjects(rule string) bool {
-	return rule != model.RenderFailed && rule != model.NotRendered && rule != model.InputUnknown
 }

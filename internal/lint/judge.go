@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/cluster/live"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
@@ -24,13 +23,6 @@ type subject struct {
 	// root and baseRoot are nil for a remote cluster.
 	root, baseRoot *cluster.Root
 	masks          *secret.Masks
-}
-
-// prepare works out what the rules and the findings of a change will need. Admission often leaves a core idle.
-func (s subject) prepare() error {
-	eval.PrepareBase(s.Base.Cluster)
-	s.masks.Prepare()
-	return nil
 }
 
 func (s subject) triaged() triage.Change { return triage.Change{Change: s.Pairs, Files: s.Files} }
@@ -96,7 +88,6 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 		// A root that lies outside the cluster's folder is not among its objects.
 		idle = idle && reflect.DeepEqual(s.root.Entry.Declared, s.baseRoot.Entry.Declared) && sameSettings(s.Base.Cluster, head)
 		if !idle {
-			v.ahead(s.prepare)
 			request.Base, request.BaseRerenderer, request.History = s.Base.Cluster, s.Base.Rerenderer, s.Change
 			request.BaseRoot, request.HasBranch, request.Change = s.baseRoot, v.hasBranch, s.Pairs
 			request.Siblings = v.siblingsOf(s.root)
@@ -108,7 +99,7 @@ func (v *view) judge(ctx context.Context, s subject) (o outcome, err error) {
 	if v.selection.CheckImages && !idle {
 		request.Registry = v.sources
 	}
-	if request.Answers, err = v.admit(ctx, admit.Input{Head: head, Base: request.Base, Change: request.Change}); err != nil {
+	if request.Answers, err = v.admitChange(ctx, s.masks, request, &o); err != nil {
 		return o, err
 	}
 	o.addAnswers(request.Answers, s.scope)

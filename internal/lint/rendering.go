@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gitlint/gitlint/internal/admit"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/locate"
@@ -113,8 +112,8 @@ func (v *view) show(ctx context.Context, result *rendered, only string) ([]shown
 		case only != "" && only != cluster.Name:
 		case v.selection.AsJudged:
 			all[i].cluster = cluster
-			if _, err := v.admit(ctx, admit.Input{Head: cluster}); err != nil {
-				return nil, secret.Of(cluster).Error(err)
+			if err := v.mutate(ctx, cluster); err != nil {
+				return nil, err
 			}
 		default:
 			narrowed := *cluster

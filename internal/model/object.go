@@ -81,6 +81,9 @@ type Object struct {
 	StableName string
 	// Manifest is shared between clusters and must not be changed. Numbers are int64 or float64.
 	Manifest map[string]any
+	// Mutated is Manifest with what admission's mutators change in it or in its pods. It is nil where they change
+	// nothing, and before admission.
+	Mutated map[string]any
 	// RenderDigest, if set, stands for Manifest apart from its namespace, and saves digesting it in each cluster.
 	RenderDigest string
 	// SchemaDigest stands for a CRD's validation schemas, which are left out of Manifest. Whole puts
@@ -110,6 +113,14 @@ type Object struct {
 	LostMetadata []Path
 	// Misread lists the values of a HelmRelease that do not reach Helm as its files write them.
 	Misread []WrittenValue
+}
+
+// Stored is the manifest as the cluster would have it. Read Manifest for what Flux and Helm see, and to compare revisions.
+func (o *Object) Stored() map[string]any {
+	if o.Mutated != nil {
+		return o.Mutated
+	}
+	return o.Manifest
 }
 
 // WrittenValue is a scalar below spec.values, as a file or a patch spells it.
@@ -183,15 +194,20 @@ type SchemaLoader func(digest string) ([]any, error)
 
 // Whole returns the manifest with a CRD's schemas, which Manifest lacks. Each call reads and decodes
 // them, so a caller that needs them often keeps what it makes of them under SchemaDigest.
-func (o *Object) Whole() (map[string]any, error) {
+func (o *Object) Whole() (map[string]any, error) { return o.withSchemas(o.Manifest) }
+
+// WholeStored is Whole for the manifest of Stored.
+func (o *Object) WholeStored() (map[string]any, error) { return o.withSchemas(o.Stored()) }
+
+func (o *Object) withSchemas(manifest map[string]any) (map[string]any, error) {
 	if o.SchemaDigest == "" || o.Schemas == nil {
-		return o.Manifest, nil
+		return manifest, nil
 	}
 	schemas, err := o.Schemas(o.SchemaDigest)
 	if err != nil {
 		return nil, fmt.Errorf("load the schemas of %s: %w", o.Ref, err)
 	}
-	return WithSchemas(o.Manifest, schemas), nil
+	return WithSchemas(manifest, schemas), nil
 }
 
 // WithSchemas returns a CRD with a schema for each of its versions that has one.

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -176,7 +177,7 @@ func (m *Masks) heldBy(object *model.Object) Mask {
 	if known {
 		return mask
 	}
-	values := Data(object.Manifest)
+	values := append(Data(object.Manifest), m.writtenByMutators(object)...)
 	for _, owner := range m.owners[object.ID()] {
 		for _, made := range owner.Objects {
 			// A Kustomization hands on only variables.
@@ -190,6 +191,18 @@ func (m *Masks) heldBy(object *model.Object) Mask {
 	mask = New(withoutIdentity(values, object)...)
 	m.byObject[object] = mask
 	return mask
+}
+
+// writtenByMutators lists the values that admission puts into an object. A mutator can have them from anywhere.
+func (m *Masks) writtenByMutators(object *model.Object) (values []string) {
+	if object.Mutated == nil {
+		return nil
+	}
+	for _, path := range model.Differences(object.Manifest, object.Mutated) {
+		written, _ := path.Get(object.Mutated)
+		values = append(values, m.all().Found(fmt.Sprint(path.Last(), " ", written))...)
+	}
+	return values
 }
 
 // In masks what the manifests of the objects may hold, apart from a Secret's own data. Any may be nil.

@@ -60,7 +60,7 @@ func (c *copier) object(o *model.Object) *model.Object {
 	if o == nil || c.objects[o] != nil {
 		return c.objects[o]
 	}
-	mask, manifest := c.masks.In(o), o.Manifest
+	mask, manifest := c.masks.In(o), o.Stored()
 	shown := &model.Object{
 		Ref: mask.Ref(o.Ref), StableName: mask.Hide(o.StableName), SchemaDigest: o.SchemaDigest, Schemas: o.Schemas,
 		Hook: o.Hook, Template: o.Template, Phase: o.Phase, FromCRDFolder: o.FromCRDFolder, File: o.File, Encrypted: o.Encrypted,
@@ -68,7 +68,7 @@ func (c *copier) object(o *model.Object) *model.Object {
 	shown.Key = shown.ID() + strings.TrimPrefix(o.Key, o.ID())
 	if len(Flowed(o.Owner)) > 0 { // A value may have reached a CRD's schemas.
 		var err error
-		if manifest, err = o.Whole(); err != nil {
+		if manifest, err = o.WholeStored(); err != nil {
 			c.err = err
 		}
 		shown.SchemaDigest, shown.Schemas = "", nil

@@ -203,7 +203,7 @@ func versionInfo(v model.Version) VersionInfo {
 func (f *Revision) item(object *model.Object) Item {
 	item := Item{
 		APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
-		Manifest: f.admitted(object), Applied: cluster.Applied(object), External: f.IsExternal(object), Template: object.Template,
+		Manifest: object.Stored(), Applied: cluster.Applied(object), External: f.IsExternal(object), Template: object.Template,
 	}
 	if object.Owner != nil {
 		item.Owner = new(f.NameOf(object.Owner.Object))

@@ -94,7 +94,7 @@ func (p *Pod) Readable(path model.Path) bool {
 
 func (f *Revision) readPods() {
 	for _, object := range f.Cluster.Objects {
-		manifest := f.admitted(object)
+		manifest := object.Stored()
 		for _, path := range cluster.PodTemplatePaths(object.Ref, manifest) {
 			if template, _ := path.Get(manifest); cluster.Applied(object) && model.Map(template, "spec") != nil {
 				f.addPod(object, path, template)
@@ -198,7 +198,7 @@ func (p *Pod) ParseImage(image string, path model.Path, variablesPending bool) (
 func (f *Revision) ProcessOf(container *Container) shell.Container {
 	return shell.Container{Pod: container.Pod.Raw, Spec: container.Raw, Find: func(kind, name string) map[string]any {
 		if object := f.Find("", kind, container.Pod.Namespace, name); object != nil {
-			return object.Manifest
+			return object.Stored()
 		}
 		return nil
 	}}

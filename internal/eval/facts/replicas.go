@@ -18,7 +18,7 @@ func (f *Revision) Replicas() func(*model.Object) int64 {
 
 // replicasOf takes a count that Git does not show as one.
 func replicasOf(workload *model.Object, floors map[cluster.ID]int64) int64 {
-	replicas, _ := decode.As[*int64](model.Field(workload.Manifest, "spec", "replicas"))
+	replicas, _ := decode.As[*int64](model.Field(workload.Stored(), "spec", "replicas"))
 	floor, scaled := floors[cluster.ID{Kind: workload.Kind, Namespace: workload.Namespace, Name: workload.Name}]
 	switch {
 	case replicas != nil && *replicas <= 0:
@@ -36,8 +36,8 @@ func (f *Revision) autoscalerFloors() map[cluster.ID]int64 {
 	floors := map[cluster.ID]int64{}
 	read := func(scalers []*model.Object, field string) {
 		for _, scaler := range scalers {
-			target := model.Map(scaler.Manifest, "spec", "scaleTargetRef")
-			floor, _ := decode.As[int64](model.Field(scaler.Manifest, "spec", field))
+			target := model.Map(scaler.Stored(), "spec", "scaleTargetRef")
+			floor, _ := decode.As[int64](model.Field(scaler.Stored(), "spec", field))
 			name := cluster.ID{Kind: cmp.Or(model.Text(target, "kind"), "Deployment"), Namespace: scaler.Namespace, Name: model.Text(target, "name")}
 			floors[name] = max(floor, 1)
 		}
@@ -69,7 +69,7 @@ func StrategyOf(workload *model.Object, replicas int64) Strategy {
 	case !workload.Is("apps", "DaemonSet") && !workload.Is("apps", "StatefulSet"):
 		return Strategy{}
 	}
-	fields := model.Map(workload.Manifest, "spec", field)
+	fields := model.Map(workload.Stored(), "spec", field)
 	strategy := Strategy{Path: model.PathOf("spec", field), Type: cmp.Or(model.Text(fields, "type"), "RollingUpdate")}
 	pods := func(key string, fallback intstr.IntOrString, roundUp bool) (int, error) {
 		written, _ := decode.As[*intstr.IntOrString](model.Field(fields, "rollingUpdate", key))

@@ -204,7 +204,7 @@ func (f *Revision) readLimitRanges() map[string][]LimitRange {
 }
 
 func readLimitRange(key string, object *model.Object) LimitRange {
-	spec, unreadable := decode.As[corev1.LimitRangeSpec](object.Manifest["spec"])
+	spec, unreadable := decode.As[corev1.LimitRangeSpec](object.Stored()["spec"])
 	r := LimitRange{
 		Key: key, Name: object.Name, Items: spec.Limits, unknown: len(unreadable) > 0,
 		requests: map[string]Amount{}, limits: map[string]Amount{},

@@ -19,26 +19,25 @@ type Revision struct {
 	podsOf      map[*model.Object][]*Pod
 	podsIn      map[string][]*Pod
 	limitRanges map[string][]LimitRange
-	mutated     map[*model.Object]map[string]any
 
 	mu    sync.Mutex
 	keys  map[*model.Object]string
 	byKey map[string]*model.Object
 }
 
-// RevisionOf indexes a cluster as it is rendered, and reads its pods, once. A nil cluster gives nil.
+// RevisionOf indexes a cluster and reads its pods, once. A nil cluster gives nil.
 func RevisionOf(rendered *model.Cluster) *Revision {
 	if rendered == nil {
 		return nil
 	}
 	index := cluster.Of(rendered)
-	return cluster.Derived(index, func() *Revision { return newRevision(index, nil) })
+	return cluster.Derived(index, func() *Revision { return newRevision(index) })
 }
 
-func newRevision(index *cluster.Index, mutated map[*model.Object]map[string]any) *Revision {
+func newRevision(index *cluster.Index) *Revision {
 	rendered, size := index.Cluster, len(index.Cluster.Objects)
 	f := &Revision{
-		Index: index, mutated: mutated, podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
+		Index: index, podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
 		keys: make(map[*model.Object]string, size), byKey: make(map[string]*model.Object, size),
 	}
 	for _, object := range slices.Concat(rendered.Objects, rendered.Externals) {
@@ -50,31 +49,6 @@ func newRevision(index *cluster.Index, mutated map[*model.Object]map[string]any)
 	f.limitRanges = f.readLimitRanges()
 	f.readPods()
 	return f
-}
-
-// IsMutated reports whether a mutator changes any object.
-func (f *Revision) IsMutated() bool { return len(f.mutated) > 0 }
-
-// AdmittedReferences lists what an object names once mutators have changed it.
-func (f *Revision) AdmittedReferences(object *model.Object) []cluster.Reference {
-	if f.mutated[object] == nil {
-		return f.References(object)
-	}
-	admitted := *object
-	admitted.Manifest = f.mutated[object]
-	references := f.References(&admitted)
-	for i := range references {
-		references[i].From = object
-	}
-	return references
-}
-
-// admitted is an object's manifest with what mutators change.
-func (f *Revision) admitted(object *model.Object) map[string]any {
-	if manifest := f.mutated[object]; manifest != nil {
-		return manifest
-	}
-	return object.Manifest
 }
 
 // Key is how a finding names an object: its own Key, if it is one of this cluster. An object of

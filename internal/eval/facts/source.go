@@ -93,22 +93,17 @@ func (s *Source) Place(at model.Place) Place {
 	}
 }
 
-// NewSource indexes a cluster and its base, which may be nil. The head's objects and pods show as mutators leave them.
-func NewSource(head, base *model.Cluster, answers model.Answers) *Source {
+// NewSource indexes a cluster and its base, which may be nil.
+func NewSource(head, base *model.Cluster) *Source {
 	source := &Source{
-		Cluster: head, Answers: answers,
+		Cluster: head, Head: RevisionOf(head), Base: RevisionOf(base),
 		Options: map[string]map[string]any{}, Settings: map[OptionType]any{}, Needs: map[string]bool{},
 		Siblings: func(context.Context) iter.Seq2[*model.Cluster, error] {
 			return func(func(*model.Cluster, error) bool) {}
 		},
 	}
-	if len(answers.Mutated) > 0 {
-		source.Head = newRevision(cluster.Of(head), answers.Mutated)
-	} else {
-		source.Head = RevisionOf(head)
-	}
 	if base != nil {
-		source.Base, source.Change = RevisionOf(base), cluster.NewChange(base, head)
+		source.Change = cluster.NewChange(base, head)
 	}
 	return source
 }

@@ -7,23 +7,25 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/admit"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/evaltest"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 // AdmissionVerdicts runs the API server and then the rules about admission on a cluster.
-func AdmissionVerdicts(t *testing.T, cluster *model.Cluster) []model.Verdict {
+func AdmissionVerdicts(t *testing.T, head *model.Cluster) []model.Verdict {
 	t.Helper()
 	rules, err := engine()
 	if err != nil {
 		t.Fatal(err)
 	}
-	answers, err := admit.New(nil).Check(t.Context(), admit.Input{Head: cluster})
+	answers, err := admit.New(nil).Check(t.Context(), admit.Input{Head: head})
+	cluster.Mutate(head, answers.Mutated)
 	if err != nil || len(answers.Notes) > 0 {
 		t.Fatal(err, answers.Notes)
 	}
-	result, err := rules.Judge(t.Context(), eval.Request{Cluster: cluster, Answers: answers})
+	result, err := rules.Judge(t.Context(), eval.Request{Cluster: head, Answers: answers})
 	if err != nil {
 		t.Fatal(err)
 	}

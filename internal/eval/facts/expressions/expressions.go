@@ -70,7 +70,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	for _, kind := range secretTemplates {
 		for _, object := range r.OfKind("external-secrets.io", kind[0]) {
 			for _, field := range []string{".data.*", ".metadata.*.*", ".templateFrom[].literal"} {
-				for path, value := range cluster.Select(object.Manifest, kind[1]+field) {
+				for path, value := range cluster.Select(object.Stored(), kind[1]+field) {
 					r.check(object, Invalid{Path: path, Language: "template", Name: model.Text(path[len(path)-1])}, value, parseTemplate)
 				}
 			}
@@ -81,7 +81,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 
 func (r *reader) readRules(object *model.Object) {
 	parseAlertText := func(text string) error { return templateError(alertVariables + text) }
-	for path, rule := range cluster.Select(object.Manifest, "spec.groups[].rules[]") {
+	for path, rule := range cluster.Select(object.Stored(), "spec.groups[].rules[]") {
 		alert := model.Text(rule, "alert")
 		query := Invalid{Path: path.With("expr"), Language: "PromQL", Name: alert + model.Text(rule, "record")}
 		r.check(object, query, model.Field(rule, "expr"), queryError)

@@ -36,7 +36,7 @@ func pod(t *testing.T, spec string, images ...string) *model.Cluster {
 func TestOnlyNewImagesAreAskedForAndEachOnce(t *testing.T) {
 	const volumes = "volumes: [{name: v, image: {reference: 'gone:2'}}, {name: unmounted, image: {reference: 'gone:3'}}]"
 	head := pod(t, volumes, "old:1", "there:1", "gone:1", "gone:1", "silent:1", "auto", "Bad:1")
-	source, asked := facts.NewSource(head, pod(t, "", "old:1"), model.Answers{}), &registry{}
+	source, asked := facts.NewSource(head, pod(t, "", "old:1")), &registry{}
 	source.Registry, source.Needs["images.missing"] = asked, true
 	built, err := images.Build(t.Context(), source)
 	got := ""
@@ -56,7 +56,7 @@ func TestUsersThatTheKubeletRefuses(t *testing.T) {
 		"{runAsNonRoot: false}":              "",
 	} {
 		// The base pulls the same images, and lets them be root.
-		source := facts.NewSource(pod(t, "securityContext: "+context, all...), pod(t, "", all...), model.Answers{})
+		source := facts.NewSource(pod(t, "securityContext: "+context, all...), pod(t, "", all...))
 		source.Registry, source.Needs["images.users"] = &registry{}, true
 		built, err := images.Build(t.Context(), source)
 		got := ""

@@ -104,7 +104,7 @@ type sized struct {
 func readClaims(rev *facts.Revision) map[string][]sized {
 	claims := map[string][]sized{}
 	add := func(object *model.Object, path model.Path) {
-		claim, _ := path.Get(object.Manifest)
+		claim, _ := path.Get(object.Stored())
 		if size, parsed := facts.ParseAmount(model.Field(claim, "spec", "resources", "requests", "storage")); parsed {
 			called := fmt.Sprintf("claim %q", model.Text(claim, "metadata", "name"))
 			claims[object.Namespace] = append(claims[object.Namespace], sized{
@@ -117,7 +117,7 @@ func readClaims(rev *facts.Revision) map[string][]sized {
 		add(object, nil)
 	}
 	for _, object := range rev.OfKind("apps", "StatefulSet") {
-		for i := range model.List(object.Manifest, "spec", "volumeClaimTemplates") {
+		for i := range model.List(object.Stored(), "spec", "volumeClaimTemplates") {
 			add(object, model.Path{"spec", "volumeClaimTemplates", i})
 		}
 	}

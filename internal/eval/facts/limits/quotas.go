@@ -61,10 +61,10 @@ func readQuotas(source *facts.Source, made map[string][]*facts.Pod) (quotas []*Q
 	rev, charges := source.Head, chargesByQuota(source)
 	priorityClass := rev.DefaultPriorityClass()
 	for _, object := range rev.OfKind("", "ResourceQuota") {
-		spec, _ := decode.As[corev1.ResourceQuotaSpec](object.Manifest["spec"])
+		spec, _ := decode.As[corev1.ResourceQuotaSpec](object.Stored()["spec"])
 		q := &Quota{
 			Object: rev.Key(object), Name: object.Name, External: rev.IsExternal(object),
-			Keys: sortedKeys(model.Map(object.Manifest, "spec", "hard")),
+			Keys: sortedKeys(model.Map(object.Stored(), "spec", "hard")),
 		}
 		for _, c := range charges[object] {
 			if c.pod != nil && len(c.pod.Requests)+len(c.pod.Limits) == 0 {
@@ -134,7 +134,7 @@ func (c *charge) countPods(replicas int64) {
 	case c.Object.Hook != nil:
 		c.extra = "hook"
 		c.alone = !slices.ContainsFunc(c.pod.Hooks, func(event string) bool { return event != "pre-install" && event != "post-delete" })
-	case c.count == 0 || model.Field(c.Object.Manifest, "spec", "suspend") == true:
+	case c.count == 0 || model.Field(c.Object.Stored(), "spec", "suspend") == true:
 		c.count = 0
 	case comesAndGoes:
 		c.count, c.extra = 0, "job"

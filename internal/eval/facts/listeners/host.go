@@ -62,7 +62,7 @@ func (r *reader) hostListeners(nodePorts []listen.NodePort) []*HostListener {
 		})
 	}
 	for _, pod := range r.Pods {
-		if model.Field(pod.Workload.Manifest, "spec", "replicas") != int64(0) && !r.IsRepeat(pod.Workload) {
+		if model.Field(pod.Workload.Stored(), "spec", "replicas") != int64(0) && !r.IsRepeat(pod.Workload) {
 			all = append(all, r.listenersOnHost(pod)...)
 		}
 	}
@@ -331,7 +331,7 @@ func (r *reader) servicesOf(pod *facts.Pod) []service {
 	if r.services == nil {
 		r.services = map[*facts.Pod][]service{}
 		for _, object := range r.OfKind("", "Service") {
-			spec, _ := decode.As[corev1.ServiceSpec](object.Manifest["spec"])
+			spec, _ := decode.As[corev1.ServiceSpec](object.Stored()["spec"])
 			for _, selected := range r.selected(object) {
 				r.services[selected] = append(r.services[selected], service{object.Name, spec.Ports})
 			}

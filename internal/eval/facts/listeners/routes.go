@@ -73,7 +73,7 @@ func (r *reader) webhookRoutes() []WebhookRoute {
 	}
 	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
 		for _, object := range r.OfKind("admissionregistration.k8s.io", kind) {
-			for i := range model.List(object.Manifest, "webhooks") {
+			for i := range model.List(object.Stored(), "webhooks") {
 				add(object, model.Path{"webhooks", i, "clientConfig", "service"})
 			}
 		}
@@ -82,7 +82,7 @@ func (r *reader) webhookRoutes() []WebhookRoute {
 		add(object, model.PathOf("spec", "service"))
 	}
 	for _, object := range r.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
-		if model.Text(object.Manifest, "spec", "conversion", "strategy") == "Webhook" {
+		if model.Text(object.Stored(), "spec", "conversion", "strategy") == "Webhook" {
 			add(object, model.PathOf("spec", "conversion", "webhook", "clientConfig", "service"))
 		}
 	}
@@ -90,14 +90,14 @@ func (r *reader) webhookRoutes() []WebhookRoute {
 }
 
 func (r *reader) route(object *model.Object, path model.Path) (WebhookRoute, bool) {
-	reference, _ := path.Get(object.Manifest)
+	reference, _ := path.Get(object.Stored())
 	service := r.Find("", "Service", model.Text(reference, "namespace"), model.Text(reference, "name"))
 	port, unreadable := decode.As[int](model.Field(reference, "port"))
 	if service == nil || len(unreadable) > 0 {
 		return WebhookRoute{}, false
 	}
-	spec, unreadable := decode.As[corev1.ServiceSpec](service.Manifest["spec"])
-	if len(unreadable) > 0 || spec.Type == corev1.ServiceTypeExternalName || model.IsUnknown(model.Field(service.Manifest, "spec", "ports")) {
+	spec, unreadable := decode.As[corev1.ServiceSpec](service.Stored()["spec"])
+	if len(unreadable) > 0 || spec.Type == corev1.ServiceTypeExternalName || model.IsUnknown(model.Field(service.Stored(), "spec", "ports")) {
 		return WebhookRoute{}, false
 	}
 	route := WebhookRoute{Object: r.Key(object), Path: path, Port: cmp.Or(port, 443), Service: r.Key(service)}

@@ -36,7 +36,7 @@ func injected(mesh Operator, rev *facts.Revision, wanted map[string]bool) (pods 
 	namespaces := map[string]metav1.ObjectMeta{}
 	for _, object := range rev.OfKind("", "Namespace") {
 		if !rev.IsRepeat(object) {
-			namespaces[object.Name], _ = decode.As[metav1.ObjectMeta](object.Manifest["metadata"])
+			namespaces[object.Name], _ = decode.As[metav1.ObjectMeta](object.Stored()["metadata"])
 		}
 	}
 	for _, pod := range rev.Pods {
@@ -47,7 +47,7 @@ func injected(mesh Operator, rev *facts.Revision, wanted map[string]bool) (pods 
 			installed = install(mesh, rev)
 		}
 		from := part{object: pod.Workload, path: pod.Path[:len(pod.Path)-1]}
-		from.value, _ = from.path.Get(pod.Workload.Manifest)
+		from.value, _ = from.path.Get(pod.Workload.Stored())
 		if installed.passesOver(pod, from) {
 			continue
 		}

@@ -90,7 +90,7 @@ func Build(_ context.Context, source *facts.Source) (out Facts, err error) {
 
 func sizedIn(rev *facts.Revision, object *model.Object, known bool) []Sized {
 	var all []Sized
-	for path, value := range cluster.Select(object.Manifest, "spec.**.resources") {
+	for path, value := range cluster.Select(object.Stored(), "spec.**.resources") {
 		resources, _ := decode.As[corev1.ResourceRequirements](value)
 		inTemplate := slices.ContainsFunc(rev.PodsOf(object), func(pod *facts.Pod) bool { return path.HasPrefix(pod.Path) })
 		if inTemplate || len(resources.Requests) == 0 || len(resources.Limits) == 0 || resources.Requests.Storage().Sign() != 0 {
@@ -131,13 +131,13 @@ func madeBy(operator Operator, rev *facts.Revision, namespaces map[string]bool) 
 	var installed *installation
 	for _, kind := range operator.Kinds {
 		for _, object := range rev.OfKind(operator.Group, kind) {
-			if !namespaces[object.Namespace] || rev.IsRepeat(object) || operator.Unless != "" && first(object.Manifest, operator.Unless) != nil {
+			if !namespaces[object.Namespace] || rev.IsRepeat(object) || operator.Unless != "" && first(object.Stored(), operator.Unless) != nil {
 				continue
 			}
 			if installed == nil {
 				installed = install(operator, rev)
 			}
-			for path, value := range cluster.Select(object.Manifest, cmp.Or(operator.At, "spec")) {
+			for path, value := range cluster.Select(object.Stored(), cmp.Or(operator.At, "spec")) {
 				from := part{object, path, value}
 				if len(operator.OnlyWith) == 0 || slices.ContainsFunc(operator.OnlyWith, func(s Setting) bool { return installed.read(s, from) != nil }) {
 					pods = append(pods, installed.pod(from))

@@ -93,7 +93,7 @@ func (i *installation) read(s Setting, from part) any {
 	}
 	name := s.Name
 	if s.NameFrom != "" {
-		name = fmt.Sprint(first(from.object.Manifest, s.NameFrom))
+		name = fmt.Sprint(first(from.object.Stored(), s.NameFrom))
 	}
 	for _, object := range i.rev.OfKind(s.Group, s.Kind) {
 		named, err := path.Match(cmp.Or(name, "*"), object.Name)
@@ -101,7 +101,7 @@ func (i *installation) read(s Setting, from part) any {
 		if err != nil || !named || elsewhere || s.Version != "" && path.Base(object.APIVersion) != s.Version {
 			continue
 		}
-		value := first(object.Manifest, s.Field)
+		value := first(object.Stored(), s.Field)
 		if text, isText := value.(string); isText && s.Inside != "" {
 			return i.inside(text, s.Inside)
 		} else if value != nil {

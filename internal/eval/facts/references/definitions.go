@@ -117,7 +117,7 @@ func (g *graph) operators() map[string]*model.Object {
 	roles := map[string]*model.Object{}
 	isStatus := func(resource any) bool { return resource == "*" || strings.HasSuffix(fmt.Sprint(resource), "/status") }
 	for _, role := range slices.Concat(g.OfKind(rbacGroup, "Role"), g.OfKind(rbacGroup, "ClusterRole")) {
-		for _, rule := range model.List(role.Manifest, "rules") {
+		for _, rule := range model.List(role.Stored(), "rules") {
 			if lists(model.List(rule, "verbs"), "update", "patch") && slices.ContainsFunc(model.List(rule, "resources"), isStatus) {
 				for _, group := range model.List(rule, "apiGroups") {
 					roles[fmt.Sprint(group)] = role

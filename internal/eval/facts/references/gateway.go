@@ -21,7 +21,7 @@ func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.E
 	}
 	gateway := answer.Providers[0].Object
 	if strings.HasSuffix(route.Kind, "ListenerSet") {
-		if r.admitsNamespace(model.Map(gateway.Manifest, "spec", "allowedListeners", "namespaces"), "None", gateway.Namespace, route.Namespace) {
+		if r.admitsNamespace(model.Map(gateway.Stored(), "spec", "allowedListeners", "namespaces"), "None", gateway.Namespace, route.Namespace) {
 			return nil
 		}
 		b := r.broken(reference, lacksAdmission)
@@ -29,8 +29,8 @@ func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.E
 		b.Related = r.place(gateway, "the Gateway", "metadata", "name")
 		return []Broken{b}
 	}
-	parent, _ := reference.Holder.Get(route.Manifest)
-	all := model.List(gateway.Manifest, "spec", "listeners")
+	parent, _ := reference.Holder.Get(route.Stored())
+	all := model.List(gateway.Stored(), "spec", "listeners")
 	if len(all) == 0 {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.E
 			return admitsKind(l, route.Kind) && r.admitsNamespace(rule, "Same", gateway.Namespace, route.Namespace)
 		}},
 		{lacksHostname, func(l any) bool {
-			return sharesHostname(model.Text(l, "hostname"), model.List(route.Manifest, "spec", "hostnames"))
+			return sharesHostname(model.Text(l, "hostname"), model.List(route.Stored(), "spec", "hostnames"))
 		}},
 	} {
 		if !slices.ContainsFunc(listeners, step.takes) {
@@ -63,11 +63,11 @@ func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.E
 
 func (r *resolver) refusal(reference cluster.Reference, lacks string, gateway *model.Object, listeners []any) Broken {
 	route := reference.From
-	parent, _ := reference.Holder.Get(route.Manifest)
+	parent, _ := reference.Holder.Get(route.Stored())
 	b := r.broken(reference, lacks)
 	b.Unknown = lacksValues(gateway) || lacksValues(route)
 	// The route still serves through another parent.
-	if lacks == lacksHostname && len(model.List(route.Manifest, "spec", "parentRefs")) > 1 {
+	if lacks == lacksHostname && len(model.List(route.Stored(), "spec", "parentRefs")) > 1 {
 		b.Need = string(model.Wanted)
 	}
 	section := model.Text(parent, "sectionName")
@@ -120,7 +120,7 @@ func (r *resolver) admitsNamespace(rule map[string]any, byDefault, own, namespac
 		}
 		set := cluster.Labels(declared)
 		set["kubernetes.io/metadata.name"] = namespace
-		return selector.Matches(set) || model.IsUnknown(model.Field(declared.Manifest, "metadata", "labels"))
+		return selector.Matches(set) || model.IsUnknown(model.Field(declared.Stored(), "metadata", "labels"))
 	}
 	return true
 }
@@ -143,14 +143,14 @@ func (r *resolver) ungranted(reference cluster.Reference) []Broken {
 		return nil
 	}
 	// A mesh's route, whose parents are Services, needs none.
-	if parents := model.List(from.Manifest, "spec", "parentRefs"); len(parents) > 0 && !slices.ContainsFunc(parents, func(p any) bool { return model.Text(p, "kind") != "Service" }) {
+	if parents := model.List(from.Stored(), "spec", "parentRefs"); len(parents) > 0 && !slices.ContainsFunc(parents, func(p any) bool { return model.Text(p, "kind") != "Service" }) {
 		return nil
 	}
 	for _, grant := range r.OfKind(gatewayGroup, "ReferenceGrant") {
-		allowsFrom := slices.ContainsFunc(model.List(grant.Manifest, "spec", "from"), func(entry any) bool {
+		allowsFrom := slices.ContainsFunc(model.List(grant.Stored(), "spec", "from"), func(entry any) bool {
 			return model.Text(entry, "group") == gatewayGroup && model.Text(entry, "kind") == from.Kind && mayEqual(model.Text(entry, "namespace"), from.Namespace)
 		})
-		allowsTo := slices.ContainsFunc(model.List(grant.Manifest, "spec", "to"), func(entry any) bool {
+		allowsTo := slices.ContainsFunc(model.List(grant.Stored(), "spec", "to"), func(entry any) bool {
 			group := model.Text(entry, "group")
 			return (group == to.Group || group == "core" && to.Group == "") && model.Text(entry, "kind") == to.Kind && mayEqual(cmp.Or(model.Text(entry, "name"), to.Name), to.Name)
 		})

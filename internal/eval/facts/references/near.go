@@ -67,8 +67,8 @@ func (r *resolver) nearMiss(reference cluster.Reference, u *unseen) (*NearMiss, 
 
 // settings makes a reference name another object, where it has plain fields for that.
 func settings(reference cluster.Reference, meant cluster.ID, how string) []model.Setting {
-	written, _ := reference.Path.Get(reference.From.Manifest)
-	holder, _ := reference.Holder.Get(reference.From.Manifest)
+	written, _ := reference.Path.Get(reference.From.Stored())
+	holder, _ := reference.Holder.Get(reference.From.Stored())
 	switch {
 	case written != reference.To.Name || how == byHash || how == byFamily:
 		return nil
@@ -190,7 +190,7 @@ func (r *resolver) strayValues(reference cluster.Reference, u *unseen) string {
 		if !object.Is(to.Group, to.Kind) {
 			continue
 		}
-		if _, hasKey := cluster.Data(object.Manifest)[key]; hasKey {
+		if _, hasKey := cluster.Data(object.Stored())[key]; hasKey {
 			found = append(found, cluster.Provider{ID: cluster.IDOf(object.Ref), Object: object})
 		}
 	}
@@ -244,10 +244,10 @@ func (r *resolver) mentioned(id cluster.ID, provider *model.Object) bool {
 		}
 		if object.Kind == "HelmRelease" {
 			owner := r.ownerOf(object)
-			return owner != nil && !owner.Rendered && mentions(object.Manifest["spec"], id)
+			return owner != nil && !owner.Rendered && mentions(object.Stored()["spec"], id)
 		}
 		// What names a claim without being a pod most often backs it up.
-		return id.Kind != "PersistentVolumeClaim" && mentions(object.Manifest["spec"], id)
+		return id.Kind != "PersistentVolumeClaim" && mentions(object.Stored()["spec"], id)
 	})
 }
 

@@ -52,7 +52,7 @@ func (r *resolver) keysOf(providers []cluster.Provider) []string {
 		own, object := provider.Keys, provider.Object
 		// An object without data is a shell that something else fills, and a stand-in need not be whole.
 		if !provider.Made && !cluster.IsFilled(object) && !r.IsExternal(object) && !sharedWithOthers(object) {
-			own = slices.Collect(maps.Keys(cluster.Files(object.Manifest)))
+			own = slices.Collect(maps.Keys(cluster.Files(object.Stored())))
 		}
 		if len(own) == 0 || slices.ContainsFunc(own, func(key string) bool { return !cluster.Settled(key) }) {
 			return nil
@@ -74,8 +74,8 @@ func (r *resolver) missingPorts(reference cluster.Reference, answer cluster.Exis
 	if to.Kind != "Service" || to.Group != "" || len(answer.Providers) != 1 || service == nil {
 		return nil
 	}
-	ports := model.List(service.Manifest, "spec", "ports")
-	if len(ports) == 0 || model.Text(service.Manifest, "spec", "type") == "ExternalName" {
+	ports := model.List(service.Stored(), "spec", "ports")
+	if len(ports) == 0 || model.Text(service.Stored(), "spec", "type") == "ExternalName" {
 		return nil
 	}
 	var broken []Broken
@@ -115,14 +115,14 @@ func (r *resolver) takesTargetPort(route *model.Object) bool {
 	if !route.Is("networking.k8s.io", "Ingress") {
 		return false
 	}
-	class := cmp.Or(model.Text(route.Manifest, "spec", "ingressClassName"), model.Text(route.Manifest, "metadata", "annotations", "kubernetes.io/ingress.class"))
+	class := cmp.Or(model.Text(route.Stored(), "spec", "ingressClassName"), model.Text(route.Stored(), "metadata", "annotations", "kubernetes.io/ingress.class"))
 	isNginx := func(owner *model.Owner) bool {
 		return owner != nil && (owner.Release != nil && owner.Release.Chart.Name == "ingress-nginx" ||
 			strings.Contains(strings.Join(namesOf(owner), " "), "ingress-nginx"))
 	}
 	// Each installation may choose its own value for the controller.
 	if known := r.Find(route.Group(), "IngressClass", "", class); known != nil {
-		controller := model.Text(known.Manifest, "spec", "controller")
+		controller := model.Text(known.Stored(), "spec", "controller")
 		return strings.Contains(controller, "nginx") && !strings.HasPrefix(controller, "nginx.org/") || isNginx(known.Owner)
 	}
 	return slices.ContainsFunc(r.Cluster.Owners, isNginx)

@@ -83,7 +83,7 @@ func (r *resolver) outOfPhase(reference cluster.Reference) []Broken {
 
 // blocksHooks reports whether the post hooks of an action run only once a workload's pods are ready.
 func blocksHooks(workload *model.Object, action model.Phase) bool {
-	spec := model.Map(workload.Manifest, "spec")
+	spec := model.Map(workload.Stored(), "spec")
 	idle := spec["replicas"] == int64(0) || spec["paused"] == true || spec["suspend"] == true ||
 		model.Text(spec, "updateStrategy", "type") == "OnDelete"
 	hasPods := slices.Contains([]string{"", "apps", "batch"}, workload.Group()) && workload.Kind != "CronJob"

@@ -55,7 +55,7 @@ func (g *graph) findResidents(namespace string) *residents {
 func byWords(objects []*model.Object) map[string][]*model.Object {
 	holders := map[string][]*model.Object{}
 	for _, object := range slices.DeleteFunc(slices.Clone(objects), func(o *model.Object) bool { return cluster.IsCRD(o.Ref) }) {
-		model.Texts(object.Manifest["spec"], func(text string) bool {
+		model.Texts(object.Stored()["spec"], func(text string) bool {
 			for _, word := range append(strings.FieldsFunc(text, endsName), text) {
 				if known := holders[word]; len(known) == 0 || known[len(known)-1] != object {
 					holders[word] = append(known, object)

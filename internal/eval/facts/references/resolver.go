@@ -22,15 +22,15 @@ type graph struct {
 	residents   once.Map[string, *residents]
 }
 
-// graphOf follows the references of a cluster as it is rendered, once.
+// graphOf follows the references of a cluster, once.
 func graphOf(index *cluster.Index) *graph {
-	return cluster.Derived(index, func() *graph { return newGraph(index, index.References) })
+	return cluster.Derived(index, func() *graph { return newGraph(index) })
 }
 
 // Prepare does the part of Build that needs only one revision of a cluster.
 func Prepare(index *cluster.Index) { graphOf(index) }
 
-func newGraph(index *cluster.Index, referencesOf func(*model.Object) []cluster.Reference) *graph {
+func newGraph(index *cluster.Index) *graph {
 	size := len(index.Cluster.Objects)
 	g := &graph{
 		Index: index, references: make([]cluster.Reference, 0, size), asked: make(map[cluster.ID]bool, size/2),
@@ -44,7 +44,7 @@ func newGraph(index *cluster.Index, referencesOf func(*model.Object) []cluster.R
 		if cluster.Applied(object) {
 			namespace := index.Canonical(cluster.IDOf(object.Ref)).Namespace
 			g.inNamespace[namespace] = append(g.inNamespace[namespace], object)
-			g.add(slices.DeleteFunc(referencesOf(object), onBehalf))
+			g.add(slices.DeleteFunc(index.References(object), onBehalf))
 		}
 	}
 	for _, owner := range index.Cluster.Owners {
@@ -73,12 +73,7 @@ type resolver struct {
 }
 
 func newResolver(source *facts.Source) *resolver {
-	r := &resolver{source: source}
-	if source.Head.IsMutated() {
-		r.graph = newGraph(source.Head.Index, source.Head.AdmittedReferences)
-	} else {
-		r.graph = graphOf(source.Head.Index)
-	}
+	r := &resolver{source: source, graph: graphOf(source.Head.Index)}
 	if source.Base != nil {
 		r.base = graphOf(source.Base.Index)
 	}
@@ -93,7 +88,7 @@ func (r *resolver) judged(reference cluster.Reference) bool {
 // active is false for an object that Flux does not apply, that is suspended, or that another form of
 // itself stands for.
 func (r *resolver) active(object *model.Object) bool {
-	suspended := model.Field(object.Manifest, "spec", "suspend") == true && object.Group() != "batch"
+	suspended := model.Field(object.Stored(), "spec", "suspend") == true && object.Group() != "batch"
 	if object.Owner == nil || suspended {
 		return !suspended
 	}
@@ -132,7 +127,7 @@ func (r *resolver) broken(reference cluster.Reference, lacks string) Broken {
 		Target: named(reference.To), Lacks: lacks, Supplied: r.Traits(reference.To.GroupKind()).Supplied,
 	}
 	// No pod starts for now, or the chart may not read the value.
-	spec := model.Map(reference.From.Manifest, "spec")
+	spec := model.Map(reference.From.Stored(), "spec")
 	ofPod := reference.Role == cluster.RolePod || reference.Role == cluster.RoleUnmounted
 	if ofPod && (spec["replicas"] == int64(0) || spec["suspend"] == true) || reference.Role == cluster.RoleValues {
 		b.Need = string(model.Wanted)
@@ -251,7 +246,7 @@ func (r *resolver) failsToRender(owner *model.Object) bool {
 func namePath(provider cluster.Provider) model.Path {
 	path := model.PathOf("metadata", "name")
 	if provider.Made && provider.Object.Name != provider.ID.Name {
-		model.WalkLeaves(provider.Object.Manifest["spec"], func(at model.Path, leaf any) {
+		model.WalkLeaves(provider.Object.Stored()["spec"], func(at model.Path, leaf any) {
 			if leaf == provider.ID.Name {
 				path = model.PathOf("spec").With(at...)
 			}

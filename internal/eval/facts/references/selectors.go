@@ -56,7 +56,7 @@ func (r *resolver) selectors(misspelt map[string]bool) []IdleSelector {
 			pools["Pod"].add(item)
 		}
 		if object.Is("", "Service") {
-			item := labelled{object: object, labels: cluster.Labels(object), ports: model.List(object.Manifest, "spec", "ports")}
+			item := labelled{object: object, labels: cluster.Labels(object), ports: model.List(object.Stored(), "spec", "ports")}
 			if owner := object.Owner; owner != nil {
 				maps.Copy(item.labels, ownerLabels(owner))
 			}
@@ -89,13 +89,13 @@ func (r *resolver) hasOwnEndpoints(object *model.Object) bool {
 		return false
 	}
 	// Without a selector, or as a global Service of Cilium's mesh, it gets them from elsewhere.
-	annotations := model.Map(object.Manifest, "metadata", "annotations")
-	if len(model.Map(object.Manifest, "spec", "selector")) == 0 || annotations["service.cilium.io/global"] == "true" {
+	annotations := model.Map(object.Stored(), "metadata", "annotations")
+	if len(model.Map(object.Stored(), "spec", "selector")) == 0 || annotations["service.cilium.io/global"] == "true" {
 		return true
 	}
-	return model.Text(object.Manifest, "spec", "type") == "ExternalName" || r.Find("", "Endpoints", object.Namespace, object.Name) != nil ||
+	return model.Text(object.Stored(), "spec", "type") == "ExternalName" || r.Find("", "Endpoints", object.Namespace, object.Name) != nil ||
 		slices.ContainsFunc(r.OfKind("discovery.k8s.io", "EndpointSlice"), func(slice *model.Object) bool {
-			return slice.Namespace == object.Namespace && model.Text(slice.Manifest, "metadata", "labels", "kubernetes.io/service-name") == object.Name
+			return slice.Namespace == object.Namespace && model.Text(slice.Stored(), "metadata", "labels", "kubernetes.io/service-name") == object.Name
 		})
 }
 
@@ -104,7 +104,7 @@ func (r *resolver) idleSelector(object *model.Object, kind selecting, among *poo
 	if kind.kind == "Service" {
 		labelsAt = labelsAt[:2]
 	}
-	written, _ := labelsAt.Get(object.Manifest)
+	written, _ := labelsAt.Get(object.Stored())
 	idle := IdleSelector{Object: r.source.Head.Key(object), Path: labelsAt[:2], Selects: kind.selects}
 	selector := cluster.SelectorOf(object)
 	if selector == nil {
@@ -184,7 +184,7 @@ func isNamesakeOf(object *model.Object) func(labelled) bool {
 }
 
 func selectedNamespaces(object *model.Object, pool map[string][]labelled) []string {
-	rule := model.Map(object.Manifest, "spec", "namespaceSelector")
+	rule := model.Map(object.Stored(), "spec", "namespaceSelector")
 	if rule["any"] == true {
 		return append(slices.Sorted(maps.Keys(pool)), cluster.Any)
 	}
@@ -201,7 +201,7 @@ func selectedNamespaces(object *model.Object, pool map[string][]labelled) []stri
 // missedPorts lists an object's ports if all are names, and what it selects has none of them.
 func missedPorts(object *model.Object, kind selecting, matched []labelled) []string {
 	var names []string
-	for _, entry := range model.List(object.Manifest, "spec", kind.ports) {
+	for _, entry := range model.List(object.Stored(), "spec", kind.ports) {
 		name := model.Text(entry, kind.port)
 		hasIt := func(item labelled) bool {
 			// An operator or a mesh adds containers to such a pod.

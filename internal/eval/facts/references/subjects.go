@@ -15,11 +15,11 @@ func (r *resolver) subjects() []Broken {
 		account cluster.ID
 		role    string
 	}
-	roleOf := func(binding *model.Object) string { return model.Text(binding.Manifest, "roleRef", "name") }
+	roleOf := func(binding *model.Object) string { return model.Text(binding.Stored(), "roleRef", "name") }
 	var references []cluster.Reference
 	granted := map[grant]bool{}
 	for _, binding := range slices.Concat(r.OfKind(rbacGroup, "RoleBinding"), r.OfKind(rbacGroup, "ClusterRoleBinding")) {
-		for i, subject := range model.List(binding.Manifest, "subjects") {
+		for i, subject := range model.List(binding.Stored(), "subjects") {
 			to := cluster.ID{Kind: model.Text(subject, "kind"), Namespace: cmp.Or(model.Text(subject, "namespace"), binding.Namespace), Name: model.Text(subject, "name")}
 			granted[grant{to, roleOf(binding)}] = true
 			if to.Kind == "ServiceAccount" && binding.Owner != nil && r.active(binding) {

@@ -27,7 +27,7 @@ func (r *resolver) addresses() []Broken {
 		if !r.speaks(object) {
 			continue
 		}
-		for _, text := range model.TextsWith(object.Manifest, ".svc") {
+		for _, text := range model.TextsWith(object.Stored(), ".svc") {
 			for _, match := range addressesIn(model.Text(text.Value)) {
 				reference := cluster.Reference{From: object, Path: text.Path, To: cluster.ID{Kind: "Service", Namespace: match[2], Name: match[1]}, Role: roleAddress}
 				// A field of the tables is reported for itself.
@@ -92,7 +92,7 @@ func (r *resolver) markers() ([]Broken, error) {
 	var broken []Broken
 	for _, file := range model.Sorted(files) {
 		automations := slices.DeleteFunc(slices.Clone(all), func(automation *model.Object) bool {
-			dir := tree.Clean(model.Text(automation.Manifest, "spec", "update", "path"))
+			dir := tree.Clean(model.Text(automation.Stored(), "spec", "update", "path"))
 			return cluster.Settled(dir) && !tree.Within(file, dir)
 		})
 		at := slices.IndexFunc(automations, func(automation *model.Object) bool { return automation.Owner != nil && r.active(automation) })

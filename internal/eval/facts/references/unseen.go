@@ -59,7 +59,7 @@ func (r *resolver) unseenMakers(reference cluster.Reference, answer cluster.Exis
 	for _, object := range r.in(to.Namespace).operated {
 		switch {
 		case object == reference.From || object.Kind == to.Kind:
-		case mentions(object.Manifest["spec"], to): // It spells out the name of what its operator is to make.
+		case mentions(object.Stored()["spec"], to): // It spells out the name of what its operator is to make.
 			u.add(object, to.Name)
 		case derivesFrom(to.Name, object.Name): // Operators name what they make after the resource that asks for it.
 			u.add(object, object.Name)
@@ -105,7 +105,7 @@ func mayWrite(owner *model.Owner, verb string, resources ...string) bool {
 const rbacGroup = "rbac.authorization.k8s.io"
 
 func allows(role *model.Object, verb string, resources ...string) bool {
-	return role.Group() == rbacGroup && slices.ContainsFunc(model.List(role.Manifest, "rules"), func(rule any) bool {
+	return role.Group() == rbacGroup && slices.ContainsFunc(model.List(role.Stored(), "rules"), func(rule any) bool {
 		return lists(model.List(rule, "verbs"), verb) && lists(model.List(rule, "resources"), resources...)
 	})
 }

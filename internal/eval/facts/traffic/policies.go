@@ -74,7 +74,7 @@ func readOpening(path model.Path, entry any, protocol string) opening {
 }
 
 func readKubernetesPolicy(object *model.Object, direction string) policy {
-	spec := model.Map(object.Manifest, "spec")
+	spec := model.Map(object.Stored(), "spec")
 	p := policy{object: object, path: model.PathOf("spec"), selector: cluster.ParseSelector(model.Map(spec, "podSelector"))}
 	rules := model.List(spec, direction)
 	p.isolates = direction == ingress || len(rules) > 0
@@ -160,7 +160,7 @@ func readPolicies(head *facts.Revision) map[scope][]policy {
 		for _, object := range head.OfKind("cilium.io", "CiliumNetworkPolicy") {
 			in := scope{object.Namespace, direction}
 			for _, field := range []string{"spec", "specs[]"} {
-				for path, spec := range cluster.Select(object.Manifest, field) {
+				for path, spec := range cluster.Select(object.Stored(), field) {
 					all[in] = append(all[in], readCiliumPolicy(object, path, spec, direction))
 				}
 			}

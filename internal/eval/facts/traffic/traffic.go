@@ -100,7 +100,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 			case reference.Role == cluster.RoleBackend && len(reference.Parts) > 0:
 				f.follow(reference, reference.Parts[0].Name)
 			case object.Group() == "admissionregistration.k8s.io":
-				holder, _ := reference.Holder.Get(object.Manifest)
+				holder, _ := reference.Holder.Get(object.Stored())
 				number, _ := decode.As[int](model.Field(holder, "port"))
 				f.follow(reference, strconv.Itoa(cmp.Or(number, 443)))
 			}
@@ -115,7 +115,7 @@ func (f *finder) follow(reference cluster.Reference, wanted string) {
 	if service == nil || policies == nil {
 		return
 	}
-	spec, unreadable := decode.As[corev1.ServiceSpec](service.Manifest["spec"])
+	spec, unreadable := decode.As[corev1.ServiceSpec](service.Stored()["spec"])
 	at := slices.IndexFunc(spec.Ports, func(p corev1.ServicePort) bool {
 		isUDP := reference.From.Kind == "UDPRoute" || reference.From.Kind == "IngressRouteUDP"
 		return (p.Name == wanted || strconv.Itoa(int(p.Port)) == wanted) && isUDP == (p.Protocol == corev1.ProtocolUDP)

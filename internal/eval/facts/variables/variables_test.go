@@ -71,7 +71,7 @@ func BenchmarkDashboard(b *testing.B) {
 	rendered.Owners[0].Synthetic = false
 	definer := evaltest.Object(b, `{kind: Kustomization, spec: {postBuild: {substitute: {A: a}}}}`)
 	rendered.Owners = append(rendered.Owners, &model.Owner{Object: definer, Variables: map[string]model.Variable{"A": {}}})
-	source := facts.NewSource(rendered, nil, model.Answers{})
+	source := facts.NewSource(rendered, nil)
 	for b.Loop() {
 		if found, err := variables.Build(b.Context(), source); err != nil || len(found.Kept) > 0 {
 			b.Fatal(found.Kept, err)

@@ -71,7 +71,7 @@ func (b *builder) claims(change *cluster.Change) []Claim {
 		}
 	}
 	for _, volume := range b.OfKind("", "PersistentVolume") {
-		ref := model.Map(volume.Manifest, "spec", "claimRef")
+		ref := model.Map(volume.Stored(), "spec", "claimRef")
 		r.reserved[claimID(model.Text(ref, "namespace"), model.Text(ref, "name"))] = volume
 	}
 	var claims []Claim
@@ -84,9 +84,9 @@ func (b *builder) claims(change *cluster.Change) []Claim {
 }
 
 func (r *claimReader) claim(object *model.Object) Claim {
-	id, spec := cluster.IDOf(object.Ref), model.Map(object.Manifest, "spec")
+	id, spec := cluster.IDOf(object.Ref), model.Map(object.Stored(), "spec")
 	volume := cmp.Or(r.Find("", "PersistentVolume", "", model.Text(spec, "volumeName")), r.reserved[id])
-	class := r.ClassOf(object.Manifest)
+	class := r.ClassOf(object.Stored())
 	claim := Claim{Object: r.Key(object), Mounts: r.mounts[id]}
 	switch modes := model.List(spec, "accessModes"); {
 	case slices.Contains(modes, "ReadWriteOncePod"):
@@ -95,8 +95,8 @@ func (r *claimReader) claim(object *model.Object) Claim {
 		claim.Exclusive = "node"
 	}
 	isBound := volume != nil || model.Text(spec, "volumeName") != "" || r.change != nil && r.change.Before(object) != nil ||
-		model.Field(object.Manifest, "metadata", "annotations", "volume.kubernetes.io/selected-node") != nil
-	if isBound || class == nil || class.Manifest["volumeBindingMode"] != "WaitForFirstConsumer" {
+		model.Field(object.Stored(), "metadata", "annotations", "volume.kubernetes.io/selected-node") != nil
+	if isBound || class == nil || class.Stored()["volumeBindingMode"] != "WaitForFirstConsumer" {
 		return claim
 	}
 	claim.LateClass = r.Key(class)
@@ -115,13 +115,13 @@ func (r *claimReader) claim(object *model.Object) Claim {
 // isAttached is false where Git shows no class, since the default of many small clusters is node-local.
 func isAttached(spec map[string]any, class, volume *model.Object) bool {
 	if volume != nil {
-		source := model.Map(volume.Manifest, "spec")
+		source := model.Map(volume.Stored(), "spec")
 		return source["local"] == nil && source["hostPath"] == nil && source["nfs"] == nil &&
 			!model.Mentions(source["nodeAffinity"], corev1.LabelHostname) && !notAttached.MatchString(model.Text(source, "csi", "driver"))
 	}
 	names := model.Text(spec, "storageClassName")
 	if class != nil {
-		names = class.Name + " " + model.Text(class.Manifest, "provisioner")
+		names = class.Name + " " + model.Text(class.Stored(), "provisioner")
 	}
 	return names != "" && cluster.Settled(names) && !notAttached.MatchString(names)
 }
@@ -130,7 +130,7 @@ func (r *claimReader) start(workload *model.Object, waiter *model.Owner) string 
 	switch {
 	case workload.Kind == "CronJob":
 		return "on-schedule"
-	case r.replicasOf(workload) == 0 || workload.Kind == "Job" && model.Field(workload.Manifest, "spec", "suspend") == true:
+	case r.replicasOf(workload) == 0 || workload.Kind == "Job" && model.Field(workload.Stored(), "spec", "suspend") == true:
 		return "never"
 	case workload.Owner == waiter && workload.Hook != nil && !workload.Hook.RunsOn("pre-install"),
 		workload.Owner != nil && workload.Owner != waiter && r.Awaited(workload.Owner)[waiter]:
@@ -147,7 +147,7 @@ func (r *claimReader) isNamedElsewhere(claim *model.Object) bool {
 		r.named = map[[2]string]bool{}
 		for _, object := range r.Cluster.Objects {
 			if strings.Contains(object.Group(), ".") && !cluster.IsFluxGroup(object.Group()) && object.Namespace != "" {
-				model.WalkLeaves(object.Manifest["spec"], func(_ model.Path, leaf any) {
+				model.WalkLeaves(object.Stored()["spec"], func(_ model.Path, leaf any) {
 					r.named[[2]string{object.Namespace, model.Text(leaf)}] = true
 				})
 			}

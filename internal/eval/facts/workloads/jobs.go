@@ -67,7 +67,7 @@ func (b *builder) addRun(pod *facts.Pod, runs []string) {
 	if job.Hook {
 		deletePolicies = object.Hook.DeletePolicies
 	}
-	b.jobs.add(object, runs, job, model.Field(object.Manifest, "spec", "backoffLimit"), pod.Spec.RestartPolicy, deletePolicies)
+	b.jobs.add(object, runs, job, model.Field(object.Stored(), "spec", "backoffLimit"), pod.Spec.RestartPolicy, deletePolicies)
 }
 
 func (b *builder) program(container *facts.Container) (Program, bool) {

@@ -43,11 +43,11 @@ func rolloutOf(f *facts.Revision, pod *facts.Pod, replicas int64, actions []stri
 	rollout := Rollout{MustSurge: strategy.MustSurge(), SurgePath: strategy.Path.With("rollingUpdate", "maxSurge")}
 	rollout.OneNode = isHeldToOneNode(pod)
 	starting, path := delayOf(pod)
-	settling, _ := decode.As[int32](model.Field(object.Manifest, "spec", "minReadySeconds"))
+	settling, _ := decode.As[int32](model.Field(object.Stored(), "spec", "minReadySeconds"))
 	if rollout.DelayPath = path; int64(settling) > starting {
 		rollout.DelayPath = model.PathOf("spec", "minReadySeconds")
 	}
-	if rollout.DelayPath == nil || len(actions) == 0 || object.Owner.Release == nil || model.Field(object.Manifest, "spec", "paused") == true {
+	if rollout.DelayPath == nil || len(actions) == 0 || object.Owner.Release == nil || model.Field(object.Stored(), "spec", "paused") == true {
 		return rollout
 	}
 	for _, action := range actions {
@@ -111,7 +111,7 @@ func delayOf(pod *facts.Pod) (seconds int64, path model.Path) {
 }
 
 func rounds(object *model.Object, action string, replicas int64, strategy facts.Strategy) int64 {
-	spec := model.Map(object.Manifest, "spec")
+	spec := model.Map(object.Stored(), "spec")
 	isSet, step := object.Kind == "StatefulSet", int64(strategy.Surge+strategy.Unavailable)
 	switch {
 	case strategy.Type == "OnDelete": // Flux does not wait for such a workload.
