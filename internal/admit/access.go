@@ -89,7 +89,7 @@ func (a *access) rightsOf(ctx context.Context, who account) (rights, error) {
 }
 
 func (c *check) isUnchanged(object *model.Object) bool {
-	return c.change != nil && cluster.Pair{Before: c.change.Before(object), After: object}.Unchanged()
+	return c.isCompared(object) && cluster.Pair{Before: c.change.Before(object), After: object}.Unchanged()
 }
 
 // checkOwner needs none of the owner's objects, so it also serves one that was not rendered.

@@ -83,6 +83,8 @@ type Input struct {
 	Queue *semaphore.Weighted
 	// Audits also asks the policies that only audit.
 	Audits bool
+	// IsNew, if set, picks objects that count as created although Base has them.
+	IsNew func(*model.Object) bool
 	// OnlyMutations leaves out the validating phase.
 	OnlyMutations bool
 }
@@ -97,6 +99,8 @@ type check struct {
 	baseIndex        func() *cluster.Index
 	// refused has the fields for which the render has already failed an object.
 	refused map[*model.Object][]model.Path
+	// mutatedNamespaces has the manifest of each Namespace that a mutator changes.
+	mutatedNamespaces map[*model.Object]map[string]any
 
 	kinds         func() map[string]string
 	fluxNamespace func() string
@@ -112,6 +116,7 @@ type check struct {
 
 func (s *Server) newCheck(in Input) *check {
 	c := &check{Server: s, Index: cluster.Of(in.Head), Input: in, refused: map[*model.Object][]model.Path{}}
+	c.mutatedNamespaces = map[*model.Object]map[string]any{}
 	c.upgrades = cmp.Or(in.Change, cluster.NewChange(in.Base, in.Head))
 	if in.Base != nil {
 		c.change, c.baseIndex = c.upgrades, sync.OnceValue(func() *cluster.Index { return cluster.Of(in.Base) })
@@ -129,17 +134,15 @@ func (s *Server) newCheck(in Input) *check {
 
 // Check sends every object of a cluster through the chain.
 func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
-	c, chain := s.newCheck(in), mutatingPhase
-	if !in.OnlyMutations {
-		chain = slices.Concat(chain, validatingPhase)
-	} else if c.mutateLink() == nil && c.kyvernoMutateLink() == nil {
+	c := s.newCheck(in)
+	if c.mutateLink() != nil || c.kyvernoMutateLink() != nil {
+		c.mutateNamespaces(ctx)
+	} else if in.OnlyMutations {
 		return model.Answers{}, nil
 	}
-	var links []link
-	for _, prepare := range chain {
-		if next := prepare(c); next != nil {
-			links = append(links, next)
-		}
+	links := c.linksOf(mutatingPhase)
+	if !in.OnlyMutations {
+		links = append(links, c.linksOf(validatingPhase)...)
 	}
 	objects := slices.Concat(in.Head.Objects, in.Head.Externals)
 	each := make([]model.Answers, len(objects))
@@ -151,6 +154,15 @@ func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
 		return model.Answers{}, err
 	}
 	return joinAnswers(each), nil
+}
+
+func (c *check) linksOf(phase []func(*check) link) (links []link) {
+	for _, prepare := range phase {
+		if next := prepare(c); next != nil {
+			links = append(links, next)
+		}
+	}
+	return links
 }
 
 // admit sends one object through the links, and then the pods and claims that are made from it.

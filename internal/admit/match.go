@@ -112,7 +112,9 @@ func (c *check) namespace(name string) (manifest map[string]any, known bool) {
 	object := c.Find("", "Namespace", "", name)
 	manifest, _ = c.namespaces.Get(name, func() (map[string]any, error) {
 		written := map[string]any{"metadata": map[string]any{"name": name}}
-		if object != nil {
+		if mutated := c.mutatedNamespaces[object]; mutated != nil {
+			written = mutated
+		} else if object != nil {
 			written = object.Manifest
 		}
 		return model.Set(written, model.PathOf("metadata", "labels"), withName(model.Map(written, "metadata", "labels"), name)), nil

@@ -12,6 +12,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -33,9 +34,12 @@ func (c *check) mutateLink() link {
 	}
 	slices.SortStableFunc(bindings, func(a, b *binding) int { return cmp.Compare(a.PolicyName, b.PolicyName) })
 	return func(ctx context.Context, r *request) error {
+		apply := func(b *binding) (changed bool, err error) {
+			return r.orAsCreated(func() (bool, error) { return c.mutateBy(ctx, b, r) })
+		}
 		lastChange := 0
 		for i, b := range bindings {
-			changed, err := c.mutateBy(ctx, b, r)
+			changed, err := apply(b)
 			if err != nil {
 				return err
 			}
@@ -47,7 +51,7 @@ func (c *check) mutateLink() link {
 			if model.Text(b.policyObject.Manifest, "spec", "reinvocationPolicy") != string(admissionv1.IfNeededReinvocationPolicy) {
 				continue
 			}
-			if _, err := c.mutateBy(ctx, b, r); err != nil {
+			if _, err := apply(b); err != nil {
 				return err
 			}
 		}
@@ -71,23 +75,51 @@ func (c *check) kyvernoMutateLink() link {
 	}
 	return func(ctx context.Context, r *request) error {
 		for i, p := range policies {
-			matched := c.takes(p, r)
-			if r.unsent || matched == no || len(bindings[i].mutations) == 0 {
-				continue
-			}
-			answer, err := c.askEngine(ctx, p, c.questionFor(ctx, r))
-			switch {
-			case err != nil:
-			case answer.Mutates && matched == yes && !r.isOperators():
-				_, err = c.mutateBy(ctx, &bindings[i], r)
-			case len(answer.Failures) > 0:
-				r.notRun(p.Object, patchesOf(p.Object))
-			}
-			if err != nil {
+			if _, err := r.orAsCreated(func() (bool, error) { return c.mutateByKyverno(ctx, p, &bindings[i], r) }); err != nil {
 				return err
 			}
 		}
 		return nil
+	}
+}
+
+func (c *check) mutateByKyverno(ctx context.Context, p *enginePolicy, b *binding, r *request) (changed bool, err error) {
+	matched := c.takes(p, r)
+	if r.unsent || matched == no || len(b.mutations) == 0 {
+		return false, nil
+	}
+	answer, err := c.askEngine(ctx, p, c.questionFor(ctx, r))
+	switch {
+	case err != nil:
+	case answer.Mutates && matched == yes && !r.isOperators():
+		return c.mutateBy(ctx, b, r)
+	case len(answer.Failures) > 0:
+		r.notRun(p.Object, patchesOf(p.Object))
+	}
+	return false, err
+}
+
+// orAsCreated runs a mutator. Where that leaves an update as it is, it runs it on the object's creation too, since an
+// apply leaves in place what a mutator added then. The object exists, so nothing denied that creation.
+func (r *request) orAsCreated(mutate func() (changed bool, err error)) (bool, error) {
+	changed, err := mutate()
+	if changed || err != nil || r.old == nil {
+		return changed, err
+	}
+	old, denials := r.old, len(r.answers.Denials)
+	r.old, r.Operation = nil, admission.Create
+	changed, err = mutate()
+	r.old, r.Operation, r.answers.Denials = old, admission.Update, r.answers.Denials[:denials]
+	return changed, err
+}
+
+// mutateNamespaces comes before all other objects, since policies and Pod Security read a Namespace's labels.
+func (c *check) mutateNamespaces(ctx context.Context) {
+	links := c.linksOf(mutatingPhase)
+	for _, namespace := range c.OfKind("", "Namespace") {
+		var answers model.Answers // The Namespace's turn in the whole chain gives them again.
+		c.admit(ctx, links, namespace, &answers)
+		maps.Copy(c.mutatedNamespaces, answers.Mutated)
 	}
 }
 

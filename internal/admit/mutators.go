@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/gitlint/gitlint/internal/admit/kyverno"
 	"github.com/gitlint/gitlint/internal/model"
@@ -28,7 +29,7 @@ func (c *check) readMutators() (all []mutator) {
 		case object.Is(admissionGroup, "MutatingWebhookConfiguration"):
 			for _, webhook := range model.List(object.Manifest, "webhooks") {
 				if criteria, isReadable := criteriaOf(webhook); isReadable && !slices.ContainsFunc(criteria.ResourceRules, takesEveryKind) {
-					all = append(all, mutator{object, func(r *request) bool { return c.matches(&criteria, r) != no }, nil})
+					all = append(all, mutator{object, func(r *request) bool { return c.matchesEver(&criteria, r) }, nil})
 				}
 			}
 		case group == "kyverno.io":
@@ -125,4 +126,11 @@ var fillable = []any{
 
 func isFillable(path model.Path) bool {
 	return slices.ContainsFunc(path, func(step any) bool { return slices.Contains(fillable, step) })
+}
+
+// matchesEver reports whether a webhook may see a request, or saw the creation of the object that it updates.
+func (c *check) matchesEver(criteria *admissionv1.MatchResources, r *request) bool {
+	created := *r
+	created.Operation = admission.Create
+	return c.matches(criteria, r) != no || c.matches(criteria, &created) != no
 }

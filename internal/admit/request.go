@@ -87,12 +87,17 @@ func (c *check) requestFor(object *model.Object, answers *model.Answers) *reques
 	r.Manifest, r.ByFlux = object.Manifest, r.method == model.ByFlux
 	r.Pending.Variables = c.VariablesPending() || c.refused[object] != nil
 	r.unsent = c.IsExternal(object) || object.Owner != nil && cluster.WritesWhenResumed(object) == cluster.WritesNever
-	if c.change != nil && cluster.InInventory(object) {
+	if c.isCompared(object) && cluster.InInventory(object) {
 		if old := c.change.Before(object); old != nil && old.Name == object.Name && cluster.InInventory(old) {
 			r.old, r.Operation = old, admission.Update
 		}
 	}
 	return r
+}
+
+// isCompared reports whether an object's version in the base counts, if there is one.
+func (c *check) isCompared(object *model.Object) bool {
+	return c.change != nil && (c.IsNew == nil || !c.IsNew(object))
 }
 
 // resourceOf takes a custom resource's plural from its CRD, and otherwise follows English.

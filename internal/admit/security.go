@@ -30,7 +30,7 @@ func (c *check) podSecurityLink() link {
 		if r.GVK != podKind || version.Minor() < podSecuritySince {
 			return nil
 		}
-		namespace := c.Find("", "Namespace", "", r.Namespace)
+		namespace, _ := c.namespace(r.Namespace)
 		level, enforces := enforcedLevel(namespace)
 		if !enforces {
 			return nil
@@ -48,7 +48,7 @@ func (c *check) podSecurityLink() link {
 				return nil
 			}
 			pod := model.InsecurePod{
-				Object: r.object, Namespace: namespace, Level: string(level.Level), Violations: violations,
+				Object: r.object, Namespace: c.Find("", "Namespace", "", r.Namespace), Level: string(level.Level), Violations: violations,
 				RuntimeClass: model.Text(r.Manifest, "spec", "runtimeClassName"),
 			}
 			baseline := security.LevelVersion{Level: security.LevelBaseline, Version: level.Version}
@@ -79,11 +79,8 @@ func checkLevelLabels(r *request) {
 }
 
 // enforcedLevel passes over labels that do not parse: they are placeholders, or the namespace is refused.
-func enforcedLevel(namespace *model.Object) (enforced security.LevelVersion, enforces bool) {
-	if namespace == nil {
-		return enforced, false
-	}
-	labels := model.Map(namespace.Manifest, "metadata", "labels")
+func enforcedLevel(namespace map[string]any) (enforced security.LevelVersion, enforces bool) {
+	labels := model.Map(namespace, "metadata", "labels")
 	level, err := security.ParseLevel(model.Text(labels, security.EnforceLevelLabel))
 	enforced = security.LevelVersion{Level: level, Version: security.LatestVersion()}
 	if text := model.Text(labels, security.EnforceVersionLabel); text != "" && err == nil {

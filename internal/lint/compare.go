@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gitlint/gitlint/internal/admit"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/triage"
@@ -68,7 +69,11 @@ func (v *view) judgeBase(ctx context.Context, s subject, rules map[string]bool) 
 	var result eval.Result
 	var err error
 	if v.rules.ReadsFaults(rules) {
-		request.Answers, err = v.admit(ctx, admit.Input{Head: request.Cluster})
+		// What the change leaves alone is an update of itself, as it is in the head. A policy for updates then says the same.
+		isTouched := func(before *model.Object) bool {
+			return !cluster.Pair{Before: before, After: s.Pairs.After(before)}.Unchanged()
+		}
+		request.Answers, err = v.admit(ctx, admit.Input{Head: request.Cluster, Base: request.Cluster, IsNew: isTouched})
 	}
 	if err == nil {
 		result, err = v.evaluate(ctx, request)
