@@ -82,7 +82,9 @@ func (c *check) deny(b *binding, r *request, f failure) {
 		Denies: b.mutations != nil || slices.Contains(b.ValidationActions, admissionv1.Deny),
 	}
 	if f.Message != "" {
-		denial.Assumes = c.assumesUnwritten(r, f.Names, true)
+		if denial.Assumes = c.assumesUnwritten(r, f.Names, true); denial.Assumes == nil {
+			denial.Assumes = c.assumesNamespaceUnwritten(r, b.policyObject, f.Names)
+		}
 	}
 	r.answers.Denials = append(r.answers.Denials, denial)
 }

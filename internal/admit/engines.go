@@ -112,7 +112,7 @@ func (c *check) addFailure(p *enginePolicy, r *request, f engine.Failure) {
 	}
 	denial.Path = writtenPart(r.at.With(f.Path...), r.object.Manifest)
 	if f.Message != "" {
-		denial.Assumes = c.failureAssumes(r, f)
+		denial.Assumes = c.failureAssumes(r, p.Object, f)
 	}
 	r.answers.Denials = append(r.answers.Denials, denial)
 }
@@ -128,7 +128,7 @@ func keepsItsPods(pod *request) bool {
 }
 
 // failureAssumes names what could still make the object pass: a mutator, a CRD's defaults, or another object.
-func (c *check) failureAssumes(r *request, f engine.Failure) (assumes []model.Assumption) {
+func (c *check) failureAssumes(r *request, policy *model.Object, f engine.Failure) (assumes []model.Assumption) {
 	names := slices.DeleteFunc(namesIn(strings.ReplaceAll(f.Source, "variables.", "")), func(name string) bool {
 		return slices.Contains([]string{"review", "parameters", "name", "kind", "namespace"}, name)
 	})
@@ -143,6 +143,9 @@ func (c *check) failureAssumes(r *request, f engine.Failure) (assumes []model.As
 	byPolicy := func(m mutator) bool { return overwrites(m.writes, names[0]) }
 	if len(names) > 0 && (byWebhook || slices.ContainsFunc(slices.Concat(r.skipped, c.mutators()), byPolicy)) {
 		assumes = c.assumesUnwritten(r, names, byWebhook)
+	}
+	if assumes == nil {
+		assumes = c.assumesNamespaceUnwritten(r, policy, names)
 	}
 	if r.source.Origin == nowhere && mayBeDefaulted {
 		assumes = append(assumes, assume(model.AssumesSchema, "the CRD, which Git does not hold, gives the field no default")...)

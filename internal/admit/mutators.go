@@ -93,6 +93,15 @@ func (c *check) assumesUnwritten(r *request, names []string, webhooks bool) []mo
 	return nil
 }
 
+// assumesNamespaceUnwritten is assumesUnwritten for the request's Namespace, if a policy's CEL reads that.
+func (c *check) assumesNamespaceUnwritten(r *request, policy *model.Object, names []string) []model.Assumption {
+	namespace := c.Find("", "Namespace", "", r.Namespace)
+	if namespace == nil || !model.Mentions(policy.Manifest["spec"], "namespaceObject") {
+		return nil
+	}
+	return c.assumesUnwritten(c.requestFor(namespace, nil), names, true)
+}
+
 // holders are the fields on the way to nearly any other, so they say nothing about what is read or written.
 var holders = []string{"spec", "metadata", "template", "jobTemplate", "containers", "initContainers", "object"}
 
