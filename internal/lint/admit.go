@@ -47,6 +47,9 @@ func (v *view) admitChange(ctx context.Context, masks *secret.Masks, request eva
 	before, baseErr := ofBase()
 	cluster.Mutate(request.Cluster, answers.Mutated)
 	cluster.Mutate(request.Base, before.Mutated)
+	if len(before.Mutated) > 0 {
+		v.ahead(func() error { eval.PrepareBase(request.Base); return nil })
+	}
 	o.Temporary = len(answers.Gaps)+len(before.Gaps) > 0
 	return answers, cmp.Or(err, baseErr)
 }
