@@ -135,12 +135,14 @@ func (s *Server) newCheck(in Input) *check {
 // Check sends every object of a cluster through the chain.
 func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
 	c := s.newCheck(in)
-	if c.mutateLink() != nil || c.kyvernoMutateLink() != nil {
-		c.mutateNamespaces(ctx)
-	} else if in.OnlyMutations {
+	hasMutators := c.mutateLink() != nil || c.kyvernoMutateLink() != nil
+	if in.OnlyMutations && !hasMutators {
 		return model.Answers{}, nil
 	}
 	links := c.linksOf(mutatingPhase)
+	if hasMutators {
+		c.mutateNamespaces(ctx, links)
+	}
 	if !in.OnlyMutations {
 		links = append(links, c.linksOf(validatingPhase)...)
 	}

@@ -114,8 +114,7 @@ func (r *request) orAsCreated(mutate func() (changed bool, err error)) (bool, er
 }
 
 // mutateNamespaces comes before all other objects, since policies and Pod Security read a Namespace's labels.
-func (c *check) mutateNamespaces(ctx context.Context) {
-	links := c.linksOf(mutatingPhase)
+func (c *check) mutateNamespaces(ctx context.Context, links []link) {
 	for _, namespace := range c.OfKind("", "Namespace") {
 		var answers model.Answers // The Namespace's turn in the whole chain gives them again.
 		c.admit(ctx, links, namespace, &answers)
