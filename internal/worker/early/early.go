@@ -4,6 +4,14 @@
 // A program that imports it must call worker.Serve from an init function of its main package.
 package early
 
-import "github.com/gitlint/gitlint/internal/worker"
+import (
+	"runtime"
 
-func init() { worker.Prepare() } //nolint:gochecknoinits // The main function would be too late.
+	"github.com/gitlint/gitlint/internal/worker"
+)
+
+func init() { //nolint:gochecknoinits // The main function would be too late.
+	// Go samples allocations only because a library links its profiler. Nothing reads the samples.
+	runtime.MemProfileRate = 0
+	worker.Prepare()
+}
