@@ -44,7 +44,7 @@ func TestRender(t *testing.T) {
 	w.run("render --fail-on never").exits(ExitClean, "[not-rendered]")
 }
 
-func TestRenderInputShowsMutationsButNoSecret(t *testing.T) {
+func TestMutationsShowWithoutTheirSecrets(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t, "clean")
 	w.write("apps/mutated.yaml", `apiVersion: v1
@@ -86,6 +86,11 @@ spec: {policyName: owner}
 `)
 	w.run("render --format input --show-secrets").exits(ExitClean, `"runby": "violet"`)
 	w.run("render --format input").exits(ExitClean, `"runby": "***"`).lacks("violet")
+	w.write("policy/own.rego", `package gitlint.rules.own
+findings contains {"object": key, "message": sprintf("run by %q", [runby])} if {
+	runby := input.objects[key].manifest.metadata.labels.runby
+}`)
+	w.run("--policy policy").exits(ExitBlocked, `run by "***"`).lacks("violet")
 }
 
 func TestRenderInput(t *testing.T) {

@@ -74,10 +74,13 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 		outcomes = append(outcomes, outcome{Findings: findings, Notes: head.baseNotes()})
 	}
 	report, err := head.report(in, outcomes)
+	if err != nil {
+		return nil, err
+	}
 	if !hasAllTrailers && slices.ContainsFunc(report.Findings, func(f model.Finding) bool { return f.Accept != "" }) {
 		report.Notes = append(report.Notes, shallowNote)
 	}
-	return report, err
+	return report, nil
 }
 
 // judgeAll compiles the rules while the clusters render, and not at all if the cache has every outcome.

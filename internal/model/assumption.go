@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 )
 
@@ -37,22 +36,15 @@ const (
 	AssumesVersion AssumptionKind = "version"
 )
 
-// atMost is the highest severity of a finding that rests on each kind of assumption.
-var atMost = map[AssumptionKind]Severity{
-	AssumesCluster:     Warning,
-	AssumesSchema:      Warning,
-	AssumesMutation:    Warning,
-	AssumesApplyMethod: Warning,
-	AssumesNewCluster:  Warning,
-	AssumesOutside:     Warning,
-	AssumesUninstall:   Warning,
-	AssumesVersion:     Warning,
+var assumptionKinds = []AssumptionKind{
+	AssumesApplyMethod, AssumesCluster, AssumesMutation, AssumesNewCluster,
+	AssumesOutside, AssumesSchema, AssumesUninstall, AssumesVersion,
 }
 
 // Check refuses an assumption of an unknown kind, or without a text.
 func (a Assumption) Check() error {
-	if atMost[a.Kind] == "" {
-		return fmt.Errorf("a finding assumes the kind %q, which is none of %v", a.Kind, slices.Sorted(maps.Keys(atMost)))
+	if !slices.Contains(assumptionKinds, a.Kind) {
+		return fmt.Errorf("a finding assumes the kind %q, which is none of %v", a.Kind, assumptionKinds)
 	}
 	if a.Text == "" {
 		return fmt.Errorf(`a finding's assumption %q needs a "text"`, a.Kind)
@@ -60,7 +52,7 @@ func (a Assumption) Check() error {
 	return nil
 }
 
-// Weighed gives a verdict its cluster's assumption, and the severity that all its assumptions allow.
+// Weighed gives a verdict its cluster's assumption, and makes one that assumes anything a warning at most.
 // A configured severity, if there is one, counts instead. The cluster may be nil.
 func (v Verdict) Weighed(cluster *Cluster, configured Severity) Verdict {
 	all := slices.Concat(v.Assumes)
@@ -70,10 +62,8 @@ func (v Verdict) Weighed(cluster *Cluster, configured Severity) Verdict {
 		}
 	}
 	v.Assumes = Distinct(all)
-	for _, assumption := range v.Assumes {
-		if limit, known := atMost[assumption.Kind]; known && limit.Rank() < v.Severity.Rank() {
-			v.Severity = limit
-		}
+	if len(v.Assumes) > 0 && v.Severity == Error {
+		v.Severity = Warning
 	}
 	v.Severity = cmp.Or(configured, v.Severity)
 	return v
