@@ -71,7 +71,8 @@ func decodeGob(description, content []byte, into any) error {
 	reader, target := &gobReader{}, reflect.ValueOf(into).Elem()
 	reader.Decoder = gob.NewDecoder(&reader.input)
 	target.SetZero()
-	if err := errors.Join(reader.read(description, reflect.New(target.Type()).Interface()), reader.read(content, into)); err != nil {
+	err := reader.read(description, reflect.New(target.Type()).Interface())
+	if err = errors.Join(err, reader.read(content, into)); err != nil {
 		return err
 	}
 	pool.Put(reader)

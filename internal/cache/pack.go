@@ -77,7 +77,9 @@ func (p *Pack[V]) Get(ctx context.Context, key Key, compute func() (V, error)) (
 func (p *Pack[V]) find(key shortKey) (result V, found bool) {
 	stored := p.stored()
 	if result, found = stored.Others[key]; !found {
-		_, found = sort.Find(len(stored.Zero)/len(key), func(i int) int { return bytes.Compare(key[:], stored.Zero[i*len(key):][:len(key)]) })
+		_, found = sort.Find(len(stored.Zero)/len(key), func(i int) int {
+			return bytes.Compare(key[:], stored.Zero[i*len(key):][:len(key)])
+		})
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -39,7 +39,8 @@ func MissingAt(user *model.Object, providers []Provider, since string) []string 
 	first := slices.Index(moments, since)
 	for now := first; now < len(moments); now++ {
 		moment := moments[now]
-		if appliedAt(user, moment) && !slices.ContainsFunc(providers, func(p Provider) bool { return p.existsAt(first, now, user) }) {
+		exists := func(p Provider) bool { return p.existsAt(first, now, user) }
+		if appliedAt(user, moment) && !slices.ContainsFunc(providers, exists) {
 			missing = append(missing, moment)
 		}
 	}

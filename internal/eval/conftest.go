@@ -50,7 +50,8 @@ func findConftest(modules map[string]*ast.Module) (*conftest, error) {
 				continue
 			}
 			if len(r.Head.Ref()) > 1 && r.Head.Value != nil && ast.Boolean(true).Equal(r.Head.Value.Value) {
-				return nil, fmt.Errorf("%s: this makes %s an object, which never fails; write `%[2]s contains msg if`", position(r.Location), name[0])
+				return nil, fmt.Errorf("%s: this makes %s an object, which never fails; write `%[2]s contains msg if`",
+					position(r.Location), name[0])
 			}
 			document := dataRef(steps...).Append(ast.StringTerm(name[0]))
 			c := byDocument[document.String()]
@@ -159,7 +160,8 @@ func (u *userPolicies) denials(
 		for i, run := range sessions {
 			found, err := c.denials(context.Background(), run, i)
 			if err != nil {
-				return nil, fmt.Errorf("%w (on %s in cluster %s)%s", locate(err, c.definitions[0]), o.Objects[i].Name, cluster, builtinHint(err))
+				return nil, fmt.Errorf("%w (on %s in cluster %s)%s",
+					locate(err, c.definitions[0]), o.Objects[i].Name, cluster, builtinHint(err))
 			}
 			denials = append(denials, found...)
 		}
@@ -176,11 +178,13 @@ func (c *conftest) idle(hasOwnRules bool) error {
 		return errors.New("the policies define no rule: no package under gitlint.rules, and no deny, violation or warn")
 	}
 	first := c.checks[0]
-	return fmt.Errorf("%s: no policy would run; list the package %q under rules.conftest.namespaces in .gitlint.yaml", first.definitions[0], first.namespace)
+	return fmt.Errorf("%s: no policy would run; list the package %q under rules.conftest.namespaces in .gitlint.yaml",
+		first.definitions[0], first.namespace)
 }
 
 func builtinHint(err error) string {
-	if failure, isEval := errors.AsType[*topdown.Error](err); isEval && (failure.Code == topdown.BuiltinErr || failure.Code == topdown.TypeErr) {
+	failure, isEval := errors.AsType[*topdown.Error](err)
+	if isEval && (failure.Code == topdown.BuiltinErr || failure.Code == topdown.TypeErr) {
 		return "; conftest hides such errors, and so does rules.conftest.ignore_builtin_errors"
 	}
 	return ""

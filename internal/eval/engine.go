@@ -252,7 +252,8 @@ func (p *program) judge(ctx context.Context, in map[string]any, rules []rule, so
 		if errs[i] != nil {
 			return Result{}, r.blame(errs[i], source.Cluster.Name)
 		}
-		result.Verdicts, result.Unjudged = append(result.Verdicts, each[i].Verdicts...), append(result.Unjudged, each[i].Unjudged...)
+		result.Verdicts = append(result.Verdicts, each[i].Verdicts...)
+		result.Unjudged = append(result.Unjudged, each[i].Unjudged...)
 	}
 	return result, nil
 }

@@ -76,7 +76,8 @@ func regoType(t reflect.Type, parents []reflect.Type) types.Type {
 		}
 		var properties []*types.StaticProperty
 		for _, field := range fieldsOf(t) {
-			properties = append(properties, types.NewStaticProperty(field.name, regoType(t.FieldByIndex(field.index).Type, append(parents, t))))
+			fieldType := regoType(t.FieldByIndex(field.index).Type, append(parents, t))
+			properties = append(properties, types.NewStaticProperty(field.name, fieldType))
 		}
 		return types.NewObject(properties, nil)
 	default:

@@ -114,7 +114,8 @@ var withheld = []string{"http.send", "net.lookup_ip_addr", "opa.runtime", "json.
 func sandboxCompiler(extra ...*ast.Builtin) *ast.Compiler {
 	capabilities := ast.CapabilitiesForThisVersion()
 	capabilities.AllowNet = []string{}
-	capabilities.Builtins = slices.DeleteFunc(capabilities.Builtins, func(b *ast.Builtin) bool { return slices.Contains(withheld, b.Name) })
+	isWithheld := func(b *ast.Builtin) bool { return slices.Contains(withheld, b.Name) }
+	capabilities.Builtins = slices.DeleteFunc(capabilities.Builtins, isWithheld)
 	capabilities.Builtins = slices.Concat(capabilities.Builtins, parserDeclarations(), extra)
 	return ast.NewCompiler().WithCapabilities(capabilities).WithEnablePrintStatements(true)
 }

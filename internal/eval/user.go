@@ -45,7 +45,9 @@ func (e *Engine) unmaskedResult(ctx context.Context, request Request, in *facts.
 			return result, err
 		}
 	}
-	applied := slices.DeleteFunc(slices.Clone(source.Cluster.Objects), func(object *model.Object) bool { return !cluster.Applied(object) })
+	applied := slices.DeleteFunc(slices.Clone(source.Cluster.Objects), func(object *model.Object) bool {
+		return !cluster.Applied(object)
+	})
 	if request.Rules[model.Conftest].Severity != model.Off && (e.hasConftest || len(e.own) == 0) {
 		if o.Conftest, err = newConftestRequest(applied, source.Options[model.Conftest]); err != nil {
 			return result, err

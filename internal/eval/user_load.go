@@ -175,7 +175,8 @@ func isRepeatable(modules map[string]*ast.Module) bool {
 		ast.WalkRefs(module, func(ref ast.Ref) bool {
 			builtin := ast.BuiltinMap[ref.String()]
 			// The checks of certificates compare with the clock, and OPA does not mark them.
-			repeatable = repeatable && (builtin == nil || !builtin.Nondeterministic && !strings.HasPrefix(builtin.Name, "crypto.x509.parse_and_verify"))
+			readsClock := builtin != nil && strings.HasPrefix(builtin.Name, "crypto.x509.parse_and_verify")
+			repeatable = repeatable && !readsClock && (builtin == nil || !builtin.Nondeterministic)
 			return false
 		})
 	}

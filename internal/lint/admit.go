@@ -64,7 +64,8 @@ func (v *view) mutate(ctx context.Context, rendered *model.Cluster) error {
 // addGenerated puts what Kyverno generates among the objects that exist outside Git.
 func (v *view) addGenerated(ctx context.Context, clusters []*model.Cluster) error {
 	for _, rendered := range clusters {
-		made, gaps, err := v.server.Generate(ctx, admit.Input{Head: rendered, Timeout: v.options.RenderTimeout, Queue: v.renderer.Queue()})
+		in := admit.Input{Head: rendered, Timeout: v.options.RenderTimeout, Queue: v.renderer.Queue()}
+		made, gaps, err := v.server.Generate(ctx, in)
 		if err != nil {
 			return secret.Of(rendered).Error(err)
 		}

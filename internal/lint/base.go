@@ -103,7 +103,9 @@ func (v *view) openBase(ctx context.Context, revision baseRevision) error {
 		return nil
 	}
 	for _, old := range unpaired {
-		holdsCluster := slices.ContainsFunc(v.all, func(c model.EntryPoint) bool { return tree.Within(c.Path, old.Path) || tree.Within(old.Path, c.Path) })
+		holdsCluster := slices.ContainsFunc(v.all, func(c model.EntryPoint) bool {
+			return tree.Within(c.Path, old.Path) || tree.Within(old.Path, c.Path)
+		})
 		switch {
 		case old.Guessed:
 		case !old.Fragment && !holdsCluster && v.layout.Remains(old.Path):

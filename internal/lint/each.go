@@ -118,7 +118,8 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		}
 		s.Read = slices.DeleteFunc(slices.Concat(v.parts, v.strays, beside), func(part string) bool { return !result.reads(part) })
 		// A cluster that stops reading a part may delete what came from it.
-		concerned := result.scope == nil || slices.ContainsFunc(v.parts, result.reads) || slices.ContainsFunc(v.parts, result.before.reads)
+		concerned := result.scope == nil || slices.ContainsFunc(v.parts, result.reads) ||
+			slices.ContainsFunc(v.parts, result.before.reads)
 		if v.fleet != nil {
 			s.Survey, concerned = v.surveyOf(result.Clusters, true), concerned || slices.Contains(v.parts, ".")
 		}
@@ -154,7 +155,8 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		return slices.ContainsFunc(steps, func(s step[T]) bool { return slices.Contains(s.Read, part) })
 	}
 	// A part that only the base reads has been judged with its former cluster.
-	if err := v.findFragments(guessed, isRead); err != nil && !slices.ContainsFunc(steps, func(s step[T]) bool { return s.Used && v.base != nil }) {
+	wasCompared := v.base != nil && slices.ContainsFunc(steps, func(s step[T]) bool { return s.Used })
+	if err := v.findFragments(guessed, isRead); err != nil && !wasCompared {
 		return nil, err
 	}
 	more, err := run(v.fragments)
@@ -203,7 +205,8 @@ func (v *view) findFragments(guessed map[string]bool, isRead func(string) bool) 
 		if v.fragments = nil; v.fleet != nil {
 			return fmt.Errorf("%w in %s: no cluster of the fleet reads it", errNothingToLint, strings.Join(v.unread, ", "))
 		}
-		return fmt.Errorf("%w in %s: no cluster reads it, and it holds no manifests to render by themselves", errNothingToLint, strings.Join(v.unread, ", "))
+		return fmt.Errorf("%w in %s: no cluster reads it, and it holds no manifests to render by themselves",
+			errNothingToLint, strings.Join(v.unread, ", "))
 	}
 	return nil
 }

@@ -55,8 +55,10 @@ func (v *view) entry(cluster model.EntryPoint) (render.Entry, error) {
 	entry := render.Entry{
 		Name: cluster.Name, Path: cluster.Path, Base: cluster.Base, Declared: cluster.Declared,
 		RootName: cluster.RootName, Fragment: cluster.Fragment, Only: cluster.Only,
-		Kube: cmp.Or(render.ParseVersion(v.options.KubeVersion, model.FromFlag), render.ParseVersion(stated.KubeVersion, model.FromConfig)),
-		Flux: cmp.Or(render.ParseFluxVersion(v.options.FluxVersion, model.FromFlag), render.ParseFluxVersion(stated.FluxVersion, model.FromConfig)),
+		Kube: cmp.Or(render.ParseVersion(v.options.KubeVersion, model.FromFlag),
+			render.ParseVersion(stated.KubeVersion, model.FromConfig)),
+		Flux: cmp.Or(render.ParseFluxVersion(v.options.FluxVersion, model.FromFlag),
+			render.ParseFluxVersion(stated.FluxVersion, model.FromConfig)),
 		CRDs: stated.CRDs, Variables: stated.Variables, Tables: v.config.Tables, InstallOnly: v.phase == model.Install,
 	}
 	if cluster.Guessed {

@@ -83,7 +83,8 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 		kept.onMiss()
 		return take(ctx, v, entry)
 	}
-	key, err := keyOf("outcome", kept.settings, entry, v.base.counterpart(entry), v.isWhole(entry), v.inShard(entry), v.strays, beside, v.thorough)
+	key, err := keyOf("outcome", kept.settings, entry, v.base.counterpart(entry), v.isWhole(entry), v.inShard(entry),
+		v.strays, beside, v.thorough)
 	if err != nil {
 		return step[T]{}, err
 	}

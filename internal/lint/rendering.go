@@ -135,12 +135,15 @@ func (v *view) rendering(all []shown) (_ *Rendering, err error) {
 			rendering.Clusters = append(rendering.Clusters, secret.Seal(s.cluster))
 		}
 	}
-	rendering.Report, err = v.report(triage.Input{Config: v.config, Rules: v.Rules(), Repo: v.repo, Partial: true, Now: v.selection.Now}, outcomes)
+	in := triage.Input{Config: v.config, Rules: v.Rules(), Repo: v.repo, Partial: true, Now: v.selection.Now}
+	rendering.Report, err = v.report(in, outcomes)
 	if err != nil {
 		return nil, err
 	}
 	// No rule has run, so waivers cannot be called unused.
-	rendering.Report.Findings = slices.DeleteFunc(rendering.Report.Findings, func(f model.Finding) bool { return f.Rule == model.IgnoreUnused })
+	rendering.Report.Findings = slices.DeleteFunc(rendering.Report.Findings, func(f model.Finding) bool {
+		return f.Rule == model.IgnoreUnused
+	})
 	return rendering, nil
 }
 

@@ -71,7 +71,8 @@ func (s *scope) covers(verdict model.Verdict) bool {
 	if slices.ContainsFunc(verdict.Related, func(at model.Place) bool { return s.has(at.Object) }) {
 		return true
 	}
-	return s.readers[verdict.Subject] && (verdict.Rule == model.RenderFailed || verdict.Rule == model.NotRendered || verdict.Rule == model.InputUnknown)
+	isGap := verdict.Rule == model.RenderFailed || verdict.Rule == model.NotRendered || verdict.Rule == model.InputUnknown
+	return isGap && s.readers[verdict.Subject]
 }
 
 // coverage counts a cluster's part.
@@ -85,11 +86,14 @@ func (s *scope) coverage(cluster *model.Cluster) model.Coverage {
 	default:
 		coverage.Clusters++
 	}
+	tallies := map[string]*model.Tally{
+		"Kustomization": &coverage.Kustomizations, "HelmRelease": &coverage.HelmReleases, "ResourceSet": &coverage.ResourceSets,
+	}
 	for _, owner := range cluster.Owners {
 		if !s.has(owner.Object) && !s.readers[owner.Object] || !owner.Rendered && isDormant(cluster, owner) {
 			continue
 		}
-		tally := map[string]*model.Tally{"Kustomization": &coverage.Kustomizations, "HelmRelease": &coverage.HelmReleases, "ResourceSet": &coverage.ResourceSets}[owner.Kind]
+		tally := tallies[owner.Kind]
 		if tally.Total++; owner.Rendered {
 			tally.Rendered++
 		}

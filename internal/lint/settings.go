@@ -169,7 +169,8 @@ func policiesIn(files tree.Tree, dir, name string) ([]eval.Policy, error) {
 			return nil
 		}
 		data, err := files.Read(file)
-		policies, hasRego = append(policies, eval.Policy{Name: path.Join(name, strings.TrimPrefix(file, dir+"/")), Data: data, Dir: name}), hasRego || path.Ext(file) == ".rego"
+		policies = append(policies, eval.Policy{Name: path.Join(name, strings.TrimPrefix(file, dir+"/")), Data: data, Dir: name})
+		hasRego = hasRego || path.Ext(file) == ".rego"
 		return err
 	})
 	if err == nil && !hasRego {

@@ -124,7 +124,8 @@ func (p *plan) pick() {
 		return slices.ContainsFunc(p.all, func(c model.EntryPoint) bool { return holds(name, c) })
 	})
 	for _, cluster := range p.all {
-		wanted := p.selection.Cluster == "" || p.selection.Cluster == cluster.Name || strings.HasPrefix(p.selection.Cluster, cluster.Name+"/")
+		only := p.selection.Cluster
+		wanted := only == "" || only == cluster.Name || strings.HasPrefix(only, cluster.Name+"/")
 		if wanted && (len(p.parts) > 0 || p.isWhole(cluster)) {
 			// Whoever names a folder as PATH wants it checked in earnest.
 			cluster.Guessed = cluster.Guessed && !slices.Contains(p.selection.Paths, cluster.Path)
@@ -177,7 +178,8 @@ func (s *Session) workView(ctx context.Context, repo tree.Tree, selection Select
 			strings.Join(v.selection.Paths, ", "), v.selection.Cluster, known)
 	}
 	if v.selection.Live != "" && len(v.picked) > 1 {
-		return nil, fmt.Errorf("--live is a snapshot of one cluster, and there are %d; pick one with --cluster, or set `live` for each in the config", len(v.picked))
+		return nil, fmt.Errorf("--live is a snapshot of one cluster, and there are %d; "+
+			"pick one with --cluster, or set `live` for each in the config", len(v.picked))
 	}
 	return v, nil
 }
@@ -240,11 +242,13 @@ func (p *plan) notes() []string {
 	for _, name := range p.unread {
 		notes = append(notes, name+" was not checked: no cluster reads it"+alone)
 	}
-	if unreadable := slices.DeleteFunc(p.layout.Unreadable(), func(dir string) bool { return !p.inPaths(dir) }); len(unreadable) > 0 {
+	unreadable := slices.DeleteFunc(p.layout.Unreadable(), func(dir string) bool { return !p.inPaths(dir) })
+	if len(unreadable) > 0 {
 		notes = append(notes, "the checkout lacks or hides "+model.Listed(unreadable)+", so no cluster was looked for there")
 	}
 	if len(p.strays) > 0 && !p.isPartial() {
-		notes = append(notes, fmt.Sprintf("no cluster applies the Flux Kustomizations in %s, so they were not checked; to check one, name it as PATH", model.Listed(p.strays)))
+		notes = append(notes, "no cluster applies the Flux Kustomizations in "+model.Listed(p.strays)+
+			", so they were not checked; to check one, name it as PATH")
 	}
 	return notes
 }
@@ -258,6 +262,8 @@ func (s *Session) Clusters(ctx context.Context, selection Selection) ([]model.En
 	if len(v.parts) == 0 {
 		return slices.DeleteFunc(slices.Clone(v.picked), func(c model.EntryPoint) bool { return c.Fragment || !v.inShard(c) }), nil
 	}
-	clusters, err := eachRendered(ctx, v, func(_ context.Context, _ *view, result *rendered) (model.EntryPoint, error) { return result.entry, nil })
+	clusters, err := eachRendered(ctx, v, func(_ context.Context, _ *view, result *rendered) (model.EntryPoint, error) {
+		return result.entry, nil
+	})
 	return slices.DeleteFunc(clusters, func(c model.EntryPoint) bool { return c.Fragment }), err
 }

@@ -41,7 +41,8 @@ func Equal(a, b any) bool {
 	case map[string]any:
 		y, isMap := b.(map[string]any)
 		// Revisions share most of their mappings.
-		return isMap && (reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer() || x != nil && y != nil && maps.EqualFunc(x, y, Equal))
+		isShared := isMap && reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer()
+		return isShared || x != nil && y != nil && maps.EqualFunc(x, y, Equal)
 	}
 	return reflect.DeepEqual(a, b)
 }

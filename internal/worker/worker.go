@@ -65,7 +65,9 @@ type None bool
 
 // Run has a worker do the job, and starts one if none is idle. answer is called for each question
 // that the job asks; its error ends the job. A job that ends without a result gives an *Error.
-func (j Job[Request, Question, Answer, Result]) Run(ctx context.Context, limits Limits, request *Request, answer func(Question) (*Answer, error)) (*Result, error) {
+func (j Job[Request, Question, Answer, Result]) Run(
+	ctx context.Context, limits Limits, request *Request, answer func(Question) (*Answer, error),
+) (*Result, error) {
 	if limits.Queue != nil {
 		if err := limits.Queue.Acquire(ctx, 1); err != nil {
 			return nil, err
@@ -98,7 +100,9 @@ func (j Job[Request, Question, Answer, Result]) Run(ctx context.Context, limits 
 	return nil, err
 }
 
-func (j Job[Request, Question, Answer, Result]) converse(p *process, clock *clock, request *Request, answer func(Question) (*Answer, error)) (*Result, error) {
+func (j Job[Request, Question, Answer, Result]) converse(
+	p *process, clock *clock, request *Request, answer func(Question) (*Answer, error),
+) (*Result, error) {
 	if err := p.send(request); err != nil {
 		return nil, err
 	}

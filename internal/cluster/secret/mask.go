@@ -146,7 +146,8 @@ func (t *table) longestAt(v view, start int) (found spelling, at span) {
 		whole := len(s.text) == length && !partOfName
 		open = open || whole && s.open
 		// A library may have cut the text that it quotes.
-		cut := length > shortest && !v.joins(start) && (strings.HasPrefix(v.text[end:], "…") || strings.HasPrefix(v.text[end:], "..."))
+		hasEllipsis := strings.HasPrefix(v.text[end:], "…") || strings.HasPrefix(v.text[end:], "...")
+		cut := hasEllipsis && length > shortest && !v.joins(start)
 		if open || cut || whole && (length >= long || !v.joins(start) && !v.joins(end)) {
 			found, at = s, span{start, end}
 		}

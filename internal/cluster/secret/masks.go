@@ -122,8 +122,9 @@ func (e entry) isCredential() bool {
 	case isLowerCaseWord(decoded(e.text)) || !has(" \n") && areOwnWords(e.text):
 		return false
 	}
+	isMixed := has("0123456789") && has(capitals) && has(strings.ToLower(capitals))
 	return credentialKey.MatchString(e.key) ||
-		decoded(e.text) == "" && has("0123456789") && has(capitals) && has(strings.ToLower(capitals)) && generated.MatchString(e.text)
+		decoded(e.text) == "" && isMixed && generated.MatchString(e.text)
 }
 
 // Credentials lists the texts in a release's values that would be masked everywhere if its chart put them in a Secret.

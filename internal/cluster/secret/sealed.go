@@ -87,7 +87,8 @@ func (c *copier) owner(o *model.Owner) *model.Owner {
 	c.owners[o] = shown
 	shown.Object, shown.Source = c.object(o.Object), c.object(o.Source)
 	for _, needed := range o.DependsOn {
-		shown.DependsOn = append(shown.DependsOn, model.Dependency{Ref: mask.Ref(needed.Ref), Path: needed.Path, Found: c.owner(needed.Found)})
+		needed = model.Dependency{Ref: mask.Ref(needed.Ref), Path: needed.Path, Found: c.owner(needed.Found)}
+		shown.DependsOn = append(shown.DependsOn, needed)
 	}
 	if r := o.Release; r != nil {
 		chart := model.Chart{Name: mask.Hide(r.Chart.Name), Version: mask.Hide(r.Chart.Version), Wanted: mask.Hide(r.Chart.Wanted)}

@@ -225,7 +225,8 @@ var (
 
 // MayBeIn reports whether a text may spell a Secret, a patch for one, or a generator of one.
 func MayBeIn(text string) bool {
-	if slices.ContainsFunc(around(text, "ecretGenerator", "tringData", "tringdata", "tring_data", "/data", "Opaque"), secretFields.MatchString) {
+	near := around(text, "ecretGenerator", "tringData", "tringdata", "tring_data", "/data", "Opaque")
+	if slices.ContainsFunc(near, secretFields.MatchString) {
 		return true
 	}
 	named := false
