@@ -248,8 +248,11 @@ func chartBlocks(data []byte) map[string][]byte {
 		}
 		finish(l.start)
 		key, value, isKey := bytes.Cut(l.text, []byte(":"))
+		if !isKey {
+			return false
+		}
 		name, start = plainScalar(key), l.start+l.indent+len(key)+1
-		return isKey && name != "" && l.indent == nameIndent && (len(value) == 0 || string(value) == " []")
+		return name != "" && l.indent == nameIndent && (len(value) == 0 || string(value) == " []")
 	})
 	finish(len(data))
 	if !regular || !hasAPIVersion || len(blocks) == 0 {

@@ -69,6 +69,15 @@ func TestIndexInAnyLayout(t *testing.T) {
 	}
 }
 
+func TestIndexThatIsCutShortIsNoCrash(t *testing.T) {
+	for length := range len(smallIndex) {
+		if charts, err := parseIndex([]byte(smallIndex[:length])); err == nil {
+			_, _ = charts.pick("shop", "*")
+			_ = charts.unknownField()
+		}
+	}
+}
+
 // Wherever the general parser finds a chart, cutting by indentation must find the same.
 func FuzzIndex(f *testing.F) {
 	f.Add(smallIndex, "*")
