@@ -97,7 +97,7 @@ func statusError(host string, status int, loginHelp string) *Error {
 // about names the source in an error. It copies, since many requests may share one error.
 func about(what string, err error) error {
 	if limit, ok := errors.AsType[*model.LimitError](err); ok {
-		return &model.LimitError{What: what + ": " + limit.What, Limit: limit.Limit}
+		return &model.LimitError{What: redact(what + ": " + limit.What), Limit: limit.Limit}
 	}
 	named := Error{Message: err.Error()}
 	if known, ok := errors.AsType[*Error](err); ok {

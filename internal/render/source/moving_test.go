@@ -2,6 +2,7 @@ package source
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,4 +82,21 @@ func TestACachedVersionOutlastsABusyHostButNotItsRemoval(t *testing.T) {
 			t.Error("a version that is gone was taken from the cache")
 		}
 	})
+}
+
+// Nothing masks a note, and any part of an address may come from a Secret.
+func TestNoteOnACachedVersionHoldsNoAddress(t *testing.T) {
+	for _, status := range []int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusServiceUnavailable} {
+		server, m := sourcetest.New(t), newMachine(t)
+		const name = "/" + password + "/v1.0.0/a.yaml"
+		server.Put(name, []byte("{}"))
+		wantText(t, m.online(), server.URL+name, "{}")
+		server.Intercept(answer(status))
+		c := m.muchLater()
+		wantText(t, c, server.URL+name, "{}")
+		notes := c.Notes()
+		if len(notes) != 1 || strings.Contains(notes[0], password) || strings.Contains(notes[0], server.Host) {
+			t.Errorf("status %d: the notes are %q", status, notes)
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -114,8 +113,9 @@ func (c *Client) resolve(ctx context.Context, r request) (record, error) {
 		// A version seldom moves, so a host that is down does not take away what the cache has of it.
 		failure, is := errors.AsType[*Error](err)
 		if is && failure.Temporary() && known && stored.isPinned() && !c.options.Refresh && ctx.Err() == nil {
-			c.notes.Store("versions were taken from the cache, since their host could not say whether they have moved: "+
-				cmp.Or(failure.Cause, redact(r.what)), true)
+			// The address may hold a Secret's value, and nothing masks a note.
+			c.notes.Store("versions were taken from the cache, since their host could not say whether they have moved; "+
+				"`gitlint fetch` says which and why", true)
 			return stored, nil
 		}
 		return found, err

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -174,6 +175,20 @@ func TestDownloadSizeIsBounded(t *testing.T) {
 			server.Intercept(misbehave)
 			wantLimit(t, chartError(t, newMachine(t).online(), overHTTP(server, "")), "the download's size")
 		})
+	}
+}
+
+func TestLimitShowsNeitherLoginNorQuery(t *testing.T) {
+	server := sourcetest.New(t)
+	server.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.Header().Set("Content-Length", strconv.Itoa(maxDownloadBytes+1))
+		return true
+	})
+	address := "http://" + user + ":" + password + "@" + server.Host + "?token=" + password
+	err := chartError(t, newMachine(t).online(), ChartRequest{URL: address, Name: "shop"})
+	wantLimit(t, err, "the download's size")
+	if strings.Contains(err.Error(), password) {
+		t.Errorf("the password is in %q", err)
 	}
 }
 
