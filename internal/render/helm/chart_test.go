@@ -1,10 +1,13 @@
 package helm
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
 	"testing"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/source"
@@ -96,4 +99,26 @@ func TestNestingOfPackagedSubchartsIsBounded(t *testing.T) {
 	}
 	request.Chart = FromArchive("nested", func(context.Context) ([]byte, error) { return packed, nil })
 	wantFailure(t, attempt(t, newRenderer(), request).Failure, manifest.Failure{Message: "nesting of packaged subcharts", Unchecked: true})
+}
+
+func TestArchivesLoadIfHelmLoadsThem(t *testing.T) {
+	withStray := part("shop/", "shop")
+	withStray["._shop"] = "what tar adds on macOS"
+	for name, content := range map[string]files{
+		"usual":             part("shop/", "shop"),
+		"packed from in it": part("./", "shop"),
+		"packed on Windows": {`shop\Chart.yaml`: chartFile("shop", ""), `shop\templates\a.yaml`: configMap("shop", "")},
+		"one level down":    part("./shop/", "shop"),
+		"without a folder":  part("", "shop"),
+		"a file at the top": withStray,
+	} {
+		packed, request := sourcetest.Pack(t, "", content), requestFor(t, nil)
+		request.Chart = FromArchive(sourcetest.Digest(packed), func(context.Context) ([]byte, error) { return packed, nil })
+		result := attempt(t, newRenderer(), request)
+		_, refusal := loader.LoadArchive(bytes.NewReader(packed))
+		if refusal == nil && !slices.Equal(names(result), []string{"shop"}) ||
+			refusal != nil && (result.Failure == nil || result.Failure.Unchecked) {
+			t.Errorf("%s: got %q and %v, where Helm says %v", name, names(result), result.Failure, refusal)
+		}
+	}
 }

@@ -182,8 +182,13 @@ func isPackagedSubchart(name string) bool {
 	return path.Ext(name) == ".tgz"
 }
 
+// unpack reads a packaged chart as Helm does: without the folder that holds it.
 func unpack(data []byte, ignore []string) ([]*archive.BufferedFile, error) {
-	content, err := source.Unpack(data)
+	open := source.UnpackChart
+	if len(ignore) > 0 {
+		open = source.Unpack
+	}
+	content, err := open(data)
 	if err == nil && len(ignore) > 0 {
 		content, err = artifact.Foreign(content).Filter(ignore[0])
 	}
@@ -192,9 +197,12 @@ func unpack(data []byte, ignore []string) ([]*archive.BufferedFile, error) {
 	}
 	var files []*archive.BufferedFile
 	err = tree.Walk(content, ".", func(name string, isDir bool) error {
-		_, inside, found := strings.Cut(name, "/")
-		if isDir || !found {
+		if isDir {
 			return nil
+		}
+		_, inside, found := strings.Cut(name, "/")
+		if !found {
+			return manifest.Failuref("%s lies outside the chart's folder, which Helm refuses", name)
 		}
 		data, err := content.Read(name)
 		files = append(files, &archive.BufferedFile{Name: inside, Data: bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))})

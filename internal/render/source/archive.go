@@ -21,13 +21,27 @@ import (
 
 // Unpack reads a gzipped tar into memory. Like Flux, it drops links and refuses a name that leads
 // outside.
-func Unpack(tgz []byte) (tree.Tree, error) {
+func Unpack(tgz []byte) (tree.Tree, error) { return unpack(tgz, path.Clean) }
+
+// UnpackChart is Unpack for an archive that goes to Helm as it is. Helm takes the first part of each name for the
+// chart's folder, even if it is ".", and accepts the separator of Windows. Here that folder is called "chart".
+func UnpackChart(tgz []byte) (tree.Tree, error) {
+	return unpack(tgz, func(name string) string {
+		if _, inside, found := strings.Cut(strings.ReplaceAll(name, `\`, "/"), "/"); found {
+			return path.Join("chart", inside)
+		}
+		return name
+	})
+}
+
+func unpack(tgz []byte, rename func(string) string) (tree.Tree, error) {
 	stream, err := gzip.NewReader(bytes.NewReader(tgz))
 	if err != nil {
 		return nil, missing("the archive is not a gzipped tar file")
 	}
 	files := map[string][]byte{}
 	err = eachFile(stream, maxUnpackedBytes, func(name string, size int64, content io.Reader) error {
+		name = rename(name)
 		if size > tree.MaxFileBytes {
 			files[name] = nil
 			return nil
@@ -75,7 +89,7 @@ func eachFile(stream io.Reader, limit int64, visit func(name string, size int64,
 			return missing("the archive holds %q, which lies outside of it", header.Name)
 		}
 		if header.Typeflag == tar.TypeReg {
-			if err := visit(name, header.Size, archive); err != nil {
+			if err := visit(header.Name, header.Size, archive); err != nil {
 				return archiveError(err, limit)
 			}
 		}
