@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -15,7 +14,8 @@ import (
 	"github.com/gitlint/gitlint/internal/cache"
 )
 
-const helmLoginHelp = "log in with `helm repo add NAME URL --username … --password-stdin`; gitlint reads Helm's repositories.yaml"
+const helmLoginHelp = "log in with `helm repo add NAME URL --username … --password-stdin`; " +
+	"gitlint reads Helm's repositories.yaml"
 
 // ChartRequest names a chart in a Helm repository.
 type ChartRequest struct {
@@ -31,7 +31,8 @@ func (c *Client) Chart(ctx context.Context, chart ChartRequest) (*Archive, error
 	question{Chart: chart}.record(ctx)
 	chart.URL, chart.Version = strings.TrimRight(chart.URL, "/"), cmp.Or(chart.Version, "*")
 	if hasScheme := strings.HasPrefix(chart.URL, "oci://"); hasScheme != chart.OCI {
-		return nil, about(chart.describe(chart.URL), missing("a HelmRepository has type oci if, and only if, its URL begins with oci://"))
+		mismatch := missing("a HelmRepository has type oci if, and only if, its URL begins with oci://")
+		return nil, about(chart.describe(chart.URL), mismatch)
 	}
 	if chart.OCI {
 		return c.registryChart(ctx, chart)
@@ -67,7 +68,7 @@ func (c *Client) downloadChart(ctx context.Context, from string, chart ChartRequ
 	if err != nil {
 		return record{}, err
 	}
-	charts, err := c.indexes.Do(ctx, from, func() (*index, error) { return c.downloadIndex(ctx, repository, login) })
+	charts, err := c.indexes.Do(ctx, from, func() (*index, error) { return downloadIndex(ctx, repository, login) })
 	if err != nil {
 		return record{}, err
 	}
@@ -99,12 +100,13 @@ func (c *Client) downloadChart(ctx context.Context, from string, chart ChartRequ
 	return found, nil
 }
 
-func (c *Client) downloadIndex(ctx context.Context, repository *url.URL, login *helmLogin) (*index, error) {
+func downloadIndex(ctx context.Context, repository *url.URL, login helmLogin) (*index, error) {
 	header := http.Header{"Accept-Encoding": {"gzip"}}
-	data, err := get(ctx, withLogin(login, nil), repository.JoinPath("index.yaml"), header, helmLoginHelp)
-	if absent, ok := errors.AsType[*Error](err); ok && absent.Missing {
+	data, err := get(ctx, login, repository.JoinPath("index.yaml"), header, helmLoginHelp)
+	if isMissing(err) {
 		// Hosts hide private repositories this way, and Flux may have a login.
-		return nil, lasting("%s for index.yaml", absent.Message).withHelp("check the URL; if the repository is private, " + helmLoginHelp)
+		return nil, lasting("%v for index.yaml", err).
+			withHelp("check the URL; if the repository is private, " + helmLoginHelp)
 	}
 	if err != nil {
 		return nil, err
@@ -112,7 +114,9 @@ func (c *Client) downloadIndex(ctx context.Context, repository *url.URL, login *
 	return parseIndex(data)
 }
 
-func (c *Client) downloadPackage(ctx context.Context, repository *url.URL, login *helmLogin, chosen *indexEntry) (record, error) {
+func (c *Client) downloadPackage(ctx context.Context, repository *url.URL, login helmLogin, chosen *indexEntry) (
+	record, error,
+) {
 	found := record{Version: chosen.version, Announced: chosen.digest, Condition: whole}
 	link, err := url.Parse(chosen.link)
 	switch {
@@ -140,10 +144,12 @@ func (c *Client) downloadPackage(ctx context.Context, repository *url.URL, login
 	}
 	if damage := inspectChart(data); damage != nil {
 		// With the index's digest it was published so, and fails in Flux too. Helm will say why.
-		if found.Condition = damaged; digestOf(data) != chosen.digest {
-			return record{}, failed("%s sent something other than a chart archive, or only a part of one: %v", link.Host, damage).
-				withHelp("nothing was kept; try again, and check whether a proxy or a login page answers in the host's place")
+		if digestOf(data) != chosen.digest {
+			err := failed("%s sent something other than a chart archive, or only a part of one: %v", link.Host, damage)
+			return record{}, err.withHelp("nothing was kept; try again, " +
+				"and check whether a proxy or a login page answers in the host's place")
 		}
+		found.Condition = damaged
 	}
 	found.Digest = c.keep(data)
 	return found, nil

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"time"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -45,6 +44,12 @@ func lasting(format string, args ...any) *Error {
 	return &Error{lasting: true, Message: fmt.Sprintf(format, args...)}
 }
 
+// isMissing reports whether err says that the source has no such thing.
+func isMissing(err error) bool {
+	known, ok := errors.AsType[*Error](err)
+	return ok && known.Missing
+}
+
 func (e *Error) withHelp(help string) *Error {
 	e.Help = help
 	return e
@@ -68,11 +73,6 @@ func unreachable(host, reason string) *Error {
 
 func refusedLogin(host, help string) *Error {
 	return &Error{Message: host + " wants a login, or refused the one at hand", Cause: "login:" + host, Help: help}
-}
-
-func wrongDigest(got, want string) *Error {
-	return failed("the download has the digest %s, but %s was announced", got, want).
-		withHelp("the file was damaged or replaced; publish it again, or check the mirror")
 }
 
 // statusError explains an HTTP status other than success.
@@ -118,45 +118,6 @@ func redact(text string) string {
 		return "://"
 	})
 	return regexp.MustCompile(`(://[^\s?]*)\?[^\s"']*[^\s"':]`).ReplaceAllString(text, "$1")
-}
-
-// docs/sources.md states these limits.
-const (
-	maxParallel = 8
-
-	maxDownloadBytes = 100 << 20
-	// The general YAML parser needs some thirty times its input in memory.
-	maxIrregularIndexBytes = 16 << 20
-	maxManifestBytes       = 4 << 20
-	maxTags                = 200_000
-	maxTagPages            = 2_000
-
-	maxUnpackedBytes = 256 << 20
-	maxArchiveFiles  = 100_000
-	maxNameBytes     = 1024
-
-	maxGitBytes       = 1 << 30
-	maxCheckoutBytes  = 256 << 20
-	maxGitOutputBytes = 64 << 20
-	maxSubmodules     = 100
-)
-
-// How long an answer is taken from the cache: for a range, a branch or a tag such as latest, and for a full version.
-const (
-	freshFor        = 5 * time.Minute
-	versionFreshFor = time.Hour
-)
-
-// timing says how patient a Client is.
-type timing struct {
-	// stall is how long a transfer may make no headway; whole bounds one that does.
-	stall, whole time.Duration
-	// backoff is the first pause between attempts, and doubles; pauses bounds their sum.
-	backoff, pauses time.Duration
-}
-
-func defaultTiming() timing {
-	return timing{stall: 20 * time.Second, whole: 10 * time.Minute, backoff: 200 * time.Millisecond, pauses: 45 * time.Second}
 }
 
 func tooLarge(what string, limit int64) error {

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -119,8 +118,8 @@ func (c *Client) gitRequest(repository GitRequest) (request, error) {
 			return c.commit(ctx, remote, wanted.value, wanted.value, reuse)
 		}
 		found, err := c.downloadRef(ctx, remote, wanted, reuse)
-		if absent, ok := errors.AsType[*Error](err); ok && absent.Missing && wanted.kind == "tag" && repository.SemVer != "" {
-			err = missing("%s; Flux takes ref.tag before ref.semver, though its manual says otherwise", absent.Message)
+		if isMissing(err) && wanted.kind == "tag" && repository.SemVer != "" {
+			err = missing("%v; Flux takes ref.tag before ref.semver, though its manual says otherwise", err)
 		}
 		return found, err
 	}

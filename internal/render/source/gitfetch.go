@@ -27,13 +27,13 @@ type submodule struct {
 }
 
 // inScratch calls work with an empty bare repository, which is removed afterwards.
-func (c *Client) inScratch(ctx context.Context, work func(*scratchRepo) error) (err error) {
+func (c *Client) inScratch(ctx context.Context, remote gitRemote, work func(*scratchRepo) error) (err error) {
 	dir, err := c.options.Cache.Scratch()
 	if err != nil {
 		return fmt.Errorf("no folder to fetch into: %w", err)
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
-	repo := &scratchRepo{client: c, dir: dir}
+	repo := &scratchRepo{client: c, dir: dir, remote: remote}
 	if _, err := repo.output(ctx, "init", "--quiet", "--bare", "--template=", "--object-format=sha1"); err != nil {
 		return err
 	}
@@ -55,8 +55,8 @@ func (c *Client) listRefs(ctx context.Context, remote gitRemote, pattern string)
 		args = []string{"ls-remote", "--", remote.address, pattern, pattern + "^{}"}
 	}
 	refs := map[string]string{}
-	return refs, c.inScratch(ctx, func(repo *scratchRepo) error {
-		listed, err := repo.overNetwork(ctx, remote, args...)
+	return refs, c.inScratch(ctx, remote, func(repo *scratchRepo) error {
+		listed, err := repo.overNetwork(ctx, args...)
 		for row := range strings.Lines(listed) {
 			// An annotated tag is followed by its commit, under the same name with ^{}.
 			id, name, _ := strings.Cut(strings.TrimSpace(row), "\t")
@@ -70,8 +70,8 @@ func (c *Client) listRefs(ctx context.Context, remote gitRemote, pattern string)
 
 // fetchCommit downloads a full ref or a commit, and keeps its files as one blob.
 func (c *Client) fetchCommit(ctx context.Context, remote gitRemote, ref string) (found record, err error) {
-	err = c.inScratch(ctx, func(repo *scratchRepo) error {
-		name, err := repo.fetch(ctx, remote, ref)
+	err = c.inScratch(ctx, remote, func(repo *scratchRepo) error {
+		name, err := repo.fetch(ctx, ref)
 		if err != nil {
 			return err
 		}
@@ -101,21 +101,20 @@ func (c *Client) fetchCommit(ctx context.Context, remote gitRemote, ref string) 
 }
 
 // fetch returns the local name of what it got.
-func (r *scratchRepo) fetch(ctx context.Context, remote gitRemote, ref string) (string, error) {
-	fetch := func(args ...string) error {
-		_, err := r.overNetwork(ctx, remote, append([]string{"fetch", "--progress", "--no-tags", "--no-recurse-submodules"}, args...)...)
-		return err
-	}
+func (r *scratchRepo) fetch(ctx context.Context, ref string) (string, error) {
 	const local = "refs/fetched"
-	err := fetch("--depth=1", "--", remote.address, ref+":"+local)
+	command := []string{"fetch", "--progress", "--no-tags", "--no-recurse-submodules"}
+	_, err := r.overNetwork(ctx, append(command, "--depth=1", "--", r.remote.address, ref+":"+local)...)
 	if _, unexplained := errors.AsType[*gitFailure](err); !unexplained {
 		return local, err
 	}
 	// Some servers give neither a shallow history nor a commit by its id.
+	name, refspecs := local, []string{ref + ":" + local}
 	if isCommitID(ref) {
-		return ref, fetch("--", remote.address, branchPrefix+"*:"+branchPrefix+"*", tagPrefix+"*:"+tagPrefix+"*")
+		name, refspecs = ref, []string{"refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"}
 	}
-	return local, fetch("--", remote.address, ref+":"+local)
+	_, err = r.overNetwork(ctx, slices.Concat(command, []string{"--", r.remote.address}, refspecs)...)
+	return name, err
 }
 
 func (r *scratchRepo) submodules(ctx context.Context, commit string) ([]submodule, error) {
@@ -208,9 +207,9 @@ func (r *scratchRepo) pack(ctx context.Context, commit string) (data []byte, has
 		}
 		return err
 	}
-	err = r.run(ctx, gitCall{args: []string{"archive", "--format=tar", commit}, read: func(stream io.Reader) error {
+	err = r.run(ctx, []string{"archive", "--format=tar", commit}, func(stream io.Reader) error {
 		return eachFile(stream, maxGitBytes, add)
-	}})
+	})
 	if err = cmp.Or(err, archive.Close()); err != nil {
 		return nil, false, err
 	}

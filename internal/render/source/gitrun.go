@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -21,19 +20,13 @@ import (
 	"time"
 )
 
-// scratchRepo is a bare repository that lives for one download.
+// scratchRepo is a bare repository that lives for one download from remote.
 type scratchRepo struct {
 	client *Client
 	dir    string
+	remote gitRemote
 	// followRedirects is set once the remote has asked for it.
 	followRedirects bool
-}
-
-type gitCall struct {
-	args []string
-	// remote is set for a command that uses the network.
-	remote *gitRemote
-	read   func(stdout io.Reader) error
 }
 
 // gitFailure is what git said before it gave up.
@@ -51,50 +44,49 @@ func (f *gitFailure) Error() string {
 	return "git failed"
 }
 
-var errGitStalled = errors.New("git made no headway")
-
+// output is run for a command whose output fits in memory.
 func (r *scratchRepo) output(ctx context.Context, args ...string) (string, error) {
-	return r.capture(ctx, gitCall{args: args})
-}
-
-func (r *scratchRepo) capture(ctx context.Context, call gitCall) (string, error) {
 	var text strings.Builder
-	call.read = func(stdout io.Reader) error {
+	err := r.run(ctx, args, func(stdout io.Reader) error {
 		_, err := io.Copy(&text, bounded(stdout, maxGitOutputBytes))
 		if isAboveLimit(err) {
 			return tooLarge("the size of the repository's list of refs or files", maxGitOutputBytes)
 		}
 		return err
-	}
-	err := r.run(ctx, call)
+	})
 	return text.String(), err
 }
 
-func (r *scratchRepo) run(ctx context.Context, call gitCall) error {
-	ctx, stop := context.WithTimeoutCause(ctx, r.client.timing.whole, failed("git took more than %s", r.client.timing.whole))
+// run runs git, and hands its output to read.
+func (r *scratchRepo) run(ctx context.Context, args []string, read func(stdout io.Reader) error) error {
+	limit, usesNetwork := r.client.timing.whole, args[0] == "fetch" || args[0] == "ls-remote"
+	ctx, stop := context.WithTimeoutCause(ctx, limit, failed("git took more than %s", limit))
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
 	var stderr tail
-	command := exec.CommandContext(ctx, "git", call.args...)
-	command.Dir, command.Env, command.Stderr, command.WaitDelay = r.dir, r.environment(call.remote), &stderr, time.Second
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Dir, command.Env, command.Stderr, command.WaitDelay = r.dir, r.environment(), &stderr, time.Second
 	detach(command)
 	stdout, err := command.StdoutPipe()
 	if err != nil {
 		return err
 	}
 	if err := command.Start(); errors.Is(err, exec.ErrNotFound) {
-		return &Error{Message: "the git program is not installed", Cause: "git", Help: "install git, or name the source's folder under sources: in .gitlint.yaml"}
+		return &Error{
+			Message: "the git program is not installed", Cause: "git",
+			Help: "install git, or name the source's folder under sources: in .gitlint.yaml",
+		}
 	} else if err != nil {
 		return err
 	}
-	if call.remote != nil {
+	if usesNetwork {
 		go r.watch(ctx, cancel, &stderr.total)
 	}
 	// A program that git started may keep the pipe open after git is killed.
 	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
-	readErr := call.read(stdout)
+	readErr := read(stdout)
 	if readErr == nil {
 		_, readErr = io.Copy(io.Discard, stdout)
 	}
@@ -105,7 +97,7 @@ func (r *scratchRepo) run(ctx context.Context, call gitCall) error {
 	if err := command.Wait(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return readErr
 	}
-	if ctx.Err() != nil && (call.remote != nil || !strings.Contains(string(stderr.data), "fatal: ")) {
+	if ctx.Err() != nil && (usesNetwork || !strings.Contains(string(stderr.data), "fatal: ")) {
 		return context.Cause(ctx)
 	}
 	return &gitFailure{stderr: string(stderr.data)}
@@ -130,7 +122,8 @@ func (r *scratchRepo) watch(ctx context.Context, cancel context.CancelCauseFunc,
 		case total != seen:
 			seen, since = total, time.Now()
 		case time.Since(since) > patience:
-			cancel(errGitStalled)
+			stalled := unreachable(r.remote.host, fmt.Sprintf("the download stalled for %s", patience))
+			cancel(&retry{error: stalled, attempts: 1, silent: true})
 		}
 	}
 }
@@ -166,30 +159,21 @@ func (t *tail) Write(p []byte) (int, error) {
 const gitLoginHelp = "let git read the repository without a prompt (a credential helper, or an SSH key and known host), " +
 	"or name a checkout of it under sources: in .gitlint.yaml"
 
-// overNetwork runs a git command that talks to remote. A failure that it cannot explain stays a
+// overNetwork is output for a command that talks to the remote. A failure that it cannot explain stays a
 // *gitFailure.
-func (r *scratchRepo) overNetwork(ctx context.Context, remote gitRemote, args ...string) (output string, err error) {
-	var final error
-	err = r.client.persist(ctx, remote.origin, func() (again *retry) {
-		call := gitCall{args: args, remote: &remote}
-		output, final = r.capture(ctx, call)
-		if failure, ok := errors.AsType[*gitFailure](final); ok && failure.status()/100 == 3 && !r.followRedirects {
+func (r *scratchRepo) overNetwork(ctx context.Context, args ...string) (output string, err error) {
+	err = r.client.persist(ctx, r.remote.origin, func() (err error) {
+		output, err = r.output(ctx, args...)
+		if failure, ok := errors.AsType[*gitFailure](err); ok && failure.status()/100 == 3 && !r.followRedirects {
 			r.followRedirects = true
-			output, final = r.capture(ctx, call)
+			output, err = r.output(ctx, args...)
 		}
-		if errors.Is(final, errGitStalled) {
-			reason := fmt.Sprintf("the download stalled for %s", 2*r.client.timing.stall)
-			return &retry{err: unreachable(remote.host, reason), attempts: 1, silent: true}
+		if failure, ok := errors.AsType[*gitFailure](err); ok {
+			return failure.explain(r.remote.host)
 		}
-		if failure, ok := errors.AsType[*gitFailure](final); ok {
-			again, final = failure.explain(remote.host)
-		}
-		return again
+		return err
 	})
-	if err != nil {
-		return "", err
-	}
-	return output, final
+	return output, err
 }
 
 // status is the HTTP status that git failed on, or 0.
@@ -202,81 +186,68 @@ func (f *gitFailure) status() int {
 	return 0
 }
 
-// explain sorts git's words into a failure that is worth a retry, or an error that is not.
-func (f *gitFailure) explain(host string) (*retry, error) {
+// explain puts git's words into plain ones. A failure that is worth another attempt becomes a *retry.
+func (f *gitFailure) explain(host string) error {
 	text := strings.ToLower(f.stderr)
-	says := func(phrases ...string) string {
-		for _, phrase := range phrases {
-			if strings.Contains(text, phrase) {
-				return phrase
-			}
-		}
-		return ""
-	}
-	silence := says("could not resolve", "connection refused", "couldn't connect", "could not connect", "failed to connect",
-		"timed out", "network is unreachable", "no route to host")
+	says := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(text) }
 	switch status := f.status(); {
-	case says("no space left", "disk quota", "file too large", "out of diskspace") != "":
-		return nil, &Error{Message: "the disk is full", Cause: "disk", Help: "make room, or pass another --cache-dir"}
+	case says("no space left|disk quota|file too large|out of diskspace"):
+		return &Error{Message: "the disk is full", Cause: "disk", Help: "make room, or pass another --cache-dir"}
 	case isBusy(status):
-		return &retry{err: statusError(host, status, ""), attempts: attemptsIfBusy}, nil
-	case status == http.StatusUnauthorized || status == http.StatusForbidden ||
-		says("terminal prompts disabled", "authentication failed", "permission denied (", "could not read username", "could not read password") != "":
-		return nil, refusedLogin(host, gitLoginHelp)
-	case says("host key verification failed") != "":
-		return nil, &Error{Message: "ssh does not know the host key of " + host, Cause: "login:" + host, Help: gitLoginHelp}
-	case regexp.MustCompile(`repository.* not found|does not appear to be a git repository|could not be found`).MatchString(text):
+		return busy(host, status, 0)
+	case status == http.StatusUnauthorized, status == http.StatusForbidden,
+		says(`terminal prompts disabled|authentication failed|permission denied \(|could not read (username|password)`):
+		return refusedLogin(host, gitLoginHelp)
+	case says("host key verification failed"):
+		return &Error{Message: "ssh does not know the host key of " + host, Cause: "login:" + host, Help: gitLoginHelp}
+	case says("repository.* not found|does not appear to be a git repository|could not be found"):
 		// Hosts hide private repositories this way, and Flux may have a login.
-		return nil, &Error{
+		return &Error{
 			Message: host + " has no such repository, or hides it without a login", lasting: true,
 			Cause: "login:" + host, Help: "check the URL; if it is right, " + gitLoginHelp,
 		}
-	case silence != "":
-		return &retry{err: unreachable(host, "git could not connect"), attempts: attemptsIfSilent, silent: true}, nil
-	case says("not our ref", "unadvertised object", "does not support shallow", "couldn't find remote ref") != "":
-		return nil, f
-	case says("early eof", "unexpected disconnect", "connection reset", "empty reply", "transfer closed", "hung up unexpectedly") != "":
-		return &retry{err: unreachable(host, "the download broke off"), attempts: attemptsIfBusy}, nil
+	case says("could not resolve|connection refused|(couldn't|could not|failed to) connect"),
+		says("timed out|network is unreachable|no route to host"):
+		return noAnswer(host, "git could not connect")
+	case says("not our ref|unadvertised object|does not support shallow|couldn't find remote ref"):
+		return f
+	case says("early eof|unexpected disconnect|connection reset|empty reply|transfer closed|hung up unexpectedly"):
+		return brokeOff(host, "the download broke off")
 	default:
-		return nil, f
+		return f
 	}
 }
 
 // environment is the user's, so that git finds their credentials and proxies, without what would
-// point it at their repository or make it prompt.
-func (r *scratchRepo) environment(remote *gitRemote) []string {
+// point it at their repository or make it prompt. Of two entries with one name, the later counts.
+func (r *scratchRepo) environment() (env []string) {
 	getenv := r.client.options.Getenv
-	env := map[string]string{}
 	for _, name := range inheritedNames() {
 		if value := getenv(name); value != "" {
-			env[name] = value
+			env = append(env, name+"="+value)
 		}
 	}
-	maps.Copy(env, map[string]string{
-		"GIT_DIR":             r.dir,
-		"LC_ALL":              "C",
-		"GIT_TERMINAL_PROMPT": "0",
-		"GCM_INTERACTIVE":     "never",
+	env = append(env,
+		"GIT_DIR="+r.dir,
+		"LC_ALL=C",
+		"GIT_TERMINAL_PROMPT=0",
+		"GCM_INTERACTIVE=never",
 		// An askpass program prompts, or else answers every host with the same password.
-		"GIT_ASKPASS":         "",
-		"SSH_ASKPASS_REQUIRE": "never",
+		"GIT_ASKPASS=",
+		"SSH_ASKPASS_REQUIRE=never",
 		// No URL from a repository is a file: only the user's own insteadOf can make one.
-		"GIT_ALLOW_PROTOCOL":     "https:http:ssh:file",
-		"GIT_NO_REPLACE_OBJECTS": "1",
-	})
-	if runtime.GOOS == "windows" && env["GIT_SSH_COMMAND"] == "" && env["GIT_SSH"] == "" {
-		env["GIT_SSH_COMMAND"] = "ssh -o BatchMode=yes" // Elsewhere, detach takes the terminal away.
+		"GIT_ALLOW_PROTOCOL=https:http:ssh:file",
+		"GIT_NO_REPLACE_OBJECTS=1",
+	)
+	if runtime.GOOS == "windows" && getenv("GIT_SSH_COMMAND") == "" && getenv("GIT_SSH") == "" {
+		env = append(env, "GIT_SSH_COMMAND=ssh -o BatchMode=yes") // Elsewhere, detach takes the terminal away.
 	}
-	settings := append(userSettings(getenv), r.settings(remote)...)
-	env["GIT_CONFIG_COUNT"] = strconv.Itoa(len(settings))
+	settings := append(userSettings(getenv), r.settings()...)
 	for at, setting := range settings {
-		env[fmt.Sprint("GIT_CONFIG_KEY_", at)], env[fmt.Sprint("GIT_CONFIG_VALUE_", at)] = setting[0], setting[1]
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", at, setting[0]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", at, setting[1]))
 	}
-	var list []string
-	for name, value := range env {
-		list = append(list, name+"="+value)
-	}
-	return list
+	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)))
 }
 
 // inheritedNames lists the variables to pass on. Of git's own, those are only the ones about logins
@@ -315,19 +286,19 @@ func userSettings(getenv func(string) string) (settings [][2]string) {
 	return settings
 }
 
-func (r *scratchRepo) settings(remote *gitRemote) [][2]string {
+func (r *scratchRepo) settings() [][2]string {
 	settings := [][2]string{
 		{"core.hooksPath", os.DevNull}, {"core.autocrlf", "false"}, {"credential.interactive", "false"},
 		{"gc.auto", "0"}, {"maintenance.auto", "false"}, {"fetch.writeCommitGraph", "false"}, {"fetch.unpackLimit", "1"},
 		// Nothing is written under the names in a tree, so none is unsafe.
 		{"core.protectNTFS", "false"},
 	}
-	if remote == nil || !strings.HasPrefix(remote.origin, "http") {
+	if !strings.HasPrefix(r.remote.origin, "http") {
 		return settings
 	}
 	// After a redirect git asks anew for a password, but keeps sending the first host's extra
 	// headers, where CI systems put tokens. So a redirect is followed only without them.
-	section := "http." + remote.address
+	section := "http." + r.remote.address
 	if r.followRedirects {
 		return append(settings, [2]string{section + ".followRedirects", "initial"}, [2]string{section + ".extraHeader", ""})
 	}

@@ -17,7 +17,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// helmLogin is an entry of Helm's repositories.yaml.
+// helmLogin is an entry of Helm's repositories.yaml. As a RoundTripper it sends its login to the origin of location
+// alone. It decides at each hop, because net/http lets a header follow a redirect to a subdomain or to another port.
 type helmLogin struct {
 	URL                string `json:"url"`
 	Username           string `json:"username"`
@@ -31,6 +32,22 @@ type helmLogin struct {
 	location *url.URL
 	// transport is for the repository's own host. elsewhere trusts the same, and shows no certificate.
 	transport, elsewhere func() (http.RoundTripper, error)
+}
+
+func (l helmLogin) RoundTrip(request *http.Request) (*http.Response, error) {
+	open := l.elsewhere
+	if origin(request.URL) == origin(l.location) {
+		open = l.transport
+		if l.Username != "" || l.Password != "" {
+			request = request.Clone(request.Context())
+			request.SetBasicAuth(l.Username, l.Password)
+		}
+	}
+	transport, err := open()
+	if err != nil {
+		return nil, err
+	}
+	return transport.RoundTrip(request)
 }
 
 func (c *Client) home() string {
@@ -57,27 +74,27 @@ func (c *Client) helmConfigDir() string {
 	return cmp.Or(getenv("HELM_CONFIG_HOME"), under(cmp.Or(getenv("XDG_CONFIG_HOME"), system), "helm"))
 }
 
-func (c *Client) readHelmLogins() ([]*helmLogin, error) {
+func (c *Client) readHelmLogins() ([]helmLogin, error) {
 	name := cmp.Or(c.options.Getenv("HELM_REPOSITORY_CONFIG"), under(c.helmConfigDir(), "repositories.yaml"))
 	data, err := os.ReadFile(name)
 	if name == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var file struct {
-		Repositories []*helmLogin `json:"repositories"`
+		Repositories []helmLogin `json:"repositories"`
 	}
 	if err != nil || yaml.Unmarshal(data, &file) != nil {
-		return nil, unreadableLogins(name)
-	}
-	var logins []*helmLogin
-	for _, login := range file.Repositories {
-		if login == nil {
-			continue
+		// The parser's words may quote a password.
+		return nil, &Error{
+			Message: "cannot read the logins in " + name, Cause: "logins:" + name, Help: "repair or remove that file",
 		}
+	}
+	var logins []helmLogin
+	for _, login := range file.Repositories {
 		if login.location, err = parseWebURL(login.URL); err == nil {
 			login.transport = sync.OnceValues(func() (http.RoundTripper, error) { return c.transportFor(login) })
 			login.elsewhere = sync.OnceValues(func() (http.RoundTripper, error) {
-				return c.transportFor(&helmLogin{CAFile: login.CAFile, SkipTLSVerify: login.SkipTLSVerify})
+				return c.transportFor(helmLogin{CAFile: login.CAFile, SkipTLSVerify: login.SkipTLSVerify})
 			})
 			logins = append(logins, login)
 		}
@@ -85,17 +102,12 @@ func (c *Client) readHelmLogins() ([]*helmLogin, error) {
 	return logins, nil
 }
 
-// unreadableLogins leaves out the parser's words, which may quote a password.
-func unreadableLogins(file string) *Error {
-	return &Error{Message: "cannot read the logins in " + file, Cause: "logins:" + file, Help: "repair or remove that file"}
-}
-
 // helmLoginFor finds the entry whose URL is the longest prefix of location, or else one without a
 // login. Mirrors are applied before, so a mirror gets its own login and never the original's.
-func (c *Client) helmLoginFor(location *url.URL) (*helmLogin, error) {
+func (c *Client) helmLoginFor(location *url.URL) (helmLogin, error) {
 	logins, err := c.helmLogins()
 	web := func() (http.RoundTripper, error) { return c.web(), nil }
-	best := &helmLogin{location: location, transport: web, elsewhere: web}
+	best := helmLogin{location: location, transport: web, elsewhere: web}
 	longest := -1
 	for _, login := range logins {
 		prefix := path.Join("/", login.location.Path)
@@ -108,7 +120,7 @@ func (c *Client) helmLoginFor(location *url.URL) (*helmLogin, error) {
 	return best, err
 }
 
-func (c *Client) transportFor(login *helmLogin) (http.RoundTripper, error) {
+func (c *Client) transportFor(login helmLogin) (http.RoundTripper, error) {
 	if login.CAFile == "" && login.CertFile == "" && !login.SkipTLSVerify {
 		return c.web(), nil
 	}
@@ -133,44 +145,14 @@ func (c *Client) transportFor(login *helmLogin) (http.RoundTripper, error) {
 }
 
 // forPackage chooses the login for a link in the index of login's repository.
-func (c *Client) forPackage(login *helmLogin, link *url.URL, mirrored bool) (http.RoundTripper, error) {
+func (c *Client) forPackage(login helmLogin, link *url.URL, mirrored bool) (helmLogin, error) {
 	if origin(link) == origin(login.location) || login.PassCredentialsAll && !mirrored {
-		return withLogin(login, link), nil
+		login.location = link
+		return login, nil
 	}
 	own, err := c.helmLoginFor(link)
 	if own.URL == "" { // Without an entry of its own, the link is trusted as a redirect is.
-		own = login
+		return login, err
 	}
-	return withLogin(own, nil), err
-}
-
-// withLogin sends a login to one origin: that of to, or else the login's own.
-func withLogin(login *helmLogin, to *url.URL) http.RoundTripper {
-	return loginTransport{login: login, origin: origin(cmp.Or(to, login.location))}
-}
-
-// loginTransport decides at each hop, because net/http lets a header follow a redirect to a
-// subdomain or to another port.
-type loginTransport struct {
-	login  *helmLogin
-	origin string
-}
-
-func (t loginTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if origin(request.URL) != t.origin {
-		others, err := t.login.elsewhere()
-		if err != nil {
-			return nil, err
-		}
-		return others.RoundTrip(request)
-	}
-	own, err := t.login.transport()
-	if err != nil {
-		return nil, err
-	}
-	if t.login.Username != "" || t.login.Password != "" {
-		request = request.Clone(request.Context())
-		request.SetBasicAuth(t.login.Username, t.login.Password)
-	}
-	return own.RoundTrip(request)
+	return own, err
 }

@@ -15,6 +15,8 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
+	"oras.land/oras-go/v2/registry/remote"
+
 	"github.com/gitlint/gitlint/internal/cache"
 )
 
@@ -55,7 +57,7 @@ func (c *Client) aboutImage(ctx context.Context, q question) (answer imageAnswer
 	}
 	answer, err = c.images.Do(ctx, fmt.Sprint(name, q.User), func() (imageAnswer, error) { return c.askForImage(ctx, name, q.User) })
 	if err != nil && ctx.Err() == nil {
-		c.notes.Store(imageNote(reference.Domain(name), err), true)
+		c.note(imageNote(reference.Domain(name), err))
 	}
 	return answer, err == nil, ctx.Err()
 }
@@ -98,20 +100,22 @@ func (c *Client) askForImage(ctx context.Context, name reference.Named, withUser
 		return answer, notCached(name.String())
 	}
 	c.options.Progress("asking for images")
-	if answer.found, err = c.hasManifest(ctx, from, wanted); answer.found && withUser {
-		answer, err = c.readUser(ctx, from, wanted)
+	repository, err := c.openRepository(ctx, from)
+	if err != nil {
+		return answer, err
+	}
+	answer.found, err = c.hasManifest(ctx, repository, wanted)
+	if answer.found && withUser {
+		answer, err = c.readUser(ctx, repository, wanted)
 	}
 	if answer.found {
-		c.options.Cache.Put(cache.Downloads, key, []byte(strings.TrimSpace(c.now().UTC().Format(time.RFC3339)+" "+answer.user)))
+		entry := strings.TrimSpace(c.now().UTC().Format(time.RFC3339) + " " + answer.user)
+		c.options.Cache.Put(cache.Downloads, key, []byte(entry))
 	}
 	return answer, err
 }
 
-func (c *Client) readUser(ctx context.Context, from registryAddress, wanted string) (imageAnswer, error) {
-	repository, err := c.openRepository(ctx, from)
-	if err != nil {
-		return imageAnswer{}, err
-	}
+func (c *Client) readUser(ctx context.Context, repository *remote.Repository, wanted string) (imageAnswer, error) {
 	content, _, err := c.manifestAt(ctx, repository, wanted)
 	kind := content.Config.MediaType
 	if err != nil || kind != ocispec.MediaTypeImageConfig && kind != "application/vnd.docker.container.image.v1+json" {
@@ -129,17 +133,14 @@ func (c *Client) readUser(ctx context.Context, from registryAddress, wanted stri
 }
 
 // hasManifest uses HEAD, which registries do not count as a pull.
-func (c *Client) hasManifest(ctx context.Context, from registryAddress, wanted string) (found bool, err error) {
-	repository, err := c.openRepository(ctx, from)
-	if err != nil {
-		return false, err
-	}
+func (c *Client) hasManifest(ctx context.Context, repository *remote.Repository, wanted string) (_ bool, err error) {
 	name := repository.Reference
-	location := url.URL{Scheme: "https", Host: name.Host(), Path: fmt.Sprintf("/v2/%s/manifests/%s", name.Repository, wanted)}
+	location := url.URL{Scheme: "https", Host: name.Host(), Path: "/v2/" + name.Repository + "/manifests/" + wanted}
 	if repository.PlainHTTP {
 		location.Scheme = "http"
 	}
-	request, err := http.NewRequestWithContext(auth.AppendRepositoryScope(ctx, name, auth.ActionPull), http.MethodHead, location.String(), nil)
+	ctx = auth.AppendRepositoryScope(ctx, name, auth.ActionPull)
+	request, err := http.NewRequestWithContext(ctx, http.MethodHead, location.String(), nil)
 	if err != nil {
 		return false, err
 	}

@@ -47,22 +47,16 @@ func (c *Client) OCI(ctx context.Context, artifact OCIRequest) (*Archive, error)
 	if artifact.MediaType != "" {
 		mediaTypes = []string{artifact.MediaType}
 	}
+	var r request
+	wanted := cmp.Or(artifact.Digest, artifact.SemVer, artifact.Tag, "latest")
 	if artifact.Digest != "" || artifact.SemVer == "" {
-		reference := cmp.Or(artifact.Digest, artifact.Tag, "latest")
-		return c.archive(ctx, c.layerRequest(fmt.Sprintf("artifact %s from %s", reference, shown), from, reference, mediaTypes))
+		r = c.layerRequest(from, wanted, mediaTypes)
+	} else {
+		key := cache.KeyOf("oci-range", from.url, artifact.SemVer, artifact.SemVerFilter, artifact.MediaType)
+		r = c.rangeRequest(from, key, mediaTypes, artifact.versionAmong)
 	}
-	return c.archive(ctx, request{
-		what:    fmt.Sprintf("artifact %s from %s", artifact.SemVer, shown),
-		key:     cache.KeyOf("oci-range", from.url, artifact.SemVer, artifact.SemVerFilter, artifact.MediaType),
-		inspect: inspectArchive,
-		download: func(ctx context.Context, reuse bool) (record, error) {
-			tag, err := c.tagInRange(ctx, from, artifact)
-			if err != nil {
-				return record{}, err
-			}
-			return c.follow(ctx, c.layerRequest("", from, tag, mediaTypes), reuse)
-		},
-	})
+	r.what = fmt.Sprintf("artifact %s from %s", wanted, shown)
+	return c.archive(ctx, r)
 }
 
 // CheckReference refuses TAG@DIGEST, which container runtimes take and source-controller does not.
@@ -80,12 +74,16 @@ func (r OCIRequest) CheckReference() error {
 	return nil
 }
 
-func (c *Client) tagInRange(ctx context.Context, from registryAddress, artifact OCIRequest) (string, error) {
-	filter, err := regexp.Compile(artifact.SemVerFilter)
+// tagList downloads a repository's tags.
+type tagList func() ([]string, error)
+
+// versionAmong chooses the tag that meets the request's range.
+func (r OCIRequest) versionAmong(list tagList) (string, error) {
+	filter, err := regexp.Compile(r.SemVerFilter)
 	if err != nil {
 		return "", missing("semverFilter is not a regular expression: %v", err)
 	}
-	tags, err := c.listTags(ctx, from)
+	tags, err := list()
 	if err != nil {
 		return "", err
 	}
@@ -94,16 +92,16 @@ func (c *Client) tagInRange(ctx context.Context, from registryAddress, artifact 
 		if !filter.MatchString(tag) {
 			continue
 		}
-		if artifact.MediaType == chartMediaType {
+		if r.MediaType == chartMediaType {
 			tag = versionOfTag(tag)
 		}
 		versions = append(versions, tag)
 	}
-	best, err := highest(artifact.SemVer, versions)
+	best, err := highest(r.SemVer, versions)
 	if err != nil {
 		return "", err
 	}
-	return tagOfVersion(best[0]), nil
+	return best[0], nil
 }
 
 // A tag cannot hold "+", so Helm writes "_".
@@ -113,20 +111,13 @@ func versionOfTag(tag string) string     { return strings.ReplaceAll(tag, "_", "
 func (c *Client) registryChart(ctx context.Context, chart ChartRequest) (*Archive, error) {
 	from, shown := c.registryURL(chart.URL+"/"+chart.Name, chart.Insecure)
 	from.tlsFirst = false // To Helm's client, insecure means plain HTTP.
-	exact := func(version string) request {
-		return c.layerRequest(chart.describe(shown), from, tagOfVersion(version), []string{chartMediaType, legacyChartMediaType})
-	}
-	r := exact(chart.Version)
+	mediaTypes := []string{chartMediaType, legacyChartMediaType}
+	r := c.layerRequest(from, tagOfVersion(chart.Version), mediaTypes)
 	if !isFullVersion(chart.Version) {
-		r.key = cache.KeyOf("oci-chart-range", from.url, chart.Version)
-		r.download = func(ctx context.Context, reuse bool) (record, error) {
-			version, err := c.chartVersionInRange(ctx, from, chart.Version)
-			if err != nil {
-				return record{}, err
-			}
-			return c.follow(ctx, exact(version), reuse)
-		}
+		key := cache.KeyOf("oci-chart-range", from.url, chart.Version)
+		r = c.rangeRequest(from, key, mediaTypes, chart.versionAmong)
 	}
+	r.what = chart.describe(shown)
 	archive, err := c.archive(ctx, r)
 	if err != nil {
 		return nil, err
@@ -135,8 +126,9 @@ func (c *Client) registryChart(ctx context.Context, chart ChartRequest) (*Archiv
 	return archive, nil
 }
 
-func (c *Client) chartVersionInRange(ctx context.Context, from registryAddress, constraint string) (string, error) {
-	tags, err := c.listTags(ctx, from)
+// versionAmong chooses the version that meets the request's range.
+func (r ChartRequest) versionAmong(list tagList) (string, error) {
+	tags, err := list()
 	if err != nil {
 		return "", err
 	}
@@ -147,29 +139,38 @@ func (c *Client) chartVersionInRange(ctx context.Context, from registryAddress, 
 			versions = append(versions, versionOfTag(tag))
 		}
 	}
-	return PickVersion(constraint, versions)
+	return PickVersion(r.Version, versions)
 }
 
-// follow gets what a range has led to. That is remembered under its own tag too.
-func (c *Client) follow(ctx context.Context, exact request, reuse bool) (record, error) {
-	found, known := c.recall(exact.key, exact.inspect)
-	if !known || !reuse || !c.isFresh(found, exact.immutable) {
-		var err error
-		if found, err = exact.download(ctx, reuse); err != nil {
+// rangeRequest asks for the layer of the version that choose takes from a repository's tags. That is
+// remembered under its own tag too.
+func (c *Client) rangeRequest(from registryAddress, key cache.Key, mediaTypes []string,
+	choose func(tagList) (string, error),
+) request {
+	download := func(ctx context.Context, reuse bool) (record, error) {
+		version, err := choose(func() ([]string, error) {
+			return c.tags.Do(ctx, from.url, func() ([]string, error) { return c.listTags(ctx, from) })
+		})
+		if err != nil {
 			return record{}, err
 		}
-		if err := c.remember(exact.key, found); err != nil {
-			return record{}, err
+		exact := c.layerRequest(from, tagOfVersion(version), mediaTypes)
+		found, known := c.recall(exact.key, exact.inspect)
+		if !known || !reuse || !c.isFresh(found, false) {
+			if found, err = exact.download(ctx, reuse); err == nil {
+				err = c.remember(exact.key, found)
+			}
 		}
+		found.Pinned = false
+		return found, err
 	}
-	found.Pinned = false
-	return found, nil
+	return request{key: key, inspect: inspectArchive, download: download}
 }
 
 // layerRequest asks for the first layer, at a tag or digest, that has one of mediaTypes, if any.
-func (c *Client) layerRequest(what string, from registryAddress, reference string, mediaTypes []string) request {
-	r := request{what: what, key: cache.KeyOf(append([]string{"oci", from.url, reference}, mediaTypes...)...), inspect: inspectArchive}
-	r.immutable = strings.Contains(reference, ":")
+func (c *Client) layerRequest(from registryAddress, reference string, mediaTypes []string) request {
+	key := cache.KeyOf(append([]string{"oci", from.url, reference}, mediaTypes...)...)
+	r := request{key: key, immutable: strings.Contains(reference, ":"), inspect: inspectArchive}
 	r.download = func(ctx context.Context, reuse bool) (record, error) {
 		repository, err := c.openRepository(ctx, from)
 		if err != nil {
@@ -180,7 +181,9 @@ func (c *Client) layerRequest(what string, from registryAddress, reference strin
 			return record{}, err
 		}
 		layers := content.Layers
-		at := slices.IndexFunc(layers, func(l ocispec.Descriptor) bool { return mediaTypes == nil || slices.Contains(mediaTypes, l.MediaType) })
+		at := slices.IndexFunc(layers, func(l ocispec.Descriptor) bool {
+			return mediaTypes == nil || slices.Contains(mediaTypes, l.MediaType)
+		})
 		if at < 0 && mediaTypes == nil {
 			return record{}, missing("the artifact has no layers")
 		} else if at < 0 {
@@ -263,7 +266,8 @@ func readVerified(body io.ReadCloser, want digest.Digest, limit int64) ([]byte, 
 		return nil, tooLarge("the download's size", limit)
 	}
 	if got := want.Algorithm().FromBytes(data); got != want {
-		return nil, wrongDigest(got.String(), want.String())
+		return nil, failed("the download has the digest %s, but %s was announced", got, want).
+			withHelp("the file was damaged or replaced; publish it again, or check the mirror")
 	}
 	return data, nil
 }

@@ -96,10 +96,11 @@ func (c *Client) archive(ctx context.Context, r request) (*Archive, error) {
 		return nil, err
 	}
 	if found.Announced != "" && found.Announced != found.Digest {
-		published, _, _ := strings.Cut(r.what, " from ") // The address may hold a Secret's value.
-		c.notes.Store(published+": the package does not have the digest that index.yaml gives; Flux does not compare them, and installs it", true)
+		published, _, _ := strings.Cut(r.what, " from ")
+		c.note(published + ": the package does not have the digest that index.yaml gives; " +
+			"Flux does not compare them, and installs it")
 	}
-	return &Archive{Version: found.Version, Digest: found.Digest, ManifestDigest: found.ManifestDigest, client: c, request: r}, nil
+	return &Archive{found.Version, found.Digest, found.ManifestDigest, c, r}, nil
 }
 
 // resolve answers from the cache if it may, without reading the blob.
@@ -113,9 +114,8 @@ func (c *Client) resolve(ctx context.Context, r request) (record, error) {
 		// A version seldom moves, so a host that is down does not take away what the cache has of it.
 		failure, is := errors.AsType[*Error](err)
 		if is && failure.Temporary() && known && stored.isPinned() && !c.options.Refresh && ctx.Err() == nil {
-			// The address may hold a Secret's value, and nothing masks a note.
-			c.notes.Store("versions were taken from the cache, since their host could not say whether they have moved; "+
-				"`gitlint fetch` says which and why", true)
+			c.note("versions were taken from the cache, since their host could not say whether they have moved; " +
+				"`gitlint fetch` says which and why")
 			return stored, nil
 		}
 		return found, err
@@ -186,7 +186,8 @@ func (c *Client) recall(key cache.Key, inspect inspection) (record, bool) {
 		if data, ok = c.blob(found.Digest); !ok {
 			return record{}, false
 		}
-		if found.Condition = inspect.of(data); c.store(key, found) != nil {
+		found.Condition = inspect.of(data)
+		if c.store(key, found) != nil {
 			return record{}, false
 		}
 	}

@@ -188,27 +188,21 @@ func (c *Client) registryError(err error, repository *remote.Repository, absent 
 	}
 }
 
-func (c *Client) listTags(ctx context.Context, from registryAddress) ([]string, error) {
-	return c.tags.Do(ctx, from.url, func() ([]string, error) {
-		repository, err := c.openRepository(ctx, from)
-		if err != nil {
-			return nil, err
+func (c *Client) listTags(ctx context.Context, from registryAddress) (tags []string, err error) {
+	repository, err := c.openRepository(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	pages := 0
+	repository.MaxMetadataBytes = 8 * maxManifestBytes
+	err = repository.Tags(ctx, "", func(page []string) error {
+		if tags = append(tags, page...); len(tags) > maxTags {
+			return tooMany("tags", maxTags)
 		}
-		var tags []string
-		pages := 0
-		repository.MaxMetadataBytes = 8 * maxManifestBytes
-		err = repository.Tags(ctx, "", func(page []string) error {
-			if tags = append(tags, page...); len(tags) > maxTags {
-				return tooMany("tags", maxTags)
-			}
-			if pages++; pages > maxTagPages {
-				return tooMany("pages of tags", maxTagPages)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, c.registryError(err, repository, "the registry has no such repository")
+		if pages++; pages > maxTagPages {
+			return tooMany("pages of tags", maxTagPages)
 		}
-		return tags, nil
+		return nil
 	})
+	return tags, c.registryError(err, repository, "the registry has no such repository")
 }

@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -49,21 +48,21 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 	if scheme := request.URL.Scheme; scheme != "http" && scheme != "https" {
 		return nil, lasting("the scheme %q is not supported here", scheme)
 	}
-	var final error
-	err = t.client.persist(request.Context(), origin(request.URL), func() (again *retry) {
-		response, again, final = t.attempt(request) //nolint:bodyclose // The body is in memory, and is the caller's.
-		return again
+	err = t.client.persist(request.Context(), origin(request.URL), func() (err error) {
+		response, err = t.attempt(request) //nolint:bodyclose // The body is in memory, and is the caller's.
+		return err
 	})
-	if err = cmp.Or(err, final); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return response, nil
 }
 
-// attempt gives a response, a failure that is worth a retry, or an error that is not.
-func (t *transport) attempt(original *http.Request) (*http.Response, *retry, error) {
+// attempt sends a request once. A failure that is worth another attempt is a *retry.
+func (t *transport) attempt(original *http.Request) (*http.Response, error) {
 	timing, host := t.client.timing, original.URL.Host
-	ctx, stop := context.WithTimeoutCause(original.Context(), timing.whole, fmt.Errorf("the download took more than %s", timing.whole))
+	tooSlow := fmt.Errorf("the download took more than %s", timing.whole)
+	ctx, stop := context.WithTimeoutCause(original.Context(), timing.whole, tooSlow)
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -72,31 +71,32 @@ func (t *transport) attempt(original *http.Request) (*http.Response, *retry, err
 
 	request, err := renew(ctx, original)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	response, err := t.base.RoundTrip(request)
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return nil, unreachable(host, untrusted.Err.Error()).
+			withHelp("to trust another authority, name its certificate in SSL_CERT_FILE")
+	}
+	if err != nil && (ctx.Err() != nil || neverConnected(err)) {
+		return nil, noAnswer(host, reason(cmp.Or(context.Cause(ctx), err)))
+	}
 	if err != nil {
-		if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-			return nil, nil, unreachable(host, untrusted.Err.Error()).withHelp("to trust another authority, name its certificate in SSL_CERT_FILE")
-		}
-		if ctx.Err() == nil && !neverConnected(err) {
-			return nil, &retry{err: unreachable(host, reason(err)), attempts: attemptsIfBusy}, nil
-		}
-		return nil, &retry{err: unreachable(host, reason(cmp.Or(context.Cause(ctx), err))), attempts: attemptsIfSilent, silent: true}, nil
+		return nil, brokeOff(host, reason(err))
 	}
 	data, err := readBody(response, func() { watchdog.Reset(timing.stall) })
 	switch {
 	case isBusy(response.StatusCode):
-		return nil, &retry{err: statusError(host, response.StatusCode, ""), attempts: attemptsIfBusy, after: retryAfter(response.Header, t.client.now())}, nil
+		return nil, busy(host, response.StatusCode, retryAfter(response.Header, t.client.now()))
 	case isAboveLimit(err):
-		return nil, nil, tooLarge("the download's size", maxDownloadBytes)
+		return nil, tooLarge("the download's size", maxDownloadBytes)
 	case err != nil && ctx.Err() != nil:
-		return nil, &retry{err: unreachable(host, context.Cause(ctx).Error()), attempts: attemptsIfSilent}, nil
+		return nil, &retry{error: unreachable(host, context.Cause(ctx).Error()), attempts: attemptsIfSilent}
 	case err != nil:
-		return nil, &retry{err: unreachable(host, "the download broke off: "+reason(err)), attempts: attemptsIfBusy}, nil
+		return nil, brokeOff(host, "the download broke off: "+reason(err))
 	}
 	response.Request, response.Body = original, wholeBody{bytes.NewBuffer(data)}
-	return response, nil, nil
+	return response, nil
 }
 
 func renew(ctx context.Context, original *http.Request) (request *http.Request, err error) {
@@ -189,9 +189,9 @@ func reason(err error) string {
 	return err.Error()
 }
 
-// retry is a failed attempt that another may mend.
+// retry is a failure that another attempt may mend.
 type retry struct {
-	err error
+	error
 	// attempts is how many a failure of this kind is worth.
 	attempts int
 	// after is the pause that the server asked for.
@@ -205,59 +205,74 @@ const (
 	attemptsIfSilent = 2
 )
 
-// hosts remembers how each origin has fared, so that a dead one costs its time once per run.
-type hosts struct {
-	mu       sync.Mutex
-	byOrigin map[string]hostState
+func busy(host string, status int, after time.Duration) *retry {
+	return &retry{error: statusError(host, status, ""), attempts: attemptsIfBusy, after: after}
 }
 
+func brokeOff(host, reason string) *retry {
+	return &retry{error: unreachable(host, reason), attempts: attemptsIfBusy}
+}
+
+func noAnswer(host, reason string) *retry {
+	return &retry{error: unreachable(host, reason), attempts: attemptsIfSilent, silent: true}
+}
+
+// hostState is how an origin has fared in this run, so that a dead one costs its time only once.
 type hostState struct {
 	answered bool
-	// failing hosts used up a request's attempts; they get one per request until they recover.
+	// A failing host used up a request's attempts. It gets one for each request until it recovers.
 	failing bool
 	// dead is why a host that never answered is not asked again.
 	dead error
 }
 
-func (h *hosts) state(origin string) hostState {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.byOrigin[origin]
+func (c *Client) stateOf(origin string) hostState {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.hosts[origin]
 }
 
-func (h *hosts) report(origin string, last *retry) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	state := hostState{answered: true, failing: last != nil}
-	if last != nil && last.silent && !h.byOrigin[origin].answered {
-		state = hostState{dead: last.err}
+// report records how a request ended. last is nil unless it used up its attempts.
+func (c *Client) report(origin string, last *retry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if last != nil && last.silent && !c.hosts[origin].answered {
+		c.hosts[origin] = hostState{dead: last.error}
+	} else {
+		c.hosts[origin] = hostState{answered: true, failing: last != nil}
 	}
-	if h.byOrigin == nil {
-		h.byOrigin = map[string]hostState{}
-	}
-	h.byOrigin[origin] = state
 }
 
-// persist calls attempt, in one of the slots for transfers, until it asks for no retry or has used up its attempts.
-func (c *Client) persist(ctx context.Context, origin string, attempt func() *retry) error {
+// persist calls attempt until it gives something other than a *retry, or has used up its attempts.
+func (c *Client) persist(ctx context.Context, origin string, attempt func() error) error {
 	if c.options.Offline {
 		return notCached(origin)
 	}
-	failing := c.hosts.state(origin).failing
+	failing := c.stateOf(origin).failing
 	var paused time.Duration
 	for count := 1; ; count++ {
-		last, err := c.inSlot(ctx, origin, attempt)
-		if err != nil {
+		if err := c.slots.Acquire(ctx, 1); err != nil {
 			return err
 		}
-		if last == nil {
-			c.hosts.report(origin, nil)
-			return nil
+		if dead := c.stateOf(origin).dead; dead != nil {
+			c.slots.Release(1)
+			return dead
+		}
+		err := attempt()
+		c.slots.Release(1)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		last, again := errors.AsType[*retry](err)
+		if !again {
+			c.report(origin, nil)
+			return err
 		}
 		pause := max(last.after, c.timing.backoff<<(count-1))
-		if paused += pause; count >= last.attempts || failing || paused > c.timing.pauses {
-			c.hosts.report(origin, last)
-			return last.err
+		paused += pause
+		if count >= last.attempts || failing || paused > c.timing.pauses {
+			c.report(origin, last)
+			return last.error
 		}
 		select {
 		case <-time.After(pause):
@@ -265,17 +280,4 @@ func (c *Client) persist(ctx context.Context, origin string, attempt func() *ret
 			return ctx.Err()
 		}
 	}
-}
-
-func (c *Client) inSlot(ctx context.Context, origin string, attempt func() *retry) (*retry, error) {
-	select {
-	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if dead := c.hosts.state(origin).dead; dead != nil {
-		return nil, dead
-	}
-	return attempt(), ctx.Err()
 }

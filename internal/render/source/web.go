@@ -3,8 +3,8 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -13,6 +13,9 @@ import (
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
+
+const fileLoginHelp = "gitlint sends no login for single files; " +
+	"keep a copy in the repository, or name a stand-in under mirrors:"
 
 var (
 	commitInPath  = regexp.MustCompile(`/[0-9a-f]{40}/`)
@@ -49,8 +52,8 @@ func (c *Client) file(ctx context.Context, q question) ([]byte, error) {
 		if err != nil {
 			return record{}, err
 		}
-		data, err := get(ctx, c.web(), location, nil, "gitlint sends no login for single files; keep a copy in the repository, or name a stand-in under mirrors:")
-		if failure, is := errors.AsType[*Error](err); err != nil && (!q.Optional || !is || !failure.Missing) {
+		data, err := get(ctx, c.web(), location, nil, fileLoginHelp)
+		if err != nil && (!q.Optional || !isMissing(err)) {
 			return record{}, err
 		}
 		if len(data) > tree.MaxFileBytes {
@@ -66,15 +69,15 @@ func (c *Client) file(ctx context.Context, q question) ([]byte, error) {
 	return c.content(ctx, r, found.Digest)
 }
 
-func get(ctx context.Context, through http.RoundTripper, location *url.URL, header http.Header, loginHelp string) (data []byte, err error) {
+func get(ctx context.Context, via http.RoundTripper, location *url.URL, header http.Header, loginHelp string) (
+	data []byte, err error,
+) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
 	if err != nil {
 		return nil, err
 	}
-	if header != nil {
-		request.Header = header
-	}
-	response, err := (&http.Client{Transport: through}).Do(request)
+	maps.Copy(request.Header, header)
+	response, err := (&http.Client{Transport: via}).Do(request)
 	if err != nil {
 		return nil, err
 	}

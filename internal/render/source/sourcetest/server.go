@@ -24,6 +24,8 @@ import (
 	"testing"
 	"time"
 
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
 	"sigs.k8s.io/yaml"
 )
 
@@ -172,8 +174,6 @@ func (s *Server) ServeGit(dir string) {
 const (
 	ChartType    = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 	ArtifactType = "application/vnd.cncf.flux.content.v1.tar+gzip"
-
-	manifestType = "application/vnd.oci.image.manifest.v1+json"
 )
 
 // Layer is a part of an OCI artifact.
@@ -187,12 +187,6 @@ type indexEntry struct {
 	Version string   `json:"version"`
 	URLs    []string `json:"urls"`
 	Digest  string   `json:"digest"`
-}
-
-type descriptor struct {
-	MediaType string `json:"mediaType"`
-	Digest    string `json:"digest"`
-	Size      int    `json:"size"`
 }
 
 // Digest is "sha256:…" of data.
@@ -230,23 +224,20 @@ func (s *Server) AddChart(name, version string, tgz []byte) {
 // AddArtifact publishes layers at oci://Host/repository, and returns the manifest's digest.
 func (s *Server) AddArtifact(repository, tag string, layers ...Layer) string {
 	base := "/v2/" + repository
-	describe := func(layer Layer) descriptor {
+	describe := func(layer Layer) ocispec.Descriptor {
 		s.Put(base+"/blobs/"+Digest(layer.Data), layer.Data)
-		return descriptor{MediaType: layer.MediaType, Digest: Digest(layer.Data), Size: len(layer.Data)}
+		return content.NewDescriptorFromBytes(layer.MediaType, layer.Data)
 	}
-	manifest := struct {
-		SchemaVersion int          `json:"schemaVersion"`
-		MediaType     string       `json:"mediaType"`
-		Config        descriptor   `json:"config"`
-		Layers        []descriptor `json:"layers"`
-	}{SchemaVersion: 2, MediaType: manifestType, Config: describe(Layer{MediaType: "application/vnd.oci.empty.v1+json", Data: []byte("{}")})}
+	manifest := ocispec.Manifest{MediaType: ocispec.MediaTypeImageManifest}
+	manifest.SchemaVersion = 2
+	manifest.Config = describe(Layer{MediaType: ocispec.MediaTypeEmptyJSON, Data: []byte("{}")})
 	for _, layer := range layers {
 		manifest.Layers = append(manifest.Layers, describe(layer))
 	}
 	data, err := json.Marshal(manifest)
 	must(s.t, err)
-	s.put(base+"/manifests/"+tag, manifestType, data)
-	s.put(base+"/manifests/"+Digest(data), manifestType, data)
+	s.put(base+"/manifests/"+tag, manifest.MediaType, data)
+	s.put(base+"/manifests/"+Digest(data), manifest.MediaType, data)
 
 	s.mu.Lock()
 	s.tags[repository] = append(s.tags[repository], tag)
