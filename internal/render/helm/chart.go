@@ -187,12 +187,12 @@ func (c *assembler) addDependencies(ctx context.Context, dir string, download Do
 		}
 		added[dependency.Name+dependency.Version] = true
 		if err := c.addDependency(ctx, dir, fmt.Sprintf("charts/dependency-%d/", i), dependency, download); err != nil {
-			failure := *manifest.FailureOf(err)
+			failure := manifest.FailureOf(err)
 			failure.Message = fmt.Sprintf("the chart's dependency %s: %s", dependency.Name, failure.Message)
 			if failure.File == "" && c.from.Origin(file) != "" {
 				failure.File, failure.Path = c.from.Origin(file), model.Path{"dependencies", i}
 			}
-			return &failure
+			return failure
 		}
 	}
 	return nil

@@ -52,23 +52,34 @@ func (j *job) wholeCRDs() bool {
 	return model.Mentions(j.PostRenderers, "CustomResourceDefinition", "schema", "versions")
 }
 
-// splitCRD gives nil unless the text is a large CRD whose spec parses by itself.
-func (j *job) splitCRD(text string, loose bool) (head string, spec *crdSpec) {
+// parseLargeCRD parses only the head of a large CRD, and reuses the spec. split is false for any other text, and
+// where the two do not parse apart.
+func (j *job) parseLargeCRD(text string, loose bool) (crd Object, split bool) {
 	at := strings.Index(text, "\nspec:")
 	if len(text) < largeCRD || at < 0 || !strings.Contains(text[:at], "CustomResourceDefinition") || j.wholeCRDs() {
-		return "", nil
+		return crd, false
 	}
 	key := cache.KeyOf(text[at:], strconv.FormatBool(loose))
 	spec, found := workerCRDs.Get(key)
 	if !found {
-		spec = parseCRDSpec(text[at:], loose)
-		if spec == nil {
-			return "", nil
+		if spec = parseCRDSpec(text[at:], loose); spec == nil {
+			return crd, false
 		}
 		keepCRD(key, spec)
+		j.precomputedMore = true
 	}
-	j.crds[key], j.precomputedMore = &crdSpec{Fields: spec.Fields, SchemaDigest: spec.SchemaDigest}, j.precomputedMore || !found
-	return text[:at+1], spec
+	j.crds[key] = &crdSpec{Fields: spec.Fields, SchemaDigest: spec.SchemaDigest}
+	fields, err := manifest.Parse(text[:at+1])
+	if err != nil || !manifest.IsCRD(fields) {
+		return crd, false
+	}
+	inHead := len(fields)
+	maps.Copy(fields, spec.Fields)
+	if len(fields) != inHead+len(spec.Fields) { // A key stands in both.
+		return crd, false
+	}
+	maps.Copy(j.result.Parts, spec.Schemas)
+	return Object{Body: fields, SchemaDigest: spec.SchemaDigest}, true
 }
 
 func parseCRDSpec(text string, loose bool) *crdSpec {
@@ -92,20 +103,17 @@ func (j *job) crdFolder() ([]Object, error) {
 	var objects []Object
 	seen := map[string]bool{}
 	for _, file := range j.chart.CRDObjects() {
-		name := inChart(file.Filename)
 		for _, text := range manifest.Split(string(file.File.Data)) {
-			documents, err := j.parse(text, true)
+			parsed, err := j.parse(inChart(file.Filename), text, true)
 			if err != nil {
-				return nil, inTemplate(name, err)
+				return nil, err
 			}
-			for _, crd := range documents {
-				if id := model.RefOf(crd.fields).Name; manifest.IsCRD(crd.fields) && !seen[id] {
-					seen[id] = true
-					object := Object{
-						Body: withMetadata(crd.fields, "labels", j.originLabels()), SchemaDigest: crd.schemaDigest,
-						Template: name, StableName: id, FromCRDFolder: true,
-					}
-					objects = append(objects, j.trimmed(object))
+			for _, crd := range parsed {
+				if name := model.RefOf(crd.Body).Name; manifest.IsCRD(crd.Body) && !seen[name] {
+					seen[name] = true
+					crd.Body = withMetadata(crd.Body, "labels", j.originLabels())
+					crd.StableName, crd.FromCRDFolder = name, true
+					objects = append(objects, j.trimmed(crd))
 				}
 			}
 		}
@@ -113,15 +121,12 @@ func (j *job) crdFolder() ([]Object, error) {
 	return objects, nil
 }
 
+// trimmed moves a CRD's schemas into the result's parts, unless that has been done.
 func (j *job) trimmed(object Object) Object {
 	if object.SchemaDigest == "" {
-		object.Body, object.SchemaDigest = j.withoutSchemas(object.Body)
+		var schemas memo.Parts
+		object.Body, object.SchemaDigest, schemas = manifest.WithoutSchemas(object.Body)
+		maps.Copy(j.result.Parts, schemas)
 	}
 	return object
-}
-
-func (j *job) withoutSchemas(fields map[string]any) (trimmed map[string]any, digest string) {
-	trimmed, digest, schemas := manifest.WithoutSchemas(fields)
-	maps.Copy(j.result.Parts, schemas)
-	return trimmed, digest
 }

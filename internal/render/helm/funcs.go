@@ -3,6 +3,7 @@ package helm
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"maps"
@@ -16,8 +17,11 @@ import (
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -98,8 +102,8 @@ func (f *templateFuncs) all() template.FuncMap {
 		funcPhase:     func() string { f.readPhase = true; return "" },
 		funcFile:      func(name string) string { f.file = name; return "" },
 		funcText:      instrument,
-		funcLookupAny: f.lookupAny,
-		"lookup":      f.lookup,
+		funcLookupAny: f.lookup(true),
+		"lookup":      f.lookup(false),
 
 		"randAlphaNum": f.randomOf(letters + digits),
 		"randAlpha":    f.randomOf(letters),
@@ -250,33 +254,29 @@ func (q lookupQuery) matches(fields map[string]any, defaultNamespace string) boo
 	return ref.Is(q.Group(), q.Kind) && (q.Namespace == "" || clusterScoped || q.Namespace == cmp.Or(ref.Namespace, defaultNamespace))
 }
 
-// lookup finds the request's existing objects and, on an upgrade, what the install made.
-func (f *templateFuncs) lookup(apiVersion, kind, namespace, name string) map[string]any {
-	return f.answer(model.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}, false)
-}
-
-func (f *templateFuncs) lookupAny(apiVersion, kind, namespace, name string) map[string]any {
-	return f.answer(model.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}, name == "")
-}
-
-func (f *templateFuncs) answer(asked model.Ref, anyWillDo bool) map[string]any {
-	query := lookupQuery{asked, f.file, anyWillDo}
-	var found []any
-	for _, fields := range f.existing[asked.Name] {
-		if query.matches(fields, f.job.Namespace) && (anyWillDo || model.RefOf(fields).Name != cluster.Any) {
-			found = append(found, f.asStored(fields))
+// lookup makes the template function of that name. It finds the request's existing objects and, on an upgrade, what
+// the install made. onlyTested is true where a condition asks only whether it finds anything.
+func (f *templateFuncs) lookup(onlyTested bool) func(apiVersion, kind, namespace, name string) map[string]any {
+	return func(apiVersion, kind, namespace, name string) map[string]any {
+		ref := model.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}
+		query := lookupQuery{Ref: ref, file: f.file, anyWillDo: onlyTested && name == ""}
+		var found []any
+		for _, fields := range f.existing[name] {
+			if query.matches(fields, f.job.Namespace) && (query.anyWillDo || model.RefOf(fields).Name != cluster.Any) {
+				found = append(found, f.asStored(fields))
+			}
 		}
+		if len(found) == 0 || name == "" { // A list may always lack some.
+			f.missed = append(f.missed, query)
+		}
+		switch {
+		case len(found) == 0:
+			return map[string]any{}
+		case name == "":
+			return map[string]any{"apiVersion": apiVersion, "kind": kind + "List", "items": found}
+		}
+		return model.Map(found[0])
 	}
-	if len(found) == 0 || asked.Name == "" { // A list may always lack some.
-		f.missed = append(f.missed, query)
-	}
-	switch {
-	case len(found) == 0:
-		return map[string]any{}
-	case asked.Name == "":
-		return map[string]any{"apiVersion": asked.APIVersion, "kind": asked.Kind + "List", "items": found}
-	}
-	return model.Map(found[0])
 }
 
 func (f *templateFuncs) asStored(fields map[string]any) map[string]any {
@@ -325,13 +325,10 @@ func placeholdersFor(c *chart.Chart) map[string]any {
 
 // wouldFind reports whether a lookup that found nothing would find one of the objects.
 func (f *templateFuncs) wouldFind(objects []Object) bool {
-	var manifests []map[string]any
-	for _, object := range objects {
-		manifests = append(manifests, object.Body)
-	}
-	named := byName(manifests)
+	named := byName(bodiesOf(objects))
 	return slices.ContainsFunc(f.missed, func(query lookupQuery) bool {
-		return slices.ContainsFunc(named[query.Name], func(fields map[string]any) bool { return query.matches(fields, f.job.Namespace) })
+		matches := func(fields map[string]any) bool { return query.matches(fields, f.job.Namespace) }
+		return slices.ContainsFunc(named[query.Name], matches)
 	})
 }
 
@@ -345,3 +342,50 @@ func byName(manifests []map[string]any) map[string][]map[string]any {
 	}
 	return named
 }
+
+// yamlFuncs give what Helm's own give, and remember it. A library chart passes the same objects from helper to
+// helper as YAML, many times in each render.
+var yamlFuncs = template.FuncMap{"toYaml": toYAML, "fromYaml": fromYAML}
+
+var (
+	workerYAML   = memo.NewLRU[string, string](2 << 20)
+	workerValues = memo.NewLRU[string, map[string]any](8 << 20)
+)
+
+// toYAML gives "" for a value that cannot be printed, as Helm's does.
+func toYAML(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return ""
+	}
+	text, known := workerYAML.Get(string(data))
+	if !known {
+		printed, err := yaml.JSONToYAML(data)
+		if err != nil {
+			return ""
+		}
+		text = strings.TrimSuffix(string(printed), "\n")
+		workerYAML.Put(string(data), text, len(data)+len(text)+entryBytes)
+	}
+	return text
+}
+
+// fromYAML reports an error under the key Error, as Helm's does.
+func fromYAML(text string) map[string]any {
+	fields, known := workerValues.Get(text)
+	if !known {
+		fields = map[string]any{}
+		if err := yaml.Unmarshal([]byte(text), &fields); err != nil {
+			fields["Error"] = err.Error()
+		}
+		const growth = 8
+		workerValues.Put(text, fields, growth*len(text)+entryBytes)
+	}
+	if fields == nil { // The text is "null".
+		return nil
+	}
+	return model.Clone(fields) // Templates change what they get.
+}
+
+// entryBytes is about the room that an entry of an LRU takes, apart from its content.
+const entryBytes = 200

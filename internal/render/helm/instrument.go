@@ -51,9 +51,9 @@ func (j *job) instrumentTemplates() {
 			templates, j.readsAllAPIs = append(templates, made.file), j.readsAllAPIs || made.readsAllAPIs
 		}
 		part.Templates = templates
-		j.readsAllAPIs = j.readsAllAPIs || anyText(part.Values, readsAllAPIs)
+		j.readsAllAPIs = j.readsAllAPIs || len(model.Texts(part.Values, readsAllAPIs)) > 0
 	})
-	j.readsAllAPIs = j.readsAllAPIs || anyText(j.Values, readsAllAPIs)
+	j.readsAllAPIs = j.readsAllAPIs || len(model.Texts(j.Values, readsAllAPIs)) > 0
 }
 
 func instrumentFile(file *common.File) instrumentedFile {
@@ -98,16 +98,6 @@ func (j *job) neededTemplates() map[string]bool {
 
 func readsAllAPIs(text string) bool {
 	return strings.Count(text, "APIVersions") > strings.Count(text, "APIVersions.Has")
-}
-
-// anyText reports whether a text at any depth passes the test.
-func anyText(value any, test func(string) bool) bool {
-	for _, item := range model.Map(value) {
-		if anyText(item, test) {
-			return true
-		}
-	}
-	return test(model.Text(value)) || slices.ContainsFunc(model.List(value), func(item any) bool { return anyText(item, test) })
 }
 
 // phaseWords matches a use of .Release other than its name, namespace and service. Passing it on

@@ -49,20 +49,13 @@ type phaseOutput struct {
 	funcs   *templateFuncs
 }
 
-func (j *job) render() *Result {
-	running, j.result.Parts = j, memo.Parts{}
+// render fills in the job's result. An error is the release's failure.
+func (j *job) render() (err error) {
+	if j.loaded.failure != nil {
+		return j.loaded.failure
+	}
+	j.result.Parts = memo.Parts{}
 	j.result.ChartName, j.result.ChartVersion = j.loaded.chart.Name(), j.loaded.chart.Metadata.Version
-	if err := j.renderPhases(); err != nil {
-		j.result.Failure = manifest.FailureOf(err)
-	}
-	for i, object := range j.result.Objects {
-		j.result.Objects[i].Digest = cache.Digest(map[string]any(object.Body))
-	}
-	return &j.result
-}
-
-func (j *job) renderPhases() error {
-	var err error
 	j.chart, err = resolve(j.loaded, j.Request)
 	if err != nil {
 		return err
@@ -82,19 +75,24 @@ func (j *job) renderPhases() error {
 	if !j.InstallOnly && j.upgradeMayDiffer(install) {
 		last, err = j.phase(model.Upgrade, install.objects)
 		if err != nil {
-			failure := *manifest.FailureOf(err)
+			failure := manifest.FailureOf(err)
 			if failure.Cause != causeLookup {
 				failure.Message = "the install renders, but every upgrade fails: " + failure.Message
-				return &failure
+				return failure
 			}
-			j.result.Unknown = append(j.result.Unknown, Unknown{model.Warning, "only the install was checked: " + failure.Message, failure.Help})
+			unknown := Unknown{model.Warning, "only the install was checked: " + failure.Message, failure.Help}
+			j.result.Unknown = append(j.result.Unknown, unknown)
 			last = install
 		}
 	}
 	j.result.Objects, j.result.Idle = append(crds, j.merge(install, last)...), idleInBoth(install.idle, last.idle)
+	for i, object := range j.result.Objects {
+		j.result.Objects[i].Digest = cache.Digest(map[string]any(object.Body))
+	}
 	if j.Only == "" {
 		j.result.RecordBytes = j.recordBytes(last.texts)
-		j.result.MayPrintMapping = slices.ContainsFunc(slices.Concat(install.texts, last.texts), func(text string) bool { return strings.Contains(text, model.PrintedMapping) })
+		printsMapping := func(text string) bool { return strings.Contains(text, model.PrintedMapping) }
+		j.result.MayPrintMapping = slices.ContainsFunc(slices.Concat(install.texts, last.texts), printsMapping)
 	}
 	return nil
 }
@@ -188,20 +186,17 @@ func (j *job) phase(phase model.Phase, installed []Object) (*phaseOutput, error)
 	}
 	funcs := newTemplateFuncs(j, installed)
 	files, err := engine.Engine{CustomTemplateFuncs: funcs.all()}.RenderWithContext(context.Background(), j.chart, values)
-	if err != nil {
-		return nil, j.templateFailure(err, funcs)
-	}
 	for _, query := range funcs.missed {
-		if query.Name == "" {
+		if query.Name == "" || err != nil {
 			j.result.Missed = append(j.result.Missed, query.asked())
 		}
+	}
+	if err != nil {
+		return nil, funcs.failure(err)
 	}
 	rendered := &phaseOutput{funcs: funcs}
 	return rendered, j.postRender(files, rendered)
 }
-
-// CauseKubeVersion marks a chart that refuses the cluster's version of Kubernetes.
-const CauseKubeVersion = "kube-version"
 
 // capabilities is Helm's own, with a list of APIs that notes what it is asked. A render then
 // depends on those answers alone, and is shared by clusters with different CRDs.
@@ -249,14 +244,6 @@ func (j *job) serves(api string) bool {
 	return served
 }
 
-const causeLookup = "lookup"
-
-// CauseChart marks a failure that no values can cause or mend.
-const CauseChart = "chart"
-
-// CauseRefused marks a failure that the chart raised itself, with required or fail.
-const CauseRefused = "refused"
-
 var (
 	templatePlace = regexp.MustCompile(`[^\s(/:]+/((?:charts/[^\s/]+/)*templates/[^:\n]+):(\d+)(?::\d+)?`)
 	ownMessage    = regexp.MustCompile(`(?s)^execution error at \([^)]*\): (.*)`)
@@ -265,8 +252,8 @@ var (
 	addedCall     = regexp.MustCompile(`\(` + funcText + ` ([^()]*)\)|\{\{gitlint\w+[^}]*\}\}`)
 )
 
-// templateFailure keeps the innermost cause of Helm's message, which repeats for each include.
-func (j *job) templateFailure(err error, funcs *templateFuncs) *manifest.Failure {
+// failure keeps the innermost cause of Helm's message, which repeats for each include.
+func (f *templateFuncs) failure(err error) *manifest.Failure {
 	text, failure := err.Error(), &manifest.Failure{}
 	if places := templatePlace.FindAllStringSubmatch(text, -1); places != nil {
 		place := places[len(places)-1]
@@ -285,27 +272,26 @@ func (j *job) templateFailure(err error, funcs *templateFuncs) *manifest.Failure
 		text = fmt.Sprintf("%s (at %s)", strings.TrimSpace(frame[2]), frame[1])
 	}
 	failure.Message = manifest.Shorten(addedCall.ReplaceAllString(strings.ReplaceAll(text, funcLookupAny, "lookup"), "$1"))
-	for _, query := range funcs.missed {
-		j.result.Missed = append(j.result.Missed, query.asked())
-	}
 	// A template that fails after it looked in vain for an object may work on the cluster.
-	if at := slices.IndexFunc(funcs.missed, func(q lookupQuery) bool { return q.file == funcs.file && !funcs.mayCreate(q) }); at >= 0 {
+	if wanted := f.lookedUpInVain(); wanted != "" {
 		failure.Unchecked, failure.Cause = true, causeLookup
-		failure.Message += fmt.Sprintf(" (the template looked up %s, which only the cluster can answer)", describe(funcs.missed[at].Ref))
+		failure.Message += " (the template looked up " + wanted + ", which only the cluster can answer)"
 		failure.Help = "list a stand-in for that object under the cluster's `externals` in .gitlint.yaml"
 	}
 	return failure
 }
 
-// mayCreate reports whether an install looks for one of the release's own objects, which no
-// cluster has yet.
-func (f *templateFuncs) mayCreate(query lookupQuery) bool {
-	return !f.isUpgrade && strings.HasPrefix(query.Name, f.job.Name)
-}
-
-func describe(ref model.Ref) string {
-	if ref.Name == "" {
-		return "every " + ref.Kind
+// lookedUpInVain names what the running template looked up and did not find, or is empty. That leaves out an
+// install's search for the release's own objects, which no cluster has yet.
+func (f *templateFuncs) lookedUpInVain() string {
+	for _, query := range f.missed {
+		switch {
+		case query.file != f.file, !f.isUpgrade && strings.HasPrefix(query.Name, f.job.Name):
+		case query.Name == "":
+			return "every " + query.Kind
+		default:
+			return query.String()
+		}
 	}
-	return ref.String()
+	return ""
 }

@@ -257,29 +257,20 @@ func (r *Renderer) Content(ctx context.Context, request Request) (*model.ChartCo
 	if l.failure != nil {
 		return nil, l.failure
 	}
-	resolved, err := resolve(l, request)
-	if err != nil {
-		return nil, err
-	}
-	defaults, err := util.MergeValues(resolved, nil)
+	resolved, defaults, err := defaultsOf(l, request)
 	if err != nil {
 		return nil, err
 	}
 	enabled := map[string]bool{}
 	eachPart(resolved, "", func(_ *chart.Chart, prefix string) { enabled[prefix] = true })
-	installed, given := resolved, request.Values
 	content := &model.ChartContent{
 		Defaults: defaults,
-		Final:    func() (map[string]any, error) { return util.CoalesceValues(installed, model.Clone(given)) },
+		Final:    func() (map[string]any, error) { return util.CoalesceValues(resolved, model.Clone(request.Values)) },
 	}
 	if len(request.ValuesFiles) > 0 {
-		request.ValuesFiles, request.Values = nil, chartutil.MergeMaps(resolved.Values, request.Values)
-		resolved, err = resolve(l, request)
-		if err != nil {
-			return nil, err
-		}
-		content.Shipped, err = util.MergeValues(resolved, nil)
-		if err != nil {
+		shipped := request
+		shipped.ValuesFiles, shipped.Values = nil, chartutil.MergeMaps(resolved.Values, request.Values)
+		if _, content.Shipped, err = defaultsOf(l, shipped); err != nil {
 			return nil, err
 		}
 	}
@@ -312,6 +303,14 @@ func (r *Renderer) Content(ctx context.Context, request Request) (*model.ChartCo
 		content.Parts = append(content.Parts, part)
 	})
 	return content, nil
+}
+
+// defaultsOf resolves a chart, and merges its values with those of its enabled subcharts.
+func defaultsOf(l *loadedChart, request Request) (resolved *chart.Chart, defaults map[string]any, err error) {
+	if resolved, err = resolve(l, request); err == nil {
+		defaults, err = util.MergeValues(resolved, nil)
+	}
+	return resolved, defaults, err
 }
 
 // eachAlias visits a chart, and each subchart once for each name that it goes by. names is the

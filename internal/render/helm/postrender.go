@@ -31,37 +31,26 @@ const (
 	parsedGrowth = 6
 )
 
-// document is a parsed manifest, shared and read only.
-type document struct {
-	fields       map[string]any
-	schemaDigest string
-}
-
-// parse reads a text as the post-renderers do, or, if loose, as Helm does without them.
-func (j *job) parse(text string, loose bool) ([]document, error) {
-	if head, spec := j.splitCRD(text, loose); spec != nil {
-		if fields, err := manifest.Parse(head); err == nil && manifest.IsCRD(fields) {
-			known := len(fields)
-			maps.Copy(fields, spec.Fields)
-			if len(fields) == known+len(spec.Fields) {
-				maps.Copy(j.result.Parts, spec.Schemas)
-				return []document{{fields, spec.SchemaDigest}}, nil
-			}
-		}
+// parse reads a text as the post-renderers do, or, if loose, as Helm does without them. Other renders share the
+// objects' bodies, so these must not be changed.
+func (j *job) parse(template, text string, loose bool) ([]Object, error) {
+	if crd, split := j.parseLargeCRD(text, loose); split {
+		crd.Template = template
+		return []Object{crd}, nil
 	}
 	fields, err := parseShared(text, loose)
 	if err != nil {
-		return nil, err
+		return nil, inTemplate(template, err)
 	}
-	var documents []document
+	var objects []Object
 	for _, item := range manifest.Flatten(fields) {
-		parsed := document{fields: item}
+		object := Object{Body: item, Template: template}
 		if !j.wholeCRDs() {
-			parsed.fields, parsed.schemaDigest = j.withoutSchemas(item)
+			object = j.trimmed(object)
 		}
-		documents = append(documents, parsed)
+		objects = append(objects, object)
 	}
-	return documents, nil
+	return objects, nil
 }
 
 // parseShared is parseText for a caller that changes nothing. An upgrade, and another release of the
@@ -109,9 +98,9 @@ func inChart(name string) string {
 }
 
 func inTemplate(name string, err error) *manifest.Failure {
-	failure := *manifest.FailureOf(err)
+	failure := manifest.FailureOf(err)
 	failure.File = name
-	return &failure
+	return failure
 }
 
 // postRender does what follows the templates: the post-renderers, Flux's labels, and the split
@@ -126,19 +115,15 @@ func (j *job) postRender(files map[string]string, out *phaseOutput) error {
 	if j.Strategy == NoHooks {
 		streams, out.objects = streams[:1], hooks
 	}
-	first := true
-	for _, stream := range streams {
-		if len(stream) == 0 {
-			continue
-		}
+	for i, stream := range slices.DeleteFunc(streams, func(stream []Object) bool { return len(stream) == 0 }) {
 		patched, idle, err := j.throughChain(stream)
 		if err != nil {
 			return err
 		}
-		if !first {
+		if i > 0 {
 			idle = idleInBoth(out.idle, idle)
 		}
-		out.objects, out.idle, first = append(out.objects, patched...), idle, false
+		out.objects, out.idle = append(out.objects, patched...), idle
 	}
 	if j.Strategy == NoHooks {
 		for i, idle := range out.idle {
@@ -153,44 +138,38 @@ func (j *job) postRender(files map[string]string, out *phaseOutput) error {
 func (j *job) readOutput(files map[string]string, out *phaseOutput) (manifests, hooks []Object, err error) {
 	size := 0
 	for _, name := range slices.Sorted(maps.Keys(files)) {
+		template := inChart(name)
 		size += len(files[name])
 		if size > maxOutputBytes {
-			return nil, nil, inTemplate(inChart(name), &model.LimitError{What: "the release's output", Limit: "64 MiB"})
+			return nil, nil, inTemplate(template, &model.LimitError{What: "the release's output", Limit: "64 MiB"})
 		}
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
 		}
 		for _, text := range manifest.Split(files[name]) {
-			documents, apart, err := j.readDocument(text)
-			if err != nil {
-				return nil, nil, inTemplate(inChart(name), err)
+			apart := false
+			if j.Strategy != Combined && strings.Contains(text, hookAnnotation) {
+				fields, err := parseShared(text, true)
+				if err != nil {
+					return nil, nil, inTemplate(template, err)
+				}
+				apart = model.Field(fields, "metadata", "annotations", hookAnnotation) != nil
 			}
-			if len(documents) > 0 {
+			objects, err := j.parse(template, text, apart && j.Strategy == NoHooks)
+			if err != nil {
+				return nil, nil, err
+			}
+			if len(objects) > 0 {
 				out.texts = append(out.texts, text)
 			}
-			for _, parsed := range documents {
-				object := Object{Body: parsed.fields, SchemaDigest: parsed.schemaDigest, Template: inChart(name)}
-				if apart {
-					hooks = append(hooks, object)
-				} else {
-					manifests = append(manifests, object)
-				}
+			if apart {
+				hooks = append(hooks, objects...)
+			} else {
+				manifests = append(manifests, objects...)
 			}
 		}
 	}
 	return manifests, hooks, nil
-}
-
-func (j *job) readDocument(text string) (documents []document, apart bool, err error) {
-	if j.Strategy != Combined && strings.Contains(text, hookAnnotation) {
-		fields, err := parseShared(text, true)
-		if err != nil {
-			return nil, false, err
-		}
-		apart = model.Field(fields, "metadata", "annotations", hookAnnotation) != nil
-	}
-	documents, err = j.parse(text, apart && j.Strategy == NoHooks)
-	return documents, apart, err
 }
 
 func (j *job) throughChain(objects []Object) ([]Object, []IdlePatch, error) {
@@ -203,11 +182,7 @@ func (j *job) throughChain(objects []Object) ([]Object, []IdlePatch, error) {
 		if settings == nil {
 			continue
 		}
-		bodies := make([]map[string]any, len(objects))
-		for k, object := range objects {
-			bodies[k] = object.Body
-		}
-		patched := kustomize.PatchInWorker(bodies, settings)
+		patched := kustomize.PatchInWorker(bodiesOf(objects), settings)
 		if failure := patched.Failure; failure != nil {
 			failure.Path, failure.Message = field.With(failure.Path...), "post-renderer: "+failure.Message
 			if j.Strategy != Combined && strings.Contains(failure.Message, "no resource matches") {
@@ -230,9 +205,18 @@ func (j *job) throughChain(objects []Object) ([]Object, []IdlePatch, error) {
 		}
 	}
 	for i, object := range objects {
-		objects[i].Body = withMetadata(withMetadata(object.Body, "annotations", j.Annotations), "labels", j.Labels, j.originLabels())
+		annotated := withMetadata(object.Body, "annotations", j.Annotations)
+		objects[i].Body = withMetadata(annotated, "labels", j.Labels, j.originLabels())
 	}
 	return objects, idle, nil
+}
+
+func bodiesOf(objects []Object) []map[string]any {
+	bodies := make([]map[string]any, len(objects))
+	for i, object := range objects {
+		bodies[i] = object.Body
+	}
+	return bodies
 }
 
 // checkStream refuses what kustomize's resource map refuses.

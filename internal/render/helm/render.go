@@ -48,6 +48,19 @@ const (
 	NoHooks  Strategy = "nohooks"
 )
 
+// The causes of a render's failures.
+const (
+	// CauseChart marks a failure that no values can cause or mend.
+	CauseChart = "chart"
+	// CauseRefused marks a failure that the chart raised itself, with required or fail.
+	CauseRefused = "refused"
+	// CauseKubeVersion marks a chart that refuses the cluster's version of Kubernetes.
+	CauseKubeVersion = "kube-version"
+	// CauseSchema marks values that the chart's schema refuses, whatever their placeholders stand for.
+	CauseSchema = "schema"
+	causeLookup = "lookup"
+)
+
 // Request is all that a render depends on. Every field that JSON encodes is part of its key.
 type Request struct {
 	Chart *Chart `json:"-"`
@@ -247,7 +260,8 @@ func (r *Renderer) computation(ctx context.Context, request Request, settings []
 		Answer: func(question string) string { return r.answer(ctx, request, question).digest() },
 		Compute: func(recorder *memo.Recorder) (*Result, error) {
 			var chartErr error
-			done, err := renderJob.Run(ctx, r.Limits, &workerRequest{request.Chart.Digest, settings, request.Values}, func(question string) (*reply, error) {
+			sent := &workerRequest{request.Chart.Digest, settings, request.Values}
+			done, err := renderJob.Run(ctx, r.Limits, sent, func(question string) (*reply, error) {
 				if question == askChart {
 					var files chartFiles
 					files, chartErr = request.Chart.files(ctx)
@@ -280,7 +294,19 @@ var (
 
 func renderInWorker(request *workerRequest, ask func(string) *reply) *workerResult {
 	j := &job{ask: ask, served: map[string]bool{}, crds: map[cache.Key]*crdSpec{}}
-	done := &workerResult{Result: *j.run(request)}
+	if err := kjson.Unmarshal(request.Settings, &j.Request); err != nil {
+		failure := &manifest.Failure{Unchecked: true, Message: "decode the release: " + err.Error()}
+		return &workerResult{Result: Result{Failure: failure}}
+	}
+	j.Values, j.loaded = request.Values, workerChart(request.Chart, ask)
+	if j.loaded == nil {
+		return &workerResult{}
+	}
+	running = j
+	if err := j.render(); err != nil {
+		j.result.Failure = manifest.FailureOf(err)
+	}
+	done := &workerResult{Result: j.result}
 	// One template does not show all the CRDs.
 	if j.precomputedMore && j.Only == "" {
 		done.Precomputed = &precomputed{j.crds, j.loaded.recordSize}
@@ -288,27 +314,20 @@ func renderInWorker(request *workerRequest, ask func(string) *reply) *workerResu
 	return done
 }
 
-func (j *job) run(request *workerRequest) *Result {
-	if err := kjson.Unmarshal(request.Settings, &j.Request); err != nil {
-		return &Result{Failure: &manifest.Failure{Unchecked: true, Message: "decode the release: " + err.Error()}}
+// workerChart is nil where the main process cannot get the chart. That process knows why.
+func workerChart(digest string, ask func(string) *reply) *loadedChart {
+	if known, found := workerCharts.Get(digest); found {
+		return known
 	}
-	var known bool
-	j.loaded, known = workerCharts.Get(request.Chart)
-	if !known {
-		given := j.ask(askChart)
-		if !given.Found {
-			return &Result{}
-		}
-		j.loaded = load(given.Chart)
-		j.loaded.recordSize = given.Precomputed.RecordSize
-		for key, spec := range given.Precomputed.CRDs {
-			keepCRD(key, spec)
-		}
-		workerCharts.Put(request.Chart, j.loaded, 3*j.loaded.size)
+	given := ask(askChart)
+	if !given.Found {
+		return nil
 	}
-	if j.loaded.failure != nil {
-		return &Result{Failure: j.loaded.failure}
+	loaded := load(given.Chart)
+	loaded.recordSize = given.Precomputed.RecordSize
+	for key, spec := range given.Precomputed.CRDs {
+		keepCRD(key, spec)
 	}
-	j.Values = request.Values
-	return j.render()
+	workerCharts.Put(digest, loaded, 3*loaded.size)
+	return loaded
 }

@@ -24,9 +24,6 @@ import (
 
 const schemaURL = "file:///values.schema.json"
 
-// CauseSchema marks values that the chart's schema refuses, whatever their placeholders stand for.
-const CauseSchema = "schema"
-
 // compiledSchema is a values schema, with the remote references that it needed.
 type compiledSchema struct {
 	schema *jsonschema.Schema

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -173,12 +174,9 @@ func keepsNulls(version string) bool {
 // coalesceWithNulls lays values over a chart's defaults as Helm did before 4.2. A null only deletes a key
 // that lies below it.
 func coalesceWithNulls(c *chart.Chart, values map[string]any) (common.Values, error) {
-	given := map[string]any{}
-	for key, value := range values {
-		if value != nil || subchart(c, key) == nil { // A subchart that is set to null keeps its defaults.
-			given[key] = value
-		}
-	}
+	// A subchart that is set to null keeps its defaults.
+	given := maps.Clone(values)
+	maps.DeleteFunc(given, func(key string, value any) bool { return value == nil && hasSubchart(c, key) })
 	merged, err := util.MergeValues(c, given)
 	if err == nil {
 		deleteNulled(merged, c, c.Values, []map[string]any{given})
@@ -196,7 +194,7 @@ func deleteNulled(merged map[string]any, c *chart.Chart, defaults map[string]any
 		switch {
 		case merged[key] == nil && overridden:
 			delete(merged, key)
-		case isMap && subchart(c, key) == nil:
+		case isMap && !hasSubchart(c, key):
 			deleteNulled(inner, nil, innerDefaults, sections(overrides, key))
 		}
 	}
@@ -210,16 +208,9 @@ func deleteNulled(merged map[string]any, c *chart.Chart, defaults map[string]any
 	}
 }
 
-func subchart(c *chart.Chart, name string) *chart.Chart {
-	if c == nil {
-		return nil
-	}
-	for _, sub := range c.Dependencies() {
-		if sub.Name() == name {
-			return sub
-		}
-	}
-	return nil
+// hasSubchart is false for a nil chart.
+func hasSubchart(c *chart.Chart, name string) bool {
+	return c != nil && slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == name })
 }
 
 // sections gives the mapping that each of layers has under key.
