@@ -1,6 +1,8 @@
 package discover
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"regexp"
 	"strings"
@@ -16,29 +18,28 @@ var (
 )
 
 // Bootstrapped names the releases that helmfiles install before Flux. It reads those in a folder named
-// bootstrap, in the cluster's folder or one above it.
+// bootstrap, in the cluster's folder or one above it. As the scan does, it passes over what it may not read.
 func Bootstrapped(repo tree.Tree, clusterPath string) ([]string, error) {
 	var names []string
-	read := func(file string, isDir bool) error {
-		if isDir || !strings.Contains(file, "helmfile") {
-			return nil
+	for _, dir := range ancestors(tree.Clean(clusterPath)) {
+		files, err := tree.Files(repo, path.Join(dir, "bootstrap"))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
 		}
-		text, err := repo.Read(file)
-		for _, block := range releasesBlock.FindAll(text, -1) {
-			for _, match := range releaseName.FindAllSubmatch(block, -1) {
-				names = append(names, string(match[1]))
+		for _, file := range files {
+			if !strings.Contains(file, "helmfile") {
+				continue
+			}
+			text, err := repo.Read(file)
+			if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, tree.ErrTooLarge) {
+				return nil, err
+			}
+			for _, block := range releasesBlock.FindAll(text, -1) {
+				for _, match := range releaseName.FindAllSubmatch(block, -1) {
+					names = append(names, string(match[1]))
+				}
 			}
 		}
-		return err
 	}
-	for dir := path.Clean(clusterPath); ; dir = path.Dir(dir) {
-		folder := path.Join(dir, "bootstrap")
-		kind, err := tree.Stat(repo, folder)
-		if err == nil && kind == tree.Folder {
-			err = tree.Walk(repo, folder, read)
-		}
-		if err != nil || dir == path.Dir(dir) {
-			return model.Sorted(names), err
-		}
-	}
+	return model.Sorted(names), nil
 }

@@ -260,3 +260,14 @@ func TestRootWithoutGit(t *testing.T) {
 		}
 	}
 }
+
+func TestBootstrappedPassesOverWhatTheCloneLacks(t *testing.T) {
+	absent := &tree.AbsentError{Message: "the submodule is not checked out"}
+	repo := tree.Unreadable(
+		tree.Memory(map[string][]byte{"bootstrap/helmfile.yaml": []byte("releases:\n  - name: cilium\n")}),
+		map[string]error{"bootstrap/modules": absent, "bootstrap/helmfile.d": absent, "clusters/bootstrap": absent},
+	)
+	if names, err := discover.Bootstrapped(repo, "clusters/a"); err != nil || fmt.Sprint(names) != "[cilium]" {
+		t.Errorf("got %q, %v", names, err)
+	}
+}
