@@ -35,8 +35,9 @@ type Chart struct {
 
 	loose    []*archive.BufferedFile
 	packages []chartPackage
-	// ignore is as in chartFiles.
-	ignore []string
+	// repacked and ignore are as in chartFiles.
+	repacked bool
+	ignore   string
 }
 
 // chartPackage is an archive: the chart itself, or a dependency at its name under charts/.
@@ -53,7 +54,7 @@ func FromArchive(digest string, bytes func(context.Context) ([]byte, error)) *Ch
 // FromLayer is an OCI layer that source-controller unpacks, and packs again without what is ignored.
 func FromLayer(digest string, bytes func(context.Context) ([]byte, error), ignore string) *Chart {
 	c := FromArchive(cache.KeyOf(digest, ignore).String(), bytes)
-	c.ignore = []string{ignore}
+	c.repacked, c.ignore = true, ignore
 	return c
 }
 
@@ -135,7 +136,7 @@ func (c *assembler) add(name, prefix, part string) error {
 			return nil
 		}
 		data, err := c.read(file)
-		data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+		data = bytes.TrimPrefix(data, byteOrderMark)
 		c.loose = append(c.loose, &archive.BufferedFile{Name: prefix + relative, Data: data})
 		if path.Base(file) == "Chart.yaml" {
 			c.noteFolder(parts, file, name, part, data)
@@ -232,7 +233,7 @@ func (c *assembler) vendored() ([]string, error) {
 		case !isBelow || strings.IndexAny(inside, "_.") == 0:
 			continue
 		case depth == 0 && path.Ext(inside) == ".tgz":
-			files, err := unpack(data, nil)
+			files, err := unpack(data)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", file.Name, err)
 			}

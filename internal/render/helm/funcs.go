@@ -312,14 +312,13 @@ var dataKey = regexp.MustCompile(`(?:\.data|"data"\)?)(?:\.| +")([\w.-]+)`)
 
 func placeholdersFor(c *chart.Chart) map[string]any {
 	data := map[string]any{}
-	for _, template := range c.Templates {
-		for _, match := range dataKey.FindAllSubmatch(template.Data, -1) {
-			data[string(match[1])] = model.UnknownMarker
+	eachPart(c, "", func(part *chart.Chart, _ string) {
+		for _, template := range part.Templates {
+			for _, match := range dataKey.FindAllSubmatch(template.Data, -1) {
+				data[string(match[1])] = model.UnknownMarker
+			}
 		}
-	}
-	for _, subchart := range c.Dependencies() {
-		maps.Copy(data, placeholdersFor(subchart))
-	}
+	})
 	return data
 }
 

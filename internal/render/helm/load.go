@@ -32,6 +32,8 @@ const (
 
 var errChartTooLarge error = &model.LimitError{What: "the chart's size with its subcharts", Limit: "100 MiB"}
 
+var byteOrderMark = []byte("\xef\xbb\xbf")
+
 // loadedChart is a parsed chart that renders share. Each render works on a copy.
 type loadedChart struct {
 	chart *chart.Chart
@@ -60,16 +62,33 @@ func (r *Renderer) load(ctx context.Context, c *Chart) (*loadedChart, error) {
 	return l, nil
 }
 
-// chartFiles is a chart's content. Packed has the archives, by their names in chartPackage.
+// chartFiles is a chart's content, as it goes to a worker.
 type chartFiles struct {
-	Loose  []*archive.BufferedFile
+	Loose []*archive.BufferedFile
+	// Packed has the chart's own archive under "", or else its dependencies' under their names in charts/.
 	Packed map[string][]byte
-	// Ignore is empty, or has the ignore rules for the chart's own archive.
-	Ignore []string
+	// Repacked is true for an OCI layer that source-controller packs again, without what Ignore names.
+	Repacked bool
+	Ignore   string
+}
+
+// unpackOwn reads the chart's own archive.
+func (c chartFiles) unpackOwn() ([]*archive.BufferedFile, error) {
+	if !c.Repacked {
+		return unpack(c.Packed[""])
+	}
+	content, err := source.Unpack(c.Packed[""])
+	if err == nil {
+		content, err = artifact.Foreign(content).Filter(c.Ignore)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return filesOf(content)
 }
 
 func (c *Chart) files(ctx context.Context) (files chartFiles, err error) {
-	files = chartFiles{c.loose, map[string][]byte{}, c.ignore}
+	files = chartFiles{c.loose, map[string][]byte{}, c.repacked, c.ignore}
 	for _, p := range c.packages {
 		files.Packed[p.name], err = p.bytes(ctx)
 		if err != nil {
@@ -97,7 +116,7 @@ func (l *loadedChart) parse(content chartFiles) (err error) {
 			files = append(files, &archive.BufferedFile{Name: name, Data: data})
 			continue
 		}
-		files, err = unpack(data, content.Ignore)
+		files, err = content.unpackOwn()
 		if err != nil {
 			return fmt.Errorf("the chart's archive: %w", err)
 		}
@@ -130,7 +149,7 @@ func (l *loadedChart) parse(content chartFiles) (err error) {
 	if countParts(l.chart) > maxChartParts {
 		return &model.LimitError{What: "the number of subcharts with their aliases", Limit: "10,000"}
 	}
-	sortSubcharts(l.chart)
+	tidy(l.chart)
 	return nil
 }
 
@@ -157,7 +176,7 @@ func (l *loadedChart) expand(files []*archive.BufferedFile, nesting int) ([]*arc
 		if nesting == maxChartNesting {
 			return nil, &model.LimitError{What: "the nesting of packaged subcharts", Limit: fmt.Sprint(maxChartNesting)}
 		}
-		inner, err := unpack(file.Data, nil)
+		inner, err := unpack(file.Data)
 		if err == nil {
 			inner, err = l.expand(inner, nesting+1)
 		}
@@ -182,20 +201,16 @@ func isPackagedSubchart(name string) bool {
 	return path.Ext(name) == ".tgz"
 }
 
-// unpack reads a packaged chart as Helm does: without the folder that holds it.
-func unpack(data []byte, ignore []string) ([]*archive.BufferedFile, error) {
-	open := source.UnpackChart
-	if len(ignore) > 0 {
-		open = source.Unpack
-	}
-	content, err := open(data)
-	if err == nil && len(ignore) > 0 {
-		content, err = artifact.Foreign(content).Filter(ignore[0])
-	}
+func unpack(data []byte) ([]*archive.BufferedFile, error) {
+	content, err := source.UnpackChart(data)
 	if err != nil {
 		return nil, err
 	}
-	var files []*archive.BufferedFile
+	return filesOf(content)
+}
+
+// filesOf lists an archive's files as Helm does: without the folder that holds them.
+func filesOf(content tree.Tree) (files []*archive.BufferedFile, err error) {
 	err = tree.Walk(content, ".", func(name string, isDir bool) error {
 		if isDir {
 			return nil
@@ -205,20 +220,20 @@ func unpack(data []byte, ignore []string) ([]*archive.BufferedFile, error) {
 			return manifest.Failuref("%s lies outside the chart's folder, which Helm refuses", name)
 		}
 		data, err := content.Read(name)
-		files = append(files, &archive.BufferedFile{Name: inside, Data: bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))})
+		files = append(files, &archive.BufferedFile{Name: inside, Data: bytes.TrimPrefix(data, byteOrderMark)})
 		return err
 	})
 	return files, err
 }
 
-// sortSubcharts orders the subcharts, which Helm's loader takes from a map.
-func sortSubcharts(c *chart.Chart) {
+// tidy orders the subcharts, which Helm's loader takes from a map, and keeps only values.yaml of the raw files.
+func tidy(c *chart.Chart) {
 	c.Raw = slices.DeleteFunc(c.Raw, func(f *common.File) bool { return f.Name != "values.yaml" })
 	slices.SortFunc(c.Dependencies(), func(a, b *chart.Chart) int {
 		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Metadata.Version, b.Metadata.Version))
 	})
 	for _, subchart := range c.Dependencies() {
-		sortSubcharts(subchart)
+		tidy(subchart)
 	}
 }
 

@@ -232,7 +232,7 @@ func checkStream(objects []Object) error {
 		switch earlier, repeated := seen[id]; {
 		case ref.Kind == "":
 			err = manifest.Failuref("its output has a document with no kind")
-		case model.Field(map[string]any(object.Body), "metadata", "name") == nil || ref.Name == "":
+		case ref.Name == "":
 			err = manifest.Failuref("its %s has no metadata.name, which Flux's post-renderer refuses", ref.Kind)
 		case ref.APIVersion == "":
 			err = manifest.Failuref("its %s has no apiVersion", ref)

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -205,20 +206,21 @@ type line struct {
 	text          []byte
 }
 
-func eachLine(data []byte, visit func(line) bool) bool {
-	start := 0
-	for text := range bytes.Lines(data) {
-		indent := 0
-		for indent < len(text) && text[indent] == ' ' {
-			indent++
+func linesOf(data []byte) iter.Seq[line] {
+	return func(yield func(line) bool) {
+		start := 0
+		for text := range bytes.Lines(data) {
+			indent := 0
+			for indent < len(text) && text[indent] == ' ' {
+				indent++
+			}
+			content := bytes.TrimRight(text[indent:], " \r\n")
+			if len(content) > 0 && content[0] != '#' && !yield(line{start: start, indent: indent, text: content}) {
+				return
+			}
+			start += len(text)
 		}
-		content := bytes.TrimRight(text[indent:], " \r\n")
-		if len(content) > 0 && content[0] != '#' && !visit(line{start: start, indent: indent, text: content}) {
-			return false
-		}
-		start += len(text)
 	}
-	return true
 }
 
 func (l line) beginsItem() bool { return l.text[0] == '-' && (len(l.text) == 1 || l.text[1] == ' ') }
@@ -234,30 +236,30 @@ func chartBlocks(data []byte) map[string][]byte {
 			blocks[name], name = data[start:end], ""
 		}
 	}
-	regular := eachLine(data, func(l line) bool {
-		if l.indent == 0 {
-			finish(l.start)
-			key, _, isKey := bytes.Cut(l.text, []byte(":"))
-			hasAPIVersion = hasAPIVersion || string(key) == "apiVersion"
-			inEntries = string(l.text) == "entries:"
-			return isKey && plainScalar(key) != "" || string(l.text) == "---" && len(blocks) == 0
-		}
+	for l := range linesOf(data) {
 		if nameIndent == 0 && inEntries {
 			nameIndent = l.indent
 		}
-		if !inEntries || l.indent > nameIndent || l.indent == nameIndent && l.beginsItem() {
-			return true
+		if l.indent > 0 && (!inEntries || l.indent > nameIndent || l.indent == nameIndent && l.beginsItem()) {
+			continue
 		}
 		finish(l.start)
 		key, value, isKey := bytes.Cut(l.text, []byte(":"))
-		if !isKey {
-			return false
+		switch {
+		case l.indent == 0 && string(l.text) == "---" && len(blocks) == 0:
+			inEntries = false
+		case !isKey || plainScalar(key) == "":
+			return nil
+		case l.indent == 0:
+			hasAPIVersion, inEntries = hasAPIVersion || string(key) == "apiVersion", string(l.text) == "entries:"
+		case l.indent == nameIndent && (len(value) == 0 || string(value) == " []"):
+			name, start = plainScalar(key), l.start+l.indent+len(key)+1
+		default:
+			return nil
 		}
-		name, start = plainScalar(key), l.start+l.indent+len(key)+1
-		return name != "" && l.indent == nameIndent && (len(value) == 0 || string(value) == " []")
-	})
+	}
 	finish(len(data))
-	if !regular || !hasAPIVersion || len(blocks) == 0 {
+	if !hasAPIVersion || len(blocks) == 0 {
 		return nil
 	}
 	return blocks
@@ -270,13 +272,13 @@ func blockListings(block []byte) (listings []listing, regular bool) {
 	}
 	block = bytes.Clone(block)
 	dashIndent, start := -1, 0
-	regular = eachLine(block, func(l line) bool {
+	for l := range linesOf(block) {
 		if dashIndent < 0 {
 			dashIndent = l.indent
 		}
 		if l.indent <= dashIndent {
 			if l.indent < dashIndent || !bytes.HasPrefix(l.text, []byte("- ")) {
-				return false
+				return listings, false
 			}
 			block[l.start+l.indent] = ' ' // Without its dash, an item is a document of its own.
 			l.indent, l.text, start = l.indent+2, l.text[2:], l.start
@@ -288,12 +290,8 @@ func blockListings(block []byte) (listings []listing, regular bool) {
 		if value, found := bytes.CutPrefix(l.text, []byte("version: ")); found && l.indent == dashIndent+2 {
 			listings[len(listings)-1].version = plainScalar(value)
 		}
-		return true
-	})
-	for _, l := range listings {
-		regular = regular && l.version != ""
 	}
-	return listings, regular
+	return listings, !slices.ContainsFunc(listings, func(l listing) bool { return l.version == "" })
 }
 
 // plainScalar returns a name or a version without its quotes, or "" if YAML might read more into it.
@@ -342,47 +340,58 @@ func (i *index) checkFields(data []byte) error {
 	if i.blocks == nil {
 		return unknownField(data, &strictIndex{}, "")
 	}
-	var err error
 	top := fieldsOf[strictIndex]()
-	eachLine(data, func(l line) bool {
+	for l := range linesOf(data) {
 		if key, _, isKey := bytes.Cut(l.text, []byte(":")); l.indent == 0 && isKey && !top[string(key)] {
-			err = unknownField([]byte(string(key)+": null"), &strictIndex{}, "")
-		}
-		return err == nil
-	})
-	own := fieldsOf[strictEntry]()
-	nested := map[string]map[string]bool{"maintainers": fieldsOf[helmchart.Maintainer](), "dependencies": fieldsOf[helmchart.Dependency]()}
-	for _, name := range slices.Sorted(maps.Keys(i.blocks)) {
-		if err == nil && isSuspect(i.blocks[name], own, nested) {
-			listings, _ := blockListings(i.blocks[name])
-			for _, l := range listings {
-				if err == nil && isSuspect(l.text, own, nested) {
-					err = unknownField(l.text, &strictEntry{}, " in the entry of "+name+" "+l.version)
-				}
+			if err := unknownField([]byte(string(key)+": null"), &strictIndex{}, ""); err != nil {
+				return err
 			}
 		}
 	}
-	return err
+	own := fieldsOf[strictEntry]()
+	nested := map[string]map[string]bool{
+		"maintainers": fieldsOf[helmchart.Maintainer](), "dependencies": fieldsOf[helmchart.Dependency](),
+	}
+	for _, name := range slices.Sorted(maps.Keys(i.blocks)) {
+		if !isSuspect(i.blocks[name], own, nested) {
+			continue
+		}
+		listings, _ := blockListings(i.blocks[name])
+		for _, l := range listings {
+			if !isSuspect(l.text, own, nested) {
+				continue
+			}
+			if err := unknownField(l.text, &strictEntry{}, " in the entry of "+name+" "+l.version); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // isSuspect reports whether entries have a key outside own, or below a key of nested, outside its set.
 func isSuspect(entries []byte, own map[string]bool, nested map[string]map[string]bool) bool {
 	var keyIndent int
 	var inner map[string]bool
-	return !eachLine(entries, func(l line) bool {
+	for l := range linesOf(entries) {
 		if l.beginsItem() && len(l.text) > 2 {
 			l.indent, l.text = l.indent+2, l.text[2:]
 		}
-		if keyIndent = cmp.Or(keyIndent, l.indent); l.indent > keyIndent && inner == nil {
-			return true
+		keyIndent = cmp.Or(keyIndent, l.indent)
+		if l.indent > keyIndent && inner == nil {
+			continue
 		}
 		key, _, isKey := bytes.Cut(l.text, []byte(":"))
-		if l.indent > keyIndent {
-			return !isKey || inner[string(key)]
+		known := !isKey || inner[string(key)]
+		if l.indent <= keyIndent {
+			inner = nested[string(key)]
+			known = own[string(key)] && (inner == nil || !bytes.Contains(l.text, []byte("{")))
 		}
-		inner = nested[string(key)]
-		return own[string(key)] && (inner == nil || !bytes.Contains(l.text, []byte("{")))
-	})
+		if !known {
+			return true
+		}
+	}
+	return false
 }
 
 // fieldsOf spells a struct's keys as Helm writes them.
@@ -400,7 +409,8 @@ func unknownField(text []byte, into any, where string) error {
 	if err := yaml.UnmarshalStrict(text, into); err != nil {
 		if _, field, found := strings.Cut(err.Error(), "unknown field "); found {
 			return missing("index.yaml has the unknown field %s%s, so Flux refuses the whole index", field, where).
-				withHelp("Flux reads a YAML index strictly; ask its publisher to drop the field, or use the chart's OCI registry")
+				withHelp("Flux reads a YAML index strictly; " +
+					"ask its publisher to drop the field, or use the chart's OCI registry")
 		}
 	}
 	return nil

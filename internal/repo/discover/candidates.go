@@ -20,7 +20,7 @@ type candidate struct {
 func (l *Layout) candidates(known []string) []candidate {
 	byTop, own := map[string][]declaration{}, l.ownFolders()
 	for _, d := range l.declarations {
-		isPatch := len(l.referrers[d.File]) == 0 && (!d.Complete || l.patches[d.File])
+		isPatch := !l.isListed(d.File) && (!d.Complete || l.patches[d.File])
 		if isPatch || d.IsInstance && (!d.IsRoot || l.hasOwnPath(d)) {
 			continue
 		}

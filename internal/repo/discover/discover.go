@@ -3,7 +3,9 @@ package discover
 
 import (
 	"cmp"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -168,5 +170,60 @@ func name(clusters []model.EntryPoint) {
 	}
 	for i := range clusters {
 		clusters[i].Name = names[i]
+	}
+}
+
+// Labels has a name for people for each cluster that is only called "cluster", or the like: that of
+// the nearest folder above it that says more, or else the repository's.
+func Labels(clusters []model.EntryPoint, stated func(name string) bool, repository func() (string, error)) (
+	model.Labels, error,
+) {
+	labels := model.Labels{}
+	for _, cluster := range clusters {
+		if !isGeneric(cluster.Name) || cluster.Fragment || stated(cluster.Name) {
+			continue
+		}
+		dir := homeOf(cluster.Path)
+		label := path.Base(dir)
+		if dir == "." {
+			var err error
+			if label, err = repository(); err != nil {
+				return nil, err
+			}
+		}
+		isTaken := slices.ContainsFunc(clusters, func(other model.EntryPoint) bool {
+			return other.Name == label || labels[other.Name] == label
+		})
+		if label != "" && !isGeneric(label) && !isTaken {
+			labels[cluster.Name] = label
+		}
+	}
+	return labels, nil
+}
+
+// RootWithoutGit is the nearest folder upwards in which the Flux paths below dir resolve. Failing
+// that, it is the nearest with the config or a folder `clusters`. It gives "" if there is none.
+func RootWithoutGit(dir, configName string) (string, error) {
+	layout, err := Read(tree.Dir(dir), nil, NewScans(nil, dir))
+	if err != nil {
+		return "", err
+	}
+	exists := func(parts ...string) bool {
+		_, err := os.Stat(filepath.Join(parts...))
+		return err == nil
+	}
+	fallback := ""
+	for above := dir; ; above = filepath.Dir(above) {
+		for _, d := range layout.declarations {
+			if d.Path != "." && exists(above, filepath.FromSlash(d.Path)) {
+				return above, nil
+			}
+		}
+		if fallback == "" && (exists(above, configName) || exists(above, "clusters")) {
+			fallback = above
+		}
+		if above == filepath.Dir(above) {
+			return fallback, nil
+		}
 	}
 }

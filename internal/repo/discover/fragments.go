@@ -25,7 +25,7 @@ func (l *Layout) Fragments(name string) []model.EntryPoint {
 		single.Name = name
 		return []model.EntryPoint{single}
 	}
-	if _, listed := l.kustomizations[name]; listed || slices.Contains(l.unreadable, name) {
+	if l.kustomizationFiles[name] != "" || slices.Contains(l.unreadable, name) {
 		return []model.EntryPoint{fragment(name)}
 	}
 	var fragments []model.EntryPoint
@@ -37,7 +37,9 @@ func (l *Layout) Fragments(name string) []model.EntryPoint {
 	}
 	loose := map[string][]string{}
 	for _, file := range l.manifests {
-		governed := slices.ContainsFunc(ancestors(path.Dir(file)), func(dir string) bool { _, listed := l.kustomizations[dir]; return listed && inside(dir) })
+		governed := slices.ContainsFunc(ancestors(path.Dir(file)), func(dir string) bool {
+			return l.kustomizationFiles[dir] != "" && inside(dir)
+		})
 		if inside(file) && !governed && !l.patches[file] && !slices.ContainsFunc(l.referrers[file], inside) {
 			loose[path.Dir(file)] = append(loose[path.Dir(file)], path.Base(file))
 		}

@@ -110,7 +110,7 @@ func (l *Layout) linksTo(dir string) []Link {
 
 // tops are the outermost folders whose builds include a file.
 func (l *Layout) tops(file string) []string {
-	if len(l.referrers[file]) > 0 {
+	if l.isListed(file) {
 		return l.climb(file, map[string]bool{})
 	}
 	dir := path.Dir(file)
@@ -125,7 +125,7 @@ func (l *Layout) climb(name string, seen map[string]bool) []string {
 		return nil
 	}
 	seen[name] = true
-	if len(l.referrers[name]) == 0 {
+	if !l.isListed(name) {
 		return []string{name}
 	}
 	var tops []string

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -26,13 +28,11 @@ var asides = regexp.MustCompile(`(?i)(^|/)[._]?(docs?|examples?|samples?|tests?|
 // AddedManifests lists the files of objects that a change adds, without patches and parts of components.
 func (l *Layout) AddedManifests(files *git.Changes) ([]string, error) {
 	added, err := files.Added()
-	manifests := make(map[string]bool, len(l.manifests))
-	for _, file := range l.manifests {
-		manifests[file] = true
-	}
+	manifests := sets.New(l.manifests...)
 	return slices.DeleteFunc(added, func(file string) bool {
 		isOwn := func(dir string) bool { return l.kustomizations[dir] != "Component" }
-		return !manifests[file] || l.patches[file] || l.isListed(file) && !slices.ContainsFunc(l.referrers[file], isOwn)
+		return !manifests.Has(file) || l.patches[file] ||
+			l.isListed(file) && !slices.ContainsFunc(l.referrers[file], isOwn)
 	}), err
 }
 

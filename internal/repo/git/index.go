@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -77,7 +79,7 @@ func (r *Repo) StagedTree(ctx context.Context) (Files, error) {
 		if entry.unmerged {
 			return nil, fmt.Errorf("%s has a conflict; resolve it and stage the file", entry.name)
 		}
-		if intended[entry.name] {
+		if intended.Has(entry.name) {
 			continue
 		}
 		if err := a.add(ctx, r, ".", entry); err != nil {
@@ -88,21 +90,14 @@ func (r *Repo) StagedTree(ctx context.Context) (Files, error) {
 }
 
 // onlyIntended finds the files of `git add --intent-to-add`, which the index lists and a commit leaves out.
-func (r *Repo) onlyIntended(ctx context.Context) (map[string]bool, error) {
+func (r *Repo) onlyIntended(ctx context.Context) (sets.Set[string], error) {
 	added := []string{"diff", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z"}
 	all, err := r.names(ctx, slices.Concat(added, []string{"--ita-visible-in-index"})...)
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}
 	staged, err := r.names(ctx, added...)
-	intended := map[string]bool{}
-	for _, name := range all {
-		intended[name] = true
-	}
-	for _, name := range staged {
-		delete(intended, name)
-	}
-	return intended, err
+	return sets.New(all...).Delete(staged...), err
 }
 
 // Checkout completes the files on the disk with what a sparse checkout leaves out. A submodule

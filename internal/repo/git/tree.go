@@ -61,7 +61,8 @@ func (a *assembly) over(content tree.Tree) Files {
 }
 
 func (a *assembly) lacks(dir, commit string) {
-	a.absent[dir] = &tree.AbsentError{Version: commit, Message: fmt.Sprintf("the submodule %s is not checked out; get it with: git submodule update --init --recursive", dir)}
+	message := "the submodule " + dir + " is not checked out; get it with: git submodule update --init --recursive"
+	a.absent[dir] = &tree.AbsentError{Version: commit, Message: message}
 }
 
 // Tree shows a commit's regular files, with those of its submodules. A submodule that the clone
@@ -150,7 +151,9 @@ func (r *Repo) content(name, id string) func() ([]byte, error) {
 		}
 		data, err := r.objects.read(r, id)
 		if _, isOutside := r.outsideSparse.Load(id); isOutside && errors.Is(err, errObjectMissing) {
-			return nil, &tree.AbsentError{Version: id, Fetchable: true, Message: fmt.Sprintf("%s lies outside the sparse checkout, and the clone lacks it; get it with: git sparse-checkout add %s", name, quote(path.Dir(name)))}
+			message := name + " lies outside the sparse checkout, and the clone lacks it; " +
+				"get it with: git sparse-checkout add " + quote(path.Dir(name))
+			return nil, &tree.AbsentError{Version: id, Fetchable: true, Message: message}
 		}
 		if err != nil {
 			return nil, &fs.PathError{Op: "read", Path: name, Err: err}
@@ -177,7 +180,6 @@ var errObjectMissing = errors.New("this clone lacks the content; a partial clone
 type objectReader struct {
 	mu     sync.Mutex
 	cmd    *exec.Cmd
-	stop   context.CancelFunc
 	input  io.WriteCloser
 	output *bufio.Reader
 	stderr bytes.Buffer
@@ -200,7 +202,7 @@ func (o *objectReader) read(repo *Repo, id string) ([]byte, error) {
 		return data, err
 	}
 	// The stream is out of step now, so the next read starts anew.
-	o.stop()
+	_ = o.cmd.Process.Kill() // It may have ended already, and Wait says how.
 	ended := o.wait()
 	switch {
 	case errors.Is(err, tree.ErrTooLarge):
@@ -214,21 +216,18 @@ func (o *objectReader) read(repo *Repo, id string) ([]byte, error) {
 
 func (o *objectReader) start(repo *Repo) error {
 	// The process outlives the call that needs it first; close ends it.
-	ctx, stop := context.WithCancel(context.Background())
-	cmd := repo.command(ctx, "cat-file", "--batch")
+	cmd := repo.command(context.Background(), "cat-file", "--batch")
 	o.stderr.Reset()
 	cmd.Stderr = &o.stderr
 	input, errInput := cmd.StdinPipe()
 	output, errOutput := cmd.StdoutPipe()
-	err := errors.Join(errInput, errOutput)
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		stop()
+	if err := errors.Join(errInput, errOutput); err != nil {
 		return err
 	}
-	o.cmd, o.stop, o.input, o.output = cmd, stop, input, bufio.NewReaderSize(output, 64<<10)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	o.cmd, o.input, o.output = cmd, input, bufio.NewReaderSize(output, 64<<10)
 	return nil
 }
 
@@ -258,7 +257,6 @@ func (o *objectReader) request(id string) ([]byte, error) {
 
 func (o *objectReader) wait() error {
 	err := errors.Join(o.input.Close(), o.cmd.Wait())
-	o.stop()
 	o.cmd = nil
 	return err
 }
