@@ -19,6 +19,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"helm.sh/helm/v4/pkg/chart/common"
+
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/memo"
@@ -37,8 +39,10 @@ type templateFuncs struct {
 	existing  map[string][]map[string]any
 	isUpgrade bool
 
-	// file is the template being rendered. Each has its own random stream, so that a change to one
-	// leaves the others' output as it was.
+	// template is Helm's full name for the one being rendered.
+	template string
+	// file is the one that began last: that template, or one that it includes. Each has its own random stream, so
+	// that a change to one leaves the others' output as it was.
 	file  string
 	draws map[string]int
 	// varying has the texts that differ with each real render, in lower case and by their length.
@@ -100,7 +104,7 @@ const (
 func (f *templateFuncs) all() template.FuncMap {
 	funcs := template.FuncMap{
 		funcPhase:     func() string { f.readPhase = true; return "" },
-		funcFile:      func(name string) string { f.file = name; return "" },
+		funcFile:      f.startFile,
 		funcText:      instrument,
 		funcLookupAny: f.lookup(true),
 		"lookup":      f.lookup(false),
@@ -126,6 +130,16 @@ func (f *templateFuncs) all() template.FuncMap {
 	maps.Copy(funcs, yamlFuncs)
 	maps.Copy(funcs, f.cryptoFuncs())
 	return funcs
+}
+
+func (f *templateFuncs) startFile(name string, dot any) string {
+	f.file = name
+	// Helm puts the name into the context that it gives a template. An included file may get any other context.
+	context, _ := dot.(common.Values)
+	if running, found := context["Template"].(common.Values); found {
+		f.template = model.Text(running["Name"])
+	}
+	return ""
 }
 
 func (f *templateFuncs) random() *rand.Rand {
@@ -234,7 +248,8 @@ func (f *templateFuncs) cryptoFuncs() template.FuncMap {
 // lookupQuery is a call of lookup. An empty name asks for a list.
 type lookupQuery struct {
 	model.Ref
-	file string
+	// template and file are those of templateFuncs at the time.
+	template, file string
 	// anyWillDo is true where the template does not look into the list.
 	anyWillDo bool
 }
@@ -259,7 +274,7 @@ func (q lookupQuery) matches(fields map[string]any, defaultNamespace string) boo
 func (f *templateFuncs) lookup(onlyTested bool) func(apiVersion, kind, namespace, name string) map[string]any {
 	return func(apiVersion, kind, namespace, name string) map[string]any {
 		ref := model.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}
-		query := lookupQuery{Ref: ref, file: f.file, anyWillDo: onlyTested && name == ""}
+		query := lookupQuery{Ref: ref, template: f.template, file: f.file, anyWillDo: onlyTested && name == ""}
 		var found []any
 		for _, fields := range f.existing[name] {
 			if query.matches(fields, f.job.Namespace) && (query.anyWillDo || model.RefOf(fields).Name != cluster.Any) {

@@ -59,7 +59,7 @@ func (j *job) instrumentTemplates() {
 func instrumentFile(file *common.File) instrumentedFile {
 	text := instrument(string(file.Data))
 	if !isPartial(file.Name) {
-		text = fmt.Sprintf("{{%s %q}}", funcFile, file.Name) + text
+		text = fmt.Sprintf("{{%s %q .}}", funcFile, file.Name) + text
 	}
 	return instrumentedFile{&common.File{Name: file.Name, Data: []byte(text)}, readsAllAPIs(text)}
 }

@@ -285,8 +285,9 @@ func (f *templateFuncs) failure(err error) *manifest.Failure {
 // install's search for the release's own objects, which no cluster has yet.
 func (f *templateFuncs) lookedUpInVain() string {
 	for _, query := range f.missed {
+		isOwn := query.template == f.template && (query.file == f.file || strings.HasSuffix(f.template, "/"+query.file))
 		switch {
-		case query.file != f.file, !f.isUpgrade && strings.HasPrefix(query.Name, f.job.Name):
+		case !isOwn, !f.isUpgrade && strings.HasPrefix(query.Name, f.job.Name):
 		case query.Name == "":
 			return "every " + query.Kind
 		default:

@@ -331,3 +331,25 @@ func TestRecordSizeCountsCompressedBytes(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureAfterALookupIsJudgedByTheWholeTemplate(t *testing.T) {
+	const look, fail = `{{$s := lookup "v1" "Secret" "team" "other"}}`, `{{$s.data.key | b64dec}}`
+	const include = `{{include (print $.Template.BasePath "/b.yaml") . | sha256sum}}`
+	for name, test := range map[string]struct {
+		chart     files
+		unchecked bool
+	}{
+		"a file is included in between": {
+			files{"templates/a.yaml": look + include + fail, "templates/b.yaml": configMap("b", "")}, true,
+		},
+		"a subchart's file has the same name": {files{
+			"templates/a.yaml":     `{{fail "no"}}`,
+			"charts/db/Chart.yaml": chartFile("db", ""), "charts/db/templates/a.yaml": look,
+		}, false},
+	} {
+		failure := attempt(t, newRenderer(), requestFor(t, test.chart)).Failure
+		if failure == nil || failure.Unchecked != test.unchecked {
+			t.Errorf("%s: got %#v", name, failure)
+		}
+	}
+}
