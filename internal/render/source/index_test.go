@@ -70,6 +70,7 @@ func TestIndexInAnyLayout(t *testing.T) {
 }
 
 func TestIndexThatIsCutShortIsNoCrash(t *testing.T) {
+	t.Parallel()
 	for length := range len(smallIndex) {
 		if charts, err := parseIndex([]byte(smallIndex[:length])); err == nil {
 			_, _ = charts.pick("shop", "*")
