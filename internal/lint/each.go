@@ -16,6 +16,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render"
+	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/discover"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
@@ -32,6 +33,13 @@ type rendered struct {
 }
 
 func (r *rendered) reads(part string) bool { return r != nil && anyReads(r.Clusters, part) }
+
+func (r *rendered) masks() *secret.Masks {
+	if r.before == nil {
+		return secret.Of(r.Clusters...)
+	}
+	return secret.Of(slices.Concat(r.Clusters, r.before.Clusters)...)
+}
 
 // render renders an entry point, and its version in the base.
 func (v *view) render(ctx context.Context, entry model.EntryPoint) (_ *rendered, err error) {
@@ -99,6 +107,8 @@ type step[T any] struct {
 	Read []string
 	// Survey is filled in a fleet.
 	Survey survey
+	// Notes are about its sources, and masked.
+	Notes []string
 }
 
 // eachRendered renders the clusters that the PATHs concern, then what none of them reads, and hands
@@ -112,6 +122,8 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 				return s, err
 			}
 		}
+		var noted source.Notes
+		ctx = noted.Collect(ctx)
 		result, err := v.render(ctx, entry)
 		if err != nil {
 			return s, err
@@ -125,6 +137,7 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		}
 		if s.Used = v.inShard(entry) && concerned; s.Used {
 			s.Value, err = use(ctx, v, result)
+			s.Notes = result.masks().Notes(noted.All())
 		}
 		return s, err
 	}
@@ -163,7 +176,7 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 	var values []T
 	for _, s := range slices.Concat(steps, more) {
 		if s.Used {
-			values = append(values, s.Value)
+			values, v.sourceNotes = append(values, s.Value), append(v.sourceNotes, s.Notes...)
 		}
 	}
 	return values, err
@@ -228,6 +241,7 @@ func (v *view) siblingsOf(root *cluster.Root) facts.Siblings {
 	}
 	var rendered []*model.Cluster
 	return func(ctx context.Context) iter.Seq2[*model.Cluster, error] {
+		ctx = new(source.Notes).Collect(ctx) // They are not about this cluster, whose masks would not fit them.
 		others := slices.DeleteFunc(slices.Clone(v.all), func(other model.EntryPoint) bool { return other.Name == root.Entry.Name })
 		slices.SortStableFunc(others, func(a, b model.EntryPoint) int { return cmp.Compare(shared(b), shared(a)) })
 		return func(yield func(*model.Cluster, error) bool) {

@@ -49,6 +49,8 @@ type plan struct {
 	// thorough is true where the survey of a fleet leaves out no chart. unseen tells of what it could not render.
 	thorough bool
 	unseen   []string
+	// sourceNotes are those of the steps that were used.
+	sourceNotes []string
 	// outcomes is nil where none is cached.
 	outcomes *outcomeCache
 }
@@ -234,7 +236,7 @@ func (p *plan) isPartial() bool {
 
 // notes tell of the run itself.
 func (p *plan) notes() []string {
-	notes := slices.Concat(p.cache.Notes(), p.sources.Notes(), p.unseen)
+	notes := slices.Concat(p.cache.Notes(), model.Sorted(slices.Concat(p.sources.Notes(), p.sourceNotes)), p.unseen)
 	alone := ", and it holds no manifests"
 	if p.fleet != nil {
 		notes, alone = append(notes, p.fleet.notes...), ""

@@ -7,10 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"os"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -83,10 +81,10 @@ type Client struct {
 	// slots bounds the transfers that run at once.
 	slots *semaphore.Weighted
 
-	// mu guards hosts and notes.
+	// mu guards hosts.
 	mu    sync.Mutex
 	hosts map[string]hostState
-	notes map[string]bool
+	notes Notes
 
 	records   once.Map[cache.Key, record]
 	repairs   once.Map[cache.Key, record]
@@ -122,7 +120,7 @@ func New(options Options) *Client {
 		timing: timing{
 			stall: 20 * time.Second, whole: 10 * time.Minute, backoff: 200 * time.Millisecond, pauses: 45 * time.Second,
 		},
-		hosts: map[string]hostState{}, notes: map[string]bool{},
+		hosts: map[string]hostState{},
 	}
 	c.web = sync.OnceValue(func() http.RoundTripper { return c.newTransport(nil) })
 	c.helmLogins = sync.OnceValues(c.readHelmLogins)
@@ -132,19 +130,8 @@ func New(options Options) *Client {
 	return c
 }
 
-// Notes tells of oddities in the sources that are no fault of the repository.
-func (c *Client) Notes() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Sorted(maps.Keys(c.notes))
-}
-
-// note adds to Notes. Nothing masks a note, so it should name no address: that may hold a Secret's value.
-func (c *Client) note(text string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.notes[text] = true
-}
+// Notes has the notes that name nothing of a repository. Notes.Collect gets the others.
+func (c *Client) Notes() []string { return c.notes.All() }
 
 // question is one request to a Client, as memo records it. Exactly one field is set.
 type question struct {
@@ -170,13 +157,14 @@ func (c *Client) Answer(ctx context.Context, recorded string) string {
 	if err := json.Unmarshal([]byte(recorded), &q); err != nil {
 		return "error " + err.Error()
 	}
-	answer, err := c.answer(ctx, q)
+	var noted Notes
+	answer, err := c.answer(noted.Collect(ctx), q)
 	if failure, is := errors.AsType[*Error](err); is {
 		return fmt.Sprint("error ", failure.Message, failure.Help, failure.Cause, failure.Missing)
 	} else if err != nil {
 		return "error " + err.Error()
 	}
-	return answer
+	return fmt.Sprint(answer, noted.All())
 }
 
 func (c *Client) answer(ctx context.Context, q question) (string, error) {

@@ -57,7 +57,7 @@ func (c *Client) aboutImage(ctx context.Context, q question) (answer imageAnswer
 	}
 	answer, err = c.images.Do(ctx, fmt.Sprint(name, q.User), func() (imageAnswer, error) { return c.askForImage(ctx, name, q.User) })
 	if err != nil && ctx.Err() == nil {
-		c.note(imageNote(reference.Domain(name), err))
+		noteForCaller(ctx, imageNote(reference.Domain(name), err))
 	}
 	return answer, err == nil, ctx.Err()
 }

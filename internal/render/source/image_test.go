@@ -14,7 +14,7 @@ func wantImage(t *testing.T, c *Client, image, want string) {
 	found, judged, err := c.HasImage(t.Context(), image)
 	got := map[[2]bool]string{{true, true}: "present", {false, true}: "absent", {false, false}: "unjudged"}[[2]bool{found, judged}]
 	if err != nil || got != want {
-		t.Errorf("%s is %s (%v), want %s; notes: %q", image, got, err, want, c.Notes())
+		t.Errorf("%s is %s (%v), want %s", image, got, err, want)
 	}
 }
 
@@ -48,8 +48,10 @@ func TestOnlyA404OfTheManifestMeansAbsent(t *testing.T) {
 		server.Intercept(intercept)
 		c := newMachine(t).online()
 		wantImage(t, c, server.Host+"/web:1", "unjudged")
-		wantImage(t, c, server.Host+"/web:2", "unjudged")
-		if notes := c.Notes(); len(notes) != 1 || !strings.Contains(notes[0], server.Host) {
+		var noted Notes
+		_, _, err := c.HasImage(noted.Collect(t.Context()), server.Host+"/web:2")
+		check(t, err)
+		if notes := noted.All(); len(notes) != 1 || !strings.Contains(notes[0], server.Host) {
 			t.Errorf("notes: %q", notes)
 		}
 	}

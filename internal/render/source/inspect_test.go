@@ -123,7 +123,10 @@ func TestStaleDigestInAnIndexIsANote(t *testing.T) {
 	server.Put("/index.yaml", append(indexWith("packages/shop-1.0.0.tgz"), "    digest: "+strings.Repeat("a", 64)+"\n"...))
 	for _, c := range []*Client{m.online(), m.later(Options{}), m.offline()} {
 		wantChart(t, c, overHTTP(server, "1.x"), "1.0.0")
-		if notes := c.Notes(); len(notes) != 1 || !strings.Contains(notes[0], "Flux does not compare") {
+		var noted Notes
+		_, err := c.Chart(noted.Collect(t.Context()), overHTTP(server, "1.x"))
+		check(t, err)
+		if notes := noted.All(); len(notes) != 1 || !strings.Contains(notes[0], "Flux does not compare") {
 			t.Errorf("notes: %q", notes)
 		}
 	}

@@ -97,7 +97,7 @@ func (c *Client) archive(ctx context.Context, r request) (*Archive, error) {
 	}
 	if found.Announced != "" && found.Announced != found.Digest {
 		published, _, _ := strings.Cut(r.what, " from ")
-		c.note(published + ": the package does not have the digest that index.yaml gives; " +
+		noteForCaller(ctx, published+": the package does not have the digest that index.yaml gives; "+
 			"Flux does not compare them, and installs it")
 	}
 	return &Archive{found.Version, found.Digest, found.ManifestDigest, c, r}, nil
@@ -114,7 +114,7 @@ func (c *Client) resolve(ctx context.Context, r request) (record, error) {
 		// A version seldom moves, so a host that is down does not take away what the cache has of it.
 		failure, is := errors.AsType[*Error](err)
 		if is && failure.Temporary() && known && stored.isPinned() && !c.options.Refresh && ctx.Err() == nil {
-			c.note("versions were taken from the cache, since their host could not say whether they have moved; " +
+			c.notes.add("versions were taken from the cache, since their host could not say whether they have moved; " +
 				"`gitlint fetch` says which and why")
 			return stored, nil
 		}
