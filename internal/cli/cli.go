@@ -99,8 +99,8 @@ func Run(ctx context.Context, args, env []string, stdout, stderr io.Writer) int 
 }
 
 func (s *session) dispatch(ctx context.Context, args []string) error {
-	if at := slices.Index(args, namesCommand); at >= 0 {
-		return s.printNames(ctx, slices.Concat(args[:at], args[at+1:]))
+	if word, rest := cutFirstWord(args); word == namesCommand {
+		return s.printNames(ctx, rest)
 	}
 	s.command, args = findCommand(args)
 	flags, run := s.declareFlags(s.command)
@@ -121,22 +121,27 @@ func (s *session) dispatch(ctx context.Context, args []string) error {
 	return run(ctx, s)
 }
 
-// findCommand takes the command out of args. It is the first word that is neither a flag nor a
-// flag's value, so flags may stand on either side of it.
+// findCommand takes the command out of args. Without one, it is lint.
 func findCommand(args []string) (command, []string) {
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		if strings.HasPrefix(args[i], "-") {
-			if takesNextWord(args[i]) {
-				i++
-			}
-			continue
-		}
-		if c, found := commandNamed(args[i]); found {
-			return c, slices.Concat(args[:i], args[i+1:])
-		}
-		break
+	word, rest := cutFirstWord(args)
+	if c, found := commandNamed(word); found {
+		return c, rest
 	}
 	return commands()[0], args
+}
+
+// cutFirstWord takes out the first word that is neither a flag nor a flag's value, so flags may stand on either
+// side of a command.
+func cutFirstWord(args []string) (word string, rest []string) {
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		if !strings.HasPrefix(args[i], "-") {
+			return args[i], slices.Concat(args[:i], args[i+1:])
+		}
+		if takesNextWord(args[i]) {
+			i++
+		}
+	}
+	return "", args
 }
 
 func takesNextWord(arg string) bool {

@@ -141,6 +141,8 @@ func TestMisuseIsExit2AndSaysWhy(t *testing.T) {
 		"--cluster nowhere":                 "nowhere",
 		"--base origin/main":                "fetch",
 		"-C missing":                        "there is no folder missing",
+		"--base __names":                    "__names",
+		"lint __names":                      "__names",
 		"clustres":                          "clustres",
 		"rendr":                             "Did you mean the command 'gitlint render'?",
 		"list":                              "list needs one of clusters, releases, images",
