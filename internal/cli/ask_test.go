@@ -48,6 +48,22 @@ func TestValues(t *testing.T) {
 	w.run("why Deployment/shop").exits(ExitTrouble, "may lie in 3 owners that could not be rendered")
 }
 
+func TestShortSecretValuesStayMaskedInASubchartsGlobals(t *testing.T) {
+	t.Parallel()
+	w := newAskWorkspace(t)
+	w.edit("apps/shop.yaml", "deadline: 88", "deadline: 88\n    global: {code: 73}")
+	w.edit("apps/shop.yaml", "{region: north}", "\n      region: north\n      pin: ${PIN}")
+	w.write("chart/charts/cache/templates/cache.yaml", `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: cache}
+spec:
+  minReadySeconds: {{ .Values.global.code }}
+`)
+	w.run("values shop --all").exits(ExitClean, "cache:\n  global:\n    code: '***'\n    pin: '***'\n    region: north")
+	w.run("why HelmRelease/shop spec.values.cache.global.code").exits(ExitClean, "code: '***'").lacks("73")
+	w.run("why Deployment/cache spec.minReadySeconds").exits(ExitClean, "Seconds: '***'").lacks("73")
+}
+
 func TestWhy(t *testing.T) {
 	t.Parallel()
 	w := newAskWorkspace(t)

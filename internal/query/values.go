@@ -99,7 +99,22 @@ func (in asked) maskedValues(owner *model.Owner, values map[string]any) map[stri
 			hide(shown, use.Path[len(valuesField):])
 		}
 	}
+	hideCopiedGlobals(shown, values)
 	return shown
+}
+
+// hideCopiedGlobals masks each copy that Helm makes of a masked global, in the values of the subcharts.
+func hideCopiedGlobals(shown, values map[string]any) {
+	model.WalkLeaves(values, func(key model.Path, leaf any) {
+		at := slices.Index(key, "global")
+		for parent := range at {
+			source := key[:parent].With(key[at:]...)
+			value, _ := source.Get(values)
+			if masked, _ := source.Get(shown); masked == secret.Masked && fmt.Sprint(value) == fmt.Sprint(leaf) {
+				hide(shown, key)
+			}
+		}
+	})
 }
 
 var valuesField = model.PathOf("spec", "values")
