@@ -64,6 +64,22 @@ spec:
 	w.run("why Deployment/cache spec.minReadySeconds").exits(ExitClean, "Seconds: '***'").lacks("73")
 }
 
+// The two clusters give the same answer, but another Kustomization applies the release in each.
+func TestAJointAnswerRestsOnTheOwnersOfEachCluster(t *testing.T) {
+	t.Parallel()
+	w := newAskWorkspace(t)
+	w.edit("apps/web.yaml", "web.${DOMAIN}", "web.${FAR}")
+	w.write("clusters/prod/kustomization.yaml", `resources: [../../shared]
+patches:
+  - target: {kind: Kustomization, name: apps}
+    patch: |
+      - {op: replace, path: /metadata/name, value: other}
+      - {op: add, path: /spec/postBuild/substituteFrom/0, value: {kind: ConfigMap, name: outside}}
+`)
+	w.run("values shop --cluster prod --fail-on info").exits(ExitBlocked, "flux-system/outside")
+	w.run("values shop --fail-on info").exits(ExitBlocked, "in dev, prod,", "flux-system/outside")
+}
+
 func TestWhy(t *testing.T) {
 	t.Parallel()
 	w := newAskWorkspace(t)

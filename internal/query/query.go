@@ -4,7 +4,6 @@ package query
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -47,7 +46,7 @@ type asked struct {
 
 // ask puts a question to each cluster, and gives equal answers once.
 func ask[A Answering](c Clusters, question func(asked) ([]A, error)) ([]A, error) {
-	merged, byDigest := []A{}, map[[sha256.Size]byte]*Answer{}
+	merged, byContent := []A{}, map[string]*Answer{}
 	for _, revision := range c.revisions {
 		in, name := asked{revision, secret.Of(revision.Cluster), c.revisions}, revision.Cluster.Name
 		answers, err := question(in)
@@ -55,15 +54,18 @@ func ask[A Answering](c Clusters, question func(asked) ([]A, error)) ([]A, error
 			return nil, in.masks.Error(err)
 		}
 		for _, answer := range answers {
-			data, err := json.Marshal(answer)
+			content, err := json.Marshal(answer)
 			if err != nil {
 				return nil, fmt.Errorf("the answer of %s: %w", name, err)
 			}
-			digest := sha256.Sum256(data)
-			if byDigest[digest] == nil {
-				byDigest[digest], merged = answer.Common(), append(merged, answer)
+			first, seen := byContent[string(content)]
+			if seen {
+				first.RestsOn = append(first.RestsOn, answer.Common().RestsOn...)
+			} else {
+				first, merged = answer.Common(), append(merged, answer)
+				byContent[string(content)] = first
 			}
-			byDigest[digest].Clusters = slices.Compact(append(byDigest[digest].Clusters, name))
+			first.Clusters = slices.Compact(append(first.Clusters, name))
 		}
 	}
 	return merged, nil
