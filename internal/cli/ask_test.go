@@ -226,8 +226,8 @@ spec:
 `)
 	needsAll := func(among query.Among, name string) (all bool) {
 		s := newSession(w.env, new(strings.Builder), new(strings.Builder))
-		s.options.Dir, s.options.Offline, s.selection.Cluster = w.dir, true, "prod"
-		err := s.withAsked(t.Context(), &query.Subject{Among: among, Name: name}, model.Off, func(asked *lint.Asked) ([]model.Ref, error) {
+		s.options.Dir, s.options.Offline, s.selection.Cluster, s.failOn = w.dir, true, "prod", model.Off
+		err := s.withAsked(t.Context(), &query.Subject{Among: among, Name: name}, func(asked *lint.Asked) ([]model.Ref, error) {
 			gaps, err := asked.Gaps(t.Context())
 			all = err == nil && len(gaps.Findings) > 0
 			return nil, err

@@ -196,7 +196,7 @@ func TestManualHasEveryCommandFlagAndVariable(t *testing.T) {
 		wanted = append(wanted, "`gitlint "+c.name)
 		flagsOf(c).VisitAll(func(flag *pflag.Flag) { wanted = append(wanted, "`--"+flag.Name) })
 	}
-	for _, name := range fromEnvironment() {
+	for _, name := range fromEnvironment {
 		wanted = append(wanted, "`"+strings.TrimPrefix(variableFor(name), variablePrefix)+"`")
 	}
 	for _, text := range slices.Compact(slices.Sorted(slices.Values(wanted))) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/query"
 )
 
 const vendorRelease = `
@@ -129,7 +130,7 @@ func TestList(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t, "clean")
 	w.run("list clusters").exits(ExitClean, "NAME  PATH\nprod  clusters/prod\n")
-	var images []imageRow
+	var images []query.Image
 	w.run("list images -f json").exits(ExitClean).decode(&images)
 	if len(images) == 0 || !strings.HasPrefix(images[0].Image, "registry.example.com/") || !reflect.DeepEqual(images[0].Clusters, []string{"prod"}) {
 		t.Errorf("got %+v", images)
@@ -196,7 +197,8 @@ test_unlabelled if count(data.gitlint.rules["team-label"].findings) == 1 with in
 func TestCompletion(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t, "clean")
-	for _, shell := range completionCommand().words {
+	completion, _ := commandNamed("completion")
+	for _, shell := range completion.words {
 		w.run("completion "+shell).exits(ExitClean, "--write-baseline", "hook-undersized")
 	}
 	if _, err := exec.LookPath("bash"); err != nil {

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,24 +15,12 @@ import (
 
 	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/lint"
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/query"
 )
 
 //go:embed completions
 var completionTemplates embed.FS
-
-func completionCommand() command {
-	return command{
-		name:      "completion",
-		arguments: "bash|zsh|fish|powershell",
-		summary:   "Print a shell's completion script",
-		about: "  bash, zsh:   source <(gitlint completion SHELL)\n" +
-			"  fish:        gitlint completion fish | source\n" +
-			"  PowerShell:  gitlint completion powershell | Out-String | Invoke-Expression",
-		words: []string{"bash", "zsh", "fish", "powershell"},
-		setup: withoutFlags(printCompletion),
-	}
-}
 
 // vocabulary is what the scripts complete. Each list is words with spaces between them.
 type vocabulary struct {
@@ -48,7 +36,7 @@ type commandWords struct {
 	Choices map[string]string
 }
 
-func printCompletion(_ context.Context, s *session) error {
+func (s *session) printCompletion(context.Context) error {
 	shell, err := s.word()
 	if err != nil {
 		return err
@@ -69,15 +57,12 @@ func printCompletion(_ context.Context, s *session) error {
 }
 
 func vocabularyOf(rules []string) vocabulary {
-	var names []string
-	for _, c := range commands() {
-		names = append(names, c.name)
-	}
-	v := vocabulary{Names: strings.Join(names, " ")}
-	computed := map[string][]string{"explain": rules, "help": names}
+	v := vocabulary{Names: strings.Join(commandNames(), " ")}
+	computed := map[string][]string{"explain": rules, "help": commandNames()}
 	takeValue := map[string]bool{}
 	for _, c := range commands() {
-		words := commandWords{Name: c.name, Words: strings.Join(slices.Concat(c.words, computed[c.name]), " "), Choices: map[string]string{}}
+		words := commandWords{Name: c.name, Choices: map[string]string{}}
+		words.Words = strings.Join(slices.Concat(c.words, computed[c.name]), " ")
 		if namesAfter[c.name] != "" {
 			words.Words = fromRepository
 		}
@@ -97,7 +82,7 @@ func vocabularyOf(rules []string) vocabulary {
 		})
 		v.Commands = append(v.Commands, words)
 	}
-	v.TakeValue = strings.Join(slices.Sorted(maps.Keys(takeValue)), " ")
+	v.TakeValue = strings.Join(model.SortedKeys(takeValue), " ")
 	return v
 }
 
@@ -128,21 +113,17 @@ func (s *session) printNames(ctx context.Context, words []string) error {
 	if last := len(words) - 1; last >= 0 && strings.HasPrefix(words[last], "-") && takesNextWord(words[last]) {
 		words, pending = words[:last], words[last]
 	}
-	s.command, words = findCommand(words)
-	among := namesAfter[pending]
-	if pending == "" {
-		among = namesAfter[s.command.name]
-	}
-	flags, _ := s.declareFlags(s.command)
-	if err := flags.Parse(words); err != nil || among == "" {
+	err := s.parse(words)
+	among := namesAfter[cmp.Or(pending, s.command.name)]
+	if err != nil || among == "" {
 		return err
 	}
-	if err := s.settle(flags); err != nil {
+	if err := s.settle(); err != nil {
 		return err
 	}
 	s.options.Offline = true
 	return s.withRun(ctx, nil, func(run *lint.Session) error {
-		names, err := namesIn(ctx, run, s.selection, among)
+		names, err := s.namesIn(ctx, run, among)
 		for _, name := range names {
 			if plainName.MatchString(name) {
 				s.stdout.printf("%s\n", name)
@@ -152,7 +133,7 @@ func (s *session) printNames(ctx context.Context, words []string) error {
 	})
 }
 
-func namesIn(ctx context.Context, run *lint.Session, selection lint.Selection, among query.Among) (names []string, err error) {
+func (s *session) namesIn(ctx context.Context, run *lint.Session, among query.Among) (names []string, err error) {
 	if among == clusterNames {
 		clusters, err := run.Clusters(ctx, lint.Selection{Paths: []string{"."}})
 		for _, cluster := range clusters {
@@ -160,7 +141,7 @@ func namesIn(ctx context.Context, run *lint.Session, selection lint.Selection, a
 		}
 		return names, err
 	}
-	asked, err := run.Ask(ctx, selection)
+	asked, err := run.Ask(ctx, s.selection)
 	if err != nil {
 		return nil, err
 	}

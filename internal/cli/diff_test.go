@@ -38,7 +38,8 @@ func TestDiff(t *testing.T) {
 
 	w.edit("fleet/prod/shop.yaml", "EUR", "CHF")
 	w.edit("fleet/prod/shop.yaml", "1111", "2222")
-	for _, format := range diffCommand().formats {
+	command, _ := commandNamed("diff")
+	for _, format := range command.formats {
 		w.run("diff fleet --base HEAD --format "+format).exits(ExitClean, "-  currency: EUR", "+  currency: CHF", "*** (after)").lacks("hunter")
 	}
 

@@ -12,19 +12,41 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gitlint/gitlint/internal/cluster/live"
 	"github.com/gitlint/gitlint/internal/config"
+	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/query"
 )
 
 // variablePrefix keeps clear of the commit-message linter's GITLINT_* variables.
 const variablePrefix = "GITLINT_FLUX_"
 
+// flagValues holds what the flags say. Each command declares those that it reads.
+type flagValues struct {
+	options   lint.Options
+	selection lint.Selection
+	// part narrows render and diff.
+	part query.Part
+	live live.Options
+
+	format, colorMode, cacheDir string
+	wantsHelp, wantsVersion     bool
+	// failOn is the lowest severity that blocks.
+	failOn model.Severity
+	// phase is empty without --phase.
+	phase                       model.Phase
+	between                     []string
+	outputs                     []output
+	markdownBytes               int
+	writeBaseline, snapshotFile string
+	fix, showSecrets, allValues bool
+}
+
 // fromEnvironment lists the flags that a variable may set. None of them writes or reveals anything.
-func fromEnvironment() []string {
-	return []string{
-		"accept", "base", "baseline", "cache-dir", "color", "config", "fail-on", "fleet", "flux-version", "jobs", "kube-version",
-		"offline", "render-timeout",
-	}
+var fromEnvironment = []string{
+	"accept", "base", "baseline", "cache-dir", "color", "config", "fail-on", "fleet", "flux-version", "jobs",
+	"kube-version", "offline", "render-timeout",
 }
 
 func variableFor(flag string) string {
@@ -38,24 +60,24 @@ func newFlagSet() *pflag.FlagSet {
 	return flags
 }
 
-func (s *session) declareFlags(c command) (*pflag.FlagSet, action) {
-	flags, run := s.ownFlags(c)
+func (s *session) allFlags(c command) *pflag.FlagSet {
+	flags := s.ownFlags(c)
 	flags.AddFlagSet(s.globalFlags())
-	return flags, run
-}
-
-// flagsOf is a command's flags for looking at, not for parsing.
-func flagsOf(c command) *pflag.FlagSet {
-	flags, _ := new(session).declareFlags(c)
 	return flags
 }
 
-func (s *session) ownFlags(c command) (*pflag.FlagSet, action) {
+// flagsOf is a command's flags for looking at, not for parsing.
+func flagsOf(c command) *pflag.FlagSet { return new(session).allFlags(c) }
+
+func (s *session) ownFlags(c command) *pflag.FlagSet {
 	flags := newFlagSet()
 	if len(c.formats) > 0 {
 		flags.VarP(newChoice(&s.format, c.formats...), "format", "f", "print as `FORMAT`: "+strings.Join(c.formats, ", "))
 	}
-	return flags, c.setup(flags)
+	if c.flags != nil {
+		c.flags(s, flags)
+	}
+	return flags
 }
 
 // globalFlags are accepted by every command, so that a script can pass the same ones to each.
@@ -81,15 +103,15 @@ func (s *session) globalFlags() *pflag.FlagSet {
 }
 
 // settle fills in what the flags left open, and makes file names absolute.
-func (s *session) settle(flags *pflag.FlagSet) error {
-	s.formatChosen = flags.Changed("format")
+func (s *session) settle() error {
+	flags, o := s.flags, &s.options
 	// An unset variable in a CI script must not switch checks off.
 	for _, name := range []string{"base", "fleet", "live"} {
 		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
 			return s.usagef("--%s is empty", name)
 		}
 	}
-	for _, name := range fromEnvironment() {
+	for _, name := range fromEnvironment {
 		flag, value := flags.Lookup(name), s.getenv(variableFor(name))
 		if flag == nil || flag.Changed || value == "" {
 			continue
@@ -107,7 +129,9 @@ func (s *session) settle(flags *pflag.FlagSet) error {
 			return fmt.Errorf("%s=%s: %w", variableFor(name), value, err)
 		}
 	}
-	o := &s.options
+	if s.failOn == "never" {
+		s.failOn = model.Off
+	}
 	if o.Jobs < 0 || o.RenderTimeout < 0 {
 		return s.usagef("--jobs and --render-timeout cannot be negative")
 	}
@@ -119,7 +143,9 @@ func (s *session) settle(flags *pflag.FlagSet) error {
 		return fmt.Errorf("--directory: there is no folder %s", o.Dir)
 	}
 	o.Dir = dir
-	o.ConfigFile, s.cacheDir, s.selection.Live = s.path(o.ConfigFile), s.path(s.cacheDir), s.path(s.selection.Live)
+	for _, name := range []*string{&o.ConfigFile, &s.cacheDir, &s.selection.Live, &s.selection.Baseline} {
+		*name = s.path(*name)
+	}
 	for i, policy := range o.Policies {
 		o.Policies[i] = s.path(policy)
 	}
@@ -128,13 +154,13 @@ func (s *session) settle(flags *pflag.FlagSet) error {
 
 func (s *session) usagef(format string, args ...any) error {
 	help := "gitlint " + s.command.name + " --help"
-	if s.command.name == commands()[0].name {
+	if s.command.name == defaultCommand {
 		help = "gitlint --help"
 	}
 	return fmt.Errorf("%s\nRun '%s' for usage", fmt.Sprintf(format, args...), help)
 }
 
-func (s *session) flagError(err error, flags *pflag.FlagSet) error {
+func (s *session) flagError(err error) error {
 	unknown, is := errors.AsType[*pflag.NotExistError](err)
 	if !is || unknown.GetSpecifiedShortnames() != "" {
 		return s.usagef("%v", err)
@@ -146,7 +172,7 @@ func (s *session) flagError(err error, flags *pflag.FlagSet) error {
 		}
 	}
 	var names []string
-	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	s.flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	if nearest := model.Nearest(name, names); nearest != "" {
 		return s.usagef("unknown flag --%s; did you mean --%s?", name, nearest)
 	}
@@ -182,16 +208,14 @@ func checkChoice(text string, choices []string) error {
 	return fmt.Errorf("use one of %s", strings.Join(choices, ", "))
 }
 
-// failOnFlag declares --fail-on. What it returns gives the lowest severity that blocks.
-func failOnFlag(flags *pflag.FlagSet) func() model.Severity {
-	var level string
-	flags.Var(newChoice(&level, "error", "warning", "info", "never"), "fail-on", "exit 1 on a finding at or above `LEVEL`: error, warning, info, never")
-	return func() model.Severity {
-		if level == "never" {
-			return model.Off
-		}
-		return model.Severity(level)
-	}
+func (s *session) failOnFlag(flags *pflag.FlagSet) {
+	flags.Var(newChoice((*string)(&s.failOn), "error", "warning", "info", "never"), "fail-on",
+		"exit 1 on a finding at or above `LEVEL`: error, warning, info, never")
+}
+
+func (s *session) phaseFlag(flags *pflag.FlagSet) {
+	flags.Var(choice{(*string)(&s.phase), []string{string(model.Install), string(model.Upgrade)}}, "phase",
+		"render releases for `PHASE`: install, upgrade (default: upgrade, plus the hooks that only an install has)")
 }
 
 // setCluster refuses a second --cluster, which would silently replace the first.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
@@ -17,46 +15,30 @@ import (
 	"github.com/gitlint/gitlint/internal/report"
 )
 
-func graphCommand() command {
-	return command{
-		name:      "graph",
-		arguments: "[PATH…]",
-		summary:   "Show the owners, what makes each, and what each waits for",
-		about:     "An owner is a Kustomization, HelmRelease or ResourceSet. Clusters that agree share one graph.",
-		formats:   []string{"text", "mermaid", "dot", "json"},
-		setup: func(flags *pflag.FlagSet) action {
-			failOn := failOnFlag(flags)
-			return func(ctx context.Context, s *session) error {
-				return s.withAsked(ctx, nil, failOn(), func(asked *lint.Asked) ([]model.Ref, error) {
-					return nil, s.graph(asked)
-				})
+func (s *session) graph(ctx context.Context) error {
+	return s.withAsked(ctx, nil, func(asked *lint.Asked) ([]model.Ref, error) {
+		graphs, err := asked.Graph()
+		if err != nil {
+			return nil, err
+		}
+		language, isDrawn := languages[s.format]
+		d := drawing{language: language, out: s.stdout}
+		s.stdout.printf("%s", language.start)
+		_, err = printAnswers(s, asked, graphs, func(graph *query.Graph, clusters string) error {
+			if isDrawn {
+				d.draw(graph, clusters)
+				return nil
 			}
-		},
-	}
-}
-
-func (s *session) graph(asked *lint.Asked) error {
-	graphs, err := asked.Graph()
-	if err != nil {
-		return err
-	}
-	language, isDrawn := languages[s.format]
-	d := drawing{language: language, session: s}
-	s.stdout.printf("%s", language.start)
-	_, err = printAnswers(s, asked, graphs, func(graph *query.Graph, clusters string) error {
-		if isDrawn {
-			d.draw(graph, clusters)
+			if graph != graphs[0] {
+				s.line("")
+			}
+			s.line("%s:", clusters)
+			s.printTree(graph)
 			return nil
-		}
-		if graph != graphs[0] {
-			s.line("")
-		}
-		s.line("%s:", clusters)
-		s.printTree(graph)
-		return nil
+		})
+		s.stdout.printf("%s", language.end)
+		return nil, err // A graph rests on all owners.
 	})
-	s.stdout.printf("%s", language.end)
-	return err
 }
 
 // printTree indents each owner below its maker.
@@ -133,42 +115,40 @@ func remarkOnWait(wait query.Wait) string {
 // language is how a drawing is written. Nodes and groups are numbered, so the repository's text is only in labels.
 type language struct {
 	start, end, group, endGroup, node, makes, waits string
-	// entity spells a character by its code.
-	entity string
+	// entity spells a character by its code. backslash is doubled for DOT, which reads one even from its code.
+	entity, backslash string
 }
 
 var languages = map[string]language{
 	"mermaid": {
 		start: "flowchart LR\n", group: "  subgraph c%d[\"%s\"]\n", endGroup: "  end\n", node: "    n%d[\"%s\"]\n",
-		makes: "    n%d --> n%d\n", waits: "    n%d -. %s .-> n%d\n", entity: "#%d;",
+		makes: "    n%d --> n%d\n", waits: "    n%d -. %s .-> n%d\n", entity: "#%d;", backslash: `\`,
 	},
 	"dot": {
 		start: "digraph {\n  rankdir=LR\n  node [shape=box]\n", end: "}\n",
 		group: "  subgraph cluster%d {\n    label=\"%s\"\n", endGroup: "  }\n", node: "    n%d [label=\"%s\"]\n",
-		makes: "    n%d -> n%d\n", waits: "    n%[1]d -> n%[3]d [style=dashed, label=\"%[2]s\"]\n", entity: "&#%d;",
+		makes: "    n%d -> n%d\n", waits: "    n%[1]d -> n%[3]d [style=dashed, label=\"%[2]s\"]\n",
+		entity: "&#%d;", backslash: `\\`,
 	},
 }
 
-// markup is each character that may mean something in a label. DOT reads a backslash even from its code.
+// markup is each character that may mean something in a label.
 var markup = regexp.MustCompile(`[^\pL\pN ./,()-]`)
 
 type drawing struct {
 	language
-	session *session
+	out *stream
 	// count is the last number that was given out.
 	count int
 }
 
 func (d *drawing) label(text string) string {
-	text = report.Line(text)
-	if d.session.format == "dot" {
-		text = strings.ReplaceAll(text, `\`, `\\`)
-	}
+	text = strings.ReplaceAll(report.Line(text), `\`, d.backslash)
 	return markup.ReplaceAllStringFunc(text, func(char string) string { return fmt.Sprintf(d.entity, []rune(char)[0]) })
 }
 
 func (d *drawing) draw(graph *query.Graph, clusters string) {
-	out, numbers := d.session.stdout, map[string]int{}
+	out, numbers := d.out, map[string]int{}
 	number := func(id, remark string) int {
 		if numbers[id] == 0 {
 			d.count++

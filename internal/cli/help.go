@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -35,52 +36,38 @@ Exit codes:
   2  gitlint could not do its job: usage, config, policy, base revision, or nothing to lint
 `
 
-func helpCommand() command {
-	return command{name: "help", arguments: "[COMMAND]", summary: "Show a command's help", setup: withoutFlags(printHelp)}
-}
-
-func printHelp(_ context.Context, s *session) error {
-	c := commands()[0]
-	if len(s.args) > 0 {
-		var found bool
-		if c, found = commandNamed(s.args[0]); !found {
-			return fmt.Errorf("there is no command %q; 'gitlint help' lists them", s.args[0])
-		}
+func (s *session) help(context.Context) error {
+	c, found := commandNamed(cmp.Or(s.args...))
+	if !found && len(s.args) > 0 {
+		return fmt.Errorf("there is no command %q; 'gitlint help' lists them", s.args[0])
 	}
-	s.stdout.printf("%s", helpFor(c))
+	s.printHelp(c)
 	return nil
 }
 
-func helpFor(c command) string {
-	var help strings.Builder
-	isDefault := c.name == commands()[0].name
-	if isDefault {
-		help.WriteString(introduction + "\nCommands:\n")
+func (s *session) printHelp(c command) {
+	if c.name == defaultCommand {
+		s.stdout.printf("%s\nCommands:\n", introduction)
 		for _, other := range commands() {
-			fmt.Fprintf(&help, "  %-12s%s\n", other.name, other.summary)
+			s.stdout.printf("  %-12s%s\n", other.name, other.summary)
 		}
 	} else {
 		usage := strings.TrimSpace(c.name + " " + c.arguments)
-		fmt.Fprintf(&help, "%s\n\nUsage:\n  gitlint %s [flags]\n", strings.TrimSpace(c.summary+".\n\n"+c.about), usage)
+		s.stdout.printf("%s\n\nUsage:\n  gitlint %s [flags]\n", strings.TrimSpace(c.summary+".\n\n"+c.about), usage)
 	}
-	if own, _ := new(session).ownFlags(c); own.HasFlags() {
-		help.WriteString("\nFlags:\n" + usages(own))
+	s.printFlags("Flags", new(session).ownFlags(c))
+	s.printFlags("Flags of every command", new(session).globalFlags())
+	if c.name == defaultCommand {
+		s.stdout.printf("%s", exitCodes)
 	}
-	help.WriteString("\nFlags of every command:\n" + usages(new(session).globalFlags()))
-	if isDefault {
-		help.WriteString(exitCodes)
-	}
-	return help.String()
 }
 
-// usages drops what pflag appends to each switch.
-func usages(flags *pflag.FlagSet) string {
-	const noise = "[=true|false]"
-	return strings.ReplaceAll(flags.FlagUsagesWrapped(helpWidth), noise, strings.Repeat(" ", len(noise)))
-}
-
-func versionCommand() command {
-	return command{name: "version", summary: "Show gitlint's version", setup: withoutFlags(printVersion)}
+func (s *session) printFlags(heading string, flags *pflag.FlagSet) {
+	const noise = "[=true|false]" // pflag appends it to each switch.
+	if flags.HasFlags() {
+		usages := strings.ReplaceAll(flags.FlagUsagesWrapped(helpWidth), noise, strings.Repeat(" ", len(noise)))
+		s.stdout.printf("\n%s:\n%s", heading, usages)
+	}
 }
 
 // version comes from the build info, since `go install` and pre-commit set no linker flags.
@@ -91,7 +78,7 @@ func version() string {
 	return "devel"
 }
 
-func printVersion(_ context.Context, s *session) error {
+func (s *session) printVersion(context.Context) error {
 	s.stdout.printf("gitlint %s (for Flux; %s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -15,88 +16,74 @@ import (
 	"github.com/gitlint/gitlint/internal/report"
 )
 
-func listCommand() command {
-	return command{
-		name:      "list",
-		arguments: "clusters|releases|images [PATH…]",
-		summary:   "List clusters, Helm releases or container images",
-		about:     "Clusters are listed without rendering anything.",
-		formats:   []string{"text", "json"},
-		words:     []string{"clusters", "releases", "images"},
-		setup: func(flags *pflag.FlagSet) action {
-			failOn := failOnFlag(flags)
-			base := flags.String("base", "", "list only the images that a cluster gains since the merge base of `REF` and HEAD")
-			return func(ctx context.Context, s *session) error {
-				if flags.Changed("base") { // The variable that a CI job sets for lint must not shorten a list.
-					s.selection.Base = *base
-				}
-				return list(ctx, s, failOn())
-			}
-		},
-	}
+func (s *session) listFlags(flags *pflag.FlagSet) {
+	s.failOnFlag(flags)
+	flags.StringVar(&s.selection.Base, "base", "",
+		"list only the images that a cluster gains since the merge base of `REF` and HEAD")
 }
 
-func list(ctx context.Context, s *session, failOn model.Severity) error {
+func (s *session) list(ctx context.Context) error {
 	what, err := s.word()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if s.selection.Base != "" && what != "images" {
+	case !s.flags.Changed("base"): // The variable that a CI job sets for lint must not shorten a list.
+		s.selection.Base = ""
+	case what != "images":
 		return s.usagef("--base is for list images")
 	}
 	return s.withRun(ctx, s.args[1:], func(run *lint.Session) error {
-		switch what {
-		case "clusters":
-			return listClusters(ctx, s, run)
-		case "images":
-			return listImages(ctx, s, run, failOn)
+		if what == "clusters" {
+			return s.listClusters(ctx, run)
 		}
-		return listReleases(ctx, s, run, failOn)
+		base, head, err := run.RenderChange(ctx, s.selection, "")
+		if err != nil {
+			return err
+		}
+		clusters, err := s.printable(head)
+		switch {
+		case err != nil:
+		case what == "releases":
+			err = printRows(s, releasesOf(clusters), "CLUSTER\tNAMESPACE\tNAME\tCHART\tVERSION\n", releaseRow.cells)
+		default:
+			err = s.listImages(clusters, base, head.Report)
+		}
+		return s.conclude(err, head.Report, nil)
 	})
 }
 
-type row interface{ cells() []string }
-
 // printRows prints a JSON array, or a table under the header.
-func printRows[R row](s *session, rows []R, header ...string) error {
+func printRows[R any](s *session, rows []R, header string, cellsOf func(R) []string) error {
 	if s.format == "json" {
 		return report.JSON(s.stdout, append([]R{}, rows...))
 	}
-	var lines []string
-	if len(header) > 0 {
-		lines = append(lines, strings.Join(header, "\t")+"\n")
-	}
-	for _, r := range rows {
-		cells := r.cells()
+	lines := []string{header}
+	for _, row := range rows {
+		cells := cellsOf(row)
 		for i, cell := range cells {
 			cells[i] = report.Line(cmp.Or(cell, "-"))
 		}
 		lines = append(lines, strings.Join(cells, "\t")+"\n")
 	}
 	table := tabwriter.NewWriter(s.stdout, 0, 0, 2, ' ', 0)
-	if _, err := table.Write([]byte(strings.Join(lines, ""))); err != nil {
-		return err
+	_, err := io.WriteString(table, strings.Join(lines, ""))
+	return cmp.Or(err, table.Flush())
+}
+
+func (s *session) listClusters(ctx context.Context, run *lint.Session) error {
+	type row struct {
+		Name string `json:"name"`
+		Path string `json:"path"`
 	}
-	return table.Flush()
-}
-
-type clusterRow struct {
-	Name string `json:"name"`
-	Path string `json:"path"`
-}
-
-func (r clusterRow) cells() []string { return []string{r.Name, r.Path} }
-
-func listClusters(ctx context.Context, s *session, run *lint.Session) error {
 	clusters, err := run.Clusters(ctx, s.selection)
 	if err != nil {
 		return err
 	}
-	rows := make([]clusterRow, len(clusters))
-	for i, cluster := range clusters {
-		rows[i] = clusterRow{cluster.Name, cluster.Path}
+	var rows []row
+	for _, cluster := range clusters {
+		rows = append(rows, row{cluster.Name, cluster.Path})
 	}
-	return printRows(s, rows, "NAME", "PATH")
+	return printRows(s, rows, "NAME\tPATH\n", func(r row) []string { return []string{r.Name, r.Path} })
 }
 
 type releaseRow struct {
@@ -111,21 +98,6 @@ type releaseRow struct {
 
 func (r releaseRow) cells() []string {
 	return []string{r.Cluster, r.Namespace, r.Name, r.Chart, r.Version}
-}
-
-func listReleases(ctx context.Context, s *session, run *lint.Session, failOn model.Severity) error {
-	rendering, err := run.Render(ctx, s.selection, "")
-	if err != nil {
-		return err
-	}
-	clusters, err := masked(rendering)
-	if err != nil {
-		return err
-	}
-	if err := printRows(s, releasesOf(clusters), "CLUSTER", "NAMESPACE", "NAME", "CHART", "VERSION"); err != nil {
-		return err
-	}
-	return s.reportGaps(rendering.Report, failOn)
 }
 
 func releasesOf(clusters []*model.Cluster) []releaseRow {
@@ -151,35 +123,17 @@ func releasesOf(clusters []*model.Cluster) []releaseRow {
 	return rows
 }
 
-type imageRow query.Image
-
-func (r imageRow) cells() []string { return []string{r.Image} }
-
-func listImages(ctx context.Context, s *session, run *lint.Session, failOn model.Severity) error {
-	base, head, err := run.RenderChange(ctx, s.selection, "")
-	if err != nil {
-		return err
-	}
+// listImages leaves out the images of the base, if there is one.
+func (s *session) listImages(clusters []*model.Cluster, base *lint.Rendering, gaps *model.Report) (err error) {
 	var before []*model.Cluster
 	if base != nil {
-		if before, err = masked(base); err != nil {
+		if before, err = s.printable(base); err != nil {
 			return err
 		}
 		if hidden := unrendered(base.Report); hidden > 0 {
-			head.Report.Notes = append(head.Report.Notes,
+			gaps.Notes = append(gaps.Notes,
 				report.Count(hidden, "owner")+" of the base could not be rendered, so some of these images may not be new")
 		}
 	}
-	clusters, err := masked(head)
-	if err != nil {
-		return err
-	}
-	var rows []imageRow
-	for _, image := range query.Images(clusters, before) {
-		rows = append(rows, imageRow(image))
-	}
-	if err := printRows(s, rows); err != nil {
-		return err
-	}
-	return s.reportGaps(head.Report, failOn)
+	return printRows(s, query.Images(clusters, before), "", func(i query.Image) []string { return []string{i.Image} })
 }

@@ -11,19 +11,11 @@ import (
 	"github.com/gitlint/gitlint/internal/lsp"
 )
 
-func lspCommand() command {
-	return command{
-		name:    "lsp",
-		summary: "Run a language server for an editor",
-		about:   "It talks on standard input and output, and checks the folders that the editor names.",
-		setup: func(flags *pflag.FlagSet) action {
-			flags.Bool("stdio", false, "does nothing; some editors pass it")
-			return serveEditor
-		},
-	}
+func (*session) lspFlags(flags *pflag.FlagSet) {
+	flags.Bool("stdio", false, "does nothing; some editors pass it")
 }
 
-func serveEditor(ctx context.Context, s *session) error {
+func (s *session) serveEditor(ctx context.Context) error {
 	if err := s.atMost(0); err != nil {
 		return err
 	}

@@ -37,6 +37,29 @@ func (s *session) color(on *stream) bool {
 	return s.getenv("NO_COLOR") == "" && s.terminalWidth(on.out) > 0
 }
 
+// stream keeps its first write error, which Run turns into the exit code.
+type stream struct {
+	out      io.Writer
+	progress *progress
+	err      error
+}
+
+func (s *stream) Write(data []byte) (int, error) {
+	if s.err != nil {
+		return 0, s.err
+	}
+	s.progress.stop()
+	var n int
+	n, s.err = s.out.Write(data)
+	return n, s.err
+}
+
+func (s *stream) printf(format string, args ...any) {
+	if _, err := fmt.Fprintf(s, format, args...); err != nil {
+		s.err = err
+	}
+}
+
 // progress is one line that rewrites itself, until the first real output.
 type progress struct {
 	mu sync.Mutex

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
@@ -23,43 +21,29 @@ import (
 
 const maxNamesInNote = 10
 
-func preCommitCommand() command {
-	return command{
-		name:      "pre-commit",
-		arguments: "[DIR…] [FILE…]",
-		summary:   "Lint as a Git hook: judge the staged change",
-		about: "Each DIR is a PATH to lint. The FILEs, which the pre-commit framework appends, only choose the base.\n" +
-			"It is $PRE_COMMIT_FROM_REF if that is set, and HEAD during a commit or where every FILE is staged.\n" +
-			"Otherwise, as under 'pre-commit run --all-files', there is none and every finding counts.\n" +
-			"A staged change is judged as it will be committed, with the staged config and policies.\n" +
-			"With $PRE_COMMIT_TO_REF, as during a push, that revision is judged in place of the work tree.",
-		formats: report.Formats(),
-		setup:   func(flags *pflag.FlagSet) action { return declareLint(flags).runAsHook },
-	}
-}
-
-func (l *linter) runAsHook(ctx context.Context, s *session) error {
-	s.args, l.hookFiles = s.splitFiles(s.args)
+func (s *session) preCommit(ctx context.Context) error {
+	s.args, s.hookFiles = s.splitFiles(s.args)
 	// The push of a first commit has no range, only a branch.
 	pushed := cmp.Or(s.getenv("PRE_COMMIT_TO_REF"), s.getenv("PRE_COMMIT_LOCAL_BRANCH"))
-	if !l.fix { // Only the work tree can be edited.
+	if !s.fix { // Only the work tree can be edited.
 		s.options.Head = pushed
 	}
-	if l.base = cmp.Or(l.base, s.getenv("PRE_COMMIT_FROM_REF")); l.base == "" && pushed == "" {
+	s.selection.Base = cmp.Or(s.selection.Base, s.getenv("PRE_COMMIT_FROM_REF"))
+	if s.selection.Base == "" && pushed == "" {
 		repo, err := git.Require(ctx, s.options.Dir)
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(l.aimAtStagedChange(ctx, s, repo, l.hookFiles), repo.Close()); err != nil {
+		if err := errors.Join(s.aimAtStagedChange(ctx, repo), repo.Close()); err != nil {
 			return err
 		}
 	}
-	if l.fix && s.options.Staged {
-		if err := l.fixWorkTree(ctx, s); err != nil {
+	if s.fix && s.options.Staged {
+		if err := s.fixWorkTree(ctx); err != nil {
 			return err
 		}
 	}
-	err := l.run(ctx, s)
+	err := s.lint(ctx)
 	if err != nil {
 		s.noteLeftOut()
 	}
@@ -80,25 +64,25 @@ func (s *session) splitFiles(args []string) (paths, files []string) {
 
 // aimAtStagedChange does nothing under `pre-commit run --all-files`. That sets no variable; its only
 // sign is that it passes files which are not staged.
-func (l *linter) aimAtStagedChange(ctx context.Context, s *session, repo *git.Repo, files []string) error {
+func (s *session) aimAtStagedChange(ctx context.Context, repo *git.Repo) error {
 	staged, err := repo.Staged(ctx)
 	if err != nil {
 		return err
 	}
 	slices.Sort(staged)
 	committing := s.getenv("GIT_INDEX_FILE") != "" // Git sets it for a commit's hooks.
-	if !committing && slices.ContainsFunc(files, func(file string) bool {
+	if !committing && slices.ContainsFunc(s.hookFiles, func(file string) bool {
 		_, found := slices.BinarySearch(staged, file)
 		return !found
 	}) {
 		return nil
 	}
-	l.base, s.selection.Committing = "HEAD", true
+	s.selection.Base, s.selection.Committing = "HEAD", true
 	if !committing && len(staged) == 0 {
 		return nil
 	}
 	// The framework has put unstaged edits away, and fails a hook that edits files, so there --fix can report on the work tree.
-	s.options.Staged = !l.fix || s.getenv("PRE_COMMIT") == ""
+	s.options.Staged = !s.fix || s.getenv("PRE_COMMIT") == ""
 	if _, s.selection.Merging, err = repo.Resolve(ctx, git.MergeHead); err != nil {
 		return err
 	}
@@ -107,11 +91,11 @@ func (l *linter) aimAtStagedChange(ctx context.Context, s *session, repo *git.Re
 }
 
 // fixWorkTree makes the edits of --fix. They are not staged, so the commit is then judged without them.
-func (l *linter) fixWorkTree(ctx context.Context, s *session) error {
-	if err := l.prepare(s); err != nil {
+func (s *session) fixWorkTree(ctx context.Context) error {
+	if err := s.prepareLint(); err != nil {
 		return err
 	}
-	s.options.Staged, l.fix = false, false
+	s.options.Staged, s.fix = false, false
 	defer func() { s.options.Staged = true }()
 	return s.withRun(ctx, s.args, func(run *lint.Session) error {
 		result, err := run.Fix(ctx, s.selection)
@@ -127,11 +111,11 @@ const minSplitBytes = 16 << 10
 
 // repeatsEarlierBatch reports whether the same report has just been printed. The framework splits a
 // long list of files into batches, and runs the hook for each. The exit code is always a batch's own.
-func (l *linter) repeatsEarlierBatch(s *session, result *model.Report) bool {
-	if s.getenv("PRE_COMMIT") == "" || len(l.hookFiles) == 0 {
+func (s *session) repeatsEarlierBatch(result *model.Report) bool {
+	if s.getenv("PRE_COMMIT") == "" || len(s.hookFiles) == 0 {
 		return false
 	}
-	store, files := cache.OpenIn(s.cacheDir, s.getenv), cache.KeyOf(l.hookFiles...).String()
+	store, files := cache.OpenIn(s.cacheDir, s.getenv), cache.KeyOf(s.hookFiles...).String()
 	key := cache.KeyOf("hook", strconv.Itoa(os.Getppid()), strings.Join(s.args, "\x00"), report.Text(result.Findings, false))
 	if data, found := store.Get(cache.Results, key); found {
 		first, stamp, _ := strings.Cut(string(data), " ")
@@ -139,7 +123,7 @@ func (l *linter) repeatsEarlierBatch(s *session, result *model.Report) bool {
 			return true
 		}
 	}
-	if len(strings.Join(l.hookFiles, " ")) >= minSplitBytes {
+	if len(strings.Join(s.hookFiles, " ")) >= minSplitBytes {
 		store.Put(cache.Results, key, []byte(files+" "+time.Now().Format(time.RFC3339)))
 	}
 	return false

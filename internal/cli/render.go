@@ -1,105 +1,105 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 
 	"github.com/spf13/pflag"
 
 	"github.com/gitlint/gitlint/internal/lint"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/query"
 	"github.com/gitlint/gitlint/internal/report"
 )
 
-func renderCommand() command {
-	return command{
-		name:      "render",
-		arguments: "[PATH…]",
-		summary:   "Print what Flux would apply, hooks included",
-		about: "--format input prints what your own rules see, as one JSON document for each cluster.\n" +
-			"What could not be rendered goes to standard error, and makes the exit code 1.",
-		formats: []string{"yaml", "json", "input"},
-		setup: func(flags *pflag.FlagSet) action {
-			phase, failOn := phaseFlag(flags), failOnFlag(flags)
-			showSecrets := flags.Bool("show-secrets", false, "print the values of Secrets, wherever they are")
-			var part query.Part
-			flags.StringSliceVar(&part.Owners, "owner", nil,
-				"print only what the Kustomization, HelmRelease or ResourceSet `ID` applies (repeatable)")
-			flags.StringSliceVar(&part.Kinds, "kind", nil, "print only objects of `KIND` (repeatable)")
-			flags.StringSliceVarP(&part.Namespaces, "namespace", "n", nil, "print only objects in `NAMESPACE` (repeatable)")
-			return func(ctx context.Context, s *session) error {
-				s.selection.AsJudged = s.format == "input"
-				if s.selection.AsJudged && phase() != "" {
-					return s.usagef("--format input takes no --phase, since a rule sees both")
-				}
-				if s.selection.AsJudged && len(part.Owners)+len(part.Kinds)+len(part.Namespaces) > 0 {
-					return s.usagef("--format input takes no --owner, --kind or --namespace, since a rule sees a whole cluster")
-				}
-				return s.withRun(ctx, s.args, func(run *lint.Session) error {
-					rendering, err := run.Render(ctx, s.selection, phase())
-					if err != nil {
-						return err
-					}
-					restsOn, err := s.printPart(run, rendering, part, *showSecrets)
-					if err != nil {
-						return orHidden(err, rendering.Report)
-					}
-					return s.reportGaps(about(rendering.Report, restsOn), failOn())
-				})
-			}
-		},
-	}
+func (s *session) renderFlags(flags *pflag.FlagSet) {
+	s.phaseFlag(flags)
+	s.failOnFlag(flags)
+	flags.BoolVar(&s.showSecrets, "show-secrets", false, "print the values of Secrets, wherever they are")
+	flags.StringSliceVar(&s.part.Owners, "owner", nil,
+		"print only what the Kustomization, HelmRelease or ResourceSet `ID` applies (repeatable)")
+	flags.StringSliceVar(&s.part.Kinds, "kind", nil, "print only objects of `KIND` (repeatable)")
+	flags.StringSliceVarP(&s.part.Namespaces, "namespace", "n", nil, "print only objects in `NAMESPACE` (repeatable)")
 }
 
-// printPart gives the owners that the part rests on, or nil for all.
-func (s *session) printPart(run *lint.Session, rendering *lint.Rendering, part query.Part, showSecrets bool) ([]model.Ref, error) {
-	restsOn, err := part.Narrow(rendering.Clusters)
-	if err != nil {
-		return nil, err
+func (s *session) render(ctx context.Context) error {
+	s.selection.AsJudged = s.format == "input"
+	if s.selection.AsJudged && s.phase != "" {
+		return s.usagef("--format input takes no --phase, since a rule sees both")
 	}
-	var clusters []*model.Cluster
-	if showSecrets {
-		for _, sealed := range rendering.Clusters {
-			clusters = append(clusters, sealed.Unmasked())
+	if s.selection.AsJudged && len(s.part.Owners)+len(s.part.Kinds)+len(s.part.Namespaces) > 0 {
+		return s.usagef("--format input takes no --owner, --kind or --namespace, since a rule sees a whole cluster")
+	}
+	return s.withRun(ctx, s.args, func(run *lint.Session) error {
+		rendering, err := run.Render(ctx, s.selection, s.phase)
+		if err != nil {
+			return err
 		}
-	} else if clusters, err = masked(rendering); err != nil {
-		return nil, err
-	}
-	if s.selection.AsJudged {
-		return nil, writeInputs(s.stdout, run, clusters)
-	}
-	return restsOn, report.Manifests(s.stdout, s.format, clusters)
+		restsOn, err := s.part.Narrow(rendering.Clusters)
+		if err == nil {
+			err = s.printRendering(run, rendering)
+		}
+		return s.conclude(err, rendering.Report, restsOn)
+	})
 }
 
-func writeInputs(out io.Writer, run *lint.Session, clusters []*model.Cluster) error {
+func (s *session) printRendering(run *lint.Session, rendering *lint.Rendering) error {
+	clusters, err := s.printable(rendering)
+	if err != nil {
+		return err
+	}
+	if !s.selection.AsJudged {
+		return report.Manifests(s.stdout, s.format, clusters)
+	}
 	for _, cluster := range clusters {
 		input, err := run.Input(cluster)
 		if err != nil {
 			return err
 		}
-		if err := report.JSON(out, json.RawMessage(input)); err != nil {
+		if err := report.JSON(s.stdout, json.RawMessage(input)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// phaseFlag declares --phase. Without the flag, the phase is empty.
-func phaseFlag(flags *pflag.FlagSet) func() model.Phase {
-	var phase string
-	flags.Var(choice{&phase, []string{string(model.Install), string(model.Upgrade)}}, "phase",
-		"render releases for `PHASE`: install, upgrade (default: upgrade, plus the hooks that only an install has)")
-	return func() model.Phase { return model.Phase(phase) }
-}
-
-func masked(rendering *lint.Rendering) (clusters []*model.Cluster, err error) {
+// printable gives a rendering's clusters with the values of Secrets masked, except under --show-secrets.
+func (s *session) printable(rendering *lint.Rendering) (clusters []*model.Cluster, err error) {
 	clusters = make([]*model.Cluster, len(rendering.Clusters))
 	for i, sealed := range rendering.Clusters {
-		if clusters[i], err = sealed.Masked(); err != nil {
+		if s.showSecrets {
+			clusters[i] = sealed.Unmasked()
+		} else if clusters[i], err = sealed.Masked(); err != nil {
 			return nil, err
 		}
 	}
 	return clusters, nil
+}
+
+func (s *session) fetchFlags(flags *pflag.FlagSet) {
+	s.failOnFlag(flags)
+	flags.StringVar(&s.selection.Base, "base", "", "also fetch what the merge base with `REF` needs")
+}
+
+// fetch renders, because what one source holds decides which others are needed.
+func (s *session) fetch(ctx context.Context) error {
+	s.options.Refresh = true
+	return s.withRun(ctx, s.args, func(run *lint.Session) error {
+		base, head, err := run.RenderChange(ctx, s.selection, "")
+		if err != nil {
+			return err
+		}
+		clusters := head.Clusters
+		if base != nil {
+			clusters = append(base.Clusters, clusters...)
+		}
+		notes, err := run.FetchSchemas(ctx, clusters)
+		if err := cmp.Or(err, run.CacheError()); err != nil {
+			return err
+		}
+		head.Report.Notes = append(head.Report.Notes, notes...)
+		outcome := s.reportGaps(head.Report)
+		s.stdout.printf("Fetched and rendered %s.\n", report.Coverage(head.Report.Coverage))
+		return outcome
+	})
 }

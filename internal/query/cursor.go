@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"context"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ import (
 
 // The questions of this file start from a place in a file, as an editor's do.
 
-// TraceAt is Trace for the fields that are written at a position.
+// TraceAt is Why for the fields that are written at a position.
 func (c Clusters) TraceAt(ctx context.Context, at model.Position) ([]*Trace, error) {
 	var places []model.Place
 	for _, revision := range c.revisions {
@@ -30,14 +29,17 @@ func (c Clusters) TraceAt(ctx context.Context, at model.Position) ([]*Trace, err
 }
 
 func (c Clusters) traceAll(ctx context.Context, places []model.Place) ([]*Trace, error) {
-	fields, objects := map[string]model.Path{}, map[string][]*model.Object{}
+	fields, objects := map[string]model.Path{}, map[string]map[*model.Object]bool{}
 	for _, place := range places {
 		name := place.Path.String()
-		fields[name], objects[name] = place.Path, append(objects[name], place.Object)
+		if objects[name] == nil {
+			objects[name] = map[*model.Object]bool{}
+		}
+		fields[name], objects[name][place.Object] = place.Path, true
 	}
 	var all []*Trace
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		traces, err := c.Trace(ctx, func(o *model.Object) bool { return slices.Contains(objects[name], o) }, At(fields[name]))
+	for _, name := range model.SortedKeys(fields) {
+		traces, err := c.traceEach(ctx, objects[name], func(map[string]any) (model.Path, error) { return fields[name], nil })
 		if err != nil {
 			return nil, err
 		}
@@ -46,10 +48,16 @@ func (c Clusters) traceAll(ctx context.Context, places []model.Place) ([]*Trace,
 	return all, nil
 }
 
-// VariableIn is Variable for the owners that replace a variable and read a file.
+// Definition is a Variable as an answer.
+type Definition struct {
+	Answer
+	Variable
+}
+
+// VariableIn looks a variable up for each owner that replaces it and reads a file.
 func (c Clusters) VariableIn(ctx context.Context, file, name string) ([]*Definition, error) {
 	seen := map[*model.Owner]bool{}
-	return c.Variable(ctx, func(object *model.Object) bool {
+	isFirstUser := func(object *model.Object) bool {
 		owner := object.Owner
 		uses := slices.ContainsFunc(object.Variables, func(use model.VariableUse) bool { return use.Name == name })
 		if !uses || owner == nil || seen[owner] {
@@ -57,7 +65,13 @@ func (c Clusters) VariableIn(ctx context.Context, file, name string) ([]*Definit
 		}
 		seen[owner] = true
 		return slices.Contains(owner.Files, file)
-	}, name)
+	}
+	return ask(c, func(in asked) (answers []*Definition, _ error) {
+		for _, object := range in.picked(isFirstUser) {
+			answers = append(answers, &Definition{Variable: in.variable(ctx, object, name)})
+		}
+		return answers, ctx.Err()
+	})
 }
 
 // Targets lists what the field at a position leads to: an object, one of its keys, or a file.
@@ -116,13 +130,10 @@ func named(index *cluster.Index, owner *model.Owner, field model.Place) []model.
 					place.Path = entry.Path
 				}
 			}
-			isKnown := func(other model.Place) bool { return other.Object == place.Object }
-			if !slices.ContainsFunc(places, isKnown) {
-				places = append(places, place)
-			}
+			places = append(places, place)
 		}
 	}
-	return places
+	return model.DistinctBy(places, func(place model.Place) *model.Object { return place.Object })
 }
 
 // isSpeltBy reports whether a field is a reference's name, its kind or namespace, or the mapping that holds these.

@@ -11,36 +11,27 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Field finds a field's path in a manifest, since a named list item may lie elsewhere in each cluster.
-type Field func(manifest map[string]any) (model.Path, error)
-
-// At is the field at a path. The empty path is the object itself.
-func At(path model.Path) Field {
-	return func(map[string]any) (model.Path, error) { return path, nil }
-}
-
-// Spelt is a field as findings spell it: spec.containers[name=app].args[0] or metadata.labels["a.b/c"]. A key that
-// exists needs no quotes. The field itself need not exist, unless it is a named item or looks like a misspelling.
-func Spelt(text string) Field {
-	return func(manifest map[string]any) (model.Path, error) {
-		var path model.Path
-		for rest := text; rest != ""; {
-			parent, _ := path.Get(manifest)
-			step, after, others := readStep(strings.TrimPrefix(rest, "."), parent)
-			if step == nil && others == nil {
-				return nil, fmt.Errorf("cannot read the field %q; write it as in spec.containers[name=app].args[0]", text)
+// parseField reads a field as findings spell it: spec.containers[name=app].args[0] or metadata.labels["a.b/c"]. It
+// needs the manifest, since a named list item may lie elsewhere in each cluster, and a key that exists needs no
+// quotes. The field itself need not exist, unless it is a named item or looks like a misspelling.
+func parseField(text string, manifest map[string]any) (model.Path, error) {
+	var path model.Path
+	for rest := text; rest != ""; {
+		parent, _ := path.Get(manifest)
+		step, after, others := readStep(strings.TrimPrefix(rest, "."), parent)
+		if others != nil {
+			unknown := &UnknownError{What: AField, Name: text}
+			for _, other := range others {
+				unknown.Nearest = append(unknown.Nearest, path.With(other).In(manifest)+after)
 			}
-			if others != nil {
-				unknown := &UnknownError{What: AField, Name: text}
-				for _, other := range others {
-					unknown.Nearest = append(unknown.Nearest, path.With(other).In(manifest)+after)
-				}
-				return nil, unknown
-			}
-			path, rest = append(path, step), after
+			return nil, unknown
 		}
-		return path, nil
+		if step == nil {
+			return nil, fmt.Errorf("cannot read the field %q; write it as in spec.containers[name=app].args[0]", text)
+		}
+		path, rest = append(path, step), after
 	}
+	return path, nil
 }
 
 // readStep reads one key or list item. others are the steps that were likely meant instead.

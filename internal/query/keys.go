@@ -34,7 +34,7 @@ func (c Clusters) Blocks(ctx context.Context, file string) ([]Block, error) {
 	return blocks, nil
 }
 
-// TraceKey is Trace for a values key of the releases that get some blocks.
+// TraceKey is Why for a values key of the releases that get some blocks.
 func (c Clusters) TraceKey(ctx context.Context, blocks []Block, key model.Path) ([]*Trace, error) {
 	var places []model.Place
 	for _, block := range blocks {

@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -68,13 +67,8 @@ func (e *UnknownError) Error() string {
 	return text
 }
 
-// Named picks what a person means by [KIND/][NAMESPACE/]NAME. The name may lack a generator's hash, and may be
+// named finds what a person means by [KIND/][NAMESPACE/]NAME. The name may lack a generator's hash, and may be
 // masked as gitlint prints it. It must mean one thing in each cluster.
-func (c Clusters) Named(among Among, name string) (Pick, error) {
-	picked, err := among.named(c.rendered(), name)
-	return func(object *model.Object) bool { return picked[object] }, err
-}
-
 func (a Among) named(clusters []*model.Cluster, name string) (map[*model.Object]bool, error) {
 	picked := map[*model.Object]bool{}
 	for _, cluster := range clusters {
@@ -92,17 +86,12 @@ func (a Among) named(clusters []*model.Cluster, name string) (map[*model.Object]
 	return picked, nil
 }
 
+// find gives the objects of a cluster that have a name. They are several where one object is rendered more than once.
 func (a Among) find(cluster *model.Cluster, name string) ([]*model.Object, error) {
-	masks := secret.Of(cluster)
-	byID, objects := map[string][]*model.Object{}, a.in(cluster)
-	for _, refOf := range []func(*model.Object) model.Ref{
-		func(o *model.Object) model.Ref { return o.Ref },
-		func(o *model.Object) model.Ref {
-			return model.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.StableName}
-		},
-	} {
-		for _, object := range objects {
-			ref := refOf(object)
+	masks, byID := secret.Of(cluster), map[string][]*model.Object{}
+	search := func(nameOf func(*model.Object) string) {
+		for _, object := range a.in(cluster) {
+			ref := model.Ref{Kind: object.Kind, Namespace: object.Namespace, Name: nameOf(object)}
 			if strings.Contains(name, secret.Masked) {
 				ref = masks.In(object).Ref(ref)
 			}
@@ -110,9 +99,10 @@ func (a Among) find(cluster *model.Cluster, name string) ([]*model.Object, error
 				byID[ref.ID()] = append(byID[ref.ID()], object)
 			}
 		}
-		if len(byID) > 0 {
-			break
-		}
+	}
+	search(func(o *model.Object) string { return o.Name })
+	if len(byID) == 0 {
+		search(func(o *model.Object) string { return o.StableName })
 	}
 	var found []*model.Object
 	var names []string
@@ -136,7 +126,7 @@ func spells(text string, ref model.Ref) bool {
 	return strings.EqualFold(kind, ref.Kind) && rest != "" && (rest == ref.Name || rest == ref.NamespacedName())
 }
 
-// Names lists what Named accepts, in order.
+// Names lists the names that a question can be about, in order.
 func (c Clusters) Names(among Among) []string { return among.names(c.rendered()) }
 
 func (a Among) names(clusters []*model.Cluster) []string {
@@ -148,7 +138,7 @@ func (a Among) names(clusters []*model.Cluster) []string {
 		}
 	}
 	delete(names, "")
-	return slices.Sorted(maps.Keys(names))
+	return model.SortedKeys(names)
 }
 
 func (c Clusters) rendered() []*model.Cluster {

@@ -12,7 +12,7 @@ import (
 // Part is a part of a render. An empty list takes all.
 type Part struct {
 	model.Filter
-	// Owners are names as Named takes them.
+	// Owners are names, as [KIND/][NAMESPACE/]NAME.
 	Owners []string
 }
 

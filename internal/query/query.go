@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/locate"
@@ -18,9 +19,6 @@ type Clusters struct{ revisions []locate.Revision }
 
 // New takes the clusters in the order in which answers name them.
 func New(revisions []locate.Revision) Clusters { return Clusters{revisions} }
-
-// Pick chooses the objects that a question is about.
-type Pick func(*model.Object) bool
 
 // Answer is the part that all answers have.
 type Answer struct {
@@ -35,6 +33,15 @@ type Answering interface{ Common() *Answer }
 
 // Common implements Answering.
 func (a *Answer) Common() *Answer { return a }
+
+// Where names the answer's clusters for people.
+func (a *Answer) Where(labels model.Labels) string {
+	names := make([]string, len(a.Clusters))
+	for i, name := range a.Clusters {
+		names[i] = labels.Of(name)
+	}
+	return strings.Join(names, ", ")
+}
 
 // asked is one cluster, for one question.
 type asked struct {
@@ -72,7 +79,7 @@ func ask[A Answering](c Clusters, question func(asked) ([]A, error)) ([]A, error
 }
 
 // picked lists the chosen objects. Of one that an install and an upgrade render differently, it has the upgrade's.
-func (in asked) picked(pick Pick) []*model.Object {
+func (in asked) picked(pick func(*model.Object) bool) []*model.Object {
 	var objects []*model.Object
 	upgraded := map[model.Ref]bool{}
 	for _, object := range in.Cluster.Objects {
@@ -99,5 +106,6 @@ func (in asked) lineage(object *model.Object) []model.Ref {
 // ChartOf names a release's chart, with the version that was rendered, or else the one that was asked for.
 func ChartOf(owner *model.Owner) (name, version string) {
 	chart := owner.Release.Chart
-	return cmp.Or(chart.Name, model.Text(owner.Object.Manifest, "spec", "chart", "spec", "chart")), cmp.Or(chart.Version, chart.Wanted)
+	name = cmp.Or(chart.Name, model.Text(owner.Object.Manifest, "spec", "chart", "spec", "chart"))
+	return name, cmp.Or(chart.Version, chart.Wanted)
 }

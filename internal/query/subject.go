@@ -11,7 +11,7 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Subject is what a question is about, as Named takes it. Downloading and rendering charts is most of a first run,
+// Subject is what a question is about. Downloading and rendering charts is most of a first run,
 // and a question about what Git spells seldom needs more than one of them.
 type Subject struct {
 	Among Among

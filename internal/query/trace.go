@@ -59,23 +59,6 @@ type Variable struct {
 	Line
 }
 
-// Definition is a Variable as an answer.
-type Definition struct {
-	Answer
-	Variable
-}
-
-// Variable looks a variable up for the chosen objects.
-func (c Clusters) Variable(ctx context.Context, pick Pick, name string) ([]*Definition, error) {
-	return ask(c, func(in asked) ([]*Definition, error) {
-		var answers []*Definition
-		for _, object := range in.picked(pick) {
-			answers = append(answers, &Definition{Answer{RestsOn: in.lineage(object)}, in.variable(ctx, object, name)})
-		}
-		return answers, ctx.Err()
-	})
-}
-
 func (in asked) variable(ctx context.Context, object *model.Object, name string) Variable {
 	if object.Owner == nil {
 		return Variable{Name: name}
@@ -89,14 +72,27 @@ func (in asked) variable(ctx context.Context, object *model.Object, name string)
 	return variable
 }
 
-// Trace follows a field of the chosen objects back to the repository. In a HelmRelease, a field below spec.values
-// is that key of its values, whichever layer sets it. A field that fits no cluster's object is an error.
-func (c Clusters) Trace(ctx context.Context, pick Pick, field Field) ([]*Trace, error) {
+// Why follows a field of the objects that have a name back to the repository. The empty field is the object itself.
+// In a HelmRelease, a field below spec.values is that key of its values, whichever layer sets it.
+func (c Clusters) Why(ctx context.Context, name, field string) ([]*Trace, error) {
+	objects, err := Objects.named(c.rendered(), name)
+	if err != nil {
+		return nil, err
+	}
+	find := func(manifest map[string]any) (model.Path, error) { return parseField(field, manifest) }
+	return c.traceEach(ctx, objects, find)
+}
+
+// fieldFinder finds a field's path in a manifest.
+type fieldFinder func(manifest map[string]any) (model.Path, error)
+
+// traceEach traces one field in some objects. A field that fits none of them is an error.
+func (c Clusters) traceEach(ctx context.Context, objects map[*model.Object]bool, field fieldFinder) ([]*Trace, error) {
 	var unfit error
 	fits := false
 	traces, err := ask(c, func(in asked) ([]*Trace, error) {
 		var answers []*Trace
-		for _, object := range in.picked(pick) {
+		for _, object := range in.picked(func(o *model.Object) bool { return objects[o] }) {
 			answer, err := in.trace(ctx, object, field)
 			if unknown, is := errors.AsType[*UnknownError](err); is {
 				unfit = cmp.Or(unfit, err)
@@ -114,7 +110,7 @@ func (c Clusters) Trace(ctx context.Context, pick Pick, field Field) ([]*Trace, 
 	return traces, err
 }
 
-func (in asked) trace(ctx context.Context, object *model.Object, field Field) (*Trace, error) {
+func (in asked) trace(ctx context.Context, object *model.Object, field fieldFinder) (*Trace, error) {
 	in, release := in.whereReleased(object)
 	manifest, err := in.maskedManifest(ctx, object, release)
 	if err != nil {

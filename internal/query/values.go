@@ -24,13 +24,17 @@ type Values struct {
 	Incomplete bool `json:"incomplete"`
 }
 
-// Values gives the values of the chosen releases. With all, they lie over the chart's defaults, as its templates
-// see them, wherever the chart is at hand.
-func (c Clusters) Values(ctx context.Context, pick Pick, all bool) ([]*Values, error) {
+// Values gives the values of the releases that have a name. With all, they lie over the chart's defaults, as its
+// templates see them, wherever the chart is at hand.
+func (c Clusters) Values(ctx context.Context, name string, all bool) ([]*Values, error) {
+	releases, err := Releases.named(c.rendered(), name)
+	if err != nil {
+		return nil, err
+	}
 	return ask(c, func(in asked) ([]*Values, error) {
 		var answers []*Values
 		for _, owner := range in.Cluster.Owners {
-			if owner.Release == nil || !pick(owner.Object) {
+			if owner.Release == nil || !releases[owner.Object] {
 				continue
 			}
 			mask, given := in.masks.About(owner.Object), owner.Release.Values
@@ -138,7 +142,7 @@ func isSecretVariable(object *model.Object, value any) bool {
 // hide masks a single value in place, unless it has a mask or a placeholder already.
 func hide(root map[string]any, path model.Path) {
 	value, _ := path.Get(root)
-	if text := model.Text(value); len(path) == 0 || value == nil || model.Map(value) != nil || model.List(value) != nil ||
+	if text := model.Text(value); len(path) == 0 || value == nil || model.IsCollection(value) ||
 		strings.Contains(text, secret.Masked) || model.IsUnknown(text) {
 		return
 	}
