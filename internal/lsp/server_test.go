@@ -214,11 +214,27 @@ func TestNothingShowsASecret(t *testing.T) {
 func TestDecryptedBufferIsLeftOut(t *testing.T) {
 	e := open(t)
 	const name, head = "clusters/prod/key.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: key, namespace: flux-system}\n"
-	e.write(map[string]string{name: head + "stringData:\n  a: ENC[AES256_GCM,data:eA==,type:str]\nsops:\n  mac: ENC[AES256_GCM,data:eA==]\n"})
-	e.set(name, head+"stringData: [plain\n")
-	if found := e.await(name, anything); saying("YAML")(found) || saying("]")(found) {
+	const encrypted = head + "stringData:\n  a: ENC[AES256_GCM,data:eA==,type:str]\nsops:\n  mac: ENC[AES256_GCM,data:eA==]\n"
+	const plain = head + "stringData: [plain\n"
+	isRead := func(found []diagnostic) bool { return saying("YAML")(found) || saying("]")(found) }
+	e.write(map[string]string{name: encrypted})
+	e.set(name, plain)
+	if found := e.await(name, anything); isRead(found) {
 		t.Errorf("the plain text was read: %v", found)
 	}
+
+	// A plugin may also decrypt a buffer that is open already.
+	e.close(name)
+	e.set(name, encrypted)
+	e.set(name, plain)
+	if found := e.await(name, anything); isRead(found) {
+		t.Errorf("the plain text was read after a change: %v", found)
+	}
+
+	// Once the file is plain on disk too, the buffer counts again.
+	e.write(map[string]string{name: head})
+	e.set(name, plain)
+	e.await(name, isRead)
 }
 
 func TestDefinition(t *testing.T) {

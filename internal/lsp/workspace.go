@@ -167,7 +167,6 @@ func (w *workspace) edit(name string, p params) {
 		b, isOpen := next.buffers[name]
 		if !isOpen || p.ContentChanges == nil {
 			b = buffer{uri: item.URI, content: item.Text, charts: &chartsCache{}}
-			b.decrypted = yamlpos.Signed(w.onDisk(name)) && !yamlpos.Signed([]byte(item.Text))
 		}
 		for _, change := range p.ContentChanges {
 			if change.Range != nil {
@@ -175,6 +174,7 @@ func (w *workspace) edit(name string, p params) {
 			}
 			b.content = change.Text
 		}
+		b.decrypted = yamlpos.Signed(w.onDisk(name)) && !yamlpos.Signed([]byte(b.content))
 		b.version, b.edits = item.Version, b.edits+1
 		next.buffers[name], next.touched = b, name
 	})
