@@ -47,10 +47,11 @@ func commands() []command {
 		name:      "diff",
 		arguments: "--base REF|--between A,B [PATH…]",
 		summary:   "Show how the rendered objects differ from the base's, or between two clusters",
-		about:     "The exit code is 0 whether or not they differ, and 1 if the work tree could not be rendered in full.",
-		formats:   []string{"text", "markdown", "json"},
-		flags:     (*session).diffFlags,
-		run:       (*session).diff,
+		about: "The exit code is 0 whether or not they differ, " +
+			"and 1 if the work tree could not be rendered in full.",
+		formats: []string{"text", "markdown", "json"},
+		flags:   (*session).diffFlags,
+		run:     (*session).diff,
 	}, {
 		name:      "list",
 		arguments: "clusters|releases|images [PATH…]",
@@ -107,8 +108,9 @@ func commands() []command {
 		name:      "test",
 		arguments: "[DIR]",
 		summary:   "Run the Rego tests of your own policies",
-		about:     "Without DIR, the policies are those of --policy and of the config. A failed test makes the exit code 1.",
-		run:       (*session).testPolicies,
+		about: "Without DIR, the policies are those of --policy and of the config. " +
+			"A failed test makes the exit code 1.",
+		run: (*session).testPolicies,
 	}, {
 		name:    "snapshot",
 		summary: "Record a running cluster's resources for --live",
@@ -120,7 +122,8 @@ func commands() []command {
 		name:      "pre-commit",
 		arguments: "[DIR…] [FILE…]",
 		summary:   "Lint as a Git hook: judge the staged change",
-		about: "Each DIR is a PATH to lint. The FILEs, which the pre-commit framework appends, only choose the base.\n" +
+		about: "Each DIR is a PATH to lint. " +
+			"The FILEs, which the pre-commit framework appends, only choose the base.\n" +
 			"It is $PRE_COMMIT_FROM_REF if that is set, and HEAD during a commit or where every FILE is staged.\n" +
 			"Otherwise, as under 'pre-commit run --all-files', there is none and every finding counts.\n" +
 			"A staged change is judged as it will be committed, with the staged config and policies.\n" +

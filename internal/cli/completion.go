@@ -108,7 +108,8 @@ var plainName = regexp.MustCompile(`^\w[\w./:-]*$`)
 func (s *session) printNames(ctx context.Context, words []string) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "=" }) // As bash splits flags.
+	// bash splits --flag=value into three words.
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "=" })
 	var pending string
 	if last := len(words) - 1; last >= 0 && strings.HasPrefix(words[last], "-") && takesNextWord(words[last]) {
 		words, pending = words[:last], words[last]

@@ -55,7 +55,8 @@ func (s *session) printDiff(ctx context.Context, run *lint.Session) (err error) 
 	if s.format == "json" { // Programs get the clusters' own names.
 		labels = nil
 	}
-	options := diff.Options{Filter: s.part.Filter, Between: s.between, InFull: s.format == "json" || len(s.part.Kinds) > 0}
+	inFull := s.format == "json" || len(s.part.Kinds) > 0
+	options := diff.Options{Filter: s.part.Filter, Between: s.between, InFull: inFull}
 	result, err := diff.Compare(s.sideOf(base, labels), s.sideOf(head, labels), options)
 	if err != nil {
 		return err

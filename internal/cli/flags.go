@@ -72,7 +72,8 @@ func flagsOf(c command) *pflag.FlagSet { return new(session).allFlags(c) }
 func (s *session) ownFlags(c command) *pflag.FlagSet {
 	flags := newFlagSet()
 	if len(c.formats) > 0 {
-		flags.VarP(newChoice(&s.format, c.formats...), "format", "f", "print as `FORMAT`: "+strings.Join(c.formats, ", "))
+		flags.VarP(newChoice(&s.format, c.formats...), "format", "f",
+			"print as `FORMAT`: "+strings.Join(c.formats, ", "))
 	}
 	if c.flags != nil {
 		c.flags(s, flags)
@@ -84,7 +85,8 @@ func (s *session) ownFlags(c command) *pflag.FlagSet {
 func (s *session) globalFlags() *pflag.FlagSet {
 	flags, o := newFlagSet(), &s.options
 	flags.StringVarP(&o.Dir, "directory", "C", "", "run as if started in `DIR`")
-	flags.StringVar(&o.ConfigFile, "config", "", "read the config from `FILE`, not from "+config.FileName+" at the root")
+	flags.StringVar(&o.ConfigFile, "config", "",
+		"read the config from `FILE`, not from "+config.FileName+" at the root")
 	flags.StringVar(&o.Fleet, "fleet", "", "judge this repository in the clusters of `FLEET`, a folder or a Git URL")
 	flags.Func("cluster", "take only the cluster called `NAME`", s.setCluster)
 	flags.Func("shard", "take part `I/N` of the clusters, counting from 1", s.setShard)

@@ -106,7 +106,8 @@ func (s *session) saveBaseline(findings []model.Finding) error {
 	if err := s.writeFile(s.writeBaseline, data); err != nil {
 		return err
 	}
-	s.stderr.printf("gitlint: wrote %s; --baseline or the config's `baseline` sets its findings aside\n", s.writeBaseline)
+	s.stderr.printf("gitlint: wrote %s; --baseline or the config's `baseline` sets its findings aside\n",
+		s.writeBaseline)
 	if slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Rule == model.NotRendered }) {
 		s.stderr.printf("gitlint: note: the baseline also accepts what was not rendered, and so not checked\n")
 	}

@@ -131,8 +131,8 @@ func (s *session) listImages(clusters []*model.Cluster, base *lint.Rendering, ga
 			return err
 		}
 		if hidden := unrendered(base.Report); hidden > 0 {
-			gaps.Notes = append(gaps.Notes,
-				report.Count(hidden, "owner")+" of the base could not be rendered, so some of these images may not be new")
+			gaps.Notes = append(gaps.Notes, report.Count(hidden, "owner")+
+				" of the base could not be rendered, so some of these images may not be new")
 		}
 	}
 	return printRows(s, query.Images(clusters, before), "", func(i query.Image) []string { return []string{i.Image} })

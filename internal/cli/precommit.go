@@ -81,7 +81,8 @@ func (s *session) aimAtStagedChange(ctx context.Context, repo *git.Repo) error {
 	if !committing && len(staged) == 0 {
 		return nil
 	}
-	// The framework has put unstaged edits away, and fails a hook that edits files, so there --fix can report on the work tree.
+	// The framework has put unstaged edits away, and fails a hook that edits files, so there --fix can report on
+	// the work tree.
 	s.options.Staged = !s.fix || s.getenv("PRE_COMMIT") == ""
 	if _, s.selection.Merging, err = repo.Resolve(ctx, git.MergeHead); err != nil {
 		return err
@@ -116,7 +117,8 @@ func (s *session) repeatsEarlierBatch(result *model.Report) bool {
 		return false
 	}
 	store, files := cache.OpenIn(s.cacheDir, s.getenv), cache.KeyOf(s.hookFiles...).String()
-	key := cache.KeyOf("hook", strconv.Itoa(os.Getppid()), strings.Join(s.args, "\x00"), report.Text(result.Findings, false))
+	printed := report.Text(result.Findings, false)
+	key := cache.KeyOf("hook", strconv.Itoa(os.Getppid()), strings.Join(s.args, "\x00"), printed)
 	if data, found := store.Get(cache.Results, key); found {
 		first, stamp, _ := strings.Cut(string(data), " ")
 		if at, err := time.Parse(time.RFC3339, stamp); err == nil && first != files && time.Since(at) < time.Minute {

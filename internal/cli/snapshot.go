@@ -19,7 +19,8 @@ func (s *session) snapshotFlags(flags *pflag.FlagSet) {
 	flags.StringVarP(&o.Namespace, "namespace", "n", "", "cover only the namespace `NAME`")
 	flags.BoolVarP(&o.AllNamespaces, "all-namespaces", "A", false, "cover all namespaces, whatever the context names")
 	flags.Int64Var(&o.PageSize, "chunk-size", 500, "ask for `N` objects at a time; 0 for all at once")
-	flags.DurationVar(&o.Timeout, "request-timeout", time.Minute, "give up on one request after `DURATION`; 0 for never")
+	flags.DurationVar(&o.Timeout, "request-timeout", time.Minute,
+		"give up on one request after `DURATION`; 0 for never")
 }
 
 func (s *session) snapshot(ctx context.Context) error {
