@@ -32,7 +32,7 @@ func (st *state) publish(checked *model.Report, err error) {
 	if err != nil {
 		checked = &model.Report{Findings: []model.Finding{troubleOf(err)}}
 	}
-	files, places := map[string]*protocol.PublishDiagnosticsParams{}, &locations{state: st}
+	files, places := map[string]*protocol.PublishDiagnosticsParams{}, st.locations()
 	file := func(name string) *protocol.PublishDiagnosticsParams {
 		if files[name] == nil {
 			files[name] = &protocol.PublishDiagnosticsParams{URI: st.uriOf(name), Diagnostics: []protocol.Diagnostic{}}
@@ -120,7 +120,7 @@ func (r request) codeActions(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	actions, places := []*protocol.CodeAction{}, &locations{state: r.state}
+	actions, places := []*protocol.CodeAction{}, r.locations()
 	for _, finding := range checked.Labelled().Findings {
 		line := uint32(max(finding.Location.Line, 1) - 1)
 		if finding.Fix == nil || finding.Location.File != r.name || line < r.Range.Start.Line || line > r.Range.End.Line {

@@ -60,7 +60,7 @@ func (r request) aboutVariable(ctx context.Context, asked *lint.Asked) ([]string
 	}
 	lines := []string{"${" + definitions[0].Name + "}"}
 	for _, d := range definitions {
-		lines = append(lines, valueLine(d.Clusters, asked.Labels, d.Set, d.Value)+from(d.Line))
+		lines = append(lines, valueLine(d.Where(asked.Labels), d.Set, d.Value)+from(d.Line))
 	}
 	return []string{strings.Join(lines, "\n")}, err
 }
@@ -86,6 +86,9 @@ func (r request) aboutValuesKey(ctx context.Context, asked *lint.Asked) ([]strin
 		}
 	}
 	blocks, err := asked.Blocks(ctx, r.name)
+	if err != nil {
+		return nil, err
+	}
 	var key model.Path
 	blocks = slices.DeleteFunc(blocks, func(b query.Block) bool {
 		below, _ := r.text.blockOf(b).keyAt(o)
@@ -94,9 +97,6 @@ func (r request) aboutValuesKey(ctx context.Context, asked *lint.Asked) ([]strin
 		}
 		return len(below) == 0
 	})
-	if err != nil {
-		return nil, err
-	}
 	traces, err := asked.TraceKey(ctx, blocks, key)
 	return append(paragraphs, aboutTraces(traces, asked.Labels)...), err
 }
@@ -109,7 +109,7 @@ func aboutTraces(traces []*query.Trace, labels model.Labels) []string {
 		if !slices.Contains(titles, title) {
 			titles, paragraphs = append(titles, title), append(paragraphs, title)
 		}
-		line := valueLine(trace.Clusters, labels, trace.Set, trace.Value)
+		line := valueLine(trace.Where(labels), trace.Set, trace.Value)
 		if trace.Default {
 			line += ", the chart's default"
 		} else if trace.Set {
@@ -120,18 +120,14 @@ func aboutTraces(traces []*query.Trace, labels model.Labels) []string {
 	return paragraphs
 }
 
-func valueLine(clusters []string, labels model.Labels, isSet bool, value any) string {
-	var names []string
-	for _, name := range clusters {
-		names = append(names, labels.Of(name))
-	}
+func valueLine(clusters string, isSet bool, value any) string {
 	shown := "not set"
 	if model.IsUnknown(model.Text(value)) {
 		shown = "not known from Git"
 	} else if isSet {
 		shown = spell(value)
 	}
-	return "  " + strings.Join(names, ", ") + ": " + shown
+	return "  " + clusters + ": " + shown
 }
 
 func from(line query.Line) string {
@@ -144,7 +140,7 @@ func from(line query.Line) string {
 // definition goes to what a variable, a reference or a path names, in each cluster.
 func (r request) definition(ctx context.Context) (any, error) {
 	targets, err := r.targets(ctx)
-	found, places := []protocol.Location{}, &locations{state: r.state}
+	found, places := []protocol.Location{}, r.locations()
 	for _, target := range targets {
 		if location, placed := places.of(target); placed && !slices.Contains(found, location) {
 			found = append(found, location)

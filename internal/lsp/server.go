@@ -74,7 +74,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		err = nil
 	}
 	for _, w := range workspaces {
-		err = errors.Join(err, w.close())
+		err = errors.Join(err, w.latest.close(false))
 	}
 	return err
 }
@@ -98,46 +98,31 @@ type params struct {
 	RootURI          uri.URI
 	WorkspaceFolders []protocol.WorkspaceFolder
 	TextDocument     protocol.TextDocumentItem
-	ContentChanges   []struct {
-		Range *protocol.Range
-		Text  string
-	}
-	Position protocol.Position
-	Range    protocol.Range
+	// ContentChanges each have the whole text, which is what initialize asks for.
+	ContentChanges []struct{ Text string }
+	Position       protocol.Position
+	Range          protocol.Range
 }
 
 // handle only logs what goes wrong in a notification, since an error there would end the connection.
 func (s *server) handle(ctx context.Context, message *jsonrpc2.Request) (result any, err error) {
-	method, isCall := message.Method(), message.IsCall()
-	var answer func() (any, error)
 	err = guarded(func() (err error) {
-		var p params
-		if data := message.Params(); len(data) > 0 {
-			if err := json.Unmarshal(data, &p); err != nil {
-				return fmt.Errorf("%w: %w", jsonrpc2.ErrInvalidParams, err)
-			}
+		var r *request
+		if result, r, err = s.takeIn(message); r == nil {
+			return err
 		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if !isCall {
-			s.notified(method, p)
-			return nil
+		defer s.running.Done()
+		defer r.users.Done()
+		if readOn, found := ctx.Value(readOnKey{}).(func()); found {
+			readOn()
 		}
-		answer, err = s.requested(ctx, method, p)
+		result, err = r.answer(ctx)
 		return err
 	})
-	switch {
-	case !isCall:
+	if !message.IsCall() {
 		s.logError(err)
-		return nil, nil //nolint:nilnil // A notification has no result.
-	case err != nil:
-		return nil, err
+		err = nil
 	}
-	// The answer to shutdown must leave before exit is read.
-	if readOn, found := ctx.Value(readOnKey{}).(func()); found && method != protocol.MethodShutdown {
-		readOn()
-	}
-	err = guarded(func() (err error) { result, err = answer(); return err })
 	return result, err
 }
 
@@ -163,50 +148,54 @@ var features = map[string]func(request, context.Context) (any, error){
 type request struct {
 	*state
 	params
-	name string
-	text text
+	method, name string
+	text         text
 }
 
-// requested takes a request in, and returns the work that answers it.
-func (s *server) requested(ctx context.Context, method string, p params) (func() (any, error), error) {
-	var result any
-	switch feature := features[method]; {
+// takeIn deals with a message at once, unless it is a question about a file. That is left to be answered.
+func (s *server) takeIn(message *jsonrpc2.Request) (result any, question *request, err error) {
+	var p params
+	if data := message.Params(); len(data) > 0 {
+		if err := json.Unmarshal(data, &p); err != nil {
+			return nil, nil, fmt.Errorf("%w: %w", jsonrpc2.ErrInvalidParams, err)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch method := message.Method(); {
+	case !message.IsCall():
+		s.notified(method, p)
 	case s.ctx.Err() != nil || s.stopped || s.started && method == protocol.MethodInitialize:
-		return nil, jsonrpc2.ErrInvalidRequest
+		err = jsonrpc2.ErrInvalidRequest
 	case method == protocol.MethodInitialize:
 		result = s.initialize(p)
 	case !s.started:
-		return nil, jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "send initialize first")
+		err = jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "send initialize first")
 	case method == protocol.MethodShutdown:
 		s.stopped = true
-	case feature == nil:
-		return nil, jsonrpc2.ErrMethodNotFound
+	case features[method] == nil:
+		err = jsonrpc2.ErrMethodNotFound
 	default:
 		if w, name := s.workspaceOf(p.TextDocument.URI); w != nil {
-			r := request{state: w.acquire(), params: p, name: name}
 			s.running.Add(1)
-			return func() (any, error) {
-				defer s.running.Done()
-				defer r.users.Done()
-				return r.answer(ctx, method, feature)
-			}, nil
+			question = &request{state: w.acquire(), params: p, method: method, name: name}
 		}
 	}
-	return func() (any, error) { return result, nil }, nil
+	return result, question, err
 }
 
 // answer gives up at the next keystroke, except on a completion, which the editor narrows as the user types on.
 // A repository that cannot be rendered has no answers, and the findings say why.
-func (r request) answer(ctx context.Context, method string, feature func(request, context.Context) (any, error)) (any, error) {
+func (r request) answer(ctx context.Context) (any, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(r.current, func() {
-		if errors.Is(context.Cause(r.current), errTyped) && method != protocol.MethodTextDocumentCompletion {
+		if errors.Is(context.Cause(r.current), errTyped) && r.method != protocol.MethodTextDocumentCompletion {
 			cancel(errTyped)
 		}
 	})()
 	r.text = r.textOf(r.name)
-	result, err := feature(r, ctx)
+	result, err := features[r.method](r, ctx)
 	switch {
 	case errors.Is(context.Cause(ctx), errTyped):
 		return nil, protocol.ErrContentModified

@@ -54,18 +54,6 @@ func (t text) cut(at protocol.Position) (before, after string) {
 	return line, ""
 }
 
-// offset counts the bytes before a position.
-func (t text) offset(at protocol.Position) int {
-	before, _ := t.cut(at)
-	return len(t[:min(int(at.Line), len(t))].String()) + len(before)
-}
-
-// replaced is the content after an edit.
-func (t text) replaced(r protocol.Range, with string) string {
-	content, start := t.String(), t.offset(r.Start)
-	return content[:start] + with + content[max(start, t.offset(r.End)):]
-}
-
 // positionAfter is where a text ends that starts at the beginning of a line.
 func positionAfter(line int, content string) protocol.Position {
 	lines := newText(content)

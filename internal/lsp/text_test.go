@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"go.lsp.dev/protocol"
 )
 
 func TestEditsGiveTheOtherText(t *testing.T) {
@@ -25,4 +27,10 @@ func TestEditsGiveTheOtherText(t *testing.T) {
 			t.Fatalf("%q becomes %q, not %q", before, got, after)
 		}
 	}
+}
+
+// offset counts the bytes before a position.
+func (t text) offset(at protocol.Position) int {
+	before, _ := t.cut(at)
+	return len(t[:min(int(at.Line), len(t))].String()) + len(before)
 }

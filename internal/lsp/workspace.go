@@ -169,9 +169,6 @@ func (w *workspace) edit(name string, p params) {
 			b = buffer{uri: item.URI, content: item.Text, charts: &chartsCache{}}
 		}
 		for _, change := range p.ContentChanges {
-			if change.Range != nil {
-				change.Text = newText(b.content).replaced(*change.Range, change.Text)
-			}
 			b.content = change.Text
 		}
 		b.decrypted = yamlpos.Signed(w.onDisk(name)) && !yamlpos.Signed([]byte(b.content))
@@ -230,8 +227,6 @@ func wait(ctx context.Context, pause time.Duration) bool {
 	}
 }
 
-func (w *workspace) close() error { return w.latest.close(false) }
-
 func (st *state) close(keepsEngine bool) (err error) {
 	st.users.Wait()
 	if st.session != nil {
@@ -260,16 +255,16 @@ func (st *state) open(ctx context.Context, unsaved map[string][]byte) (*lint.Ses
 	return st.engine.Open(ctx, options)
 }
 
-// opened is the state's own session. It outlives the check, since a request may still use it.
-func (st *state) opened() (*lint.Session, error) {
-	st.opening.Do(func() { st.session, st.openErr = st.open(st.ctx, st.unsaved()) })
-	return st.session, st.openErr
-}
-
 func (st *state) selection() lint.Selection {
 	selection := st.Selection
 	selection.Now = time.Now()
 	return selection
+}
+
+// opened is the state's own session. It outlives the check, since a request may still use it.
+func (st *state) opened() (*lint.Session, error) {
+	st.opening.Do(func() { st.session, st.openErr = st.open(st.ctx, st.unsaved()) })
+	return st.session, st.openErr
 }
 
 func (st *state) report(ctx context.Context) (*model.Report, error) {
@@ -317,20 +312,16 @@ type locations struct {
 	texts map[string]text
 }
 
+func (st *state) locations() *locations { return &locations{st, map[string]text{}} }
+
 // of reports false for what is no file of this repository: a folder, or a file of its fleet.
 func (l *locations) of(at model.Position) (protocol.Location, bool) {
-	if l.texts == nil {
-		l.texts = map[string]text{}
-	}
-	if _, known := l.texts[at.File]; !known {
-		l.texts[at.File] = nil
-		info, err := os.Stat(filepath.Join(l.root, filepath.FromSlash(at.File)))
-		if _, isOpen := l.buffers[at.File]; isOpen || err == nil && !info.IsDir() {
-			l.texts[at.File] = l.textOf(at.File)
-		}
-	}
 	if l.texts[at.File] == nil {
-		return protocol.Location{}, false
+		info, err := os.Stat(filepath.Join(l.root, filepath.FromSlash(at.File)))
+		if _, isOpen := l.buffers[at.File]; !isOpen && (err != nil || info.IsDir()) {
+			return protocol.Location{}, false
+		}
+		l.texts[at.File] = l.textOf(at.File)
 	}
 	return protocol.Location{URI: l.uriOf(at.File), Range: l.texts[at.File].rangeOf(at)}, true
 }
