@@ -65,18 +65,16 @@ func annotationText(f model.Finding) string {
 
 // gitLabIssue is an item of a GitLab Code Quality report.
 type gitLabIssue struct {
-	Description string         `json:"description"`
-	CheckName   string         `json:"check_name"`
-	Fingerprint string         `json:"fingerprint"`
-	Severity    string         `json:"severity"`
-	Location    gitLabLocation `json:"location"`
-}
-
-type gitLabLocation struct {
-	Path  string `json:"path"`
-	Lines struct {
-		Begin int `json:"begin"`
-	} `json:"lines"`
+	Description string `json:"description"`
+	CheckName   string `json:"check_name"`
+	Fingerprint string `json:"fingerprint"`
+	Severity    string `json:"severity"`
+	Location    struct {
+		Path  string `json:"path"`
+		Lines struct {
+			Begin int `json:"begin"`
+		} `json:"lines"`
+	} `json:"location"`
 }
 
 func gitLabIssues(r *model.Report) []gitLabIssue {
@@ -84,10 +82,9 @@ func gitLabIssues(r *model.Report) []gitLabIssue {
 	ids := identities(r.Findings)
 	issues := make([]gitLabIssue, len(r.Findings))
 	for i, f := range r.Findings {
-		issues[i] = gitLabIssue{Description: f.Message, CheckName: f.Rule, Fingerprint: ids[i], Severity: severities[f.Severity]}
-		for _, more := range withoutEmpty(append([]string{subject(f), advice(f), f.AcceptAdvice}, elsewhere(f)...)) {
-			issues[i].Description += "; " + more
-		}
+		more := append([]string{subject(f), advice(f), f.AcceptAdvice}, each(f.Elsewhere, seeElsewhere)...)
+		issues[i] = gitLabIssue{CheckName: f.Rule, Fingerprint: ids[i], Severity: severities[f.Severity]}
+		issues[i].Description = strings.Join(append([]string{f.Message}, withoutEmpty(more)...), "; ")
 		issues[i].Location.Path = fileOf(f.Location)
 		issues[i].Location.Lines.Begin = max(f.Location.Line, 1)
 	}

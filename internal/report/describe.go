@@ -51,9 +51,8 @@ func clusterList(clusters []string) string {
 		return ""
 	case 1:
 		return "cluster: " + clusters[0]
-	default:
-		return "clusters: " + strings.Join(clusters, ", ")
 	}
+	return "clusters: " + strings.Join(clusters, ", ")
 }
 
 func advice(f model.Finding) string {
@@ -73,12 +72,23 @@ func details(f model.Finding) []string {
 	return withoutEmpty(slices.Concat(intro, few(seeAlso(f), 6), assumptions(f), help))
 }
 
-func assumptions(f model.Finding) []string {
-	var lines []string
-	for _, assumption := range f.Assumes {
-		lines = append(lines, "assumes: "+assumption.Text)
+// Described is a finding's message and its details, without the related places, which an editor shows itself.
+func Described(f model.Finding) string {
+	f.Related = nil
+	return strings.Join(append([]string{f.Message}, details(f)...), "\n")
+}
+
+// each has a line for each item.
+func each[T any](items []T, spell func(T) string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = spell(item)
 	}
 	return lines
+}
+
+func assumptions(f model.Finding) []string {
+	return each(f.Assumes, func(a model.Assumption) string { return "assumes: " + a.Text })
 }
 
 // few says each line once, and only counts those past the most.
@@ -89,25 +99,13 @@ func few(lines []string, most int) []string {
 	return lines
 }
 
-// elsewhere names a finding's places in other repositories.
-func elsewhere(f model.Finding) []string {
-	var lines []string
-	for _, at := range f.Elsewhere {
-		lines = append(lines, seeElsewhere(at))
-	}
-	return lines
+// seeAlso names a finding's places in other repositories, and then its related ones.
+func seeAlso(f model.Finding) []string {
+	return append(each(f.Elsewhere, seeElsewhere), each(f.Related, seeRelated)...)
 }
 
 func seeElsewhere(at model.Elsewhere) string {
 	return strings.TrimSuffix("see "+place(at.Location)+" in "+at.Repository+": "+at.Label, ": ")
-}
-
-func seeAlso(f model.Finding) []string {
-	lines := elsewhere(f)
-	for _, related := range f.Related {
-		lines = append(lines, seeRelated(related))
-	}
-	return lines
 }
 
 func seeRelated(related model.Related) string {
@@ -174,23 +172,27 @@ func Coverage(c model.Coverage) string {
 
 func checked(r *model.Report) string { return "Checked " + Coverage(r.Coverage) + "." }
 
+// flagFor has the flag that meets each need of a rule.
+var flagFor = map[string]string{
+	model.NeedsBase: "--base", model.NeedsLive: "--live", model.NeedsNetwork: "--check-images",
+}
+
 // unchecked says what a pass does not vouch for, a sentence for each reason.
-func unchecked(r *model.Report) []string {
-	var lines, flags []string
+func unchecked(r *model.Report) (lines []string) {
+	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	if n := r.Coverage.Unjudged; n > 0 {
-		lines = append(lines, Count(n, "check")+" could not be made: the answer may lie in something that was not rendered or not asked.")
+		say("%s could not be made: the answer may lie in something that was not rendered or not asked.",
+			Count(n, "check"))
 	}
 	if len(r.UnjudgedPolicies) > 0 {
-		lines = append(lines, fmt.Sprintf("Some admission policies need more than Git holds (%s).", model.Listed(r.UnjudgedPolicies)))
+		say("Some admission policies need more than Git holds (%s).", model.Listed(r.UnjudgedPolicies))
 	}
 	if n := r.Coverage.Unvalidated; n > 0 {
-		lines = append(lines, fmt.Sprintf("%s had no schema (%s); `schemas:` in the config can give one.", Count(n, "object"), model.Listed(r.UnvalidatedKinds)))
+		say("%s had no schema (%s); `schemas:` in the config can give one.",
+			Count(n, "object"), model.Listed(r.UnvalidatedKinds))
 	}
-	for _, skipped := range r.Skipped {
-		flags = append(flags, map[string]string{model.NeedsBase: "--base", model.NeedsLive: "--live", model.NeedsNetwork: "--check-images"}[skipped.Needs])
-	}
-	if len(flags) > 0 {
-		lines = append(lines, fmt.Sprintf("Skipped %s for want of %s.", Count(len(r.Skipped), "rule"), model.Enumerate(model.Sorted(flags))))
+	if flags := each(r.Skipped, func(s model.SkippedRule) string { return flagFor[s.Needs] }); len(flags) > 0 {
+		say("Skipped %s for want of %s.", Count(len(flags), "rule"), model.Enumerate(model.Sorted(flags)))
 	}
 	return lines
 }

@@ -33,12 +33,10 @@ func CodeLine(text string) string {
 }
 
 // Lines is Line for text whose line breaks are to stay.
-func Lines(text string) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = Line(line)
-	}
-	return strings.Join(lines, "\n")
+func Lines(text string) string { return strings.Join(each(linesOf(text), Line), "\n") }
+
+func linesOf(text string) []string {
+	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 }
 
 // inline is Line for text that does not start a line.
@@ -57,13 +55,7 @@ func visible(text string) string {
 }
 
 // split gives the lines of a message, each safe to follow other text.
-func split(text string) []string {
-	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
-	for i, line := range lines {
-		lines[i] = inline(line)
-	}
-	return lines
-}
+func split(text string) []string { return each(linesOf(strings.TrimSpace(text)), inline) }
 
 // clip shortens text to at most limit code points.
 func clip(text string, limit int) string {

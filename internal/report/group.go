@@ -177,10 +177,7 @@ func (e *entry) details() []string {
 
 // preview is each different edit that --fix would make.
 func (e *entry) preview() []string {
-	var edits []string
-	for _, f := range e.findings {
-		edits = append(edits, strings.Join(preview(f), "\n"))
-	}
+	edits := each(e.findings, func(f model.Finding) string { return strings.Join(preview(f), "\n") })
 	return withoutEmpty(strings.Split(strings.Join(model.Distinct(edits), "\n"), "\n"))
 }
 

@@ -104,11 +104,7 @@ func markdownText(text string) string {
 		"&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@"+joiner, "#", `\#`+joiner, "://", `\://`, "www.", `www\.`,
 		`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
 	)
-	lines := split(clip(text, markdownTextRunes))
-	for i, line := range lines {
-		lines[i] = escaper.Replace(line)
-	}
-	return strings.Join(lines, "<br>")
+	return strings.Join(each(split(clip(text, markdownTextRunes)), escaper.Replace), "<br>")
 }
 
 // MarkdownCode writes untrusted text as a span of code.
@@ -123,12 +119,8 @@ func MarkdownCode(text string) string {
 
 // Fence is a run of at least so many backticks, which nothing in text can close.
 func Fence(text string, least int) string {
-	longest, run := 0, 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		least = max(least, len(run)+1)
 	}
-	return strings.Repeat("`", max(least, longest+1))
+	return strings.Repeat("`", least)
 }

@@ -72,6 +72,9 @@ func Write(w io.Writer, format string, r *model.Report, o Options) error {
 	return nil
 }
 
+// Shown has a report's findings as every format lists them.
+func Shown(r *model.Report) []model.Finding { return folded(r.Labelled().Findings) }
+
 // worstFirst orders findings for the formats that may be cut short. Gaps that share a cause come
 // last within a severity, so that one unreachable host does not crowd out all else.
 func worstFirst(findings []model.Finding) []model.Finding {

@@ -133,19 +133,21 @@ func sarifRuleOf(rule model.Rule) sarifRule {
 }
 
 func sarifResultOf(f model.Finding) sarifResult {
-	result := sarifResult{RuleID: f.Rule, Level: sarifLevel(f.Severity), Locations: []sarifLocation{sarifLocationOf(f.Location)}}
+	result := sarifResult{RuleID: f.Rule, Level: sarifLevel(f.Severity)}
+	result.Locations = []sarifLocation{sarifLocationOf(f.Location)}
 	result.Properties.Clusters, result.Properties.Assumes = f.Clusters, f.Assumes
 	// In a message, "[text](target)" is a link.
 	unlink := strings.NewReplacer("](", "] (")
 	intro, help := []string{f.Message, subject(f), clusterList(f.Clusters)}, []string{advice(f), f.AcceptAdvice}
-	lines := withoutEmpty(slices.Concat(intro, elsewhere(f), assumptions(f), help))
+	lines := withoutEmpty(slices.Concat(intro, each(f.Elsewhere, seeElsewhere), assumptions(f), help))
 	text := unlink.Replace(strings.Join(lines, "\n"))
 	for i, related := range f.Related {
 		location := sarifLocationOf(related.Location)
-		location.ID, location.Message = i+1, &sarifText{Text: unlink.Replace(cmp.Or(related.Label, place(related.Location)))}
+		label := unlink.Replace(cmp.Or(related.Label, place(related.Location)))
+		location.ID, location.Message = i+1, &sarifText{Text: label}
 		result.Related = append(result.Related, location)
 		// GitHub shows a related place only where the message links to it.
-		label := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(location.Message.Text)
+		label = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(label)
 		text += fmt.Sprintf("\nsee [%s](%d)", label, location.ID)
 	}
 	result.Message.Text = cmp.Or(text, f.Rule)
@@ -165,10 +167,8 @@ func sarifLocationOf(at model.Position) sarifLocation {
 }
 
 func sarifLevel(severity model.Severity) string {
-	switch severity {
-	case model.Error, model.Warning:
+	if severity == model.Error || severity == model.Warning {
 		return string(severity)
-	default:
-		return "note"
 	}
+	return "note"
 }

@@ -23,6 +23,8 @@ const (
 	cyan   = "36"
 )
 
+var styleOf = map[model.Severity]string{model.Error: red, model.Warning: yellow, model.Info: cyan}
+
 // excerptWidth bounds a source line, since minified JSON is valid YAML.
 const excerptWidth = 160
 
@@ -63,21 +65,10 @@ func (t textWriter) findings(findings []model.Finding) {
 	for _, e := range entries(worstLast(findings)) {
 		told, named := e.headlines()
 		for _, f := range told {
-			t.headline(f, string(f.Severity), styleOf(f.Severity))
+			t.headline(f, string(f.Severity), styleOf[f.Severity])
 		}
 		t.body(e, named)
 		t.out.WriteByte('\n')
-	}
-}
-
-func styleOf(severity model.Severity) string {
-	switch severity {
-	case model.Error:
-		return red
-	case model.Warning:
-		return yellow
-	default:
-		return cyan
 	}
 }
 
@@ -108,7 +99,7 @@ func (t textWriter) body(e *entry, named []model.Finding) {
 		bar := t.paint(blue, gutter+" |")
 		fmt.Fprintf(t.out, "%s\n%s %s\n", bar, t.paint(blue, gutter[len(number):]+number+" |"), inline(before+marked+after))
 		fmt.Fprintf(t.out, "%s %s%s\n", bar, strings.Repeat(" ", cells(inline(before))),
-			t.paint(bold+";"+styleOf(f.Severity), strings.Repeat("^", max(cells(inline(marked)), 1))))
+			t.paint(bold+";"+styleOf[f.Severity], strings.Repeat("^", max(cells(inline(marked)), 1))))
 	}
 	t.notes(gutter, withoutEmpty(append([]string{e.others(named)}, e.details()...)))
 	for _, line := range e.preview() {

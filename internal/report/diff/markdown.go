@@ -205,7 +205,8 @@ func (c *comment) objects(objects []*shared[Object]) (left int) {
 		case object.onlyRelabelled():
 			shown = relabelled
 		case object.Diff == "" && object.Summary != "":
-			shown = c.add(fmt.Sprintf("%s- %s %s%s: %s\n", gap, report.MarkdownCode(object.Object.String()), object.outcome(), c.in(s.clusters, report.MarkdownCode), report.MarkdownCode(object.Summary)))
+			shown = c.add(fmt.Sprintf("%s- %s %s%s: %s\n", gap, report.MarkdownCode(object.Object.String()),
+				object.outcome(), c.in(s.clusters, report.MarkdownCode), report.MarkdownCode(object.Summary)))
 			gap = ""
 		default:
 			shown = c.add(folded(object.title(htmlCode)+c.in(s.clusters, htmlCode), codeBlock(object.Diff)))

@@ -18,44 +18,37 @@ const (
 	namesInSummary = 4
 )
 
-// tally collects the clauses of a one-line summary.
-type tally []string
-
-// add writes "2 fields added (a, b)".
-func (t *tally) add(noun, what string, names []string) {
-	if len(names) == 0 {
-		return
+// clauses has "2 fields added (a, b)" for each kind of change that has names.
+func clauses(noun string, byChange map[Change][]string) (all []string) {
+	for _, change := range []Change{Removed, Added, Changed} {
+		names := model.Sorted(byChange[change])
+		count := report.Count(len(names), noun)
+		if len(names) > namesInSummary {
+			names = append(names[:namesInSummary], "…")
+		}
+		if len(names) > 0 {
+			all = append(all, fmt.Sprintf("%s %s (%s)", count, change, strings.Join(names, ", ")))
+		}
 	}
-	names = model.Sorted(names)
-	shown := strings.Join(names[:min(len(names), namesInSummary)], ", ")
-	if len(names) > namesInSummary {
-		shown += ", …"
-	}
-	*t = append(*t, fmt.Sprintf("%s %s (%s)", report.Count(len(names), noun), what, shown))
+	return all
 }
 
 // crdSummary names the versions and the fields that a CRD gains and loses.
 func crdSummary(before, after any) string {
 	old, now := servedSchemas(before), servedSchemas(after)
-	var newVersions, lostVersions, newFields, lostFields []string
+	versions, fields := map[Change][]string{}, map[Change][]string{}
 	for _, version := range model.KeysOfBoth(old, now) {
 		from, had := old[version]
 		to, has := now[version]
-		switch {
-		case !had:
-			newVersions = append(newVersions, version)
-		case !has:
-			lostVersions = append(lostVersions, version)
-		default:
-			newFields, lostFields = extraFields(newFields, to, from, ""), extraFields(lostFields, from, to, "")
+		if change := changeOf(had, has); change != Changed {
+			versions[change] = append(versions[change], version)
+			continue
 		}
+		fields[Added] = extraFields(fields[Added], to, from, "")
+		fields[Removed] = extraFields(fields[Removed], from, to, "")
 	}
-	var t tally
-	t.add("version", "removed", lostVersions)
-	t.add("version", "added", newVersions)
-	t.add("field", "removed", lostFields)
-	t.add("field", "added", newFields)
-	return cmp.Or(strings.Join(t, "; "), "the same versions and fields")
+	summary := append(clauses("version", versions), clauses("field", fields)...)
+	return cmp.Or(strings.Join(summary, "; "), "the same versions and fields")
 }
 
 func servedSchemas(crd any) map[string]any {
@@ -102,11 +95,8 @@ func configMapSummary(before, after any, diff string) string {
 			keys[change] = append(keys[change], key)
 		}
 	}
-	var t tally
-	for _, change := range []Change{Removed, Added, Changed} {
-		t.add("key", string(change), keys[change])
-	}
-	return strings.Join(append(t, fmt.Sprintf("+%d -%d lines", strings.Count(diff, "\n+"), strings.Count(diff, "\n-"))), "; ")
+	lines := fmt.Sprintf("+%d -%d lines", strings.Count(diff, "\n+"), strings.Count(diff, "\n-"))
+	return strings.Join(append(clauses("key", keys), lines), "; ")
 }
 
 // restarts reports whether a change makes a workload's controller replace its pods.

@@ -20,11 +20,15 @@ func (r *Result) Text(w io.Writer, color bool) error {
 		out.WriteString(text + "\n")
 	}
 	styles := map[byte]string{'+': "32", '-': "31", '@': "36"}
-	shown := shownIn{}
+	// shownIn has the cluster under which each difference was printed, so that it is printed once.
+	shownIn := map[[2]string]string{}
 	for _, cluster := range r.Clusters {
 		for _, object := range cluster.Objects {
 			line("1", fmt.Sprintf("%s: %s", cluster.title(plain), object.title(plain)))
-			if earlier := shown.before(cluster, object); earlier != "" {
+			key := [2]string{object.Object.ID(), object.Diff + object.Summary}
+			earlier := shownIn[key]
+			shownIn[key] = cmp.Or(earlier, cluster.Name)
+			if earlier != "" {
 				line("", "  as in "+earlier)
 			} else if object.Diff == "" && object.Summary != "" {
 				line("", "  "+object.Summary+"; --kind "+object.Object.Kind+" shows the lines")
@@ -50,18 +54,6 @@ func (r *Result) Text(w io.Writer, color bool) error {
 	line("", r.summary(plain))
 	_, err := io.WriteString(w, out.String())
 	return err
-}
-
-// shownIn remembers the cluster under which a difference was printed, so that it is printed once.
-type shownIn map[[2]string]string
-
-func (s shownIn) before(cluster Cluster, object Object) string {
-	key := [2]string{object.Object.ID(), object.Diff + object.Summary}
-	if s[key] == "" {
-		s[key] = cluster.Name
-		return ""
-	}
-	return s[key]
 }
 
 // A quoter marks text that comes from the repository.
