@@ -41,15 +41,13 @@ type Options struct {
 }
 
 // workloadKinds are those whose pod template can be edited in place.
-func workloadKinds() []schema.GroupKind {
-	return []schema.GroupKind{
-		{Group: "apps", Kind: "DaemonSet"},
-		{Group: "apps", Kind: "Deployment"},
-		{Group: "apps", Kind: "StatefulSet"},
-		{Group: "argoproj.io", Kind: "Rollout"},
-		{Group: "batch", Kind: "CronJob"},
-		{Group: "keda.sh", Kind: "ScaledJob"},
-	}
+var workloadKinds = []schema.GroupKind{
+	{Group: "apps", Kind: "DaemonSet"},
+	{Group: "apps", Kind: "Deployment"},
+	{Group: "apps", Kind: "StatefulSet"},
+	{Group: "argoproj.io", Kind: "Rollout"},
+	{Group: "batch", Kind: "CronJob"},
+	{Group: "keda.sh", Kind: "ScaledJob"},
 }
 
 // Take reads a snapshot from the cluster. It sends only GET requests. What the server forbids is
@@ -70,7 +68,7 @@ func Take(ctx context.Context, options Options) (*model.Snapshot, error) {
 		return nil, fmt.Errorf("ask %s for its version and APIs: %w", config.Host, err)
 	}
 	listed := false
-	for _, kind := range workloadKinds() {
+	for _, kind := range workloadKinds {
 		if resource, found := served[kind]; found {
 			err := t.listWorkloads(ctx, resource)
 			listed = listed || err == nil
@@ -186,12 +184,8 @@ func (t taker) listWorkloads(ctx context.Context, resource schema.GroupVersionRe
 			return "", err
 		}
 		for _, item := range list.Items {
-			workload, err := reduce(item.Object)
-			if err != nil {
+			if err := addWorkload(t.snapshot, item.Object); err != nil {
 				return "", err
-			}
-			if len(workload.Containers) > 0 {
-				t.snapshot.Workloads = append(t.snapshot.Workloads, workload)
 			}
 		}
 		return list.GetContinue(), nil

@@ -2,7 +2,6 @@ package live
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -80,16 +79,16 @@ func workloadsOf(cluster *model.Cluster) []model.Ref {
 // isBuiltIn is false for a custom resource, of which a snapshot may hold only what its operator made.
 func isBuiltIn(ref model.Ref) bool { return !strings.Contains(ref.Group(), ".") }
 
-func otherNamespaces(refs []model.Ref, covered string) []string {
-	others := map[string]bool{}
+// otherNamespaces lists those that a snapshot of one namespace does not cover.
+func otherNamespaces(refs []model.Ref, covered string) (names []string) {
+	const shown = 5
 	for _, ref := range refs {
 		if covered != "" && ref.Namespace != "" && ref.Namespace != covered {
-			others[ref.Namespace] = true
+			names = append(names, ref.Namespace)
 		}
 	}
-	names := slices.Sorted(maps.Keys(others))
-	if shown := 5; len(names) > shown {
-		return append(names[:shown], fmt.Sprintf("and %d more", len(others)-shown))
+	if names = model.Sorted(names); len(names) > shown {
+		return append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
 	}
 	return names
 }

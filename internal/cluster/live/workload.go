@@ -3,7 +3,6 @@ package live
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,21 +14,20 @@ import (
 	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
-// reduce keeps what the rules need of an object. An object without containers gives none.
-func reduce(object map[string]any) (model.LiveWorkload, error) {
-	ref := model.RefOf(object)
+// addWorkload keeps what the rules need of an object, if it has containers.
+func addWorkload(snapshot *model.Snapshot, object map[string]any) error {
+	ref, lists := model.RefOf(object), containerLists(object)
+	if len(lists) == 0 {
+		return nil
+	}
 	workload := model.LiveWorkload{
 		APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name,
 		Labels:      markers(model.Map(object, "metadata", "labels")),
 		Annotations: markers(model.Map(object, "metadata", "annotations")),
 	}
-	lists := containerLists(object)
-	if len(lists) == 0 {
-		return workload, nil
-	}
 	owners, err := readOwners(object)
 	if err != nil {
-		return workload, fmt.Errorf("%s: metadata.managedFields: %w", ref, err)
+		return fmt.Errorf("%s: metadata.managedFields: %w", ref, err)
 	}
 	for _, owner := range owners {
 		if owner.manager.Subresource != "status" && !slices.Contains(workload.Managers, owner.manager) {
@@ -37,16 +35,18 @@ func reduce(object map[string]any) (model.LiveWorkload, error) {
 		}
 	}
 	for _, list := range lists {
-		workload.PodResources = workload.PodResources || len(model.Map(model.Field(object, list[:len(list)-1]...), "resources")) > 0
+		pod := model.Field(object, list[:len(list)-1]...)
+		workload.PodResources = workload.PodResources || len(model.Map(pod, "resources")) > 0
 		for _, item := range model.List(object, list...) {
 			container, err := reduceContainer(item, list, owners)
 			if err != nil {
-				return workload, fmt.Errorf("%s: container %q: %w", ref, container.Name, err)
+				return fmt.Errorf("%s: container %q: %w", ref, container.Name, err)
 			}
 			workload.Containers = append(workload.Containers, container)
 		}
 	}
-	return workload, nil
+	snapshot.Workloads = append(snapshot.Workloads, workload)
+	return nil
 }
 
 func markers(metadata map[string]any) map[string]string {
@@ -75,7 +75,7 @@ func containerLists(object map[string]any) [][]string {
 	var search func(keys []string)
 	search = func(keys []string) {
 		fields := model.Map(object, keys...)
-		for _, key := range slices.Sorted(maps.Keys(fields)) {
+		for _, key := range model.SortedKeys(fields) {
 			below := append(slices.Clone(keys), key)
 			items, _ := fields[key].([]any)
 			if (key == "containers" || key == "initContainers") && len(items) > 0 && model.Text(items[0], "name") != "" {
@@ -100,7 +100,7 @@ func reduceContainer(item any, list []string, owners ownership) (model.LiveConta
 			return nil, nil
 		}
 		quantities := map[string]model.LiveQuantity{}
-		for _, name := range slices.Sorted(maps.Keys(values)) {
+		for _, name := range model.SortedKeys(values) {
 			amount := model.LiveQuantity{Value: fmt.Sprint(values[name]), Managers: whole}
 			if _, err := quantity.Parse(values[name]); err != nil {
 				return nil, fmt.Errorf("%s.%s is not a quantity", side, name)
