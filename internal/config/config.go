@@ -3,6 +3,9 @@
 package config
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -86,4 +89,73 @@ type Waiver struct {
 // Expired reports whether the waiver's last day is over.
 func (w Waiver) Expired(now time.Time) bool {
 	return !w.Until.IsZero() && !now.Before(w.Until.AddDate(0, 0, 1))
+}
+
+// Rename changes each path, for a config that does not lie at the root.
+func (c *Config) Rename(renamed func(string) string) {
+	lines := map[string]int{}
+	move := func(name *string) {
+		if *name != "" {
+			line := c.PathLines[*name]
+			*name = renamed(*name)
+			lines[*name] = line
+		}
+	}
+	for i := range c.Clusters {
+		move(&c.Clusters[i].Path)
+		move(&c.Clusters[i].Live)
+		for k := range c.Clusters[i].Externals {
+			move(&c.Clusters[i].Externals[k])
+		}
+	}
+	for id, folder := range c.Sources {
+		move(&folder)
+		c.Sources[id] = folder
+	}
+	if !IsGitURL(c.Fleet) {
+		move(&c.Fleet)
+	}
+	move(&c.Baseline)
+	for i := range c.Policies {
+		move(&c.Policies[i])
+	}
+	for i, location := range c.Schemas {
+		if !IsURL(location) {
+			move(&c.Schemas[i])
+		}
+	}
+	for i := range c.Ignore {
+		move(&c.Ignore[i].File)
+	}
+	c.PathLines = lines
+}
+
+// InFleet returns the config with what the fleet's config says about its clusters and their sources. Where both
+// speak, this one wins. Rules, policies, waivers and the baseline are never the fleet's.
+func (c *Config) InFleet(fleet *Config) *Config {
+	merged := *c
+	merged.Sources, merged.Mirrors = over(fleet.Sources, c.Sources), over(fleet.Mirrors, c.Mirrors)
+	merged.Schemas = slices.Concat(c.Schemas, fleet.Schemas)
+	merged.Tables.Makers = slices.Concat(fleet.Tables.Makers, c.Tables.Makers)
+	merged.Tables.References = slices.Concat(fleet.Tables.References, c.Tables.References)
+	merged.Clusters = slices.Clone(fleet.Clusters)
+	for i := range merged.Clusters {
+		cluster := &merged.Clusters[i]
+		if at := slices.IndexFunc(c.Clusters, func(own Cluster) bool { return own.Name == cluster.Name }); at >= 0 {
+			own := c.Clusters[at]
+			cluster.KubeVersion = cmp.Or(own.KubeVersion, cluster.KubeVersion)
+			cluster.FluxVersion = cmp.Or(own.FluxVersion, cluster.FluxVersion)
+			cluster.CRDs, cluster.Live = cmp.Or(own.CRDs, cluster.CRDs), cmp.Or(own.Live, cluster.Live)
+			cluster.Variables = over(cluster.Variables, own.Variables)
+			cluster.Externals = slices.Concat(cluster.Externals, own.Externals)
+		}
+	}
+	return &merged
+}
+
+func over(lower, upper map[string]string) map[string]string {
+	merged := map[string]string{}
+	maps.Copy(merged, lower)
+	maps.Copy(merged, upper)
+	return merged
 }

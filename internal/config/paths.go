@@ -3,6 +3,7 @@ package config
 import (
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -101,6 +102,27 @@ func (r *reader) catalogue(node *yaml.Node) string {
 		r.fail(node.Line, "schemas: a URL must start with https:// or http://")
 	default:
 		return r.path(node, "schemas")
+	}
+	return location
+}
+
+var gitURL = regexp.MustCompile(`^((https?|ssh)://|\w[\w.-]*@\w[\w.-]*:)`)
+
+// IsGitURL tells the two forms of `fleet` apart.
+func IsGitURL(location string) bool { return gitURL.MatchString(location) }
+
+var hasScheme = regexp.MustCompile(`^[\w+.-]+:(:|//)`)
+
+// fleet never quotes a URL in an error, since it may hold a token.
+func (r *reader) fleet(node *yaml.Node) string {
+	location := r.text(node, "fleet")
+	switch {
+	case IsGitURL(location):
+	case hasScheme.MatchString(location):
+		r.fail(node.Line,
+			"fleet: write a folder, or an https://, http://, ssh:// or user@host:path URL of a Git repository")
+	default:
+		return r.path(node, "fleet")
 	}
 	return location
 }

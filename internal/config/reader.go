@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -125,9 +124,9 @@ func (r *reader) read(entries []entry, known fields) {
 	for _, e := range entries {
 		if set, found := known[e.key]; found {
 			set(e.value)
-			continue
+		} else {
+			r.oneOf(e.line, "key", e.key, model.SortedKeys(known)...)
 		}
-		r.fail(e.line, "unknown key %q; %s", e.key, suggest(e.key, slices.Sorted(maps.Keys(known))))
 	}
 }
 
@@ -169,6 +168,22 @@ func (r *reader) text(node *yaml.Node, what string) string {
 		return ""
 	}
 	return node.Value
+}
+
+// valid is text that must pass a test. complaint has one verb, for the text.
+func (r *reader) valid(node *yaml.Node, what string, passes func(string) bool, complaint string) string {
+	text := r.text(node, what)
+	if !passes(text) {
+		r.fail(node.Line, complaint, text)
+	}
+	return text
+}
+
+// oneOf refuses a word that is not among the right ones.
+func (r *reader) oneOf(line int, what, word string, right ...string) {
+	if !slices.Contains(right, word) {
+		r.fail(line, "unknown %s %q; %s", what, word, suggest(word, right))
+	}
 }
 
 // value reads any YAML as the JSON value that a policy gets.

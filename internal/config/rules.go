@@ -2,9 +2,12 @@ package config
 
 import (
 	"fmt"
-	"maps"
+	"path"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -38,14 +41,12 @@ func (r *reader) ruleSettings(node *yaml.Node, rule *Rule) {
 }
 
 func (r *reader) severity(node *yaml.Node) model.Severity {
-	known := []string{string(model.Off), string(model.Info), string(model.Warning), string(model.Error)}
 	text := r.text(node, "a severity")
-	switch {
-	case text == "false": // What a YAML 1.1 formatter makes of "off".
+	if text == "false" { // What a YAML 1.1 formatter makes of "off".
 		return model.Off
-	case !slices.Contains(known, text):
-		r.fail(node.Line, "unknown severity %q; %s", text, suggest(text, known))
 	}
+	r.oneOf(node.Line, "severity", text,
+		string(model.Off), string(model.Info), string(model.Warning), string(model.Error))
 	return model.Severity(text)
 }
 
@@ -56,7 +57,7 @@ func (c *Config) CheckRules(rules []model.Rule) error {
 	for _, rule := range rules {
 		catalogue[rule.Name] = rule
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Rules)) {
+	for _, name := range model.SortedKeys(c.Rules) {
 		if rule, known := catalogue[name]; known {
 			r.checkOptions(c.Rules[name], rule)
 		} else {
@@ -97,12 +98,12 @@ func UnknownRule(name string, rules []model.Rule) string {
 }
 
 func (r *reader) checkOptions(set Rule, rule model.Rule) {
-	for _, name := range slices.Sorted(maps.Keys(set.Options)) {
+	for _, name := range model.SortedKeys(set.Options) {
 		line := set.optionLines[name]
 		standard, known := rule.Options[name]
 		switch {
 		case !known:
-			right := append(slices.Sorted(maps.Keys(rule.Options)), "severity")
+			right := append(model.SortedKeys(rule.Options), "severity")
 			r.fail(line, "%s has no option %q; %s", rule.Name, name, suggest(name, right))
 		case standard != nil && !fits(set.Options[name], standard):
 			r.fail(line, "the option %q of %s must be %s, as its default is", name, rule.Name, typeName(standard))
@@ -130,4 +131,49 @@ func typeName(value any) string {
 	default:
 		return "a number"
 	}
+}
+
+func (r *reader) waiver(node *yaml.Node) Waiver {
+	w := Waiver{Line: node.Line, Column: node.Column}
+	before := len(r.problems)
+	r.read(r.entries(node, "a waiver", 0), fields{
+		"rule":    func(n *yaml.Node) { w.Rule, w.ruleLine = r.text(n, "rule"), n.Line },
+		"object":  func(n *yaml.Node) { w.Object = r.objectPattern(n) },
+		"file":    func(n *yaml.Node) { w.File = path.Clean(r.pattern(n, "file")) },
+		"cluster": func(n *yaml.Node) { w.Cluster = r.pattern(n, "cluster") },
+		"reason":  func(n *yaml.Node) { w.Reason = strings.TrimSpace(r.text(n, "reason")) },
+		"until":   func(n *yaml.Node) { w.Until = r.date(n) },
+	})
+	switch {
+	case len(r.problems) > before:
+	case w.Rule == "":
+		r.fail(w.Line, "the waiver needs a rule")
+	case w.Reason == "":
+		r.fail(w.Line, "the waiver needs a reason")
+	}
+	return w
+}
+
+// pattern refuses an empty value, which would widen the waiver to everything.
+func (r *reader) pattern(node *yaml.Node, key string) string {
+	isPattern := func(text string) bool { return text != "" && doublestar.ValidatePattern(text) }
+	return r.valid(node, key, isPattern, key+": %q is neither a name nor a valid pattern")
+}
+
+func (r *reader) objectPattern(node *yaml.Node) string {
+	text := r.pattern(node, "object")
+	if parts := strings.Split(text, "/"); text != "" && (len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "")) {
+		r.fail(node.Line, "write the object %q as Kind/namespace/name, or Kind/name if it has no namespace", text)
+	}
+	return text
+}
+
+func (r *reader) date(node *yaml.Node) time.Time {
+	text := r.text(node, "until")
+	// YAML tools that rewrite the file turn a date into a timestamp at midnight.
+	day, err := time.Parse(time.DateOnly, strings.TrimSuffix(text, "T00:00:00Z"))
+	if err != nil || day.IsZero() {
+		r.fail(node.Line, "until: %q is not a date such as 2027-03-01", text)
+	}
+	return day
 }

@@ -69,10 +69,9 @@ func (r *reader) referenceField(node *yaml.Node) (field model.ReferenceField) {
 		"port":      func(n *yaml.Node) { field.Port = r.field(n) },
 		"namespace": func(n *yaml.Node) { field.Namespace = r.template(n) },
 		"need": func(n *yaml.Node) {
-			needs := []string{string(model.Wanted), string(model.Usual), string(model.Optional)}
-			if field.Need = model.Need(r.text(n, "need")); !slices.Contains(needs, string(field.Need)) {
-				r.fail(n.Line, "unknown need %q; %s", field.Need, suggest(string(field.Need), needs))
-			}
+			field.Need = model.Need(r.text(n, "need"))
+			r.oneOf(n.Line, "need", string(field.Need),
+				string(model.Wanted), string(model.Usual), string(model.Optional))
 		},
 	}), "at", "to")
 	return field
@@ -86,19 +85,17 @@ func (r *reader) withConditions(conditions *model.Conditions, known fields) fiel
 
 // kind refuses a kind whose group was left out, since it would match nothing.
 func (r *reader) kind(node *yaml.Node) string {
-	kind := r.text(node, "a kind")
-	if _, isCore := kube.Scope("", kind); !kindForm.MatchString(kind) || !isCore && !strings.Contains(kind, ".") {
-		r.fail(node.Line, "write the kind %q with its API group and no version, such as Deployment.apps; only core kinds, such as Secret, have none", kind)
+	isKind := func(kind string) bool {
+		_, isCore := kube.Scope("", kind)
+		return kindForm.MatchString(kind) && (isCore || strings.Contains(kind, "."))
 	}
-	return kind
+	return r.valid(node, "a kind", isKind, "write the kind %q with its API group and no version, "+
+		"such as Deployment.apps; only core kinds, such as Secret, have none")
 }
 
 func (r *reader) field(node *yaml.Node) string {
-	field := r.text(node, "a field")
-	if !fieldForm.MatchString(field) {
-		r.fail(node.Line, "write the field %q without braces or spaces, such as spec.users[].name", field)
-	}
-	return field
+	return r.valid(node, "a field", fieldForm.MatchString,
+		"write the field %q without braces or spaces, such as spec.users[].name")
 }
 
 func (r *reader) template(node *yaml.Node) string {
