@@ -170,6 +170,7 @@ var refused = []struct {
 	{"clusters: [{path: a, live: ../token}]", `1: live: the file "../token" is outside`, true},
 	{"clusters: [{path: .}]", "1: a cluster at the root needs a name", true},
 	{"clusters:\n  - path: a/prod\n  - path: b/prod", `3: the cluster on line 2 is also called "prod"`, true},
+	{"makers: [{source: &a '{x', kinds: [Secret], makes: [{kind: Secret, names: [*a]}]}]", `1: write the name "{x"`, true},
 	{"rules: {}\n\nrules: {}", `3: key "rules" is repeated; line 1`, true},
 	{"rules: {}\n---\nignore: []", "3: a second document", true},
 	{"version: 1\nrules:\n\thook-undersized: off", "3: invalid YAML: a tab", true},

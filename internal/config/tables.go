@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -98,10 +99,12 @@ func (r *reader) field(node *yaml.Node) string {
 		"write the field %q without braces or spaces, such as spec.users[].name")
 }
 
+// template leaves a list or a mapping to text, which has the better advice for an unquoted {field}.
 func (r *reader) template(node *yaml.Node) string {
 	template := r.text(node, `a name (quote one that starts with "{")`)
-	if node.Kind == yaml.ScalarNode && !templateForm.MatchString(template) {
-		r.fail(node.Line, `write the name %q with each field in one pair of braces and no spaces, such as "{spec.name}-login"`, template)
+	if cmp.Or(node.Alias, node).Kind == yaml.ScalarNode && !templateForm.MatchString(template) {
+		r.fail(node.Line, "write the name %q with each field in one pair of braces and no spaces, "+
+			`such as "{spec.name}-login"`, template)
 	}
 	return template
 }
