@@ -28,11 +28,12 @@ func (r *Result) Text(w io.Writer, color bool) error {
 			key := [2]string{object.Object.ID(), object.Diff + object.Summary}
 			earlier := shownIn[key]
 			shownIn[key] = cmp.Or(earlier, cluster.Name)
-			if earlier != "" {
+			switch {
+			case earlier != "":
 				line("", "  as in "+earlier)
-			} else if object.Diff == "" && object.Summary != "" {
+			case object.Diff == "" && object.Summary != "":
 				line("", "  "+object.Summary+"; --kind "+object.Object.Kind+" shows the lines")
-			} else {
+			default:
 				for text := range strings.Lines(object.Diff) {
 					line(styles[text[0]], strings.TrimSuffix(text, "\n"))
 				}
