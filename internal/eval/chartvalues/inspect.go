@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/fluxcd/pkg/chartutil"
@@ -135,5 +134,5 @@ func (in *Inspector) render(ctx context.Context, values map[string]any) ([]*mode
 }
 
 func sameObject(a, b *model.Object) bool {
-	return a.Phase == b.Phase && a.SchemaDigest == b.SchemaDigest && reflect.DeepEqual(a.Manifest, b.Manifest)
+	return a.Phase == b.Phase && a.SchemaDigest == b.SchemaDigest && model.Equal(a.Manifest, b.Manifest)
 }

@@ -2,10 +2,13 @@ package chartvalues
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-openapi/jsonpointer"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/templates"
@@ -59,7 +62,7 @@ func (k Key) withParts() Key {
 func (k Key) Below(path ...any) Key {
 	for _, step := range path {
 		next := Key{path: k.path.With(step), parts: k.parts, schema: k.schema.below(step), read: k.read.Child(model.Text(step))}
-		if _, isItem := step.(int); isItem {
+		if model.IsIndex(step) {
 			step = 0 // The first item of a default shows which keys an item has.
 		}
 		for _, above := range k.written {
@@ -85,12 +88,12 @@ func (k Key) Names() []string {
 	if k.read != nil {
 		names = slices.AppendSeq(names, maps.Keys(k.read.Children))
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return model.Sorted(names)
 }
 
 // Default is the key's value in values.yaml. Helm does not apply a schema's defaults, and replaces a list as a whole.
 func (k Key) Default() (value any, found bool) {
-	if len(k.written) == 0 || slices.ContainsFunc(k.path, func(step any) bool { _, isItem := step.(int); return isItem }) {
+	if len(k.written) == 0 || slices.ContainsFunc(k.path, model.IsIndex) {
 		return nil, false
 	}
 	return k.written[0].value, true
@@ -125,7 +128,7 @@ func (k Key) Choices() []any {
 func (k Key) Description() string {
 	var comment, described string
 	for _, written := range k.written {
-		if len(k.path) > 0 && written.node.HasKey(model.Text(k.path[len(k.path)-1])) {
+		if len(k.path) > 0 && written.node.HasKey(model.Text(k.path.Last())) {
 			comment = cmp.Or(comment, written.comment())
 		}
 	}
@@ -185,4 +188,82 @@ func (s schema) below(step any) schema {
 		}
 	}
 	return below
+}
+
+// schema is what a chart's values schemas say about one mapping.
+type schema struct {
+	nodes []schemaNode
+	// open is true where they describe keys without naming them, or refer to another document.
+	open bool
+}
+
+type schemaNode struct {
+	document any
+	fields   map[string]any
+}
+
+// with adds a chart's own values.schema.json.
+func (s schema) with(text []byte) schema {
+	var document any
+	// A schema that does not parse names nothing. Only a release that turns validation off has one.
+	if len(text) == 0 || json.Unmarshal(text, &document) != nil {
+		return s
+	}
+	s.nodes = slices.Clone(s.nodes)
+	s.add(document, document, map[string]bool{})
+	return s
+}
+
+func (s *schema) add(document, node any, followed map[string]bool) {
+	fields := model.Map(node)
+	if fields == nil {
+		return
+	}
+	s.nodes = append(s.nodes, schemaNode{document, fields})
+	if len(model.Map(fields, "additionalProperties")) > 0 || len(model.Map(fields, "patternProperties")) > 0 {
+		s.open = true
+	}
+	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
+		for _, branch := range model.List(fields, keyword) {
+			s.add(document, branch, followed)
+		}
+	}
+	for _, keyword := range []string{"then", "else"} {
+		s.add(document, fields[keyword], followed)
+	}
+	if ref := model.Text(fields, "$ref"); ref != "" && !followed[ref] {
+		followed[ref] = true
+		target, found := resolve(document, ref)
+		s.open = s.open || !found
+		s.add(document, target, followed)
+	}
+}
+
+func resolve(document any, ref string) (any, bool) {
+	fragment, local := strings.CutPrefix(ref, "#")
+	pointer, err := jsonpointer.New(fragment)
+	if !local || err != nil {
+		return nil, false
+	}
+	target, _, err := pointer.Get(document)
+	return target, err == nil
+}
+
+// property returns what the schemas say about a key, and whether they name it.
+func (s schema) property(key string) (below schema, named bool) {
+	for _, node := range s.nodes {
+		if property, found := model.Map(node.fields, "properties")[key]; found {
+			named = true
+			below.add(node.document, property, map[string]bool{})
+		}
+	}
+	return below, named
+}
+
+func (s schema) names() []string {
+	var names []string
+	for _, node := range s.nodes {
+		names = slices.AppendSeq(names, maps.Keys(model.Map(node.fields, "properties")))
+	}
+	return names
 }

@@ -15,52 +15,41 @@ import (
 // output is that of "true", and not that of false. A chart that prints or compares the text fails
 // the first test, and one that ignores the key fails the second.
 func (in *Inspector) QuotedFalse(ctx context.Context) ([]model.Path, error) {
-	texts := in.falseTexts()
+	texts := model.Texts(in.supplied, func(text string) bool { return strings.EqualFold(text, "false") })
 	if len(texts) == 0 {
 		return nil, nil
 	}
 	switches, err := study(ctx, in, "switches", func() map[string]bool {
 		switches := map[string]bool{}
-		for _, path := range texts {
-			switches[path.String()] = in.maybeSwitch(path)
+		for _, text := range texts {
+			switches[text.Path.String()] = in.maybeSwitch(text.Path)
 		}
 		return switches
 	})
 	if err != nil {
 		return nil, err
 	}
-	candidates := slices.DeleteFunc(texts, func(path model.Path) bool {
+	candidates := slices.DeleteFunc(texts, func(text model.Found) bool {
 		// An item of a values file's list cannot be overridden by itself.
-		_, inRelease := path.Get(in.owner.Release.Values)
-		return !switches[path.String()] || !inRelease && slices.ContainsFunc(path, model.IsIndex)
+		_, inRelease := text.Path.Get(in.owner.Release.Values)
+		return !switches[text.Path.String()] || !inRelease && slices.ContainsFunc(text.Path, model.IsIndex)
 	})
 
 	var switchedOn []model.Path
-	for _, path := range candidates[:min(len(candidates), maxProbes/2)] {
-		likeTrue, err := in.unchangedBy(ctx, model.Set(in.owner.Release.Values, path, "true"))
+	for _, text := range candidates[:min(len(candidates), maxProbes/2)] {
+		likeTrue, err := in.unchangedBy(ctx, model.Set(in.owner.Release.Values, text.Path, "true"))
+		likeFalse := false
+		if likeTrue {
+			likeFalse, err = in.unchangedBy(ctx, model.Set(in.owner.Release.Values, text.Path, false))
+		}
 		if err != nil {
 			return nil, err
 		}
-		if !likeTrue {
-			continue
-		}
-		likeFalse, err := in.unchangedBy(ctx, model.Set(in.owner.Release.Values, path, false))
-		if err != nil {
-			return nil, err
-		}
-		if !likeFalse {
-			switchedOn = append(switchedOn, path)
+		if likeTrue && !likeFalse {
+			switchedOn = append(switchedOn, text.Path)
 		}
 	}
 	return switchedOn, nil
-}
-
-func (in *Inspector) falseTexts() []model.Path {
-	var paths []model.Path
-	for _, found := range model.Texts(in.supplied, func(text string) bool { return strings.EqualFold(text, "false") }) {
-		paths = append(paths, found.Path)
-	}
-	return paths
 }
 
 // IgnoredProbes lists the handlers of enabled probes that the chart reads only beside `custom: true`.
@@ -97,7 +86,8 @@ func (in *Inspector) maybeSwitch(path model.Path) bool {
 	}
 	usage := in.usage()
 	read, handedOn := usage.At(path)
-	return read != nil && read.Tested || (handedOn || usage.Root.HandedOn) && lastKey(path) != "value" && usage.TestedNames[lastKey(path)]
+	name := model.Text(path.Last())
+	return read != nil && read.Tested || (handedOn || usage.Root.HandedOn) && name != "value" && usage.TestedNames[name]
 }
 
 // RepeatedKey is a key that one mapping has twice. Helm keeps the later one.

@@ -3,7 +3,6 @@ package chartvalues
 import (
 	"context"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -53,13 +52,10 @@ func (in *Inspector) WithMistyped(ctx context.Context, unused []UnusedKey, befor
 	for _, key := range respelt[:min(len(respelt), maxProbes/2)] {
 		value, _ := key.Path.Get(in.supplied)
 		idle, err := in.unchangedBy(ctx, in.without([]UnusedKey{key}))
-		if err != nil {
-			return nil, err
+		wasRead := false
+		if idle {
+			wasRead, err = in.WouldDiffer(ctx, key.Meant, value)
 		}
-		if !idle {
-			continue
-		}
-		wasRead, err := in.WouldDiffer(ctx, key.Meant, value)
 		if err != nil {
 			return nil, err
 		}
@@ -74,13 +70,13 @@ func (in *Inspector) WithMistyped(ctx context.Context, unused []UnusedKey, befor
 func respeltKeys(before, after map[string]any, at model.Path) []UnusedKey {
 	var respelt []UnusedKey
 	lost := slices.DeleteFunc(slices.Collect(maps.Keys(before)), func(key string) bool { return after[key] != nil })
-	for _, key := range slices.Sorted(maps.Keys(after)) {
+	for _, key := range model.SortedKeys(after) {
 		if _, had := before[key]; had {
 			respelt = append(respelt, respeltKeys(model.Map(before, key), model.Map(after, key), at.With(key))...)
 			continue
 		}
 		former := model.NearMiss(key, lost, model.TwoSlips)
-		if former != "" && after[key] != nil && (model.Map(after, key) != nil || reflect.DeepEqual(before[former], after[key])) {
+		if former != "" && after[key] != nil && (model.Map(after, key) != nil || model.Equal(before[former], after[key])) {
 			respelt = append(respelt, UnusedKey{Path: at.With(key), Meant: at.With(former), Misspelt: true})
 		}
 	}
@@ -109,22 +105,15 @@ func (in *Inspector) prove(ctx context.Context, suspects []UnusedKey, probes *in
 
 // without is the release's values less some keys. Only a null takes away a key of a values file.
 func (in *Inspector) without(keys []UnusedKey) map[string]any {
-	values := map[string]any{}
-	maps.Copy(values, model.Clone(in.owner.Release.Values))
+	values := in.owner.Release.Values
 	for _, key := range keys {
-		holder := values
-		for _, step := range key.Path[:len(key.Path)-1] {
-			name, _ := step.(string)
-			if model.Map(holder, name) == nil {
-				holder[name] = map[string]any{}
-			}
-			holder = model.Map(holder, name)
-		}
 		if _, inFile := key.Path.Get(in.fromFiles); inFile {
-			holder[lastKey(key.Path)] = nil
-		} else {
-			delete(holder, lastKey(key.Path))
+			values = model.Set(values, key.Path, nil)
+			continue
 		}
+		parent := key.Path[:len(key.Path)-1]
+		holder, _ := parent.Get(values)
+		values = model.Set(values, parent, model.Without(model.Map(holder), key.Path.LastKey()))
 	}
 	return values
 }
@@ -137,14 +126,14 @@ type level struct {
 }
 
 func (in *Inspector) suspects(at level) []UnusedKey {
-	part, isChart := partAt(in.chart, at.path)
+	part, isChart := partAt(in.chart.Parts, at.path)
 	if isChart && !part.Enabled {
 		return nil
 	}
 	at.schema = at.schema.with(part.Schema)
 
 	var suspects []UnusedKey
-	for _, key := range slices.Sorted(maps.Keys(at.supplied)) {
+	for _, key := range model.SortedKeys(at.supplied) {
 		value := at.supplied[key]
 		// A null asks for the key to be absent, and gets that.
 		if value == nil || isChart && (key == "global" || key == "tags") || model.IsUnknown(key) {
@@ -154,7 +143,7 @@ func (in *Inspector) suspects(at level) []UnusedKey {
 		var inSchema bool
 		below.schema, inSchema = at.schema.property(key)
 		_, inDefaults := at.defaults[key]
-		_, isSubchart := partAt(in.chart, below.path)
+		_, isSubchart := partAt(in.chart.Parts, below.path)
 		switch {
 		case len(below.defaults) > 0 || isSubchart:
 			suspects = append(suspects, in.suspects(below)...)
@@ -165,7 +154,7 @@ func (in *Inspector) suspects(at level) []UnusedKey {
 				continue
 			}
 			// A chart's top level has fixed names, even if its schema lies in another document.
-			if suspect, unknown := in.unknownToTemplates(at, key); unknown && suspect.Misspelt && model.IsTypo(key, lastKey(suspect.Meant)) {
+			if suspect, unknown := in.unknownToTemplates(at, key); unknown && suspect.Misspelt && model.IsTypo(key, suspect.Meant.LastKey()) {
 				suspects = append(suspects, suspect)
 			}
 		default:
@@ -223,14 +212,9 @@ func hasAnchorPrefix(key string) bool {
 	return strings.HasPrefix(key, "x-") || strings.HasPrefix(key, ".") || strings.HasPrefix(key, "_")
 }
 
-func lastKey(path model.Path) string {
-	key, _ := path[len(path)-1].(string)
-	return key
-}
-
 // partAt finds the chart or subchart whose values lie exactly at keys.
-func partAt(chart *model.ChartContent, keys model.Path) (model.ChartPart, bool) {
-	for _, part := range chart.Parts {
+func partAt(parts []model.ChartPart, keys model.Path) (model.ChartPart, bool) {
+	for _, part := range parts {
 		if slices.Equal(model.PathOf(part.ValuesKey...), keys) {
 			return part, true
 		}
@@ -241,7 +225,7 @@ func partAt(chart *model.ChartContent, keys model.Path) (model.ChartPart, bool) 
 // guessMeant finds the chart's key for one that is no plain misspelling. It only words the advice,
 // and never makes a key suspect. Several candidates are no hint.
 func guessMeant(declared, supplied map[string]any, path model.Path) model.Path {
-	key, parent := lastKey(path), path[:len(path)-1]
+	key, parent := path.LastKey(), path[:len(path)-1]
 	value, _ := path.Get(supplied)
 	around, _ := parent.Get(declared)
 
@@ -249,7 +233,7 @@ func guessMeant(declared, supplied map[string]any, path model.Path) model.Path {
 	if len(parent) > 0 {
 		above := parent[:len(parent)-1].With(key)
 		standard, _ := above.Get(declared)
-		if component := model.Nearest(lastKey(parent), slices.Collect(maps.Keys(model.Map(standard)))); component != "" {
+		if component := model.Nearest(parent.LastKey(), slices.Collect(maps.Keys(model.Map(standard)))); component != "" {
 			swapped = append(swapped, above.With(component))
 		}
 		if !isByComponent(model.Map(standard), model.Map(value)) {

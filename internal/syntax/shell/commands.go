@@ -2,10 +2,11 @@ package shell
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -65,7 +66,10 @@ func (c Container) Arguments(env Environment) []Argument {
 // every branch, so it lists what may run.
 func (c Container) Trace() Trace {
 	env := c.Environment()
-	t := newTracer(c.Files(), model.Text(c.Spec, "workingDir"))
+	t := &tracer{
+		files: c.Files(), dir: model.Text(c.Spec, "workingDir"),
+		variables: map[string][]string{}, functions: map[string]*syntax.Stmt{}, aliases: map[string]string{},
+	}
 	for name, variable := range env.Variables {
 		t.variables[name] = []string{variable.Value}
 	}
@@ -113,10 +117,15 @@ const (
 
 // run records one command. stdin is the text on its standard input, if that is known.
 func (t *tracer) run(words []string, stdin string) {
-	if len(words) == 0 || !t.enter() {
+	if len(words) == 0 {
 		return
 	}
-	defer t.leave()
+	if t.depth >= maxDepth || !t.step(1) {
+		t.trace.Partial = true
+		return
+	}
+	t.depth++
+	defer func() { t.depth-- }()
 	words = append([]string{strings.TrimPrefix(words[0], `\`)}, words[1:]...) // \NAME only skips an alias.
 	program, args := path.Base(words[0]), words[1:]
 	switch {
@@ -263,7 +272,7 @@ func (t *tracer) file(name string, isScript bool) (string, bool) {
 	if path.IsAbs(name) && Known(name) || !t.step(len(t.files)/8) {
 		return "", false
 	}
-	for _, candidate := range slices.Sorted(maps.Keys(t.files)) {
+	for _, candidate := range model.SortedKeys(t.files) {
 		if path.Base(candidate) == path.Base(name) {
 			return t.files[candidate], true
 		}
@@ -312,33 +321,23 @@ func onlyPrints(program string) bool {
 	return oneOf(program, "echo printf log logger info warn error debug die fail grep : which type hash apk apt apt-get yum dnf ssh")
 }
 
-func isWrapper(program string) bool {
-	_, found := wrapperOptions(program)
-	return found
+// wrappers are the programs that run their arguments, each with its options that take a value.
+var wrappers = map[string]string{
+	"exec": "", "command": "", "nohup": "", "time": "", "busybox": "", "setsid": "", "find": "",
+	"tini": "", "tini-static": "", "dumb-init": "", "catatonit": "", "gosu": "", "su-exec": "", "chroot": "",
+	"env":     "-u -C --unset --chdir",
+	"sudo":    "-u -g",
+	"nice":    "-n",
+	"watch":   "-n",
+	"stdbuf":  "-i -o -e",
+	"flock":   "-w -E",
+	"timeout": "-s -k --signal --kill-after",
+	"xargs":   "-I -n -P -L -d -s -a -E --max-args --max-procs",
 }
 
-// wrapperOptions lists, for a program that runs its arguments, the options that take a value.
-func wrapperOptions(program string) (string, bool) {
-	switch program {
-	case "exec", "command", "nohup", "time", "busybox", "tini", "tini-static", "dumb-init", "catatonit", "setsid", "find", "gosu", "su-exec", "chroot":
-		return "", true
-	case "env":
-		return "-u -C --unset --chdir", true
-	case "sudo":
-		return "-u -g", true
-	case "nice", "watch":
-		return "-n", true
-	case "stdbuf":
-		return "-i -o -e", true
-	case "flock":
-		return "-w -E", true
-	case "timeout":
-		return "-s -k --signal --kill-after", true
-	case "xargs":
-		return "-I -n -P -L -d -s -a -E --max-args --max-procs", true
-	default:
-		return "", false
-	}
+func isWrapper(program string) bool {
+	_, found := wrappers[program]
+	return found
 }
 
 // unwrap returns the command that a wrapper runs.
@@ -349,14 +348,13 @@ func unwrap(wrapper string, args []string) []string {
 		}
 		return nil
 	}
-	valued, _ := wrapperOptions(wrapper)
 	replaces := false
 	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || strings.Contains(args[0], "=")) {
 		if wrapper == "command" && strings.EqualFold(args[0], "-v") {
 			return nil
 		}
 		replaces = replaces || strings.HasPrefix(strings.ToLower(args[0]), "-i")
-		if oneOf(args[0], valued) && len(args) > 1 {
+		if oneOf(args[0], wrappers[wrapper]) && len(args) > 1 {
 			args = args[1:]
 		}
 		args = args[1:]

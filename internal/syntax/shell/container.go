@@ -28,12 +28,19 @@ type Container struct {
 	// Find returns the manifest of a ConfigMap or Secret in the pod's namespace, or nil. It may be nil.
 	Find func(kind, name string) map[string]any
 
+	hidesSecrets bool
 	// decoded holds the entries of the objects that one call has read.
 	decoded map[[2]string]map[string]string
 }
 
 // Image is the container's image.
 func (c Container) Image() Image { return ParseImage(model.Text(c.Spec, "image")) }
+
+// WithoutSecrets is the container as if Git held none of its Secrets.
+func (c Container) WithoutSecrets() Container {
+	c.hidesSecrets = true
+	return c
+}
 
 // Variable is an environment variable.
 type Variable struct {
@@ -54,11 +61,7 @@ func (c Container) Environment() Environment {
 	c.decoded = map[[2]string]map[string]string{}
 	env := Environment{Variables: map[string]Variable{}}
 	for i, source := range model.List(c.Spec, "envFrom") {
-		kind, ref := "ConfigMap", model.Map(source, "configMapRef")
-		if ref == nil {
-			kind, ref = "Secret", model.Map(source, "secretRef")
-		}
-		data, found := c.data(kind, model.Text(ref, "name"))
+		data, _, found := c.data(source, "Ref")
 		env.Partial = env.Partial || !found
 		for key, value := range data {
 			env.Variables[model.Text(source, "prefix")+key] = Variable{value, model.Path{"envFrom", i}}
@@ -77,11 +80,7 @@ func (c Container) Environment() Environment {
 }
 
 func (c Container) valueFrom(from map[string]any) string {
-	kind, ref := "ConfigMap", model.Map(from, "configMapKeyRef")
-	if ref == nil {
-		kind, ref = "Secret", model.Map(from, "secretKeyRef")
-	}
-	data, _ := c.data(kind, model.Text(ref, "name"))
+	data, ref, _ := c.data(from, "KeyRef")
 	if value, found := data[model.Text(ref, "key")]; found {
 		return value
 	}
@@ -122,23 +121,29 @@ func cutReference(text string) (name, rest string, found bool) {
 	return text[1:end], text[end+1:], true
 }
 
-// data returns the decoded entries of a ConfigMap or Secret.
-func (c Container) data(kind, name string) (map[string]string, bool) {
-	if c.Find == nil || name == "" {
-		return nil, false
+// data follows the field of holder that is called "configMap" or "secret", with a suffix such as "Ref". It returns
+// the decoded entries of that object, the field's own value, and whether the object was found.
+func (c Container) data(holder any, suffix string) (entries map[string]string, ref map[string]any, found bool) {
+	kind, ref := "ConfigMap", model.Map(holder, "configMap"+suffix)
+	if ref == nil {
+		kind, ref = "Secret", model.Map(holder, "secret"+suffix)
+	}
+	name := model.Text(ref, "name") + model.Text(ref, "secretName")
+	if c.Find == nil || name == "" || c.hidesSecrets && kind == "Secret" {
+		return nil, ref, false
 	}
 	manifest := c.Find(kind, name)
-	if entries, known := c.decoded[[2]string{kind, name}]; known {
-		return entries, manifest != nil
-	}
-	entries := map[string]string{}
-	c.decoded[[2]string{kind, name}] = entries
-	for key, entry := range cluster.Files(manifest) {
-		if entries[key] = entry.Text; entry.Malformed {
-			entries[key] = Unknown
+	entries, known := c.decoded[[2]string{kind, name}]
+	if !known {
+		entries = map[string]string{}
+		c.decoded[[2]string{kind, name}] = entries
+		for key, entry := range cluster.Files(manifest) {
+			if entries[key] = entry.Text; entry.Malformed {
+				entries[key] = Unknown
+			}
 		}
 	}
-	return entries, manifest != nil
+	return entries, ref, manifest != nil
 }
 
 // Files returns the text of each mounted ConfigMap and Secret entry, by its path in the container.
@@ -168,11 +173,7 @@ func (c Container) Files() map[string]string {
 func (c Container) volumeFiles(volume any) map[string]string {
 	files := map[string]string{}
 	for _, source := range append([]any{volume}, model.List(volume, "projected", "sources")...) {
-		kind, ref := "ConfigMap", model.Map(source, "configMap")
-		if ref == nil {
-			kind, ref = "Secret", model.Map(source, "secret")
-		}
-		data, _ := c.data(kind, model.Text(ref, "name")+model.Text(ref, "secretName"))
+		data, ref, _ := c.data(source, "")
 		items := model.List(ref, "items")
 		for _, item := range items {
 			if text, found := data[model.Text(item, "key")]; found {
