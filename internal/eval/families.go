@@ -22,7 +22,6 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts/references"
 	"github.com/gitlint/gitlint/internal/eval/facts/root"
 	"github.com/gitlint/gitlint/internal/eval/facts/snapshot"
-	"github.com/gitlint/gitlint/internal/eval/facts/storage"
 	"github.com/gitlint/gitlint/internal/eval/facts/traffic"
 	"github.com/gitlint/gitlint/internal/eval/facts/values"
 	"github.com/gitlint/gitlint/internal/eval/facts/variables"
@@ -45,7 +44,6 @@ var families = map[string]Family{
 	"references":  family(references.Build),
 	"root":        family(root.Build),
 	"snapshot":    family(snapshot.Build),
-	"storage":     family(storage.Build),
 	"traffic":     family(traffic.Build),
 	"values":      family(values.Build),
 	"variables":   family(variables.Build),
@@ -54,10 +52,10 @@ var families = map[string]Family{
 
 // optionTypes has the check for each type of option, so that a bad config fails before any render.
 var optionTypes = map[facts.OptionType]func(value any) error{
-	workloads.MemoryOption:    parses(workloads.LeastMemory),
-	listeners.ServersOption:   parses(listen.Servers),
-	listeners.NodePortsOption: parses(listen.NodePorts),
-	operators.Option:          parses(operators.Table),
+	workloads.LeastMemory.Type: workloads.LeastMemory.Check,
+	listen.Servers.Type:        listen.Servers.Check,
+	listen.NodePorts.Type:      listen.NodePorts.Check,
+	operators.Table.Type:       operators.Table.Check,
 }
 
 // Family is the facts of one package.
@@ -77,13 +75,6 @@ func (f Family) readingAnswers() Family {
 func family[T any](build func(context.Context, *facts.Source) (T, error)) Family {
 	untyped := func(ctx context.Context, source *facts.Source) (any, error) { return build(ctx, source) }
 	return Family{Type: reflect.TypeFor[T](), Build: untyped}
-}
-
-func parses[T any](parse func(any) (T, error)) func(any) error {
-	return func(value any) error {
-		_, err := parse(value)
-		return err
-	}
 }
 
 // gather builds what the built-in rules see: the published input, and under `internal` each family that

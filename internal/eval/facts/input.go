@@ -1,6 +1,8 @@
 package facts
 
 import (
+	"slices"
+
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -155,13 +157,11 @@ func Build(source *Source) *Input {
 		Containers: facts.Containers,
 		Options:    source.Options,
 	}
-	for _, objects := range [][]*model.Object{rendered.Objects, rendered.Externals} {
-		for _, object := range objects {
-			key := facts.Key(object)
-			in.Objects[key] = facts.item(object)
-			if cluster.Applied(object) {
-				in.ByKind[object.Kind] = append(in.ByKind[object.Kind], key)
-			}
+	for _, object := range slices.Concat(rendered.Objects, rendered.Externals) {
+		key := facts.Key(object)
+		in.Objects[key] = facts.item(object)
+		if cluster.Applied(object) {
+			in.ByKind[object.Kind] = append(in.ByKind[object.Kind], key)
 		}
 	}
 	for _, owner := range rendered.Owners {
@@ -203,16 +203,11 @@ func versionInfo(v model.Version) VersionInfo {
 func (f *Revision) item(object *model.Object) Item {
 	item := Item{
 		APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
-		Manifest: object.Stored(), Applied: cluster.Applied(object), External: f.IsExternal(object), Template: object.Template,
+		Manifest: object.Stored(), Hook: (*HookInfo)(object.Hook), Applied: cluster.Applied(object),
+		External: f.IsExternal(object), Template: object.Template,
 	}
 	if object.Owner != nil {
 		item.Owner = new(f.NameOf(object.Owner.Object))
-	}
-	if hook := object.Hook; hook != nil {
-		item.Hook = &HookInfo{
-			Events: hook.Events, Runs: hook.Runs, Skipped: hook.Skipped, Weight: hook.Weight,
-			DeletePolicies: hook.DeletePolicies, NameVaries: hook.NameVaries,
-		}
 	}
 	return item
 }

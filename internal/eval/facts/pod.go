@@ -1,11 +1,12 @@
 package facts
 
 import (
-	"context"
+	"cmp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/kubernetes/pkg/util/parsers"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
@@ -47,6 +48,8 @@ type Pod struct {
 	Unreadable []model.Path `json:"-"`
 	// Containers has the init containers first.
 	Containers []*Container `json:"-"`
+
+	revision *Revision
 }
 
 // The roles of a container.
@@ -92,43 +95,35 @@ func (p *Pod) Readable(path model.Path) bool {
 	return !slices.ContainsFunc(p.Unreadable, func(bad model.Path) bool { return bad.HasPrefix(path) || path.HasPrefix(bad) })
 }
 
-func (f *Revision) readPods() {
-	for _, object := range f.Cluster.Objects {
-		manifest := object.Stored()
-		for _, path := range cluster.PodTemplatePaths(object.Ref, manifest) {
-			if template, _ := path.Get(manifest); cluster.Applied(object) && model.Map(template, "spec") != nil {
-				f.addPod(object, path, template)
-			}
+func (f *Revision) addPods(object *model.Object) {
+	for _, template := range cluster.Pods(object) {
+		pod := &Pod{
+			Index: len(f.Pods), Object: f.Key(object), Kind: object.Kind, Namespace: object.Namespace,
+			Name: object.Name, Workload: object, revision: f,
 		}
+		if object.Hook != nil {
+			pod.Hooks = object.Hook.Runs
+		}
+		pod.read(object.Stored(), template.Path)
+		for _, container := range pod.Containers {
+			container.Index = len(f.Containers)
+			f.Containers = append(f.Containers, container)
+		}
+		f.Pods = append(f.Pods, pod)
+		f.podsOf[object] = append(f.podsOf[object], pod)
+		f.podsIn[pod.Namespace] = append(f.podsIn[pod.Namespace], pod)
 	}
-}
-
-func (f *Revision) addPod(object *model.Object, path model.Path, template any) {
-	pod := &Pod{
-		Index: len(f.Pods), Object: f.Key(object), Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
-		Workload: object,
-	}
-	if object.Hook != nil {
-		pod.Hooks = object.Hook.Runs
-	}
-	pod.read(path, template, f.limitRanges[pod.Namespace])
-	for _, container := range pod.Containers {
-		container.Index = len(f.Containers)
-		f.Containers = append(f.Containers, container)
-	}
-	f.Pods = append(f.Pods, pod)
-	f.podsOf[object] = append(f.podsOf[object], pod)
-	f.podsIn[pod.Namespace] = append(f.podsIn[pod.Namespace], pod)
 }
 
 // UnlistedPod reads a pod that no object of the cluster spells out. Key stands for its workload.
 func (f *Revision) UnlistedPod(key, namespace string, spec map[string]any) *Pod {
-	pod := &Pod{Object: key, Namespace: namespace}
-	pod.read(nil, map[string]any{"spec": spec}, f.limitRanges[namespace])
+	pod := &Pod{Object: key, Namespace: namespace, revision: f}
+	pod.read(map[string]any{"spec": spec}, nil)
 	return pod
 }
 
-func (p *Pod) read(path model.Path, template any, ranges []LimitRange) {
+func (p *Pod) read(manifest map[string]any, path model.Path) {
+	template, _ := path.Get(manifest)
 	p.Path, p.Raw = path.With("spec"), model.Map(template, "spec")
 	decoded, unreadable := decode.As[corev1.PodTemplateSpec](template)
 	p.Labels, p.Annotations, p.Spec = decoded.Labels, decoded.Annotations, decoded.Spec
@@ -138,7 +133,7 @@ func (p *Pod) read(path model.Path, template any, ranges []LimitRange) {
 	}
 	p.addContainers("initContainers", p.Spec.InitContainers)
 	p.addContainers("containers", p.Spec.Containers)
-	p.resolveResources(ranges)
+	p.resolveResources(p.revision.limitRanges[p.Namespace])
 }
 
 func (p *Pod) addContainers(list string, specs []corev1.Container) {
@@ -162,13 +157,6 @@ func (p *Pod) addContainers(list string, specs []corev1.Container) {
 	}
 }
 
-// Registry asks about images. judged is false where an image's registry did not say.
-type Registry interface {
-	HasImage(ctx context.Context, image string) (found, judged bool, err error)
-	// ImageUser reads the USER of an image's config.
-	ImageUser(ctx context.Context, image string) (user string, judged bool, err error)
-}
-
 // Security reads a field of the container's security context, or else of the pod's.
 func (c *Container) Security(field string) (any, model.Path) {
 	if value := model.Field(c.Raw, "securityContext", field); value != nil {
@@ -177,32 +165,111 @@ func (c *Container) Security(field string) (any, model.Path) {
 	return model.Field(c.Pod.Raw, "securityContext", field), c.Pod.Path.With("securityContext", field)
 }
 
-// ParseImage reads the image reference as the kubelet does. settled is false where something else
+// ParseImage reads the image reference at a path as the kubelet does. settled is false where something else
 // will still write it.
-func (c *Container) ParseImage(variablesPending bool) (settled bool, err error) {
-	return c.Pod.ParseImage(c.Image, c.Path.With("image"), variablesPending)
-}
-
-// ParseImage is a Container's, for any image reference of the pod.
-func (p *Pod) ParseImage(image string, path model.Path, variablesPending bool) (settled bool, err error) {
-	undefined := slices.ContainsFunc(p.Workload.Variables, func(use model.VariableUse) bool { return use.Undefined && slices.Equal(use.Path, path) })
+func (p *Pod) ParseImage(image string, path model.Path) (settled bool, err error) {
 	// The API server refuses an empty image, and OpenShift's triggers fill a blank one.
-	if undefined || strings.TrimSpace(image) == "" || (model.Pending{Variables: variablesPending}).In(image) {
+	if strings.TrimSpace(image) == "" || !p.revision.IsFinal(p.Workload, path, image) {
 		return false, nil
 	}
 	_, _, _, err = parsers.ParseImageName(image)
 	return true, err
 }
 
-// ProcessOf gives a container the ConfigMaps and Secrets of its namespace, so that what it runs can be read.
-func (f *Revision) ProcessOf(container *Container) shell.Container {
-	return shell.Container{Pod: container.Pod.Raw, Spec: container.Raw, Find: func(kind, name string) map[string]any {
-		if object := f.Find("", kind, container.Pod.Namespace, name); object != nil {
+// Process gives the container the ConfigMaps and Secrets of its namespace, so that what it runs can be read.
+func (c *Container) Process() shell.Container {
+	return shell.Container{Pod: c.Pod.Raw, Spec: c.Raw, Find: func(kind, name string) map[string]any {
+		if object := c.Pod.revision.Find("", kind, c.Pod.Namespace, name); object != nil {
 			return object.Stored()
 		}
 		return nil
 	}}
 }
 
+// PodsBehind lists the pods that a Service selects.
+func (f *Revision) PodsBehind(service *model.Object) (pods []*Pod) {
+	for _, template := range f.SelectedBy(service) {
+		pods = append(pods, f.PodAt(template.Object, template.Path))
+	}
+	return pods
+}
+
+// PodAt finds the pod whose template lies at a path of an object, or returns nil.
+func (f *Revision) PodAt(object *model.Object, template model.Path) *Pod {
+	for _, pod := range f.podsOf[object] {
+		if slices.Equal(pod.Path[:len(pod.Path)-1], template) {
+			return pod
+		}
+	}
+	return nil
+}
+
 // BuiltIn reports whether Kubernetes itself makes the pod. An operator may complete its template.
 func (p *Pod) BuiltIn() bool { return !strings.Contains(p.Workload.Group(), ".") }
+
+// Replicas counts a workload's pods. A count that Git does not show is taken as one.
+func (f *Revision) Replicas(workload *model.Object) int64 {
+	replicas, _ := decode.As[*int64](model.Field(workload.Stored(), "spec", "replicas"))
+	floor, scaled := f.floors[cluster.ID{Kind: workload.Kind, Namespace: workload.Namespace, Name: workload.Name}]
+	switch {
+	case replicas != nil && *replicas <= 0:
+		return 0
+	case scaled:
+		return floor
+	case replicas != nil:
+		return *replicas
+	}
+	return 1
+}
+
+// autoscalerFloors holds the fewest pods, but at least one, that an autoscaler leaves of each target.
+func (f *Revision) autoscalerFloors() map[cluster.ID]int64 {
+	floors := map[cluster.ID]int64{}
+	read := func(scalers []*model.Object, field string) {
+		for _, scaler := range scalers {
+			target := model.Map(scaler.Stored(), "spec", "scaleTargetRef")
+			floor, _ := decode.As[int64](model.Field(scaler.Stored(), "spec", field))
+			name := cluster.ID{Kind: cmp.Or(model.Text(target, "kind"), "Deployment"), Namespace: scaler.Namespace, Name: model.Text(target, "name")}
+			floors[name] = max(floor, 1)
+		}
+	}
+	read(f.OfKind("autoscaling", "HorizontalPodAutoscaler"), "minReplicas")
+	read(f.OfKind("keda.sh", "ScaledObject"), "minReplicaCount")
+	return floors
+}
+
+// Strategy is how a workload replaces its pods, with the API server's defaults.
+type Strategy struct {
+	// Path leads to the field that holds it.
+	Path model.Path
+	Type string
+	// Surge and Unavailable are how many pods a rolling update may add and lack. Both are 0 for
+	// another type, and where one cannot be read.
+	Surge, Unavailable int
+}
+
+// MustSurge reports whether a rollout has to start a pod before it may stop one.
+func (s Strategy) MustSurge() bool { return s.Surge > 0 && s.Unavailable == 0 }
+
+// StrategyOf gives the zero value for all but a Deployment, DaemonSet or StatefulSet.
+func StrategyOf(workload *model.Object, replicas int64) Strategy {
+	field, surge, unavailable := "updateStrategy", intstr.FromInt32(0), intstr.FromInt32(1)
+	switch {
+	case workload.Is("apps", "Deployment"):
+		field, surge, unavailable = "strategy", intstr.FromString("25%"), intstr.FromString("25%")
+	case !workload.Is("apps", "DaemonSet") && !workload.Is("apps", "StatefulSet"):
+		return Strategy{}
+	}
+	fields := model.Map(workload.Stored(), "spec", field)
+	strategy := Strategy{Path: model.PathOf("spec", field), Type: cmp.Or(model.Text(fields, "type"), "RollingUpdate")}
+	pods := func(key string, fallback intstr.IntOrString, roundUp bool) (int, error) {
+		written, _ := decode.As[*intstr.IntOrString](model.Field(fields, "rollingUpdate", key))
+		return intstr.GetScaledValueFromIntOrPercent(cmp.Or(written, &fallback), int(replicas), roundUp)
+	}
+	more, surgeErr := pods("maxSurge", surge, true)
+	fewer, unavailableErr := pods("maxUnavailable", unavailable, workload.Kind != "Deployment")
+	if strategy.Type == "RollingUpdate" && surgeErr == nil && unavailableErr == nil {
+		strategy.Surge, strategy.Unavailable = more, fewer
+	}
+	return strategy
+}

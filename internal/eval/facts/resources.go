@@ -15,8 +15,13 @@ import (
 	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
-// AnyResource stands for all resources in a container's UnknownRequests and UnknownLimits.
-const AnyResource = "*"
+// anyResource stands for all resources in a container's UnknownRequests and UnknownLimits.
+const anyResource = "*"
+
+// Hides reports whether a container's UnknownRequests or UnknownLimits cover a resource.
+func Hides(unknown []string, resource string) bool {
+	return slices.Contains(unknown, resource) || slices.Contains(unknown, anyResource)
+}
 
 // resolveResources follows the API server's order: the pod's own defaults, then the LimitRanges.
 func (p *Pod) resolveResources(ranges []LimitRange) {
@@ -31,8 +36,8 @@ func (p *Pod) resolveResources(ranges []LimitRange) {
 			fillAmounts(container.Limits, r.limits, container.UnknownLimits)
 			fillAmounts(container.Requests, r.requests, container.UnknownRequests)
 			if r.unknown {
-				container.UnknownLimits = append(container.UnknownLimits, AnyResource)
-				container.UnknownRequests = append(container.UnknownRequests, AnyResource)
+				container.UnknownLimits = append(container.UnknownLimits, anyResource)
+				container.UnknownRequests = append(container.UnknownRequests, anyResource)
 			}
 		}
 		container.storeResources()
@@ -59,7 +64,7 @@ func (c *Container) unreadableResources(side string) []string {
 	for _, bad := range c.Pod.Unreadable {
 		path := c.Path.With("resources", side)
 		if path.HasPrefix(bad) {
-			return []string{AnyResource}
+			return []string{anyResource}
 		}
 		if name, isName := bad[len(bad)-1].(string); isName && bad.HasPrefix(path) {
 			names = append(names, name)
@@ -74,11 +79,8 @@ func (c *Container) storeResources() {
 }
 
 func fillAmounts(amounts, defaults map[string]Amount, unknown []string) {
-	if slices.Contains(unknown, AnyResource) {
-		return
-	}
 	for name, amount := range defaults {
-		if _, set := amounts[name]; !set && !slices.Contains(unknown, name) {
+		if _, set := amounts[name]; !set && !Hides(unknown, name) {
 			amounts[name] = amount
 		}
 	}
@@ -96,7 +98,8 @@ func (p *Pod) defaultPodLevelResources() {
 	if len(p.Requests)+len(p.Limits) > 0 {
 		for name, amount := range AmountsOf(podresources.AggregateContainerLimits(pod, options), FromContainers) {
 			_, requested := p.Requests[name]
-			if _, limited := p.Limits[name]; isHugePages(name) && !requested && !limited {
+			_, limited := p.Limits[name]
+			if strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) && !requested && !limited {
 				p.Limits[name] = amount
 			}
 		}
@@ -115,8 +118,6 @@ func (p *Pod) defaultPodLevelResources() {
 	}
 	own.Requests, own.Limits = resourceListOf(p.Requests), resourceListOf(p.Limits)
 }
-
-func isHugePages(name string) bool { return strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) }
 
 // Where an amount came from.
 const (

@@ -6,8 +6,12 @@
 package facts
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"iter"
+	"slices"
+	"sync"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
@@ -19,6 +23,13 @@ type History interface {
 	Survivor(ctx context.Context, inBase model.Place, quantity string) (*model.Place, error)
 	// Wrote finds the line that gives a quantity its value, if the change wrote that line.
 	Wrote(ctx context.Context, at model.Place, quantity string) (*model.Place, error)
+}
+
+// Registry asks about images. judged is false where an image's registry did not say.
+type Registry interface {
+	HasImage(ctx context.Context, image string) (found, judged bool, err error)
+	// ImageUser reads the USER of an image's config.
+	ImageUser(ctx context.Context, image string) (user string, judged bool, err error)
 }
 
 // Siblings renders other clusters of the repository, one by one. That costs much, so ask only about what a
@@ -57,10 +68,6 @@ type Source struct {
 	// Registry is nil unless the user lets gitlint ask about images.
 	Registry Registry
 }
-
-// OptionType is what a rule's METADATA calls an option that shapes facts, under `types`. Go reads
-// the option by its type, and so need not know the rule.
-type OptionType string
 
 // Place names a field. A rule can use it as a finding's `at`.
 type Place struct {
@@ -106,4 +113,125 @@ func NewSource(head, base *model.Cluster) *Source {
 		source.Change = cluster.NewChange(base, head)
 	}
 	return source
+}
+
+// Revision indexes one cluster for the families. It is safe for concurrent use.
+type Revision struct {
+	*cluster.Index
+	Pods       []*Pod
+	Containers []*Container
+
+	podsOf      map[*model.Object][]*Pod
+	podsIn      map[string][]*Pod
+	limitRanges map[string][]LimitRange
+	// floors has the fewest pods that an autoscaler leaves of a workload, and reserved the volume for a claim.
+	floors   map[cluster.ID]int64
+	reserved map[cluster.ID]*model.Object
+
+	mu    sync.Mutex
+	keys  map[*model.Object]string
+	byKey map[string]*model.Object
+}
+
+// RevisionOf indexes a cluster and reads its pods, once. A nil cluster gives nil.
+func RevisionOf(rendered *model.Cluster) *Revision {
+	if rendered == nil {
+		return nil
+	}
+	index := cluster.Of(rendered)
+	return cluster.Derived(index, func() *Revision { return newRevision(index) })
+}
+
+func newRevision(index *cluster.Index) *Revision {
+	rendered, size := index.Cluster, len(index.Cluster.Objects)
+	f := &Revision{
+		Index: index, podsOf: map[*model.Object][]*Pod{}, podsIn: map[string][]*Pod{},
+		keys: make(map[*model.Object]string, size), byKey: make(map[string]*model.Object, size),
+	}
+	for _, object := range slices.Concat(rendered.Objects, rendered.Externals) {
+		f.Key(object)
+	}
+	for _, owner := range rendered.Owners {
+		f.Key(owner.Object)
+	}
+	f.limitRanges, f.floors, f.reserved = f.readLimitRanges(), f.autoscalerFloors(), f.reservedVolumes()
+	for _, object := range rendered.Objects {
+		if cluster.Applied(object) {
+			f.addPods(object)
+		}
+	}
+	return f
+}
+
+// Key is how a finding names an object: its own Key, if it is one of this cluster. An object of
+// another cluster, such as a hub's ConfigMap of values, gets a key here. Nil gives "".
+func (f *Revision) Key(object *model.Object) string {
+	if object == nil {
+		return ""
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	key, known := f.keys[object]
+	if known {
+		return key
+	}
+	key = cmp.Or(object.Key, object.ID())
+	for n := 2; f.byKey[key] != nil; n++ {
+		key = fmt.Sprintf("%s#%d", object.ID(), n)
+	}
+	f.keys[object], f.byKey[key] = key, object
+	return key
+}
+
+// Object is the reverse of Key. An unknown key gives nil.
+func (f *Revision) Object(key string) *model.Object {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.byKey[key]
+}
+
+// PodsOf returns the pods of one object.
+func (f *Revision) PodsOf(object *model.Object) []*Pod { return f.podsOf[object] }
+
+// PodsIn returns the pods of a namespace.
+func (f *Revision) PodsIn(namespace string) []*Pod { return f.podsIn[namespace] }
+
+// LimitRanges returns those of a namespace, by name.
+func (f *Revision) LimitRanges(namespace string) []LimitRange { return f.limitRanges[namespace] }
+
+// NameOf identifies an owner's object, or any other that a message names.
+func (f *Revision) NameOf(object *model.Object) OwnerName {
+	return OwnerName{Key: f.Key(object), Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
+}
+
+// VolumeOf finds the PersistentVolume that a claim's manifest names, or that is reserved for it. It may be nil.
+func (f *Revision) VolumeOf(claim any) *model.Object {
+	named := f.Find("", "PersistentVolume", "", model.Text(claim, "spec", "volumeName"))
+	return cmp.Or(named, f.reserved[claimID(model.Map(claim, "metadata"))])
+}
+
+func (f *Revision) reservedVolumes() map[cluster.ID]*model.Object {
+	volumes := map[cluster.ID]*model.Object{}
+	for _, volume := range f.OfKind("", "PersistentVolume") {
+		if ref := model.Map(volume.Stored(), "spec", "claimRef"); ref != nil {
+			volumes[claimID(ref)] = volume
+		}
+	}
+	return volumes
+}
+
+func claimID(ref map[string]any) cluster.ID {
+	return cluster.ID{Namespace: model.Text(ref, "namespace"), Name: model.Text(ref, "name")}
+}
+
+// IsServed reports whether a snapshot shows that the running cluster serves an object's kind.
+func (f *Revision) IsServed(object *model.Object) bool {
+	return f.Cluster.Live != nil && slices.Contains(f.Cluster.Live.APIs, object.APIVersion+"/"+object.Kind)
+}
+
+// IsFinal reports whether the text of a field has no placeholder, and no variable that lacks its value.
+func (f *Revision) IsFinal(object *model.Object, path model.Path, text string) bool {
+	isUndefined := func(use model.VariableUse) bool { return use.Undefined && slices.Equal(use.Path, path) }
+	pending := model.Pending{Variables: f.VariablesPending()}
+	return !pending.In(text) && !slices.ContainsFunc(object.Variables, isUndefined)
 }

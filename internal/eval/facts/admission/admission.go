@@ -140,9 +140,9 @@ func faultOf(key func(*model.Object) string, f model.Fault, written writtenField
 	if f.Kind != model.UnknownField {
 		return fault
 	}
-	name, _ := f.Path[len(f.Path)-1].(string)
+	name := model.Text(f.Path.Last())
 	fault.Written = written.has(f.Object, name, value)
-	if text, _ := value.(string); model.IsUnknown(text) {
+	if model.IsUnknown(model.Text(value)) {
 		fault.Text = name
 	}
 	if f.Belongs != nil {
@@ -158,7 +158,7 @@ func fieldName(manifest map[string]any, path model.Path) string {
 	}
 	const steps = 3
 	start := max(len(path)-steps, 0)
-	if _, isIndex := path[start].(int); isIndex {
+	if model.IsIndex(path[start]) {
 		start--
 	}
 	holder, _ := path[:start].Get(manifest)

@@ -34,9 +34,9 @@ type Deletion struct {
 	Holder *Holder `json:"holder,omitempty"`
 	// Owner applied the object in the base.
 	Owner facts.OwnerName `json:"owner"`
-	// Cause is a cluster.DeletionCause, and Trigger the owner that it is about.
-	Cause   string          `json:"cause"`
-	Trigger facts.OwnerName `json:"trigger"`
+	// Trigger is the owner that the Cause is about.
+	Cause   cluster.DeletionCause `json:"cause"`
+	Trigger facts.OwnerName       `json:"trigger"`
 	// Identity is what changes in that release, such as "release name".
 	Identity string `json:"identity,omitempty"`
 	// At is what the change removed or altered.
@@ -71,9 +71,10 @@ type ImmutableChange struct {
 
 type comparison struct {
 	*facts.Source
-	inNamespace   func() map[string][]*model.Object
-	reserved      func() map[[2]string]*model.Object
-	predecessorOf func() map[*model.Object]*model.Object
+	// inNamespace has the base's objects. It is built when it is first needed.
+	inNamespace func() map[string][]*model.Object
+	// predecessorOf has what each object of the head was in the base.
+	predecessorOf map[*model.Object]*model.Object
 }
 
 // Build prepares the family.
@@ -82,15 +83,15 @@ func Build(ctx context.Context, source *facts.Source) (Facts, error) {
 		return Facts{}, nil
 	}
 	c := comparison{Source: source}
-	c.inNamespace, c.reserved = sync.OnceValue(c.objectsByNamespace), sync.OnceValue(c.reservedVolumes)
-	c.predecessorOf = sync.OnceValue(c.predecessors)
+	c.inNamespace, c.predecessorOf = sync.OnceValue(c.objectsByNamespace), c.predecessors()
 	releases, err := c.releases(ctx)
 	if err != nil {
 		return Facts{}, err
 	}
 	limits, err := c.limits(ctx)
 	return Facts{
-		Deletions: c.deletions(), LeftBehind: c.leftBehind(), Immutable: c.immutable(), Limits: limits, Releases: releases,
+		Deletions: c.deletions(), LeftBehind: c.leftBehind(), Immutable: c.immutable(),
+		Limits: limits, Releases: releases,
 	}, err
 }
 
@@ -105,7 +106,7 @@ func (c comparison) deletions() []Deletion {
 		deletion := Deletion{
 			Stored: c.stored(object), Holder: c.holder(object),
 			Owner: c.Base.NameOf(object.Owner.Object), Trigger: c.Base.NameOf(why.Trigger.Object),
-			Cause: string(why.Cause), Identity: why.Identity, At: c.Place(why.At), Postponed: why.Postponed,
+			Cause: why.Cause, Identity: why.Identity, At: c.Place(why.At), Postponed: why.Postponed,
 			Assumed:       c.Cluster.Fragment && why.Cause != cluster.Reinstalled,
 			DeletesClaims: len(claimTemplates(object)) > 0 && retention == "Delete",
 		}

@@ -78,7 +78,7 @@ func claimTemplates(object *model.Object) []any {
 // isRetained reports whether Git shows that a claim's volume outlives it. A volume that no class
 // provisions is retained by default, and a class deletes by default.
 func (c comparison) isRetained(claim any) bool {
-	if volume := c.volumeOf(claim); volume != nil {
+	if volume := c.Base.VolumeOf(claim); volume != nil {
 		deletes := func(version *model.Object) bool {
 			return version != nil && cmp.Or(model.Text(version.Manifest, "spec", "persistentVolumeReclaimPolicy"), "Retain") != "Retain"
 		}
@@ -97,23 +97,6 @@ func (c comparison) isRetained(claim any) bool {
 		}
 	}
 	return retained
-}
-
-// volumeOf finds the volume that a claim names, or that is reserved for it.
-func (c comparison) volumeOf(claim any) *model.Object {
-	reserved := c.reserved()[[2]string{model.Text(claim, "metadata", "namespace"), model.Text(claim, "metadata", "name")}]
-	return cmp.Or(c.Base.Find("", "PersistentVolume", "", model.Text(claim, "spec", "volumeName")), reserved)
-}
-
-// reservedVolumes has the base's volumes by the namespace and name of their claimRef.
-func (c comparison) reservedVolumes() map[[2]string]*model.Object {
-	volumes := map[[2]string]*model.Object{}
-	for _, volume := range c.Base.OfKind("", "PersistentVolume") {
-		if ref := model.Map(volume.Manifest, "spec", "claimRef"); ref != nil {
-			volumes[[2]string{model.Text(ref, "namespace"), model.Text(ref, "name")}] = volume
-		}
-	}
-	return volumes
 }
 
 func (c comparison) objectsByNamespace() map[string][]*model.Object {
@@ -195,7 +178,7 @@ func (c comparison) leftBehind() []LeftBehind {
 		if c.Head.IsRepeat(set) || c.Change.Before(set) != nil || !c.startsEmpty(set) {
 			continue
 		}
-		old := c.predecessorOf()[set]
+		old := c.predecessorOf[set]
 		if old == nil || len(claimTemplates(old)) == 0 || model.IsUnknown(old.ID()+set.ID()) ||
 			cluster.ValuesObscured(old.Owner, set.Owner) {
 			continue

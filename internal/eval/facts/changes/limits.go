@@ -11,6 +11,7 @@ import (
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/shell"
 )
 
 // LimitChange is a container whose effective memory limit is not the base's.
@@ -29,10 +30,9 @@ type LimitChange struct {
 
 func (c comparison) limits(ctx context.Context) ([]LimitChange, error) {
 	var changes []LimitChange
-	predecessors := c.predecessorOf()
 	for _, container := range c.Head.Containers {
 		workload := container.Pod.Workload
-		old := predecessors[workload]
+		old := c.predecessorOf[workload]
 		now, limited := container.Limits["memory"]
 		if old == nil || !limited || c.Head.IsRepeat(workload) || cluster.ValuesObscured(old.Owner, workload.Owner) {
 			continue
@@ -104,7 +104,7 @@ func memoryLimitPlace(revision *facts.Revision, container *facts.Container) mode
 // limitObscured reports whether the old limit is unknown, or one side failed to render the
 // LimitRange that supplies the other's.
 func (c comparison) limitObscured(previous *facts.Container, before, now facts.Amount) bool {
-	return slices.Contains(previous.UnknownLimits, "memory") || slices.Contains(previous.UnknownLimits, facts.AnyResource) ||
+	return facts.Hides(previous.UnknownLimits, "memory") ||
 		before.DefaultAt != nil && c.Change.HiddenInHead(c.Base.Object(before.DefaultAt.Object)) ||
 		now.DefaultAt != nil && c.Change.HiddenInBase(c.Head.Object(now.DefaultAt.Object))
 }
@@ -154,8 +154,7 @@ func (c comparison) imagesOf(workload *model.Object) []string {
 	for _, pod := range slices.Concat(c.Base.PodsOf(workload), c.Head.PodsOf(workload)) {
 		for _, container := range pod.Containers {
 			if container.Role == facts.RoleApp {
-				name := container.Image[strings.LastIndexByte(container.Image, '/')+1:]
-				images = append(images, name[:strings.IndexAny(name+":", ":@")])
+				images = append(images, shell.ParseImage(container.Image).Name())
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"reflect"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -91,7 +90,7 @@ func (c comparison) chartWorksAlike(ctx context.Context, before, after *model.Ow
 		return false, err
 	}
 	sameTemplates := func(a, b model.ChartPart) bool { return maps.EqualFunc(a.Templates, b.Templates, bytes.Equal) }
-	return reflect.DeepEqual(old.Defaults, now.Defaults) && slices.EqualFunc(old.Parts, now.Parts, sameTemplates), nil
+	return model.Equal(old.Defaults, now.Defaults) && slices.EqualFunc(old.Parts, now.Parts, sameTemplates), nil
 }
 
 func (c comparison) sealedValuesChange(before, after *model.Owner) *facts.Place {
@@ -149,7 +148,7 @@ func versionFollowsContent(before, after *model.Owner) bool {
 		return true
 	}
 	old, now := helmChartSpec(before), helmChartSpec(after)
-	return len(model.List(old, "valuesFiles"))+len(model.List(now, "valuesFiles")) > 0 && !reflect.DeepEqual(old, now)
+	return len(model.List(old, "valuesFiles"))+len(model.List(now, "valuesFiles")) > 0 && !model.Equal(old, now)
 }
 
 func helmChartSpec(owner *model.Owner) map[string]any {

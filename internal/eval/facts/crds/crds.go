@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -55,7 +54,6 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		}
 		change := FolderChange{Owner: source.Head.Key(owner.Object), Version: owner.Release.Chart.Version, Policy: policyOf(owner)}
 		for _, object := range owner.Objects {
-			change.ByJob = change.ByJob || runsOnUpgrade(object) && isForCRDs(object)
 			if !object.FromCRDFolder || !cluster.IsCRD(object.Ref) || upToDate[object.Name] {
 				continue
 			}
@@ -83,6 +81,7 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		}
 		if len(change.Added)+len(change.Changed) > 0 {
 			change.At = source.Place(owner.Release.Chart.PickedAt)
+			change.ByJob = slices.ContainsFunc(owner.Objects, appliesCRDs)
 			changes = append(changes, change)
 		}
 	}
@@ -105,14 +104,13 @@ func isReapplied(crd *model.Object) bool {
 	return writes != cluster.WritesOnce && writes != cluster.WritesNever
 }
 
-func runsOnUpgrade(object *model.Object) bool {
-	return (object.Kind == "Job" || object.Kind == "Pod") && (object.Hook == nil || object.Hook.RunsOn("pre-upgrade", "post-upgrade"))
-}
-
 func differs(a, b *model.Object) bool {
-	return a.SchemaDigest != b.SchemaDigest || !reflect.DeepEqual(a.Manifest["spec"], b.Manifest["spec"])
+	return a.SchemaDigest != b.SchemaDigest || !model.Equal(a.Manifest["spec"], b.Manifest["spec"])
 }
 
-func isForCRDs(job *model.Object) bool {
-	return strings.Contains(strings.ToLower(fmt.Sprint(job.Name, job.Template, job.Manifest["spec"])), "crd")
+// appliesCRDs recognises a Job or Pod that an upgrade runs, and that is named for CRDs.
+func appliesCRDs(object *model.Object) bool {
+	return (object.Kind == "Job" || object.Kind == "Pod") &&
+		(object.Hook == nil || object.Hook.RunsOn("pre-upgrade", "post-upgrade")) &&
+		strings.Contains(strings.ToLower(fmt.Sprint(object.Name, object.Template, object.Manifest["spec"])), "crd")
 }

@@ -98,12 +98,11 @@ func (r *reader) readRules(object *model.Object) {
 
 func (r *reader) check(object *model.Object, field Invalid, value any, parses func(string) error) {
 	text, isText := value.(string)
-	if !isText || len(text) > maxBytes || r.IsRepeat(object) || (model.Pending{Variables: r.VariablesPending()}).In(text) {
+	if !isText || len(text) > maxBytes || r.IsRepeat(object) || !r.IsFinal(object, field.Path, text) {
 		return
 	}
 	err := parses(text)
-	isUndefined := func(use model.VariableUse) bool { return use.Undefined && slices.Equal(use.Path, field.Path) }
-	if err == nil || slices.ContainsFunc(object.Variables, isUndefined) {
+	if err == nil {
 		return
 	}
 	if !slices.ContainsFunc(object.Lineage(), func(owner *model.Owner) bool { return model.Mentions(text, owner.Secrets...) }) {

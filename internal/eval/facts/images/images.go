@@ -3,6 +3,7 @@ package images
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -138,10 +139,9 @@ func pulls(f *facts.Revision) []Pull {
 	var all []Pull
 	for _, pod := range f.Pods {
 		add := func(pull Pull, policy corev1.PullPolicy) {
-			name := pull.Image[strings.LastIndexByte(pull.Image, '/')+1:]
 			// An operator may add a tag to a bare name, and Istio's injector replaces "auto".
-			completed := !strings.Contains(name, ":") && (!pod.BuiltIn() || pull.Image == "auto")
-			settled, err := pod.ParseImage(pull.Image, pull.Path, f.VariablesPending())
+			completed := !strings.Contains(path.Base(pull.Image), ":") && (!pod.BuiltIn() || pull.Image == "auto")
+			settled, err := pod.ParseImage(pull.Image, pull.Path)
 			if settled && err == nil && !completed && policy != corev1.PullNever {
 				pull.Object = pod.Object
 				all = append(all, pull)

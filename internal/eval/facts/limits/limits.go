@@ -4,7 +4,6 @@ package limits
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -48,13 +47,13 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		return Facts{}, nil
 	}
 	pods, err := operators.Pods(source, limited)
-	out, made := Facts{Made: map[string]*operators.Pod{}}, map[string][]*facts.Pod{}
+	out := Facts{Made: map[string]*operators.Pod{}, Assumes: map[string][]model.Assumption{}}
+	made := map[string][]*facts.Pod{}
 	for i, pod := range pods {
 		key := fmt.Sprint("made/", i)
 		out.Made[key] = pod
 		made[pod.Namespace] = append(made[pod.Namespace], rev.UnlistedPod(key, pod.Namespace, pod.Spec))
 	}
-	out.Assumes = map[string][]model.Assumption{}
 	for _, charge := range source.Answers.Charges {
 		if charge.Assumes != nil {
 			out.Assumes[rev.Key(charge.Object)] = charge.Assumes
@@ -62,16 +61,18 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	}
 	out.Quotas = readQuotas(source, made)
 	claims := readClaims(rev)
-	for _, namespace := range sortedKeys(limited) {
+	for _, namespace := range model.SortedKeys(limited) {
 		holders := sizedByType(slices.Concat(rev.PodsIn(namespace), made[namespace]), claims[namespace])
 		for _, r := range rev.LimitRanges(namespace) {
-			out.Bounded = append(out.Bounded, boundedBy(r, holders)...)
+			for i, item := range r.Items {
+				out.bind(r, i, "min", item.Min, holders[item.Type])
+				out.bind(r, i, "max", item.Max, holders[item.Type])
+				out.bind(r, i, "maxLimitRequestRatio", item.MaxLimitRequestRatio, holders[item.Type])
+			}
 		}
 	}
 	return out, err
 }
-
-func sortedKeys[V any](fields map[string]V) []string { return slices.Sorted(maps.Keys(fields)) }
 
 // BoundedResource is one resource of a container, pod or claim, with one bound of a LimitRange.
 type BoundedResource struct {
@@ -80,8 +81,8 @@ type BoundedResource struct {
 	Type     string `json:"type"`
 	Resource string `json:"resource"`
 	// Request and Limit are effective; a pod's are its totals.
-	Request *facts.Amount `json:"request"`
-	Limit   *facts.Amount `json:"limit"`
+	Request facts.Amount `json:"request,omitzero"`
+	Limit   facts.Amount `json:"limit,omitzero"`
 	// MilliRatio is 1000 times limit over request, with the API server's rounding. It is absent
 	// where either is missing or zero.
 	MilliRatio float64 `json:"milli_ratio,omitempty"`
@@ -124,15 +125,6 @@ func readClaims(rev *facts.Revision) map[string][]sized {
 	return claims
 }
 
-func boundedBy(r facts.LimitRange, holders map[corev1.LimitType][]sized) (bounded []BoundedResource) {
-	for i, item := range r.Items {
-		bounded = append(bounded, bind(r, i, "min", item.Min, holders[item.Type])...)
-		bounded = append(bounded, bind(r, i, "max", item.Max, holders[item.Type])...)
-		bounded = append(bounded, bind(r, i, "maxLimitRequestRatio", item.MaxLimitRequestRatio, holders[item.Type])...)
-	}
-	return bounded
-}
-
 func sizedByType(pods []*facts.Pod, claims []sized) map[corev1.LimitType][]sized {
 	holders := map[corev1.LimitType][]sized{corev1.LimitTypePersistentVolumeClaim: claims}
 	add := func(kind corev1.LimitType, holder sized) { holders[kind] = append(holders[kind], holder) }
@@ -168,32 +160,23 @@ func podTotals(pod *facts.Pod) sized {
 	}
 }
 
-func bind(r facts.LimitRange, item int, bound string, list corev1.ResourceList, holders []sized) []BoundedResource {
-	var bounded []BoundedResource
+// bind pairs each resource of one bound with each holder.
+func (out *Facts) bind(r facts.LimitRange, item int, bound string, list corev1.ResourceList, holders []sized) {
 	allowed := facts.AmountsOf(list, facts.FromManifest)
-	for _, name := range sortedKeys(allowed) {
+	for _, name := range model.SortedKeys(allowed) {
+		at := facts.Place{Object: r.Key, Path: model.Path{"spec", "limits", item, bound, name}, Label: "the bound"}
 		for _, holder := range holders {
-			if slices.Contains(holder.unknown, name) || slices.Contains(holder.unknown, facts.AnyResource) {
-				continue
-			}
 			one := BoundedResource{
 				Holder: holder.Holder, Type: string(r.Items[item].Type), Resource: name,
-				Request: amountNamed(holder.requests, name), Limit: amountNamed(holder.limits, name),
-				Bound: bound, Allowed: allowed[name], LimitRange: r.Name,
-				BoundAt: facts.Place{Object: r.Key, Path: model.Path{"spec", "limits", item, bound, name}, Label: "the bound"},
+				Request: holder.requests[name], Limit: holder.limits[name],
+				Bound: bound, Allowed: allowed[name], LimitRange: r.Name, BoundAt: at,
 			}
-			if request, limit := holder.requests[name], holder.limits[name]; request.Value > 0 && limit.Value > 0 {
-				one.MilliRatio = math.Round(limit.Value*1000) / math.Round(request.Value*1000) * 1000
+			if one.Request.Value > 0 && one.Limit.Value > 0 {
+				one.MilliRatio = math.Round(one.Limit.Value*1000) / math.Round(one.Request.Value*1000) * 1000
 			}
-			bounded = append(bounded, one)
+			if !facts.Hides(holder.unknown, name) {
+				out.Bounded = append(out.Bounded, one)
+			}
 		}
 	}
-	return bounded
-}
-
-func amountNamed(amounts map[string]facts.Amount, name string) *facts.Amount {
-	if amount, set := amounts[name]; set {
-		return &amount
-	}
-	return nil
 }

@@ -64,7 +64,7 @@ func readQuotas(source *facts.Source, made map[string][]*facts.Pod) (quotas []*Q
 		spec, _ := decode.As[corev1.ResourceQuotaSpec](object.Stored()["spec"])
 		q := &Quota{
 			Object: rev.Key(object), Name: object.Name, External: rev.IsExternal(object),
-			Keys: sortedKeys(model.Map(object.Stored(), "spec", "hard")),
+			Keys: model.SortedKeys(model.Map(object.Stored(), "spec", "hard")),
 		}
 		for _, c := range charges[object] {
 			if c.pod != nil && len(c.pod.Requests)+len(c.pod.Limits) == 0 {
@@ -79,7 +79,7 @@ func readQuotas(source *facts.Source, made map[string][]*facts.Pod) (quotas []*Q
 			}
 		}
 		hard := facts.AmountsOf(spec.Hard, facts.FromManifest)
-		for _, key := range sortedKeys(hard) {
+		for _, key := range model.SortedKeys(hard) {
 			q.Usage = append(q.Usage, usageOf(rev, key, hard[key], charges[object]))
 		}
 		quotas = append(quotas, q)
@@ -101,22 +101,20 @@ type charge struct {
 }
 
 func chargesByQuota(source *facts.Source) map[*model.Object][]*charge {
-	rev, replicas, byQuota := source.Head, source.Head.Replicas(), map[*model.Object][]*charge{}
+	rev, byQuota := source.Head, map[*model.Object][]*charge{}
 	for _, one := range source.Answers.Charges {
 		c := &charge{Charge: one, unit: "object"}
 		if one.Object.Hook == nil && !rev.IsRepeat(one.Object) {
 			c.count = 1
 		}
-		for _, pod := range rev.PodsOf(one.Object) {
-			if one.Resource == "pods" && slices.Equal(pod.Path, one.Path.With("spec")) {
-				c.unit, c.pod = "pod", pod
-				c.countPods(replicas(one.Object))
-			}
+		if pod := rev.PodAt(one.Object, one.Path); pod != nil && one.Resource == "pods" {
+			c.unit, c.pod = "pod", pod
+			c.countPods(rev.Replicas(one.Object))
 		}
 		if one.Resource == "persistentvolumeclaims" {
 			c.unit = "claim"
 			if len(one.Path) > 0 {
-				c.count *= replicas(one.Object)
+				c.count *= rev.Replicas(one.Object)
 			}
 		}
 		for _, object := range one.Quotas {

@@ -13,53 +13,39 @@ import (
 	"github.com/gitlint/gitlint/internal/syntax/shell"
 )
 
-// HostListener is a port that is held on a node.
+// HostListener is a port that is held on a node. Its source is "node" for a program such as the kubelet.
 type HostListener struct {
-	Port     int    `json:"port"`
-	Protocol string `json:"protocol"`
-	// Address is empty for all addresses, and "node" for one that is known only at run time.
-	Address string `json:"address"`
-	// Source is "flag", "env", "default" (a known server's built-in port), "guess" (controller-runtime's),
-	// "declared", "probe", or "node" for a program such as the kubelet.
-	Source string `json:"source"`
-	// Role is "serving", "metrics", "health" or another word for what the port is for.
-	Role string `json:"role"`
-	// Setting is the flag or variable that sets the port or, for a built-in port, that could.
-	Setting string `json:"setting"`
-	// Server is the name of a known server, or of the node's program.
+	listen.Listener
+	// Server is the name of the node's program.
 	Server string `json:"server"`
 	// NodeAgent is true for a known server that is meant to hold its built-in ports on the node.
 	NodeAgent bool `json:"node_agent"`
-	// Declared is true where the container lists the port, so that the scheduler knows of it.
-	Declared bool `json:"declared"`
-	// Probed is true where one of the container's probes uses the port.
-	Probed bool `json:"probed"`
 	// Intended is a port that the container declares for this role but does not listen on.
 	Intended int `json:"intended,omitempty"`
 	// Container is the place in input.containers. It is absent for the node's own ports.
 	Container *int `json:"container"`
-	// Path leads to the field that holds the port, or else to the container.
-	Path model.Path `json:"path"`
 	// Rivals are the first few earlier listeners that can want the same port, address and node, as
 	// places in Facts.OnNodes. The node's come first, then DaemonSets', then declared ones.
 	Rivals []int `json:"rivals"`
 	// MaybeApart has those of the Rivals that a taint of the nodes may keep away.
 	MaybeApart []int `json:"maybe_apart"`
-	// BuiltIn is present where Source is "default".
+	// BuiltIn is present where the source is "default".
 	BuiltIn *BuiltIn `json:"built_in"`
 
-	container    *facts.Container
-	hostIP       string
+	// pod is nil for the node's own ports, and ofPod has all the listeners of that pod.
+	pod          *facts.Pod
+	ofPod        []*HostListener
 	exceptImages []string
 }
 
 func (r *reader) hostListeners(nodePorts []listen.NodePort) []*HostListener {
 	var all []*HostListener
 	for _, port := range nodePorts {
-		all = append(all, &HostListener{
+		listener := listen.Listener{
 			Port: port.Port, Protocol: cmp.Or(port.Protocol, "TCP"), Address: listen.NormalAddress(port.Address),
-			Source: "node", Server: port.Name, exceptImages: port.ExceptImages,
-		})
+			Source: "node",
+		}
+		all = append(all, &HostListener{Listener: listener, Server: port.Name, exceptImages: port.ExceptImages})
 	}
 	for _, pod := range r.Pods {
 		if model.Field(pod.Workload.Stored(), "spec", "replicas") != int64(0) && !r.IsRepeat(pod.Workload) {
@@ -77,25 +63,15 @@ func (r *reader) listenersOnHost(pod *facts.Pod) []*HostListener {
 		switch {
 		case container.Role == facts.RoleInit:
 		case pod.HostNetwork:
-			result := r.listeners(container)
-			unopened := map[string]int{} // The first port of each role that is only declared or probed.
-			for _, listener := range slices.Backward(result.Listeners) {
-				if !listener.Bound() {
-					unopened[listener.Role] = listener.Port
-				}
-			}
-			for _, listener := range result.Listeners {
-				host := r.hostListener(container, listener, result.Server)
-				if listener.Bound() && !host.Declared {
-					host.Intended = unopened[listener.Role]
-				}
-				found = append(found, host)
-			}
+			found = append(found, r.onHostNetwork(container)...)
 		default:
 			found = append(found, hostPorts(container)...)
 		}
 	}
 	found = joinSidecars(found)
+	for _, listener := range found {
+		listener.pod, listener.ofPod = pod, found
+	}
 	// A probe may ask a sidecar, so it adds nothing where the pod has the port already.
 	return slices.DeleteFunc(slices.Clone(found), func(probe *HostListener) bool {
 		return probe.Source == listen.FromProbe && slices.ContainsFunc(found, func(other *HostListener) bool {
@@ -116,43 +92,46 @@ func joinSidecars(found []*HostListener) []*HostListener {
 	return slices.DeleteFunc(found, func(declared *HostListener) bool {
 		others := opened[declared.Port]
 		at := slices.IndexFunc(others, func(other *HostListener) bool {
-			return other.Protocol == declared.Protocol && other.container != declared.container && !other.Declared
+			return other.Protocol == declared.Protocol && *other.Container != *declared.Container && !other.Declared
 		})
 		if declared.Source != listen.FromDeclared || at < 0 {
 			return false
 		}
-		others[at].Declared, others[at].hostIP = true, declared.hostIP
+		others[at].Declared, others[at].Entry = true, declared.Entry
 		return true
 	})
 }
 
-func (r *reader) hostListener(container *facts.Container, listener listen.Listener, server *listen.Server) *HostListener {
-	host := &HostListener{
-		Port: listener.Port, Protocol: listener.Protocol, Address: listener.Address, Source: listener.Source,
-		Role: listener.Role, Setting: listener.Setting, Declared: listener.Declared != nil, Probed: listener.Probed,
-		Container: &container.Index, Path: container.Path.With(listener.Path...), container: container,
+func (r *reader) onHostNetwork(container *facts.Container) (found []*HostListener) {
+	result := r.listeners(container)
+	unopened := map[string]int{} // The first port of each role that is only declared or probed.
+	for _, listener := range slices.Backward(result.Listeners) {
+		if !listener.Bound() {
+			unopened[listener.Role] = listener.Port
+		}
 	}
-	if server != nil {
-		host.Server, host.NodeAgent = server.Name, server.NodeAgent
+	for _, listener := range result.Listeners {
+		host := &HostListener{Listener: listener, Container: &container.Index}
+		host.NodeAgent = result.Server != nil && result.Server.NodeAgent
+		if listener.Bound() && !listener.Declared {
+			host.Intended = unopened[listener.Role]
+		}
+		if listener.Source == listen.FromDefault {
+			host.BuiltIn = r.builtIn(container, listener.Port)
+		}
+		found = append(found, host)
 	}
-	if listener.Source == listen.FromDefault {
-		host.BuiltIn = new(r.builtIn(container, listener))
-	}
-	if host.Declared {
-		host.hostIP = listen.NormalAddress(listener.Declared.HostIP)
-	}
-	return host
+	return found
 }
 
-func hostPorts(container *facts.Container) []*HostListener {
-	var found []*HostListener
+func hostPorts(container *facts.Container) (found []*HostListener) {
 	for i, port := range container.Spec.Ports {
-		if address := listen.NormalAddress(port.HostIP); port.HostPort > 0 {
-			found = append(found, &HostListener{
-				Port: int(port.HostPort), Protocol: cmp.Or(string(port.Protocol), "TCP"), Address: address,
-				Source: listen.FromDeclared, Declared: true, Container: &container.Index,
-				Path: container.Path.With("ports", i, "hostPort"), container: container, hostIP: address,
-			})
+		if port.HostPort > 0 {
+			found = append(found, &HostListener{Container: &container.Index, Listener: listen.Listener{
+				Port: int(port.HostPort), Protocol: cmp.Or(string(port.Protocol), "TCP"),
+				Address: listen.NormalAddress(port.HostIP), Source: listen.FromDeclared, Declared: true, Entry: port,
+				Path: container.Path.With("ports", i, "hostPort"),
+			}})
 		}
 	}
 	return found
@@ -160,11 +139,11 @@ func hostPorts(container *facts.Container) []*HostListener {
 
 // rank puts first the listener that is least likely to be the one to move.
 func (l *HostListener) rank() int {
-	if l.container == nil {
+	if l.pod == nil {
 		return 0
 	}
 	rank := 1
-	if l.container.Pod.Kind != "DaemonSet" {
+	if l.pod.Kind != "DaemonSet" {
 		rank += 3
 	}
 	if !l.Declared {
@@ -188,8 +167,8 @@ func linkRivals(all []*HostListener) {
 	earlier := map[socket][]int{}
 	for i, listener := range all {
 		anywhere := socket{port: listener.Port, protocol: listener.Protocol}
-		if listener.container != nil {
-			inPod := socket{listener.Port, listener.Protocol, listener.container.Pod}
+		if listener.pod != nil {
+			inPod := socket{listener.Port, listener.Protocol, listener.pod}
 			listener.addRivals(all, earlier[anywhere], false)
 			listener.addRivals(all, earlier[inPod], true)
 			earlier[inPod] = append(earlier[inPod], i)
@@ -202,11 +181,10 @@ func (l *HostListener) addRivals(all []*HostListener, candidates []int, ownPod b
 	limit := len(l.Rivals) + maxRivals
 	for _, i := range candidates {
 		other := all[i]
-		samePod := other.container != nil && other.container.Pod == l.container.Pod
-		if samePod != ownPod || !l.meets(other) {
+		if (other.pod == l.pod) != ownPod || !l.meets(other) {
 			continue
 		}
-		if other.container != nil && listen.TaintMayPart(placement(l.container.Pod), placement(other.container.Pod)) {
+		if other.pod != nil && listen.TaintMayPart(l.pod, other.pod) {
 			l.MaybeApart = append(l.MaybeApart, i)
 		}
 		l.Rivals = append(l.Rivals, i)
@@ -217,53 +195,30 @@ func (l *HostListener) addRivals(all []*HostListener, candidates []int, ownPod b
 }
 
 func (l *HostListener) meets(other *HostListener) bool {
-	// The scheduler and the API server go by what is declared, whatever the programs bind.
-	bothClaim := l.Declared && other.Declared && listen.Overlap(l.hostIP, other.hostIP)
-	if !bothClaim && !listen.Overlap(l.Address, other.Address) {
+	bothClaim := l.sharesClaim(other)
+	switch {
+	case !bothClaim && !listen.Overlap(l.Address, other.Address):
 		return false
-	}
-	pod := l.container.Pod
-	if other.container == nil {
-		return !slices.ContainsFunc(pod.Containers, func(container *facts.Container) bool {
+	case other.pod == nil:
+		return !slices.ContainsFunc(l.pod.Containers, func(container *facts.Container) bool {
 			return slices.ContainsFunc(other.exceptImages, shell.ParseImage(container.Image).Is)
 		})
-	}
-	otherPod := other.container.Pod
-	if pod == otherPod {
+	case l.pod == other.pod:
 		return true
+	case listen.Apart(l.pod, other.pod) || takeTurns(l.pod.Workload, other.pod.Workload):
+		return false
 	}
-	return !listen.Apart(placement(pod), placement(otherPod)) && !takeTurns(pod.Workload, otherPod.Workload) &&
-		(bothClaim || !claimOnePort(pod, otherPod))
+	// The scheduler keeps the pods apart for any other port that both declare.
+	return bothClaim || !slices.ContainsFunc(l.ofPod, func(own *HostListener) bool {
+		return slices.ContainsFunc(other.ofPod, own.sharesClaim)
+	})
 }
 
-// claimOnePort reports whether the scheduler keeps two pods apart for some port that both declare.
-func claimOnePort(a, b *facts.Pod) bool {
-	others := claimedPorts(b)
-	for _, mine := range claimedPorts(a) {
-		for _, theirs := range others {
-			if mine.HostPort == theirs.HostPort && mine.Protocol == theirs.Protocol && listen.Overlap(mine.HostIP, theirs.HostIP) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// claimedPorts lists the pod's host ports with the API server's defaults.
-func claimedPorts(pod *facts.Pod) []corev1.ContainerPort {
-	var claimed []corev1.ContainerPort
-	for _, container := range pod.Containers {
-		for _, port := range container.Spec.Ports {
-			if pod.HostNetwork {
-				port.HostPort = port.ContainerPort
-			}
-			if port.HostPort > 0 && container.Role != facts.RoleInit {
-				port.Protocol, port.HostIP = cmp.Or(port.Protocol, corev1.ProtocolTCP), listen.NormalAddress(port.HostIP)
-				claimed = append(claimed, port)
-			}
-		}
-	}
-	return claimed
+// sharesClaim reports whether both declare one port. The scheduler and the API server go by that, whatever
+// the programs bind.
+func (l *HostListener) sharesClaim(other *HostListener) bool {
+	return l.Declared && other.Declared && l.Port == other.Port && l.Protocol == other.Protocol &&
+		listen.Overlap(listen.NormalAddress(l.Entry.HostIP), listen.NormalAddress(other.Entry.HostIP))
 }
 
 // takeTurns reports whether two workloads never run at once: the hooks of one release, or what
@@ -272,14 +227,8 @@ func takeTurns(a, b *model.Object) bool {
 	return a.Owner == b.Owner && (a.Hook != nil && b.Hook != nil || a.Phase != "" && b.Phase != "" && a.Phase != b.Phase)
 }
 
-func placement(p *facts.Pod) listen.Placement {
-	return listen.Placement{Namespace: p.Namespace, Labels: p.Labels, Spec: &p.Spec}
-}
-
 // BuiltIn is a listener that no setting has moved.
 type BuiltIn struct {
-	// Uncommon is true for a port that few other programs take.
-	Uncommon bool `json:"uncommon"`
 	// Users name what has the port's number. Fields lead to those in the same container, and
 	// Targeted is true where a Service is among them.
 	Users    []string     `json:"users"`
@@ -289,53 +238,45 @@ type BuiltIn struct {
 	NextArgument model.Path `json:"next_argument"`
 }
 
-func (r *reader) builtIn(container *facts.Container, listener listen.Listener) BuiltIn {
+func (r *reader) builtIn(container *facts.Container, number int) *BuiltIn {
 	list := "args"
 	if container.Raw["command"] != nil && container.Raw["args"] == nil {
 		list = "command"
 	}
-	found := BuiltIn{Uncommon: listener.Uncommon, NextArgument: container.Path.With(list, len(model.List(container.Raw, list)))}
+	found := &BuiltIn{NextArgument: container.Path.With(list, len(model.List(container.Raw, list)))}
 	use := func(user string, path model.Path) {
-		found.Users, found.Fields = append(found.Users, "its "+user), append(found.Fields, container.Path.With(path...))
+		found.Users, found.Fields = append(found.Users, "its "+user), append(found.Fields, path)
 	}
 	for i, port := range container.Spec.Ports {
-		if int(port.ContainerPort) == listener.Port {
-			use("containerPort", model.Path{"ports", i, "containerPort"})
+		if int(port.ContainerPort) == number {
+			use("containerPort", container.Path.With("ports", i, "containerPort"))
 		}
-		if int(port.HostPort) == listener.Port {
-			use("hostPort", model.Path{"ports", i, "hostPort"})
+		if int(port.HostPort) == number {
+			use("hostPort", container.Path.With("ports", i, "hostPort"))
 		}
 	}
-	for _, probe := range listen.Probes(container.Spec) {
-		if probe.Port == listener.Port && probe.Name == "" {
+	for _, probe := range listen.Probes(container) {
+		if probe.Port == number && probe.Name == "" {
 			use(probe.Field, probe.Path)
 		}
 	}
-	for _, service := range r.servicesOf(container.Pod) {
-		if slices.ContainsFunc(service.ports, func(port corev1.ServicePort) bool {
-			return port.TargetPort.IntValue() == listener.Port || port.TargetPort.String() == "0" && int(port.Port) == listener.Port
+	for _, service := range r.servicesOf()[container.Pod] {
+		ports, _ := decode.As[[]corev1.ServicePort](model.Field(service.Stored(), "spec", "ports"))
+		if slices.ContainsFunc(ports, func(port corev1.ServicePort) bool {
+			return port.TargetPort.IntValue() == number || port.TargetPort.String() == "0" && int(port.Port) == number
 		}) {
-			found.Users, found.Targeted = append(found.Users, "the target of Service "+service.name), true
+			found.Users, found.Targeted = append(found.Users, "the target of Service "+service.Name), true
 		}
 	}
 	return found
 }
 
-type service struct {
-	name  string
-	ports []corev1.ServicePort
-}
-
-// servicesOf lists the Services that select a pod.
-func (r *reader) servicesOf(pod *facts.Pod) []service {
-	if r.services == nil {
-		r.services = map[*facts.Pod][]service{}
-		for _, object := range r.OfKind("", "Service") {
-			spec, _ := decode.As[corev1.ServiceSpec](object.Stored()["spec"])
-			for _, selected := range r.selected(object) {
-				r.services[selected] = append(r.services[selected], service{object.Name, spec.Ports})
-			}
+func (r *reader) indexServices() map[*facts.Pod][]*model.Object {
+	services := map[*facts.Pod][]*model.Object{}
+	for _, service := range r.OfKind("", "Service") {
+		for _, pod := range r.selected(service) {
+			services[pod] = append(services[pod], service)
 		}
 	}
-	return r.services[pod]
+	return services
 }

@@ -7,11 +7,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -58,34 +61,36 @@ type Size struct {
 	Advice string     `json:"advice"`
 }
 
-func (p *Pod) add(name string, isInit bool, resources any, size Size) {
-	list := "containers"
+func listOf(isInit bool) string {
 	if isInit {
-		list = "initContainers"
+		return "initContainers"
 	}
+	return "containers"
+}
+
+func (p *Pod) add(name string, isInit bool, resources any, size Size) {
+	list := listOf(isInit)
 	p.Spec[list] = append(model.List(p.Spec, list), map[string]any{"name": name, "resources": resources})
 	p.Sizes[name] = size
 }
 
 // Build prepares the family.
 func Build(_ context.Context, source *facts.Source) (out Facts, err error) {
-	operators, err := Table(source.Settings[Option])
-	if err != nil {
-		return out, fmt.Errorf("option operators: %w", err)
-	}
+	operators, err := installations(source)
+	inTable := map[schema.GroupKind]bool{}
 	for _, operator := range operators {
-		if operator.Injects != nil {
-			_, sidecars := injected(operator, source.Head, nil)
-			out.Sidecars = append(out.Sidecars, sidecars...)
+		out.Sidecars = append(out.Sidecars, operator.sidecars()...)
+		for _, kind := range operator.Kinds {
+			inTable[schema.GroupKind{Group: operator.Group, Kind: kind}] = true
 		}
 	}
 	for _, object := range source.Cluster.Objects {
-		known := slices.ContainsFunc(operators, func(o Operator) bool { return slices.Contains(o.Kinds, object.Kind) && o.Group == object.Group() })
+		known := inTable[cluster.IDOf(object.Ref).GroupKind()]
 		if (known || source.Head.MakesWorkloads(object)) && !source.Head.IsRepeat(object) {
 			out.Sized = append(out.Sized, sizedIn(source.Head, object, known)...)
 		}
 	}
-	return out, nil
+	return out, err
 }
 
 func sizedIn(rev *facts.Revision, object *model.Object, known bool) []Sized {
@@ -111,36 +116,36 @@ func sizedIn(rev *facts.Revision, object *model.Object, known bool) []Sized {
 
 // Pods lists the pods of some namespaces that operators make or add to, and those that a snapshot shows.
 func Pods(source *facts.Source, namespaces map[string]bool) (pods []*Pod, err error) {
-	operators, err := Table(source.Settings[Option])
-	if err != nil {
-		return nil, fmt.Errorf("option operators: %w", err)
-	}
+	operators, err := installations(source)
 	for _, operator := range operators {
-		if operator.Injects != nil {
-			added, _ := injected(operator, source.Head, namespaces)
-			pods = append(pods, added...)
-		} else {
-			pods = append(pods, madeBy(operator, source.Head, namespaces)...)
+		for pod, from := range operator.injected {
+			if namespaces[pod.Namespace] && pod.Spec.Resources == nil {
+				added := operator.pod(from)
+				added.Spec["priorityClassName"] = pod.Raw["priorityClassName"]
+				added.Spec["activeDeadlineSeconds"] = pod.Raw["activeDeadlineSeconds"]
+				pods = append(pods, added)
+			}
+		}
+		if operator.Injects == nil {
+			pods = append(pods, operator.made(namespaces)...)
 		}
 	}
-	return append(pods, running(source, namespaces)...), nil
+	return append(pods, running(source, namespaces)...), err
 }
 
-func madeBy(operator Operator, rev *facts.Revision, namespaces map[string]bool) []*Pod {
-	var pods []*Pod
-	var installed *installation
-	for _, kind := range operator.Kinds {
-		for _, object := range rev.OfKind(operator.Group, kind) {
-			if !namespaces[object.Namespace] || rev.IsRepeat(object) || operator.Unless != "" && first(object.Stored(), operator.Unless) != nil {
+// made lists the pods that the operator makes from its resources in some namespaces.
+func (i *installation) made(namespaces map[string]bool) (pods []*Pod) {
+	for _, kind := range i.Kinds {
+		for _, object := range i.rev.OfKind(i.Group, kind) {
+			isExempt := i.Unless != "" && first(object.Stored(), i.Unless) != nil
+			if !namespaces[object.Namespace] || i.rev.IsRepeat(object) || isExempt {
 				continue
 			}
-			if installed == nil {
-				installed = install(operator, rev)
-			}
-			for path, value := range cluster.Select(object.Stored(), cmp.Or(operator.At, "spec")) {
+			for path, value := range cluster.Select(object.Stored(), cmp.Or(i.At, "spec")) {
 				from := part{object, path, value}
-				if len(operator.OnlyWith) == 0 || slices.ContainsFunc(operator.OnlyWith, func(s Setting) bool { return installed.read(s, from) != nil }) {
-					pods = append(pods, installed.pod(from))
+				isSet := func(s Setting) bool { return i.read(s, from) != nil }
+				if len(i.OnlyWith) == 0 || slices.ContainsFunc(i.OnlyWith, isSet) {
+					pods = append(pods, i.pod(from))
 				}
 			}
 		}
@@ -165,7 +170,7 @@ func (i *installation) pod(from part) *Pod {
 			pod.add(container.Name, container.Init, i.resources(container, from, own.value), i.size(container, from))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(listed)) {
+	for _, name := range model.SortedKeys(listed) {
 		// An entry without an image patches a container that the table does not know.
 		own := listed[name]
 		path, resources := own.path.With("resources"), model.Map(own.value, "resources")
@@ -215,14 +220,10 @@ func (i *installation) size(container Container, from part) Size {
 		}
 		size.Advice = fmt.Sprintf("set %s and its like", example)
 	case i.Merges != nil:
-		list := "containers"
-		if container.Init {
-			list = "initContainers"
-		}
-		size.Path = from.path.With(cluster.FirstPath(*i.Merges)...).With(list)
+		size.Path = from.path.With(cluster.FirstPath(*i.Merges)...).With(listOf(container.Init))
 		size.Advice = fmt.Sprintf("list %s with resources under %s", container.Name, size.Path)
 	}
-	if container.DefaultsSince != "" && (i.controller == nil || i.before(container.DefaultsSince)) {
+	if i.mayLackDefaults(container) {
 		size.Advice += fmt.Sprintf(" (from version %s the operator has defaults)", container.DefaultsSince)
 	}
 	return size
@@ -239,9 +240,7 @@ func running(source *facts.Source, namespaces map[string]bool) []*Pod {
 		ref := workload.Ref()
 		// ReplicaSets, Jobs and Pods in kubectl's output repeat the template of their controller.
 		isController := ref.Is("batch", "CronJob") || ref.Group() == "apps" && ref.Kind != "ReplicaSet"
-		held := func(rev *facts.Revision) bool {
-			return rev != nil && rev.Find(ref.Group(), ref.Kind, ref.Namespace, ref.Name) != nil
-		}
+		held := func(rev *facts.Revision) bool { return rev != nil && rev.Get(cluster.IDOf(ref)) != nil }
 		if !namespaces[ref.Namespace] || !isController || workload.PodResources || held(source.Head) || held(source.Base) ||
 			slices.ContainsFunc(workload.Managers, func(manager model.FieldManager) bool { return isFlux(manager.Name) }) {
 			continue
@@ -281,9 +280,106 @@ func changedMakers(source *facts.Source) map[string]bool {
 	}
 	for _, before := range source.Base.Cluster.Objects {
 		if group := before.Group(); strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && !cluster.IsFluxGroup(group) {
-			after := source.Head.Find(group, before.Kind, before.Namespace, before.Name)
-			changed[before.Namespace] = changed[before.Namespace] || after == nil || !reflect.DeepEqual(before.Manifest["spec"], after.Manifest["spec"])
+			after := source.Head.Get(cluster.IDOf(before.Ref))
+			changed[before.Namespace] = changed[before.Namespace] || after == nil ||
+				!model.Equal(before.Manifest["spec"], after.Manifest["spec"])
 		}
 	}
 	return changed
+}
+
+// Sidecar is a mesh's proxy in a pod that is meant to end.
+type Sidecar struct {
+	// Pod is the place in input.pods, and Path leads to its metadata.
+	Pod  int        `json:"pod"`
+	Path model.Path `json:"path"`
+	Mesh string     `json:"mesh"`
+	// Native is "yes", "no" or "unknown". The kubelet ends a native sidecar with the pod.
+	Native string `json:"native"`
+	// Stopped is true where one of the pod's containers ends the proxy.
+	Stopped bool `json:"stopped"`
+	// OptOut is what a pod template sets to stay without the proxy.
+	OptOut string `json:"opt_out"`
+}
+
+// injected yields the pods to which a mesh adds its containers, each with its template. Other operators have none.
+func (i *installation) injected(yield func(*facts.Pod, part) bool) {
+	if i.Injects == nil {
+		return
+	}
+	namespaces := map[string]metav1.ObjectMeta{}
+	for _, object := range i.rev.OfKind("", "Namespace") {
+		if !i.rev.IsRepeat(object) {
+			namespaces[object.Name], _ = decode.As[metav1.ObjectMeta](object.Stored()["metadata"])
+		}
+	}
+	for _, pod := range i.rev.Pods {
+		if pod.HostNetwork || i.rev.IsRepeat(pod.Workload) || !i.Injects.covers(pod, namespaces[pod.Namespace]) {
+			continue
+		}
+		from := part{object: pod.Workload, path: pod.Path[:len(pod.Path)-1]}
+		from.value, _ = from.path.Get(pod.Workload.Stored())
+		if !i.passesOver(pod, from) && !yield(pod, from) {
+			return
+		}
+	}
+}
+
+func (i *installation) sidecars() (sidecars []Sidecar) {
+	for pod, from := range i.injected {
+		policy := pod.Spec.RestartPolicy
+		if pod.BuiltIn() && (policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure) {
+			sidecars = append(sidecars, Sidecar{
+				Pod: pod.Index, Path: from.path.With("metadata"), Mesh: i.Name, Native: i.native(from),
+				Stopped: slices.ContainsFunc(pod.Containers, i.stops), OptOut: i.Injects.OptOut,
+			})
+		}
+	}
+	return sidecars
+}
+
+func (in *Injection) covers(pod *facts.Pod, namespace metav1.ObjectMeta) bool {
+	matches := func(s Selector) bool {
+		return s.NamespaceLabels.matches(namespace.Labels) && s.NamespaceAnnotations.matches(namespace.Annotations) &&
+			s.PodLabels.matches(pod.Labels) && s.PodAnnotations.matches(pod.Annotations)
+	}
+	return slices.ContainsFunc(in.When, matches) && !slices.ContainsFunc(in.Unless, matches)
+}
+
+// passesOver reports whether the mesh's own settings leave a pod out.
+func (i *installation) passesOver(pod *facts.Pod, from part) bool {
+	if i.Injects.Never == nil || (&Injection{When: i.Injects.Asking}).covers(pod, metav1.ObjectMeta{}) {
+		return false
+	}
+	set := labels.Set{}
+	if pod.Kind == "Job" || pod.Kind == "CronJob" {
+		set = cluster.LabelSet(cluster.JobLabels(pod.Workload.Name))
+	}
+	maps.Copy(set, pod.Labels)
+	return slices.ContainsFunc(model.List(i.read(*i.Injects.Never, from)), func(fields any) bool {
+		selector := cluster.ParseSelector(model.Map(fields))
+		return selector != nil && !selector.Empty() && selector.Matches(set)
+	})
+}
+
+func (i *installation) native(from part) string {
+	answer := map[bool]string{true: "yes", false: "no"}
+	for _, setting := range i.Injects.Native {
+		if native, err := strconv.ParseBool(fmt.Sprint(i.read(setting, from))); err == nil {
+			return answer[native]
+		}
+	}
+	switch {
+	case i.Injects.NativeSince == "":
+		return "unknown"
+	case i.before(i.Injects.NativeSince):
+		return "no"
+	}
+	return answer[i.rev.Cluster.Kube.AtLeast(1, i.Injects.NativeKube, 0)]
+}
+
+func (i *installation) stops(container *facts.Container) bool {
+	texts := slices.Collect(maps.Values(container.Process().Files()))
+	texts = append(texts, fmt.Sprint(container.Raw["command"], container.Raw["args"], container.Raw["env"]))
+	return slices.ContainsFunc(texts, func(text string) bool { return model.Mentions(text, i.Injects.StoppedBy...) })
 }

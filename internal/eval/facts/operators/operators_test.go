@@ -170,7 +170,7 @@ func TestUsersExtendTheOperatorTable(t *testing.T) {
 }
 
 func TestOperatorTable(t *testing.T) {
-	table, err := operators.Table(nil)
+	table, err := operators.Table.Parse(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -184,7 +184,7 @@ func TestOperatorTable(t *testing.T) {
 		"{name: a, group: g, kinds: [K], containers: [{name: b, fills: all}]}": `fills is "all"`,
 		"{name: a, injects: {when: [{podLabels: 'a in'}]}}":                    "unable to parse requirement",
 	} {
-		if _, err := operators.Table(evaltest.Object(t, "{o: ["+entry+"]}").Manifest["o"]); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := operators.Table.Parse(evaltest.Object(t, "{o: ["+entry+"]}").Manifest["o"]); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", entry, err, want)
 		}
 	}

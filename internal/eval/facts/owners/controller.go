@@ -1,7 +1,6 @@
 package owners
 
 import (
-	"path"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -9,6 +8,7 @@ import (
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/shell"
 )
 
 const helmControllerName = "helm-controller"
@@ -28,11 +28,9 @@ type HelmController struct {
 func helmControllers(head *facts.Revision) []HelmController {
 	var controllers []HelmController
 	for _, container := range head.Containers {
-		if name, _, _ := strings.Cut(strings.ReplaceAll(path.Base(container.Image), "@", ":"), ":"); name != helmControllerName {
-			continue
-		}
 		// k3s has a controller of the same name.
-		if workload := container.Pod.Workload; !strings.Contains(container.Image, "flux") && !isFluxComponent(workload) {
+		if shell.ParseImage(container.Image).Name() != helmControllerName ||
+			!strings.Contains(container.Image, "flux") && !isFluxComponent(container.Pod.Workload) {
 			continue
 		}
 		controller := HelmController{
@@ -78,9 +76,8 @@ func instanceController(head *facts.Revision, instance *model.Object) HelmContro
 		if memory, touched := patchedMemoryLimit(patch); touched {
 			controller.MemoryLimit = nil
 			if limit, known := facts.ParseAmount(memory); known {
-				text, _ := memory.(string)
-				controller.MemoryLimit = &limit
-				controller.LimitAt = facts.Place{Path: model.Path{"spec", "kustomize", "patches", i, "patch"}, Text: text}
+				at := model.Path{"spec", "kustomize", "patches", i, "patch"}
+				controller.MemoryLimit, controller.LimitAt = &limit, facts.Place{Path: at, Text: model.Text(memory)}
 			}
 		}
 	}

@@ -45,7 +45,7 @@ func sharedObjects(head *facts.Revision) []SharedObject {
 		if !cluster.Applied(object) || !head.IsRepeat(object) || object.Name == "" || model.IsUnknown(object.ID()) {
 			continue
 		}
-		first := head.Find(object.Group(), object.Kind, object.Namespace, object.Name)
+		first := head.Get(cluster.IDOf(object.Ref))
 		if repeats[first] == nil {
 			firsts = append(firsts, first)
 		}
@@ -154,7 +154,7 @@ func isSelector(key string) bool { return strings.Contains(strings.ToLower(key),
 // isDescriptive reports whether a difference in the metadata changes nothing that runs: a label that names the
 // app and by which nothing selects, or the mark that keeps Flux from pruning.
 func isDescriptive(object *model.Object, d model.Difference, selected func() labelSet) bool {
-	key := model.Text(d.Path[len(d.Path)-1])
+	key := model.Text(d.Path.Last())
 	if key == model.KustomizeGroup+"/prune" {
 		return true
 	}
@@ -185,7 +185,7 @@ func selectedLabels(c *model.Cluster) labelSet {
 				return
 			}
 			ofNamespace := strings.Contains(strings.ToLower(path[:at+1].String()), "namespace")
-			if key := model.Text(path[len(path)-1]); key == "key" {
+			if key := model.Text(path.Last()); key == "key" {
 				selected[label{ofNamespace, model.Text(leaf), ""}] = true
 			} else {
 				selected[label{ofNamespace, key, model.Text(leaf)}] = true

@@ -34,7 +34,7 @@ func (r *resolver) awaitedJobs() []cluster.Reference {
 		if container.Role != facts.RoleInit || user.Hook != nil || user.Owner == nil || user.Owner.Release == nil {
 			continue
 		}
-		for _, name := range r.source.Head.ProcessOf(container).AwaitedJobs() {
+		for _, name := range container.Process().AwaitedJobs() {
 			job := cluster.ID{Group: "batch", Kind: "Job", Namespace: user.Namespace, Name: name}
 			references = append(references, cluster.Reference{From: user, Path: container.Path, To: job, Role: cluster.RolePod})
 		}

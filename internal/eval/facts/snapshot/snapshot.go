@@ -2,11 +2,20 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/fluxcd/pkg/ssa"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/gitlint/gitlint/internal/admit/kube"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/eval/facts"
+	"github.com/gitlint/gitlint/internal/eval/facts/owners"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -52,8 +61,8 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		return live, nil
 	}
 	for _, workload := range source.Cluster.Live.Workloads {
-		object := source.Head.Find(workload.Ref().Group(), workload.Kind, workload.Namespace, workload.Name)
-		if object == nil || object.Hook != nil || object.Owner == nil {
+		object := source.Head.Get(cluster.IDOf(workload.Ref()))
+		if object == nil || object.Hook != nil || object.Owner == nil || object.Owner.Suspended {
 			continue
 		}
 		apply := nextApplyOf(source.Cluster, object, workload)
@@ -79,20 +88,17 @@ func (a *nextApply) compare(container *facts.Container) ([]Resource, error) {
 	if at < 0 {
 		return nil, nil
 	}
-	running := a.live.Containers[at]
+	running, resourcesAt := a.live.Containers[at], container.Path.With("resources")
 	unknown := slices.Concat(container.UnknownLimits, container.UnknownRequests)
 
 	var resources []Resource
 	for _, name := range model.KeysOfBoth(running.Limits, running.Requests) {
-		if slices.Contains(unknown, name) || slices.Contains(unknown, facts.AnyResource) {
+		if facts.Hides(unknown, name) {
 			continue
 		}
-		limit, err := a.field(container, "limits", name, running.Limits[name], running.Atomic)
-		if err != nil {
-			return nil, err
-		}
-		request, err := a.field(container, "requests", name, running.Requests[name], running.Atomic)
-		if err != nil {
+		limit, limitErr := a.field(resourcesAt.With("limits", name), running.Limits[name], running.Atomic)
+		request, requestErr := a.field(resourcesAt.With("requests", name), running.Requests[name], running.Atomic)
+		if err := cmp.Or(limitErr, requestErr); err != nil {
 			return nil, err
 		}
 		if limit.differsFrom(container.Limits[name]) || request.differsFrom(container.Requests[name]) {
@@ -107,20 +113,133 @@ func (a *nextApply) compare(container *facts.Container) ([]Resource, error) {
 	return resources, nil
 }
 
-func (a *nextApply) field(container *facts.Container, side, name string, quantity model.LiveQuantity, atomic bool) (Field, error) {
-	var field Field
-	if amount, readable := facts.ParseAmount(quantity.Value); readable && quantity.Value != "" {
+func (f Field) differsFrom(inGit facts.Amount) bool {
+	return f.Amount != nil && (f.Amount.Value != inGit.Value || inGit.From == "")
+}
+
+// What becomes of a live field, and when.
+const (
+	fieldReplaced = "replaced"
+	fieldRemoved  = "removed"
+	fieldKept     = "kept"
+	atInterval    = "interval"
+	atUpgrade     = "upgrade"
+)
+
+func isFluxManager(name string) bool {
+	return slices.Contains([]string{"kustomize-controller", "helm-controller", "flux-operator", "flux", "helm"}, name)
+}
+
+// nextApply is how an object's owner treats the live object.
+type nextApply struct {
+	object *model.Object
+	live   model.LiveWorkload
+
+	// everyInterval is true where the controller itself corrects drift, under the name manager.
+	everyInterval     bool
+	manager, interval string
+	ignored           cluster.IgnoredFields
+	takesOver         []ssa.FieldManager
+
+	// upgrades is true where Helm's next upgrade writes the fields that the chart sets, and
+	// replaces where it drops all others too.
+	upgrades, replaces bool
+}
+
+// nextApplyOf returns nil where Flux leaves the object alone.
+func nextApplyOf(rendered *model.Cluster, object *model.Object, live model.LiveWorkload) *nextApply {
+	owner := object.Owner
+	a := &nextApply{object: object, live: live, interval: model.Text(owner.Object.Manifest, "spec", "interval")}
+	a.ignored, a.everyInterval = owners.DriftPolicy(object)
+	if owner.Release != nil {
+		a.asHelmController(rendered.Flux.OverrideManagers["helm-controller"])
+		return a
+	}
+	group := owner.Group()
+	if !a.everyInterval || a.markedLive(group+"/ssa", "Ignore") || a.markedLive(group+"/reconcile", "disabled") {
+		return nil
+	}
+	a.manager = "kustomize-controller"
+	if group == model.OperatorGroup {
+		a.manager = "flux-operator"
+		a.interval = cmp.Or(model.Text(owner.Object.Manifest, "metadata", "annotations", group+"/reconcileEvery"), "1h")
+	}
+	if !cluster.HasMarker(object, group+"/ssa", "Merge") && !a.markedLive(group+"/ssa", "Merge") {
+		a.takesOver = managersNamed(slices.Concat([]string{"kubectl", "before-first-apply"}, rendered.Flux.OverrideManagers[a.manager]))
+	}
+	return a
+}
+
+func (a *nextApply) asHelmController(overridden []string) {
+	spec := model.Map(a.object.Owner.Object.Manifest, "spec")
+	a.everyInterval = a.everyInterval && !a.markedLive(model.HelmGroup+"/driftDetection", "disabled")
+	a.manager, a.takesOver = "helm-controller", managersNamed(overridden)
+
+	// Git cannot tell how an existing release is applied, but the live object can.
+	method := model.Text(spec, "upgrade", "serverSideApply")
+	clientSide := method == "disabled" || method != "enabled" && len(a.live.Managers) > 0 &&
+		!slices.ContainsFunc(a.live.Managers, func(m model.FieldManager) bool { return isFluxManager(m.Name) && m.Operation == "Apply" })
+	_, builtIn := kube.Scope(a.object.Group(), a.object.Kind)
+	a.replaces = clientSide && model.Field(spec, "upgrade", "force") == true
+	// On the client, Helm patches a custom resource with only what changed between two renders.
+	a.upgrades = builtIn || !clientSide || a.replaces
+}
+
+// field says what becomes of a live limit or request, whose place in Git's object is path.
+func (a *nextApply) field(path model.Path, live model.LiveQuantity, atomic bool) (field Field, err error) {
+	if amount, readable := facts.ParseAmount(live.Value); readable && live.Value != "" {
 		field.Amount = &amount
 	}
-	for _, manager := range quantity.Managers {
+	for _, manager := range live.Managers {
 		field.Managers = append(field.Managers, manager.Name)
 		field.OwnedByFlux = field.OwnedByFlux || isFluxManager(manager.Name)
 	}
-	var err error
-	field.Fate, field.When, err = a.fate(container.Path.With("resources", side, name), quantity.Managers, atomic)
+	corrected, takenOver := a.everyInterval && !a.ignored.Covers(path), false
+	if corrected {
+		takenOver, err = a.takesOverAll(live.Managers)
+	}
+	inGit, _ := path.Get(a.object.Manifest)
+	field.Fate = fieldRemoved
+	if inGit != nil {
+		field.Fate = fieldReplaced
+	}
+	switch written := inGit != nil || atomic; {
+	case corrected && (written || takenOver):
+		field.When = atInterval
+	case a.upgrades && (written || a.replaces):
+		field.When = atUpgrade
+	default:
+		field.Fate = fieldKept
+	}
 	return field, err
 }
 
-func (f Field) differsFrom(inGit facts.Amount) bool {
-	return f.Amount != nil && (f.Amount.Value != inGit.Value || inGit.From == "")
+// takesOverAll reports whether Flux becomes a field's only owner, so that its apply drops the
+// field. Without managed fields, it may.
+func (a *nextApply) takesOverAll(managers []model.FieldManager) (bool, error) {
+	if len(a.live.Managers) == 0 {
+		return len(a.takesOver) > 0, nil
+	}
+	entries := make([]metav1.ManagedFieldsEntry, len(managers))
+	for i, m := range managers {
+		entries[i] = metav1.ManagedFieldsEntry{Manager: m.Name, Operation: metav1.ManagedFieldsOperationType(m.Operation), Subresource: m.Subresource}
+	}
+	var object unstructured.Unstructured
+	object.SetManagedFields(entries)
+	patches, err := ssa.PatchReplaceFieldsManagers(&object, a.takesOver, a.manager)
+	return len(patches) > 0 && len(patches[0].Value) == 1, err
+}
+
+func managersNamed(prefixes []string) []ssa.FieldManager {
+	var managers []ssa.FieldManager
+	for _, name := range prefixes {
+		managers = append(managers,
+			ssa.FieldManager{Name: name, OperationType: metav1.ManagedFieldsOperationApply},
+			ssa.FieldManager{Name: name, OperationType: metav1.ManagedFieldsOperationUpdate})
+	}
+	return managers
+}
+
+func (a *nextApply) markedLive(key, value string) bool {
+	return strings.EqualFold(a.live.Labels[key], value) || strings.EqualFold(a.live.Annotations[key], value)
 }

@@ -123,21 +123,20 @@ func (f *finder) follow(reference cluster.Reference, wanted string) {
 	if at < 0 || len(unreadable) > 0 {
 		return
 	}
-	for _, template := range f.SelectedBy(service) {
-		for _, pod := range f.PodsOf(template.Object) {
-			target := targetIn(pod, spec.Ports[at])
-			if target.number == 0 || pod.Workload.Group() != "apps" || f.judged[[2]int{pod.Index, target.number}] {
-				continue
-			}
-			f.judged[[2]int{pod.Index, target.number}] = true
-			if isolating := closing(policies, pod, append([]port{target}, tunnels...)...); isolating != nil {
-				closed := ClosedPort{
-					Pod: pod.Index, Port: target.number, ServicePort: int(spec.Ports[at].Port),
-					From: facts.Place{Object: f.Key(reference.From), Path: reference.Path},
-				}
-				closed.Policy, closed.OpensServicePort = f.blame(isolating, port{target.protocol, spec.Ports[at].Name, closed.ServicePort})
-				f.ClosedPorts = append(f.ClosedPorts, closed)
-			}
+	from := spec.Ports[at]
+	for _, pod := range f.PodsBehind(service) {
+		target := targetIn(pod, from)
+		if target.number == 0 || pod.Workload.Group() != "apps" || f.judged[[2]int{pod.Index, target.number}] {
+			continue
+		}
+		f.judged[[2]int{pod.Index, target.number}] = true
+		if isolating := closing(policies, pod, append([]port{target}, tunnels...)...); isolating != nil {
+			policy, opensIt := f.blame(isolating, port{target.protocol, from.Name, int(from.Port)})
+			f.ClosedPorts = append(f.ClosedPorts, ClosedPort{
+				Pod: pod.Index, Port: target.number, ServicePort: int(from.Port),
+				From:   facts.Place{Object: f.Key(reference.From), Path: reference.Path},
+				Policy: policy, OpensServicePort: opensIt,
+			})
 		}
 	}
 }
@@ -184,7 +183,7 @@ func (f *finder) addHook(pod *facts.Pod) {
 		return
 	}
 	for _, container := range pod.Containers {
-		if calls := f.ProcessOf(container).Calls(); len(calls) > 0 {
+		if calls := container.Process().Calls(); len(calls) > 0 {
 			at := facts.Place{Object: f.Key(isolating[0].object), Path: isolating[0].path}
 			f.CutOffHooks = append(f.CutOffHooks, CutOffHook{Pod: pod.Index, Command: calls[0].Command, Policy: at})
 			return

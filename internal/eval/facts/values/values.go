@@ -3,6 +3,7 @@ package values
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -62,33 +63,22 @@ type release struct {
 	Facts
 	source *facts.Source
 	owner  *model.Owner
-	// before is the release in the base, or nil.
-	before *model.Owner
 }
 
 // Build inspects the releases side by side.
 func Build(ctx context.Context, source *facts.Source) (Facts, error) {
-	inBase := map[cluster.ID]*model.Owner{}
-	if source.Base != nil {
-		for _, owner := range slices.Backward(source.Base.Cluster.Owners) {
-			inBase[cluster.IDOf(owner.Ref)] = owner
-		}
-	}
 	var releases []*release
 	for _, owner := range source.Cluster.Owners {
 		if owner.Release != nil {
-			releases = append(releases, &release{source: source, owner: owner, before: inBase[cluster.IDOf(owner.Ref)]})
+			releases = append(releases, &release{source: source, owner: owner})
 		}
 	}
 	err := parallel.Each(ctx, len(releases), func(ctx context.Context, i int) error { return releases[i].inspect(ctx) })
-	if err != nil {
-		return Facts{}, err
-	}
 	var out Facts
 	for _, r := range releases {
 		out.Unused, out.Suspects = append(out.Unused, r.Unused...), append(out.Suspects, r.Suspects...)
 	}
-	return out, nil
+	return out, err
 }
 
 func (r *release) key(key model.Path) Key {
@@ -118,19 +108,19 @@ func (r *release) inspect(ctx context.Context) error {
 		return nil
 	}
 	unused, err := inspector.Unused(ctx)
-	if err == nil && r.before != nil && r.before.Rendered {
-		unused, err = inspector.WithMistyped(ctx, unused, chartvalues.Supplied(r.before.Release))
-	}
-	if len(unused) == 0 {
+	if err != nil {
 		return err
 	}
 	before, known := r.valuesInBase()
+	if known && before != nil {
+		unused, err = inspector.WithMistyped(ctx, unused, before)
+	}
 	for _, key := range unused {
 		_, had := key.Path.Get(before)
 		found := Unused{Key: r.key(key.Path), Meant: key.Meant.String(), AddedTypo: key.Misspelt && known && !had}
 		// --fix would write a change of case, and a key that starts to be read changes what runs.
 		if key.Misspelt && !strings.EqualFold(key.Path.String(), found.Meant) {
-			found.Rename = model.Text(key.Meant[len(key.Meant)-1])
+			found.Rename = model.Text(key.Meant.Last())
 		}
 		r.Unused = append(r.Unused, found)
 	}
@@ -190,12 +180,58 @@ func (r *release) addRepeated(layer model.ValuesLayer, keys []chartvalues.Repeat
 
 // valuesInBase is nil for a new release. It is not known where a gap in the base hides the release.
 func (r *release) valuesInBase() (values map[string]any, known bool) {
-	switch {
-	case r.source.Base == nil:
+	if r.source.Base == nil {
 		return nil, false
-	case r.before != nil:
-		return chartvalues.Supplied(r.before.Release), r.before.Rendered
 	}
 	id := cluster.IDOf(r.owner.Ref)
-	return nil, !slices.ContainsFunc(r.source.Base.Hiders(id), func(hider *model.Owner) bool { return !cluster.SeldomMakes(hider, id) })
+	if before := r.source.Base.Owner(id); before != nil {
+		return chartvalues.Supplied(before.Release), before.Rendered
+	}
+	mayHide := func(hider *model.Owner) bool { return !cluster.SeldomMakes(hider, id) }
+	return nil, !slices.ContainsFunc(r.source.Base.Hiders(id), mayHide)
+}
+
+// printedMappings lists the outermost mappings of a release's values that its output has as Go prints them.
+func printedMappings(owner *model.Owner) []model.Path {
+	// starts has the rest of a text from each place where a printed mapping may start.
+	var starts []string
+	collect := func(_ model.Path, leaf any) {
+		text := model.Text(leaf)
+		for at := strings.Index(text, model.PrintedMapping); at >= 0; at = strings.Index(text, model.PrintedMapping) {
+			starts, text = append(starts, text[at:]), text[at+1:]
+		}
+	}
+	for _, object := range owner.Objects {
+		if owner.Release.MayPrintMapping && model.Mentions(object.Manifest, model.PrintedMapping) {
+			model.WalkLeaves(object.Manifest, collect)
+		}
+		if object.Is("", "Secret") {
+			for _, entry := range cluster.Data(object.Manifest) {
+				collect(nil, entry.Text)
+			}
+		}
+	}
+	if len(starts) == 0 {
+		return nil
+	}
+	slices.Sort(starts)
+	return printedIn(starts, chartvalues.Supplied(owner.Release), nil)
+}
+
+func printedIn(starts []string, value any, at model.Path) []model.Path {
+	fields := model.Map(value)
+	if len(at) > 0 && len(fields) > 0 {
+		printed := fmt.Sprint(fields)
+		if i, _ := slices.BinarySearch(starts, printed); i < len(starts) && strings.HasPrefix(starts[i], printed) {
+			return []model.Path{at}
+		}
+	}
+	var found []model.Path
+	for _, key := range model.SortedKeys(fields) {
+		found = append(found, printedIn(starts, fields[key], at.With(key))...)
+	}
+	for i, item := range model.List(value) {
+		found = append(found, printedIn(starts, item, at.With(i))...)
+	}
+	return found
 }

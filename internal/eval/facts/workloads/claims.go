@@ -1,7 +1,6 @@
 package workloads
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,14 +47,8 @@ type claimReader struct {
 	*builder
 	change *cluster.Change
 	mounts map[cluster.ID][]Mount
-	// reserved holds the volumes that Git sets aside for a claim.
-	reserved map[cluster.ID]*model.Object
 	// named holds the texts of each namespace's custom resources. It is built when it is first needed.
 	named map[[2]string]bool
-}
-
-func claimID(namespace, name string) cluster.ID {
-	return cluster.ID{Kind: "PersistentVolumeClaim", Namespace: namespace, Name: name}
 }
 
 func (b *builder) claims(change *cluster.Change) []Claim {
@@ -63,16 +56,12 @@ func (b *builder) claims(change *cluster.Change) []Claim {
 	if len(objects) == 0 {
 		return nil
 	}
-	r := &claimReader{builder: b, change: change, mounts: map[cluster.ID][]Mount{}, reserved: map[cluster.ID]*model.Object{}}
+	r := &claimReader{builder: b, change: change, mounts: map[cluster.ID][]Mount{}}
 	for _, pod := range b.Pods {
 		for path, name := range cluster.Select(pod.Raw, "volumes[].persistentVolumeClaim.claimName") {
-			id := claimID(pod.Namespace, model.Text(name))
+			id := cluster.ID{Kind: "PersistentVolumeClaim", Namespace: pod.Namespace, Name: model.Text(name)}
 			r.mounts[id] = append(r.mounts[id], Mount{Object: pod.Object, Path: pod.Path.With(path...)})
 		}
-	}
-	for _, volume := range b.OfKind("", "PersistentVolume") {
-		ref := model.Map(volume.Stored(), "spec", "claimRef")
-		r.reserved[claimID(model.Text(ref, "namespace"), model.Text(ref, "name"))] = volume
 	}
 	var claims []Claim
 	for _, object := range objects {
@@ -85,8 +74,7 @@ func (b *builder) claims(change *cluster.Change) []Claim {
 
 func (r *claimReader) claim(object *model.Object) Claim {
 	id, spec := cluster.IDOf(object.Ref), model.Map(object.Stored(), "spec")
-	volume := cmp.Or(r.Find("", "PersistentVolume", "", model.Text(spec, "volumeName")), r.reserved[id])
-	class := r.ClassOf(object.Stored())
+	volume, class := r.VolumeOf(object.Stored()), r.ClassOf(object.Stored())
 	claim := Claim{Object: r.Key(object), Mounts: r.mounts[id]}
 	switch modes := model.List(spec, "accessModes"); {
 	case slices.Contains(modes, "ReadWriteOncePod"):
@@ -130,7 +118,7 @@ func (r *claimReader) start(workload *model.Object, waiter *model.Owner) string 
 	switch {
 	case workload.Kind == "CronJob":
 		return "on-schedule"
-	case r.replicasOf(workload) == 0 || workload.Kind == "Job" && model.Field(workload.Stored(), "spec", "suspend") == true:
+	case r.Replicas(workload) == 0 || workload.Kind == "Job" && model.Field(workload.Stored(), "spec", "suspend") == true:
 		return "never"
 	case workload.Owner == waiter && workload.Hook != nil && !workload.Hook.RunsOn("pre-install"),
 		workload.Owner != nil && workload.Owner != waiter && r.Awaited(workload.Owner)[waiter]:

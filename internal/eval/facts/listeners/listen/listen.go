@@ -9,14 +9,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/syntax/shell"
 )
 
 // How a listener is known.
 const (
-	FromFlag     = "flag"
-	FromEnv      = "env"
+	FromFlag = "flag"
+	FromEnv  = "env"
+	// FromDefault is a known server's built-in port, and FromGuess is controller-runtime's.
 	FromDefault  = "default"
 	FromGuess    = "guess"
 	FromDeclared = "declared"
@@ -25,43 +26,39 @@ const (
 
 // Listener is one port of a container.
 type Listener struct {
-	Port     int
-	Protocol string
-	// Address is empty for all addresses.
-	Address string
-	Role    string
-	Source  string
-	// Setting is the flag or variable that sets the port or, for a default, that could.
-	Setting string
-	// Path leads from the container to the field that holds the port; it is empty where none does.
-	Path model.Path
-	// Declared is the matching entry of the container's ports, or nil.
-	Declared *corev1.ContainerPort
+	Port     int    `json:"port"`
+	Protocol string `json:"protocol"`
+	// Address is empty for all addresses, and NodeAddress for one that is known only at run time.
+	Address string `json:"-"`
+	// Role is "serving", "metrics", "health" or another word for what the port is for.
+	Role string `json:"role"`
+	// Source is one of the constants above.
+	Source string `json:"source"`
+	// Setting is the flag or variable that sets the port or, for a built-in port, that could.
+	Setting string `json:"setting"`
+	// Path leads to the field that holds the port, or else to the container.
+	Path model.Path `json:"path"`
+	// Declared is true where the container lists the port, so that the scheduler knows of it. Entry is that item.
+	Declared bool                 `json:"declared"`
+	Entry    corev1.ContainerPort `json:"-"`
 	// Probed is true where a probe of the container uses the port.
-	Probed bool
+	Probed bool `json:"probed"`
 	// Uncommon is true for a built-in port that few other programs take.
-	Uncommon bool
+	Uncommon bool `json:"uncommon"`
 }
 
 // Move is a built-in port that a setting has made the server leave.
 type Move struct {
-	// To is 0 where the setting switches the listener off.
-	From, To      int
-	Role, Setting string
-	// Path leads from the container to the setting.
-	Path model.Path
+	From int `json:"from"`
+	// To is absent where the setting switches the listener off.
+	To      int        `json:"to,omitempty"`
+	Role    string     `json:"role"`
+	Setting string     `json:"setting"`
+	Path    model.Path `json:"path"`
 }
 
 // Bound reports whether the program is known to open the port, which a containerPort does not tell.
 func (l Listener) Bound() bool { return l.Source != FromDeclared && l.Source != FromProbe }
-
-// Container is what to read.
-type Container struct {
-	shell.Container
-	Typed *corev1.Container
-	// BehindWebhook is true where the API server is known to call the container's pod.
-	BehindWebhook bool
-}
 
 // Result is what a container listens on.
 type Result struct {
@@ -77,35 +74,27 @@ type Result struct {
 	Moves    []Move
 }
 
-// Read finds a container's listeners.
-func Read(c Container, servers []Server) Result {
-	if find := c.Find; find != nil { // A port ends up in messages, where no Secret's value may.
-		c.Find = func(kind, name string) map[string]any {
-			if kind == "Secret" {
-				return nil
-			}
-			return find(kind, name)
-		}
-	}
-	s := readSettings(c.Container)
-	r := Result{Server: findServer(servers, c.Image(), s), Partial: s.hiddenFlags}
+// Read finds a container's listeners. behindWebhook is true where the API server is known to call its pod.
+func Read(c *facts.Container, behindWebhook bool, servers []Server) Result {
+	s := readSettings(c)
+	r := Result{Server: findServer(servers, s), Partial: s.hiddenFlags}
 	var claimed []string
 	if r.Server != nil {
-		claimed = r.addKnown(s, c.Image())
+		claimed = r.addKnown(s)
 	}
-	runtime := r.Server == nil && looksLikeControllerRuntime(s, c)
+	runtime := r.Server == nil && s.looksLikeControllerRuntime(behindWebhook)
 	r.addSet(s, claimed, runtime)
 	if runtime {
-		r.addControllerRuntime(s, c)
+		r.addControllerRuntime(s, behindWebhook)
 	}
-	r.addDeclared(c.Typed.Ports)
-	r.addProbes(c.Typed)
+	r.addDeclared(c)
+	r.addProbes(c)
 	return r
 }
 
-func findServer(servers []Server, image shell.Image, s settings) *Server {
+func findServer(servers []Server, s settings) *Server {
 	for i, server := range servers {
-		if server.Serves(image) && (server.Subcommand == "" || slices.Contains(s.words, server.Subcommand)) {
+		if server.Serves(s.image) && (server.Subcommand == "" || slices.Contains(s.words, server.Subcommand)) {
 			return &servers[i]
 		}
 	}
@@ -113,7 +102,7 @@ func findServer(servers []Server, image shell.Image, s settings) *Server {
 }
 
 // addKnown adds the table's listeners, and returns the settings that belong to them.
-func (r *Result) addKnown(s settings, image shell.Image) (claimed []string) {
+func (r *Result) addKnown(s settings) (claimed []string) {
 	_, configured := s.first(r.Server.ConfigFlags...)
 	for _, builtIn := range r.Server.Listeners {
 		names := slices.Concat(builtIn.Flags, builtIn.Env)
@@ -121,17 +110,20 @@ func (r *Result) addKnown(s settings, image shell.Image) (claimed []string) {
 		found, isSet := s.first(names...)
 		count := len(r.Listeners)
 		switch {
-		case builtIn.isOff(s) || !isSet && image.Before(builtIn.Since):
+		case builtIn.isOff(s) || !isSet && s.image.Before(builtIn.Since):
 		case isSet:
 			r.addSetting(found, builtIn.Role, builtIn.Address)
 			if _, port, ok := parseAddress(found.value); ok && builtIn.Port != 0 && port != builtIn.Port {
-				r.Moves = append(r.Moves, Move{From: builtIn.Port, To: port, Role: builtIn.Role, Setting: found.name, Path: found.path})
+				r.Moves = append(r.Moves, Move{builtIn.Port, port, builtIn.Role, found.name, found.path})
 			}
 		case configured || s.hiddenFlags || s.hiddenEnv && len(builtIn.Env) > 0:
 			r.Partial = true
 		case builtIn.Port != 0:
-			listener := Listener{Port: builtIn.Port, Protocol: "TCP", Address: NormalAddress(builtIn.Address), Role: builtIn.Role, Source: FromDefault, Uncommon: builtIn.Uncommon}
-			if len(names) > 0 && !image.Before(builtIn.FlagsSince) {
+			listener := Listener{
+				Port: builtIn.Port, Protocol: "TCP", Address: NormalAddress(builtIn.Address), Role: builtIn.Role,
+				Source: FromDefault, Path: s.container.Path, Uncommon: builtIn.Uncommon,
+			}
+			if len(names) > 0 && !s.image.Before(builtIn.FlagsSince) {
 				listener.Setting = names[0]
 			}
 			r.Listeners = append(r.Listeners, listener)
@@ -154,7 +146,10 @@ func (r *Result) addSetting(found setting, role, defaultAddress string) {
 	if found.isFlag() {
 		source = FromFlag
 	}
-	r.Listeners = append(r.Listeners, Listener{Port: port, Protocol: "TCP", Address: address, Role: role, Source: source, Setting: found.name, Path: found.path})
+	r.Listeners = append(r.Listeners, Listener{
+		Port: port, Protocol: "TCP", Address: address, Role: role, Source: source,
+		Setting: found.name, Path: found.path,
+	})
 }
 
 // addSet adds the flags and variables that look like a listener's. Two of them with one port are
@@ -183,21 +178,24 @@ func (r *Result) addSet(s settings, claimed []string, runtime bool) {
 }
 
 // addControllerRuntime guesses the library's defaults for a container that serves a webhook.
-func (r *Result) addControllerRuntime(s settings, c Container) {
+func (r *Result) addControllerRuntime(s settings, behindWebhook bool) {
 	var webhook, otherServing bool
-	for _, port := range c.Typed.Ports {
+	for _, port := range s.container.Spec.Ports {
 		webhook = webhook || port.ContainerPort == 9443 || strings.Contains(port.Name, "webhook")
 		otherServing = otherServing || port.ContainerPort != 9443 && port.ContainerPort != 8080 && roleOf(port.Name) == Serving
 	}
-	if !webhook && !c.BehindWebhook && !mountsWebhookCertificate(c.Spec) {
+	if !webhook && !behindWebhook && !s.mountsWebhookCertificate() {
 		return
 	}
 	guess := func(role string, port int, flag string) {
 		if !s.mayConfigure(role) && !slices.ContainsFunc(r.Listeners, func(l Listener) bool { return l.Port == port }) {
-			r.Listeners = append(r.Listeners, Listener{Port: port, Protocol: "TCP", Role: role, Source: FromGuess, Setting: flag})
+			r.Listeners = append(r.Listeners, Listener{
+				Port: port, Protocol: "TCP", Role: role, Source: FromGuess, Setting: flag, Path: s.container.Path,
+			})
 		}
 	}
-	if declaresTCP(c.Typed.Ports, 9443) || !otherServing { // Another declared port may be the program's own default.
+	// Another declared port may be the program's own default.
+	if declaresTCP(s.container.Spec.Ports, 9443) || !otherServing {
 		guess(Serving, 9443, "")
 	} else if !s.mayConfigure(Serving) {
 		r.Unstated = 9443
@@ -206,26 +204,25 @@ func (r *Result) addControllerRuntime(s settings, c Container) {
 }
 
 // addDeclared joins each entry of ports to the listener that it describes, or adds it.
-func (r *Result) addDeclared(ports []corev1.ContainerPort) {
-	for i := range ports {
-		declared := &ports[i]
+func (r *Result) addDeclared(c *facts.Container) {
+	for i, declared := range c.Spec.Ports {
 		port, protocol := int(declared.ContainerPort), cmp.Or(string(declared.Protocol), "TCP")
 		if !validPort(port) {
 			r.Partial = true
 			continue
 		}
-		path := model.Path{"ports", i, "containerPort"}
-		at := slices.IndexFunc(r.Listeners, func(l Listener) bool { return l.Port == port && l.Declared == nil })
-		if at < 0 || protocol != "TCP" && (r.Server != nil || declaresTCP(ports, declared.ContainerPort)) {
+		path := c.Path.With("ports", i, "containerPort")
+		at := slices.IndexFunc(r.Listeners, func(l Listener) bool { return l.Port == port && !l.Declared })
+		if at < 0 || protocol != "TCP" && (r.Server != nil || declaresTCP(c.Spec.Ports, declared.ContainerPort)) {
 			r.Listeners = append(r.Listeners, Listener{
 				Port: port, Protocol: protocol, Address: NormalAddress(declared.HostIP), Role: roleOf(declared.Name),
-				Source: FromDeclared, Path: path, Declared: declared,
+				Source: FromDeclared, Path: path, Declared: true, Entry: declared,
 			})
 			continue
 		}
 		listener := &r.Listeners[at]
-		listener.Declared, listener.Protocol = declared, protocol
-		if listener.Path == nil {
+		listener.Declared, listener.Entry, listener.Protocol = true, declared, protocol
+		if slices.Equal(listener.Path, c.Path) {
 			listener.Path = path
 		}
 	}
@@ -241,7 +238,7 @@ func declaresTCP(ports []corev1.ContainerPort, number int32) bool {
 type Probe struct {
 	// Field is "livenessProbe", "readinessProbe" or "startupProbe".
 	Field string
-	// Path leads from the container to the probe's port, and NumberPath to the field with its number.
+	// Path leads to the probe's port, and NumberPath to the field with its number.
 	Path, NumberPath model.Path
 	// Name is set where the probe names its port. Port is 0 where the container has no such name.
 	Name string
@@ -251,20 +248,22 @@ type Probe struct {
 }
 
 // Probes lists a container's probes. As in the kubelet, only its own ports give a name a number.
-func Probes(container *corev1.Container) []Probe {
+func Probes(c *facts.Container) []Probe {
 	var found []Probe
 	add := func(field, handler, host string, port intstr.IntOrString) {
-		path := model.Path{field, handler, "port"}
+		path := c.Path.With(field, handler, "port")
 		probe := Probe{Field: field, Path: path, NumberPath: path, Host: host, Port: port.IntValue()}
 		if probe.Port == 0 && port.StrVal != "" {
 			probe.Name = port.StrVal
-			if at := slices.IndexFunc(container.Ports, func(p corev1.ContainerPort) bool { return p.Name == probe.Name }); at >= 0 {
-				probe.Port, probe.NumberPath = int(container.Ports[at].ContainerPort), model.Path{"ports", at, "containerPort"}
+			isNamed := func(p corev1.ContainerPort) bool { return p.Name == probe.Name }
+			if at := slices.IndexFunc(c.Spec.Ports, isNamed); at >= 0 {
+				probe.Port = int(c.Spec.Ports[at].ContainerPort)
+				probe.NumberPath = c.Path.With("ports", at, "containerPort")
 			}
 		}
 		found = append(found, probe)
 	}
-	probes := []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe, container.StartupProbe}
+	probes := []*corev1.Probe{c.Spec.LivenessProbe, c.Spec.ReadinessProbe, c.Spec.StartupProbe}
 	for i, field := range []string{"livenessProbe", "readinessProbe", "startupProbe"} {
 		switch probe := probes[i]; {
 		case probe == nil:
@@ -279,14 +278,16 @@ func Probes(container *corev1.Container) []Probe {
 	return found
 }
 
-func (r *Result) addProbes(container *corev1.Container) {
+func (r *Result) addProbes(container *facts.Container) {
 	for _, probe := range Probes(container) {
 		at := slices.IndexFunc(r.Listeners, func(l Listener) bool { return l.Protocol == "TCP" && l.Port == probe.Port })
 		switch {
 		case at >= 0:
 			r.Listeners[at].Probed = true
 		case probe.Name == "" && validPort(probe.Port) && probe.Host == "":
-			r.Listeners = append(r.Listeners, Listener{Port: probe.Port, Protocol: "TCP", Role: Health, Source: FromProbe, Path: probe.Path, Probed: true})
+			r.Listeners = append(r.Listeners, Listener{
+				Port: probe.Port, Protocol: "TCP", Role: Health, Source: FromProbe, Path: probe.Path, Probed: true,
+			})
 		}
 	}
 }

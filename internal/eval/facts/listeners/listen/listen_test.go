@@ -8,7 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/gitlint/gitlint/internal/syntax/shell"
+	"github.com/gitlint/gitlint/internal/eval/evaltest"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 )
 
 func decode[T any](t *testing.T, text string) T {
@@ -23,15 +24,14 @@ func decode[T any](t *testing.T, text string) T {
 // listeners spells what a container listens on as "role address:port source", with "…" for more.
 func listeners(t *testing.T, fields string) string {
 	t.Helper()
-	servers, err := Servers(nil)
+	servers, err := Servers.Parse(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	text := "{" + fields + "}"
-	find := func(_, _ string) map[string]any { return map[string]any{"data": map[string]any{"port": "7000"}} }
-	result := Read(Container{
-		Container: shell.Container{Spec: decode[map[string]any](t, text), Find: find}, Typed: new(decode[corev1.Container](t, text)),
-	}, servers)
+	rendered := evaltest.Cluster(t, "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{"+fields+"}]}}",
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {port: '7000'}}",
+		"{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {port: '7000'}}")
+	result := Read(facts.RevisionOf(rendered).Containers[0], false, servers)
 	var spelt []string
 	for _, l := range result.Listeners {
 		spelt = append(spelt, fmt.Sprintf("%s %s:%d %s", l.Role, l.Address, l.Port, l.Source))
@@ -99,8 +99,8 @@ func TestApart(t *testing.T) {
 		return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: pool, " +
 			strings.Join(terms, "}]}, {matchExpressions: [{key: pool, ") + "}]}]}}}"
 	}
-	place := func(pod string) Placement {
-		return Placement{Labels: map[string]string{"app": "a"}, Spec: new(decode[corev1.PodSpec](t, "{"+pod+"}"))}
+	place := func(pod string) *facts.Pod {
+		return &facts.Pod{Labels: map[string]string{"app": "a"}, Spec: decode[corev1.PodSpec](t, "{"+pod+"}")}
 	}
 	other := place("nodeSelector: {pool: a}")
 	for pod, want := range map[string]bool{
@@ -123,7 +123,7 @@ func TestApart(t *testing.T) {
 }
 
 func TestEachKnownServerNamesItsSource(t *testing.T) {
-	servers, err := Servers(nil)
+	servers, err := Servers.Parse(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -141,11 +141,11 @@ func TestBadEntriesAreRefused(t *testing.T) {
 		"{name: a, images: [b], listeners: [{role: c, port: 70000}]}": "a port up to 65535",
 		"{name: a, images: [b], listeners: [{role: c, since: new}]}":  "not a version",
 	} {
-		if _, err := Servers(decode[[]any](t, "["+entry+"]")); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Servers.Parse(decode[[]any](t, "["+entry+"]")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", entry, err, want)
 		}
 	}
-	if _, err := NodePorts(decode[[]any](t, "[{name: a, port: 1, protocol: tcp}]")); err == nil {
+	if _, err := NodePorts.Parse(decode[[]any](t, "[{name: a, port: 1, protocol: tcp}]")); err == nil {
 		t.Error("a protocol in lower case passes")
 	}
 }

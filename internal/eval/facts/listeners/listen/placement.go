@@ -10,30 +10,24 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
 
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// Placement is what decides the nodes of a pod.
-type Placement struct {
-	Namespace string
-	Labels    map[string]string
-	Spec      *corev1.PodSpec
-}
-
 // Apart reports whether two pods can never share a node. A placeholder in a selector could
 // part them, so it counts as doing so.
-func Apart(a, b Placement) bool {
+func Apart(a, b *facts.Pod) bool {
 	// Node pools are the usual reason, and the quickest to see.
 	for key, value := range a.Spec.NodeSelector {
 		if other, isSet := b.Spec.NodeSelector[key]; isSet && other != value {
 			return true
 		}
 	}
-	if a.repels(b) || b.repels(a) || a.onWindows() != b.onWindows() {
+	if repels(a, b) || repels(b, a) || onWindows(a) != onWindows(b) {
 		return true
 	}
-	for _, first := range a.terms() {
-		for _, second := range b.terms() {
+	for _, first := range nodeTerms(a) {
+		for _, second := range nodeTerms(b) {
 			if satisfiable(slices.Concat(first, second)) {
 				return false
 			}
@@ -44,10 +38,10 @@ func Apart(a, b Placement) bool {
 
 // TaintMayPart reports whether one pod picks its nodes and tolerates a taint that the other does not. That is
 // how a pod gets dedicated nodes, and Git does not show whether they have the taint.
-func TaintMayPart(a, b Placement) bool { return a.mayBeAlone(b) || b.mayBeAlone(a) }
+func TaintMayPart(a, b *facts.Pod) bool { return mayBeAlone(a, b) || mayBeAlone(b, a) }
 
-func (p Placement) mayBeAlone(other Placement) bool {
-	picksNodes := !slices.ContainsFunc(p.terms(), func(term []corev1.NodeSelectorRequirement) bool {
+func mayBeAlone(p, other *facts.Pod) bool {
+	picksNodes := !slices.ContainsFunc(nodeTerms(p), func(term []corev1.NodeSelectorRequirement) bool {
 		return !slices.ContainsFunc(term, func(required corev1.NodeSelectorRequirement) bool {
 			return required.Key != corev1.LabelOSStable && required.Key != corev1.LabelArchStable
 		})
@@ -65,10 +59,10 @@ func (p Placement) mayBeAlone(other Placement) bool {
 }
 
 // onWindows parts a Windows pod from one that names no system, whose Linux image could not run there.
-func (p Placement) onWindows() bool { return p.Spec.NodeSelector[corev1.LabelOSStable] == "windows" }
+func onWindows(p *facts.Pod) bool { return p.Spec.NodeSelector[corev1.LabelOSStable] == "windows" }
 
-// terms lists the alternatives that a node can meet, each a list of requirements.
-func (p Placement) terms() [][]corev1.NodeSelectorRequirement {
+// nodeTerms lists the alternatives that a node can meet, each a list of requirements.
+func nodeTerms(p *facts.Pod) [][]corev1.NodeSelectorRequirement {
 	const nameField = "metadata.name"
 	var always []corev1.NodeSelectorRequirement
 	require := func(key, value string) {
@@ -116,7 +110,7 @@ func satisfiable(requirements []corev1.NodeSelectorRequirement) bool {
 }
 
 // repels reports whether a required anti-affinity keeps p off the nodes of other.
-func (p Placement) repels(other Placement) bool {
+func repels(p, other *facts.Pod) bool {
 	if p.Spec.Affinity == nil || p.Spec.Affinity.PodAntiAffinity == nil {
 		return false
 	}

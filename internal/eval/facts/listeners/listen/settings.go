@@ -1,12 +1,14 @@
 package listen
 
 import (
-	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/shell"
 )
@@ -15,7 +17,7 @@ import (
 type setting struct {
 	// name has the dashes of a flag.
 	name, value string
-	// path leads from the container to the field with the value.
+	// path leads to the field with the value, or else to the container.
 	path model.Path
 }
 
@@ -33,8 +35,10 @@ func keyOf(name string) string {
 
 // settings is how a container configures its main program.
 type settings struct {
-	all   []setting
-	words []string
+	container *facts.Container
+	image     shell.Image
+	all       []setting
+	words     []string
 	// byName has all by their keys, and addresses the address that a flag gives to each role.
 	byName    map[string][]setting
 	addresses map[string]string
@@ -54,9 +58,13 @@ func (s settings) first(names ...string) (setting, bool) {
 	return setting{}, false
 }
 
-func readSettings(c shell.Container) settings {
+func readSettings(container *facts.Container) settings {
+	c := container.Process().WithoutSecrets() // A port ends up in messages, where no Secret's value may.
 	env, trace := c.Environment(), c.Trace()
-	s := settings{words: trace.Main().Words, hiddenFlags: trace.Partial, hiddenEnv: env.Partial}
+	s := settings{
+		container: container, image: c.Image(), words: trace.Main().Words,
+		hiddenFlags: trace.Partial, hiddenEnv: env.Partial,
+	}
 	arguments := indexArguments(c.Arguments(env))
 	for i := 1; i < len(s.words); i++ {
 		word := s.words[i]
@@ -72,10 +80,10 @@ func readSettings(c shell.Container) settings {
 				value, path = s.words[i], arguments.pathOf(word, name, 1)
 			}
 		}
-		s.all = append(s.all, setting{name, value, path})
+		s.all = append(s.all, setting{name, value, container.Path.With(path...)})
 	}
-	for _, name := range slices.Sorted(maps.Keys(env.Variables)) {
-		s.all = append(s.all, setting{name, env.Variables[name].Value, env.Variables[name].Path})
+	for _, name := range model.SortedKeys(env.Variables) {
+		s.all = append(s.all, setting{name, env.Variables[name].Value, container.Path.With(env.Variables[name].Path...)})
 	}
 	s.byName, s.addresses = map[string][]setting{}, boundAddresses(s.all)
 	for _, found := range s.all {
@@ -150,3 +158,111 @@ func NormalAddress(host string) string {
 
 // Overlap reports whether listeners on two addresses keep each other from one port.
 func Overlap(a, b string) bool { return a == "" || b == "" || a == b }
+
+// The roles that rules tell apart. A table may name others.
+const (
+	Serving = "serving"
+	Metrics = "metrics"
+	Health  = "health"
+	Debug   = "debug"
+)
+
+// plain drops the case and the separators of a name.
+func plain(name string) string { return separators.Replace(strings.ToLower(name)) }
+
+var separators = strings.NewReplacer("-", "", "_", "", ".", "")
+
+// roleOf guesses from the name of a flag, variable or port.
+func roleOf(name string) string {
+	switch name = plain(name); {
+	case model.Mentions(name, "metric", "prom", "diagnostic", "telemetry", "monitor"):
+		return Metrics
+	case model.Mentions(name, "health", "probe", "readiness", "ready", "liveness"):
+		return Health
+	case model.Mentions(name, "pprof", "debug", "profil"):
+		return Debug
+	default:
+		return Serving
+	}
+}
+
+// opensPort tells a listener's setting from a client's, such as --redis-port or --server=db:5432.
+// It errs towards no, since a wrong listener becomes a wrong conflict.
+func (s settings) opensPort(candidate setting) bool {
+	name := plain(candidate.name)
+	if model.Mentions(name, "advertise", "upstream", "target", "remote", "envoy", "sidecar") {
+		return false
+	}
+	if strings.Contains(candidate.value, ":") {
+		address, _, _ := parseAddress(candidate.value)
+		return model.Mentions(name, "listen", "bind") || name == "httpendpoint" ||
+			address == "" && model.Mentions(name, "addr", "endpoint", "webhook") ||
+			candidate.isFlag() && slices.Contains([]string{"metricsaddr", "healthaddr", "healthzaddr", "healthprobeaddr"}, name)
+	}
+	prefix, isPort := strings.CutSuffix(name, "port")
+	if prefix == "" && isPort {
+		host, hasHost := s.first("--host", "HOST")
+		return !hasHost || NormalAddress(host.value) == ""
+	}
+	if !isPort {
+		return strings.HasSuffix(name, "listen")
+	}
+	return strings.HasSuffix(prefix, "listen") || strings.HasSuffix(prefix, "bind") ||
+		slices.Contains(strings.Fields("secure webhook webhookserver metrics health healthz healthprobe healthcheck probe"), prefix) ||
+		candidate.isFlag() && slices.Contains(strings.Fields("http https insecure telemetry"), prefix)
+}
+
+// boundAddresses finds, by role, the address of a listener whose port is a setting of its own, as in
+// "--metrics-port=9141 --metrics-bind-address=127.0.0.1". The first flag counts.
+func boundAddresses(all []setting) map[string]string {
+	addresses := map[string]string{}
+	for _, found := range slices.Backward(all) {
+		name := plain(found.name)
+		if found.isFlag() && model.Mentions(name, "bind", "listen") && model.Mentions(name, "addr", "host") {
+			if _, _, hasPort := parseAddress(found.value); !hasPort {
+				addresses[roleOf(name)] = NormalAddress(found.value)
+			}
+		}
+	}
+	return addresses
+}
+
+// mayConfigure reports whether any setting could move or switch off a listener of this role.
+func (s settings) mayConfigure(role string) bool {
+	return s.hiddenFlags || slices.ContainsFunc(s.all, func(candidate setting) bool {
+		name := plain(candidate.name)
+		switch {
+		case candidate.isFlag() && (name == "config" || name == "configfile"):
+			return true
+		case roleOf(name) != role:
+			return false
+		case model.Mentions(name, "enable", "disable") && (role != Serving || strings.Contains(name, "webhook")):
+			return strings.Contains(name, "disable") == (candidate.value == "true")
+		case role == Serving:
+			return s.opensPort(candidate) || strings.Contains(name, "webhook") && model.Mentions(name, "port", "addr")
+		default:
+			return model.Mentions(name, "port", "addr", "listen", "bind")
+		}
+	})
+}
+
+// looksLikeControllerRuntime goes by what kubebuilder's scaffolding leaves in a container, and by
+// a webhook on the library's port that nothing sets.
+func (s settings) looksLikeControllerRuntime(behindWebhook bool) bool {
+	return s.mountsWebhookCertificate() || len(s.words) > 0 && s.words[0] == "/manager" ||
+		slices.ContainsFunc(s.container.Spec.Ports, func(port corev1.ContainerPort) bool {
+			return port.ContainerPort == 9443 &&
+				(port.Name == "webhook-server" || behindWebhook && !s.mayConfigure(Serving))
+		}) ||
+		slices.ContainsFunc(s.all, func(flag setting) bool {
+			name := plain(flag.name)
+			return flag.isFlag() && (strings.HasPrefix(name, "zap") || strings.HasPrefix(name, "healthprobebindaddr") ||
+				slices.Contains([]string{"leaderelect", "enableleaderelection", "metricsbindaddress", "metricsaddr"}, name))
+		})
+}
+
+func (s settings) mountsWebhookCertificate() bool {
+	return slices.ContainsFunc(s.container.Spec.VolumeMounts, func(mount corev1.VolumeMount) bool {
+		return strings.Contains(mount.MountPath, "k8s-webhook-server")
+	})
+}

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/gitlint/gitlint/internal/eval/facts/table"
+	"github.com/gitlint/gitlint/internal/eval/facts"
 	"github.com/gitlint/gitlint/internal/syntax/shell"
 )
 
@@ -63,17 +62,11 @@ var (
 	//go:embed node_ports.yaml
 	nodePortsText []byte
 
-	knownServers   = sync.OnceValues(func() ([]Server, error) { return table.Parse(serversText, Server.check) })
-	knownNodePorts = sync.OnceValues(func() ([]NodePort, error) { return table.Parse(nodePortsText, NodePort.check) })
+	// Servers has the programs whose ports are known. The first match wins.
+	Servers = facts.Table("servers", serversText, Server.check)
+	// NodePorts has the ports that every node holds.
+	NodePorts = facts.Table("node-ports", nodePortsText, NodePort.check)
 )
-
-// Servers returns the entries of a rule's option, then the built-in ones. The first match wins.
-func Servers(option any) ([]Server, error) { return table.Extend(option, knownServers, Server.check) }
-
-// NodePorts returns the entries of a rule's option, then the built-in ones.
-func NodePorts(option any) ([]NodePort, error) {
-	return table.Extend(option, knownNodePorts, NodePort.check)
-}
 
 func (s Server) check() error {
 	if s.Name == "" || len(s.Images) == 0 {

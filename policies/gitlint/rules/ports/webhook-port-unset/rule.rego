@@ -38,7 +38,7 @@ _assumes(listener) := [{"kind": "outside", "text": text}] if {
 	listener.source == "guess"
 	text := "the program keeps controller-runtime's default ports; this rule's option `servers` gives its own"
 } else := [{"kind": "outside", "text": text}] if {
-	listener.built_in.uncommon
+	listener.uncommon
 	text := "something on the nodes takes this uncommon port; host-port-conflict's option `nodePorts` lists what does"
 } else := []
 

@@ -32,7 +32,7 @@ test_no_fix_without_a_flag if {
 }
 
 test_uncommon_port_warns if {
-	[f.assumes[0].kind | some f in _with({}, {"uncommon": true}, {})] == ["outside"]
+	[f.assumes[0].kind | some f in _with({"uncommon": true}, {}, {})] == ["outside"]
 }
 
 _probed := {"users": ["its livenessProbe"], "fields": [["probe"]], "next_argument": ["args", 1]}

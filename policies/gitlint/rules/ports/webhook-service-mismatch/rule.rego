@@ -27,8 +27,7 @@ findings contains object.union(finding, _fix(path, route.service_ports)) if {
 }
 
 findings contains object.union(finding, _fix(target.path, serving & opened)) if {
-	some route in input.internal.listeners.routes
-	target := route.target
+	some target in input.internal.listeners.targets
 
 	every pod in target.pods {
 		not pod.uncertain
@@ -47,7 +46,7 @@ findings contains object.union(finding, _fix(target.path, serving & opened)) if 
 	workload := input.pods[behind.pod]
 
 	finding := {
-		"object": route.service,
+		"object": target.service,
 		"path": target.path,
 		"assumes": _assumes(behind, serving),
 		"message": $"the Service sends the API server's calls to {_aim(target)}, but {lib.named(workload)} has {shown}",
@@ -62,7 +61,7 @@ _never_moved contains [input.containers[listener.container].pod, listener.intend
 	listener.source == "default"
 	listener.role == "serving"
 	not listener.node_agent
-	not listener.built_in.uncommon
+	not listener.uncommon
 }
 
 _ports(ports) := "no TCP port" if {

@@ -68,8 +68,9 @@ _behind(pods) := {"target": {"port": 9443, "path": ["targetPort"], "pods": pods}
 
 _findings(changes) := found if {
 	usual := {"object": "webhook", "path": ["service"], "port": 443, "service": "service", "service_ports": [443]}
+	targets := [object.union(target, {"service": "service"}) | target := changes.target]
 	found := rule.findings with input as {
-		"internal": {"listeners": {"routes": [object.union(usual, changes)]}},
+		"internal": {"listeners": {"routes": [object.union(usual, changes)], "targets": targets}},
 		"objects": {"service": {"kind": "Service", "namespace": "team", "name": "admit"}},
 		"pods": [{"object": "server", "kind": "Deployment", "namespace": "team", "name": "admit"}],
 	}

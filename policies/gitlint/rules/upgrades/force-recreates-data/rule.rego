@@ -24,7 +24,7 @@
 #       - KafkaNodePool.kafka.strimzi.io
 #       - RabbitmqCluster.rabbitmq.com
 #       - CephCluster.ceph.rook.io
-#   needs: [storage, changes]
+#   needs: [changes, owners]
 package gitlint.rules.upgrades["force-recreates-data"]
 
 import data.gitlint.lib
@@ -55,7 +55,7 @@ findings contains finding if {
 }
 
 _exposed contains forced if {
-	some forced in input.internal.storage.forced
+	some forced in input.internal.owners.forced
 	forced.kind in input.options["force-recreates-data"].kinds
 	not forced.object in _reported
 }

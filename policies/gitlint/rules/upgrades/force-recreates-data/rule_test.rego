@@ -35,7 +35,7 @@ _findings(kind, shrinks, changes) := found if {
 		"objects": {"db": {"kind": split(kind, ".")[0], "namespace": "ns", "name": "db"}},
 		"internal": {
 			"changes": {"immutable": changes},
-			"storage": {"forced": [{"object": "db", "kind": kind, "at": {"object": "apps"}, "shrinks": shrinks}]},
+			"owners": {"forced": [{"object": "db", "kind": kind, "at": {"object": "apps"}, "shrinks": shrinks}]},
 		},
 	}
 }

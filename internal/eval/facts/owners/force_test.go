@@ -1,4 +1,4 @@
-package storage_test
+package owners_test
 
 import (
 	"testing"
