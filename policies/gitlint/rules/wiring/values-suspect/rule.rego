@@ -21,70 +21,35 @@ findings contains finding if {
 	}
 }
 
-findings contains finding if {
-	some quoted in input.internal.values.suspects
-	quoted.slip == "quoted"
+findings contains object.union(place, _advice(suspect)[suspect.slip]) if {
+	some suspect in input.internal.values.suspects
+	suspect.slip != "repeated"
 
-	finding := {
-		"object": quoted.release,
-		"values": quoted.values,
-		"key": $"quoted {quoted.key}",
-		"message": $`{quoted.key} is the text "false", which the chart takes for true, so it switches this on`,
+	place := {"object": suspect.release, "values": suspect.values, "key": $"{suspect.slip} {suspect.key}"}
+}
+
+_advice(suspect) := {
+	"quoted": {
+		"message": $`{suspect.key} is the text "false", which the chart takes for true, so it switches this on`,
 		"help": "write false without quotes",
-		"fix": {"set": [{"path": quoted.values, "value": false}]},
-	}
-}
-
-findings contains finding if {
-	some printed in input.internal.values.suspects
-	printed.slip == "printed"
-
-	finding := {
-		"object": printed.release,
-		"values": printed.values,
-		"key": $"printed {printed.key}",
-		"message": $"{printed.key} is a mapping, and the chart prints it as the text map[…]",
+		"fix": {"set": [{"path": suspect.values, "value": false}]},
+	},
+	"printed": {
+		"message": $"{suspect.key} is a mapping, and the chart prints it as the text map[…]",
 		"help": "give it a single value; to take that from a Secret, use valuesFrom with a targetPath",
-	}
-}
-
-findings contains finding if {
-	some dropped in input.internal.values.suspects
-	dropped.slip == "null"
-
-	finding := {
-		"object": dropped.release,
-		"values": dropped.values,
-		"key": $"null {dropped.key}",
-		"message": $"kustomize drops the null of {dropped.key} as it patches, so Helm never sees it and keeps the default",
+	},
+	"null": {
+		"message": $"kustomize drops the null of {suspect.key} as it patches, so Helm never sees it and keeps the default",
 		"help": "set the null with a JSON patch (op: add, value: null), or in a ConfigMap under valuesFrom",
-	}
-}
-
-findings contains finding if {
-	some number in input.internal.values.suspects
-	number.slip == "number"
-
-	finding := {
-		"object": number.release,
-		"values": number.values,
-		"key": $"number {number.key}",
-		"message": $"{number.key} is the number {number.written}, so the chart gets it without the final zero",
-		"help": $`write "{number.written}" in quotes`,
-	}
-}
-
-findings contains finding if {
-	some probe in input.internal.values.suspects
-	probe.slip == "probe"
-
-	finding := {
-		"object": probe.release,
-		"values": probe.values,
-		"key": $"probe {probe.key}",
-		"message": $"the chart reads {probe.key} only in a custom probe, so the container gets the chart's own check",
+	},
+	"number": {
+		"message": $"{suspect.key} is the number {suspect.written}, so the chart gets it without the final zero",
+		"help": $`write "{suspect.written}" in quotes`,
+	},
+	"probe": {
+		"message": $"the chart reads {suspect.key} only in a custom probe, so the container gets the chart's own check",
 		"help": "set custom: true beside enabled",
-	}
+	},
 }
 
 _where(lines) := $", {lines} lines above" if {
