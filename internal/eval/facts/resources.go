@@ -47,6 +47,11 @@ func (p *Pod) resolveResources(ranges []LimitRange) {
 	}
 }
 
+// MemoryLimit is the effective limit. limited is false without one, and for 0, which the kubelet takes for none.
+func (c *Container) MemoryLimit() (limit Amount, limited bool) {
+	return c.Limits["memory"], c.Limits["memory"].Value > 0
+}
+
 func (c *Container) readResources() {
 	c.Requests = AmountsOf(c.Spec.Resources.Requests, FromManifest)
 	c.Limits = AmountsOf(c.Spec.Resources.Limits, FromManifest)

@@ -33,7 +33,7 @@ func (c comparison) limits(ctx context.Context) ([]LimitChange, error) {
 	for _, container := range c.Head.Containers {
 		workload := container.Pod.Workload
 		old := c.predecessorOf[workload]
-		now, limited := container.Limits["memory"]
+		now, limited := container.MemoryLimit()
 		if old == nil || !limited || c.Head.IsRepeat(workload) || cluster.ValuesObscured(old.Owner, workload.Owner) {
 			continue
 		}
@@ -41,7 +41,7 @@ func (c comparison) limits(ctx context.Context) ([]LimitChange, error) {
 		if previous == nil {
 			continue
 		}
-		before, wasLimited := previous.Limits["memory"]
+		before, wasLimited := previous.MemoryLimit()
 		if wasLimited && before.Value == now.Value || c.limitObscured(previous, before, now) {
 			continue
 		}

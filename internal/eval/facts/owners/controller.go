@@ -37,7 +37,7 @@ func helmControllers(head *facts.Revision) []HelmController {
 			Object: container.Object, VersionPath: container.Path.With("image"),
 			LimitAt: facts.Place{Path: container.Path.With("resources", "limits", "memory")},
 		}
-		if limit, limited := container.Limits["memory"]; limited {
+		if limit, limited := container.MemoryLimit(); limited {
 			controller.MemoryLimit = &limit
 		}
 		controllers = append(controllers, controller)
@@ -75,7 +75,7 @@ func instanceController(head *facts.Revision, instance *model.Object) HelmContro
 		}
 		if memory, touched := patchedMemoryLimit(patch); touched {
 			controller.MemoryLimit = nil
-			if limit, known := facts.ParseAmount(memory); known {
+			if limit, known := facts.ParseAmount(memory); known && limit.Value > 0 {
 				at := model.Path{"spec", "kustomize", "patches", i, "patch"}
 				controller.MemoryLimit, controller.LimitAt = &limit, facts.Place{Path: at, Text: model.Text(memory)}
 			}

@@ -3,6 +3,7 @@ package owners_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gitlint/gitlint/internal/eval/ruletest"
@@ -179,6 +180,8 @@ func TestFluxControllerAtRisk(t *testing.T) {
 	ruletest.Run(t, "flux-controller-at-risk", map[string]ruletest.Case{
 		"lowered":               {deployment("ghcr.io/fluxcd/helm-controller:v1.3.0", "1G"), "warning helm-controller spec.template.spec.containers[0].resources.limits.memory"},
 		"as shipped":            {deployment("ghcr.io/fluxcd/helm-controller:v1.3.0", "1024Mi"), ""},
+		"a limit of zero":       {deployment("ghcr.io/fluxcd/helm-controller:v1.3.0", "0"), ""},
+		"zero by a patch":       {instance(strings.Replace(lowered, "512Mi", "0", 1)), ""},
 		"another project's":     {deployment("rancher/helm-controller:v0.16.0", "64Mi"), ""},
 		"lowered by a patch":    {instance(other + "," + lowered), "warning flux spec.kustomize.patches[1].patch"},
 		"raised by a later one": {instance(lowered + "," + raised + "," + other), ""},

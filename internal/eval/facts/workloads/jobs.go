@@ -68,12 +68,12 @@ func (b *builder) addRun(pod *facts.Pod, runs []string) {
 }
 
 func (b *builder) program(container *facts.Container) (Program, bool) {
-	limit, limited := container.Limits["memory"]
+	limit, limited := container.MemoryLimit()
 	holder := container.Path
-	if shared, isSet := container.Pod.Limits["memory"]; isSet && (!limited || shared.Value < limit.Value) {
+	if shared := container.Pod.Limits["memory"]; shared.Value > 0 && (!limited || shared.Value < limit.Value) {
 		limit, limited, holder = shared, true, container.Pod.Path
 	}
-	if !limited || limit.Value <= 0 { // The kubelet takes 0 for no limit.
+	if !limited {
 		return Program{}, false
 	}
 	process := container.Process()

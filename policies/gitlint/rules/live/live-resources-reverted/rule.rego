@@ -68,7 +68,7 @@ _raised_to(limit) := $" ({limit.amount.text} in the cluster)" if {
 
 _severity(container, "limits", live) := "error" if {
 	live.name == "memory"
-	container.limits.memory
+	container.limits.memory.value > 0
 	_is_by_hand(live.limits.managers)
 } else := "warning"
 

@@ -45,6 +45,12 @@ test_only_warns_of_the_rest if {
 	_severities({"limits": {}, "requests": {}}, {"limits": removed}) == {"warning"}
 }
 
+test_a_limit_of_zero_in_git_is_none if {
+	unlimited := {"limits": {"memory": _mebibytes(0)}, "requests": {}}
+
+	_severities(unlimited, {"limits": _field(1024, "kubectl-set")}) == {"warning"}
+}
+
 test_kept_request_above_the_limit_fails_the_apply if {
 	kept := object.union(_field(512, "rightsizer"), {"fate": "kept"})
 	some finding in _findings(_git, {"limits": _field(1024, "rightsizer"), "requests": kept, "request_meets_apply": true})
