@@ -235,3 +235,10 @@ func (f *Revision) IsFinal(object *model.Object, path model.Path, text string) b
 	pending := model.Pending{Variables: f.VariablesPending()}
 	return !pending.In(text) && !slices.ContainsFunc(object.Variables, isUndefined)
 }
+
+// HoldsSecret reports whether a text of an object has a Secret's value in it. A parser's error on that text must
+// not be shown, since the masks know only the whole value and the error may quote a part.
+func HoldsSecret(object *model.Object, text string) bool {
+	holds := func(owner *model.Owner) bool { return model.Mentions(text, owner.Secrets...) }
+	return slices.ContainsFunc(object.Lineage(), holds)
+}

@@ -105,7 +105,7 @@ func (r *reader) check(object *model.Object, field Invalid, value any, parses fu
 	if err == nil {
 		return
 	}
-	if !slices.ContainsFunc(object.Lineage(), func(owner *model.Owner) bool { return model.Mentions(text, owner.Secrets...) }) {
+	if !facts.HoldsSecret(object, text) {
 		field.Reason = err.Error()
 	}
 	field.Object = r.Key(object)

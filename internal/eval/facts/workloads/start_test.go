@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gitlint/gitlint/internal/eval"
 	"github.com/gitlint/gitlint/internal/eval/ruletest"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -34,4 +35,14 @@ func TestPodCannotStart(t *testing.T) {
 		"bytes":                  {pod("containers: [{name: a, resources: {limits: {memory: 512}}}]"), container + "resources.limits.memory"},
 		"a small request":        {pod("containers: [{name: a, resources: {requests: {memory: 1Mi}}}]"), ""},
 	})
+}
+
+func TestBadImageQuotesNoPartOfASecret(t *testing.T) {
+	c := ruletest.New(t)
+	c.Root.Secrets = []string{"example.test/HiddenTeam"}
+	c.Apply(c.Root, ruletest.Workload("Deployment", "a", "containers: [{name: a, image: 'example.test/HiddenTeam/a:1'}]"))
+	found := ruletest.Verdicts(t, "pod-cannot-start", eval.Request{Cluster: c.Cluster})
+	if len(found) != 1 || strings.Contains(found[0].Message, "HiddenTeam") {
+		t.Errorf("got %v, want one finding without the repository", found)
+	}
 }

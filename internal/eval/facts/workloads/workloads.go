@@ -226,6 +226,9 @@ func (out *Facts) addStart(pod *facts.Pod) {
 	for _, container := range pod.Containers {
 		if _, err := pod.ParseImage(container.Image, container.Path.With("image")); err != nil {
 			_, reason, _ := strings.Cut(err.Error(), `": `)
+			if strings.Contains(reason, "(") && facts.HoldsSecret(pod.Workload, container.Image) {
+				reason = "invalid reference format" // The parser quotes the repository in brackets.
+			}
 			out.BadImages = append(out.BadImages, BadImage{Container: container.Index, Reason: reason})
 		}
 		if user, at := container.Security("runAsUser"); user == int64(0) && !onWindows {
