@@ -61,7 +61,9 @@ func (k Key) withParts() Key {
 // Below follows a path. The chart need not know it.
 func (k Key) Below(path ...any) Key {
 	for _, step := range path {
-		next := Key{path: k.path.With(step), parts: k.parts, schema: k.schema.below(step), read: k.read.Child(model.Text(step))}
+		next := Key{
+			path: k.path.With(step), parts: k.parts, schema: k.schema.below(step), read: k.read.Child(model.Text(step)),
+		}
 		if model.IsIndex(step) {
 			step = 0 // The first item of a default shows which keys an item has.
 		}

@@ -60,7 +60,8 @@ func (in *Inspector) WithMistyped(ctx context.Context, unused []UnusedKey, befor
 			return nil, err
 		}
 		if wasRead {
-			unused = append(slices.DeleteFunc(unused, func(other UnusedKey) bool { return slices.Equal(other.Path, key.Path) }), key)
+			isSame := func(other UnusedKey) bool { return slices.Equal(other.Path, key.Path) }
+			unused = append(slices.DeleteFunc(unused, isSame), key)
 		}
 	}
 	return unused, nil
@@ -76,7 +77,8 @@ func respeltKeys(before, after map[string]any, at model.Path) []UnusedKey {
 			continue
 		}
 		former := model.NearMiss(key, lost, model.TwoSlips)
-		if former != "" && after[key] != nil && (model.Map(after, key) != nil || model.Equal(before[former], after[key])) {
+		if former != "" && after[key] != nil &&
+			(model.Map(after, key) != nil || model.Equal(before[former], after[key])) {
 			respelt = append(respelt, UnusedKey{Path: at.With(key), Meant: at.With(former), Misspelt: true})
 		}
 	}
@@ -154,7 +156,8 @@ func (in *Inspector) suspects(at level) []UnusedKey {
 				continue
 			}
 			// A chart's top level has fixed names, even if its schema lies in another document.
-			if suspect, unknown := in.unknownToTemplates(at, key); unknown && suspect.Misspelt && model.IsTypo(key, suspect.Meant.LastKey()) {
+			suspect, unknown := in.unknownToTemplates(at, key)
+			if unknown && suspect.Misspelt && model.IsTypo(key, suspect.Meant.LastKey()) {
 				suspects = append(suspects, suspect)
 			}
 		default:
@@ -233,7 +236,7 @@ func guessMeant(declared, supplied map[string]any, path model.Path) model.Path {
 	if len(parent) > 0 {
 		above := parent[:len(parent)-1].With(key)
 		standard, _ := above.Get(declared)
-		if component := model.Nearest(parent.LastKey(), slices.Collect(maps.Keys(model.Map(standard)))); component != "" {
+		if component := model.Nearest(parent.LastKey(), model.SortedKeys(model.Map(standard))); component != "" {
 			swapped = append(swapped, above.With(component))
 		}
 		if !isByComponent(model.Map(standard), model.Map(value)) {

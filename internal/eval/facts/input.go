@@ -148,7 +148,8 @@ func Build(source *Source) *Input {
 		Cluster: ClusterInfo{
 			Name: rendered.Name, Path: rendered.Path, Remote: rendered.Remote, Complete: rendered.Complete(),
 			Kube: versionInfo(rendered.Kube), Flux: versionInfo(rendered.Flux.Version),
-			StrictSubstitution: rendered.Flux.StrictSubstitution, FluxGates: rendered.Flux.Gates, CRDs: rendered.CRDCount,
+			StrictSubstitution: rendered.Flux.StrictSubstitution, FluxGates: rendered.Flux.Gates,
+			CRDs: rendered.CRDCount,
 		},
 		Objects:    make(map[string]Item, len(rendered.Objects)),
 		ByKind:     map[string][]string{},

@@ -80,7 +80,8 @@ func claimTemplates(object *model.Object) []any {
 func (c comparison) isRetained(claim any) bool {
 	if volume := c.Base.VolumeOf(claim); volume != nil {
 		deletes := func(version *model.Object) bool {
-			return version != nil && cmp.Or(model.Text(version.Manifest, "spec", "persistentVolumeReclaimPolicy"), "Retain") != "Retain"
+			return version != nil &&
+				cmp.Or(model.Text(version.Manifest, "spec", "persistentVolumeReclaimPolicy"), "Retain") != "Retain"
 		}
 		return !deletes(volume) && !deletes(c.Change.After(volume))
 	}
@@ -90,7 +91,8 @@ func (c comparison) isRetained(claim any) bool {
 	}
 	retained := false
 	for _, class := range c.Base.OfKind("storage.k8s.io", "StorageClass") {
-		if name == class.Name || name == nil && cluster.HasMarker(class, "storageclass.kubernetes.io/is-default-class", "true") {
+		if name == class.Name ||
+			name == nil && cluster.HasMarker(class, "storageclass.kubernetes.io/is-default-class", "true") {
 			if retained = class.Manifest["reclaimPolicy"] == "Retain"; !retained {
 				break
 			}
@@ -186,7 +188,9 @@ func (c comparison) leftBehind() []LeftBehind {
 		claim := firstClaim(old, claimTemplates(old)[0])
 		stays := func(provider cluster.Provider) bool { return c.Change.Kept(provider) != "" }
 		if slices.ContainsFunc(c.Base.Lookup(claim).Providers, stays) {
-			found = append(found, LeftBehind{c.Head.Key(set), old.NamespacedName(), claim.Name, old.Namespace != set.Namespace})
+			found = append(found, LeftBehind{
+				c.Head.Key(set), old.NamespacedName(), claim.Name, old.Namespace != set.Namespace,
+			})
 		}
 	}
 	return found

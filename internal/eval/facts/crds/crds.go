@@ -49,16 +49,20 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	var changes []FolderChange
 	for _, owner := range source.Cluster.Owners {
 		old := source.Change.BaseOwner(owner.ID())
-		if owner.Release == nil || old == nil || !old.Rendered || old.Release.Name != owner.Release.Name || old.Release.Namespace != owner.Release.Namespace {
+		if owner.Release == nil || old == nil || !old.Rendered ||
+			old.Release.Name != owner.Release.Name || old.Release.Namespace != owner.Release.Namespace {
 			continue
 		}
-		change := FolderChange{Owner: source.Head.Key(owner.Object), Version: owner.Release.Chart.Version, Policy: policyOf(owner)}
+		change := FolderChange{
+			Owner: source.Head.Key(owner.Object), Version: owner.Release.Chart.Version, Policy: policyOf(owner),
+		}
 		for _, object := range owner.Objects {
 			if !object.FromCRDFolder || !cluster.IsCRD(object.Ref) || upToDate[object.Name] {
 				continue
 			}
 			was := source.Base.Get(cluster.IDOf(object.Ref))
-			if own := slices.IndexFunc(old.Objects, func(other *model.Object) bool { return other.Ref == object.Ref }); own >= 0 {
+			own := slices.IndexFunc(old.Objects, func(other *model.Object) bool { return other.Ref == object.Ref })
+			if own >= 0 {
 				was = old.Objects[own]
 			}
 			if was == nil {
@@ -74,7 +78,8 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 			case model.HelmEither:
 				change.Assumes = []model.Assumption{{
 					Kind: model.AssumesApplyMethod,
-					Text: "Helm applies the release on the client's side, as it does one installed before Flux 2.8, or Flux is newer than 2.9.5",
+					Text: "Helm applies the release on the client's side, as it does one installed before Flux 2.8, " +
+						"or Flux is newer than 2.9.5",
 				}}
 			default:
 			}

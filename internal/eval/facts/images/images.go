@@ -156,7 +156,8 @@ func pulls(f *facts.Revision) []Pull {
 		}
 		for i, volume := range pod.Spec.Volumes {
 			if image := volume.Image; image != nil && mounted[volume.Name] {
-				add(Pull{Path: pod.Path.With("volumes", i, "image", "reference"), Image: image.Reference, Name: volume.Name}, image.PullPolicy)
+				at := pod.Path.With("volumes", i, "image", "reference")
+				add(Pull{Path: at, Image: image.Reference, Name: volume.Name}, image.PullPolicy)
 			}
 		}
 	}

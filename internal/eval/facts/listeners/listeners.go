@@ -302,7 +302,8 @@ func mentions(container *facts.Container, port int) bool {
 		texts = append(texts, variable.Value)
 	}
 	return slices.ContainsFunc(texts, func(text string) bool {
-		return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), strconv.Itoa(port))
+		numbers := strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+		return slices.Contains(numbers, strconv.Itoa(port))
 	})
 }
 

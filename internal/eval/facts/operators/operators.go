@@ -159,14 +159,16 @@ func (i *installation) pod(from part) *Pod {
 		Object: i.rev.Key(from.object), Maker: i.Name, Sizes: map[string]Size{}, Namespace: from.object.Namespace,
 		Spec: map[string]any{"priorityClassName": model.Field(from.value, "priorityClassName")},
 		Assumes: []model.Assumption{{
-			Kind: model.AssumesOutside, Text: i.Name + " sizes its containers as gitlint's table says; a snapshot (--live) shows the running pods",
+			Kind: model.AssumesOutside,
+			Text: i.Name + " sizes its containers as gitlint's table says; a snapshot (--live) shows the running pods",
 		}},
 	}
 	listed := i.listed(from)
 	for _, container := range i.Containers {
 		own := listed[container.Name]
 		delete(listed, container.Name)
-		if !own.published && !i.before(container.Since) && (container.When == "" || first(from.value, container.When) != nil) {
+		if !own.published && !i.before(container.Since) &&
+			(container.When == "" || first(from.value, container.When) != nil) {
 			pod.add(container.Name, container.Init, i.resources(container, from, own.value), i.size(container, from))
 		}
 	}
@@ -241,17 +243,20 @@ func running(source *facts.Source, namespaces map[string]bool) []*Pod {
 		// ReplicaSets, Jobs and Pods in kubectl's output repeat the template of their controller.
 		isController := ref.Is("batch", "CronJob") || ref.Group() == "apps" && ref.Kind != "ReplicaSet"
 		held := func(rev *facts.Revision) bool { return rev != nil && rev.Get(cluster.IDOf(ref)) != nil }
-		if !namespaces[ref.Namespace] || !isController || workload.PodResources || held(source.Head) || held(source.Base) ||
-			slices.ContainsFunc(workload.Managers, func(manager model.FieldManager) bool { return isFlux(manager.Name) }) {
+		if !namespaces[ref.Namespace] || !isController || workload.PodResources ||
+			held(source.Head) || held(source.Base) || slices.ContainsFunc(workload.Managers, isFlux) {
 			continue
 		}
 		pod := &Pod{Maker: ref.String(), Sizes: map[string]Size{}, Namespace: ref.Namespace, Spec: map[string]any{}}
 		if changed[ref.Namespace] {
-			pod.Assumes = []model.Assumption{{Kind: model.AssumesOutside, Text: "the custom resources that the change edits do not size this pod"}}
+			pod.Assumes = []model.Assumption{{
+				Kind: model.AssumesOutside, Text: "the custom resources that the change edits do not size this pod",
+			}}
 		}
 		for _, container := range workload.Containers {
 			resources := map[string]any{"requests": amounts(container.Requests), "limits": amounts(container.Limits)}
-			pod.add(container.Name, strings.HasSuffix(container.List, "initContainers"), resources, Size{Advice: "set them in whatever makes that " + ref.Kind})
+			size := Size{Advice: "set them in whatever makes that " + ref.Kind}
+			pod.add(container.Name, strings.HasSuffix(container.List, "initContainers"), resources, size)
 		}
 		pods = append(pods, pod)
 	}
@@ -259,8 +264,8 @@ func running(source *facts.Source, namespaces map[string]bool) []*Pod {
 }
 
 // isFlux is true for the managers whose next apply may differ from what is running.
-func isFlux(manager string) bool {
-	return slices.Contains([]string{"kustomize-controller", "helm-controller", "flux-operator"}, manager)
+func isFlux(manager model.FieldManager) bool {
+	return slices.Contains([]string{"kustomize-controller", "helm-controller", "flux-operator"}, manager.Name)
 }
 
 func amounts(live map[string]model.LiveQuantity) map[string]any {
@@ -279,7 +284,8 @@ func changedMakers(source *facts.Source) map[string]bool {
 		return changed
 	}
 	for _, before := range source.Base.Cluster.Objects {
-		if group := before.Group(); strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && !cluster.IsFluxGroup(group) {
+		group := before.Group()
+		if strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && !cluster.IsFluxGroup(group) {
 			after := source.Head.Get(cluster.IDOf(before.Ref))
 			changed[before.Namespace] = changed[before.Namespace] || after == nil ||
 				!model.Equal(before.Manifest["spec"], after.Manifest["spec"])

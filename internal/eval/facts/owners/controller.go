@@ -59,10 +59,14 @@ func helmControllers(head *facts.Revision) []HelmController {
 // instanceController reads the limit from a FluxInstance's patches, since its Deployments are made
 // in the cluster.
 func instanceController(head *facts.Revision, instance *model.Object) HelmController {
-	controller := HelmController{Object: head.Key(instance), VersionPath: model.PathOf("spec", "distribution", "version")}
+	controller := HelmController{
+		Object: head.Key(instance), VersionPath: model.PathOf("spec", "distribution", "version"),
+	}
 	deployment := map[string]any{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{
 		"name": helmControllerName, "namespace": instance.Namespace,
-		"labels": map[string]any{"app.kubernetes.io/part-of": "flux", "app.kubernetes.io/component": helmControllerName},
+		"labels": map[string]any{
+			"app.kubernetes.io/part-of": "flux", "app.kubernetes.io/component": helmControllerName,
+		},
 	}}
 	for i, entry := range model.List(instance.Manifest, "spec", "kustomize", "patches") {
 		var patch any
@@ -70,7 +74,8 @@ func instanceController(head *facts.Revision, instance *model.Object) HelmContro
 			continue
 		}
 		target := model.Map(entry, "target")
-		if target == nil && model.Text(patch, "metadata", "name") != helmControllerName || !cluster.TargetSelects(target, deployment) {
+		if target == nil && model.Text(patch, "metadata", "name") != helmControllerName ||
+			!cluster.TargetSelects(target, deployment) {
 			continue
 		}
 		if memory, touched := patchedMemoryLimit(patch); touched {

@@ -64,13 +64,14 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 	for _, owner := range source.Cluster.Owners {
 		key := head.Key(owner.Object)
 		if from := owner.Source; from != nil {
-			out.Sources[key] = Source{Object: head.Key(from), Kind: from.Kind, Ref: model.Map(from.Manifest, "spec", "ref")}
+			out.Sources[key] = Source{head.Key(from), from.Kind, model.Map(from.Manifest, "spec", "ref")}
 		}
 		if owner.Release != nil {
 			out.Charts[key] = chartOf(source, owner.Release.Chart)
 		}
 		for _, object := range owner.Objects {
-			if object.Is("batch", "Job") && model.Field(object.Manifest, "spec", "ttlSecondsAfterFinished") != nil && comesBack(object) {
+			if object.Is("batch", "Job") && model.Field(object.Manifest, "spec", "ttlSecondsAfterFinished") != nil &&
+				comesBack(object) {
 				out.Expiring = append(out.Expiring, head.Key(object))
 			}
 			if model.Field(object.Manifest, "spec", "replicas") == nil {
@@ -95,7 +96,8 @@ func chartOf(source *facts.Source, chart model.Chart) Chart {
 // comesBack reports whether an object that is deleted from the cluster is created again.
 func comesBack(object *model.Object) bool {
 	ignored, corrected := DriftPolicy(object)
-	return corrected && (object.Owner.Release == nil || !slices.Contains(ignored, "")) || cluster.Writes(object) == cluster.WritesOnce
+	return corrected && (object.Owner.Release == nil || !slices.Contains(ignored, "")) ||
+		cluster.Writes(object) == cluster.WritesOnce
 }
 
 // DriftPolicy says whether an object's owner corrects its drift at each interval, and in which fields it does not.

@@ -57,7 +57,7 @@ func sharedObjects(head *facts.Revision) []SharedObject {
 	selected := sync.OnceValue(func() labelSet { return selectedLabels(head.Cluster) })
 	for _, first := range firsts {
 		copies := append([]*model.Object{first}, repeats[first]...)
-		copies = oneCopyPerOwner(slices.DeleteFunc(copies, func(object *model.Object) bool { return object.Owner == nil }))
+		copies = oneCopyPerOwner(slices.DeleteFunc(copies, func(o *model.Object) bool { return o.Owner == nil }))
 		if len(copies) < 2 {
 			continue
 		}
@@ -176,11 +176,13 @@ type labelSet map[label]bool
 func selectedLabels(c *model.Cluster) labelSet {
 	selected := labelSet{}
 	for _, object := range c.Objects {
-		if slices.Contains([]string{"", "apps", "batch", "policy", model.HelmGroup}, object.Group()) || cluster.IsCRD(object.Ref) {
+		if slices.Contains([]string{"", "apps", "batch", "policy", model.HelmGroup}, object.Group()) ||
+			cluster.IsCRD(object.Ref) {
 			continue
 		}
 		model.WalkLeaves(object.Manifest, func(path model.Path, leaf any) {
-			at := slices.IndexFunc(path, func(step any) bool { return step != "podSelector" && isSelector(model.Text(step)) })
+			selects := func(step any) bool { return step != "podSelector" && isSelector(model.Text(step)) }
+			at := slices.IndexFunc(path, selects)
 			if at < 0 {
 				return
 			}

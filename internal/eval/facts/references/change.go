@@ -148,7 +148,8 @@ func (r *resolver) definitions(ctx context.Context) ([]Broken, error) {
 	}
 	for _, object := range r.Cluster.Objects {
 		kind := cluster.IDOf(object.Ref).GroupKind()
-		if _, builtIn := kube.Scope(kind.Group, kind.Kind); builtIn || seen[kind] || cluster.IsFluxGroup(kind.Group) || !r.active(object) {
+		_, builtIn := kube.Scope(kind.Group, kind.Kind)
+		if builtIn || seen[kind] || cluster.IsFluxGroup(kind.Group) || !r.active(object) {
 			continue
 		}
 		seen[kind] = true
@@ -168,8 +169,13 @@ func (r *resolver) definitions(ctx context.Context) ([]Broken, error) {
 			reference.To, reference.Need = cluster.IDOf(role.Owner.Ref), model.Wanted
 			b := r.broken(reference, lacksController)
 			b.Part = kind.Group
-			b.Assumes = []model.Assumption{{Kind: model.AssumesOutside, Text: "no operator for " + kind.Group + " is installed outside Git"}}
-			b.Related = []facts.Place{{Object: r.source.Base.Key(role), Path: model.PathOf("metadata", "name"), Base: true, Label: "the operator's role"}}
+			b.Assumes = []model.Assumption{{
+				Kind: model.AssumesOutside, Text: "no operator for " + kind.Group + " is installed outside Git",
+			}}
+			b.Related = []facts.Place{{
+				Object: r.source.Base.Key(role), Path: model.PathOf("metadata", "name"), Base: true,
+				Label: "the operator's role",
+			}}
 			broken = append(broken, b)
 		case len(r.Definitions(kind)) == 0 && !supplied[kind.Group] && !r.source.Head.IsServed(object):
 			found, err := r.definedBySibling(ctx, reference, kind)

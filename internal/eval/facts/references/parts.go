@@ -134,7 +134,8 @@ const gatewayGroup = "gateway.networking.k8s.io"
 // https://gateway-api.sigs.k8s.io/concepts/api-overview/#attaching-routes-to-gateways
 func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.Existence) []Broken {
 	route := reference.From
-	if reference.Role != cluster.RoleParent || !strings.HasPrefix(reference.To.Group, "gateway.networking.") || len(answer.Providers) != 1 || answer.Providers[0].Made {
+	if reference.Role != cluster.RoleParent || !strings.HasPrefix(reference.To.Group, "gateway.networking.") ||
+		len(answer.Providers) != 1 || answer.Providers[0].Made {
 		return nil
 	}
 	gateway := answer.Providers[0].Object
@@ -159,7 +160,8 @@ func (r *resolver) refusedByParent(reference cluster.Reference, answer cluster.E
 		takes func(listener any) bool
 	}{
 		{lacksListener, func(l any) bool {
-			return (section == "" || mayEqual(section, model.Field(l, "name"))) && (port == nil || mayEqual(port, model.Field(l, "port")))
+			return (section == "" || mayEqual(section, model.Field(l, "name"))) &&
+				(port == nil || mayEqual(port, model.Field(l, "port")))
 		}},
 		{lacksAdmission, func(l any) bool {
 			rule := model.Map(l, "allowedRoutes", "namespaces")

@@ -36,7 +36,9 @@ func (r *resolver) awaitedJobs() []cluster.Reference {
 		}
 		for _, name := range container.Process().AwaitedJobs() {
 			job := cluster.ID{Group: "batch", Kind: "Job", Namespace: user.Namespace, Name: name}
-			references = append(references, cluster.Reference{From: user, Path: container.Path, To: job, Role: cluster.RolePod})
+			references = append(references, cluster.Reference{
+				From: user, Path: container.Path, To: job, Role: cluster.RolePod,
+			})
 		}
 	}
 	return references

@@ -84,7 +84,8 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 
 func (a *nextApply) compare(container *facts.Container) ([]Resource, error) {
 	list := container.Path[:len(container.Path)-1].String()
-	at := slices.IndexFunc(a.live.Containers, func(c model.LiveContainer) bool { return c.Name == container.Name && c.List == list })
+	isSame := func(c model.LiveContainer) bool { return c.Name == container.Name && c.List == list }
+	at := slices.IndexFunc(a.live.Containers, isSame)
 	if at < 0 {
 		return nil, nil
 	}
@@ -103,10 +104,12 @@ func (a *nextApply) compare(container *facts.Container) ([]Resource, error) {
 		}
 		if limit.differsFrom(container.Limits[name]) || request.differsFrom(container.Requests[name]) {
 			// Flux's dry run comes before it takes over kubectl's fields.
-			awaitsTakeOver := request.When == atInterval && container.Requests[name].From != facts.FromManifest && !running.Atomic
+			awaitsTakeOver := request.When == atInterval && container.Requests[name].From != facts.FromManifest &&
+				!running.Atomic
 			resources = append(resources, Resource{
 				Container: container.Index, Name: name, Limits: limit, Requests: request, Interval: a.interval,
-				RequestMeetsApply: len(request.Managers) > 0 && !request.OwnedByFlux && (request.Fate == fieldKept || awaitsTakeOver),
+				RequestMeetsApply: len(request.Managers) > 0 && !request.OwnedByFlux &&
+					(request.Fate == fieldKept || awaitsTakeOver),
 			})
 		}
 	}
@@ -165,7 +168,8 @@ func nextApplyOf(rendered *model.Cluster, object *model.Object, live model.LiveW
 		a.interval = cmp.Or(model.Text(owner.Object.Manifest, "metadata", "annotations", group+"/reconcileEvery"), "1h")
 	}
 	if !cluster.HasMarker(object, group+"/ssa", "Merge") && !a.markedLive(group+"/ssa", "Merge") {
-		a.takesOver = managersNamed(slices.Concat([]string{"kubectl", "before-first-apply"}, rendered.Flux.OverrideManagers[a.manager]))
+		overridden := rendered.Flux.OverrideManagers[a.manager]
+		a.takesOver = managersNamed(slices.Concat([]string{"kubectl", "before-first-apply"}, overridden))
 	}
 	return a
 }
@@ -177,8 +181,9 @@ func (a *nextApply) asHelmController(overridden []string) {
 
 	// Git cannot tell how an existing release is applied, but the live object can.
 	method := model.Text(spec, "upgrade", "serverSideApply")
+	appliesForFlux := func(m model.FieldManager) bool { return isFluxManager(m.Name) && m.Operation == "Apply" }
 	clientSide := method == "disabled" || method != "enabled" && len(a.live.Managers) > 0 &&
-		!slices.ContainsFunc(a.live.Managers, func(m model.FieldManager) bool { return isFluxManager(m.Name) && m.Operation == "Apply" })
+		!slices.ContainsFunc(a.live.Managers, appliesForFlux)
 	_, builtIn := kube.Scope(a.object.Group(), a.object.Kind)
 	a.replaces = clientSide && model.Field(spec, "upgrade", "force") == true
 	// On the client, Helm patches a custom resource with only what changed between two renders.

@@ -175,7 +175,8 @@ func (f *finder) addHook(pod *facts.Pod) {
 	for _, event := range pod.Hooks {
 		present := slices.DeleteFunc(slices.Clone(policies), func(p policy) bool {
 			// The release's own policies do not exist yet, or not any more.
-			return p.object.Owner == pod.Workload.Owner && p.object.Hook == nil && (event == "pre-install" || event == "post-delete")
+			return p.object.Owner == pod.Workload.Owner && p.object.Hook == nil &&
+				(event == "pre-install" || event == "post-delete")
 		})
 		isolating = append(isolating, closing(present, pod, apiPorts...)...)
 	}

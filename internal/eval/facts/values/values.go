@@ -89,7 +89,8 @@ func (r *release) inspect(ctx context.Context) error {
 	wantSuspects := r.source.Needs["values.suspects"]
 	if wantSuspects {
 		for _, layer := range r.owner.Release.Layers {
-			if layer.TargetPath == "" && (layer.File != "" || layer.Holder != nil) && !r.source.Head.IsExternal(layer.Holder) {
+			if layer.TargetPath == "" && (layer.File != "" || layer.Holder != nil) &&
+				!r.source.Head.IsExternal(layer.Holder) {
 				r.addRepeated(layer, chartvalues.Repeated(layer.Text))
 			}
 		}

@@ -188,7 +188,8 @@ type text struct {
 func (f *finder) inManifest(object *model.Object) {
 	const marker = model.KustomizeGroup + "/substitute"
 	why, metadata := "", model.Map(object.Manifest, "metadata")
-	if model.Text(metadata, "annotations", marker) == "disabled" || model.Text(metadata, "labels", marker) == "disabled" {
+	if model.Text(metadata, "annotations", marker) == "disabled" ||
+		model.Text(metadata, "labels", marker) == "disabled" {
 		why = disabled
 	} else if !substitutes(object.Owner) {
 		why = noPostBuild
@@ -215,7 +216,8 @@ func (f *finder) inManifest(object *model.Object) {
 			}
 		}
 	}
-	f.note(object, object.Owner, slices.DeleteFunc(texts, func(t text) bool { return goesIntoBuild(object, t.at.Path) }), nil)
+	texts = slices.DeleteFunc(texts, func(t text) bool { return goesIntoBuild(object, t.at.Path) })
+	f.note(object, object.Owner, texts, nil)
 }
 
 // goesIntoBuild covers the fields of a Kustomization that become part of its objects, where its own
@@ -373,7 +375,8 @@ var kubeletReference = regexp.MustCompile(`\$\$|\$\(([^$()]+)\)`)
 func earlyUses(head *facts.Revision) []Early {
 	var early []Early
 	for _, container := range head.Containers {
-		if container.Pod.BuiltIn() && !head.IsRepeat(container.Pod.Workload) && model.Mentions(container.Raw["env"], "$(") {
+		if container.Pod.BuiltIn() && !head.IsRepeat(container.Pod.Workload) &&
+			model.Mentions(container.Raw["env"], "$(") {
 			early = append(early, earlyIn(container)...)
 		}
 	}

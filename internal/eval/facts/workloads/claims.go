@@ -82,7 +82,8 @@ func (r *claimReader) claim(object *model.Object) Claim {
 	case len(modes) == 1 && modes[0] == "ReadWriteOnce" && isAttached(spec, class, volume):
 		claim.Exclusive = "node"
 	}
-	isBound := volume != nil || model.Text(spec, "volumeName") != "" || r.change != nil && r.change.Before(object) != nil ||
+	isBound := volume != nil || model.Text(spec, "volumeName") != "" ||
+		r.change != nil && r.change.Before(object) != nil ||
 		model.Field(object.Stored(), "metadata", "annotations", "volume.kubernetes.io/selected-node") != nil
 	if isBound || class == nil || class.Stored()["volumeBindingMode"] != "WaitForFirstConsumer" {
 		return claim
@@ -95,8 +96,8 @@ func (r *claimReader) claim(object *model.Object) Claim {
 	for i, mount := range claim.Mounts {
 		claim.Mounts[i].Starts = r.start(r.Object(mount.Object), object.Owner)
 	}
-	claim.OtherUsers = r.Absence(cluster.ID{Kind: "Pod", Namespace: object.Namespace, Name: object.Name}, nil).Presence == cluster.Unknown ||
-		r.isNamedElsewhere(object)
+	pods := r.Absence(cluster.ID{Kind: "Pod", Namespace: object.Namespace, Name: object.Name}, nil)
+	claim.OtherUsers = pods.Presence == cluster.Unknown || r.isNamedElsewhere(object)
 	return claim
 }
 
@@ -118,7 +119,8 @@ func (r *claimReader) start(workload *model.Object, waiter *model.Owner) string 
 	switch {
 	case workload.Kind == "CronJob":
 		return "on-schedule"
-	case r.Replicas(workload) == 0 || workload.Kind == "Job" && model.Field(workload.Stored(), "spec", "suspend") == true:
+	case r.Replicas(workload) == 0,
+		workload.Kind == "Job" && model.Field(workload.Stored(), "spec", "suspend") == true:
 		return "never"
 	case workload.Owner == waiter && workload.Hook != nil && !workload.Hook.RunsOn("pre-install"),
 		workload.Owner != nil && workload.Owner != waiter && r.Awaited(workload.Owner)[waiter]:

@@ -85,7 +85,8 @@ func Build(_ context.Context, source *facts.Source) (Facts, error) {
 		switch replicas := b.Replicas(object); {
 		case object.Hook != nil:
 		case object.Is("batch", "Job"):
-			if actions := b.awaitedIn(object); len(actions) > 0 && model.Field(object.Stored(), "spec", "suspend") != true {
+			actions := b.awaitedIn(object)
+			if len(actions) > 0 && model.Field(object.Stored(), "spec", "suspend") != true {
 				b.addRun(pod, actions)
 			}
 		case object.Group() == "apps" && replicas > 0:

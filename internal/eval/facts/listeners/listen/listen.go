@@ -182,7 +182,8 @@ func (r *Result) addControllerRuntime(s settings, behindWebhook bool) {
 	var webhook, otherServing bool
 	for _, port := range s.container.Spec.Ports {
 		webhook = webhook || port.ContainerPort == 9443 || strings.Contains(port.Name, "webhook")
-		otherServing = otherServing || port.ContainerPort != 9443 && port.ContainerPort != 8080 && roleOf(port.Name) == Serving
+		otherServing = otherServing ||
+			port.ContainerPort != 9443 && port.ContainerPort != 8080 && roleOf(port.Name) == Serving
 	}
 	if !webhook && !behindWebhook && !s.mountsWebhookCertificate() {
 		return
@@ -280,8 +281,8 @@ func Probes(c *facts.Container) []Probe {
 
 func (r *Result) addProbes(container *facts.Container) {
 	for _, probe := range Probes(container) {
-		at := slices.IndexFunc(r.Listeners, func(l Listener) bool { return l.Protocol == "TCP" && l.Port == probe.Port })
-		switch {
+		isAsked := func(l Listener) bool { return l.Protocol == "TCP" && l.Port == probe.Port }
+		switch at := slices.IndexFunc(r.Listeners, isAsked); {
 		case at >= 0:
 			r.Listeners[at].Probed = true
 		case probe.Name == "" && validPort(probe.Port) && probe.Host == "":

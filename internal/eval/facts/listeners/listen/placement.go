@@ -48,7 +48,8 @@ func mayBeAlone(p, other *facts.Pod) bool {
 	})
 	return picksNodes && slices.ContainsFunc(p.Spec.Tolerations, func(own corev1.Toleration) bool {
 		// Kubernetes' own taints mark a node's trouble, and reserve nothing.
-		if own.Key == "" || strings.HasPrefix(own.Key, "node.kubernetes.io/") || own.Effect == corev1.TaintEffectPreferNoSchedule {
+		if own.Key == "" || strings.HasPrefix(own.Key, "node.kubernetes.io/") ||
+			own.Effect == corev1.TaintEffectPreferNoSchedule {
 			return false
 		}
 		taint := &corev1.Taint{Key: own.Key, Value: own.Value, Effect: cmp.Or(own.Effect, corev1.TaintEffectNoSchedule)}
@@ -66,7 +67,9 @@ func nodeTerms(p *facts.Pod) [][]corev1.NodeSelectorRequirement {
 	const nameField = "metadata.name"
 	var always []corev1.NodeSelectorRequirement
 	require := func(key, value string) {
-		always = append(always, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}})
+		always = append(always, corev1.NodeSelectorRequirement{
+			Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value},
+		})
 	}
 	for key, value := range p.Spec.NodeSelector {
 		require(key, value)
@@ -75,7 +78,8 @@ func nodeTerms(p *facts.Pod) [][]corev1.NodeSelectorRequirement {
 		require(nameField, p.Spec.NodeName)
 	}
 	var terms [][]corev1.NodeSelectorRequirement
-	if affinity := p.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	if affinity := p.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil &&
+		affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
 			terms = append(terms, slices.Concat(always, term.MatchExpressions, term.MatchFields))
 		}
@@ -114,7 +118,8 @@ func repels(p, other *facts.Pod) bool {
 	if p.Spec.Affinity == nil || p.Spec.Affinity.PodAntiAffinity == nil {
 		return false
 	}
-	return slices.ContainsFunc(p.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
+	terms := p.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	return slices.ContainsFunc(terms, func(term corev1.PodAffinityTerm) bool {
 		inScope := term.NamespaceSelector != nil || slices.Contains(term.Namespaces, other.Namespace) ||
 			len(term.Namespaces) == 0 && p.Namespace == other.Namespace
 		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)

@@ -83,7 +83,8 @@ func readSettings(container *facts.Container) settings {
 		s.all = append(s.all, setting{name, value, container.Path.With(path...)})
 	}
 	for _, name := range model.SortedKeys(env.Variables) {
-		s.all = append(s.all, setting{name, env.Variables[name].Value, container.Path.With(env.Variables[name].Path...)})
+		variable := env.Variables[name]
+		s.all = append(s.all, setting{name, variable.Value, container.Path.With(variable.Path...)})
 	}
 	s.byName, s.addresses = map[string][]setting{}, boundAddresses(s.all)
 	for _, found := range s.all {
@@ -257,7 +258,7 @@ func (s settings) looksLikeControllerRuntime(behindWebhook bool) bool {
 		slices.ContainsFunc(s.all, func(flag setting) bool {
 			name := plain(flag.name)
 			return flag.isFlag() && (strings.HasPrefix(name, "zap") || strings.HasPrefix(name, "healthprobebindaddr") ||
-				slices.Contains([]string{"leaderelect", "enableleaderelection", "metricsbindaddress", "metricsaddr"}, name))
+				slices.Contains(strings.Fields("leaderelect enableleaderelection metricsbindaddress metricsaddr"), name))
 		})
 }
 
