@@ -32,7 +32,7 @@ import (
 // families has each family by its key in `input.internal`, which is also what a rule `needs`.
 var families = map[string]Family{
 	"admission":   family(admission.Build).readingAnswers(),
-	"changes":     family(changes.Build).readingAnswers(),
+	"changes":     family(changes.Build),
 	"crds":        family(crds.Build),
 	"expressions": family(expressions.Build),
 	"images":      family(images.Build),
@@ -63,7 +63,8 @@ type Family struct {
 	// Type is that of Build's result, against which the tests check the rules.
 	Type  reflect.Type
 	Build func(context.Context, *facts.Source) (any, error)
-	// ReadsAnswers is true where Build gets the source's Answers. A base is validated only for such a family.
+	// ReadsAnswers is true where Build needs the source's Answers also without a change. A base, which has none, is
+	// validated only for such a family.
 	ReadsAnswers bool
 }
 
@@ -87,7 +88,7 @@ func gather(ctx context.Context, source *facts.Source, published *facts.Input) (
 	for i, name := range names {
 		all.Go(func() {
 			given := *source
-			if !families[name].ReadsAnswers {
+			if !families[name].ReadsAnswers && source.Change == nil {
 				given.Answers = model.Answers{}
 			}
 			built[i], errs[i] = families[name].Build(ctx, &given)

@@ -62,8 +62,8 @@ type Source struct {
 	Settings map[OptionType]any
 	// Needs holds the keys of the input and the families of facts that a rule will read.
 	Needs map[string]bool
-	// Answers is what the API server says to Head's objects. It is empty unless the family's row in eval's table
-	// has readingAnswers.
+	// Answers is what the API server says to Head's objects. Without a Change, it is empty unless the family's
+	// row in eval's table has readingAnswers.
 	Answers model.Answers
 	// Registry is nil unless the user lets gitlint ask about images.
 	Registry Registry
