@@ -1,7 +1,6 @@
 package locate
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -276,9 +275,5 @@ func (t *tracer) templateEdit(line probe.Line, object *model.Object, change mode
 		return model.Edit{}, false
 	}
 	block, err := yamlpos.Block(encoded, indent)
-	block = "\n" + strings.Repeat(" ", indent) + block
-	if bytes.Contains(f.data, []byte("\r\n")) {
-		block = strings.ReplaceAll(block, "\n", "\r\n")
-	}
-	return replace(start, end, block), err == nil
+	return replace(start, end, "\n"+strings.Repeat(" ", indent)+block), err == nil
 }

@@ -143,3 +143,14 @@ func TestAValueThatIsATemplate(t *testing.T) {
 	}
 	run(t, examples)
 }
+
+func TestLinesAddedToATemplateEndAsItsOwnDo(t *testing.T) {
+	s := stage(t, own(vendored(strings.ReplaceAll(web, "\n", "\r\n"), "")), "")
+	field := container.With("resources", "requests", "cpu")
+	remedy := &model.Remedy{Set: []model.Setting{{Path: field, Value: "1m"}}}
+	finding := s.locate(model.Verdict{At: model.Place{Object: s.object("Deployment"), Path: field}, Remedy: remedy})
+	want := "resources:\r\n            requests:\r\n              cpu: 1m\r\n            limits:\r\n"
+	if got := s.fixed(finding).files["chart/templates/web.yaml"]; !strings.Contains(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
