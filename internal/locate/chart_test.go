@@ -154,3 +154,18 @@ func TestLinesAddedToATemplateEndAsItsOwnDo(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestARemedyThatNamesNoFieldGivesNoEdit(t *testing.T) {
+	s := stage(t, vendored(web, "values: {list: [a]}"), "")
+	inValues := model.Place{Object: s.object("HelmRelease"), Values: model.Path{"list"}}
+	inChart := model.Place{Object: s.object("Deployment"), Path: container}
+	for _, c := range []struct {
+		at    model.Place
+		field model.Path
+	}{{inValues, nil}, {inChart, nil}, {inChart, container.With("args", -1)}} {
+		remedy := &model.Remedy{Set: []model.Setting{{Path: c.field, Value: int64(1)}}}
+		if fix := s.locate(model.Verdict{Help: "help", At: c.at, Remedy: remedy}).Fix; len(fix.Edits) > 0 {
+			t.Errorf("%q: got %+v", c.field, fix.Edits)
+		}
+	}
+}

@@ -66,6 +66,9 @@ type placement struct {
 }
 
 func (t *tracer) finding(v model.Verdict) model.Finding {
+	if v.Remedy != nil && slices.ContainsFunc(v.Remedy.Set, namesNoField) {
+		v.Remedy = nil
+	}
 	a := t.placeVerdict(v)
 	line := t.line(a.location, a.text)
 	finding := model.Finding{
@@ -96,6 +99,14 @@ func (t *tracer) finding(v model.Verdict) model.Finding {
 		finding.Fix = &a.fix
 	}
 	return finding
+}
+
+// namesNoField is true for a path that is empty or has a negative index, which a user's rule may give.
+func namesNoField(setting model.Setting) bool {
+	return len(setting.Path) == 0 || slices.ContainsFunc(setting.Path, func(step any) bool {
+		index, _ := step.(int)
+		return index < 0
+	})
 }
 
 func describeSubject(finding *model.Finding, subject *model.Object) {
