@@ -164,6 +164,14 @@ func TestTheKeyOfALimit(t *testing.T) {
 			container: "{{- if .Values.old.resources }}{{ toYaml .Values.old.resources | fail }}{{ end }}\nresources: {{ toJson .Values.new }}",
 			defaults:  "{old: {}, new: {}}", want: "new.limits.memory; new.limits.memory=1Gi",
 		},
+		"the last item of a list": {
+			container: inline + "{{ index .Values.sizes (add (len .Values.sizes) -1) }}", supplied: "sizes: [128Mi, 256Mi]",
+			want: "sizes[1]; sizes[1]=1Gi",
+		},
+		"a default beside the last item of a list": {
+			container: inline + `{{ index .Values.sizes (add (len .Values.sizes) -1) | default "256Mi" }}`,
+			supplied:  `sizes: [""]`, want: "sizes[0]; sizes[0]=1Gi",
+		},
 		"a literal beside an equal value": {container: inline + "256Mi", defaults: "resources: {limits: {memory: 256Mi}}", want: "hard-coded"},
 		"no resources at all":             {container: "env: {{ toJson .Values.env }}", defaults: "{env: [], resources: {}}", want: "hard-coded"},
 	} {

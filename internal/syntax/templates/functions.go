@@ -59,7 +59,9 @@ func (r *reader) operand(node parse.Node, dot *flow) *flow {
 		r.usage.spell(n.Text)
 		return &flow{constant: n.Text}
 	case *parse.NumberNode:
-		return &flow{constant: int(n.Int64)}
+		if n.Int64 >= 0 { // A negative number is no index, though it may be added to one.
+			return &flow{constant: int(n.Int64)}
+		}
 	case *parse.IdentifierNode:
 		return r.call(n.Ident, nil)
 	}
