@@ -233,6 +233,9 @@ func nameOf(key *flow, fallback int) string {
 	return fmt.Sprint("#", fallback)
 }
 
+// maxName bounds the text that formatted builds. A template can double one in each action.
+const maxName = 1 << 10
+
 // formatted works out the names of helpers and keys that a template puts together.
 func formatted(arguments []*flow) *flow {
 	var parts []any
@@ -244,5 +247,8 @@ func formatted(arguments []*flow) *flow {
 		}
 		parts = append(parts, constants[0])
 	}
-	return &flow{constant: fmt.Sprintf(fmt.Sprint(parts[0]), parts[1:]...)}
+	if name := fmt.Sprintf(fmt.Sprint(parts[0]), parts[1:]...); len(name) <= maxName {
+		return &flow{constant: name}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package templates_test
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -60,6 +61,17 @@ func TestReadSaysWhereItCannotFollow(t *testing.T) {
 		if !read(text).Partial {
 			t.Errorf("%s counts as read in full", text)
 		}
+	}
+}
+
+func TestReadBuildsNoHugeText(t *testing.T) {
+	doubling := `{{ $a := "x" }}{{ if false }}` + strings.Repeat(`{{ $a := print $a $a }}`, 24) + `{{ end }}`
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	read(doubling)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; used > 4<<20 {
+		t.Errorf("a branch that never runs took %d bytes to read", used)
 	}
 }
 
