@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,30 +21,36 @@ type target struct {
 	text string
 }
 
-// tail is the keys after the last list item: what a values key can stand for as a mapping.
-func (t target) tail() model.Path {
-	start := len(t.path)
-	for start > 0 && !model.IsIndex(t.path[start-1]) {
-		start--
+// item leads to the last list item on the field's path. It is empty where there is none.
+func (t target) item() model.Path {
+	end := len(t.path)
+	for end > 0 && !model.IsIndex(t.path[end-1]) {
+		end--
 	}
-	return t.path[start:]
+	return t.path[:end]
 }
 
-// batches lists the keys to try, the likeliest first. Each batch takes one render unless the chart refuses it.
-func (s *search) batches(t target) []func() []trial {
+// tail is the keys after that item: what a values key can stand for as a mapping.
+func (t target) tail() model.Path { return t.path[len(t.item()):] }
+
+// find offers accept the keys whose markers reach the field, the likeliest first. Each source of keys takes one
+// render, unless the chart refuses it.
+func (s *search) find(t target, accept func(trial) bool) bool {
 	tried := map[string]bool{}
-	var batches []func() []trial
-	for _, list := range []func(target) []trial{s.printedAlike, s.mappingsNear, s.scalarsNear, s.namesakes, s.unseen, s.mappingsAnywhere, s.anyAlike} {
-		batches = append(batches, func() []trial {
-			return slices.DeleteFunc(list(t), func(candidate trial) bool {
-				id := candidate.key.String()
-				repeated := tried[id]
-				tried[id] = true
-				return repeated || !s.canSet(candidate.key)
-			})
-		})
+	isUseless := func(candidate trial) bool {
+		id := candidate.key.String()
+		repeated := tried[id]
+		tried[id] = true
+		return repeated || !s.canSet(candidate.key)
 	}
-	return batches
+	for _, candidates := range []func(target) []trial{
+		s.printedAlike, s.mappingsNear, s.scalarsNear, s.namesakes, s.unseen, s.mappingsAnywhere, s.anyAlike,
+	} {
+		if s.sweep(slices.DeleteFunc(candidates(t), isUseless), s.lookAt(t.path), accept) {
+			return true
+		}
+	}
+	return false
 }
 
 // canSet is false where a key would replace a collection, or lies below a single value.
@@ -133,7 +138,7 @@ func (s *search) mappingsNear(t target) []trial {
 			continue
 		}
 		for i, step := range tail[:max(len(tail)-1, 0)] {
-			if step == u.Awaited() || step == u.Key[len(u.Key)-1] {
+			if step == u.Awaited() || step == u.Key.Last() {
 				trials = append(trials, trial{key: u.Key.With(tail[i+1:]...), like: t.like})
 			}
 		}
@@ -161,14 +166,14 @@ func (s *search) scalarsNear(t target) []trial {
 // release supplies them.
 func (s *search) namesakes(t target) []trial {
 	tail := t.tail()
-	item, _ := t.path[:len(t.path)-len(tail)].Get(s.object.Manifest)
+	item, _ := t.item().Get(s.object.Manifest)
 	name := model.Text(item, "name")
 	if name == "" || len(tail) == 0 {
 		return nil
 	}
 	var trials []trial
 	eachMapping(s.values, nil, func(key model.Path, fields map[string]any) {
-		if fields["name"] == name || key[len(key)-1] == name || fields["image"] != nil && s.isSupplied(key) {
+		if fields["name"] == name || key.Last() == name || fields["image"] != nil && s.isSupplied(key) {
 			trials = append(trials, trial{key: key.With(tail...), like: t.like})
 		}
 	})
@@ -185,7 +190,7 @@ func (s *search) unseen(t target) []trial {
 	var named, empty []trial
 	root := s.library.ValuesKey(s.object.Template)
 	eachMapping(s.value(root), root, func(key model.Path, fields map[string]any) {
-		if at := slices.Index(tail[:len(tail)-1], key[len(key)-1]); at >= 0 {
+		if at := slices.Index(tail[:len(tail)-1], key.Last()); at >= 0 {
 			named = append(named, trial{key: key.With(tail[at+1:]...), like: t.like})
 		} else if len(fields) == 0 {
 			empty = append(empty, trial{key: key.With(tail...), like: t.like})
@@ -200,7 +205,7 @@ func eachMapping(value any, key model.Path, visit func(model.Path, map[string]an
 	if len(key) > 0 && fields != nil {
 		visit(key, fields)
 	}
-	for _, inner := range slices.Sorted(maps.Keys(fields)) {
+	for _, inner := range model.SortedKeys(fields) {
 		eachMapping(fields[inner], key.With(inner), visit)
 	}
 	for i, inner := range model.List(value) {
@@ -256,6 +261,9 @@ type trial struct {
 	// inside is the part of like that the marker replaces, where it does not replace the whole.
 	inside string
 }
+
+// control is the answer that names the trial's key, and no value for it.
+func (t trial) control() Control { return Control{Outcome: Found, Key: t.key, Text: t.inside} }
 
 // firstMarker is small enough for a count of replicas, and passes for a port or a size.
 const firstMarker = 701

@@ -15,8 +15,8 @@ import (
 	"github.com/gitlint/gitlint/internal/syntax/templates"
 )
 
-// MaxRenders bounds the renders for one finding.
-const MaxRenders = 40
+// maxRenders bounds the renders for one finding.
+const maxRenders = 40
 
 // Chart probes one release. It is for one goroutine.
 type Chart struct {
@@ -88,7 +88,7 @@ type search struct {
 }
 
 var (
-	errBound    = fmt.Errorf("%d renders did not settle it", MaxRenders)
+	errBound    = fmt.Errorf("%d renders did not settle it", maxRenders)
 	errUnread   = errors.New("the templates are too involved to follow")
 	errUnsteady = errors.New("the object does not come out the same in another render")
 )
@@ -104,7 +104,7 @@ func (c *Chart) search(ctx context.Context, object *model.Object) (*search, erro
 	if c.readings[object.Template] == nil {
 		c.readings[object.Template] = c.library.Read(object.Template, c.values)
 	}
-	return &search{Chart: c, Reading: c.readings[object.Template], ctx: ctx, object: object, left: MaxRenders}, nil
+	return &search{Chart: c, Reading: c.readings[object.Template], ctx: ctx, object: object, left: maxRenders}, nil
 }
 
 // failed is the answer where no key was found.
@@ -210,8 +210,7 @@ func (s *search) displaced(settings []model.Setting) []model.Setting {
 			continue
 		}
 		key := setting.Path[:at]
-		list, isDefault := key.Get(s.values)
-		if _, supplied := key.Get(s.owner.Release.Values); isDefault && !supplied && !sets(lists, key) {
+		if list, isDefault := key.Get(s.values); isDefault && !s.isSupplied(key) && !sets(lists, key) {
 			lists = append(lists, model.Setting{Path: key, Value: list})
 		}
 	}
@@ -282,10 +281,8 @@ func (c *Chart) control(ctx context.Context, object *model.Object, question []an
 		return Control{Why: err.Error()}
 	}
 	restoreIndexes(control.Key)
-	for _, settings := range [][]model.Setting{control.Set, control.Keep} {
-		for _, setting := range settings {
-			restoreIndexes(setting.Path)
-		}
+	for _, setting := range slices.Concat(control.Set, control.Keep) {
+		restoreIndexes(setting.Path)
 	}
 	return control
 }

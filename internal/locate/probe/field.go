@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"reflect"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -30,11 +29,11 @@ func (s *search) target(path model.Path, like any, text string) target {
 func (s *search) locate(t target) Control {
 	var control Control
 	accept := func(found trial) bool {
-		control = Control{Outcome: Found, Key: found.key, Text: found.inside}
-		if last := len(found.key) - 1; found.key[last] == plantedKey {
-			control.Key = found.key[:last]
+		if found.key.Last() == plantedKey {
+			found.key = found.key[:len(found.key)-1]
 		}
-		return len(control.Key) > 0
+		control = found.control()
+		return len(found.key) > 0
 	}
 	// A mapping is controlled by the key whose entries turn up in it. A missing field may be one.
 	if (t.now == nil || model.Map(t.now) != nil) && s.find(target{path: t.path.With(plantedKey)}, accept) {
@@ -44,10 +43,10 @@ func (s *search) locate(t target) Control {
 		return control
 	}
 	if key := s.influence(t, false); key != nil {
-		return Control{Outcome: Found, Key: key}
+		return trial{key: key}.control()
 	}
-	if whole := s.suppliedWhole(t); whole.Outcome == Found {
-		return whole
+	if whole, found := s.suppliedWhole(t); found {
+		return whole.control()
 	}
 	if model.IsCollection(t.now) {
 		return Control{} // Keys may still control the fields in it.
@@ -55,13 +54,9 @@ func (s *search) locate(t target) Control {
 	return s.failed()
 }
 
-func (s *search) find(t target, accept func(trial) bool) bool {
-	return slices.ContainsFunc(s.batches(t), func(batch func() []trial) bool { return s.sweep(batch(), s.lookAt(t.path), accept) })
-}
-
 // suppliedWhole finds the text or the list among the values that spells the field's list item.
-func (s *search) suppliedWhole(t target) Control {
-	item := t.path[:len(t.path)-len(t.tail())]
+func (s *search) suppliedWhole(t target) (whole trial, found bool) {
+	item := t.item()
 	if model.List(t.now) != nil {
 		item = t.path.With(0)
 	}
@@ -73,21 +68,20 @@ func (s *search) suppliedWhole(t target) Control {
 			}
 		})
 	}
-	var control Control
 	if len(item) == 0 || named.now == nil || model.IsCollection(named.now) {
-		return control
+		return whole, false
 	}
 	trials := slices.DeleteFunc(s.printedAlike(named), func(candidate trial) bool {
 		return candidate.inside == "" && !slices.ContainsFunc(candidate.key, model.IsIndex)
 	})
-	s.sweep(trials, s.lookAt(named.path), func(found trial) bool {
-		control = Control{Outcome: Found, Key: found.key, Text: found.inside}
-		if found.inside == "" {
-			control.Key = found.key[:len(found.key)-min(sharedEnd(found.key, named.path), len(named.path)-len(item))]
-		}
+	found = s.sweep(trials, s.lookAt(named.path), func(first trial) bool {
+		whole = first
 		return true
 	})
-	return control
+	if whole.inside == "" {
+		whole.key = whole.key[:len(whole.key)-min(sharedEnd(whole.key, named.path), len(named.path)-len(item))]
+	}
+	return whole, found
 }
 
 // influence finds a key that changes the field without being copied into it: a switch, or a number
@@ -95,7 +89,7 @@ func (s *search) suppliedWhole(t target) Control {
 func (s *search) influence(t target, mustStay bool) model.Path {
 	for _, change := range s.nudges(t) {
 		value, tells := s.field(s.render([]model.Setting{change}, nil), t.path)
-		if tells && !reflect.DeepEqual(value, t.now) && (value != nil || !mustStay) {
+		if tells && !model.Equal(value, t.now) && (value != nil || !mustStay) {
 			return change.Path
 		}
 	}
@@ -117,26 +111,24 @@ func (s *search) nudges(t target) []model.Setting {
 	for _, guards := range s.switchesNear(t.path.LastKey() + ":") {
 		keys = append(keys, guards[:min(len(guards), 3)]...)
 	}
-	var changes []model.Setting
+	// A switch that is unset cannot be what turns a field on, unless the template negates it, so those come last.
+	var set, unset []model.Setting
 	for _, key := range keys {
-		value, flips := flipped(s.value(key))
-		if number, isNumber := asNumber(s.value(key)); isNumber {
+		now := s.value(key)
+		value, flips := flipped(now)
+		if number, isNumber := asNumber(now); isNumber {
 			value, flips = 2*number+1, true
 		}
-		if flips && s.canSet(key) && !sets(changes, key) && (s.value(key) != nil || !s.Dumped[key.String()]) {
-			changes = append(changes, model.Setting{Path: key, Value: value})
+		switch {
+		case !flips || !s.canSet(key) || sets(set, key) || sets(unset, key):
+		case now != nil:
+			set = append(set, model.Setting{Path: key, Value: value})
+		case !s.Dumped[key.String()]:
+			unset = append(unset, model.Setting{Path: key, Value: value})
 		}
 	}
-	// A switch that is off cannot be what turns a field on, unless the template negates it.
-	slices.SortStableFunc(changes, func(a, b model.Setting) int { return unset(s.value(a.Path)) - unset(s.value(b.Path)) })
+	changes := append(set, unset...)
 	return changes[:min(len(changes), maxSwitches)]
-}
-
-func unset(value any) int {
-	if value == nil {
-		return 1
-	}
-	return 0
 }
 
 func asNumber(value any) (float64, bool) {
@@ -154,7 +146,7 @@ func asNumber(value any) (float64, bool) {
 // same compares two values of a field, quantities by what they amount to.
 func same(a, b any) bool {
 	if model.IsCollection(a) || model.IsCollection(b) || a == nil || b == nil {
-		return reflect.DeepEqual(a, b)
+		return model.Equal(a, b)
 	}
 	first, isFirst := quantityOf(a)
 	second, isSecond := quantityOf(b)

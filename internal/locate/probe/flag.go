@@ -18,7 +18,6 @@ func (c *Chart) Flag(ctx context.Context, object *model.Object, container model.
 }
 
 func (f flagSearch) run() Control {
-	container, value := f.container, f.wanted
 	for _, changes := range f.switchings() {
 		if f.passed(f.render(changes, nil)) != "" {
 			return f.found(f.withValue(f.fewest(changes)))
@@ -26,11 +25,11 @@ func (f flagSearch) run() Control {
 	}
 	var control Control
 	look := func(manifest map[string]any) (any, bool) {
-		_, tells := f.field(manifest, container)
+		_, tells := f.field(manifest, f.container)
 		return f.passed(manifest), tells
 	}
 	if f.sweep(f.flagMaps(), look, func(found trial) bool {
-		control = f.found([]model.Setting{{Path: found.key, Value: value}})
+		control = f.found([]model.Setting{{Path: found.key, Value: f.wanted}})
 		return f.passed(f.render(control.Set, nil)) != ""
 	}) {
 		return control
@@ -53,11 +52,16 @@ func (f flagSearch) found(changes []model.Setting) Control {
 	return Control{Outcome: Found, Key: changes[0].Path, Set: changes, Keep: f.displaced(changes)}
 }
 
+// arguments are the container's in a render, with its command.
+func (f flagSearch) arguments(manifest map[string]any) []any {
+	container, _ := f.field(manifest, f.container)
+	return slices.Concat(model.List(container, "command"), model.List(container, "args"))
+}
+
 // passed is the flag with its value as the container gets it in a render, or "".
 func (f flagSearch) passed(manifest map[string]any) string {
-	container, _ := f.field(manifest, f.container)
 	var words []string
-	for _, argument := range slices.Concat(model.List(container, "command"), model.List(container, "args")) {
+	for _, argument := range f.arguments(manifest) {
 		words = append(words, strings.Fields(spell(argument))...)
 	}
 	for i, word := range words {
@@ -170,7 +174,7 @@ func (f flagSearch) withValue(changes []model.Setting) []model.Setting {
 func (f flagSearch) argumentKeys() []model.Path {
 	var keys []model.Path
 	for _, u := range f.Uses {
-		name := strings.ToLower(spell(u.Key[len(u.Key)-1]))
+		name := strings.ToLower(spell(u.Key.Last()))
 		likely := u.Under == "args" || u.Under == "command" || strings.Contains(name, "arg") || strings.Contains(name, "flag")
 		if f.Dumped[u.Key.String()] && (likely || strings.HasPrefix(strings.TrimSpace(u.Line), "- ") && u.Under == "") &&
 			!slices.ContainsFunc(keys, func(key model.Path) bool { return slices.Equal(key, u.Key) }) {
@@ -192,17 +196,14 @@ func (f flagSearch) flagMaps() []trial {
 
 // extraArgument finds a list that takes the flag, and does not replace the chart's own arguments for it.
 func (f flagSearch) extraArgument() (model.Setting, bool) {
-	count := func(manifest map[string]any) int {
-		container, _ := f.field(manifest, f.container)
-		return len(model.List(container, "command")) + len(model.List(container, "args"))
-	}
 	for _, key := range f.argumentKeys() {
 		given := f.value(key)
 		if given != nil && model.List(given) == nil {
 			continue
 		}
 		change := model.Setting{Path: key.With(len(model.List(given))), Value: f.flag + "=" + f.wanted}
-		if manifest := f.render([]model.Setting{change}, nil); f.passed(manifest) != "" && count(manifest) > count(f.object.Manifest) {
+		manifest := f.render([]model.Setting{change}, nil)
+		if f.passed(manifest) != "" && len(f.arguments(manifest)) > len(f.arguments(f.object.Manifest)) {
 			return change, true
 		}
 	}

@@ -200,11 +200,11 @@ func TestManyKeysShareARender(t *testing.T) {
 
 func TestTheBoundIsNotTakenForHardCoded(t *testing.T) {
 	var lines []string
-	for i := range MaxRenders {
+	for i := range maxRenders {
 		lines = append(lines, fmt.Sprintf("{{- with .Values.k%d }}{{ toYaml . | fail }}{{ end }}", i))
 	}
 	b := newBench(t, "image: app\n"+strings.Join(lines, "\n"), "", "", "")
-	if control := b.raiseLimit(); control.Outcome != NotFound || control.Why != errBound.Error() || b.renders > MaxRenders {
+	if control := b.raiseLimit(); control.Outcome != NotFound || control.Why != errBound.Error() || b.renders > maxRenders {
 		t.Errorf("got %+v in %d renders", control, b.renders)
 	}
 }

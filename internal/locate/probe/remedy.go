@@ -33,16 +33,16 @@ func (s *search) remedy(at model.Path, wanted []model.Setting) Control {
 		return p.control
 	}
 	if p.reaches != nil {
-		return Control{Outcome: Found, Key: p.reaches.key, Text: p.reaches.inside}
+		return p.reaches.control()
 	}
 	t := s.target(p.open[0].Path, nil, "")
 	if t.now != nil {
 		if key := s.influence(t, true); key != nil {
-			return Control{Outcome: Found, Key: key}
+			return trial{key: key}.control()
 		}
 	}
-	if whole := s.suppliedWhole(t); whole.Outcome == Found {
-		return whole
+	if whole, found := s.suppliedWhole(t); found {
+		return whole.control()
 	}
 	return s.failed()
 }
@@ -134,7 +134,7 @@ func (p *plan) lost(manifest map[string]any, key, field model.Path) []model.Sett
 	}
 	// The key need not bear the name of the mapping that it stands for.
 	first := p.open[0].Path
-	if len(field) < len(first) && len(field) > 0 && model.IsIndex(field[len(field)-1]) {
+	if len(field) < len(first) && model.IsIndex(field.Last()) {
 		key, field = key.With(first[len(field)]), first[:len(field)+1]
 	}
 	before, _ := field.Get(p.object.Manifest)

@@ -2,7 +2,6 @@ package templates
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -120,14 +119,14 @@ func (r *reader) children(of *flow) (names, values *flow) {
 		names.choices, values.choices = append(names.choices, &flow{constant: name}), append(values.choices, value)
 	}
 	for _, part := range of.each(false) {
-		for _, name := range slices.Sorted(maps.Keys(part.fields)) {
+		for _, name := range model.SortedKeys(part.fields) {
 			add(name, part.fields[name])
 		}
 		if part.key == nil {
 			continue
 		}
 		value, _ := part.key.Get(r.values)
-		for _, name := range slices.Sorted(maps.Keys(model.Map(value))) {
+		for _, name := range model.SortedKeys(model.Map(value)) {
 			add(name, &flow{key: part.key.With(name)})
 		}
 		for i := range model.List(value) {

@@ -3,7 +3,6 @@ package templates
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,7 +29,7 @@ func NewLibrary(parts []model.ChartPart) *Library {
 		if !part.Enabled {
 			continue
 		}
-		for _, file := range slices.Backward(slices.Sorted(maps.Keys(part.Templates))) {
+		for _, file := range slices.Backward(model.SortedKeys(part.Templates)) {
 			text := part.Templates[file]
 			for at := bytes.Index(text, []byte("define")); at >= 0; at = bytes.Index(text, []byte("define")) {
 				if match := definitionName.FindSubmatch(text[at:min(at+256, len(text))]); match != nil {
