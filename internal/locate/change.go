@@ -7,162 +7,126 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/git"
 	"github.com/gitlint/gitlint/internal/syntax/quantity"
 )
 
-// Change finds the lines of a change that lie behind what is said about one cluster.
-type Change struct {
-	Files *git.Changes
-	// Base has no Cluster where there is nothing to compare with.
-	Base, Head Revision
-	Pairs      *cluster.Change
+// search finds the lines of a change that lie behind what is said about one cluster. It is for one goroutine.
+type search struct {
+	*Change
+	base, head *tracer
+	// err is the first failure to compare or to render. What is found after one does not count.
+	err error
 }
 
-func (c *Change) side(at model.Place) Revision {
+func (c *Change) search(ctx context.Context) *search {
+	return &search{Change: c, base: c.Base.tracer(ctx), head: c.Head.tracer(ctx)}
+}
+
+// failure must be checked before any result is used.
+func (s *search) failure() error { return cmp.Or(s.err, s.head.ctx.Err()) }
+
+// changeTo says how a file changed. It is nil for one that did not.
+func (s *search) changeTo(name string) *git.FileChange {
+	file, err := s.Files.File(name)
+	s.err = cmp.Or(s.err, err)
+	return file
+}
+
+// successor is changeTo for a file of the base. It follows a rename.
+func (s *search) successor(oldName string) *git.FileChange {
+	file, err := s.Files.Successor(oldName)
+	s.err = cmp.Or(s.err, err)
+	return file
+}
+
+func (s *search) side(at model.Place) *tracer {
 	if at.InBase {
-		return c.Base
+		return s.base
 	}
-	return c.Head
-}
-
-// versions gives an object in the base and in the head. Either may be nil.
-func (c *Change) versions(object *model.Object, inBase bool) (old, now *model.Object) {
-	if inBase {
-		return object, c.Pairs.After(object)
-	}
-	return c.Pairs.Before(object), object
-}
-
-// Locate turns verdicts into findings, one each and in order. One of a rule about changes, or about an
-// object that only the base has, lies on the changed line that most likely caused it.
-func (c *Change) Locate(ctx context.Context, verdicts []model.Verdict, rules []model.Rule) ([]model.Finding, error) {
-	aboutChanges := map[string]bool{}
-	for _, rule := range rules {
-		aboutChanges[rule.Name] = c.Base.Cluster != nil && slices.Contains(rule.Needs, model.NeedsBase)
-	}
-	findings := make([]model.Finding, len(verdicts))
-	for _, inBase := range []bool{false, true} {
-		var indexes []int
-		var own []model.Verdict
-		for i, v := range verdicts {
-			if v.At.InBase == inBase {
-				v.Related = slices.DeleteFunc(slices.Clone(v.Related), func(at model.Place) bool { return inBase || at.InBase })
-				indexes, own = append(indexes, i), append(own, v)
-			}
-		}
-		located, err := c.side(model.Place{InBase: inBase}).Locate(ctx, own)
-		if err != nil {
-			return nil, err
-		}
-		for at, i := range indexes {
-			findings[i] = located[at]
-		}
-	}
-	for i, v := range verdicts {
-		relate := c.addRemovals
-		if v.At.InBase || aboutChanges[v.Rule] {
-			relate = c.moveToCause
-		}
-		if err := relate(ctx, &findings[i], v); err != nil {
-			return nil, err
-		}
-		if err := c.outOfFleet(ctx, &findings[i], v); err != nil {
-			return nil, err
-		}
-	}
-	return findings, nil
+	return s.head
 }
 
 // addRemovals places what a verdict names of the base on the lines of the change that took it away.
 // A file that the change deleted keeps its old position.
-func (c *Change) addRemovals(ctx context.Context, finding *model.Finding, v model.Verdict) error {
+func (s *search) addRemovals(finding *model.Finding, v model.Verdict) {
 	for _, at := range v.Related {
 		if !at.InBase {
 			continue
 		}
-		old, err := c.Base.lineOf(ctx, at)
-		if err != nil {
-			return err
+		old := s.base.lineOf(at).Position
+		line, changed := s.inWorkTree(old, true)
+		if !changed {
+			line = s.cause(model.Verdict{At: at})
 		}
-		line, changed, err := c.inWorkTree(old.Position, true)
-		if err == nil && !changed {
-			line, err = c.cause(ctx, model.Verdict{Subject: at.Object, At: at})
-		}
-		if err != nil {
-			return err
-		}
-		position := *cmp.Or(line, &old.Position)
+		position := *cmp.Or(line, &old)
 		position.Column = max(position.Column, 1)
 		finding.Related = append(finding.Related, model.Related{Label: at.Label, Location: position})
 	}
-	return nil
 }
 
 // moveToCause puts a finding on a changed line. The field's own line stays as a related place.
-func (c *Change) moveToCause(ctx context.Context, finding *model.Finding, v model.Verdict) error {
-	own, changed, err := c.inWorkTree(finding.Location, v.At.InBase)
-	if err != nil || !v.At.InBase && (changed || v.At.File != "") {
-		return err
-	}
+func (s *search) moveToCause(finding *model.Finding, v model.Verdict) {
+	line, changed := s.inWorkTree(finding.Location, v.At.InBase)
 	if v.At.InBase {
 		finding.Related = nil
+	} else if changed || v.At.File != "" {
+		return
 	}
-	var cause *model.Position
 	if !changed {
-		if cause, err = c.cause(ctx, v); err != nil {
-			return err
+		cause := s.cause(v)
+		if cause != nil && line != nil {
+			finding.Related = append(finding.Related, model.Related{Label: "takes effect here", Location: *line})
 		}
+		line = cmp.Or(cause, line)
 	}
-	if cause != nil && own != nil {
-		finding.Related = append(finding.Related, model.Related{Label: "takes effect here", Location: *own})
-	}
-	var at model.Place
-	line, owners := cmp.Or(cause, own), c.lastingOwners(v.At.Object)
-	switch {
-	case line != nil:
-		at = model.Place{File: line.File, Line: line.Line, Column: max(line.Column, 1)}
+	if line != nil {
 		if line.Column == 0 {
 			finding.Message += " (the cause is a removal next to this line)"
+			line.Column = 1
 		}
-	case len(owners) > 0: // The change only deleted files.
-		at = model.Place{Object: owners[0].head.Object, Path: model.PathOf("spec", "path")}
-	default:
-		return nil
+		s.moveTo(finding, *line)
+	} else if owners := s.lastingOwners(v.At.Object); len(owners) > 0 { // The change only deleted files.
+		there := s.head.lineOf(model.Place{Object: owners[0].head.Object, Path: model.PathOf("spec", "path")})
+		finding.Location, finding.Excerpt = there.Position, there.Excerpt
 	}
-	there, err := c.Head.lineOf(ctx, at)
+}
+
+// moveTo puts a finding at a position of the work tree, and takes the excerpt from there.
+func (s *search) moveTo(finding *model.Finding, at model.Position) {
+	there := s.head.lineOf(placeOf(at))
 	finding.Location, finding.Excerpt = there.Position, there.Excerpt
-	if line != nil && line.EndColumn > 0 {
-		finding.Location = *line
+	if at.EndColumn > 0 {
+		finding.Location = at
 	}
-	return err
+}
+
+func placeOf(at model.Position) model.Place {
+	return model.Place{File: at.File, Line: at.Line, Column: at.Column}
 }
 
 // inWorkTree says where a position of either revision is now, and whether the change wrote or
 // removed that line. It is nil for a file that is gone.
-func (c *Change) inWorkTree(at model.Position, inBase bool) (now *model.Position, changed bool, err error) {
+func (s *search) inWorkTree(at model.Position, inBase bool) (now *model.Position, changed bool) {
 	if at.File == "" {
-		return nil, false, nil
+		return nil, false
 	}
 	if !inBase {
-		file, err := c.Files.File(at.File)
-		return &at, file.Adds(at.Line), err
+		return &at, s.changeTo(at.File).Adds(at.Line)
 	}
-	file, err := c.Files.Successor(at.File)
-	switch {
-	case err != nil || file != nil && file.Name == "":
-		return nil, false, err
+	file := s.successor(at.File)
+	switch line, kept := file.Follow(at.Line); {
 	case file == nil:
-		return &at, false, nil
-	}
-	line, kept := file.Follow(at.Line)
-	if kept {
+		return &at, false
+	case file.Name == "":
+		return nil, false
+	case kept:
 		at.File, at.Line = file.Name, line
-		return &at, false, nil
+		return &at, false
+	default:
+		return hunkLine(file, file.Removing(at.Line), line), true
 	}
-	return hunkLine(file, file.Removing(at.Line), line), true, nil
 }
 
 // hunkLine is a line of a hunk. A hunk that only removes is shown by the line above the gap,
@@ -176,66 +140,58 @@ func hunkLine(file *git.FileChange, hunk git.Hunk, line int) *model.Position {
 }
 
 // firstChanged finds the first of the places whose line the change wrote or removed.
-func (c *Change) firstChanged(ctx context.Context, places ...model.Place) (*model.Position, error) {
+func (s *search) firstChanged(places ...model.Place) *model.Position {
 	for _, at := range places {
 		if at.Object == nil && at.File == "" {
 			continue
 		}
-		line, err := c.side(at).lineOf(ctx, at)
-		if err != nil {
-			return nil, err
-		}
-		if now, changed, err := c.inWorkTree(line.Position, at.InBase); changed || err != nil {
-			return now, err
+		if now, changed := s.inWorkTree(s.side(at).lineOf(at).Position, at.InBase); changed {
+			return now
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // editIn finds the first added or removed line of the files that is no comment and, if there is a
 // test, passes it.
-func (c *Change) editIn(files []string, passes func(file, text string) bool) (*model.Position, error) {
+func (s *search) editIn(files []string, passes func(file, text string) bool) *model.Position {
 	for _, name := range files {
-		file, err := c.Files.File(name)
-		if err != nil {
-			return nil, err
-		}
+		file := s.changeTo(name)
 		if file == nil || file.Name == "" {
 			continue
 		}
 		counts := func(text string) bool { return withoutComment(text) != "" && (passes == nil || passes(name, text)) }
 		for _, hunk := range file.Hunks {
 			if at := slices.IndexFunc(hunk.Added, counts); at >= 0 {
-				return hunkLine(file, hunk, hunk.Line+at), nil
+				return hunkLine(file, hunk, hunk.Line+at)
 			}
 			if at := slices.IndexFunc(hunk.Removed, counts); at >= 0 {
 				line, _ := file.Follow(hunk.OldLine + at)
-				return hunkLine(file, hunk, line), nil
+				return hunkLine(file, hunk, line)
 			}
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // lineStating finds the line that gives a field its quantity. A chart's default has none.
-func (r Revision) lineStating(ctx context.Context, at model.Place, amount string) (*model.Position, error) {
-	line, err := r.lineOf(ctx, at)
-	text := []rune(r.Locator.files.get(line.File).line(line.Line))
+func (t *tracer) lineStating(at model.Place, amount string) (model.Position, bool) {
+	line := t.lineOf(at)
+	text := []rune(t.file(line.File).line(line.Line))
 	if line.Column >= 1 && line.Column < line.EndColumn && line.EndColumn <= len(text)+1 {
 		text = text[line.Column-1 : line.EndColumn-1]
 	}
-	if err != nil || mentions(amount, string(text)) == 0 {
-		return nil, err
-	}
-	return &line.Position, nil
+	return line.Position, mentions(amount, string(text)) > 0
 }
+
+var amountWord = regexp.MustCompile(`[\w.+]+`)
 
 // mentions counts a quantity in lines, in any spelling and outside comments.
 func mentions(amount string, lines ...string) int {
 	wanted, err := quantity.Parse(amount)
-	count, words := 0, regexp.MustCompile(`[\w.+]+`)
+	count := 0
 	for _, line := range lines {
-		for _, word := range words.FindAllString(withoutComment(line), -1) {
+		for _, word := range amountWord.FindAllString(withoutComment(line), -1) {
 			if found, wordErr := quantity.Parse(word); err == nil && wordErr == nil && found.Equal(wanted) {
 				count++
 			}
@@ -251,52 +207,43 @@ func withoutComment(line string) string {
 
 // Survivor finds the line that gave a quantity of the base its value, if the work tree still has it.
 func (c *Change) Survivor(ctx context.Context, inBase model.Place, quantity string) (*model.Place, error) {
-	old, err := c.Base.lineStating(ctx, inBase, quantity)
-	if old == nil {
-		return nil, err
+	s := c.search(ctx)
+	old, stated := s.base.lineStating(inBase, quantity)
+	if !stated {
+		return nil, s.failure()
 	}
-	file, err := c.Files.Successor(old.File)
-	switch {
-	case err != nil || file != nil && file.Name == "":
-		return nil, err
-	case file == nil:
-		return &model.Place{File: old.File, Line: old.Line, Column: old.Column}, nil
+	var survivor *model.Place
+	if now, changed := s.inWorkTree(old, true); changed {
+		survivor = rewritten(s.successor(old.File), old.Line, quantity)
+	} else if now != nil {
+		survivor = new(placeOf(*now))
 	}
-	if line, kept := file.Follow(old.Line); kept {
-		return &model.Place{File: file.Name, Line: line, Column: old.Column}, nil
-	}
-	if line := rewritten(file, old.Line, quantity); line > 0 {
-		return &model.Place{File: file.Name, Line: line}, nil
-	}
-	return nil, nil
+	return survivor, s.failure()
 }
 
 // rewritten finds a removed line's quantity again: indented, under another key, or moved in its file.
-func rewritten(file *git.FileChange, oldLine int, quantity string) int {
+func rewritten(file *git.FileChange, oldLine int, quantity string) *model.Place {
 	own := file.Removing(oldLine)
 	text := strings.TrimSpace(own.Removed[oldLine-own.OldLine])
-	if mentions(quantity, own.Added...) >= mentions(quantity, own.Removed...) {
-		return own.Line + slices.IndexFunc(own.Added, func(line string) bool { return mentions(quantity, line) > 0 })
+	if mentions(quantity, own.Added...) >= max(mentions(quantity, own.Removed...), 1) {
+		at := slices.IndexFunc(own.Added, func(line string) bool { return mentions(quantity, line) > 0 })
+		return &model.Place{File: file.Name, Line: own.Line + at}
 	}
 	for _, hunk := range file.Hunks {
 		at := slices.IndexFunc(hunk.Added, func(line string) bool { return strings.TrimSpace(line) == text })
 		// A hunk that removes something too is more likely another limit's edit than a move.
 		if at >= 0 && len(hunk.Removed) == 0 {
-			return hunk.Line + at
+			return &model.Place{File: file.Name, Line: hunk.Line + at}
 		}
 	}
-	return 0
+	return nil
 }
 
 // Wrote finds the line that gives a quantity its value, if the change wrote that line.
 func (c *Change) Wrote(ctx context.Context, at model.Place, quantity string) (*model.Place, error) {
-	position, err := c.Head.lineStating(ctx, at, quantity)
-	if position == nil {
-		return nil, err
+	s := c.search(ctx)
+	if line, stated := s.head.lineStating(at, quantity); stated && s.changeTo(line.File).Adds(line.Line) {
+		return new(placeOf(line)), s.failure()
 	}
-	file, err := c.Files.File(position.File)
-	if err != nil || !file.Adds(position.Line) {
-		return nil, err
-	}
-	return &model.Place{File: position.File, Line: position.Line, Column: position.Column}, nil
+	return nil, s.failure()
 }

@@ -7,40 +7,46 @@ import (
 
 	"github.com/gitlint/gitlint/internal/locate/probe"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
+// isChartField reports whether a chart's templates write a field, or fail to, and no post-renderer does.
+func (t *tracer) isChartField(at model.Place) bool {
+	return isFromChart(at.Object) && at.File == "" && len(at.Values) == 0 &&
+		t.isForeign(at.Object, t.lastChanged(at.Object, at.Path))
+}
+
 // adviseChart is for a field that a chart's templates write, or fail to.
-func (t *tracer) adviseChart(a *placement, v model.Verdict) {
-	object, owner := v.At.Object, v.At.Object.Owner
+func (a *advice) adviseChart() {
+	object, owner := a.At.Object, a.At.Object.Owner
 	if object.FromCRDFolder {
-		a.fix.Description = joined(v.Help, "it is in the chart's crds folder, which neither values nor post-renderers reach")
+		a.fix.Description = joined(a.Help,
+			"it is in the chart's crds folder, which neither values nor post-renderers reach")
 		return
 	}
-	own, at := t.beforePatches(v.At)
+	own, at := a.beforePatches(a.At)
 	var settings []model.Setting
-	for _, setting := range wanted(v) {
+	for _, setting := range wanted(a.Verdict) {
 		setting.Path, _ = setting.Path.Align(object.Manifest, own.Manifest)
 		settings = append(settings, setting)
 	}
 	var control probe.Control
 	switch {
-	case v.Remedy != nil && len(v.Remedy.Set) > 0:
-		control = t.chart(owner).Remedy(t.ctx, own, at, settings)
-	case v.Remedy != nil && v.Remedy.Flag != "":
-		control = t.chart(owner).Flag(t.ctx, own, at, v.Remedy.Flag, v.Remedy.FlagValue)
+	case a.Remedy != nil && len(a.Remedy.Set) > 0:
+		control = a.chart(owner).Remedy(a.ctx, own, at, settings)
+	case a.Remedy != nil && a.Remedy.Flag != "":
+		control = a.chart(owner).Flag(a.ctx, own, at, a.Remedy.Flag, a.Remedy.FlagValue)
 	default:
-		control = t.probeField(v.At)
+		control = a.probeField(a.At)
 	}
-	switch line := t.pointIntoChart(a, v.At, control); {
+	switch line := a.pointIntoChart(control); {
 	case control.Outcome == probe.Found:
-		t.adviseKey(a, v, control)
-	case !t.files.get(line.File).exists:
-		t.advisePostRenderer(a, v, whyNoKey(control, line, v))
+		a.adviseKey(control)
+	case !a.file(line.File).exists:
+		a.advisePostRenderer(whyNoKey(control, line, a.Verdict))
 	default:
-		a.fix.Description = joined(v.Help, whyNoKey(control, line, v))
-		if v.Remedy != nil && control.Outcome == probe.HardCoded {
-			t.editTemplate(a, v, own, settings)
+		a.fix.Description = joined(a.Help, whyNoKey(control, line, a.Verdict))
+		if a.Remedy != nil && control.Outcome == probe.HardCoded {
+			a.editTemplate(own, settings)
 		}
 	}
 }
@@ -56,23 +62,23 @@ func (t *tracer) probeField(at model.Place) probe.Control {
 
 // pointIntoChart points at the values key that a probe found. Without one, it returns the template's
 // line, and points there or, for a chart from elsewhere, at the line that picks the chart.
-func (t *tracer) pointIntoChart(a *placement, at model.Place, control probe.Control) probe.Line {
-	owner := at.Object.Owner
+func (a *advice) pointIntoChart(control probe.Control) probe.Line {
+	owner := a.At.Object.Owner
 	if control.Outcome == probe.Found {
-		a.location, a.text = t.definition(t.value(owner.Release, owner.Object, control.Key)), control.Text
+		a.location, a.text = a.definition(a.value(owner, control.Key)), control.Text
 		a.valuesKey = control.Key
 		return probe.Line{}
 	}
-	own, field := t.beforePatches(at)
-	line := t.chart(owner).Line(t.ctx, own, field)
+	own, field := a.beforePatches(a.At)
+	line := a.chart(owner).Line(a.ctx, own, field)
 	a.template = templateOf(own)
 	if line.Template == own.Template {
 		a.template.Line = line.Number
 	}
-	if t.files.get(line.File).exists {
+	if a.file(line.File).exists {
 		a.location = templateLocation(line, own)
 	} else {
-		a.location, a.text = t.chartChoice(owner).asIndirect(), ""
+		a.location, a.text = a.chartChoice(owner).asIndirect(), ""
 	}
 	return line
 }
@@ -92,17 +98,16 @@ func (t *tracer) beforePatches(at model.Place) (*model.Object, model.Path) {
 	return &own, field
 }
 
-func (t *tracer) adviseKey(a *placement, v model.Verdict, control probe.Control) {
-	owner := v.At.Object.Owner
+func (a *advice) adviseKey(control probe.Control) {
 	if len(control.Set) == 0 {
-		a.fix.Description = joined(v.Help, "the values key is "+control.Key.String())
+		a.fix.Description = joined(a.Help, "the values key is "+control.Key.String())
 		return
 	}
-	a.fix.Description = joined(spellValues(control.Key, control.Set)+condition(v.Help), sizesNote(v.Remedy))
-	if v.Remedy.Flag != "" && len(control.Set[0].Path) == len(control.Key) {
+	a.fix.Description = joined(spellValues(control.Key, control.Set)+condition(a.Help), sizesNote(a.Remedy))
+	if a.Remedy.Flag != "" && len(control.Set[0].Path) == len(control.Key) {
 		a.fix.Description = joined(a.fix.Description, "the ports that the chart declares for it follow")
 	}
-	t.editValues(a, owner.Release, owner.Object, control.Keep, control.Set)
+	a.editValues(a.At.Object.Owner, control.Keep, control.Set)
 }
 
 // whyNoKey says why a finding names no values key. It is empty where nothing is known.
@@ -127,10 +132,10 @@ func templateLocation(line probe.Line, object *model.Object) location {
 	start, end := line.Start, line.End
 	if from, to, isLiteral := literal(line, object); isLiteral {
 		start, end = from, to
-	} else if _, isItem := line.Field.Last().(int); isItem {
+	} else if model.IsIndex(line.Field.Last()) {
 		end = len(strings.TrimRight(line.Text, " \t"))
 	}
-	return location{file: line.File, span: spanIn(line.Text, line.Number, start, end), indirect: true, secret: object.Is("", "Secret")}
+	return inTemplate(line.File, spanIn(line.Text, line.Number, start, end), object)
 }
 
 func joined(clauses ...string) string {
@@ -164,7 +169,7 @@ func spellFields(settings []model.Setting, object *model.Object, at model.Path) 
 
 func shortName(field model.Path, object *model.Object, at model.Path) string {
 	for i := min(len(at), len(field)-1); i > 0; i-- {
-		if _, isItem := field[i-1].(int); isItem {
+		if model.IsIndex(field[i-1]) {
 			return field[i:].String()
 		}
 	}
@@ -173,13 +178,12 @@ func shortName(field model.Path, object *model.Object, at model.Path) string {
 
 // spellValues is "set a.b to 1", "add x to a.b", or "under a, set b to 1 and c to 2".
 func spellValues(key model.Path, settings []model.Setting) string {
-	if first := settings[0]; len(settings) == 1 && len(first.Path) == len(key)+1 {
-		if _, isItem := first.Path[len(key)].(int); isItem {
-			return fmt.Sprintf("add %v to %s", first.Value, key)
-		}
+	if first := settings[0]; len(settings) == 1 && len(first.Path) == len(key)+1 && model.IsIndex(first.Path.Last()) {
+		return fmt.Sprintf("add %v to %s", first.Value, key)
 	}
 	under, lead := 0, ""
-	if len(settings) > 1 && !slices.ContainsFunc(settings, func(s model.Setting) bool { return len(s.Path) <= len(key) || !s.Path.HasPrefix(key) }) {
+	isOutside := func(s model.Setting) bool { return len(s.Path) <= len(key) || !s.Path.HasPrefix(key) }
+	if len(settings) > 1 && !slices.ContainsFunc(settings, isOutside) {
 		under, lead = len(key), fmt.Sprintf("under %s, ", key)
 	}
 	var parts []string
@@ -202,11 +206,12 @@ func literal(line probe.Line, object *model.Object) (start, end int, found bool)
 }
 
 // editTemplate carries out a remedy in a chart of the repository.
-func (t *tracer) editTemplate(a *placement, v model.Verdict, object *model.Object, settings []model.Setting) {
-	a.fix.Description, a.hidden = joined(a.fix.Description, sizesNote(v.Remedy), needsVersion(object.Owner)), a.location.secret
+func (a *advice) editTemplate(object *model.Object, settings []model.Setting) {
+	a.fix.Description = joined(a.fix.Description, sizesNote(a.Remedy), needsVersion(object.Owner))
+	a.hidden = a.location.secret
 	for _, addition := range byParent(settings, object.Manifest) {
-		line := t.chart(object.Owner).Line(t.ctx, object, addition.Path)
-		edit, possible := t.templateEdit(line, object, addition)
+		line := a.chart(object.Owner).Line(a.ctx, object, addition.Path)
+		edit, possible := a.templateEdit(line, object, addition)
 		if !possible || !line.Proved || line.File == "" || !slices.Equal(line.Field, addition.Path) {
 			a.fix.Edits = nil
 			return
@@ -243,20 +248,18 @@ func byParent(settings []model.Setting, manifest map[string]any) []model.Setting
 // templateEdit replaces a literal, or adds lines below the one that starts a mapping or a list.
 func (t *tracer) templateEdit(line probe.Line, object *model.Object, change model.Setting) (model.Edit, bool) {
 	replace := func(start, end int, text string) model.Edit {
-		column := spanIn(line.Text, line.Number, start, end).Column
-		return model.Edit{File: line.File, Action: model.ReplaceText, Line: line.Number, Column: column, Old: line.Text[start:end], Value: text}
+		return replaceText(line.File, spanIn(line.Text, line.Number, start, end), line.Text[start:end], text)
 	}
 	if !model.IsCollection(change.Value) {
 		start, end, isLiteral := literal(line, object)
 		return replace(start, end, fmt.Sprint(change.Value)), isLiteral
 	}
-	f, end := t.files.get(line.File), len(line.Text)
+	f, end := t.file(line.File), len(line.Text)
 	indent, start := line.Start, end
-	_, isItem := line.Field.Last().(int)
 	switch rest, _, _ := strings.Cut(line.Text[line.End:], " #"); {
 	case strings.Trim(line.Text[:line.Start], " -") != "":
 		return model.Edit{}, false
-	case isItem:
+	case model.IsIndex(line.Field.Last()):
 	case strings.TrimSpace(rest) == ": {}":
 		indent, start, end = indent+2, line.End+1, line.End+len(rest)
 	case strings.TrimSpace(rest) == ":" && model.Map(change.Value) != nil:
@@ -270,10 +273,6 @@ func (t *tracer) templateEdit(line probe.Line, object *model.Object, change mode
 	default:
 		return model.Edit{}, false
 	}
-	encoded, err := encode(change.Value)
-	if err != nil {
-		return model.Edit{}, false
-	}
-	block, err := yamlpos.Block(encoded, indent)
+	block, err := blockOf(change.Value, indent)
 	return replace(start, end, "\n"+strings.Repeat(" ", indent)+block), err == nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,30 +12,30 @@ import (
 )
 
 // editFields carries out a remedy where the repository's own YAML spells the fields.
-func (t *tracer) editFields(a *placement, v model.Verdict) {
-	object, settings := v.At.Object, wanted(v)
-	a.fix.Description = joined(v.Help, sizesNote(v.Remedy))
-	if v.Help == "" {
-		a.fix.Description = joined("set "+spellFields(settings, object, v.At.Path), sizesNote(v.Remedy))
+func (a *advice) editFields() {
+	object, settings := a.At.Object, wanted(a.Verdict)
+	a.fix.Description = joined(a.Help, sizesNote(a.Remedy))
+	if a.Help == "" {
+		a.fix.Description = joined("set "+spellFields(settings, object, a.At.Path), sizesNote(a.Remedy))
 	}
 	for _, setting := range settings {
-		s, action := t.field(object, setting.Path), model.SetField
+		s, action := a.field(object, setting.Path), model.SetField
 		now, present := setting.Path.Get(object.Manifest)
-		if !present && s.indirect && !t.isForeign(object, setting.Path) && len(v.Remedy.Set) > 0 {
+		if !present && s.indirect && !a.isForeign(object, setting.Path) && len(a.Remedy.Set) > 0 {
 			a.location = s // A patch has removed the field.
 		}
-		if v.Remedy.Flag != "" && len(v.Remedy.Set) == 0 {
-			s, action = t.field(object, setting.Path[:len(setting.Path)-1]), model.AppendItem
+		if a.Remedy.Flag != "" && len(a.Remedy.Set) == 0 {
+			s, action = a.field(object, setting.Path[:len(setting.Path)-1]), model.AppendItem
 		} else if present && len(s.rest) == 0 && !model.IsCollection(now) && !s.textual && !sameScalar(s.node, now) {
 			s = s.asIndirect() // Something that was not traced has the last word.
 		}
-		if !t.edit(a, s, action, setting.Value) {
+		if !a.edit(s, action, setting.Value) {
 			a.fix.Edits = nil
 			return
 		}
 	}
-	if len(a.fix.Edits) > 0 && a.fix.Edits[0].File == object.File && t.files.get(object.File).generated() {
-		t.patchBeside(a, object, settings)
+	if len(a.fix.Edits) > 0 && a.fix.Edits[0].File == object.File && a.file(object.File).generated() {
+		a.patchBeside(settings)
 	}
 }
 
@@ -61,18 +60,18 @@ func wanted(v model.Verdict) []model.Setting {
 }
 
 // editValues sets values keys, each in the layer that has it. keep is set only where it is missing.
-func (t *tracer) editValues(a *placement, release *model.Release, helmRelease *model.Object, keep, set []model.Setting) {
+func (a *advice) editValues(owner *model.Owner, keep, set []model.Setting) {
 	for i, setting := range slices.Concat(keep, set) {
 		key, action := setting.Path, model.SetField
 		if i < len(keep) {
 			action = model.EnsureField
 		}
-		a.carries(model.Place{Object: helmRelease, Path: valuesField(key)})
-		s := t.value(release, helmRelease, key)
-		if _, isItem := key[len(key)-1].(int); isItem && len(s.rest) > 0 && len(keep) == 0 || isItem && isNewItem(keep, key) {
-			s, action = t.value(release, helmRelease, key[:len(key)-1]), model.AppendItem
+		a.carries(model.Place{Object: owner.Object, Path: valuesField(key)})
+		s := a.value(owner, key)
+		if model.IsIndex(key.Last()) && (len(s.rest) > 0 && len(keep) == 0 || isNewItem(keep, key)) {
+			s, action = a.value(owner, key[:len(key)-1]), model.AppendItem
 		}
-		if !t.edit(a, s, action, setting.Value) {
+		if !a.edit(s, action, setting.Value) {
 			a.fix.Edits = nil
 			return
 		}
@@ -86,33 +85,37 @@ func isNewItem(keep []model.Setting, key model.Path) bool {
 }
 
 // edit adds the edit that puts a value at a location, and reports whether there is one.
-func (t *tracer) edit(a *placement, s location, action model.Action, value any) bool {
-	s = t.definition(s)
-	if s.indirect || t.files.get(s.file).signed() || s.node == nil && s.span.Line == 0 {
+func (a *advice) edit(s location, action model.Action, value any) bool {
+	s = a.definition(s)
+	if s.indirect || a.file(s.file).signed() || s.node == nil && s.span.Line == 0 {
 		return false
 	}
-	written := t.written(s)
-	if match := wholeVariable.FindStringSubmatchIndex(written); match != nil && match[5] > 0 && !model.IsCollection(value) && len(s.rest) == 0 {
-		value = written[:match[5]] + fmt.Sprint(value) + "}"
-	} else if strings.Contains(written, "${") || s.textual && (model.IsCollection(value) || len(s.rest) > 0 || action != model.SetField) {
+	written := a.written(s)
+	replacesScalar := !model.IsCollection(value) && len(s.rest) == 0
+	if match := wholeVariable.FindStringSubmatchIndex(written); match != nil && match[5] > 0 && replacesScalar {
+		value = written[:match[5]] + fmt.Sprint(value) + "}" // The variable's default changes.
+	} else if strings.Contains(written, "${") || s.textual && (!replacesScalar || action != model.SetField) {
 		return false
 	}
 	if s.textual {
 		value = s.prefix + fmt.Sprint(value)
 	}
 	a.carries(s.carriers...)
-	a.hidden = a.hidden || !t.shows(s, t.position(s, "").Line)
+	a.hidden = a.hidden || !a.shows(s, a.position(s, "").Line)
 	if s.node == nil {
-		a.fix.Edits = append(a.fix.Edits, model.Edit{
-			File: s.file, Action: model.ReplaceText, Line: s.span.Line, Column: s.span.Column, Old: written, Value: fmt.Sprint(value),
-		})
+		a.fix.Edits = append(a.fix.Edits, replaceText(s.file, s.span, written, fmt.Sprint(value)))
 		return true
 	}
 	encoded, err := encode(value)
 	if err == nil {
-		a.fix.Edits = append(a.fix.Edits, model.Edit{File: s.file, Action: action, At: append(s.node.Address(), s.rest.Steps()...), Value: encoded})
+		at := append(s.node.Address(), s.rest.Steps()...)
+		a.fix.Edits = append(a.fix.Edits, model.Edit{File: s.file, Action: action, At: at, Value: encoded})
 	}
 	return err == nil
+}
+
+func replaceText(file string, at yamlpos.Span, old, text string) model.Edit {
+	return model.Edit{File: file, Action: model.ReplaceText, Line: at.Line, Column: at.Column, Old: old, Value: text}
 }
 
 func encode(value any) (string, error) {
@@ -132,13 +135,13 @@ type documentID struct {
 }
 
 // preview shows the edits as changed lines. Edits that cannot be made are not offered.
-func (t *tracer) preview(a *placement) {
+func (a *advice) preview() {
 	if len(a.fix.Edits) == 0 {
 		return
 	}
 	byFile := map[string][]model.Edit{}
 	for _, edit := range a.fix.Edits {
-		if t.files.get(edit.File).generated() {
+		if a.file(edit.File).generated() {
 			a.fix.Description = joined(a.fix.Description, edit.File+" is generated, so change what it is made from")
 			a.fix.Edits = nil
 			return
@@ -147,22 +150,19 @@ func (t *tracer) preview(a *placement) {
 	}
 	if first := a.fix.Edits[0]; len(first.At) > 0 {
 		document := documentID{first.File, first.At[0].Index}
-		t.previews[document]++
-		if t.previews[document] > maxPreviews {
+		a.previews[document]++
+		if a.previews[document] > maxPreviews {
 			return
 		}
 	}
 	var preview []model.Hunk
-	for _, name := range slices.Sorted(maps.Keys(byFile)) {
-		hunks, err := t.files.get(name).preview(byFile[name])
+	for _, name := range model.SortedKeys(byFile) {
+		hunks, err := a.file(name).preview(byFile[name])
 		if err != nil {
 			a.fix.Edits = nil
 			return
 		}
-		for _, hunk := range hunks {
-			hunk.File = name
-			preview = append(preview, hunk)
-		}
+		preview = append(preview, hunks...)
 	}
 	if len(preview) == 0 {
 		a.fix.Edits = nil
@@ -176,98 +176,89 @@ func (f *file) preview(edits []model.Edit) ([]model.Hunk, error) {
 	if edits[0].Action != model.ReplaceText && f.yaml() != nil {
 		return f.yaml().Preview(edits)
 	}
-	edited, err := yamlpos.Apply(f.data, edits)
-	return yamlpos.Compare(f.data, edited), err
+	return yamlpos.Preview(f.data, edits)
 }
 
-// effects are the fields that a verdict's remedy asks for.
-func effects(v model.Verdict) []model.Effect {
-	object := v.At.Object
-	if v.Remedy == nil || object == nil {
-		return nil
+// askFor notes the fields that the remedy itself asks for, as the fix's first effects.
+func (a *advice) askFor() {
+	object := a.At.Object
+	if a.Remedy == nil || object == nil {
+		return
 	}
-	at, inValues := v.At.Path, len(v.At.Values) > 0
-	if inValues {
-		at = valuesField(v.At.Values)
+	at, above := a.At.Path, model.Path{}
+	if len(a.At.Values) > 0 {
+		at, above = a.At.Values, valuesField(nil)
 	}
-	var places []model.Place
-	for _, setting := range v.Remedy.Set {
-		if inValues {
-			setting.Path = valuesField(setting.Path)
-		}
-		places = append(places, model.Place{Object: object, Path: setting.Path})
+	for _, setting := range a.Remedy.Set {
+		a.carries(model.Place{Object: object, Path: above.With(setting.Path...)})
 	}
-	if v.Remedy.Rename != "" && len(at) > 0 {
-		places = append(places, bothNames(model.Place{Object: object, Path: at}, v.Remedy.Rename)...)
+	if a.Remedy.Rename != "" && len(at) > 0 {
+		a.carries(bothNames(model.Place{Object: object, Path: above.With(at...)}, a.Remedy.Rename)...)
 	}
-	var found []model.Effect
-	for _, place := range places {
-		effect := model.EffectOn(place.Object, place.Path)
-		effect.Below = true
-		found = append(found, effect)
+	for i := range a.fix.Effects {
+		a.fix.Effects[i].Below = true
 	}
-	if v.Remedy.Flag != "" {
-		effect := model.EffectOn(object, v.At.Path)
-		effect.Flag = v.Remedy.Flag
-		found = append(found, effect)
+	if a.Remedy.Flag != "" {
+		effect := model.EffectOn(object, a.At.Path)
+		effect.Flag = a.Remedy.Flag
+		a.fix.Effects = append(a.fix.Effects, effect)
 	}
-	return found
 }
 
 // carries notes the fields through which an edit reaches the finding's own.
-func (a *placement) carries(places ...model.Place) {
+func (a *advice) carries(places ...model.Place) {
 	for _, place := range places {
 		a.fix.Effects = append(a.fix.Effects, model.EffectOn(place.Object, place.Path))
 	}
 }
 
 // rename points at a misspelt key, wherever it is written, and gives it its right name.
-func (t *tracer) rename(a *placement, v model.Verdict) {
-	object := v.At.Object
+func (a *advice) rename() {
+	object := a.At.Object
 	switch {
-	case len(v.At.Values) > 0:
-		t.renameValue(a, v, t.releaseOf(object), object, v.At.Values)
-	case len(v.At.Path) == 0:
-	case isFromChart(object) && t.isForeign(object, v.At.Path):
-		t.renameForChart(a, v)
+	case len(a.At.Values) > 0:
+		a.renameValue(a.ownerFor(object), a.At.Values)
+	case len(a.At.Path) == 0:
+	case isFromChart(object) && a.isForeign(object, a.At.Path):
+		a.renameForChart()
 	default:
-		t.renameKey(a, v.At.Path, v.Remedy.Rename, func(field model.Path) location { return t.field(object, field) })
+		a.renameKey(a.At.Path, func(field model.Path) location { return a.field(object, field) })
 	}
 }
 
-func (t *tracer) renameValue(a *placement, v model.Verdict, release *model.Release, helmRelease *model.Object, key model.Path) {
+func (a *advice) renameValue(owner *model.Owner, key model.Path) {
 	a.valuesKey = key
-	a.carries(bothNames(model.Place{Object: helmRelease, Path: valuesField(key)}, v.Remedy.Rename)...)
-	t.renameKey(a, key, v.Remedy.Rename, func(key model.Path) location { return t.value(release, helmRelease, key) })
+	a.carries(bothNames(model.Place{Object: owner.Object, Path: valuesField(key)}, a.Remedy.Rename)...)
+	a.renameKey(key, func(key model.Path) location { return a.value(owner, key) })
 }
 
 // renameForChart looks among the release's values, which a chart may copy, and then in its templates.
-func (t *tracer) renameForChart(a *placement, v model.Verdict) {
-	owner, old := v.At.Object.Owner, v.At.Path.Last()
-	own, at := t.beforePatches(v.At)
-	key := t.chart(owner).Field(t.ctx, own, at, "").Key
+func (a *advice) renameForChart() {
+	owner, old := a.At.Object.Owner, a.At.Path.Last()
+	own, at := a.beforePatches(a.At)
+	key := a.chart(owner).Field(a.ctx, own, at, "").Key
 	for len(key) > 0 && key.Last() != old {
 		key = key[:len(key)-1]
 	}
 	if _, supplied := key.Get(owner.Release.Values); supplied && len(key) > 0 {
-		t.renameValue(a, v, owner.Release, owner.Object, key)
+		a.renameValue(owner, key)
 		return
 	}
-	line := t.chart(owner).Line(t.ctx, own, at)
-	if !line.Proved || !slices.Equal(line.Field, at) || !t.files.get(line.File).exists {
-		v.Remedy = nil
-		t.adviseChart(a, v)
+	line := a.chart(owner).Line(a.ctx, own, at)
+	if !line.Proved || !slices.Equal(line.Field, at) || !a.file(line.File).exists {
+		a.Remedy = nil
+		a.adviseChart()
 		return
 	}
 	span := spanIn(line.Text, line.Number, line.Start, line.End)
-	a.location, a.text = location{file: line.File, span: span, indirect: true, secret: own.Is("", "Secret")}, ""
-	a.hidden, a.fix.Description = a.location.secret, joined(v.Help, needsVersion(owner))
-	a.fix.Edits = []model.Edit{{File: line.File, Action: model.ReplaceText, Line: span.Line, Column: span.Column, Old: fmt.Sprint(old), Value: v.Remedy.Rename}}
+	a.location, a.text = inTemplate(line.File, span, own), ""
+	a.hidden, a.fix.Description = a.location.secret, joined(a.Help, needsVersion(owner))
+	a.fix.Edits = []model.Edit{replaceText(line.File, span, fmt.Sprint(old), a.Remedy.Rename)}
 }
 
 // renameKey finds a field's key with find, which gives a field's last writer.
-func (t *tracer) renameKey(a *placement, field model.Path, name string, find func(model.Path) location) {
-	old, _ := field.Last().(string)
+func (a *advice) renameKey(field model.Path, find func(model.Path) location) {
+	old, name := model.Text(field.Last()), a.Remedy.Rename
 	s := find(field)
 	if !s.node.HasKey(old) && len(s.rest) == 0 {
 		// The value is an alias, which lies at its anchor.
@@ -275,11 +266,11 @@ func (t *tracer) renameKey(a *placement, field model.Path, name string, find fun
 		s.node = s.node.Entry(old)
 	}
 	encoded, err := encode(name)
-	if err != nil || s.indirect || len(s.rest) > 0 || !s.node.HasKey(old) {
+	if err != nil || !s.isExact() || !s.node.HasKey(old) {
 		return
 	}
 	s.isKey = true
-	if a.location, a.text = s, ""; t.files.get(s.file).signed() {
+	if a.location, a.text = s, ""; a.file(s.file).signed() {
 		return
 	}
 	for _, carrier := range s.carriers {
@@ -289,7 +280,7 @@ func (t *tracer) renameKey(a *placement, field model.Path, name string, find fun
 			a.carries(carrier)
 		}
 	}
-	a.hidden = !t.shows(s, t.position(s, "").Line)
+	a.hidden = !a.shows(s, a.position(s, "").Line)
 	a.fix.Edits = []model.Edit{{File: s.file, Action: model.RenameKey, At: s.node.Address(), Value: encoded}}
 }
 

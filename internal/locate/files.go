@@ -7,11 +7,21 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
+
+// Locator holds the files of one tree, in which findings are placed. It is safe for concurrent use.
+type Locator struct {
+	repo  model.Reader
+	files once.Map[string, *file]
+}
+
+// New makes a Locator.
+func New(repo model.Reader) *Locator { return &Locator{repo: repo} }
 
 // file is a repository file, read, split and parsed at most once. One that cannot be read is empty:
 // the render has already reported it.
@@ -20,37 +30,29 @@ type file struct {
 	exists bool
 	lines  func() []string
 	// yaml is nil where the file does not parse.
-	yaml      func() *yamlpos.File
-	signed    func() bool
-	generated func() bool
+	yaml              func() *yamlpos.File
+	members           func() members
+	signed, generated func() bool
+	// references are those of a kustomization file.
+	references func() []kustomization.Reference
 	// secrets has, by a document's first line, whether it may spell a Secret.
-	secrets sync.Map
+	secrets once.Map[int, bool]
 }
 
-// files is safe for concurrent use.
-type files struct {
-	repo  model.Reader
-	known sync.Map
-}
-
-func (f *files) get(name string) *file {
-	known, found := f.known.Load(name)
-	if !found {
-		known, _ = f.known.LoadOrStore(name, f.read(name))
-	}
-	result, _ := known.(*file)
-	return result
-}
-
-func (f *files) read(name string) *file {
-	data, err := f.repo.Read(name)
-	return &file{
-		data: data, exists: err == nil,
-		lines:     sync.OnceValue(func() []string { return yamlpos.Lines(data) }),
-		signed:    sync.OnceValue(func() bool { return yamlpos.Signed(data) }),
-		generated: sync.OnceValue(func() bool { return yamlpos.Generated(name, data) }),
-		yaml:      sync.OnceValue(func() *yamlpos.File { return parsed(yamlpos.Parse(data)) }),
-	}
+func (l *Locator) file(name string) *file {
+	f, _ := l.files.Get(name, func() (*file, error) {
+		data, err := l.repo.Read(name)
+		yaml := sync.OnceValue(func() *yamlpos.File { return parsed(yamlpos.Parse(data)) })
+		return &file{
+			data: data, exists: err == nil, yaml: yaml,
+			lines:      sync.OnceValue(func() []string { return yamlpos.Lines(data) }),
+			members:    sync.OnceValue(func() members { return membersOf(yaml()) }),
+			references: sync.OnceValue(func() []kustomization.Reference { return kustomization.ReferencesIn(data) }),
+			signed:     sync.OnceValue(func() bool { return yamlpos.Signed(data) }),
+			generated:  sync.OnceValue(func() bool { return yamlpos.Generated(name, data) }),
+		}, nil
+	})
+	return f
 }
 
 // parsed is nil for text that is not YAML, in which no field has a place of its own.
@@ -70,7 +72,7 @@ func (f *file) line(n int) string {
 }
 
 func document(file *yamlpos.File, index int) *yamlpos.Node {
-	if file == nil || index >= len(file.Documents()) {
+	if index >= len(file.Documents()) {
 		return nil
 	}
 	return file.Documents()[index]
@@ -81,7 +83,7 @@ const maxExcerpt = 16 << 10
 
 // shows reports whether a line at a location can be printed without giving away a Secret's value.
 func (t *tracer) shows(s location, line int) bool {
-	f := t.files.get(s.file)
+	f := t.file(s.file)
 	switch {
 	case s.secret || len(f.line(line)) > maxExcerpt || t.feedsSecret(s.file):
 		return false
@@ -101,15 +103,12 @@ func (f *file) maySpellSecret(line int) bool {
 	for start > 0 && (start == len(lines) || !isMarker(lines[start])) {
 		start--
 	}
-	if known, found := f.secrets.Load(start); found {
-		may, _ := known.(bool)
-		return may
-	}
-	for end < len(lines) && !isMarker(lines[end]) {
-		end++
-	}
-	may := secret.MayBeIn(strings.Join(lines[start:end], "\n"))
-	f.secrets.Store(start, may)
+	may, _ := f.secrets.Get(start, func() (bool, error) {
+		for end < len(lines) && !isMarker(lines[end]) {
+			end++
+		}
+		return secret.MayBeIn(strings.Join(lines[start:end], "\n")), nil
+	})
 	return may
 }
 
@@ -131,7 +130,7 @@ func (t *tracer) feedsSecret(name string) bool {
 		}
 	}
 	t.feeds[name] = strings.Contains(path.Base(name), ".env") || slices.ContainsFunc(readers, func(reader string) bool {
-		return kustomization.IsFile(reader) && generatesSecretFrom(t.files.get(reader), path.Base(name))
+		return kustomization.IsFile(reader) && generatesSecretFrom(t.file(reader), path.Base(name))
 	})
 	return t.feeds[name]
 }
@@ -141,7 +140,9 @@ func generatesSecretFrom(reader *file, base string) bool {
 		return false
 	}
 	k, complete := kustomization.Parse(reader.data)
-	return !complete && bytes.Contains(reader.data, []byte(base)) || slices.ContainsFunc(kustomization.References(k), func(r kustomization.Reference) bool {
+	isSource := func(r kustomization.Reference) bool {
 		return r.Field[0] == "secretGenerator" && path.Base(r.Target()) == base
-	})
+	}
+	return slices.ContainsFunc(kustomization.References(k), isSource) ||
+		!complete && bytes.Contains(reader.data, []byte(base))
 }

@@ -102,7 +102,7 @@ func (s *scene) revision() locate.Revision {
 
 func (s *scene) locate(verdict model.Verdict) model.Finding {
 	s.t.Helper()
-	findings, err := s.revision().Locate(s.t.Context(), []model.Verdict{verdict})
+	findings, err := (&locate.Change{Head: s.revision()}).Locate(s.t.Context(), []model.Verdict{verdict}, nil)
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -111,7 +111,7 @@ func (s *scene) locate(verdict model.Verdict) model.Finding {
 
 // marked is "FILE: TEXT", with the text that a position marks.
 func (s *scene) marked(at model.Position) string {
-	line := []rune(yamlpos.Line([]byte(s.files[at.File]), at.Line))
+	line := []rune(yamlpos.Lines([]byte(s.files[at.File]))[at.Line-1])
 	if at.EndColumn < at.Column || at.EndColumn > len(line)+1 {
 		return fmt.Sprintf("%+v", at)
 	}

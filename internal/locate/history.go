@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
@@ -51,8 +52,7 @@ func (t *tracer) history(object *model.Object) *history {
 // replayThrough gives the object as its writers leave it, up to and including one of them.
 func (t *tracer) replayThrough(h *history, last int) *trackedField {
 	top := &trackedField{value: h.unpatched}
-	adopts := func(o origin) bool { return o.writer == outside && h.object.Template == "" }
-	patches := replay{schema: schemaOf(h.object.Ref), adopts: adopts}
+	patches := replay{schema: schemaOf(h.object.Ref), adopts: h.object.Template == ""}
 	for i := outside + 1; i <= last; i++ {
 		switch w, by := h.writers[i], (origin{writer: i}); w.Kind {
 		case model.WriterResource:
@@ -67,10 +67,29 @@ func (t *tracer) replayThrough(h *history, last int) *trackedField {
 	return top
 }
 
+// spelledBy gives a function that lists where one of an object's writers spells a field, whether or not a later
+// writer overrides it.
+func (t *tracer) spelledBy(h *history, writer int) func(field model.Path) []model.Path {
+	if w := h.writers[writer]; w.Kind == model.WriterSettings {
+		return func(field model.Path) []model.Path { return kustomization.SettingsFor(w.content, h.object, field) }
+	}
+	top := t.replayThrough(h, writer)
+	return func(field model.Path) []model.Path {
+		found, rest := top.find(h.object.Manifest, field)
+		if len(rest) > 0 || found.origin.writer != writer || found.origin.indirect {
+			return nil
+		}
+		return []model.Path{found.origin.path}
+	}
+}
+
 // writersOf falls back on the object's own file, which is all that is known of an object that no
 // owner applies, or whose build cannot be traced.
 func (t *tracer) writersOf(object *model.Object) []model.Writer {
-	if object.Owner != nil {
+	if writers := t.writers[object]; writers != nil {
+		return writers
+	}
+	if object.Owner != nil && t.writers == nil {
 		if writers, err := t.rerenderer.Writers(t.ctx, object); err == nil && len(writers) > 0 {
 			return writers
 		}
@@ -83,7 +102,7 @@ func (t *tracer) writersOf(object *model.Object) []model.Writer {
 
 func (t *tracer) read(declared model.Writer, object *model.Object) writer {
 	w := writer{Writer: declared}
-	var text *yamlpos.File
+	var text members
 	switch {
 	case w.Holder != nil:
 		w.content, _ = w.Path.Get(w.Holder.Manifest)
@@ -91,22 +110,22 @@ func (t *tracer) read(declared model.Writer, object *model.Object) writer {
 		if !isText {
 			return w
 		}
-		w.inText, text = true, parsed(yamlpos.Parse([]byte(inline)))
+		w.inText, text = true, membersOf(parsed(yamlpos.Parse([]byte(inline))))
 	case w.File == "":
 		return w
 	case len(w.Path) == 0:
-		text = t.files.get(w.File).yaml()
+		text = t.file(w.File).members()
 	default:
-		if w.node = document(t.files.get(w.File).yaml(), 0).Get(w.Path...); !w.node.IsScalar() {
+		if w.node = document(t.file(w.File).yaml(), 0).Get(w.Path...); !w.node.IsScalar() {
 			w.content = w.node.Value()
 			return w
 		}
-		text = parsed(w.node.Inner())
+		text = membersOf(parsed(w.node.Inner()))
 	}
 	if declared.Declared.Kind == "" && w.Kind == model.WriterResource {
 		declared.Declared = object.Ref
 	}
-	w.member = t.pick(text, declared.Declared)
+	w.member = text.pick(declared.Declared)
 	w.content = w.node.Value()
 	return w
 }
@@ -116,69 +135,60 @@ type member struct {
 	document int
 	start    model.Path
 	node     *yamlpos.Node
+	// ref is the identity that it spells.
+	ref model.Ref
 }
 
-// members are those of one text, also by the identity that they spell.
+// members are those of one text, and the first with each identity.
 type members struct {
 	all   []member
 	byRef map[model.Ref]member
 }
 
-func (m *members) add(next member) {
-	ref := spelledRef(next.node)
-	if _, taken := m.byRef[ref]; !taken {
-		m.byRef[ref] = next
+func membersOf(text *yamlpos.File) members {
+	m := members{byRef: map[model.Ref]member{}}
+	for i, top := range text.Documents() {
+		m.add(i, nil, top)
 	}
-	m.all = append(m.all, next)
-	for i, item := range next.node.Get("items").Items() {
-		m.add(member{next.document, next.start.With("items", i), item})
-	}
+	return m
 }
 
-func spelledRef(node *yamlpos.Node) model.Ref {
-	return model.Ref{
+func (m *members) add(document int, start model.Path, node *yamlpos.Node) {
+	next := member{document, start, node, model.Ref{
 		APIVersion: node.Get("apiVersion").Text(), Kind: node.Get("kind").Text(),
 		Namespace: node.Get("metadata", "namespace").Text(), Name: node.Get("metadata", "name").Text(),
+	}}
+	if _, taken := m.byRef[next.ref]; !taken {
+		m.byRef[next.ref] = next
+	}
+	m.all = append(m.all, next)
+	for i, item := range node.Get("items").Items() {
+		m.add(document, start.With("items", i), item)
 	}
 }
 
-// pick finds the member of a text that is most like an object. Without a kind, that is the first one.
-func (t *tracer) pick(text *yamlpos.File, wanted model.Ref) (best member) {
-	if text == nil {
-		return best
-	}
-	if t.members[text] == nil {
-		t.members[text] = &members{byRef: map[model.Ref]member{}}
-		for i, top := range text.Documents() {
-			t.members[text].add(member{document: i, node: top})
-		}
-	}
-	if exact, found := t.members[text].byRef[wanted]; found && wanted.Kind != "" {
+// pick finds the member that is most like an object. Without a kind, that is the first one.
+func (m members) pick(wanted model.Ref) member {
+	if exact, found := m.byRef[wanted]; found && wanted.Kind != "" {
 		return exact
 	}
-	best.node = document(text, 0)
-	highest := 0
-	for _, candidate := range t.members[text].all {
-		if score := likeness(candidate.node, wanted); score > highest {
-			best, highest = candidate, score
-		}
+	if len(m.all) == 0 {
+		return member{}
 	}
-	return best
+	return slices.MaxFunc(m.all, func(a, b member) int { return a.likeness(wanted) - b.likeness(wanted) })
 }
 
-func likeness(node *yamlpos.Node, wanted model.Ref) int {
-	if node.IsScalar() {
+// likeness ranks the kind above the name, the namespace and the API version.
+func (m member) likeness(wanted model.Ref) int {
+	if m.node.IsScalar() {
 		return 0
 	}
 	score := 1
-	if wanted.Kind == "" {
-		return score
-	}
-	has := spelledRef(node)
 	for _, same := range []bool{
-		has.Kind == wanted.Kind, has.Name == wanted.Name, has.Namespace == wanted.Namespace, has.APIVersion == wanted.APIVersion,
+		m.ref.Kind == wanted.Kind, m.ref.Name == wanted.Name,
+		m.ref.Namespace == wanted.Namespace, m.ref.APIVersion == wanted.APIVersion,
 	} {
-		if score *= 2; same {
+		if score *= 2; same && wanted.Kind != "" {
 			score++
 		}
 	}
@@ -191,102 +201,9 @@ func (t *tracer) unpatched(object *model.Object) *model.Object {
 		return object
 	}
 	objects, err := t.rerenderer.Vary(t.ctx, object.Owner, model.Variation{For: object, SkipPostRenderers: true})
-	at := slices.IndexFunc(objects, func(other *model.Object) bool { return other.Kind == object.Kind && other.Name == object.Name })
+	at := slices.IndexFunc(objects, func(o *model.Object) bool { return o.Kind == object.Kind && o.Name == object.Name })
 	if err != nil || at < 0 {
 		return object // The patches' own fields are still found.
 	}
 	return objects[at]
-}
-
-// origin is a field of one of an object's writers.
-type origin struct {
-	writer int
-	path   model.Path
-	// indirect marks a field that moves or removes the value and does not spell it.
-	indirect bool
-}
-
-func (o origin) with(steps ...any) origin {
-	if !o.indirect {
-		o.path = o.path.With(steps...)
-	}
-	return o
-}
-
-// trackedField is a field of an object that remembers who made it. Its children are made when first needed.
-type trackedField struct {
-	origin origin
-	// value is what the origin wrote; later writers change only fields and items.
-	value  any
-	opened bool
-	fields map[string]*trackedField
-	items  []*trackedField
-	// removed has the keys that a patch took away.
-	removed map[string]origin
-	// final has the items' values after the last patch, once find has needed them.
-	final []any
-}
-
-func (s *trackedField) open() *trackedField {
-	if s.opened {
-		return s
-	}
-	s.opened, s.fields, s.removed = true, map[string]*trackedField{}, map[string]origin{}
-	for key, value := range model.Map(s.value) {
-		s.fields[key] = &trackedField{origin: s.origin.with(key), value: value}
-	}
-	for i, value := range model.List(s.value) {
-		s.items = append(s.items, &trackedField{origin: s.origin.with(i), value: value})
-	}
-	return s
-}
-
-func (s *trackedField) remove(key string, by origin) {
-	delete(s.open().fields, key)
-	by.indirect = true
-	s.removed[key] = by
-}
-
-// current is the field's value after the patches so far.
-func (s *trackedField) current() any {
-	switch {
-	case s.opened && model.Map(s.value) != nil:
-		fields := make(map[string]any, len(s.fields))
-		for key, field := range s.fields {
-			fields[key] = field.current()
-		}
-		return fields
-	case s.opened && model.List(s.value) != nil:
-		items := make([]any, len(s.items))
-		for i, item := range s.items {
-			items[i] = item.current()
-		}
-		return items
-	}
-	return s.value
-}
-
-// find follows a path of the finished manifest as far as the writers lead. List items are matched
-// by what they hold, since transformers that are not replayed may have moved them.
-func (s *trackedField) find(manifest any, path model.Path) (*trackedField, model.Path) {
-	for i, step := range path {
-		var next *trackedField
-		switch step := step.(type) {
-		case string:
-			next = s.open().fields[step]
-		case int:
-			if s.final == nil {
-				s.final = model.List(s.open().current())
-			}
-			if at := model.FindItem(model.List(manifest), step, s.final); at >= 0 {
-				next = s.items[at]
-			}
-		}
-		if next == nil {
-			return s, path[i:]
-		}
-		s = next
-		manifest, _ = model.Path{step}.Get(manifest)
-	}
-	return s, nil
 }

@@ -69,11 +69,10 @@ func (t *tracer) byReplacement(object *model.Object, w writer, field model.Path)
 	if w.Kind != model.WriterSettings || w.Holder != nil {
 		return location{}, false
 	}
-	entries := w.node.Get("replacements").Items()
-	for i := len(entries) - 1; i >= 0; i-- {
-		replacements := []location{{file: w.File, node: entries[i]}}
-		if name := entries[i].Get("path").Text(); name != "" {
-			top := t.inside(location{file: path.Join(path.Dir(w.File), name)}, 0)
+	for _, entry := range slices.Backward(w.node.Get("replacements").Items()) {
+		replacements := []location{{file: w.File, node: entry}}
+		if name := entry.Get("path").Text(); name != "" {
+			top := t.inside(location{file: siblingOf(w.File, name)}, 0)
 			replacements = []location{top}
 			for index := range top.node.Items() {
 				replacements = append(replacements, top.below(model.Path{index}))
@@ -103,9 +102,7 @@ func (t *tracer) copied(replacement location, target model.Path, object *model.O
 // generate notes which entry of a generator gives each key of its ConfigMap or Secret.
 func (t *tracer) generate(top *trackedField, object *model.Object, w writer, by origin) *trackedField {
 	if top.origin.writer == outside || model.Text(w.content, "behavior") == "replace" {
-		whole := by
-		whole.indirect = true
-		top = &trackedField{origin: whole, value: object.Manifest}
+		top = &trackedField{origin: by.asIndirect(), value: object.Manifest}
 	}
 	note := func(key string, entry ...any) {
 		value, present := model.Map(object.Manifest, "data")[key]
@@ -118,7 +115,7 @@ func (t *tracer) generate(top *trackedField, object *model.Object, w writer, by 
 		top.fields["data"].open().fields[key] = &trackedField{origin: by.with(entry...), value: value}
 	}
 	for i, entry := range w.node.Get("envs").Items() {
-		for number, line := range t.files.get(siblingOf(w.File, entry.Text())).lines() {
+		for number, line := range t.file(siblingOf(w.File, entry.Text())).lines() {
 			key, _, _ := strings.Cut(strings.TrimSpace(line), "=")
 			note(key, "envs", i, number+1)
 		}
@@ -155,7 +152,7 @@ func (t *tracer) generated(w writer, entry model.Path) location {
 	default:
 		s = location{file: siblingOf(w.File, s.node.Text())}
 		number, _ := entry[2].(int)
-		line := t.files.get(s.file).line(number)
+		line := t.file(s.file).line(number)
 		s.span = spanIn(line, number, strings.IndexByte(line, '=')+1, len(line))
 	}
 	s.textual = true

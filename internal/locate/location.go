@@ -36,6 +36,17 @@ type location struct {
 	foreign model.Place
 }
 
+// inTemplate is a place in a template that makes an object.
+func inTemplate(file string, span yamlpos.Span, object *model.Object) location {
+	return location{file: file, span: span, indirect: true, secret: object.Is("", "Secret")}
+}
+
+// isExact reports whether the field itself is written here.
+func (s location) isExact() bool { return !s.indirect && len(s.rest) == 0 }
+
+// isWholeText reports whether the field is a whole value or file, and no part of a line.
+func (s location) isWholeText() bool { return s.isExact() && s.prefix == "" && s.span.Line == 0 }
+
 func (s location) asIndirect() location {
 	s.indirect = true
 	return s
@@ -61,9 +72,9 @@ func (s location) through(object *model.Object, field model.Path) location {
 func (t *tracer) inside(s location, index int) location {
 	var inner *yamlpos.File
 	switch {
-	case s.indirect || len(s.rest) > 0 || s.prefix != "" || s.span.Line > 0:
+	case !s.isWholeText():
 	case s.node == nil:
-		inner = t.files.get(s.file).yaml()
+		inner = t.file(s.file).yaml()
 	default:
 		inner = parsed(s.node.Inner())
 	}
@@ -77,29 +88,29 @@ func (t *tracer) inside(s location, index int) location {
 
 // position narrows the location to text, where it holds that.
 func (t *tracer) position(s location, text string) model.Position {
-	span := s.span
+	span, holdsText := s.find(text)
 	switch {
 	case s.isKey:
 		span = s.node.KeySpan()
+	case holdsText && len(s.rest) == 0:
+	case s.node != nil && s.node == s.item:
+		span = s.node.ItemSpan()
 	case s.node != nil:
-		span = s.spanOf(text)
-	case span.Line == 0 && t.files.get(s.file).exists:
-		span = firstSpan(t.files.get(s.file).lines(), text)
+		span = s.node.Span()
+	case s.span.Line == 0 && t.file(s.file).exists:
+		span = firstSpan(t.file(s.file).lines(), text)
+	default:
+		span = s.span
 	}
 	return model.Position{File: s.file, Line: span.Line, Column: span.Column, EndColumn: span.EndColumn}
 }
 
-// spanOf looks for text first, since finding the end of a long string costs a pass over it.
-func (s location) spanOf(text string) yamlpos.Span {
-	if text != "" && len(s.rest) == 0 {
-		if narrowed, found := s.node.SpanOf(text); found {
-			return narrowed
-		}
+// find looks for text in the location's node.
+func (s location) find(text string) (span yamlpos.Span, found bool) {
+	if text == "" || s.node == nil {
+		return span, false
 	}
-	if s.node == s.item {
-		return s.node.ItemSpan()
-	}
-	return s.node.Span()
+	return s.node.SpanOf(text)
 }
 
 // firstSpan is the first occurrence of text, or else the top.
@@ -114,7 +125,8 @@ func firstSpan(lines []string, text string) yamlpos.Span {
 
 // spanIn turns byte offsets in a line into columns.
 func spanIn(line string, number, start, end int) yamlpos.Span {
-	return yamlpos.Span{Line: number, Column: utf8.RuneCountInString(line[:start]) + 1, EndColumn: utf8.RuneCountInString(line[:end]) + 1}
+	column := func(offset int) int { return utf8.RuneCountInString(line[:offset]) + 1 }
+	return yamlpos.Span{Line: number, Column: column(start), EndColumn: column(end)}
 }
 
 // written is the text of the value at the location, if that is a single value.
@@ -122,7 +134,7 @@ func (t *tracer) written(s location) string {
 	if s.node != nil || s.span.Line == 0 {
 		return strings.TrimPrefix(s.node.Text(), s.prefix)
 	}
-	line := []rune(t.files.get(s.file).line(s.span.Line))
+	line := []rune(t.file(s.file).line(s.span.Line))
 	start := min(max(s.span.Column-1, 0), len(line))
 	return string(line[start:min(max(s.span.EndColumn-1, start), len(line))])
 }

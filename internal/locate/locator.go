@@ -4,18 +4,14 @@ package locate
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/parallel"
-	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/repo/git"
 )
-
-// Locator places findings in one tree. It is safe for concurrent use.
-type Locator struct{ files *files }
-
-// New makes a Locator.
-func New(repo tree.Tree) *Locator { return &Locator{files: &files{repo: repo}} }
 
 // Revision is one cluster as the Locator's tree renders it.
 type Revision struct {
@@ -24,37 +20,91 @@ type Revision struct {
 	Rerenderer model.Rerenderer
 }
 
-// Locate turns verdicts into findings, one each and in order, without fingerprints.
-// A verdict that it cannot place exactly gets the nearest place that it can.
-func (r Revision) Locate(ctx context.Context, verdicts []model.Verdict) ([]model.Finding, error) {
+// Change is one cluster before and after a change to the repository's files.
+type Change struct {
+	Files *git.Changes
+	// Base has no Cluster where there is nothing to compare with.
+	Base, Head Revision
+	Pairs      *cluster.Change
+}
+
+// Locate turns verdicts into findings, one each and in order, without fingerprints. A verdict that it cannot place
+// exactly gets the nearest place that it can. One of a rule about changes, or about an object that only the base
+// has, lies on the changed line that most likely caused it.
+func (c *Change) Locate(ctx context.Context, verdicts []model.Verdict, rules []model.Rule) ([]model.Finding, error) {
+	aboutChanges := map[string]bool{}
+	for _, rule := range rules {
+		aboutChanges[rule.Name] = c.Base.Cluster != nil && slices.Contains(rule.Needs, model.NeedsBase)
+	}
 	// One owner's verdicts share a chart and its renders.
-	var owners []*model.Owner
 	byOwner := map[*model.Owner][]int{}
-	for i, verdict := range verdicts {
+	for i, v := range verdicts {
 		var owner *model.Owner
-		if verdict.At.Object != nil {
-			owner = verdict.At.Object.Owner
-		}
-		if byOwner[owner] == nil {
-			owners = append(owners, owner)
+		if v.At.Object != nil {
+			owner = v.At.Object.Owner
 		}
 		byOwner[owner] = append(byOwner[owner], i)
 	}
-	findings := make([]model.Finding, len(verdicts))
-	return findings, parallel.Each(ctx, len(owners), func(ctx context.Context, owner int) error {
-		t := r.tracer(ctx)
-		for _, i := range byOwner[owners[owner]] {
-			if err := ctx.Err(); err != nil {
+	groups, findings := slices.Collect(maps.Values(byOwner)), make([]model.Finding, len(verdicts))
+	err := parallel.Each(ctx, len(groups), func(ctx context.Context, group int) error {
+		s := c.search(ctx)
+		for _, i := range groups[group] {
+			v, finding := verdicts[i], &findings[i]
+			*finding = s.side(v.At).finding(v)
+			if v.At.InBase || aboutChanges[v.Rule] {
+				s.moveToCause(finding, v)
+			} else {
+				s.addRemovals(finding, v)
+			}
+			s.outOfFleet(finding, v)
+			if err := s.failure(); err != nil {
 				return err
 			}
-			findings[i] = t.finding(verdicts[i])
 		}
-		return ctx.Err()
+		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return findings, nil
 }
 
-// placement is where a finding points, and what to do there.
-type placement struct {
+// finding places a verdict in the tracer's own revision.
+func (t *tracer) finding(v model.Verdict) model.Finding {
+	a := t.advise(v)
+	line := t.line(a.location, a.text)
+	finding := model.Finding{
+		Rule: v.Rule, Severity: v.Severity, Message: v.Message, Cause: v.Cause, Clusters: []string{t.cluster.Name},
+		Field: fieldName(v.At), Location: line.Position, Excerpt: line.Excerpt, Template: a.template,
+	}
+	if subject := cmp.Or(v.Subject, v.At.Object); subject != nil {
+		describeSubject(&finding, subject)
+		t.omitMadeUpRoot(&finding)
+	}
+	finding.Elsewhere = t.inSource(a.location.foreign, a.text)
+	finding.Elsewhere = append(finding.Elsewhere, templateInSource(v.At.Object, finding.Template)...)
+	var places []model.Related
+	for _, at := range v.Related {
+		if !at.InBase && !v.At.InBase {
+			places = append(places, model.Related{Label: at.Label, Location: t.position(t.place(at), at.Text)})
+		}
+	}
+	for _, related := range append(places, t.partialVariables(a.location)...) {
+		isOther := related.Location.Line > 0 && related.Location != finding.Location
+		if isOther && !slices.Contains(finding.Related, related) {
+			finding.Related = append(finding.Related, related)
+		}
+	}
+	if a.fix.Description != "" || a.fix.ValuesKey != "" {
+		finding.Fix = new(a.fix)
+	}
+	return finding
+}
+
+// advice works out where one verdict points, and what to do there.
+type advice struct {
+	*tracer
+	model.Verdict
 	location location
 	// text narrows the location.
 	text      string
@@ -65,40 +115,37 @@ type placement struct {
 	hidden bool
 }
 
-func (t *tracer) finding(v model.Verdict) model.Finding {
+func (t *tracer) newAdvice(v model.Verdict) *advice {
+	return &advice{tracer: t, Verdict: v, location: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
+}
+
+// advise places a verdict, and turns its remedy into words and edits.
+func (t *tracer) advise(v model.Verdict) *advice {
 	if v.Remedy != nil && slices.ContainsFunc(v.Remedy.Set, namesNoField) {
 		v.Remedy = nil
 	}
-	a := t.placeVerdict(v)
-	line := t.line(a.location, a.text)
-	finding := model.Finding{
-		Rule: v.Rule, Severity: v.Severity, Message: v.Message, Cause: v.Cause, Clusters: []string{t.cluster.Name},
-		Field: fieldName(v.At), Location: line.Position, Excerpt: line.Excerpt, Template: a.template,
-	}
-	if subject := cmp.Or(v.Subject, v.At.Object); subject != nil {
-		describeSubject(&finding, subject)
-		t.omitMadeUpRoot(&finding)
-	}
-	a.location.foreign.Text = a.text
-	finding.Elsewhere = append(t.inSource(a.location.foreign), templateInSource(v.At.Object, finding.Template)...)
-	var places []model.Related
-	for _, place := range v.Related {
-		places = append(places, model.Related{Label: place.Label, Location: t.position(t.place(place), place.Text)})
-	}
-	for _, related := range append(places, t.partialVariables(a.location)...) {
-		if related.Location.Line > 0 && related.Location != finding.Location && !slices.Contains(finding.Related, related) {
-			finding.Related = append(finding.Related, related)
+	a := t.newAdvice(v)
+	a.askFor()
+	switch object := v.At.Object; {
+	case object == nil || v.At.File != "":
+	case v.Remedy != nil && v.Remedy.Rename != "":
+		a.rename()
+	case len(v.At.Values) > 0:
+		a.valuesKey = v.At.Values
+		if v.Remedy != nil {
+			a.editValues(t.ownerFor(object), nil, v.Remedy.Set)
 		}
+	case t.isChartField(v.At):
+		a.adviseChart()
+	case v.Remedy != nil:
+		a.editFields()
 	}
 	a.fix.ValuesKey = a.valuesKey.String()
-	t.preview(&a)
+	a.preview()
 	if v.Guesses() && len(a.fix.Edits) > 0 {
 		a.fix.Suggestion, a.fix.Edits, a.fix.Effects = &model.Suggestion{Edits: a.fix.Edits}, nil, nil
 	}
-	if a.fix.Description != "" || a.fix.ValuesKey != "" {
-		finding.Fix = &a.fix
-	}
-	return finding
+	return a
 }
 
 // namesNoField is true for a path that is empty or has a negative index, which a user's rule may give.
@@ -156,34 +203,4 @@ func fieldName(at model.Place) string {
 		return valuesField(at.Values).String()
 	}
 	return at.Path.In(at.Object.Manifest)
-}
-
-func (t *tracer) placeVerdict(v model.Verdict) placement {
-	a := placement{location: t.place(v.At), text: v.At.Text, fix: model.Fix{Description: v.Help}}
-	switch object := v.At.Object; {
-	case object == nil || v.At.File != "":
-	case v.Remedy != nil && v.Remedy.Rename != "":
-		t.rename(&a, v)
-	case len(v.At.Values) > 0:
-		a.valuesKey = v.At.Values
-		if v.Remedy != nil {
-			t.editValues(&a, t.releaseOf(object), object, nil, v.Remedy.Set)
-		}
-	case t.isChartField(v.At):
-		t.adviseChart(&a, v)
-	case v.Remedy != nil:
-		t.editFields(&a, v)
-	}
-	a.fix.Effects = append(effects(v), a.fix.Effects...)
-	return a
-}
-
-// isChartField reports whether a chart's templates write a field, or fail to, and no post-renderer does.
-func (t *tracer) isChartField(at model.Place) bool {
-	return isFromChart(at.Object) && at.File == "" && len(at.Values) == 0 && t.isForeign(at.Object, t.lastChanged(at.Object, at.Path))
-}
-
-func (t *tracer) isForeign(object *model.Object, field model.Path) bool {
-	_, foreign := t.lastWriter(object, field)
-	return foreign
 }

@@ -1,7 +1,6 @@
 package locate
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,21 +12,22 @@ import (
 )
 
 // advisePostRenderer is for a field that no value reaches, in a chart from elsewhere.
-func (t *tracer) advisePostRenderer(a *placement, v model.Verdict, reason string) {
-	object, owner := v.At.Object, v.At.Object.Owner
+func (a *advice) advisePostRenderer(reason string) {
+	object, owner := a.At.Object, a.At.Object.Owner
 	switch {
 	case reason == "":
 	case object.Hook != nil && !owner.Release.PostRenderersReachHooks:
-		a.fix.Description = joined(v.Help, reason, t.whyNoPatch(owner))
-	case v.Remedy == nil:
-		a.fix.Description = joined(v.Help, reason, "a post-renderer patch can change it", t.onThisFlux(object))
+		a.fix.Description = joined(a.Help, reason, a.whyNoPatch(owner))
+	case a.Remedy == nil:
+		a.fix.Description = joined(a.Help, reason, "a post-renderer patch can change it", a.onThisFlux(object))
 	default:
-		change := "sets " + spellFields(v.Remedy.Set, object, v.At.Path) + condition(v.Help)
-		if len(v.Remedy.Set) == 0 {
-			change = "passes " + v.Remedy.Flag + "=" + v.Remedy.FlagValue
+		change := "sets " + spellFields(a.Remedy.Set, object, a.At.Path) + condition(a.Help)
+		if len(a.Remedy.Set) == 0 {
+			change = "passes " + a.Remedy.Flag + "=" + a.Remedy.FlagValue
 		}
-		a.fix.Description = joined(reason, "add a post-renderer patch that "+change, t.onThisFlux(object), sizesNote(v.Remedy))
-		t.addPatch(a, object, wanted(v))
+		a.fix.Description = joined(reason, "add a post-renderer patch that "+change,
+			a.onThisFlux(object), sizesNote(a.Remedy))
+		a.addPatch(wanted(a.Verdict))
 	}
 }
 
@@ -59,35 +59,40 @@ func (t *tracer) whyNoPatch(owner *model.Owner) string {
 }
 
 // addPatch appends to the release's last post-renderer, so that nothing undoes the patch.
-func (t *tracer) addPatch(a *placement, object *model.Object, settings []model.Setting) {
-	helmRelease := object.Owner.Object
+func (a *advice) addPatch(settings []model.Setting) {
+	helmRelease := a.At.Object.Owner.Object
 	last := max(len(model.List(helmRelease.Manifest, "spec", "postRenderers"))-1, 0)
-	t.appendPatch(a, t.field(helmRelease, model.Path{"spec", "postRenderers", last, "kustomize", "patches"}), object, settings)
+	patches := a.field(helmRelease, model.Path{"spec", "postRenderers", last, "kustomize", "patches"})
+	a.appendPatch(patches, settings)
 }
 
 // patchBeside changes an object of a generated file from the kustomization file that lists it, which
 // is how Flux's own components are meant to be changed.
-func (t *tracer) patchBeside(a *placement, object *model.Object, settings []model.Setting) {
+func (a *advice) patchBeside(settings []model.Setting) {
+	object := a.At.Object
 	for _, base := range kustomization.Names {
 		name := siblingOf(object.File, base)
-		if slices.ContainsFunc(kustomization.ReferencesIn(t.files.get(name).data), func(r kustomization.Reference) bool { return r.From(name) == object.File }) {
-			a.fix.Edits, a.fix.Description = nil, joined(a.fix.Description, object.File+" is generated, so add a patch to "+name)
-			t.appendPatch(a, t.inside(location{file: name}, 0).below(model.PathOf("patches")), object, settings)
+		isOwnFile := func(r kustomization.Reference) bool { return r.From(name) == object.File }
+		if slices.ContainsFunc(a.file(name).references(), isOwnFile) {
+			a.fix.Edits = nil
+			a.fix.Description = joined(a.fix.Description, object.File+" is generated, so add a patch to "+name)
+			a.appendPatch(a.inside(location{file: name}, 0).below(model.PathOf("patches")), settings)
 			return
 		}
 	}
 }
 
-func (t *tracer) appendPatch(a *placement, patches location, object *model.Object, settings []model.Setting) {
+func (a *advice) appendPatch(patches location, settings []model.Setting) {
+	object := a.At.Object
 	text, err := patchText(object, settings)
-	if err != nil || len(settings) == 0 || patches.textual || t.written(patches) != "" {
+	if err != nil || len(settings) == 0 || patches.textual || a.written(patches) != "" {
 		return
 	}
 	type target struct {
 		Kind string `json:"kind"`
 		Name string `json:"name"`
 	}
-	t.edit(a, patches, model.AppendItem, struct {
+	a.edit(patches, model.AppendItem, struct {
 		Target target `json:"target"`
 		Patch  string `json:"patch"`
 	}{target{object.Kind, namePattern(object)}, text})
@@ -125,12 +130,17 @@ func patchText(object *model.Object, settings []model.Setting) (string, error) {
 	if merge, possible := mergePatch(object, settings); possible {
 		patch = merge
 	}
-	encoded, err := encode(patch)
+	text, err := blockOf(patch, 0)
+	return text + "\n", err
+}
+
+// blockOf spells a mapping or a list as block YAML, of which the first line is not indented.
+func blockOf(value any, indent int) (string, error) {
+	encoded, err := encode(value)
 	if err != nil {
 		return "", err
 	}
-	text, err := yamlpos.Block(strings.ReplaceAll(encoded, `"`+firstName+`":`, `"name":`), 0)
-	return text + "\n", err
+	return yamlpos.Block(strings.ReplaceAll(encoded, `"`+firstName+`":`, `"name":`), indent)
 }
 
 // firstName sorts in front of every key, which puts a list item's name on its first line.
@@ -139,24 +149,21 @@ const firstName = " name"
 func mergePatch(object *model.Object, settings []model.Setting) (map[string]any, bool) {
 	patch := map[string]any{"apiVersion": object.APIVersion, "kind": object.Kind, "metadata": map[string]any{"name": "any"}}
 	for _, setting := range settings {
-		field := setting.Path
 		for i, step := range setting.Path {
-			if _, isItem := step.(int); !isItem {
+			if !model.IsIndex(step) {
 				continue
 			}
 			item, _ := setting.Path[:i+1].Get(object.Manifest)
-			name := model.Text(item, "name")
+			list, name := setting.Path[:i].Last(), model.Text(item, "name")
+			isContainer := schemaOf(object.Ref) != nil && (list == "containers" || list == "initContainers")
 			varies := name == object.Name && namePattern(object) != name
-			if schemaOf(object.Ref) == nil || name == "" || varies || i == 0 || field[i-1] != "containers" && field[i-1] != "initContainers" {
-				return nil, false
-			}
 			// A merge patch moves its item to the front, and the order of containers matters.
-			if step != 0 {
+			if !isContainer || name == "" || varies || step != 0 {
 				return nil, false
 			}
-			patch = model.Set(patch, field[:i+1].With(firstName), name)
+			patch = model.Set(patch, setting.Path[:i+1].With(firstName), name)
 		}
-		patch = model.Set(patch, field, setting.Value)
+		patch = model.Set(patch, setting.Path, setting.Value)
 	}
 	return patch, true
 }
@@ -174,7 +181,7 @@ func jsonPatch(object *model.Object, settings []model.Setting) []operation {
 		if !model.IsCollection(addition.Value) {
 			operations = append(operations, operation{"replace", pointer, addition.Value})
 		}
-		for _, key := range slices.Sorted(maps.Keys(model.Map(addition.Value))) {
+		for _, key := range model.SortedKeys(model.Map(addition.Value)) {
 			operations = append(operations, operation{"add", addition.Path.With(key).Pointer(), model.Field(addition.Value, key)})
 		}
 		for _, item := range model.List(addition.Value) {

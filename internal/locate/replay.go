@@ -13,13 +13,110 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
+// origin is a field of one of an object's writers.
+type origin struct {
+	writer int
+	path   model.Path
+	// indirect marks a field that moves or removes the value and does not spell it.
+	indirect bool
+}
+
+func (o origin) with(steps ...any) origin {
+	if !o.indirect {
+		o.path = o.path.With(steps...)
+	}
+	return o
+}
+
+func (o origin) asIndirect() origin {
+	o.indirect = true
+	return o
+}
+
+// trackedField is a field of an object that remembers who made it. Its children are made when first needed.
+type trackedField struct {
+	origin origin
+	// value is what the origin wrote; later writers change only fields and items.
+	value  any
+	opened bool
+	fields map[string]*trackedField
+	items  []*trackedField
+	// removed has the keys that a patch took away.
+	removed map[string]origin
+	// final has the items' values after the last patch, once find has needed them.
+	final []any
+}
+
+func (s *trackedField) open() *trackedField {
+	if s.opened {
+		return s
+	}
+	s.opened, s.fields, s.removed = true, map[string]*trackedField{}, map[string]origin{}
+	for key, value := range model.Map(s.value) {
+		s.fields[key] = &trackedField{origin: s.origin.with(key), value: value}
+	}
+	for i, value := range model.List(s.value) {
+		s.items = append(s.items, &trackedField{origin: s.origin.with(i), value: value})
+	}
+	return s
+}
+
+func (s *trackedField) remove(key string, by origin) {
+	delete(s.open().fields, key)
+	s.removed[key] = by.asIndirect()
+}
+
+// current is the field's value after the patches so far.
+func (s *trackedField) current() any {
+	switch {
+	case s.opened && model.Map(s.value) != nil:
+		fields := make(map[string]any, len(s.fields))
+		for key, field := range s.fields {
+			fields[key] = field.current()
+		}
+		return fields
+	case s.opened && model.List(s.value) != nil:
+		items := make([]any, len(s.items))
+		for i, item := range s.items {
+			items[i] = item.current()
+		}
+		return items
+	}
+	return s.value
+}
+
+// find follows a path of the finished manifest as far as the writers lead. List items are matched
+// by what they hold, since transformers that are not replayed may have moved them.
+func (s *trackedField) find(manifest any, path model.Path) (*trackedField, model.Path) {
+	for i, step := range path {
+		var next *trackedField
+		switch step := step.(type) {
+		case string:
+			next = s.open().fields[step]
+		case int:
+			if s.final == nil {
+				s.final = model.List(s.open().current())
+			}
+			if at := model.FindItem(model.List(manifest), step, s.final); at >= 0 {
+				next = s.items[at]
+			}
+		}
+		if next == nil {
+			return s, path[i:]
+		}
+		s = next
+		manifest, _ = model.Path{step}.Get(manifest)
+	}
+	return s, nil
+}
+
 // replay follows one patch, to learn which fields it writes. The values come from kustomize itself.
 type replay struct {
 	// schema describes the mapping that is being merged. It is nil for a custom resource, whose
 	// lists kustomize replaces whole.
 	schema strategicpatch.LookupPatchMeta
-	// adopts says whether a field's present writer is one that the author cannot change.
-	adopts func(origin) bool
+	// adopts makes a patch the writer of each mapping from outside the repository that it merges into.
+	adopts bool
 }
 
 // schemaOf is nil unless the kind is built in.
@@ -64,7 +161,7 @@ func (r replay) apply(top *trackedField, patch any, by origin) {
 }
 
 func (r replay) merge(into *trackedField, patch map[string]any, by origin) {
-	if into.open(); r.adopts(into.origin) && len(by.path) > 0 {
+	if into.open(); r.adopts && into.origin.writer == outside && len(by.path) > 0 {
 		into.origin = by
 	}
 	for key, value := range patch {
@@ -88,7 +185,8 @@ func (r replay) merge(into *trackedField, patch map[string]any, by origin) {
 func (r replay) mergeItems(into *trackedField, patch []any, mergeKey string, by origin) {
 	var merged []*trackedField
 	others := into.open().items
-	if slices.ContainsFunc(patch, func(item any) bool { return len(model.Map(item)) == 1 && model.Text(item, "$patch") == "replace" }) {
+	replacesList := func(item any) bool { return len(model.Map(item)) == 1 && model.Text(item, "$patch") == "replace" }
+	if slices.ContainsFunc(patch, replacesList) {
 		others = nil
 	}
 	for i, item := range patch {
@@ -129,29 +227,30 @@ func applyOperation(top *trackedField, operation any, by origin) {
 		if op == "move" {
 			source.take(from, by.with("from"))
 		} else {
-			field = &trackedField{origin: origin{writer: by.writer, path: by.path.With("from"), indirect: true}, value: field.current()}
+			field = &trackedField{origin: by.with("from").asIndirect(), value: field.current()}
 		}
 		parent.put(key, field, true)
 	}
 }
 
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
 // pointTo follows a JSON pointer to its last step. A missing parent is a mapping that a transformer made.
 func pointTo(top *trackedField, pointer string) (parent *trackedField, key string) {
-	steps, unescape := strings.Split(pointer, "/"), strings.NewReplacer("~1", "/", "~0", "~")
+	steps := strings.Split(pointer, "/")
 	if len(steps) < 2 {
 		return nil, ""
 	}
 	for _, step := range steps[1 : len(steps)-1] {
-		next := top.step(unescape.Replace(step))
-		if next == nil && model.Map(top.value) != nil {
-			next = &trackedField{origin: top.origin.with(unescape.Replace(step)), value: map[string]any{}}
-			top.fields[unescape.Replace(step)] = next
+		step = pointerEscapes.Replace(step)
+		if top.step(step) == nil && model.Map(top.value) != nil {
+			top.fields[step] = &trackedField{origin: top.origin.with(step), value: map[string]any{}}
 		}
-		if top = next; top == nil {
+		if top = top.step(step); top == nil {
 			return nil, ""
 		}
 	}
-	return top.open(), unescape.Replace(steps[len(steps)-1])
+	return top.open(), pointerEscapes.Replace(steps[len(steps)-1])
 }
 
 // index reads a pointer's step in a list. What is no index lies past the end, as "-" does.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 )
 
 // Trace says where a field of a rendered object gets its value.
@@ -102,27 +101,25 @@ func (r Revision) Defines(ctx context.Context, variable model.Variable) Line {
 	return t.line(t.field(variable.Holder, variable.Path), "")
 }
 
-// lineOf is the line of a place, in whichever revision r is.
-func (r Revision) lineOf(ctx context.Context, at model.Place) (Line, error) {
-	at.InBase = false
-	t := r.tracer(ctx)
+// lineOf is the line of a place.
+func (t *tracer) lineOf(at model.Place) Line {
 	a := t.find(at)
-	return t.line(a.location, a.text), ctx.Err()
+	return t.line(a.location, a.text)
 }
 
 // find is place, but probes the chart for a field that its templates write.
-func (t *tracer) find(at model.Place) placement {
-	a := placement{location: t.place(at), text: at.Text}
+func (t *tracer) find(at model.Place) *advice {
+	a := t.newAdvice(model.Verdict{At: at})
 	if t.isChartField(at) && !at.Object.FromCRDFolder {
-		t.pointIntoChart(&a, at, t.probeField(at))
+		a.pointIntoChart(t.probeField(at))
 	}
 	return a
 }
 
 func (t *tracer) line(s location, text string) Line {
-	line := Line{Position: t.position(s, text), Indirect: s.indirect || len(s.rest) > 0}
+	line := Line{Position: t.position(s, text), Indirect: !s.isExact()}
 	if t.shows(s, line.Line) {
-		line.Excerpt = t.files.get(s.file).line(line.Line)
+		line.Excerpt = t.file(s.file).line(line.Line)
 	}
 	return line
 }
@@ -131,22 +128,11 @@ func (t *tracer) line(s location, text string) Line {
 func (t *tracer) writes(object *model.Object, field model.Path) []location {
 	h := t.history(object)
 	var found []location
-	add := func(w writer, at model.Path) {
-		if s := t.resolve(w, at); !s.indirect && len(s.rest) == 0 {
-			found = append(found, s.through(object, field))
-		}
-	}
 	for last := len(h.writers) - 1; last > outside; last-- {
-		w := h.writers[last]
-		if w.Kind == model.WriterSettings {
-			for _, setting := range kustomization.SettingsFor(w.content, object, field) {
-				add(w, setting)
+		for _, at := range t.spelledBy(h, last)(field) {
+			if s := t.resolve(h.writers[last], at); s.isExact() {
+				found = append(found, s.through(object, field))
 			}
-			continue
-		}
-		written, rest := t.replayThrough(h, last).find(object.Manifest, field)
-		if len(rest) == 0 && written.origin.writer == last && !written.origin.indirect {
-			add(w, written.origin.path)
 		}
 	}
 	return found
@@ -156,7 +142,7 @@ func (t *tracer) writes(object *model.Object, field model.Path) []location {
 func (t *tracer) valueWrites(owner *model.Owner, key model.Path) []location {
 	var found []location
 	add := func(s location) {
-		if t.files.get(s.file).exists && !s.indirect && len(s.rest) == 0 {
+		if t.file(s.file).exists && s.isExact() {
 			found = append(found, s)
 		}
 	}
@@ -165,7 +151,7 @@ func (t *tracer) valueWrites(owner *model.Owner, key model.Path) []location {
 	}
 	for _, layer := range slices.Backward(layersFor(owner.Release, key)) {
 		switch _, sets := key.Get(layer.Values); {
-		case !sets || layer.File == "" && layer.Holder == nil:
+		case !sets:
 		case layer.Holder == owner.Object:
 			found = append(found, t.writes(owner.Object, valuesField(key))...)
 		default:

@@ -8,7 +8,6 @@ import (
 	"github.com/gitlint/gitlint/internal/locate/probe"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
-	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // maxHops bounds a chain of patches in patches and of variables, which can form a circle.
@@ -16,23 +15,24 @@ const maxHops = 24
 
 // tracer finds the last writers of fields, for one goroutine.
 type tracer struct {
+	*Locator
 	ctx        context.Context
-	files      *files
 	rerenderer model.Rerenderer
 	cluster    *model.Cluster
-	charts     map[*model.Owner]*probe.Chart
-	histories  map[*model.Object]*history
-	feeds      map[string]bool
-	members    map[*yamlpos.File]*members
-	previews   map[documentID]int
-	hops       int
+	// writers, if set, answers in place of the rerenderer.
+	writers   map[*model.Object][]model.Writer
+	charts    map[*model.Owner]*probe.Chart
+	histories map[*model.Object]*history
+	feeds     map[string]bool
+	previews  map[documentID]int
+	hops      int
 }
 
 func (r Revision) tracer(ctx context.Context) *tracer {
 	return &tracer{
-		ctx: ctx, files: r.Locator.files, rerenderer: r.Rerenderer, cluster: r.Cluster,
-		charts: map[*model.Owner]*probe.Chart{}, histories: map[*model.Object]*history{}, feeds: map[string]bool{},
-		members: map[*yamlpos.File]*members{}, previews: map[documentID]int{},
+		Locator: r.Locator, ctx: ctx, rerenderer: r.Rerenderer, cluster: r.Cluster,
+		charts: map[*model.Owner]*probe.Chart{}, histories: map[*model.Object]*history{},
+		feeds: map[string]bool{}, previews: map[documentID]int{},
 	}
 }
 
@@ -45,7 +45,7 @@ func (t *tracer) place(at model.Place) location {
 	case at.Object == nil:
 		return location{indirect: true}
 	case len(at.Values) > 0:
-		s = t.value(t.releaseOf(at.Object), at.Object, at.Values)
+		s = t.value(t.ownerFor(at.Object), at.Values)
 	case len(at.Path) > 2 && at.Path[0] != "metadata" && (at.Object.Is("", "ConfigMap") || at.Object.Is("", "Secret")):
 		// The rest of the path leads into the YAML that one key holds.
 		s = t.inside(t.definition(t.data(at.Object, at.Path[:2])), 0).below(at.Path[2:])
@@ -54,7 +54,7 @@ func (t *tracer) place(at model.Place) location {
 	default:
 		s = t.field(at.Object, t.lastChanged(at.Object, at.Path))
 	}
-	if at.Text != "" && t.holds(s, at.Text) {
+	if _, holdsText := s.find(at.Text); holdsText {
 		return s
 	}
 	return t.definition(s)
@@ -63,7 +63,7 @@ func (t *tracer) place(at model.Place) location {
 // lineIn narrows a location to a line of the text that it holds.
 func (t *tracer) lineIn(s location, line int) location {
 	switch {
-	case s.indirect || len(s.rest) > 0 || s.prefix != "" || s.span.Line > 0:
+	case !s.isWholeText():
 	case s.node == nil:
 		s.span = t.inFile(model.Place{File: s.file, Line: line}).span
 	default:
@@ -74,24 +74,16 @@ func (t *tracer) lineIn(s location, line int) location {
 	return s.asIndirect()
 }
 
-func (t *tracer) holds(s location, text string) bool {
-	if s.node == nil {
-		return false
-	}
-	_, found := s.node.SpanOf(text)
-	return found
-}
-
 func (t *tracer) inFile(at model.Place) location {
 	s := location{file: at.File, indirect: true}
 	if at.Line > 0 {
-		line := t.files.get(at.File).line(at.Line)
+		line := t.file(at.File).line(at.Line)
 		s.span = spanIn(line, at.Line, len(line)-len(strings.TrimLeft(line, " \t")), len(line))
 		if at.Column > 0 {
 			s.span.Column, s.span.EndColumn = at.Column, 0
 		}
 	} else if len(at.Path) > 0 {
-		s.node, s.rest = t.pick(t.files.get(at.File).yaml(), model.Ref{}).node.Find(at.Path)
+		s.node, s.rest = t.file(at.File).members().pick(model.Ref{}).node.Find(at.Path)
 		s.indirect = s.node == nil
 	}
 	return s
@@ -104,7 +96,7 @@ func (t *tracer) field(object *model.Object, field model.Path) location {
 	return s
 }
 
-// lastWriter also says whether the field comes from outside the repository's YAML.
+// lastWriter gives the results of both field and isForeign.
 func (t *tracer) lastWriter(object *model.Object, field model.Path) (s location, foreign bool) {
 	if t.hops >= maxHops {
 		return location{file: object.File, indirect: true}, false
@@ -130,10 +122,16 @@ func (t *tracer) lastWriter(object *model.Object, field model.Path) (s location,
 	}
 	s = t.resolve(h.writers[by.writer], by.path)
 	s.indirect = s.indirect || by.indirect
-	if _, isItem := field[:len(field)-len(rest)].Last().(int); isItem && !by.indirect && len(s.rest) == 0 {
+	if model.IsIndex(field[:len(field)-len(rest)].Last()) && !by.indirect && len(s.rest) == 0 {
 		s.item = s.node
 	}
 	return s.below(rest).through(object, field), false
+}
+
+// isForeign reports whether a field comes from outside the repository's YAML.
+func (t *tracer) isForeign(object *model.Object, field model.Path) bool {
+	_, foreign := t.lastWriter(object, field)
+	return foreign
 }
 
 // resolve finds a field of a writer in the repository.
@@ -154,11 +152,12 @@ func (t *tracer) resolve(w writer, field model.Path) location {
 func (t *tracer) foreign(h *history) location {
 	object, owner := h.object, h.object.Owner
 	switch {
-	case object.Template != "" && owner != nil && owner.Release != nil:
-		if name := path.Join(owner.Release.Chart.Dir, object.Template); owner.Release.Chart.Dir != "" && t.files.get(name).exists {
-			return location{file: name, span: firstSpan(t.files.get(name).lines(), "kind: "+object.Kind), secret: object.Is("", "Secret")}
+	case isFromChart(object):
+		name := path.Join(owner.Release.Chart.Dir, object.Template)
+		if owner.Release.Chart.Dir == "" || !t.file(name).exists {
+			return t.chartChoice(owner)
 		}
-		return t.chartChoice(owner)
+		return inTemplate(name, firstSpan(t.file(name).lines(), "kind: "+object.Kind), object)
 	case owner == nil || owner.Object == object:
 		if object.File != "" {
 			return location{file: object.File}
@@ -184,10 +183,7 @@ func (t *tracer) foreign(h *history) location {
 // chartChoice is the line that picks a release's chart.
 func (t *tracer) chartChoice(owner *model.Owner) location {
 	picked := owner.Release.Chart.PickedAt
-	switch {
-	case picked.File != "":
-		return t.inFile(picked)
-	case picked.Object == nil:
+	if picked.Object == nil {
 		return t.field(owner.Object, nil)
 	}
 	return t.definition(t.field(picked.Object, picked.Path))

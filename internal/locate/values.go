@@ -8,63 +8,59 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// releaseOf is nil unless the object is a HelmRelease whose values could be composed.
-func (t *tracer) releaseOf(object *model.Object) *model.Release {
+// ownerFor gives the owner that a HelmRelease is. It has no Release where the values could not be composed.
+func (t *tracer) ownerFor(helmRelease *model.Object) *model.Owner {
 	for _, owner := range t.cluster.Owners {
-		if owner.Object == object {
-			return owner.Release
+		if owner.Object == helmRelease {
+			return owner
 		}
 	}
-	return nil
+	return &model.Owner{Object: helmRelease}
 }
 
 // value finds a key of a HelmRelease's values in the layer that sets it. For a key that none sets,
 // it finds the deepest parent that one has.
-func (t *tracer) value(release *model.Release, helmRelease *model.Object, key model.Path) location {
-	var layers []model.ValuesLayer
-	if release != nil {
-		layers = layersFor(release, key)
-	}
-	var best *model.ValuesLayer
-	deepest := 0
-	for i, layer := range slices.Backward(layers) {
+func (t *tracer) value(owner *model.Owner, key model.Path) location {
+	best, deepest := model.ValuesLayer{Holder: owner.Object}, 0
+	for _, layer := range slices.Backward(layersFor(owner.Release, key)) {
 		depth, decides := reach(layer.Values, key)
-		if layer.File == "" && layer.Holder == nil {
-			continue
-		}
 		if decides {
-			best = &layers[i]
-			break
+			return t.inLayer(layer, owner.Object, key)
 		}
 		// A new key goes where everyone can read it.
-		if depth > deepest && layer.TargetPath == "" && (layer.Holder == nil || !layer.Holder.Is("", "Secret") && layer.Holder.File != "") {
-			best, deepest = &layers[i], depth
+		isOpen := layer.Holder == nil || !layer.Holder.Is("", "Secret") && layer.Holder.File != ""
+		if depth > deepest && layer.TargetPath == "" && isOpen {
+			best, deepest = layer, depth
 		}
 	}
-	if best == nil || best.Holder == helmRelease {
-		return t.field(helmRelease, valuesField(key))
-	}
-	return t.inLayer(*best, helmRelease, key)
+	return t.inLayer(best, owner.Object, key)
 }
 
-// layersFor orders a release's layers for one key, the weakest first. Flux writes a targetPath into the mappings of
-// spec.values, so such an entry can win although those come last.
+// layersFor orders a release's layers that lie in a file or an object, the weakest for a key first. Flux writes a
+// targetPath into the mappings of spec.values, so such an entry can win although those come last.
 func layersFor(release *model.Release, key model.Path) []model.ValuesLayer {
+	if release == nil {
+		return nil
+	}
+	layers := slices.Clone(release.Layers)
 	final, _ := key.Get(release.Values)
-	for i, layer := range slices.Backward(release.Layers) {
-		if value, sets := key.Get(layer.Values); sets && !model.IsCollection(value) && fmt.Sprint(value) == fmt.Sprint(final) {
-			if layer.TargetPath == "" {
-				break
+	for i, layer := range slices.Backward(layers) {
+		value, sets := key.Get(layer.Values)
+		if sets && !model.IsCollection(value) && fmt.Sprint(value) == fmt.Sprint(final) {
+			if layer.TargetPath != "" {
+				layers = append(slices.Delete(layers, i, i+1), layer)
 			}
-			return slices.Concat(release.Layers[:i], release.Layers[i+1:], []model.ValuesLayer{layer})
+			break
 		}
 	}
-	return release.Layers
+	return slices.DeleteFunc(layers, func(l model.ValuesLayer) bool { return l.File == "" && l.Holder == nil })
 }
 
-// inLayer finds a key in an entry of valuesFiles or valuesFrom.
+// inLayer finds a key in spec.values, or in an entry of valuesFiles or valuesFrom.
 func (t *tracer) inLayer(layer model.ValuesLayer, helmRelease *model.Object, key model.Path) location {
 	switch {
+	case layer.Holder == helmRelease:
+		return t.field(helmRelease, valuesField(key))
 	case layer.Holder == nil:
 		return t.inside(location{file: layer.File}, 0).below(key)
 	case layer.Holder.File == "" && layer.Holder.Owner == nil:
@@ -131,7 +127,7 @@ func (t *tracer) variable(s location, name string) (location, bool) {
 		}
 		defined := t.data(variable.Holder, variable.Path)
 		defined.textual = true
-		return defined, t.files.get(defined.file).exists
+		return defined, t.file(defined.file).exists
 	}
 	return location{}, false
 }
@@ -147,7 +143,7 @@ func (t *tracer) data(holder *model.Object, field model.Path) location {
 
 // partialVariables lists the definitions of the variables that make up a part of a location's value.
 func (t *tracer) partialVariables(s location) []model.Related {
-	if s.indirect || len(s.rest) > 0 || s.secret {
+	if !s.isExact() || s.secret {
 		return nil
 	}
 	var related []model.Related

@@ -2,13 +2,11 @@ package locate
 
 import (
 	"context"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/syntax/kustomization"
 )
 
 // This file goes the other way: from a place in a file to what the cluster makes of it.
@@ -44,21 +42,15 @@ func (t *tracer) fieldsAt(object *model.Object, at model.Position) []model.Path 
 	if !slices.ContainsFunc(t.writersOf(object), inFile) {
 		return nil
 	}
-	h, line := t.history(object), t.files.get(at.File).line(at.Line)
+	h, line := t.history(object), t.file(at.File).line(at.Line)
 	var fields []model.Path
 	for i, w := range h.writers {
 		if !inFile(w.Writer) {
 			continue
 		}
-		top := t.replayThrough(h, i)
+		spelling := t.spelledBy(h, i)
 		eachField(object.Manifest, nil, func(field model.Path) {
-			var spelt []model.Path
-			if w.Kind == model.WriterSettings {
-				spelt = kustomization.SettingsFor(w.content, object, field)
-			} else if found, rest := top.find(object.Manifest, field); len(rest) == 0 && found.origin.writer == i && !found.origin.indirect {
-				spelt = []model.Path{found.origin.path}
-			}
-			for _, inWriter := range spelt {
+			for _, inWriter := range spelling(field) {
 				if strings.Contains(line, model.Text(inWriter.Last())) && t.resolve(w, inWriter).covers(at) {
 					fields = append(fields, field)
 				}
@@ -74,7 +66,7 @@ func eachField(value any, above model.Path, visit func(model.Path)) {
 		visit(above.With(step))
 		eachField(below, above.With(step), visit)
 	}
-	for _, key := range slices.Sorted(maps.Keys(model.Map(value))) {
+	for _, key := range model.SortedKeys(model.Map(value)) {
 		enter(key, model.Field(value, key))
 	}
 	for i, item := range model.List(value) {
@@ -84,7 +76,7 @@ func eachField(value any, above model.Path, visit func(model.Path)) {
 
 // covers reports whether a position lies on the location's key, or on its single value.
 func (s location) covers(at model.Position) bool {
-	if s.file != at.File || s.node == nil || s.indirect || len(s.rest) > 0 {
+	if s.file != at.File || s.node == nil || !s.isExact() {
 		return false
 	}
 	address := s.node.Address()

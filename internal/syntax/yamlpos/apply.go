@@ -16,7 +16,7 @@ import (
 // Apply makes edits to one file and leaves every other byte as it is. Each edit of a field is proved
 // by parsing the result. A field that an alias or a merge key brings in is changed at its anchor.
 func Apply(data []byte, edits []model.Edit) ([]byte, error) {
-	text, stored := decode(data)
+	text, stored := decode(data), encodingOf(data)
 	if !bytes.Equal(stored.encode(text), data) {
 		return nil, errors.New("the file is not valid UTF-16")
 	}
@@ -72,7 +72,7 @@ func (f *File) editRegions(edits []model.Edit) ([]splice, error) {
 	var regions []splice
 	for _, index := range slices.Sorted(maps.Keys(byDocument)) {
 		start, end := f.documentStart(index), f.documentStart(index+1)
-		text, err := editFirstDocument(f.lines.text[start:end], byDocument[index])
+		text, err := f.editDocument(start, end, byDocument[index])
 		if err != nil {
 			return nil, err
 		}
@@ -109,35 +109,37 @@ func opensDocument(line string) bool {
 	return strings.HasPrefix(line, "---") && (len(line) == 3 || isSpace(line[3]) || line[3] >= 0x80)
 }
 
-func editFirstDocument(text string, edits []model.Edit) (string, error) {
-	file, err := parse(text)
-	if err != nil {
-		return "", err
+// editDocument gives the new text of the document between two offsets.
+func (f *File) editDocument(start, end int, edits []model.Edit) (_ string, err error) {
+	if len(f.documents) > 1 {
+		if f, err = parse(f.lines.text[start:end]); err != nil {
+			return "", err
+		}
 	}
-	for len(edits) > 0 && err == nil {
-		// One parse proves a whole run of edits, where they keep out of each other's way.
-		planned, ways := file.independent(edits)
+	if len(f.documents) == 0 {
+		return "", errNoPlace
+	}
+	// One parse proves a whole run of edits, where they keep out of each other's way.
+	for len(edits) > 0 {
+		planned, ways := f.independent(edits)
 		count := max(len(ways), 1)
 		var edited *File
 		if count > 1 {
-			edited = file.proved(planned, ways...)
+			edited = f.proved(planned, ways...)
 		}
-		if edited != nil {
-			file = edited
-		} else {
-			file, err = file.editInTurn(edits[:count])
+		if edited == nil {
+			if edited, err = f.editInTurn(edits[:count]); err != nil {
+				return "", err
+			}
 		}
-		edits = edits[count:]
+		f, edits = edited, edits[count:]
 	}
-	if err != nil {
-		return "", err
-	}
-	return file.lines.text, nil
+	return f.lines.text, nil
 }
 
 // independent works out the first edits, up to one that fails, has nothing to do or shares a target.
 func (f *File) independent(edits []model.Edit) (planned changes, ways []splice) {
-	if len(edits) == 1 || len(f.documents) == 0 {
+	if len(edits) == 1 {
 		return nil, nil
 	}
 	planned, style := changes{}, layoutOf(f.documents[0].yaml)
@@ -153,9 +155,6 @@ func (f *File) independent(edits []model.Edit) (planned changes, ways []splice) 
 
 func (f *File) editInTurn(edits []model.Edit) (*File, error) {
 	for _, edit := range edits {
-		if len(f.documents) == 0 {
-			return nil, errNoPlace
-		}
 		next, err := f.changeFor(edit, layoutOf(f.documents[0].yaml))
 		if next.target != nil {
 			f, _, err = f.firstProved(next)
@@ -176,24 +175,26 @@ func (f *File) changeFor(edit model.Edit, style layout) (change, error) {
 	return f.documents[0].changeFor(edit.At[1:], edit.Action, value, style)
 }
 
-// Preview returns the lines that Apply would change for edits of fields. The hunks name no file.
+// Preview returns the lines that Apply would change.
+func Preview(data []byte, edits []model.Edit) ([]model.Hunk, error) {
+	edited, err := Apply(data, edits)
+	return compare(edits[0].File, 1, Lines(data), Lines(edited)), err
+}
+
+// Preview is the function of that name for edits of fields. It does not parse the whole file again.
 func (f *File) Preview(edits []model.Edit) ([]model.Hunk, error) {
 	regions, err := f.editRegions(edits)
-	if err != nil {
-		return nil, err
-	}
 	var hunks []model.Hunk
 	for _, region := range regions {
 		line, _ := f.lines.position(region.start)
-		hunks = append(hunks, compare(Lines([]byte(f.lines.text[region.start:region.end])), Lines([]byte(region.text)), line)...)
+		before := splitLines(f.lines.text[region.start:region.end])
+		hunks = append(hunks, compare(edits[0].File, line, before, splitLines(region.text))...)
 	}
-	return hunks, nil
+	return hunks, err
 }
 
-// Compare returns the lines in which two versions of a file differ. The hunks name no file.
-func Compare(before, after []byte) []model.Hunk { return compare(Lines(before), Lines(after), 1) }
-
-func compare(before, after []string, line int) []model.Hunk {
+// compare lists the differences in a part of a file that starts at a line.
+func compare(file string, line int, before, after []string) []model.Hunk {
 	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
 		before, after, line = before[1:], after[1:], line+1
 	}
@@ -205,7 +206,7 @@ func compare(before, after []string, line int) []model.Hunk {
 		if run.Tag != 'e' {
 			// Empty sides are nil, which is what a cached finding holds.
 			removed, added := slices.Concat(before[run.I1:run.I2]), slices.Concat(after[run.J1:run.J2])
-			hunks = append(hunks, model.Hunk{Line: line + run.I1, Removed: removed, Added: added})
+			hunks = append(hunks, model.Hunk{File: file, Line: line + run.I1, Removed: removed, Added: added})
 		}
 	}
 	return hunks

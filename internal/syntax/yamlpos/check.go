@@ -24,8 +24,8 @@ func (p *Problem) Error() string { return fmt.Sprintf("line %d: %s", p.Line, p.M
 
 // Check returns the first conflict marker, syntax error or repeated key, or nil.
 func Check(data []byte) *Problem {
-	text, _ := decode(data)
-	if problem := conflictMarker(indexLines(text)); problem != nil {
+	text := decode(data)
+	if problem := conflictMarker(text); problem != nil {
 		return problem
 	}
 	documents, err := parseDocuments(text)
@@ -54,11 +54,10 @@ func parseDocuments(text string) ([]*yaml.Node, error) {
 	}
 }
 
-func conflictMarker(index lines) *Problem {
-	for n := 1; n <= index.count(); n++ {
-		line := index.line(n) + " "
-		if strings.HasPrefix(line, "<<<<<<< ") || strings.HasPrefix(line, ">>>>>>> ") || line == "======= " {
-			return &Problem{Line: n, Column: 1, Message: "unresolved merge conflict marker"}
+func conflictMarker(text string) *Problem {
+	for i, line := range splitLines(text) {
+		if word, _, _ := strings.Cut(line, " "); word == "<<<<<<<" || word == ">>>>>>>" || line == "=======" {
+			return &Problem{Line: i + 1, Column: 1, Message: "unresolved merge conflict marker"}
 		}
 	}
 	return nil

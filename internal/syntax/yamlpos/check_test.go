@@ -3,6 +3,7 @@ package yamlpos
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -13,9 +14,9 @@ func savings(text string) map[string][]byte {
 	return map[string][]byte{
 		"plain":    []byte(text),
 		"crlf":     []byte(crlf),
-		"bom":      encoding{marked: true}.encode(text),
-		"utf-16le": encoding{marked: true, order: binary.LittleEndian}.encode(crlf),
-		"utf-16be": encoding{marked: true, order: binary.BigEndian}.encode(text),
+		"bom":      encoding{mark: "\uFEFF"}.encode(text),
+		"utf-16le": encoding{mark: "\xFF\xFE", order: binary.LittleEndian}.encode(crlf),
+		"utf-16be": encoding{mark: "\xFE\xFF", order: binary.BigEndian}.encode(text),
 	}
 }
 
@@ -96,12 +97,10 @@ func TestCheckLimits(t *testing.T) {
 	}
 }
 
-func TestLine(t *testing.T) {
+func TestLines(t *testing.T) {
 	for saving, data := range savings("a: é\n\nb: 𝄞") {
-		for n, want := range []string{"", "a: é", "", "b: 𝄞", ""} {
-			if got := Line(data, n); got != want {
-				t.Errorf("%s line %d: %q, want %q", saving, n, got, want)
-			}
+		if got, want := Lines(data), []string{"a: é", "", "b: 𝄞"}; !slices.Equal(got, want) {
+			t.Errorf("%s: %q, want %q", saving, got, want)
 		}
 	}
 }

@@ -11,15 +11,11 @@ import (
 )
 
 // The reasons why an edit is refused.
-const (
-	errNoPlace  = editError("the place to edit is not there")
-	errTaken    = editError("the mapping already has a key of that name")
-	errUnproved = editError("the field cannot be changed without changing something else")
+var (
+	errNoPlace  = errors.New("the place to edit is not there")
+	errTaken    = errors.New("the mapping already has a key of that name")
+	errUnproved = errors.New("the field cannot be changed without changing something else")
 )
-
-type editError string
-
-func (e editError) Error() string { return string(e) }
 
 // change is an edit in terms of one file: at target, either put a value or add to what is there.
 // It has no target where there is nothing to do.
@@ -65,7 +61,7 @@ func (n *Node) renaming(key model.Step, name *yaml.Node, style layout) (change, 
 	if entry == nil || entry.key == nil {
 		return change{}, errNoPlace
 	}
-	if n.child(model.Step{Kind: model.KeyStep, Key: name.Value}) != nil {
+	if n.child(keyStep(name.Value)) != nil {
 		return change{}, errTaken
 	}
 	old := entry.keyNode()

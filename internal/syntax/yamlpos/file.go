@@ -1,11 +1,13 @@
 package yamlpos
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -14,19 +16,16 @@ type File struct {
 	lines     lines
 	yamlLines lines
 	documents []*Node
-	anchors   map[*yaml.Node]*Node
+	anchors   func() anchors
 	// host is the string that holds this text, and hostOffsets says where each byte lies in its file.
 	host        *Node
 	hostOffsets []int
-	// offsets has, for the node of each long string, a function that finds them once.
-	offsets sync.Map
+	// offsets has those of each long string.
+	offsets once.Map[*yaml.Node, []int]
 }
 
 // Parse reads every document of a file. Its error is a *Problem.
-func Parse(data []byte) (*File, error) {
-	text, _ := decode(data)
-	return parse(text)
-}
+func Parse(data []byte) (*File, error) { return parse(decode(data)) }
 
 func parse(text string) (*File, error) {
 	tops, err := parseDocuments(text)
@@ -36,29 +35,39 @@ func parse(text string) (*File, error) {
 	if problem := checkLimits(text, tops); problem != nil {
 		return nil, problem
 	}
-	file := &File{lines: indexLines(text), yamlLines: indexYAMLLines(text), anchors: map[*yaml.Node]*Node{}}
+	index := indexLines(text)
+	file := &File{lines: index, yamlLines: index}
+	if len(index.tails) > 0 { // The parser's own line breaks are not ASCII.
+		file.yamlLines = indexYAMLLines(text)
+	}
 	for i, top := range tops {
-		file.documents = append(file.documents, &Node{file: file, yaml: top, step: model.Step{Kind: model.DocumentStep, Index: i}})
+		step := model.Step{Kind: model.DocumentStep, Index: i}
+		file.documents = append(file.documents, &Node{file: file, yaml: top, step: step})
 	}
-	if mayHoldAlias([]byte(text)) {
-		for _, document := range file.documents {
-			file.indexAnchors(document)
-		}
-	}
+	file.anchors = sync.OnceValue(func() anchors { return anchors{}.add(file.documents) })
 	return file, nil
 }
 
-func (f *File) indexAnchors(node *Node) {
-	if node.yaml.Anchor != "" {
-		f.anchors[node.yaml] = node
+// anchors has each node that an alias can name.
+type anchors map[*yaml.Node]*Node
+
+func (a anchors) add(nodes []*Node) anchors {
+	for _, node := range nodes {
+		if node.yaml.Anchor != "" {
+			a[node.yaml] = node
+		}
+		a.add(node.written())
 	}
-	for _, child := range node.written() {
-		f.indexAnchors(child)
-	}
+	return a
 }
 
-// Documents returns the top of each document, empty ones included.
-func (f *File) Documents() []*Node { return f.documents }
+// Documents returns the top of each document, empty ones included. A nil File has none.
+func (f *File) Documents() []*Node {
+	if f == nil {
+		return nil
+	}
+	return f.documents
+}
 
 // Node is a value where it is written: what an alias or a merge key brings lies at its anchor.
 // The methods that look something up accept a nil Node, and return nil for what is not there.
@@ -85,8 +94,10 @@ func (n *Node) at(i int) *Node {
 		return &Node{file: n.file, yaml: n.yaml.Content[i], parent: n, step: model.Step{Kind: model.ItemStep, Index: i}}
 	}
 	key := n.yaml.Content[2*i]
-	return &Node{file: n.file, yaml: n.yaml.Content[2*i+1], parent: n, key: key, step: model.Step{Kind: model.KeyStep, Key: resolve(key).Value}}
+	return &Node{file: n.file, yaml: n.yaml.Content[2*i+1], parent: n, key: key, step: keyStep(resolve(key).Value)}
 }
+
+func keyStep(key string) model.Step { return model.Step{Kind: model.KeyStep, Key: key} }
 
 func (n *Node) written() []*Node {
 	children := make([]*Node, n.size())
@@ -112,15 +123,15 @@ func (n *Node) own(step model.Step) *Node {
 }
 
 func (n *Node) resolved() *Node {
-	if anchor := n.file.anchors[n.yaml.Alias]; anchor != nil {
-		return anchor
+	if n.yaml.Kind != yaml.AliasNode {
+		return n
 	}
-	return n
+	return cmp.Or(n.file.anchors()[n.yaml.Alias], n)
 }
 
 // merged lists the mappings that a merge key brings in, strongest first.
 func (n *Node) merged() []*Node {
-	merge := n.own(model.Step{Kind: model.KeyStep, Key: "<<"})
+	merge := n.own(keyStep("<<"))
 	if merge == nil || merge.key.Tag != "!!merge" {
 		return nil
 	}
@@ -155,7 +166,7 @@ func (n *Node) Entry(key string) *Node {
 	if n == nil {
 		return nil
 	}
-	return n.entry(model.Step{Kind: model.KeyStep, Key: key})
+	return n.entry(keyStep(key))
 }
 
 // HasKey reports whether the node is written under this key.

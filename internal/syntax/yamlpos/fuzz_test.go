@@ -44,7 +44,7 @@ func FuzzPositions(f *testing.F) {
 		for _, node := range nodesOf(file, 2) {
 			span := node.Span()
 			if span.Line < 1 || span.Line > count+1 || span.Column < 1 || span.EndColumn < span.Column ||
-				span.EndColumn > utf8.RuneCountInString(Line(data, span.Line))+1 {
+				span.EndColumn > utf8.RuneCountInString(lineOf(data, span.Line))+1 {
 				t.Fatalf("%v lies outside the file, at %+v", node.Address(), span)
 			}
 		}

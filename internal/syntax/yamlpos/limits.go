@@ -20,14 +20,11 @@ const (
 // CheckLimits refuses YAML that is nested too deeply or that its aliases would blow up. It parses
 // only files that a quick scan cannot clear, and leaves syntax errors to Check.
 func CheckLimits(data []byte) *Problem {
-	if bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
-		text, _ := decode(data)
-		data = []byte(text)
-	}
+	data = UTF8(data)
 	if !mayHoldAlias(data) && depthBound(data) <= maxDepth {
 		return nil
 	}
-	text, _ := decode(data)
+	text := string(data)
 	documents, err := parseDocuments(text)
 	if problem := checkLimits(text, documents); problem != nil || err == nil {
 		return problem

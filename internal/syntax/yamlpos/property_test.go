@@ -129,7 +129,7 @@ func TestAnEditChangesOnlyItsField(t *testing.T) {
 		if err != nil {
 			t.Fatalf("seed %d: set %v in\n%s\n%v", seed, path, text, err)
 		}
-		editedText, _ := decode(edited)
+		editedText := decode(edited)
 		if again := savings(strings.ReplaceAll(editedText, "\r\n", "\n"))[saving]; !slices.Equal(again, edited) {
 			t.Fatalf("seed %d: no longer saved as %s: %q", seed, saving, edited)
 		}

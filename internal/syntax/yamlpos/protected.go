@@ -3,6 +3,7 @@ package yamlpos
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -12,23 +13,16 @@ var sopsMAC = regexp.MustCompile(`(?m)(^|[\s{,"'])(sops_)?mac["']?\s*[:=]\s*["']
 // Signed reports whether SOPS has signed a file or one of its documents. Its code covers the plain
 // fields too, so that any edit makes decryption fail.
 func Signed(data []byte) bool {
-	text, _ := decode(data)
-	if sopsMAC.MatchString(text) {
+	text := decode(data)
+	if strings.Contains(text, "ENC[") && sopsMAC.MatchString(text) {
 		return true
 	}
-	if !sopsKey.MatchString(text) {
+	if !strings.Contains(text, "sops") || !sopsKey.MatchString(text) {
 		return false
 	}
 	file, err := parse(text)
-	if err != nil {
-		return true
-	}
-	for _, document := range file.documents {
-		if document.Get("sops", "mac") != nil {
-			return true
-		}
-	}
-	return false
+	hasMAC := func(top *Node) bool { return top.Get("sops", "mac") != nil }
+	return err != nil || slices.ContainsFunc(file.documents, hasMAC)
 }
 
 var sopsKey = regexp.MustCompile(`\bsops["']?\s*:`)

@@ -2,12 +2,9 @@ package yamlpos
 
 import (
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/gitlint/gitlint/internal/model"
 )
 
 // Span is a run of text on one line of the outermost file, counted as model.Position counts.
@@ -16,10 +13,9 @@ type Span struct{ Line, Column, EndColumn int }
 // Span is what a reader would call the node's place: a scalar itself, the key of anything larger,
 // and the name of a list item that has one.
 func (n *Node) Span() Span {
-	start, end := n.start(), n.end()
 	switch {
-	case n.IsScalar() && !n.isBlockText() && start < end:
-		return n.file.span(start, end)
+	case n.IsScalar() && !n.isBlockText() && n.start() < n.end():
+		return n.file.span(n.start(), n.end())
 	case n.key != nil:
 		return n.KeySpan()
 	default:
@@ -32,7 +28,7 @@ func (n *Node) ItemSpan() Span {
 	if n.yaml.Kind != yaml.MappingNode || n.size() == 0 {
 		return n.file.span(n.start(), n.end())
 	}
-	entry := n.own(model.Step{Kind: model.KeyStep, Key: "name"})
+	entry := n.own(keyStep("name"))
 	if entry == nil {
 		entry = n.at(0)
 	}
@@ -77,14 +73,12 @@ func (n *Node) SpanOfLine(number int) (Span, bool) {
 }
 
 func (f *File) span(start, end int) Span {
-	if skip := strings.IndexAny(f.lines.text[start:max(start, end)], "\r\n"); skip >= 0 {
-		end = start + skip
-	}
+	end = endOfLine(f.lines.text[:max(start, end)], start)
 	if f.host != nil {
 		return f.host.file.span(f.hostOffsets[start], f.hostOffsets[end])
 	}
 	line, column := f.lines.position(start)
-	return Span{Line: line, Column: column, EndColumn: column + utf8.RuneCountInString(f.lines.text[start:max(start, end)])}
+	return Span{Line: line, Column: column, EndColumn: column + utf8.RuneCountInString(f.lines.text[start:end])}
 }
 
 func (n *Node) isBlockText() bool { return n.yaml.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 }
@@ -155,9 +149,8 @@ func (n *Node) offsets() []int {
 	if len(n.yaml.Value) < longText {
 		return n.findOffsets()
 	}
-	find, _ := n.file.offsets.LoadOrStore(n.yaml, sync.OnceValue(n.findOffsets))
-	once, _ := find.(func() []int)
-	return once()
+	offsets, _ := n.file.offsets.Get(n.yaml, func() ([]int, error) { return n.findOffsets(), nil })
+	return offsets
 }
 
 // longText is the size from which a string's offsets are kept, since many findings may lie in it.

@@ -26,8 +26,10 @@ func follow(t testing.TB, node *Node, path model.Path) *Node {
 	return node
 }
 
+func lineOf(data []byte, n int) string { return indexLines(decode(data)).line(n) }
+
 func shown(data []byte, span Span) string {
-	return string([]rune(Line(data, span.Line))[span.Column-1 : span.EndColumn-1])
+	return string([]rune(lineOf(data, span.Line))[span.Column-1 : span.EndColumn-1])
 }
 
 const specimen = `---

@@ -106,11 +106,12 @@ func (n *Node) insertions(extra *yaml.Node, style layout) []splice {
 		indent = head.yaml.Column - 1
 	}
 	content, lineEnd := style.block(extra, indent), endOfLine(text, last.end())
+	afterBlanks := lineEnd + trailingBlankLines(text[lineEnd:])
 	return []splice{
 		{lineEnd, lineEnd, newline(indent) + content},
 		// A text block may own the line breaks behind it.
 		{headStart, headStart, content + newline(indent)},
-		{lineEnd + trailingBlankLines(text[lineEnd:]), lineEnd + trailingBlankLines(text[lineEnd:]), newline(indent) + content},
+		{afterBlanks, afterBlanks, newline(indent) + content},
 	}
 }
 

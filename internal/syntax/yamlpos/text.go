@@ -5,69 +5,66 @@ package yamlpos
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
+	"sort"
 	"strings"
-	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
-const byteOrderMark = "\uFEFF"
-
 // encoding is how a file's text is stored.
 type encoding struct {
-	marked bool
+	// mark is the byte order mark, if there is one.
+	mark string
 	// order is nil for UTF-8.
-	order binary.AppendByteOrder
-}
-
-// decode returns the text as UTF-8 without a byte order mark.
-func decode(data []byte) (string, encoding) {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
-		return fromUTF16(data[2:], binary.LittleEndian), encoding{marked: true, order: binary.LittleEndian}
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		return fromUTF16(data[2:], binary.BigEndian), encoding{marked: true, order: binary.BigEndian}
+	order interface {
+		binary.ByteOrder
+		binary.AppendByteOrder
 	}
-	text, marked := strings.CutPrefix(string(data), byteOrderMark)
-	return text, encoding{marked: marked}
 }
 
-func fromUTF16(data []byte, order binary.ByteOrder) string {
+func encodingOf(data []byte) encoding {
+	for _, e := range []encoding{{"\xFF\xFE", binary.LittleEndian}, {"\xFE\xFF", binary.BigEndian}, {mark: "\uFEFF"}} {
+		if bytes.HasPrefix(data, []byte(e.mark)) {
+			return e
+		}
+	}
+	return encoding{}
+}
+
+// UTF8 returns a file's text as UTF-8 without a byte order mark. It copies only what it has to convert.
+func UTF8(data []byte) []byte {
+	stored := encodingOf(data)
+	data = data[len(stored.mark):]
+	if stored.order == nil {
+		return data
+	}
 	units := make([]uint16, len(data)/2)
 	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
+		units[i] = stored.order.Uint16(data[2*i:])
 	}
-	return string(utf16.Decode(units))
+	return []byte(string(utf16.Decode(units)))
 }
 
+func decode(data []byte) string { return string(UTF8(data)) }
+
 func (e encoding) encode(text string) []byte {
-	if e.marked {
-		text = byteOrderMark + text
-	}
+	data := []byte(e.mark)
 	if e.order == nil {
-		return []byte(text)
+		return append(data, text...)
 	}
-	data := make([]byte, 0, 2*len(text))
 	for _, unit := range utf16.Encode([]rune(text)) {
 		data = e.order.AppendUint16(data, unit)
 	}
 	return data
 }
 
-// Line returns line n, counted from 1, as UTF-8 without its line ending. It is empty past the end.
-func Line(data []byte, n int) string {
-	text, _ := decode(data)
-	return indexLines(text).line(n)
-}
+// Lines returns a file's lines as UTF-8, without their endings.
+func Lines(data []byte) []string { return splitLines(decode(data)) }
 
-// Lines returns every line as Line does.
-func Lines(data []byte) []string {
-	text, _ := decode(data)
-	index := indexLines(text)
-	all := make([]string, index.count())
-	for i := range all {
-		all[i] = index.line(i + 1)
+func splitLines(text string) []string {
+	all := strings.Split(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), "\n")
+	if last := len(all) - 1; all[last] == "" {
+		return all[:last]
 	}
 	return all
 }
@@ -76,61 +73,41 @@ func Lines(data []byte) []string {
 type lines struct {
 	text   string
 	starts []int
-	// marks counts the code points before every stride-th byte, so that a long line is not counted for each place.
-	marks func() []int
+	// tails are the offsets of the bytes that start no code point. With them, no line is counted through for a column.
+	tails []int
 }
 
-const stride = 1 << 10
-
-func markRunes(text string) []int {
-	marks := []int{0}
-	for ; len(text) >= stride; text = text[stride:] {
-		marks = append(marks, marks[len(marks)-1]+runeStarts(text[:stride]))
-	}
-	return marks
-}
-
-// runeStarts counts a code point where it begins, so the text may be cut anywhere.
-func runeStarts(text string) (count int) {
-	for i := range len(text) {
-		if utf8.RuneStart(text[i]) {
-			count++
-		}
-	}
-	return count
-}
-
-func (l lines) runesBefore(offset int) int {
-	return l.marks()[offset/stride] + runeStarts(l.text[offset-offset%stride:offset])
-}
+// yamlBreaks are the three more line breaks that the YAML parser knows.
+const yamlBreaks = "\u0085\u2028\u2029"
 
 // indexLines counts lines as editors do.
-func indexLines(text string) lines { return indexBreaks(text, "\r\n") }
+func indexLines(text string) lines { return indexBreaks(text, "") }
 
-// indexYAMLLines counts lines as the YAML parser does, which knows three more line breaks.
-func indexYAMLLines(text string) lines {
-	if !strings.Contains(text, "\u0085") && !strings.Contains(text, "\u2028") && !strings.Contains(text, "\u2029") {
-		return indexLines(text)
+// indexYAMLLines counts lines as the YAML parser does.
+func indexYAMLLines(text string) lines { return indexBreaks(text, yamlBreaks) }
+
+func indexBreaks(text, moreBreaks string) lines {
+	index := lines{text: text, starts: []int{0}}
+	for at := 0; at < len(text); at++ {
+		switch c := text[at]; {
+		case c == '\n', c == '\r' && !strings.HasPrefix(text[at:], "\r\n"):
+			index.starts = append(index.starts, at+1)
+		case c >= utf8.RuneSelf:
+			r, width := utf8.DecodeRuneInString(text[at:])
+			for range width - 1 {
+				at++
+				index.tails = append(index.tails, at)
+			}
+			if strings.ContainsRune(moreBreaks, r) {
+				index.starts = append(index.starts, at+1)
+			}
+		}
 	}
-	return indexBreaks(text, "\r\n\u0085\u2028\u2029")
+	return index
 }
 
-func indexBreaks(text, breaks string) lines {
-	index := lines{text: text, starts: []int{0}, marks: sync.OnceValue(func() []int { return markRunes(text) })}
-	for at := 0; ; {
-		skip := strings.IndexAny(text[at:], breaks)
-		if skip < 0 {
-			return index
-		}
-		at += skip
-		_, width := utf8.DecodeRuneInString(text[at:])
-		if strings.HasPrefix(text[at:], "\r\n") {
-			width = 2
-		}
-		at += width
-		index.starts = append(index.starts, at)
-	}
-}
+// runesBefore counts the code points that start in front of an offset.
+func (l lines) runesBefore(offset int) int { return offset - sort.SearchInts(l.tails, offset) }
 
 // count leaves out the nothing that follows a final line break.
 func (l lines) count() int {
@@ -157,15 +134,8 @@ func (l lines) line(n int) string {
 
 // position turns an offset into a line and a column in code points.
 func (l lines) position(offset int) (line, column int) {
-	line, exact := slices.BinarySearch(l.starts, offset)
-	if exact {
-		line++
-	}
-	start := l.starts[line-1]
-	if offset-start > stride {
-		return line, l.runesBefore(offset) - l.runesBefore(start) + 1
-	}
-	return line, utf8.RuneCountInString(l.text[start:offset]) + 1
+	line = sort.SearchInts(l.starts, offset+1)
+	return line, l.runesBefore(offset) - l.runesBefore(l.starts[line-1]) + 1
 }
 
 // offset is the inverse of position.
@@ -173,20 +143,8 @@ func (l lines) offset(line, column int) int {
 	if line > len(l.starts) {
 		return len(l.text)
 	}
-	at := l.starts[max(line, 1)-1]
-	if column > stride {
-		wanted := l.runesBefore(at) + column - 1
-		next, _ := slices.BinarySearch(l.marks(), wanted)
-		at, column = (next-1)*stride, wanted-l.marks()[next-1]+1
-		for at < len(l.text) && !utf8.RuneStart(l.text[at]) {
-			at++
-		}
-	}
-	for ; column > 1 && at < len(l.text); column-- {
-		_, width := utf8.DecodeRuneInString(l.text[at:])
-		at += width
-	}
-	return at
+	before := l.runesBefore(l.starts[max(line, 1)-1]) + max(column, 1) - 1
+	return sort.Search(len(l.text), func(at int) bool { return l.runesBefore(at+1) > before })
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
