@@ -50,8 +50,7 @@ func isAboutChanges(rule model.Rule) bool { return slices.Contains(rule.Needs, m
 // accepted gives the reason of the first acceptance that covers a finding.
 func (in Input) accepted(f model.Finding) string {
 	for _, a := range in.Accepted {
-		names := func(name string) bool { return matches(a.Object, name) }
-		if a.Rule == f.Rule && slices.ContainsFunc(append([]string{nameOf(f), id(f.Owner)}, f.MaskedIDs...), names) {
+		if a.Rule == f.Rule && namesObject(a.Object, nameOf(f), f) {
 			return a.Reason
 		}
 	}

@@ -23,20 +23,21 @@ type Judged struct {
 func (c Change) Excuses(base []model.Verdict, head Judged) (map[Known]model.Severity, []model.Verdict, error) {
 	before, after := byFingerprint(base), byFingerprint(head.Verdicts)
 	mayReach := sync.OnceValue(func() bool { return c.mayReachUnrendered(head.Unchecked) })
-	excuses, reported := map[Known]model.Severity{}, map[string]bool{}
+	excuses, reported := Baseline{}, map[string]bool{}
 	var uncompared []model.Verdict
 	for _, old := range base {
 		fingerprint := Fingerprint(old)
 		same := after[fingerprint]
 		excused := len(same) <= len(before[fingerprint]) &&
 			!slices.ContainsFunc(same, func(now model.Verdict) bool { return c.isResumed(old, now) })
+		isOwnersGap := old.Subject != nil && (old.Rule == model.NotRendered || old.Rule == model.RenderFailed)
 		switch {
 		case (old.Busy || old.Rule == model.NotRendered && old.Subject == nil) && mayReach():
 			excused = false // Another run would check it, so the change must not pass unchecked in this one.
-		case old.Subject == nil || old.Rule != model.NotRendered && old.Rule != model.RenderFailed:
+		case !isOwnersGap:
 			excused = excused && (len(before[fingerprint]) > 1 || len(same) == 0 || !c.isWorse(old, same[0]))
 		}
-		if old.Subject != nil && (old.Rule == model.NotRendered || old.Rule == model.RenderFailed) {
+		if isOwnersGap {
 			id := old.Subject.ID()
 			touched, err := c.touches(id)
 			if err != nil {
@@ -50,8 +51,8 @@ func (c Change) Excuses(base []model.Verdict, head Judged) (map[Known]model.Seve
 				uncompared = append(uncompared, c.uncompared(old, failsAlike))
 			}
 		}
-		if known := (Known{c.Head.Name, fingerprint}); excused && old.Severity.Rank() > excuses[known].Rank() {
-			excuses[known] = old.Severity
+		if excused {
+			excuses.add(Known{c.Head.Name, fingerprint}, old.Severity)
 		}
 	}
 	return excuses, uncompared, nil

@@ -10,14 +10,13 @@ import (
 	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 const baselineVersion = 1
 
 // Baseline is a set of findings that a team has accepted for now.
-type Baseline struct {
-	accepted map[Known]model.Severity
-}
+type Baseline map[Known]model.Severity
 
 type baselineFile struct {
 	Version  int             `json:"version"`
@@ -34,12 +33,17 @@ type baselineEntry struct {
 	Fingerprint string         `json:"fingerprint"`
 }
 
-func (b *Baseline) has(known Known, severity model.Severity) bool {
-	if b == nil {
-		return false
+// has is false for a finding that got worse, and true for one that got milder.
+func (b Baseline) has(f model.Finding) bool {
+	accepted, found := b[knownOf(f)]
+	return found && accepted.Rank() >= f.Severity.Rank()
+}
+
+// add keeps the higher of two severities.
+func (b Baseline) add(known Known, severity model.Severity) {
+	if severity.Rank() > b[known].Rank() {
+		b[known] = severity
 	}
-	accepted, found := b.accepted[known]
-	return found && accepted.Rank() >= severity.Rank()
 }
 
 // FormatBaseline writes the baseline that accepts the findings.
@@ -70,7 +74,7 @@ func FormatBaseline(findings []model.Finding) ([]byte, error) {
 
 // ParseBaseline reads what FormatBaseline wrote. Its errors are "name:line: cause".
 func ParseBaseline(name string, data []byte) (*Baseline, error) {
-	data = decode(data)
+	data = yamlpos.UTF8(data)
 	fail := func(offset int, format string, args ...any) (*Baseline, error) {
 		line := 1 + bytes.Count(data[:min(max(offset, 0), len(data))], []byte("\n"))
 		return nil, fmt.Errorf("%s:%d: %s", name, line, fmt.Sprintf(format, args...))
@@ -92,24 +96,18 @@ func ParseBaseline(name string, data []byte) (*Baseline, error) {
 	case err != nil || file.Version != baselineVersion || file.Findings == nil || file.Coverage != nil:
 		return fail(0, "this is not a baseline; write one with --write-baseline")
 	}
-	b := &Baseline{accepted: map[Known]model.Severity{}}
+	b := Baseline{}
 	for _, e := range file.Findings {
 		if e.Fingerprint == "" || e.Severity.Rank() == 0 {
 			return fail(bytes.Index(data, []byte(`"`+cmp.Or(e.Fingerprint, e.Rule)+`"`)),
 				"an entry needs a fingerprint and a severity of error, warning or info")
 		}
-		b.accept(e)
-	}
-	return b, nil
-}
-
-func (b *Baseline) accept(e baselineEntry) {
-	if len(e.Clusters) == 0 {
-		e.Clusters = []string{""}
-	}
-	for _, cluster := range e.Clusters {
-		if known := (Known{cluster, e.Fingerprint}); !b.has(known, e.Severity) {
-			b.accepted[known] = e.Severity
+		if len(e.Clusters) == 0 {
+			e.Clusters = []string{""}
+		}
+		for _, cluster := range e.Clusters {
+			b.add(Known{cluster, e.Fingerprint}, e.Severity)
 		}
 	}
+	return &b, nil
 }

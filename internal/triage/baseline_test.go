@@ -104,7 +104,7 @@ func FuzzBaseline(f *testing.F) {
 			}
 			return
 		}
-		for known, severity := range baseline.accepted {
+		for known, severity := range *baseline {
 			if known.Fingerprint == "" || severity.Rank() == 0 {
 				t.Errorf("accepted %+v at %q", known, severity)
 			}

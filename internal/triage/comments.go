@@ -9,9 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
@@ -19,44 +17,28 @@ const marker = "gitlint:ignore"
 
 // comment is one "# gitlint:ignore RULE[,RULE] reason".
 type comment struct {
-	line, column, endColumn int
-	// next is the first line below that is not itself a waiver comment.
-	next int
+	// waiver lacks only its rule and its file.
+	waiver
 	// rules has one empty name where the comment names none.
-	rules  []string
-	reason string
-	until  time.Time
-	defect string
-	// excerpt blanks what precedes the comment, which may be a Secret's value.
-	excerpt string
-	alone   bool
-}
-
-// decode turns UTF-16 into UTF-8 and drops a byte order mark.
-func decode(data []byte) []byte {
-	if len(data) == 0 || data[0] < utf8.RuneSelf {
-		return data
-	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return data
-	}
-	return decoded
+	rules []string
+	// next is the first line below that is not itself a waiver comment.
+	next  int
+	alone bool
 }
 
 func scanComments(data []byte) []comment {
-	if data = decode(data); !bytes.Contains(data, []byte(marker)) {
+	if !bytes.Contains(yamlpos.UTF8(data), []byte(marker)) {
 		return nil
 	}
 	var comments []comment
 	for i, line := range yamlpos.Lines(data) {
 		if c, found := parseComment(strings.TrimRight(line, " \t")); found {
-			c.line, c.next = i+1, i+2
+			c.at.Line, c.next = i+1, i+2
 			comments = append(comments, c)
 		}
 	}
 	for i := len(comments) - 2; i >= 0; i-- {
-		if below := comments[i+1]; below.alone && below.line == comments[i].next {
+		if below := comments[i+1]; below.alone && below.at.Line == comments[i].next {
 			comments[i].next = below.next
 		}
 	}
@@ -83,17 +65,13 @@ func parseComment(line string) (comment, bool) {
 	if match == nil {
 		return comment{}, false
 	}
-	before := line[:len(line)-len(match[0])]
-	indent := utf8.RuneCountInString(before)
-	c := comment{
-		column:    indent + 1,
-		endColumn: utf8.RuneCountInString(line) + 1,
-		excerpt:   strings.Repeat(" ", indent) + match[0],
-		alone:     strings.TrimSpace(line[:from]) == "",
-		reason:    match[3],
-	}
+	indent := utf8.RuneCountInString(line[:len(line)-len(match[0])])
+	c := comment{alone: strings.TrimSpace(line[:from]) == ""}
+	c.at = model.Position{Column: indent + 1, EndColumn: utf8.RuneCountInString(line) + 1}
+	// What precedes the comment is blanked, since it may be a Secret's value.
+	c.excerpt, c.Reason = strings.Repeat(" ", indent)+match[0], match[3]
 	if match[1][0] == '{' {
-		c.reason, _, _ = strings.Cut(c.reason, "*/")
+		c.Reason, _, _ = strings.Cut(c.Reason, "*/")
 	}
 	for rule := range strings.SplitSeq(strings.TrimSuffix(match[2], ":"), ",") {
 		if rule = strings.TrimSpace(rule); !slices.Contains(c.rules, rule) {
@@ -105,11 +83,12 @@ func parseComment(line string) (comment, bool) {
 }
 
 func (c *comment) readReason() {
-	c.reason = strings.TrimSpace(strings.TrimLeft(c.reason, "-–—:# \t"))
-	words := c.reason
-	if match := untilPattern().FindStringSubmatch(c.reason); match != nil {
+	c.Reason = strings.TrimSpace(strings.TrimLeft(c.Reason, "-–—:# \t"))
+	words := c.Reason
+	if match := untilPattern().FindStringSubmatch(c.Reason); match != nil {
 		var err error
-		if c.until, err = time.Parse(time.DateOnly, strings.TrimSuffix(match[1]+match[2], ".")); err != nil || c.until.IsZero() {
+		c.Until, err = time.Parse(time.DateOnly, strings.TrimSuffix(match[1]+match[2], "."))
+		if err != nil || c.Until.IsZero() {
 			c.defect = "the waiver's until is not a date such as 2027-03-01"
 		}
 		words = strings.Replace(words, match[0], "", 1)

@@ -83,13 +83,14 @@ func FuzzComments(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		previous := 0
 		for _, c := range scanComments([]byte(text)) {
-			if c.line <= previous || c.next <= c.line || c.column < 1 || c.endColumn <= c.column || !strings.Contains(c.excerpt, marker) {
+			if c.at.Line <= previous || c.next <= c.at.Line || c.at.Column < 1 || c.at.EndColumn <= c.at.Column ||
+				!strings.Contains(c.excerpt, marker) {
 				t.Errorf("misplaced: %+v", c)
 			}
-			if c.defect == "" && (c.rules[0] == "" || strings.TrimSpace(c.reason) == "") {
+			if c.defect == "" && (c.rules[0] == "" || strings.TrimSpace(c.Reason) == "") {
 				t.Errorf("in force without a rule or a reason: %+v", c)
 			}
-			previous = c.line
+			previous = c.at.Line
 		}
 	})
 }

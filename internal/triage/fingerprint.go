@@ -94,7 +94,7 @@ func merge(findings []model.Finding) []model.Finding {
 	index := map[fault]int{}
 	var merged []model.Finding
 	for _, f := range findings {
-		here, known := occurrence{clusterOf(f), faultOf(f)}, Known{clusterOf(f), f.Fingerprint}
+		here, known := occurrence{clusterOf(f), faultOf(f)}, knownOf(f)
 		if seen[here] {
 			continue
 		}

@@ -55,7 +55,7 @@ func Apply(in Input) (kept, suppressed []model.Finding, err error) {
 	if in.Config == nil {
 		in.Config = &config.Config{}
 	}
-	waivers, err := gatherWaivers(in)
+	waivers, err := in.waivers()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -80,12 +80,10 @@ func Apply(in Input) (kept, suppressed []model.Finding, err error) {
 
 // reason says why a finding is set aside. Waivers come first, so that they count as used.
 func (in Input) reason(f model.Finding, waivers *waiverSet) string {
-	if reason := waivers.waive(f); reason != "" {
+	if reason := waivers.waive(f, in.Labels); reason != "" {
 		return ReasonWaived + reason
 	}
-	known := Known{clusterOf(f), f.Fingerprint}
-	// A finding that got worse is new; one that got milder is not.
-	if before, found := in.InBase[known]; found && before.Rank() >= f.Severity.Rank() {
+	if Baseline(in.InBase).has(f) {
 		return ReasonBase
 	}
 	if reason := in.accepted(f); reason != "" {
@@ -94,11 +92,13 @@ func (in Input) reason(f model.Finding, waivers *waiverSet) string {
 	if in.InBase != nil && f.Rule == model.NotRendered {
 		return "" // The change touches something unchecked, which no baseline can have accepted.
 	}
-	if in.Baseline.has(known, f.Severity) {
+	if in.Baseline != nil && in.Baseline.has(f) {
 		return ReasonBaseline
 	}
 	return ""
 }
+
+func knownOf(f model.Finding) Known { return Known{clusterOf(f), f.Fingerprint} }
 
 func clusterOf(f model.Finding) string {
 	if len(f.Clusters) == 0 {

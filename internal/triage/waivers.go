@@ -1,11 +1,11 @@
 package triage
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -16,6 +16,7 @@ import (
 	"github.com/gitlint/gitlint/internal/config"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/repo/tree"
+	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
 )
 
 // waiver is one rule's waiver, from the config or from a comment.
@@ -28,30 +29,28 @@ type waiver struct {
 	used   bool
 }
 
+// ruleAt is what a waiver is for. Those of the config have only the rule.
 type ruleAt struct {
 	rule, file string
 	line       int
 }
 
+func ruleAtOf(f model.Finding) ruleAt { return ruleAt{f.Rule, f.Location.File, f.Location.Line} }
+
 type waiverSet struct {
-	labels   model.Labels
-	all      []*waiver
-	inConfig map[string][]*waiver
-	// inComments is keyed by the line that is waived.
-	inComments map[ruleAt][]*waiver
+	all     []*waiver
+	inForce map[ruleAt][]*waiver
 }
 
-func gatherWaivers(in Input) (*waiverSet, error) {
-	set := &waiverSet{labels: in.Labels, inConfig: map[string][]*waiver{}, inComments: map[ruleAt][]*waiver{}}
+func (in Input) waivers() (*waiverSet, error) {
+	set := &waiverSet{inForce: map[ruleAt][]*waiver{}}
 	for _, entry := range in.Config.Ignore {
-		w := &waiver{Waiver: entry, at: model.Position{File: in.Config.File, Line: entry.Line, Column: entry.Column}}
-		if set.add(w, in.Now) {
-			set.inConfig[w.Rule] = append(set.inConfig[w.Rule], w)
-		}
+		at := model.Position{File: in.Config.File, Line: entry.Line, Column: entry.Column}
+		set.add(waiver{Waiver: entry, at: at}, ruleAt{rule: entry.Rule}, in.Now)
 	}
 	found := map[ruleAt]bool{}
 	for _, f := range in.Findings {
-		found[ruleAt{f.Rule, f.Location.File, f.Location.Line}] = true
+		found[ruleAtOf(f)] = true
 	}
 	for _, file := range in.commentedFiles() {
 		data, err := in.Repo.Read(file)
@@ -61,7 +60,8 @@ func gatherWaivers(in Input) (*waiverSet, error) {
 			return nil, fmt.Errorf("look for waivers: %w", err)
 		}
 		for _, c := range scanComments(data) {
-			set.addComment(in, file, c, found)
+			c.at.File = file
+			set.addComment(in, c, found)
 		}
 	}
 	return set, nil
@@ -69,7 +69,7 @@ func gatherWaivers(in Input) (*waiverSet, error) {
 
 // WaivedRules names the rules that have a waiver, in force or not, in the input's config or files.
 func WaivedRules(in Input) (map[string]bool, error) {
-	set, err := gatherWaivers(in)
+	set, err := in.waivers()
 	if err != nil {
 		return nil, err
 	}
@@ -80,34 +80,29 @@ func WaivedRules(in Input) (map[string]bool, error) {
 	return rules, nil
 }
 
-// add reports whether the waiver is in force.
-func (s *waiverSet) add(w *waiver, now time.Time) bool {
+func (s *waiverSet) add(w waiver, target ruleAt, now time.Time) {
 	if w.defect == "" && w.Expired(now) {
 		w.defect = fmt.Sprintf("the waiver of %s expired on %s", w.Rule, w.Until.Format(time.DateOnly))
 	}
-	s.all = append(s.all, w)
-	return w.defect == ""
+	s.all = append(s.all, &w)
+	if w.defect == "" {
+		s.inForce[target] = append(s.inForce[target], &w)
+	}
 }
 
-func (s *waiverSet) addComment(in Input, file string, c comment, found map[ruleAt]bool) {
+func (s *waiverSet) addComment(in Input, c comment, found map[ruleAt]bool) {
 	for _, rule := range c.rules {
-		w := &waiver{
-			Waiver:  config.Waiver{Rule: rule, Reason: c.reason, Until: c.until},
-			at:      model.Position{File: file, Line: c.line, Column: c.column, EndColumn: c.endColumn},
-			excerpt: c.excerpt,
-			defect:  c.defect,
-		}
+		w := c.waiver
+		w.Rule = rule
 		if _, known := in.rule(rule); !known && rule != "" {
 			w.defect = "the waiver names an " + config.UnknownRule(rule, in.Rules)
 		}
 		// A comment that is meant for its own line must not hide the next line's finding too.
-		key := ruleAt{rule, file, c.line}
-		if !found[key] {
-			key.line = c.next
+		target := ruleAt{rule, c.at.File, c.at.Line}
+		if !found[target] {
+			target.line = c.next
 		}
-		if s.add(w, in.Now) {
-			s.inComments[key] = append(s.inComments[key], w)
-		}
+		s.add(w, target, in.Now)
 	}
 }
 
@@ -128,23 +123,24 @@ func (in Input) commentedFiles() []string {
 }
 
 // waive marks every waiver that matches as used, and returns the first one's reason.
-func (s *waiverSet) waive(f model.Finding) string {
-	reason := ""
-	for _, w := range slices.Concat(s.inComments[ruleAt{f.Rule, f.Location.File, f.Location.Line}], s.inConfig[f.Rule]) {
-		if !w.covers(f, s.labels) {
-			continue
-		}
-		w.used = true
-		if reason == "" {
-			reason = w.Reason
+func (s *waiverSet) waive(f model.Finding, labels model.Labels) (reason string) {
+	for _, w := range slices.Concat(s.inForce[ruleAtOf(f)], s.inForce[ruleAt{rule: f.Rule}]) {
+		if w.covers(f, labels) {
+			w.used, reason = true, cmp.Or(reason, w.Reason)
 		}
 	}
 	return reason
 }
 
 func (w *waiver) covers(f model.Finding, labels model.Labels) bool {
-	return slices.ContainsFunc(append([]string{id(f.Object), id(f.Owner)}, f.MaskedIDs...), func(id string) bool { return matches(w.Object, id) }) &&
-		matches(w.File, f.Location.File) && (matches(w.Cluster, clusterOf(f)) || w.Cluster == labels.Of(clusterOf(f)))
+	return namesObject(w.Object, id(f.Object), f) && matches(w.File, f.Location.File) &&
+		(matches(w.Cluster, clusterOf(f)) || w.Cluster == labels.Of(clusterOf(f)))
+}
+
+// namesObject reports whether a pattern matches a finding's own name or its owner, masked or not.
+func namesObject(pattern, own string, f model.Finding) bool {
+	names := append([]string{own, id(f.Owner)}, f.MaskedIDs...)
+	return slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) })
 }
 
 func matches(pattern, name string) bool {
@@ -230,14 +226,11 @@ func (in Input) Skipped() []model.SkippedRule {
 // nothingCured is true where every finding of the base is still there, so that the change cannot
 // be what left a waiver idle.
 func (in Input) nothingCured() bool {
-	still := map[Known]bool{}
+	cured := maps.Clone(in.InBase)
 	for _, f := range in.Findings {
-		known := Known{clusterOf(f), f.Fingerprint}
-		if _, before := in.InBase[known]; before {
-			still[known] = true
-		}
+		delete(cured, knownOf(f))
 	}
-	return len(still) == len(in.InBase)
+	return len(cured) == 0
 }
 
 // baseHad is false for a file that cannot be read, so that the finding is shown.
@@ -250,10 +243,10 @@ func (in Input) baseHad(w *waiver) bool {
 		return false
 	}
 	if w.at.File == in.Config.File {
-		data = decode(data)
-		return bytes.Contains(data, []byte(w.Rule)) && bytes.Contains(data, []byte(w.Object)) && bytes.Contains(data, []byte(w.Reason))
+		text := string(yamlpos.UTF8(data))
+		return strings.Contains(text, w.Rule) && strings.Contains(text, w.Object) && strings.Contains(text, w.Reason)
 	}
 	return slices.ContainsFunc(scanComments(data), func(c comment) bool {
-		return c.reason == w.Reason && slices.Contains(c.rules, w.Rule)
+		return c.Reason == w.Reason && slices.Contains(c.rules, w.Rule)
 	})
 }
