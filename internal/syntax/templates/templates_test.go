@@ -100,6 +100,13 @@ func TestUsageTellsTestsFromValuesPassedOnWhole(t *testing.T) {
 	}
 }
 
+func TestUsageEndsOnATemplateThatSpellsItself(t *testing.T) {
+	const text = `{{ $q := "{{ $q := %q }}{{ index . (printf $q $q) }}" }}{{ index . (printf $q $q) }}`
+	if usage := templates.UsageOf(chart(text)); !usage.Names[text] {
+		t.Error("the template does not spell itself")
+	}
+}
+
 func TestValuesThatAreTemplates(t *testing.T) {
 	const value = "{{ .Release.Name }}-logn"
 	if got := templates.Printing("a: 1\nname: "+value+"\n", "name", "web-logn"); got != value {

@@ -112,7 +112,9 @@ func (u *Usage) read(text string, roots []model.Path) {
 	unread := u.unread
 	u.unread = nil
 	for _, inner := range unread {
-		u.read(inner, roots)
+		if len(inner) < len(text) { // With printf, a template can spell itself.
+			u.read(inner, roots)
+		}
 	}
 }
 
