@@ -169,3 +169,12 @@ func TestARemedyThatNamesNoFieldGivesNoEdit(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyRemedyIsNone(t *testing.T) {
+	s := stage(t, vendored(web, ""), "")
+	at := model.Place{Object: s.object("Deployment"), Path: limit}
+	got, want := s.locate(model.Verdict{At: at, Remedy: &model.Remedy{}}), s.locate(model.Verdict{At: at})
+	if got.Fix.Description != want.Fix.Description {
+		t.Errorf("got %q, want %q", got.Fix.Description, want.Fix.Description)
+	}
+}

@@ -121,7 +121,7 @@ func (t *tracer) newAdvice(v model.Verdict) *advice {
 
 // advise places a verdict, and turns its remedy into words and edits.
 func (t *tracer) advise(v model.Verdict) *advice {
-	if v.Remedy != nil && slices.ContainsFunc(v.Remedy.Set, namesNoField) {
+	if v.Remedy != nil && !isUsable(v.Remedy) {
 		v.Remedy = nil
 	}
 	a := t.newAdvice(v)
@@ -148,12 +148,18 @@ func (t *tracer) advise(v model.Verdict) *advice {
 	return a
 }
 
-// namesNoField is true for a path that is empty or has a negative index, which a user's rule may give.
-func namesNoField(setting model.Setting) bool {
-	return len(setting.Path) == 0 || slices.ContainsFunc(setting.Path, func(step any) bool {
+// isUsable is false for what a user's rule may give as a fix: nothing, an empty path or a negative index.
+func isUsable(remedy *model.Remedy) bool {
+	isNegative := func(step any) bool {
 		index, _ := step.(int)
 		return index < 0
-	})
+	}
+	for _, setting := range remedy.Set {
+		if len(setting.Path) == 0 || slices.ContainsFunc(setting.Path, isNegative) {
+			return false
+		}
+	}
+	return len(remedy.Set) > 0 || remedy.Flag != "" || remedy.Rename != ""
 }
 
 func describeSubject(finding *model.Finding, subject *model.Object) {
