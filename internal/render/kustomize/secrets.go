@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"bytes"
-	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -21,16 +20,22 @@ import (
 // secretCopy is the source of a replacement or a var. An empty key stands for all.
 type secretCopy struct{ key, delimiter string }
 
-var readsData = regexp.MustCompile(`field[Pp]ath"?:\s*["']?(data|stringData)\b`)
+// readsData finds the text of such a source. It starts with fixed letters, which makes the search fast.
+var readsData = regexp.MustCompile(`ield[Pp]ath["'\\]*\s*:[\s"'\\>|.-]*(data|stringData)\b`)
 
 // copiedSecrets lists the values that the build may have copied out of Secrets.
 func (j *job) copiedSecrets(objects []Object) []string {
-	var copies []secretCopy
+	settings := j.documents(readsData.Match)
+	for _, k := range j.files.kustomizations {
+		for _, inline := range k.Transformers {
+			if readsData.MatchString(inline) {
+				settings = append(settings, documentsIn([]byte(inline))...)
+			}
+		}
+	}
+	copies := secretCopies(settings)
 	if j.Borrowed {
 		copies = append(copies, secretCopy{})
-	}
-	for _, document := range j.documents(func(data []byte) bool { return bytes.Contains(data, []byte("Secret")) && readsData.Match(data) }) {
-		copies = append(copies, secretCopies(document)...)
 	}
 	if len(copies) == 0 {
 		return nil
@@ -57,16 +62,21 @@ func (j *job) copiedSecrets(objects []Object) []string {
 	return model.Sorted(values)
 }
 
-// documents parses the files that the build has read. It passes over those that are no YAML.
-func (j *job) documents(wanted func([]byte) bool) []any {
-	var documents []any
+// documents parses the files that the build has read.
+func (j *job) documents(wanted func([]byte) bool) (documents []any) {
 	for name := range j.files.readFiles {
 		if data, err := j.files.read(name); err == nil && wanted(data) {
-			if file, err := yamlpos.Parse(data); err == nil {
-				for _, document := range file.Documents() {
-					documents = append(documents, document.Value())
-				}
-			}
+			documents = append(documents, documentsIn(data)...)
+		}
+	}
+	return documents
+}
+
+// documentsIn gives nothing for a text that is no YAML.
+func documentsIn(data []byte) (documents []any) {
+	if file, err := yamlpos.Parse(data); err == nil {
+		for _, document := range file.Documents() {
+			documents = append(documents, document.Value())
 		}
 	}
 	return documents
@@ -81,15 +91,30 @@ func secretCopies(value any) []secretCopy {
 	for _, inner := range model.Map(value) {
 		copies = append(copies, secretCopies(inner)...)
 	}
-	field := cmp.Or(model.Text(value, "source", "fieldPath"), model.Text(value, "fieldref", "fieldPath"),
-		model.Text(value, "fieldref", "fieldpath"))
-	if cmp.Or(model.Text(value, "source", "kind"), model.Text(value, "objref", "kind")) != "Secret" || field == "" {
+	source, object := inAnyCase(value, "source"), inAnyCase(value, "source")
+	if source == nil { // A var names its field and its object apart.
+		source, object = inAnyCase(value, "fieldref"), inAnyCase(value, "objref")
+	}
+	// Without a kind, a source picks an object by its name alone.
+	if kind := model.Text(inAnyCase(object, "kind")); kind != "Secret" && kind != "" {
 		return copies
 	}
-	if steps := append(utils.SmarterPathSplitter(field, "."), ""); steps[0] == "data" || steps[0] == "stringData" {
-		copies = append(copies, secretCopy{strings.Trim(steps[1], "[]"), model.Text(value, "source", "options", "delimiter")})
+	steps := append(utils.SmarterPathSplitter(model.Text(inAnyCase(source, "fieldPath")), "."), "")
+	if steps[0] == "data" || steps[0] == "stringData" {
+		delimiter := model.Text(inAnyCase(inAnyCase(source, "options"), "delimiter"))
+		copies = append(copies, secretCopy{strings.Trim(steps[1], "[]"), delimiter})
 	}
 	return copies
+}
+
+// inAnyCase reads a field as kustomize reads its own settings, where the case of a key does not count.
+func inAnyCase(value any, key string) any {
+	for written, field := range model.Map(value) {
+		if strings.EqualFold(written, key) {
+			return field
+		}
+	}
+	return nil
 }
 
 // generatedSecrets leaves out a generator that fails, and with it the build.
