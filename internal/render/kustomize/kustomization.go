@@ -160,10 +160,13 @@ func (m *mounts) redirect(k *kustomization) *manifest.Failure {
 			return k.placeAt(&manifest.Failure{Message: problem.Message, Unchecked: true}, p.field)
 		}
 	}
-	for i, inline := range slices.Concat(k.Generators, k.Transformers, k.Validators) {
-		m.listed[path.Join(k.dir, inline)] = true // A folder may have any name.
-		if problem := yamlpos.CheckLimits([]byte(inline)); problem != nil {
-			return k.placeAt(&manifest.Failure{Message: problem.Message, Unchecked: true}, model.Path{"transformers", i})
+	for _, ref := range kfile.References(&k.Kustomization) {
+		if ref.Role != kfile.Plugin {
+			continue
+		}
+		m.listed[path.Join(k.dir, *ref.Entry)] = true // A folder may have any name.
+		if problem := yamlpos.CheckLimits([]byte(*ref.Entry)); problem != nil {
+			return k.placeAt(&manifest.Failure{Message: problem.Message, Unchecked: true}, ref.Field)
 		}
 	}
 	return nil
