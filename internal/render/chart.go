@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/gitlint/gitlint/internal/admit/fluxapi"
@@ -32,75 +31,73 @@ const suffixLength = 12
 // remoteChartName is what source-controller takes from a HelmRepository.
 var remoteChartName = regexp.MustCompile(`^([-a-z0-9]+/?\.?)+$`)
 
-// chartPicker fills in a request's chart, its values files and the suffix of its version.
-type chartPicker struct {
-	in      *lookup
-	out     *result
-	sources sourceReader
-	flux    model.Flux
-	request *helm.Request
-}
-
-func (c chartPicker) pick(ctx context.Context, spec helmv2.HelmReleaseSpec) error {
-	chart, ref := &c.out.owner.Release.Chart, referenceAt(c.in.object, model.PathOf("spec", "chartRef"))
-	chart.PickedAt = model.Place{Object: c.in.object, Path: ref.path.With("name")}
+// pickChart fills in the request's chart, its values files and the suffix of its version.
+func (r *releaseTask) pickChart(ctx context.Context) error {
+	spec, chart, ref := r.declared.Spec, &r.release.Chart, referenceAt(r.object, model.PathOf("spec", "chartRef"))
+	chart.PickedAt = model.Place{Object: r.object, Path: ref.path.With("name")}
 	var err error
 	switch {
 	case (spec.Chart == nil) == (spec.ChartRef == nil):
 		return &manifest.Failure{
-			Path: model.PathOf("spec"), Unchecked: c.in.entry.Fragment,
+			Path: model.PathOf("spec"), Unchecked: r.entry.Fragment,
 			Message: "it needs either spec.chart or spec.chartRef",
 		}
-	case model.Text(c.in.object.Manifest, "spec", "chart", "kind") == "OCIRepository":
-		err = c.fromOCITemplate(ctx)
+	case model.Text(r.object.Manifest, "spec", "chart", "kind") == "OCIRepository":
+		err = r.fromOCITemplate(ctx)
 	case spec.Chart != nil:
-		err = c.fromSpec(ctx, c.in.object, model.PathOf("spec", "chart", "spec"))
+		err = r.fromSpec(ctx, r.object, model.PathOf("spec", "chart", "spec"))
 	case ref.key.Kind == "HelmChart":
-		err = c.fromHelmChart(ctx, ref)
+		err = r.fromHelmChart(ctx, ref)
 	default:
-		err = c.fromArtifact(ctx, ref, c.fromOCIRepository)
+		err = r.fromChartRef(ctx, ref)
 	}
 	if err != nil {
 		return err
 	}
-	parts := []string{c.request.Chart.Digest}
-	for _, file := range c.request.ValuesFiles {
+	parts := []string{r.request.Chart.Digest}
+	for _, file := range r.request.ValuesFiles {
 		parts = append(parts, file.Name, string(file.Data))
 	}
-	chart.Digest, chart.Dir = cache.KeyOf(parts...).String(), c.request.Chart.Folders[""]
-	c.out.owner.Files = append(c.out.owner.Files, c.request.Chart.Files...)
+	chart.Digest, chart.Dir = cache.KeyOf(parts...).String(), r.request.Chart.Folders[""]
+	r.noteFiles(r.request.Chart.Files...)
 	return nil
 }
 
-func (c chartPicker) fromHelmChart(ctx context.Context, ref reference) error {
-	helmChart, err := c.sources.required(ref)
+// blameChart places an error at the field that picks the chart, unless it has a place already.
+func (r *releaseTask) blameChart(err error) *manifest.Failure {
+	at := r.release.Chart.PickedAt
+	return manifest.FailureOf(err).At(at.Object, at.Path...)
+}
+
+func (r *releaseTask) fromHelmChart(ctx context.Context, ref reference) error {
+	helmChart, err := r.required(ref)
 	if err != nil {
 		return err
 	}
 	if _, err := decodeSpec[sourcev1.HelmChartSpec](helmChart); err != nil {
 		return err
 	}
-	c.out.owner.Source = nil
-	return c.fromSpec(ctx, helmChart, model.PathOf("spec"))
+	r.owner.Source = nil
+	return r.fromSpec(ctx, helmChart, model.PathOf("spec"))
 }
 
 // fromSpec reads a HelmChart's spec, or the template for one in a HelmRelease.
-func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at model.Path) error {
+func (r *releaseTask) fromSpec(ctx context.Context, holder *model.Object, at model.Path) error {
 	spec, _ := at.Get(holder.Manifest)
-	name, chart, ref := model.Text(spec, "chart"), &c.out.owner.Release.Chart, referenceAt(holder, at.With("sourceRef"))
-	c.out.recipe.chartSpec = model.Place{Object: holder, Path: at}
+	name, chart, ref := model.Text(spec, "chart"), &r.release.Chart, referenceAt(holder, at.With("sourceRef"))
+	r.chartSpec = model.Place{Object: holder, Path: at}
 	chart.Name, chart.PickedAt = name, model.Place{Object: holder, Path: at.With("chart")}
 	if err := needKnown(holder, at.With("chart"), at.With("version"), at.With("valuesFiles")); err != nil {
 		return err
 	}
-	c.request.ValuesFiles = valuesFiles(spec)
-	if len(c.request.ValuesFiles) > 0 {
-		c.request.VersionSuffix = "1" // Flux appends the HelmChart's generation, which Git cannot tell.
+	r.request.ValuesFiles = valuesFiles(spec)
+	if len(r.request.ValuesFiles) > 0 {
+		r.request.VersionSuffix = "1" // Flux appends the HelmChart's generation, which Git cannot tell.
 	}
 	dir, isFolder := name, true
 	if ref.key.Kind == "HelmRepository" {
 		var err error
-		if dir, isFolder, err = c.sources.mappedChart(ref, name); err != nil {
+		if dir, isFolder, err = r.mappedChart(ref, name); err != nil {
 			return err
 		}
 	}
@@ -111,37 +108,35 @@ func (c chartPicker) fromSpec(ctx context.Context, holder *model.Object, at mode
 		}
 		if !remoteChartName.MatchString(name) {
 			failure := &manifest.Failure{
-				Message: fmt.Sprintf("source-controller refuses the chart name %q", name), Unchecked: name == "" && c.in.entry.Fragment,
+				Message: fmt.Sprintf("source-controller refuses the chart name %q", name), Unchecked: name == "" && r.entry.Fragment,
 				Help: "from a HelmRepository, a name may have only lower-case letters, digits, dashes, dots and slashes",
 			}
 			return failure.At(holder, at.With("chart")...)
 		}
 		chart.Floating = !isExactVersion(chart.Wanted)
-		return c.fromRepository(ctx, ref)
+		return r.fromRepository(ctx, ref)
 	}
 	if strings.HasPrefix(name, "/") && ref.key.Kind != "HelmRepository" {
-		failure := &manifest.Failure{Message: "source-controller refuses a chart's path that starts with a slash", Help: "write ." + name}
-		return failure.At(holder, at.With("chart")...)
+		return r.blameChart(failAt(nil, "source-controller refuses a chart's path that starts with a slash", "write ."+name))
 	}
 	chart.Name, ref.wanted = path.Base(name), tree.Clean(dir)
 	chart.Revisioned = model.Text(spec, "reconcileStrategy") == sourcev1.ReconcileStrategyRevision
 	chart.StrategyAt = model.Place{Object: holder, Path: at.With("reconcileStrategy")}
-	files, err := c.sources.artifact(ctx, ref)
+	files, err := r.artifact(ctx, ref)
 	if err != nil {
 		return err
 	}
-	c.request.Chart, err = c.chartIn(ctx, files, ref.wanted, c.sources.client.Chart)
-	if err != nil {
+	if err := r.loadChart(ctx, files, ref.wanted, r.sources.Chart); err != nil {
 		return err
 	}
 	if chart.Revisioned {
 		// The revision is that of a commit to come. This takes its place, and changes with the chart.
-		c.request.VersionSuffix = strings.TrimSuffix(c.request.Chart.Digest[:suffixLength]+"."+c.request.VersionSuffix, ".")
+		r.request.VersionSuffix = strings.TrimSuffix(r.request.Chart.Digest[:suffixLength]+"."+r.request.VersionSuffix, ".")
 	}
 	if ref.key.Kind == "HelmRepository" {
 		return nil
 	}
-	return c.readValuesFiles(files, c.request.ValuesFiles)
+	return r.readValuesFiles(files)
 }
 
 func isExactVersion(version string) bool {
@@ -162,21 +157,23 @@ func valuesFiles(spec any) []helm.ValuesFile {
 }
 
 // readValuesFiles reads the entries of valuesFiles that start at the source's root.
-func (c chartPicker) readValuesFiles(from *artifact.Artifact, files []helm.ValuesFile) error {
+func (r *releaseTask) readValuesFiles(from *artifact.Artifact) error {
+	files := r.request.ValuesFiles
 	var layers []model.ValuesLayer
 	for i := range files {
 		name := tree.Clean(files[i].Name)
 		data, err := from.Read(name)
-		if err != nil && !(files[i].Optional && errors.Is(err, fs.ErrNotExist)) { //nolint:staticcheck // This reads as the rule does.
+		if missing := errors.Is(err, fs.ErrNotExist); err != nil && (!missing || !files[i].Optional) {
 			failure := manifest.FailureOf(err)
-			if errors.Is(err, fs.ErrNotExist) {
-				failure.Message, failure.Help = "the values file "+name+" does not exist", "with a Git or Bucket source, the path starts at the source's root"
+			if missing {
+				failure.Message = "the values file " + name + " does not exist"
+				failure.Help = "with a Git or Bucket source, the path starts at the source's root"
 			}
-			return failure.At(c.out.recipe.chartSpec.Object, c.out.recipe.chartSpec.Path.With("valuesFiles", i)...)
+			return failure.At(r.chartSpec.Object, r.chartSpec.Path.With("valuesFiles", i)...)
 		}
 		files[i].Outside, files[i].Data = true, data
 		if origin := from.Origin(name); err == nil && origin != "" {
-			c.out.owner.Files = append(c.out.owner.Files, origin)
+			r.noteFiles(origin)
 			values, failure := helm.ReadValues(data)
 			if failure != nil {
 				failure.File, failure.Message = origin, "the values file is not valid: "+failure.Message
@@ -185,36 +182,45 @@ func (c chartPicker) readValuesFiles(from *artifact.Artifact, files []helm.Value
 			layers = append(layers, model.ValuesLayer{File: origin, Text: string(data), Values: values})
 		}
 	}
-	c.out.owner.Release.Layers = append(layers, c.out.owner.Release.Layers...)
+	r.release.Layers = append(layers, r.release.Layers...)
 	return nil
 }
 
-func (c chartPicker) chartIn(ctx context.Context, files *artifact.Artifact, name string, dependencies helm.Downloader) (*helm.Chart, error) {
-	chart, err := c.in.repo.charts.Get(pathIn{files, name}, func() (*helm.Chart, error) {
-		return helm.FromSource(ctx, files, name, dependencies)
+func (r *releaseTask) loadChart(ctx context.Context, files *artifact.Artifact, name string, download helm.Downloader) error {
+	chart, err := r.repo.charts.Get(pathIn{files, name}, func() (*helm.Chart, error) {
+		return helm.FromSource(ctx, files, name, download)
 	})
 	if err != nil {
-		if origin := files.Origin(name); origin != "" {
-			c.out.owner.Files = append(c.out.owner.Files, origin)
-		}
-		at := c.out.owner.Release.Chart.PickedAt
-		return nil, manifest.FailureOf(err).At(at.Object, at.Path...)
+		r.noteFiles(files.Origin(name))
+		return r.blameChart(err)
 	}
-	return chart, nil
+	r.request.Chart = chart
+	return nil
 }
 
-var errNotNeeded = &manifest.Failure{Unchecked: true, Message: "the question does not need its chart"}
+var (
+	errNotSurveyed = &manifest.Failure{Unchecked: true, Message: "the survey of the fleet leaves it out"}
+	errNotNeeded   = &manifest.Failure{Unchecked: true, Message: "the question does not need its chart"}
+)
 
-func (c chartPicker) needed() error {
-	if needs := c.in.entry.NeedsChart; needs != nil && !needs(c.in.object.Name) {
+// mayDownload stands before the download of a chart. A survey gets only those whose release names the tenant, since
+// no other is likely to make a source for it.
+func (r *releaseTask) mayDownload() error {
+	if r.entry.Survey {
+		text := strings.ToLower(fmt.Sprint(r.object.Name, r.release.Values))
+		if !model.Mentions(text, r.repo.Tenant.Names...) {
+			return errNotSurveyed
+		}
+	}
+	if needs := r.entry.NeedsChart; needs != nil && !needs(r.object.Name) {
 		return errNotNeeded
 	}
 	return nil
 }
 
-func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
-	repository, err := c.sources.required(ref)
-	if err := cmp.Or(err, c.mayDownload(), c.needed()); err != nil {
+func (r *releaseTask) fromRepository(ctx context.Context, ref reference) error {
+	repository, err := r.required(ref)
+	if err := cmp.Or(err, r.mayDownload()); err != nil {
 		return err
 	}
 	spec, err := decodeSpec[sourcev1.HelmRepositorySpec](repository)
@@ -224,66 +230,66 @@ func (c chartPicker) fromRepository(ctx context.Context, ref reference) error {
 	if err != nil {
 		return err
 	}
-	chart, isOCI := &c.out.owner.Release.Chart, spec.Type == sourcev1.HelmRepositoryTypeOCI
-	if strings.HasPrefix(spec.URL, "oci://") != isOCI && !c.in.entry.Fragment {
-		failure := &manifest.Failure{Message: repository.String() + " must have both `type: oci` and an oci:// URL, or neither"}
-		return failure.At(repository, "spec", "url")
+	chart, isOCI := &r.release.Chart, spec.Type == sourcev1.HelmRepositoryTypeOCI
+	if strings.HasPrefix(spec.URL, "oci://") != isOCI && !r.entry.Fragment {
+		message := repository.String() + " must have both `type: oci` and an oci:// URL, or neither"
+		return failAt(model.PathOf("spec", "url"), message, "").At(repository)
 	}
-	archive, err := c.sources.client.Chart(ctx, source.ChartRequest{
+	archive, err := r.sources.Chart(ctx, source.ChartRequest{
 		URL: spec.URL, OCI: isOCI, Insecure: spec.Insecure, Name: chart.Name, Version: chart.Wanted,
 	})
 	if err != nil {
-		return manifest.FailureOf(err).At(chart.PickedAt.Object, chart.PickedAt.Path...)
+		return r.blameChart(err)
 	}
-	chart.Version, c.request.Chart = archive.Version, helm.FromArchive(archive.Digest, archive.Bytes)
+	chart.Version, r.request.Chart = archive.Version, helm.FromArchive(archive.Digest, archive.Bytes)
 	return nil
 }
 
 // fromOCITemplate is for a spec.chart from which helm-controller makes an OCIRepository.
-func (c chartPicker) fromOCITemplate(ctx context.Context) error {
-	release, at := c.in.object, model.PathOf("spec", "chart", "spec")
-	if c.flux.Origin != model.Assumed && !fluxapi.Has(c.flux.Version, fluxapi.OCIChartTemplate) {
-		return &manifest.Failure{
-			Path:    model.PathOf("spec", "chart", "kind"),
-			Message: "spec.chart.kind comes with Flux 2.10, and the cluster runs " + c.flux.Text,
-			Help:    "upgrade Flux first, or declare the OCIRepository and name it in spec.chartRef",
-		}
+func (r *releaseTask) fromOCITemplate(ctx context.Context) error {
+	release, at := r.object, model.PathOf("spec", "chart", "spec")
+	if r.flux.Origin != model.Assumed && !fluxapi.Has(r.flux.Version, fluxapi.OCIChartTemplate) {
+		return failAt(model.PathOf("spec", "chart", "kind"),
+			"spec.chart.kind comes with Flux 2.10, and the cluster runs "+r.flux.Text,
+			"upgrade Flux first, or declare the OCIRepository and name it in spec.chartRef")
 	}
-	c.out.owner.Release.Chart.PickedAt.Path = at.With("url")
+	r.release.Chart.PickedAt.Path = at.With("url")
 	if model.Text(release.Manifest, "spec", "chart", "spec", "url") == "" {
-		return &manifest.Failure{Path: at.With("url"), Unchecked: c.in.entry.Fragment, Message: "a chart of kind OCIRepository needs a url"}
+		return &manifest.Failure{Path: at.With("url"), Unchecked: r.entry.Fragment, Message: "a chart of kind OCIRepository needs a url"}
 	}
-	made := cluster.ID{Group: model.SourceGroup, Kind: "OCIRepository", Namespace: release.Namespace, Name: release.Namespace + "-" + release.Name}
-	return c.fromArtifact(ctx, reference{key: made, holder: release, path: at}, func(ctx context.Context, _ reference) (string, error) {
-		return c.fromRegistry(ctx, release, at)
-	})
+	made := reference{holder: release, path: at, key: cluster.ID{
+		Group: model.SourceGroup, Kind: "OCIRepository",
+		Namespace: release.Namespace, Name: release.Namespace + "-" + release.Name,
+	}}
+	if r.isMapped(made) {
+		return r.fromArtifact(ctx, made)
+	}
+	return r.fromRegistry(ctx, release, at)
 }
 
-// fromArtifact is for an OCIRepository or an ExternalArtifact. pull gets the first, unless the config maps it.
-func (c chartPicker) fromArtifact(ctx context.Context, ref reference, pull func(context.Context, reference) (string, error)) error {
-	from := c.fromFiles
-	if ref.key.Kind == "OCIRepository" && !c.sources.isMapped(ref) {
-		from = pull
+// fromChartRef is for an OCIRepository or an ExternalArtifact.
+func (r *releaseTask) fromChartRef(ctx context.Context, ref reference) error {
+	if ref.key.Kind != "OCIRepository" || r.isMapped(ref) {
+		return r.fromArtifact(ctx, ref)
 	}
-	digest, err := from(ctx, ref)
-	if err == nil && !c.flux.Gates["DisableChartDigestTracking"] {
-		c.request.VersionSuffix = digest[:min(suffixLength, len(digest))]
-	}
-	return err
-}
-
-func (c chartPicker) fromOCIRepository(ctx context.Context, ref reference) (digest string, err error) {
-	repository, err := c.sources.required(ref)
+	repository, err := r.required(ref)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return c.fromRegistry(ctx, repository, model.PathOf("spec"))
+	return r.fromRegistry(ctx, repository, model.PathOf("spec"))
+}
+
+// trackDigest appends an artifact's digest to the chart's version, as helm-controller does.
+func (r *releaseTask) trackDigest(digest string) {
+	if !r.flux.Gates["DisableChartDigestTracking"] {
+		r.request.VersionSuffix = digest[:min(suffixLength, len(digest))]
+	}
 }
 
 // fromRegistry reads an OCIRepository's spec, or the template for one in a HelmRelease.
-func (c chartPicker) fromRegistry(ctx context.Context, holder *model.Object, at model.Path) (digest string, err error) {
+func (r *releaseTask) fromRegistry(ctx context.Context, holder *model.Object, at model.Path) error {
 	spec, _ := at.Get(holder.Manifest)
-	chart, picks := &c.out.owner.Release.Chart, model.Map(spec, "ref")
+	chart, picks := &r.release.Chart, model.Map(spec, "ref")
 	chart.Name, chart.Wanted = path.Base(model.Text(spec, "url")), "latest"
 	for _, field := range []string{"tag", "semver", "digest"} {
 		if wanted := model.Text(picks, field); wanted != "" {
@@ -294,62 +300,55 @@ func (c chartPicker) fromRegistry(ctx context.Context, holder *model.Object, at 
 		}
 	}
 	chart.Floating = picks["digest"] == nil && !isExactVersion(strings.Replace(chart.Wanted, "_", "+", 1))
-	if err := cmp.Or(needKnown(holder, at.With("url"), at.With("ref")), c.mayDownload(), c.needed()); err != nil {
-		return "", err
+	if err := cmp.Or(needKnown(holder, at.With("url"), at.With("ref")), r.mayDownload()); err != nil {
+		return err
 	}
-	archive, err := c.sources.pull(ctx, holder, at)
+	archive, err := r.pull(ctx, holder, at)
 	if err != nil {
-		return "", manifest.FailureOf(err).At(chart.PickedAt.Object, chart.PickedAt.Path...)
+		return r.blameChart(err)
 	}
-	c.request.Chart, c.request.Tag = helm.FromArchive(archive.Digest, archive.Bytes), archive.Version
-	copiesByDefault := holder == c.in.object && model.Field(spec, "layerSelector") == nil
+	r.request.Chart, r.request.Tag = helm.FromArchive(archive.Digest, archive.Bytes), archive.Version
+	copiesByDefault := holder == r.object && model.Field(spec, "layerSelector") == nil
 	if !copiesByDefault && model.Text(spec, "layerSelector", "operation") != sourcev1.OCILayerCopy {
-		c.request.Chart = helm.FromLayer(archive.Digest, archive.Bytes, model.Text(spec, "ignore"))
+		r.request.Chart = helm.FromLayer(archive.Digest, archive.Bytes, model.Text(spec, "ignore"))
 	}
-	return strings.TrimPrefix(archive.ManifestDigest, "sha256:"), nil
+	r.trackDigest(strings.TrimPrefix(archive.ManifestDigest, "sha256:"))
+	return nil
 }
 
-func (c chartPicker) fromFiles(ctx context.Context, ref reference) (digest string, err error) {
-	c.request.Chart, err = c.chartAtTop(ctx, ref)
+// fromArtifact finds the chart of an artifact that holds nothing else.
+func (r *releaseTask) fromArtifact(ctx context.Context, ref reference) error {
+	files, err := r.artifact(ctx, ref)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return c.request.Chart.Digest, nil
-}
-
-// chartAtTop finds the chart of an artifact that holds nothing else.
-func (c chartPicker) chartAtTop(ctx context.Context, ref reference) (*helm.Chart, error) {
-	files, err := c.sources.artifact(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := files.List(".")
-	if err != nil {
-		return nil, err
-	}
-	if !c.sources.isMapped(ref) {
-		return c.chartInPackage(ctx, ref, files, entries)
-	}
+	top, err := files.List(".")
 	// A folder of the config stands for the packaged chart, so it may be the chart or hold it.
-	name := "."
-	if len(entries) == 1 && (entries[0].IsDir || path.Ext(entries[0].Name) == ".tgz") {
-		name = entries[0].Name
+	switch {
+	case err != nil:
+	case !r.isMapped(ref):
+		err = r.loadPackage(ctx, ref, files, top)
+	case len(top) == 1 && (top[0].IsDir || path.Ext(top[0].Name) == ".tgz"):
+		err = r.loadChart(ctx, files, top[0].Name, r.sources.Chart)
+	default:
+		err = r.loadChart(ctx, files, ".", r.sources.Chart)
 	}
-	return c.chartIn(ctx, files, name, c.sources.client.Chart)
+	if err == nil {
+		r.trackDigest(r.request.Chart.Digest)
+	}
+	return err
 }
 
-// chartInPackage reads an artifact as helm-controller does: as a packaged chart. Helm drops the first
+// loadPackage reads an artifact as helm-controller does: as a packaged chart. Helm drops the first
 // folder of each name, and nothing downloads dependencies.
-func (c chartPicker) chartInPackage(ctx context.Context, ref reference, files *artifact.Artifact, top []tree.Entry) (*helm.Chart, error) {
+func (r *releaseTask) loadPackage(ctx context.Context, ref reference, files *artifact.Artifact, top []tree.Entry) error {
 	if at := slices.IndexFunc(top, func(entry tree.Entry) bool { return !entry.IsDir }); at >= 0 {
-		failure := &manifest.Failure{
-			Message: fmt.Sprintf("helm-controller loads %s as a packaged chart, which may not have %s at its top", ref.key.Ref(), top[at].Name),
-			Help:    "put the chart's files in one folder of the artifact, as with `to: \"@artifact/chart/\"`",
-		}
-		return nil, failure.At(ref.holder, ref.path.With("name")...)
+		return ref.blame(failAt(nil,
+			fmt.Sprintf("helm-controller loads %s as a packaged chart, which may not have %s at its top", ref.key, top[at].Name),
+			"put the chart's files in one folder of the artifact, as with `to: \"@artifact/chart/\"`"))
 	}
 	if len(top) == 1 {
-		return c.chartIn(ctx, files, top[0].Name, nil)
+		return r.loadChart(ctx, files, top[0].Name, nil)
 	}
 	var copies []artifact.Copy
 	for _, folder := range top {
@@ -357,7 +356,7 @@ func (c chartPicker) chartInPackage(ctx context.Context, ref reference, files *a
 	}
 	merged, err := artifact.Generate(copies, func(string) (*artifact.Artifact, error) { return files, nil })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return c.chartIn(ctx, merged, ".", nil)
+	return r.loadChart(ctx, merged, ".", nil)
 }

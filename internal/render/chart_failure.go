@@ -13,30 +13,32 @@ import (
 )
 
 // chartFailure places a failed render. It is unchecked where an input that gitlint lacks may be the cause.
-func (r *Renderer) chartFailure(ctx context.Context, in *lookup, out *result, request helm.Request, rendered *helm.Result) error {
-	noted := len(out.failures)
-	if err := r.noteSchemaFaults(ctx, out, request, rendered, ""); err != nil {
+func (r *releaseTask) chartFailure(ctx context.Context, rendered *helm.Result) error {
+	noted := len(r.failures)
+	if err := r.noteSchemaFaults(ctx, rendered, ""); err != nil {
 		return err
 	}
-	if len(out.failures) > noted {
+	if len(r.failures) > noted {
 		return errNoted
 	}
 	failure := *rendered.Failure
-	mayBeUnknowns, err := r.mayComeFromUnknowns(ctx, out, request, &failure)
+	mayBeUnknowns, err := r.mayComeFromUnknowns(ctx, &failure)
 	switch {
 	case err != nil:
 		return err
-	case failure.Cause == helm.CauseKubeVersion && in.entry.Kube.Origin == model.Assumed:
-		failure.Unchecked, failure.Help = true, "state the cluster's version with --kube-version, or kubeVersion in .gitlint.yaml"
+	case failure.Cause == helm.CauseKubeVersion && r.entry.Kube.Origin == model.Assumed:
+		failure.Unchecked = true
+		failure.Help = "state the cluster's version with --kube-version, or kubeVersion in .gitlint.yaml"
 	case mayBeUnknowns:
 		failure.Unchecked, failure.Cause = true, causeValues
 		failure.Message = "it does not render without the values that Git does not hold: " + failure.Message
 		failure.Help = "give stand-ins under the cluster's `externals` or `variables` in .gitlint.yaml"
 	case lacksAPI(failure, rendered.Unserved):
 		failure.Unchecked, failure.Cause = true, "unknown APIs"
-		failure.Help = "if the cluster has that CRD, list it under the cluster's `externals` in .gitlint.yaml, or pass a snapshot with --live"
+		failure.Help = "if the cluster has that CRD, list it under the cluster's `externals` in .gitlint.yaml, " +
+			"or pass a snapshot with --live"
 	}
-	placed, err := r.placeChartFailure(ctx, out, request, failure, rendered.Failure.Cause == helm.CauseRefused)
+	placed, err := r.placeChartFailure(ctx, failure, rendered.Failure.Cause == helm.CauseRefused)
 	if err != nil {
 		return err
 	}
@@ -45,42 +47,42 @@ func (r *Renderer) chartFailure(ctx context.Context, in *lookup, out *result, re
 
 // placeChartFailure turns a name in the chart into a file of the repository, or else a field of the release.
 // What the chart refuses on purpose is mended in the values.
-func (r *Renderer) placeChartFailure(
-	ctx context.Context, out *result, request helm.Request, failure manifest.Failure, onPurpose bool,
+func (r *releaseTask) placeChartFailure(
+	ctx context.Context, failure manifest.Failure, onPurpose bool,
 ) (_ *manifest.Failure, err error) {
-	chart := out.owner.Release.Chart
+	chart := r.release.Chart
 	if failure.File != "" {
 		failure.Message = fmt.Sprintf("%s (chart %s, %s)", failure.Message,
 			strings.TrimSpace(chart.Name+" "+chart.Version), fileAndLine(&failure))
-		failure.File, err = r.helm.RepositoryFile(ctx, request.Chart, failure.File)
+		failure.File, err = r.helm.RepositoryFile(ctx, r.request.Chart, failure.File)
 		if onPurpose {
 			failure.File, failure.Path = "", model.PathOf("spec", "values")
 		}
 	}
 	switch {
 	case len(failure.Path) > 0 && failure.Path[0] == "valuesFiles":
-		failure.Path = out.recipe.chartSpec.Path.With(failure.Path...)
-		return failure.At(out.recipe.chartSpec.Object), err
+		failure.Path = r.chartSpec.Path.With(failure.Path...)
+		return failure.At(r.chartSpec.Object), err
 	case failure.File == "" && failure.Path == nil:
-		return failure.At(chart.PickedAt.Object, chart.PickedAt.Path...), err
+		return r.blameChart(&failure), err
 	}
 	return &failure, err
 }
 
 // noteSchemaFaults adds each complaint of the values schemas that stands whatever the unknown values are.
 // None is about a placeholder, but an unknown layer can override all except spec.values.
-func (r *Renderer) noteSchemaFaults(ctx context.Context, out *result, request helm.Request, rendered *helm.Result, only model.Phase) error {
+func (r *releaseTask) noteSchemaFaults(ctx context.Context, rendered *helm.Result, only model.Phase) error {
 	first := true
 	for i, fault := range rendered.SchemaFaults {
-		value, inline := fault.Values.Get(model.Field(out.owner.Object.Manifest, "spec", "values"))
-		if out.layerUnknown && fault.Cause == helm.CauseSchema && (!inline || value == nil || len(fault.Values) == 0) {
+		value, inline := fault.Values.Get(model.Field(r.object.Manifest, "spec", "values"))
+		if r.layerUnknown && fault.Cause == helm.CauseSchema && (!inline || value == nil || len(fault.Values) == 0) {
 			continue
 		}
 		failure := *fault
 		if only != "" {
 			failure.Message = fmt.Sprintf("on an %s, where disableSchemaValidation is not set, %s", only, failure.Message)
 		}
-		placed, err := r.placeChartFailure(ctx, out, request, failure, false)
+		placed, err := r.placeChartFailure(ctx, failure, false)
 		if err != nil {
 			return err
 		}
@@ -88,7 +90,7 @@ func (r *Renderer) noteSchemaFaults(ctx context.Context, out *result, request he
 		if !first {
 			noted.key = cmp.Or(fault.Values.String(), fmt.Sprint(i))
 		}
-		out.failures, first = append(out.failures, noted), false
+		r.failures, first = append(r.failures, noted), false
 	}
 	return nil
 }
@@ -98,31 +100,30 @@ func (r *Renderer) noteSchemaFaults(ctx context.Context, out *result, request he
 func lacksAPI(failure manifest.Failure, unserved []string) bool {
 	return failure.Cause == helm.CauseRefused && slices.ContainsFunc(unserved, func(api string) bool {
 		group, _, _ := strings.Cut(api, "/")
-		return strings.Contains(group, ".") &&
-			(strings.Contains(failure.Message, group) || strings.Contains(failure.Message, "CRD") || strings.Contains(failure.Message, "API"))
+		return strings.Contains(group, ".") && model.Mentions(failure.Message, group, "CRD", "API")
 	})
 }
 
 // mayComeFromUnknowns reports whether other values in the place of the placeholders could avoid a failure.
 // They cannot if it names none of their keys, and is still there with those keys empty and with them left out.
-func (r *Renderer) mayComeFromUnknowns(ctx context.Context, out *result, request helm.Request, failure *manifest.Failure) (bool, error) {
+func (r *releaseTask) mayComeFromUnknowns(ctx context.Context, failure *manifest.Failure) (bool, error) {
 	switch {
-	case !request.ValuesUnknown, failure.Unchecked, failure.Cause == helm.CauseChart, failure.Cause == helm.CauseKubeVersion:
+	case !r.request.ValuesUnknown, failure.Unchecked, failure.Cause == helm.CauseChart, failure.Cause == helm.CauseKubeVersion:
 		return false, nil
-	case out.layerUnknown, namesUnknown(failure, request.Values),
-		slices.ContainsFunc(request.Existing, func(fields map[string]any) bool { return model.IsUnknown(fields) }):
+	case r.layerUnknown, namesUnknown(failure, r.request.Values),
+		slices.ContainsFunc(r.request.Existing, func(fields map[string]any) bool { return model.IsUnknown(fields) }):
 		return true, nil
 	}
-	emptied := replacePlaceholders(request.Values, func(model.Path, string) string { return "" })
-	for _, values := range []map[string]any{emptied, withoutPlaceholders(request.Values)} {
-		trial := request
+	emptied := replacePlaceholders(r.request.Values, func(model.Path, string) string { return "" })
+	for _, values := range []map[string]any{emptied, withoutPlaceholders(r.request.Values)} {
+		trial := r.request
 		trial.Values, trial.SkipSchema = values, true
 		rendered, err := r.helm.Render(ctx, trial)
 		if err != nil || rendered.Failure == nil {
 			return true, err
 		}
 		// A chart that requires one of the values stops before it comes to its own failure.
-		if rendered.Failure.Message != failure.Message && !namesUnknown(rendered.Failure, request.Values) {
+		if rendered.Failure.Message != failure.Message && !namesUnknown(rendered.Failure, r.request.Values) {
 			return true, nil
 		}
 	}
@@ -152,13 +153,13 @@ var shapes = []func(placeholder string) string{
 
 // reshapePlaceholders tries other shapes for the placeholders whose keys a chart names as it refuses them.
 // It keeps the first with which the release renders.
-func (r *Renderer) reshapePlaceholders(ctx context.Context, request *helm.Request, failed *helm.Result) (*helm.Result, error) {
-	if failed.Failure.Cause != helm.CauseRefused || !namesUnknown(failed.Failure, request.Values) {
+func (r *releaseTask) reshapePlaceholders(ctx context.Context, failed *helm.Result) (*helm.Result, error) {
+	if failed.Failure.Cause != helm.CauseRefused || !namesUnknown(failed.Failure, r.request.Values) {
 		return failed, nil
 	}
 	for _, shape := range shapes {
-		trial := *request
-		trial.Values = replacePlaceholders(request.Values, func(path model.Path, text string) string {
+		trial := r.request
+		trial.Values = replacePlaceholders(r.request.Values, func(path model.Path, text string) string {
 			if namesKey(failed.Failure, path) {
 				return shape(text)
 			}
@@ -166,7 +167,7 @@ func (r *Renderer) reshapePlaceholders(ctx context.Context, request *helm.Reques
 		})
 		rendered, err := r.helm.Render(ctx, trial)
 		if err != nil || rendered.Failure == nil {
-			*request = trial
+			r.request = trial
 			return rendered, err
 		}
 	}

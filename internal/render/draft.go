@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -14,96 +13,66 @@ import (
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
-type clusterKey struct {
-	cluster string
-	key     cluster.ID
-}
-
-// state is what a pass has rendered.
-type state struct {
-	entry *Entry
-	apis  *apiCatalog
-	// drafts has the entry's own cluster first, then those that spec.kubeConfig reaches.
-	drafts []*draft
-	// flux is as far as the finished waves show it.
-	flux model.Flux
-}
-
-func newState(entry *Entry, apis *apiCatalog) *state {
-	s := &state{entry: entry, apis: apis}
-	s.ensure(entry.Name, nil)
-	return s
-}
-
-func (s *state) hub() *draft { return s.drafts[0] }
-
-func (s *state) named(name string) *draft {
-	if at := slices.IndexFunc(s.drafts, func(d *draft) bool { return d.Cluster.Name == name }); at >= 0 {
-		return s.drafts[at]
-	}
-	return nil
-}
-
-// ensure gives the draft of a name, and starts it if this is the first owner to reach it.
-func (s *state) ensure(name string, hub *draft) *draft {
-	if known := s.named(name); known != nil {
-		return known
-	}
-	entry := s.entry
-	started := &model.Cluster{Name: name, Path: entry.Path, Kube: entry.Kube, Fragment: entry.Fragment, Tables: entry.Tables}
-	started.StandIns = entry.Variables
-	if hub != nil {
-		started.Remote, started.Hub = true, hub.Cluster
-	} else {
-		started.Bootstrapped, started.Externals, started.Live = entry.Bootstrapped, entry.Externals, entry.Live
-		started.Guessed = entry.Guessed
-	}
-	d := &draft{Index: cluster.New(started), owners: map[cluster.ID]*model.Owner{}, apis: s.apis.of(name)}
-	for _, crd := range d.CRDs() {
-		d.apis.add(cluster.ID{}, manifest.ServedAPIs(crd.Manifest))
-	}
-	s.drafts = append(s.drafts, d)
-	return d
-}
-
-// instance is the cluster's FluxInstance, or nil.
-func (s *state) instance() *model.Object {
-	if found := s.hub().OfKind(model.OperatorGroup, "FluxInstance"); len(found) > 0 {
-		return found[0]
-	}
-	if declared := s.entry.Declared; declared != nil && declared.Kind == "FluxInstance" {
-		return declared
-	}
-	return nil
-}
-
-func (s *state) finish() []*model.Cluster {
-	clusters := make([]*model.Cluster, len(s.drafts))
-	for i, d := range s.drafts {
-		d.Cluster.Flux = s.flux
-		clusters[i] = d.finish()
-	}
-	hub := clusters[0]
-	hub.CRDCount = max(hub.CRDCount, s.entry.CRDs)
-	if hub.Live != nil {
-		hub.CRDCount = max(hub.CRDCount, hub.Live.CRDCount)
-	}
-	return clusters
-}
-
 // draft is a cluster while it is being rendered.
 type draft struct {
 	*cluster.Index
 	// owners are those that this cluster's controllers reconcile. A queued one is nil.
 	owners map[cluster.ID]*model.Owner
-	apis   *apiSet
 }
 
-func (d *draft) add(object *model.Object) {
-	d.Add(object)
-	if cluster.IsCRD(object.Ref) {
-		d.apis.add(cluster.IDOf(object.Owner.Ref), manifest.ServedAPIs(object.Manifest))
+func (p *pass) hub() *draft { return p.drafts[0] }
+
+func (p *pass) named(name string) *draft {
+	if at := slices.IndexFunc(p.drafts, func(d *draft) bool { return d.Cluster.Name == name }); at >= 0 {
+		return p.drafts[at]
 	}
+	return nil
+}
+
+// ensure gives the draft of a name, and starts it if this is the first owner to reach it.
+func (p *pass) ensure(name string, hub *draft) *draft {
+	if known := p.named(name); known != nil {
+		return known
+	}
+	e := &p.entry
+	started := &model.Cluster{
+		Name: name, Path: e.Path, Kube: e.Kube, Fragment: e.Fragment, Tables: e.Tables, StandIns: e.Variables,
+	}
+	if hub != nil {
+		started.Remote, started.Hub = true, hub.Cluster
+	} else {
+		started.Bootstrapped, started.Externals, started.Live = e.Bootstrapped, e.Externals, e.Live
+		started.Guessed, started.CRDCount = e.Guessed, e.CRDs
+	}
+	d := &draft{Index: cluster.New(started), owners: map[cluster.ID]*model.Owner{}}
+	for _, crd := range d.CRDs() {
+		p.apis.add(name, cluster.ID{}, crd)
+	}
+	p.drafts = append(p.drafts, d)
+	return d
+}
+
+func (p *pass) add(to *draft, object *model.Object) {
+	to.Add(object)
+	if cluster.IsCRD(object.Ref) {
+		p.apis.add(to.Cluster.Name, cluster.IDOf(object.Owner.Ref), object)
+	}
+}
+
+// instance is the cluster's FluxInstance, or nil.
+func (p *pass) instance() *model.Object {
+	if found := p.hub().OfKind(model.OperatorGroup, "FluxInstance"); len(found) > 0 {
+		return found[0]
+	}
+	if declared := p.entry.Declared; declared != nil && declared.Kind == "FluxInstance" {
+		return declared
+	}
+	return nil
+}
+
+// where lists the objects of a kind that pass a test.
+func (d *draft) where(group, kind string, passes func(*model.Object) bool) []*model.Object {
+	return slices.DeleteFunc(slices.Clone(d.OfKind(group, kind)), func(o *model.Object) bool { return !passes(o) })
 }
 
 // find lists the objects that may be the one of a key, the likeliest first.
@@ -115,8 +84,7 @@ func (d *draft) find(key cluster.ID) []*model.Object {
 		return nil
 	}
 	// A fragment gets its namespaces from an overlay that is not there.
-	ofKind := slices.Clone(d.OfKind(key.Group, key.Kind))
-	return slices.DeleteFunc(ofKind, func(o *model.Object) bool { return o.Name != key.Name })
+	return d.where(key.Group, key.Kind, func(o *model.Object) bool { return o.Name == key.Name })
 }
 
 // makersOf lists the objects from which a controller or a Job would make one.
@@ -130,14 +98,12 @@ func (d *draft) makersOf(key cluster.ID) []*model.Object {
 	return makers
 }
 
-func (d *draft) ofKindIn(group, kind, namespace string) []*model.Object {
-	ofKind := slices.Clone(d.OfKind(group, kind))
-	return slices.DeleteFunc(ofKind, func(o *model.Object) bool { return o.Namespace != namespace })
-}
-
 // finish gives each object its final namespace and key, and indexes it under them for the later stages.
 func (d *draft) finish() *model.Cluster {
-	d.Cluster.CRDCount = d.DefinedKinds()
+	d.Cluster.CRDCount = max(d.Cluster.CRDCount, d.DefinedKinds())
+	if live := d.Cluster.Live; live != nil {
+		d.Cluster.CRDCount = max(d.Cluster.CRDCount, live.CRDCount)
+	}
 	taken := map[string]int{}
 	for _, object := range slices.Concat(d.Cluster.Objects, d.Cluster.Externals) {
 		// The API server drops the namespace that kustomize stamps on kinds that it does not know.
@@ -174,71 +140,70 @@ func manifestOf(object *model.Object) map[string]any {
 	return object.Manifest
 }
 
-// apiSet is what one cluster serves.
-type apiSet struct {
-	mu sync.Mutex
-	// builtIn is sorted.
-	builtIn []string
-	// providers has, for each API of a CRD, the owners that bring it.
-	providers map[string][]cluster.ID
-}
-
-// apiCatalog has each cluster's APIs. They only grow, so that passes come to an end.
+// apiCatalog is what the clusters of one entry serve.
 type apiCatalog struct {
-	entry *Entry
-	mu    sync.Mutex
-	sets  map[string]*apiSet
+	// builtIn and live are sorted. live are those of the entry's snapshot.
+	builtIn, live []string
+	// providers has, for each API of a CRD, the owners that bring it. It only grows, so that passes come to an
+	// end, and never during a wave.
+	providers map[clusterAPI][]cluster.ID
 }
 
-// of may be called during a wave, for a remote cluster that has no draft yet.
-func (c *apiCatalog) of(name string) *apiSet {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.sets[name] == nil {
-		builtIn := kube.APIs(c.entry.Kube.Minor)
-		if live := c.entry.Live; name == c.entry.Name && live != nil && len(live.APIs) > 0 {
-			builtIn = slices.Sorted(slices.Values(live.APIs))
-		}
-		c.sets[name] = &apiSet{builtIn: builtIn, providers: map[string][]cluster.ID{}}
+type clusterAPI struct{ cluster, api string }
+
+func newAPICatalog(entry Entry) *apiCatalog {
+	c := &apiCatalog{builtIn: kube.APIs(entry.Kube.Minor), providers: map[clusterAPI][]cluster.ID{}}
+	if entry.Live != nil {
+		c.live = model.Sorted(entry.Live.APIs)
 	}
-	return c.sets[name]
+	return c
 }
 
-func (s *apiSet) add(provider cluster.ID, apis []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, api := range apis {
-		if !slices.Contains(s.providers[api], provider) {
-			s.providers[api] = append(s.providers[api], provider)
+func (c *apiCatalog) add(name string, provider cluster.ID, crd *model.Object) {
+	for _, api := range manifest.ServedAPIs(crd.Manifest) {
+		if at := (clusterAPI{name, api}); !slices.Contains(c.providers[at], provider) {
+			c.providers[at] = append(c.providers[at], provider)
 		}
 	}
 }
 
-// apiView is the set as one release sees it before its install: without its own CRDs. It notes the
+// apiView is what a cluster serves as one release sees it before its install: without its own CRDs. It notes the
 // answers that further CRDs would change.
 type apiView struct {
-	set     *apiSet
+	// apiCatalog is a copy whose builtIn are those of the cluster.
+	apiCatalog
+	cluster string
 	release cluster.ID
 	// flux is what Flux serves, whether or not Git holds its CRDs.
-	flux   []string
+	flux []string
+
+	mu     sync.Mutex
 	missed map[string]bool
 	listed int
 }
 
-// fluxAPIs lists the versions and kinds that the controllers serve without which no release is installed.
-func fluxAPIs(flux model.Version) (apis []string) {
-	for _, api := range fluxapi.Served(flux) {
-		if fluxKinds[path.Dir(path.Dir(api))] != nil {
-			apis = append(apis, api, path.Dir(api))
+// servedAPIs gives what the cluster in which a release lands serves.
+func (t *task) servedAPIs(flux model.Version) *apiView {
+	v := &apiView{apiCatalog: *t.apis, cluster: t.targetName(), release: cluster.IDOf(t.object.Ref), missed: map[string]bool{}}
+	if v.cluster == t.entry.Name {
+		if len(v.live) > 0 {
+			v.builtIn = v.live
+		}
+		// No release is installed without the controllers of these groups.
+		for _, api := range fluxapi.Served(flux) {
+			if fluxKinds[path.Dir(path.Dir(api))] != nil {
+				v.flux = append(v.flux, api, path.Dir(api))
+			}
 		}
 	}
-	return apis
+	t.assumptions = append(t.assumptions, func(*pass) bool { return !v.stale() })
+	return v
 }
 
 // Has implements helm.APIs.
 func (v *apiView) Has(api string) bool {
-	v.set.mu.Lock()
-	defer v.set.mu.Unlock()
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	served := v.serves(api)
 	if !served {
 		v.missed[api] = true
@@ -248,30 +213,29 @@ func (v *apiView) Has(api string) bool {
 
 // All implements helm.APIs.
 func (v *apiView) All() []string {
-	v.set.mu.Lock()
-	defer v.set.mu.Unlock()
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	all := v.list()
 	v.listed = len(all)
 	return all
 }
 
+// stale must not be called during a wave.
 func (v *apiView) stale() bool {
-	v.set.mu.Lock()
-	defer v.set.mu.Unlock()
-	return slices.ContainsFunc(slices.Collect(maps.Keys(v.missed)), v.serves) || v.listed > 0 && v.listed != len(v.list())
+	return slices.ContainsFunc(model.SortedKeys(v.missed), v.serves) || v.listed > 0 && v.listed != len(v.list())
 }
 
 func (v *apiView) serves(api string) bool {
-	_, builtIn := slices.BinarySearch(v.set.builtIn, api)
+	_, builtIn := slices.BinarySearch(v.builtIn, api)
 	return builtIn || slices.Contains(v.flux, api) ||
-		slices.ContainsFunc(v.set.providers[api], func(provider cluster.ID) bool { return provider != v.release })
+		slices.ContainsFunc(v.providers[clusterAPI{v.cluster, api}], func(id cluster.ID) bool { return id != v.release })
 }
 
 func (v *apiView) list() []string {
-	all := slices.Concat(v.set.builtIn, v.flux)
-	for api := range v.set.providers {
-		if v.serves(api) {
-			all = append(all, api)
+	all := slices.Concat(v.builtIn, v.flux)
+	for at := range v.providers {
+		if at.cluster == v.cluster && v.serves(at.api) {
+			all = append(all, at.api)
 		}
 	}
 	return model.Sorted(all)

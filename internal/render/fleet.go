@@ -2,10 +2,8 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/artifact"
@@ -63,15 +61,14 @@ func IsTenants(object *model.Object) bool {
 
 // mappedChart is the name of a chart in the folder that the config gives for a HelmRepository. A tenant may build
 // only some of a HelmRepository's charts, so the others are not mapped, and its folder may be the chart itself.
-func (s sourceReader) mappedChart(ref reference, chart string) (name string, mapped bool, err error) {
-	repo := s.in.repo
-	folder, mapped := repo.Folders[ref.key.Ref().ID()]
-	if !repo.isTenants(folder) {
+func (t *task) mappedChart(ref reference, chart string) (name string, mapped bool, err error) {
+	folder, mapped := t.repo.Folders[ref.key.Ref().ID()]
+	if !t.repo.isTenants(folder) {
 		return chart, mapped, nil
 	}
 	for _, name := range []string{tree.Clean(chart), "."} {
 		file := path.Join(folder.Path, name, "Chart.yaml")
-		if kind, err := tree.Stat(repo.Tree, file); err != nil {
+		if kind, err := tree.Stat(t.repo.Tree, file); err != nil {
 			return "", false, err
 		} else if kind != tree.File {
 			continue
@@ -79,7 +76,7 @@ func (s sourceReader) mappedChart(ref reference, chart string) (name string, map
 		if name != "." {
 			return chart, true, nil
 		}
-		data, err := repo.Tree.Read(file)
+		data, err := t.repo.Tree.Read(file)
 		var metadata map[string]any
 		// The render reports a Chart.yaml that does not parse.
 		return name, manifest.Unmarshal(data, &metadata) != nil || model.Text(metadata, "name") == path.Base(chart), err
@@ -87,24 +84,9 @@ func (s sourceReader) mappedChart(ref reference, chart string) (name string, map
 	return chart, false, nil
 }
 
-var errNotSurveyed = &manifest.Failure{Unchecked: true, Message: "the survey of the fleet leaves it out"}
-
-// mayDownload stands before the download of a chart. A survey gets only those whose release names the tenant, since
-// no other is likely to make a source for it.
-func (c chartPicker) mayDownload() error {
-	if !c.in.entry.Survey {
-		return nil
-	}
-	text := strings.ToLower(fmt.Sprint(c.in.object.Name, c.out.owner.Release.Values))
-	if slices.ContainsFunc(c.in.repo.Tenant.Names, func(name string) bool { return strings.Contains(text, name) }) {
-		return nil
-	}
-	return errNotSurveyed
-}
-
 // sourceOf describes the files that a Kustomization builds, where those are not the repository's.
 func (r *Repository) sourceOf(owner *model.Owner, files *artifact.Artifact) *model.Source {
-	source := &model.Source{Ref: sourceKey(owner.Object, model.PathOf("spec", "sourceRef")).Ref(), Files: files}
+	source := &model.Source{Ref: sourceRefOf(owner.Object).key.Ref(), Files: files}
 	spec := model.Map(manifestOf(owner.Source), "spec")
 	if _, mapped := r.Folders[source.Ref.ID()]; mapped || source.Ref.Kind != "GitRepository" || spec["include"] != nil {
 		return source

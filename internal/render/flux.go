@@ -18,7 +18,6 @@ import (
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
-	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
 // assumedFlux is taken where nothing shows the version. It is the one whose libraries are built in.
@@ -61,11 +60,14 @@ func kubeVersion(entry Entry) model.Version {
 }
 
 // readFlux reads the version and the controllers' settings from what has been rendered.
-func (s *state) readFlux() model.Flux {
-	flux := model.Flux{Gates: map[string]bool{}, OverrideManagers: map[string][]string{}, Groups: map[string]model.Version{}}
-	for _, deployment := range s.hub().OfKind("apps", "Deployment") {
+func (p *pass) readFlux() model.Flux {
+	flux := model.Flux{
+		Gates: map[string]bool{}, Groups: map[string]model.Version{},
+		OverrideManagers: map[string][]string{}, DefaultAccounts: map[string]string{},
+	}
+	for _, deployment := range p.hub().OfKind("apps", "Deployment") {
 		for group, controller := range fluxapi.Controllers {
-			if deployment.Name != controller.Name || s.entry.Flux.Major != 0 {
+			if deployment.Name != controller.Name || p.entry.Flux.Major != 0 {
 				continue
 			}
 			if found := fluxOfController(deployment, group); found.Major != 0 {
@@ -73,17 +75,20 @@ func (s *state) readFlux() model.Flux {
 			}
 		}
 	}
-	instance := model.Map(manifestOf(s.instance()), "spec")
-	for _, controller := range []string{helmController, kustomizeController} {
-		flags := s.argumentsOf(controller, s.hub())
-		maps.Copy(flux.Gates, flags.gates())
-		if managers := flags["override-manager"]; managers != nil {
-			flux.OverrideManagers[controller] = managers
+	controllers := p.controllersIn(p.hub())
+	for _, name := range []string{helmController, kustomizeController} {
+		maps.Copy(flux.Gates, controllers[name].gates())
+		if managers := controllers[name]["override-manager"]; managers != nil {
+			flux.OverrideManagers[name] = managers
 		}
 	}
-	flux.DefaultAccounts = s.defaultAccounts()
-	flux.Version = cmp.Or(s.entry.Flux, flux.Groups[model.HelmGroup], flux.Groups[model.KustomizeGroup],
-		fluxInRange(model.Text(instance, "distribution", "version")), assumedFlux)
+	for name, flags := range controllers {
+		if account, isSet := flags.last(defaultAccountFlag); isSet {
+			flux.DefaultAccounts[name] = cmp.Or(account, model.UnknownMarker)
+		}
+	}
+	flux.Version = cmp.Or(p.entry.Flux, flux.Groups[model.HelmGroup], flux.Groups[model.KustomizeGroup],
+		fluxInRange(model.Text(manifestOf(p.instance()), "spec", "distribution", "version")), assumedFlux)
 	strict, isSet := flux.Gates["StrictPostBuildSubstitutions"]
 	flux.StrictSubstitution = strict || !isSet && fluxapi.Has(flux.Version, fluxapi.StrictSubstitution)
 	return flux
@@ -181,6 +186,8 @@ func postRenderStrategy(flux model.Flux, chosen helmv2.PostRenderStrategy) helm.
 const (
 	kustomizeController = "kustomize-controller"
 	helmController      = "helm-controller"
+	fluxOperator        = "flux-operator"
+	defaultAccountFlag  = "default-service-account"
 )
 
 // arguments are a controller's flags by name, each with its values in order. They are nil where Git
@@ -198,12 +205,17 @@ func (a arguments) read(value any) {
 	})
 }
 
-func (a arguments) isOn(flag string) bool {
-	if len(a[flag]) == 0 {
-		return false
+// last gives the value that counts.
+func (a arguments) last(flag string) (value string, isSet bool) {
+	if values := a[flag]; len(values) > 0 {
+		return values[len(values)-1], true
 	}
-	last := a[flag][len(a[flag])-1]
-	return last == "" || isTrue(last)
+	return "", false
+}
+
+func (a arguments) isOn(flag string) bool {
+	value, isSet := a.last(flag)
+	return isSet && (value == "" || isTrue(value))
 }
 
 func isTrue(text string) bool {
@@ -221,58 +233,41 @@ func (a arguments) gates() map[string]bool {
 	return gates
 }
 
-const defaultAccountFlag = "default-service-account"
-
-// defaultAccounts has the account as which each controller acts for an owner that names none.
-func (s *state) defaultAccounts() map[string]string {
-	const operator = "flux-operator"
-	flags := map[string]arguments{
-		helmController: s.argumentsOf(helmController, s.hub()), kustomizeController: s.argumentsOf(kustomizeController, s.hub()), operator: {},
+// controllersIn reads the flags of a cluster's controllers from their Deployments, and from a FluxInstance.
+func (p *pass) controllersIn(d *draft) map[string]arguments {
+	controllers := map[string]arguments{}
+	of := func(name string) arguments {
+		if controllers[name] == nil {
+			controllers[name] = arguments{}
+		}
+		return controllers[name]
 	}
-	for _, deployment := range s.hub().OfKind("apps", "Deployment") {
-		if deployment.Name == operator {
-			flags[operator].read(model.List(deployment.Manifest, "spec", "template", "spec", "containers"))
+	for _, deployment := range d.OfKind("apps", "Deployment") {
+		if name := deployment.Name; name == helmController || name == kustomizeController || name == fluxOperator {
+			of(name).read(model.List(deployment.Manifest, "spec", "template", "spec", "containers"))
 		}
 	}
-	accounts := map[string]string{}
-	for controller, given := range flags {
-		if values := given[defaultAccountFlag]; len(values) > 0 {
-			accounts[controller] = cmp.Or(values[len(values)-1], model.UnknownMarker)
-		}
+	if instance := model.Map(manifestOf(p.instance()), "spec"); instance != nil && d == p.hub() {
+		of(helmController).readInstance(instance, helmController)
+		of(kustomizeController).readInstance(instance, kustomizeController)
 	}
-	return accounts
+	return controllers
 }
 
-// argumentsOf reads a controller's flags from its Deployment, and from a FluxInstance.
-func (s *state) argumentsOf(controller string, in *draft) arguments {
-	found, known := arguments{}, false
-	for _, deployment := range in.OfKind("apps", "Deployment") {
-		if deployment.Name == controller {
-			found.read(model.List(deployment.Manifest, "spec", "template", "spec", "containers"))
-			known = true
-		}
-	}
-	instance := model.Map(manifestOf(s.instance()), "spec")
-	if instance == nil || in != s.hub() {
-		if !known {
-			return nil
-		}
-		return found
-	}
-	// Flux Operator adds these before the instance's own patches.
+// readInstance adds the flags that Flux Operator gives a controller: its own, then those of the instance's patches.
+func (a arguments) readInstance(instance map[string]any, controller string) {
 	if model.Field(instance, "cluster", "multitenant") == true {
-		found.read("--no-cross-namespace-refs --no-remote-bases")
-		found[defaultAccountFlag] = []string{cmp.Or(model.Text(instance, "cluster", "tenantDefaultServiceAccount"), "default")}
+		a.read("--no-cross-namespace-refs --no-remote-bases")
+		a[defaultAccountFlag] = []string{cmp.Or(model.Text(instance, "cluster", "tenantDefaultServiceAccount"), "default")}
 	}
 	if slices.Contains(model.List(instance, "components"), any("source-watcher")) {
-		found.read("--feature-gates=ExternalArtifact=true")
+		a.read("--feature-gates=ExternalArtifact=true")
 	}
 	for _, patch := range model.List(instance, "kustomize", "patches") {
 		if patchesController(patch, controller) {
-			found.read(model.Text(patch, "patch"))
+			a.read(model.Text(patch, "patch"))
 		}
 	}
-	return found
 }
 
 func patchesController(patch any, controller string) bool {
@@ -287,48 +282,46 @@ func patchesController(patch any, controller string) bool {
 	}
 	selector, err := labels.Parse(model.Text(target, "labelSelector"))
 	return err == nil && selector.Matches(labels.Set{
-		"app.kubernetes.io/part-of": "flux", "app.kubernetes.io/component": controller, "app.kubernetes.io/instance": fluxNamespace, "control-plane": "controller",
+		"app.kubernetes.io/part-of": "flux", "app.kubernetes.io/component": controller,
+		"app.kubernetes.io/instance": fluxNamespace, "control-plane": "controller",
 	})
 }
 
-// denied lists what an owner does that its controller's flags forbid. The owner is rendered all the
+// checkFlags notes what an owner does that its controller's flags forbid. The owner has been rendered all the
 // same, so that its objects are checked.
-func denied(owner *model.Object, gitBases []*manifest.Failure, controllers map[string]arguments) []ownerFailure {
-	controller, at := kustomizeController, model.PathOf("spec", "sourceRef")
+func (r *result) checkFlags(controllers map[string]arguments) {
+	owner, controller, at := r.object, kustomizeController, model.PathOf("spec", "sourceRef")
 	switch {
 	case owner.Kind == "ResourceSet":
-		return nil
+		return
 	case owner.Kind == "HelmRelease" && model.Field(owner.Manifest, "spec", "chartRef") != nil:
 		controller, at = helmController, model.PathOf("spec", "chartRef")
 	case owner.Kind == "HelmRelease":
 		controller, at = helmController, model.PathOf("spec", "chart", "spec", "sourceRef")
 	}
-	flags, source := controllers[controller], sourceKey(owner, at)
-	var failures []ownerFailure
-	if flags.isOn("no-cross-namespace-refs") && source.Namespace != owner.Namespace && !model.IsUnknown(source.Namespace+owner.Namespace) {
-		failures = append(failures, ownerFailure{key: "cross-namespace", err: &manifest.Failure{
-			Path:    at.With("namespace"),
-			Message: fmt.Sprintf("%s is in another namespace, and %s runs with --no-cross-namespace-refs", source.Ref(), controller),
-			Help:    "declare the source in " + owner.Namespace,
-		}})
+	flags, source := controllers[controller], referenceAt(owner, at).key
+	crosses := source.Namespace != owner.Namespace && !model.IsUnknown(source.Namespace+owner.Namespace)
+	if crosses && flags.isOn("no-cross-namespace-refs") {
+		r.fail("cross-namespace", failAt(at.With("namespace"),
+			fmt.Sprintf("%s is in another namespace, and %s runs with --no-cross-namespace-refs", source, controller),
+			"declare the source in "+owner.Namespace))
 	}
 	// A shard is a Deployment of another name, with flags of its own.
 	sharded := model.Field(owner.Manifest, "metadata", "labels", "sharding.fluxcd.io/key") != nil
-	if on, set := flags.gates()["ExternalArtifact"]; source.Kind == "ExternalArtifact" && flags != nil && !on && !sharded &&
+	on, set := flags.gates()["ExternalArtifact"]
+	if source.Kind == "ExternalArtifact" && flags != nil && !on && !sharded &&
 		(set || !model.IsUnknown(strings.Join(flags["feature-gates"], ","))) {
-		failures = append(failures, ownerFailure{key: "gate", err: &manifest.Failure{
-			Path:    at.With("kind"),
-			Message: controller + " reads no ExternalArtifact, because its feature gate ExternalArtifact is off",
-			Help:    "give " + controller + " --feature-gates=ExternalArtifact=true, or add source-watcher to the FluxInstance's components",
-		}})
+		r.fail("gate", failAt(at.With("kind"),
+			controller+" reads no ExternalArtifact, because its feature gate ExternalArtifact is off",
+			"give "+controller+" --feature-gates=ExternalArtifact=true, or add source-watcher to the FluxInstance's components"))
 	}
 	if flags.isOn("no-remote-bases") {
-		for _, base := range gitBases {
+		for _, base := range r.gitBases {
 			failure := *base
-			failure.Message = fmt.Sprintf("the remote base %s is refused, because %s runs with --no-remote-bases", base.Message, controller)
+			failure.Message = fmt.Sprintf("the remote base %s is refused, because %s runs with --no-remote-bases",
+				base.Message, controller)
 			failure.Help = "declare that repository as a GitRepository with a Kustomization of its own"
-			failures = append(failures, ownerFailure{key: "remote base " + base.Message, err: &failure})
+			r.fail("remote base "+base.Message, &failure)
 		}
 	}
-	return failures
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -21,37 +20,40 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// kustomization renders a Kustomization, as kustomize-controller would build and apply it.
-func (r *Renderer) kustomization(ctx context.Context, in *lookup, out *result) error {
-	spec, err := decodeSpec[kustomizev1.KustomizationSpec](in.object)
+// renderKustomization renders a Kustomization, as kustomize-controller would build and apply it.
+func (t *task) renderKustomization(ctx context.Context) error {
+	spec, err := decodeSpec[kustomizev1.KustomizationSpec](t.object)
 	if err != nil {
 		return err
 	}
-	request := kustomize.Request{Dir: tree.Clean(spec.Path), Spec: model.Map(in.object.Manifest, "spec")}
-	if in.isRoot {
-		request.Dir, request.Only = in.entry.dirInBase(), in.entry.Only
-	} else if err := needKnown(in.object, model.PathOf("spec", "path"), model.PathOf("spec", "components")); err != nil {
+	request := kustomize.Request{Dir: tree.Clean(spec.Path), Spec: model.Map(t.object.Manifest, "spec")}
+	if t.isRoot() {
+		request.Dir, request.Only = t.entry.dirInBase(), t.entry.Only
+	} else if err := needKnown(t.object, model.PathOf("spec", "path"), model.PathOf("spec", "components")); err != nil {
 		return err
 	}
-	ref := referenceAt(in.object, model.PathOf("spec", "sourceRef"))
+	ref := sourceRefOf(t.object)
 	ref.wanted = request.Dir
-	request.Artifact, err = sourceReader{r.sources, in, out}.artifact(ctx, ref)
+	request.Artifact, err = t.artifact(ctx, ref)
 	if err != nil {
 		return err
 	}
-	request.Borrowed = in.repo.borrows(in.object, out.owner.Source)
-	substitution, err := loadVariables(in, out, spec.PostBuild)
+	request.Borrowed = t.repo.borrows(t.object, t.owner.Source)
+	substitution, err := t.loadVariables(spec.PostBuild)
 	if err != nil {
 		return err
 	}
-	built, err := r.builder.Build(ctx, request)
+	built, err := t.builder.Build(ctx, request)
 	if err != nil {
 		return err
 	}
-	out.recipe.build, out.recipe.indexes = &request, map[*model.Object]int{}
-	noteFiles(out, request, built)
-	out.owner.Secrets = append(out.owner.Secrets, built.Secrets...)
+	t.recipe.build, t.recipe.indexes = &request, map[*model.Object]int{}
+	for _, name := range built.Files {
+		t.noteFiles(request.Artifact.Origin(name))
+	}
+	t.owner.Secrets = append(t.owner.Secrets, built.Secrets...)
 	if built.Failure != nil {
+		t.noteFiles(request.Artifact.Origin(request.Dir)) // It would have read more of it.
 		return placeInRepository(built.Failure, request.Artifact)
 	}
 	for i, item := range built.Objects {
@@ -59,50 +61,40 @@ func (r *Renderer) kustomization(ctx context.Context, in *lookup, out *result) e
 		if item.File != "" {
 			object.File = request.Artifact.Origin(item.File)
 		}
-		refusals, err := r.prepare(in, object, item, spec, substitution)
+		failure, err := t.prepare(object, item, spec, substitution)
 		if err != nil {
-			out.owner.Objects = nil
+			t.owner.Objects = nil
 			return err
 		}
-		object = out.add(object)
-		out.recipe.indexes[object] = i
+		refusals := []*manifest.Failure{failure, checkKind(object, t.apis.builtIn), t.checkNamespace(object)}
+		object = t.add(object)
+		t.recipe.indexes[object] = i
 		for _, refusal := range refusals {
-			out.refuse(object, refusal)
+			t.refuse(object, refusal)
 		}
 	}
 	for _, base := range built.GitBases {
-		out.gitBases = append(out.gitBases, placeInRepository(base, request.Artifact))
+		t.gitBases = append(t.gitBases, placeInRepository(base, request.Artifact))
 	}
-	substitution.report(out)
-	notePatches(out, request.Artifact, built)
+	substitution.report(t.result)
+	t.notePatches(request.Artifact, built)
 	return nil
 }
 
-func noteFiles(out *result, request kustomize.Request, built *kustomize.Result) {
-	names := built.Files
-	if built.Failure != nil {
-		names = append([]string{request.Dir}, names...) // It would have read more of it.
-	}
-	for _, name := range names {
-		if origin := request.Artifact.Origin(name); origin != "" {
-			out.owner.Files = append(out.owner.Files, origin)
-		}
-	}
-}
-
-func notePatches(out *result, from *artifact.Artifact, built *kustomize.Result) {
+func (t *task) notePatches(from *artifact.Artifact, built *kustomize.Result) {
 	for _, patch := range built.Idle {
-		at := out.field(patch.Path)
+		at := t.field(patch.Path)
 		if patch.File != "" {
 			at = model.Place{File: from.Origin(patch.File), Path: patch.Path}
 		}
-		if at.File != "" || at.Object != nil && !out.owner.Synthetic {
-			out.owner.IdlePatches = append(out.owner.IdlePatches, model.IdlePatch{At: at, Target: kustomize.DescribeTarget(patch.Target)})
+		if at.File != "" || at.Object != nil && !t.owner.Synthetic {
+			idle := model.IdlePatch{At: at, Target: kustomize.DescribeTarget(patch.Target)}
+			t.owner.IdlePatches = append(t.owner.IdlePatches, idle)
 		}
 	}
 	for _, patch := range built.Matched {
 		if file := from.Origin(patch.File); file != "" {
-			out.owner.MatchedPatches = append(out.owner.MatchedPatches, model.Place{File: file, Path: patch.Path})
+			t.owner.MatchedPatches = append(t.owner.MatchedPatches, model.Place{File: file, Path: patch.Path})
 		}
 	}
 }
@@ -129,53 +121,45 @@ func fileAndLine(failure *manifest.Failure) string {
 }
 
 // prepare fills in an object as kustomize-controller does between the build and the apply. It gives
-// the reasons for which Flux would refuse the object.
-func (r *Renderer) prepare(
-	in *lookup, object *model.Object, item kustomize.Object, spec kustomizev1.KustomizationSpec, s *substitution,
-) ([]*manifest.Failure, error) {
+// the reason for which Flux would refuse the object, or nil.
+func (t *task) prepare(
+	object *model.Object, item kustomize.Object, spec kustomizev1.KustomizationSpec, s *substitution,
+) (*manifest.Failure, error) {
 	decrypted := item
-	if decrypted.Body, object.Encrypted = manifest.Decrypt(item.Body); object.Encrypted {
-		object.CipherDigest = item.Digest
-	}
-	made, err := s.apply(r.builder, decrypted, object.Schemas)
+	decrypted.Body, object.Encrypted = manifest.Decrypt(item.Body)
+	made, err := s.apply(t.builder, decrypted, object.Schemas)
 	if err != nil {
 		return nil, err
 	}
 	fields, failure := map[string]any(made.Body), made.Failure
 	object.Variables, object.SchemaDigest, object.Schemas = made.Uses, made.SchemaDigest, made.Schemas
-	object.Manifest = withOwnerMetadata(in, fields, spec.CommonMetadata)
+	object.Manifest = t.withOwnerMetadata(fields, model.KustomizeGroup, spec.CommonMetadata)
 	object.Ref, object.LostMetadata = model.RefOf(object.Manifest), manifest.LostMetadata(fields, object.Manifest)
 	object.StableName = object.Name
 	if item.Generated {
 		object.StableName = cluster.WithoutHash(object.Name)
 	}
 	if object.Encrypted {
-		fillEncrypted(object, in.entry.Externals)
+		object.CipherDigest = item.Digest
+		fillEncrypted(object, t.entry.Externals)
 	} else {
 		object.RenderDigest = made.Digest + cache.Digest(object.Manifest["metadata"])
 	}
-	switch {
+	switch name := model.PathOf("metadata", "name"); {
 	case failure != nil:
 		failure = new(*failure) // Other clusters share it.
 		failure.Message = object.String() + ": " + failure.Message
 	case object.Name == "":
-		failure = &manifest.Failure{
-			Path:    model.PathOf("metadata", "name"),
-			Message: "the name of a " + object.Kind + " is empty or no text once its variables are replaced",
-		}
-	case needsDecryption(object) && manifest.Signed(item.Body) && spec.Decryption == nil && !in.isMadeUp() &&
+		failure = failAt(name, "the name of a "+object.Kind+" is empty or no text once its variables are replaced", "")
+	case needsDecryption(object) && manifest.Signed(item.Body) && spec.Decryption == nil && !t.owner.Synthetic &&
 		model.Text(fields, "metadata", "annotations", model.KustomizeGroup+"/decrypt") != "disabled":
-		failure = &manifest.Failure{
-			Path:    model.PathOf("metadata", "name"),
-			Message: object.String() + " is encrypted with SOPS, and the Kustomization does not decrypt",
-			Help:    "set spec.decryption on " + in.object.String(),
-		}
+		failure = failAt(name, object.String()+" is encrypted with SOPS, and the Kustomization does not decrypt",
+			"set spec.decryption on "+t.object.String())
 		if !object.Is("", "Secret") {
 			failure.Message += "; without decryption, Flux refuses it or applies the ciphertext"
 		}
 	}
-	refusals := []*manifest.Failure{failure, checkKind(object, in.entry.Kube.Minor), checkNamespace(in, object)}
-	return slices.DeleteFunc(refusals, func(f *manifest.Failure) bool { return f == nil }), nil
+	return failure, nil
 }
 
 // needsDecryption is false for a SopsSecret, which its own operator decrypts.
@@ -184,11 +168,12 @@ func needsDecryption(object *model.Object) bool {
 		object.Encrypted && object.Kind != "SopsSecret" && model.Mentions(object.Manifest, manifest.Encrypted)
 }
 
-func withOwnerMetadata(in *lookup, fields map[string]any, common *kustomizev1.CommonMetadata) map[string]any {
-	if in.entry.Fragment && in.isRoot {
+// withOwnerMetadata adds the labels by which the controller of a group names the owner, and commonMetadata.
+func (t *task) withOwnerMetadata(fields map[string]any, group string, common *kustomizev1.CommonMetadata) map[string]any {
+	if t.entry.Fragment && t.isRoot() {
 		return fields
 	}
-	labels := map[string]string{model.KustomizeGroup + "/name": in.object.Name, model.KustomizeGroup + "/namespace": in.object.Namespace}
+	labels := map[string]string{group + "/name": t.object.Name, group + "/namespace": t.object.Namespace}
 	if common == nil {
 		return manifest.WithMetadata(fields, labels, nil)
 	}
@@ -197,21 +182,55 @@ func withOwnerMetadata(in *lookup, fields map[string]any, common *kustomizev1.Co
 }
 
 // checkNamespace refuses a namespaced object without a namespace, to which Flux gives no default.
-func checkNamespace(in *lookup, object *model.Object) (failure *manifest.Failure) {
+func (t *task) checkNamespace(object *model.Object) *manifest.Failure {
 	clusterScoped, builtIn := kube.Scope(object.Group(), object.Kind)
-	isFlux := strings.HasSuffix(object.Group(), ".fluxcd.io") || object.Group() == model.OperatorGroup
+	isFlux := cluster.IsFluxGroup(object.Group())
 	if object.Namespace != "" || clusterScoped || !builtIn && !isFlux {
 		return nil
 	}
-	if !in.entry.Fragment {
-		failure = &manifest.Failure{
-			Path: model.PathOf("metadata", "name"), Message: object.String() + " has no namespace, and Flux gives it none",
-			Help: "set metadata.namespace, `namespace` in " + path.Join(path.Dir(cmp.Or(object.File, ".")), "kustomization.yaml") + ", or the Kustomization's targetNamespace",
+	shown := object.String()
+	object.Namespace = "default"
+	if t.entry.Fragment {
+		return nil
+	}
+	if isFlux {
+		object.Namespace = t.object.Namespace
+	}
+	file := path.Join(path.Dir(object.File), "kustomization.yaml")
+	return failAt(model.PathOf("metadata", "name"), shown+" has no namespace, and Flux gives it none",
+		"set metadata.namespace, `namespace` in "+file+", or the Kustomization's targetNamespace")
+}
+
+var fluxKinds = map[string][]string{
+	model.KustomizeGroup: {"Kustomization"},
+	model.HelmGroup:      {"HelmRelease"},
+	model.SourceGroup:    {"Bucket", "ExternalArtifact", "GitRepository", "HelmChart", "HelmRepository", "OCIRepository"},
+}
+
+// checkKind refuses a misspelt workload or Flux object. Admission finds the other unknown kinds.
+func checkKind(object *model.Object, builtInAPIs []string) *manifest.Failure {
+	group := object.Group()
+	kinds := fluxKinds[group]
+	if _, builtIn := kube.Scope(group, object.Kind); builtIn || slices.Contains(kinds, object.Kind) {
+		return nil
+	}
+	// A CRD's group always has a dot.
+	if !strings.Contains(group, ".") {
+		for _, api := range builtInAPIs {
+			if kind, found := strings.CutPrefix(api, object.APIVersion+"/"); found {
+				kinds = append(kinds, kind)
+			}
 		}
 	}
-	object.Namespace = "default"
-	if isFlux && !in.entry.Fragment {
-		object.Namespace = in.object.Namespace
+	field, meant := "kind", model.Nearest(object.Kind, kinds)
+	for fluxGroup, its := range fluxKinds {
+		if slices.Contains(its, object.Kind) && model.Nearest(group, model.SortedKeys(fluxKinds)) == fluxGroup {
+			field, meant = "apiVersion", fluxGroup
+		}
 	}
-	return failure
+	if meant == "" {
+		return nil
+	}
+	message := fmt.Sprintf("no cluster has the kind %s in %s", object.Kind, object.APIVersion)
+	return failAt(model.PathOf(field), message, "did you mean "+meant+"?")
 }

@@ -1,116 +1,134 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gitlint/gitlint/internal/admit/fluxapi"
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
 	"github.com/gitlint/gitlint/internal/render/kustomize"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
-// release renders a HelmRelease, as helm-controller would install and upgrade it.
-func (r *Renderer) release(ctx context.Context, in *lookup, out *result) error {
-	spec, err := decodeSpec[helmv2.HelmReleaseSpec](in.object)
+// releaseTask is the render of a HelmRelease.
+type releaseTask struct {
+	*task
+	declared *helmv2.HelmRelease
+	flux     model.Flux
+	// release and request are filled in step by step.
+	release *model.Release
+	request helm.Request
+	// chartSpec is the field with the chart's name and values files.
+	chartSpec model.Place
+	// layerUnknown is true where not even the keys of an entry of valuesFrom are known.
+	layerUnknown bool
+}
+
+// renderRelease renders a HelmRelease, as helm-controller would install and upgrade it.
+func (t *task) renderRelease(ctx context.Context) error {
+	spec, err := decodeSpec[helmv2.HelmReleaseSpec](t.object)
 	if err != nil {
 		return err
 	}
-	declared := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Name: in.object.Name, Namespace: in.object.Namespace}, Spec: spec}
-	flux := in.flux()
-	request, release := helmRequest(in, declared, flux), out.owner.Release
-	release.Name, release.Namespace, release.StorageNamespace = request.Name, request.Namespace, declared.GetStorageNamespace()
-	release.PostRenderersReachHooks = request.Strategy != helm.NoHooks
+	flux := cmp.Or(t.earlier, t.now).flux
+	t.assumptions = append(t.assumptions, func(final *pass) bool { return sameFlux(flux, final.flux) })
+	r := &releaseTask{task: t, flux: flux, release: t.owner.Release, declared: &helmv2.HelmRelease{Spec: spec}}
+	r.declared.Name, r.declared.Namespace = t.object.Name, t.object.Namespace
+	r.startRequest()
 	// The values come first, so that a release whose chart is not at hand is still described in full.
-	valuesErr := composeValues(ctx, in, out, spec.ValuesFrom)
-	picker := chartPicker{in: in, out: out, sources: sourceReader{r.sources, in, out}, flux: flux, request: &request}
-	if err := picker.pick(ctx, spec); err != nil {
-		out.unknowns = nil // Unknown values do not matter without a chart.
+	valuesErr := r.composeValues(ctx)
+	if err := r.pickChart(ctx); err != nil {
+		r.unknowns = nil // Unknown values do not matter without a chart.
 		return err
 	}
-	if valuesErr != nil {
-		return valuesErr
-	}
-	if err := checkPostRenderers(in.object); err != nil {
+	if err := cmp.Or(valuesErr, checkPostRenderers(r.object)); err != nil {
 		return err
 	}
-	request.Values, request.ValuesUnknown = release.Values, release.ValuesUnknown || model.IsUnknown(release.Values)
-	rendered, err := r.renderWithLookups(ctx, in, out, &request)
-	if action := checkedOnlyOn(declared); err == nil && action != "" && rendered.SchemaFaults != nil {
+	return r.run(ctx)
+}
+
+// startRequest fills in all but the chart and the values.
+func (r *releaseTask) startRequest() {
+	install, upgrade, flux := r.declared.GetInstall(), r.declared.GetUpgrade(), r.flux.Version
+	r.request = helm.Request{
+		Name: helm.ShortenName(r.declared.GetReleaseName()), Namespace: r.declared.GetReleaseNamespace(),
+		Owner:       model.Ref{Namespace: r.object.Namespace, Name: r.object.Name},
+		KubeVersion: r.entry.Kube.Text + r.entry.Kube.Suffix, APIs: r.servedAPIs(flux),
+		HelmVersion: fluxapi.ReleaseOf(flux).Helm, NoRemoteSchemas: fluxapi.Has(flux, fluxapi.RemoteSchemasRefused),
+		PostRenderers: model.List(r.object.Manifest, "spec", "postRenderers"),
+		Strategy:      postRenderStrategy(r.flux, r.declared.Spec.PostRenderStrategy),
+		SkipSchema:    install.DisableSchemaValidation && upgrade.DisableSchemaValidation,
+		SkipCRDs:      install.CRDs == helmv2.Skip && (upgrade.CRDs == helmv2.Skip || r.entry.InstallOnly),
+		InstallOnly:   r.entry.InstallOnly,
+	}
+	if common := r.declared.Spec.CommonMetadata; common != nil {
+		r.request.Labels, r.request.Annotations = common.Labels, common.Annotations
+	}
+	if r.targetName() == r.entry.Name {
+		for _, external := range r.entry.Externals {
+			r.request.Existing = append(r.request.Existing, external.Manifest)
+		}
+	}
+	r.release.Name, r.release.Namespace = r.request.Name, r.request.Namespace
+	r.release.StorageNamespace = r.declared.GetStorageNamespace()
+	r.release.PostRenderersReachHooks = r.request.Strategy != helm.NoHooks
+}
+
+// run renders the chart that has been picked, with the values that have been composed.
+func (r *releaseTask) run(ctx context.Context) error {
+	release := r.release
+	r.request.Values, r.request.ValuesUnknown = release.Values, release.ValuesUnknown || model.IsUnknown(release.Values)
+	rendered, err := r.renderWithLookups(ctx)
+	if action := checkedOnlyOn(r.declared); err == nil && action != "" && rendered.SchemaFaults != nil {
 		// The release may well be running, so its objects are still checked.
-		if err := r.noteSchemaFaults(ctx, out, request, rendered, action); err != nil {
+		if err := r.noteSchemaFaults(ctx, rendered, action); err != nil {
 			return err
 		}
-		request.SkipSchema = true
-		rendered, err = r.renderWithLookups(ctx, in, out, &request)
+		r.request.SkipSchema = true
+		rendered, err = r.renderWithLookups(ctx)
 	}
 	if err == nil && rendered.Failure != nil && rendered.SchemaFaults == nil {
-		rendered, err = r.reshapePlaceholders(ctx, &request, rendered)
+		rendered, err = r.reshapePlaceholders(ctx, rendered)
 	}
 	if err != nil {
 		return err
 	}
-	out.recipe.release, out.recipe.declared = &request, declared
+	r.recipe.release, r.recipe.declared = new(r.request), r.declared // The copy lets the task be freed.
 	if rendered.ChartName != "" {
 		release.Chart.Name, release.Chart.Version = rendered.ChartName, rendered.ChartVersion
 	}
 	if rendered.Failure != nil {
-		return r.chartFailure(ctx, in, out, request, rendered)
+		return r.chartFailure(ctx, rendered)
 	}
 	for i, unknown := range rendered.Unknown {
-		out.unknown(unknown.Severity, release.Chart.PickedAt, fmt.Sprint("chart ", release.Chart.Name, " ", i),
-			in.object.String()+": "+unknown.Message, unknown.Help)
+		r.unknown(unknown.Severity, release.Chart.PickedAt, fmt.Sprint("chart ", release.Chart.Name, " ", i),
+			r.object.String()+": "+unknown.Message, unknown.Help)
 	}
 	release.RecordBytes, release.MayPrintMapping = rendered.RecordBytes, rendered.MayPrintMapping
-	out.recipe.patches = map[*model.Object][]model.Path{}
-	for i, object := range releaseObjects(declared, rendered) {
-		out.recipe.patches[out.add(object)] = rendered.Objects[i].Patches
+	r.recipe.patches = map[*model.Object][]model.Path{}
+	for i, object := range releaseObjects(r.declared, rendered) {
+		r.recipe.patches[r.add(object)] = rendered.Objects[i].Patches
 	}
-	noteIdlePatches(out, rendered.Idle)
+	r.noteIdlePatches(rendered.Idle)
 	return nil
-}
-
-func helmRequest(in *lookup, declared *helmv2.HelmRelease, flux model.Flux) helm.Request {
-	install, upgrade := declared.GetInstall(), declared.GetUpgrade()
-	request := helm.Request{
-		Name: helm.ShortenName(declared.GetReleaseName()), Namespace: declared.GetReleaseNamespace(),
-		Owner:       model.Ref{Namespace: in.object.Namespace, Name: in.object.Name},
-		KubeVersion: in.entry.Kube.Text + in.entry.Kube.Suffix, APIs: in.apis(flux),
-		HelmVersion: fluxapi.ReleaseOf(flux.Version).Helm, NoRemoteSchemas: fluxapi.Has(flux.Version, fluxapi.RemoteSchemasRefused),
-		PostRenderers: model.List(in.object.Manifest, "spec", "postRenderers"),
-		Strategy:      postRenderStrategy(flux, declared.Spec.PostRenderStrategy),
-		SkipSchema:    install.DisableSchemaValidation && upgrade.DisableSchemaValidation,
-		SkipCRDs:      install.CRDs == helmv2.Skip && (upgrade.CRDs == helmv2.Skip || in.entry.InstallOnly), InstallOnly: in.entry.InstallOnly,
-	}
-	if common := declared.Spec.CommonMetadata; common != nil {
-		request.Labels, request.Annotations = common.Labels, common.Annotations
-	}
-	if in.target() == in.entry.Name {
-		for _, external := range in.entry.Externals {
-			request.Existing = append(request.Existing, external.Manifest)
-		}
-	}
-	return request
 }
 
 func checkPostRenderers(release *model.Object) error {
 	for i, renderer := range model.List(release.Manifest, "spec", "postRenderers") {
 		for _, field := range []string{"patchesStrategicMerge", "patchesJson6902"} {
 			if model.Field(renderer, "kustomize", field) != nil && !strings.Contains(release.APIVersion, "beta") {
-				return &manifest.Failure{
-					Path: model.Path{"spec", "postRenderers", i, "kustomize", field}, Help: "move its entries to `patches`",
-					Message: fmt.Sprintf("the API server refuses %s in %s", field, release.APIVersion),
-				}
+				return failAt(model.Path{"spec", "postRenderers", i, "kustomize", field},
+					fmt.Sprintf("the API server refuses %s in %s", field, release.APIVersion), "move its entries to `patches`")
 			}
 		}
 	}
@@ -177,71 +195,72 @@ func testRuns(test helmv2.Test, name string) bool {
 	return test.Enable && !has(true) && (has(false) || !slices.ContainsFunc(filters, func(f helmv2.Filter) bool { return !f.Exclude }))
 }
 
-func noteIdlePatches(out *result, patches []helm.IdlePatch) {
+func (r *releaseTask) noteIdlePatches(patches []helm.IdlePatch) {
 	for _, patch := range patches {
-		idle := model.IdlePatch{At: out.field(patch.Path), Target: kustomize.DescribeTarget(patch.Target)}
-		for _, object := range out.owner.Objects {
+		idle := model.IdlePatch{At: r.field(patch.Path), Target: kustomize.DescribeTarget(patch.Target)}
+		for _, object := range r.owner.Objects {
 			if object.Hook != nil && object.Kind == patch.Hook.Kind && object.Name == patch.Hook.Name && idle.Hook == nil {
 				idle.Hook = object
 			}
 		}
-		out.owner.IdlePatches = append(out.owner.IdlePatches, idle)
+		r.owner.IdlePatches = append(r.owner.IdlePatches, idle)
 	}
 }
 
 const standInHelp = "list a stand-in for it under the cluster's `externals` in .gitlint.yaml"
 
 // composeValues fills in the release's values and their layers.
-func composeValues(ctx context.Context, in *lookup, out *result, references []helmv2.ValuesReference) error {
-	release, stored := out.owner.Release, helm.Stored{}
+func (r *releaseTask) composeValues(ctx context.Context) error {
+	release, stored := r.release, helm.Stored{}
 	var known []helmv2.ValuesReference
-	for i, reference := range references {
-		at := model.Path{"spec", "valuesFrom", i}
-		text, found, err := readValuesReference(ctx, in, out, reference, at)
+	for i, reference := range r.declared.Spec.ValuesFrom {
+		text, found, err := r.readValuesReference(ctx, reference, model.Path{"spec", "valuesFrom", i})
 		if err != nil {
 			return err
 		}
 		if found {
 			// Each entry gets an object of its own, since a placeholder depends on the entry.
 			reference.Name = fmt.Sprint(i)
-			stored[reference.Kind+"/"+reference.Name], known = map[string]string{reference.GetValuesKey(): text}, append(known, reference)
+			stored[reference.Kind+"/"+reference.Name] = map[string]string{reference.GetValuesKey(): text}
+			known = append(known, reference)
 		}
 	}
-	inline, at := model.Field(in.object.Manifest, "spec", "values"), model.PathOf("spec", "values")
+	inline, at := model.Field(r.object.Manifest, "spec", "values"), model.PathOf("spec", "values")
 	if model.Map(inline) != nil {
-		release.Layers = append(release.Layers, model.ValuesLayer{Holder: in.object, Path: at, Values: model.Map(inline)})
+		release.Layers = append(release.Layers, model.ValuesLayer{Holder: r.object, Path: at, Values: model.Map(inline)})
 	} else if inline != nil && !model.IsUnknown(inline) {
-		return &manifest.Failure{Path: at, Message: "spec.values is not a mapping"}
+		return failAt(at, "spec.values is not a mapping", "")
 	}
-	if in.object.Encrypted && model.IsUnknown(inline) {
+	if r.object.Encrypted && model.IsUnknown(inline) {
 		release.ValuesUnknown = true
-		out.unknown(model.Info, out.field(at), in.object.ID(), "some values of "+in.object.String()+" are encrypted, so placeholders stand for them",
+		r.unknown(model.Info, r.field(at), r.object.ID(),
+			"some values of "+r.object.String()+" are encrypted, so placeholders stand for them",
 			"list a HelmRelease of that name, with stand-ins for those values, under the cluster's `externals` in .gitlint.yaml")
 	}
 	var err error
 	release.Values, err = helm.ComposeValues(ctx, stored, model.Map(inline), known...)
 	if err != nil {
-		return &manifest.Failure{
-			Path:    model.PathOf("spec", "valuesFrom"),
-			Message: "the values of valuesFrom do not fit together: " + manifest.Shorten(err.Error()),
-		}
+		message := "the values of valuesFrom do not fit together: " + manifest.Shorten(err.Error())
+		return failAt(model.PathOf("spec", "valuesFrom"), message, "")
 	}
 	return nil
 }
 
 // readValuesReference gives the text of one entry of valuesFrom, and adds its layer.
-func readValuesReference(ctx context.Context, in *lookup, out *result, reference helmv2.ValuesReference, at model.Path) (text string, found bool, err error) {
-	from, err := readInput(in, out, reference.Kind, reference.Name, reference.Optional, at)
+func (r *releaseTask) readValuesReference(
+	ctx context.Context, reference helmv2.ValuesReference, at model.Path,
+) (text string, found bool, err error) {
+	from, err := r.readInput(reference.Kind, reference.Name, reference.Optional, at)
 	if err != nil || !from.expected {
 		return "", false, err
 	}
-	ref, key := model.Ref{Kind: reference.Kind, Namespace: in.object.Namespace, Name: reference.Name}, reference.GetValuesKey()
+	ref, key := from.ref, reference.GetValuesKey()
 	entry, found := from.data[key]
 	switch {
 	case from.object == nil, !found && from.partial:
-		out.owner.Release.ValuesUnknown, out.layerUnknown = true, out.layerUnknown || reference.TargetPath == ""
-		out.unknown(model.Warning, out.field(at.With("name")), ref.ID(),
-			fmt.Sprintf("%s %s, so %s is checked without its values", ref, from.origin, in.object), standInHelp)
+		r.release.ValuesUnknown, r.layerUnknown = true, r.layerUnknown || reference.TargetPath == ""
+		r.unknown(model.Warning, r.field(at.With("name")), ref.ID(),
+			fmt.Sprintf("%s %s, so %s is checked without its values", ref, from.origin, r.object), standInHelp)
 		return model.UnknownMarker, reference.TargetPath != "", nil
 	case !found && reference.Optional:
 		return "", false, nil
@@ -250,30 +269,28 @@ func readValuesReference(ctx context.Context, in *lookup, out *result, reference
 		if reference.ValuesKey == "" {
 			field = "name"
 		}
-		return "", false, &manifest.Failure{Path: at.With(field), Message: fmt.Sprintf("%s has no key %s", ref, key), Help: keysHelp(from)}
+		failure := failAt(at.With(field), fmt.Sprintf("%s has no key %s", ref, key), "")
+		if len(from.data) > 0 {
+			failure.Help = "set valuesKey to one of its keys: " + model.Listed(model.SortedKeys(from.data))
+		}
+		return "", false, failure
 	case strings.Contains(entry.Text, manifest.Encrypted):
-		out.owner.Release.ValuesUnknown = true
-		out.unknown(model.Info, out.field(at.With("name")), ref.ID(),
-			fmt.Sprintf("%s is encrypted, so %s is checked without its values", ref, in.object), standInHelp)
+		r.release.ValuesUnknown = true
+		r.unknown(model.Info, r.field(at.With("name")), ref.ID(),
+			fmt.Sprintf("%s is encrypted, so %s is checked without its values", ref, r.object), standInHelp)
 		if entry.Text == manifest.Encrypted && reference.TargetPath == "" {
-			out.layerUnknown = true
+			r.layerUnknown = true
 			return "", false, nil
 		}
 	}
-	return entry.Text, true, addLayer(ctx, out, reference, from.object, entry, at)
+	return entry.Text, true, r.addLayer(ctx, reference, from, at)
 }
 
-func keysHelp(from input) string {
-	if len(from.data) == 0 {
-		return ""
-	}
-	return "set valuesKey to one of its keys: " + model.Listed(slices.Collect(maps.Keys(from.data)))
-}
-
-func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference, holder *model.Object, entry cluster.Entry, at model.Path) error {
+func (r *releaseTask) addLayer(ctx context.Context, reference helmv2.ValuesReference, from input, at model.Path) error {
+	holder, entry := from.object, from.data[reference.GetValuesKey()]
 	layer := model.ValuesLayer{Holder: holder, Path: entry.Path, TargetPath: reference.TargetPath, Text: entry.Text}
 	if holder.Kind == "Secret" && reference.TargetPath != "" {
-		out.noteSecret(entry.Text)
+		r.noteSecret(entry.Text)
 	}
 	if reference.TargetPath == "" {
 		var failure *manifest.Failure
@@ -288,20 +305,118 @@ func addLayer(ctx context.Context, out *result, reference helmv2.ValuesReference
 		stored := helm.Stored{reference.Kind + "/" + reference.Name: {reference.GetValuesKey(): entry.Text}}
 		layer.Values, err = helm.ComposeValues(ctx, stored, nil, reference)
 		if errors.As(err, new(*model.LimitError)) {
-			return manifest.FailureOf(err).At(out.owner.Object, at.With("targetPath")...)
+			return manifest.FailureOf(err).At(r.object, at.With("targetPath")...)
 		}
 		if err != nil {
 			// Flux's message quotes parts of the value.
-			return &manifest.Failure{
-				Path:    at.With("targetPath"),
-				Message: fmt.Sprintf("the key %s of %s cannot be set at %s", reference.GetValuesKey(), holder, reference.TargetPath),
-				Help:    "the value is read as `helm --set` reads it: escape commas, put it in quotes, or set `literal: true`",
-			}
+			return failAt(at.With("targetPath"),
+				fmt.Sprintf("the key %s of %s cannot be set at %s", reference.GetValuesKey(), holder, reference.TargetPath),
+				"the value is read as `helm --set` reads it: escape commas, put it in quotes, or set `literal: true`")
 		}
 	}
 	if holder.Kind == "Secret" {
-		out.noteSecret(layer.Values)
+		r.noteSecret(layer.Values)
 	}
-	out.owner.Release.Layers = append(out.owner.Release.Layers, layer)
+	r.release.Layers = append(r.release.Layers, layer)
 	return nil
+}
+
+const maxLookupRounds = 8
+
+// renderWithLookups renders a release, and again with what its templates looked up and the cluster has.
+// Each round answers more, since a template stops at the first lookup that it cannot do without.
+func (r *releaseTask) renderWithLookups(ctx context.Context) (*helm.Result, error) {
+	rendered, err := r.helm.Render(ctx, r.request)
+	if r.targetName() != r.home {
+		return rendered, err
+	}
+	existing := existingObjects{task: r.task, asked: map[model.Ref]bool{}, given: map[cluster.ID]bool{}}
+	for _, fields := range r.request.Existing {
+		existing.given[cluster.IDOf(model.RefOf(fields))] = true
+	}
+	for round := 0; err == nil && round < maxLookupRounds; round++ {
+		found := existing.answer(rendered.Missed)
+		if len(found) == 0 {
+			break
+		}
+		fuller := r.request
+		fuller.Existing = slices.Concat(fuller.Existing, found)
+		fuller.ValuesUnknown = fuller.ValuesUnknown || existing.hasPlaceholder
+		var again *helm.Result
+		again, err = r.helm.Render(ctx, fuller)
+		// A list lacks what is made outside Git, so it proves no failure of a chart that renders without it.
+		if err == nil && again.Failure != nil && rendered.Failure == nil {
+			break
+		}
+		r.request, rendered = fuller, again
+	}
+	r.release.ValuesUnknown = r.release.ValuesUnknown || existing.hasPlaceholder
+	return rendered, err
+}
+
+// existingObjects answers a release's lookups from what other owners apply or have made.
+type existingObjects struct {
+	*task
+	asked map[model.Ref]bool
+	given map[cluster.ID]bool
+	// hasPlaceholder is true once an object that was asked for by name holds a placeholder.
+	hasPlaceholder bool
+}
+
+// answer gives the manifests that it has not given yet. A query without a name asks for a list.
+func (e *existingObjects) answer(queries []model.Ref) (manifests []map[string]any) {
+	for _, query := range queries {
+		if e.asked[query] {
+			continue
+		}
+		e.asked[query] = true
+		key := cluster.IDOf(query)
+		found := e.assume(e.home, func(d *draft) []*model.Object { return e.candidates(d, key) })
+		switch {
+		case query.Name == "":
+			manifests = append(manifests, e.give(found)...)
+		case len(found) == 0:
+		case query.Name == cluster.Any: // A stand-in, so that the render depends on no member.
+			manifests = append(manifests, helm.StandIn(query))
+		case cluster.IDOf(found[0].Ref) == key:
+			manifests = append(manifests, e.give(found[:1])...)
+			e.hasPlaceholder = e.hasPlaceholder || model.IsUnknown(found[0].Manifest)
+		default:
+			e.unknown(model.Warning, e.owner.Release.Chart.PickedAt, query.ID(),
+				fmt.Sprintf("%s is made by %s, so %s looks up placeholders in it", query, found[0], e.object), standInHelp)
+			manifests, e.hasPlaceholder = append(manifests, helm.WithUnknownData(query)), true
+		}
+	}
+	return manifests
+}
+
+// candidates lists the object of a key and its makers, or the members of a list.
+func (e *existingObjects) candidates(d *draft, key cluster.ID) []*model.Object {
+	own := e.published
+	if key.Name != "" && key.Name != cluster.Any {
+		return slices.DeleteFunc(slices.Concat(d.find(key), d.makersOf(key)), func(o *model.Object) bool { return o.Owner == own })
+	}
+	members := d.where(key.Group, key.Kind, func(o *model.Object) bool {
+		inScope := key.Namespace == "" || o.Namespace == "" || o.Namespace == key.Namespace
+		return inScope && o.Hook == nil && !slices.Contains(o.Lineage(), own)
+	})
+	if key.Name == cluster.Any {
+		return members[:min(len(members), 1)]
+	}
+	return members
+}
+
+func (e *existingObjects) give(objects []*model.Object) (manifests []map[string]any) {
+	for _, object := range objects {
+		if e.given[cluster.IDOf(object.Ref)] {
+			continue
+		}
+		e.given[cluster.IDOf(object.Ref)] = true
+		e.inherit(object)
+		if object.Is("", "Secret") {
+			e.owner.Secrets = append(e.owner.Secrets, secret.Data(object.Manifest)...)
+		}
+		manifests = append(manifests, object.Manifest)
+	}
+	return manifests
 }

@@ -1,8 +1,8 @@
 // Package render follows a cluster's Flux objects from its entry point, and collects what they apply.
 //
 // A walk repeats passes until the assumptions of all renders hold. A pass renders the owners in
-// waves, and adds each result to a draft of its cluster. Each kind of owner has one function
-// (kustomization, release, resourceSet), which reads a lookup and fills a result.
+// waves, and adds each result to a draft of its cluster. The render of one owner is a task, which
+// notes each answer that it gets about the unfinished cluster as an assumption.
 package render
 
 import (
@@ -91,12 +91,6 @@ type Entry struct {
 type Result struct {
 	Clusters   []*model.Cluster
 	Rerenderer model.Rerenderer
-}
-
-// Cluster renders one entry. What fails is a gap of the result; the error is for an interrupt or a
-// fault of gitlint's own.
-func (r *Renderer) Cluster(ctx context.Context, repo *Repository, entry Entry) (*Result, error) {
-	return newWalk(r, repo, entry).run(ctx)
 }
 
 // Repository is one revision of the repository that is being linted. It must not be copied.

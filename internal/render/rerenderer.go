@@ -28,17 +28,15 @@ type recipe struct {
 
 	release  *helm.Request
 	declared *helmv2.HelmRelease
-	// chartSpec is the field with the chart's name and values files.
-	chartSpec model.Place
 	// patches has the owner's fields that shaped each object: a post-renderer, or a template.
 	patches map[*model.Object][]model.Path
 }
 
 // rerenderer implements model.Rerenderer.
 type rerenderer struct {
-	renderer *Renderer
-	repo     *Repository
-	recipes  map[*model.Owner]*recipe
+	*Renderer
+	repo    *Repository
+	recipes map[*model.Owner]*recipe
 }
 
 var errNotRendered = errors.New("the release was not rendered")
@@ -82,7 +80,7 @@ func (w *rerenderer) traceOf(ctx context.Context, r *recipe) (_ *kustomize.Resul
 	r.tracing.Lock()
 	defer r.tracing.Unlock()
 	if r.trace == nil {
-		r.trace, err = w.renderer.builder.Trace(ctx, *r.build)
+		r.trace, err = w.builder.Trace(ctx, *r.build)
 	}
 	return r.trace, err
 }
@@ -136,7 +134,7 @@ func (w *rerenderer) Vary(ctx context.Context, owner *model.Owner, change model.
 	if change.Values != nil {
 		request.Values = likeOriginal(change.Values, r.release.Values)
 	}
-	result, err := w.renderer.helm.Render(ctx, request)
+	result, err := w.helm.Render(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +158,7 @@ func (w *rerenderer) narrowed(ctx context.Context, request helm.Request, object 
 	narrow.Only, narrow.SkipCRDs, narrow.InstallOnly = object.Template, true, request.InstallOnly || object.Phase != model.Upgrade
 	check := narrow
 	check.Templates, check.PostRenderers = nil, w.recipes[object.Owner].release.PostRenderers
-	result, err := w.renderer.helm.Render(ctx, check)
+	result, err := w.helm.Render(ctx, check)
 	if err != nil {
 		return request, err
 	}
@@ -191,7 +189,7 @@ func likeOriginal(values, original map[string]any) map[string]any {
 // Remember implements model.Rerenderer.
 func (w *rerenderer) Remember(key []string, compute func() ([]byte, error)) ([]byte, error) {
 	type remembered struct{ Data []byte }
-	result, err := memo.Do(w.renderer.builder.Memo, cache.KeyOf(append([]string{"remembered"}, key...)...), nil, func(*memo.Recorder) (*remembered, error) {
+	result, err := memo.Do(w.builder.Memo, cache.KeyOf(append([]string{"remembered"}, key...)...), nil, func(*memo.Recorder) (*remembered, error) {
 		data, err := compute()
 		return &remembered{data}, err
 	})
@@ -207,5 +205,5 @@ func (w *rerenderer) Chart(ctx context.Context, owner *model.Owner) (*model.Char
 	if r == nil || r.release == nil {
 		return nil, errNotRendered
 	}
-	return w.renderer.helm.Content(ctx, *r.release)
+	return w.helm.Content(ctx, *r.release)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gitlint/gitlint/internal/cluster"
@@ -21,57 +22,50 @@ type resourceSetSpec struct {
 		Name     string                `json:"name"`
 		Selector *metav1.LabelSelector `json:"selector"`
 	} `json:"inputsFrom"`
-	CommonMetadata struct {
-		Labels      map[string]string `json:"labels"`
-		Annotations map[string]string `json:"annotations"`
-	} `json:"commonMetadata"`
+	CommonMetadata *kustomizev1.CommonMetadata `json:"commonMetadata"`
 }
 
-// resourceSet renders a ResourceSet, as Flux Operator would.
-func (r *Renderer) resourceSet(ctx context.Context, in *lookup, out *result) error {
-	spec, err := decodeSpec[resourceSetSpec](in.object)
+// renderResourceSet renders a ResourceSet, as Flux Operator would.
+func (t *task) renderResourceSet(ctx context.Context) error {
+	spec, err := decodeSpec[resourceSetSpec](t.object)
 	if err != nil {
 		return err
 	}
-	fields := model.Map(in.object.Manifest, "spec")
-	providers, err := inputProviders(in, out, spec)
+	fields := model.Map(t.object.Manifest, "spec")
+	providers, err := t.inputProviders(spec)
 	if err != nil {
 		return err
 	}
-	made, err := r.sets.Render(ctx, fields, providers)
+	made, err := t.sets.Render(ctx, fields, providers)
 	if err != nil {
-		failure := *manifest.FailureOf(err)
+		failure := manifest.FailureOf(err)
 		failure.Unchecked = failure.Unchecked || model.IsUnknown(fields["inputs"])
-		return &failure
+		return failure
 	}
-	owned := map[string]string{"resourceset." + model.OperatorGroup + "/name": in.object.Name, "resourceset." + model.OperatorGroup + "/namespace": in.object.Namespace}
-	maps.Copy(owned, spec.CommonMetadata.Labels)
-	out.recipe.patches = map[*model.Object][]model.Path{}
+	t.recipe.patches = map[*model.Object][]model.Path{}
 	for _, item := range made {
-		ref := model.RefOf(item.Fields)
-		object := &model.Object{
-			Ref: ref, StableName: ref.Name,
-			Manifest: manifest.WithMetadata(item.Fields, owned, spec.CommonMetadata.Annotations),
-		}
-		if err := fillFromCluster(in, out, object); err != nil {
+		object := &model.Object{Ref: model.RefOf(item.Fields)}
+		object.StableName = object.Name
+		object.Manifest = t.withOwnerMetadata(item.Fields, "resourceset."+model.OperatorGroup, spec.CommonMetadata)
+		if err := t.fillFromCluster(object); err != nil {
 			return err
 		}
-		failure := checkNamespace(in, object)
-		object = out.add(object)
-		out.recipe.patches[object] = []model.Path{item.Path}
+		failure := t.checkNamespace(object)
+		object = t.add(object)
+		t.recipe.patches[object] = []model.Path{item.Path}
 		if failure != nil {
 			failure.Path, failure.Help = item.Path, "set metadata.namespace in the template"
-			out.refuse(object, failure.At(in.object))
+			t.refuse(object, failure.At(t.object))
 		}
 	}
 	return nil
 }
 
 // inputProviders are the ResourceSet itself, then those that inputsFrom picks.
-func inputProviders(in *lookup, out *result, spec resourceSetSpec) ([]resourceset.Provider, error) {
+func (t *task) inputProviders(spec resourceSetSpec) ([]resourceset.Provider, error) {
 	var providers []resourceset.Provider
-	if inline := model.List(in.object.Manifest, "spec", "inputs"); len(inline) > 0 {
-		own := resourceset.Provider{Ref: in.object.Ref}
+	if inline := model.List(t.object.Manifest, "spec", "inputs"); len(inline) > 0 {
+		own := resourceset.Provider{Ref: t.object.Ref}
 		for _, set := range inline {
 			own.Sets = append(own.Sets, model.Map(set))
 		}
@@ -79,20 +73,21 @@ func inputProviders(in *lookup, out *result, spec resourceSetSpec) ([]resourcese
 	}
 	var picked []*model.Object
 	for i, from := range spec.InputsFrom {
+		at := model.Path{"spec", "inputsFrom", i}
 		selector, err := metav1.LabelSelectorAsSelector(from.Selector)
 		if err != nil {
-			return nil, &manifest.Failure{Path: model.Path{"spec", "inputsFrom", i}, Message: "the selector is not valid: " + err.Error()}
+			return nil, failAt(at, "the selector is not valid: "+err.Error(), "")
 		}
-		found, err := in.ask(waitForSource, func(d *draft) []*model.Object {
-			return slices.DeleteFunc(d.ofKindIn(model.OperatorGroup, providerKind, in.object.Namespace), func(o *model.Object) bool {
-				return o.Name != from.Name && !selector.Matches(cluster.Labels(o))
+		found, err := t.ask(waitForSource, func(d *draft) []*model.Object {
+			return d.where(model.OperatorGroup, providerKind, func(o *model.Object) bool {
+				return o.Namespace == t.object.Namespace && (o.Name == from.Name || selector.Matches(cluster.Labels(o)))
 			})
 		})
 		if err != nil {
 			return nil, err
 		}
 		if len(found) == 0 {
-			absent, err := absentProvider(in, out, from.Name, model.Path{"spec", "inputsFrom", i})
+			absent, err := t.absentProvider(from.Name, at)
 			if err != nil {
 				return nil, err
 			}
@@ -105,12 +100,12 @@ func inputProviders(in *lookup, out *result, spec resourceSetSpec) ([]resourcese
 		provider, at := providerOf(object), model.PathOf("spec", "inputsFrom")
 		providers = append(providers, provider)
 		if provider.Live {
-			noteLiveInputs(out, at, object.ID(), "only the cluster knows the inputs of "+object.String())
+			t.noteLiveInputs(at, object.ID(), "only the cluster knows the inputs of "+object.String())
 		} else if object.Owner != nil && model.Text(object.Manifest, "spec", "type") != "Static" {
-			out.unknown(model.Info, out.field(at), object.ID(),
+			t.unknown(model.Info, t.field(at), object.ID(),
 				fmt.Sprintf("only the cluster knows the inputs of %s, so the samples in its status stand for them", object), "")
 		}
-		out.inherit(object)
+		t.inherit(object)
 	}
 	return providers, nil
 }
@@ -122,32 +117,30 @@ const (
 )
 
 // absentProvider stands for what an entry of inputsFrom picks outside Git, unless its name is a typo.
-func absentProvider(in *lookup, out *result, name string, at model.Path) (resourceset.Provider, error) {
-	ref := model.Ref{APIVersion: in.object.APIVersion, Kind: providerKind, Namespace: in.object.Namespace, Name: name}
-	near := in.assume(in.home, func(d *draft) []*model.Object {
-		return slices.DeleteFunc(d.ofKindIn(model.OperatorGroup, providerKind, ref.Namespace), func(o *model.Object) bool {
-			return name == "" || !model.IsTypo(name, o.Name)
+func (t *task) absentProvider(name string, at model.Path) (resourceset.Provider, error) {
+	ref := model.Ref{APIVersion: t.object.APIVersion, Kind: providerKind, Namespace: t.object.Namespace, Name: name}
+	near := t.assume(t.home, func(d *draft) []*model.Object {
+		return d.where(model.OperatorGroup, providerKind, func(o *model.Object) bool {
+			return o.Namespace == ref.Namespace && name != "" && model.IsTypo(name, o.Name)
 		})
 	})
 	switch {
 	case len(near) > 0:
-		return resourceset.Provider{}, &manifest.Failure{
-			Path: at.With("name"), Message: ref.String() + " does not exist", Help: "did you mean " + near[0].Name + "?",
-		}
+		return resourceset.Provider{}, failAt(at.With("name"), ref.String()+" does not exist", "did you mean "+near[0].Name+"?")
 	case name == "":
 		ref.Name = model.UnknownMarker
-		noteLiveInputs(out, at, in.object.ID(), "the selector picks no provider that Git holds")
+		t.noteLiveInputs(at, t.object.ID(), "the selector picks no provider that Git holds")
 	default:
-		noteLiveInputs(out, at, ref.ID(), ref.String()+" is not in Git")
+		t.noteLiveInputs(at, ref.ID(), ref.String()+" is not in Git")
 	}
 	return resourceset.Provider{Ref: ref, Sets: []manifest.Body{{}}, Live: true}, nil
 }
 
-func noteLiveInputs(out *result, at model.Path, key, why string) {
-	out.unknown(model.Warning, out.field(at), key, fmt.Sprintf("%s, so %s is checked once, with placeholders", why, out.owner.Object), sampleHelp)
-	noted := &out.unknowns[len(out.unknowns)-1]
-	out.liveInputs = cmp.Or(out.liveInputs, noted.Cause)
-	noted.Cause = out.liveInputs // One ResourceSet's providers are one finding.
+func (t *task) noteLiveInputs(at model.Path, key, why string) {
+	t.unknown(model.Warning, t.field(at), key, fmt.Sprintf("%s, so %s is checked once, with placeholders", why, t.object), sampleHelp)
+	noted := &t.unknowns[len(t.unknowns)-1]
+	t.liveInputs = cmp.Or(t.liveInputs, noted.Cause)
+	noted.Cause = t.liveInputs // One ResourceSet's providers are one finding.
 }
 
 // providerOf gives what a provider exports. The API server drops a status, so one in Git is a sample
@@ -206,13 +199,13 @@ func copiedFrom(object *model.Object) string {
 }
 
 // fillFromCluster adds the data that Flux Operator reads from the cluster before it applies an object.
-func fillFromCluster(in *lookup, out *result, object *model.Object) error {
+func (t *task) fillFromCluster(object *model.Object) error {
 	if namespace, name, valid := strings.Cut(copiedFrom(object), "/"); valid {
-		original, err := in.find(waitForAll, cluster.ID{Kind: object.Kind, Namespace: namespace, Name: name})
+		original, err := t.find(waitForAll, cluster.ID{Kind: object.Kind, Namespace: namespace, Name: name})
 		if err != nil {
 			return err
 		}
-		copyData(out, original, object)
+		t.copyData(original, object)
 	}
 	if object.Is("", "ConfigMap") && operatorAnnotation(object, "convertKubeConfigFrom") != "" {
 		for _, key := range []string{"address", "ca.crt"} {
@@ -230,7 +223,7 @@ func isConvertedKey(variable model.Variable, name string) bool {
 }
 
 // copyData replaces an object's data with that of its original, which may be nil.
-func copyData(out *result, original, object *model.Object) {
+func (t *task) copyData(original, object *model.Object) {
 	fields := maps.Clone(object.Manifest)
 	for _, section := range []string{"data", "stringData", "binaryData"} {
 		delete(fields, section)
@@ -245,9 +238,7 @@ func copyData(out *result, original, object *model.Object) {
 	}
 	object.Manifest = fields
 	if original != nil {
-		out.inherit(original)
-		if original.File != "" {
-			out.owner.Files = append(out.owner.Files, original.File)
-		}
+		t.inherit(original)
+		t.noteFiles(original.File)
 	}
 }

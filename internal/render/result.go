@@ -18,25 +18,24 @@ import (
 
 // result is what the render of one owner gives: its objects, its gaps and its assumptions.
 type result struct {
+	job
 	owner    model.Owner
 	recipe   *recipe
+	added    map[*model.Object]bool
 	failures []ownerFailure
 	unknowns []model.Verdict
-	// layerUnknown is true where not even the keys of an entry of valuesFrom are known.
-	layerUnknown bool
 	// liveInputs is the cause of a ResourceSet's placeholders, if it has any.
 	liveInputs string
 	// gitBases are the places that name a remote Git base, each with its address as Message.
-	gitBases    []*manifest.Failure
-	sourcesRead int
+	gitBases []*manifest.Failure
 
 	assumptions []assumption
+	// wentWithout are the ConfigMaps and Secrets that the owner needs, and that were not there.
 	wentWithout []cluster.ID
+	// target has the objects in the last pass that accepted them.
+	target *draft
 	// holds is true once a finished pass has confirmed the assumptions.
 	holds bool
-
-	identity *identity
-	added    map[*model.Object]bool
 }
 
 // errNoted ends a render whose failures are in the result already.
@@ -55,54 +54,52 @@ type ownerFailure struct {
 // unchanged the same *model.Object. Results can therefore point at each other's objects, and an
 // assumption holds if it finds the same pointers.
 type identity struct {
-	owner    *model.Owner
-	rendered map[model.Ref][]*model.Object
-	last     *result
+	// home names the cluster that holds the owner's own object.
+	home string
+	// published is a copy of the last result's owner.
+	published *model.Owner
+	last      *result
+	versions  map[model.Ref][]*model.Object
 }
 
-func newIdentity() *identity {
-	return &identity{owner: &model.Owner{}, rendered: map[model.Ref][]*model.Object{}}
+func newIdentity(home string) *identity {
+	return &identity{home: home, published: &model.Owner{}, versions: map[model.Ref][]*model.Object{}}
 }
 
 // publish makes a result the owner's current one. It must not be called during a wave.
-func (i *identity) publish(r *result) *model.Owner {
+func (r *result) publish() *model.Owner {
 	r.owner.Files = model.Sorted(r.owner.Files)
 	r.owner.Secrets = model.Sorted(r.owner.Secrets)
-	*i.owner, i.last = r.owner, r
-	return i.owner
+	*r.published, r.last = r.owner, r
+	return r.published
 }
 
-func newResult(object *model.Object, identity *identity) *result {
-	r := &result{recipe: &recipe{}, identity: identity, added: map[*model.Object]bool{}}
-	r.owner = model.Owner{Ref: object.Ref, Object: object, Suspended: model.Field(object.Manifest, "spec", "suspend") == true, DependsOn: dependencies(object)}
+func newResult(j job) *result {
+	r, object := &result{job: j, recipe: &recipe{}, added: map[*model.Object]bool{}}, j.object
+	r.owner = model.Owner{Ref: object.Ref, Object: object, Suspended: model.Field(object.Manifest, "spec", "suspend") == true}
 	if object.Kind == "HelmRelease" {
 		r.owner.Release = &model.Release{}
+	}
+	if object.Kind != "ResourceSet" { // That can depend on objects of any kind.
+		for i, item := range model.List(object.Manifest, "spec", "dependsOn") {
+			ref := object.Ref
+			ref.Namespace, ref.Name = cmp.Or(model.Text(item, "namespace"), ref.Namespace), model.Text(item, "name")
+			r.owner.DependsOn = append(r.owner.DependsOn, model.Dependency{Ref: ref, Path: model.Path{"spec", "dependsOn", i}})
+		}
 	}
 	r.inherit(object)
 	return r
 }
 
-func dependencies(object *model.Object) []model.Dependency {
-	// A ResourceSet can depend on objects of any kind.
-	if object.Kind == "ResourceSet" {
-		return nil
-	}
-	var all []model.Dependency
-	for i, item := range model.List(object.Manifest, "spec", "dependsOn") {
-		ref := model.Ref{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: cmp.Or(model.Text(item, "namespace"), object.Namespace), Name: model.Text(item, "name")}
-		all = append(all, model.Dependency{Ref: ref, Path: model.Path{"spec", "dependsOn", i}})
-	}
-	return all
-}
-
 // add takes a finished object, and returns the one to use in its place from now on.
 func (r *result) add(object *model.Object) *model.Object {
-	object.Owner, object.Key = r.identity.owner, object.ID()
-	earlier := r.identity.rendered[object.Ref]
-	if at := slices.IndexFunc(earlier, func(o *model.Object) bool { return !r.added[o] && sameObject(*o, *object) }); at >= 0 {
+	object.Owner, object.Key = r.published, object.ID()
+	earlier := r.versions[object.Ref]
+	at := slices.IndexFunc(earlier, func(o *model.Object) bool { return !r.added[o] && sameObject(*o, *object) })
+	if at >= 0 {
 		object = earlier[at]
 	} else {
-		r.identity.rendered[object.Ref] = append(earlier, object)
+		r.versions[object.Ref] = append(earlier, object)
 	}
 	r.owner.Objects, r.added[object] = append(r.owner.Objects, object), true
 	return object
@@ -117,21 +114,38 @@ func sameObject(a, b model.Object) bool {
 	return reflect.DeepEqual(a, b)
 }
 
-// refuse notes an object for which Flux fails the owner. The others are still checked.
+// fail notes a reason for which Flux fails the owner. The key tells it from the other reasons.
+func (r *result) fail(key string, err error) {
+	r.failures = append(r.failures, ownerFailure{err: err, key: key})
+}
+
+// refuse notes an object for which Flux fails the owner, unless failure is nil. The others are still checked.
 func (r *result) refuse(object *model.Object, failure *manifest.Failure) {
-	r.failures = append(r.failures, ownerFailure{err: failure.At(object), key: object.Kind + "/" + object.StableName})
+	if failure != nil {
+		r.fail(object.Kind+"/"+object.StableName, failure.At(object))
+	}
+}
+
+// noteFiles records files of the repository that the render has read. An empty name is none.
+func (r *result) noteFiles(names ...string) {
+	for _, name := range names {
+		if name != "" {
+			r.owner.Files = append(r.owner.Files, name)
+		}
+	}
 }
 
 // unknown notes an input that the render goes without.
 func (r *result) unknown(severity model.Severity, at model.Place, key, message, help string) {
 	r.unknowns = append(r.unknowns, model.Verdict{
-		Rule: model.InputUnknown, Severity: severity, Subject: r.owner.Object, At: at, Key: key, Cause: "input " + key, Message: message, Help: help,
+		Rule: model.InputUnknown, Severity: severity, Subject: r.object, At: at,
+		Key: key, Cause: "input " + key, Message: message, Help: help,
 	})
 }
 
 // field is a place in the owner's own manifest.
 func (r *result) field(path model.Path) model.Place {
-	return model.Place{Object: r.owner.Object, Path: path}
+	return model.Place{Object: r.object, Path: path}
 }
 
 // noteSecret records that a Secret's value flows into the owner's objects.
@@ -172,7 +186,8 @@ func (r *result) noteSecretVariables(values map[string]string) {
 	for _, text := range slices.Compact(texts) {
 		for _, match := range transformingExpression.FindAllStringSubmatch(text, -1) {
 			value, isSecret := values[match[1]]
-			if result, err := envsubst.Eval(match[0], func(string) (string, bool) { return value, true }); isSecret && err == nil {
+			result, err := envsubst.Eval(match[0], func(string) (string, bool) { return value, true })
+			if isSecret && err == nil {
 				r.noteSecret(result)
 			}
 		}

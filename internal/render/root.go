@@ -35,45 +35,41 @@ func (r rootFacts) isHome(key cluster.ID) bool { return slices.Contains(r.homes,
 
 // renderRoot renders the entry's own folder, and returns the owners in it.
 func (p *pass) renderRoot(ctx context.Context) ([]job, error) {
-	identity := p.walk.root
-	if identity.last != nil && identity.last.holds {
-		p.root = p.earlierRoot
-		return p.accept(p.rootJob(identity.last.owner.Object), identity.last), nil
+	if last := p.rootIdentity.last; last != nil && last.holds {
+		p.root = p.previous.root
+		return p.accept(last.job, last), nil
 	}
 	result, err := p.bootstrap(ctx)
 	if err != nil {
 		return nil, err
 	}
-	jobs := p.accept(p.rootJob(result.owner.Object), result)
+	jobs := p.accept(result.job, result)
 	if p.root.synthetic {
 		p.guessHomes(result.owner.Objects)
 	}
 	return jobs, nil
 }
 
-func (p *pass) rootJob(object *model.Object) job {
-	return job{object: object, identity: p.walk.root, home: p.walk.entry.Name}
-}
-
 // bootstrap starts from the declared root or a made-up one, and goes on with the Kustomization in
 // its output that has the entry's path, until that applies itself unchanged.
 func (p *pass) bootstrap(ctx context.Context) (*result, error) {
-	w, earlier := p.walk, p.earlier
-	object, instance := w.entry.Declared, (*model.Object)(nil)
+	object, earlier := p.entry.Declared, p.previous
+	var instance *model.Object
 	var patchFailure *manifest.Failure
 	madeUp := object == nil || !isKustomization(object.Ref)
 	if madeUp {
-		instance = cmp.Or(p.earlier, p.now).instance()
-		object, patchFailure = w.makeUpRoot(ctx, instance)
+		instance = cmp.Or(p.previous, p).instance()
+		object, patchFailure = p.makeUpRoot(ctx, instance)
 	}
 	if sync := model.Map(manifestOf(instance), "spec", "sync"); model.Text(sync, "kind") == "GitRepository" {
-		p.root.syncURL, p.root.syncBranch = model.Text(sync, "url"), strings.TrimPrefix(model.Text(sync, "ref"), "refs/heads/")
+		p.root.syncURL = model.Text(sync, "url")
+		p.root.syncBranch = strings.TrimPrefix(model.Text(sync, "ref"), "refs/heads/")
 	}
 	var last *result
 	synthetic, settled := madeUp, false
 	for range maxRootRounds {
-		p.root.synthetic, p.root.homes = synthetic, []cluster.ID{sourceKey(object, model.PathOf("spec", "sourceRef"))}
-		next, err := p.render(ctx, p.rootJob(object), earlier, waitForNothing)
+		p.root.synthetic, p.root.homes = synthetic, []cluster.ID{sourceRefOf(object).key}
+		next, err := p.render(ctx, job{identity: p.rootIdentity, object: object}, earlier, waitForNothing)
 		if err != nil {
 			return nil, err
 		}
@@ -81,17 +77,17 @@ func (p *pass) bootstrap(ctx context.Context) (*result, error) {
 			next.recipe = last.recipe // Only that build can tell where the failed root was written.
 		}
 		last = next
-		self := w.entry.selfAmong(w.root.publish(last).Objects, object, synthetic)
+		self := p.entry.selfAmong(last.publish().Objects, object, synthetic)
 		settled = self == nil || self == object
 		if settled {
 			break
 		}
 		object, synthetic = self, false
-		if p.earlier == nil {
+		if p.previous == nil {
 			// The root's own source and variables may lie in its output.
-			earlier = newState(&w.entry, w.apis)
+			earlier = p.newPass()
 			for _, made := range last.owner.Objects {
-				earlier.hub().add(made)
+				earlier.add(earlier.hub(), made)
 			}
 		}
 	}
@@ -99,13 +95,13 @@ func (p *pass) bootstrap(ctx context.Context) (*result, error) {
 		last.owner.Rendered, last.failures = false, []ownerFailure{{err: errUnsettled}}
 	}
 	if patchFailure != nil {
-		last.failures = append(last.failures, ownerFailure{err: patchFailure})
+		last.fail("", patchFailure)
 	}
 	if failure := checkSyncRef(instance); failure != nil {
-		last.failures = append(last.failures, ownerFailure{err: failure, key: "sync.ref"})
+		last.fail("sync.ref", failure)
 	}
 	if madeUp {
-		last.assumptions = append(last.assumptions, func(final *state) bool { return final.instance() == instance })
+		last.assumptions = append(last.assumptions, func(final *pass) bool { return final.instance() == instance })
 	}
 	return last, nil
 }
@@ -119,11 +115,9 @@ func (e *Entry) selfAmong(objects []*model.Object, current *model.Object, synthe
 		if !isKustomization(object.Ref) {
 			continue
 		}
-		if !synthetic && cluster.IDOf(object.Ref) == cluster.IDOf(current.Ref) {
-			return object
-		}
+		isCurrent := cluster.IDOf(object.Ref) == cluster.IDOf(current.Ref)
 		ownPath := path.Join(e.Base, tree.Clean(withOwnVariables(object)))
-		if synthetic && model.IsUnknown(ownPath) && cluster.IDOf(object.Ref) == cluster.IDOf(current.Ref) {
+		if isCurrent && (!synthetic || model.IsUnknown(ownPath)) {
 			return object
 		}
 		// Any tenant's Kustomization may have the path "./".
@@ -138,17 +132,16 @@ func (e *Entry) selfAmong(objects []*model.Object, current *model.Object, synthe
 // followsAnotherSource recognises a Kustomization that has the entry's path in other files: those of a
 // generator, or of a second repository while most of its neighbours use the made-up root's source.
 func followsAnotherSource(object, madeUp *model.Object, objects []*model.Object) bool {
-	sourceOf := func(holder *model.Object) cluster.ID { return sourceKey(holder, model.PathOf("spec", "sourceRef")) }
 	uses := map[cluster.ID]int{}
 	for _, other := range objects {
 		if isKustomization(other.Ref) && other != object {
-			uses[sourceOf(other)]++
+			uses[sourceRefOf(other).key]++
 		}
 	}
 	isDeclared := func(key cluster.ID) bool {
 		return slices.ContainsFunc(objects, func(other *model.Object) bool { return cluster.IDOf(other.Ref) == key })
 	}
-	own, home := sourceOf(object), sourceOf(madeUp)
+	own, home := sourceRefOf(object).key, sourceRefOf(madeUp).key
 	return own.Kind == "ExternalArtifact" ||
 		object.Name != fluxNamespace && own.Name != home.Name && !isDeclared(home) && uses[home] > uses[own]
 }
@@ -159,37 +152,37 @@ func withOwnVariables(root *model.Object) string {
 	for name, value := range model.Map(root.Manifest, "spec", "postBuild", "substitute") {
 		values[name] = model.Text(value)
 	}
-	fields, _, _ := kustomize.Substitute(map[string]any{
-		"path": model.Text(root.Manifest, "spec", "path"),
-	}, kustomize.Variables{Values: values, Open: true})
+	written := map[string]any{"path": model.Text(root.Manifest, "spec", "path")}
+	fields, _, _ := kustomize.Substitute(written, kustomize.Variables{Values: values, Open: true})
 	return model.Text(fields, "path")
 }
 
 // makeUpRoot gives the Kustomization that a FluxInstance makes, or else the one of flux bootstrap.
-func (w *walk) makeUpRoot(ctx context.Context, fluxInstance *model.Object) (root *model.Object, failure *manifest.Failure) {
+func (w *walk) makeUpRoot(ctx context.Context, fluxInstance *model.Object) (*model.Object, *manifest.Failure) {
 	instance := manifestOf(fluxInstance)
 	namespace := cmp.Or(model.Text(instance, "metadata", "namespace"), fluxNamespace)
 	name := cmp.Or(model.Text(instance, "spec", "sync", "name"), namespace)
+	kind := cmp.Or(model.Text(instance, "spec", "sync", "kind"), "GitRepository")
 	fields := map[string]any{
 		"apiVersion": model.KustomizeGroup + "/v1", "kind": "Kustomization",
 		"metadata": map[string]any{"name": cmp.Or(w.entry.RootName, name), "namespace": namespace},
 		"spec": map[string]any{
 			"interval": "10m", "prune": true, "path": "./" + w.entry.dirInBase(),
-			"sourceRef": map[string]any{"kind": cmp.Or(model.Text(instance, "spec", "sync", "kind"), "GitRepository"), "name": name},
+			"sourceRef": map[string]any{"kind": kind, "name": name},
 		},
 	}
 	// Only the patches for this kind can apply, and the cluster has the objects that the others need.
 	patches := slices.DeleteFunc(slices.Clone(model.List(instance, "spec", "kustomize", "patches")), func(patch any) bool {
 		return model.Text(patch, "target", "kind") != "Kustomization"
 	})
+	var failure *manifest.Failure
 	if len(patches) > 0 {
-		patched, err := w.renderer.builder.Patch(ctx, fields, map[string]any{"patches": patches})
-		if err != nil {
-			refusal := *manifest.FailureOf(err)
-			refusal.Path = model.PathOf("spec", "kustomize", "patches")
-			failure = refusal.At(fluxInstance)
-		} else if len(patched.Objects) == 1 {
-			fields = patched.Objects[0].Fields
+		if patched, err := w.builder.Patch(ctx, fields, patches); err != nil {
+			failure = manifest.FailureOf(err)
+			failure.Path = model.PathOf("spec", "kustomize", "patches")
+			failure = failure.At(fluxInstance)
+		} else if len(patched) == 1 {
+			fields = patched[0].Body
 		}
 	}
 	ref := model.RefOf(fields)
@@ -214,7 +207,8 @@ func (e *Entry) anchor(repo tree.Tree) string {
 	}
 	anchor := ""
 	err := tree.Walk(repo, e.Path, func(name string, isDir bool) error {
-		if !isDir && (anchor == "" || path.Dir(name) == e.Path && strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization")) {
+		isTop := path.Dir(name) == e.Path && strings.HasPrefix(strings.ToLower(path.Base(name)), "kustomization")
+		if !isDir && (anchor == "" || isTop) {
 			anchor = name
 		}
 		return nil
@@ -233,28 +227,29 @@ func (p *pass) guessHomes(objects []*model.Object) {
 		if !isKustomization(object.Ref) {
 			continue
 		}
-		key, dir := sourceKey(object, model.PathOf("spec", "sourceRef")), tree.Clean(model.Text(object.Manifest, "spec", "path"))
+		key, dir := sourceRefOf(object).key, tree.Clean(model.Text(object.Manifest, "spec", "path"))
 		if key.Name == fluxNamespace || key == p.root.homes[0] {
 			p.root.homes = append(p.root.homes, key)
 			return
 		}
-		if dir != "." && key.Kind != "ExternalArtifact" && !isPinned(p.now.hub().Get(key)) {
-			if inRepository(p.walk.repo, &p.walk.entry, dir) {
+		if dir != "." && key.Kind != "ExternalArtifact" && !isPinned(p.hub().Get(key)) {
+			if p.inRepository(dir) {
 				votes[key]++
 			} else {
 				votes[key]--
 			}
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(votes), func(a, b cluster.ID) int { return strings.Compare(a.Ref().ID(), b.Ref().ID()) }) {
+	byID := func(a, b cluster.ID) int { return strings.Compare(a.Ref().ID(), b.Ref().ID()) }
+	for _, key := range slices.SortedFunc(maps.Keys(votes), byID) {
 		if votes[key] > 0 {
 			p.root.homes = append(p.root.homes, key)
 		}
 	}
 }
 
-func inRepository(repo *Repository, entry *Entry, fluxPath string) bool {
-	kind, err := tree.Stat(repo.Tree, path.Join(entry.Base, fluxPath))
+func (w *walk) inRepository(fluxPath string) bool {
+	kind, err := tree.Stat(w.repo.Tree, path.Join(w.entry.Base, fluxPath))
 	return err == nil && kind != tree.Missing
 }
 

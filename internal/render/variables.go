@@ -39,19 +39,18 @@ type substitution struct {
 }
 
 type variableSource struct {
-	ref model.Ref
-	at  model.Path
+	at model.Path
 	input
 }
 
-func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*substitution, error) {
+func (t *task) loadVariables(postBuild *kustomizev1.PostBuild) (*substitution, error) {
 	s := &substitution{encrypted: map[string]*variableSource{}, used: map[string]bool{}}
 	if postBuild == nil {
-		switch standIns := slices.Collect(maps.Keys(in.entry.Variables)); {
-		case out.owner.Synthetic && !in.entry.Fragment && len(standIns) == 0:
+		switch standIns := slices.Collect(maps.Keys(t.entry.Variables)); {
+		case t.owner.Synthetic && !t.entry.Fragment && len(standIns) == 0:
 			// These could not be applied as they are.
 			s.only = func(fields map[string]any) bool { return strings.Contains(model.RefOf(fields).NamespacedName(), "${") }
-		case out.owner.Synthetic:
+		case t.owner.Synthetic:
 		case len(standIns) == 0:
 			return s, nil
 		default:
@@ -65,12 +64,9 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 	var sources []variableSource
 	count := len(postBuild.Substitute)
 	for i, reference := range postBuild.SubstituteFrom {
-		from := variableSource{
-			ref: model.Ref{Kind: reference.Kind, Namespace: in.object.Namespace, Name: reference.Name},
-			at:  model.Path{"spec", "postBuild", "substituteFrom", i},
-		}
+		from := variableSource{at: model.Path{"spec", "postBuild", "substituteFrom", i}}
 		var err error
-		from.input, err = readInput(in, out, reference.Kind, reference.Name, reference.Optional, from.at)
+		from.input, err = t.readInput(reference.Kind, reference.Name, reference.Optional, from.at)
 		if err != nil {
 			return nil, err
 		}
@@ -81,16 +77,17 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 		s.take(&sources[i], variables)
 	}
 	for name, value := range postBuild.Substitute {
-		variables[name] = model.Variable{Value: value, Holder: in.object, Path: model.PathOf("spec", "postBuild", "substitute", name)}
+		variables[name] = model.Variable{Value: value, Holder: t.object, Path: model.PathOf("spec", "postBuild", "substitute", name)}
 		delete(s.encrypted, name)
 	}
-	for name, value := range in.entry.Variables {
+	for name, value := range t.entry.Variables {
 		if known, found := variables[name]; !found && s.Open || model.IsUnknown(known.Value) {
 			variables[name] = model.Variable{Value: value}
 			delete(s.encrypted, name)
 		}
 	}
-	s.Values, s.enabled = make(map[string]string, len(variables)), len(variables) > 0 || s.Open || postBuild.SubstituteStrategy == "Always"
+	s.Values = make(map[string]string, len(variables))
+	s.enabled = len(variables) > 0 || s.Open || postBuild.SubstituteStrategy == "Always"
 	for _, name := range model.SortedKeys(variables) {
 		variable := variables[name]
 		if !isVariableName(name) && variable.Holder != nil {
@@ -102,8 +99,8 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 				return nil, failure.At(variable.Holder, variable.Path...)
 			}
 			failure.Help = "keep the variables in another ConfigMap than the one that convertKubeConfigFrom fills"
-			out.failures = append(out.failures, ownerFailure{
-				err: failure.At(in.object, "spec", "postBuild", "substituteFrom"), key: name,
+			t.failures = append(t.failures, ownerFailure{
+				err: failure.At(t.object, "spec", "postBuild", "substituteFrom"), key: name,
 				assumes: []model.Assumption{{
 					Kind: model.AssumesOutside,
 					Text: "the kubeconfig has a CA certificate, which Flux Operator adds to " + variable.Holder.String(),
@@ -113,7 +110,7 @@ func loadVariables(in *lookup, out *result, postBuild *kustomizev1.PostBuild) (*
 		}
 		s.Values[name] = strings.ReplaceAll(variable.Value, "\n", "")
 	}
-	out.owner.Variables = variables
+	t.owner.Variables = variables
 	return s, nil
 }
 
@@ -122,13 +119,11 @@ func (s *substitution) take(from *variableSource, variables map[string]model.Var
 		s.unread, s.Open = append(s.unread, from), true
 	}
 	for name, entry := range from.data {
-		variables[name] = model.Variable{Value: entry.Text, Holder: from.object, Path: entry.Path}
 		delete(s.encrypted, name)
 		if strings.Contains(entry.Text, manifest.Encrypted) {
-			variables[name], s.encrypted[name] = model.Variable{
-				Value: kustomize.Placeholder(name), Holder: from.object, Path: entry.Path,
-			}, from
+			entry.Text, s.encrypted[name] = kustomize.Placeholder(name), from
 		}
+		variables[name] = model.Variable{Value: entry.Text, Holder: from.object, Path: entry.Path}
 	}
 }
 

@@ -8,11 +8,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
@@ -121,7 +121,7 @@ func (a *Artifact) keeping(keeps func(name string, isDir bool) bool) *Artifact {
 type filtered struct {
 	whole    tree.Tree
 	keeps    func(name string, isDir bool) bool
-	listings sync.Map
+	listings once.Map[string, []tree.Entry]
 }
 
 func (f *filtered) Read(name string) ([]byte, error) {
@@ -132,23 +132,13 @@ func (f *filtered) Read(name string) ([]byte, error) {
 }
 
 func (f *filtered) List(dir string) ([]tree.Entry, error) {
-	if known, found := f.listings.Load(dir); found {
-		entries, _ := known.([]tree.Entry)
-		return entries, nil
-	}
-	all, err := f.whole.List(dir)
-	if err != nil {
-		return nil, err
-	}
-	var entries []tree.Entry
-	for _, entry := range all {
-		name := path.Join(dir, entry.Name)
-		if f.keeps(name, entry.IsDir) || entry.IsDir && f.holdsKept(name) {
-			entries = append(entries, entry)
-		}
-	}
-	f.listings.Store(dir, entries)
-	return entries, nil
+	return f.listings.Get(dir, func() ([]tree.Entry, error) {
+		all, err := f.whole.List(dir)
+		return slices.DeleteFunc(slices.Clone(all), func(entry tree.Entry) bool {
+			name := path.Join(dir, entry.Name)
+			return !f.keeps(name, entry.IsDir) && (!entry.IsDir || !f.holdsKept(name))
+		}), err
+	})
 }
 
 // holdsKept looks into an ignored folder, since Flux, unlike Git, lets a later rule bring a file back.

@@ -3,6 +3,7 @@ package kustomize
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -37,17 +38,12 @@ var specFields = []string{
 	"images", "components", "ignoreMissingComponents", "buildMetadata",
 }
 
-// Remote gets remote bases.
-type Remote interface {
-	Git(context.Context, source.GitRequest) (*source.Checkout, error)
-	File(ctx context.Context, url string) ([]byte, error)
-}
-
 // Builder has workers build, and remembers. It is safe for concurrent use.
 type Builder struct {
 	Memo   *memo.Store
 	Limits worker.Limits
-	Remote Remote
+	// Remote gets remote bases.
+	Remote *source.Client
 }
 
 // Request is one build.
@@ -112,6 +108,23 @@ func (b *Builder) Build(ctx context.Context, request Request) (*Result, error) {
 	return b.remembered(ctx, request, false)
 }
 
+// Patch builds one object with a Flux Kustomization's patches, which may also delete it.
+func (b *Builder) Patch(ctx context.Context, object map[string]any, patches []any) ([]Object, error) {
+	data, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	files := artifact.Foreign(tree.Memory(map[string][]byte{"object.yaml": data}))
+	built, err := b.Build(ctx, Request{Artifact: files, Dir: ".", Spec: map[string]any{"patches": patches}})
+	if err != nil {
+		return nil, err
+	}
+	if built.Failure != nil {
+		return nil, built.Failure
+	}
+	return built.Objects, nil
+}
+
 func (b *Builder) remembered(ctx context.Context, request Request, trace bool) (*Result, error) {
 	spec := map[string]any{}
 	for _, field := range specFields {
@@ -131,16 +144,6 @@ func (b *Builder) remembered(ctx context.Context, request Request, trace bool) (
 	// Schemas may be loaded after ctx has ended.
 	result.Schemas = manifest.SchemasOf(b.Memo, b.computation(context.WithoutCancel(ctx), request.Artifact, o))
 	return &result, nil
-}
-
-func (b *Builder) computation(ctx context.Context, from *artifact.Artifact, o workerRequest) memo.Computation[Result] {
-	in := inputs{artifact: from, remote: b.Remote}
-	return memo.Computation[Result]{
-		Answer: func(question string) string { return in.observe(ctx, question) },
-		Compute: func(recorder *memo.Recorder) (*Result, error) {
-			return (&session{inputs: in, recorder: recorder, bases: map[string]tree.Tree{"": from}}).build(ctx, o, b.Limits)
-		},
-	}
 }
 
 // job is one build, with the further runs that explain it.
@@ -279,7 +282,7 @@ func (j *job) resources(dir string) []string {
 	return names
 }
 
-// fold calls Flux's generator. That reads only from disk, so it gets a folder with the one file.
+// fold adds the Flux Kustomization's fields to a kustomization.
 func (j *job) fold(dir string, own types.Kustomization) (folded types.Kustomization, failure *manifest.Failure) {
 	spec := maps.Clone(map[string]any(j.Spec))
 	if spec["ignoreMissingComponents"] == true {
@@ -289,12 +292,7 @@ func (j *job) fold(dir string, own types.Kustomization) (folded types.Kustomizat
 			return fluxkustomize.IsLocalRelativePath(name) && j.files.kind(path.Join(dir, name)) == tree.Missing
 		})
 	}
-	var data []byte
-	var refusal error
-	err := withScratchFile(own, func(scratch string) {
-		generator := fluxkustomize.NewGenerator("", unstructured.Unstructured{Object: map[string]any{"spec": spec}})
-		data, _, _, refusal = generator.GenerateManifest(scratch)
-	})
+	data, refusal, err := generate(own, spec)
 	if err != nil {
 		j.noScratch = true
 		return folded, &manifest.Failure{
@@ -314,19 +312,21 @@ func (j *job) fold(dir string, own types.Kustomization) (folded types.Kustomizat
 	return folded, nil
 }
 
-func withScratchFile(content types.Kustomization, use func(dir string)) (err error) {
-	data, err := yaml.Marshal(content)
+// generate calls Flux's generator, which may refuse the spec. It reads only from disk, so it gets a scratch folder.
+func generate(own types.Kustomization, spec map[string]any) (folded []byte, refusal, err error) {
+	data, err := yaml.Marshal(own)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	dir, err := os.MkdirTemp("", "gitlint-")
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	if err := os.WriteFile(filepath.Join(dir, konfig.DefaultKustomizationFileName()), data, 0o600); err != nil {
-		return err
+		return nil, nil, err
 	}
-	use(dir)
-	return nil
+	generator := fluxkustomize.NewGenerator("", unstructured.Unstructured{Object: map[string]any{"spec": spec}})
+	folded, _, _, refusal = generator.GenerateManifest(dir)
+	return folded, refusal, nil
 }

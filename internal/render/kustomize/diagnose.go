@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"sort"
 	"strings"
 
@@ -30,8 +29,8 @@ func (j *job) diagnose(err error) *manifest.Failure {
 	if crash, is := errors.AsType[*manifest.Failure](err); is && crash.Unchecked {
 		return crash
 	}
-	lastRead, kustomizations := j.files.lastRead, j.files.inOrder(j.top)
-	for _, k := range kustomizations {
+	lastRead := j.files.lastRead // The search for a failing patch changes it.
+	for _, k := range j.files.inOrder(j.top) {
 		if failure := j.checkEntries(k); failure != nil {
 			return failure
 		}
@@ -176,7 +175,7 @@ func (m *mounts) whyMissing(mounted string, want tree.Kind) string {
 		return fmt.Sprintf("is a %s, not a %s", kind, want)
 	case name == "" && !strings.HasPrefix(mounted, "/remote-"):
 		return "lies outside the source, where Flux cannot read"
-	case name != "" && len(m.ask(question{Verb: askIgnored, Name: name}).Data) > 0:
+	case name != "" && m.ask(question{Verb: askIgnored, Name: name}).Kind != tree.Missing:
 		return "is left out of the source by an ignore rule (.sourceignore, spec.ignore or Flux's defaults)"
 	}
 	if name != "" && m.kind(path.Dir(mounted)) == tree.Folder {
@@ -230,6 +229,7 @@ var (
 	badLiteral  = regexp.MustCompile(`(?s)literal sources \[.*`)
 	badEnvLine  = regexp.MustCompile(`(?s)line \[[\d ]*\] has (invalid utf8 bytes).*`)
 	quotedInput = regexp.MustCompile("(?s)( with config: `.*`| ?\\[patch: .*\\]| in object .*| `[^`]*`|: map\\[.*|\\n.*)")
+	internals   = strings.NewReplacer(artifactMount+"/", "", artifactMount, ".", ".[noGrp]", "", ".[noNs]", "", `\"`, `"`)
 )
 
 // tidy keeps the innermost cause of a kustomize error, without the input that it quotes.
@@ -246,8 +246,5 @@ func tidy(err error) string {
 	}
 	message = badEnvLine.ReplaceAllString(badLiteral.ReplaceAllString(message, "a generator's literal is not KEY=VALUE"), "a line has $1")
 	message = quotedInput.ReplaceAllString(message, "")
-	for pair := range slices.Chunk([]string{artifactMount + "/", "", artifactMount, ".", ".[noGrp]", "", ".[noNs]", "", `\"`, `"`}, 2) {
-		message = strings.ReplaceAll(message, pair[0], pair[1])
-	}
-	return manifest.Shorten(message)
+	return manifest.Shorten(internals.Replace(message))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
@@ -44,9 +45,8 @@ type generator struct {
 func (k *kustomization) generators() []generator {
 	var all []generator
 	add := func(kind string, field model.Path, args types.GeneratorArgs) {
-		all = append(all, generator{field, model.Ref{
-			APIVersion: "v1", Kind: kind, Namespace: args.Namespace, Name: args.Name,
-		}, types.NewGenerationBehavior(args.Behavior)})
+		ref := model.Ref{APIVersion: "v1", Kind: kind, Namespace: args.Namespace, Name: args.Name}
+		all = append(all, generator{field, ref, types.NewGenerationBehavior(args.Behavior)})
 	}
 	for i, entry := range k.ConfigMapGenerator {
 		add("ConfigMap", model.Path{"configMapGenerator", i}, entry.GeneratorArgs)
@@ -71,17 +71,16 @@ func (k *kustomization) inFlux(field model.Path) (model.Path, bool) {
 	return field, false
 }
 
-// placeAt puts a failure at an entry of the kustomization.
+// placeAt puts a new failure at an entry of the kustomization.
 func (k *kustomization) placeAt(failure *manifest.Failure, field model.Path) *manifest.Failure {
-	placed := *failure
 	field, inFlux := k.inFlux(field)
 	switch {
 	case inFlux:
-		placed.Path = field
+		failure.Path = field
 	case !k.generated && artifactName(k.file) != "":
-		placed.File, placed.Path = artifactName(k.file), field
+		failure.File, failure.Path = artifactName(k.file), field
 	}
-	return &placed
+	return failure
 }
 
 func (m *mounts) serveNested(file string, data []byte) ([]byte, error) {
@@ -104,8 +103,9 @@ func (m *mounts) serveNested(file string, data []byte) ([]byte, error) {
 // serve gives kustomize a kustomization in which nothing is remote.
 func (m *mounts) serve(k *kustomization) ([]byte, error) {
 	m.kustomizations[k.dir] = k
-	if len(k.OpenAPI) > 0 {
-		m.allowOwnSchema()
+	if len(k.OpenAPI) > 0 && !m.ownSchema {
+		m.ownSchema = true
+		openapi.Schema() // The built-in one must be loaded first.
 	}
 	if !k.localised {
 		if failure := m.redirect(k); failure != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/source"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -31,8 +31,8 @@ type mounts struct {
 	filesys.FileSystem
 	artifact tree.Tree
 	ask      func(question) *reply
-	// asked has the questions about kinds and listings. The kinds have their answers.
-	asked []string
+	// asked has the questions about the artifact's kinds and listings, and kinds the answers to the first.
+	asked []question
 	kinds map[string]tree.Kind
 
 	remotes map[string]tree.Tree
@@ -48,6 +48,7 @@ type mounts struct {
 	listed    map[string]bool
 	declared  map[string][]declaration
 	readFiles map[string]bool
+	// ownSchema is true once a kustomization adds to kustomize's OpenAPI schema, which is a global.
 	ownSchema bool
 
 	// These belong to one run of kustomize.
@@ -84,7 +85,7 @@ func (m *mounts) kind(mounted string) tree.Kind {
 	}
 	var err error
 	if name := artifactName(mounted); name != "" {
-		m.asked = append(m.asked, askKind+name)
+		m.asked = append(m.asked, question{Verb: askKind, Name: name})
 		kind, err = tree.Stat(m.artifact, name)
 		if err == nil {
 			m.kinds[mounted] = kind
@@ -99,7 +100,7 @@ func (m *mounts) kind(mounted string) tree.Kind {
 }
 
 func (m *mounts) list(mounted string) []tree.Entry {
-	m.asked = append(m.asked, askList+artifactName(mounted))
+	m.asked = append(m.asked, question{Verb: askList, Name: artifactName(mounted)})
 	entries, err := m.artifact.List(artifactName(mounted))
 	if err != nil {
 		m.stop(manifest.FailureOf(err))
@@ -140,7 +141,7 @@ func (m *mounts) kustomizationIn(dir string) string {
 
 func (m *mounts) artifactFiles() []string {
 	var names []string
-	for _, mounted := range slices.Sorted(maps.Keys(m.readFiles)) {
+	for _, mounted := range model.SortedKeys(m.readFiles) {
 		if name := artifactName(mounted); name != "" {
 			names = append(names, name)
 		}
@@ -227,9 +228,9 @@ func (m *mounts) localise(dir string, ref kfile.Reference) (string, error) {
 		inside, err = m.mountGit(mount, name)
 	}
 	if err != nil {
-		failure := *manifest.FailureOf(err)
+		failure := manifest.FailureOf(err)
 		failure.Message = fmt.Sprintf("remote base %s: %s", withoutLogin(name), failure.Message)
-		return "", &failure
+		return "", failure
 	}
 	return path.Join(strings.Repeat("../", strings.Count(dir, "/")), mount[1:], inside), nil
 }
@@ -261,8 +262,8 @@ func isFileURL(address string) bool {
 
 func isGitURL(address string) bool {
 	_, rest, _ := strings.Cut(address, "://")
-	return slices.ContainsFunc([]string{"//", ".git/", ".git?", "_git/", "ref=", "version="}, func(mark string) bool { return strings.Contains(rest+"/", mark) }) ||
-		strings.HasPrefix(rest, "github.com/") && !strings.Contains(rest, "/releases/") && !strings.Contains(rest, "/raw/")
+	return model.Mentions(rest+"/", "//", ".git/", ".git?", "_git/", "ref=", "version=") ||
+		strings.HasPrefix(rest, "github.com/") && !model.Mentions(rest, "/releases/", "/raw/")
 }
 
 var login = regexp.MustCompile(`//[^/@]*:[^/@]*@`)

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -14,13 +13,10 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/repo/tree"
 	kfile "github.com/gitlint/gitlint/internal/syntax/kustomization"
-	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // patch is one entry of patches, patchesStrategicMerge or patchesJson6902.
@@ -203,18 +199,14 @@ func DescribeTarget(target types.Selector) string {
 	return strings.Join(parts, " ")
 }
 
-// Patched is the output of Patch.
+// Patched is the output of PatchInWorker.
 type Patched struct {
 	Objects []PatchedObject
 	// Idle has paths from the settings' top.
 	Idle []IdlePatch
 	// Failure has such a Path too.
 	Failure *manifest.Failure
-	Stopped bool
 }
-
-// Transient implements memo.Transient.
-func (p *Patched) Transient() bool { return p.Stopped }
 
 // PatchedObject is an object that survived the patches.
 type PatchedObject struct {
@@ -225,29 +217,7 @@ type PatchedObject struct {
 	Patches []model.Path
 }
 
-type patchRequest struct{ Object, Settings manifest.Body }
-
-// Patch applies the patches and images of a post-renderer's settings to an object. The result is
-// shared and must not be changed.
-func (b *Builder) Patch(ctx context.Context, object, settings map[string]any) (*Patched, error) {
-	patched, err := memo.Do(b.Memo, cache.KeyOf("patch", cache.Digest(object), cache.Digest(settings)), nil, func(*memo.Recorder) (*Patched, error) {
-		patched, err := patchJob.Run(ctx, b.Limits, &patchRequest{object, settings}, nil)
-		if failure := manifest.Stopped("the build", err); failure != nil {
-			return &Patched{Failure: failure, Stopped: true}, nil
-		}
-		return patched, err
-	})
-	if err == nil && patched.Failure != nil {
-		return nil, patched.Failure
-	}
-	return patched, err
-}
-
-func patchInWorker(o *patchRequest, _ func(worker.None) *worker.None) *Patched {
-	return PatchInWorker([]map[string]any{o.Object}, o.Settings)
-}
-
-// PatchInWorker is Patch for code that runs in a worker already.
+// PatchInWorker applies the patches and images of a post-renderer's settings to objects. Only a worker may call it.
 func PatchInWorker(objects []map[string]any, settings map[string]any) *Patched {
 	// Each object gets a file that is named by its index.
 	o, files := workerRequest{Dir: ".", Spec: map[string]any{}, Only: []string{}}, map[string][]byte{}

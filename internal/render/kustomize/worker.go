@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"slices"
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -21,15 +20,9 @@ import (
 	"github.com/gitlint/gitlint/internal/worker"
 )
 
-var (
-	buildJob = worker.Job[workerRequest, question, reply, workerResult]{Name: "kustomize"}
-	patchJob = worker.Job[patchRequest, worker.None, worker.None, Patched]{Name: "kustomize patch"}
-)
+var buildJob = worker.Job[workerRequest, question, reply, workerResult]{Name: "kustomize"}
 
-func init() { //nolint:gochecknoinits // See Handle.
-	buildJob.Handle(buildInWorker)
-	patchJob.Handle(patchInWorker)
-}
+func init() { buildJob.Handle(buildInWorker) } //nolint:gochecknoinits // See Handle.
 
 // workerRequest is a Request on its way to a worker.
 type workerRequest struct {
@@ -43,17 +36,57 @@ type workerRequest struct {
 type workerResult struct {
 	Result Result
 	// Asked has the kinds and listings on which the result depends. The main process notes the rest as it replies.
-	Asked []string
+	Asked []question
 }
 
-// question has one of the verbs below. Base is the address of a remote base, or empty for the artifact.
+// question is what a build asks about its inputs. Base is the address of a remote base, or empty for the artifact.
 type question struct{ Verb, Base, Name string }
 
+// The verbs of a question. Its Name is a name in a tree, or a URL.
+const (
+	askKind    = "kind"
+	askIgnored = "ignored"
+	askList    = "list"
+	askContent = "content"
+	askFile    = "url"
+	askGit     = "git"
+)
+
+// String spells a question about the artifact as memo stores it.
+func (q question) String() string { return q.Verb + " " + q.Name }
+
 type reply struct {
+	Kind    tree.Kind
 	Data    []byte
 	Entries []tree.Entry
 	Missing bool
 	Failure *manifest.Failure
+	// checkout stays in the main process.
+	checkout *source.Checkout
+}
+
+// digest gives a reply as memo compares it.
+func (a *reply) digest() string {
+	switch {
+	case a.Missing:
+		return "missing"
+	case a.Failure != nil:
+		return "error: " + a.Failure.Message
+	case a.checkout != nil:
+		return a.checkout.Commit
+	case len(a.Data) > 0:
+		return cache.KeyOfFile(a.Data).String()
+	case len(a.Entries) == 0:
+		return string(a.Kind)
+	}
+	var names []string
+	for _, entry := range a.Entries {
+		names = append(names, entry.Name)
+		if entry.IsDir {
+			names = append(names, "/")
+		}
+	}
+	return cache.KeyOf(names...).String()
 }
 
 func (a *reply) err(name string) error {
@@ -97,7 +130,11 @@ func (t *proxyTree) List(dir string) ([]tree.Entry, error) {
 
 func buildInWorker(o *workerRequest, ask func(question) *reply) *workerResult {
 	j := newJob(*o, newProxyTree(ask, ""), ask)
-	defer j.files.dropOwnSchema()
+	defer func() {
+		if j.files.ownSchema {
+			openapi.ResetOpenAPI()
+		}
+	}()
 	work := j.build
 	if o.Trace {
 		work = j.trace
@@ -131,152 +168,78 @@ type refusingTransport struct{}
 
 func (refusingTransport) RoundTrip(*http.Request) (*http.Response, error) { return nil, errOwnDownload }
 
-// allowOwnSchema prepares for a build that adds to kustomize's OpenAPI schema, which is a global.
-func (m *mounts) allowOwnSchema() {
-	if !m.ownSchema {
-		m.ownSchema = true
-		openapi.Schema()
+// computation is a build in a worker, as memo runs and checks it.
+func (b *Builder) computation(ctx context.Context, from *artifact.Artifact, o workerRequest) memo.Computation[Result] {
+	return memo.Computation[Result]{
+		Answer: func(stored string) string {
+			verb, name, _ := strings.Cut(stored, " ")
+			return b.answer(ctx, from, question{Verb: verb, Name: name}).digest()
+		},
+		Compute: func(recorder *memo.Recorder) (*Result, error) { return b.run(ctx, from, o, recorder) },
 	}
 }
 
-func (m *mounts) dropOwnSchema() {
-	if m.ownSchema {
-		openapi.ResetOpenAPI()
-	}
-}
-
-// The questions on which a build depends. Each is followed by a name or a URL.
-const (
-	askKind    = "kind "
-	askIgnored = "ignored "
-	askList    = "list "
-	askContent = "content "
-	askFile    = "url "
-	askGit     = "git "
-)
-
-// inputs is all that a build can see.
-type inputs struct {
-	artifact *artifact.Artifact
-	remote   Remote
-}
-
-// observe gives an answer as memo compares it.
-func (in inputs) observe(ctx context.Context, question string) string {
-	verb, subject, _ := strings.Cut(question, " ")
-	switch verb + " " {
-	case askKind:
-		kind, err := tree.Stat(in.artifact, subject)
-		return observed(string(kind), err)
-	case askIgnored:
-		if in.artifact.Unfiltered == nil {
-			return ""
+// run has a worker build, and records the answers on which the result depends.
+func (b *Builder) run(
+	ctx context.Context, from *artifact.Artifact, o workerRequest, recorder *memo.Recorder,
+) (*Result, error) {
+	bases := map[string]*artifact.Artifact{"": from}
+	var listed []question
+	var read []string
+	done, err := buildJob.Run(ctx, b.Limits, &o, func(q question) (*reply, error) {
+		given := b.answer(ctx, bases[q.Base], q)
+		switch {
+		case q.Base != "": // The commit of a remote base stands for all its files.
+		case q.Verb == askList:
+			listed = append(listed, q)
+		default:
+			recorder.Note(q.String(), given.digest())
 		}
-		kind, err := tree.Stat(in.artifact.Unfiltered, subject)
-		return observed(string(kind), err)
-	case askList:
-		entries, err := in.artifact.List(subject)
-		var names []string
-		for _, entry := range entries {
-			names = append(names, entry.Name)
-			if entry.IsDir {
-				names = append(names, "/")
-			}
+		if given.checkout != nil {
+			bases[q.Name] = artifact.Foreign(given.checkout.Tree)
+		} else if q.Base == "" && q.Verb == askContent {
+			read = append(read, q.Name)
 		}
-		return observed(cache.KeyOf(names...).String(), err)
-	case askContent:
-		return observedData(in.artifact.Read(subject))
-	case askFile:
-		return observedData(in.remote.File(ctx, subject))
-	default:
-		checkout, err := in.checkout(ctx, subject)
-		if err != nil {
-			return observed("", err)
-		}
-		return checkout.Commit
-	}
-}
-
-func observed(answer string, err error) string {
-	if err != nil {
-		return "error: " + err.Error()
-	}
-	return answer
-}
-
-func observedData(data []byte, err error) string {
-	return observed(cache.KeyOfFile(data).String(), err)
-}
-
-func (in inputs) checkout(ctx context.Context, address string) (*source.Checkout, error) {
-	base, err := parseGitBase(address)
-	if err != nil {
-		return nil, err
-	}
-	return in.remote.Git(ctx, base.GitRequest)
-}
-
-// session answers a worker during one build.
-type session struct {
-	inputs
-	recorder *memo.Recorder
-	// bases are the remote ones, by their addresses.
-	bases map[string]tree.Tree
-	// listed and read are names in the artifact.
-	listed, read []string
-}
-
-func (s *session) build(ctx context.Context, o workerRequest, limits worker.Limits) (*Result, error) {
-	done, err := buildJob.Run(ctx, limits, &o, func(q question) (*reply, error) {
-		given, err := s.answer(ctx, q)
-		given.Missing = errors.Is(err, fs.ErrNotExist)
-		if err != nil && !given.Missing {
-			given.Failure = manifest.FailureOf(err)
-		}
-		return &given, ctx.Err()
+		return given, ctx.Err()
 	})
 	if failure := manifest.Stopped("the build", err); failure != nil {
-		// The worker took with it which entries mattered, so the whole listings count.
-		for _, dir := range s.listed {
-			s.recorder.Ask(askList + dir)
-		}
-		return &Result{Failure: failure, Files: slices.Sorted(slices.Values(s.read)), Stopped: true}, nil
-	}
-	if err != nil {
+		// The worker can no longer say which entries mattered, so the whole listings count.
+		done = &workerResult{Result{Failure: failure, Files: model.Sorted(read), Stopped: true}, listed}
+	} else if err != nil {
 		return nil, err
 	}
-	for _, question := range done.Asked {
-		s.recorder.Ask(question)
+	for _, q := range done.Asked {
+		recorder.Ask(q.String())
 	}
 	return &done.Result, nil
 }
 
-func (s *session) answer(ctx context.Context, q question) (given reply, err error) {
-	files := s.bases[q.Base]
+// answer is all that a build can see. files are those of the question's Base.
+func (b *Builder) answer(ctx context.Context, files *artifact.Artifact, q question) *reply {
+	var given reply
+	var err error
 	switch q.Verb {
+	case askKind:
+		given.Kind, err = tree.Stat(files, q.Name)
+	case askIgnored:
+		if files.Unfiltered != nil {
+			given.Kind, err = tree.Stat(files.Unfiltered, q.Name)
+		}
 	case askList:
 		given.Entries, err = files.List(q.Name)
-		if q.Base == "" {
-			s.listed = append(s.listed, q.Name)
-		}
 	case askContent:
 		given.Data, err = files.Read(q.Name)
-		if q.Base == "" {
-			s.read = append(s.read, q.Name)
-			s.recorder.Note(askContent+q.Name, observedData(given.Data, err))
-		}
 	case askFile:
-		given.Data, err = s.remote.File(ctx, q.Name)
-		s.recorder.Note(askFile+q.Name, observedData(given.Data, err))
-	case askIgnored:
-		given.Data = []byte(s.recorder.Ask(askIgnored + q.Name))
+		given.Data, err = b.Remote.File(ctx, q.Name)
 	case askGit:
-		s.recorder.Ask(askGit + q.Name)
-		checkout, err := s.checkout(ctx, q.Name)
-		if err != nil {
-			return given, err
+		var base gitBase
+		if base, err = parseGitBase(q.Name); err == nil {
+			given.checkout, err = b.Remote.Git(ctx, base.GitRequest)
 		}
-		s.bases[q.Name] = checkout.Tree
 	}
-	return given, err
+	given.Missing = errors.Is(err, fs.ErrNotExist)
+	if err != nil && !given.Missing {
+		given.Failure = manifest.FailureOf(err)
+	}
+	return &given
 }

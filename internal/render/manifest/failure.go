@@ -70,6 +70,7 @@ func Failuref(format string, args ...any) *Failure {
 
 // FailureOf classifies an error. It blames the repository only for a Failure that says so, and for a
 // file or a source that does not exist. Any other error leaves the owner unchecked.
+// The result is new, so the caller may change it.
 func FailureOf(err error) *Failure {
 	if failure, is := errors.AsType[*Failure](err); is {
 		wrapped := *failure

@@ -28,7 +28,7 @@ func mapLeaves(value any, path model.Path, change func(model.Path, any) any) any
 	switch v := value.(type) {
 	case map[string]any:
 		fields := make(map[string]any, len(v))
-		for _, key := range slices.Sorted(maps.Keys(v)) {
+		for _, key := range model.SortedKeys(v) {
 			fields[key] = mapLeaves(v[key], path.With(key), change)
 		}
 		return fields

@@ -101,7 +101,7 @@ func renderInWorker(request *workerRequest, _ func(worker.None) *worker.None) *w
 func combine(spec map[string]any, providers []Provider) ([]map[string]any, error) {
 	permute := model.Text(spec, "inputStrategy", "name") == "Permute"
 	var flat []map[string]any
-	product, ids := []map[string]any{{}}, []string{""}
+	product := []map[string]any{{}}
 	for _, provider := range providers {
 		origin := map[string]any{
 			"apiVersion": provider.APIVersion, "kind": provider.Kind, "name": provider.Name,
@@ -120,7 +120,7 @@ func combine(spec map[string]any, providers []Provider) ([]map[string]any, error
 				Path: model.PathOf("spec", "inputStrategy"), Message: "the inputs have more than 10,000 permutations",
 			}
 		}
-		product, ids = multiply(product, ids, keyOf(provider.Name), sets)
+		product = multiply(product, keyOf(provider.Name), sets)
 	}
 	if len(flat) == 0 && len(model.List(spec, "inputsFrom")) == 0 {
 		return []map[string]any{{}}, nil
@@ -128,21 +128,23 @@ func combine(spec map[string]any, providers []Provider) ([]map[string]any, error
 	if !permute || len(flat) == 0 {
 		return flat, nil
 	}
-	for i := range product {
-		product[i]["id"] = fmt.Sprint(adler32.Checksum([]byte(ids[i][1:])))
+	for _, set := range product {
+		set["id"] = fmt.Sprint(adler32.Checksum([]byte(model.Text(set, "id")[1:])))
 	}
 	return product, nil
 }
 
-func multiply(product []map[string]any, ids []string, name string, sets []map[string]any) (grown []map[string]any, grownIDs []string) {
-	for i, partial := range product {
-		for k, set := range sets {
+// multiply joins each partial set with each of a provider's. The id of a result lists its choices, as "/a=0/b=2".
+func multiply(product []map[string]any, name string, sets []map[string]any) (grown []map[string]any) {
+	for _, partial := range product {
+		for i, set := range sets {
 			next := maps.Clone(partial)
 			next[name] = set
-			grown, grownIDs = append(grown, next), append(grownIDs, fmt.Sprintf("%s/%s=%d", ids[i], name, k))
+			next["id"] = fmt.Sprintf("%s/%s=%d", model.Text(partial, "id"), name, i)
+			grown = append(grown, next)
 		}
 	}
-	return grown, grownIDs
+	return grown
 }
 
 var punctuation = regexp.MustCompile(`[^a-z0-9]+`)
@@ -202,12 +204,12 @@ func (r *rendering) template(text string, at model.Path, step int) error {
 	for _, set := range r.inputs {
 		output, err := r.run(text, set)
 		if err != nil {
-			failure := *manifest.FailureOf(err)
+			failure := manifest.FailureOf(err)
 			failure.Path, failure.Message = at, "the template fails: "+failure.Message
 			if strings.Contains(failure.Message, `no entry for key "id"`) {
 				failure.Message += "; the operator gives inline inputs no id, though its manual says so"
 			}
-			return &failure
+			return failure
 		}
 		objects, err := manifest.ParseStream([]byte(output))
 		if limit, is := errors.AsType[*manifest.Failure](err); is {

@@ -51,10 +51,7 @@ func SettingsFor(settings any, object *model.Object, field model.Path) []model.P
 func imageSettings(settings any, image string) []model.Path {
 	var candidates []model.Path
 	for i, entry := range slices.Backward(model.List(settings, "images")) {
-		name := model.Text(entry, "newName")
-		if name == "" {
-			name = model.Text(entry, "name")
-		}
+		name := cmp.Or(model.Text(entry, "newName"), model.Text(entry, "name"))
 		if version, named := strings.CutPrefix(image, name); named && (version == "" || version[0] == ':' || version[0] == '@') {
 			for _, key := range []string{"digest", "newTag", "newName"} {
 				candidates = append(candidates, model.Path{"images", i, key})
