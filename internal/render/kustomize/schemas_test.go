@@ -56,7 +56,7 @@ func TestVariablesInSchemas(t *testing.T) {
 		result := attempt(t, b, crdWith(description), "")
 		made, err := b.Substitute(result.Objects[0], result.Schemas, Variables{Values: map[string]string{"A": "x"}})
 		crd, failure := &model.Object{Manifest: made.Body, SchemaDigest: made.SchemaDigest, Schemas: made.Schemas, Variables: made.Uses}, made.Failure
-		if check(t, err); (failure != nil) != (want == "") || len(crd.Variables) > 0 {
+		if check(t, err); (failure != nil) != (want == "") || len(crd.Variables) != strings.Count(description, "${A}") {
 			t.Fatalf("%s: got %v and %v", description, failure, crd.Variables)
 		}
 		if failure == nil {

@@ -282,9 +282,11 @@ func (o Object) substitute(schemas model.SchemaLoader, variables Variables) (*Su
 	if fields, uses, result.Failure = Substitute(model.WithSchemas(o.Body, written), variables); result.Failure != nil {
 		return result, nil
 	}
-	// A description that explains ${var} loses nothing that a cluster needs.
+	// A description that explains ${var} loses nothing that a cluster needs. A value that does land in one
+	// may be a Secret's, so that use is kept.
 	result.Uses = slices.DeleteFunc(uses, func(use model.VariableUse) bool {
-		return slices.Contains(use.Path, "schema") && use.Path.Last() == "description"
+		_, defined := variables.get(use.Name)
+		return !defined && slices.Contains(use.Path, "schema") && use.Path.Last() == "description"
 	})
 	_, result.SchemaDigest, result.Parts = manifest.WithoutSchemas(fields)
 	return result, nil
