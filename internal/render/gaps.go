@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/cluster"
+	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/render/resourceset"
@@ -125,6 +126,10 @@ func isSuspended(owner *model.Owner) bool {
 	return owner.Suspended || slices.ContainsFunc(owner.Object.Lineage(), func(above *model.Owner) bool { return above.Suspended })
 }
 
+// masked names another owner's object in a message. A finding is masked only for its own objects, and a Secret's
+// value may be part of this one's name.
+func masked(object *model.Object) model.Ref { return secret.Flowed(object.Owner).Ref(object.Ref) }
+
 // missingSource is a reference to a source that Git does not hold. Whether Flux fails too depends
 // on the whole cluster.
 type missingSource struct{ reference }
@@ -133,20 +138,21 @@ func (m *missingSource) Error() string { return m.key.Ref().String() + " does no
 
 func (p *pass) explain(missing *missingSource, home *draft) error {
 	failure := failAt(nil, "its source "+missing.Error(), "declare the source, or correct the reference")
-	var names, namespaces []string
+	var namespaces []string
+	neighbours := map[string]*model.Object{}
 	for _, other := range home.OfKind(missing.key.Group, missing.key.Kind) {
 		if other.Name == missing.key.Name {
-			namespaces = append(namespaces, other.Namespace)
+			namespaces = append(namespaces, masked(other).Namespace)
 		} else if other.Namespace == missing.key.Namespace {
-			names = append(names, other.Name)
+			neighbours[other.Name] = other
 		}
 	}
-	nearest := model.Nearest(missing.key.Name, names)
+	nearest := model.Nearest(missing.key.Name, model.SortedKeys(neighbours))
 	if namespaces != nil {
 		failure.Message += "; there is one of that name in " + model.Listed(namespaces)
 		failure.Help = "set the reference's namespace to " + namespaces[0]
 	} else if nearest != "" {
-		failure.Help = "did you mean " + nearest + "?"
+		failure.Help = "did you mean " + masked(neighbours[nearest]).Name + "?"
 	}
 	// Whatever made a root that Git does not hold may have made sources too.
 	madeOutside := home.Cluster.Fragment || home.Cluster.Remote || p.root.synthetic && namespaces == nil && nearest == ""
@@ -185,7 +191,7 @@ func (d *draft) nearMiss(key cluster.ID) *manifest.Failure {
 				Help:    "set disableNameSuffixHash on the generator, or add a nameReference for this field under `configurations`",
 			}
 		case other.Name == key.Name:
-			namespaces = append(namespaces, other.Namespace)
+			namespaces = append(namespaces, masked(other).Namespace)
 		}
 	}
 	// A name that several namespaces have is a convention, and a further one may be made elsewhere.

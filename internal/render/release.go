@@ -383,7 +383,8 @@ func (e *existingObjects) answer(queries []model.Ref) (manifests []map[string]an
 			e.hasPlaceholder = e.hasPlaceholder || model.IsUnknown(found[0].Manifest)
 		default:
 			e.unknown(model.Warning, e.owner.Release.Chart.PickedAt, query.ID(),
-				fmt.Sprintf("%s is made by %s, so %s looks up placeholders in it", query, found[0], e.object), standInHelp)
+				fmt.Sprintf("%s is made by %s, so %s looks up placeholders in it", query, masked(found[0]), e.object),
+				standInHelp)
 			manifests, e.hasPlaceholder = append(manifests, helm.WithUnknownData(query)), true
 		}
 	}

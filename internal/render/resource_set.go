@@ -126,7 +126,8 @@ func (t *task) absentProvider(name string, at model.Path) (resourceset.Provider,
 	})
 	switch {
 	case len(near) > 0:
-		return resourceset.Provider{}, failAt(at.With("name"), ref.String()+" does not exist", "did you mean "+near[0].Name+"?")
+		help := "did you mean " + masked(near[0]).Name + "?"
+		return resourceset.Provider{}, failAt(at.With("name"), ref.String()+" does not exist", help)
 	case name == "":
 		ref.Name = model.UnknownMarker
 		t.noteLiveInputs(at, t.object.ID(), "the selector picks no provider that Git holds")

@@ -116,7 +116,7 @@ func (t *task) readInput(kind, name string, optional bool, at model.Path) (input
 	}
 	makers, err := t.ask(waitForAll, func(d *draft) []*model.Object { return d.makersOf(key) })
 	if len(makers) > 0 {
-		return input{ref: key.Ref(), expected: true, origin: "is made by " + makers[0].String()}, nil
+		return input{ref: key.Ref(), expected: true, origin: "is made by " + masked(makers[0]).String()}, nil
 	}
 	if !optional {
 		if failure := t.refused[clusterKey{t.home, key}]; failure != nil {
