@@ -18,6 +18,7 @@ import (
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/helm"
+	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
 // assumedFlux is taken where nothing shows the version. It is the one whose libraries are built in.
@@ -264,17 +265,16 @@ func (a arguments) readInstance(instance map[string]any, controller string) {
 		a.read("--feature-gates=ExternalArtifact=true")
 	}
 	for _, patch := range model.List(instance, "kustomize", "patches") {
-		if patchesController(patch, controller) {
-			a.read(model.Text(patch, "patch"))
+		// Its text is parsed, since a flag in a comment is not set.
+		content := manifest.Documents([]byte(model.Text(patch, "patch")))
+		if target := model.Map(patch, "target"); target == nil && model.Mentions(content, controller) ||
+			target != nil && selectsController(target, controller) {
+			a.read(content)
 		}
 	}
 }
 
-func patchesController(patch any, controller string) bool {
-	target := model.Map(patch, "target")
-	if target == nil {
-		return strings.Contains(model.Text(patch, "patch"), controller)
-	}
+func selectsController(target map[string]any, controller string) bool {
 	if name := model.Text(target, "name"); name != "" {
 		if matched, err := regexp.MatchString("^(?:"+name+")$", controller); err != nil || !matched {
 			return false

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/syntax/yamlpos"
+	"github.com/gitlint/gitlint/internal/render/manifest"
 )
 
 // secretCopy is the source of a replacement or a var. An empty key stands for all.
@@ -29,7 +29,7 @@ func (j *job) copiedSecrets(objects []Object) []string {
 	for _, k := range j.files.kustomizations {
 		for _, inline := range k.Transformers {
 			if readsData.MatchString(inline) {
-				settings = append(settings, documentsIn([]byte(inline))...)
+				settings = append(settings, manifest.Documents([]byte(inline))...)
 			}
 		}
 	}
@@ -66,17 +66,7 @@ func (j *job) copiedSecrets(objects []Object) []string {
 func (j *job) documents(wanted func([]byte) bool) (documents []any) {
 	for name := range j.files.readFiles {
 		if data, err := j.files.read(name); err == nil && wanted(data) {
-			documents = append(documents, documentsIn(data)...)
-		}
-	}
-	return documents
-}
-
-// documentsIn gives nothing for a text that is no YAML.
-func documentsIn(data []byte) (documents []any) {
-	if file, err := yamlpos.Parse(data); err == nil {
-		for _, document := range file.Documents() {
-			documents = append(documents, document.Value())
+			documents = append(documents, manifest.Documents(data)...)
 		}
 	}
 	return documents

@@ -210,6 +210,16 @@ func ParseStream(data []byte) ([]map[string]any, error) {
 	return objects, nil
 }
 
+// Documents gives the value of each document, of any shape. A text that is no YAML has none.
+func Documents(data []byte) (values []any) {
+	if file, err := yamlpos.Parse(data); err == nil {
+		for _, document := range file.Documents() {
+			values = append(values, document.Value())
+		}
+	}
+	return values
+}
+
 // Split cuts a text at each line that starts with "---", as Helm does, and drops blank parts.
 func Split(text string) []string {
 	var documents []string
