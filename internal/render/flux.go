@@ -138,7 +138,7 @@ func fluxOfImage(image, group string) model.Version {
 // to come pins nothing.
 func fluxInRange(text string) model.Version {
 	if isExactVersion(text) {
-		return ParseVersion(text, model.FromRepository)
+		return ParseVersion(strings.TrimPrefix(text, "="), model.FromRepository)
 	}
 	constraint, err := semver.NewConstraint(text)
 	if err != nil || constraint.Check(semver.New(2, 999, 0, "", "")) {

@@ -26,6 +26,7 @@ func TestFluxVersionAndWhatPostRenderersGet(t *testing.T) {
 		{image("latest"), "", helm.NoHooks},
 		{fluxInRange("2.8.x"), "2.8.8", helm.NoHooks},
 		{fluxInRange("v2.8.2"), "2.8.2", helm.Combined},
+		{fluxInRange("=2.7.5"), "2.7.5", helm.NoHooks},
 		{image("v1.7.1"), "2.10.0", helm.Combined},
 		{image("v1.7.3"), "2.10.2", helm.Combined},
 		{image("v1.8.0"), "2.11.0", helm.Combined},
