@@ -108,8 +108,9 @@ func (r *releaseTask) fromSpec(ctx context.Context, holder *model.Object, at mod
 		}
 		if !remoteChartName.MatchString(name) {
 			failure := &manifest.Failure{
-				Message: fmt.Sprintf("source-controller refuses the chart name %q", name), Unchecked: name == "" && r.entry.Fragment,
-				Help: "from a HelmRepository, a name may have only lower-case letters, digits, dashes, dots and slashes",
+				Message:   fmt.Sprintf("source-controller refuses the chart name %q", name),
+				Unchecked: name == "" && r.entry.Fragment,
+				Help:      "from a HelmRepository, a name may have only lower-case letters, digits, dashes, dots and slashes",
 			}
 			return failure.At(holder, at.With("chart")...)
 		}
@@ -117,7 +118,8 @@ func (r *releaseTask) fromSpec(ctx context.Context, holder *model.Object, at mod
 		return r.fromRepository(ctx, ref)
 	}
 	if strings.HasPrefix(name, "/") && ref.key.Kind != "HelmRepository" {
-		return r.blameChart(failAt(nil, "source-controller refuses a chart's path that starts with a slash", "write ."+name))
+		return r.blameChart(failAt(nil,
+			"source-controller refuses a chart's path that starts with a slash", "write ."+name))
 	}
 	chart.Name, ref.wanted = path.Base(name), tree.Clean(dir)
 	chart.Revisioned = model.Text(spec, "reconcileStrategy") == sourcev1.ReconcileStrategyRevision
@@ -131,7 +133,8 @@ func (r *releaseTask) fromSpec(ctx context.Context, holder *model.Object, at mod
 	}
 	if chart.Revisioned {
 		// The revision is that of a commit to come. This takes its place, and changes with the chart.
-		r.request.VersionSuffix = strings.TrimSuffix(r.request.Chart.Digest[:suffixLength]+"."+r.request.VersionSuffix, ".")
+		revision := r.request.Chart.Digest[:suffixLength]
+		r.request.VersionSuffix = strings.TrimSuffix(revision+"."+r.request.VersionSuffix, ".")
 	}
 	if ref.key.Kind == "HelmRepository" {
 		return nil
@@ -186,7 +189,9 @@ func (r *releaseTask) readValuesFiles(from *artifact.Artifact) error {
 	return nil
 }
 
-func (r *releaseTask) loadChart(ctx context.Context, files *artifact.Artifact, name string, download helm.Downloader) error {
+func (r *releaseTask) loadChart(
+	ctx context.Context, files *artifact.Artifact, name string, download helm.Downloader,
+) error {
 	chart, err := r.repo.charts.Get(pathIn{files, name}, func() (*helm.Chart, error) {
 		return helm.FromSource(ctx, files, name, download)
 	})
@@ -255,7 +260,9 @@ func (r *releaseTask) fromOCITemplate(ctx context.Context) error {
 	}
 	r.release.Chart.PickedAt.Path = at.With("url")
 	if model.Text(release.Manifest, "spec", "chart", "spec", "url") == "" {
-		return &manifest.Failure{Path: at.With("url"), Unchecked: r.entry.Fragment, Message: "a chart of kind OCIRepository needs a url"}
+		return &manifest.Failure{
+			Path: at.With("url"), Unchecked: r.entry.Fragment, Message: "a chart of kind OCIRepository needs a url",
+		}
 	}
 	made := reference{holder: release, path: at, key: cluster.ID{
 		Group: model.SourceGroup, Kind: "OCIRepository",
@@ -341,10 +348,13 @@ func (r *releaseTask) fromArtifact(ctx context.Context, ref reference) error {
 
 // loadPackage reads an artifact as helm-controller does: as a packaged chart. Helm drops the first
 // folder of each name, and nothing downloads dependencies.
-func (r *releaseTask) loadPackage(ctx context.Context, ref reference, files *artifact.Artifact, top []tree.Entry) error {
+func (r *releaseTask) loadPackage(
+	ctx context.Context, ref reference, files *artifact.Artifact, top []tree.Entry,
+) error {
 	if at := slices.IndexFunc(top, func(entry tree.Entry) bool { return !entry.IsDir }); at >= 0 {
 		return ref.blame(failAt(nil,
-			fmt.Sprintf("helm-controller loads %s as a packaged chart, which may not have %s at its top", ref.key, top[at].Name),
+			fmt.Sprintf("helm-controller loads %s as a packaged chart, which may not have %s at its top",
+				ref.key, top[at].Name),
 			"put the chart's files in one folder of the artifact, as with `to: \"@artifact/chart/\"`"))
 	}
 	if len(top) == 1 {

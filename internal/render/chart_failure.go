@@ -108,7 +108,8 @@ func lacksAPI(failure manifest.Failure, unserved []string) bool {
 // They cannot if it names none of their keys, and is still there with those keys empty and with them left out.
 func (r *releaseTask) mayComeFromUnknowns(ctx context.Context, failure *manifest.Failure) (bool, error) {
 	switch {
-	case !r.request.ValuesUnknown, failure.Unchecked, failure.Cause == helm.CauseChart, failure.Cause == helm.CauseKubeVersion:
+	case !r.request.ValuesUnknown, failure.Unchecked,
+		failure.Cause == helm.CauseChart, failure.Cause == helm.CauseKubeVersion:
 		return false, nil
 	case r.layerUnknown, namesUnknown(failure, r.request.Values),
 		slices.ContainsFunc(r.request.Existing, func(fields map[string]any) bool { return model.IsUnknown(fields) }):

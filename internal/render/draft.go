@@ -184,7 +184,9 @@ type apiView struct {
 
 // servedAPIs gives what the cluster in which a release lands serves.
 func (t *task) servedAPIs(flux model.Version) *apiView {
-	v := &apiView{apiCatalog: *t.apis, cluster: t.targetName(), release: cluster.IDOf(t.object.Ref), missed: map[string]bool{}}
+	v := &apiView{
+		apiCatalog: *t.apis, cluster: t.targetName(), release: cluster.IDOf(t.object.Ref), missed: map[string]bool{},
+	}
 	if v.cluster == t.entry.Name {
 		if len(v.live) > 0 {
 			v.builtIn = v.live

@@ -313,7 +313,8 @@ func (r *result) checkFlags(controllers map[string]arguments) {
 		(set || !model.IsUnknown(strings.Join(flags["feature-gates"], ","))) {
 		r.fail("gate", failAt(at.With("kind"),
 			controller+" reads no ExternalArtifact, because its feature gate ExternalArtifact is off",
-			"give "+controller+" --feature-gates=ExternalArtifact=true, or add source-watcher to the FluxInstance's components"))
+			"give "+controller+" --feature-gates=ExternalArtifact=true, "+
+				"or add source-watcher to the FluxInstance's components"))
 	}
 	if flags.isOn("no-remote-bases") {
 		for _, base := range r.gitBases {

@@ -155,7 +155,8 @@ func (p *pass) explain(missing *missingSource, home *draft) error {
 		failure.Help = "did you mean " + masked(neighbours[nearest]).Name + "?"
 	}
 	// Whatever made a root that Git does not hold may have made sources too.
-	madeOutside := home.Cluster.Fragment || home.Cluster.Remote || p.root.synthetic && namespaces == nil && nearest == ""
+	madeOutside := home.Cluster.Fragment || home.Cluster.Remote ||
+		p.root.synthetic && namespaces == nil && nearest == ""
 	if madeOutside || p.mayHideSource(home, missing.key) {
 		failure.Unchecked, failure.Cause = true, "source "+missing.key.Ref().ID()
 		failure.Message = "its source " + missing.key.Ref().String() + " is not among the rendered objects"
@@ -201,7 +202,8 @@ func (d *draft) nearMiss(key cluster.ID) *manifest.Failure {
 		return nil
 	}
 	return &manifest.Failure{
-		Message: fmt.Sprintf("%s does not exist; there is one of that name in %s, which Flux does not read", key.Ref(), namespaces[0]),
+		Message: fmt.Sprintf("%s does not exist; there is one of that name in %s, which Flux does not read",
+			key.Ref(), namespaces[0]),
 		Help: "put it in " + key.Namespace + "; if it is made outside Git, " +
 			"list a stand-in under the cluster's `externals` in .gitlint.yaml",
 	}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"path"
@@ -168,8 +169,42 @@ func needsDecryption(object *model.Object) bool {
 		object.Encrypted && object.Kind != "SopsSecret" && model.Mentions(object.Manifest, manifest.Encrypted)
 }
 
+// fillEncrypted gives an object's encrypted values those of an external of the same name. What Git
+// holds in the clear stays.
+func fillEncrypted(object *model.Object, externals []*model.Object) {
+	at := slices.IndexFunc(externals, func(external *model.Object) bool {
+		return external.Is(object.Group(), object.Kind) && external.Namespace == object.Namespace &&
+			(external.Name == object.Name || external.Name == object.StableName)
+	})
+	if at < 0 {
+		return
+	}
+	standIn := externals[at].Manifest
+	own, stored := cluster.Data(object.Manifest), cluster.Data(standIn)
+	object.Manifest = model.Map(manifest.MapLeaves(object.Manifest, func(path model.Path, leaf any) any {
+		if !object.Is("", "Secret") {
+			if value, found := path.Get(standIn); found && model.IsUnknown(leaf) {
+				return value
+			}
+			return leaf
+		}
+		// Either may have a key under data or under stringData.
+		key := model.Text(path[len(path)-1])
+		given, found := stored[key]
+		switch {
+		case !found || !slices.Equal(path, own[key].Path) || !model.IsUnknown(own[key].Text):
+			return leaf
+		case path[0] == "data":
+			return base64.StdEncoding.EncodeToString([]byte(given.Text))
+		}
+		return given.Text
+	}))
+}
+
 // withOwnerMetadata adds the labels by which the controller of a group names the owner, and commonMetadata.
-func (t *task) withOwnerMetadata(fields map[string]any, group string, common *kustomizev1.CommonMetadata) map[string]any {
+func (t *task) withOwnerMetadata(
+	fields map[string]any, group string, common *kustomizev1.CommonMetadata,
+) map[string]any {
 	if t.entry.Fragment && t.isRoot() {
 		return fields
 	}

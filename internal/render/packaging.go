@@ -79,7 +79,8 @@ func (t *task) packaged(
 		id += fmt.Sprintf(" with %p %q %q", other, from, to) // Equal artifacts are one value.
 	}
 	ignore := model.Text(spec, "ignore")
-	return t.repo.artifacts.Get(fmt.Sprintf("%s %q", id, ignore), func() (*artifact.Artifact, error) { return files.Filter(ignore) })
+	id += fmt.Sprintf(" %q", ignore)
+	return t.repo.artifacts.Get(id, func() (*artifact.Artifact, error) { return files.Filter(ignore) })
 }
 
 // sourceFails ends the render of an owner whose source fails. The cluster's own source fails only the
@@ -144,7 +145,9 @@ func refFailure(kind string, ref map[string]any) (failure *manifest.Failure, fie
 
 // withoutSubmodules takes from this repository's files what a GitRepository without
 // recurseSubmodules lacks. A build that asks for such a folder fails, and says why.
-func (t *task) withoutSubmodules(files *artifact.Artifact, object *model.Object, ref reference) (*artifact.Artifact, error) {
+func (t *task) withoutSubmodules(
+	files *artifact.Artifact, object *model.Object, ref reference,
+) (*artifact.Artifact, error) {
 	top := files.Origin(".")
 	if top == "" || object == nil || object.Kind != "GitRepository" || model.Field(object.Manifest, "spec", "recurseSubmodules") == true {
 		return files, nil
@@ -268,8 +271,8 @@ func (t *task) generate(ctx context.Context, generator *model.Object, ref refere
 				continue
 			}
 			operations := slices.Clone(made.Copy)
-			for k := range operations {
-				operations[k].From, operations[k].To = match.Replace(operations[k].From), match.Replace(operations[k].To)
+			for k, written := range made.Copy {
+				operations[k].From, operations[k].To = match.Replace(written.From), match.Replace(written.To)
 			}
 			if ref.depth == 0 {
 				t.owner.Source = generator
@@ -282,7 +285,9 @@ func (t *task) generate(ctx context.Context, generator *model.Object, ref refere
 }
 
 // captures gives, for each folder that a pathPattern matches, what replaces its {names}.
-func (t *task) captures(pathPattern string, open func(string) (*artifact.Artifact, error)) ([]*strings.Replacer, error) {
+func (t *task) captures(
+	pathPattern string, open func(string) (*artifact.Artifact, error),
+) ([]*strings.Replacer, error) {
 	if pathPattern == "" {
 		return []*strings.Replacer{strings.NewReplacer()}, nil
 	}
@@ -291,7 +296,9 @@ func (t *task) captures(pathPattern string, open func(string) (*artifact.Artifac
 	if err != nil {
 		return nil, err
 	}
-	return t.repo.captures.Get(pathIn{from, pattern}, func() ([]*strings.Replacer, error) { return capturesIn(from, pattern) })
+	return t.repo.captures.Get(pathIn{from, pattern}, func() ([]*strings.Replacer, error) {
+		return capturesIn(from, pattern)
+	})
 }
 
 func capturesIn(from *artifact.Artifact, pattern string) ([]*strings.Replacer, error) {

@@ -395,7 +395,8 @@ func (e *existingObjects) answer(queries []model.Ref) (manifests []map[string]an
 func (e *existingObjects) candidates(d *draft, key cluster.ID) []*model.Object {
 	own := e.published
 	if key.Name != "" && key.Name != cluster.Any {
-		return slices.DeleteFunc(slices.Concat(d.find(key), d.makersOf(key)), func(o *model.Object) bool { return o.Owner == own })
+		found := slices.Concat(d.find(key), d.makersOf(key))
+		return slices.DeleteFunc(found, func(o *model.Object) bool { return o.Owner == own })
 	}
 	members := d.where(key.Group, key.Kind, func(o *model.Object) bool {
 		inScope := key.Namespace == "" || o.Namespace == "" || o.Namespace == key.Namespace

@@ -189,7 +189,8 @@ func likeOriginal(values, original map[string]any) map[string]any {
 // Remember implements model.Rerenderer.
 func (w *rerenderer) Remember(key []string, compute func() ([]byte, error)) ([]byte, error) {
 	type remembered struct{ Data []byte }
-	result, err := memo.Do(w.builder.Memo, cache.KeyOf(append([]string{"remembered"}, key...)...), nil, func(*memo.Recorder) (*remembered, error) {
+	digest := cache.KeyOf(append([]string{"remembered"}, key...)...)
+	result, err := memo.Do(w.builder.Memo, digest, nil, func(*memo.Recorder) (*remembered, error) {
 		data, err := compute()
 		return &remembered{data}, err
 	})

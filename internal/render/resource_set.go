@@ -138,7 +138,8 @@ func (t *task) absentProvider(name string, at model.Path) (resourceset.Provider,
 }
 
 func (t *task) noteLiveInputs(at model.Path, key, why string) {
-	t.unknown(model.Warning, t.field(at), key, fmt.Sprintf("%s, so %s is checked once, with placeholders", why, t.object), sampleHelp)
+	t.unknown(model.Warning, t.field(at), key,
+		fmt.Sprintf("%s, so %s is checked once, with placeholders", why, t.object), sampleHelp)
 	noted := &t.unknowns[len(t.unknowns)-1]
 	t.liveInputs = cmp.Or(t.liveInputs, noted.Cause)
 	noted.Cause = t.liveInputs // One ResourceSet's providers are one finding.

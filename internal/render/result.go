@@ -76,7 +76,9 @@ func (r *result) publish() *model.Owner {
 
 func newResult(j job) *result {
 	r, object := &result{job: j, recipe: &recipe{}, added: map[*model.Object]bool{}}, j.object
-	r.owner = model.Owner{Ref: object.Ref, Object: object, Suspended: model.Field(object.Manifest, "spec", "suspend") == true}
+	r.owner = model.Owner{
+		Ref: object.Ref, Object: object, Suspended: model.Field(object.Manifest, "spec", "suspend") == true,
+	}
 	if object.Kind == "HelmRelease" {
 		r.owner.Release = &model.Release{}
 	}
@@ -84,7 +86,8 @@ func newResult(j job) *result {
 		for i, item := range model.List(object.Manifest, "spec", "dependsOn") {
 			ref := object.Ref
 			ref.Namespace, ref.Name = cmp.Or(model.Text(item, "namespace"), ref.Namespace), model.Text(item, "name")
-			r.owner.DependsOn = append(r.owner.DependsOn, model.Dependency{Ref: ref, Path: model.Path{"spec", "dependsOn", i}})
+			dependency := model.Dependency{Ref: ref, Path: model.Path{"spec", "dependsOn", i}}
+			r.owner.DependsOn = append(r.owner.DependsOn, dependency)
 		}
 	}
 	r.inherit(object)

@@ -158,12 +158,11 @@ func decodeSpecAt[T any](object *model.Object, at model.Path) (T, error) {
 }
 
 func wrongType(path model.Path, value any) *manifest.Failure {
-	failure := &manifest.Failure{Path: path, Message: fmt.Sprintf("the API server refuses the value or the shape of %s", path)}
-	if _, isText := value.(string); !isText {
-		failure.Message = fmt.Sprintf("the API server refuses the type of %s", path)
-		failure.Help = "if it is meant as text, put it in quotes; a variable's quotes must be part of its value"
+	if _, isText := value.(string); isText {
+		return failAt(path, "the API server refuses the value or the shape of "+path.String(), "")
 	}
-	return failure
+	return failAt(path, "the API server refuses the type of "+path.String(),
+		"if it is meant as text, put it in quotes; a variable's quotes must be part of its value")
 }
 
 // needKnown refuses to go on where a field that picks the content holds a placeholder.
@@ -171,8 +170,9 @@ func needKnown(object *model.Object, paths ...model.Path) error {
 	for _, path := range paths {
 		if value, _ := path.Get(object.Manifest); model.IsUnknown(value) {
 			failure := &manifest.Failure{
-				Unchecked: true, Cause: causeVariables, Message: path.String() + " depends on a value that Git does not hold",
-				Help: "give the variable a stand-in under the cluster's `variables` in .gitlint.yaml",
+				Unchecked: true, Cause: causeVariables,
+				Message: path.String() + " depends on a value that Git does not hold",
+				Help:    "give the variable a stand-in under the cluster's `variables` in .gitlint.yaml",
 			}
 			return failure.At(object, path...)
 		}

@@ -77,7 +77,8 @@ func (t *task) loadVariables(postBuild *kustomizev1.PostBuild) (*substitution, e
 		s.take(&sources[i], variables)
 	}
 	for name, value := range postBuild.Substitute {
-		variables[name] = model.Variable{Value: value, Holder: t.object, Path: model.PathOf("spec", "postBuild", "substitute", name)}
+		at := model.PathOf("spec", "postBuild", "substitute", name)
+		variables[name] = model.Variable{Value: value, Holder: t.object, Path: at}
 		delete(s.encrypted, name)
 	}
 	for name, value := range t.entry.Variables {

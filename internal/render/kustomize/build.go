@@ -72,7 +72,7 @@ type Result struct {
 	// GitBases are the places that name a remote Git base, each with its address as Message.
 	GitBases []*manifest.Failure
 	Failure  *manifest.Failure
-	// Stopped marks a failure that may not happen again, and keeps it out of the disk cache.
+	// Stopped is true where the worker ended without a result.
 	Stopped bool
 	// Parts are the CRDs' schemas until they are stored. Schemas loads them.
 	Parts   memo.Parts
@@ -85,8 +85,13 @@ func (r *Result) TakeParts() (parts memo.Parts) {
 	return parts
 }
 
+// CauseScratch marks a failure to use the temporary folder. It says nothing about the inputs, so no cache may keep it.
+const CauseScratch = "scratch"
+
 // Transient implements memo.Transient.
-func (r *Result) Transient() bool { return r.Stopped }
+func (r *Result) Transient() bool {
+	return r.Stopped || r.Failure != nil && r.Failure.Cause == CauseScratch
+}
 
 // Object is one built manifest.
 type Object struct {
@@ -151,8 +156,7 @@ type job struct {
 	workerRequest
 	files *mounts
 	// top is the kustomization file that Flux would write.
-	top       *kustomization
-	noScratch bool
+	top *kustomization
 }
 
 func (j *job) build() *Result {
@@ -294,9 +298,8 @@ func (j *job) fold(dir string, own types.Kustomization) (folded types.Kustomizat
 	}
 	data, refusal, err := generate(own, spec)
 	if err != nil {
-		j.noScratch = true
 		return folded, &manifest.Failure{
-			Unchecked: true, Cause: "scratch", Message: "cannot use the temporary folder: " + err.Error(),
+			Unchecked: true, Cause: CauseScratch, Message: "cannot use the temporary folder: " + err.Error(),
 			Help: "free some room, or set TMPDIR",
 		}
 	}

@@ -256,7 +256,8 @@ func TestLimits(t *testing.T) {
 func TestAPluginPastALimitIsNamedInItsOwnList(t *testing.T) {
 	deep := "{x: " + strings.Repeat("[", 99999)
 	result := attempt(t, newBuilder(), files{top: fmt.Sprintf("generators: [g.yaml]\nvalidators: [%q]", deep)}, "")
-	wantFailure(t, result.Failure, manifest.Failure{File: top, Path: model.Path{"validators", 0}, Unchecked: true, Message: "depth"})
+	wantFailure(t, result.Failure,
+		manifest.Failure{File: top, Path: model.Path{"validators", 0}, Unchecked: true, Message: "depth"})
 }
 
 func BenchmarkRefusal(b *testing.B) {

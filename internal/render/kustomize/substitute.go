@@ -229,18 +229,23 @@ func (o Object) Unsubstituted(schemas model.SchemaLoader) Substituted {
 
 // Substitute replaces the variables of a built object, and remembers the result under those that it uses. A CRD's
 // schemas are read now only if they hold an expression; a mere "$$" can wait until they are loaded.
-func (b *Builder) Substitute(item Object, schemas model.SchemaLoader, variables Variables) (result Substituted, _ error) {
+func (b *Builder) Substitute(
+	item Object, schemas model.SchemaLoader, variables Variables,
+) (result Substituted, _ error) {
 	result = item.Unsubstituted(schemas)
 	if item.HasDollar || item.SchemasHaveExpression {
-		work := memo.Computation[Substituted]{Answer: variables.answer, Compute: func(recorder *memo.Recorder) (*Substituted, error) {
+		work := memo.Computation[Substituted]{Answer: variables.answer}
+		work.Compute = func(recorder *memo.Recorder) (*Substituted, error) {
 			return item.substitute(schemas, Variables{variables.Values, variables.Open, recorder})
-		}}
-		key := cache.KeyOf("substitute", item.Digest, item.SchemaDigest, fmt.Sprint(item.SchemasHaveExpression, variables.Open))
+		}
+		key := cache.KeyOf("substitute", item.Digest, item.SchemaDigest,
+			fmt.Sprint(item.SchemasHaveExpression, variables.Open))
 		shared, err := memo.Do(b.Memo, key, work.Answer, work.Compute)
 		if err != nil {
 			return result, err
 		}
-		if result = *shared; result.SchemaDigest == item.SchemaDigest {
+		result = *shared
+		if result.SchemaDigest == item.SchemaDigest {
 			result.Schemas = schemas
 		} else {
 			result.Schemas = manifest.SchemasOf(b.Memo, work)
@@ -305,5 +310,6 @@ func (r *Result) setSchemasAside(object *Object) {
 	maps.Copy(r.Parts, parts)
 	versions := model.List(fields, "spec", "versions")
 	object.Body, object.SchemaDigest = trimmed, digest
-	object.SchemasHaveDollar, object.SchemasHaveExpression = model.Mentions(versions, "${", "$$"), model.Mentions(versions, "${")
+	object.SchemasHaveDollar = model.Mentions(versions, "${", "$$")
+	object.SchemasHaveExpression = model.Mentions(versions, "${")
 }

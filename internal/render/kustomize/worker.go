@@ -147,7 +147,7 @@ func buildInWorker(o *workerRequest, ask func(question) *reply) *workerResult {
 		object.Digest, object.HasDollar = cache.Digest(fields), model.Mentions(fields, "${", "$$")
 	}
 	result.Secrets = j.copiedSecrets(result.Objects)
-	result.Files, result.Stopped = j.files.artifactFiles(), j.noScratch
+	result.Files = j.files.artifactFiles()
 	return &workerResult{*result, j.files.asked}
 }
 
