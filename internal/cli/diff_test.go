@@ -61,7 +61,11 @@ func TestDiffShowsNewCiphertext(t *testing.T) {
 	w.edit("fleet/prod/sync.yaml", "  prune: true\n", "  prune: true\n  decryption: {provider: sops}\n")
 	w.edit("fleet/prod/shop.yaml", "hunter1111}", `"ENC[AES256_GCM,data:b2xk,type:str]"}, sops: {mac: "ENC[AES256_GCM,data:bWFj,type:str]"}`)
 	w.git("commit", "--all", "--message", "encrypt")
+	w.edit("fleet/prod/sync.yaml", "  prune: true\n", "  prune: true\n  patches: [{target: {kind: Secret}, patch: '- {op: add, path: /immutable, value: true}'}]\n")
+	w.run("diff fleet --base HEAD").exits(ExitClean, "+immutable: true").lacks("the encrypted content changed")
 	w.edit("fleet/prod/shop.yaml", "b2xk", "bmV3")
+	w.run("diff fleet --base HEAD").exits(ExitClean, "+immutable: true", "the encrypted content changed")
+	w.git("checkout", "fleet/prod/sync.yaml")
 	w.run("diff fleet --base HEAD").exits(ExitClean, "Secret team/shop changed", "the encrypted content changed")
 }
 

@@ -141,7 +141,7 @@ func (t *task) prepare(
 		object.StableName = cluster.WithoutHash(object.Name)
 	}
 	if object.Encrypted {
-		object.CipherDigest = item.Digest
+		object.CipherDigest = manifest.CipherDigest(item.Body)
 		fillEncrypted(object, t.entry.Externals)
 	} else {
 		object.RenderDigest = made.Digest + cache.Digest(object.Manifest["metadata"])

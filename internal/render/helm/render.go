@@ -145,7 +145,9 @@ func (r *Result) TakeParts() (parts memo.Parts) {
 }
 
 // Transient implements memo.Transient.
-func (r *Result) Transient() bool { return r.Stopped }
+func (r *Result) Transient() bool {
+	return r.Stopped || r.Failure != nil && r.Failure.Cause == kustomize.CauseScratch
+}
 
 // Unknown is an input that could not be had.
 type Unknown struct {

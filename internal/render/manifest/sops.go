@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -44,6 +45,18 @@ func Decrypt(fields map[string]any) (plain map[string]any, encrypted bool) {
 		return fields, false
 	}
 	return model.Set(fields, model.PathOf("data"), data), true
+}
+
+// CipherDigest stands for what Decrypt takes out of an encrypted manifest. A label or a patch leaves it as it is.
+func CipherDigest(fields map[string]any) string {
+	if !Signed(fields) {
+		return cache.Digest(fields["data"])
+	}
+	hidden := []any{fields["sops"]}
+	for _, found := range model.TextsWith(fields, ciphertextPrefix) {
+		hidden = append(hidden, found.Value)
+	}
+	return cache.Digest(hidden)
 }
 
 func decryptText(text string) (plain string, encrypted bool) {

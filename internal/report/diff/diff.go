@@ -206,8 +206,9 @@ func compareObject(pair cluster.Pair, mask secret.Mask, options Options) (Object
 	if object.Diff, err = unified(before, after); err != nil {
 		return object, fmt.Errorf("%s: %w", object.Object, err)
 	}
-	if object.Diff == "" && object.Change == Changed && old.CipherDigest != now.CipherDigest {
-		object.Fields, object.Diff = []string{"sops"}, "@@ the encrypted content changed @@\n"
+	if object.Change == Changed && old.CipherDigest != now.CipherDigest {
+		object.Fields = append(object.Fields, "sops")
+		object.Diff += "@@ the encrypted content changed @@\n"
 	} else if object.Diff == "" {
 		object.Diff = "@@ only masked text changed @@\n"
 	}
