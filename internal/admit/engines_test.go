@@ -209,3 +209,31 @@ func TestKyvernoGeneratesFromDataAndClones(t *testing.T) {
 		}
 	}
 }
+
+// validating is a ValidatingAdmissionPolicy for one resource of the core group, with its binding.
+func validating(resource, spec string) string {
+	return `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p},
+		spec: {` + matching(resource) + spec + `}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: p},
+		spec: {policyName: p, validationActions: [Deny]}}`
+}
+
+func matching(resource string) string {
+	return `matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE],
+		resources: [` + resource + `]}]}, `
+}
+
+func TestAMatchConditionThatFailsQuotesNoSecret(t *testing.T) {
+	const spec = `matchConditions: [{name: c, expression: "{'a': true}[object.data.key.substring(1)]"}],
+		validations: [{expression: "true"}]`
+	secret := ruletest.InTeam("v1", "Secret", "s", "stringData: {key: swordfish}")
+	for _, policy := range []string{
+		validating("secrets", spec), strings.Replace(podPolicy("ValidatingPolicy", spec), "pods", "secrets", 1),
+	} {
+		denials := check(t, admit.New(nil), admit.Input{Head: evaltest.Cluster(t, policy, secret)}).Denials
+		if len(denials) != 1 || denials[0].Message == "" || strings.Contains(denials[0].Message, "3dvcmRmaXNo") {
+			t.Errorf("%s: %v", policy, denials)
+		}
+	}
+}

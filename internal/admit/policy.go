@@ -135,6 +135,8 @@ func (p *policy) review(ctx context.Context, k kind, r review, object, old map[s
 	unsure := slices.ContainsFunc(p.spec.MatchConditions, func(condition admissionv1.MatchCondition) bool { return p.reads(condition.Expression, r.Unknown) })
 	matched := p.conditions.Match(ctx, request.VersionedAttributes, request.OptionalVariables.VersionedParams, nil)
 	switch {
+	case !unsure && matched.Error != nil && r.GVK.Kind == "Secret": // The error may quote its data.
+		return verdict{Failures: []failure{{Message: "a match condition resulted in an error"}}}, nil
 	case !unsure && matched.Error != nil:
 		return verdict{Failures: []failure{{Message: oneLine(matched.Error.Error())}}}, nil
 	case !unsure && !matched.Matches:
