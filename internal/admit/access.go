@@ -3,6 +3,7 @@ package admit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func (c *check) accessLink() link {
 	}
 	a := &access{check: c, granters: sync.OnceValue(c.findGranters)}
 	a.head = sync.OnceValue(func() *roleBook { return newRoleBook(c.Index) })
-	a.base = sync.OnceValue(func() *roleBook { return newRoleBook(c.baseIndex()) })
+	a.base = sync.OnceValue(func() *roleBook { return newRoleBook(cluster.Of(c.Base)) })
 	return func(ctx context.Context, r *request) error {
 		if r.parent != nil || r.unsent {
 			return nil
@@ -201,8 +202,11 @@ func mayAll(ctx context.Context, t target, verbs ...string) need {
 func (a *access) mayGrant(ctx context.Context, r *request) need {
 	return func(held rights) (string, error) {
 		k, err := a.compiled.builtIn(r.GVK)
-		if err != nil || r.Pending.In([]any{r.Manifest["rules"], r.Manifest["roleRef"]}) {
-			return "", unlessNoSchema(err)
+		if err != nil && !errors.Is(err, errNoSchema) {
+			return "", err
+		}
+		if k == nil || r.Pending.In([]any{r.Manifest["rules"], r.Manifest["roleRef"]}) {
+			return "", nil
 		}
 		object, err := k.decode(inspect(k.fields, r.sent).clean)
 		if err != nil {
@@ -284,7 +288,7 @@ func (a *access) isLost(t rights, owner *model.Owner, needs need, hiders []*mode
 	was := a.callerIn(a.Base, a.change.BaseOwner(owner.ID()))
 	isNamed := model.Text(owner.Object.Manifest, "spec", "serviceAccountName") != ""
 	switch {
-	case !was.known() || was != t.account && isNamed && !model.IsTypo(was.Name, t.account.Name):
+	case !was.Known() || was != t.account && isNamed && !model.IsTypo(was.Name, t.account.Name):
 		return false, nil
 	case !a.isTenant(was):
 		return true, nil
@@ -385,4 +389,56 @@ func (c *check) findGranters() []*model.Object {
 		})
 		return !names
 	})
+}
+
+// fluxControllers names the controller of each kind of owner, which is also the name of its account.
+var fluxControllers = map[string]string{
+	"Kustomization": "kustomize-controller", "HelmRelease": "helm-controller", "ResourceSet": "flux-operator",
+}
+
+// callerOf is the account as which Flux applies an owner's objects: the one that the owner names, the
+// default for tenants, or else the controller's own.
+func (c *check) callerOf(owner *model.Owner) account { return c.callerIn(c.Head, owner) }
+
+func (c *check) callerIn(revision *model.Cluster, owner *model.Owner) account {
+	if owner == nil {
+		return account{}
+	}
+	controller, name := fluxControllers[owner.Kind], model.Text(owner.Object.Manifest, "spec", "serviceAccountName")
+	byDefault := revision.Flux.DefaultAccounts[controller]
+	// A shard has flags of its own, and whatever applies a folder that no cluster reads may name an account.
+	isOpen := c.Head.Fragment || byDefault != "" && cluster.Labels(owner.Object).Has("sharding.fluxcd.io/key")
+	switch {
+	case name == "" && (isOpen || c.Head.Remote):
+		return account{}
+	case name == "" && (byDefault == "" || owner.Synthetic):
+		return account{Namespace: c.fluxNamespace(), Name: controller}
+	case !cluster.Settled(owner.Namespace + cmp.Or(name, byDefault)):
+		return account{}
+	}
+	return account{Namespace: owner.Namespace, Name: cmp.Or(name, byDefault)}
+}
+
+// findFluxNamespace is where the controllers run.
+func (c *check) findFluxNamespace() string {
+	hub := c.Index
+	if c.Head.Hub != nil {
+		hub = cluster.Of(c.Head.Hub)
+	}
+	for _, object := range slices.Concat(hub.OfKind("apps", "Deployment"), hub.OfKind(model.OperatorGroup, "FluxInstance")) {
+		if object.Name == fluxControllers["Kustomization"] || object.Kind == "FluxInstance" {
+			return object.Namespace
+		}
+	}
+	return "flux-system"
+}
+
+// isTenant reports whether an account is known, and not one of Flux's own, which may do anything.
+func (c *check) isTenant(a account) bool {
+	for _, controller := range fluxControllers {
+		if a == (account{Namespace: c.fluxNamespace(), Name: controller}) {
+			return false
+		}
+	}
+	return a.Known()
 }

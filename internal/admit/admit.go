@@ -20,36 +20,22 @@ import (
 	"github.com/gitlint/gitlint/internal/parallel"
 )
 
-// A link is one step of admission. It reads a request, may change it, and adds to its answers.
+// A link is one step of admission. It reads a request, may change it, and adds to its answers. The function that
+// prepares one for a cluster gives nil where the cluster has no use for it.
 type link func(context.Context, *request) error
 
-// These list the links of the two phases in the API server's order. Each function prepares its link for one cluster,
-// and gives nil where the cluster has no use for it.
-var (
-	mutatingPhase = []func(*check) link{
-		(*check).decodeLink,
-		(*check).accessLink,
-		(*check).defaultsLink,
-		(*check).mutateLink,
-		(*check).kyvernoMutateLink,
-	}
-	validatingPhase = []func(*check) link{
-		(*check).validateLink,
-		(*check).podSecurityLink,
-		(*check).policiesLink,
-		(*check).enginesLink,
-		(*check).nodePortsLink,
-		(*check).ingressesLink,
-		(*check).quotaLink,
-	}
-)
+func chain(links ...link) []link {
+	return slices.DeleteFunc(links, func(l link) bool { return l == nil })
+}
 
 // Server stands in for the API servers of any number of clusters. It is safe for concurrent use.
 type Server struct {
 	verdicts *cache.Pack[verdict]
 	compiled *compiled
 	cacheDir string
-	versions once.Map[string, crdVersion]
+	// versions has the content of each source that was read, and ruled whether that holds CEL rules.
+	versions once.Map[string, map[string]any]
+	ruled    once.Map[string, bool]
 }
 
 // New makes a Server that keeps its verdicts in store, which may be nil. It builds nothing until an object needs it.
@@ -96,7 +82,6 @@ type check struct {
 	Input
 	// change is nil without a base. Upgrades is never nil: without a base, the head stands for what runs.
 	change, upgrades *cluster.Change
-	baseIndex        func() *cluster.Index
 	// refused has the fields for which the render has already failed an object.
 	refused map[*model.Object][]model.Path
 	// mutatedNamespaces has the manifest of each Namespace that a mutator changes.
@@ -119,7 +104,7 @@ func (s *Server) newCheck(in Input) *check {
 	c.mutatedNamespaces = map[*model.Object]map[string]any{}
 	c.upgrades = cmp.Or(in.Change, cluster.NewChange(in.Base, in.Head))
 	if in.Base != nil {
-		c.change, c.baseIndex = c.upgrades, sync.OnceValue(func() *cluster.Index { return cluster.Of(in.Base) })
+		c.change = c.upgrades
 	}
 	for _, gap := range in.Head.Gaps {
 		if gap.Rule == model.RenderFailed && gap.At.Object != nil && gap.At.File == "" {
@@ -132,19 +117,20 @@ func (s *Server) newCheck(in Input) *check {
 	return c
 }
 
-// Check sends every object of a cluster through the chain.
+// Check sends every object of a cluster through the links, in the API server's order.
 func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
 	c := s.newCheck(in)
-	hasMutators := c.mutateLink() != nil || c.kyvernoMutateLink() != nil
-	if in.OnlyMutations && !hasMutators {
+	mutating := chain(c.mutateLink(), c.kyvernoMutateLink())
+	if in.OnlyMutations && len(mutating) == 0 {
 		return model.Answers{}, nil
 	}
-	links := c.linksOf(mutatingPhase)
-	if hasMutators {
+	links := append(chain(c.checkServed, c.accessLink(), c.defaultsLink()), mutating...)
+	if len(mutating) > 0 {
 		c.mutateNamespaces(ctx, links)
 	}
 	if !in.OnlyMutations {
-		links = append(links, c.linksOf(validatingPhase)...)
+		links = append(links, chain(c.validateLink(), c.podSecurityLink(), c.policiesLink(), c.enginesLink(),
+			c.nodePortsLink(), c.ingressesLink(), c.quotaLink())...)
 	}
 	objects := slices.Concat(in.Head.Objects, in.Head.Externals)
 	each := make([]model.Answers, len(objects))
@@ -156,15 +142,6 @@ func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
 		return model.Answers{}, err
 	}
 	return joinAnswers(each), nil
-}
-
-func (c *check) linksOf(phase []func(*check) link) (links []link) {
-	for _, prepare := range phase {
-		if next := prepare(c); next != nil {
-			links = append(links, next)
-		}
-	}
-	return links
 }
 
 // admit sends one object through the links, and then the pods and claims that are made from it.

@@ -2,7 +2,6 @@ package admit
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -10,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // binding is an admission policy of Kubernetes' own that is in force. A mutating one has the same fields for
@@ -23,7 +22,7 @@ type binding struct {
 	admissionv1.ValidatingAdmissionPolicyBindingSpec
 	// object is nil for a MutatingPolicy of Kyverno, which needs no binding.
 	policyObject, object *model.Object
-	policy               admissionv1.ValidatingAdmissionPolicySpec
+	policy               engine.Spec
 	// mutations are those of a MutatingAdmissionPolicy.
 	mutations []admissionv1.Mutation
 	digest    string
@@ -41,10 +40,11 @@ func (c *check) policiesLink() link {
 	}
 	return func(ctx context.Context, r *request) error {
 		for _, b := range bindings {
-			err := c.consult(ctx, b, r, func(v verdict) {
-				for _, f := range v.Failures {
+			err := c.consult(ctx, b, r, func(answer engine.Answer) error {
+				for _, f := range answer.Failures {
 					c.deny(b, r, f)
 				}
+				return nil
 			})
 			if err != nil {
 				return err
@@ -65,7 +65,7 @@ func (c *check) readBindings(kind string) []*binding {
 		}
 		b := &binding{ValidatingAdmissionPolicyBindingSpec: spec, policyObject: policyObject, object: object}
 		written := policyObject.Manifest["spec"]
-		b.policy, unreadable = decode.As[admissionv1.ValidatingAdmissionPolicySpec](written)
+		b.policy, unreadable = decode.As[engine.Spec](written)
 		b.mutations, _ = decode.As[[]admissionv1.Mutation](model.Field(written, "mutations"))
 		if len(unreadable) == 0 && b.policy.MatchConstraints != nil {
 			b.digest = cache.Digest(written)
@@ -75,18 +75,23 @@ func (c *check) readBindings(kind string) []*binding {
 	return all
 }
 
-func (c *check) deny(b *binding, r *request, f failure) {
-	denial := model.Denial{
-		Object: r.object, Policy: b.policyObject, Binding: b.object, Path: writtenPart(r.at.With(f.Path...), r.object.Manifest),
-		Message: f.Message, Expression: f.Expression, OfPods: r.parent != nil && r.GVK == podKind,
-		Denies: b.mutations != nil || slices.Contains(b.ValidationActions, admissionv1.Deny),
-	}
-	if f.Message != "" {
-		if denial.Assumes = c.assumesUnwritten(r, f.Names, true); denial.Assumes == nil {
-			denial.Assumes = c.assumesNamespaceUnwritten(r, b.policyObject, f.Names)
+func (c *check) deny(b *binding, r *request, f engine.Failure) {
+	denial := r.denial(b.policyObject, f)
+	denial.Binding, denial.Denies = b.object, b.mutations != nil || slices.Contains(b.ValidationActions, admissionv1.Deny)
+	if names := namesIn(f.Source); f.Message != "" {
+		if denial.Assumes = c.assumesUnwritten(r, names, true); denial.Assumes == nil {
+			denial.Assumes = c.assumesNamespaceUnwritten(r, b.policyObject, names)
 		}
 	}
 	r.answers.Denials = append(r.answers.Denials, denial)
+}
+
+// denial places a policy's failure in the rendered object.
+func (r *request) denial(policy *model.Object, f engine.Failure) model.Denial {
+	return model.Denial{
+		Object: r.object, Policy: policy, Path: writtenPart(r.at.With(f.Path...), r.object.Manifest),
+		Message: f.Message, Expression: f.Rule, OfPods: r.parent != nil && r.GVK == podKind,
+	}
 }
 
 // isOperators is true for what an operator makes from a template, which it may change in any way.
@@ -98,21 +103,8 @@ func (r *request) isOperators() bool {
 	return !builtIn
 }
 
-// PolicyLimit is the cause of a gap where a policy ran out of time or memory.
-const PolicyLimit = "a policy passed a limit"
-
-func (r *request) passedLimit(policy *model.Object, stopped *worker.Error) {
-	gap := limitGap(policy.String(), stopped)
-	gap.Cause, gap.Help = PolicyLimit, "make the policy cheaper, or raise --render-timeout"
-	gap.Related = []model.Place{{Object: policy, Path: model.PathOf("spec"), Label: "the policy"}}
-	r.unchecked(policy.ID(), gap)
-}
-
-// unjudged is a policy's verdict where the answer rests on something that Git does not hold.
-var unjudged = verdict{Failures: []failure{{}}}
-
-// consult asks one binding's policy, once for each of its parameters, and hands each verdict to use.
-func (c *check) consult(ctx context.Context, b *binding, r *request, use func(verdict)) error {
+// consult asks one binding's policy, once for each of its parameters, and hands each answer to use.
+func (c *check) consult(ctx context.Context, b *binding, r *request, use func(engine.Answer) error) error {
 	isPolicy := r.GVK.Group == admissionGroup && strings.Contains(r.GVK.Kind, "AdmissionPolicy")
 	if r.unsent || isPolicy || r.isOperators() {
 		return nil
@@ -121,61 +113,43 @@ func (c *check) consult(ctx context.Context, b *binding, r *request, use func(ve
 	if matched == no {
 		return nil
 	}
-	parameters, _ := b.parameters.Get(r.Namespace, func() ([]map[string]any, error) { return c.parameters(b, r.Namespace), nil })
+	parameters, _ := b.parameters.Get(r.Namespace, func() ([]map[string]any, error) {
+		return c.parameters(b, r.Namespace), nil
+	})
 	// A Secret that a policy has changed would end up in the cache.
-	if len(parameters) == 0 || model.IsUnknown(b.policyObject.Manifest["spec"]) || b.mutations != nil && r.GVK.Kind == "Secret" {
-		use(unjudged)
-		return nil
+	mutatesSecret := b.mutations != nil && r.GVK.Kind == "Secret"
+	if len(parameters) == 0 || model.IsUnknown(b.policyObject.Manifest["spec"]) || mutatesSecret {
+		return use(engine.Unjudged(engine.Deny))
 	}
 	for _, params := range parameters {
-		v, err := c.review(ctx, b, r, params)
-		if stopped, is := errors.AsType[*worker.Error](err); is {
-			r.passedLimit(b.policyObject, stopped)
-			if b.mutations != nil {
-				use(unjudged)
-			}
+		answer, err := c.askBinding(ctx, b, r, params)
+		switch isStopped := r.passedLimit(b.policyObject, err); {
+		case isStopped && b.mutations != nil:
+			return use(engine.Unjudged(engine.Deny))
+		case isStopped:
 			return nil
+		case err != nil:
+			return err
+		case matched == maybe && len(answer.Failures)+len(answer.Mutated) > 0:
+			answer = engine.Unjudged(engine.Deny)
 		}
-		if err != nil {
+		if err := use(answer); err != nil {
 			return err
 		}
-		if matched == maybe && !v.isEmpty() {
-			v = unjudged
-		}
-		use(v)
 	}
 	return nil
 }
 
-func (c *check) review(ctx context.Context, b *binding, r *request, params map[string]any) (verdict, error) {
-	asked := review{target: r.target, Policy: b.policyObject.Name, Digest: b.digest, Spec: &b.policy, Mutations: b.mutations, Params: params}
-	asked.OfKyverno = b.object == nil
-	asked.Unknown = append([]string{"userInfo.uid", "userInfo.extra", "authorizer", "dryRun", "request.options"}, r.Defaults.unknown()...)
-	if !r.User.known() {
-		asked.Unknown = append(asked.Unknown, "userInfo")
-	}
-	if r.Namespace != "" {
-		var known bool
-		asked.NamespaceObject, known = c.namespace(r.Namespace)
-		if !known || model.IsUnknown(asked.NamespaceObject) {
-			asked.Unknown = append(asked.Unknown, "namespaceObject")
+func (c *check) askBinding(ctx context.Context, b *binding, r *request, params map[string]any) (engine.Answer, error) {
+	return c.askPolicy(ctx, r, b.digest, []any{"policy", b.digest, params}, func(t *task) (err error) {
+		unknown := []string{"userInfo.uid", "userInfo.extra", "authorizer", "dryRun", "request.options"}
+		unknown = slices.Concat(unknown, c.unknownInputs(r), placeholderNames(r.sent), placeholderNames(sent{Manifest: params}))
+		if t.Source, _, err = c.kindOf(ctx, r); t.Source.Origin == nowhere { // Its CRD may have defaults.
+			unknown = append(unknown, "object.spec")
 		}
-	}
-	from, _, err := c.kindOf(ctx, r)
-	if err != nil {
-		return verdict{}, err
-	}
-	key := []string{
-		"policy", b.digest, r.digest(), r.Resource.Resource, r.User.String(),
-		cache.Digest([]any{asked.NamespaceObject, len(asked.Unknown), params}),
-	}
-	t := task{Minor: c.Head.Kube.Minor, Source: from, Review: &asked}
-	if r.old != nil {
-		key, t.Old = append(key, digestOf(r.old)), new(r.sent)
-		t.Old.Manifest = model.Set(r.old.Manifest, model.PathOf("apiVersion"), r.object.APIVersion)
-	}
-	return c.ask(ctx, t, key, func(t *task) (err error) {
-		t.Object, err = r.whole()
+		t.Review.Group, t.Review.Digest = b.policyObject.Group(), b.digest
+		t.Review.Spec, t.Review.Mutations = &b.policy, b.mutations
+		t.Review.Inputs = engine.Inputs{Params: params, Unknown: unknown}
 		return err
 	})
 }
@@ -192,7 +166,7 @@ func (c *check) parameters(b *binding, namespace string) (all []map[string]any) 
 	clusterScoped, _ := c.Scope(kind)
 	for _, object := range c.OfKind(kind.Group, kind.Kind) {
 		if (clusterScoped || object.Namespace == namespace) && (b.ParamRef.Name == "" || b.ParamRef.Name == object.Name) &&
-			matchLabels(b.ParamRef.Selector, model.Map(object.Manifest, "metadata", "labels"), true) == yes && kind.Kind != "Secret" {
+			engine.Selects(b.ParamRef.Selector, model.Map(object.Manifest, "metadata", "labels"), true) == yes && kind.Kind != "Secret" {
 			all = append(all, object.Manifest)
 		}
 	}

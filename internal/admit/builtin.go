@@ -32,9 +32,9 @@ type builtIn struct {
 }
 
 // newBuiltIn gives errNoSchema for a kind or version that this Kubernetes' code no longer has.
-func newBuiltIn(gvk schema.GroupVersionKind) (*builtIn, error) {
+func newBuiltIn(gvk schema.GroupVersionKind, converter func() (managedfields.TypeConverter, error)) (*builtIn, error) {
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
-	k := &builtIn{gvk: gvk, scheme: scheme(), strategy: strategies()[gvk.Group+"/"+gvk.Kind]}
+	k := &builtIn{gvk: gvk, scheme: scheme(), strategy: strategies()[gvk.Group+"/"+gvk.Kind], converter: converter}
 	if !k.scheme.Recognizes(gvk) {
 		k.scheme = extensions()
 	}

@@ -77,8 +77,8 @@ func (c *check) fromFile(ctx context.Context, location string, gvk schema.GroupV
 	if errors.Is(err, fs.ErrNotExist) {
 		return source{}, errNoSchema
 	}
-	read := func() (map[string]any, error) { return readJSONSchema(file.data) }
-	return source{Origin: fromCatalogue, GVK: gvk, Key: gvk.String() + file.digest, read: read}, err
+	from := source{Origin: fromCatalogue, GVK: gvk, Key: gvk.String() + file.digest}
+	return c.readOnce(from, func() (map[string]any, error) { return readJSONSchema(file.data) }), err
 }
 
 // schemaLocation fills in a template of kubeconform's.

@@ -10,6 +10,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -34,7 +35,7 @@ type registry struct {
 func (c *check) newRegistry(group, kind string, holdsOf func(*model.Object) []hold) *registry {
 	g := &registry{c, holdsOf, map[string]*model.Object{}, map[string]*model.Object{}}
 	if c.change != nil {
-		for _, object := range slices.Backward(c.baseIndex().OfKind(group, kind)) {
+		for _, object := range slices.Backward(cluster.Of(c.Base).OfKind(group, kind)) {
 			for _, h := range g.holds(object) {
 				g.base[h.key] = object
 			}
@@ -173,7 +174,7 @@ func (c *check) nginxWebhooks() map[string]nginxWebhook {
 			if model.Text(webhook, "name") != "validate.nginx.ingress.kubernetes.io" {
 				continue
 			}
-			criteria, isReadable := criteriaOf(webhook)
+			criteria, isReadable := engine.CriteriaOf(webhook)
 			for _, class := range classes {
 				if isReadable && (len(classes) == 1 || class.Owner == object.Owner) {
 					byClass[class.Name] = nginxWebhook{object, criteria}

@@ -27,6 +27,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/apiserver/pkg/registry/rest"
 
+	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -187,7 +188,7 @@ func (k *custom) brokenRules(ctx context.Context, s sent, fields map[string]any,
 		// A rule that does not compile is its CRD's fault.
 		if !strings.Contains(err.Detail, "rule compile error") && !strings.Contains(err.Detail, "rule compiler initialization error") {
 			path := resolve(s.Manifest, strings.TrimPrefix(err.Field, "<nil>"))
-			problems = append(problems, model.Problem{Path: path, Kind: model.BrokenRule, Detail: strings.TrimRight(oneLine(err.Detail), "."), Rule: k.rulesBehind(err)})
+			problems = append(problems, model.Problem{Path: path, Kind: model.BrokenRule, Detail: strings.TrimRight(engine.OneLine(err.Detail), "."), Rule: k.rulesBehind(err)})
 		}
 	}
 	return problems
@@ -199,9 +200,9 @@ func (k *custom) rulesBehind(err *field.Error) string {
 	for _, rule := range k.rules {
 		written, message := strings.TrimSpace(rule.Rule), strings.TrimSpace(rule.Message)
 		if message != "" && strings.HasSuffix(err.Detail, message) || strings.HasSuffix(err.Detail, written) {
-			fixed = append(fixed, oneLine(written))
+			fixed = append(fixed, engine.OneLine(written))
 		} else if rule.MessageExpression != "" || err.Detail == "" {
-			computed = append(computed, oneLine(written))
+			computed = append(computed, engine.OneLine(written))
 		}
 	}
 	if fixed == nil {

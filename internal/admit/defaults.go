@@ -30,7 +30,6 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/serviceaccount"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
-	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -129,18 +128,12 @@ func (c *check) addPodDefaults(r *request, priorityClass string) {
 		"overhead", "nodeSelector", "tolerations")
 }
 
-func (d *defaults) digest() string {
-	if d == nil {
-		return ""
-	}
-	return cache.Digest([]any{d.Ranges, d.Account, d.PriorityClass, d.RuntimeClass, d.Class, strings.Join(d.Unknown, " ")})
-}
-
-func (d *defaults) unknown() []string {
+// content stands for the defaults in the key of a verdict.
+func (d *defaults) content() any {
 	if d == nil {
 		return nil
 	}
-	return d.Unknown
+	return []any{d.Ranges, d.Account, d.PriorityClass, d.RuntimeClass, d.Class, strings.Join(d.Unknown, " ")}
 }
 
 // mayRefuse reports whether a plugin could refuse a pod, short of running them.
@@ -187,7 +180,7 @@ func (d *defaults) fillIngress(ctx context.Context, ingress *networking.Ingress)
 		return err
 	}
 	t := target{GVK: ingressKind, Resource: networkingv1.SchemeGroupVersion.WithResource("ingresses"), Operation: admission.Create}
-	return mutator.Admit(ctx, t.attributes(ingress, nil), nil)
+	return mutator.Admit(ctx, t.Attributes(ingress, nil), nil)
 }
 
 // readsFrom hands plugins their store, which is never started. They get no client, since the store has all they ask for.
@@ -230,7 +223,7 @@ func (d *defaults) fillPod(ctx context.Context, p *core.Pod) (refusals field.Err
 		{runtimeclass.NewRuntimeClass(), "runtimeClassName"},
 	} {
 		readsFrom{store}.Initialize(step.plugin)
-		if refusal := step.plugin.Admit(ctx, t.attributes(p, nil), nil); refusal != nil {
+		if refusal := step.plugin.Admit(ctx, t.Attributes(p, nil), nil); refusal != nil {
 			_, reason, _ := strings.Cut(refusal.Error(), "is forbidden: ")
 			if strings.Contains(reason, "PreemptionPolicy") {
 				step.field = "preemptionPolicy"

@@ -129,7 +129,7 @@ func (c *check) ratcheted(ctx context.Context, r *request) (func(model.Problem) 
 	if !isRunning || c.Head.Kube.Minor < ratchetsSince || !slices.ContainsFunc(c.Definitions(r.GVK.GroupKind()), isChanged) {
 		return hasLike(nil), nil
 	}
-	key := []string{"ratchet", r.digest(), digestOf(r.old)}
+	key := []any{"ratchet", r.content(), contentOf(r.old)}
 	v, err := c.ask(ctx, task{Minor: c.Head.Kube.Minor, Source: r.source, Ratchet: true}, key, func(t *task) error {
 		t.Object, t.Old = r.sent, &sent{Manifest: r.old.Manifest, ByFlux: r.ByFlux, Pending: r.Pending}
 		return nil

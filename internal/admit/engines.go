@@ -2,11 +2,12 @@ package admit
 
 import (
 	"context"
-	"errors"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/admit/gatekeeper"
@@ -14,7 +15,6 @@ import (
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
-	"github.com/gitlint/gitlint/internal/worker"
 )
 
 // enginePolicy is a policy of Kyverno or Gatekeeper, ready to be asked.
@@ -23,7 +23,7 @@ type enginePolicy struct {
 	digest    func() string
 	namesKind func(*request) bool
 	// settled is maybe where a variable may still be replaced in the policy.
-	settled match
+	settled engine.Truth
 	// awaited has the owners that apply their objects before the policy exists.
 	awaited func() map[*model.Owner]bool
 }
@@ -44,7 +44,7 @@ func (c *check) enginePolicies(policies []engine.Policy) (all []*enginePolicy) {
 }
 
 // takes passes over a doubt about the engine's own exemptions: a namespace outside Git seldom has their labels.
-func (c *check) takes(p *enginePolicy, r *request) match {
+func (c *check) takes(p *enginePolicy, r *request) engine.Truth {
 	if !p.namesKind(r) {
 		return no
 	}
@@ -68,13 +68,12 @@ func (c *check) enginesLink() link {
 		if r.unsent && !slices.ContainsFunc(r.answers.Faults, mayBeSent) || r.isOperators() {
 			return nil
 		}
-		q := c.questionFor(ctx, r)
 		for _, p := range policies {
 			matched := c.takes(p, r)
 			if matched == no || p.Object == r.object {
 				continue
 			}
-			answer, err := c.askEngine(ctx, p, q)
+			answer, err := c.askEngine(ctx, p, r)
 			if err != nil {
 				return err
 			}
@@ -102,15 +101,13 @@ func (c *check) addFailure(p *enginePolicy, r *request, f engine.Failure) {
 	case r.parent != nil && slices.Contains(r.parent.tolerated, key) && keepsItsPods(r):
 		return
 	}
-	denial := model.Denial{
-		Object: r.object, Policy: p.Object, Message: strings.TrimRight(oneLine(f.Message), "."), Expression: f.Rule,
-		OfPods: r.parent != nil && r.GVK == podKind, Denies: f.Action == engine.Deny, Audits: f.Action == engine.Audit,
-	}
 	if len(f.Path) == 0 {
 		fields := strings.NewReplacer("object.metadata.name", "", "object.kind", "").Replace(f.Source)
-		f.Path = fieldRead(fields, r.Manifest)
+		f.Path = engine.FieldRead(fields, r.Manifest)
 	}
-	denial.Path = writtenPart(r.at.With(f.Path...), r.object.Manifest)
+	denial := r.denial(p.Object, f)
+	denial.Message = strings.TrimRight(engine.OneLine(f.Message), ".")
+	denial.Denies, denial.Audits = f.Action == engine.Deny, f.Action == engine.Audit
 	if f.Message != "" {
 		denial.Assumes = c.failureAssumes(r, p.Object, f)
 	}
@@ -124,7 +121,7 @@ func keepsItsPods(pod *request) bool {
 	}
 	before, _ := pod.at.Get(pod.parent.old.Manifest)
 	after, _ := pod.at.Get(pod.object.Manifest)
-	return reflect.DeepEqual(before, after)
+	return model.Equal(before, after)
 }
 
 // failureAssumes names what could still make the object pass: a mutator, a CRD's defaults, or another object.
@@ -168,33 +165,26 @@ func overwrites(writes any, name string) bool {
 }
 
 // askEngine asks again for as long as the policy wants other objects. One that passes a limit leaves a gap.
-func (c *check) askEngine(ctx context.Context, p *enginePolicy, q question) (engine.Answer, error) {
-	found, predates := map[string]any{}, c.predates(p, q.request)
+func (c *check) askEngine(ctx context.Context, p *enginePolicy, r *request) (engine.Answer, error) {
+	found, predates := map[string]any{}, c.predates(p, r)
+	complete := func(t *task) error {
+		t.Source.read = func() (map[string]any, error) { return p.Program, nil }
+		t.Review.Group, t.Review.Digest = p.Object.Group(), p.digest()
+		asked := &t.Review.Request
+		if asked.Found = found; predates {
+			asked.Old, asked.Operation = asked.Object, admission.Update
+		}
+		return nil
+	}
 	for {
-		key := cache.KeyOf("engine", p.digest(), q.key(), cache.Digest([]any{found, predates, c.Head.Kube.Minor}))
-		v, err := c.verdicts.Get(ctx, key, func() (verdict, error) {
-			prepared, err := q.prepare()
-			if err != nil || prepared.Object == nil { // What does not decode is reported by validation.
-				return verdict{}, err
-			}
-			asked, to := *prepared, q.target
-			if asked.Found = found; predates {
-				asked.Old, to.Operation = asked.Object, "UPDATE"
-			}
-			t := task{Minor: c.Head.Kube.Minor, Engine: &engineTask{to, p.Object.Group(), p.digest(), asked}}
-			return c.inWorker(ctx, t, p.Object.ID(), crdVersion{entry: p.Program})
-		})
-		if stopped, is := errors.AsType[*worker.Error](err); is {
-			q.passedLimit(p.Object, stopped)
+		answer, err := c.askPolicy(ctx, r, p.Object.ID(), []any{"engine", p.digest(), found, predates}, complete)
+		if r.passedLimit(p.Object, err) {
 			return engine.Answer{}, nil
 		}
-		if err != nil || v.Engine == nil {
-			return engine.Answer{}, err
+		if err != nil || len(answer.Wants) == 0 {
+			return answer, err
 		}
-		if len(v.Engine.Wants) == 0 {
-			return *v.Engine, nil
-		}
-		for _, want := range v.Engine.Wants {
+		for _, want := range answer.Wants {
 			found[want.String()] = nil
 			if object := c.lookUp(want); object != nil && object.Kind != "Secret" && !model.IsUnknown(object.Manifest) {
 				found[want.String()] = object.Manifest
@@ -233,4 +223,57 @@ func (c *check) findKinds() map[string]string {
 		kinds[c.resourceOf(kind.WithVersion("")).Resource+"."+kind.Group] = kind.Kind
 	}
 	return kinds
+}
+
+// Generate returns the objects that Kyverno makes from a cluster's own, and that Git does not hold. A policy that
+// passes a limit leaves a gap.
+func (s *Server) Generate(ctx context.Context, in Input) (made []*model.Object, gaps []model.Verdict, err error) {
+	generators := kyverno.Generators(cluster.Of(in.Head))
+	if len(generators) == 0 {
+		return nil, nil, nil
+	}
+	c, seen := s.newCheck(in), map[cluster.ID]bool{}
+	policies := c.enginePolicies(generators)
+	for _, trigger := range in.Head.Objects {
+		r := c.requestFor(trigger, &model.Answers{})
+		for _, p := range policies {
+			if !cluster.Applied(trigger) || c.takes(p, r) == no {
+				continue
+			}
+			answer, err := c.askEngine(ctx, p, r)
+			if err != nil { // The object does not get past validation, which says why.
+				continue
+			}
+			for _, generated := range answer.Generated {
+				object, err := c.objectOf(generated)
+				if err != nil {
+					return nil, nil, err
+				}
+				if object != nil && !seen[cluster.IDOf(object.Ref)] && c.Get(cluster.IDOf(object.Ref)) == nil {
+					made, seen[cluster.IDOf(object.Ref)] = append(made, object), true
+				}
+			}
+		}
+		gaps = append(gaps, r.answers.Gaps...)
+	}
+	return made, gaps, ctx.Err()
+}
+
+// objectOf is nil for a clone of something that Git does not hold.
+func (c *check) objectOf(generated engine.Generated) (*model.Object, error) {
+	object := &model.Object{}
+	if err := kjson.Unmarshal(generated.JSON, &object.Manifest); err != nil {
+		return nil, err
+	}
+	if generated.CloneOf != nil {
+		source := c.lookUp(*generated.CloneOf)
+		if source == nil || cluster.IsFilled(source) {
+			return nil, nil
+		}
+		object.Manifest = model.Set(source.Manifest, model.PathOf("metadata"), object.Manifest["metadata"])
+		object.Encrypted = source.Encrypted
+	}
+	object.Ref = model.RefOf(object.Manifest)
+	object.Key = object.ID()
+	return object, nil
 }

@@ -10,13 +10,10 @@ import (
 func Stored(ctx context.Context, cluster *model.Cluster, object *model.Object) (map[string]any, error) {
 	c := New(nil).newCheck(Input{Head: cluster})
 	r := c.requestFor(object, &model.Answers{})
-	for _, next := range []link{c.defaultsLink(), c.mutateLink()} {
-		if next == nil {
-			continue
-		}
+	for _, next := range chain(c.defaultsLink(), c.mutateLink()) {
 		if err := next(ctx, r); err != nil {
 			return nil, err
 		}
 	}
-	return c.stored(ctx, r)
+	return c.stored(ctx, r, r.sent)
 }

@@ -1,34 +1,25 @@
 package admit
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 
-	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
 const admissionGroup = admissionv1.GroupName
 
-// match says whether a policy or a webhook applies. The least of several holds for them all.
-type match int
-
-const (
-	no match = iota
-	maybe
-	yes
-)
+// Whether a policy or a webhook applies.
+const no, maybe, yes = engine.No, engine.Maybe, engine.Yes
 
 // matches follows the server's matching. That has no answer for a namespace that Git does not hold.
-func (c *check) matches(criteria *admissionv1.MatchResources, r *request) match {
+func (c *check) matches(criteria *admissionv1.MatchResources, r *request) engine.Truth {
 	if criteria == nil {
 		return yes
 	}
@@ -43,24 +34,16 @@ func (c *check) matches(criteria *admissionv1.MatchResources, r *request) match 
 	}
 	byNamespace := yes
 	if t.Resource.GroupResource() == corev1.Resource("namespaces") {
-		byNamespace = matchLabels(criteria.NamespaceSelector, withName(own, t.Name), true)
+		byNamespace = engine.Selects(criteria.NamespaceSelector, withName(own, t.Name), true)
 	} else if t.Namespace != "" && criteria.NamespaceSelector != nil {
 		namespace, known := c.namespace(t.Namespace)
-		byNamespace = matchLabels(criteria.NamespaceSelector, model.Map(namespace, "metadata", "labels"), known)
+		byNamespace = engine.Selects(criteria.NamespaceSelector, model.Map(namespace, "metadata", "labels"), known)
 	}
-	return min(byRules, byNamespace, matchLabels(criteria.ObjectSelector, own, true))
-}
-
-// criteriaOf reads what a webhook matches. One without rules matches nothing.
-func criteriaOf(webhook any) (criteria admissionv1.MatchResources, isReadable bool) {
-	fields := map[string]any{"resourceRules": model.Field(webhook, "rules")}
-	maps.Copy(fields, model.Map(webhook))
-	criteria, unreadable := decode.As[admissionv1.MatchResources](fields)
-	return criteria, len(unreadable) == 0 && len(criteria.ResourceRules) > 0
+	return min(byRules, byNamespace, engine.Selects(criteria.ObjectSelector, own, true))
 }
 
 // matchRules answers maybe for a rule about another version, to which the server would convert the object.
-func matchRules(named []admissionv1.NamedRuleWithOperations, r *request, exact bool) match {
+func matchRules(named []admissionv1.NamedRuleWithOperations, r *request, exact bool) engine.Truth {
 	// Most rules are about other resources, and the server's matcher is slow to say so.
 	mayName := func(resource string) bool {
 		return strings.HasPrefix(resource, "*") || strings.HasPrefix(resource, r.Resource.Resource)
@@ -70,7 +53,7 @@ func matchRules(named []admissionv1.NamedRuleWithOperations, r *request, exact b
 		if !slices.ContainsFunc(rule.Resources, mayName) || len(rule.ResourceNames) > 0 && !slices.Contains(rule.ResourceNames, r.Name) {
 			continue
 		}
-		matcher := rules.Matcher{Rule: rule.RuleWithOperations, Attr: r.attributes(nil, nil)}
+		matcher := rules.Matcher{Rule: rule.RuleWithOperations, Attr: r.Attributes(nil, nil)}
 		if matcher.Matches() {
 			return yes
 		}
@@ -81,34 +64,11 @@ func matchRules(named []admissionv1.NamedRuleWithOperations, r *request, exact b
 	return best
 }
 
-// matchLabels takes a label that is not given as absent only if the labels are whole.
-func matchLabels(selector *metav1.LabelSelector, given map[string]any, whole bool) match {
-	if selector == nil {
-		return yes
-	}
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	if err != nil {
-		return maybe
-	}
-	requirements, _ := parsed.Requirements()
-	result := yes
-	for _, requirement := range requirements {
-		set := labels.Set{}
-		value, has := given[requirement.Key()]
-		if has {
-			set[requirement.Key()] = fmt.Sprint(value)
-		}
-		if !has && !whole || model.IsUnknown(value) || model.IsUnknown(strings.Join(requirement.ValuesUnsorted(), "")) {
-			result = maybe
-		} else if !requirement.Matches(set) {
-			return no
-		}
-	}
-	return result
-}
-
-// namespace returns a Namespace as the server holds it, and whether Git has it.
+// namespace returns a Namespace as the server holds it, and whether Git has it. It is nil for an empty name.
 func (c *check) namespace(name string) (manifest map[string]any, known bool) {
+	if name == "" {
+		return nil, false
+	}
 	object := c.Find("", "Namespace", "", name)
 	manifest, _ = c.namespaces.Get(name, func() (map[string]any, error) {
 		written := map[string]any{"metadata": map[string]any{"name": name}}

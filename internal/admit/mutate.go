@@ -3,32 +3,24 @@ package admit
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/admission/plugin/cel"
-	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
-	"k8s.io/apiserver/pkg/cel/environment"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/admit/kyverno"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-const mutatingPolicy = "MutatingAdmissionPolicy"
-
 // mutateLink runs the cluster's MutatingAdmissionPolicies, and once more those that ask for it after a later change.
 func (c *check) mutateLink() link {
-	bindings := slices.DeleteFunc(c.readBindings(mutatingPolicy), func(b *binding) bool { return len(b.mutations) == 0 })
+	bindings := c.readBindings("MutatingAdmissionPolicy")
+	bindings = slices.DeleteFunc(bindings, func(b *binding) bool { return len(b.mutations) == 0 })
 	if len(bindings) == 0 {
 		return nil
 	}
@@ -69,7 +61,7 @@ func (c *check) kyvernoMutateLink() link {
 	bindings := make([]binding, len(policies))
 	for i, p := range policies {
 		b, spec := &bindings[i], p.Program["spec"]
-		b.policy, _ = decode.As[admissionv1.ValidatingAdmissionPolicySpec](spec)
+		b.policy, _ = decode.As[engine.Spec](spec)
 		b.mutations, _ = decode.As[[]admissionv1.Mutation](model.Field(spec, "mutations"))
 		b.policyObject, b.digest, b.policy.FailurePolicy = p.Object, p.digest(), nil
 	}
@@ -88,13 +80,13 @@ func (c *check) mutateByKyverno(ctx context.Context, p *enginePolicy, b *binding
 	if r.unsent || matched == no || len(b.mutations) == 0 {
 		return false, nil
 	}
-	answer, err := c.askEngine(ctx, p, c.questionFor(ctx, r))
+	answer, err := c.askEngine(ctx, p, r)
 	switch {
 	case err != nil:
 	case answer.Mutates && matched == yes && !r.isOperators():
 		return c.mutateBy(ctx, b, r)
 	case len(answer.Failures) > 0:
-		r.notRun(p.Object, patchesOf(p.Object))
+		r.notRun(p.Object)
 	}
 	return false, err
 }
@@ -107,9 +99,10 @@ func (r *request) orAsCreated(mutate func() (changed bool, err error)) (bool, er
 		return changed, err
 	}
 	old, denials := r.old, len(r.answers.Denials)
-	r.old, r.Operation = nil, admission.Create
+	r.old, r.Operation, r.question = nil, admission.Create, question{}
 	changed, err = mutate()
-	r.old, r.Operation, r.answers.Denials = old, admission.Update, r.answers.Denials[:denials]
+	r.old, r.Operation, r.question = old, admission.Update, question{}
+	r.answers.Denials = r.answers.Denials[:denials]
 	return changed, err
 }
 
@@ -123,35 +116,35 @@ func (c *check) mutateNamespaces(ctx context.Context, links []link) {
 }
 
 func (c *check) mutateBy(ctx context.Context, b *binding, r *request) (changed bool, err error) {
-	var errs []error
-	err = c.consult(ctx, b, r, func(v verdict) {
-		for _, f := range v.Failures {
+	err = c.consult(ctx, b, r, func(answer engine.Answer) error {
+		for _, f := range answer.Failures {
 			if b.object == nil { // Kyverno takes patches that Kubernetes' own code refuses.
-				f = failure{}
+				f = engine.Failure{}
 			}
 			c.deny(b, r, f)
 			if f.Message == "" {
-				r.notRun(b.policyObject, patchesOf(b.policyObject))
+				r.notRun(b.policyObject)
 			}
 		}
-		if v.Mutated == nil {
-			return
+		if answer.Mutated == nil {
+			return nil
 		}
 		var after map[string]any
-		before, err := c.stored(ctx, r)
-		err = errors.Join(err, kjson.Unmarshal(v.Mutated, &after))
-		if err == nil {
-			r.mutate(before, after)
+		before, err := c.stored(ctx, r, r.sent)
+		if err := errors.Join(err, kjson.Unmarshal(answer.Mutated, &after)); err != nil {
+			return err
 		}
-		changed, errs = true, append(errs, err)
+		r.mutate(before, after)
+		changed = true
+		return nil
 	})
-	return changed, errors.Join(append(errs, err)...)
+	return changed, err
 }
 
 // mutate takes over the change that a mutator makes to the stored object, for the later links and for the rules.
 // The rules find a change to a pod in the template that it is made from.
 func (r *request) mutate(before, after map[string]any) {
-	r.Manifest, r.mutated = model.Map(merged(r.Manifest, before, after, false)), true
+	r.Manifest, r.mutated, r.question = model.Map(merged(r.Manifest, before, after, false)), true, question{}
 	if r.answers.Mutated == nil {
 		r.answers.Mutated = map[*model.Object]map[string]any{r.object: r.object.Manifest}
 	}
@@ -220,86 +213,4 @@ func indexByName(items []any) (indexes map[string]int, allNamed bool) {
 		}
 	}
 	return indexes, len(indexes) == len(items)
-}
-
-// mutations are the compiled patches of a mutating policy.
-type mutations struct {
-	compiler    *cel.CompositedCompiler
-	patchers    []patch.Patcher
-	expressions []string
-	errors      []error
-}
-
-// compileMutations does what the server's plugin does, which does not export it. The compiler has the policy's variables.
-func compileMutations(
-	compiler *cel.CompositedCompiler, declared cel.OptionalVariableDeclarations, written []admissionv1.Mutation,
-) mutations {
-	m := mutations{compiler: compiler}
-	declared.HasPatchTypes = true
-	for _, one := range written {
-		var condition cel.ExpressionAccessor
-		var patcher func(cel.MutatingEvaluator) patch.Patcher
-		switch {
-		case one.PatchType == admissionv1.PatchTypeJSONPatch && one.JSONPatch != nil:
-			condition, patcher = &patch.JSONPatchCondition{Expression: one.JSONPatch.Expression}, patch.NewJSONPatcher
-		case one.PatchType == admissionv1.PatchTypeApplyConfiguration && one.ApplyConfiguration != nil:
-			condition = &patch.ApplyConfigurationCondition{Expression: one.ApplyConfiguration.Expression}
-			patcher = patch.NewApplyConfigurationPatcher
-		default:
-			continue
-		}
-		evaluator := compiler.CompileMutatingEvaluator(condition, declared, environment.StoredExpressions)
-		m.patchers, m.errors = append(m.patchers, patcher(evaluator)), append(m.errors, evaluator.CompilationErrors()...)
-		m.expressions = append(m.expressions, condition.GetExpression())
-	}
-	return m
-}
-
-// mutate applies the policy's patches in turn. One that fails denies the request, unless the policy ignores failures.
-func (p *policy) mutate(ctx context.Context, k kind, r review, request patch.Request, unsure bool) (v verdict, err error) {
-	if unsure || slices.ContainsFunc(p.mutations.expressions, func(expression string) bool { return p.reads(expression, r.Unknown) }) {
-		return unjudged, nil
-	}
-	if request.TypeConverter, err = converterOf(k); err != nil {
-		return v, err
-	}
-	ctx = p.mutations.compiler.CreateContext(ctx)
-	before := request.VersionedAttributes.VersionedObject.Object()
-	after := before
-	for i, patcher := range p.mutations.patchers {
-		patched, refusal := patcher.Patch(ctx, request, celconfig.RuntimeCELCostBudget)
-		_, hasNoSchema := k.(unknownKind)
-		switch expression := p.mutations.expressions[i]; {
-		case refusal == nil:
-			after = patched
-			request.VersionedAttributes.UpdateObject(patched)
-		case hasNoSchema:
-			return unjudged, nil
-		case p.spec.FailurePolicy == nil || *p.spec.FailurePolicy == admissionv1.Fail:
-			v.Failures = append(v.Failures, failure{
-				Expression: expression, Message: oneLine(refusal.Error()), Names: namesIn(p.spelledOut(expression)),
-			})
-		}
-	}
-	if !reflect.DeepEqual(before, after) {
-		v.Mutated, err = json.Marshal(after)
-	}
-	return v, err
-}
-
-// converterOf tells an apply configuration how a kind's lists merge.
-func converterOf(of kind) (managedfields.TypeConverter, error) {
-	if k, isBuiltIn := of.(*builtIn); isBuiltIn && k.scheme == scheme() {
-		return k.converter()
-	}
-	k, isCustom := of.(*custom)
-	if !isCustom {
-		return managedfields.NewDeducedTypeConverter(), nil
-	}
-	root, metadata := k.structural.ToKubeOpenAPI(), spec.Schema{}
-	metadata.AddExtension("x-kubernetes-preserve-unknown-fields", true)
-	root.SetProperty("metadata", metadata).SetProperty("apiVersion", *spec.StringProperty()).SetProperty("kind", *spec.StringProperty())
-	gvk := map[string]any{"group": k.gvk.Group, "version": k.gvk.Version, "kind": k.gvk.Kind}
-	root.AddExtension("x-kubernetes-group-version-kind", []any{gvk})
-	return managedfields.NewTypeConverter(map[string]*spec.Schema{k.gvk.Kind: root}, false)
 }

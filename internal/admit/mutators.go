@@ -8,6 +8,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apiserver/pkg/admission"
 
+	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/admit/kyverno"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -28,7 +29,7 @@ func (c *check) readMutators() (all []mutator) {
 		switch group := object.Group(); {
 		case object.Is(admissionGroup, "MutatingWebhookConfiguration"):
 			for _, webhook := range model.List(object.Manifest, "webhooks") {
-				if criteria, isReadable := criteriaOf(webhook); isReadable && !slices.ContainsFunc(criteria.ResourceRules, takesEveryKind) {
+				if criteria, isReadable := engine.CriteriaOf(webhook); isReadable && !slices.ContainsFunc(criteria.ResourceRules, takesEveryKind) {
 					all = append(all, mutator{object, func(r *request) bool { return c.matchesEver(&criteria, r) }, nil})
 				}
 			}
@@ -47,13 +48,10 @@ func (c *check) readMutators() (all []mutator) {
 	return all
 }
 
-// patchesOf is what a mutating policy in CEL writes.
-func patchesOf(policy *model.Object) any {
-	return []any{model.Field(policy.Manifest, "spec", "mutations"), model.Field(policy.Manifest, "spec", "variables")}
-}
-
-// notRun notes a policy that matches the request, and whose answer Git does not settle.
-func (r *request) notRun(policy *model.Object, writes any) {
+// notRun notes a mutating policy in CEL that matches the request, and whose answer Git does not settle.
+func (r *request) notRun(policy *model.Object) {
+	spec := policy.Manifest["spec"]
+	writes := []any{model.Field(spec, "mutations"), model.Field(spec, "variables")}
 	r.skipped = append(r.skipped, mutator{policy, func(*request) bool { return true }, writes})
 }
 

@@ -234,8 +234,6 @@ func plainReason(reason string) string {
 	return strings.TrimRight(reason, ". ")
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
 // shown spells a scalar for a message, whole and unescaped so that redaction finds it, or gives "".
 func (s sent) shown(path model.Path, value any) string {
 	const longest = 70

@@ -99,8 +99,8 @@ func (b *roleBook) add(g grant) {
 }
 
 func (b *roleBook) grantsOf(a account) []grant {
-	all := slices.Clone(b.grants[rbacv1.Subject{Kind: rbacv1.UserKind, Name: a.info().GetName()}])
-	for _, group := range a.info().GetGroups() {
+	all := slices.Clone(b.grants[rbacv1.Subject{Kind: rbacv1.UserKind, Name: a.Info().GetName()}])
+	for _, group := range a.Info().GetGroups() {
 		all = append(all, b.grants[rbacv1.Subject{Kind: rbacv1.GroupKind, Name: group}]...)
 	}
 	return all
@@ -199,7 +199,7 @@ func (r rights) ListClusterRoleBindings(context.Context) (all []*rbacv1.ClusterR
 // allows asks the authoriser.
 func (r rights) allows(ctx context.Context, verb string, t target) (bool, error) {
 	decision, _, err := rbac.New(r, r, r, r).Authorize(ctx, authorizer.AttributesRecord{
-		User: r.account.info(), Verb: verb, ResourceRequest: true,
+		User: r.account.Info(), Verb: verb, ResourceRequest: true,
 		APIGroup: t.Resource.Group, Resource: t.Resource.Resource, Namespace: t.Namespace, Name: t.Name,
 	})
 	return decision == authorizer.DecisionAllow, err
@@ -223,7 +223,7 @@ func (r rights) escalation(ctx context.Context, t target, object runtime.Object)
 		"RoleBinding":        rolebindings.NewStorage(noStorage{}, authorize, resolve),
 		"ClusterRoleBinding": clusterbindings.NewStorage(noStorage{}, authorize, resolve),
 	}[t.GVK.Kind]
-	ctx = apirequest.WithNamespace(apirequest.WithUser(ctx, r.account.info()), t.Namespace)
+	ctx = apirequest.WithNamespace(apirequest.WithUser(ctx, r.account.Info()), t.Namespace)
 	ctx = apirequest.WithRequestInfo(ctx, &apirequest.RequestInfo{
 		IsResourceRequest: true, APIGroup: t.Resource.Group, Resource: t.Resource.Resource, Namespace: t.Namespace, Name: t.Name,
 	})

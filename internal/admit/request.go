@@ -3,6 +3,7 @@ package admit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 
-	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -46,21 +47,15 @@ type request struct {
 	tolerated []string
 	// skipped are the mutators that match it, and that gitlint could not run on it.
 	skipped []mutator
+	// question is emptied when the object or the operation changes.
+	question question
 }
 
-// target is what admission knows of a request before it reads the object.
-type target struct {
-	GVK             schema.GroupVersionKind
-	Resource        schema.GroupVersionResource
-	Namespace, Name string
-	Operation       admission.Operation
-	User            account
-}
-
-func (t target) attributes(object, old runtime.Object) admission.Attributes {
-	return admission.NewAttributesRecord(
-		object, old, t.GVK, t.Namespace, t.Name, t.Resource, "", t.Operation, nil, false, t.User.info())
-}
+// The engines' names for the parts of a request.
+type (
+	target  = engine.Target
+	account = engine.Account
+)
 
 // sent is an object on its way to the server.
 type sent struct {
@@ -80,7 +75,8 @@ type sent struct {
 func (c *check) requestFor(object *model.Object, answers *model.Answers) *request {
 	gvk := schema.FromAPIVersionAndKind(object.APIVersion, object.Kind)
 	r := &request{object: object, answers: answers, method: c.methodOf(object.Owner)}
-	r.target = target{gvk, c.resourceOf(gvk), object.Namespace, object.Name, admission.Create, c.callerOf(object.Owner)}
+	r.GVK, r.Resource, r.Namespace, r.Name = gvk, c.resourceOf(gvk), object.Namespace, object.Name
+	r.Operation, r.User = admission.Create, c.callerOf(object.Owner)
 	if clusterScoped, _ := c.Scope(gvk.GroupKind()); clusterScoped {
 		r.Namespace = ""
 	}
@@ -150,12 +146,12 @@ func (r *request) fromTemplate(gvk schema.GroupVersionKind, at model.Path) *requ
 		made.Pending.Templates = true
 	} else {
 		maker := podMakers[ownerKind]
-		ownerKind, made.User = maker.kind, account{"kube-system", maker.account}
+		ownerKind, made.User = maker.kind, account{Namespace: "kube-system", Name: maker.account}
 	}
 	template, _ := at.Get(r.Manifest)
 	owner := map[string]any{"apiVersion": r.object.APIVersion, "kind": ownerKind, "name": r.Name, "uid": "0", "controller": true}
 	labels := model.Field(template, "metadata", "labels")
-	if gvk == podKind && made.User.known() {
+	if gvk == podKind && made.User.Known() {
 		labels = r.withControllerLabels(model.Map(labels))
 	}
 	made.Manifest = map[string]any{
@@ -200,29 +196,31 @@ func (r *request) whole() (s sent, err error) {
 	return s, err
 }
 
-// digest stands for all that is sent, in the key of a verdict.
-func (r *request) digest() string {
-	content := any(r.Manifest)
+// content stands for all that is sent, in the key of a verdict.
+func (r *request) content() any {
+	manifest := any(r.Manifest)
 	if r.parent == nil && !r.mutated {
-		content = digestOf(r.object)
+		manifest = contentOf(r.object)
 	}
-	return cache.Digest([]any{
-		content, r.object.SchemaDigest, r.ByFlux, r.Pending.Variables, r.Pending.Templates, r.Defaults.digest(),
-	})
+	return []any{manifest, r.object.SchemaDigest, r.ByFlux, r.Pending.Variables, r.Pending.Templates, r.Defaults.content()}
 }
 
-func digestOf(object *model.Object) string {
-	if object.RenderDigest == "" {
-		return cache.Digest(object.Manifest)
+// contentOf stands for an object's manifest in the key of a verdict. The object may be nil.
+func contentOf(object *model.Object) any {
+	switch {
+	case object == nil:
+		return nil
+	case object.RenderDigest == "":
+		return object.Manifest
 	}
-	return cache.Digest([]any{object.RenderDigest, model.Field(object.Manifest, "metadata", "namespace")})
+	return []any{object.RenderDigest, model.Field(object.Manifest, "metadata", "namespace")}
 }
 
 // kindOf finds the first schema that is of use for a request.
 func (c *check) kindOf(ctx context.Context, r *request) (source, kind, error) {
 	for tier := range c.sourcesOf(ctx, r) {
 		for _, from := range tier {
-			if k, err := c.compiled.kind(from, c.reader(from)); !isUnusable(err) {
+			if k, err := c.compiled.kind(from); !errors.Is(err, errNoSchema) {
 				return from, k, err
 			}
 		}
@@ -230,13 +228,13 @@ func (c *check) kindOf(ctx context.Context, r *request) (source, kind, error) {
 	return source{}, nil, errNoSchema
 }
 
-// stored is the object as the server would store it at this point of the chain. It is nil for one
-// that does not decode, which validation reports.
-func (c *check) stored(ctx context.Context, r *request) (stored map[string]any, err error) {
+// stored is a form of the request's object as the server would store it. It is nil for one that does not
+// decode, which validation reports.
+func (c *check) stored(ctx context.Context, r *request, form sent) (stored map[string]any, err error) {
 	_, k, err := c.kindOf(ctx, r)
 	if err == nil {
 		err = emulate(c.Head.Kube.Minor, func() (err error) {
-			stored, err = storedBy(ctx, k, r.sent)
+			stored, err = storedBy(ctx, k, form)
 			return err
 		})
 	}

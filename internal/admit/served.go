@@ -17,28 +17,26 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// decodeLink asks whether the server has the object's apiVersion, without which it reads no further.
-func (c *check) decodeLink() link {
-	return func(_ context.Context, r *request) error {
-		object := r.object
-		switch {
-		case r.parent != nil || r.unsent:
-		case object.APIVersion == "":
-			r.unsent = true
-			r.refuse(model.Fault{Problem: model.Problem{
-				Path: model.PathOf("apiVersion"), Kind: model.Missing, Detail: "it is required", Dropped: r.ByFlux,
-			}})
-		case r.Pending.In(object.APIVersion + object.Kind):
-			r.unsent, r.answers.Unvalidated = true, []*model.Object{object}
-		case c.fluxDecides(r):
-			c.checkFluxVersion(r)
-		case c.Definitions(r.GVK.GroupKind()) != nil:
-			c.checkCustomVersion(r)
-		default:
-			c.checkBuiltInVersion(r)
-		}
-		return nil
+// checkServed is the link that asks whether the server has the object's apiVersion, without which it reads no further.
+func (c *check) checkServed(_ context.Context, r *request) error {
+	object := r.object
+	switch {
+	case r.parent != nil || r.unsent:
+	case object.APIVersion == "":
+		r.unsent = true
+		r.refuse(model.Fault{Problem: model.Problem{
+			Path: model.PathOf("apiVersion"), Kind: model.Missing, Detail: "it is required", Dropped: r.ByFlux,
+		}})
+	case r.Pending.In(object.APIVersion + object.Kind):
+		r.unsent, r.answers.Unvalidated = true, []*model.Object{object}
+	case c.fluxDecides(r):
+		c.checkFluxVersion(r)
+	case c.Definitions(r.GVK.GroupKind()) != nil:
+		c.checkCustomVersion(r)
+	default:
+		c.checkBuiltInVersion(r)
 	}
+	return nil
 }
 
 // refuse adds a fault to the object's answers.

@@ -20,21 +20,10 @@ const rulesKeyword = "x-kubernetes-validations"
 
 var errNoSchema = errors.New("there is no schema")
 
-// badSchema is a catalogue's file that cannot be used.
+// badSchema is a catalogue's file that cannot be used. It counts as errNoSchema, so the next source is tried.
 type badSchema struct{ error }
 
-// isUnusable reports whether an error only says that the next source has to be tried.
-func isUnusable(err error) bool {
-	_, isBad := errors.AsType[badSchema](err)
-	return isBad || errors.Is(err, errNoSchema)
-}
-
-func unlessNoSchema(err error) error {
-	if errors.Is(err, errNoSchema) {
-		return nil
-	}
-	return err
-}
+func (badSchema) Unwrap() error { return errNoSchema }
 
 // origin is where a schema comes from.
 type origin int
@@ -56,46 +45,47 @@ type source struct {
 	// FluxMinor is the Flux 2.x of a built-in schema.
 	FluxMinor int
 	// read gives an entry of a CRD's spec.versions. It is nil where the kind is Go code.
-	read func() (map[string]any, error)
+	read reader
 }
 
-// crdVersion is an entry of a CRD's spec.versions.
-type crdVersion struct {
-	entry    map[string]any
-	hasRules bool
-}
+type reader = func() (map[string]any, error)
 
 func builtInSource(gvk schema.GroupVersionKind) source {
 	return source{Origin: fromKubernetes, GVK: gvk, Key: gvk.String()}
 }
 
-// reader returns a function that reads a source, once for each content.
-func (s *Server) reader(from source) func() (crdVersion, error) {
-	return func() (crdVersion, error) {
-		if from.read == nil {
-			return crdVersion{}, nil
-		}
-		return s.versions.Get(from.Key, func() (crdVersion, error) {
-			entry, err := from.read()
-			return crdVersion{entry, model.Mentions(entry, rulesKeyword)}, err
-		})
-	}
+// readOnce gives a source its reader, which runs once for each content.
+func (s *Server) readOnce(from source, read reader) source {
+	from.read = func() (map[string]any, error) { return s.versions.Get(from.Key, read) }
+	return from
 }
 
-func (from source) compile(read func() (crdVersion, error)) (kind, error) {
+// hasRules reports whether a source has CEL rules that come from the repository or from a catalogue.
+func (s *Server) hasRules(from source) bool {
+	if from.Origin != fromCRD && from.Origin != fromCatalogue {
+		return false
+	}
+	has, _ := s.ruled.Get(from.Key, func() (bool, error) {
+		entry, err := from.read() // Compiling meets the error again, and makes a verdict of it.
+		return model.Mentions(entry, rulesKeyword), err
+	})
+	return has
+}
+
+func (c *compiled) compile(from source) (kind, error) {
 	switch from.Origin {
 	case nowhere:
 		return unknownKind{}, nil
 	case fromKubernetes:
-		return newBuiltIn(from.GVK)
+		return newBuiltIn(from.GVK, c.converter)
 	}
-	version, err := read()
+	version, err := from.read()
 	if err != nil && from.Origin != fromCatalogue {
 		return nil, err
 	}
 	var k kind
 	if err == nil {
-		k, err = newCustom(from.GVK, version.entry)
+		k, err = newCustom(from.GVK, version)
 	}
 	switch {
 	case err == nil:
@@ -148,11 +138,12 @@ func (c *check) sourcesAtHand(gvk schema.GroupVersionKind, fluxMinor int) [][]so
 		if at < 0 || c.isOutdated(crd) && slices.Contains(fluxapi.APIs(), api) {
 			continue
 		}
-		from := source{Origin: fromCRD, GVK: gvk, Key: api + cache.Digest(spec) + crd.SchemaDigest, read: func() (map[string]any, error) {
+		from := source{Origin: fromCRD, GVK: gvk, Key: api + cache.Digest(spec) + crd.SchemaDigest}
+		from = c.readOnce(from, func() (map[string]any, error) {
 			whole, err := crd.Whole()
 			version, _ := model.Path{"spec", "versions", at}.Get(whole)
 			return model.Map(version), err
-		}}
+		})
 		if c.IsExternal(crd) {
 			external = append(external, from)
 		} else {
@@ -161,8 +152,8 @@ func (c *check) sourcesAtHand(gvk schema.GroupVersionKind, fluxMinor int) [][]so
 	}
 	if slices.Contains(fluxapi.APIs(), api) {
 		minor := fluxapi.SchemaMinor(api, fluxMinor)
-		read := func() (map[string]any, error) { return readFlux(api, minor) }
-		flux = []source{{Origin: fromFlux, GVK: gvk, Key: fmt.Sprint(api, " ", minor), FluxMinor: minor, read: read}}
+		from := source{Origin: fromFlux, GVK: gvk, Key: fmt.Sprint(api, " ", minor), FluxMinor: minor}
+		flux = []source{c.readOnce(from, func() (map[string]any, error) { return readFlux(api, minor) })}
 	}
 	return [][]source{rendered, external, flux}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 	"time"
 
@@ -37,7 +36,6 @@ type task struct {
 	ClientSide bool
 	Ratchet    bool
 	Review     *review
-	Engine     *engineTask
 	// CacheDir tells a worker where the cache is, if there is one.
 	CacheDir string
 }
@@ -45,23 +43,18 @@ type task struct {
 // verdict is what the server's code made of one request. Most are empty.
 type verdict struct {
 	Problems []model.Problem
-	Failures []failure
-	Engine   *engine.Answer
-	// Mutated is the object as JSON, where a mutating policy changes it.
-	Mutated  []byte
+	Answer   engine.Answer
 	NoSchema bool
 	// Note says why a catalogue's schema is of no use.
 	Note string
 }
 
-func (v verdict) isEmpty() bool {
-	return len(v.Problems)+len(v.Failures)+len(v.Mutated) == 0 && !v.NoSchema && v.Note == "" && v.Engine == nil
-}
+func keyOf(parts ...any) cache.Key { return cache.KeyOf(cache.Digest(parts)) }
 
 // compiled holds the kinds and policies of one process, each compiled once for each content.
 type compiled struct {
 	kinds    once.Map[string, kind]
-	policies once.Map[string, *policy]
+	policies once.Map[string, *engine.CEL]
 	engines  once.Map[string, engine.Reviewer]
 	// converter is that of the built-in kinds.
 	converter func() (managedfields.TypeConverter, error)
@@ -71,28 +64,23 @@ func newCompiled(store *cache.Store) *compiled {
 	return &compiled{converter: sync.OnceValues(func() (managedfields.TypeConverter, error) { return loadConverter(store) })}
 }
 
-func (c *compiled) kind(from source, read func() (crdVersion, error)) (kind, error) {
-	return c.kinds.Get(from.Key, func() (kind, error) {
-		k, err := from.compile(read)
-		if own, isBuiltIn := k.(*builtIn); isBuiltIn && err == nil {
-			own.converter = c.converter
-		}
-		return k, err
-	})
+func (c *compiled) kind(from source) (kind, error) {
+	return c.kinds.Get(from.Key, func() (kind, error) { return c.compile(from) })
 }
 
 func (c *compiled) builtIn(gvk schema.GroupVersionKind) (*builtIn, error) {
-	k, err := c.kind(builtInSource(gvk), nil)
+	k, err := c.kind(builtInSource(gvk))
 	typed, _ := k.(*builtIn)
 	return typed, err
 }
 
 // answer does a task in this process.
-func (c *compiled) answer(ctx context.Context, t task, read func() (crdVersion, error)) (v verdict, err error) {
-	if t.Engine != nil {
-		return c.askEngine(ctx, t.Engine, read)
+func (c *compiled) answer(ctx context.Context, t task) (v verdict, err error) {
+	if t.Review != nil {
+		v.Answer, err = c.review(ctx, t)
+		return v, err
 	}
-	k, err := c.kind(t.Source, read)
+	k, err := c.kind(t.Source)
 	if bad, is := errors.AsType[badSchema](err); is {
 		return verdict{NoSchema: true, Note: bad.Error()}, nil
 	}
@@ -104,9 +92,6 @@ func (c *compiled) answer(ctx context.Context, t task, read func() (crdVersion, 
 	}
 	err = emulate(t.Minor, func() (err error) {
 		switch {
-		case t.Review != nil:
-			v, err = c.review(ctx, k, t)
-			return unlessUndecodable(err)
 		case t.Ratchet:
 			v.Problems, err = judgeRatchet(ctx, k, *t.Old, t.Object)
 			return unlessUndecodable(err)
@@ -128,23 +113,17 @@ func (c *compiled) answer(ctx context.Context, t task, read func() (crdVersion, 
 
 // ask returns the verdict that is known for a key, or else has the task done that complete fills in.
 // It gives a *worker.Error, which no cache keeps, where the cluster's CEL passes a limit.
-func (c *check) ask(ctx context.Context, t task, key []string, complete func(*task) error) (verdict, error) {
-	return c.verdicts.Get(ctx, cache.KeyOf(append(key, t.Source.Key, strconv.Itoa(t.Minor))...), func() (verdict, error) {
-		if err := complete(&t); err != nil {
+func (c *check) ask(ctx context.Context, t task, key []any, complete func(*task) error) (verdict, error) {
+	return c.verdicts.Get(ctx, keyOf(key, t.Source.Key, t.Minor), func() (verdict, error) {
+		switch err := complete(&t); {
+		case err != nil:
 			return verdict{}, err
+		case c.hasRules(t.Source):
+			return c.inWorker(ctx, t, t.Source.Key)
+		case t.Source.Origin == fromKubernetes && holdsCEL(t.Source.GVK, t.Object.Manifest):
+			return c.inWorker(ctx, t, t.Source.GVK.Kind+model.Text(t.Object.Manifest, "metadata", "name"))
 		}
-		read := c.reader(t.Source)
-		version, err := read()
-		switch {
-		case err != nil: // Compiling meets the error again, and makes a verdict of it.
-		case t.Review != nil:
-			return c.inWorker(ctx, t, t.Review.Digest, version)
-		case version.hasRules && t.Source.Origin != fromFlux:
-			return c.inWorker(ctx, t, t.Source.Key, version)
-		case holdsCEL(t.Source.GVK, t.Object.Manifest):
-			return c.inWorker(ctx, t, t.Source.GVK.Kind+model.Text(t.Object.Manifest, "metadata", "name"), version)
-		}
-		return c.compiled.answer(ctx, t, read)
+		return c.compiled.answer(ctx, t)
 	})
 }
 
@@ -168,7 +147,7 @@ const workerMemory = 1 << 30
 
 // inWorker does a task that runs CEL from the repository. CEL's cost limits allow seconds for each
 // object, and a single call such as quantity("1e-999999999") cannot be interrupted.
-func (c *check) inWorker(ctx context.Context, t task, author string, version crdVersion) (verdict, error) {
+func (c *check) inWorker(ctx context.Context, t task, author string) (verdict, error) {
 	b, _ := c.budgets.Get(author, func() (*budget, error) { return &budget{}, nil })
 	limits := worker.Limits{Memory: workerMemory, Queue: c.Queue}
 	b.Lock()
@@ -186,7 +165,8 @@ func (c *check) inWorker(ctx context.Context, t task, author string, version crd
 		return verdict{}, err
 	}
 	result, err := taskJob.Run(ctx, limits, &data, func(worker.None) (*[]byte, error) {
-		return new(cache.Encode(version.entry)), nil
+		content, err := t.Source.read()
+		return new(cache.Encode(content)), err
 	})
 	b.Lock()
 	defer b.Unlock()
@@ -218,7 +198,7 @@ type taskResult struct {
 	Took    time.Duration
 }
 
-// taskJob takes a task as JSON. It asks for the CRD's version where the worker has not compiled it yet.
+// taskJob takes a task as JSON. It asks for the content of its source where the worker has not compiled it yet.
 var taskJob = worker.Job[[]byte, worker.None, []byte, taskResult]{Name: "admit"}
 
 func init() { //nolint:gochecknoinits // A worker serves before main begins.
@@ -235,10 +215,11 @@ func init() { //nolint:gochecknoinits // A worker serves before main begins.
 			kept = newCompiled(store)
 		}
 		if err == nil {
-			result.Verdict, err = kept.answer(context.Background(), t, func() (crdVersion, error) {
-				entry, err := cache.Decode(*ask(true))
-				return crdVersion{entry: model.Map(entry)}, err
-			})
+			t.Source.read = func() (map[string]any, error) {
+				content, err := cache.Decode(*ask(true))
+				return model.Map(content), err
+			}
+			result.Verdict, err = kept.answer(context.Background(), t)
 		}
 		if err != nil {
 			result.Error = err.Error()

@@ -2,6 +2,7 @@ package admit
 
 import (
 	"context"
+	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"regexp"
@@ -15,7 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/client-go/applyconfigurations"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	mergeschema "sigs.k8s.io/structured-merge-diff/v6/schema"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -254,4 +260,45 @@ func changesBelow(path model.Path, live, next map[string]any) []model.Path {
 		changes = append(changes, path.With(below...))
 	}
 	return changes
+}
+
+var mergeTypesKey = cache.KeyOf("how the built-in kinds merge")
+
+// loadConverter gives client-go's own TypeConverter. That parses its types from YAML, which would be a large
+// part of a commit's check, so the cache keeps them.
+func loadConverter(store *cache.Store) (managedfields.TypeConverter, error) {
+	gob.Register(map[any]any{}) // A field's default may be one.
+	var types []mergeschema.TypeDef
+	if store.Load(mergeTypesKey, &types) {
+		return managedfields.NewSchemeTypeConverter(scheme(), &typed.Parser{Schema: mergeschema.Schema{Types: types}}), nil
+	}
+	converter := applyconfigurations.NewTypeConverter(scheme())
+	pod, err := converter.ObjectToTyped(&unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Pod"}})
+	if err != nil {
+		return nil, err
+	}
+	return converter, store.Save(mergeTypesKey, pod.Schema().Types)
+}
+
+// converterOf tells an apply configuration how a kind's lists merge. It is nil for a kind without a schema.
+func (c *compiled) converterOf(from source) (managedfields.TypeConverter, error) {
+	of, err := c.kind(from)
+	if err != nil {
+		return nil, err
+	}
+	switch k := of.(type) {
+	case *builtIn:
+		if k.scheme != scheme() {
+			return managedfields.NewDeducedTypeConverter(), nil
+		}
+		return k.converter()
+	case *custom:
+		root, metadata, text := k.structural.ToKubeOpenAPI(), spec.Schema{}, *spec.StringProperty()
+		metadata.AddExtension("x-kubernetes-preserve-unknown-fields", true)
+		root.SetProperty("metadata", metadata).SetProperty("apiVersion", text).SetProperty("kind", text)
+		gvk := map[string]any{"group": k.gvk.Group, "version": k.gvk.Version, "kind": k.gvk.Kind}
+		root.AddExtension("x-kubernetes-group-version-kind", []any{gvk})
+		return managedfields.NewTypeConverter(map[string]*spec.Schema{k.gvk.Kind: root}, false)
+	}
+	return nil, nil
 }

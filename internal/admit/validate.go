@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
@@ -83,7 +82,7 @@ func (c *check) validateMade(ctx context.Context, r *request) error {
 // created judges an object by the first source that has a schema for it. Where the cluster renders
 // several CRDs of one kind, any of them may be the last one applied, so only what all refuse counts.
 func (c *check) created(ctx context.Context, r *request, minor int) (source, []model.Problem, error) {
-	key := []string{"create", r.digest()}
+	key := []any{"create", r.content()}
 	for tier := range c.sourcesOf(ctx, r) {
 		var from *source
 		var problems []model.Problem
@@ -138,7 +137,7 @@ func (c *check) updated(ctx context.Context, r *request, clientSide bool) ([]mod
 	if r.object.APIVersion != r.old.APIVersion && r.source.Origin != fromKubernetes {
 		return nil, nil // Only the CRD's own webhook could convert it.
 	}
-	key := []string{"update", r.digest(), digestOf(r.old), strconv.FormatBool(clientSide)}
+	key := []any{"update", r.content(), contentOf(r.old), clientSide}
 	v, err := c.ask(ctx, task{Minor: c.Head.Kube.Minor, Source: r.source, ClientSide: clientSide}, key, func(t *task) error {
 		// Both forms are as rendered, since mutators and plugins would do the same to each.
 		t.Object = sent{Manifest: withOpenSchemas(r.object), ByFlux: r.ByFlux, Pending: r.Pending}

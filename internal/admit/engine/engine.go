@@ -1,17 +1,28 @@
-// Package engine has what passes between the admission chain and a policy engine, such as Kyverno or
-// Gatekeeper. It is plain data, because policies run in workers.
+// Package engine has what the policy engines have in common: the requests and answers that pass between them and
+// the admission chain, and Kubernetes' own policies in CEL. What passes is plain data, because policies run in workers.
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -34,15 +45,66 @@ type Reviewer interface {
 	Review(ctx context.Context, r *Request) (Answer, error)
 }
 
-// Request is what the API server would send to the engine's webhook.
+// Account is the service account that makes a request. It has no name where Git does not show it.
+type Account struct{ Namespace, Name string }
+
+// Known reports whether Git shows the account.
+func (a Account) Known() bool { return a.Name != "" }
+
+func (a Account) String() string { return a.Namespace + "/" + a.Name }
+
+// Info is the account as the API server knows it.
+func (a Account) Info() user.Info {
+	return &user.DefaultInfo{
+		Name:   serviceaccount.MakeUsername(a.Namespace, a.Name),
+		Groups: append(serviceaccount.MakeGroupNames(a.Namespace), user.AllAuthenticated),
+	}
+}
+
+// Target is what admission knows of a request before it reads the object.
+type Target struct {
+	GVK             schema.GroupVersionKind
+	Resource        schema.GroupVersionResource
+	Namespace, Name string
+	Operation       admission.Operation
+	User            Account
+}
+
+// Attributes is the request as the API server's plugins see it.
+func (t Target) Attributes(object, old runtime.Object) admission.Attributes {
+	return admission.NewAttributesRecord(
+		object, old, t.GVK, t.Namespace, t.Name, t.Resource, "", t.Operation, nil, false, t.User.Info())
+}
+
+// Header is the request as a webhook sees it, without its objects. It has no user where that is not known.
+func (t Target) Header() *admissionv1.AdmissionRequest {
+	kind, resource := metav1.GroupVersionKind(t.GVK), metav1.GroupVersionResource(t.Resource)
+	h := &admissionv1.AdmissionRequest{
+		Kind: kind, RequestKind: &kind, Resource: resource, RequestResource: &resource,
+		Namespace: t.Namespace, Name: t.Name, Operation: admissionv1.Operation(t.Operation),
+	}
+	if caller := t.User.Info(); t.User.Known() {
+		h.UserInfo.Username, h.UserInfo.Groups = caller.GetName(), caller.GetGroups()
+	}
+	return h
+}
+
+// Scope is the object's namespace, or the name of a Namespace.
+func (t Target) Scope() string {
+	if t.GVK.Kind == "Namespace" {
+		return t.Name
+	}
+	return t.Namespace
+}
+
+// Request is what the API server would show a policy.
 type Request struct {
-	// Header has no objects.
-	Header admissionv1.AdmissionRequest
+	Target
 	// Object and Old are as the server would store them. Old is nil on creation.
 	Object, Old map[string]any
-	// Namespace is nil for an object that has none. Unless NamespaceKnown, it has only its name.
-	Namespace      map[string]any
-	NamespaceKnown bool
+	// NamespaceObject is nil for an object that has no namespace. Unless NamespaceKnown, it has only its name.
+	NamespaceObject map[string]any
+	NamespaceKnown  bool
 	// Made is true for a pod that a controller makes, whose name is known only up to generateName.
 	Made bool
 	// Unknown has, for each value that Git does not hold, the names on the way to it.
@@ -51,14 +113,6 @@ type Request struct {
 	Found map[string]any
 
 	wants []Lookup
-}
-
-// Scope is the object's namespace, or the name of a Namespace.
-func (r *Request) Scope() string {
-	if r.Header.Kind.Kind == "Namespace" {
-		return r.Header.Name
-	}
-	return r.Header.Namespace
 }
 
 // Lookup names another object that a policy reads, by its Kind or by its Resource.
@@ -115,7 +169,12 @@ type Answer struct {
 	Wants     []Lookup
 	// Mutates is true where a mutating policy surely applies. Where it may, there is a failure.
 	Mutates bool
+	// Mutated is the object as JSON, where a patch changes it.
+	Mutated []byte
 }
+
+// Unjudged is the answer where it rests on something that Git does not hold.
+func Unjudged(action Action) Answer { return Answer{Failures: []Failure{{Action: action}}} }
 
 // Action is what follows from a failure.
 type Action int
@@ -158,4 +217,48 @@ func Convert[T any](value any) (converted T, err error) {
 		err = json.Unmarshal(data, &converted)
 	}
 	return converted, err
+}
+
+// Truth has three values. The least of several is their "and", the greatest their "or", and the negative is "not".
+type Truth int
+
+// Maybe is for an answer that rests on something that Git does not hold.
+const (
+	No Truth = iota - 1
+	Maybe
+	Yes
+)
+
+// Selects says whether a selector takes the labels. It counts one that is not given as absent only if they are whole.
+func Selects(selector *metav1.LabelSelector, given map[string]any, whole bool) Truth {
+	if selector == nil {
+		return Yes
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return Maybe
+	}
+	requirements, _ := parsed.Requirements()
+	result := Yes
+	for _, requirement := range requirements {
+		set := labels.Set{}
+		value, has := given[requirement.Key()]
+		if has {
+			set[requirement.Key()] = fmt.Sprint(cmp.Or[any](value, ""))
+		}
+		if !has && !whole || model.IsUnknown(value) || model.IsUnknown(requirement.String()) {
+			result = Maybe
+		} else if !requirement.Matches(set) {
+			return No
+		}
+	}
+	return result
+}
+
+// CriteriaOf reads what a webhook matches. One without rules matches nothing.
+func CriteriaOf(webhook any) (criteria registrationv1.MatchResources, isReadable bool) {
+	fields := map[string]any{"resourceRules": model.Field(webhook, "rules")}
+	maps.Copy(fields, model.Map(webhook))
+	criteria, unreadable := decode.As[registrationv1.MatchResources](fields)
+	return criteria, len(unreadable) == 0 && len(criteria.ResourceRules) > 0
 }

@@ -68,8 +68,7 @@ func findWebhook(x *cluster.Index) *registrationv1.MatchResources {
 	for _, object := range x.OfKind(registrationv1.GroupName, "ValidatingWebhookConfiguration") {
 		for _, webhook := range model.List(object.Manifest, "webhooks") {
 			if model.Text(webhook, "name") == webhookName {
-				fields := model.Set(model.Map(webhook), model.PathOf("resourceRules"), model.Field(webhook, "rules"))
-				criteria, _ := decode.As[registrationv1.MatchResources](fields)
+				criteria, _ := engine.CriteriaOf(webhook)
 				return &criteria
 			}
 		}
@@ -138,12 +137,12 @@ type constraint struct {
 	program map[string]any
 	// source is the Rego and the parameters, where fields are named.
 	source string
-	// informed has the inventory, and bare has none. Each is nil where the template does not compile.
-	informed, bare func(context.Context) *client.Client
+	// informed has the inventory, and bare has none.
+	informed, bare func() (*client.Client, error)
 }
 
-// Compile prepares a Policy's Program.
-func Compile(program map[string]any) engine.Reviewer {
+// Compile prepares a Policy's Program. The context must last as long as the result is used.
+func Compile(ctx context.Context, program map[string]any) engine.Reviewer {
 	c := &constraint{program: program}
 	var source strings.Builder
 	parts := map[string]any{"code": model.Field(program, "template", "targets"), "given": model.Field(program, "spec", "parameters")}
@@ -153,17 +152,9 @@ func Compile(program map[string]any) engine.Reviewer {
 		}
 	})
 	c.source = source.String()
-	lazily := func(inventory []any) func(context.Context) *client.Client {
-		var made *client.Client
-		var err error
-		return func(ctx context.Context) *client.Client {
-			if made == nil && err == nil {
-				made, err = newClient(ctx, program, inventory)
-			}
-			return made
-		}
-	}
-	c.informed, c.bare = lazily(model.List(program, "inventory")), lazily(nil)
+	inventory := model.List(program, "inventory")
+	c.informed = sync.OnceValues(func() (*client.Client, error) { return newClient(ctx, program, inventory) })
+	c.bare = sync.OnceValues(func() (*client.Client, error) { return newClient(ctx, program, nil) })
 	return c
 }
 
@@ -228,30 +219,29 @@ func (c *constraint) Review(ctx context.Context, r *engine.Request) (answer engi
 		return answer, nil
 	}
 	action := actionOf(spec)
-	unjudged := engine.Answer{Failures: []engine.Failure{{Action: action}}}
-	selectsByLabel := model.Field(spec, "match", "namespaceSelector") != nil && r.Namespace != nil && !r.NamespaceKnown
+	selectsByLabel := model.Field(spec, "match", "namespaceSelector") != nil && r.NamespaceObject != nil && !r.NamespaceKnown
 	matchReads := ""
 	if model.Field(spec, "match", "labelSelector") != nil {
 		matchReads = " labels"
 	}
-	informed := c.informed(ctx)
-	if informed == nil || selectsByLabel || model.IsUnknown(spec) || len(r.Unseen(c.source+matchReads)) > 0 {
-		return unjudged, nil
+	_, broken := c.informed()
+	if broken != nil || selectsByLabel || model.IsUnknown(spec) || len(r.Unseen(c.source+matchReads)) > 0 {
+		return engine.Unjudged(action), nil
 	}
-	messages, err := violations(ctx, informed, r)
+	messages, err := violations(ctx, c.informed, r)
 	if err != nil || len(messages) == 0 {
 		return answer, err
 	}
 	var regardless []string
 	if c.program["inventory"] != nil && c.mayMissObjects() {
-		if regardless, err = violations(ctx, c.bare(ctx), r); err != nil {
+		if regardless, err = violations(ctx, c.bare, r); err != nil {
 			return answer, err
 		}
 	}
 	// All violations make one failure, as they make one answer of the webhook.
 	failure := engine.Failure{Message: strings.Join(messages, "; "), Action: action, Source: c.source}
 	failure.RestsOnAbsence = len(regardless) > 0
-	if r.Header.Kind.Kind == "Secret" {
+	if r.GVK.Kind == "Secret" {
 		failure.Message = "its message may quote the Secret"
 	}
 	return engine.Answer{Failures: []engine.Failure{failure}}, nil
@@ -276,23 +266,28 @@ func (c *constraint) mayMissObjects() bool {
 	return c.program["whole"] != true
 }
 
-func violations(ctx context.Context, c *client.Client, r *engine.Request) (messages []string, err error) {
-	header := r.Header
-	review := &target.AugmentedReview{AdmissionRequest: &header, Source: types.SourceTypeOriginal, IsAdmission: true}
+func violations(ctx context.Context, load func() (*client.Client, error), r *engine.Request) ([]string, error) {
+	c, err := load()
+	if err != nil {
+		return nil, err
+	}
+	header := r.Header()
+	review := &target.AugmentedReview{AdmissionRequest: header, Source: types.SourceTypeOriginal, IsAdmission: true}
 	if header.Object.Raw, err = json.Marshal(r.Object); err == nil && r.Old != nil {
 		header.OldObject.Raw, err = json.Marshal(r.Old)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if r.Namespace != nil {
-		namespace, _ := decode.As[corev1.Namespace](r.Namespace)
+	if r.NamespaceObject != nil {
+		namespace, _ := decode.As[corev1.Namespace](r.NamespaceObject)
 		review.Namespace = &namespace
 	}
-	responses, err := c.Review(ctx, review, reviews.EnforcementPoint(webhookName), reviews.Namespace(r.Namespace))
+	responses, err := c.Review(ctx, review, reviews.EnforcementPoint(webhookName), reviews.Namespace(r.NamespaceObject))
 	if err != nil {
 		return nil, err
 	}
+	var messages []string
 	for _, result := range responses.Results() {
 		messages = append(messages, result.Msg)
 	}

@@ -30,39 +30,31 @@ import (
 	"k8s.io/apiserver/pkg/cel/environment"
 
 	"github.com/gitlint/gitlint/internal/admit/engine"
+	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-type celSpec = registrationv1.ValidatingAdmissionPolicySpec
-
-// CELCompiler compiles the spec of a ValidatingAdmissionPolicy in an environment.
-type CELCompiler func(*environment.EnvSet, *celSpec) (CELValidator, error)
-
-// CELValidator lists the validations that fail. Each failure's Rule is its expression.
-type CELValidator func(ctx context.Context, r *engine.Request, params map[string]any) ([]engine.Failure, error)
-
 // celRunner runs the CEL of one policy, one request at a time. It is also what that CEL knows as `resource`.
 type celRunner struct {
-	compile     CELCompiler
 	environment func() (*environment.EnvSet, error)
-	compiled    map[string]CELValidator
+	compiled    once.Map[string, *engine.CEL]
 
 	request *engine.Request
 	// missed is set when CEL asks for something that Git does not hold.
 	missed bool
 }
 
-func newCELRunner(compile CELCompiler, namespace string) *celRunner {
-	c := &celRunner{compile: compile, compiled: map[string]CELValidator{}}
+func newCELRunner(namespace string) *celRunner {
+	c := &celRunner{}
 	c.environment = sync.OnceValues(func() (*environment.EnvSet, error) {
-		return Environment(resource.Lib(resource.Context{ContextInterface: c}, namespace, resource.Latest()))
+		return newEnvironment(resource.Lib(resource.Context{ContextInterface: c}, namespace, resource.Latest()))
 	})
 	return c
 }
 
-// Environment is Kubernetes' CEL with Kyverno's libraries. It leaves out those for HTTP, registries, the global
+// newEnvironment is Kubernetes' CEL with Kyverno's libraries. It leaves out those for HTTP, registries, the global
 // context, the clock and chance, so what calls them does not compile, and is unjudged.
-func Environment(more ...cel.EnvOption) (*environment.EnvSet, error) {
+func newEnvironment(more ...cel.EnvOption) (*environment.EnvSet, error) {
 	libraries := []cel.EnvOption{
 		ext.Bindings(), ext.Encoders(), ext.Math(), ext.Regex(), image.Lib(image.Latest()), user.Lib(user.Latest()),
 		hash.Lib(hash.Latest()), math.Lib(math.Latest()), transform.Lib(transform.Latest()),
@@ -71,6 +63,15 @@ func Environment(more ...cel.EnvOption) (*environment.EnvSet, error) {
 	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).Extend(environment.VersionedOptions{
 		IntroducedVersion: version.MajorMinor(1, 0), EnvOptions: slices.Concat(lenientOrValue(), libraries, more),
 	})
+}
+
+// CompileMutations compiles a MutatingPolicy as a MutatingAdmissionPolicy, which cannot read other objects.
+func CompileMutations(spec *engine.Spec, mutations []registrationv1.Mutation) (*engine.CEL, error) {
+	env, err := newEnvironment()
+	if err != nil {
+		return nil, err
+	}
+	return engine.CompileCEL(env, lenient(spec), mutations...)
 }
 
 // lenientOrValue lets orValue follow a plain value too, as it may in Kyverno.
@@ -126,40 +127,44 @@ func (c *celRunner) miss() error {
 }
 
 // validate returns the first validation that fails, or nil.
-func (c *celRunner) validate(ctx context.Context, r *engine.Request, spec *celSpec, params map[string]any) (*engine.Failure, error) {
+func (c *celRunner) validate(
+	ctx context.Context, r *engine.Request, spec *engine.Spec, params map[string]any,
+) (*engine.Failure, error) {
 	key, err := json.Marshal(spec)
 	if err != nil {
 		return nil, err
 	}
-	if c.compiled[string(key)] == nil {
+	policy, err := c.compiled.Get(string(key), func() (*engine.CEL, error) {
 		env, err := c.environment()
 		if err != nil {
-			return nil, errors.Join(errUnknown, err)
+			return nil, err
 		}
-		if c.compiled[string(key)], err = c.compile(env, Lenient(spec)); err != nil {
-			return nil, errors.Join(errUnknown, err)
-		}
-	}
-	c.request, c.missed = r, false
-	failures, err := c.compiled[string(key)](ctx, r, params)
+		return engine.CompileCEL(env, lenient(spec))
+	})
 	if err != nil {
 		return nil, errors.Join(errUnknown, err)
 	}
-	for _, failure := range failures {
-		isUnanswered := c.missed && (strings.Contains(failure.Message, errUnknown.Error()) || r.Header.Kind.Kind == "Secret")
+	c.request, c.missed = r, false
+	answer, err := policy.Run(ctx, r, engine.Inputs{Params: params, Unknown: r.Unseen(policy.Source)})
+	if err != nil {
+		return nil, errors.Join(errUnknown, err)
+	}
+	for _, failure := range answer.Failures {
+		isUnanswered := c.missed && (strings.Contains(failure.Message, errUnknown.Error()) || r.GVK.Kind == "Secret")
 		if failure.Message != "" && !isUnanswered {
+			failure.Rule = engine.OneLine(failure.Rule)
 			return &failure, nil
 		}
 	}
-	if len(failures) > 0 || c.missed {
+	if len(answer.Failures) > 0 || c.missed {
 		return nil, errUnknown
 	}
 	return nil, nil
 }
 
-// Lenient casts each expression to the type that Kubernetes demands, since Kyverno takes one whose type is not known
+// lenient casts each expression to the type that Kubernetes demands, since Kyverno takes one whose type is not known
 // until it runs.
-func Lenient(strict *celSpec) *celSpec {
+func lenient(strict *engine.Spec) *engine.Spec {
 	spec := strict.DeepCopy()
 	for i, v := range spec.Validations {
 		spec.Validations[i].Message = cmp.Or(v.Message, "failed expression: "+v.Expression)
@@ -180,7 +185,7 @@ func (c *celRunner) holds(ctx context.Context, r *engine.Request, conditions []r
 		return yes
 	}
 	always := registrationv1.Validation{Expression: "false", Message: "matched"}
-	failure, err := c.validate(ctx, r, &celSpec{MatchConditions: conditions, Validations: []registrationv1.Validation{always}}, nil)
+	failure, err := c.validate(ctx, r, &engine.Spec{MatchConditions: conditions, Validations: []registrationv1.Validation{always}}, nil)
 	if err != nil || failure != nil && failure.Message != always.Message {
 		return maybe
 	}
@@ -190,14 +195,14 @@ func (c *celRunner) holds(ctx context.Context, r *engine.Request, conditions []r
 // celPolicy is a ValidatingPolicy, or one of a kind of which it only says whether it applies.
 type celPolicy struct {
 	*program
-	spec   celSpec
+	spec   engine.Spec
 	action engine.Action
 	// isSettled is false for a policy with a placeholder, and for one that checks signatures.
 	isSettled bool
 }
 
 func newCELPolicy(p *program, source any) (*celPolicy, error) {
-	spec, err := engine.Convert[celSpec](source)
+	spec, err := engine.Convert[engine.Spec](source)
 	// What exceptions allow reaches the expressions as their parameters.
 	asParams := strings.NewReplacer("exceptions.allowed", "params.allowed")
 	for i := range spec.Variables {

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -159,26 +156,17 @@ func (s *scope) elementField(source string) model.Path {
 
 // pathOf finds a value in the object, since JMESPath does not say where its results come from.
 func (s *scope) pathOf(value any) model.Path {
-	var search func(at model.Path, here any) model.Path
-	search = func(at model.Path, here any) (found model.Path) {
-		if reflect.DeepEqual(here, value) {
-			return at
+	var search func(_ string, here any) []model.Found
+	search = func(_ string, here any) []model.Found {
+		if model.Equal(here, value) {
+			return []model.Found{{}}
 		}
-		for _, key := range slices.Sorted(maps.Keys(model.Map(here))) {
-			if found = search(at.With(key), model.Field(here, key)); found != nil {
-				return found
-			}
-		}
-		for i, item := range model.List(here) {
-			if found = search(at.With(i), item); found != nil {
-				return found
-			}
-		}
-		return nil
+		return model.InChildren(here, search)
 	}
-	object, err := s.query("request.object")
-	if value == nil || err != nil {
-		return nil
+	if object, err := s.query("request.object"); value != nil && err == nil {
+		if found := search("", object); found != nil {
+			return found[0].Path
+		}
 	}
-	return search(nil, object)
+	return nil
 }

@@ -109,8 +109,9 @@ func configMapOf(container any) string {
 	return "kyverno"
 }
 
-// policy joins one form of a policy with the settings and exceptions that bear on it.
-func (in *installation) policy(x *cluster.Index, object *model.Object, spec any) engine.Policy {
+// policyOf joins one form of a policy with the settings and exceptions that bear on it.
+func policyOf(x *cluster.Index, object *model.Object, spec any) engine.Policy {
+	in := cluster.Derived(x, func() *installation { return findInstallation(x) })
 	program := map[string]any{
 		"kind": object.Kind, "spec": spec, "settings": in.settings,
 		"controllers": model.Field(object.Manifest, "metadata", "annotations", "pod-policies.kyverno.io/autogen-controllers"),

@@ -40,7 +40,6 @@ func Generators(x *cluster.Index) []engine.Policy { return legacyPolicies(x, "ge
 
 // legacyPolicies lists those that have a rule with one of the keys.
 func legacyPolicies(x *cluster.Index, keys ...string) (all []engine.Policy) {
-	var installed *installation
 	for _, object := range slices.Concat(x.OfKind(legacyGroup, "ClusterPolicy"), x.OfKind(legacyGroup, "Policy")) {
 		spec := object.Manifest["spec"]
 		var matches []any
@@ -52,10 +51,7 @@ func legacyPolicies(x *cluster.Index, keys ...string) (all []engine.Policy) {
 		if matches == nil || x.IsRepeat(object) {
 			continue
 		}
-		if installed == nil {
-			installed = findInstallation(x)
-		}
-		policy := installed.policy(x, object, spec)
+		policy := policyOf(x, object, spec)
 		policy.Kinds, policy.Program["rules"] = matches, keys[0]
 		policy.Audits = model.Field(spec, "admission") == false || !mayEnforce(spec)
 		all = append(all, policy)
@@ -73,7 +69,6 @@ func mayEnforce(spec any) (enforces bool) {
 
 // celPolicies lists those of the kinds and of their namespaced forms, each also as autogen rewrites it for controllers.
 func celPolicies(x *cluster.Index, kinds ...string) (all []engine.Policy) {
-	var installed *installation
 	for _, kind := range kinds {
 		for _, object := range slices.Concat(x.OfKind(CELGroup, kind), x.OfKind(CELGroup, "Namespaced"+kind)) {
 			evaluation := model.Field(object.Manifest, "spec", "evaluation")
@@ -81,14 +76,11 @@ func celPolicies(x *cluster.Index, kinds ...string) (all []engine.Policy) {
 				model.Field(evaluation, "admission", "enabled") == false {
 				continue
 			}
-			if installed == nil {
-				installed = findInstallation(x)
-			}
 			for _, spec := range forms(kind, object.Manifest["spec"]) {
 				criteria, unreadable := decode.As[registrationv1.MatchResources](model.Field(spec, "matchConstraints"))
 				// A policy with targets changes other objects than the one that is admitted.
 				if len(unreadable) == 0 && len(criteria.ResourceRules) > 0 && model.Field(spec, "targetMatchConstraints", "resourceRules") == nil {
-					policy := installed.policy(x, object, spec)
+					policy := policyOf(x, object, spec)
 					policy.Criteria, policy.Audits = &criteria, celAction(spec) == engine.Audit
 					all = append(all, policy)
 				}
@@ -154,13 +146,13 @@ type exception struct {
 	Images, AllowedValues []any
 }
 
-// Compile prepares a Policy's Program. It leaves CEL to the code that runs ValidatingAdmissionPolicies.
-func Compile(source map[string]any, compile CELCompiler) (engine.Reviewer, error) {
+// Compile prepares a Policy's Program.
+func Compile(source map[string]any) (engine.Reviewer, error) {
 	p, err := engine.Convert[*program](source)
 	if err != nil {
 		return nil, err
 	}
-	p.config, p.cel = config.NewDefaultConfiguration(false), newCELRunner(compile, p.Namespace)
+	p.config, p.cel = config.NewDefaultConfiguration(false), newCELRunner(p.Namespace)
 	p.config.Load(&corev1.ConfigMap{Data: p.Settings})
 	p.conditions, _ = decode.As[[]registrationv1.MatchCondition](model.Field(source, "spec", "webhookConfiguration", "matchConditions"))
 	if len(p.conditions) == 0 {

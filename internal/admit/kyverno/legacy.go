@@ -11,9 +11,9 @@ import (
 
 	"github.com/kyverno/kyverno/ext/wildcard"
 	"github.com/kyverno/kyverno/pkg/engine/jmespath"
-	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/model"
@@ -156,7 +156,7 @@ func (l *legacy) judge(ctx context.Context, rule *rule, r *engine.Request, appli
 		failure = cmp.Or(failure, &engine.Failure{Message: fmt.Sprintf("rule %s cannot run: %v", rule.Name, err), Source: rule.reads})
 	case r.Old != nil && action == engine.Deny && rule.Validate.CEL == nil && *cmp.Or(rule.Validate.AllowExistingViolations, new(true)):
 		before := *r
-		before.Object, before.Old, before.Header.Operation = r.Old, nil, admissionv1.Create
+		before.Object, before.Old, before.Operation = r.Old, nil, admission.Create
 		had, err := l.validate(ctx, rule, &before, controls)
 		if errors.Is(err, errUnknown) {
 			return &engine.Failure{}
@@ -165,7 +165,7 @@ func (l *legacy) judge(ctx context.Context, rule *rule, r *engine.Request, appli
 			action = engine.Admit
 		}
 	}
-	if failure.Action = action; r.Header.Kind.Kind == "Secret" { // A variable or an error may quote its data.
+	if failure.Action = action; r.GVK.Kind == "Secret" { // A variable or an error may quote its data.
 		failure.Message = cmp.Or(rule.Validate.Message, "rule "+rule.Name+" fails")
 	}
 	return failure
@@ -184,7 +184,7 @@ func (l *legacy) action(rule *rule, r *engine.Request) (action engine.Action, is
 	for _, choice := range choices {
 		applies := min(is(choice.Action != "" && *cmp.Or(l.spec.Admission, new(true))), selectsNamespace(choice.NamespaceSelector, r))
 		if choice.Namespaces != nil {
-			applies = min(applies, anyOf(choice.Namespaces, func(pattern string) truth { return like(pattern, r.Header.Namespace) }))
+			applies = min(applies, anyOf(choice.Namespaces, func(pattern string) truth { return like(pattern, r.Namespace) }))
 		}
 		switch {
 		case applies == no:
@@ -242,7 +242,7 @@ func (l *legacy) validate(ctx context.Context, rule *rule, r *engine.Request, co
 
 func (l *legacy) validateCEL(ctx context.Context, rule *rule, r *engine.Request) (*engine.Failure, error) {
 	source := rule.Validate.CEL
-	spec := &celSpec{MatchConditions: rule.CELPreconditions, Variables: source.Variables, ParamKind: source.ParamKind}
+	spec := &engine.Spec{MatchConditions: rule.CELPreconditions, Variables: source.Variables, ParamKind: source.ParamKind}
 	for _, v := range source.Expressions {
 		if v.Message = cmp.Or(v.Message, rule.Validate.Message); model.IsUnknown(v.Expression) {
 			return nil, errUnknown
@@ -252,11 +252,63 @@ func (l *legacy) validateCEL(ctx context.Context, rule *rule, r *engine.Request)
 	var params map[string]any
 	if kind, ref := source.ParamKind, source.ParamRef; kind != nil && ref != nil {
 		params = r.Get(engine.Lookup{
-			APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: cmp.Or(ref.Namespace, r.Header.Namespace), Name: ref.Name,
+			APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: cmp.Or(ref.Namespace, r.Namespace), Name: ref.Name,
 		})
 		if params == nil {
 			return nil, errUnknown
 		}
 	}
 	return l.cel.validate(ctx, r, spec, params)
+}
+
+type generation struct {
+	product
+	Foreach []struct {
+		product
+		loop
+	}
+}
+
+type product struct {
+	APIVersion, Kind, Name, Namespace string
+	Data, Clone                       map[string]any
+}
+
+// generate leaves out what it cannot work out. The table of makers still lets references to that resolve.
+func (l *legacy) generate(rule *rule, r *engine.Request) (all []engine.Generated) {
+	s := l.scopeOf(rule, r)
+	if holds, _, _ := s.holds(rule.Preconditions); !holds || len(r.Unseen(rule.reads)) > 0 {
+		return nil
+	}
+	all = rule.Generate.fill(s)
+	for _, each := range rule.Generate.Foreach {
+		scopes, _ := each.iterate(s)
+		for _, inner := range scopes {
+			all = append(all, each.fill(inner)...)
+		}
+	}
+	return all
+}
+
+func (p *product) fill(s *scope) []engine.Generated {
+	manifest := model.Set(p.Data, model.PathOf("apiVersion"), cmp.Or(p.APIVersion, "v1"))
+	manifest = model.Set(manifest, model.PathOf("kind"), p.Kind)
+	manifest = model.Set(manifest, model.PathOf("metadata", "name"), p.Name)
+	manifest = model.Set(manifest, model.PathOf("metadata", "namespace"), cmp.Or(p.Namespace, s.policy.Namespace))
+	filled, err := s.fill([]any{manifest, p.Clone})
+	mayCopySecret := s.request.GVK.Kind == "Secret" && model.Mentions(p.Data, "{{")
+	if err != nil || p.Kind == "" || p.Name == "" || mayCopySecret {
+		return nil
+	}
+	var generated engine.Generated
+	if generated.JSON, err = json.Marshal(model.List(filled)[0]); err != nil {
+		return nil
+	}
+	if source := model.List(filled)[1]; len(p.Clone) > 0 {
+		generated.CloneOf = &engine.Lookup{
+			APIVersion: model.Text(manifest, "apiVersion"), Kind: p.Kind,
+			Namespace: model.Text(source, "namespace"), Name: model.Text(source, "name"),
+		}
+	}
+	return []engine.Generated{generated}
 }

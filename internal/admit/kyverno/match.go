@@ -1,7 +1,6 @@
 package kyverno
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,21 +10,15 @@ import (
 	"github.com/kyverno/kyverno/pkg/utils/kube"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/gitlint/gitlint/internal/admit/engine"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// truth has three values. The least of several is their "and", the greatest their "or", and the negative is "not".
-type truth int
+type truth = engine.Truth
 
-const (
-	no truth = iota - 1
-	maybe
-	yes
-)
+const no, maybe, yes = engine.No, engine.Maybe, engine.Yes
 
 func is(holds bool) truth {
 	if holds {
@@ -36,14 +29,14 @@ func is(holds bool) truth {
 
 // sees says whether a request reaches the policy, past the exemptions of Kyverno's ConfigMap.
 func (p *program) sees(ctx context.Context, r *engine.Request) truth {
-	h := &r.Header
-	if p.Namespace != "" && p.Namespace != h.Namespace || p.config.ToFilter(schema.GroupVersionKind(h.Kind), "", h.Namespace, h.Name) ||
-		p.config.IsExcluded(h.UserInfo.Username, h.UserInfo.Groups, nil, nil) {
+	caller := r.Header().UserInfo
+	if p.Namespace != "" && p.Namespace != r.Namespace || p.config.ToFilter(r.GVK, "", r.Namespace, r.Name) ||
+		p.config.IsExcluded(caller.Username, caller.Groups, nil, nil) {
 		return no
 	}
 	seen := p.cel.holds(ctx, r, p.conditions)
 	byRole := p.Settings["excludeRoles"]+p.Settings["excludeClusterRoles"] != ""
-	byName := h.UserInfo.Username == "" && p.Settings["excludeUsernames"] != ""
+	byName := !r.User.Known() && p.Settings["excludeUsernames"] != ""
 	if byRole || byName || model.IsUnknown(p.Settings["resourceFilters"]) {
 		return min(seen, maybe)
 	}
@@ -103,20 +96,20 @@ func (f *filter) matches(r *engine.Request) truth {
 			tests = append(tests, anyOf(patterns, test))
 		}
 	}
-	wanted, h, metadata := &f.Resources, &r.Header, model.Map(r.Object, "metadata")
+	wanted, metadata := &f.Resources, model.Map(r.Object, "metadata")
 	test(wanted.Kinds, func(selector string) truth {
 		group, version, kind, subresource := kube.ParseKindSelector(selector)
-		return min(like(group, h.Kind.Group), like(version, h.Kind.Version), like(kind, h.Kind.Kind), like(subresource, ""))
+		return min(like(group, r.GVK.Group), like(version, r.GVK.Version), like(kind, r.GVK.Kind), like(subresource, ""))
 	})
-	test(wanted.Operations, func(operation string) truth { return is(operation == string(h.Operation)) })
+	test(wanted.Operations, func(operation string) truth { return is(operation == string(r.Operation)) })
 	test(wanted.Namespaces, func(pattern string) truth { return like(pattern, r.Scope()) })
 	for _, patterns := range [][]string{wanted.Names, strings.Fields(wanted.Name)} {
 		test(patterns, func(pattern string) truth {
 			// The end of a made pod's name is not known, so a pattern that goes on from its start may fit.
 			if r.Made && strings.HasPrefix(pattern, model.Text(metadata, "generateName")) {
-				return max(maybe, like(pattern, h.Name))
+				return max(maybe, like(pattern, r.Name))
 			}
-			return like(pattern, h.Name)
+			return like(pattern, r.Name)
 		})
 	}
 	for key, pattern := range wanted.Annotations {
@@ -130,7 +123,7 @@ func (f *filter) matches(r *engine.Request) truth {
 		tests = append(tests, selects(wanted.Selector, r.Object, true))
 	}
 	if wanted.NamespaceSelector != nil {
-		tests = append(tests, min(is(h.Kind.Kind != "Namespace"), selectsNamespace(wanted.NamespaceSelector, r)))
+		tests = append(tests, min(is(r.GVK.Kind != "Namespace"), selectsNamespace(wanted.NamespaceSelector, r)))
 	}
 	if len(f.Subjects) > 0 {
 		tests = append(tests, anyOf(f.Subjects, func(subject rbacv1.Subject) truth { return isCaller(subject, r) }))
@@ -151,7 +144,7 @@ func like(pattern, text string) truth {
 }
 
 func isCaller(subject rbacv1.Subject, r *engine.Request) truth {
-	switch caller := r.Header.UserInfo; {
+	switch caller := r.Header().UserInfo; {
 	case caller.Username == "":
 		return maybe
 	case subject.Kind == rbacv1.GroupKind:
@@ -164,24 +157,14 @@ func isCaller(subject rbacv1.Subject, r *engine.Request) truth {
 }
 
 func selectsNamespace(selector *metav1.LabelSelector, r *engine.Request) truth {
-	return selects(selector, r.Namespace, r.NamespaceKnown || r.Namespace == nil)
+	return selects(selector, r.NamespaceObject, r.NamespaceKnown || r.NamespaceObject == nil)
 }
 
-// selects takes a label that the object lacks as absent only if its labels are whole.
+// selects lets a selector have wildcards.
 func selects(selector *metav1.LabelSelector, object map[string]any, whole bool) truth {
-	given := labels.Set{}
-	for key, value := range model.Map(object, "metadata", "labels") {
-		given[key] = model.Text(value)
+	if selector == nil {
+		return yes
 	}
-	parsed, err := metav1.LabelSelectorAsSelector(wildcards.ReplaceInSelector(cmp.Or(selector, &metav1.LabelSelector{}), given))
-	if err != nil {
-		return maybe
-	}
-	requirements, _ := parsed.Requirements()
-	return -anyOf(requirements, func(wanted labels.Requirement) truth {
-		if !whole && !given.Has(wanted.Key()) || model.IsUnknown(given[wanted.Key()]+wanted.String()) {
-			return maybe
-		}
-		return is(!wanted.Matches(given))
-	})
+	given := model.Map(object, "metadata", "labels")
+	return engine.Selects(wildcards.ReplaceInSelector(selector, cluster.LabelSet(given)), given, whole)
 }

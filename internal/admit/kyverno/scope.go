@@ -47,12 +47,12 @@ type contextEntry struct {
 func (l *legacy) scopeOf(rule *rule, r *engine.Request) *scope {
 	s := &scope{policy: l, request: r}
 	s = s.with("request", func() (any, error) {
-		fields, err := engine.Convert[map[string]any](r.Header)
+		fields, err := engine.Convert[map[string]any](r.Header())
 		if err != nil {
 			return nil, err
 		}
 		fields["object"], fields["oldObject"] = r.Object, r.Old
-		fields["namespace"], fields["name"] = r.Scope(), r.Header.Name
+		fields["namespace"], fields["name"] = r.Scope(), r.Name
 		return engine.Convert[any](fields)
 	})
 	s = s.with("images", func() (any, error) {
@@ -62,7 +62,7 @@ func (l *legacy) scopeOf(rule *rule, r *engine.Request) *scope {
 		return l.images(r.Object)
 	})
 	// A caller that is no service account has neither.
-	namespace, name, _ := serviceaccount.SplitUsername(r.Header.UserInfo.Username)
+	namespace, name, _ := serviceaccount.SplitUsername(r.Header().UserInfo.Username)
 	return s.withValue("serviceAccountName", name).withValue("serviceAccountNamespace", namespace).withContext(rule.Context)
 }
 
