@@ -237,3 +237,23 @@ func TestAMatchConditionThatFailsQuotesNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlaceholderInTheOldObjectIsNotCompared(t *testing.T) {
+	const keeps = `validations: [{expression: "oldObject == null || object.data.size == oldObject.data.size"}]`
+	const old, now = `"{{ request.oldObject.data.size }}"`, `"{{ request.object.data.size }}"`
+	sized := func(size string) string { return ruletest.InTeam("v1", "ConfigMap", "c", "data: {size: "+size+"}") }
+	for policy, want := range map[string]string{
+		validating("configmaps", keeps): "unjudged",
+		strings.Replace(podPolicy("ValidatingPolicy", keeps), "pods", "configmaps", 1): "unjudged",
+		strings.Replace(clusterPolicy("ConfigMap", denyIf(now, "NotEquals", old)),
+			"validate: {", "validate: {allowExistingViolations: false, ", 1): "unjudged",
+		validating("configmaps", `validations: [{expression: "object.data.size == 'small'"}]`): "denies at size",
+	} {
+		in := admit.Input{
+			Base: evaltest.Cluster(t, sized(model.UnknownMarker)), Head: evaltest.Cluster(t, policy, sized("big")),
+		}
+		if got := said(check(t, admit.New(nil), in)); got != want {
+			t.Errorf("%s: got %q, want %q", policy, got, want)
+		}
+	}
+}

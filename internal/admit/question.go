@@ -83,6 +83,9 @@ func (r *request) passedLimit(policy *model.Object, err error) bool {
 	return is
 }
 
+// oldObject ends the way to a placeholder that only the base's object has.
+const oldObject = "oldObject"
+
 // serverSets are the fields and variables that only a running server fills.
 var serverSets = [][]string{
 	{"authorizer"}, {"dryRun"}, {"request.options"}, {"metadata", "uid"}, {"creationTimestamp"}, {"managedFields"},
@@ -114,6 +117,11 @@ func (c *check) forPolicies(ctx context.Context, r *request) (*engine.Request, e
 	if err == nil && r.old != nil {
 		form.Manifest = model.Set(r.old.Manifest, model.PathOf("apiVersion"), r.object.APIVersion)
 		asked.Old, err = inNamespace(form)
+		for _, way := range placeholderWays(form) {
+			if !slices.ContainsFunc(asked.Unknown, func(known []string) bool { return slices.Equal(known, way) }) {
+				asked.Unknown = append(asked.Unknown, append(way, oldObject))
+			}
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -210,6 +218,9 @@ func (c *compiled) runCEL(ctx context.Context, r *review, from source) (engine.A
 	})
 	if err != nil {
 		return engine.Answer{}, err
+	}
+	if slices.Contains(r.Request.Unseen(p.Source), oldObject) {
+		r.Inputs.Unknown = append(r.Inputs.Unknown, oldObject)
 	}
 	r.Inputs.Converter = func() (managedfields.TypeConverter, error) { return c.converterOf(from) }
 	return p.Run(ctx, &r.Request, r.Inputs)
