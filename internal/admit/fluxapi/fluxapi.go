@@ -11,8 +11,7 @@ import (
 	"sync"
 )
 
-//go:generate go run -C generate . ../schemas.zip
-//go:generate go run -C generate ./crds ../newest.zip
+//go:generate go run -C generate .
 
 // The schemas are those of two Flux 2.x. The older has every version of a kind since its first beta. The
 // newest has what its helm, kustomize, notification and source controllers serve.

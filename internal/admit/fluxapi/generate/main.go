@@ -1,11 +1,12 @@
-// Command generate writes the schemas of Flux's kinds from the Go types of its API modules, as
-// Flux's own build does. It is a module of its own, so that gitlint does not depend on what it needs.
+// Command generate writes the schemas of Flux's kinds into the folder above. It is a module of its own, so that
+// gitlint does not depend on what it needs.
 package main
 
 import (
 	"archive/zip"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"maps"
@@ -32,20 +33,14 @@ var modules = []string{
 }
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: generate FILE.zip")
-	}
-	schemas, err := generate()
-	if err == nil {
-		err = write(os.Args[1], schemas)
-	}
-	if err != nil {
+	if err := errors.Join(write("../schemas.zip", fromTypes), write("../newest.zip", fromCRDs)); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// generate returns each schema as JSON, by "GROUP/VERSION/Kind".
-func generate() (map[string][]byte, error) {
+// fromTypes returns each schema as JSON, by "GROUP/VERSION/Kind". Like Flux's own build, it reads the Go types of the
+// API modules.
+func fromTypes() (map[string][]byte, error) {
 	roots, err := loader.LoadRoots(modules...)
 	if err != nil {
 		return nil, err
@@ -83,7 +78,11 @@ func generate() (map[string][]byte, error) {
 	return schemas, nil
 }
 
-func write(name string, schemas map[string][]byte) error {
+func write(name string, generate func() (map[string][]byte, error)) error {
+	schemas, err := generate()
+	if err != nil {
+		return err
+	}
 	var data bytes.Buffer
 	archive := zip.NewWriter(&data)
 	for _, entry := range slices.Sorted(maps.Keys(schemas)) {

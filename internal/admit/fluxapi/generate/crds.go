@@ -1,24 +1,19 @@
-// Command crds writes the schemas of the newest Flux, from the CRDs in its controllers' modules. Their
-// API modules need a newer Go than gitlint does, so the command one folder up cannot load their types.
 package main
 
 import (
 	"archive/zip"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"log"
-	"maps"
-	"os"
 	"os/exec"
-	"slices"
 
 	"sigs.k8s.io/yaml"
 )
 
-var modules = []string{
+// controllers are those of the newest Flux. Their API modules need a newer Go than gitlint does, so their types
+// cannot be loaded.
+var controllers = []string{
 	"github.com/fluxcd/helm-controller@v1.7.3",
 	"github.com/fluxcd/kustomize-controller@v1.10.3",
 	"github.com/fluxcd/notification-controller@v1.10.2",
@@ -36,34 +31,15 @@ type definition struct {
 	}
 }
 
-func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: crds FILE.zip")
-	}
-	if err := write(os.Args[1]); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func write(name string) error {
+// fromCRDs returns each schema of the newest Flux as JSON, by "GROUP/VERSION/Kind".
+func fromCRDs() (map[string][]byte, error) {
 	schemas := map[string][]byte{}
-	for _, module := range modules {
+	for _, module := range controllers {
 		if err := addSchemas(schemas, module); err != nil {
-			return fmt.Errorf("%s: %w", module, err)
+			return nil, fmt.Errorf("%s: %w", module, err)
 		}
 	}
-	var data bytes.Buffer
-	archive := zip.NewWriter(&data)
-	for _, api := range slices.Sorted(maps.Keys(schemas)) {
-		file, err := archive.Create(api)
-		if err != nil {
-			return err
-		}
-		if _, err := file.Write(schemas[api]); err != nil {
-			return err
-		}
-	}
-	return errors.Join(archive.Close(), os.WriteFile(name, data.Bytes(), 0o644))
+	return schemas, nil
 }
 
 func addSchemas(schemas map[string][]byte, module string) error {
