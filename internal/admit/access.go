@@ -368,7 +368,7 @@ func (a *access) assumesNoOtherGrant(t rights) []model.Assumption {
 		}
 	}
 	for _, granter := range a.granters() {
-		body := without(granter.Manifest, "metadata")
+		body := model.Without(granter.Manifest, "metadata")
 		if model.Mentions(body, who.Name) && (granter.Namespace == who.Namespace || model.Mentions(body, who.Namespace)) {
 			return assume(model.AssumesOutside, "no operator makes a binding for the account from %s", granter)
 		}
@@ -383,11 +383,9 @@ func (c *check) findGranters() []*model.Object {
 		if !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") || cluster.IsFluxGroup(group) {
 			return true
 		}
-		names := false
-		model.WalkLeaves(object.Manifest, func(_ model.Path, leaf any) {
-			names = names || leaf == rbacv1.ServiceAccountKind || strings.HasPrefix(model.Text(leaf), "system:serviceaccount")
+		return !hasLeaf(object.Manifest, func(leaf any) bool {
+			return leaf == rbacv1.ServiceAccountKind || strings.HasPrefix(model.Text(leaf), "system:serviceaccount")
 		})
-		return !names
 	})
 }
 
@@ -425,7 +423,8 @@ func (c *check) findFluxNamespace() string {
 	if c.Head.Hub != nil {
 		hub = cluster.Of(c.Head.Hub)
 	}
-	for _, object := range slices.Concat(hub.OfKind("apps", "Deployment"), hub.OfKind(model.OperatorGroup, "FluxInstance")) {
+	candidates := slices.Concat(hub.OfKind("apps", "Deployment"), hub.OfKind(model.OperatorGroup, "FluxInstance"))
+	for _, object := range candidates {
 		if object.Name == fluxControllers["Kustomization"] || object.Kind == "FluxInstance" {
 			return object.Namespace
 		}

@@ -77,7 +77,8 @@ func (c *check) readBindings(kind string) []*binding {
 
 func (c *check) deny(b *binding, r *request, f engine.Failure) {
 	denial := r.denial(b.policyObject, f)
-	denial.Binding, denial.Denies = b.object, b.mutations != nil || slices.Contains(b.ValidationActions, admissionv1.Deny)
+	denial.Binding = b.object
+	denial.Denies = b.mutations != nil || slices.Contains(b.ValidationActions, admissionv1.Deny)
 	if names := namesIn(f.Source); f.Message != "" {
 		if denial.Assumes = c.assumesUnwritten(r, names, true); denial.Assumes == nil {
 			denial.Assumes = c.assumesNamespaceUnwritten(r, b.policyObject, names)
@@ -142,8 +143,8 @@ func (c *check) consult(ctx context.Context, b *binding, r *request, use func(en
 
 func (c *check) askBinding(ctx context.Context, b *binding, r *request, params map[string]any) (engine.Answer, error) {
 	return c.askPolicy(ctx, r, b.digest, []any{"policy", b.digest, params}, func(t *task) (err error) {
-		unknown := []string{"userInfo.uid", "userInfo.extra", "authorizer", "dryRun", "request.options"}
-		unknown = slices.Concat(unknown, c.unknownInputs(r), placeholderNames(r.sent), placeholderNames(sent{Manifest: params}))
+		unknown := slices.Concat(c.unknownInputs(r), placeholderNames(r.sent), placeholderNames(sent{Manifest: params}))
+		unknown = append(unknown, "userInfo.uid", "userInfo.extra", "authorizer", "dryRun", "request.options")
 		if t.Source, _, err = c.kindOf(ctx, r); t.Source.Origin == nowhere { // Its CRD may have defaults.
 			unknown = append(unknown, "object.spec")
 		}
@@ -165,8 +166,9 @@ func (c *check) parameters(b *binding, namespace string) (all []map[string]any) 
 	kind := schema.FromAPIVersionAndKind(b.policy.ParamKind.APIVersion, b.policy.ParamKind.Kind).GroupKind()
 	clusterScoped, _ := c.Scope(kind)
 	for _, object := range c.OfKind(kind.Group, kind.Kind) {
-		if (clusterScoped || object.Namespace == namespace) && (b.ParamRef.Name == "" || b.ParamRef.Name == object.Name) &&
-			engine.Selects(b.ParamRef.Selector, model.Map(object.Manifest, "metadata", "labels"), true) == yes && kind.Kind != "Secret" {
+		isNamed := b.ParamRef.Name == "" || b.ParamRef.Name == object.Name
+		if isNamed && (clusterScoped || object.Namespace == namespace) && kind.Kind != "Secret" &&
+			engine.Selects(b.ParamRef.Selector, model.Map(object.Manifest, "metadata", "labels"), true) == yes {
 			all = append(all, object.Manifest)
 		}
 	}

@@ -1,14 +1,19 @@
 package admit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -16,6 +21,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/kubernetes/pkg/api/service"
+	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/pkg/capabilities"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -83,12 +91,10 @@ func (k *builtIn) encode(object runtime.Object) (map[string]any, error) {
 	return fieldsOf(typed)
 }
 
-// request puts an object into the namespace that the server would, and describes the request.
-func (k *builtIn) request(ctx context.Context, object runtime.Object) (context.Context, error) {
-	return withRequest(ctx, k.gvk, k.strategy.NamespaceScoped(), object)
-}
-
-func withRequest(ctx context.Context, gvk schema.GroupVersionKind, namespaced bool, object runtime.Object) (context.Context, error) {
+// withRequest puts an object into the namespace that the server would, and describes the request.
+func withRequest(
+	ctx context.Context, gvk schema.GroupVersionKind, namespaced bool, object runtime.Object,
+) (context.Context, error) {
 	metadata, err := meta.Accessor(object)
 	if err != nil {
 		return nil, err
@@ -104,12 +110,13 @@ func withRequest(ctx context.Context, gvk schema.GroupVersionKind, namespaced bo
 	}
 	metadata.SetUID("00000000-0000-0000-0000-000000000000")
 	ctx = apirequest.WithNamespace(logr.NewContext(ctx, logr.Discard()), metadata.GetNamespace())
-	return apirequest.WithRequestInfo(ctx, &apirequest.RequestInfo{IsResourceRequest: true, APIGroup: gvk.Group, APIVersion: gvk.Version}), nil
+	info := &apirequest.RequestInfo{IsResourceRequest: true, APIGroup: gvk.Group, APIVersion: gvk.Version}
+	return apirequest.WithRequestInfo(ctx, info), nil
 }
 
 // prepare does to a new object what the plugins and rest.BeforeCreate do before they check it.
 func (k *builtIn) prepare(ctx context.Context, s sent, object runtime.Object) (context.Context, field.ErrorList, error) {
-	ctx, err := k.request(ctx, object)
+	ctx, err := withRequest(ctx, k.gvk, k.strategy.NamespaceScoped(), object)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -165,35 +172,34 @@ func (k *builtIn) create(ctx context.Context, s sent, fields map[string]any) ([]
 		return problems, nil
 	}
 	stored, err := k.encode(object)
+	return append(problems, k.gated(s, fields, stored)...), err
+}
+
+// gated finds the fields that the server drops because a feature gate is off.
+func (k *builtIn) gated(s sent, fields, stored map[string]any) (problems []model.Problem) {
+	// Defaulting also clears some fields that do not apply, such as the affinity's timeout without an affinity.
+	defaulted := sync.OnceValues(func() (map[string]any, error) {
+		object, err := k.decode(fields)
+		if err != nil {
+			return nil, err
+		}
+		return k.encode(object)
+	})
 	for _, key := range []string{"spec", "webhooks"} {
 		for _, path := range dropped(fields[key], stored[key], model.PathOf(key)) {
-			if value, _ := path.Get(s.Manifest); !isEmpty(value) {
+			if value, _ := path.Get(s.Manifest); isEmpty(value) {
+				continue
+			}
+			all, err := defaulted()
+			if _, wasKept := path.Get(all); wasKept || err != nil {
 				problems = append(problems, model.Problem{
-					Path: path, Kind: model.GatedField, Dropped: true, Detail: "this Kubernetes does not keep it, unless a feature gate is turned on",
+					Path: path, Kind: model.GatedField, Dropped: true,
+					Detail: "this Kubernetes does not keep it, unless a feature gate is turned on",
 				})
 			}
 		}
 	}
-	// Defaulting also clears some fields that do not apply, such as the affinity's timeout without an affinity.
-	if slices.ContainsFunc(problems, isGated) {
-		problems = k.onlyGated(fields, problems)
-	}
-	return problems, err
-}
-
-func isGated(problem model.Problem) bool { return problem.Kind == model.GatedField }
-
-// onlyGated keeps the dropped fields that were still there after defaulting.
-func (k *builtIn) onlyGated(fields map[string]any, problems []model.Problem) []model.Problem {
-	var defaulted map[string]any
-	object, err := k.decode(fields)
-	if err == nil {
-		defaulted, err = k.encode(object)
-	}
-	return slices.DeleteFunc(problems, func(problem model.Problem) bool {
-		_, kept := problem.Path.Get(defaulted)
-		return isGated(problem) && err == nil && !kept
-	})
+	return problems
 }
 
 // dropped lists the topmost fields with a value that the stored object lacks.
@@ -216,22 +222,85 @@ func dropped(written, stored any, path model.Path) []model.Path {
 	return paths
 }
 
-func isZero(value any) bool {
-	zero := true
-	model.WalkLeaves(value, func(_ model.Path, leaf any) { zero = zero && (leaf == nil || reflect.ValueOf(leaf).IsZero()) })
-	return zero
-}
-
 func fieldsOf(object runtime.Object) (fields map[string]any, err error) {
 	err = throughJSON(object, &fields)
 	return fields, err
 }
 
-// throughJSON converts as the wire does. Kubernetes' converter for unstructured objects is slow to learn a type.
+// throughJSON converts as the API server's decoder does: unlike in engine.Convert, the case of keys counts and whole
+// numbers stay whole. Kubernetes' converter for unstructured objects is slow to learn a type.
 func throughJSON(from, into any) error {
 	data, err := json.Marshal(from)
 	if err != nil {
 		return err
 	}
 	return kjson.Unmarshal(data, into)
+}
+
+// The default of kube-apiserver's --service-node-port-range.
+const (
+	firstNodePort, lastNodePort = 30000, 32767
+	nodePortOrigin              = "nodePortRange"
+)
+
+// allocate stands in for a Service's storage, which hands out addresses and ports before the checks.
+func allocate(object, live runtime.Object) (errs field.ErrorList) {
+	svc, isService := object.(*core.Service)
+	if !isService {
+		return nil
+	}
+	spec, was := &svc.Spec, core.ServiceSpec{}
+	if old, updates := live.(*core.Service); updates {
+		was = old.Spec
+	}
+	if spec.Type != core.ServiceTypeExternalName && spec.ClusterIP == "" {
+		// These addresses are reserved for examples, so no manifest has them.
+		free := "192.0.2.1"
+		if len(spec.IPFamilies) > 0 && spec.IPFamilies[0] == core.IPv6Protocol {
+			free = "2001:db8::1"
+		}
+		if spec.ClusterIP = cmp.Or(was.ClusterIP, free); was.ClusterIP == "" && len(spec.ClusterIPs) > 0 {
+			spec.ClusterIP = spec.ClusterIPs[0]
+		}
+	}
+	changesAlone := spec.ClusterIP != was.ClusterIP && slices.Equal(spec.ClusterIPs, was.ClusterIPs)
+	if spec.ClusterIP != "" && (len(spec.ClusterIPs) == 0 || changesAlone) {
+		spec.ClusterIPs = []string{spec.ClusterIP}
+	}
+	if service.NeedsHealthCheck(svc) {
+		spec.HealthCheckNodePort = cmp.Or(spec.HealthCheckNodePort, was.HealthCheckNodePort, lastNodePort)
+	}
+	for i, port := range spec.Ports {
+		isOutside := port.NodePort < firstNodePort || port.NodePort > lastNodePort
+		if spec.Type != core.ServiceTypeClusterIP && port.NodePort != 0 && isOutside {
+			at := field.NewPath("spec", "ports").Index(i).Child("nodePort")
+			err := field.Invalid(at, port.NodePort, "node ports lie between 30000 and 32767")
+			errs = append(errs, err.WithOrigin(nodePortOrigin))
+		}
+	}
+	return errs
+}
+
+// runControllers brings a stored object into the state in which a running cluster has it, where
+// that decides which updates pass.
+func runControllers(object runtime.Object) {
+	switch o := object.(type) {
+	case *core.PersistentVolumeClaim:
+		o.Status.Phase, o.Status.Capacity = core.ClaimBound, o.Spec.Resources.Requests.DeepCopy()
+		if o.Spec.StorageClassName == nil && o.Annotations[core.BetaStorageClassAnnotation] == "" {
+			o.Spec.StorageClassName = new("the-default-class")
+		}
+	case *apiextensions.CustomResourceDefinition:
+		apiextensions.SetCRDCondition(o, apiextensions.CustomResourceDefinitionCondition{
+			Type: apiextensions.Established, Status: apiextensions.ConditionTrue,
+		})
+	}
+}
+
+// adminNamespaces lets a claim ask for admin access to devices in any namespace.
+type adminNamespaces struct{ typedcorev1.NamespaceInterface }
+
+func (adminNamespaces) Get(context.Context, string, metav1.GetOptions) (*corev1.Namespace, error) {
+	labels := map[string]string{resourcev1.DRAAdminNamespaceLabelKey: "true"}
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Labels: labels}}, nil
 }

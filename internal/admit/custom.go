@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -155,10 +156,11 @@ func (k *custom) create(ctx context.Context, s sent, fields map[string]any) ([]m
 
 // nulls finds the fields whose null a server-side apply keeps, and the schema then refuses.
 func (k *custom) nulls(s sent, fields map[string]any) []model.Problem {
-	if !hasNull(without(fields, "metadata")) {
+	body := model.Without(fields, "metadata")
+	if !hasLeaf(body, func(leaf any) bool { return leaf == nil }) {
 		return nil
 	}
-	kept := model.Clone(without(fields, "metadata"))
+	kept := model.Clone(body)
 	if defaulting.Default(kept, k.structural); k.status != nil {
 		delete(kept, "status")
 	}
@@ -172,23 +174,16 @@ func (k *custom) nulls(s sent, fields map[string]any) []model.Problem {
 	return problems
 }
 
-func hasNull(value any) bool {
-	for _, inner := range model.Map(value) {
-		if hasNull(inner) {
-			return true
-		}
-	}
-	return value == nil || slices.ContainsFunc(model.List(value), hasNull)
-}
-
 func (k *custom) brokenRules(ctx context.Context, s sent, fields map[string]any, old any, options ...cel.Option) []model.Problem {
 	errs, _ := k.cel.validatorFor(fields).Validate(ctx, nil, k.structural, fields, old, celconfig.RuntimeCELCostBudget, options...)
 	var problems []model.Problem
 	for _, err := range errs {
 		// A rule that does not compile is its CRD's fault.
 		if !strings.Contains(err.Detail, "rule compile error") && !strings.Contains(err.Detail, "rule compiler initialization error") {
-			path := resolve(s.Manifest, strings.TrimPrefix(err.Field, "<nil>"))
-			problems = append(problems, model.Problem{Path: path, Kind: model.BrokenRule, Detail: strings.TrimRight(engine.OneLine(err.Detail), "."), Rule: k.rulesBehind(err)})
+			problems = append(problems, model.Problem{
+				Path: resolve(s.Manifest, strings.TrimPrefix(err.Field, "<nil>")), Kind: model.BrokenRule,
+				Detail: strings.TrimRight(engine.OneLine(err.Detail), "."), Rule: k.rulesBehind(err),
+			})
 		}
 	}
 	return problems
@@ -287,4 +282,95 @@ func (unknownKind) create(_ context.Context, s sent, fields map[string]any) ([]m
 
 func (unknownKind) update(context.Context, *inspection, *inspection, bool) ([]model.Problem, error) {
 	return nil, nil
+}
+
+// ruleTree has the CEL rules of a schema, and compiles those of a field when an object first sets it. A large CRD
+// has hundreds, of which a repository reaches few.
+type ruleTree struct {
+	// own has the rules of this node, but for those that the trees below it have.
+	own        func() *cel.Validator
+	properties map[string]*ruleTree
+	// items and values are those of a list and of a mapping with free keys.
+	items, values *ruleTree
+}
+
+// newRuleTree gives nil for a schema without rules.
+func newRuleTree(root *structuralschema.Structural) *ruleTree {
+	inAllOf := false
+	visitor := structuralschema.Visitor{NestedValueValidation: func(v *structuralschema.NestedValueValidation) bool {
+		inAllOf = inAllOf || len(v.XValidations) > 0
+		return false
+	}}
+	if visitor.Visit(root); inAllOf { // Such rules cannot be compiled apart from the others.
+		compile := func() *cel.Validator { return cel.NewValidator(root, true, celconfig.PerCallLimit) }
+		return &ruleTree{own: sync.OnceValue(compile)}
+	}
+	return rulesAt(root, true)
+}
+
+func rulesAt(s *structuralschema.Structural, isRoot bool) *ruleTree {
+	if s == nil {
+		return nil
+	}
+	t := &ruleTree{}
+	if s.Type != "" { // The server passes over what lies below a field without a type.
+		t.items = rulesAt(s.Items, false)
+		if s.AdditionalProperties != nil {
+			t.values = rulesAt(s.AdditionalProperties.Structural, false)
+		}
+		for name, property := range s.Properties {
+			if below := rulesAt(&property, false); below != nil {
+				if t.properties == nil {
+					t.properties = map[string]*ruleTree{}
+				}
+				t.properties[name] = below
+			}
+		}
+	}
+	if len(s.XValidations) == 0 && t.items == nil && t.values == nil && t.properties == nil {
+		return nil
+	}
+	t.own = sync.OnceValue(func() *cel.Validator {
+		if len(s.XValidations) == 0 {
+			return &cel.Validator{Schema: s}
+		}
+		alone := s.DeepCopy()
+		dropRules := structuralschema.Visitor{Structural: func(inner *structuralschema.Structural) bool {
+			inner.XValidations = nil
+			return true
+		}}
+		dropRules.Visit(alone)
+		alone.XValidations = s.XValidations
+		return cel.NewValidator(alone, isRoot || s.XEmbeddedResource, celconfig.PerCallLimit)
+	})
+	return t
+}
+
+// validatorFor has all the rules that some values of the node reach. It may be nil, which accepts anything.
+func (t *ruleTree) validatorFor(values ...any) *cel.Validator {
+	if t == nil || len(values) == 0 || t.own() == nil {
+		return nil
+	}
+	validator := *t.own()
+	if t.items == nil && t.values == nil && t.properties == nil {
+		return &validator
+	}
+	var items, free []any
+	named := map[string][]any{}
+	for _, value := range values {
+		items = append(items, model.List(value)...)
+		for name, field := range model.Map(value) {
+			if free = append(free, field); t.properties[name] != nil {
+				named[name] = append(named[name], field)
+			}
+		}
+	}
+	validator.Items, validator.AdditionalProperties = t.items.validatorFor(items...), t.values.validatorFor(free...)
+	validator.Properties = make(map[string]cel.Validator, len(named))
+	for name, fields := range named {
+		if below := t.properties[name].validatorFor(fields...); below != nil {
+			validator.Properties[name] = *below
+		}
+	}
+	return &validator
 }

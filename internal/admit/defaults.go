@@ -34,8 +34,6 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-var ingressKind = networkingv1.SchemeGroupVersion.WithKind("Ingress")
-
 // defaults holds the manifests that the server's default plugins read for one object. Each may be nil.
 type defaults struct {
 	// Ranges has the spec of each LimitRange of the namespace, by name.
@@ -111,7 +109,7 @@ func (c *check) addPodDefaults(r *request, priorityClass string) {
 	d, spec := r.Defaults, r.Manifest["spec"]
 	// find gives nil for what Git lacks or hides, and notes the fields that rest on it.
 	find := func(id cluster.ID, fields ...string) map[string]any {
-		if object := c.Get(id); object != nil && !r.Pending.In(without(object.Manifest, "metadata")) {
+		if object := c.Get(id); object != nil && !r.Pending.In(model.Without(object.Manifest, "metadata")) {
 			return object.Manifest
 		}
 		if id.Name != "" && id.Name != serviceaccount.DefaultServiceAccountName && !strings.HasPrefix(id.Name, "system-") {

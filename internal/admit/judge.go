@@ -37,7 +37,7 @@ func prepare(k kind, s sent) (*inspection, error) {
 			return nil, err
 		}
 		if s.normalised = probe.Object["unknown"] == nil; probe.Object["status"] == nil {
-			s.Manifest = without(s.Manifest, "status")
+			s.Manifest = model.Without(s.Manifest, "status")
 		}
 		s.Manifest = withoutInvalidBundle(s.Manifest)
 	}
@@ -292,18 +292,4 @@ func (in *inspection) unknownValues() *pathSet {
 		}
 	}
 	return unknown
-}
-
-func isEmpty(value any) bool {
-	empty := true
-	model.WalkLeaves(value, func(_ model.Path, leaf any) { empty = empty && (leaf == nil || leaf == "") })
-	return empty
-}
-
-func without(fields map[string]any, key string) map[string]any {
-	if _, has := fields[key]; has {
-		fields = maps.Clone(fields)
-		delete(fields, key)
-	}
-	return fields
 }

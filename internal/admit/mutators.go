@@ -29,7 +29,8 @@ func (c *check) readMutators() (all []mutator) {
 		switch group := object.Group(); {
 		case object.Is(admissionGroup, "MutatingWebhookConfiguration"):
 			for _, webhook := range model.List(object.Manifest, "webhooks") {
-				if criteria, isReadable := engine.CriteriaOf(webhook); isReadable && !slices.ContainsFunc(criteria.ResourceRules, takesEveryKind) {
+				criteria, isReadable := engine.CriteriaOf(webhook)
+				if isReadable && !slices.ContainsFunc(criteria.ResourceRules, takesEveryKind) {
 					all = append(all, mutator{object, func(r *request) bool { return c.matchesEver(&criteria, r) }, nil})
 				}
 			}

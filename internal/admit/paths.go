@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -90,4 +91,28 @@ func writtenPart(path model.Path, manifest map[string]any) model.Path {
 		path = path[:len(path)-1]
 	}
 	return path
+}
+
+// hasLeaf reports whether a scalar or null in a value passes a test.
+func hasLeaf(value any, passes func(any) bool) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, inner := range v {
+			if hasLeaf(inner, passes) {
+				return true
+			}
+		}
+		return false
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return hasLeaf(item, passes) })
+	}
+	return passes(value)
+}
+
+func isEmpty(value any) bool {
+	return !hasLeaf(value, func(leaf any) bool { return leaf != nil && leaf != "" })
+}
+
+func isZero(value any) bool {
+	return !hasLeaf(value, func(leaf any) bool { return leaf != nil && !reflect.ValueOf(leaf).IsZero() })
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,6 +23,7 @@ import (
 var (
 	podKind     = corev1.SchemeGroupVersion.WithKind("Pod")
 	claimKind   = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
+	ingressKind = networkingv1.SchemeGroupVersion.WithKind("Ingress")
 	serviceKind = corev1.SchemeGroupVersion.WithKind("Service")
 )
 
@@ -202,7 +204,9 @@ func (r *request) content() any {
 	if r.parent == nil && !r.mutated {
 		manifest = contentOf(r.object)
 	}
-	return []any{manifest, r.object.SchemaDigest, r.ByFlux, r.Pending.Variables, r.Pending.Templates, r.Defaults.content()}
+	return []any{
+		manifest, r.object.SchemaDigest, r.ByFlux, r.Pending.Variables, r.Pending.Templates, r.Defaults.content(),
+	}
 }
 
 // contentOf stands for an object's manifest in the key of a verdict. The object may be nil.

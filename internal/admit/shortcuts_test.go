@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/model"
 )
 
 func TestCachedMergeTypesAreThoseOfClientGo(t *testing.T) {
@@ -89,7 +90,7 @@ func TestRulesCompiledOnDemandEqualAllAtOnce(t *testing.T) {
 	const inAllOf = "allOf: [{properties: {spec: {x-kubernetes-validations: [{rule: 'has(self.ports)'}]}}}]"
 	refusals := map[string]bool{}
 	for _, text := range []string{ruledSchema, ruledSchema + inAllOf} {
-		k, err := newCustom(schema.GroupVersionKind{Kind: "Thing"}, versionWith(without(parse(text), "kind")))
+		k, err := newCustom(schema.GroupVersionKind{Kind: "Thing"}, versionWith(model.Without(parse(text), "kind")))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -168,7 +168,7 @@ func (u *update) threeWayMerge(live map[string]any) (merged map[string]any, err 
 // validate does to next what rest.BeforeUpdate does, short of working out warnings.
 func (u *update) validate(ctx context.Context, next runtime.Object) (field.ErrorList, error) {
 	live := u.live.DeepCopyObject()
-	ctx, err := u.request(ctx, next)
+	ctx, err := withRequest(ctx, u.gvk, u.strategy.NamespaceScoped(), next)
 	if err != nil {
 		return nil, err
 	}
@@ -270,10 +270,12 @@ func loadConverter(store *cache.Store) (managedfields.TypeConverter, error) {
 	gob.Register(map[any]any{}) // A field's default may be one.
 	var types []mergeschema.TypeDef
 	if store.Load(mergeTypesKey, &types) {
-		return managedfields.NewSchemeTypeConverter(scheme(), &typed.Parser{Schema: mergeschema.Schema{Types: types}}), nil
+		parser := &typed.Parser{Schema: mergeschema.Schema{Types: types}}
+		return managedfields.NewSchemeTypeConverter(scheme(), parser), nil
 	}
 	converter := applyconfigurations.NewTypeConverter(scheme())
-	pod, err := converter.ObjectToTyped(&unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Pod"}})
+	empty := map[string]any{"apiVersion": "v1", "kind": "Pod"}
+	pod, err := converter.ObjectToTyped(&unstructured.Unstructured{Object: empty})
 	if err != nil {
 		return nil, err
 	}

@@ -147,10 +147,11 @@ func (p *CEL) Run(ctx context.Context, r *Request, in Inputs) (Answer, error) {
 	case !matched.Matches:
 		return Answer{}, nil
 	}
+	readsUnknown := func(one patcher) bool { return p.reads(one.expression, in.Unknown) }
 	switch {
 	case p.patchers == nil:
 		return p.validate(ctx, r, request, in.Unknown, unsure), nil
-	case unsure || slices.ContainsFunc(p.patchers, func(one patcher) bool { return p.reads(one.expression, in.Unknown) }):
+	case unsure || slices.ContainsFunc(p.patchers, readsUnknown):
 		return Unjudged(Deny), nil
 	}
 	return p.mutate(ctx, request, in)

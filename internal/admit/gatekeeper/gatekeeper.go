@@ -219,7 +219,7 @@ func (c *constraint) Review(ctx context.Context, r *engine.Request) (answer engi
 		return answer, nil
 	}
 	action := actionOf(spec)
-	selectsByLabel := model.Field(spec, "match", "namespaceSelector") != nil && r.NamespaceObject != nil && !r.NamespaceKnown
+	selectsByLabel := model.Field(spec, "match", "namespaceSelector") != nil && r.Namespace != "" && !r.NamespaceKnown
 	matchReads := ""
 	if model.Field(spec, "match", "labelSelector") != nil {
 		matchReads = " labels"

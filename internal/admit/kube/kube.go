@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/gitlint/gitlint/internal/model"
 )
 
 // NewestMinor is the newest Kubernetes 1.x that the table describes.
@@ -153,10 +155,4 @@ func parseRow(fields []string) (api, error) {
 	return row, err
 }
 
-func groupOf(apiVersion string) string {
-	group, _, found := strings.Cut(apiVersion, "/")
-	if !found {
-		return ""
-	}
-	return group
-}
+func groupOf(apiVersion string) string { return model.Ref{APIVersion: apiVersion}.Group() }

@@ -185,7 +185,8 @@ func (c *celRunner) holds(ctx context.Context, r *engine.Request, conditions []r
 		return yes
 	}
 	always := registrationv1.Validation{Expression: "false", Message: "matched"}
-	failure, err := c.validate(ctx, r, &engine.Spec{MatchConditions: conditions, Validations: []registrationv1.Validation{always}}, nil)
+	spec := &engine.Spec{MatchConditions: conditions, Validations: []registrationv1.Validation{always}}
+	failure, err := c.validate(ctx, r, spec, nil)
 	if err != nil || failure != nil && failure.Message != always.Message {
 		return maybe
 	}

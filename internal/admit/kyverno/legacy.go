@@ -184,7 +184,8 @@ func (l *legacy) action(rule *rule, r *engine.Request) (action engine.Action, is
 	for _, choice := range choices {
 		applies := min(is(choice.Action != "" && *cmp.Or(l.spec.Admission, new(true))), selectsNamespace(choice.NamespaceSelector, r))
 		if choice.Namespaces != nil {
-			applies = min(applies, anyOf(choice.Namespaces, func(pattern string) truth { return like(pattern, r.Namespace) }))
+			takes := func(pattern string) truth { return like(pattern, r.Namespace) }
+			applies = min(applies, anyOf(choice.Namespaces, takes))
 		}
 		switch {
 		case applies == no:
@@ -241,16 +242,16 @@ func (l *legacy) validate(ctx context.Context, rule *rule, r *engine.Request, co
 }
 
 func (l *legacy) validateCEL(ctx context.Context, rule *rule, r *engine.Request) (*engine.Failure, error) {
-	source := rule.Validate.CEL
-	spec := &engine.Spec{MatchConditions: rule.CELPreconditions, Variables: source.Variables, ParamKind: source.ParamKind}
-	for _, v := range source.Expressions {
+	given := rule.Validate.CEL
+	spec := &engine.Spec{MatchConditions: rule.CELPreconditions, Variables: given.Variables, ParamKind: given.ParamKind}
+	for _, v := range given.Expressions {
 		if v.Message = cmp.Or(v.Message, rule.Validate.Message); model.IsUnknown(v.Expression) {
 			return nil, errUnknown
 		}
 		spec.Validations = append(spec.Validations, v)
 	}
 	var params map[string]any
-	if kind, ref := source.ParamKind, source.ParamRef; kind != nil && ref != nil {
+	if kind, ref := given.ParamKind, given.ParamRef; kind != nil && ref != nil {
 		params = r.Get(engine.Lookup{
 			APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: cmp.Or(ref.Namespace, r.Namespace), Name: ref.Name,
 		})

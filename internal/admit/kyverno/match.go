@@ -99,7 +99,8 @@ func (f *filter) matches(r *engine.Request) truth {
 	wanted, metadata := &f.Resources, model.Map(r.Object, "metadata")
 	test(wanted.Kinds, func(selector string) truth {
 		group, version, kind, subresource := kube.ParseKindSelector(selector)
-		return min(like(group, r.GVK.Group), like(version, r.GVK.Version), like(kind, r.GVK.Kind), like(subresource, ""))
+		ofAPI := min(like(group, r.GVK.Group), like(version, r.GVK.Version))
+		return min(ofAPI, like(kind, r.GVK.Kind), like(subresource, ""))
 	})
 	test(wanted.Operations, func(operation string) truth { return is(operation == string(r.Operation)) })
 	test(wanted.Namespaces, func(pattern string) truth { return like(pattern, r.Scope()) })
