@@ -173,10 +173,12 @@ func (a *advice) preview() {
 }
 
 func (f *file) preview(edits []model.Edit) ([]model.Hunk, error) {
-	if edits[0].Action != model.ReplaceText && f.yaml() != nil {
-		return f.yaml().Preview(edits)
-	}
-	return yamlpos.Preview(f.data, edits)
+	return f.previews.Get(fmt.Sprintf("%#v", edits), func() ([]model.Hunk, error) {
+		if edits[0].Action != model.ReplaceText && f.yaml() != nil {
+			return f.yaml().Preview(edits)
+		}
+		return yamlpos.Preview(f.data, edits)
+	})
 }
 
 // askFor notes the fields that the remedy itself asks for, as the fix's first effects.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
@@ -37,22 +39,36 @@ type file struct {
 	references func() []kustomization.Reference
 	// secrets has, by a document's first line, whether it may spell a Secret.
 	secrets once.Map[int, bool]
+	// previews are by the text of their edits.
+	previews once.Map[string, []model.Hunk]
 }
+
+// sharedFiles serves every Locator. Each of them still reads its own tree, which may record that.
+var sharedFiles = memo.NewShared[*file](32 << 20)
 
 func (l *Locator) file(name string) *file {
 	f, _ := l.files.Get(name, func() (*file, error) {
 		data, err := l.repo.Read(name)
-		yaml := sync.OnceValue(func() *yamlpos.File { return parsed(yamlpos.Parse(data)) })
-		return &file{
-			data: data, exists: err == nil, yaml: yaml,
-			lines:      sync.OnceValue(func() []string { return yamlpos.Lines(data) }),
-			members:    sync.OnceValue(func() members { return membersOf(yaml()) }),
-			references: sync.OnceValue(func() []kustomization.Reference { return kustomization.ReferencesIn(data) }),
-			signed:     sync.OnceValue(func() bool { return yamlpos.Signed(data) }),
-			generated:  sync.OnceValue(func() bool { return yamlpos.Generated(name, data) }),
-		}, nil
+		if err != nil {
+			return newFile(name, nil, false), nil
+		}
+		const parsedGrowth = 30
+		key := cache.KeyOf(name, cache.KeyOfFile(data).String())
+		return sharedFiles.Get(key, parsedGrowth*len(data), func() *file { return newFile(name, data, true) }), nil
 	})
 	return f
+}
+
+func newFile(name string, data []byte, exists bool) *file {
+	yaml := sync.OnceValue(func() *yamlpos.File { return parsed(yamlpos.Parse(data)) })
+	return &file{
+		data: data, exists: exists, yaml: yaml,
+		lines:      sync.OnceValue(func() []string { return yamlpos.Lines(data) }),
+		members:    sync.OnceValue(func() members { return membersOf(yaml()) }),
+		references: sync.OnceValue(func() []kustomization.Reference { return kustomization.ReferencesIn(data) }),
+		signed:     sync.OnceValue(func() bool { return yamlpos.Signed(data) }),
+		generated:  sync.OnceValue(func() bool { return yamlpos.Generated(name, data) }),
+	}
 }
 
 // parsed is nil for text that is not YAML, in which no field has a place of its own.

@@ -17,6 +17,8 @@ import (
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/admit/engine"
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -76,7 +78,7 @@ func celPolicies(x *cluster.Index, kinds ...string) (all []engine.Policy) {
 				model.Field(evaluation, "admission", "enabled") == false {
 				continue
 			}
-			for _, spec := range forms(kind, object.Manifest["spec"]) {
+			for _, spec := range sharedForms(kind, object.Manifest["spec"]) {
 				criteria, unreadable := decode.As[registrationv1.MatchResources](model.Field(spec, "matchConstraints"))
 				// A policy with targets changes other objects than the one that is admitted.
 				if len(unreadable) == 0 && len(criteria.ResourceRules) > 0 && model.Field(spec, "targetMatchConstraints", "resourceRules") == nil {
@@ -88,6 +90,14 @@ func celPolicies(x *cluster.Index, kinds ...string) (all []engine.Policy) {
 		}
 	}
 	return all
+}
+
+var knownForms = memo.NewShared[[]any](8 << 20)
+
+func sharedForms(kind string, spec any) []any {
+	const growth = 16
+	content := cache.Encode([]any{kind, spec})
+	return knownForms.Get(cache.KeyOfData(content), growth*len(content), func() []any { return forms(kind, spec) })
 }
 
 // forms is a spec, and those that autogen makes of it. It has none for a spec that does not decode, which is

@@ -14,7 +14,7 @@ import (
 	"github.com/gitlint/gitlint/internal/repo/tree"
 )
 
-// Inputs are one state of the files and the network. They answer each question about a file once, for
+// Inputs are one state of the files and the network. They answer each question once, for
 // any number of computations.
 type Inputs struct {
 	// Tree opens the tree of a name, and Answer answers what a computation passed to Ask.
@@ -24,6 +24,7 @@ type Inputs struct {
 	trees   once.Map[string, tree.Tree]
 	found   once.Map[fileQuestion, []string]
 	digests once.Map[string, string]
+	answers once.Map[string, string]
 }
 
 // Reads records what one computation reads of its Inputs.
@@ -45,7 +46,10 @@ type latest[T any] struct {
 func Latest[T any](ctx context.Context, s *Store, key cache.Key, in *Inputs,
 	compute func(context.Context, *Reads) (value T, keep bool, err error),
 ) (T, error) {
-	answer := func(question string) string { return in.Answer(ctx, question) }
+	answer := func(question string) string {
+		given, _ := in.answers.Do(ctx, question, func() (string, error) { return in.Answer(ctx, question), ctx.Err() })
+		return given // A result whose context has ended is neither used nor kept.
+	}
 	reads := &Reads{inputs: in, files: NewRecorder(in.digest), downloads: NewRecorder(answer)}
 	var files []string
 	var known latest[T]

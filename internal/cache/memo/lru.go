@@ -3,6 +3,8 @@ package memo
 import (
 	"container/list"
 	"sync"
+
+	"github.com/gitlint/gitlint/internal/cache"
 )
 
 // LRU keeps the most recently used values within a budget of bytes. It is safe for concurrent use.
@@ -62,3 +64,30 @@ func (l *LRU[K, V]) remove(element *list.Element) {
 	delete(l.items, item.key)
 	l.used -= item.size
 }
+
+// Shared keeps the results of a pure function by the content that it reads. Clusters and revisions have most of
+// their content in common, and ask at about the same time. It is safe for concurrent use.
+type Shared[V any] struct {
+	mu     sync.Mutex
+	recent *LRU[cache.Key, func() V]
+}
+
+// NewShared keeps results within a budget of bytes.
+func NewShared[V any](budget int) *Shared[V] {
+	return &Shared[V]{recent: NewLRU[cache.Key, func() V](budget)}
+}
+
+// Get computes a result of about size bytes, unless another call has or does. The result must not be changed.
+func (s *Shared[V]) Get(key cache.Key, size int, compute func() V) V {
+	s.mu.Lock()
+	result, known := s.recent.Get(key)
+	if !known {
+		result = sync.OnceValue(compute)
+		s.recent.Put(key, result, size+entryBytes)
+	}
+	s.mu.Unlock()
+	return result()
+}
+
+// entryBytes is about the room that an entry takes, apart from its content.
+const entryBytes = 200

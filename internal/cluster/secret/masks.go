@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gitlint/gitlint/internal/cache"
+	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -49,7 +51,10 @@ func Of(revisions ...*model.Cluster) *Masks {
 				values = append(values, e.text)
 			}
 		}
-		return New(values...)
+		const growth = 40 // Each value has many spellings.
+		values = model.Sorted(values)
+		size := growth * len(strings.Join(values, ""))
+		return credentialMasks.Get(cache.KeyOf(values...), size, func() Mask { return New(values...) })
 	})
 	m.externals = sync.OnceValue(func() Mask {
 		var values []string
@@ -64,6 +69,8 @@ func Of(revisions ...*model.Cluster) *Masks {
 	m.most = sync.OnceValue(func() Mask { return New(slices.DeleteFunc(m.values(), isShortWord)...) })
 	return m
 }
+
+var credentialMasks = memo.NewShared[Mask](8 << 20)
 
 // Prepare finds the credentials ahead of the first question. It may run beside the goroutine that asks.
 func (m *Masks) Prepare() { m.credentials() }
@@ -84,9 +91,9 @@ func (m *Masks) findSecrets() []entry {
 		}
 		for _, object := range objects {
 			if !seen[object] && isSecret(object) {
-				seen[object] = true
 				onlyStringData.visit("", object.Manifest, func(key, text string) { entries = append(entries, entry{key, text}) })
 			}
+			seen[object] = true
 		}
 	}
 	return entries

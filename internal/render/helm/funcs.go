@@ -362,8 +362,8 @@ func byName(manifests []map[string]any) map[string][]map[string]any {
 var yamlFuncs = template.FuncMap{"toYaml": toYAML, "fromYaml": fromYAML}
 
 var (
-	workerYAML   = memo.NewLRU[string, string](2 << 20)
-	workerValues = memo.NewLRU[string, map[string]any](8 << 20)
+	workerYAML   = memo.NewShared[string](2 << 20)
+	workerValues = memo.NewShared[map[string]any](8 << 20)
 )
 
 // toYAML gives "" for a value that cannot be printed, as Helm's does.
@@ -372,34 +372,27 @@ func toYAML(value any) string {
 	if err != nil {
 		return ""
 	}
-	text, known := workerYAML.Get(string(data))
-	if !known {
+	return workerYAML.Get(cache.KeyOfData(data), len(data), func() string {
 		printed, err := yaml.JSONToYAML(data)
 		if err != nil {
 			return ""
 		}
-		text = strings.TrimSuffix(string(printed), "\n")
-		workerYAML.Put(string(data), text, len(data)+len(text)+entryBytes)
-	}
-	return text
+		return strings.TrimSuffix(string(printed), "\n")
+	})
 }
 
 // fromYAML reports an error under the key Error, as Helm's does.
 func fromYAML(text string) map[string]any {
-	fields, known := workerValues.Get(text)
-	if !known {
-		fields = map[string]any{}
+	const growth = 8
+	fields := workerValues.Get(cache.KeyOf(text), growth*len(text), func() map[string]any {
+		fields := map[string]any{}
 		if err := yaml.Unmarshal([]byte(text), &fields); err != nil {
 			fields["Error"] = err.Error()
 		}
-		const growth = 8
-		workerValues.Put(text, fields, growth*len(text)+entryBytes)
-	}
+		return fields
+	})
 	if fields == nil { // The text is "null".
 		return nil
 	}
 	return model.Clone(fields) // Templates change what they get.
 }
-
-// entryBytes is about the room that an entry of an LRU takes, apart from its content.
-const entryBytes = 200
