@@ -49,7 +49,7 @@ type verdict struct {
 	Note string
 }
 
-func keyOf(parts ...any) cache.Key { return cache.KeyOf(cache.Digest(parts)) }
+func keyOf(parts ...any) cache.Key { return cache.KeyOfValue(parts) }
 
 // compiled holds the kinds and policies of one process, each compiled once for each content.
 type compiled struct {

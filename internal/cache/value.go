@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -52,11 +51,14 @@ func (m *Mapping) GobDecode(data []byte) error {
 }
 
 // Digest identifies a value by its content.
-func Digest(value any) string {
+func Digest(value any) string { return KeyOfValue(value).String() }
+
+// KeyOfValue is Digest as a Key.
+func KeyOfValue(value any) Key {
 	buffer, _ := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = encode((*buffer)[:0], value)
-	return Key(sha256.Sum256(*buffer)).String()
+	return KeyOfData(*buffer)
 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}

@@ -175,7 +175,9 @@ func (f *Revision) Key(object *model.Object) string {
 	if known {
 		return key
 	}
-	key = cmp.Or(object.Key, object.ID())
+	if key = object.Key; key == "" {
+		key = object.ID()
+	}
 	for n := 2; f.byKey[key] != nil; n++ {
 		key = fmt.Sprintf("%s#%d", object.ID(), n)
 	}
