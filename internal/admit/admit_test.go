@@ -181,3 +181,48 @@ func TestNothingFollowsFromAPortThatIsAPlaceholder(t *testing.T) {
 		t.Error(faults)
 	}
 }
+
+func TestACRDsSchemasAreJudgedOnceForAllItsLabels(t *testing.T) {
+	const crd = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: queues.%s, %s},
+		spec: {group: %[1]s, scope: Namespaced, names: {kind: Queue, plural: queues}, versions: [{name: v1, served: true,
+		storage: true, selectableFields: [{jsonPath: .size}],
+		schema: {openAPIV3Schema: {type: object, properties: {size: {type: %[3]s}}}}}]}}`
+	faultsOf := func(server *admit.Server, head *model.Cluster) (faults []string) {
+		for _, fault := range check(t, server, admit.Input{Head: head}).Faults {
+			faults = append(faults, fault.Path.String()+": "+fault.Detail)
+		}
+		return model.Sorted(faults)
+	}
+	server, loads := admit.New(nil), 0
+	for _, test := range []struct {
+		group, metadata, sizeType string
+		faulty                    bool
+		// loads counts only without a fault, whose doubts are looked for in the whole CRD.
+		loads int
+	}{
+		{"example.test", "labels: {chart: one}", "string", false, 1},
+		{"example.test", "labels: {chart: two}", "string", false, 0},
+		{"example.test", "labels: {chart: 'not a label'}", "string", true, 0},
+		{"example.test", "labels: {chart: one}", "text", true, 0},
+		{"example.test", "labels: {chart: 'not a label'}", "text", true, 0},
+		{"x.k8s.io", "labels: {chart: one}", "string", true, 0},
+		{"x.k8s.io", "annotations: {api-approved.kubernetes.io: unapproved}", "string", false, 0},
+	} {
+		text := fmt.Sprintf(crd, test.group, test.metadata, test.sizeType)
+		want := faultsOf(admit.New(nil), evaltest.Cluster(t, text))
+
+		head, version := evaltest.Cluster(t, text), model.Path{"spec", "versions", 0}
+		object := head.Objects[len(head.Objects)-1]
+		whole, _ := version.Get(object.Manifest)
+		object.Manifest = model.Set(object.Manifest, version, model.Without(model.Map(whole), "schema"))
+		object.SchemaDigest, loads = test.sizeType, 0
+		object.Schemas = func(string) ([]any, error) {
+			loads++
+			return []any{model.Field(whole, "schema")}, nil
+		}
+		got := faultsOf(server, head)
+		if !slices.Equal(got, want) || (len(got) > 0) != test.faulty || !test.faulty && loads != test.loads {
+			t.Errorf("%+v: got %q after %d loads, want %q", test, got, loads, want)
+		}
+	}
+}

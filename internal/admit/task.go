@@ -111,13 +111,16 @@ func (c *compiled) answer(ctx context.Context, t task) (v verdict, err error) {
 	return v, errors.Join(err, ctx.Err())
 }
 
-// ask returns the verdict that is known for a key, or else has the task done that complete fills in.
+// ask returns the verdict that is known for a key, or else has the task done. complete, if set, fills it in first.
 // It gives a *worker.Error, which no cache keeps, where the cluster's CEL passes a limit.
 func (c *check) ask(ctx context.Context, t task, key []any, complete func(*task) error) (verdict, error) {
 	return c.verdicts.Get(ctx, keyOf(key, t.Source.Key, t.Minor), func() (verdict, error) {
-		switch err := complete(&t); {
-		case err != nil:
-			return verdict{}, err
+		if complete != nil {
+			if err := complete(&t); err != nil {
+				return verdict{}, err
+			}
+		}
+		switch {
 		case c.hasRules(t.Source):
 			return c.inWorker(ctx, t, t.Source.Key)
 		case t.Source.Origin == fromKubernetes && holdsCEL(t.Source.GVK, t.Object.Manifest):

@@ -82,15 +82,11 @@ func (c *check) validateMade(ctx context.Context, r *request) error {
 // created judges an object by the first source that has a schema for it. Where the cluster renders
 // several CRDs of one kind, any of them may be the last one applied, so only what all refuse counts.
 func (c *check) created(ctx context.Context, r *request, minor int) (source, []model.Problem, error) {
-	key := []any{"create", r.content()}
 	for tier := range c.sourcesOf(ctx, r) {
 		var from *source
 		var problems []model.Problem
 		for _, candidate := range tier {
-			v, err := c.ask(ctx, task{Minor: minor, Source: candidate}, key, func(t *task) (err error) {
-				t.Object, err = r.whole()
-				return err
-			})
+			v, err := c.askCreation(ctx, r, task{Minor: minor, Source: candidate})
 			switch {
 			case err != nil:
 				return source{}, nil, err
@@ -109,6 +105,35 @@ func (c *check) created(ctx context.Context, r *request, minor int) (source, []m
 		}
 	}
 	return source{}, nil, errNoSchema
+}
+
+// askCreation judges a CRD's metadata apart from the rest. Its schemas are slow to check, and outlast the labels
+// that each release and each version of a chart give it.
+func (c *check) askCreation(ctx context.Context, r *request, t task) (verdict, error) {
+	key := []any{"create", r.content()}
+	t.Object = r.sent
+	if r.object.SchemaDigest == "" {
+		return c.ask(ctx, t, key, nil)
+	}
+	return c.verdicts.Get(ctx, keyOf(key, t.Source.Key, t.Minor), func() (verdict, error) {
+		bare := *r.object
+		bare.Manifest = model.Set(bare.Manifest, model.PathOf("metadata"), map[string]any{"name": r.Name})
+		bareKey := []any{"create bare", bare.Manifest, bare.SchemaDigest, r.ByFlux, r.Pending.Variables}
+		v, err := c.ask(ctx, t, bareKey, func(t *task) (err error) {
+			t.Object.Manifest, err = bare.Whole()
+			return err
+		})
+		if err != nil {
+			return v, err
+		}
+		t.Object.Manifest = withOpenSchemas(r.object)
+		outline, err := c.compiled.answer(ctx, t)
+		inMetadata := func(p model.Problem) bool { return p.Path.HasPrefix(model.PathOf("metadata")) }
+		v.Problems = slices.Concat(
+			slices.DeleteFunc(outline.Problems, func(p model.Problem) bool { return !inMetadata(p) }),
+			slices.DeleteFunc(slices.Clone(v.Problems), inMetadata))
+		return v, err
+	})
 }
 
 // updateFaults judges an update by the method that Git shows. Helm's first server-side upgrade takes over the
