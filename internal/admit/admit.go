@@ -133,9 +133,10 @@ func (s *Server) Check(ctx context.Context, in Input) (model.Answers, error) {
 			c.nodePortsLink(), c.ingressesLink(), c.quotaLink())...)
 	}
 	objects := slices.Concat(in.Head.Objects, in.Head.Externals)
-	each := make([]model.Answers, len(objects))
+	each := make([]*model.Answers, len(objects))
 	err := parallel.Each(ctx, len(objects), func(ctx context.Context, i int) error {
-		c.admit(ctx, links, objects[i], &each[i])
+		each[i] = &model.Answers{}
+		c.admit(ctx, links, objects[i], each[i])
 		return ctx.Err()
 	})
 	if err != nil {
@@ -166,7 +167,7 @@ func (c *check) admit(ctx context.Context, links []link, object *model.Object, a
 	answers.Faults = maskSecrets(object, classified(object, answers.Faults))
 }
 
-func joinAnswers(each []model.Answers) model.Answers {
+func joinAnswers(each []*model.Answers) model.Answers {
 	all := model.Answers{Mutated: map[*model.Object]map[string]any{}}
 	for _, a := range each {
 		all.Faults = append(all.Faults, a.Faults...)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/admit/kyverno"
+	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -25,8 +26,11 @@ type mutator struct {
 // kind belongs to a policy engine, so the engine's policies count in its place.
 func (c *check) readMutators() (all []mutator) {
 	for _, object := range slices.Concat(c.Head.Objects, c.Head.Externals) {
-		spec := object.Manifest["spec"]
-		switch group := object.Group(); {
+		group := object.Group()
+		if !strings.Contains(group, ".") || cluster.IsCRD(object.Ref) { // That is most of them, and none mutates.
+			continue
+		}
+		switch spec := object.Manifest["spec"]; {
 		case object.Is(admissionGroup, "MutatingWebhookConfiguration"):
 			for _, webhook := range model.List(object.Manifest, "webhooks") {
 				criteria, isReadable := engine.CriteriaOf(webhook)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"go.yaml.in/yaml/v3"
@@ -40,6 +42,12 @@ type metadata struct {
 		Needs    []string                    `yaml:"needs"`
 	} `yaml:"custom"`
 }
+
+var shippedRules = sync.OnceValues(func() ([]rule, error) {
+	builtin, err := builtinRules()
+	run, runErr := runRules()
+	return slices.Concat(builtin, run), errors.Join(err, runErr)
+})
 
 func builtinRules() ([]rule, error) {
 	files, err := fs.Glob(policies.Files, "gitlint/rules/*/*/rule.rego")

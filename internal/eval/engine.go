@@ -73,11 +73,7 @@ type Engine struct {
 // New reads the rules' metadata and parses the user's policies. All are compiled on first use.
 // The store may be nil.
 func New(policies []Policy, store *cache.Store) (*Engine, error) {
-	builtin, err := builtinRules()
-	if err != nil {
-		return nil, err
-	}
-	run, err := runRules()
+	shipped, err := shippedRules()
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +81,7 @@ func New(policies []Policy, store *cache.Store) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{shipped: slices.Concat(builtin, run), repeatable: isRepeatable(modules), limits: defaultLimits, cache: store}
+	e := &Engine{shipped: shipped, repeatable: isRepeatable(modules), limits: defaultLimits, cache: store}
 	if len(modules) > 0 {
 		e.policies = policies
 	}
@@ -123,6 +119,12 @@ func (e *Engine) Compile(ctx context.Context) error {
 	if err == nil && e.policies != nil {
 		_, err = e.runPolicies(ctx, &policyRequest{})
 	}
+	return err
+}
+
+// ReadCatalogue does ahead of time what the first New would.
+func ReadCatalogue() error {
+	_, err := shippedRules()
 	return err
 }
 
@@ -265,7 +267,7 @@ func (s *session) judge(ctx context.Context, r rule, source *facts.Source) (resu
 	if r.findings == nil {
 		return result, nil
 	}
-	if result.Verdicts, err = s.verdicts(ctx, r, source); err != nil || r.unjudged == nil {
+	if result.Verdicts, err = s.verdicts(ctx, r, source); err != nil || s.compiler.GetRulesExact(r.unjudged) == nil {
 		return result, err
 	}
 	unjudged, err := s.value(ctx, r.unjudged)

@@ -142,7 +142,8 @@ func (e *Engine) Open(ctx context.Context, options Options) (*Session, error) {
 		options.Progress = func(string) {}
 	}
 	s := &Session{Engine: e, options: options, memo: e.results.Session()}
-	if options.ChecksChange { // A core is idle while Git answers.
+	s.ahead(eval.ReadCatalogue) // A core is idle while Git answers.
+	if options.ChecksChange {
 		s.ahead(func() error { return eval.Prepare(e.cache) })
 	}
 	for _, step := range []func(context.Context) error{s.findRoot, s.openFiles, s.readSettings} {

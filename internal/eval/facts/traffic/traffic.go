@@ -221,7 +221,7 @@ func (f *finder) addLookup(pod *facts.Pod) {
 
 // serviceIn finds a Service of the cluster that a text gives as an address to connect to.
 func (f *finder) serviceIn(text, namespace string) string {
-	if identifier.MatchString(text) {
+	if !strings.ContainsAny(text, ":.") || identifier.MatchString(text) {
 		return ""
 	}
 	for _, match := range address.FindAllStringSubmatch(text, -1) {
