@@ -37,7 +37,8 @@ func Decode(data []byte) (any, error) {
 	return nil, errors.New("the stored manifest is cut short")
 }
 
-// Mapping is a manifest or a set of values that gob can store. Equal ones have equal gob forms.
+// Mapping is a manifest or a set of values that gob can store. Equal ones have equal gob forms, and are decoded into
+// one map, which must not be changed. Most objects are the same in each cluster's render of a chart.
 type Mapping map[string]any
 
 // GobEncode implements gob.GobEncoder.
@@ -45,10 +46,24 @@ func (m Mapping) GobEncode() ([]byte, error) { return Encode(map[string]any(m)),
 
 // GobDecode implements gob.GobDecoder.
 func (m *Mapping) GobDecode(data []byte) error {
-	value, err := Decode(data)
-	*m, _ = value.(map[string]any)
-	return err
+	decoded := mappings.Get(KeyOfData(data), DecodedGrowth*len(data), func() decodedMapping {
+		value, err := Decode(data)
+		fields, _ := value.(map[string]any)
+		return decodedMapping{fields, err}
+	})
+	*m = decoded.fields
+	return decoded.err
 }
+
+type decodedMapping struct {
+	fields map[string]any
+	err    error
+}
+
+var mappings = NewShared[decodedMapping](32 << 20)
+
+// DecodedGrowth is about how many times the room of its encoding a decoded result takes.
+const DecodedGrowth = 6
 
 // Digest identifies a value by its content.
 func Digest(value any) string { return KeyOfValue(value).String() }

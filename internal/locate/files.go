@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/cluster/secret"
 	"github.com/gitlint/gitlint/internal/model"
@@ -44,7 +43,7 @@ type file struct {
 }
 
 // sharedFiles serves every Locator. Each of them still reads its own tree, which may record that.
-var sharedFiles = memo.NewShared[*file](32 << 20)
+var sharedFiles = cache.NewShared[*file](32 << 20)
 
 func (l *Locator) file(name string) *file {
 	f, _ := l.files.Get(name, func() (*file, error) {

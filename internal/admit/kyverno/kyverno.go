@@ -18,7 +18,6 @@ import (
 	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/admit/engine"
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -92,7 +91,7 @@ func celPolicies(x *cluster.Index, kinds ...string) (all []engine.Policy) {
 	return all
 }
 
-var knownForms = memo.NewShared[[]any](8 << 20)
+var knownForms = cache.NewShared[[]any](8 << 20)
 
 func sharedForms(kind string, spec any) []any {
 	const growth = 16

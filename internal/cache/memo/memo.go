@@ -21,16 +21,14 @@ const (
 	memoryBudget     = 96 << 20
 	maxMemoryBudget  = 512 << 20
 	usualResultBytes = 512 << 10
-	// A decoded result takes about this many times the room of its encoding.
-	decodedGrowth    = 6
 	observationBytes = 160
 )
 
 // Store holds results. It is safe for concurrent use.
 type Store struct {
 	disk   *cache.Store
-	recent *LRU[cache.Key, *entry]
-	parts  *LRU[string, []byte]
+	recent *cache.LRU[cache.Key, *entry]
+	parts  *cache.LRU[string, []byte]
 	// transient holds the results that must not outlive this store's session.
 	transient sync.Map
 	flights   singleflight.Group
@@ -40,7 +38,7 @@ type Store struct {
 
 // New makes a store over a disk cache, which may be nil.
 func New(disk *cache.Store) *Store {
-	return &Store{disk: disk, recent: NewLRU[cache.Key, *entry](memoryBudget), parts: NewLRU[string, []byte](partsBudget)}
+	return &Store{disk: disk, recent: cache.NewLRU[cache.Key, *entry](memoryBudget), parts: cache.NewLRU[string, []byte](partsBudget)}
 }
 
 // Session makes a store that shares the lasting results of s, and none of its Transient ones.
@@ -111,7 +109,7 @@ type entry struct {
 
 // room is about what an entry takes in memory.
 func room(observations []Observation, encoded []byte) int {
-	return len(encoded)*decodedGrowth + len(observations)*observationBytes
+	return len(encoded)*cache.DecodedGrowth + len(observations)*observationBytes
 }
 
 // Do returns the remembered result, or computes it. The result is shared and must not be changed.

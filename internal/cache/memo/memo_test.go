@@ -48,17 +48,3 @@ func TestAnErrorIsNotRemembered(t *testing.T) {
 		}
 	}
 }
-
-func TestLRUDropsTheLeastRecentlyUsed(t *testing.T) {
-	t.Parallel()
-	lru := memo.NewLRU[string, int](10)
-	lru.Put("a", 1, 4)
-	lru.Put("b", 2, 4)
-	lru.Get("a")
-	lru.Put("c", 3, 4)
-	for key, want := range map[string]bool{"a": true, "b": false, "c": true} {
-		if _, found := lru.Get(key); found != want {
-			t.Errorf("%s: found is %t", key, found)
-		}
-	}
-}

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cache/once"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -70,7 +69,7 @@ func Of(revisions ...*model.Cluster) *Masks {
 	return m
 }
 
-var credentialMasks = memo.NewShared[Mask](8 << 20)
+var credentialMasks = cache.NewShared[Mask](8 << 20)
 
 // Prepare finds the credentials ahead of the first question. It may run beside the goroutine that asks.
 func (m *Masks) Prepare() { m.credentials() }

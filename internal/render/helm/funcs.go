@@ -23,7 +23,6 @@ import (
 
 	"github.com/gitlint/gitlint/internal/admit/kube"
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 )
@@ -362,8 +361,8 @@ func byName(manifests []map[string]any) map[string][]map[string]any {
 var yamlFuncs = template.FuncMap{"toYaml": toYAML, "fromYaml": fromYAML}
 
 var (
-	workerYAML   = memo.NewShared[string](2 << 20)
-	workerValues = memo.NewShared[map[string]any](8 << 20)
+	workerYAML   = cache.NewShared[string](2 << 20)
+	workerValues = cache.NewShared[map[string]any](8 << 20)
 )
 
 // toYAML gives "" for a value that cannot be printed, as Helm's does.

@@ -30,12 +30,12 @@ type Options struct {
 type Renderer struct {
 	Options
 	// charts are loaded for Content and RepositoryFile.
-	charts *memo.LRU[string, *loadedChart]
+	charts *cache.LRU[string, *loadedChart]
 }
 
 // New makes a Renderer.
 func New(options Options) *Renderer {
-	return &Renderer{Options: options, charts: memo.NewLRU[string, *loadedChart](64 << 20)}
+	return &Renderer{Options: options, charts: cache.NewLRU[string, *loadedChart](64 << 20)}
 }
 
 // Strategy says which objects the post-renderers get.
@@ -289,9 +289,9 @@ func (r *Renderer) computation(ctx context.Context, request Request, settings []
 
 // A worker keeps these from one render to the next.
 var (
-	workerCharts    = memo.NewLRU[string, *loadedChart](64 << 20)
-	workerDocuments = memo.NewLRU[cache.Key, map[string]any](16 << 20)
-	workerCRDs      = memo.NewLRU[cache.Key, *crdSpec](24 << 20)
+	workerCharts    = cache.NewLRU[string, *loadedChart](64 << 20)
+	workerDocuments = cache.NewLRU[cache.Key, map[string]any](16 << 20)
+	workerCRDs      = cache.NewLRU[cache.Key, *crdSpec](24 << 20)
 )
 
 func renderInWorker(request *workerRequest, ask func(string) *reply) *workerResult {

@@ -208,7 +208,7 @@ func TestPrecomputedGivesTheResultOfAFreshRender(t *testing.T) {
 	// A cache that has lost the schemas gives them again.
 	trimmed := cache.Open(t.TempDir())
 	for _, spec := range laid.CRDs {
-		spec.Fields["marker"], spec.Schemas = "from the cache", nil
+		spec.Fields, spec.Schemas = model.Set(spec.Fields, model.PathOf("marker"), "from the cache"), nil
 	}
 	if err := errors.Join(trimmed.Save(precomputedKey(request.Chart), laid), disk.Save(precomputedKey(request.Chart), laid)); err != nil {
 		t.Fatal(err)

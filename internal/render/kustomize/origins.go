@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/gitlint/gitlint/internal/cache"
-	"github.com/gitlint/gitlint/internal/cache/memo"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/render/manifest"
 	"github.com/gitlint/gitlint/internal/repo/tree"
@@ -229,7 +228,7 @@ func closest(ref model.Ref, former []string, candidates []*origin) (best *origin
 }
 
 // workerDeclarations has those of each file's content, since the overlays of a fleet read the same bases.
-var workerDeclarations = memo.NewLRU[cache.Key, []declaration](16 << 20)
+var workerDeclarations = cache.NewLRU[cache.Key, []declaration](16 << 20)
 
 // declarationBytes is about the room that one takes.
 const declarationBytes = 512

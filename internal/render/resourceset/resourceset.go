@@ -109,7 +109,8 @@ func combine(spec map[string]any, providers []Provider) ([]map[string]any, error
 		}
 		sets := make([]map[string]any, len(provider.Sets))
 		for i, set := range provider.Sets {
-			sets[i] = model.Set(set, model.PathOf("provider"), origin)
+			own := model.Clone(map[string]any(set)) // A template can change its inputs.
+			sets[i] = model.Set(own, model.PathOf("provider"), origin)
 		}
 		flat = append(flat, sets...)
 		if !permute || len(sets) == 0 && model.Field(spec, "inputStrategy", "includeEmptyProviders") != true {

@@ -1,10 +1,8 @@
-package memo
+package cache
 
 import (
 	"container/list"
 	"sync"
-
-	"github.com/gitlint/gitlint/internal/cache"
 )
 
 // LRU keeps the most recently used values within a budget of bytes. It is safe for concurrent use.
@@ -69,16 +67,16 @@ func (l *LRU[K, V]) remove(element *list.Element) {
 // their content in common, and ask at about the same time. It is safe for concurrent use.
 type Shared[V any] struct {
 	mu     sync.Mutex
-	recent *LRU[cache.Key, func() V]
+	recent *LRU[Key, func() V]
 }
 
 // NewShared keeps results within a budget of bytes.
 func NewShared[V any](budget int) *Shared[V] {
-	return &Shared[V]{recent: NewLRU[cache.Key, func() V](budget)}
+	return &Shared[V]{recent: NewLRU[Key, func() V](budget)}
 }
 
 // Get computes a result of about size bytes, unless another call has or does. The result must not be changed.
-func (s *Shared[V]) Get(key cache.Key, size int, compute func() V) V {
+func (s *Shared[V]) Get(key Key, size int, compute func() V) V {
 	s.mu.Lock()
 	result, known := s.recent.Get(key)
 	if !known {
