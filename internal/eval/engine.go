@@ -81,7 +81,7 @@ func New(policies []Policy, store *cache.Store) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{shipped: shipped, repeatable: isRepeatable(modules), limits: defaultLimits, cache: store}
+	e := &Engine{shipped: slices.Clone(shipped), repeatable: isRepeatable(modules), limits: defaultLimits, cache: store}
 	if len(modules) > 0 {
 		e.policies = policies
 	}

@@ -117,13 +117,13 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 	guessed := v.beside()
 	beside := slices.Sorted(maps.Keys(guessed))
 	take := func(ctx context.Context, v *view, entry model.EntryPoint) (s step[T], err error) {
+		var noted source.Notes
+		ctx = noted.Collect(ctx)
 		if v.fleet != nil {
 			if s.Survey, err = v.survey(ctx, entry); err != nil || !s.Survey.Reads || !v.inShard(entry) && v.selection.Shard > 1 {
 				return s, err
 			}
 		}
-		var noted source.Notes
-		ctx = noted.Collect(ctx)
 		result, err := v.render(ctx, entry)
 		if err != nil {
 			return s, err
@@ -137,8 +137,8 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 		}
 		if s.Used = v.inShard(entry) && concerned; s.Used {
 			s.Value, err = use(ctx, v, result)
-			s.Notes = result.masks().Notes(noted.All())
 		}
+		s.Notes = result.masks().Notes(noted.All())
 		return s, err
 	}
 	run := func(entries []model.EntryPoint) ([]step[T], error) {
@@ -175,8 +175,9 @@ func eachRendered[T any](ctx context.Context, v *view, use func(context.Context,
 	more, err := run(v.fragments)
 	var values []T
 	for _, s := range slices.Concat(steps, more) {
+		v.sourceNotes = append(v.sourceNotes, s.Notes...)
 		if s.Used {
-			values, v.sourceNotes = append(values, s.Value), append(v.sourceNotes, s.Notes...)
+			values = append(values, s.Value)
 		}
 	}
 	return values, err

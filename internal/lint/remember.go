@@ -101,8 +101,8 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 	})
 }
 
-// recordingIn opens the view's plan again, on trees that record what is read. The new view shares no
-// parsed file with another, since reading that would not be recorded.
+// recordingIn opens the view's plan again, on trees that record what is read. The new view reads each
+// file itself, since what another has read would not be recorded.
 func (v *view) recordingIn(ctx context.Context, reads *memo.Reads) (*view, error) {
 	work := reads.Tree(workTree)
 	recording, err := v.open(ctx, work, work, reads)

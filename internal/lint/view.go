@@ -49,7 +49,7 @@ type plan struct {
 	// thorough is true where the survey of a fleet leaves out no chart. unseen tells of what it could not render.
 	thorough bool
 	unseen   []string
-	// sourceNotes are those of the steps that were used.
+	// sourceNotes are those of the steps.
 	sourceNotes []string
 	// outcomes is nil where none is cached.
 	outcomes *outcomeCache

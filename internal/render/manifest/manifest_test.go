@@ -123,6 +123,25 @@ func TestDecrypt(t *testing.T) {
 	}
 }
 
+func TestCipherDigestFollowsOnlyWhatIsEncrypted(t *testing.T) {
+	encoded := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	for name, layout := range map[string]func(cipher, plain string) string{
+		"signed": func(cipher, plain string) string {
+			return fmt.Sprintf("{spec: {a: '%s', b: %s}, sops: {mac: x}}", cipher, plain)
+		},
+		"one key": func(cipher, plain string) string {
+			return fmt.Sprintf("{kind: Secret, data: {a: %s, b: %s}}", encoded(cipher), encoded(plain))
+		},
+	} {
+		digest := func(data, plain string) string {
+			return CipherDigest(parsed(t, layout("ENC[AES256_GCM,data:"+data+"]", plain)))
+		}
+		if first := digest("abc", "one"); first != digest("abc", "two") || first == digest("xyz", "one") {
+			t.Error(name)
+		}
+	}
+}
+
 func TestOnlyWhatFailsInFluxBlamesTheRepository(t *testing.T) {
 	for err, unchecked := range map[error]bool{
 		Failuref("bad"): false, fs.ErrNotExist: false, errors.New("unknown"): true, &source.Error{Missing: true}: false,

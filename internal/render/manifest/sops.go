@@ -49,12 +49,15 @@ func Decrypt(fields map[string]any) (plain map[string]any, encrypted bool) {
 
 // CipherDigest stands for what Decrypt takes out of an encrypted manifest. A label or a patch leaves it as it is.
 func CipherDigest(fields map[string]any) string {
-	if !Signed(fields) {
-		return cache.Digest(fields["data"])
-	}
 	hidden := []any{fields["sops"]}
 	for _, found := range model.TextsWith(fields, ciphertextPrefix) {
 		hidden = append(hidden, found.Value)
+	}
+	entries := cluster.Data(fields)
+	for _, key := range model.SortedKeys(entries) {
+		if text := entries[key].Text; strings.Contains(text, ciphertextPrefix) || strings.HasPrefix(key, "sops_") {
+			hidden = append(hidden, text)
+		}
 	}
 	return cache.Digest(hidden)
 }

@@ -6,9 +6,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fluxcd/pkg/ssa"
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -246,5 +246,8 @@ func managersNamed(prefixes []string) []ssa.FieldManager {
 }
 
 func (a *nextApply) markedLive(key, value string) bool {
-	return strings.EqualFold(a.live.Labels[key], value) || strings.EqualFold(a.live.Annotations[key], value)
+	var object unstructured.Unstructured
+	object.SetLabels(a.live.Labels)
+	object.SetAnnotations(a.live.Annotations)
+	return ssautils.AnyInMetadata(&object, map[string]string{key: value})
 }
