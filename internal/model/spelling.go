@@ -54,8 +54,22 @@ func Mistyped(word string, candidates []string) string { return NearMiss(word, c
 
 // IsTypo reports whether two names of objects, keys or labels differ, and only by a typo.
 func IsTypo(a, b string) bool {
+	// Each missing name is held against all that exist, and most differ from it in a longer run of plain letters.
+	if _, x, y := differingParts(a, b); max(len(x), len(y)) > 2 && isPlain(x) && isPlain(y) {
+		return false
+	}
 	grade, _ := likeness(a, b, Typo)
 	return a != b && grade == Typo
+}
+
+// isPlain reports whether a text has only small letters and digits.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; (c < 'a' || c > 'z') && (c < '0' || c > '9') {
+			return false
+		}
+	}
+	return true
 }
 
 // likeness grades two words and counts the edits between them. It may answer Unlike for any grade below atLeast.

@@ -1,6 +1,9 @@
 package model
 
-import "testing"
+import (
+	"math/rand/v2"
+	"testing"
+)
 
 func TestLikeness(t *testing.T) {
 	for _, c := range []struct {
@@ -37,5 +40,30 @@ func TestNearMissPicksTheNearest(t *testing.T) {
 	}
 	if got := NearMiss("recourses", candidates[3:], TwoSlips); got != "" {
 		t.Errorf("got %q, want none", got)
+	}
+}
+
+func TestIsTypoAgreesWithTheGrades(t *testing.T) {
+	random, typos := rand.New(rand.NewPCG(1, 2)), 0
+	part := func() string {
+		text := make([]byte, random.IntN(5))
+		for i := range text {
+			text[i] = "aabB1-"[random.IntN(6)]
+		}
+		return string(text)
+	}
+	for range 20_000 {
+		a, b := "data"+part()+"base", "data"+part()+"base"
+		grade, _ := likeness(a, b, Typo)
+		want := a != b && grade == Typo
+		if IsTypo(a, b) != want {
+			t.Fatalf("%q and %q: want %t", a, b, want)
+		}
+		if want {
+			typos++
+		}
+	}
+	if typos == 0 {
+		t.Error("no pair was a typo")
 	}
 }
