@@ -3,6 +3,7 @@ package cache
 import (
 	"container/list"
 	"sync"
+	"sync/atomic"
 )
 
 // LRU keeps the most recently used values within a budget of bytes. It is safe for concurrent use.
@@ -68,6 +69,8 @@ func (l *LRU[K, V]) remove(element *list.Element) {
 type Shared[V any] struct {
 	mu     sync.Mutex
 	recent *LRU[Key, func() V]
+	// era is that of the results in recent.
+	era int64
 }
 
 // NewShared keeps results within a budget of bytes.
@@ -78,6 +81,9 @@ func NewShared[V any](budget int) *Shared[V] {
 // Get computes a result of about size bytes, unless another call has or does. The result must not be changed.
 func (s *Shared[V]) Get(key Key, size int, compute func() V) V {
 	s.mu.Lock()
+	if now := era.Load(); s.era != now {
+		s.recent, s.era = NewLRU[Key, func() V](s.recent.budget), now
+	}
 	result, known := s.recent.Get(key)
 	if !known {
 		result = sync.OnceValue(compute)
@@ -86,6 +92,12 @@ func (s *Shared[V]) Get(key Key, size int, compute func() V) V {
 	s.mu.Unlock()
 	return result()
 }
+
+var era atomic.Int64
+
+// ForgetShared has every Shared drop its results when it is next used. A process that lives long would otherwise
+// fill them with text that is gone.
+func ForgetShared() { era.Add(1) }
 
 // entryBytes is about the room that an entry takes, apart from its content.
 const entryBytes = 200

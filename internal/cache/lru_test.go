@@ -21,8 +21,7 @@ func TestLRUDropsTheLeastRecentlyUsed(t *testing.T) {
 	}
 }
 
-func TestSharedComputesOnceWithinItsBudget(t *testing.T) {
-	t.Parallel()
+func TestSharedComputesOnceUntilItMustForget(t *testing.T) {
 	shared := NewShared[string](1000)
 	var computed atomic.Int32
 	get := func(text string) {
@@ -37,7 +36,10 @@ func TestSharedComputesOnceWithinItsBudget(t *testing.T) {
 	callers.Wait()
 	get("b") // This pushes a out.
 	get("a")
-	if computed.Load() != 3 {
+	ForgetShared()
+	get("a")
+	get("a")
+	if computed.Load() != 4 {
 		t.Errorf("computed %d times", computed.Load())
 	}
 }

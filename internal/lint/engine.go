@@ -29,9 +29,10 @@ func New(cacheDir string, getenv func(string) string) *Engine {
 	return &Engine{getenv: getenv, cache: store, results: memo.New(store), server: admit.New(store)}
 }
 
-// Close stores what is still only in memory, and trims the cache.
+// Close stores what is still only in memory, drops the rest, and trims the cache.
 func (e *Engine) Close() error {
 	defer e.cache.Close()
+	cache.ForgetShared()
 	return e.server.Close()
 }
 
