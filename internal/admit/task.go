@@ -111,23 +111,29 @@ func (c *compiled) answer(ctx context.Context, t task) (v verdict, err error) {
 	return v, errors.Join(err, ctx.Err())
 }
 
-// ask returns the verdict that is known for a key, or else has the task done. complete, if set, fills it in first.
-// It gives a *worker.Error, which no cache keeps, where the cluster's CEL passes a limit.
+// keyWith is the key of a task's verdict. The parts stand for its objects, and for what is asked about them.
+func (t task) keyWith(parts []any) cache.Key { return keyOf(parts, t.Source.Key, t.Minor) }
+
+// ask returns the verdict that is known for a key, or else has the task done that complete fills in.
 func (c *check) ask(ctx context.Context, t task, key []any, complete func(*task) error) (verdict, error) {
-	return c.verdicts.Get(ctx, keyOf(key, t.Source.Key, t.Minor), func() (verdict, error) {
-		if complete != nil {
-			if err := complete(&t); err != nil {
-				return verdict{}, err
-			}
+	return c.verdicts.Get(ctx, t.keyWith(key), func() (verdict, error) {
+		if err := complete(&t); err != nil {
+			return verdict{}, err
 		}
-		switch {
-		case c.hasRules(t.Source):
-			return c.inWorker(ctx, t, t.Source.Key)
-		case t.Source.Origin == fromKubernetes && holdsCEL(t.Source.GVK, t.Object.Manifest):
-			return c.inWorker(ctx, t, t.Source.GVK.Kind+model.Text(t.Object.Manifest, "metadata", "name"))
-		}
-		return c.compiled.answer(ctx, t)
+		return c.do(ctx, t)
 	})
+}
+
+// do does a task, in a worker if it runs the cluster's CEL. It gives a *worker.Error, which no cache keeps, where
+// that passes a limit.
+func (c *check) do(ctx context.Context, t task) (verdict, error) {
+	switch {
+	case c.hasRules(t.Source):
+		return c.inWorker(ctx, t, t.Source.Key)
+	case t.Source.Origin == fromKubernetes && holdsCEL(t.Source.GVK, t.Object.Manifest):
+		return c.inWorker(ctx, t, t.Source.GVK.Kind+model.Text(t.Object.Manifest, "metadata", "name"))
+	}
+	return c.compiled.answer(ctx, t)
 }
 
 // holdsCEL reports whether validating an object compiles CEL that it holds.

@@ -110,12 +110,11 @@ func (c *check) created(ctx context.Context, r *request, minor int) (source, []m
 // askCreation judges a CRD's metadata apart from the rest. Its schemas are slow to check, and outlast the labels
 // that each release and each version of a chart give it.
 func (c *check) askCreation(ctx context.Context, r *request, t task) (verdict, error) {
-	key := []any{"create", r.content()}
 	t.Object = r.sent
-	if r.object.SchemaDigest == "" {
-		return c.ask(ctx, t, key, nil)
-	}
-	return c.verdicts.Get(ctx, keyOf(key, t.Source.Key, t.Minor), func() (verdict, error) {
+	return c.verdicts.Get(ctx, t.keyWith([]any{"create", r.content()}), func() (verdict, error) {
+		if r.object.SchemaDigest == "" {
+			return c.do(ctx, t)
+		}
 		bare := *r.object
 		bare.Manifest = model.Set(bare.Manifest, model.PathOf("metadata"), map[string]any{"name": r.Name})
 		bareKey := []any{"create bare", bare.Manifest, bare.SchemaDigest, r.ByFlux, r.Pending.Variables}
