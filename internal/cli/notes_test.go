@@ -9,6 +9,20 @@ import (
 
 func TestANoteMasksARegistryFromASecret(t *testing.T) {
 	t.Parallel()
+	for name, secret := range map[string]string{
+		"the host alone":   "stringData: {REGISTRY: vault7.corp.test}",
+		"a host and path":  "stringData: {REGISTRY: vault7.corp.test/team}",
+		"the same in data": "data: {REGISTRY: dmF1bHQ3LmNvcnAudGVzdC90ZWFt}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			wantMaskedRegistry(t, secret)
+		})
+	}
+}
+
+func wantMaskedRegistry(t *testing.T, secret string) {
+	t.Helper()
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusForbidden)
 	}))
@@ -21,8 +35,7 @@ func TestANoteMasksARegistryFromASecret(t *testing.T) {
 	w.write("clusters/prod/hosts.yaml", `apiVersion: v1
 kind: Secret
 metadata: {name: hosts, namespace: flux-system}
-stringData: {REGISTRY: vault7.corp.test}
-`)
+`+secret+"\n")
 	w.write("pods/pod.yaml", `apiVersion: v1
 kind: Pod
 metadata: {name: web, namespace: default}

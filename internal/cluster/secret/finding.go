@@ -161,7 +161,7 @@ func (m *Masks) Error(err error) error {
 }
 
 func (m *Masks) hideAll(text string) string {
-	return m.all().hideInSentence(text, 0, func() map[string]bool { return nil })
+	return slices.Concat(m.all(), m.registries()).hideInSentence(text, 0, func() map[string]bool { return nil })
 }
 
 // shorten cuts the middle out of a long message, between words. Its end often says what follows from it.

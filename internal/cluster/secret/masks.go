@@ -24,8 +24,8 @@ type Masks struct {
 	byOwner  map[string]Mask
 	byObject map[*model.Object]Mask
 	// secrets lists the values of all Secrets.
-	secrets                           func() []entry
-	credentials, externals, all, most func() Mask
+	secrets                                       func() []entry
+	credentials, externals, all, most, registries func() Mask
 }
 
 // entry is a value of a Secret. key is empty for a value that stands where a key belongs.
@@ -65,6 +65,7 @@ func Of(revisions ...*model.Cluster) *Masks {
 		return New(slices.DeleteFunc(values, isShortWord)...)
 	})
 	m.all = sync.OnceValue(func() Mask { return New(m.values()...) })
+	m.registries = sync.OnceValue(func() Mask { return New(registriesIn(m.values())...) })
 	m.most = sync.OnceValue(func() Mask { return New(slices.DeleteFunc(m.values(), isShortWord)...) })
 	return m
 }
@@ -109,6 +110,22 @@ func (m *Masks) values() []string {
 		}
 	}
 	return values
+}
+
+// registryInImage finds the host in a value such as registry.example.com/team.
+var registryInImage = regexp.MustCompile(`^([\w-]+[.:][\w.:-]+)/`)
+
+// registriesIn lists the registry of each value that begins with one, since a note names that host alone.
+func registriesIn(values []string) []string {
+	var hosts []string
+	for _, value := range values {
+		for _, text := range []string{value, decoded(value)} {
+			if match := registryInImage.FindStringSubmatch(text); match != nil {
+				hosts = append(hosts, match[1])
+			}
+		}
+	}
+	return hosts
 }
 
 var (
