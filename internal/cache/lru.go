@@ -12,6 +12,7 @@ type LRU[K comparable, V any] struct {
 	budget, used int
 	order        list.List
 	items        map[K]*list.Element
+	drop         func(V)
 }
 
 type lruItem[K comparable, V any] struct {
@@ -23,6 +24,12 @@ type lruItem[K comparable, V any] struct {
 // NewLRU makes an empty LRU.
 func NewLRU[K comparable, V any](budget int) *LRU[K, V] {
 	return &LRU[K, V]{budget: budget, items: map[K]*list.Element{}}
+}
+
+// OnDrop has a new LRU call drop with each value that it evicts or replaces.
+func (l *LRU[K, V]) OnDrop(drop func(V)) *LRU[K, V] {
+	l.drop = drop
+	return l
 }
 
 // Get returns a value and marks it as used.
@@ -62,6 +69,9 @@ func (l *LRU[K, V]) remove(element *list.Element) {
 	item, _ := l.order.Remove(element).(lruItem[K, V])
 	delete(l.items, item.key)
 	l.used -= item.size
+	if l.drop != nil {
+		l.drop(item.value)
+	}
 }
 
 // Shared keeps the results of a pure function by the content that it reads. Clusters and revisions have most of

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cache/memo"
@@ -185,7 +183,7 @@ func (j *job) phase(phase model.Phase, installed []Object) (*phaseOutput, error)
 		return nil, &manifest.Failure{Cause: CauseKubeVersion, Message: fmt.Sprintf("the chart needs Kubernetes %s, not %s", wanted, j.KubeVersion)}
 	}
 	funcs := newTemplateFuncs(j, installed)
-	files, err := engine.Engine{CustomTemplateFuncs: funcs.all()}.RenderWithContext(context.Background(), j.chart, values)
+	files, err := renderTemplates(j.chart, values, funcs)
 	for _, query := range funcs.missed {
 		if query.Name == "" || err != nil {
 			j.result.Missed = append(j.result.Missed, query.asked())
