@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -26,6 +27,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/pkg/capabilities"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -65,11 +67,21 @@ func (k *builtIn) decode(fields map[string]any) (runtime.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := throughJSON(fields, typed); err != nil {
+	if err := fill(typed, fields); err != nil {
 		return nil, undecodable{err}
 	}
 	k.scheme.Default(typed)
 	return k.scheme.UnsafeConvertToVersion(typed, k.hub())
+}
+
+// fill decodes a manifest into a new value of its Go type. The server's own decoder, which is slower, has the last
+// word on what is not plain: a misfit, or bytes in base64.
+func fill(typed any, fields map[string]any) error {
+	if len(decode.Into(fields, typed)) == 0 {
+		return nil
+	}
+	reflect.ValueOf(typed).Elem().SetZero()
+	return throughJSON(fields, typed)
 }
 
 // undecodable is a misfit inside a value that has a decoder of its own, such as a CRD's `items`.

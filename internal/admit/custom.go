@@ -52,7 +52,7 @@ func newCustom(gvk schema.GroupVersionKind, version map[string]any) (*custom, er
 		return nil, errNoSchema
 	}
 	var written apiextensionsv1.JSONSchemaProps
-	if err := throughJSON(withoutDescriptions(root), &written); err != nil {
+	if err := fill(&written, root); err != nil {
 		return nil, err
 	}
 	var props apiextensions.JSONSchemaProps
@@ -83,29 +83,6 @@ func newCustom(gvk schema.GroupVersionKind, version map[string]any) (*custom, er
 	k.fields = resourceSchema(k.structural)
 	k.cel = newRuleTree(k.structural)
 	return k, nil
-}
-
-// withoutDescriptions leaves out most of a schema's bytes, which nested decoders read many times.
-func withoutDescriptions(node map[string]any) map[string]any {
-	lean := make(map[string]any, len(node))
-	for keyword, value := range node {
-		switch inner := model.Map(value); {
-		case keyword == "description" && formOf(value) == text:
-		case inner != nil && (keyword == "items" || keyword == "additionalProperties"):
-			lean[keyword] = withoutDescriptions(inner)
-		case inner != nil && keyword == "properties":
-			properties := make(map[string]any, len(inner))
-			for name, property := range inner {
-				if properties[name] = property; model.Map(property) != nil {
-					properties[name] = withoutDescriptions(model.Map(property))
-				}
-			}
-			lean[keyword] = properties
-		default:
-			lean[keyword] = value
-		}
-	}
-	return lean
 }
 
 func (k *custom) schema() *fieldSchema { return k.fields }

@@ -2,18 +2,29 @@ package admit
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"testing"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/randfill"
 	smd "sigs.k8s.io/structured-merge-diff/v6/schema"
 	"sigs.k8s.io/yaml"
+
+	"github.com/gitlint/gitlint/internal/admit/decode"
 
 	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/model"
@@ -112,5 +123,47 @@ func TestRulesCompiledOnDemandEqualAllAtOnce(t *testing.T) {
 	}
 	if len(refusals) < 8 {
 		t.Errorf("only these rules failed: %v", refusals)
+	}
+}
+
+func TestFillDecodesEveryKindAsItsJSONDoes(t *testing.T) {
+	random := randfill.NewWithSeed(1).NilChance(0.3).NumElements(0, 2).MaxDepth(14).Funcs(
+		func(q *resource.Quantity, c randfill.Continue) {
+			*q = *resource.NewMilliQuantity(c.Int63n(9000), resource.DecimalSI)
+		},
+		func(v *intstr.IntOrString, c randfill.Continue) { *v = intstr.Parse([]string{"80", "http"}[c.Intn(2)]) },
+		func(v *apiextensionsv1.JSON, c randfill.Continue) {
+			v.Raw = []byte([]string{`{"a":1.5}`, "null"}[c.Intn(2)])
+		},
+		func(v *runtime.RawExtension, _ randfill.Continue) { v.Raw = []byte(`{"a":1}`) },
+		func(*metav1.FieldsV1, randfill.Continue) {},
+		func(*[]byte, randfill.Continue) {},
+	)
+	plain := 0
+	for _, s := range []*runtime.Scheme{scheme(), extensions()} {
+		for _, gvk := range slices.SortedFunc(maps.Keys(s.AllKnownTypes()), func(a, b schema.GroupVersionKind) int {
+			return cmp.Compare(a.String(), b.String())
+		}) {
+			if gvk.Version == runtime.APIVersionInternal || strategies()[gvk.Group+"/"+gvk.Kind] == nil {
+				continue
+			}
+			fresh := func() any { return reflect.New(s.AllKnownTypes()[gvk]).Interface() }
+			for range 10 {
+				object, got, want, fields := fresh(), fresh(), fresh(), map[string]any{}
+				random.Fill(object)
+				if err := errors.Join(throughJSON(object, &fields), throughJSON(fields, want), fill(got, fields)); err != nil {
+					t.Fatalf("%s: %v", gvk, err)
+				}
+				if !reflect.DeepEqual(got, want) {
+					t.Fatalf("%s: got %+v, want %+v", gvk, got, want)
+				}
+				if len(decode.Into(fields, fresh())) == 0 {
+					plain++
+				}
+			}
+		}
+	}
+	if plain < 400 {
+		t.Errorf("only %d objects were decoded without JSON", plain)
 	}
 }

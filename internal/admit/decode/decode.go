@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/gitlint/gitlint/internal/model"
@@ -20,20 +21,26 @@ import (
 // paths of the fields that do not: a placeholder for a number, a quantity such as 1GB. Such a
 // field stays zero, except that a number or boolean fills a string. List items keep their index.
 func As[T any](value any) (decoded T, unreadable []model.Path) {
-	d := decoder{path: make(model.Path, 0, 12)}
-	d.decode(value, reflect.ValueOf(&decoded).Elem())
-	return decoded, d.unreadable
+	unreadable = Into(value, &decoded)
+	return decoded, unreadable
 }
 
-type decoder struct {
-	path       model.Path
-	unreadable []model.Path
+// Into is As for a pointer to a zero value. Where all fields fit, the result is that of decoding the value's JSON.
+func Into(value, target any) (unreadable []model.Path) {
+	var d decoder
+	d.decode(value, reflect.ValueOf(target).Elem())
+	return d.unreadable
 }
 
-func (d *decoder) child(step, value any, target reflect.Value) bool {
-	d.path = append(d.path, step)
+// decoder has the paths of the misfits. Each grows at its front on the way out, so a field that fits costs no path.
+type decoder struct{ unreadable []model.Path }
+
+func child[Step string | int](d *decoder, step Step, value any, target reflect.Value) bool {
+	known := len(d.unreadable)
 	fits := d.decode(value, target)
-	d.path = d.path[:len(d.path)-1]
+	for i := known; i < len(d.unreadable); i++ {
+		d.unreadable[i] = slices.Insert(d.unreadable[i], 0, any(step))
+	}
 	return fits
 }
 
@@ -61,26 +68,30 @@ func (d *decoder) decode(value any, target reflect.Value) bool {
 		fits = decodeScalar(value, target)
 	}
 	if !fits {
-		d.unreadable = append(d.unreadable, slices.Clone(d.path))
+		d.unreadable = append(d.unreadable, model.Path{})
 	}
 	return fits
 }
 
 func (d *decoder) decodeStruct(value any, target reflect.Value) bool {
-	if amount, isQuantity := target.Addr().Interface().(*resource.Quantity); isQuantity {
+	fields, isMap := value.(map[string]any)
+	switch custom := target.Addr().Interface().(type) {
+	case *resource.Quantity:
 		var err error
-		*amount, err = quantity.Parse(value)
+		*custom, err = quantity.Parse(value)
 		return err == nil
-	}
-	if custom, isCustom := target.Addr().Interface().(json.Unmarshaler); isCustom {
+	case json.Unmarshaler:
+		// These hold most of a CRD, and would have it encoded again at each level.
+		if items, is := custom.(*apiextensionsv1.JSONSchemaPropsOrArray); is && isMap {
+			return d.decode(value, reflect.ValueOf(&items.Schema).Elem())
+		}
 		data, err := json.Marshal(value)
 		return err == nil && custom.UnmarshalJSON(data) == nil
 	}
-	fields, isMap := value.(map[string]any)
 	indexes := fieldIndexes(target.Type())
 	for key, item := range fields {
 		if index, known := indexes[key]; known {
-			d.child(key, item, target.FieldByIndex(index))
+			child(d, key, item, target.FieldByIndex(index))
 		}
 	}
 	return isMap
@@ -89,10 +100,12 @@ func (d *decoder) decodeStruct(value any, target reflect.Value) bool {
 func (d *decoder) decodeMap(value any, target reflect.Value) bool {
 	fields, isMap := value.(map[string]any)
 	target.Set(reflect.MakeMapWithSize(target.Type(), len(fields)))
+	name, element := reflect.New(target.Type().Key()).Elem(), reflect.New(target.Type().Elem()).Elem()
 	for key, item := range fields {
-		element := reflect.New(target.Type().Elem()).Elem()
-		if d.child(key, item, element) {
-			target.SetMapIndex(reflect.ValueOf(key).Convert(target.Type().Key()), element)
+		element.SetZero()
+		if child(d, key, item, element) {
+			name.SetString(key)
+			target.SetMapIndex(name, element)
 		}
 	}
 	return isMap
@@ -102,7 +115,7 @@ func (d *decoder) decodeList(value any, target reflect.Value) bool {
 	items, isList := value.([]any)
 	target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
 	for i, item := range items {
-		d.child(i, item, target.Index(i))
+		child(d, i, item, target.Index(i))
 	}
 	return isList
 }
@@ -126,6 +139,13 @@ func decodeScalar(value any, target reflect.Value) bool {
 			target.SetInt(number)
 			return true
 		}
+	case target.CanFloat():
+		number, isNumber := value.(float64)
+		if whole, isWhole := wholeNumber(value); isWhole {
+			number, isNumber = float64(whole), true
+		}
+		target.SetFloat(number)
+		return isNumber
 	}
 	return false
 }
