@@ -180,12 +180,16 @@ func (k *builtIn) create(ctx context.Context, s sent, fields map[string]any) ([]
 		return nil, err
 	}
 	problems := s.problemsOf(errs)
-	if k.scheme != scheme() { // No field of a CRD is behind a feature gate.
+	isSet := func(key string) bool { return fields[key] != nil }
+	if k.scheme != scheme() || !slices.ContainsFunc(mayBeGated, isSet) { // No field of a CRD is behind a feature gate.
 		return problems, nil
 	}
 	stored, err := k.encode(object)
 	return append(problems, k.gated(s, fields, stored)...), err
 }
+
+// mayBeGated are the fields below which a feature gate can matter.
+var mayBeGated = []string{"spec", "webhooks"}
 
 // gated finds the fields that the server drops because a feature gate is off.
 func (k *builtIn) gated(s sent, fields, stored map[string]any) (problems []model.Problem) {
@@ -197,7 +201,7 @@ func (k *builtIn) gated(s sent, fields, stored map[string]any) (problems []model
 		}
 		return k.encode(object)
 	})
-	for _, key := range []string{"spec", "webhooks"} {
+	for _, key := range mayBeGated {
 		for _, path := range dropped(fields[key], stored[key], model.PathOf(key)) {
 			if value, _ := path.Get(s.Manifest); isEmpty(value) {
 				continue

@@ -14,9 +14,10 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 )
 
-// inspection holds what does not fit an object's schema, and a copy of the object that does.
+// inspection holds what does not fit an object's schema, and a form of the object that does.
 type inspection struct {
 	sent
+	// clean shares with the manifest all that fits, so it must not be changed.
 	clean    map[string]any
 	problems []model.Problem
 	// blind are the fields whose true value is not in clean: placeholders and misfits.
@@ -38,7 +39,7 @@ type place struct {
 
 func inspect(s *fieldSchema, object sent) *inspection {
 	in := &inspection{sent: object, path: make(model.Path, 0, 16)}
-	in.clean = in.visitMapping(s, object.Manifest, nil)
+	in.clean, _ = in.visitMapping(s, object.Manifest, nil)
 	return in
 }
 
@@ -47,8 +48,8 @@ func (in *inspection) report(problem model.Problem, steps ...any) {
 	in.problems = append(in.problems, problem)
 }
 
-// visit returns a value as the clean copy gets it. It is nil for a value that is left out.
-func (in *inspection) visit(s *fieldSchema, step, value any, outer *place) any {
+// visit returns a value as the clean form has it. It is nil for a value that is left out.
+func (in *inspection) visit(s *fieldSchema, step, value any, outer *place) (clean any, differs bool) {
 	in.path = append(in.path, step)
 	defer func() { in.path = in.path[:len(in.path)-1] }()
 	var unparsed error
@@ -59,7 +60,7 @@ func (in *inspection) visit(s *fieldSchema, step, value any, outer *place) any {
 	switch {
 	case in.isPlaceholder(in.path, value):
 		if in.blind = append(in.blind, blindField{path: slices.Clone(in.path), placeholder: true, refused: !fits}); !fits {
-			return nil
+			return nil, true
 		}
 	case !fits:
 		detail := fmt.Sprintf("it must be %s, not %s", s.form, described(value, in.shown(in.path, value)))
@@ -76,7 +77,7 @@ func (in *inspection) visit(s *fieldSchema, step, value any, outer *place) any {
 		in.report(problem)
 		meant := intended(s, value)
 		in.blind = append(in.blind, blindField{path: slices.Clone(in.path), refused: meant == nil})
-		return meant
+		return meant, true
 	case s.isQuantity && in.isResourceAmount(in.path):
 		in.checkThousandths(value)
 	}
@@ -84,13 +85,15 @@ func (in *inspection) visit(s *fieldSchema, step, value any, outer *place) any {
 	case map[string]any:
 		return in.visitMapping(s, v, outer)
 	case []any:
-		return in.visitList(s, v, outer)
+		if items, differs := in.visitList(s, v, outer); differs {
+			return items, true
+		}
 	case float64:
 		if s.form == whole {
-			return int64(v) // JSON does not tell 2.0 from 2.
+			return int64(v), true // JSON does not tell 2.0 from 2.
 		}
 	}
-	return value
+	return value, false
 }
 
 // intended is what the author meant by a scalar of the wrong type, so that the rest can be judged.
@@ -111,9 +114,17 @@ func intended(s *fieldSchema, value any) any {
 	return nil
 }
 
-func (in *inspection) visitMapping(s *fieldSchema, fields map[string]any, outer *place) map[string]any {
+func (in *inspection) visitMapping(s *fieldSchema, fields map[string]any, outer *place) (clean map[string]any, differs bool) {
 	here := &place{s, fields, len(in.path), outer}
-	clean := make(map[string]any, len(fields))
+	clean = fields
+	replace := func(key string, value any) {
+		if !differs {
+			clean, differs = maps.Clone(fields), true
+		}
+		if clean[key] = value; value == nil {
+			delete(clean, key)
+		}
+	}
 	for key, value := range fields {
 		inner := s.fields[key]
 		switch {
@@ -124,21 +135,23 @@ func (in *inspection) visitMapping(s *fieldSchema, fields map[string]any, outer 
 			inner = anything
 		case in.Pending.In(key):
 			in.blind = append(in.blind, blindField{path: slices.Clone(in.path), placeholder: true})
+			replace(key, nil)
 			continue
 		default:
 			problem := model.Problem{Kind: model.UnknownField, Detail: "there is no such field", Dropped: s.prunes, ServerSideOnly: !s.prunes}
 			problem.Meant, problem.Belongs = here.suggest(in.path, key)
 			in.report(problem, key)
+			replace(key, nil)
 			continue
 		}
-		if kept := in.visit(inner, key, value, here); kept != nil || value == nil {
-			clean[key] = kept
+		if kept, changed := in.visit(inner, key, value, here); changed {
+			replace(key, kept)
 		}
 	}
 	if s.isMetadata && len(in.path) > 1 {
 		in.checkTemplateLabels(clean)
 	}
-	return clean
+	return clean, differs
 }
 
 func (in *inspection) checkTemplateLabels(metadata map[string]any) {
@@ -150,15 +163,20 @@ func (in *inspection) checkTemplateLabels(metadata map[string]any) {
 	}
 }
 
-func (in *inspection) visitList(s *fieldSchema, items []any, outer *place) []any {
-	clean := make([]any, len(items))
+func (in *inspection) visitList(s *fieldSchema, items []any, outer *place) (clean []any, differs bool) {
+	clean = items
 	for i, item := range items {
-		clean[i] = in.visit(cmp.Or(s.rest, anything), i, item, outer)
+		if kept, changed := in.visit(cmp.Or(s.rest, anything), i, item, outer); changed {
+			if !differs {
+				clean, differs = slices.Clone(items), true
+			}
+			clean[i] = kept
+		}
 	}
 	if s.unique {
 		in.checkUnique(s, items)
 	}
-	return clean
+	return clean, differs
 }
 
 // checkUnique finds the items that a server-side apply cannot tell apart.

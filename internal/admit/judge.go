@@ -69,10 +69,13 @@ func (in *inspection) applied() (map[string]any, error) {
 	return object.Object, err
 }
 
-func (in *inspection) create(ctx context.Context, k kind) ([]model.Problem, error) {
-	fields, err := in.applied()
-	if err != nil {
-		return nil, err
+func (in *inspection) create(ctx context.Context, k kind) (_ []model.Problem, err error) {
+	fields := in.clean
+	// A built-in kind only reads its fields, so most of a chart's objects need no copy.
+	if !in.builtIn || in.ByFlux || model.Text(fields, "metadata", "name") == "" {
+		if fields, err = in.applied(); err != nil {
+			return nil, err
+		}
 	}
 	problems, err := k.create(ctx, in.sent, fields)
 	return in.withoutBlindSpots(append(problems, in.later...)), err

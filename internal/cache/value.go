@@ -26,7 +26,7 @@ const (
 
 // Encode stores a manifest or a part of one. It decodes several times faster than JSON, and equal
 // values have equal bytes.
-func Encode(value any) []byte { return encode(make([]byte, 0, 1024), value) }
+func Encode(value any) []byte { return withEncoding(value, slices.Clone) }
 
 // Decode is the reverse of Encode.
 func Decode(data []byte) (any, error) {
@@ -69,11 +69,14 @@ const DecodedGrowth = 6
 func Digest(value any) string { return KeyOfValue(value).String() }
 
 // KeyOfValue is Digest as a Key.
-func KeyOfValue(value any) Key {
+func KeyOfValue(value any) Key { return withEncoding(value, KeyOfData) }
+
+// withEncoding lends a value's encoding to use.
+func withEncoding[T any](value any, use func([]byte) T) T {
 	buffer, _ := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = encode((*buffer)[:0], value)
-	return KeyOfData(*buffer)
+	return use(*buffer)
 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
