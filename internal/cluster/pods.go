@@ -7,8 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/gitlint/gitlint/internal/admit/decode"
 	"github.com/gitlint/gitlint/internal/model"
 )
 
@@ -112,7 +112,11 @@ func Labels(object *model.Object) labels.Set {
 func LabelSet(fields map[string]any) labels.Set {
 	set := make(labels.Set, len(fields))
 	for key, value := range fields {
-		set[key] = fmt.Sprint(value)
+		text, isText := value.(string)
+		if !isText {
+			text = fmt.Sprint(value)
+		}
+		set[key] = text
 	}
 	return set
 }
@@ -120,8 +124,8 @@ func LabelSet(fields map[string]any) labels.Set {
 // ParseSelector reads a label selector. It is nil for one that holds a placeholder, or that the API
 // server would refuse.
 func ParseSelector(fields map[string]any) labels.Selector {
-	var typed metav1.LabelSelector
-	if model.IsUnknown(fields) || runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &typed) != nil {
+	typed, unreadable := decode.As[metav1.LabelSelector](fields)
+	if model.IsUnknown(fields) || len(unreadable) > 0 {
 		return nil
 	}
 	selector, err := metav1.LabelSelectorAsSelector(&typed)

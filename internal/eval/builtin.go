@@ -62,15 +62,13 @@ func builtinProgram(store *cache.Store) (*program, error) {
 // compileBuiltin keeps the compiler's output in the cache.
 func compileBuiltin(store *cache.Store) (*program, error) {
 	if stored := new(storedRules); store.Load(compiledKey, stored) {
-		loaded := &bundle{modules: stored.takeModules(), data: map[string]any{}}
-		indexes := func(stage ast.StageID) bool { return slices.Contains(indexingStages, stage) }
-		return loaded.compileWithout(slices.DeleteFunc(ast.AllStages(), indexes))
+		return indexed(stored.takeModules())
 	}
 	loaded, err := loadBuiltin("gitlint", false)
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := loaded.compileWithout(checkingStages)
+	compiled, err := loaded.compileWith(ast.NewCompiler().WithSkipStages(checkingStages...))
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +79,18 @@ func compileBuiltin(store *cache.Store) (*program, error) {
 	return compiled, store.Save(compiledKey, stored)
 }
 
-func (b *bundle) compileWithout(stages []ast.StageID) (*program, error) {
-	compiler := ast.NewCompiler().WithSkipStages(stages...)
+// indexed takes compiled modules. It hands them over in a stage, because Compile would copy them.
+func indexed(modules map[string]*ast.Module) (*program, error) {
+	indexes := func(stage ast.StageID) bool { return slices.Contains(indexingStages, stage) }
+	take := ast.CompilerStageDefinition{Name: "TakeModules", Stage: func(c *ast.Compiler) *ast.Error {
+		c.Modules, c.ModuleTree = modules, ast.NewModuleTree(modules)
+		return nil
+	}}
+	compiler := ast.NewCompiler().WithSkipStages(slices.DeleteFunc(ast.AllStages(), indexes)...)
+	return (&bundle{data: map[string]any{}}).compileWith(compiler.WithStageAfterID(ast.StageSetModuleTree, take))
+}
+
+func (b *bundle) compileWith(compiler *ast.Compiler) (*program, error) {
 	compiler.Compile(b.modules)
 	if compiler.Failed() {
 		return nil, fmt.Errorf("compile the built-in rules: %w", compiler.Errors)

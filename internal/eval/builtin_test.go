@@ -46,7 +46,7 @@ func compiledWithAllStages(t *testing.T) *program {
 	if err != nil {
 		t.Fatal(err)
 	}
-	whole, err := loaded.compileWithout(nil)
+	whole, err := loaded.compileWith(ast.NewCompiler())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,44 +14,62 @@ import (
 // regoValue converts a part of the input for an ast.LazyObject. That converts manifests, and the maps and structs
 // above them, only as far as a rule reads them.
 func regoValue(in any) any {
-	return lazyValue(reflect.ValueOf(in), func(leaf ast.Value) any { return leaf })
+	return newLazy(func(leaf ast.Value) any { return leaf }).value(reflect.ValueOf(in))
 }
 
 // regoJSON is the input as JSON, with nil and absent fields as regoValue has them.
 func regoJSON(in any) ([]byte, error) {
-	return json.Marshal(lazyValue(reflect.ValueOf(in), ast.MustJSON))
+	return json.Marshal(newLazy(ast.MustJSON).value(reflect.ValueOf(in)))
 }
 
-// lazyValue returns maps and texts, with what leaf makes of each other value.
-func lazyValue(v reflect.Value, leaf func(ast.Value) any) any {
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		if !v.IsNil() {
-			return lazyValue(v.Elem(), leaf)
+// lazy converts to maps and texts, with what leaf makes of each other value.
+type lazy struct {
+	leaf func(ast.Value) any
+	// shared has what each pointer became. All objects of an owner point to one name.
+	shared map[any]any
+}
+
+func newLazy(leaf func(ast.Value) any) lazy { return lazy{leaf, map[any]any{}} }
+
+func (l lazy) value(v reflect.Value) any {
+	switch kind := v.Kind(); {
+	case kind == reflect.String:
+		return v.String()
+	case kind == reflect.Interface && !v.IsNil():
+		return l.value(v.Elem())
+	case kind == reflect.Pointer && !v.IsNil():
+		pointer := v.Interface()
+		if l.shared[pointer] == nil {
+			l.shared[pointer] = l.value(v.Elem())
 		}
-	case reflect.Struct:
+		return l.shared[pointer]
+	case kind == reflect.Struct:
 		all := fieldsOf(v.Type())
 		fields := make(map[string]any, len(all))
 		for _, field := range all {
 			if value := v.FieldByIndex(field.index); !field.absent(value) {
-				fields[field.name] = lazyValue(value, leaf)
+				fields[field.name] = l.value(value)
 			}
 		}
 		return fields
-	case reflect.Map:
-		if manifest, isManifest := reflect.TypeAssert[map[string]any](v); isManifest && manifest != nil {
-			return manifest
-		}
-		fields := make(map[string]any, v.Len())
-		for key, value := range v.Seq2() {
-			fields[key.String()] = lazyValue(value, leaf)
-		}
-		return fields
-	case reflect.String:
-		return v.String()
-	default:
+	case kind == reflect.Map:
+		return l.mapping(v)
 	}
-	return leaf(termOf(v).Value)
+	return l.leaf(termOf(v).Value)
+}
+
+func (l lazy) mapping(v reflect.Value) map[string]any {
+	if manifest, isManifest := reflect.TypeAssert[map[string]any](v); isManifest && manifest != nil {
+		return manifest
+	}
+	fields := make(map[string]any, v.Len())
+	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	for entries := v.MapRange(); entries.Next(); {
+		key.SetIterKey(entries)
+		value.SetIterValue(entries)
+		fields[key.String()] = l.value(value)
+	}
+	return fields
 }
 
 // termOf converts at once. Lists need that, because OPA hashes their items.

@@ -115,6 +115,9 @@ func (in *Inspector) RepeatedDefaults(ctx context.Context) ([]RepeatedKey, error
 		}
 		return ""
 	})
+	if text == "" {
+		return nil, err
+	}
 	return Repeated(text), err
 }
 

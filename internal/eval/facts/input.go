@@ -158,9 +158,13 @@ func Build(source *Source) *Input {
 		Containers: facts.Containers,
 		Options:    source.Options,
 	}
+	names := map[*model.Owner]*OwnerName{}
 	for _, object := range slices.Concat(rendered.Objects, rendered.Externals) {
+		if owner := object.Owner; owner != nil && names[owner] == nil {
+			names[owner] = new(facts.NameOf(owner.Object))
+		}
 		key := facts.Key(object)
-		in.Objects[key] = facts.item(object)
+		in.Objects[key] = facts.item(object, names[object.Owner])
 		if cluster.Applied(object) {
 			in.ByKind[object.Kind] = append(in.ByKind[object.Kind], key)
 		}
@@ -201,16 +205,12 @@ func versionInfo(v model.Version) VersionInfo {
 	return VersionInfo{Major: v.Major, Minor: v.Minor, Patch: v.Patch, Text: v.Text, Origin: string(v.Origin)}
 }
 
-func (f *Revision) item(object *model.Object) Item {
-	item := Item{
+func (f *Revision) item(object *model.Object, owner *OwnerName) Item {
+	return Item{
 		APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name,
 		Manifest: object.Stored(), Hook: (*HookInfo)(object.Hook), Applied: cluster.Applied(object),
-		External: f.IsExternal(object), Template: object.Template,
+		External: f.IsExternal(object), Template: object.Template, Owner: owner,
 	}
-	if object.Owner != nil {
-		item.Owner = new(f.NameOf(object.Owner.Object))
-	}
-	return item
 }
 
 func (f *Revision) ownerItem(owner *model.Owner) OwnerItem {

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/kubernetes/pkg/util/parsers"
 
 	"github.com/gitlint/gitlint/internal/admit/decode"
+	"github.com/gitlint/gitlint/internal/cache"
 	"github.com/gitlint/gitlint/internal/cluster"
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/syntax/shell"
@@ -104,7 +106,7 @@ func (f *Revision) addPods(object *model.Object) {
 		if object.Hook != nil {
 			pod.Hooks = object.Hook.Runs
 		}
-		pod.read(object.Stored(), template.Path)
+		pod.read(template.Path, template.Spec, templateOf(template))
 		for _, container := range pod.Containers {
 			container.Index = len(f.Containers)
 			f.Containers = append(f.Containers, container)
@@ -118,17 +120,41 @@ func (f *Revision) addPods(object *model.Object) {
 // UnlistedPod reads a pod that no object of the cluster spells out. Key stands for its workload.
 func (f *Revision) UnlistedPod(key, namespace string, spec map[string]any) *Pod {
 	pod := &Pod{Object: key, Namespace: namespace, revision: f}
-	pod.read(map[string]any{"spec": spec}, nil)
+	pod.read(nil, spec, decodeTemplate(map[string]any{"spec": spec}))
 	return pod
 }
 
-func (p *Pod) read(manifest map[string]any, path model.Path) {
-	template, _ := path.Get(manifest)
-	p.Path, p.Raw = path.With("spec"), model.Map(template, "spec")
-	decoded, unreadable := decode.As[corev1.PodTemplateSpec](template)
-	p.Labels, p.Annotations, p.Spec = decoded.Labels, decoded.Annotations, decoded.Spec
-	p.HostNetwork = p.Spec.HostNetwork
-	for _, field := range unreadable {
+// decodedTemplate has the paths of its unreadable fields from the template's top.
+type decodedTemplate struct {
+	corev1.PodTemplateSpec
+	unreadable []model.Path
+	// from keeps another map from getting this one's address.
+	from any
+}
+
+func decodeTemplate(template any) *decodedTemplate {
+	decoded := &decodedTemplate{from: template}
+	decoded.unreadable = decode.Into(template, &decoded.PodTemplateSpec)
+	return decoded
+}
+
+var sharedTemplates = cache.NewShared[*decodedTemplate](32 << 20)
+
+// templateOf decodes a template once for all clusters and revisions, whose equal manifests are one map.
+func templateOf(pod cluster.PodTemplate) *decodedTemplate {
+	const usualBytes = 32 << 10
+	template, _ := pod.Path.Get(pod.Object.Stored())
+	key := cache.KeyOf(fmt.Sprintf("%p", template))
+	return sharedTemplates.Get(key, usualBytes, func() *decodedTemplate { return decodeTemplate(template) })
+}
+
+func (p *Pod) read(path model.Path, spec map[string]any, decoded *decodedTemplate) {
+	p.Path, p.Raw = path.With("spec"), spec
+	p.Labels, p.Annotations, p.Spec, p.HostNetwork = decoded.Labels, decoded.Annotations, decoded.Spec, decoded.Spec.HostNetwork
+	// These get their effective resources, and the template is shared.
+	p.Spec.InitContainers, p.Spec.Containers = slices.Clone(p.Spec.InitContainers), slices.Clone(p.Spec.Containers)
+	p.Spec.Resources = p.Spec.Resources.DeepCopy()
+	for _, field := range decoded.unreadable {
 		p.Unreadable = append(p.Unreadable, path.With(field...))
 	}
 	p.addContainers("initContainers", p.Spec.InitContainers)
