@@ -85,6 +85,8 @@ type Entry struct {
 	InstallOnly bool
 	// NeedsChart, if set, says by a release's name whether to download its chart. The others are not rendered.
 	NeedsChart func(release string) bool
+	// Idle, if set, is called when each release of a wave has begun, so that only waiting for workers may be left.
+	Idle func()
 	// Survey skips the downloaded charts that have nothing to do with the Tenant.
 	Survey bool
 }
