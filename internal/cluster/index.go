@@ -33,7 +33,6 @@ type Index struct {
 	owners           func() map[ID]*model.Owner
 	podsByLabel      func() map[podLabel][]PodTemplate
 	waits            func() waitGraph
-	neighbours       once.Map[ID, []Provider]
 	hiders           once.Map[ID, []*model.Owner]
 	derived          once.Map[reflect.Type, any]
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -54,23 +55,25 @@ func Mistyped(word string, candidates []string) string { return NearMiss(word, c
 
 // IsTypo reports whether two names of objects, keys or labels differ, and only by a typo.
 func IsTypo(a, b string) bool {
-	// Each missing name is held against all that exist, and most differ from it in a longer run of plain letters.
-	if _, x, y := differingParts(a, b); max(len(x), len(y)) > 2 && isPlain(x) && isPlain(y) {
-		return false
-	}
 	grade, _ := likeness(a, b, Typo)
 	return a != b && grade == Typo
 }
 
-// isPlain reports whether a text has only small letters and digits.
-func isPlain(text string) bool {
-	for i := range len(text) {
-		if c := text[i]; (c < 'a' || c > 'z') && (c < '0' || c > '9') {
-			return false
+// TypoKeys lists the keys by which to index a name. Two names that differ by a typo share one: each is the name
+// without its separators, and at most one letter shorter.
+func TypoKeys(name string) []string {
+	plain := withoutSeparators.Replace(strings.ToLower(name))
+	keys := append(make([]string, 0, len(plain)+1), plain)
+	for at, letter := range plain {
+		_, size := utf8.DecodeRuneInString(plain[at:])
+		if !unicode.IsDigit(letter) {
+			keys = append(keys, plain[:at]+plain[at+size:])
 		}
 	}
-	return true
+	return keys
 }
+
+var withoutSeparators = strings.NewReplacer("-", "", "_", "", ".", "")
 
 // likeness grades two words and counts the edits between them. It may answer Unlike for any grade below atLeast.
 func likeness(word, other string, atLeast Likeness) (grade Likeness, edits int) {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -65,5 +66,32 @@ func TestIsTypoAgreesWithTheGrades(t *testing.T) {
 	}
 	if typos == 0 {
 		t.Error("no pair was a typo")
+	}
+}
+
+func TestNamesThatDifferByATypoShareAKey(t *testing.T) {
+	const letters = "abcAB12-._é"
+	random, alphabet, typos := rand.New(rand.NewPCG(1, 2)), []rune(letters), 0
+	word := func(length int) []rune {
+		runes := make([]rune, length)
+		for i := range runes {
+			runes[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		return runes
+	}
+	for range 50_000 {
+		name := word(3 + random.IntN(8))
+		at := random.IntN(len(name) - 1)
+		a, b := string(name), string(slices.Concat(name[:at], word(random.IntN(3)), name[at+random.IntN(3):]))
+		if !IsTypo(a, b) {
+			continue
+		}
+		typos++
+		if !slices.ContainsFunc(TypoKeys(a), func(key string) bool { return slices.Contains(TypoKeys(b), key) }) {
+			t.Fatalf("%q and %q share no key", a, b)
+		}
+	}
+	if typos < 1000 {
+		t.Errorf("only %d pairs were typos", typos)
 	}
 }

@@ -84,18 +84,6 @@ func settings(reference cluster.Reference, meant cluster.ID, how string) []model
 	return []model.Setting{{Path: reference.Holder.With("kind"), Value: meant.Kind}}
 }
 
-// candidates lists one provider for each like name in the target's place, but for the object that refers.
-func (r *resolver) candidates(reference cluster.Reference, like func(name string) bool) []cluster.Provider {
-	var found []cluster.Provider
-	neighbours := r.Neighbours(reference.To.GroupKind(), reference.To.Namespace)
-	for i := range neighbours {
-		if p := &neighbours[i]; like(p.ID.Name) && p.Object != reference.From && !p.OnlyFills {
-			found = append(found, *p)
-		}
-	}
-	return found
-}
-
 var dataKinds = []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}}
 
 // hashed finds the name with or without the hash of a kustomize generator.
@@ -103,8 +91,7 @@ func (r *resolver) hashed(reference cluster.Reference) []cluster.Provider {
 	if !slices.Contains(dataKinds, reference.To.GroupKind()) {
 		return nil
 	}
-	plain := cluster.WithoutHash(reference.To.Name)
-	return r.candidates(reference, func(name string) bool { return strings.HasPrefix(name, plain) && cluster.WithoutHash(name) == plain })
+	return r.candidates(reference, nameKey{byHash, cluster.WithoutHash(reference.To.Name)})
 }
 
 // ofRelatedKind finds the name under another kind that the field can name.
@@ -136,7 +123,7 @@ func (r *resolver) elsewhere(reference cluster.Reference) []cluster.Provider {
 }
 
 func (r *resolver) misspelt(reference cluster.Reference) []cluster.Provider {
-	return r.unused(r.candidates(reference, func(name string) bool { return model.IsTypo(reference.To.Name, name) }))
+	return r.unused(r.typos(reference))
 }
 
 // suffixed finds the name with one word more or less.
@@ -150,8 +137,7 @@ func (r *resolver) suffixed(reference cluster.Reference, mayBeUnseen bool) []clu
 	inFamily := mayBeUnseen && (to.Kind == "Service" || to.Group != "")
 	// And so do Secrets, of which people make some by hand.
 	inFamily = inFamily || to.Kind == "Secret" && !r.isAdded(to)
-	short := stem(to.Name)
-	found := r.candidates(reference, func(name string) bool { return name == short || stem(name) == to.Name })
+	found := r.candidates(reference, nameKey{byName, stem(to.Name)}, nameKey{byFamily, to.Name})
 	return r.unused(slices.DeleteFunc(found, func(p cluster.Provider) bool {
 		return p.Incidental || inFamily && !sameRelease(p.Object, reference.From)
 	}))
@@ -207,11 +193,12 @@ func (r *resolver) ofOneFamily(reference cluster.Reference) []cluster.Provider {
 	if !traits.Shared || traits.Supplied || to.Group == "" || r.Cluster.Fragment || reference.Role == cluster.RoleDependency {
 		return nil
 	}
-	found := r.candidates(reference, func(name string) bool {
-		// Flux's objects are named after apps and vendors, which share words by chance.
-		isSibling := !cluster.IsFluxGroup(to.Group) && stem(name) != "" && stem(name) == stem(to.Name)
-		return stem(name) == to.Name || name == stem(to.Name) || isSibling
-	})
+	keys := []nameKey{{byName, stem(to.Name)}, {byFamily, to.Name}}
+	// Flux's objects are named after apps and vendors, which share words by chance.
+	if !cluster.IsFluxGroup(to.Group) && stem(to.Name) != "" {
+		keys = append(keys, nameKey{byFamily, stem(to.Name)})
+	}
+	found := r.candidates(reference, keys...)
 	return slices.DeleteFunc(found, func(p cluster.Provider) bool { return p.Incidental })
 }
 
@@ -323,7 +310,7 @@ func (r *resolver) subjects() []Broken {
 		if answer.Presence == cluster.Present || answer.Unsettled || slices.Contains(r.unseenMakers(reference, answer).names, to.Name) {
 			continue
 		}
-		misspelt := r.candidates(reference, func(name string) bool { return model.IsTypo(to.Name, name) })
+		misspelt := r.typos(reference)
 		for _, meant := range slices.Concat(r.Namesakes(to.GroupKind(), to.Name), misspelt) {
 			if meant.Object == nil || meant.Object.Owner != binding.Owner || !r.used[meant.ID] || granted[grant{meant.ID, roleOf(binding)}] {
 				continue

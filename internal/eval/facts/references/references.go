@@ -177,6 +177,7 @@ type graph struct {
 	// inNamespace has the applied objects by namespace, and the cluster-scoped ones under "".
 	inNamespace map[string][]*model.Object
 	residents   once.Map[string, *residents]
+	likeNames   once.Map[cluster.ID, *likeNames]
 }
 
 // graphOf follows the references of a cluster, once.
