@@ -23,6 +23,9 @@ const lastJobVariable, allJobs = "GITLINT_WORKER", "all"
 
 const maxStackBytes = 64 << 20
 
+// workerPercent is a little below Go's own, since the ballast already adds to what a heap may grow by.
+const workerPercent = 85
+
 var (
 	handlers = map[string]func(*connection){}
 	lastJob  string
@@ -64,6 +67,9 @@ func serve() {
 	signal.Ignore(os.Interrupt) // The program decides what Ctrl-C ends.
 	debug.SetMaxStack(maxStackBytes)
 	runtime.GOMAXPROCS(2) // One for the job, and one for the collector and the pipe.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(workerPercent)
+	}
 	watchMemory()
 	c.send(None(true))
 	for {

@@ -14,8 +14,8 @@ var delay struct {
 	usual int
 }
 
-// These let the heap grow by about 170 and 350 MiB.
-const delayedPercent, shortRunPercent = 350, 700
+// These let the heap grow by about 120 and 350 MiB.
+const delayedPercent, shortRunPercent = 250, 700
 
 // DelayCollection lets the heap grow further before the collector's next run, unless GOGC is set. A larger run
 // takes that much memory anyway.
