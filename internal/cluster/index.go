@@ -31,6 +31,7 @@ type Index struct {
 	// These keep their first answer, so they are only for a cluster that is whole.
 	variablesPending func() bool
 	owners           func() map[ID]*model.Owner
+	pods             func() map[*model.Object][]PodTemplate
 	podsByLabel      func() map[podLabel][]PodTemplate
 	waits            func() waitGraph
 	hiders           once.Map[ID, []*model.Owner]
@@ -62,6 +63,7 @@ func New(cluster *model.Cluster) *Index {
 	x.tables = sync.OnceValue(func() *tables { return tablesWith(cluster.Tables) })
 	x.variablesPending = sync.OnceValue(func() bool { return cluster.Fragment || x.addsPostBuild() })
 	x.owners = sync.OnceValue(x.indexOwners)
+	x.pods = sync.OnceValue(x.findPods)
 	x.podsByLabel = sync.OnceValue(x.indexPods)
 	x.waits = sync.OnceValue(func() waitGraph { return newWaitGraph(x.ownersWithHub(), true) })
 	for _, object := range cluster.Externals {

@@ -33,6 +33,22 @@ func Pods(object *model.Object) []PodTemplate {
 	return pods
 }
 
+// PodTemplates is Pods for a whole cluster's objects. It searches each custom resource only once.
+func (x *Index) PodTemplates(object *model.Object) []PodTemplate {
+	if pods, known := x.pods()[object]; known {
+		return pods
+	}
+	return Pods(object)
+}
+
+func (x *Index) findPods() map[*model.Object][]PodTemplate {
+	pods := make(map[*model.Object][]PodTemplate, len(x.Cluster.Objects))
+	for _, object := range x.Cluster.Objects {
+		pods[object] = Pods(object)
+	}
+	return pods
+}
+
 // containers yields the init containers and then the others, each with its path from the object's top.
 func (p PodTemplate) containers(yield func(model.Path, any) bool) {
 	for _, list := range []string{"initContainers", "containers"} {
@@ -152,7 +168,7 @@ func (x *Index) indexPods() map[podLabel][]PodTemplate {
 		if !Applied(object) {
 			continue
 		}
-		for _, pod := range Pods(object) {
+		for _, pod := range x.PodTemplates(object) {
 			for key, value := range LabelSet(pod.Labels) {
 				label := podLabel{object.Namespace, key, value}
 				byLabel[label] = append(byLabel[label], pod)

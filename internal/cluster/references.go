@@ -67,7 +67,7 @@ type Part struct {
 // References lists what an object names: through its pods, and through the fields of the tables.
 func (x *Index) References(object *model.Object) []Reference {
 	var references []Reference
-	for _, pod := range Pods(object) {
+	for _, pod := range x.PodTemplates(object) {
 		references = append(references, x.PodReferences(object, pod.Path.With("spec"))...)
 	}
 	rows, listed := rowsFor(x.tables().references, object)

@@ -98,7 +98,7 @@ func (p *Pod) Readable(path model.Path) bool {
 }
 
 func (f *Revision) addPods(object *model.Object) {
-	for _, template := range cluster.Pods(object) {
+	for _, template := range f.PodTemplates(object) {
 		pod := &Pod{
 			Index: len(f.Pods), Object: f.Key(object), Kind: object.Kind, Namespace: object.Namespace,
 			Name: object.Name, Workload: object, revision: f,

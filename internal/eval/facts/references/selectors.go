@@ -49,7 +49,7 @@ var selectingKinds = []selecting{
 func (r *resolver) selectors(misspelt map[string]bool) []IdleSelector {
 	pools := map[string]*pool{"Pod": newPool(), "Service": newPool()}
 	for _, object := range slices.Concat(r.Cluster.Objects, r.Cluster.Externals) {
-		for _, pod := range cluster.Pods(object) {
+		for _, pod := range r.PodTemplates(object) {
 			item := labelled{object: object, path: pod.Path, labels: cluster.LabelSet(pod.Labels)}
 			for _, container := range slices.Concat(model.List(pod.Spec, "containers"), model.List(pod.Spec, "initContainers")) {
 				item.ports = append(item.ports, model.List(container, "ports")...)
