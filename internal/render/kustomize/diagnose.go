@@ -175,7 +175,7 @@ func (m *mounts) whyMissing(mounted string, want tree.Kind) string {
 		return fmt.Sprintf("is a %s, not a %s", kind, want)
 	case name == "" && !strings.HasPrefix(mounted, "/remote-"):
 		return "lies outside the source, where Flux cannot read"
-	case name != "" && m.ask(question{Verb: askIgnored, Name: name}).Kind != tree.Missing:
+	case name != "" && m.ask.one(question{Verb: askIgnored, Name: name}).Kind != tree.Missing:
 		return "is left out of the source by an ignore rule (.sourceignore, spec.ignore or Flux's defaults)"
 	}
 	if name != "" && m.kind(path.Dir(mounted)) == tree.Folder {

@@ -127,8 +127,24 @@ func (m *mounts) serve(k *kustomization) ([]byte, error) {
 	return json.Marshal(served)
 }
 
+// expect tells the artifact of a worker which of its entries a kustomization lists.
+func (m *mounts) expect(k *kustomization) {
+	artifact, isProxy := m.artifact.(*proxyTree)
+	if !isProxy {
+		return
+	}
+	var names []string
+	for _, ref := range k.references() {
+		if name := artifactName(path.Join(k.dir, ref.Target())); name != "" && !remoteLike.MatchString(ref.Target()) {
+			names = append(names, name)
+		}
+	}
+	artifact.expect(names)
+}
+
 // redirect points the remote entries at their mounts, and checks inline YAML against the limits.
 func (m *mounts) redirect(k *kustomization) *manifest.Failure {
+	m.expect(k)
 	for _, ref := range k.references() {
 		local, err := m.localise(k.dir, ref)
 		if err != nil {

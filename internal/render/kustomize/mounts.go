@@ -30,7 +30,7 @@ type mounts struct {
 	// kustomize only reads; the embedded file system is empty and fills the interface.
 	filesys.FileSystem
 	artifact tree.Tree
-	ask      func(question) *reply
+	ask      asker
 	// asked has the questions about the artifact's kinds and listings, and kinds the answers to the first.
 	asked []question
 	kinds map[string]tree.Kind
@@ -57,7 +57,7 @@ type mounts struct {
 	lastRead string
 }
 
-func newMounts(artifact tree.Tree, ask func(question) *reply) *mounts {
+func newMounts(artifact tree.Tree, ask asker) *mounts {
 	return &mounts{
 		FileSystem: filesys.MakeFsInMemory(), artifact: artifact, ask: ask, kinds: map[string]tree.Kind{},
 		remotes: map[string]tree.Tree{}, written: map[string]string{}, kustomizations: map[string]*kustomization{},
@@ -236,7 +236,7 @@ func (m *mounts) localise(dir string, ref kfile.Reference) (string, error) {
 }
 
 func (m *mounts) mountFile(mount, address string) (string, error) {
-	given := m.ask(question{Verb: askFile, Name: address})
+	given := m.ask.one(question{Verb: askFile, Name: address})
 	// A generator takes its key from the file's name.
 	name := path.Base(address)
 	m.remotes[mount] = tree.Memory(map[string][]byte{name: given.Data})
@@ -248,7 +248,7 @@ func (m *mounts) mountGit(mount, address string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := m.ask(question{Verb: askGit, Name: address}).err(address); err != nil {
+	if err := m.ask.one(question{Verb: askGit, Name: address}).err(address); err != nil {
 		return "", err
 	}
 	m.remotes[mount], m.cloned = newProxyTree(m.ask, address), append(m.cloned, address)

@@ -236,7 +236,7 @@ func PatchInWorker(objects []map[string]any, settings map[string]any) *Patched {
 		o.Only, files[name] = append(o.Only, name), data
 		declared[path.Join(artifactMount, name)] = []declaration{{model.RefOf(fields), object.GetLabels(), object.GetAnnotations(), nil}}
 	}
-	j := newJob(o, tree.Memory(files), func(question) *reply { return &reply{Missing: true} })
+	j := newJob(o, tree.Memory(files), func([]question) *[]*reply { return &[]*reply{{Missing: true}} })
 	j.files.declared = declared
 	built := j.build()
 	if failure := built.Failure; failure != nil {

@@ -20,7 +20,7 @@ import (
 	"github.com/gitlint/gitlint/internal/worker"
 )
 
-var buildJob = worker.Job[workerRequest, question, reply, workerResult]{Name: "kustomize"}
+var buildJob = worker.Job[workerRequest, []question, []*reply, workerResult]{Name: "kustomize"}
 
 func init() { buildJob.Handle(buildInWorker) } //nolint:gochecknoinits // See Handle.
 
@@ -99,36 +99,7 @@ func (a *reply) err(name string) error {
 	return nil
 }
 
-// proxyTree is the artifact or a remote base, as a worker sees it during one job.
-type proxyTree struct {
-	ask     func(question) *reply
-	base    string
-	replies map[question]*reply
-}
-
-func newProxyTree(ask func(question) *reply, base string) *proxyTree {
-	return &proxyTree{ask: ask, base: base, replies: map[question]*reply{}}
-}
-
-func (t *proxyTree) once(verb, name string) *reply {
-	q := question{verb, t.base, name}
-	if t.replies[q] == nil {
-		t.replies[q] = t.ask(q)
-	}
-	return t.replies[q]
-}
-
-func (t *proxyTree) Read(name string) ([]byte, error) {
-	given := t.once(askContent, name)
-	return given.Data, given.err(name)
-}
-
-func (t *proxyTree) List(dir string) ([]tree.Entry, error) {
-	given := t.once(askList, dir)
-	return given.Entries, given.err(dir)
-}
-
-func buildInWorker(o *workerRequest, ask func(question) *reply) *workerResult {
+func buildInWorker(o *workerRequest, ask func([]question) *[]*reply) *workerResult {
 	j := newJob(*o, newProxyTree(ask, ""), ask)
 	defer func() {
 		if j.files.ownSchema {
@@ -158,7 +129,7 @@ var (
 )
 
 // newJob changes settings of the whole process, so only a worker may call it.
-func newJob(o workerRequest, artifact tree.Tree, ask func(question) *reply) *job {
+func newJob(o workerRequest, artifact tree.Tree, ask asker) *job {
 	jsonpatch.AccumulatedCopySizeLimit = 2 << 20 // Each copy operation can double an object.
 	http.DefaultTransport = refusingTransport{}  // A download would pass by the cache and --offline.
 	return &job{workerRequest: o, files: newMounts(artifact, ask)}
@@ -186,7 +157,7 @@ func (b *Builder) run(
 	bases := map[string]*artifact.Artifact{"": from}
 	var listed []question
 	var read []string
-	done, err := buildJob.Run(ctx, b.Limits, &o, func(q question) (*reply, error) {
+	answer := func(q question) *reply {
 		given := b.answer(ctx, bases[q.Base], q)
 		switch {
 		case q.Base != "": // The commit of a remote base stands for all its files.
@@ -200,7 +171,14 @@ func (b *Builder) run(
 		} else if q.Base == "" && q.Verb == askContent {
 			read = append(read, q.Name)
 		}
-		return given, ctx.Err()
+		return given
+	}
+	done, err := buildJob.Run(ctx, b.Limits, &o, func(questions []question) (*[]*reply, error) {
+		replies := make([]*reply, len(questions))
+		for i, q := range questions {
+			replies[i] = answer(q)
+		}
+		return &replies, ctx.Err()
 	})
 	if failure := manifest.Stopped("the build", err); failure != nil {
 		// The worker can no longer say which entries mattered, so the whole listings count.
