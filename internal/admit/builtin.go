@@ -181,7 +181,8 @@ func (k *builtIn) create(ctx context.Context, s sent, fields map[string]any) ([]
 	}
 	problems := s.problemsOf(errs)
 	isSet := func(key string) bool { return fields[key] != nil }
-	if k.scheme != scheme() || !slices.ContainsFunc(mayBeGated, isSet) { // No field of a CRD is behind a feature gate.
+	isExtension := k.scheme != scheme() // No field of a CRD is behind a feature gate.
+	if isExtension || !slices.ContainsFunc(mayBeGated, isSet) {
 		return problems, nil
 	}
 	stored, err := k.encode(object)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -165,5 +166,14 @@ func TestFillDecodesEveryKindAsItsJSONDoes(t *testing.T) {
 	}
 	if plain < 400 {
 		t.Errorf("only %d objects were decoded without JSON", plain)
+	}
+}
+
+func TestFillRefusesTheQuantitiesThatTheServerDoes(t *testing.T) {
+	for written, fits := range map[any]bool{"1Gi": true, " 1Gi ": true, 0.5: true, "1Gi\n": false, "\t1Gi": false, "1GB": false} {
+		err := fill(&corev1.ResourceRequirements{}, map[string]any{"limits": map[string]any{"memory": written}})
+		if fits != (err == nil) {
+			t.Errorf("%q: got %v", written, err)
+		}
 	}
 }

@@ -34,6 +34,7 @@ type Index struct {
 	pods             func() map[*model.Object][]PodTemplate
 	podsByLabel      func() map[podLabel][]PodTemplate
 	waits            func() waitGraph
+	neighbours       once.Map[ID, []Provider]
 	hiders           once.Map[ID, []*model.Owner]
 	derived          once.Map[reflect.Type, any]
 }

@@ -111,8 +111,15 @@ func (x *Index) Namesakes(kind schema.GroupKind, name string) []Provider {
 }
 
 // Neighbours lists one provider for each name that a kind has in a namespace, or for "" in the cluster.
-// What Kubernetes makes by itself has no Object.
+// What Kubernetes makes by itself has no Object. The list must not be changed.
 func (x *Index) Neighbours(kind schema.GroupKind, namespace string) []Provider {
+	found, _ := x.neighbours.Get(idIn(kind, namespace, ""), func() ([]Provider, error) {
+		return x.findNeighbours(kind, namespace), nil
+	})
+	return found
+}
+
+func (x *Index) findNeighbours(kind schema.GroupKind, namespace string) []Provider {
 	var found []Provider
 	for _, name := range x.provided().names[kind] {
 		namesakes := x.Namesakes(kind, name)

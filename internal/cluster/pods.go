@@ -33,7 +33,7 @@ func Pods(object *model.Object) []PodTemplate {
 	return pods
 }
 
-// PodTemplates is Pods for a whole cluster's objects. It searches each custom resource only once.
+// PodTemplates is Pods, but searches each object of the cluster only once. The cluster must be whole.
 func (x *Index) PodTemplates(object *model.Object) []PodTemplate {
 	if pods, known := x.pods()[object]; known {
 		return pods

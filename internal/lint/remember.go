@@ -87,10 +87,11 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 		return step[T]{}, err
 	}
 	return memo.Latest(ctx, v.memo, key, kept.inputs, func(ctx context.Context, reads *memo.Reads) (step[T], bool, error) {
-		// Clusters that keep every core busy leave one idle only while they wait for a chart.
+		// Compile the rules now if a core is free or the cache is empty, and otherwise while a chart renders.
 		if len(v.picked) < v.options.Jobs || v.scans.IsNew() {
 			v.compile()
 		}
+		defer v.compile() // A policy that does not compile fails the run, even one that judges nothing.
 		recording, err := v.recordingIn(ctx, reads)
 		if err != nil {
 			return step[T]{}, false, err

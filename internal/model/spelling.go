@@ -1,6 +1,7 @@
 package model
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 	"unicode"
@@ -59,15 +60,22 @@ func IsTypo(a, b string) bool {
 	return a != b && grade == Typo
 }
 
-// TypoKeys lists the keys by which to index a name. Two names that differ by a typo share one: each is the name
-// without its separators, and at most one letter shorter.
-func TypoKeys(name string) []string {
+// longestName is that of a Kubernetes object.
+const longestName = 253
+
+var typoSeed = maphash.MakeSeed()
+
+// TypoKeys lists the hashes by which to index an object's name. Two names that differ by a typo share one: each
+// stands for the name without its separators, and without at most one letter.
+func TypoKeys(name string) []uint64 {
 	plain := withoutSeparators.Replace(strings.ToLower(name))
-	keys := append(make([]string, 0, len(plain)+1), plain)
+	keys := []uint64{maphash.String(typoSeed, plain)}
+	if len(plain) > longestName+1 {
+		return keys
+	}
 	for at, letter := range plain {
-		_, size := utf8.DecodeRuneInString(plain[at:])
-		if !unicode.IsDigit(letter) {
-			keys = append(keys, plain[:at]+plain[at+size:])
+		if _, size := utf8.DecodeRuneInString(plain[at:]); !unicode.IsDigit(letter) {
+			keys = append(keys, maphash.String(typoSeed, plain[:at]+plain[at+size:]))
 		}
 	}
 	return keys

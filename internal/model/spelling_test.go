@@ -3,6 +3,7 @@ package model
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -87,11 +88,14 @@ func TestNamesThatDifferByATypoShareAKey(t *testing.T) {
 			continue
 		}
 		typos++
-		if !slices.ContainsFunc(TypoKeys(a), func(key string) bool { return slices.Contains(TypoKeys(b), key) }) {
+		if !slices.ContainsFunc(TypoKeys(a), func(key uint64) bool { return slices.Contains(TypoKeys(b), key) }) {
 			t.Fatalf("%q and %q share no key", a, b)
 		}
 	}
 	if typos < 1000 {
 		t.Errorf("only %d pairs were typos", typos)
+	}
+	if keys := TypoKeys(strings.Repeat("ab", 50_000)); len(keys) != 1 {
+		t.Errorf("a text that is too long for a name has %d keys", len(keys))
 	}
 }

@@ -23,7 +23,7 @@ const lastJobVariable, allJobs = "GITLINT_WORKER", "all"
 
 const maxStackBytes = 64 << 20
 
-// workerPercent is a little below Go's own, since the ballast already adds to what a heap may grow by.
+// workerPercent is a worker's GOGC. It is below the usual 100, since the ballast already adds to what a heap may grow by.
 const workerPercent = 85
 
 var (

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -79,9 +80,10 @@ func (d *decoder) decodeStruct(value any, target reflect.Value) bool {
 	case *resource.Quantity:
 		var err error
 		*custom, err = quantity.Parse(value)
-		return err == nil
+		// The server does not trim a line break or a tab, which JSON escapes.
+		return err == nil && !strings.ContainsFunc(model.Text(value), func(r rune) bool { return !unicode.IsPrint(r) })
 	case json.Unmarshaler:
-		// These hold most of a CRD, and would have it encoded again at each level.
+		// The items of lists hold most of a CRD's schema, which their own decoder would read again at each level.
 		if items, is := custom.(*apiextensionsv1.JSONSchemaPropsOrArray); is && isMap {
 			return d.decode(value, reflect.ValueOf(&items.Schema).Elem())
 		}

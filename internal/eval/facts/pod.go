@@ -151,7 +151,7 @@ func templateOf(pod cluster.PodTemplate) *decodedTemplate {
 func (p *Pod) read(path model.Path, spec map[string]any, decoded *decodedTemplate) {
 	p.Path, p.Raw = path.With("spec"), spec
 	p.Labels, p.Annotations, p.Spec, p.HostNetwork = decoded.Labels, decoded.Annotations, decoded.Spec, decoded.Spec.HostNetwork
-	// These get their effective resources, and the template is shared.
+	// The template is shared, so copy what resolveResources writes to.
 	p.Spec.InitContainers, p.Spec.Containers = slices.Clone(p.Spec.InitContainers), slices.Clone(p.Spec.Containers)
 	p.Spec.Resources = p.Spec.Resources.DeepCopy()
 	for _, field := range decoded.unreadable {

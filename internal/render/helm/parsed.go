@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 	"text/template"
@@ -55,7 +56,8 @@ const (
 
 var workerParsed = cache.NewLRU[cache.Key, *parsedChart](8 << 20).OnDrop(func(p *parsedChart) { p.stop() })
 
-// renderTemplates gives the files or the error that Helm's engine gives for a chart.
+// renderTemplates gives the files or the error that Helm's engine gives for a chart. The one difference is that
+// a file which includes itself meets Helm's limit on nesting one call sooner.
 func renderTemplates(c *chart.Chart, values common.Values, funcs *templateFuncs) (map[string]string, error) {
 	p := parsedFor(c)
 	if p.err != nil {
@@ -63,12 +65,12 @@ func renderTemplates(c *chart.Chart, values common.Values, funcs *templateFuncs)
 	}
 	p.funcs = *funcs
 	defer func() { *funcs, p.funcs, p.call = p.funcs, templateFuncs{}, templateCall{} }()
-	stubs := engine.Engine{CustomTemplateFuncs: template.FuncMap{"run": p.run}}
-	return stubs.RenderWithContext(context.Background(), withStubs(c), values)
+	defer putStubs(c)()
+	return engine.Engine{CustomTemplateFuncs: template.FuncMap{"run": p.run}}.RenderWithContext(context.Background(), c, values)
 }
 
-// run yields the output of the template that a stub stands for. A function's error would get the stub's place
-// added. An iterator can instead fail as text/template does, so Helm sees the real template's error alone.
+// run yields the output of the template that a stub stands for. If it returned an error, text/template would add the
+// stub's place to it. As an iterator it can panic with an ExecError, which reaches Helm as the real template gave it.
 func (p *parsedChart) run(context common.Values) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		running, _ := context["Template"].(common.Values)
@@ -80,36 +82,42 @@ func (p *parsedChart) run(context common.Values) iter.Seq[string] {
 	}
 }
 
-func withStubs(c *chart.Chart) *chart.Chart {
-	stubbed := copyChart(c)
-	eachPart(stubbed, "", func(part *chart.Chart, _ string) {
-		var stubs []*common.File
-		for _, file := range part.Templates {
+// putStubs works in place, since a copy of a chart would not name the files of an alias's subcharts as Helm does.
+func putStubs(c *chart.Chart) (restore func()) {
+	written := map[*chart.Chart][]*common.File{}
+	eachPart(c, "", func(part *chart.Chart, _ string) { written[part] = part.Templates })
+	for part, templates := range written {
+		part.Templates = nil
+		for _, file := range templates {
 			if !isPartial(file.Name) {
-				stubs = append(stubs, &common.File{Name: file.Name, Data: []byte(stub)})
+				part.Templates = append(part.Templates, &common.File{Name: file.Name, Data: []byte(stub)})
 			}
 		}
-		part.Templates = stubs
-	})
-	return stubbed
+	}
+	return func() {
+		for part, templates := range written {
+			part.Templates = templates
+		}
+	}
 }
 
 // parsedFor finds the engine that has a chart's templates, or starts one. Values decide which subcharts take part.
 func parsedFor(c *chart.Chart) *parsedChart {
 	var files []*common.File
-	names := []string{c.Name(), c.Metadata.Version}
-	eachPart(c, "", func(part *chart.Chart, prefix string) {
-		files = append(files, part.Templates...)
+	var names []string
+	eachPart(c, "", func(part *chart.Chart, _ string) {
 		for _, file := range part.Templates {
-			names = append(names, prefix+file.Name)
+			if isPartial(file.Name) || !strings.EqualFold(part.Metadata.Type, "library") {
+				files, names = append(files, file), append(names, path.Join(part.ChartFullPath(), file.Name))
+			}
 		}
 	})
-	key := cache.KeyOf(names...)
+	key := cache.KeyOf(append(names, c.Metadata.Version)...)
 	if known, found := workerParsed.Get(key); found && known.err == nil && slices.Equal(known.files, files) {
 		return known
 	}
 	p := &parsedChart{files: files}
-	p.resume, p.stop = iter.Pull(func(wait func(struct{}) bool) { p.serve(withDispatcher(c, names), wait) })
+	p.resume, p.stop = iter.Pull(func(wait func(struct{}) bool) { p.serve(flatChart(files, names), wait) })
 	p.resume()
 	workerParsed.Put(key, p, parsedSize(files))
 	return p
@@ -143,23 +151,25 @@ func (p *parsedChart) noteFailure() {
 	}
 }
 
-// withDispatcher puts that template below all the others, because Helm runs the deepest first.
-func withDispatcher(c *chart.Chart, names []string) *chart.Chart {
-	depth := 0
-	for _, name := range names {
+// flatChart has templates under their full names and nothing else, so a waiting engine keeps no other file alive.
+// The dispatcher lies below them all, because Helm runs the deepest first.
+func flatChart(files []*common.File, names []string) *chart.Chart {
+	flat, depth := &chart.Chart{Metadata: &chart.Metadata{}}, 0
+	for i, name := range names {
+		flat.Templates = append(flat.Templates, &common.File{Name: name, Data: files[i].Data})
 		depth = max(depth, strings.Count(name, "/"))
 	}
-	file := &common.File{Name: "templates/" + strings.Repeat("-/", depth) + "dispatcher", Data: []byte(dispatcher)}
-	with := *c
-	with.Templates = append(slices.Clip(c.Templates), file)
-	return &with
+	flat.Templates = append(flat.Templates, &common.File{Name: strings.Repeat("-/", depth+1) + "dispatcher", Data: []byte(dispatcher)})
+	return flat
 }
 
-// parsedSize is about the room that templates take in the engine: their text twice, and a tree for each action.
-func parsedSize(files []*common.File) (size int) {
-	const actionBytes = 500
+// parsedSize is about the room that an engine takes: its functions and stack, the templates' text three times, and
+// a tree for each action.
+func parsedSize(files []*common.File) int {
+	const engineBytes, actionBytes = 200 << 10, 500
+	size := engineBytes
 	for _, file := range files {
-		size += 2*len(file.Data) + actionBytes*bytes.Count(file.Data, []byte("{{"))
+		size += 3*len(file.Data) + actionBytes*bytes.Count(file.Data, []byte("{{"))
 	}
 	return size
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"runtime"
 	"testing"
+	"weak"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -25,11 +26,15 @@ func TestAWaitingEngineRendersAsAFreshOneDoes(t *testing.T) {
 	library := chartWith("common", files{"_name.tpl": `{{define "name"}}library{{end}}`, "skipped.yaml": `{{fail "run"}}`})
 	library.Metadata.Type = "library"
 	when := func(action string) string { return "a: 1\n{{if eq .Values.mode \"odd\"}}\n" + action + "{{end}}" }
+	// Helm gives an alias a copy of the chart, and leaves the deeper ones with the first parent.
+	aliased := *chartWith("mid", nil, chartWith("inner", files{"a.yaml": `{{.Template.Name}}`}))
+	aliased.Metadata = &chart.Metadata{Name: "alias"}
 	charts := map[string]*chart.Chart{
 		"no templates": chartWith("shop", nil),
 		"context": chartWith("shop",
 			files{"a.yaml": `{{.Template}} {{.Chart.IsRoot}} {{.Values.mode}} {{.Values.none}} {{.Subcharts.db.Chart.Name}}`},
 			chartWith("db", files{"deep/er/b.yaml": `{{.Template}} {{.Chart.IsRoot}} {{.Values}}`})),
+		"alias": chartWith("shop", nil, &aliased),
 		"order": chartWith("shop", files{
 			"a.yaml": `{{.Values.seen}}{{$_ := set .Values "seen" "a"}}`, "b.yaml": `{{.Values.seen}}{{$_ := set .Values "seen" "b"}}`,
 			"z/z/c.yaml": `{{.Values.seen}}{{$_ := set .Values "seen" "c"}}`,
@@ -79,5 +84,17 @@ func TestAChartIsParsedOnceAndItsEngineEndsWhenReplaced(t *testing.T) {
 	}
 	if left := runtime.NumGoroutine() - before; left > 10 {
 		t.Errorf("%d engines still wait", left)
+	}
+}
+
+func TestAWaitingEngineKeepsNoOtherFileAlive(t *testing.T) {
+	c := chartWith("shop", files{"a.yaml": "a: 1"})
+	c.Files = []*common.File{{Name: "dashboard.json", Data: make([]byte, 1<<20)}}
+	data := weak.Make(&c.Files[0].Data[0])
+	if _, err := renderTemplates(c, common.Values{}, newTemplateFuncs(&job{}, nil)); err != nil {
+		t.Fatal(err)
+	}
+	if runtime.GC(); data.Value() != nil {
+		t.Error("the file is still in memory")
 	}
 }

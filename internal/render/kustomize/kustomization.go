@@ -127,7 +127,7 @@ func (m *mounts) serve(k *kustomization) ([]byte, error) {
 	return json.Marshal(served)
 }
 
-// expect tells the artifact of a worker which of its entries a kustomization lists.
+// expect has a worker fetch the files and folders that a kustomization lists, ahead of their reads.
 func (m *mounts) expect(k *kustomization) {
 	artifact, isProxy := m.artifact.(*proxyTree)
 	if !isProxy {

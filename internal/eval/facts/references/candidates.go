@@ -11,30 +11,25 @@ import (
 type likeNames struct {
 	providers []cluster.Provider
 	byKey     map[nameKey][]int
+	byTypoKey map[uint64][]int
 }
 
-// nameKey is what a name has in common with those that are like it in one way.
-type nameKey struct{ way, text string }
+// nameKey is a form of a name. How says which: the name itself, or what a sort of near miss leaves unchanged.
+type nameKey struct{ how, text string }
 
-// byName is the way of a name itself.
 const byName = "name"
-
-func typoKeys(name string) (keys []nameKey) {
-	for _, text := range model.TypoKeys(name) {
-		keys = append(keys, nameKey{byTypo, text})
-	}
-	return keys
-}
 
 func (r *resolver) likeNamesOf(to cluster.ID) *likeNames {
 	to.Name = ""
 	names, _ := r.likeNames.Get(to, func() (*likeNames, error) {
-		names := &likeNames{r.Neighbours(to.GroupKind(), to.Namespace), map[nameKey][]int{}}
+		names := &likeNames{r.Neighbours(to.GroupKind(), to.Namespace), map[nameKey][]int{}, map[uint64][]int{}}
 		for i, provider := range names.providers {
 			name := provider.ID.Name
-			for _, key := range append(typoKeys(name),
-				nameKey{byName, name}, nameKey{byHash, cluster.WithoutHash(name)}, nameKey{byFamily, stem(name)}) {
+			for _, key := range []nameKey{{byName, name}, {byHash, cluster.WithoutHash(name)}, {byFamily, stem(name)}} {
 				names.byKey[key] = append(names.byKey[key], i)
+			}
+			for _, key := range model.TypoKeys(name) {
+				names.byTypoKey[key] = append(names.byTypoKey[key], i)
 			}
 		}
 		return names, nil
@@ -42,27 +37,31 @@ func (r *resolver) likeNamesOf(to cluster.ID) *likeNames {
 	return names
 }
 
-// candidates lists one provider for each name in the target's place that has one of the keys, but for the
-// object that refers.
+// candidates lists one provider for each name in the target's place that has one of the keys.
 func (r *resolver) candidates(reference cluster.Reference, keys ...nameKey) []cluster.Provider {
 	names := r.likeNamesOf(reference.To)
+	return providersUnder(names, names.byKey, keys, reference.From)
+}
+
+// typos is candidates for the names that differ from the target's by a typo.
+func (r *resolver) typos(reference cluster.Reference) []cluster.Provider {
+	names, written := r.likeNamesOf(reference.To), reference.To.Name
+	found := providersUnder(names, names.byTypoKey, model.TypoKeys(written), reference.From)
+	return slices.DeleteFunc(found, func(p cluster.Provider) bool { return !model.IsTypo(written, p.ID.Name) })
+}
+
+// providersUnder leaves out the object that refers.
+func providersUnder[K comparable](names *likeNames, index map[K][]int, keys []K, from *model.Object) []cluster.Provider {
 	var places []int
 	for _, key := range keys {
-		places = append(places, names.byKey[key]...)
+		places = append(places, index[key]...)
 	}
 	slices.Sort(places)
 	var found []cluster.Provider
 	for _, at := range slices.Compact(places) {
-		if p := names.providers[at]; p.Object != reference.From && !p.OnlyFills {
+		if p := names.providers[at]; p.Object != from && !p.OnlyFills {
 			found = append(found, p)
 		}
 	}
 	return found
-}
-
-// typos lists the candidates whose name differs from the target's by a typo.
-func (r *resolver) typos(reference cluster.Reference) []cluster.Provider {
-	return slices.DeleteFunc(r.candidates(reference, typoKeys(reference.To.Name)...), func(p cluster.Provider) bool {
-		return !model.IsTypo(reference.To.Name, p.ID.Name)
-	})
 }
