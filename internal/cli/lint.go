@@ -17,7 +17,6 @@ import (
 	"github.com/gitlint/gitlint/internal/model"
 	"github.com/gitlint/gitlint/internal/report"
 	"github.com/gitlint/gitlint/internal/triage"
-	"github.com/gitlint/gitlint/internal/worker"
 )
 
 const minMarkdownBytes = 1000
@@ -50,7 +49,6 @@ func (s *session) lint(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		worker.Finish()
 		return s.publish(result, report.Options{Rules: run.Rules(), Page: run.Pages(ctx)})
 	})
 	if err != nil && !errors.Is(err, errBlocked) {

@@ -86,17 +86,17 @@ func (s *Session) check(ctx context.Context, repo tree.Tree, selection Selection
 // judgeAll compiles the rules while the clusters render, and not at all if the cache has every outcome.
 func (v *view) judgeAll(ctx context.Context) (_ []outcome, err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	v.compile = sync.OnceFunc(func() {
+	compile := sync.OnceFunc(func() {
 		group.Go(func() error {
 			defer v.server.Prepare()
 			return v.rules.Compile(ctx)
 		})
 	})
-	if v.outcomes, err = v.newOutcomeCache(); err != nil {
+	if v.outcomes, err = v.newOutcomeCache(compile); err != nil {
 		return nil, err
 	}
 	if v.outcomes == nil || len(v.picked) == 0 {
-		v.compile()
+		compile()
 	}
 	var entries [][]outcome
 	group.Go(func() (err error) {
@@ -104,7 +104,6 @@ func (v *view) judgeAll(ctx context.Context) (_ []outcome, err error) {
 		return err
 	})
 	err = group.Wait()
-	v.compile = nil // Later renders must not add to the group.
 	return slices.Concat(entries...), err
 }
 
@@ -153,7 +152,6 @@ func (v *view) report(in triage.Input, outcomes []outcome) (*model.Report, error
 
 // judgeEntry judges one entry point's clusters.
 func judgeEntry(ctx context.Context, v *view, result *rendered) (_ []outcome, err error) {
-	v.compile()
 	clusters, old := result.Clusters, result.before
 	if old != nil {
 		clusters = slices.Concat(clusters, cluster.Abandoned(old.Clusters, clusters))

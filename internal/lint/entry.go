@@ -60,7 +60,6 @@ func (v *view) entry(cluster model.EntryPoint) (render.Entry, error) {
 		Flux: cmp.Or(render.ParseFluxVersion(v.options.FluxVersion, model.FromFlag),
 			render.ParseFluxVersion(stated.FluxVersion, model.FromConfig)),
 		CRDs: stated.CRDs, Variables: stated.Variables, Tables: v.config.Tables, InstallOnly: v.phase == model.Install,
-		Idle: v.compile,
 	}
 	if cluster.Guessed {
 		entry.Guessed = "a cluster applies " + cluster.Path + "; if one does, list it under `clusters` in .gitlint.yaml"

@@ -19,13 +19,15 @@ type outcomeCache struct {
 	inputs *memo.Inputs
 	// settings digests what holds for every entry point.
 	settings cache.Key
+	// onMiss is called before an outcome is computed.
+	onMiss func()
 }
 
 // The names of the trees that a check reads. The tree of a path in the config has that path after its prefix.
 const workTree, baseTree, configTree = "work", "base", "config "
 
 // newOutcomeCache gives nil where an outcome depends on the time, or the caller wants more than outcomes.
-func (v *view) newOutcomeCache() (*outcomeCache, error) {
+func (v *view) newOutcomeCache(onMiss func()) (*outcomeCache, error) {
 	if v.selection.Live != "" || v.observe != nil || !v.rules.Repeatable() {
 		return nil, nil //nolint:nilnil // The cache is optional.
 	}
@@ -58,7 +60,7 @@ func (v *view) newOutcomeCache() (*outcomeCache, error) {
 		return v.repo
 	}
 	key, err := keyOf(settings...)
-	return &outcomeCache{inputs: &memo.Inputs{Tree: open, Answer: v.answer}, settings: key}, err
+	return &outcomeCache{inputs: &memo.Inputs{Tree: open, Answer: v.answer}, settings: key, onMiss: onMiss}, err
 }
 
 func keyOf(values ...any) (cache.Key, error) {
@@ -78,7 +80,7 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 		return take(ctx, v, entry)
 	}
 	if v.stated(entry).Live != "" { // A snapshot ages.
-		v.compile()
+		kept.onMiss()
 		return take(ctx, v, entry)
 	}
 	key, err := keyOf("outcome", kept.settings, entry, v.base.counterpart(entry), v.isWhole(entry), v.inShard(entry),
@@ -87,11 +89,7 @@ func remembered[T any](ctx context.Context, v *view, entry model.EntryPoint, bes
 		return step[T]{}, err
 	}
 	return memo.Latest(ctx, v.memo, key, kept.inputs, func(ctx context.Context, reads *memo.Reads) (step[T], bool, error) {
-		// Compile the rules now if a core is free or the cache is empty, and otherwise while a chart renders.
-		if len(v.picked) < v.options.Jobs || v.scans.IsNew() {
-			v.compile()
-		}
-		defer v.compile() // A policy that does not compile fails the run, even one that judges nothing.
+		kept.onMiss()
 		recording, err := v.recordingIn(ctx, reads)
 		if err != nil {
 			return step[T]{}, false, err

@@ -51,8 +51,6 @@ type plan struct {
 	unseen   []string
 	// sourceNotes are those of the steps.
 	sourceNotes []string
-	// compile starts to compile the rules. It is set in the plan of a check, and not in that of its base.
-	compile func()
 	// outcomes is nil where none is cached.
 	outcomes *outcomeCache
 }

@@ -85,8 +85,6 @@ type Entry struct {
 	InstallOnly bool
 	// NeedsChart, if set, says by a release's name whether to download its chart. The others are not rendered.
 	NeedsChart func(release string) bool
-	// Idle, if set, is called before the last job of a wave of releases, after which the render may only wait for workers.
-	Idle func()
 	// Survey skips the downloaded charts that have nothing to do with the Tenant.
 	Survey bool
 }

@@ -127,11 +127,6 @@ func (p *pass) run(ctx context.Context) error {
 			p.flux = p.readFlux()
 			p.builder.Memo.Expect(p.queued)
 		},
-		Ending: func(at stage) {
-			if at.releases && p.entry.Idle != nil {
-				p.entry.Idle()
-			}
-		},
 		Try: func(ctx context.Context, j job, at stage) (*result, error) {
 			if j.object.Is(model.HelmGroup, "HelmRelease") != at.releases {
 				return nil, errWait

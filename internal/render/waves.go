@@ -26,8 +26,6 @@ type waves[J, R, Stage any] struct {
 	Parallel int
 	// Begin, if set, is called before each wave.
 	Begin func()
-	// Ending, if set, is called before the last job of each wave is tried.
-	Ending func(Stage)
 	// Try may read what Begin and Accept write, and must not change it.
 	Try func(context.Context, J, Stage) (R, error)
 	// Accept takes a job's result, and returns the jobs that follow from it.
@@ -58,9 +56,6 @@ func (w waves[J, R, Stage]) wave(ctx context.Context, jobs []J, stage Stage) (le
 	}
 	results, waits := make([]R, len(jobs)), make([]bool, len(jobs))
 	err = parallel.Limited(ctx, w.Parallel, len(jobs), func(ctx context.Context, i int) (err error) {
-		if i == len(jobs)-1 && w.Ending != nil {
-			w.Ending(stage)
-		}
 		results[i], err = w.Try(ctx, jobs[i], stage)
 		if waits[i] = errors.Is(err, errWait); waits[i] {
 			return nil

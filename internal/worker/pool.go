@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -89,14 +88,11 @@ func release(p *process) {
 	}
 }
 
-var prepared atomic.Bool
-
 // Prepare starts a first worker before any job is registered, unless there is no core to spare for it.
 func Prepare() {
 	if os.Getenv(lastJobVariable) != "" || runtime.GOMAXPROCS(0) == 1 {
 		return
 	}
-	prepared.Store(true)
 	pool.starting.Lock()
 	take()
 	go func() {
@@ -104,14 +100,6 @@ func Prepare() {
 		p, _ := start(context.Background(), allJobs) // The job that needs a worker meets the error again.
 		release(p)
 	}()
-}
-
-// Finish says that the command has no more jobs. Workers take some milliseconds to end, which they may now do beside
-// the rest of the command, if the program is one that called Prepare.
-func Finish() {
-	if prepared.Load() {
-		go Stop()
-	}
 }
 
 // Stop ends the idle workers. Without it they end just after the program does, as one that is still starting will.
