@@ -68,7 +68,7 @@ var typoSeed = maphash.MakeSeed()
 // TypoKeys lists the hashes by which to index an object's name. Two names that differ by a typo share one: each
 // stands for the name without its separators, and without at most one letter.
 func TypoKeys(name string) []uint64 {
-	plain := withoutSeparators.Replace(strings.ToLower(name))
+	plain := strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "")
 	keys := []uint64{maphash.String(typoSeed, plain)}
 	if len(plain) > longestName+1 {
 		return keys
@@ -81,7 +81,7 @@ func TypoKeys(name string) []uint64 {
 	return keys
 }
 
-var withoutSeparators = strings.NewReplacer("-", "", "_", "", ".", "")
+func isSeparator(r rune) bool { return strings.ContainsRune(separators, r) }
 
 // likeness grades two words and counts the edits between them. It may answer Unlike for any grade below atLeast.
 func likeness(word, other string, atLeast Likeness) (grade Likeness, edits int) {
@@ -133,14 +133,13 @@ func differingParts(a, b string) (start int, x, y string) {
 
 // differInSeparators reports whether two names are equal without their separators.
 func differInSeparators(a, b string) bool {
-	isSeparator := func(text string) bool { return text != "" && (text[0] == '-' || text[0] == '_' || text[0] == '.') }
 	for {
 		switch {
 		case a != "" && b != "" && a[0] == b[0]:
 			a, b = a[1:], b[1:]
-		case isSeparator(a):
+		case a != "" && isSeparator(rune(a[0])):
 			a = a[1:]
-		case isSeparator(b):
+		case b != "" && isSeparator(rune(b[0])):
 			b = b[1:]
 		default:
 			return a == b

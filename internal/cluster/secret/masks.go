@@ -77,9 +77,6 @@ func (m *Masks) Prepare() { m.credentials() }
 
 // isSecret reports whether an object may be meant as a Secret, whatever slips its layout has.
 func isSecret(object *model.Object) bool {
-	if strings.Contains(object.APIVersion, "/") && object.Kind != "" && !mayMeanSecret(object.Kind) {
-		return false // This spares most objects a look into their manifest.
-	}
 	e := exposureOf(object.Manifest)
 	return e == anyField || e == anyData
 }

@@ -128,14 +128,14 @@ func (m *mounts) serve(k *kustomization) ([]byte, error) {
 }
 
 // expect has a worker fetch the files and folders that a kustomization lists, ahead of their reads.
-func (m *mounts) expect(k *kustomization) {
+func (m *mounts) expect(dir string, references []kfile.Reference) {
 	artifact, isProxy := m.artifact.(*proxyTree)
 	if !isProxy {
 		return
 	}
 	var names []string
-	for _, ref := range k.references() {
-		if name := artifactName(path.Join(k.dir, ref.Target())); name != "" && !remoteLike.MatchString(ref.Target()) {
+	for _, ref := range references {
+		if name := artifactName(path.Join(dir, ref.Target())); name != "" && !remoteLike.MatchString(ref.Target()) {
 			names = append(names, name)
 		}
 	}
@@ -144,8 +144,9 @@ func (m *mounts) expect(k *kustomization) {
 
 // redirect points the remote entries at their mounts, and checks inline YAML against the limits.
 func (m *mounts) redirect(k *kustomization) *manifest.Failure {
-	m.expect(k)
-	for _, ref := range k.references() {
+	references := k.references()
+	m.expect(k.dir, references)
+	for _, ref := range references {
 		local, err := m.localise(k.dir, ref)
 		if err != nil {
 			failure := manifest.FailureOf(err)
